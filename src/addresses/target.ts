@@ -1,0 +1,15 @@
+import type { InstanceKey, ModulePath, ResourceMode } from "./resource.ts";
+
+/**
+ * A module, resource or instance as users name it in `-target`, `moved`, `state rm` and the like.
+ * An absent key on the last step means every instance.
+ */
+export interface Target {
+  readonly module: ModulePath;
+  readonly resource?: {
+    readonly mode: ResourceMode;
+    readonly type: string;
+    readonly name: string;
+    readonly key: InstanceKey;
+  };
+}

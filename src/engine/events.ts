@@ -1,0 +1,33 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { ObjectId } from "../state/state.ts";
+
+/** The attribute by which people know an object, such as its `id`. Never a sensitive one. */
+export interface Label {
+  readonly key: string;
+  readonly value: string;
+}
+
+export type Step =
+  "refresh" | "import" | "read" | "create" | "update" | "delete" | "forget" | "open" | "renew" | "close";
+
+interface StepEvent extends ObjectId {
+  readonly step: Step;
+  readonly label?: Label;
+}
+
+interface ProvisionEvent extends ObjectId {
+  readonly provisioner: string;
+}
+
+export type EngineEvent =
+  | { readonly type: "warning"; readonly diagnostic: Diagnostic }
+  /** An apply is about to run this many create, update, delete, forget and read steps. */
+  | { readonly type: "apply-start"; readonly steps: number }
+  | (StepEvent & { readonly type: "step-start" })
+  /** Sent only once the result is durable. */
+  | (StepEvent & { readonly type: "step-complete"; readonly milliseconds: number })
+  | (StepEvent & { readonly type: "step-failed"; readonly milliseconds: number })
+  | (ProvisionEvent & { readonly type: "provision-start" | "provision-complete" | "provision-failed" })
+  | (ProvisionEvent & { readonly type: "provision-output"; readonly line: string });
+
+export type Emit = (event: EngineEvent) => void;

@@ -1,0 +1,139 @@
+import type { ProviderAddress } from "../addresses/provider.ts";
+import type { InstanceAddress } from "../addresses/resource.ts";
+import type { Target } from "../addresses/target.ts";
+import type { Identity } from "../providers/provider.ts";
+import type { ResourceSchema } from "../providers/schema.ts";
+import type { SchemaTable } from "../state/schema-table.ts";
+import type { CheckResult, ObjectId, State } from "../state/state.ts";
+import type { Path } from "../values/path.ts";
+import type { Value } from "../values/value.ts";
+
+export type PlanMode = "normal" | "destroy" | "refresh-only";
+
+export type Action =
+  | "no-op"
+  | "create"
+  | "read"
+  | "update"
+  | "delete"
+  | "forget"
+  | "delete-then-create"
+  | "create-then-delete"
+  | "forget-then-create"
+  | "open";
+
+/** As `action_reason` spells them. */
+export type Reason =
+  | "replace_because_tainted"
+  | "replace_because_cannot_update"
+  | "replace_by_request"
+  | "replace_by_triggers"
+  | "delete_because_no_resource_config"
+  | "delete_because_no_module"
+  | "delete_because_wrong_repetition"
+  | "delete_because_count_index"
+  | "delete_because_each_key"
+  | "delete_because_enabled_false"
+  | "delete_because_no_move_target"
+  | "read_because_config_unknown"
+  | "read_because_dependency_pending"
+  | "read_because_check_nested";
+
+export interface ResourceChange extends ObjectId {
+  /** Set when the object has moved. */
+  readonly previousAddress?: InstanceAddress;
+  readonly provider: ProviderAddress;
+  readonly schema: ResourceSchema;
+  readonly action: Action;
+  readonly reason?: Reason;
+  /** Both carry their sensitive marks, those that the schema asks for included. Null where there is no object. */
+  readonly before: Value;
+  readonly after: Value;
+  readonly replacePaths: readonly Path[];
+  readonly importing?: { readonly id: string; readonly generatedConfig?: string };
+  readonly private?: Uint8Array;
+  readonly identity?: Identity;
+  /** What the configuration makes it depend on, transitively, by `formatConfigResource`. */
+  readonly dependencies: readonly string[];
+  readonly createBeforeDestroy: boolean;
+}
+
+export interface OutputChange {
+  readonly name: string;
+  readonly action: "no-op" | "create" | "update" | "delete";
+  /** Neither carries marks. */
+  readonly before: Value;
+  readonly after: Value;
+  readonly beforeSensitive: boolean;
+  readonly afterSensitive: boolean;
+}
+
+/** A value that contributes to a planned change. Drift is shown only for these. */
+export interface RelevantAttribute {
+  readonly resource: string;
+  readonly path: Path;
+}
+
+export interface Selection {
+  readonly targets: readonly Target[];
+  readonly excludes: readonly Target[];
+}
+
+export interface Plan {
+  readonly mode: PlanMode;
+  readonly selection: Selection;
+  readonly replace: readonly InstanceAddress[];
+  /** In listing order, no-ops of managed resources included. */
+  readonly changes: readonly ResourceChange[];
+  /** What changed outside Tufa: updates, deletes, and no-ops that only moved. */
+  readonly drift: readonly ResourceChange[];
+  readonly outputs: readonly OutputChange[];
+  readonly checks: readonly CheckResult[];
+  readonly relevantAttributes: readonly RelevantAttribute[];
+  /** The state as last stored, after moves and schema upgrades. */
+  readonly previousState: State;
+  /** That state refreshed, with the data sources that were read. The changes start from here. */
+  readonly priorState: State;
+  /** Covers every object in `changes` and `priorState`, so that showing a plan needs no provider. */
+  readonly schemas: SchemaTable;
+  /** RFC 3339. */
+  readonly timestamp: string;
+  /** Planning failed part of the way; the plan can be shown but not applied. */
+  readonly errored: boolean;
+}
+
+export interface PlanSummary {
+  readonly add: number;
+  readonly change: number;
+  readonly destroy: number;
+  readonly import: number;
+  readonly forget: number;
+}
+
+export function isReplace(action: Action): boolean {
+  return action.includes("-then-");
+}
+
+export function summarize(changes: readonly ResourceChange[]): PlanSummary {
+  const managed = changes.filter((change) => change.address.mode === "managed");
+  const count = (verb: string): number => managed.filter((change) => change.action.includes(verb)).length;
+  return {
+    add: count("create"),
+    change: count("update"),
+    destroy: count("delete"),
+    import: managed.filter((change) => change.importing).length,
+    forget: count("forget"),
+  };
+}
+
+/** Whether the change is worth listing: it acts, moves or imports. */
+export function isVisible(change: ResourceChange): boolean {
+  const acts = change.action !== "no-op" && change.action !== "open";
+  return acts || change.previousAddress !== undefined || change.importing !== undefined;
+}
+
+/** Whether applying the plan would do anything. `-detailed-exitcode` reports this. */
+export function hasChanges(plan: Plan): boolean {
+  if (plan.changes.some(isVisible) || plan.outputs.some((output) => output.action !== "no-op")) return true;
+  return plan.mode === "refresh-only" && plan.drift.length > 0;
+}

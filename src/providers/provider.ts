@@ -1,0 +1,109 @@
+import type { InstanceAddress } from "../addresses/resource.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { Path } from "../values/path.ts";
+import type { Value } from "../values/value.ts";
+import type { ProviderSchema } from "./schema.ts";
+
+/** Which provider program to run. Equal requests share a package; different versions run side by side. */
+export interface ProviderRequest {
+  /** Fully qualified: `registry.opentofu.org/hashicorp/aws`. */
+  readonly source: string;
+  /** Absent means the version in the lock file. */
+  readonly version?: string;
+  readonly downloadUrl?: string;
+  readonly checksums?: readonly string[];
+  readonly parameterization?: { readonly name: string; readonly version: string; readonly value: string };
+}
+
+/** The provider's own name for a remote object. The engine stores it and hands it back. */
+export interface Identity {
+  readonly version: number;
+  readonly json: string;
+}
+
+/** An object as a provider knows it. A null value means that it does not exist. */
+export interface RemoteObject {
+  readonly value: Value;
+  readonly private?: Uint8Array;
+  readonly identity?: Identity;
+}
+
+/** An object as state holds it, perhaps under an older schema. */
+export interface StoredObject {
+  readonly schemaVersion: number;
+  /** JSON text. */
+  readonly attributes: string;
+  /** Set instead of `attributes` by releases before 0.12. */
+  readonly flatAttributes?: Readonly<Record<string, string>>;
+  readonly private?: Uint8Array;
+  readonly identity?: Identity;
+}
+
+export interface Answer {
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface ObjectAnswer extends Answer, RemoteObject {
+  /** The provider cannot keep the type system's promises, and its answers are checked leniently. */
+  readonly legacyTypeSystem?: boolean;
+}
+
+export interface PlanAnswer extends ObjectAnswer {
+  readonly requiresReplace: readonly Path[];
+}
+
+export interface EphemeralAnswer extends Answer {
+  readonly private?: Uint8Array;
+  readonly renewAt?: Date;
+}
+
+export interface Call {
+  readonly address: InstanceAddress;
+  /** The module's `provider_meta` block. */
+  readonly meta?: Value;
+}
+
+/**
+ * One running provider. Values may carry marks, which an adapter ignores; answers carry none.
+ * What the provider objects to comes back as diagnostics. A crash or a malformed answer rejects with a TufaError.
+ */
+export interface Provider {
+  validateConfig(config: Value): Promise<Answer>;
+  configure(config: Value): Promise<Answer>;
+  /** For each mode of resource. Works before `configure`. */
+  validate(call: Call & { config: Value }): Promise<Answer>;
+  /** Brings the attributes and the identity up to the current schema. */
+  upgrade(call: Call & { stored: StoredObject }): Promise<ObjectAnswer>;
+  read(call: Call & { prior: RemoteObject }): Promise<ObjectAnswer>;
+  /** Null `proposed` and `config` plan a deletion; a provider that does not plan those just agrees. */
+  plan(call: Call & { prior: RemoteObject; proposed: Value; config: Value }): Promise<PlanAnswer>;
+  apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer>;
+  import(call: Call & { id: string }): Promise<Answer & { objects: readonly (RemoteObject & { type: string })[] }>;
+  /** Converts an object of another resource type. */
+  move(call: Call & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer>;
+  readData(call: Call & { config: Value }): Promise<Answer & { value: Value }>;
+  open(call: Call & { config: Value }): Promise<EphemeralAnswer & { value: Value }>;
+  renew(call: Call & { private?: Uint8Array }): Promise<EphemeralAnswer>;
+  release(call: Call & { private?: Uint8Array }): Promise<Answer>;
+  /** An error's `path`, if it has one, is the index of the argument at fault. Works before `configure`. */
+  callFunction(name: string, args: readonly Value[]): Promise<Answer & { value: Value }>;
+  /** Asks calls in progress to end soon. */
+  stop(): Promise<void>;
+  /** Ends the provider, unless somebody else started it. */
+  close(): Promise<void>;
+}
+
+/** An installed or otherwise available provider program. */
+export interface ProviderPackage {
+  /** Memoised. Starts a process only if no cache has the answer, and keeps that process for `start`. */
+  schema(): Promise<ProviderSchema>;
+  /** A new, unconfigured provider. */
+  start(): Promise<Provider>;
+  /** Covers every file of the package; undefined where Tufa does not manage the files. */
+  checksum(): Promise<string | undefined>;
+  /** Ends what `schema` started and `start` never took. */
+  close(): Promise<void>;
+}
+
+/** Rejects with a TufaError that says what to do, when the package is missing or is not the locked one. */
+export type ResolvePackage = (request: ProviderRequest) => Promise<ProviderPackage>;

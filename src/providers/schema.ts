@@ -1,0 +1,96 @@
+import type { ResourceMode } from "../addresses/resource.ts";
+import { dynamicType, listType, mapType, type ObjectType, objectType, setType, type Type } from "../values/type.ts";
+import { hasDynamic } from "../values/type-relations.ts";
+
+export type Nesting = "single" | "group" | "list" | "set" | "map";
+
+export interface Documented {
+  readonly description?: string;
+  readonly markdown?: boolean;
+  readonly deprecated?: boolean;
+}
+
+export interface AttributeSchema extends Documented {
+  /** The type of its values, also where `nested` describes them. It has no optional attributes. */
+  readonly type: Type;
+  /** Protocol 6 nested attributes. Their block has attributes only. */
+  readonly nested?: NestedSchema;
+  readonly required?: boolean;
+  readonly optional?: boolean;
+  readonly computed?: boolean;
+  readonly sensitive?: boolean;
+  readonly writeOnly?: boolean;
+}
+
+export interface NestedSchema {
+  readonly nesting: Nesting;
+  readonly block: BlockSchema;
+  readonly minItems?: number;
+  readonly maxItems?: number;
+}
+
+/** Both maps iterate in key order. */
+export interface BlockSchema extends Documented {
+  readonly attributes: ReadonlyMap<string, AttributeSchema>;
+  readonly blocks: ReadonlyMap<string, NestedSchema>;
+}
+
+export interface ResourceSchema {
+  readonly version: number;
+  readonly block: BlockSchema;
+}
+
+export interface ParameterSchema {
+  readonly name: string;
+  readonly type: Type;
+  readonly allowNull?: boolean;
+  readonly allowUnknown?: boolean;
+  readonly description?: string;
+}
+
+export interface FunctionSchema {
+  readonly parameters: readonly ParameterSchema[];
+  readonly variadic?: ParameterSchema;
+  readonly returnType: Type;
+  readonly summary?: string;
+  readonly description?: string;
+  readonly deprecation?: string;
+}
+
+/** Types are looked up one at a time, so that a large schema is decoded only where it is used. */
+export interface ProviderSchema {
+  readonly config: BlockSchema;
+  readonly meta?: BlockSchema;
+  resource(mode: ResourceMode, type: string): ResourceSchema | undefined;
+  resourceTypes(mode: ResourceMode): readonly string[];
+  function(name: string): FunctionSchema | undefined;
+  functionNames(): readonly string[];
+}
+
+const blockTypes = new WeakMap<BlockSchema, ObjectType>();
+
+/** The type of the values that a block describes. */
+export function blockType(block: BlockSchema): ObjectType {
+  const cached = blockTypes.get(block);
+  if (cached) return cached;
+  const attributes = new Map<string, Type>();
+  for (const [name, attribute] of block.attributes) attributes.set(name, attribute.type);
+  for (const [name, nested] of block.blocks) attributes.set(name, nestedBlockType(nested));
+  const type = objectType(attributes);
+  blockTypes.set(block, type);
+  return type;
+}
+
+/** The type of a nested attribute's values. */
+export function nestedType({ nesting, block }: NestedSchema): Type {
+  const element = blockType(block);
+  if (nesting === "list") return listType(element);
+  if (nesting === "set") return setType(element);
+  return nesting === "map" ? mapType(element) : element;
+}
+
+/** Repeated blocks whose types may differ are held in a tuple or an object, so their type is left open. */
+export function nestedBlockType(nested: NestedSchema): Type {
+  const mayVary = (nested.nesting === "list" || nested.nesting === "map") && hasDynamic(blockType(nested.block));
+  return mayVary ? dynamicType : nestedType(nested);
+}

@@ -1,0 +1,20 @@
+import type { ObjectId, State, StateEdit } from "./state.ts";
+
+/** A call to a provider that changes the world. One that began and never ended was in flight at a crash. */
+export interface Operation extends ObjectId {
+  readonly action: "create" | "update" | "delete";
+}
+
+/** Takes effect whole or not at all. */
+export interface JournalEntry {
+  readonly edits?: readonly StateEdit[];
+  readonly begins?: Operation;
+  readonly ends?: Operation;
+}
+
+/** How an apply changes state. */
+export interface Recorder {
+  readonly state: State;
+  /** Edits `state` at once, and resolves when the entry would survive a crash. Rejects with a TufaError if it cannot. */
+  record(entry: JournalEntry): Promise<void>;
+}

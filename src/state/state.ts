@@ -1,0 +1,96 @@
+import type { ProviderAddress } from "../addresses/provider.ts";
+import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
+import type { StoredObject } from "../providers/provider.ts";
+import type { Path } from "../values/path.ts";
+import type { Value } from "../values/value.ts";
+
+/** Names one remote object: an instance's current one, or one that awaits deletion under a deposed key. */
+export interface ObjectId {
+  readonly address: InstanceAddress;
+  readonly deposed?: string;
+}
+
+/** Immutable, so that its serialized form can be cached by identity. */
+export interface StateObject extends ObjectId, StoredObject {
+  readonly provider: ProviderAddress;
+  readonly tainted: boolean;
+  readonly sensitivePaths: readonly SensitivePath[];
+  /** Resources by `formatConfigResource`, sorted. */
+  readonly dependencies: readonly string[];
+  readonly createBeforeDestroy: boolean;
+}
+
+/** Format 4 tells an attribute from a map key or list index, and is read without a schema. */
+export type SensitivePath = readonly { readonly kind: "attribute" | "index"; readonly key: Path[number] }[];
+
+export interface StateOutput {
+  /** Carries no marks. */
+  readonly value: Value;
+  readonly sensitive: boolean;
+  readonly deprecated?: string;
+}
+
+export type CheckStatus = "pass" | "fail" | "error" | "unknown";
+
+/** The outcome of the conditions on one declaration. */
+export interface CheckResult {
+  readonly kind: "resource" | "output" | "check" | "var";
+  /** The declaration, without instance keys: `module.a.aws_vpc.main`, `output.id`, `check.up`, `var.size`. */
+  readonly address: string;
+  readonly status: CheckStatus;
+  readonly instances: readonly {
+    readonly address: string;
+    readonly status: CheckStatus;
+    readonly messages: readonly string[];
+  }[];
+}
+
+export type StateEdit =
+  | { readonly kind: "put"; readonly object: StateObject }
+  | { readonly kind: "remove"; readonly id: ObjectId }
+  | { readonly kind: "outputs"; readonly outputs: ReadonlyMap<string, StateOutput> }
+  | { readonly kind: "checks"; readonly checks: readonly CheckResult[] };
+
+export function formatObjectId(id: ObjectId): string {
+  const instance = formatInstance(id.address);
+  return id.deposed === undefined ? instance : `${instance} (deposed object ${id.deposed})`;
+}
+
+/** What exists, as far as Tufa knows. Lineage and serial belong to the stored snapshot. */
+export class State {
+  #objects = new Map<string, StateObject>();
+  outputs: ReadonlyMap<string, StateOutput> = new Map();
+  checks: readonly CheckResult[] = [];
+
+  get(id: ObjectId): StateObject | undefined {
+    return this.#objects.get(formatObjectId(id));
+  }
+
+  /** In no particular order. */
+  objects(): StateObject[] {
+    return [...this.#objects.values()];
+  }
+
+  put(object: StateObject): void {
+    this.#objects.set(formatObjectId(object), object);
+  }
+
+  remove(id: ObjectId): void {
+    this.#objects.delete(formatObjectId(id));
+  }
+
+  apply(edit: StateEdit): void {
+    if (edit.kind === "put") this.put(edit.object);
+    else if (edit.kind === "remove") this.remove(edit.id);
+    else if (edit.kind === "outputs") this.outputs = edit.outputs;
+    else this.checks = edit.checks;
+  }
+
+  clone(): State {
+    const copy = new State();
+    copy.#objects = new Map(this.#objects);
+    copy.outputs = this.outputs;
+    copy.checks = this.checks;
+    return copy;
+  }
+}

@@ -1,0 +1,28 @@
+/** Orders strings by their UTF-8 bytes, which differs from UTF-16 order only around surrogates. */
+export function compareStrings(a: string, b: string): number {
+  const length = Math.min(a.length, b.length);
+  for (let index = 0; index < length; index++) {
+    const left = a.charCodeAt(index);
+    const right = b.charCodeAt(index);
+    if (left !== right) return codePointRank(left) - codePointRank(right);
+  }
+  return a.length - b.length;
+}
+
+function codePointRank(unit: number): number {
+  const isSurrogate = unit >= 0xd800 && unit <= 0xdfff;
+  return isSurrogate ? unit + 0x10000 : unit;
+}
+
+/** The entries as a map that iterates in key order. A map that already does is kept, not copied. */
+export function sortedMap<T>(entries: Iterable<readonly [string, T]>): ReadonlyMap<string, T> {
+  const map: ReadonlyMap<string, T> = entries instanceof Map ? entries : new Map(entries);
+  let previous: string | undefined;
+  for (const key of map.keys()) {
+    if (previous !== undefined && compareStrings(previous, key) > 0) {
+      return new Map([...map].sort((a, b) => compareStrings(a[0], b[0])));
+    }
+    previous = key;
+  }
+  return map;
+}

@@ -1,0 +1,33 @@
+import path from "node:path";
+import type { Report } from "../diagnostics/diagnostic.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** A question for the user. */
+export interface Question {
+  readonly title: string;
+  readonly description: string;
+  readonly secret?: boolean;
+}
+
+/** Everything that a use case may know about its surroundings. */
+export interface Context {
+  /** The root module's folder, absolute. */
+  readonly dir: string;
+  /** Where the user stood before `-chdir`; the value of `path.cwd`. */
+  readonly originalDir: string;
+  readonly env: Environment;
+  /** Overrides TF_WORKSPACE and the selected workspace. */
+  readonly workspaceName?: string;
+  /** Asks for a graceful stop. */
+  readonly signal: AbortSignal;
+  /** Receives warnings. Errors are thrown. */
+  readonly report: Report;
+  /** Absent when there is nobody to ask. */
+  readonly ask?: (question: Question) => Promise<string>;
+}
+
+/** `.terraform`, or wherever TF_DATA_DIR puts it. */
+export function dataDir(context: Context): string {
+  return path.resolve(context.dir, context.env.TF_DATA_DIR || ".terraform");
+}
