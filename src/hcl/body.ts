@@ -1,0 +1,55 @@
+import type { Report } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
+import type { Expression } from "./ast.ts";
+
+export interface Attribute {
+  readonly name: string;
+  readonly expression: Expression;
+  readonly nameRange: Range;
+  readonly range: Range;
+}
+
+export interface Block {
+  readonly type: string;
+  readonly labels: readonly string[];
+  readonly body: Body;
+  readonly typeRange: Range;
+  readonly labelRanges: readonly Range[];
+  /** The header: the type and the labels. */
+  readonly range: Range;
+}
+
+/** What a reader expects of a body. JSON needs it to tell arguments from blocks. */
+export interface BodySchema {
+  readonly attributes?: readonly string[];
+  /** Those of `attributes` that must be present. */
+  readonly required?: readonly string[];
+  /** Each block type, with the names of its labels. */
+  readonly blocks?: Readonly<Record<string, readonly string[]>>;
+}
+
+export interface Content {
+  /** In source order, as are the blocks. */
+  readonly attributes: ReadonlyMap<string, Attribute>;
+  readonly blocks: readonly Block[];
+}
+
+export interface PartialContent extends Content {
+  /** Everything that the schema did not name. */
+  readonly rest: Body;
+}
+
+/** The inside of a file or block, in either syntax or merged from several. Problems are reported, never thrown. */
+export interface Body {
+  /** Where to point when something is missing: the opening brace. */
+  readonly range: Range;
+  /** Anything that the schema does not name is an error. */
+  content(schema: BodySchema, report: Report): Content;
+  partialContent(schema: BodySchema, report: Report): PartialContent;
+  /** For bodies of free-form arguments, such as `locals`. A block is an error. */
+  attributes(report: Report): ReadonlyMap<string, Attribute>;
+}
+
+export function labelNames(schema: BodySchema, type: string): readonly string[] | undefined {
+  return schema.blocks && Object.hasOwn(schema.blocks, type) ? schema.blocks[type] : undefined;
+}
