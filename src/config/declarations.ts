@@ -1,0 +1,270 @@
+import type { ModuleSource } from "../addresses/module-source.ts";
+import type { ResourceMode } from "../addresses/resource.ts";
+import type { Target } from "../addresses/target.ts";
+import type { Range } from "../diagnostics/range.ts";
+import type { Reference } from "../expressions/references.ts";
+import type { Scope } from "../expressions/scope.ts";
+import type { TypeConstraint } from "../expressions/type-constraint.ts";
+import type { Expression } from "../hcl/ast.ts";
+import type { Body } from "../hcl/body.ts";
+import type { Path } from "../values/path.ts";
+import type { Value } from "../values/value.ts";
+
+/** One place in the tree of modules. Calls of the same folder share one `ModuleConfig`. */
+export interface ModuleNode {
+  /** The names of the calls that lead here; empty for the root. */
+  readonly path: readonly string[];
+  /** The value of `path.module`: relative to the root module, with forward slashes, and `.` for the root. */
+  readonly dir: string;
+  readonly module: ModuleConfig;
+  /** Absent for the root. */
+  readonly caller?: Caller;
+  /** By the name of the call. */
+  readonly children: ReadonlyMap<string, ModuleNode>;
+  /** Variables, locals, `path` and `terraform`, as far as they are known without any provider or state. */
+  readonly staticScope: Scope;
+}
+
+export interface Caller {
+  readonly parent: ModuleNode;
+  readonly call: ModuleCall;
+  readonly source: ModuleSource;
+  /** The evaluated `source` argument. */
+  readonly sourceText: string;
+  readonly versionConstraint?: VersionConstraint;
+  /** The installed version of a registry module. */
+  readonly version?: string;
+}
+
+/** All files of a folder, with overrides applied. Maps iterate in the order of declaration. */
+export interface ModuleConfig {
+  /** The names of the files that were loaded. A folder without configuration has none. */
+  readonly files: readonly string[];
+  readonly backend?: Backend;
+  /** The `encryption` block of the ordinary files, then those of override files, to be merged in this order. */
+  readonly encryption: readonly Settings[];
+  /** By local name; only those that `required_providers` lists. */
+  readonly requiredProviders: ReadonlyMap<string, RequiredProvider>;
+  /** By the provider's fully qualified source. */
+  readonly providerMetas: ReadonlyMap<string, Settings>;
+  /** By `name` or `name.alias`. */
+  readonly providers: ReadonlyMap<string, ProviderConfig>;
+  readonly variables: ReadonlyMap<string, Variable>;
+  readonly locals: ReadonlyMap<string, Local>;
+  readonly outputs: ReadonlyMap<string, Output>;
+  readonly calls: ReadonlyMap<string, ModuleCall>;
+  /** Of every mode, the data sources of `check` blocks too, keyed by `formatLocalResource`. */
+  readonly resources: ReadonlyMap<string, Resource>;
+  readonly checks: ReadonlyMap<string, Check>;
+  readonly moved: readonly Moved[];
+  readonly removed: readonly Removed[];
+  readonly imports: readonly Import[];
+}
+
+export interface Declared {
+  /** The header of the block, or the whole of an argument. */
+  readonly range: Range;
+}
+
+/** A block whose body somebody else gives a meaning. */
+export interface Settings extends Declared {
+  readonly body: Body;
+}
+
+export interface Backend extends Settings {
+  readonly type: string;
+  readonly typeRange: Range;
+}
+
+/** Already checked: `parseConstraints` accepts the text. */
+export interface VersionConstraint extends Declared {
+  readonly text: string;
+}
+
+export interface RequiredProvider extends Declared {
+  readonly name: string;
+  /** Fully qualified. */
+  readonly source: string;
+  readonly version?: VersionConstraint;
+  /** From `configuration_aliases`; undefined stands for the default configuration. */
+  readonly aliases: readonly (string | undefined)[];
+}
+
+export interface ProviderConfig extends Settings {
+  readonly name: string;
+  readonly alias?: string;
+  /** Fully qualified. */
+  readonly source: string;
+  readonly version?: VersionConstraint;
+  /** To be evaluated in the module's static scope. */
+  readonly forEach?: Expression;
+}
+
+/** `aws`, `aws.west` or `aws.by_region[each.key]`. */
+export interface ProviderReference extends Declared {
+  readonly name: string;
+  readonly alias?: string;
+  readonly key?: Expression;
+}
+
+/** A `validation`, `precondition`, `postcondition` or `assert` block. */
+export interface CheckRule extends Declared {
+  readonly condition: Expression;
+  readonly errorMessage: Expression;
+}
+
+export interface Variable extends Declared {
+  readonly name: string;
+  readonly description?: string;
+  /** Accepts anything when no type is declared. */
+  readonly constraint: TypeConstraint;
+  /** Whether text from `-var` or the environment is the value itself, or an expression. */
+  readonly textIsLiteral: boolean;
+  /** Already of the declared type, and unmarked. Absent when the variable is required. */
+  readonly default?: Value;
+  readonly nullable: boolean;
+  readonly sensitive: boolean;
+  readonly ephemeral: boolean;
+  readonly deprecated?: string;
+  readonly validations: readonly CheckRule[];
+}
+
+export interface Local extends Declared {
+  readonly name: string;
+  readonly expression: Expression;
+}
+
+export interface Output extends Declared {
+  readonly name: string;
+  readonly description?: string;
+  readonly expression: Expression;
+  readonly constraint?: TypeConstraint;
+  readonly sensitive: boolean;
+  readonly ephemeral: boolean;
+  readonly deprecated?: string;
+  readonly dependsOn: readonly Reference[];
+  readonly preconditions: readonly CheckRule[];
+}
+
+/** At most one of these is present. */
+export interface Repetition {
+  readonly count?: Expression;
+  readonly forEach?: Expression;
+  readonly enabled?: Expression;
+}
+
+export interface PassedProvider {
+  readonly inChild: ProviderReference;
+  readonly inParent: ProviderReference;
+}
+
+export interface ModuleCall extends Declared, Repetition {
+  readonly name: string;
+  readonly source: Expression;
+  readonly version?: Expression;
+  /** The input variables. The loader has checked their names against the called module. */
+  readonly body: Body;
+  /** Empty when the default configurations are inherited. */
+  readonly providers: readonly PassedProvider[];
+  readonly dependsOn: readonly Reference[];
+}
+
+export interface Provisioner extends Settings {
+  readonly type: string;
+  readonly when: "create" | "destroy";
+  readonly onFailure: "fail" | "continue";
+  readonly connection?: Settings;
+}
+
+/** One element of `replace_triggered_by`: `type.name`, perhaps `[key]`, perhaps a path inside the instance. */
+export interface ReplaceTrigger extends Declared {
+  readonly type: string;
+  readonly name: string;
+  /** Refers to nothing but `count.index` and `each.key`, as do the steps of the path. */
+  readonly key?: Expression;
+  /** Each gives a string or a number; an attribute name is a string literal. */
+  readonly path: readonly Expression[];
+  /** The whole, in the native syntax. */
+  readonly expression: Expression;
+}
+
+/** What only a managed resource can have is empty or false for the other modes. */
+export interface Resource extends Settings, Repetition {
+  readonly mode: ResourceMode;
+  readonly type: string;
+  readonly name: string;
+  readonly typeRange: Range;
+  /** The `provider` argument, or else the local name that the type implies. */
+  readonly provider: ProviderReference;
+  /** Fully qualified. */
+  readonly providerSource: string;
+  readonly dependsOn: readonly Reference[];
+  readonly preconditions: readonly CheckRule[];
+  readonly postconditions: readonly CheckRule[];
+  /** The name of the `check` block that this data source is scoped to. */
+  readonly check?: string;
+  readonly createBeforeDestroy: boolean;
+  readonly preventDestroy?: Expression;
+  readonly ignoreChanges: "all" | readonly IgnoredPath[];
+  readonly replaceTriggeredBy: readonly ReplaceTrigger[];
+  readonly connection?: Settings;
+  readonly provisioners: readonly Provisioner[];
+}
+
+export interface IgnoredPath extends Declared {
+  readonly path: Path;
+}
+
+export interface Check extends Declared {
+  readonly name: string;
+  /** The key of its data source in the module's `resources`. */
+  readonly data?: string;
+  readonly asserts: readonly CheckRule[];
+}
+
+/** Both ends are relative to the declaring module, and both are resources or both are modules. */
+export interface Moved extends Declared {
+  readonly from: Target;
+  readonly to: Target;
+}
+
+export interface Removed extends Declared {
+  /** Relative to the declaring module, and without instance keys. */
+  readonly from: Target;
+  /** Otherwise the objects are forgotten. */
+  readonly destroy: boolean;
+  readonly provisioners: readonly Provisioner[];
+}
+
+/** The address of a managed resource instance, whose keys are still to be evaluated. */
+export interface ImportTarget extends Declared {
+  readonly module: readonly { readonly name: string; readonly key?: Expression }[];
+  readonly type: string;
+  readonly name: string;
+  readonly key?: Expression;
+}
+
+export interface Import extends Declared {
+  readonly id: Expression;
+  readonly to: ImportTarget;
+  readonly forEach?: Expression;
+  /** Only as written; it matters when configuration is generated. */
+  readonly provider?: ProviderReference;
+  /** Fully qualified, from `provider` or else from the type, as the root module names providers. */
+  readonly providerSource: string;
+}
+
+/** The key of a configuration in `ModuleConfig.providers`. */
+export function providerKey({ name, alias }: { readonly name: string; readonly alias?: string }): string {
+  return alias === undefined ? name : `${name}.${alias}`;
+}
+
+/** The node and everything below it, parents first. */
+export function* allModules(node: ModuleNode): Generator<ModuleNode> {
+  yield node;
+  for (const child of node.children.values()) yield* allModules(child);
+}
+
+export function moduleAt(root: ModuleNode, path: readonly string[]): ModuleNode | undefined {
+  return path.reduce<ModuleNode | undefined>((node, name) => node?.children.get(name), root);
+}
