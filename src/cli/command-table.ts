@@ -1,0 +1,34 @@
+import type { Command } from "./command.ts";
+
+type Load = () => Promise<{ default: Command }>;
+
+/** A subcommand's name holds a space. Each loads on demand, so that one command never pays for another. */
+export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
+  // In order of name.
+  ["version", () => import("./commands/version.ts")],
+]);
+
+/** Other spellings that scripts use. */
+export const ALIASES: ReadonlyMap<string, string> = new Map([
+  ["env", "workspace"],
+  ["state ls", "state list"],
+  ["state move", "state mv"],
+  ["state remove", "state rm"],
+]);
+
+/** Commands of OpenTofu and Terraform that Tufa lacks, with what to do instead. */
+export const REFUSED: ReadonlyMap<string, string> = new Map([
+  ["login", "Put the host's token in a TF_TOKEN_<host> variable, or in a credentials block of the CLI configuration."],
+  ["logout", "Remove the host's token from credentials.tfrc.json or from the CLI configuration."],
+  ["push", "To upload a state file, use `tufa state push`."],
+  ["modules", "The installed modules are listed in .terraform/modules/modules.json."],
+  ["query", "It belongs to Terraform, and OpenTofu does not have it either."],
+  ["stacks", "It belongs to Terraform, and OpenTofu does not have it either."],
+]);
+
+/** The names directly under a group such as `state`, or the top-level names when the group is empty. */
+export function namesUnder(group: string): string[] {
+  const prefix = group === "" ? "" : `${group} `;
+  const below = [...COMMANDS.keys()].filter((name) => name.startsWith(prefix));
+  return [...new Set(below.map((name) => name.slice(prefix.length).replace(/ .*/, "")))].sort();
+}

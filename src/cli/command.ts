@@ -1,0 +1,27 @@
+import type { Context } from "../workspace/context.ts";
+import type { Flags, ParsedArguments } from "./flags.ts";
+import type { viewFlags } from "./shared-flags.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface Invocation<F extends Flags> extends ParsedArguments<F & typeof viewFlags> {
+  readonly context: Context;
+  readonly terminal: Terminal;
+}
+
+/** All that there is to a command. Parsing, help and shell completion are derived from it. */
+export interface Command<F extends Flags = Flags> {
+  /** One line, for the list of commands. */
+  readonly summary: string;
+  readonly description?: string;
+  /** As help shows them, which also sets how many are allowed: `NAME`, `[OPTIONAL]`, `SEVERAL...`, `[ANY...]`. */
+  readonly arguments?: readonly string[];
+  readonly flags: F;
+  /** Standard output is for programs to read, so warnings go to standard error. `-json` and `-raw` imply this. */
+  readonly writesData?: boolean;
+  /** Fails by throwing a TufaError. It may return an exit status; the default is 0. */
+  run(invocation: Invocation<F>): Promise<number | undefined> | Promise<void>;
+}
+
+export function defineCommand<F extends Flags>(command: Command<F>): Command<F> {
+  return command;
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { TufaError } from "../diagnostics/diagnostic.ts";
+import { diagnosticsOf } from "./failure.ts";
+import { run } from "./run.ts";
+import { Terminal } from "./terminal.ts";
+
+const terminal = new Terminal(process.env);
+const interruption = new AbortController();
+
+async function exit(status: number): Promise<never> {
+  terminal.showDiagnostics();
+  process.exit((await terminal.drain()) ? status : 1);
+}
+
+/** Every failure is status 1: pipelines read 2 as "has changes". */
+function exitWith(cause: unknown): Promise<never> {
+  if (cause instanceof Error && !(cause instanceof TufaError)) terminal.log("error", cause.stack ?? cause.message);
+  for (const diagnostic of diagnosticsOf(cause)) terminal.report(diagnostic);
+  return exit(1);
+}
+
+function interrupt(): void {
+  if (interruption.signal.aborted) {
+    terminal.writeError("\nStopping at once. Operations that were under way may be missing from the state.\n");
+    process.exit(1);
+  }
+  terminal.writeError("\nInterrupt received. Finishing what is under way; interrupt again to stop at once.\n");
+  interruption.abort();
+}
+
+process.on("SIGINT", interrupt);
+process.on("SIGTERM", interrupt);
+process.on("uncaughtException", exitWith);
+// Reached only if the command waits for something that can no longer happen.
+process.once("beforeExit", () => exitWith(new Error("The command stalled before it had finished.")));
+
+run(process.argv.slice(2), terminal, interruption.signal).then(exit, exitWith);

@@ -1,0 +1,72 @@
+import { statSync } from "node:fs";
+import path from "node:path";
+import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import type { Context, Environment } from "../workspace/context.ts";
+import type { Command } from "./command.ts";
+import { readCommandLine } from "./command-line.ts";
+import { COMMANDS } from "./command-table.ts";
+import { type Flags, type FlagValues, parseArguments, parseBoolean } from "./flags.ts";
+import { helpText, usage } from "./help.ts";
+import { Prompter } from "./prompt.ts";
+import { viewFlags } from "./shared-flags.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** The working directory as the shell names it, symbolic links and all: `path.cwd` ends up in state. */
+function shellDirectory(env: Environment): string {
+  const actual = process.cwd();
+  if (!env.PWD || env.PWD === actual || !path.isAbsolute(env.PWD)) return actual;
+  const [named, current] = [statSync(env.PWD, { throwIfNoEntry: false }), statSync(actual)];
+  return named?.ino === current.ino && named.dev === current.dev ? env.PWD : actual;
+}
+
+function enter(directory: string): void {
+  try {
+    process.chdir(directory);
+  } catch (cause) {
+    fail("Invalid -chdir flag", `Cannot work in "${directory}": ${messageOf(cause)}.`);
+  }
+}
+
+function checkArgumentCount(name: string, command: Command, args: readonly string[]): void {
+  const declared = command.arguments ?? [];
+  const missing = declared.filter((argument) => !argument.startsWith("["))[args.length];
+  if (missing) fail("Too few arguments", `${missing} is missing. Usage: ${usage(name, command)}`);
+  const extra = args[declared.length];
+  if (extra === undefined || declared.some((argument) => argument.includes("..."))) return;
+  const hint = extra.startsWith("-") ? "Flags go before arguments." : "To work in another folder, use -chdir.";
+  fail("Too many arguments", `"${extra}" was not expected. ${hint} Usage: ${usage(name, command)}`);
+}
+
+function mayAsk(flags: FlagValues<Flags>, env: Environment): boolean {
+  return flags.input !== false && flags.json !== true && parseBoolean(env.TF_INPUT ?? "") !== false;
+}
+
+/** Runs what the command line asks for, and returns the exit status. Failures are thrown. */
+export async function run(argv: readonly string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
+  const { env } = process;
+  const { chdir, name, words, help } = await readCommandLine(argv, env);
+  const originalDir = shellDirectory(env);
+  if (chdir !== undefined) enter(chdir);
+
+  const command = (await COMMANDS.get(name)?.())?.default;
+  if (help || !command) {
+    terminal.print(await helpText(name, command));
+    return help ? 0 : 1;
+  }
+
+  const parsed = parseArguments({ ...command.flags, ...viewFlags }, words, new Set(Object.keys(viewFlags)));
+  const flags: FlagValues<Flags> = parsed.flags;
+  terminal.configure(parsed.flags, command.writesData === true || flags.json === true || flags.raw === true);
+  checkArgumentCount(name, command, parsed.args);
+
+  const prompter = new Prompter(terminal, signal);
+  const context: Context = {
+    dir: process.cwd(),
+    originalDir,
+    env,
+    signal,
+    report: (diagnostic) => terminal.report(diagnostic),
+    ask: mayAsk(flags, env) ? (question) => prompter.ask(question) : undefined,
+  };
+  return (await command.run({ ...parsed, context, terminal })) ?? 0;
+}

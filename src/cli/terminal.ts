@@ -1,0 +1,98 @@
+import type { Diagnostic, Report } from "../diagnostics/diagnostic.ts";
+import { type DiagnosticOptions, renderDiagnostics } from "../render/diagnostics.ts";
+import { createStyle, type Style } from "../render/style.ts";
+import type { Environment } from "../workspace/context.ts";
+import type { FlagValues } from "./flags.ts";
+import { type Log, openLog } from "./log.ts";
+import type { viewFlags } from "./shared-flags.ts";
+
+/** The one way to standard output and standard error. */
+export class Terminal {
+  /** Whether a pipeline runs this, in which case nobody needs advice on what to type next. */
+  readonly inAutomation: boolean;
+  readonly log: Log;
+  /** For standard output. */
+  style: Style;
+  #errorStyle: Style;
+  #options: DiagnosticOptions = {};
+  #writesData = false;
+  #unwritten = "";
+  #lostOutput = false;
+  #diagnostics: Diagnostic[] = [];
+  #divert: Report | undefined;
+
+  constructor(env: Environment) {
+    const color = !env.NO_COLOR && env.TERM !== "dumb";
+    this.inAutomation = Boolean(env.TF_IN_AUTOMATION);
+    this.style = createStyle(color && process.stdout.isTTY === true);
+    this.#errorStyle = createStyle(color && process.stderr.isTTY === true);
+    this.log = openLog(env, (text) => this.writeError(text));
+    // An apply must outlive its reader. `drain` tells a closed pipe from output that was lost.
+    for (const stream of [process.stdout, process.stderr]) stream.on("error", (cause) => this.#noteFailure(cause));
+  }
+
+  configure(flags: FlagValues<typeof viewFlags>, writesData: boolean): void {
+    if (flags["no-color"]) this.style = this.#errorStyle = createStyle(false);
+    this.#writesData = writesData;
+    this.#options = {
+      compactWarnings: flags["compact-warnings"],
+      consolidateWarnings: flags["consolidate-warnings"],
+      consolidateErrors: flags["consolidate-errors"],
+    };
+  }
+
+  /** Writes to standard output. What is written in one turn of the event loop goes out in one piece. */
+  write(text: string): void {
+    if (this.#unwritten === "") setImmediate(() => this.#flush());
+    this.#unwritten += text;
+  }
+
+  /** Writes the text and a line break. */
+  print(text = ""): void {
+    this.write(`${text}\n`);
+  }
+
+  writeError(text: string): void {
+    this.#flush();
+    process.stderr.write(text);
+  }
+
+  /** Holds a diagnostic back until `showDiagnostics`, so that similar ones can be folded. */
+  report(diagnostic: Diagnostic): void {
+    if (this.#divert) this.#divert(diagnostic);
+    else this.#diagnostics.push(diagnostic);
+  }
+
+  /** Sends all later diagnostics, those that end the command included, somewhere else: to a `-json` stream. */
+  divertDiagnostics(report: Report): void {
+    this.#divert = report;
+  }
+
+  /** Shows those held back. This also happens when the command ends. */
+  showDiagnostics(): void {
+    const diagnostics = this.#diagnostics.splice(0);
+    const isOutput = ({ severity }: Diagnostic): boolean => severity === "warning" && !this.#writesData;
+    this.write(renderDiagnostics(diagnostics.filter(isOutput), this.style, this.#options));
+    const others = diagnostics.filter((diagnostic) => !isOutput(diagnostic));
+    if (others.length > 0) this.writeError(renderDiagnostics(others, this.#errorStyle, this.#options));
+  }
+
+  /** Waits until everything is written. False if something was lost, other than to a reader that left. */
+  async drain(): Promise<boolean> {
+    this.#flush();
+    for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write("", done));
+    await new Promise(setImmediate);
+    return !this.#lostOutput;
+  }
+
+  #noteFailure(cause: NodeJS.ErrnoException): void {
+    if (cause.code === "EPIPE" || cause.code === "ECONNRESET" || this.#lostOutput) return;
+    this.#lostOutput = true;
+    process.stderr.write(`Error: Output was lost: ${cause.message}\n`);
+  }
+
+  #flush(): void {
+    if (this.#unwritten !== "") process.stdout.write(this.#unwritten);
+    this.#unwritten = "";
+  }
+}

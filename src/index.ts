@@ -1,0 +1,1 @@
+export { type Diagnostic, TufaError } from "./diagnostics/diagnostic.ts";
