@@ -2,16 +2,17 @@ import { appendFileSync } from "node:fs";
 import path from "node:path";
 import type { Environment } from "../workspace/context.ts";
 
-const LEVELS = ["trace", "debug", "info", "warn", "error", "off"] as const;
+type Level = "trace" | "debug" | "info" | "warn" | "error";
+const LEVELS: readonly string[] = ["trace", "debug", "info", "warn", "error", "off"];
 
 /** Takes names, addresses and times only: a value or an argument may be a secret. */
-export type Log = (level: Exclude<(typeof LEVELS)[number], "off">, message: string) => void;
+export type Log = (level: Level, message: string) => void;
 
 /** The log that TF_LOG_CORE or TF_LOG asks for, in the file at TF_LOG_PATH or else through `fallback`. */
 export function openLog(env: Environment, fallback: (text: string) => void): Log {
   const setting = (env.TF_LOG_CORE || env.TF_LOG || "off").toLowerCase();
   // Any other setting, such as TF_LOG=1, means everything.
-  const threshold = LEVELS.findIndex((level) => level === setting);
+  const threshold = LEVELS.indexOf(setting);
   const file = env.TF_LOG_PATH && path.resolve(env.TF_LOG_PATH);
   return (level, message) => {
     if (LEVELS.indexOf(level) < threshold) return;
