@@ -1,3 +1,5 @@
+import { countGraphemes } from "./graphemes.ts";
+
 /** A text that ranges point into. `name` is what users see: a path relative to the working directory. */
 export interface SourceFile {
   readonly name: string;
@@ -11,21 +13,46 @@ export interface Range {
   readonly end: number;
 }
 
-/** Lines and columns count from 1; `byte` is the UTF-8 offset from 0. */
+/** Lines and columns count from 1, columns in graphemes; `byte` is the UTF-8 offset from 0. */
 export interface Position {
   readonly line: number;
   readonly column: number;
   readonly byte: number;
 }
 
+interface LineStart {
+  readonly offset: number;
+  readonly byte: number;
+}
+
+const FIRST_LINE: LineStart = { offset: 0, byte: 0 };
+const lineStartsByFile = new WeakMap<SourceFile, readonly LineStart[]>();
+
+function lineStarts(file: SourceFile): readonly LineStart[] {
+  const cached = lineStartsByFile.get(file);
+  if (cached) return cached;
+  const starts = [FIRST_LINE];
+  let last = FIRST_LINE;
+  for (let end = file.text.indexOf("\n"); end >= 0; end = file.text.indexOf("\n", end + 1)) {
+    last = { offset: end + 1, byte: last.byte + Buffer.byteLength(file.text.slice(last.offset, end + 1)) };
+    starts.push(last);
+  }
+  lineStartsByFile.set(file, starts);
+  return starts;
+}
+
 export function positionAt(file: SourceFile, offset: number): Position {
-  const before = file.text.slice(0, offset);
-  const lineStart = before.lastIndexOf("\n") + 1;
-  return {
-    line: before.split("\n").length,
-    column: [...before.slice(lineStart)].length + 1,
-    byte: Buffer.byteLength(before),
-  };
+  const starts = lineStarts(file);
+  let low = 0;
+  let high = starts.length - 1;
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if ((starts[middle] ?? FIRST_LINE).offset <= offset) low = middle;
+    else high = middle - 1;
+  }
+  const start = starts[low] ?? FIRST_LINE;
+  const before = file.text.slice(start.offset, offset);
+  return { line: low + 1, column: countGraphemes(before) + 1, byte: start.byte + Buffer.byteLength(before) };
 }
 
 export function spanning(first: Range, last: Range): Range {

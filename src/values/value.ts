@@ -1,5 +1,7 @@
-import type { Num } from "./number.ts";
+import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
+import { FULL_PRECISION, floatToNum, type Num } from "./number.ts";
 import { sortedMap } from "./order.ts";
+import type { PathStep } from "./path.ts";
 import {
   boolType,
   type CollectionType,
@@ -8,7 +10,6 @@ import {
   mapType,
   numberType,
   type ObjectType,
-  objectType,
   stringType,
   type TupleType,
   type Type,
@@ -31,12 +32,23 @@ interface Common {
   readonly hasUnknown: boolean;
 }
 
+interface Composite extends Common {
+  /** How many values this is made of, itself included. A shared part counts each time it appears. */
+  readonly size: number;
+  readonly depth: number;
+}
+
+export interface Bound {
+  readonly value: Num;
+  readonly inclusive: boolean;
+}
+
 /** What is already certain about an unknown value. */
 export interface Refinements {
   readonly notNull?: boolean;
   readonly prefix?: string;
-  readonly lower?: { readonly value: Num; readonly inclusive: boolean };
-  readonly upper?: { readonly value: Num; readonly inclusive: boolean };
+  readonly lower?: Bound;
+  readonly upper?: Bound;
   readonly minLength?: number;
   readonly maxLength?: number;
 }
@@ -58,6 +70,8 @@ export interface StringValue extends Common {
 export interface NumberValue extends Common {
   readonly kind: "number";
   readonly value: Num;
+  /** In bits. The result of arithmetic is rounded to the greater precision of its operands. */
+  readonly precision: number;
 }
 
 export interface BoolValue extends Common {
@@ -65,33 +79,33 @@ export interface BoolValue extends Common {
   readonly value: boolean;
 }
 
-export interface ListValue extends Common {
+export interface ListValue extends Composite {
   readonly kind: "list";
   readonly type: CollectionType;
   readonly items: readonly Value[];
 }
 
 /** Items are distinct, unmarked (their marks move to the set) and in the language's set order. */
-export interface SetValue extends Common {
+export interface SetValue extends Composite {
   readonly kind: "set";
   readonly type: CollectionType;
   readonly items: readonly Value[];
 }
 
-export interface TupleValue extends Common {
+export interface TupleValue extends Composite {
   readonly kind: "tuple";
   readonly type: TupleType;
   readonly items: readonly Value[];
 }
 
-export interface MapValue extends Common {
+export interface MapValue extends Composite {
   readonly kind: "map";
   readonly type: CollectionType;
   /** Iterates in key order. */
   readonly entries: ReadonlyMap<string, Value>;
 }
 
-export interface ObjectValue extends Common {
+export interface ObjectValue extends Composite {
   readonly kind: "object";
   readonly type: ObjectType;
   /** Iterates in key order. */
@@ -110,6 +124,17 @@ export function isMapping(value: Value): value is MappingValue {
   return value.kind === "object" || value.kind === "map";
 }
 
+/** The values directly inside a value, each with its key or position. */
+export function children(value: Value): Iterable<readonly [PathStep, Value]> {
+  if (isSequence(value)) return value.items.entries();
+  return isMapping(value) ? value.entries : [];
+}
+
+export function childAt(value: Value, step: PathStep): Value | undefined {
+  if (typeof step === "string") return isMapping(value) ? value.entries.get(step) : undefined;
+  return value.kind === "list" || value.kind === "tuple" ? value.items[step] : undefined;
+}
+
 export function nullValue(type: Type = dynamicType): NullValue {
   return { kind: "null", type, marks: 0, deepMarks: 0, hasUnknown: false };
 }
@@ -118,13 +143,32 @@ export function unknownValue(type: Type = dynamicType, refinements?: Refinements
   return { kind: "unknown", type, marks: 0, deepMarks: 0, hasUnknown: true, refinements };
 }
 
-export function stringValue(text: string): StringValue {
-  return { kind: "string", type: stringType, marks: 0, deepMarks: 0, hasUnknown: false, value: text.normalize() };
+const MAY_COMPOSE = /[\u0300-\uffff]/;
+
+/** The form in which strings and keys are kept: Unicode NFC. */
+export function normalize(text: string): string {
+  return MAY_COMPOSE.test(text) ? text.normalize() : text;
 }
 
-/** A JavaScript number here must be a safe integer; `number.ts` makes all others. */
-export function numberValue(value: Num): NumberValue {
-  return { kind: "number", type: numberType, marks: 0, deepMarks: 0, hasUnknown: false, value };
+export function stringValue(text: string): StringValue {
+  checkLimit(LIMITS.stringLength, text.length);
+  return { kind: "string", type: stringType, marks: 0, deepMarks: 0, hasUnknown: false, value: normalize(text) };
+}
+
+/** A JavaScript number here must be a safe integer; it gets the full precision of a literal unless told otherwise. */
+export function numberValue(value: Num, integerPrecision = FULL_PRECISION): NumberValue {
+  const precision = typeof value === "number" ? integerPrecision : value.precision;
+  return { kind: "number", type: numberType, marks: 0, deepMarks: 0, hasUnknown: false, value, precision };
+}
+
+/** A length, index or count. OpenTofu gives these 64 bits, which shows when one is divided by another. */
+export function intValue(value: number): NumberValue {
+  return numberValue(value, 64);
+}
+
+/** The result of double-precision arithmetic, such as `pow` and `log`, which keeps that precision. */
+export function floatValue(value: number): NumberValue {
+  return numberValue(floatToNum(value), 53);
 }
 
 const TRUE: BoolValue = { kind: "bool", type: boolType, marks: 0, deepMarks: 0, hasUnknown: false, value: true };
@@ -134,38 +178,55 @@ export function boolValue(value: boolean): BoolValue {
   return value ? TRUE : FALSE;
 }
 
-function summarize(children: Iterable<Value>): { deepMarks: Marks; hasUnknown: boolean } {
+function summarize(children: Iterable<Value>): Omit<Composite, "type" | "marks"> {
   let deepMarks = 0;
   let hasUnknown = false;
+  let size = 1;
+  let depth = 1;
   for (const child of children) {
     deepMarks |= child.deepMarks;
     hasUnknown ||= child.hasUnknown;
+    if ("size" in child) {
+      size += child.size;
+      depth = Math.max(depth, child.depth + 1);
+    } else {
+      size++;
+    }
   }
-  return { deepMarks, hasUnknown };
+  checkLimit(LIMITS.valueSize, size);
+  checkLimit(LIMITS.valueDepth, depth);
+  return { deepMarks, hasUnknown, size, depth };
 }
 
 /** The items must already be of the element type. */
 export function listValue(element: Type, items: readonly Value[]): ListValue {
-  const { deepMarks, hasUnknown } = summarize(items);
-  return { kind: "list", type: listType(element), marks: 0, deepMarks, hasUnknown, items };
+  const { deepMarks, hasUnknown, size, depth } = summarize(items);
+  return { kind: "list", type: listType(element), marks: 0, deepMarks, hasUnknown, size, depth, items };
 }
 
 export function tupleValue(items: readonly Value[]): TupleValue {
-  const { deepMarks, hasUnknown } = summarize(items);
-  return { kind: "tuple", type: tupleType(items.map((item) => item.type)), marks: 0, deepMarks, hasUnknown, items };
+  const { deepMarks, hasUnknown, size, depth } = summarize(items);
+  const type = tupleType(items.map((item) => item.type));
+  return { kind: "tuple", type, marks: 0, deepMarks, hasUnknown, size, depth, items };
 }
 
 /** The values must already be of the element type. A `Map` given here belongs to the value from now on. */
 export function mapValue(element: Type, given: Iterable<readonly [string, Value]>): MapValue {
   const entries = sortedMap(given);
-  const { deepMarks, hasUnknown } = summarize(entries.values());
-  return { kind: "map", type: mapType(element), marks: 0, deepMarks, hasUnknown, entries };
+  const { deepMarks, hasUnknown, size, depth } = summarize(entries.values());
+  return { kind: "map", type: mapType(element), marks: 0, deepMarks, hasUnknown, size, depth, entries };
 }
 
 /** A `Map` given here belongs to the value from now on. */
 export function objectValue(given: Iterable<readonly [string, Value]>): ObjectValue {
   const entries = sortedMap(given);
-  const { deepMarks, hasUnknown } = summarize(entries.values());
-  const type = objectType([...entries].map(([name, value]) => [name, value.type]));
-  return { kind: "object", type, marks: 0, deepMarks, hasUnknown, entries };
+  const attributes = new Map<string, Type>();
+  for (const [name, value] of entries) attributes.set(name, value.type);
+  return objectOfType({ kind: "object", attributes, optional: undefined }, entries);
+}
+
+/** Shares a type that is at hand. The entries must be in key order, and of exactly that type. */
+export function objectOfType(type: ObjectType, entries: ReadonlyMap<string, Value>): ObjectValue {
+  const { deepMarks, hasUnknown, size, depth } = summarize(entries.values());
+  return { kind: "object", type, marks: 0, deepMarks, hasUnknown, size, depth, entries };
 }

@@ -1,0 +1,34 @@
+import { error, TufaError } from "./diagnostic.ts";
+import type { Range } from "./range.ts";
+
+export interface Limit {
+  /** Completes "The limit on ... is". */
+  readonly subject: string;
+  readonly max: number;
+}
+
+/** Each is far above real use, and is listed in docs/limits.md. */
+export const LIMITS = {
+  exponent: { subject: "a number's decimal exponent", max: 100_000 },
+  elements: { subject: "the elements that one function call or expression may build", max: 2_000_000 },
+  stringLength: { subject: "the characters in one string", max: 100_000_000 },
+  valueSize: { subject: "the elements in one value, at all depths", max: 50_000_000 },
+  valueDepth: { subject: "the nesting depth of a value", max: 1_000 },
+  instances: { subject: "the instances of one resource or module call", max: 1_000_000 },
+} as const satisfies Record<string, Limit>;
+
+/** Not an error of the language: `try` and `can` let it through, since OpenTofu might have found a value. */
+export class LimitError extends TufaError {
+  readonly limit: Limit;
+
+  constructor(limit: Limit, range?: Range) {
+    const detail = `The limit on ${limit.subject} is ${limit.max.toLocaleString("en-US")}, and this goes past it.`;
+    super([error("Limit exceeded", detail, range)]);
+    this.limit = limit;
+  }
+}
+
+/** Call this before building, with the amount that is about to be built. */
+export function checkLimit(limit: Limit, amount: number, range?: Range): void {
+  if (amount > limit.max) throw new LimitError(limit, range);
+}
