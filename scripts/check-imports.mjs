@@ -1,0 +1,41 @@
+// Holds the architecture: a folder of src/ imports only from itself and from those before it in this list.
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+
+const LAYERS = [
+  "diagnostics",
+  "values",
+  "hcl",
+  "expressions",
+  "addresses",
+  "providers",
+  "state",
+  "backends",
+  "engine",
+  "config",
+  "install",
+  "provisioners",
+  "sources",
+  "render",
+  "workspace",
+  "index.ts",
+  "cli",
+];
+const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*"(\.{1,2}\/[^"]+\.ts)"/g;
+
+const layerOf = (file) => file.split(path.sep)[0];
+
+function problemsOf(file) {
+  const rank = LAYERS.indexOf(layerOf(file));
+  if (rank < 0) return [`src/${file} is in no known layer.`];
+  const text = readFileSync(path.join("src", file), "utf8");
+  return [...text.matchAll(RELATIVE_IMPORT)]
+    .map(([, specifier]) => path.join(path.dirname(file), specifier))
+    .filter((target) => !LAYERS.slice(0, rank + 1).includes(layerOf(target)))
+    .map((target) => `src/${file} must not import src/${target}.`);
+}
+
+const files = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
+const problems = files.flatMap(problemsOf);
+console.log(problems.join("\n") || `The imports of ${files.length} files run in one direction.`);
+process.exitCode = problems.length > 0 ? 1 : 0;

@@ -1,0 +1,61 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { EventEmitter, once } from "node:events";
+
+export interface Result {
+  /** The exit status, or the signal that ended the process. */
+  readonly status: number | NodeJS.Signals;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+const TIME_LIMIT = 120_000;
+
+/** A program that a test started, in a process group of its own. One that overruns the time limit is killed. */
+export class Running {
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly result: Promise<Result>;
+  stdout = "";
+  stderr = "";
+  #closed = false;
+  readonly #events = new EventEmitter();
+
+  constructor(program: string, args: readonly string[], options: { cwd?: string; env?: NodeJS.ProcessEnv } = {}) {
+    this.child = spawn(program, args, { ...options, detached: true });
+    // A program may end without reading its input.
+    this.child.stdin.on("error", () => undefined);
+    for (const name of ["stdout", "stderr"] as const) {
+      this.child[name].setEncoding("utf8").on("data", (text: string) => {
+        this[name] += text;
+        this.#events.emit("change");
+      });
+    }
+    const timer = setTimeout(() => this.stop(), TIME_LIMIT);
+    this.result = once(this.child, "close")
+      .then(([code, signal]) => ({ status: code ?? signal, stdout: this.stdout, stderr: this.stderr }))
+      .finally(() => {
+        clearTimeout(timer);
+        this.#closed = true;
+        this.#events.emit("change");
+      });
+  }
+
+  /** Waits until either output matches; rejects if the program ends first. */
+  async waitFor(pattern: RegExp): Promise<RegExpExecArray> {
+    for (;;) {
+      const match = pattern.exec(this.stdout) ?? pattern.exec(this.stderr);
+      if (match) return match;
+      if (this.#closed) throw new Error(`The program ended without writing ${pattern}:\n${this.stdout}${this.stderr}`);
+      await once(this.#events, "change");
+    }
+  }
+
+  /** Kills the program and whatever it started in its group. */
+  async stop(): Promise<void> {
+    try {
+      if (!this.#closed && this.child.pid) process.kill(-this.child.pid, "SIGKILL");
+    } catch {
+      // It ended in the meantime.
+    }
+    await this.result.catch(() => undefined);
+  }
+}
