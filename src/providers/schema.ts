@@ -2,7 +2,9 @@ import type { ResourceMode } from "../addresses/resource.ts";
 import { dynamicType, listType, mapType, type ObjectType, objectType, setType, type Type } from "../values/type.ts";
 import { hasDynamic } from "../values/type-relations.ts";
 
-export type Nesting = "single" | "group" | "list" | "set" | "map";
+/** In the order by which the plugin protocol numbers them, from 1. */
+export const NESTINGS = ["single", "list", "set", "map", "group"] as const;
+export type Nesting = (typeof NESTINGS)[number];
 
 export interface Documented {
   readonly description?: string;

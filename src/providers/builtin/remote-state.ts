@@ -1,0 +1,91 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { unmarkDeep } from "../../values/marks.ts";
+import { sortedMap } from "../../values/order.ts";
+import { dynamicType, stringType } from "../../values/type.ts";
+import { isMapping, nullValue, objectValue, type Value } from "../../values/value.ts";
+import type { Provider } from "../provider.ts";
+import type { AttributeSchema, ResourceSchema } from "../schema.ts";
+import { attributeOf, withAttributes } from "./terraform-data.ts";
+
+export interface RemoteStateRequest {
+  /** The data source that asks; encryption settings may name it. */
+  readonly address: InstanceAddress;
+  /** The backend's type. */
+  readonly backend: string;
+  /** The backend's settings: an object, known and unmarked. */
+  readonly config: Value;
+  readonly workspace: string;
+}
+
+/** The root outputs of another state, or nothing if none is stored there. Rejects with a TufaError. */
+export type ReadRemoteState = (request: RemoteStateRequest) => Promise<ReadonlyMap<string, Value> | undefined>;
+
+/** Throws a TufaError if there is no such backend or the settings do not suit it. Contacts nothing. */
+export type CheckBackend = (backend: string, config: Value) => Promise<void>;
+
+export const remoteStateSchema: ResourceSchema = {
+  version: 0,
+  block: {
+    attributes: sortedMap<AttributeSchema>([
+      ["backend", { type: stringType, required: true, description: "The type of the backend that holds the state." }],
+      ["config", { type: dynamicType, optional: true, description: "The arguments of that backend, as an object." }],
+      ["defaults", { type: dynamicType, optional: true, description: "Values for outputs that the state lacks." }],
+      ["outputs", { type: dynamicType, computed: true, description: "The outputs of the state's root module." }],
+      ["workspace", { type: stringType, optional: true, description: "The workspace to read, if not the default." }],
+    ]),
+    blocks: new Map(),
+  },
+};
+
+const NOT_AN_OBJECT = { config: "Invalid backend configuration", defaults: "Invalid default values" };
+
+export async function validateRemoteState(marked: Value, checkBackend?: CheckBackend): Promise<readonly Diagnostic[]> {
+  const config = unmarkDeep(marked);
+  const diagnostics = Object.entries(NOT_AN_OBJECT)
+    .filter(([name]) => !["dynamic", "object", "map"].includes(attributeOf(config, name).type.kind))
+    .map(([name, summary]) => ({ ...error(summary, `The "${name}" argument must be an object.`), path: [name] }));
+  const backend = attributeOf(config, "backend");
+  if (diagnostics.length > 0 || backend.kind !== "string" || attributeOf(config, "config").hasUnknown)
+    return diagnostics;
+  try {
+    await checkBackend?.(backend.value, objectValue(entriesOf(config, "config")));
+    return [];
+  } catch (cause) {
+    return diagnosticsOf(cause);
+  }
+}
+
+export function remoteStateSource(read: ReadRemoteState): Provider["readData"] {
+  return async ({ address, config: marked }) => {
+    const config = unmarkDeep(marked);
+    const backend = attributeOf(config, "backend");
+    const workspace = attributeOf(config, "workspace");
+    try {
+      const outputs = await read({
+        address,
+        backend: backend.kind === "string" ? backend.value : "",
+        config: objectValue(entriesOf(config, "config")),
+        workspace: workspace.kind === "string" ? workspace.value : "default",
+      });
+      if (!outputs) {
+        const missing = error("Unable to find remote state", "That backend holds no state for that workspace.");
+        return { value: nullValue(), diagnostics: [{ ...missing, path: ["workspace"] }] };
+      }
+      const merged = unmarkDeep(objectValue([...entriesOf(config, "defaults"), ...outputs]));
+      return { value: withAttributes(config, { outputs: merged }), diagnostics: [] };
+    } catch (cause) {
+      return { value: nullValue(), diagnostics: diagnosticsOf(cause) };
+    }
+  };
+}
+
+function entriesOf(object: Value, name: string): Iterable<readonly [string, Value]> {
+  const attribute = attributeOf(object, name);
+  return isMapping(attribute) ? attribute.entries : [];
+}
+
+function diagnosticsOf(cause: unknown): readonly Diagnostic[] {
+  if (cause instanceof TufaError) return cause.diagnostics;
+  throw cause;
+}

@@ -1,0 +1,107 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { rmSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { isatty } from "node:tty";
+import type { Environment } from "../environment.ts";
+
+/** The pipe closes without a word only when Tufa has died. A process ID is stale once its process has ended. */
+const WATCHDOG_SCRIPT = 'read -r word || { kill -s KILL -- "$1"; [ -z "$2" ] || rm -rf -- "$2"; }';
+
+export interface ChildOptions {
+  readonly command: string;
+  readonly args?: readonly string[];
+  readonly cwd: string;
+  readonly env: Environment;
+  /** A folder made for this process, to be removed with it. */
+  readonly scratch?: string;
+}
+
+/** A helper program that cannot outlive this process, even when this one is killed. */
+export class Child {
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Says how it ended: `exited with status 2`. */
+  readonly ended: Promise<string>;
+  readonly #process: ChildProcessByStdio<null, Readable, Readable>;
+  readonly #drained: Promise<unknown>;
+  readonly #scratch: string | undefined;
+  /** What to signal: the whole process group where there is one, so that a wrapper script's children go too. */
+  readonly #target: number | undefined;
+  #running = true;
+
+  constructor({ command, args = [], cwd, env, scratch }: ChildOptions) {
+    // Windows ends children with their parent. And a new group would lose the terminal, where credential helpers ask.
+    const isWindows = process.platform === "win32";
+    const detached = !isWindows && !isatty(0) && !isatty(2);
+    const child = spawn(command, args, { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
+    this.#process = child;
+    this.#scratch = scratch;
+    this.#target = detached && child.pid ? -child.pid : child.pid;
+    this.stdout = child.stdout;
+    this.stderr = child.stderr;
+    const dismiss = isWindows || this.#target === undefined ? undefined : startWatchdog(this.#target, scratch);
+    this.#drained = new Promise((resolve) => child.once("close", resolve));
+    this.ended = new Promise<string>((resolve) => {
+      child.on("error", (cause) => resolve(`could not be run (${cause.message})`));
+      child.once("exit", (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with status ${code}`));
+    }).then((ending) => {
+      this.#running = false;
+      dismiss?.();
+      return ending;
+    });
+  }
+
+  /** How it ended, once all its output has arrived; nothing if it is still running after the wait. */
+  async ending(waitMs: number): Promise<string | undefined> {
+    await within(waitMs, this.#drained);
+    return this.#running ? undefined : this.ended;
+  }
+
+  /** Gives it that long to end by itself, and then ends it. */
+  async close(graceMs: number): Promise<void> {
+    if (graceMs > 0) await within(graceMs, this.ended);
+    if (this.#running) this.#kill();
+    await this.ended;
+    this.stdout.destroy();
+    this.stderr.destroy();
+    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
+  }
+
+  #kill(): void {
+    try {
+      if (this.#target !== undefined) process.kill(this.#target, "SIGKILL");
+    } catch {
+      this.#process.kill("SIGKILL");
+    }
+  }
+}
+
+/** Returns the function that sends the watchdog home. */
+function startWatchdog(target: number, scratch = ""): () => void {
+  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG_SCRIPT, "tufa-watchdog", String(target), scratch], {
+    cwd: "/",
+    env: { PATH: "/usr/bin:/bin" },
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  // Where there is no shell, providers still run, and still end on every orderly path.
+  watchdog.on("error", () => undefined).stdin.on("error", () => undefined);
+  watchdog.unref();
+  return () => {
+    watchdog.stdin.write("done\n");
+    watchdog.stdin.destroy();
+  };
+}
+
+/** The promise's result, or nothing if it takes longer than that. Leaves no timer behind. */
+export async function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise<undefined>((resolve) => {
+    timer = setTimeout(resolve, ms, undefined);
+  });
+  try {
+    return await Promise.race([promise, timeout]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,128 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir, totalmem } from "node:os";
+import path from "node:path";
+import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import type { Environment } from "../environment.ts";
+import { type ClientCertificate, createClientCertificate } from "./certificate.ts";
+import { Child, within } from "./child.ts";
+import { type Endpoint, parseHandshake } from "./endpoint.ts";
+import { executableStem, findExecutable } from "./executable.ts";
+import { logLevel, ProviderOutput } from "./output.ts";
+
+const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+const DEFAULT_START_SECONDS = 60;
+const MAX_HANDSHAKE = 16_384;
+/** A socket's whole path may have about 100 bytes. Beyond that, a provider exits without a word. */
+const MAX_SOCKET_PARENT = 60;
+
+export interface LaunchOptions {
+  /** Fully qualified: `registry.opentofu.org/hashicorp/aws`. */
+  readonly source: string;
+  /** The unpacked package. */
+  readonly directory: string;
+  readonly cwd: string;
+  readonly env: Environment;
+}
+
+/** A provider process that has said where it listens. */
+export interface Launched {
+  readonly endpoint: Endpoint;
+  readonly child: Child;
+  readonly output: ProviderOutput;
+  readonly client?: ClientCertificate;
+}
+
+/** A unix socket is guarded by its folder. Anybody on the machine can reach a TCP port, so that takes mutual TLS. */
+export async function launch(options: LaunchOptions, signal: AbortSignal): Promise<Launched> {
+  const wantsTls = !options.env.TF_DISABLE_PLUGIN_TLS;
+  if (process.platform !== "win32" || !wantsTls) {
+    const plain = await launchWith(undefined, options, signal);
+    if (!wantsTls || ("path" in plain.endpoint.address && !plain.endpoint.certificate)) return plain;
+    await plain.child.close(0);
+  }
+  const secured = await launchWith(createClientCertificate(), options, signal);
+  if (secured.endpoint.certificate) return secured;
+  await secured.child.close(0);
+  return failToStart(options, "it listens on TCP without TLS. Set TF_DISABLE_PLUGIN_TLS=1 to allow that.");
+}
+
+async function launchWith(
+  client: ClientCertificate | undefined,
+  options: LaunchOptions,
+  signal: AbortSignal,
+): Promise<Launched> {
+  const output = new ProviderOutput(options.source, options.cwd, options.env);
+  let child: Child | undefined;
+  try {
+    signal.throwIfAborted();
+    const command = findExecutable(options.source, options.directory);
+    if (command === undefined)
+      throw new Error(`${options.directory} has no program named ${executableStem(options.source)}`);
+    const scratch = makeSocketFolder();
+    child = new Child({ command, cwd: options.cwd, env: providerEnvironment(options, scratch, client), scratch });
+    child.stderr.on("data", output.sink());
+    const endpoint = parseHandshake(await awaitHandshake(child, options.env, signal));
+    child.stdout.on("data", output.sink());
+    return { endpoint, child, output, client };
+  } catch (cause) {
+    await child?.close(0);
+    return failToStart(options, `${messageOf(cause)}.${output.describeTail()}`);
+  }
+}
+
+function failToStart({ source }: LaunchOptions, reason: string): never {
+  return fail("Provider failed to start", `The provider ${source} did not start: ${reason}`);
+}
+
+/** A new folder that only this user can enter, with a path short enough for a socket. */
+export function makeSocketFolder(): string {
+  const isShort = process.platform === "win32" || Buffer.byteLength(tmpdir()) <= MAX_SOCKET_PARENT;
+  return mkdtempSync(path.join(isShort ? tmpdir() : "/tmp", "tufa-"));
+}
+
+function providerEnvironment(
+  { source, env }: LaunchOptions,
+  socketFolder: string,
+  client?: ClientCertificate,
+): Environment {
+  const ownLog = `TF_LOG_PROVIDER_${path.posix.basename(source).toUpperCase().replaceAll("-", "_")}`;
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return {
+    // Left alone, a provider formats a trace of every call, whether or not anybody reads it.
+    ...(logLevel(env) === undefined && { TF_LOG_SDK: "off", [ownLog]: "error" }),
+    // Fewer collections, for as long as memory is plentiful.
+    GOGC: "400",
+    GOMEMLIMIT: `${Math.max(512, Math.floor(memory / 4 / 2 ** 20))}MiB`,
+    ...env,
+    TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,
+    PLUGIN_PROTOCOL_VERSIONS: "5,6",
+    PLUGIN_MIN_PORT: "10000",
+    PLUGIN_MAX_PORT: "25000",
+    PLUGIN_UNIX_SOCKET_DIR: socketFolder,
+    PLUGIN_CLIENT_CERT: client?.cert,
+  };
+}
+
+async function awaitHandshake(child: Child, env: Environment, signal: AbortSignal): Promise<string> {
+  const seconds = Number(env.TUFA_PROVIDER_START_TIMEOUT) || DEFAULT_START_SECONDS;
+  let onAbort = (): void => undefined;
+  const firstLine = new Promise<string>((resolve, reject) => {
+    let text = "";
+    child.stdout.on("data", function collect(chunk: Buffer) {
+      text += chunk.toString();
+      if (!text.includes("\n") && text.length < MAX_HANDSHAKE) return;
+      child.stdout.off("data", collect);
+      resolve(text.split("\n", 1).join());
+    });
+    const awaitOutput = async (ending: string): Promise<void> => {
+      await child.ending(500);
+      reject(new Error(`it ${ending} before its handshake`));
+    };
+    child.ended.then(awaitOutput);
+    onAbort = () => reject(new Error("the run was interrupted"));
+    signal.addEventListener("abort", onAbort);
+  });
+  const line = await within(seconds * 1000, firstLine).finally(() => signal.removeEventListener("abort", onAbort));
+  if (line === undefined) throw new Error(`it gave no handshake within ${seconds} s (TUFA_PROVIDER_START_TIMEOUT)`);
+  return line;
+}

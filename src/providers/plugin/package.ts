@@ -1,0 +1,124 @@
+import type { Provider, ProviderPackage } from "../provider.ts";
+import type { ProviderSchema } from "../schema.ts";
+import { packageChecksum } from "./checksum.ts";
+import type { Connection } from "./connection.ts";
+import { cacheEntry } from "./disk-cache.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { type LaunchOptions, launch } from "./launch.ts";
+import type { OpenCache, SchemaStore } from "./schema-store.ts";
+
+export interface PluginOptions extends LaunchOptions {
+  /** False for a package that Tufa does not manage, such as a development override: no checksum, and no cache. */
+  readonly cacheable: boolean;
+  /** Abandons a process that has yet to finish starting. */
+  readonly signal?: AbortSignal;
+}
+
+/** An unpacked provider package, run as child processes. */
+export function pluginPackage(options: PluginOptions): ProviderPackage {
+  const { source, directory, env, cacheable } = options;
+  let pending: Promise<string> | undefined;
+  const checksum = async (): Promise<string | undefined> => {
+    if (cacheable) pending ??= packageChecksum(directory, env);
+    return pending;
+  };
+  return new RemotePackage({
+    source,
+    signal: options.signal,
+    checksum,
+    async openCache(kind) {
+      const key = env.TUFA_NO_SCHEMA_CACHE ? undefined : await checksum();
+      return key === undefined ? undefined : cacheEntry(env, kind, Buffer.from(key.slice(3), "base64").toString("hex"));
+    },
+    async connect(signal) {
+      // The transport loads while the process starts.
+      const [launched, { Connection }] = await Promise.all([launch(options, signal), import("./connection.ts")]);
+      return Connection.open(source, launched.endpoint, launched);
+    },
+  });
+}
+
+/** A provider server that somebody else started, and that Tufa leaves running. */
+export function reattachedPackage({ source, endpoint }: { source: string; endpoint: Endpoint }): ProviderPackage {
+  return new RemotePackage({
+    source,
+    checksum: async () => undefined,
+    openCache: async () => undefined,
+    connect: async () => (await import("./connection.ts")).Connection.open(source, endpoint),
+  });
+}
+
+interface Origin {
+  readonly source: string;
+  readonly signal?: AbortSignal;
+  readonly openCache: OpenCache;
+  checksum(): Promise<string | undefined>;
+  connect(signal: AbortSignal): Promise<Connection>;
+}
+
+class RemotePackage implements ProviderPackage {
+  readonly #origin: Origin;
+  readonly #closed = new AbortController();
+  #store: Promise<SchemaStore> | undefined;
+  /** Answers for the schema if no cache does, and becomes the first provider. */
+  #first: Promise<Connection> | undefined;
+  #firstIsTaken = false;
+
+  constructor(origin: Origin) {
+    this.#origin = origin;
+  }
+
+  async schema(): Promise<ProviderSchema> {
+    return (await this.#openStore()).catalog(() => this.#firstConnection());
+  }
+
+  async start(): Promise<Provider> {
+    const connecting = this.#firstIsTaken ? this.#connect() : this.#firstConnection();
+    this.#firstIsTaken = true;
+    const loading = this.#openStore().then((store) => store.catalog(() => this.#firstConnection()));
+    try {
+      const [connection, catalog, store, { PluginProvider }] = await Promise.all([
+        connecting,
+        loading,
+        this.#openStore(),
+        import("./provider.ts"),
+      ]);
+      await store.prepare(connection, catalog);
+      return new PluginProvider(connection, catalog, store);
+    } catch (cause) {
+      await closeWhenOpen(connecting);
+      throw cause;
+    }
+  }
+
+  checksum(): Promise<string | undefined> {
+    return this.#origin.checksum();
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort();
+    if (this.#first && !this.#firstIsTaken) await closeWhenOpen(this.#first);
+  }
+
+  #openStore(): Promise<SchemaStore> {
+    const { source, openCache } = this.#origin;
+    this.#store ??= import("./schema-store.ts").then(({ SchemaStore }) => new SchemaStore(source, openCache));
+    return this.#store;
+  }
+
+  #firstConnection(): Promise<Connection> {
+    this.#first ??= this.#connect();
+    return this.#first;
+  }
+
+  #connect(): Promise<Connection> {
+    const { signal } = this.#origin;
+    return this.#origin.connect(AbortSignal.any(signal ? [this.#closed.signal, signal] : [this.#closed.signal]));
+  }
+}
+
+/** A connection that never opened has already been reported to whoever asked for it. */
+async function closeWhenOpen(connecting: Promise<Connection>): Promise<void> {
+  const connection = await connecting.catch(() => undefined);
+  await connection?.close();
+}

@@ -1,0 +1,61 @@
+// Values, types, paths and diagnostics, to and from their messages.
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { fromJson, typeFromJson, typeToJson } from "../../values/json.ts";
+import { parseJson, stringifyJson } from "../../values/json-text.ts";
+import { fromMsgpack, toMsgpack } from "../../values/msgpack.ts";
+import { type Path, typeAtStep } from "../../values/path.ts";
+import type { Type } from "../../values/type.ts";
+import { nullValue, type Value } from "../../values/value.ts";
+import { ERROR_SEVERITY, WARNING_SEVERITY, type WireDiagnostic, type WirePath, type WireValue } from "./messages.ts";
+
+export function encodeValue(value: Value, type: Type): WireValue {
+  return { msgpack: toMsgpack(value, type) };
+}
+
+export function decodeValue(wire: WireValue | undefined, type: Type): Value {
+  if (wire?.msgpack?.length) return fromMsgpack(wire.msgpack, type);
+  if (wire?.json?.length) return fromJson(Buffer.from(wire.json).toString(), type);
+  return nullValue(type);
+}
+
+export function encodeType(type: Type): string {
+  return stringifyJson(typeToJson(type));
+}
+
+export function decodeType(text = ""): Type {
+  return typeFromJson(parseJson(text));
+}
+
+/** A path does not say which of its names are map keys, so the type of the value it starts from has to. */
+export function encodePath(path: Path, root?: Type): WirePath {
+  let type = root;
+  const steps = path.map((step) => {
+    const isKey = type?.kind === "map";
+    type = type && typeAtStep(type, step);
+    if (typeof step === "number") return { index: step };
+    return isKey ? { key: step } : { attribute: step };
+  });
+  return { steps };
+}
+
+export function decodePath({ steps = [] }: WirePath): Path {
+  return steps.flatMap((step) => step.attribute ?? step.key ?? step.index ?? []);
+}
+
+export function encodeDiagnostics(diagnostics: readonly Diagnostic[], root?: Type): WireDiagnostic[] {
+  return diagnostics.map(({ severity, summary, detail, path }) => ({
+    severity: severity === "warning" ? WARNING_SEVERITY : ERROR_SEVERITY,
+    summary,
+    detail,
+    path: path && encodePath(path, root),
+  }));
+}
+
+export function decodeDiagnostics(wire: readonly WireDiagnostic[] = []): Diagnostic[] {
+  return wire.map(({ severity, summary = "", detail = "", path }) => ({
+    severity: severity === WARNING_SEVERITY ? "warning" : "error",
+    summary,
+    detail,
+    path: path?.steps && decodePath(path),
+  }));
+}
