@@ -13,6 +13,14 @@ export class Arguments {
     return (this.#entries.get(name)?.kind ?? "null") !== "null";
   }
 
+  /** What is wrong unless just one of these is set. An unknown one may yet turn out to be null. */
+  exactlyOneOf(names: readonly string[]): string | undefined {
+    const set = names.filter((name) => this.has(name));
+    const known = set.filter((name) => this.#entries.get(name)?.kind !== "unknown");
+    if (set.length > 0 && known.length <= 1) return undefined;
+    return `Set exactly one of ${names.map((name) => `"${name}"`).join(", ")}.`;
+  }
+
   string(name: string): string | undefined {
     const value = this.#entries.get(name);
     return value?.kind === "string" ? value.value : undefined;

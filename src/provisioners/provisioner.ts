@@ -25,7 +25,9 @@ export interface Provisioner {
 }
 
 const PROVISIONERS = new Map<string, () => Promise<{ default: Provisioner }>>([
+  ["file", () => import("./file.ts")],
   ["local-exec", () => import("./local-exec.ts")],
+  ["remote-exec", () => import("./remote-exec.ts")],
 ]);
 
 export const provisionerNames: readonly string[] = [...PROVISIONERS.keys()];
