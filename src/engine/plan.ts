@@ -55,6 +55,8 @@ export interface ResourceChange extends ObjectId {
   readonly identity?: Identity;
   /** What the configuration makes it depend on, transitively, by `formatConfigResource`. */
   readonly dependencies: readonly string[];
+  /** Those that its provider's configuration is made from. */
+  readonly providerDependencies: readonly string[];
   readonly createBeforeDestroy: boolean;
 }
 

@@ -1,0 +1,124 @@
+import { randomBytes } from "node:crypto";
+import { formatInstance } from "../../addresses/resource.ts";
+import { error, TufaError } from "../../diagnostics/diagnostic.ts";
+import type { Recorder } from "../../state/recorder.ts";
+import { formatObjectId } from "../../state/state.ts";
+import type { Value } from "../../values/value.ts";
+import { BaseHost } from "../base-host.ts";
+import { Ephemerals } from "../ephemerals.ts";
+import { BLOCKED } from "../failures.ts";
+import type { ObjectClient } from "../object-client.ts";
+import { readData, readForCheck } from "../objects/read.ts";
+import { order, type Task } from "../ordering/order.ts";
+import type { Plan, ResourceChange } from "../plan.ts";
+import { NO_BOOKKEEPING } from "../planning/draft.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Goal, Outcome, Run } from "../source.ts";
+import { storedOutcome, unchanged } from "../stored-outcome.ts";
+import { build, destroy, forget } from "./operations.ts";
+import { Schedule } from "./schedule.ts";
+
+/** Carries out a plan. Builds wait for the source to supply their final configuration; removals go by themselves. */
+export class ApplyHost extends BaseHost {
+  readonly schedule: Schedule;
+  readonly ephemerals = new Ephemerals(this.failures);
+  readonly #plan: Plan;
+  readonly #recorder: Recorder;
+  readonly #changes: ReadonlyMap<string, ResourceChange>;
+  readonly #deposedKeys = new Map<ResourceChange, string>();
+  #busy = 0;
+
+  constructor(runtime: Runtime, plan: Plan, recorder: Recorder) {
+    super(runtime, { phase: "apply", mode: plan.mode, selection: plan.selection, timestamp: plan.timestamp });
+    this.#plan = plan;
+    this.#recorder = recorder;
+    this.#changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
+    this.schedule = new Schedule(order(plan.changes, plan.priorState));
+    for (const change of plan.changes) {
+      if (change.action === "create-then-delete") this.#deposedKeys.set(change, randomBytes(4).toString("hex"));
+    }
+    this.failures.onFailure(() => this.#checkForStall());
+  }
+
+  override register(goal: Goal): Promise<Outcome> {
+    const task = goal.skipped ? undefined : this.schedule.claim(formatInstance(goal.address));
+    return task ? this.#perform(task, () => super.register(goal)) : super.register(goal);
+  }
+
+  /** Runs a removal when its turn comes. */
+  remove(task: Task, change: ResourceChange, run: Run): Promise<void> {
+    return this.#perform(task, async () => {
+      const id = { address: change.address, deposed: change.deposed ?? this.#deposedKeys.get(change) };
+      if (change.action === "forget") return this.inTurn(() => forget(this.#recorder, { id, runtime: this.runtime }));
+      const departure = await run.departure({ ...id, provider: change.provider });
+      const client = await this.client(id, departure);
+      return this.inTurn(() => destroy(this.#recorder, client, change, departure.provision));
+    });
+  }
+
+  protected async answer(goal: Goal): Promise<Outcome> {
+    const { address } = goal;
+    const change = goal.skipped || this.mode === "destroy" ? undefined : this.#changes.get(formatInstance(address));
+    if (change?.action === "no-op") return unchanged(change.after);
+    const isOpened = address.mode === "ephemeral" && !goal.skipped;
+    if (!isOpened && (!change || change.after.kind === "null")) return this.#unplanned(goal);
+
+    const [client, config] = await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
+    return this.inTurn(async () => {
+      if (isOpened || !change) return unchanged(await this.ephemerals.open(client, config));
+      const planned = { before: change.before, action: change.action };
+      if (address.mode === "data") return { ...planned, ...(await this.#read(client, goal, config)) };
+      const deposeAs = this.#deposedKeys.get(change);
+      return { ...planned, value: (await build(this.#recorder, { client, change, goal, config, deposeAs })).value };
+    });
+  }
+
+  protected override track<T>(work: Promise<T>): Promise<T> {
+    this.#busy++;
+    return work.finally(() => {
+      this.#busy--;
+      this.#checkForStall();
+    });
+  }
+
+  /** Data that was read while planning, and whatever the plan leaves alone. */
+  async #unplanned(goal: Goal): Promise<Outcome> {
+    const stored = this.#plan.priorState.get({ address: goal.address });
+    if (goal.skipped || this.mode === "destroy" || (stored && goal.address.mode === "data")) {
+      return storedOutcome(stored, await this.resourceSchema(goal, goal));
+    }
+    const detail = `${formatInstance(goal.address)} was not wanted when the plan was made. Plan again.`;
+    throw new TufaError([error("Resource instance not in the plan", detail, goal.locate?.([]))]);
+  }
+
+  async #read(client: ObjectClient, goal: Goal, config: Value): Promise<{ value: Value; problem?: string }> {
+    const read: { value: Value; problem?: string } = await (goal.forCheck ? readForCheck : readData)(client, config);
+    if (read.problem === undefined) {
+      await this.#recorder.record({ edits: [{ kind: "put", object: client.toState(read, NO_BOOKKEEPING) }] });
+    }
+    return read;
+  }
+
+  async #perform<T>(task: Task, work: () => Promise<T>): Promise<T> {
+    let succeeded = false;
+    try {
+      if (!(await this.schedule.turnOf(task))) throw BLOCKED;
+      const result = await this.failures.guard(work());
+      succeeded = true;
+      return result;
+    } finally {
+      this.schedule.end(task, succeeded);
+    }
+  }
+
+  /**
+   * After a failure, the source may never come for some builds, while its other goals wait for removals that wait for
+   * those. Once nothing is running, that is what has happened.
+   */
+  #checkForStall(): void {
+    if (!this.failures.any || this.#busy > 0) return;
+    setImmediate(() => {
+      if (this.#busy === 0) this.schedule.abandonUnclaimed();
+    });
+  }
+}

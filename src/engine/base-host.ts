@@ -1,0 +1,119 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { formatProvider } from "../addresses/provider.ts";
+import { displayProviderSource } from "../addresses/provider-source.ts";
+import { fail, type Report, throwOrReport } from "../diagnostics/diagnostic.ts";
+import type { Provider, ProviderRequest } from "../providers/provider.ts";
+import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
+import type { ObjectId } from "../state/state.ts";
+import type { Value } from "../values/value.ts";
+import type { Emit } from "./events.ts";
+import { Failures } from "./failures.ts";
+import { located } from "./locate.ts";
+import { ObjectClient } from "./object-client.ts";
+import type { PlanMode, Selection } from "./plan.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Goal, Host, Outcome, ProviderGoal, Subject } from "./source.ts";
+
+export interface HostSettings {
+  readonly phase: Host["phase"];
+  readonly mode: PlanMode;
+  readonly selection: Selection;
+  readonly timestamp?: string;
+}
+
+/** What the hosts of all phases have in common: providers, the limit on parallel work, and failures. */
+export abstract class BaseHost implements Host {
+  readonly phase: Host["phase"];
+  readonly mode: PlanMode;
+  readonly selection: Selection;
+  readonly timestamp: string | undefined;
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
+  readonly report: Report;
+  readonly failures = new Failures();
+  readonly runtime: Runtime;
+  readonly #limit: LimitFunction;
+  readonly #schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
+  readonly #configured = new Map<string, Promise<Provider>>();
+
+  constructor(runtime: Runtime, settings: HostSettings) {
+    this.phase = settings.phase;
+    this.mode = settings.mode;
+    this.selection = settings.selection;
+    this.timestamp = settings.timestamp;
+    this.signal = runtime.signal;
+    this.emit = runtime.emit;
+    this.report = runtime.report;
+    this.runtime = runtime;
+    this.#limit = pLimit(runtime.parallelism);
+  }
+
+  protected abstract answer(goal: Goal): Promise<Outcome>;
+
+  async register(goal: Goal): Promise<Outcome> {
+    const outcome = await this.answer(goal);
+    await goal.verify?.(outcome);
+    return outcome;
+  }
+
+  schema(request: ProviderRequest): Promise<ProviderSchema> {
+    const schema = this.#schemas.get(request) ?? this.track(this.runtime.pool.schema(request));
+    this.#schemas.set(request, schema);
+    return schema;
+  }
+
+  async call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value> {
+    const answer = await this.track(
+      this.runtime.pool.any(request).then((provider) => provider.callFunction(name, args)),
+    );
+    throwOrReport(answer.diagnostics, this.report);
+    return answer.value;
+  }
+
+  async validateProvider(goal: ProviderGoal): Promise<void> {
+    const config = await goal.config();
+    const answer = await (await this.runtime.pool.any(goal.request)).validateConfig(config);
+    throwOrReport(located(answer.diagnostics, formatProvider(goal.address), goal.locate), this.report);
+  }
+
+  async resourceSchema({ address }: ObjectId, { provider }: Subject): Promise<ResourceSchema> {
+    const schema = (await this.schema(provider.request)).resource(address.mode, address.type);
+    const name = displayProviderSource(provider.request.source);
+    return schema ?? fail("Invalid resource type", `The provider ${name} does not have the type "${address.type}".`);
+  }
+
+  /** The way to the configured provider of an object. */
+  async client(id: ObjectId, subject: Subject): Promise<ObjectClient> {
+    const provider = await this.#configure(subject.provider);
+    return new ObjectClient(this.runtime, provider, await this.resourceSchema(id, subject), id, subject);
+  }
+
+  /** Runs work on one object when it is its turn. The work must not wait for another object. */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const unlessInterrupted = (): Promise<T> => {
+      if (this.signal.aborted) fail("Interrupted", "Tufa was asked to stop, and left the remaining work undone.");
+      return work();
+    };
+    return this.track(this.#limit(unlessInterrupted));
+  }
+
+  /** Sees all work that waits on a provider. */
+  protected track<T>(work: Promise<T>): Promise<T> {
+    return work;
+  }
+
+  #configure(goal: ProviderGoal): Promise<Provider> {
+    const name = formatProvider(goal.address);
+    const key = `${name} ${goal.request.version ?? ""}`;
+    const start = async (): Promise<Provider> => {
+      const config = await goal.config();
+      const mayHaveChanged = goal.dependencies.length > 0;
+      const answer = await this.track(this.runtime.pool.configure(key, goal.request, config, mayHaveChanged));
+      throwOrReport(located(answer.diagnostics, name, goal.locate), this.report);
+      return answer.provider;
+    };
+    const provider = this.#configured.get(key) ?? this.failures.guard(start());
+    this.#configured.set(key, provider);
+    return provider;
+  }
+}

@@ -1,0 +1,149 @@
+import { displayProviderSource } from "../addresses/provider-source.ts";
+import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
+import { type Diagnostic, error, hasErrors, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
+import type { Answer, Call, Provider, RemoteObject } from "../providers/provider.ts";
+import { blockType, type ResourceSchema } from "../providers/schema.ts";
+import { markSensitive, withoutWriteOnly } from "../providers/schema-values.ts";
+import { encodeValue } from "../state/decode.ts";
+import { formatObjectId, type ObjectId, type StateObject } from "../state/state.ts";
+import { identical } from "../values/equality.ts";
+import { markedPaths, markPaths } from "../values/marks.ts";
+import { formatPath } from "../values/path.ts";
+import { EPHEMERAL, nullValue, SENSITIVE, type Value } from "../values/value.ts";
+import type { Label, Step } from "./events.ts";
+import { located } from "./locate.ts";
+import { partOf } from "./objects/parts.ts";
+import type { Breach } from "./objects/promises.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Subject } from "./source.ts";
+
+/** What state records of an object besides what its provider knows. */
+export type Bookkeeping = Pick<StateObject, "tainted" | "dependencies" | "createBeforeDestroy">;
+
+/** One object and its provider: the groundwork of every call about it. */
+export class ObjectClient {
+  readonly runtime: Runtime;
+  readonly provider: Provider;
+  readonly schema: ResourceSchema;
+  readonly id: ObjectId;
+  readonly subject: Subject;
+  readonly call: Call;
+
+  constructor(runtime: Runtime, provider: Provider, schema: ResourceSchema, id: ObjectId, subject: Subject) {
+    this.runtime = runtime;
+    this.provider = provider;
+    this.schema = schema;
+    this.id = { address: id.address, deposed: id.deposed };
+    this.subject = subject;
+    this.call = { address: id.address, meta: subject.meta };
+  }
+
+  get address(): InstanceAddress {
+    return this.id.address;
+  }
+
+  get name(): string {
+    return formatObjectId(this.id);
+  }
+
+  get absent(): RemoteObject {
+    return { value: nullValue(blockType(this.schema.block)) };
+  }
+
+  locate(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+    return located(diagnostics, formatInstance(this.address), this.subject.locate);
+  }
+
+  /** Throws the errors of an answer, and reports its warnings. */
+  accept<T extends Answer>(answer: T): T {
+    if (answer.diagnostics.length > 0) throwOrReport(this.locate(answer.diagnostics), this.runtime.report);
+    return answer;
+  }
+
+  fail(summary: string, detail: string): never {
+    throw new TufaError(this.locate([error(summary, detail)]));
+  }
+
+  /** An error for each way in which the provider has broken its word. */
+  blame(summary: string, breaches: Iterable<Breach>): Diagnostic[] {
+    const provider = displayProviderSource(this.subject.provider.request.source);
+    const advice = "This is a fault in the provider, and should be reported to its authors.";
+    return [...breaches].map((breach) =>
+      error(summary, `According to ${provider}, ${this.describe(breach)}.\n\n${advice}`),
+    );
+  }
+
+  describe({ path, problem }: Breach): string {
+    return `${this.name}${formatPath(path)} ${problem}`;
+  }
+
+  holdTo(summary: string, breaches: Iterable<Breach>): void {
+    const diagnostics = this.blame(summary, breaches);
+    if (hasErrors(diagnostics)) throw new TufaError(this.locate(diagnostics));
+  }
+
+  /** Refuses an ephemeral value in anything that will be stored, then has the provider check the configuration. */
+  async validate(config: Value): Promise<void> {
+    const stored = config.deepMarks & EPHEMERAL && this.address.mode !== "ephemeral";
+    const leaks = stored ? markedPaths(withoutWriteOnly(config, this.schema.block), EPHEMERAL) : [];
+    const diagnostics = leaks.map((path) => {
+      const detail = `The value of ${this.name}${formatPath(path)} would be stored. Only a write-only argument can take an ephemeral value.`;
+      return { ...error("Ephemeral value used in non-ephemeral context", detail), path };
+    });
+    this.accept({ diagnostics });
+    this.accept(await this.provider.validate({ ...this.call, config }));
+  }
+
+  async validateOnce(config: Value): Promise<void> {
+    const accepted = this.runtime.accepted.get(this.name);
+    if (accepted && accepted.deepMarks === config.deepMarks && identical(accepted, config)) return;
+    await this.validate(config);
+    this.runtime.accepted.set(this.name, config);
+  }
+
+  /** An answer as the engine keeps it: sensitive where the schema or `like` says so, and with nothing write-only. */
+  dress(answer: RemoteObject, like: Value): RemoteObject {
+    const { block } = this.schema;
+    const bare = withoutWriteOnly(answer.value, block);
+    const value = like.deepMarks & SENSITIVE ? markPaths(bare, markedPaths(like, SENSITIVE), SENSITIVE) : bare;
+    return { value: markSensitive(value, block), private: answer.private, identity: answer.identity };
+  }
+
+  toState(object: RemoteObject, bookkeeping: Bookkeeping): StateObject {
+    return {
+      ...this.id,
+      ...encodeValue(object.value, this.schema),
+      provider: this.subject.provider.address,
+      private: object.private,
+      identity: object.identity,
+      tainted: bookkeeping.tainted,
+      dependencies: bookkeeping.dependencies,
+      createBeforeDestroy: bookkeeping.createBeforeDestroy,
+    };
+  }
+
+  /** Tells of a step as it starts and ends. The work gives the object's value afterwards. */
+  async step<T extends { readonly value: Value }>(step: Step, before: Value, work: () => Promise<T>): Promise<T> {
+    const { emit } = this.runtime;
+    const began = performance.now();
+    emit({ type: "step-start", ...this.id, step, label: labelOf(before) });
+    try {
+      const result = await work();
+      const milliseconds = performance.now() - began;
+      emit({ type: "step-complete", ...this.id, step, label: labelOf(result.value), milliseconds });
+      return result;
+    } catch (cause) {
+      emit({ type: "step-failed", ...this.id, step, milliseconds: performance.now() - began });
+      throw cause;
+    }
+  }
+}
+
+function labelOf(object: Value): Label | undefined {
+  if (object.marks !== 0) return undefined;
+  for (const key of ["id", "name"]) {
+    const part = partOf(object, key);
+    if (part.kind === "string" && part.marks === 0) return { key, value: part.value };
+  }
+  return undefined;
+}

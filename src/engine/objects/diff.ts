@@ -1,0 +1,106 @@
+import type { PlanAnswer, RemoteObject } from "../../providers/provider.ts";
+import type { BlockSchema } from "../../providers/schema.ts";
+import { identical } from "../../values/equality.ts";
+import { markedPaths, unmarkDeep } from "../../values/marks.ts";
+import type { Path } from "../../values/path.ts";
+import { SENSITIVE, type Value } from "../../values/value.ts";
+import { valueAt } from "../../values/walk.ts";
+import type { ObjectClient } from "../object-client.ts";
+import type { Goal } from "../source.ts";
+import { configOf, restorePaths } from "./ignore-changes.ts";
+import { planBreaches } from "./promises.ts";
+import { propose } from "./propose.ts";
+
+const INVALID_PLAN = "Provider produced invalid plan";
+
+/** What a provider would do to bring one object to its configuration. */
+export interface Diff {
+  readonly verdict: "create" | "no-op" | "update" | "replace";
+  readonly planned: RemoteObject;
+  readonly replacePaths: readonly Path[];
+}
+
+export interface DiffInput {
+  readonly prior: RemoteObject;
+  readonly config: Value;
+  readonly ignoreChanges: Goal["ignoreChanges"];
+  readonly forceReplace: boolean;
+}
+
+export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff> {
+  const { prior, config, ignoreChanges = [] } = input;
+  await client.validateOnce(config);
+  if (prior.value.kind === "null") {
+    return { verdict: "create", planned: client.dress(await ask(client, prior, config), config), replacePaths: [] };
+  }
+
+  const { block } = client.schema;
+  const wanted =
+    ignoreChanges === "all" ? configOf(block, prior.value) : restorePaths(prior.value, config, ignoreChanges);
+  const answer = await ask(client, prior, wanted);
+  let { value } = answer;
+  // The legacy SDK may plan a change even to an argument that it was shown as unchanged.
+  if (answer.legacyTypeSystem) {
+    value = unmarkDeep(ignoreChanges === "all" ? prior.value : restorePaths(prior.value, value, ignoreChanges));
+  }
+  const planned = client.dress({ ...answer, value }, wanted);
+  const replacePaths = changedPaths(client, answer.requiresReplace, prior.value, planned.value);
+
+  if (input.forceReplace || replacePaths.length > 0) {
+    const fresh = await ask(client, { ...client.absent, private: answer.private }, config, false);
+    return { verdict: "replace", planned: client.dress(fresh, config), replacePaths };
+  }
+  const isSame = identical(prior.value, planned.value) && sameSensitivity(prior.value, planned.value);
+  return { verdict: isSame ? "no-op" : "update", planned, replacePaths };
+}
+
+/** Gives the provider its say on a deletion, and returns the private data to delete with. */
+export async function planDeletion(client: ObjectClient, prior: RemoteObject): Promise<Uint8Array | undefined> {
+  const nothing = client.absent.value;
+  const answer = client.accept(
+    await client.provider.plan({ ...client.call, prior, proposed: nothing, config: nothing }),
+  );
+  if (answer.value.kind !== "null") client.holdTo(INVALID_PLAN, [{ path: [], problem: "would outlive its deletion" }]);
+  return answer.private;
+}
+
+async function ask(client: ObjectClient, prior: RemoteObject, marked: Value, check = true): Promise<PlanAnswer> {
+  const { block } = client.schema;
+  const before = unmarkDeep(prior.value);
+  const config = unmarkDeep(marked);
+  const proposed = propose(block, before, config);
+  const answer = client.accept(await client.provider.plan({ ...client.call, prior, proposed, config }));
+  if (answer.value.kind !== "object") client.holdTo(INVALID_PLAN, [{ path: [], problem: "is planned as no object" }]);
+  if (check && !answer.legacyTypeSystem) {
+    client.holdTo(INVALID_PLAN, planBreaches(block, { prior: before, config, planned: answer.value, path: [] }));
+  }
+  return answer;
+}
+
+/** Providers name everything that would force a replacement, whether or not it changes. */
+function changedPaths(client: ObjectClient, paths: readonly Path[], before: Value, after: Value): Path[] {
+  const distinct = new Map(paths.map((path) => [JSON.stringify(path), path]));
+  return [...distinct.values()].filter((path) => {
+    const old = valueAt(before, path);
+    const now = valueAt(after, path);
+    if (!old && !now) client.holdTo(INVALID_PLAN, [{ path, problem: "forces a replacement, but does not exist" }]);
+    // A write-only value is null on both sides, so only the provider can tell that it has changed.
+    if (isWriteOnly(client.schema.block, path)) return true;
+    const isNothing = (value: Value | undefined): boolean => !value || value.kind === "null";
+    if (isNothing(old) && isNothing(now)) return false;
+    return !old || !now || !identical(old, now);
+  });
+}
+
+function isWriteOnly(block: BlockSchema, [name, ...rest]: Path): boolean {
+  const attribute = block.attributes.get(String(name));
+  const nested = attribute?.nested ?? block.blocks.get(String(name));
+  if (attribute?.writeOnly || !nested) return attribute?.writeOnly === true;
+  const isKeyed = nested.nesting === "list" || nested.nesting === "map";
+  return isWriteOnly(nested.block, isKeyed ? rest.slice(1) : rest);
+}
+
+export function sameSensitivity(a: Value, b: Value): boolean {
+  if (((a.deepMarks | b.deepMarks) & SENSITIVE) === 0) return true;
+  return JSON.stringify(markedPaths(a, SENSITIVE)) === JSON.stringify(markedPaths(b, SENSITIVE));
+}

@@ -1,0 +1,95 @@
+// The calls that find out what exists.
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { TufaError } from "../../diagnostics/diagnostic.ts";
+import type { RemoteObject } from "../../providers/provider.ts";
+import type { StateObject } from "../../state/state.ts";
+import { markPaths, unmarkDeep } from "../../values/marks.ts";
+import { nullValue, SENSITIVE, type Value } from "../../values/value.ts";
+import type { ObjectClient } from "../object-client.ts";
+import { completeBlocks } from "./complete-blocks.ts";
+import { proposeUnread } from "./propose.ts";
+
+/** Brings a stored object to the current schema, converting it if it was moved from another type. */
+export async function load(client: ObjectClient, stored: StateObject, from?: InstanceAddress): Promise<RemoteObject> {
+  const { provider, call, schema } = client;
+  const changesType = from !== undefined && from.type !== client.address.type;
+  if (!changesType && stored.schemaVersion > schema.version) {
+    client.fail(
+      "Resource instance managed by newer provider version",
+      `${client.name} is stored under schema version ${stored.schemaVersion}, and the selected provider knows only ` +
+        `version ${schema.version}. Select a newer version of the provider.`,
+    );
+  }
+  const answer = changesType
+    ? client.accept(await provider.move({ ...call, fromSource: stored.provider.source, fromType: from.type, stored }))
+    : client.accept(await provider.upgrade({ ...call, stored }));
+  requireWhole(client, answer.value, "once upgraded");
+  const sensitive = stored.sensitivePaths.map((path) => path.map((step) => step.key));
+  const value = markPaths(completeBlocks(schema.block, answer.value), sensitive, SENSITIVE);
+  const kept = changesType ? answer.private : (answer.private ?? stored.private);
+  return client.dress({ value, private: kept, identity: answer.identity }, nullValue());
+}
+
+/** The object as it is now; its value is null if it is gone. */
+export function refresh(client: ObjectClient, prior: RemoteObject): Promise<RemoteObject> {
+  return client.step("refresh", prior.value, async () => {
+    const answer = client.accept(await client.provider.read({ ...client.call, prior }));
+    if (answer.value.kind !== "null") requireWhole(client, answer.value, "once refreshed");
+    const value = completeBlocks(client.schema.block, answer.value);
+    return client.dress({ value, private: answer.private, identity: answer.identity ?? prior.identity }, prior.value);
+  });
+}
+
+export async function importObject(client: ObjectClient, id: string): Promise<RemoteObject> {
+  const { emit } = client.runtime;
+  const began = performance.now();
+  const label = { key: "id", value: id };
+  emit({ type: "step-start", ...client.id, step: "import", label });
+  const { objects } = client.accept(await client.provider.import({ ...client.call, id }));
+  const [found, ...others] = objects.filter((object) => object.type === client.address.type);
+  if (others.length > 0) {
+    client.fail(
+      "Multiple import states not supported",
+      `The id "${id}" names more than one object for ${client.name}.`,
+    );
+  }
+  emit({ type: "step-complete", ...client.id, step: "import", label, milliseconds: performance.now() - began });
+  const object =
+    found && found.value.kind !== "null" ? await refresh(client, client.dress(found, nullValue())) : undefined;
+  if (object && object.value.kind !== "null") return object;
+  return client.fail(
+    "Cannot import non-existent remote object",
+    `The provider found no object with the id "${id}" for ${client.name}. Check the id, and the provider's region or endpoint.`,
+  );
+}
+
+export async function readData(client: ObjectClient, config: Value): Promise<RemoteObject> {
+  await client.validateOnce(config);
+  return client.step("read", config, async () => {
+    const answer = client.accept(await client.provider.readData({ ...client.call, config }));
+    requireWhole(client, answer.value, "once read");
+    return client.dress(answer, config);
+  });
+}
+
+/** As `readData`, but the provider's errors become warnings, and a problem for the check to record. */
+export async function readForCheck(client: ObjectClient, config: Value): Promise<{ value: Value; problem?: string }> {
+  try {
+    return await readData(client, config);
+  } catch (cause) {
+    if (!(cause instanceof TufaError)) throw cause;
+    for (const diagnostic of cause.diagnostics) client.runtime.report({ ...diagnostic, severity: "warning" });
+    return { value: unread(client, config), problem: cause.message };
+  }
+}
+
+/** What is known of an object from its configuration alone. */
+export function unread(client: ObjectClient, config: Value): Value {
+  return client.dress({ value: proposeUnread(client.schema.block, unmarkDeep(config)) }, config).value;
+}
+
+export function requireWhole(client: ObjectClient, value: Value, when: string): void {
+  if (value.kind !== "null" && !value.hasUnknown) return;
+  const problem = `is ${value.kind === "null" ? "null" : "partly unknown"} ${when}`;
+  client.holdTo("Provider produced invalid object", [{ path: [], problem }]);
+}

@@ -1,0 +1,113 @@
+import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
+import type { RemoteObject } from "../../providers/provider.ts";
+import { SchemaTable } from "../../state/schema-table.ts";
+import type { State, StateObject } from "../../state/state.ts";
+import { identical } from "../../values/equality.ts";
+import type { Value } from "../../values/value.ts";
+import type { Bookkeeping, ObjectClient } from "../object-client.ts";
+import { sameSensitivity } from "../objects/diff.ts";
+import { load, refresh } from "../objects/read.ts";
+import type { Action, ResourceChange } from "../plan.ts";
+import type { Origins } from "./moves.ts";
+import { PendingChanges } from "./pending.ts";
+
+export const NO_BOOKKEEPING: Bookkeeping = { tainted: false, dependencies: [], createBeforeDestroy: false };
+
+export type ChangeDetails = Partial<ResourceChange> & Pick<ResourceChange, "action" | "before" | "after">;
+
+/** A plan as it grows. */
+export class Draft {
+  readonly changes: ResourceChange[] = [];
+  readonly drift: ResourceChange[] = [];
+  readonly schemas = new SchemaTable();
+  readonly pending = new PendingChanges();
+  readonly previousState: State;
+  readonly priorState: State;
+  readonly origins: Origins;
+  readonly #refresh: boolean;
+  readonly #observed = new Map<string, Promise<RemoteObject>>();
+
+  /** Takes over the state, to which the moves have been applied. */
+  constructor(state: State, origins: Origins, shouldRefresh: boolean) {
+    this.previousState = state;
+    this.priorState = state.clone();
+    this.origins = origins;
+    this.#refresh = shouldRefresh;
+    for (const object of state.objects()) if (object.address.mode === "managed") this.pending.set(object, true);
+  }
+
+  /** The object as it is now, or a null value. It is upgraded and refreshed once, and its drift is noted. */
+  observe(client: ObjectClient): Promise<RemoteObject> {
+    const stored = this.previousState.get(client.id);
+    if (!stored) return Promise.resolve(client.absent);
+    const observed = this.#observed.get(client.name) ?? this.#observe(client, stored);
+    this.#observed.set(client.name, observed);
+    return observed;
+  }
+
+  add(client: ObjectClient, details: ChangeDetails): void {
+    this.changes.push(this.#describe(client, details));
+    if (client.address.mode === "managed") this.pending.set(client.id, details.action !== "no-op");
+  }
+
+  /** Adds an object that the stored state does not have. */
+  remember(client: ObjectClient, object: RemoteObject, bookkeeping: Bookkeeping): void {
+    this.#noteSchema(client);
+    this.priorState.put(client.toState(object, bookkeeping));
+  }
+
+  amend(client: ObjectClient, bookkeeping: Partial<Bookkeeping>): void {
+    const object = this.priorState.get(client.id);
+    if (object) this.priorState.put({ ...object, ...bookkeeping });
+  }
+
+  async #observe(client: ObjectClient, stored: StateObject): Promise<RemoteObject> {
+    const origin = this.#originOf(client.address);
+    const before = await load(client, stored, origin);
+    const upgraded = client.toState(before, stored);
+    this.#noteSchema(client);
+    this.previousState.put(upgraded);
+    this.priorState.put(upgraded);
+
+    const now = this.#refresh ? await refresh(client, before) : before;
+    const action = driftAction(before.value, now.value);
+    if (action === "delete") this.priorState.remove(client.id);
+    else if (action === "update") this.priorState.put(client.toState(now, stored));
+    else this.priorState.put({ ...upgraded, private: now.private, identity: now.identity });
+
+    const onlyMoved = origin?.type === client.address.type;
+    if (client.id.deposed === undefined && (action !== "no-op" || onlyMoved)) {
+      this.drift.push(this.#describe(client, { action, before: before.value, after: now.value }));
+    }
+    return now;
+  }
+
+  #describe(client: ObjectClient, details: ChangeDetails): ResourceChange {
+    const { provider } = client.subject;
+    this.#noteSchema(client);
+    return {
+      ...client.id,
+      previousAddress: this.#originOf(client.address),
+      provider: provider.address,
+      providerDependencies: provider.dependencies,
+      schema: client.schema,
+      replacePaths: [],
+      dependencies: [],
+      createBeforeDestroy: false,
+      ...details,
+    };
+  }
+
+  #originOf(address: InstanceAddress): InstanceAddress | undefined {
+    return this.origins.size === 0 ? undefined : this.origins.get(formatInstance(address));
+  }
+
+  #noteSchema({ address, subject, schema }: ObjectClient): void {
+    this.schemas.set({ address, provider: subject.provider.address }, schema);
+  }
+}
+
+function driftAction(before: Value, now: Value): Action {
+  if (now.kind === "null") return "delete";
+  return identical(before, now) && sameSensitivity(before, now) ? "no-op" : "update";
+}

@@ -1,0 +1,140 @@
+import {
+  compareInstances,
+  formatConfigResource,
+  formatInstance,
+  formatResource,
+  type InstanceAddress,
+} from "../../addresses/resource.ts";
+import { type Diagnostic, error, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import type { State } from "../../state/state.ts";
+import { compareStrings } from "../../values/order.ts";
+import { order } from "../ordering/order.ts";
+import { outputChanges, outputsDestroyed, withOutputs } from "../outputs.ts";
+import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
+import type { Runtime } from "../runtime.ts";
+import { admits, isPartial } from "../selection.ts";
+import type { Run, RunResult, Source } from "../source.ts";
+import { planDepartures } from "./departures.ts";
+import { Draft } from "./draft.ts";
+import { applyMoves, compileMoves, type Origins, stillDeclared } from "./moves.ts";
+import { PlanHost } from "./plan-host.ts";
+
+export interface PlanRequest {
+  readonly mode: PlanMode;
+  readonly selection: Selection;
+  readonly replace: readonly InstanceAddress[];
+  readonly refresh: boolean;
+}
+
+export interface PlanResult {
+  readonly plan: Plan;
+  /** If there are any, the plan is `errored` and holds what was planned before them. */
+  readonly errors: readonly Diagnostic[];
+}
+
+/** Plans against a copy of the state. */
+export async function makePlan(
+  runtime: Runtime,
+  source: Source,
+  stored: State,
+  request: PlanRequest,
+): Promise<PlanResult> {
+  const { mode, selection, replace } = request;
+  const state = stored.clone();
+  const rules = compileMoves(await source.moves(state));
+  const origins = applyMoves(rules, state, runtime.report);
+  requireMovesSelected(origins, state, selection);
+
+  const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
+  const draft = new Draft(state, origins, request.refresh);
+  const host = new PlanHost(runtime, { phase: "plan", mode, selection, timestamp }, draft, replace);
+  const { failures } = host;
+  const run = source.run(host);
+  const result = await run.finished;
+  const leftBehind = stillDeclared(rules, [...host.declared.values()]);
+  if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
+  // After a failure, what the source has not mentioned may well be wanted still.
+  if (!failures.any) await planDepartures(host, run);
+  await host.ephemerals.close();
+
+  const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
+  if (!failures.any) {
+    warnOfUnmatchedReplace(host, replace);
+    // Only to learn now, and not halfway through an apply, that no order exists.
+    if (changes.some((change) => change.action.includes("delete"))) order(changes, draft.priorState);
+  }
+  const outputs = planOutputs(host, run, result);
+  const changedOutputs = outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);
+  const plan: Plan = {
+    mode,
+    selection,
+    replace,
+    changes,
+    drift: mode === "destroy" ? [] : draft.drift.sort(compareChanges),
+    outputs,
+    checks: result.checks,
+    relevantAttributes: result.contributors?.(changedOutputs) ?? [],
+    previousState: draft.previousState,
+    priorState: draft.priorState,
+    schemas: draft.schemas,
+    timestamp,
+    errored: failures.any,
+  };
+  return { plan, errors: failures.errors };
+}
+
+function compareChanges(a: ResourceChange, b: ResourceChange): number {
+  return compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "");
+}
+
+function planOutputs({ draft, mode, selection, failures }: PlanHost, run: Run, result: RunResult): OutputChange[] {
+  const stored = draft.previousState.outputs;
+  let dropped = [...stored.keys()].filter((name) => !result.outputs.has(name));
+  if (failures.any) dropped = [];
+  else if (isPartial(selection)) dropped = mode === "destroy" ? outputsDestroyed(stored, draft.changes, run) : [];
+  draft.priorState.outputs = withOutputs(stored, result.outputs);
+  return outputChanges(stored, result.outputs, dropped);
+}
+
+/** What a create-first resource depends on must be create-first too, or the old objects could not outlive the new. */
+function spreadCreateBeforeDestroy({ changes, priorState }: Draft): ResourceChange[] {
+  const wanted = changes.filter((change) => change.after.kind !== "null" && change.createBeforeDestroy);
+  const lists = new Set(wanted.map((change) => change.dependencies));
+  const forced = new Set([...lists].flat());
+  return changes.map((change) => {
+    if (change.address.mode !== "managed" || change.after.kind === "null") return change;
+    if (!change.createBeforeDestroy && !forced.has(formatConfigResource(change.address))) return change;
+    const object = priorState.get(change);
+    if (object) priorState.put({ ...object, createBeforeDestroy: true });
+    const action = change.action === "delete-then-create" ? "create-then-delete" : change.action;
+    return { ...change, action, createBeforeDestroy: true };
+  });
+}
+
+/** A move changes the state whatever is selected, so it has to be in plain sight. */
+function requireMovesSelected(origins: Origins, state: State, selection: Selection): void {
+  if (!isPartial(selection)) return;
+  const ends = state.objects().flatMap(({ address }) => {
+    const origin = origins.get(formatInstance(address));
+    return origin ? [origin, address] : [];
+  });
+  const missed = new Set(ends.filter((address) => !admits(selection, address)).map(formatResource));
+  if (missed.size === 0) return;
+  const detail =
+    "Objects have moved, and the selection leaves out one of their addresses. " +
+    `Plan without -target and -exclude, or make them cover:\n${[...missed].map((name) => `  ${name}`).join("\n")}`;
+  throw new TufaError([error("Moved resource instances excluded by targeting", detail)]);
+}
+
+function warnOfUnmatchedReplace({ declared, report }: PlanHost, replace: readonly InstanceAddress[]): void {
+  for (const address of replace.filter((wanted) => !declared.has(formatInstance(wanted)))) {
+    const sibling = [...declared.values()].find((other) => formatResource(other) === formatResource(address));
+    const remedy = sibling ? ` Name one instance, such as ${formatInstance(sibling)}.` : "";
+    report(
+      warning(
+        "Incompletely-matched force-replace resource instance",
+        `-replace=${formatInstance(address)} matches no instance.${remedy}`,
+      ),
+    );
+  }
+}

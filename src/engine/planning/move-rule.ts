@@ -1,0 +1,94 @@
+import {
+  formatKey,
+  formatLocalResource,
+  type InstanceAddress,
+  type InstanceKey,
+  type ModuleStep,
+} from "../../addresses/resource.ts";
+import type { Target } from "../../addresses/target.ts";
+import type { Range } from "../../diagnostics/range.ts";
+import type { Move } from "../source.ts";
+
+const ANY = Symbol("any key");
+
+interface Step {
+  /** `module.name` or `type.name`. */
+  readonly name: string;
+  readonly key: InstanceKey | typeof ANY;
+}
+
+/** One end of a move, from the root module. */
+interface End {
+  readonly steps: readonly Step[];
+  readonly text: string;
+  /** By `formatConfigResource`; undefined for a module. */
+  readonly resource: string | undefined;
+}
+
+/** A move as a pattern over addresses. */
+export class MoveRule {
+  readonly from: End;
+  readonly to: End;
+  readonly range: Range | undefined;
+  readonly #move: Move;
+  /** With no key at either end, every instance moves and keeps its key. */
+  readonly #keepsKey: boolean;
+
+  constructor(move: Move) {
+    this.#move = move;
+    this.#keepsKey = lastKey(move.from) === undefined && lastKey(move.to) === undefined;
+    this.from = endOf(move.module, move.from, this.#keepsKey);
+    this.to = endOf(move.module, move.to, this.#keepsKey);
+    this.range = move.range;
+  }
+
+  /** Undefined if the move is not about this instance. */
+  destinationOf(address: InstanceAddress): InstanceAddress | undefined {
+    const depth = this.from.steps.length;
+    const { module: declaring, to } = this.#move;
+    const fits = to.resource ? address.module.length === depth - 1 : address.module.length >= depth;
+    if (!fits || !overlap(this.from.steps, stepsOf({ module: address.module, resource: address }))) return undefined;
+
+    const module: ModuleStep[] = [...address.module.slice(0, declaring.length), ...to.module];
+    if (to.resource) return { ...to.resource, module, key: this.#keepsKey ? address.key : to.resource.key };
+    const last = module.pop();
+    if (last) module.push(this.#keepsKey ? { ...last, key: address.module[depth - 1]?.key } : last);
+    return { ...address, module: [...module, ...address.module.slice(depth)] };
+  }
+
+  continuesWith(next: MoveRule): boolean {
+    return this.to.steps.length === next.from.steps.length && overlap(this.to.steps, next.from.steps);
+  }
+
+  /** A move goes before those that take up what it delivers, and before one that would carry its source away. */
+  precedes(other: MoveRule): boolean {
+    const isInside = this.from.steps.length > other.from.steps.length && overlap(this.from.steps, other.from.steps);
+    return isInside || overlap(this.to.steps, other.from.steps);
+  }
+}
+
+function lastKey(target: Target): InstanceKey {
+  return target.resource ? target.resource.key : target.module.at(-1)?.key;
+}
+
+function stepsOf({ module, resource }: Target): Step[] {
+  const steps = module.map(({ name, key }) => ({ name: `module.${name}`, key }));
+  return resource ? [...steps, { name: formatLocalResource(resource), key: resource.key }] : steps;
+}
+
+function endOf(declaring: readonly string[], target: Target, anyInstance: boolean): End {
+  const outer = declaring.map((name): Step => ({ name: `module.${name}`, key: ANY }));
+  const steps = [...outer, ...stepsOf(target)];
+  const text = steps.map(({ name, key }) => name + (key === ANY ? "" : formatKey(key))).join(".");
+  const last = anyInstance ? steps.pop() : undefined;
+  if (last) steps.push({ name: last.name, key: ANY });
+  return { steps, text, resource: target.resource && steps.map((step) => step.name).join(".") };
+}
+
+/** Whether some address lies within both. */
+function overlap(a: readonly Step[], b: readonly Step[]): boolean {
+  return a.every((step, index) => {
+    const other = b[index];
+    return !other || (step.name === other.name && (step.key === ANY || other.key === ANY || step.key === other.key));
+  });
+}

@@ -1,0 +1,89 @@
+import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
+import { blockType } from "../../providers/schema.ts";
+import { unknownValue, type Value } from "../../values/value.ts";
+import { BaseHost, type HostSettings } from "../base-host.ts";
+import { Ephemerals } from "../ephemerals.ts";
+import type { ObjectClient } from "../object-client.ts";
+import { readData, readForCheck, unread } from "../objects/read.ts";
+import type { Reason } from "../plan.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Goal, Outcome } from "../source.ts";
+import { storedOutcome, unchanged } from "../stored-outcome.ts";
+import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
+import { planManaged, union } from "./plan-managed.ts";
+
+/** Answers a source while planning, in any mode. */
+export class PlanHost extends BaseHost {
+  readonly draft: Draft;
+  readonly ephemerals = new Ephemerals(this.failures);
+  /** Every instance that the source has, by its address, whether or not it is selected. */
+  readonly declared = new Map<string, InstanceAddress>();
+  readonly #replace: ReadonlySet<string>;
+
+  constructor(runtime: Runtime, settings: HostSettings, draft: Draft, replace: readonly InstanceAddress[]) {
+    super(runtime, settings);
+    this.draft = draft;
+    this.#replace = new Set(replace.map(formatInstance));
+  }
+
+  protected async answer(goal: Goal): Promise<Outcome> {
+    const { address } = goal;
+    const name = formatInstance(address);
+    this.declared.set(name, address);
+    if (goal.skipped) {
+      this.draft.pending.set({ address }, false);
+      return storedOutcome(this.draft.priorState.get({ address }), await this.resourceSchema(goal, goal));
+    }
+    if (address.mode === "managed" && this.mode !== "normal") return this.#observe(goal);
+
+    const [client, config] = await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
+    const request = { goal, config, replaceRequested: this.#replace.has(name) };
+    return this.inTurn(() => {
+      if (address.mode === "managed") return planManaged(this.draft, client, request);
+      return address.mode === "data" ? this.#read(client, goal, config) : this.#open(client, goal, config);
+    });
+  }
+
+  async #observe(goal: Goal): Promise<Outcome> {
+    const client = await this.client(goal, goal);
+    const { value } = await this.inTurn(() => this.draft.observe(client));
+    const recorded = this.draft.priorState.get(client.id)?.dependencies ?? [];
+    this.draft.amend(client, { dependencies: union(goal.dependencies, recorded) });
+    if (value.kind !== "null") return unchanged(value);
+    // What is still to be destroyed may be reached through a provider that is configured from this one's arguments.
+    if (this.mode === "destroy") return unchanged(unread(client, await goal.config()));
+    return unchanged(unknownValue(blockType(client.schema.block)));
+  }
+
+  #whyLater(goal: Goal, config: Value): Reason | undefined {
+    if (config.hasUnknown) return "read_because_config_unknown";
+    const isHeldBack = this.mode === "normal" && this.draft.pending.holdBack(goal.address, goal.waitFor ?? []);
+    return isHeldBack ? "read_because_dependency_pending" : undefined;
+  }
+
+  async #read(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
+    const { draft } = this;
+    const before = client.absent.value;
+    const later = (reason: Reason, after: Value): Outcome => {
+      if (this.mode !== "normal") return unchanged(after);
+      draft.add(client, { action: "read", reason, before, after, dependencies: goal.dependencies });
+      return { value: after, before, action: "read" };
+    };
+
+    draft.priorState.remove(client.id);
+    const reason = this.#whyLater(goal, config);
+    if (reason) return later(reason, unread(client, config));
+    const { value, problem } = goal.forCheck
+      ? await readForCheck(client, config)
+      : { ...(await readData(client, config)), problem: undefined };
+    if (problem === undefined) draft.remember(client, { value }, NO_BOOKKEEPING);
+    return goal.forCheck ? { ...later("read_because_check_nested", value), problem } : unchanged(value);
+  }
+
+  async #open(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
+    const nothing = client.absent.value;
+    if (this.mode === "normal") this.draft.add(client, { action: "open", before: nothing, after: nothing });
+    const isLater = this.#whyLater(goal, config) !== undefined;
+    return unchanged(isLater ? this.ephemerals.unopened(client, config) : await this.ephemerals.open(client, config));
+  }
+}

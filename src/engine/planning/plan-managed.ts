@@ -1,0 +1,92 @@
+import type { RemoteObject } from "../../providers/provider.ts";
+import { compareStrings } from "../../values/order.ts";
+import { nullValue, type Value } from "../../values/value.ts";
+import type { ObjectClient } from "../object-client.ts";
+import { type Diff, diff } from "../objects/diff.ts";
+import { importObject } from "../objects/read.ts";
+import type { Action, Reason, ResourceChange } from "../plan.ts";
+import type { Goal, Outcome } from "../source.ts";
+import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
+
+interface Request {
+  readonly goal: Goal;
+  readonly config: Value;
+  /** Named by `-replace`. */
+  readonly replaceRequested: boolean;
+}
+
+interface Start {
+  readonly prior: RemoteObject;
+  readonly config: Value;
+  readonly importing?: ResourceChange["importing"];
+}
+
+/** Plans one managed instance. A replacement is planned as delete-first, and may be turned around afterwards. */
+export async function planManaged(draft: Draft, client: ObjectClient, request: Request): Promise<Outcome> {
+  const { goal } = request;
+  const { prior, config, importing } = await start(draft, client, request);
+  const stored = draft.priorState.get(client.id);
+  const tainted = stored?.tainted === true;
+  const result = await diff(client, {
+    prior: tainted ? client.absent : prior,
+    config,
+    ignoreChanges: goal.ignoreChanges,
+    forceReplace: request.replaceRequested || goal.replaceTriggered === true,
+  }).catch((cause: unknown) => {
+    // Generated configuration that the provider refuses is still worth writing, for the user to mend.
+    if (importing?.generatedConfig)
+      draft.add(client, { action: "no-op", before: prior.value, after: prior.value, importing });
+    throw cause;
+  });
+
+  const action: Action = tainted || result.verdict === "replace" ? "delete-then-create" : result.verdict;
+  const { planned } = result;
+  const createBeforeDestroy = goal.createBeforeDestroy === true;
+  draft.add(client, {
+    action,
+    reason: reasonFor(result, tainted, request),
+    before: prior.value,
+    after: planned.value,
+    replacePaths: result.replacePaths,
+    importing,
+    private: planned.private,
+    identity: planned.identity,
+    dependencies: goal.dependencies,
+    createBeforeDestroy,
+  });
+  // Until it is changed, the object may still use what it used before.
+  const dependencies = action === "no-op" ? goal.dependencies : union(goal.dependencies, stored?.dependencies ?? []);
+  draft.amend(client, { dependencies, createBeforeDestroy });
+
+  if (goal.preventDestroy && action === "delete-then-create") refuseDestruction(client);
+  return { value: planned.value, before: prior.value, action };
+}
+
+async function start(draft: Draft, client: ObjectClient, { goal, config }: Request): Promise<Start> {
+  const id = goal.importId;
+  if (id === undefined || draft.previousState.get(client.id)) return { prior: await draft.observe(client), config };
+  const imported = await importObject(client, id);
+  const generated = await goal.generate?.(imported.value);
+  const prior = client.dress(imported, generated ? nullValue() : config);
+  draft.remember(client, prior, NO_BOOKKEEPING);
+  return { prior, config: generated?.config ?? config, importing: { id, generatedConfig: generated?.text } };
+}
+
+function reasonFor({ verdict }: Diff, tainted: boolean, { goal, replaceRequested }: Request): Reason | undefined {
+  if (verdict !== "replace" && !tainted) return undefined;
+  if (goal.replaceTriggered) return "replace_by_triggers";
+  if (tainted) return "replace_because_tainted";
+  return replaceRequested ? "replace_by_request" : "replace_because_cannot_update";
+}
+
+export function refuseDestruction(client: ObjectClient): never {
+  return client.fail(
+    "Instance cannot be destroyed",
+    `This plan would destroy ${client.name}, which has prevent_destroy set. ` +
+      "Turn prevent_destroy off, or leave the instance out with -exclude.",
+  );
+}
+
+export function union(a: readonly string[], b: readonly string[]): readonly string[] {
+  return b.length === 0 ? a : [...new Set([...a, ...b])].sort(compareStrings);
+}

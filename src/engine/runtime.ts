@@ -1,0 +1,32 @@
+import type { Report } from "../diagnostics/diagnostic.ts";
+import type { ProviderPool } from "../providers/pool.ts";
+import type { Value } from "../values/value.ts";
+import type { Emit } from "./events.ts";
+import { identityOf } from "./failures.ts";
+
+export const DEFAULT_PARALLELISM = 10;
+
+/** What the phases of one command share. */
+export interface Runtime {
+  readonly pool: ProviderPool;
+  readonly signal: AbortSignal;
+  readonly parallelism: number;
+  readonly emit: Emit;
+  readonly report: Report;
+  /** The last configuration of each instance that a configured provider accepted, so that it is not asked twice. */
+  readonly accepted: Map<string, Value>;
+}
+
+export function createRuntime(parts: Omit<Runtime, "accepted">): Runtime {
+  return { ...parts, report: onceEach(parts.report), accepted: new Map() };
+}
+
+/** Each phase evaluates the same source, and would repeat its warnings. */
+function onceEach(report: Report): Report {
+  const seen = new Set<string>();
+  return (diagnostic) => {
+    const key = identityOf({ ...diagnostic, values: undefined });
+    if (!seen.has(key)) report(diagnostic);
+    seen.add(key);
+  };
+}

@@ -1,0 +1,35 @@
+import type { InstanceAddress, ResourceAddress } from "../addresses/resource.ts";
+import type { Target } from "../addresses/target.ts";
+import type { Selection } from "./plan.ts";
+
+export const EVERYTHING: Selection = { targets: [], excludes: [] };
+
+export function isPartial(selection: Selection): boolean {
+  return selection.targets.length > 0 || selection.excludes.length > 0;
+}
+
+/** Whether the target names the resource or a module around it, in any instance. */
+export function touches(target: Target, address: ResourceAddress): boolean {
+  if (!target.module.every((step, index) => step.name === address.module[index]?.name)) return false;
+  const { resource } = target;
+  if (!resource) return true;
+  const sameResource =
+    resource.mode === address.mode && resource.type === address.type && resource.name === address.name;
+  return sameResource && target.module.length === address.module.length;
+}
+
+export function contains(target: Target, address: InstanceAddress): boolean {
+  if (!touches(target, address)) return false;
+  const { module, resource } = target;
+  const inModule = module.every((step, index) => {
+    const meansEveryInstance = !resource && index === module.length - 1 && step.key === undefined;
+    return meansEveryInstance || step.key === address.module[index]?.key;
+  });
+  return inModule && (resource?.key === undefined || resource.key === address.key);
+}
+
+/** Whether the selection admits the instance by name, leaving dependencies aside. */
+export function admits({ targets, excludes }: Selection, address: InstanceAddress): boolean {
+  if (targets.length > 0) return targets.some((target) => contains(target, address));
+  return !excludes.some((target) => contains(target, address));
+}

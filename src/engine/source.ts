@@ -1,0 +1,142 @@
+import type { ProviderAddress } from "../addresses/provider.ts";
+import type { InstanceAddress } from "../addresses/resource.ts";
+import type { Target } from "../addresses/target.ts";
+import type { Report } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
+import type { ProviderRequest } from "../providers/provider.ts";
+import type { ProviderSchema } from "../providers/schema.ts";
+import type { CheckResult, ObjectId, State } from "../state/state.ts";
+import type { Path } from "../values/path.ts";
+import type { Value } from "../values/value.ts";
+import type { Emit } from "./events.ts";
+import type { Failures } from "./failures.ts";
+import type { Action, PlanMode, Reason, RelevantAttribute, Selection } from "./plan.ts";
+
+/** What says which resources should exist: a configuration or a program. It runs once for each phase. */
+export interface Source {
+  /** Renames, which are applied to the state before anything is planned. */
+  moves(state: State): Promise<readonly Move[]>;
+  run(host: Host): Run;
+}
+
+/** The engine, as a running source sees it. There is one for each phase. */
+export interface Host {
+  /** `validate` stands one instance for all and knows no value; `evaluate` answers from state alone. */
+  readonly phase: "validate" | "plan" | "apply" | "evaluate";
+  /** In `destroy`, a source need only do what `Run.departure` takes, and `register` answers with prior values. */
+  readonly mode: PlanMode;
+  readonly selection: Selection;
+  /** When the plan was begun, in RFC 3339. */
+  readonly timestamp: string | undefined;
+  readonly signal: AbortSignal;
+  readonly emit: Emit;
+  readonly report: Report;
+  /** Where errors go, so that independent work can carry on. */
+  readonly failures: Failures;
+  schema(request: ProviderRequest): Promise<ProviderSchema>;
+  /** Plans or applies one instance of any mode. Rejects if that fails, or if something that it waits for does. */
+  register(goal: Goal): Promise<Outcome>;
+  call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value>;
+  /** Has the provider check a configuration that may never be used. */
+  validateProvider(provider: ProviderGoal): Promise<void>;
+}
+
+export interface Run {
+  /** Resolves when every goal has been answered or has failed. Errors are in the host's `failures`. */
+  readonly finished: Promise<RunResult>;
+  /** How to be rid of an object. While planning, it is asked only after the run has finished cleanly. */
+  departure(object: ObjectId & { readonly provider?: ProviderAddress }): Promise<Departure>;
+  /** Whether the selection reaches an instance that was not registered. */
+  selects(address: InstanceAddress): boolean;
+  /** The resources behind a resource or a root output (`output.NAME`). Resources go by `formatConfigResource`. */
+  dependenciesOf(name: string): readonly string[];
+}
+
+export interface RunResult {
+  /** The root outputs that were evaluated. */
+  readonly outputs: ReadonlyMap<string, OutputGoal>;
+  readonly checks: readonly CheckResult[];
+  /** What the changed instances, and the named outputs, were computed from. */
+  readonly contributors?: (outputs: readonly string[]) => readonly RelevantAttribute[];
+}
+
+export interface OutputGoal {
+  readonly value: Value;
+  readonly sensitive: boolean;
+  readonly deprecated?: string;
+}
+
+/** Finds the source of a place inside a configuration; the empty path is the declaration itself. */
+export type Locate = (path: Path) => Range | undefined;
+
+/** A provider configuration. It is evaluated, and its process started, only when something needs it. */
+export interface ProviderGoal {
+  readonly address: ProviderAddress;
+  readonly request: ProviderRequest;
+  /** The resources behind the configuration, transitively, by `formatConfigResource`. */
+  readonly dependencies: readonly string[];
+  config(): Promise<Value>;
+  readonly locate?: Locate;
+}
+
+/** What the engine needs for any call about an object. */
+export interface Subject {
+  readonly provider: ProviderGoal;
+  readonly meta?: Value;
+  readonly locate?: Locate;
+}
+
+/** Runs when an object has been created, or is about to be deleted. */
+export type Provision = (self: Value) => Promise<void>;
+
+export interface Goal extends Subject {
+  readonly address: InstanceAddress;
+  /** A value of the schema's type. Not called when it cannot matter, as for an apply that changes nothing. */
+  config(): Promise<Value>;
+  /** Transitive, its provider's included, by `formatConfigResource`, sorted. */
+  readonly dependencies: readonly string[];
+  /** Outside the selection: it is answered with its prior state and left alone. */
+  readonly skipped?: boolean;
+  /** A data source or ephemeral resource is left for the apply while any of these has a pending change. */
+  readonly waitFor?: readonly string[];
+  /** A data source that serves a check: it is read again in the apply, and failing to read it fails only the check. */
+  readonly forCheck?: boolean;
+  readonly createBeforeDestroy?: boolean;
+  readonly preventDestroy?: boolean;
+  readonly ignoreChanges?: "all" | readonly Path[];
+  /** Something that it is to be replaced with has changed. */
+  readonly replaceTriggered?: boolean;
+  /** Adopts this object if the state has none. */
+  readonly importId?: string;
+  /** Stands in for `config` when there is none yet to go with an import. */
+  readonly generate?: (imported: Value) => Promise<{ readonly text: string; readonly config: Value }>;
+  readonly provision?: Provision;
+  /** Has the last word on the outcome. If it rejects, the object stays, but whatever waits for it is held back. */
+  readonly verify?: (outcome: Outcome) => Promise<void>;
+}
+
+export interface Outcome {
+  /** As planned or as applied. Unknown where there is no object and none is planned. */
+  readonly value: Value;
+  readonly before: Value;
+  readonly action: Action;
+  /** Why a check's data source could not be read. */
+  readonly problem?: string;
+}
+
+export interface Departure extends Subject {
+  readonly reason?: Reason;
+  /** Drops it from state and leaves the real object alone. */
+  readonly forget?: boolean;
+  readonly preventDestroy?: boolean;
+  readonly provision?: Provision;
+}
+
+export interface Move {
+  /** The module that both ends are relative to. The move holds in each of its instances. */
+  readonly module: readonly string[];
+  readonly from: Target;
+  readonly to: Target;
+  /** Absent when nobody wrote it, as when `count` is added. */
+  readonly range?: Range;
+}

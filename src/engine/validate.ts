@@ -1,0 +1,25 @@
+import { blockType } from "../providers/schema.ts";
+import { nullValue, unknownValue } from "../values/value.ts";
+import { BaseHost } from "./base-host.ts";
+import { ObjectClient } from "./object-client.ts";
+import type { Runtime } from "./runtime.ts";
+import { EVERYTHING } from "./selection.ts";
+import type { Goal, Outcome, Source } from "./source.ts";
+
+class ValidateHost extends BaseHost {
+  protected async answer(goal: Goal): Promise<Outcome> {
+    const config = await goal.config();
+    const schema = await this.resourceSchema(goal, goal);
+    const provider = await this.runtime.pool.any(goal.provider.request);
+    const client = new ObjectClient(this.runtime, provider, schema, goal, goal);
+    await this.inTurn(() => client.validate(config));
+    return { value: unknownValue(blockType(schema.block)), before: nullValue(), action: "no-op" };
+  }
+}
+
+/** Checks what can be checked with no variable, no state and no configured provider. */
+export async function validateSource(runtime: Runtime, source: Source): Promise<void> {
+  const host = new ValidateHost(runtime, { phase: "validate", mode: "normal", selection: EVERYTHING });
+  await source.run(host).finished;
+  host.failures.throwIfAny();
+}

@@ -1,0 +1,109 @@
+import { identical } from "../values/equality.ts";
+import type { Value } from "../values/value.ts";
+import type { Answer, Provider, ProviderPackage, ProviderRequest, ResolvePackage } from "./provider.ts";
+import type { ProviderSchema } from "./schema.ts";
+
+interface Program {
+  readonly request: ProviderRequest;
+  readonly package: Promise<ProviderPackage>;
+  /** Serves validation and functions, and then the first configuration that asks. */
+  first?: Promise<Provider>;
+  firstIsTaken?: boolean;
+}
+
+export interface Configured extends Answer {
+  readonly provider: Provider;
+}
+
+interface Configuration {
+  readonly program: Program;
+  readonly config: Value;
+  readonly configured: Promise<Configured>;
+}
+
+/** Names are for display and can collide, so programs are told apart by the whole request. */
+function keyOf({ source, version, downloadUrl, checksums, parameterization }: ProviderRequest): string {
+  return JSON.stringify([source, version, downloadUrl, checksums, parameterization]);
+}
+
+/** The provider processes of one command: one for each configuration, shared by its phases where that is safe. */
+export class ProviderPool {
+  readonly #resolve: ResolvePackage;
+  readonly #programs = new Map<string, Program>();
+  readonly #configurations = new Map<string, Configuration>();
+  readonly #started: Promise<Provider>[] = [];
+
+  constructor(resolve: ResolvePackage) {
+    this.#resolve = resolve;
+  }
+
+  async schema(request: ProviderRequest): Promise<ProviderSchema> {
+    return (await this.#program(request).package).schema();
+  }
+
+  /** A provider for calls that need no configuration. */
+  any(request: ProviderRequest): Promise<Provider> {
+    const program = this.#program(request);
+    program.first ??= this.#start(program);
+    return program.first;
+  }
+
+  /** Starts a provider that will be needed. A failure is reported to whoever then asks for it. */
+  warm(request: ProviderRequest): void {
+    this.any(request).catch(() => undefined);
+  }
+
+  /**
+   * A provider can be configured only once. One that had the same configuration in an earlier phase is used again,
+   * unless the world that it looked at while being configured `mayHaveChanged`.
+   */
+  configure(name: string, request: ProviderRequest, config: Value, mayHaveChanged: boolean): Promise<Configured> {
+    const program = this.#program(request);
+    const earlier = this.#configurations.get(name);
+    if (earlier?.program === program && !mayHaveChanged && identical(earlier.config, config)) return earlier.configured;
+
+    const process = program.firstIsTaken ? this.#start(program) : this.any(request);
+    program.firstIsTaken = true;
+    const configured = process.then((provider) => validateAndConfigure(provider, config));
+    this.#configurations.set(name, { program, config, configured });
+    return configured;
+  }
+
+  /** Every program that was asked for, with the checksum of its package. */
+  checksums(): Promise<{ request: ProviderRequest; checksum: string | undefined }[]> {
+    const programs = [...this.#programs.values()];
+    return Promise.all(
+      programs.map(async (program) => ({
+        request: program.request,
+        checksum: await (await program.package).checksum(),
+      })),
+    );
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled(this.#started.map(async (started) => (await started).stop()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#started.splice(0).map(async (started) => (await started).close()));
+  }
+
+  #program(request: ProviderRequest): Program {
+    const key = keyOf(request);
+    const program = this.#programs.get(key) ?? { request, package: this.#resolve(request) };
+    this.#programs.set(key, program);
+    return program;
+  }
+
+  #start(program: Program): Promise<Provider> {
+    const started = program.package.then((installed) => installed.start());
+    this.#started.push(started);
+    return started;
+  }
+}
+
+async function validateAndConfigure(provider: Provider, config: Value): Promise<Configured> {
+  const { diagnostics } = await provider.validateConfig(config);
+  if (diagnostics.some(({ severity }) => severity === "error")) return { provider, diagnostics };
+  return { provider, diagnostics: [...diagnostics, ...(await provider.configure(config)).diagnostics] };
+}
