@@ -7,7 +7,7 @@ export type DiagnosticJson = {
   readonly summary: string;
   readonly detail: string;
   readonly address?: string;
-  readonly range?: { readonly filename: string; readonly start: Position; readonly end: Position };
+  readonly range?: { readonly filename: string; readonly start: Readonly<Position>; readonly end: Readonly<Position> };
   readonly snippet?: SnippetJson;
 };
 

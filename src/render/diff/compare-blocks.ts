@@ -1,0 +1,124 @@
+import type { AttributeSchema, BlockSchema, NestedSchema } from "../../providers/schema.ts";
+import { compareStrings } from "../../values/order.ts";
+import type { Value } from "../../values/value.ts";
+import {
+  becomesUnknown,
+  type Compare,
+  collection,
+  compareByPosition,
+  compareEntries,
+  compareSets,
+  compareValues,
+  concealed,
+  guarded,
+  sensitiveDiff,
+} from "./compare-values.ts";
+import { type Diff, type Member, overallAction } from "./diff.ts";
+import {
+  entriesOf,
+  entryPair,
+  forcesReplacement,
+  isAbsent,
+  itemsOf,
+  type Pair,
+  pairOf,
+  presence,
+  withoutBlanks,
+  withoutNulls,
+} from "./pair.ts";
+
+/** Compares two objects that a block's schema describes. */
+export function compareBlock(given: Pair, schema: BlockSchema): Diff {
+  return objectGuard(withoutNulls(given), (pair) => {
+    const attributes = compareAttributes(pair, schema, withoutBlanks);
+    const blocks = [...schema.blocks].flatMap(([name, nested]) => {
+      const members = compareNestedBlocks(withoutNulls(entryPair(pair, name)), nested);
+      return members.map((member) => ({
+        name,
+        label: nested.nesting === "map" ? member.name : undefined,
+        diff: member.diff,
+      }));
+    });
+    const action = overallAction(presence(pair), [...attributes, ...blocks]);
+    return { kind: "block", attributes, blocks, action, forcesReplacement: forcesReplacement(pair) };
+  });
+}
+
+/** An object that becomes unknown is listed attribute by attribute, each of them unknown. */
+function objectGuard(pair: Pair, compare: Compare): Diff {
+  return concealed(pair, (visible) => {
+    if (visible.after?.kind !== "unknown") return compare(visible);
+    return becomesUnknown(visible, visible.before && compare(visible));
+  });
+}
+
+function compareAttributes(pair: Pair, schema: BlockSchema, unset: (pair: Pair) => Pair): Member[] {
+  const members: Member[] = [];
+  const writeOnly: string[] = [];
+  for (const [name, attribute] of schema.attributes) {
+    const child = unset(entryPair(pair, name));
+    if (attribute.writeOnly) writeOnly.push(name);
+    else if (!isAbsent(child)) members.push({ name, diff: compareAttribute(child, attribute) });
+  }
+  if (writeOnly.length === 0) return members;
+
+  // A write-only value is never stored, so all that is known is that it is sent whenever its neighbours are.
+  const shared = overallAction(presence(pair), members);
+  for (const name of writeOnly) {
+    const forces = forcesReplacement(entryPair(pair, name));
+    const action = forces && shared === "no-op" ? "update" : shared;
+    members.push({ name, diff: { kind: "write-only", action, forcesReplacement: forces } });
+  }
+  return members.sort((a, b) => compareStrings(a.name, b.name));
+}
+
+function compareAttribute(given: Pair, { type, nested, sensitive }: AttributeSchema): Diff {
+  const pair = sensitive ? { ...given, wasSensitive: true, isSensitive: true } : given;
+  if (!nested) return compareValues(pair, type);
+  const { nesting, block } = nested;
+  if (nesting === "single" || nesting === "group") return compareNestedObject(pair, block);
+  return guarded(pair, (visible) => {
+    const members = compareMembers(visible, nested, (member) => compareNestedObject(member, block));
+    if (nesting === "list") return collection(visible, "nested-list", members);
+    const whole = collection(visible, `nested-${nesting}`, passReplacementDown(visible, members));
+    return { ...whole, forcesReplacement: false };
+  });
+}
+
+function compareNestedObject(given: Pair, schema: BlockSchema): Diff {
+  return objectGuard(withoutNulls(given), (pair) => {
+    const members = compareAttributes(pair, schema, withoutNulls);
+    const listed = members.filter(({ diff }) => diff.kind !== "write-only" || diff.action !== "no-op");
+    return collection(pair, "nested-object", listed);
+  });
+}
+
+function compareNestedBlocks(pair: Pair, nested: NestedSchema): Member[] {
+  if (isAbsent(pair)) return [];
+  const compare: Compare = (member) => compareBlock(member, nested.block);
+  if (nested.nesting === "single" || nested.nesting === "group") return [{ name: "", diff: compare(pair) }];
+  const members =
+    pair.after?.kind === "unknown"
+      ? blocksBecomingUnknown(pair, pair.after, compare)
+      : compareMembers(pair, nested, compare);
+  return passReplacementDown(pair, members).map(({ name, diff }) => {
+    const isHidden = (pair.wasSensitive && diff.action !== "create") || (pair.isSensitive && diff.action !== "delete");
+    return { name, diff: isHidden ? sensitiveDiff(diff, pair) : diff };
+  });
+}
+
+function blocksBecomingUnknown({ before }: Pair, unknown: Value, compare: Compare): Member[] {
+  const previous = [...entriesOf(before), ...itemsOf(before).map((item) => ["", item] as const)];
+  if (previous.length === 0) return [{ name: "", diff: compare(pairOf(before, unknown)) }];
+  return previous.map(([name, value]) => ({ name, diff: compare(pairOf(value, unknown)) }));
+}
+
+function compareMembers(pair: Pair, { nesting }: NestedSchema, compare: Compare): Member[] {
+  if (nesting === "map") return compareEntries(pair, compare);
+  return nesting === "set" ? compareSets(pair, compare) : compareByPosition(pair, compare);
+}
+
+function passReplacementDown(pair: Pair, members: Member[]): Member[] {
+  if (!forcesReplacement(pair)) return members;
+  return members.map(({ name, diff }) => ({ name, diff: { ...diff, forcesReplacement: true } }));
+}

@@ -1,0 +1,103 @@
+import type { Path, PathStep } from "../../values/path.ts";
+import { isMapping, isSequence, SENSITIVE, type Value } from "../../values/value.ts";
+import type { DiffAction } from "./diff.ts";
+
+/** The two sides of one place in a value. A side is undefined where the place does not exist. */
+export interface Pair {
+  readonly before: Value | undefined;
+  readonly after: Value | undefined;
+  readonly wasSensitive: boolean;
+  readonly isSensitive: boolean;
+  /** The paths from here that force a replacement. */
+  readonly replacePaths: readonly Path[];
+  /** When set, changes count only along these paths from here. */
+  readonly focus?: readonly Path[];
+}
+
+export function pairOf(
+  before: Value | undefined,
+  after: Value | undefined,
+  replacePaths: readonly Path[] = [],
+  focus?: readonly Path[],
+): Pair {
+  const shownAfter = focus?.length === 0 ? before : after;
+  return {
+    before,
+    after: shownAfter,
+    wasSensitive: hasSensitiveMark(before),
+    isSensitive: hasSensitiveMark(shownAfter),
+    replacePaths,
+    focus: focus?.some(isEmpty) ? undefined : focus,
+  };
+}
+
+/** The pair of an attribute or map key. Everything inside an unknown value is unknown. */
+export function entryPair(pair: Pair, key: string): Pair {
+  const after = pair.after?.kind === "unknown" ? pair.after : entriesOf(pair.after).get(key);
+  const focus = pair.focus && pathsBelow(pair.focus, key);
+  return pairOf(entriesOf(pair.before).get(key), after, pathsBelow(pair.replacePaths, key), focus);
+}
+
+/** The pair of two elements, either of which may be missing. */
+export function itemPair(pair: Pair, from: number | undefined, to: number | undefined): Pair {
+  const index = from ?? to ?? 0;
+  return pairOf(
+    from === undefined ? undefined : itemsOf(pair.before)[from],
+    to === undefined ? undefined : itemsOf(pair.after)[to],
+    pathsBelow(pair.replacePaths, index),
+    pair.focus && pathsBelow(pair.focus, index),
+  );
+}
+
+/** For places where null means "not set". */
+export function withoutNulls(pair: Pair): Pair {
+  return without(pair, (value) => value.kind === "null");
+}
+
+/** Providers built on the legacy SDK do not tell an empty string from an unset argument. */
+export function withoutBlanks(pair: Pair): Pair {
+  return without(pair, (value) => value.kind === "null" || (value.kind === "string" && value.value === ""));
+}
+
+function without(pair: Pair, isUnset: (value: Value) => boolean): Pair {
+  const keep = (value: Value | undefined): Value | undefined => (value && !isUnset(value) ? value : undefined);
+  return { ...pair, before: keep(pair.before), after: keep(pair.after) };
+}
+
+export function isAbsent(pair: Pair): boolean {
+  return !pair.before && !pair.after;
+}
+
+/** Whether the place comes or goes, whatever happens inside it. */
+export function presence({ before, after }: Pair): DiffAction {
+  if (!before) return after ? "create" : "no-op";
+  return after ? "no-op" : "delete";
+}
+
+export function forcesReplacement(pair: Pair): boolean {
+  return pair.replacePaths.some(isEmpty);
+}
+
+const NO_ENTRIES: ReadonlyMap<string, Value> = new Map();
+
+export function entriesOf(value: Value | undefined): ReadonlyMap<string, Value> {
+  return value && isMapping(value) ? value.entries : NO_ENTRIES;
+}
+
+export function itemsOf(value: Value | undefined): readonly Value[] {
+  return value && isSequence(value) ? value.items : [];
+}
+
+export function hasSensitiveMark(value: Value | undefined): boolean {
+  return value !== undefined && (value.marks & SENSITIVE) !== 0;
+}
+
+function isEmpty(path: Path): boolean {
+  return path.length === 0;
+}
+
+/** Steps are compared as text, since the legacy SDK gives list indexes as strings. */
+function pathsBelow(paths: readonly Path[], step: PathStep): readonly Path[] {
+  if (paths.length === 0) return paths;
+  return paths.filter((path) => path.length > 0 && String(path[0]) === String(step)).map((path) => path.slice(1));
+}

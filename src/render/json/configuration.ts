@@ -1,0 +1,127 @@
+import { formatLocalResource, type ResourceMode } from "../../addresses/resource.ts";
+import {
+  type ModuleNode,
+  type Output,
+  providerKey,
+  type Repetition,
+  type Resource,
+  type Settings,
+  type Variable,
+} from "../../config/declarations.ts";
+import type { Reference } from "../../expressions/scope.ts";
+import type { Expression } from "../../hcl/ast.ts";
+import type { BlockSchema, ResourceSchema } from "../../providers/schema.ts";
+import { typeToJson } from "../../values/json.ts";
+import type { JsonInput } from "../../values/json-text.ts";
+import { compareStrings, sortedMap } from "../../values/order.ts";
+import { bodyJson, expressionJson, referenceSubject } from "./expressions.ts";
+import { configKey, providerConfigsJson } from "./provider-configs.ts";
+import { type Fields, listIfAny, mapIfAny, valueJson } from "./value.ts";
+
+export interface ConfigSchemas {
+  /** The schema of each provider's configuration, by source. */
+  readonly providerSchemas: ReadonlyMap<string, BlockSchema>;
+  /** Keyed `SOURCE MODE TYPE`. */
+  readonly resourceSchemas: ReadonlyMap<string, ResourceSchema>;
+}
+
+const MODE_ORDER: readonly ResourceMode[] = ["managed", "data", "ephemeral"];
+
+/** The `configuration` section of a plan: declarations, with the constants and references of their expressions. */
+export function configurationJson(root: ModuleNode, schemas: ConfigSchemas): JsonInput {
+  return {
+    provider_config: providerConfigsJson(root, schemas.providerSchemas),
+    root_module: declarationsJson(root, schemas),
+  };
+}
+
+function declarationsJson(node: ModuleNode, schemas: ConfigSchemas): JsonInput {
+  const { outputs, resources, variables } = node.module;
+  const sorted = [...resources]
+    .sort(
+      ([a, left], [b, right]) => MODE_ORDER.indexOf(left.mode) - MODE_ORDER.indexOf(right.mode) || compareStrings(a, b),
+    )
+    .map(([, resource]) => resource);
+  return {
+    outputs: mapIfAny(sortedMap(outputs), outputJson),
+    resources: listIfAny(sorted.map((resource) => resourceJson(resource, node, schemas))),
+    module_calls: mapIfAny(sortedMap(node.children), (child) => callJson(child, schemas)),
+    variables: mapIfAny(sortedMap(variables), variableJson),
+  };
+}
+
+function outputJson(output: Output): JsonInput {
+  return {
+    sensitive: output.sensitive || undefined,
+    ephemeral: output.ephemeral || undefined,
+    deprecated: output.deprecated,
+    expression: expressionJson(output.expression),
+    depends_on: dependsOnJson(output.dependsOn),
+    description: output.description || undefined,
+  };
+}
+
+function resourceJson(resource: Resource, node: ModuleNode, schemas: ConfigSchemas): JsonInput {
+  const { mode, type, name, providerSource } = resource;
+  const schema = schemas.resourceSchemas.get(`${providerSource} ${mode} ${type}`);
+  const provisioners = resource.provisioners.map((provisioner) => {
+    return { type: provisioner.type, expressions: argumentsJson(provisioner) };
+  });
+  return {
+    address: formatLocalResource(resource),
+    mode,
+    type,
+    name,
+    provider_config_key: configKey(node, providerKey(resource.provider), providerSource),
+    provisioners: listIfAny(provisioners),
+    expressions: argumentsJson(resource, schema?.block),
+    schema_version: schema?.version ?? 0,
+    ...repetitionFields(resource),
+    depends_on: dependsOnJson(resource.dependsOn),
+  };
+}
+
+function callJson(node: ModuleNode, schemas: ConfigSchemas): JsonInput {
+  const { caller } = node;
+  return {
+    source: caller?.sourceText,
+    expressions: caller && argumentsJson(caller.call),
+    ...repetitionFields(caller?.call ?? {}),
+    module: declarationsJson(node, schemas),
+    version_constraint: caller?.versionConstraint?.text,
+    depends_on: dependsOnJson(caller?.call.dependsOn ?? []),
+  };
+}
+
+function variableJson(variable: Variable): JsonInput {
+  const { type } = variable.constraint;
+  return {
+    type: type.kind === "dynamic" ? undefined : typeToJson(type),
+    default: variable.default && valueJson(variable.default),
+    description: variable.description || undefined,
+    required: !variable.default || undefined,
+    sensitive: variable.sensitive || undefined,
+    ephemeral: variable.ephemeral || undefined,
+    deprecated: variable.deprecated,
+  };
+}
+
+function argumentsJson({ body }: Settings, schema?: BlockSchema): JsonInput | undefined {
+  return mapIfAny(bodyJson(body, schema), (json) => json);
+}
+
+function repetitionFields({ count, forEach }: Repetition): Fields {
+  return {
+    count_expression: count && informativeJson(count),
+    for_each_expression: forEach && informativeJson(forEach),
+  };
+}
+
+function informativeJson(expression: Expression): JsonInput | undefined {
+  const json = expressionJson(expression);
+  return json.constant_value === undefined && json.references === undefined ? undefined : json;
+}
+
+function dependsOnJson(references: readonly Reference[]): JsonInput | undefined {
+  return listIfAny(references.map(referenceSubject));
+}

@@ -1,0 +1,189 @@
+import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
+import {
+  formatInstance,
+  formatKey,
+  formatLocalResource,
+  formatModule,
+  type InstanceAddress,
+} from "../../addresses/resource.ts";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import type { EngineEvent } from "../../engine/events.ts";
+import {
+  isReplace,
+  type Plan,
+  type PlanSummary,
+  type Reason,
+  type ResourceChange,
+  summarize,
+} from "../../engine/plan.ts";
+import type { StateOutput } from "../../state/state.ts";
+import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
+import { sortedMap } from "../../values/order.ts";
+import { isSensitiveOutput, listedChanges, reportedDrift } from "../plan-parts.ts";
+import { RunningSteps, reminderLine, type StepEvent, stepLine } from "../progress/steps.ts";
+import { appliedTotals, planTotals } from "../totals.ts";
+import { diagnosticJson } from "./diagnostic.ts";
+import { outputJson } from "./outputs.ts";
+import type { Fields } from "./value.ts";
+
+type ProvisionEvent = Extract<EngineEvent, { readonly provisioner: string }>;
+
+const APPLY_TYPES = { "step-start": "apply_start", "step-complete": "apply_complete", "step-failed": "apply_errored" };
+
+/** The stream spells the reasons for a replacement differently from the plan. */
+const REPLACE_REASONS: Partial<Record<Reason, string>> = {
+  replace_because_tainted: "tainted",
+  replace_because_cannot_update: "cannot_update",
+  replace_by_request: "requested",
+  replace_by_triggers: "replace_triggered_by",
+};
+
+/** The machine-readable output of `-json`: one object a line, in version 1.2 of OpenTofu's format. */
+export class EventStream {
+  readonly #write: (text: string) => void;
+  readonly #running = new RunningSteps((event, milliseconds) => {
+    if (!isApplied(event)) return;
+    const hook = { resource: addressJson(event.address), action: event.step, elapsed_seconds: seconds(milliseconds) };
+    this.message("apply_progress", reminderLine(event, milliseconds), { hook: hook });
+  });
+
+  constructor(write: (text: string) => void) {
+    this.#write = write;
+  }
+
+  message(type: string, text: string, fields: Fields = {}, level = "info"): void {
+    const header = { "@level": level, "@message": text, "@module": "tofu.ui", "@timestamp": new Date().toISOString() };
+    this.#write(`${stringifyJson({ ...header, ...fields, type })}\n`);
+  }
+
+  version(): void {
+    this.message("version", `Tufa ${TUFA_VERSION}`, { tofu: COMPATIBLE_VERSION, tufa: TUFA_VERSION, ui: "1.2" });
+  }
+
+  log(text: string): void {
+    this.message("log", text);
+  }
+
+  readonly diagnostic = (diagnostic: Diagnostic, fields: Fields = {}): void => {
+    const [level, label] = diagnostic.severity === "error" ? ["error", "Error"] : ["warn", "Warning"];
+    this.message(
+      "diagnostic",
+      `${label}: ${diagnostic.summary}`,
+      { ...fields, diagnostic: diagnosticJson(diagnostic) },
+      level,
+    );
+  };
+
+  readonly emit = (event: EngineEvent): void => {
+    if (event.type === "warning") this.diagnostic(event.diagnostic);
+    else if ("step" in event) this.#step(event);
+    else if ("provisioner" in event) this.#provision(event);
+  };
+
+  plan(plan: Plan): void {
+    for (const change of reportedDrift(plan)) {
+      const text = `${formatInstance(change.address)}: Drift detected (${changeAction(change)})`;
+      this.message("resource_drift", text, { change: changeJson(change) });
+    }
+    for (const change of listedChanges(plan)) {
+      const text = `${formatInstance(change.address)}: Plan to ${changeAction(change)}`;
+      this.message("planned_change", text, { change: changeJson(change) });
+    }
+    const summary = summarize(plan.changes);
+    this.#totals(planTotals(summary), summary, "plan");
+    const outputs = plan.outputs.map((output): [string, JsonInput] => {
+      const action = output.action === "no-op" ? "noop" : output.action;
+      return [output.name, { sensitive: isSensitiveOutput(output), action }];
+    });
+    if (outputs.length > 0) this.#outputs(outputs);
+  }
+
+  applied(summary: PlanSummary, operation: "apply" | "destroy"): void {
+    this.#totals(appliedTotals(summary, operation), summary, operation);
+  }
+
+  outputs(outputs: ReadonlyMap<string, StateOutput>): void {
+    this.#outputs([...sortedMap(outputs)].map(([name, output]) => [name, outputJson(output, !output.sensitive)]));
+  }
+
+  close(): void {
+    this.#running.clear();
+  }
+
+  #outputs(entries: readonly [string, JsonInput][]): void {
+    this.message("outputs", `Outputs: ${entries.length}`, { outputs: new Map(entries) });
+  }
+
+  #totals(text: string, { destroy, ...others }: PlanSummary, operation: string): void {
+    this.message("change_summary", text, { changes: { ...others, remove: destroy, operation } });
+  }
+
+  #step(event: StepEvent): void {
+    this.#running.track(event);
+    const { step, type, label } = event;
+    const send = (name: string, fields: Fields): void => {
+      this.message(name, stepLine(event), { hook: { resource: addressJson(event.address), ...fields } });
+    };
+    const id = type === "step-failed" ? {} : { id_key: label?.key, id_value: label?.value };
+    if (isApplied(event)) {
+      const elapsed = type === "step-start" ? undefined : seconds(event.milliseconds);
+      send(APPLY_TYPES[type], { action: step, ...id, elapsed_seconds: elapsed });
+    } else if (type !== "step-failed" && step === "refresh") {
+      send(type === "step-start" ? "refresh_start" : "refresh_complete", id);
+    } else if (type !== "step-failed" && event.address.mode === "ephemeral") {
+      send(type === "step-start" ? "ephemeral_action_started" : "ephemeral_action_complete", {});
+    }
+  }
+
+  #provision(event: ProvisionEvent): void {
+    const { address, provisioner } = event;
+    const send = (type: string, text: string, output?: string): void => {
+      const hook = { resource: addressJson(address), provisioner, output };
+      this.message(type, `${formatInstance(address)}: ${text}`, { hook });
+    };
+    if (event.type === "provision-output") send("provision_progress", `(${provisioner}): ${event.line}`, event.line);
+    else if (event.type === "provision-start") send("provision_start", `Provisioning with '${provisioner}'...`);
+    else if (event.type === "provision-complete") send("provision_complete", `(${provisioner}) Provisioning complete`);
+    else send("provision_errored", `(${provisioner}) Provisioning errored`);
+  }
+}
+
+function isApplied({ step }: StepEvent): boolean {
+  return step === "create" || step === "update" || step === "delete" || step === "read";
+}
+
+function seconds(milliseconds: number): number {
+  return Math.round(milliseconds / 1000);
+}
+
+function addressJson(address: InstanceAddress): JsonInput {
+  return {
+    addr: formatInstance(address),
+    module: formatModule(address.module),
+    resource: formatLocalResource(address) + formatKey(address.key),
+    implied_provider: address.type.replace(/_.*/, ""),
+    resource_type: address.type,
+    resource_name: address.name,
+    resource_key: address.key ?? null,
+  };
+}
+
+function changeAction({ action, previousAddress, importing }: ResourceChange): string {
+  if (isReplace(action)) return "replace";
+  if (action === "forget") return "remove";
+  if (action !== "no-op") return action;
+  if (previousAddress) return "move";
+  return importing ? "import" : "noop";
+}
+
+function changeJson(change: ResourceChange): JsonInput {
+  const { previousAddress, reason, importing } = change;
+  return {
+    resource: addressJson(change.address),
+    previous_resource: previousAddress && addressJson(previousAddress),
+    action: changeAction(change),
+    reason: reason && (REPLACE_REASONS[reason] ?? reason),
+    importing: importing && { id: importing.id },
+    generated_config: importing?.generatedConfig,
+  };
+}

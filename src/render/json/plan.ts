@@ -1,0 +1,135 @@
+import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
+import { formatInstance, formatModule } from "../../addresses/resource.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
+import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
+import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
+import { compareStrings, sortedMap } from "../../values/order.ts";
+import { EPHEMERAL, type Value } from "../../values/value.ts";
+import { groupByModule } from "../module-tree.ts";
+import { isSensitiveOutput, reportedDrift } from "../plan-parts.ts";
+import { checksJson } from "./checks.ts";
+import { type ConfigSchemas, configurationJson } from "./configuration.ts";
+import { instanceFields, moduleJson } from "./modules.ts";
+import { outputJson } from "./outputs.ts";
+import { stateDocument } from "./state.ts";
+import { listIfAny, mapIfAny, sensitiveMask, unknownMask, valueJson } from "./value.ts";
+
+export interface PlanDocumentInput extends Partial<ConfigSchemas> {
+  readonly plan: Plan;
+  /** Absent for a program. */
+  readonly config?: ModuleNode;
+  readonly variables: ReadonlyMap<string, Value>;
+}
+
+/** The document of `show -json` for a plan, on one line. It holds sensitive values, and says which they are. */
+export function planJson(input: PlanDocumentInput): string {
+  const { plan, config } = input;
+  const relevant = plan.relevantAttributes.toSorted((a, b) => compareStrings(a.resource, b.resource));
+  const outputs = plan.outputs.map((output) => [output.name, output] as const);
+  const document = {
+    format_version: "1.2",
+    terraform_version: COMPATIBLE_VERSION,
+    variables: variablesJson(input),
+    planned_values: plannedValues(plan),
+    resource_drift: listIfAny(reportedDrift(plan).map(changeJson)),
+    resource_changes: listIfAny(plan.changes.filter(isReported).map(changeJson)),
+    output_changes: mapIfAny(outputs, outputChangeJson),
+    prior_state: stateDocument(plan.priorState, plan.schemas),
+    configuration: config ? configurationJson(config, schemasOf(input)) : { root_module: {} },
+    relevant_attributes: listIfAny(relevant.map(({ resource, path }) => ({ resource, attribute: path }))),
+    checks: checksJson(plan.checks),
+    timestamp: plan.timestamp,
+    errored: plan.errored,
+  };
+  return stringifyJson(document);
+}
+
+function isReported({ address, action }: ResourceChange): boolean {
+  return address.mode !== "data" || action !== "delete";
+}
+
+function schemasOf({
+  plan,
+  providerSchemas = new Map(),
+  resourceSchemas = new Map(),
+}: PlanDocumentInput): ConfigSchemas {
+  const all = new Map(resourceSchemas);
+  for (const object of [...plan.changes, ...plan.priorState.objects()]) {
+    const schema = plan.schemas.get(object);
+    if (schema) all.set(`${object.provider.source} ${object.address.mode} ${object.address.type}`, schema);
+  }
+  return { providerSchemas, resourceSchemas: all };
+}
+
+function variablesJson({ variables, config }: PlanDocumentInput): JsonInput | undefined {
+  const values = new Map(variables);
+  for (const { name, default: fallback, ephemeral } of config?.module.variables.values() ?? []) {
+    if (ephemeral) values.delete(name);
+    if (fallback && !values.has(name)) values.set(name, fallback);
+  }
+  const lasting = [...values].filter(([, value]) => (value.deepMarks & EPHEMERAL) === 0);
+  return mapIfAny(sortedMap(lasting), (value) => ({ value: valueJson(value) }));
+}
+
+function plannedValues(plan: Plan): JsonInput {
+  const outputs = plan.outputs
+    .filter(({ action }) => action !== "delete")
+    .map((output) => [output.name, output] as const);
+  const remaining = plan.changes
+    .filter(({ action, deposed }) => action !== "delete" && deposed === undefined)
+    .map((change) => ({ change, text: formatInstance(change.address) }))
+    .sort((a, b) => compareStrings(a.text, b.text))
+    .map(({ change }) => change);
+  return {
+    outputs: mapIfAny(outputs, plannedOutput),
+    root_module: moduleJson(groupByModule(remaining), plannedResource),
+  };
+}
+
+function plannedOutput(output: OutputChange): JsonInput {
+  const sensitive = isSensitiveOutput(output);
+  return output.after.hasUnknown ? { sensitive } : outputJson({ value: output.after, sensitive });
+}
+
+function plannedResource({ address, provider, schema, after }: ResourceChange): JsonInput {
+  return {
+    ...instanceFields(address, provider),
+    schema_version: schema.version,
+    values: valueJson(after) ?? undefined,
+    sensitive_values: sensitiveMask(after),
+  };
+}
+
+function changeJson(change: ResourceChange): JsonInput {
+  const { address, previousAddress, before, after, importing } = change;
+  return {
+    ...instanceFields(address, change.provider),
+    previous_address: previousAddress && formatInstance(previousAddress),
+    module_address: formatModule(address.module) || undefined,
+    deposed: change.deposed,
+    change: {
+      actions: change.action.split("-then-"),
+      before: valueJson(before),
+      after: after.kind === "unknown" ? undefined : valueJson(after),
+      after_unknown: after.hasUnknown ? unknownMask(after) : {},
+      before_sensitive: sensitiveMask(before),
+      after_sensitive: sensitiveMask(after),
+      replace_paths: listIfAny(change.replacePaths),
+      importing: importing && { id: importing.id },
+      generated_config: importing?.generatedConfig,
+    },
+    action_reason: change.reason,
+  };
+}
+
+function outputChangeJson(output: OutputChange): JsonInput {
+  const { action, before, after } = output;
+  return {
+    actions: [action],
+    before: valueJson(before),
+    after: after.kind === "unknown" ? undefined : valueJson(after),
+    after_unknown: after.hasUnknown && unknownMask(after),
+    before_sensitive: isSensitiveOutput(output),
+    after_sensitive: isSensitiveOutput(output),
+  };
+}

@@ -1,0 +1,45 @@
+import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
+import { decodeObject } from "../../state/decode.ts";
+import type { SchemaTable } from "../../state/schema-table.ts";
+import type { State, StateObject } from "../../state/state.ts";
+import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
+import { sortedMap } from "../../values/order.ts";
+import { isEmptyState, objectsByModule, schemaOf } from "../stored-objects.ts";
+import { checksJson } from "./checks.ts";
+import { instanceFields, moduleJson } from "./modules.ts";
+import { outputJson } from "./outputs.ts";
+import { listIfAny, mapIfAny, sensitiveMask, valueJson } from "./value.ts";
+
+const FORMAT_VERSION = "1.0";
+
+/** The document of `show -json` for a state, on one line. It holds sensitive values, and says which they are. */
+export function stateJson(state: State, schemas: SchemaTable): string {
+  return stringifyJson(stateDocument(state, schemas) ?? { format_version: FORMAT_VERSION });
+}
+
+/** Undefined for an empty state. */
+export function stateDocument(state: State, schemas: SchemaTable): JsonInput | undefined {
+  if (isEmptyState(state)) return undefined;
+  return {
+    format_version: FORMAT_VERSION,
+    terraform_version: COMPATIBLE_VERSION,
+    values: {
+      outputs: mapIfAny(sortedMap(state.outputs), outputJson),
+      root_module: moduleJson(objectsByModule(state), (object) => objectJson(object, schemas)),
+    },
+    checks: checksJson(state.checks),
+  };
+}
+
+function objectJson(object: StateObject, schemas: SchemaTable): JsonInput {
+  const value = decodeObject(object, schemaOf(object, schemas));
+  return {
+    ...instanceFields(object.address, object.provider),
+    schema_version: object.schemaVersion,
+    values: valueJson(value) ?? undefined,
+    sensitive_values: sensitiveMask(value),
+    depends_on: listIfAny(object.dependencies),
+    tainted: object.tainted || undefined,
+    deposed_key: object.deposed,
+  };
+}

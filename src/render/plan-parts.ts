@@ -1,0 +1,19 @@
+import { isVisible, type OutputChange, type Plan, type ResourceChange } from "../engine/plan.ts";
+
+/** The changes that people are told about. Dropping a data source from state is not one. */
+export function listedChanges(plan: Plan): ResourceChange[] {
+  return plan.changes.filter((change) => {
+    const { mode } = change.address;
+    return isVisible(change) && (mode === "managed" || (mode === "data" && change.action !== "delete"));
+  });
+}
+
+/** A move alone counts as drift only in a refresh-only plan, where no change shows it. */
+export function reportedDrift(plan: Plan): ResourceChange[] {
+  return plan.drift.filter((change) => plan.mode === "refresh-only" || change.action !== "no-op");
+}
+
+/** One secret side may give away the other, so the JSON forms have one flag for both. */
+export function isSensitiveOutput(output: OutputChange): boolean {
+  return output.beforeSensitive || output.afterSensitive;
+}

@@ -1,0 +1,117 @@
+import { formatInstance, formatResource } from "../addresses/resource.ts";
+import { type Action, type Plan, type PlanMode, type ResourceChange, summarize } from "../engine/plan.ts";
+import type { Path } from "../values/path.ts";
+import {
+  diffOf,
+  type ListingOptions,
+  listingLayout,
+  renderChange,
+  renderDrift,
+  renderOutputChanges,
+} from "./change.ts";
+import type { Diff } from "./diff/diff.ts";
+import type { Layout } from "./diff/print.ts";
+import { listedChanges } from "./plan-parts.ts";
+import type { Style } from "./style.ts";
+import { actionSymbol } from "./symbols.ts";
+import { planTotals } from "./totals.ts";
+
+const LEGEND: readonly (readonly [Action, string])[] = [
+  ["create", "create"],
+  ["update", "update in-place"],
+  ["delete", "destroy"],
+  ["delete-then-create", "destroy and then create replacement"],
+  ["create-then-delete", "create replacement and then destroy"],
+  ["forget-then-create", "forget and then create replacement"],
+  ["read", "read (data resources)"],
+  ["forget", "forget"],
+];
+
+/** Other tools match these lines. */
+const NO_CHANGES: Readonly<Record<PlanMode, string>> = {
+  normal: "Your infrastructure matches the configuration.",
+  "refresh-only": "Your infrastructure still matches the configuration.",
+  destroy: "No objects need to be destroyed.",
+};
+
+/** The whole plan for people to read: drift, changes, totals and outputs. */
+export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {}): string {
+  const layout = listingLayout(style, options);
+  const changes = listedChanges(plan);
+  const outputs = renderOutputChanges(plan.outputs, layout);
+  const isIdle = changes.length === 0 && outputs.length === 0;
+  const drift = isIdle && plan.mode !== "refresh-only" ? [] : driftParagraphs(plan, layout);
+  const paragraphs = [...drift, ...changeParagraphs(plan, changes, layout)];
+  if (outputs.length > 0) paragraphs.push(`Changes to Outputs:\n${outputs.join("\n")}`);
+  if (isIdle && plan.errored) {
+    paragraphs.push(`${style.bold(style.red("Planning failed."))} Tufa met an error before it found any change.`);
+  } else if (isIdle && drift.length === 0) {
+    paragraphs.push(style.bold(`${style.green("No changes.")} ${NO_CHANGES[plan.mode]}`));
+  } else if (changes.length === 0 && outputs.length > 0) {
+    paragraphs.push("Applying this plan stores these output values in state, and changes no infrastructure.");
+  }
+  return `\n${paragraphs.join("\n\n")}\n`;
+}
+
+/** The drift that bears on the plan, and all of it in a refresh-only plan. */
+export function listedDrift(plan: Plan): { readonly change: ResourceChange; readonly diff: Diff }[] {
+  if (plan.mode === "refresh-only") return plan.drift.map((change) => ({ change, diff: diffOf(change) }));
+  const relevant = new Map<string, Path[]>();
+  for (const { resource, path } of plan.relevantAttributes) {
+    const paths = relevant.get(resource) ?? [];
+    paths.push(path);
+    relevant.set(resource, paths);
+  }
+  return plan.drift.flatMap((change) => {
+    const focus = relevant.get(formatInstance(change.address));
+    const diff = focus && diffOf(change, focus);
+    return diff && diff.action !== "no-op" ? [{ change, diff }] : [];
+  });
+}
+
+function driftParagraphs(plan: Plan, layout: Layout): string[] {
+  const entries = listedDrift(plan).map(({ change, diff }) => renderDrift(change, diff, layout));
+  if (entries.length === 0) return [];
+  const { style } = layout;
+  const consequence =
+    plan.mode === "refresh-only"
+      ? "Applying this refresh-only plan records these changes in state. It does not undo them."
+      : "The plan below may undo these changes or react to them. To keep one, match it in the\nconfiguration or name the attribute in ignore_changes.";
+  return [style.bold(`${style.cyan("Note:")} Objects have changed outside of Tufa`), ...entries, consequence];
+}
+
+function changeParagraphs(plan: Plan, changes: readonly ResourceChange[], layout: Layout): string[] {
+  if (changes.length === 0) return [];
+  const { style } = layout;
+  return [
+    ...legend(changes, style),
+    ...countMoves(changes, style),
+    plan.errored
+      ? "Tufa planned the following actions before it met an error:"
+      : "Tufa will perform the following actions:",
+    ...changes.map((change) => renderChange(change, layout)),
+    planTotals(summarize(changes)).replace("Plan:", style.bold),
+  ];
+}
+
+function legend(changes: readonly ResourceChange[], style: Style): string[] {
+  const actions = new Set(changes.map((change) => change.action));
+  const lines = LEGEND.filter(([action]) => actions.has(action)).map(([action, meaning]) => {
+    return `${actionSymbol(action, style)} ${meaning}`;
+  });
+  return lines.length === 0 ? [] : [`The plan uses these symbols:\n${lines.join("\n")}`];
+}
+
+/** These moves need no `moved` block, so nothing in the configuration would explain them. */
+function countMoves(changes: readonly ResourceChange[], style: Style): string[] {
+  const lines = changes.flatMap(({ address, previousAddress: previous }) => {
+    if (!previous || formatResource(previous) !== formatResource(address)) return [];
+    const resource = formatResource(address);
+    if (previous.key === undefined && address.key === 0)
+      return [`${resource} now has count: its object moves to index 0.`];
+    if (previous.key === 0 && address.key === undefined)
+      return [`${resource} no longer has count: it keeps the object from index 0.`];
+    return [];
+  });
+  return lines.length === 0 ? [] : [lines.map((line) => `${style.cyan("Note:")} ${line}`).join("\n")];
+}

@@ -1,0 +1,81 @@
+import type { EngineEvent, Label, Step } from "../../engine/events.ts";
+import { formatObjectId } from "../../state/state.ts";
+import { formatDuration, printable } from "../words.ts";
+
+export type StepEvent = Extract<EngineEvent, { readonly step: Step }>;
+
+export interface RunningStep {
+  readonly event: StepEvent;
+  readonly startedAt: number;
+}
+
+/** Other tools match the lines that these words make. */
+const WORDS: Readonly<Record<Step, { readonly doing: string; readonly noun: string }>> = {
+  refresh: { doing: "Refreshing state", noun: "Refresh" },
+  import: { doing: "Importing", noun: "Import" },
+  read: { doing: "Reading", noun: "Read" },
+  create: { doing: "Creating", noun: "Creation" },
+  update: { doing: "Modifying", noun: "Modifications" },
+  delete: { doing: "Destroying", noun: "Destruction" },
+  forget: { doing: "Forgetting", noun: "Removal from state" },
+  open: { doing: "Opening", noun: "Open" },
+  renew: { doing: "Renewing", noun: "Renew" },
+  close: { doing: "Closing", noun: "Close" },
+};
+
+const REMINDER_MILLISECONDS = 10_000;
+
+export function activity(step: Step): string {
+  return WORDS[step].doing;
+}
+
+/** `aws_vpc.main: Creation complete after 2s [id=vpc-1]` */
+export function stepLine(event: StepEvent): string {
+  const { doing, noun } = WORDS[event.step];
+  const subject = formatObjectId(event);
+  const label = event.label ? ` [${labelText(event.label)}]` : "";
+  if (event.type === "step-start") return `${subject}: ${doing}...${label}`;
+  const took = formatDuration(event.milliseconds);
+  if (event.type === "step-failed") return `${subject}: ${noun} errored after ${took}`;
+  return `${subject}: ${noun} complete after ${took}${label}`;
+}
+
+export function reminderLine(event: StepEvent, milliseconds: number): string {
+  const label = event.label ? `${labelText(event.label)}, ` : "";
+  const doing = activity(event.step).toLowerCase();
+  return `${formatObjectId(event)}: Still ${doing}... [${label}${formatDuration(milliseconds)} elapsed]`;
+}
+
+function labelText({ key, value }: Label): string {
+  return printable(`${key}=${value}`);
+}
+
+/** The steps that have started and not ended, oldest first. It calls `remind` for each every ten seconds. */
+export class RunningSteps {
+  readonly #steps = new Map<string, RunningStep & { readonly timer: NodeJS.Timeout | undefined }>();
+  readonly #remind: ((event: StepEvent, milliseconds: number) => void) | undefined;
+
+  constructor(remind?: (event: StepEvent, milliseconds: number) => void) {
+    this.#remind = remind;
+  }
+
+  track(event: StepEvent): void {
+    const key = `${event.step} ${formatObjectId(event)}`;
+    clearInterval(this.#steps.get(key)?.timer);
+    this.#steps.delete(key);
+    if (event.type !== "step-start") return;
+    const startedAt = Date.now();
+    const remind = this.#remind;
+    const timer = remind && setInterval(() => remind(event, Date.now() - startedAt), REMINDER_MILLISECONDS).unref();
+    this.#steps.set(key, { event, startedAt, timer });
+  }
+
+  list(): RunningStep[] {
+    return [...this.#steps.values()];
+  }
+
+  clear(): void {
+    for (const { timer } of this.#steps.values()) clearInterval(timer);
+    this.#steps.clear();
+  }
+}

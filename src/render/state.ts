@@ -1,0 +1,55 @@
+import { formatInstance } from "../addresses/resource.ts";
+import type { ResourceSchema } from "../providers/schema.ts";
+import { decodeObject } from "../state/decode.ts";
+import type { SchemaTable } from "../state/schema-table.ts";
+import type { State, StateObject, StateOutput } from "../state/state.ts";
+import { sortedMap } from "../values/order.ts";
+import { blockHeader, type ListingOptions, listingLayout } from "./change.ts";
+import { compareBlock } from "./diff/compare-blocks.ts";
+import { compareValues } from "./diff/compare-values.ts";
+import { pairOf } from "./diff/pair.ts";
+import { type Layout, printDiff } from "./diff/print.ts";
+import type { ModuleTree } from "./module-tree.ts";
+import { withEchoesHidden } from "./secrets.ts";
+import { isEmptyState, objectsByModule, schemaOf } from "./stored-objects.ts";
+import type { Style } from "./style.ts";
+
+/** Every object and output, as `show` prints them. */
+export function renderState(state: State, schemas: SchemaTable, style: Style, options: ListingOptions = {}): string {
+  if (isEmptyState(state)) return "The state is empty: it holds no resources and no outputs.\n";
+  const renderModule = ({ items, children }: ModuleTree<StateObject>): string[] => [
+    ...items.map((object) => renderObject(object, schemaOf(object, schemas), style, options)),
+    ...children.flatMap(renderModule),
+  ];
+  const layout = stateLayout(style, options);
+  const outputs = [...sortedMap(state.outputs)].map(([name, output]) => `${name} = ${outputText(output, layout)}\n`);
+  const objects = renderModule(objectsByModule(state)).join("\n");
+  return outputs.length === 0 ? objects : `${objects}\n\nOutputs:\n\n${outputs.join("")}`;
+}
+
+/** One object, as `state show` prints it. */
+export function renderObject(
+  object: StateObject,
+  schema: ResourceSchema,
+  style: Style,
+  options: ListingOptions = {},
+): string {
+  const decoded = decodeObject(object, schema);
+  const diff = compareBlock(pairOf(...withEchoesHidden(object.address, decoded, decoded)), schema.block);
+  const heading = `# ${formatInstance(object.address)}:${statusNote(object)}`;
+  return `${heading}\n${blockHeader(object.address)} ${printDiff(diff, stateLayout(style, options))}\n`;
+}
+
+function statusNote({ deposed, tainted }: StateObject): string {
+  if (deposed !== undefined) return ` (deposed object ${deposed})`;
+  return tainted ? " (tainted)" : "";
+}
+
+function outputText({ value, sensitive }: StateOutput, layout: Layout): string {
+  const pair = { ...pairOf(value, value), wasSensitive: sensitive, isSensitive: sensitive };
+  return printDiff(compareValues(pair, value.type), layout);
+}
+
+function stateLayout(style: Style, options: ListingOptions): Layout {
+  return { ...listingLayout(style, options), symbols: false, showUnchanged: true };
+}

@@ -1,0 +1,29 @@
+import { compareInstances } from "../addresses/resource.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
+import type { ResourceSchema } from "../providers/schema.ts";
+import type { SchemaTable } from "../state/schema-table.ts";
+import { formatObjectId, type State, type StateObject } from "../state/state.ts";
+import { compareStrings } from "../values/order.ts";
+import { groupByModule, type ModuleTree } from "./module-tree.ts";
+
+/** In the order in which they are shown: a current object comes before those that it deposed. */
+export function objectsByModule(state: State): ModuleTree<StateObject> {
+  const objects = state
+    .objects()
+    .sort((a, b) => compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? ""));
+  return groupByModule(objects);
+}
+
+export function schemaOf(object: StateObject, schemas: SchemaTable): ResourceSchema {
+  return (
+    schemas.get(object) ??
+    fail(
+      "Missing resource schema",
+      `${formatObjectId(object)} cannot be shown, because the installed version of ${object.provider.source} has no type "${object.address.type}".`,
+    )
+  );
+}
+
+export function isEmptyState(state: State): boolean {
+  return state.outputs.size === 0 && state.objects().length === 0;
+}
