@@ -67,6 +67,9 @@ export class ArgumentError extends ValueError {
   }
 }
 
+/** An argument that does not fit its parameter. The reason speaks of types only, so it can hold no secret. */
+export class UnsuitableArgument extends ArgumentError {}
+
 export function parameterAt(definition: FunctionDefinition, index: number): Parameter | undefined {
   return definition.parameters[index] ?? definition.variadic;
 }
@@ -84,14 +87,14 @@ export function callFunction(definition: ValueFunction, given: readonly Value[])
     const parameter = parameterAt(definition, index);
     if (!parameter) throw new ValueError("there are too many arguments");
     const value = tryConvert(original, parameter.type);
-    if (value instanceof Mismatch) throw new ArgumentError(index, value.toError(parameter.type).describe());
+    if (value instanceof Mismatch) throw new UnsuitableArgument(index, value.toError(parameter.type).describe());
     if (value.kind === "null" && !parameter.allowNull && !anyDynamic) refusedNull ??= index;
     anyDynamic ||= value.type.kind === "dynamic" && !parameter.allowDynamic;
     anyUnknown ||= value.kind === "unknown" && !parameter.allowUnknown;
     if (!parameter.allowMarked) marks |= value.deepMarks;
     args.push(parameter.allowMarked ? value : unmarkDeep(value));
   }
-  if (refusedNull !== undefined) throw new ArgumentError(refusedNull, "must not be null");
+  if (refusedNull !== undefined) throw new UnsuitableArgument(refusedNull, "must not be null");
   if (anyDynamic) return mark(unknownValue(), marks);
 
   const type = typeof definition.returns === "function" ? definition.returns(args) : definition.returns;

@@ -49,9 +49,7 @@ const KEY = { isNull: 1, prefix: 2, lower: 3, upper: 4, minLength: 5, maxLength:
 const MAX_PREFIX_BYTES = 256;
 
 function shortPrefix(prefix: string): string {
-  if (Buffer.byteLength(prefix) <= MAX_PREFIX_BYTES) return prefix;
-  const { read } = new TextEncoder().encodeInto(prefix, new Uint8Array(MAX_PREFIX_BYTES - 1));
-  return safePrefix(prefix.slice(0, read));
+  return Buffer.byteLength(prefix) <= MAX_PREFIX_BYTES ? prefix : safePrefix(prefix, MAX_PREFIX_BYTES - 1);
 }
 
 export function writeUnknown(writer: MsgpackWriter, value: UnknownValue): void {

@@ -1,11 +1,13 @@
 import { graphemes } from "../diagnostics/graphemes.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import { mark } from "./marks.ts";
+import { infinity } from "./number.ts";
 import { numbersEqual } from "./number-text.ts";
 import { setValue } from "./set.ts";
 import { numberType, type Type } from "./type.ts";
 import { isCollectionType } from "./type-relations.ts";
 import {
+  type Bound,
   intValue,
   isMapping,
   isSequence,
@@ -69,8 +71,19 @@ export function lengthOf(value: Value): Value {
 const NEVER_COMBINES = /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/;
 
 /** The part of a prefix that stays as it is whatever follows: a last letter could still take an accent. */
-export function safePrefix(text: string): string {
-  const prefix = normalize(text);
+export function safePrefix(text: string, maxBytes = Number.POSITIVE_INFINITY): string {
+  const fits = Buffer.byteLength(text) <= maxBytes;
+  const prefix = normalize(fits ? text : text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read));
   if (NEVER_COMBINES.test(prefix)) return prefix;
   return prefix.slice(0, prefix.length - (graphemes(prefix).at(-1)?.length ?? 0));
+}
+
+/** The range of a number, known or not. A side with no bound has an infinity. */
+export function numberBounds(value: Value): { lower: Bound; upper: Bound } {
+  const exactly = value.kind === "number" ? { value: value.value, inclusive: true } : undefined;
+  const refinements = value.kind === "unknown" ? value.refinements : undefined;
+  return {
+    lower: exactly ?? refinements?.lower ?? { value: infinity(true), inclusive: false },
+    upper: exactly ?? refinements?.upper ?? { value: infinity(false), inclusive: false },
+  };
 }

@@ -1,0 +1,161 @@
+import { didYouMean } from "../diagnostics/suggest.ts";
+import type { AttributeStep, Expression, IndexStep, SplatStep, Step, Variable } from "../hcl/ast.ts";
+import { Mismatch, tryConvert } from "../values/convert.ts";
+import { mark } from "../values/marks.ts";
+import { isInteger, isNegative, type Num } from "../values/number.ts";
+import { isNeverNull, lengthBounds, refinedUnknown } from "../values/refinements.ts";
+import { listType, numberType, stringType, type Type, tupleType } from "../values/type.ts";
+import { describeOne, typesEqual } from "../values/type-relations.ts";
+import { isMapping, isSequence, listValue, tupleValue, unknownValue, type Value } from "../values/value.ts";
+import { elementTypeOf } from "../values/walk.ts";
+import type { Frame } from "./evaluation.ts";
+import { referenceOf } from "./references.ts";
+
+export function evaluateVariable(node: Variable, frame: Frame): Value {
+  const local = frame.loopVariable(node.name);
+  if (local) return applySteps(local, node.steps, 0, node, frame);
+  const resolved = frame.lookup(referenceOf(node));
+  return resolved ? applySteps(resolved.value, node.steps, resolved.consumed, node, frame) : unknownValue();
+}
+
+/** Applies the steps from index `first` on. `owner` is the expression that errors are about. */
+export function applySteps(source: Value, steps: readonly Step[], first: number, owner: Expression, frame: Frame): Value {
+  let value = source;
+  for (let index = first, step = steps[index]; step; step = steps[++index]) {
+    if (step.kind === "attribute") value = getAttribute(value, step, owner, frame);
+    else if (step.kind === "index") value = getIndex(value, step, owner, frame);
+    else value = splat(value, step, owner, frame);
+  }
+  return value;
+}
+
+/** Past this many keys, looking for a similar one would make each `try` of a missing key slow. */
+const MAX_SUGGESTION_KEYS = 200;
+
+function suggestKey(key: string, container: Value, frame: Frame): string {
+  const keys = isMapping(container) ? container.entries : container.type.kind === "object" && container.type.attributes;
+  if (!keys || keys.size > MAX_SUGGESTION_KEYS || container.marks !== 0 || frame.isSecret) return "";
+  return didYouMean(key, keys.keys());
+}
+
+function getAttribute(source: Value, step: AttributeStep, owner: Expression, frame: Frame): Value {
+  const { name, range } = step;
+  const found = isMapping(source) ? source.entries.get(name) : undefined;
+  if (found) return mark(found, source.marks);
+  if (source.kind === "null") {
+    return frame.fail(owner, "Attempt to get attribute from null value", `A null value has no "${name}".`, range);
+  }
+  const { type } = source;
+  const unknown = source.kind === "unknown" ? unknownAttribute(type, name) : undefined;
+  if (unknown) return mark(unknown, source.marks);
+  const suggestion = suggestKey(name, source, frame);
+  if (type.kind === "map") {
+    return frame.fail(owner, "Missing map element", `This map has no key "${name}".${suggestion}`, range);
+  }
+  const detail = type.kind === "object" ? `This object has no attribute "${name}".${suggestion}` : noAttributes(type, name);
+  return frame.fail(owner, "Unsupported attribute", detail, range);
+}
+
+function unknownAttribute(type: Type, name: string): Value | undefined {
+  if (type.kind === "dynamic") return unknownValue();
+  if (type.kind === "map") return unknownValue(type.element);
+  const attribute = type.kind === "object" ? type.attributes.get(name) : undefined;
+  return attribute && unknownValue(attribute);
+}
+
+function noAttributes(type: Type, name: string): string {
+  const statement = `This is ${describeOne(type)}, which has no attributes.`;
+  if (type.kind === "set") return `${statement} To get "${name}" from every element, write [*].${name}.`;
+  if (type.kind !== "list" && type.kind !== "tuple") return statement;
+  return `${statement} Pick an element first, as in [0].${name}, or write [*].${name} to get it from all of them.`;
+}
+
+function getIndex(source: Value, step: IndexStep, owner: Expression, frame: Frame): Value {
+  const key = frame.value(step.key);
+  if (source.kind === "null") {
+    return frame.fail(owner, "Attempt to index null value", "A null value has no elements.", step.range);
+  }
+  const result = element(source, key, frame);
+  return typeof result === "string" ? frame.fail(owner, "Invalid index", result, step.range) : mark(result, source.marks);
+}
+
+/** The element, or why there is none. */
+function element(source: Value, given: Value, frame: Frame): Value | string {
+  const { type } = source;
+  if (given.kind === "null") return "The key is null.";
+  if (type.kind === "dynamic" || given.type.kind === "dynamic") return unknownValue();
+  if (type.kind === "set") return "A set has no indexes or keys. Iterate over it, or convert it with tolist().";
+  const isByPosition = type.kind === "list" || type.kind === "tuple";
+  if (!isByPosition && type.kind !== "map" && type.kind !== "object") {
+    return `This is ${describeOne(type)}, which has no elements.`;
+  }
+  const key = tryConvert(given, isByPosition ? numberType : stringType);
+  if (key instanceof Mismatch) return `This is no key for ${describeOne(type)}: ${key.reason}.`;
+  if (key.kind === "number" && (source.kind !== "unknown" || type.kind === "tuple")) {
+    const found = elementAt(source, key.value);
+    return found ? mark(found, key.marks) : badPosition(source, key.value);
+  }
+  if (key.kind !== "string" || !isMapping(source)) return unknownValue("element" in type ? type.element : undefined);
+  const found = source.entries.get(key.value);
+  // OpenTofu does not pass a key's marks on to an attribute of an object.
+  if (found) return source.kind === "map" ? mark(found, key.marks) : found;
+  if (key.marks !== 0 || frame.isSecret) return `This ${type.kind} has no such key.`;
+  return `This ${type.kind} has no key ${JSON.stringify(key.value)}.${suggestKey(key.value, source, frame)}`;
+}
+
+function elementAt(source: Value, position: Num): Value | undefined {
+  if (typeof position !== "number") return undefined;
+  if (isSequence(source)) return source.items[position];
+  const type = source.type.kind === "tuple" ? source.type.elements[position] : undefined;
+  return type && unknownValue(type);
+}
+
+function badPosition(source: Value, position: Num): string {
+  if (!isInteger(position)) return "An index must be a whole number.";
+  if (position !== 0 && isNegative(position)) return "An index must not be negative.";
+  if (source.marks !== 0) return `The index is past the end of this ${source.type.kind}.`;
+  const length = lengthBounds(source).min;
+  if (length === 0) return `This ${source.type.kind} is empty.`;
+  return `The index is past the end of this ${source.type.kind}, whose last is ${length - 1}.`;
+}
+
+function splat(source: Value, step: SplatStep, owner: Expression, frame: Frame): Value {
+  const { type } = source;
+  const isMany = type.kind === "list" || type.kind === "set" || type.kind === "tuple";
+  if (source.kind === "null" && isMany) {
+    return frame.fail(owner, "Splat of null value", `This ${type.kind} is null, so it has no elements.`, step.range);
+  }
+  const each = (item: Value): Value => applySteps(item, step.each, 0, owner, frame);
+  if (isMany) return mark(splatMany(source, each, frame), source.marks);
+  if (source.kind === "null") return mark(tupleValue([]), source.marks);
+  if (type.kind === "dynamic") return source;
+  // Any other value stands for a tuple of one, or of none should it turn out to be null.
+  const single = splatMany(tupleValue([source]), each, frame);
+  return mark(isNeverNull(source) ? single : unknownValue(), source.marks);
+}
+
+function splatMany(source: Value, each: (item: Value) => Value, frame: Frame): Value {
+  const resultType = (): Type => {
+    const typeOf = (item: Type): Type => each(unknownValue(item)).type;
+    if (source.type.kind === "tuple") return tupleType(source.type.elements.map(typeOf));
+    return "element" in source.type ? listType(typeOf(source.type.element)) : source.type;
+  };
+  if (!isSequence(source)) {
+    const { min, max } = lengthBounds(source);
+    const lengths = source.type.kind === "tuple" ? {} : { minLength: min, maxLength: max };
+    return refinedUnknown(resultType(), { notNull: true, ...lengths });
+  }
+  const start = frame.checkpoint;
+  const items = source.items.map(each);
+  if (frame.failedSince(start)) {
+    const end = frame.checkpoint;
+    const type = resultType();
+    frame.takeBack(end);
+    return unknownValue(type);
+  }
+  if (source.kind === "tuple") return tupleValue(items);
+  const [first] = items;
+  if (!first) return listValue(each(unknownValue(source.type.element)).type, items);
+  const common = elementTypeOf(items, first.type);
+  return items.every((item) => typesEqual(item.type, common)) ? listValue(common, items) : tupleValue(items);
+}

@@ -1,0 +1,79 @@
+import { TufaError } from "../diagnostics/diagnostic.ts";
+import { LimitError } from "../diagnostics/limits.ts";
+import type { Expression, JsonString } from "../hcl/ast.ts";
+import { tupleValue, unknownValue, type Value } from "../values/value.ts";
+import { applySteps, evaluateVariable } from "./access.ts";
+import { evaluateCall } from "./call.ts";
+import { evaluateConditional } from "./conditional.ts";
+import { type Evaluation, Frame } from "./evaluation.ts";
+import { explain } from "./explain.ts";
+import { evaluateFor } from "./for.ts";
+import { evaluateObject } from "./object.ts";
+import { evaluateBinary, evaluateUnary } from "./operators.ts";
+import type { Scope } from "./scope.ts";
+import { evaluateJoin, evaluateTemplate } from "./template.ts";
+
+/** Throws a TufaError with every error that it finds. Anything else that a scope or function throws passes through. */
+export function evaluate(expression: Expression, scope: Scope): Value {
+  if (expression.kind === "literal") return expression.value;
+  const run: Evaluation = { problems: [], fatal: [], built: 0, value: dispatch };
+  let value: Value;
+  try {
+    value = dispatch(expression, new Frame(run, scope));
+  } catch (cause) {
+    throw placed(cause, expression);
+  }
+  if (run.problems.length > 0 || run.fatal.length > 0) throw new TufaError(explain(run.problems, run.fatal));
+  return value;
+}
+
+/** A limit is met deep inside some value, which does not know where in the source it is being built. */
+function placed(cause: unknown, { range }: Expression): unknown {
+  if (cause instanceof LimitError && !cause.diagnostics[0]?.range) return new LimitError(cause.limit, range);
+  return cause;
+}
+
+function dispatch(node: Expression, frame: Frame): Value {
+  switch (node.kind) {
+    case "literal":
+      return node.value;
+    case "variable":
+      return evaluateVariable(node, frame);
+    case "access":
+      return applySteps(dispatch(node.source, frame), node.steps, 0, node, frame);
+    case "call":
+      return evaluateCall(node, frame);
+    case "unary":
+      return evaluateUnary(node, frame);
+    case "binary":
+      return evaluateBinary(node, frame);
+    case "conditional":
+      return evaluateConditional(node, frame);
+    case "tuple":
+      return tupleValue(node.items.map((item) => dispatch(item, frame)));
+    case "object":
+      return evaluateObject(node, frame);
+    case "for":
+      return evaluateFor(node, frame);
+    case "template":
+      return evaluateTemplate(node, frame);
+    case "join":
+      return evaluateJoin(node, frame);
+    case "wrapped":
+      return dispatch(node.inner, frame);
+    case "json":
+      return evaluateJsonString(node, frame);
+  }
+}
+
+function evaluateJsonString(node: JsonString, frame: Frame): Value {
+  let template: Expression;
+  try {
+    template = node.asTemplate();
+  } catch (cause) {
+    if (!(cause instanceof TufaError)) throw cause;
+    frame.run.fatal.push(...cause.diagnostics);
+    return unknownValue();
+  }
+  return dispatch(template, frame);
+}

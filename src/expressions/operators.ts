@@ -1,0 +1,145 @@
+import type { Binary, BinaryOperator, Expression, Unary } from "../hcl/ast.ts";
+import { add, divide, modulo, multiply, negate, subtract } from "../values/arithmetic.ts";
+import { Mismatch, tryConvert } from "../values/convert.ts";
+import { equals } from "../values/equality.ts";
+import { ValueError } from "../values/errors.ts";
+import { mark } from "../values/marks.ts";
+import { compareNumbers } from "../values/number.ts";
+import { numberBounds } from "../values/refinements.ts";
+import { boolType, dynamicType, numberType, type Type } from "../values/type.ts";
+import { boolValue, type NumberValue, unknownValue, type Value } from "../values/value.ts";
+import type { Frame } from "./evaluation.ts";
+
+interface Operator {
+  readonly operand: Type;
+  readonly result: Type;
+  /** Gets operands of the right type, which may be unknown. Only `==` and `!=` get null. */
+  apply(left: Value, right: Value): Value;
+}
+
+const UNKNOWN_BOOL = unknownValue(boolType, { notNull: true });
+const UNKNOWN_NUMBER = unknownValue(numberType, { notNull: true });
+
+function arithmetic(operation: (left: NumberValue, right: NumberValue) => NumberValue): Operator {
+  return {
+    operand: numberType,
+    result: numberType,
+    apply: (left, right) => (left.kind === "number" && right.kind === "number" ? operation(left, right) : UNKNOWN_NUMBER),
+  };
+}
+
+function predicate(operand: Type, apply: Operator["apply"]): Operator {
+  return { operand, result: boolType, apply };
+}
+
+const isTrue = (value: Value): boolean => value.kind === "bool" && value.value;
+
+function not(value: Value): Value {
+  return value.kind === "bool" ? mark(boolValue(!value.value), value.marks) : value;
+}
+
+function or(left: Value, right: Value): Value {
+  if (isTrue(left) || isTrue(right)) return boolValue(true);
+  return left.kind === "unknown" || right.kind === "unknown" ? UNKNOWN_BOOL : boolValue(false);
+}
+
+/** The bounds of an unknown number may already settle it. */
+function less(left: Value, right: Value): Value {
+  if (left.kind === "number" && right.kind === "number") return boolValue(compareNumbers(left.value, right.value) < 0);
+  const [a, b] = [numberBounds(left), numberBounds(right)];
+  if (compareNumbers(a.upper.value, b.lower.value) < 0) return boolValue(true);
+  return compareNumbers(a.lower.value, b.upper.value) > 0 ? boolValue(false) : UNKNOWN_BOOL;
+}
+
+const OPERATORS: Readonly<Record<BinaryOperator, Operator>> = {
+  "+": arithmetic(add),
+  "-": arithmetic(subtract),
+  "*": arithmetic(multiply),
+  "/": arithmetic(divide),
+  "%": arithmetic(modulo),
+  "==": predicate(dynamicType, equals),
+  "!=": predicate(dynamicType, (left, right) => not(equals(left, right))),
+  "<": predicate(numberType, less),
+  ">": predicate(numberType, (left, right) => less(right, left)),
+  "<=": predicate(numberType, (left, right) => or(less(left, right), equals(left, right))),
+  ">=": predicate(numberType, (left, right) => or(less(right, left), equals(left, right))),
+  "||": predicate(boolType, or),
+  "&&": predicate(boolType, (left, right) => not(or(not(left), not(right)))),
+};
+
+function operandOf(value: Value, type: Type, symbol: string, source: Expression, frame: Frame): Value | undefined {
+  const converted = tryConvert(value, type);
+  if (!(converted instanceof Mismatch)) return converted;
+  frame.fail(source, "Invalid operand", `This cannot be an operand of ${symbol}: ${converted.reason}.`);
+  return undefined;
+}
+
+export function evaluateUnary(node: Unary, frame: Frame): Value {
+  const type = node.operator === "!" ? boolType : numberType;
+  const start = frame.checkpoint;
+  const operand = operandOf(frame.value(node.operand), type, node.operator, node.operand, frame);
+  if (!operand || frame.failedSince(start)) return unknownValue(type);
+  if (operand.kind === "bool") return not(operand);
+  if (operand.kind === "number") return mark(negate(operand), operand.marks);
+  // Without its marks, as in OpenTofu.
+  if (operand.kind === "unknown") return unknownValue(type, { notNull: true });
+  frame.fail(node, "Operation failed", `The operand of ${node.operator} is null.`);
+  return unknownValue(type);
+}
+
+export function evaluateBinary(node: Binary, frame: Frame): Value {
+  const start = frame.checkpoint;
+  let value = frame.value(node.first);
+  let leftSource = node.first;
+  for (const { operator: symbol, operand: rightSource } of node.rest) {
+    const operator = OPERATORS[symbol];
+    const middle = frame.checkpoint;
+    const given = frame.value(rightSource);
+    const left = operandOf(value, operator.operand, symbol, leftSource, frame);
+    const right = operandOf(given, operator.operand, symbol, rightSource, frame);
+    leftSource = node;
+    if (!left || !right) {
+      value = unknownValue(operator.result);
+      continue;
+    }
+    const isLogical = symbol === "&&" || symbol === "||";
+    const settled = isLogical ? shortCircuit(symbol === "||", left, right, start, middle, frame) : undefined;
+    const marks = left.marks | right.marks;
+    if (settled) value = mark(settled, marks);
+    else if (frame.failedSince(start)) value = mark(unknownValue(operator.result), marks);
+    else value = apply(symbol, left, right, node, frame);
+  }
+  return value;
+}
+
+function apply(symbol: BinaryOperator, left: Value, right: Value, node: Binary, frame: Frame): Value {
+  const operator = OPERATORS[symbol];
+  try {
+    if (operator.operand !== dynamicType && (left.kind === "null" || right.kind === "null")) {
+      throw new ValueError(`the ${left.kind === "null" ? "left" : "right"} operand is null`);
+    }
+    return mark(operator.apply(left, right), left.marks | right.marks);
+  } catch (cause) {
+    if (!(cause instanceof ValueError)) throw cause;
+    frame.fail(node, "Operation failed", `The ${symbol} operator failed: ${cause.message}.`);
+    return unknownValue(operator.result);
+  }
+}
+
+/**
+ * Where one side of `&&` or `||` decides the result, or may yet do so, the errors of the other side are taken back.
+ * Null counts as false here. The left side's problems begin at `start`, and the right side's at `middle`.
+ */
+function shortCircuit(deciding: boolean, left: Value, right: Value, start: number, middle: number, frame: Frame): Value | undefined {
+  const decides = (side: Value): boolean => side.kind !== "unknown" && isTrue(side) === deciding;
+  const bothUnknown = left.kind === "unknown" && right.kind === "unknown";
+  if (bothUnknown && middle > start) return undefined;
+  if (decides(left) || (left.kind === "unknown" && !decides(right))) {
+    frame.takeBack(middle);
+  } else if (decides(right) || right.kind === "unknown") {
+    frame.run.problems.splice(start, middle - start);
+  } else {
+    return undefined;
+  }
+  return decides(left) || decides(right) ? boolValue(deciding) : UNKNOWN_BOOL;
+}
