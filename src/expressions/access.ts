@@ -19,7 +19,13 @@ export function evaluateVariable(node: Variable, frame: Frame): Value {
 }
 
 /** Applies the steps from index `first` on. `owner` is the expression that errors are about. */
-export function applySteps(source: Value, steps: readonly Step[], first: number, owner: Expression, frame: Frame): Value {
+export function applySteps(
+  source: Value,
+  steps: readonly Step[],
+  first: number,
+  owner: Expression,
+  frame: Frame,
+): Value {
   let value = source;
   for (let index = first, step = steps[index]; step; step = steps[++index]) {
     if (step.kind === "attribute") value = getAttribute(value, step, owner, frame);
@@ -52,7 +58,8 @@ function getAttribute(source: Value, step: AttributeStep, owner: Expression, fra
   if (type.kind === "map") {
     return frame.fail(owner, "Missing map element", `This map has no key "${name}".${suggestion}`, range);
   }
-  const detail = type.kind === "object" ? `This object has no attribute "${name}".${suggestion}` : noAttributes(type, name);
+  const detail =
+    type.kind === "object" ? `This object has no attribute "${name}".${suggestion}` : noAttributes(type, name);
   return frame.fail(owner, "Unsupported attribute", detail, range);
 }
 
@@ -76,7 +83,9 @@ function getIndex(source: Value, step: IndexStep, owner: Expression, frame: Fram
     return frame.fail(owner, "Attempt to index null value", "A null value has no elements.", step.range);
   }
   const result = element(source, key, frame);
-  return typeof result === "string" ? frame.fail(owner, "Invalid index", result, step.range) : mark(result, source.marks);
+  return typeof result === "string"
+    ? frame.fail(owner, "Invalid index", result, step.range)
+    : mark(result, source.marks);
 }
 
 /** The element, or why there is none. */

@@ -43,7 +43,8 @@ export function evaluateCall(node: Call, frame: Frame): Value {
 
 function refuseUnknown(name: string, node: Call, frame: Frame): Value {
   const names = [...frame.scope.functionNames()];
-  if (names.length === 0) return frame.fail(node, "Function calls not allowed", "Only a constant value can stand here.");
+  if (names.length === 0)
+    return frame.fail(node, "Function calls not allowed", "Only a constant value can stand here.");
   const detail = `There is no function "${node.name}".${didYouMean(name, names)}`;
   return frame.fail(node, "Call to unknown function", detail, node.nameRange);
 }
@@ -56,13 +57,19 @@ function expand(node: Call, frame: Frame): readonly Expression[] | undefined {
   const value = frame.value(last);
   if (frame.failedSince(start)) return undefined;
   if (isSequence(value)) {
-    const spread = value.items.map((item): Expression => ({ kind: "literal", value: mark(item, value.marks), range: last.range }));
+    const spread = value.items.map(
+      (item): Expression => ({ kind: "literal", value: mark(item, value.marks), range: last.range }),
+    );
     return node.args.slice(0, -1).concat(spread);
   }
   const mayBeSequence = ["dynamic", "list", "set", "tuple"].includes(value.type.kind);
   if (value.kind === "unknown" && mayBeSequence) return undefined;
   const found = value.kind === "null" ? "null" : describeOne(value.type);
-  frame.fail(last, "Invalid expanding argument value", `Only a list, set or tuple can be expanded, and this is ${found}.`);
+  frame.fail(
+    last,
+    "Invalid expanding argument value",
+    `Only a list, set or tuple can be expanded, and this is ${found}.`,
+  );
   return undefined;
 }
 
@@ -72,7 +79,8 @@ function checkCount(definition: FunctionDefinition, sources: readonly Expression
   const extra = variadic ? undefined : sources[parameters.length];
   if (!missing && !extra) return true;
   const count = `${variadic ? "at least " : ""}${parameters.length} argument${parameters.length === 1 ? "" : "s"}`;
-  if (missing) frame.fail(node, "Not enough function arguments", `${node.name} takes ${count}; "${missing.name}" is missing.`);
+  if (missing)
+    frame.fail(node, "Not enough function arguments", `${node.name} takes ${count}; "${missing.name}" is missing.`);
   else frame.fail(node, "Too many function arguments", `${node.name} takes ${count}.`, extra?.range);
   return false;
 }
@@ -119,7 +127,8 @@ const WITHHELD = "the reason is not shown, because an argument is sensitive or e
 function reportFailure(cause: unknown, { definition, sources, args, node }: FailedCall, frame: Frame): Value {
   if (cause instanceof LimitError && !cause.diagnostics[0]?.range) throw new LimitError(cause.limit, node.range);
   if (!(cause instanceof TufaError) || cause instanceof LimitError) throw cause;
-  const isSecret = !(cause instanceof UnsuitableArgument) && (frame.isSecret || args.some((arg) => arg.deepMarks !== 0));
+  const isSecret =
+    !(cause instanceof UnsuitableArgument) && (frame.isSecret || args.some((arg) => arg.deepMarks !== 0));
   // A secret first argument may be the very template that the diagnostics point into.
   if (cause instanceof ValueError || (isSecret && (frame.isSecret || args[0]?.deepMarks))) {
     const reason = isSecret ? WITHHELD : describeReason(cause);
@@ -130,7 +139,9 @@ function reportFailure(cause: unknown, { definition, sources, args, node }: Fail
     return frame.fail(source.kind === "literal" ? node : source, "Invalid function argument", detail, source.range);
   }
   for (const diagnostic of cause.diagnostics) {
-    const shown = isSecret ? { ...diagnostic, detail: `${node.name} failed: ${WITHHELD}.`, values: undefined } : diagnostic;
+    const shown = isSecret
+      ? { ...diagnostic, detail: `${node.name} failed: ${WITHHELD}.`, values: undefined }
+      : diagnostic;
     frame.report(node, { ...shown, range: diagnostic.range ?? node.range });
   }
   return unknownValue();

@@ -86,11 +86,15 @@ function outermost(a: Bound, b: Bound, direction: number): Bound | undefined {
 /** Names the innermost place at which the two types part. */
 function describeMismatch(whenTrue: Value, whenFalse: Value, frame: Frame): string {
   const isSecret = frame.isSecret || (whenTrue.deepMarks | whenFalse.deepMarks) !== 0;
-  const { path, a, b } = isSecret ? { path: [], a: whenTrue.type, b: whenFalse.type } : parting(whenTrue.type, whenFalse.type, []);
+  const { path, a, b } = isSecret
+    ? { path: [], a: whenTrue.type, b: whenFalse.type }
+    : parting(whenTrue.type, whenFalse.type, []);
   const place = path.length === 0 ? "" : ` at ${formatPath(path).replace(/^\./, "")}`;
   const [left, right] = [describeOne(a), describeOne(b)];
   const difference =
-    left === right ? `each is ${left}, but their contents differ` : `the true result is ${left}, and the false one ${right}`;
+    left === right
+      ? `each is ${left}, but their contents differ`
+      : `the true result is ${left}, and the false one ${right}`;
   return `The two results must convert to one type, and do not${place}: ${difference}.`;
 }
 

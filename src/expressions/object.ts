@@ -12,7 +12,9 @@ export function evaluateObject(node: ObjectConstructor, frame: Frame): Value {
   let isKnown = true;
   for (const item of node.items) {
     const start = frame.checkpoint;
-    const key = isAmbiguous(item.key) ? refuseAmbiguous(item.key, frame) : asKey(frame.value(item.key), item.key, frame);
+    const key = isAmbiguous(item.key)
+      ? refuseAmbiguous(item.key, frame)
+      : asKey(frame.value(item.key), item.key, frame);
     const isUsable = key.kind === "string" && !frame.failedSince(start);
     const value = frame.value(item.value);
     if (!isUsable) {
@@ -31,12 +33,16 @@ export function evaluateObject(node: ObjectConstructor, frame: Frame): Value {
 /** A string, or an unknown value where the key is not known yet or is refused. */
 export function asKey(given: Value, expression: Expression, frame: Frame): Value {
   const key = given.kind === "null" ? new Mismatch("it is null") : tryConvert(given, stringType);
-  return key instanceof Mismatch ? frame.fail(expression, "Invalid object key", `This cannot be a key: ${key.reason}.`) : key;
+  return key instanceof Mismatch
+    ? frame.fail(expression, "Invalid object key", `This cannot be a key: ${key.reason}.`)
+    : key;
 }
 
 /** The start of a sentence about a key, which quotes it unless it is a secret. */
 export function nameKey(key: Value, frame: Frame): string {
-  return key.kind === "string" && key.marks === 0 && !frame.isSecret ? `The key ${JSON.stringify(key.value)}` : "This key";
+  return key.kind === "string" && key.marks === 0 && !frame.isSecret
+    ? `The key ${JSON.stringify(key.value)}`
+    : "This key";
 }
 
 function isAmbiguous(key: Expression): boolean {

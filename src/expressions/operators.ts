@@ -24,7 +24,8 @@ function arithmetic(operation: (left: NumberValue, right: NumberValue) => Number
   return {
     operand: numberType,
     result: numberType,
-    apply: (left, right) => (left.kind === "number" && right.kind === "number" ? operation(left, right) : UNKNOWN_NUMBER),
+    apply: (left, right) =>
+      left.kind === "number" && right.kind === "number" ? operation(left, right) : UNKNOWN_NUMBER,
   };
 }
 
@@ -130,7 +131,14 @@ function apply(symbol: BinaryOperator, left: Value, right: Value, node: Binary, 
  * Where one side of `&&` or `||` decides the result, or may yet do so, the errors of the other side are taken back.
  * Null counts as false here. The left side's problems begin at `start`, and the right side's at `middle`.
  */
-function shortCircuit(deciding: boolean, left: Value, right: Value, start: number, middle: number, frame: Frame): Value | undefined {
+function shortCircuit(
+  deciding: boolean,
+  left: Value,
+  right: Value,
+  start: number,
+  middle: number,
+  frame: Frame,
+): Value | undefined {
   const decides = (side: Value): boolean => side.kind !== "unknown" && isTrue(side) === deciding;
   const bothUnknown = left.kind === "unknown" && right.kind === "unknown";
   if (bothUnknown && middle > start) return undefined;

@@ -1,7 +1,5 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { sourceText } from "../diagnostics/range.ts";
-import { childTypes, isCollectionType } from "../values/type-relations.ts";
-import { unify } from "../values/unify.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Call, Expression, ObjectConstructor } from "../hcl/ast.ts";
 import { keywordOf, literalText, nativeForm } from "../hcl/static.ts";
@@ -10,6 +8,8 @@ import { mark } from "../values/marks.ts";
 import type { PathStep } from "../values/path.ts";
 import { isNeverNull, refine } from "../values/refinements.ts";
 import { boolType, dynamicType, numberType, objectType, stringType, type Type, tupleType } from "../values/type.ts";
+import { childTypes, isCollectionType } from "../values/type-relations.ts";
+import { unify } from "../values/unify.ts";
 import { isMapping, isSequence, objectValue, tupleValue, type Value } from "../values/value.ts";
 import { evaluate } from "./evaluate.ts";
 import { constantScope } from "./scope.ts";

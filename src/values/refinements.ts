@@ -73,7 +73,9 @@ const NEVER_COMBINES = /[-_:;/\\,.(){}[\]|?!~ \t@#$%^&*+"']$/;
 /** The part of a prefix that stays as it is whatever follows: a last letter could still take an accent. */
 export function safePrefix(text: string, maxBytes = Number.POSITIVE_INFINITY): string {
   const fits = Buffer.byteLength(text) <= maxBytes;
-  const prefix = normalize(fits ? text : text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read));
+  const prefix = normalize(
+    fits ? text : text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read),
+  );
   if (NEVER_COMBINES.test(prefix)) return prefix;
   return prefix.slice(0, prefix.length - (graphemes(prefix).at(-1)?.length ?? 0));
 }
