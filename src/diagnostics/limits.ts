@@ -15,6 +15,7 @@ export const LIMITS = {
   valueSize: { subject: "the elements in one value, at all depths", max: 10_000_000 },
   valueDepth: { subject: "the nesting depth of a value", max: 1_000 },
   instances: { subject: "the instances of one resource or module call", max: 1_000_000 },
+  templateDepth: { subject: "templates rendered inside one another", max: 128 },
 } as const satisfies Record<string, Limit>;
 
 /** Not an error of the language: `try` and `can` let it through, since OpenTofu might have found a value. */

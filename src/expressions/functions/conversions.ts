@@ -1,0 +1,49 @@
+import { Mismatch, tryConvert } from "../../values/convert.ts";
+import { boolType, dynamicType, listType, mapType, numberType, setType, stringType, type Type } from "../../values/type.ts";
+import { describeType } from "../../values/type-relations.ts";
+import { isConvertible } from "../../values/unify.ts";
+import type { Value } from "../../values/value.ts";
+import { applyDefaults, parseTypeConstraint } from "../type-constraint.ts";
+import { declare, type FunctionTable, param, reject } from "./declare.ts";
+
+function converted(value: Value, type: Type): Value {
+  const result = tryConvert(value, type);
+  if (!(result instanceof Mismatch)) return result;
+  // The path to the fault is made of the value's keys.
+  return reject(value.deepMarks ? `it is no valid ${describeType(type)}` : result.toError(type).describe(), 0);
+}
+
+function conversionTo(type: Type, description: string) {
+  return declare({
+    description,
+    parameters: [param.value("v", { allowNull: true, allowDynamic: true, allowMarked: true })],
+    returns([value]) {
+      const isPossible = value.kind !== "unknown" || isConvertible(value.type, type);
+      return isPossible ? type : reject(`no ${describeType(value.type)} converts to ${describeType(type)}`, 0);
+    },
+    mayBeNull: true,
+    call: ([value]) => converted(value, type),
+  });
+}
+
+export const conversionFunctions: FunctionTable = {
+  convert: {
+    description: "Converts a value to a type, written as in a `variable` block, and fills in `optional` defaults.",
+    parameters: [
+      { name: "value", type: dynamicType, allowNull: true },
+      { name: "type", type: dynamicType },
+    ],
+    returns: dynamicType,
+    callLazily([value, type]) {
+      if (!value || !type) reject("a value and a type are required");
+      const constraint = parseTypeConstraint(type.expression);
+      return converted(applyDefaults(value.evaluate(), constraint.defaults), constraint.type);
+    },
+  },
+  tobool: conversionTo(boolType, 'Converts a bool, or the string `"true"` or `"false"`, to a bool.'),
+  tolist: conversionTo(listType(dynamicType), "Converts a tuple or set to a list, whose elements have one type."),
+  tomap: conversionTo(mapType(dynamicType), "Converts an object to a map, whose elements have one type."),
+  tonumber: conversionTo(numberType, "Converts a number, or a string that spells one in decimal, to a number."),
+  toset: conversionTo(setType(dynamicType), "Converts a tuple or list to a set, dropping order and repeats."),
+  tostring: conversionTo(stringType, "Converts a string, number or bool to a string."),
+};

@@ -1,0 +1,105 @@
+import { readdirSync, statSync } from "node:fs";
+import { join, parse, sep } from "node:path";
+import { reject } from "./declare.ts";
+import { library } from "./libraries.ts";
+import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
+
+/** An escaped character, a character class, or any one character. */
+const GLOB_TOKEN = /\\.|\[[!^]?(?:\\.|[^\]\\])+\]|./gsu;
+
+/** Every path that matches. Only the folders that the pattern can reach are read. */
+export function glob(folder: string, pattern: string): Set<string> {
+  const found = new Set<string>();
+  for (const alternative of expandBraces(pattern.match(GLOB_TOKEN) ?? [])) {
+    const segments = alternative.split("/").filter((segment) => segment !== "");
+    const { root } = parse(folder);
+    const climbed = segments.reduce(climb, folder.slice(root.length).split(sep).filter(Boolean).map(escapeGlob));
+    let paths = [root];
+    for (const [index, segment] of climbed.entries()) paths = step(paths, segment, index === climbed.length - 1);
+    for (const path of paths) found.add(path);
+  }
+  return found;
+}
+
+function climb(segments: readonly string[], segment: string): string[] {
+  if (segment === "..") return segments.slice(0, -1);
+  return segment === "." ? [...segments] : [...segments, segment];
+}
+
+function escapeGlob(name: string): string {
+  return name.replace(/[\\*?[\]{}]/g, "\\$&");
+}
+
+function expandBraces(tokens: readonly string[]): string[] {
+  let finished: string[] = [];
+  let current = [""];
+  const enclosing: { prefixes: string[]; finished: string[] }[] = [];
+  for (const token of tokens) {
+    const outer = enclosing.at(-1);
+    if (token === "[" || token === "\\") reject(`the pattern has an incomplete "${token}"`, 1);
+    if (token === "{") {
+      enclosing.push({ prefixes: current, finished });
+      finished = [];
+    } else if (token === "," && outer) {
+      finished = finished.concat(current);
+      current = outer.prefixes;
+    } else if (token === "}" && outer) {
+      current = finished.concat(current);
+      finished = outer.finished;
+      enclosing.pop();
+    } else {
+      current = current.map((prefix) => prefix + token);
+    }
+    checkLimit(LIMITS.elements, (current.length + finished.length) * tokens.length);
+  }
+  if (enclosing.length > 0) reject('the pattern has a "{" that is never closed', 1);
+  return current;
+}
+
+function step(paths: readonly string[], segment: string, isLast: boolean): string[] {
+  if (segment === "**") {
+    const folders = [...new Set(paths.flatMap((path) => withSubfolders(path, [])))];
+    return isLast ? step(folders, "*", true) : folders;
+  }
+  const tokens = segment.match(GLOB_TOKEN) ?? [];
+  if (!tokens.some(isWildcard)) return paths.map((path) => join(path, segment.replace(/\\(.)/gs, "$1")));
+  const matches = library("picomatch")(tokens.map(forPicomatch).join(""), {
+    dot: true,
+    noglobstar: true,
+    literalBrackets: false,
+    fastpaths: false,
+  });
+  return paths.flatMap((path) => names(path).flatMap((name) => (matches(name) ? join(path, name) : [])));
+}
+
+function isWildcard(token: string): boolean {
+  return token === "*" || token === "?" || token.startsWith("[");
+}
+
+/** Picomatch gives meaning to much punctuation that is plain here, and to escaped letters. */
+function forPicomatch(token: string): string {
+  if (isWildcard(token)) return token.replace(/^\[!/, "[^");
+  return token.replace(/^\\/, "").replace(/[!-,:-@[-^`{-~]/, "\\$&");
+}
+
+/** Follows symbolic links, except those that lead back to a folder above them. */
+function withSubfolders(path: string, ancestors: readonly string[]): string[] {
+  const status = ignoringFailure(() => statSync(path, { bigint: true }));
+  if (!status?.isDirectory()) return [];
+  const identity = `${status.dev}:${status.ino}`;
+  if (ancestors.includes(identity)) return [];
+  return [path, ...names(path).flatMap((name) => withSubfolders(join(path, name), [...ancestors, identity]))];
+}
+
+function names(folder: string): string[] {
+  return ignoringFailure(() => readdirSync(folder)) ?? [];
+}
+
+/** What cannot be read matches nothing. */
+export function ignoringFailure<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,62 @@
+import { unknownValue } from "../../values/value.ts";
+import type { FunctionDefinition } from "../function.ts";
+import { conversionFunctions } from "./conversions.ts";
+import { cryptographyFunctions } from "./cryptography.ts";
+import { dataFormatFunctions } from "./data-formats.ts";
+import type { FunctionTable } from "./declare.ts";
+import { encodingFunctions } from "./encodings.ts";
+import { fallbackFunctions } from "./fallbacks.ts";
+import { type Folders, fileFunctions } from "./files.ts";
+import { formattingFunctions } from "./formatting.ts";
+import { listFunctions } from "./lists.ts";
+import { mapFunctions } from "./maps.ts";
+import { markingFunctions } from "./marking.ts";
+import { networkFunctions } from "./networks.ts";
+import { numberFunctions } from "./numbers.ts";
+import { patternFunctions } from "./patterns.ts";
+import { queryFunctions } from "./queries.ts";
+import { setFunctions } from "./sets.ts";
+import { stringFunctions } from "./strings.ts";
+import { templateFunctions } from "./templates.ts";
+import { timeFunctions } from "./times.ts";
+
+export interface FunctionOptions extends Folders {
+  /** Makes the functions that differ from call to call return unknown, as they must in a plan. */
+  readonly pure: boolean;
+  /** In RFC 3339 form. Without it `plantimestamp()` is unknown. */
+  readonly planTimestamp?: string;
+}
+
+type Functions = ReadonlyMap<string, FunctionDefinition>;
+
+const UNPREDICTABLE = new Set(["bcrypt", "timestamp", "uuid"]);
+
+/** The functions under their headings in the manual. Templates can call those in `callable`. */
+export function functionTopics(options: FunctionOptions, callable: Functions): Readonly<Record<string, FunctionTable>> {
+  return {
+    Numbers: numberFunctions,
+    Strings: { ...stringFunctions, ...patternFunctions(), ...formattingFunctions },
+    Collections: { ...listFunctions, ...mapFunctions, ...setFunctions, ...queryFunctions },
+    Encodings: { ...encodingFunctions, ...dataFormatFunctions },
+    "Files and templates": { ...fileFunctions(options), ...templateFunctions(options, callable) },
+    "Dates and times": timeFunctions(options.planTimestamp),
+    "Hashes and cryptography": cryptographyFunctions,
+    Networks: networkFunctions,
+    "Types, errors and sensitivity": { ...conversionFunctions, ...fallbackFunctions, ...markingFunctions },
+  };
+}
+
+/** Every function of the language, by name. */
+export function createFunctions(options: FunctionOptions): Functions {
+  const functions = new Map<string, FunctionDefinition>();
+  for (const table of Object.values(functionTopics(options, functions))) {
+    for (const [name, definition] of Object.entries(table)) {
+      functions.set(name, options.pure && UNPREDICTABLE.has(name) ? deferred(definition) : definition);
+    }
+  }
+  return functions;
+}
+
+function deferred(definition: FunctionDefinition): FunctionDefinition {
+  return "call" in definition ? { ...definition, call: (_, type) => unknownValue(type) } : definition;
+}

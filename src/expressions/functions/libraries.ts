@@ -1,0 +1,20 @@
+import { createRequire } from "node:module";
+
+interface Libraries {
+  bcryptjs: typeof import("bcryptjs");
+  "node:crypto": typeof import("node:crypto");
+  "node:zlib": typeof import("node:zlib");
+  "csv-parse/sync": typeof import("csv-parse/sync");
+  "iconv-lite": typeof import("iconv-lite").default;
+  picomatch: typeof import("picomatch");
+  re2js: typeof import("re2js");
+  ssh2: typeof import("ssh2");
+  yaml: typeof import("yaml");
+}
+
+const require = createRequire(import.meta.url);
+
+/** Evaluation is synchronous and most runs need none of these, so each is required when first used. */
+export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
+  return require(name);
+}

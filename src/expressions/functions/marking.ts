@@ -1,0 +1,37 @@
+import { mark, unmark } from "../../values/marks.ts";
+import { boolType } from "../../values/type.ts";
+import { EPHEMERAL, nullValue, SENSITIVE, unknownValue, type Value } from "../../values/value.ts";
+import { mapChildren } from "../../values/walk.ts";
+import { ANYTHING, declare, type FunctionTable, param } from "./declare.ts";
+
+const asGiven = param.value("value", { ...ANYTHING, allowMarked: true });
+
+function remarking(description: string, change: (value: Value) => Value) {
+  return declare({
+    description,
+    parameters: [asGiven],
+    returns: ([value]) => value.type,
+    mayBeNull: true,
+    call: ([value]) => change(value),
+  });
+}
+
+function ephemeralAsNull(value: Value): Value {
+  const otherMarks = value.marks & ~EPHEMERAL;
+  if (value.kind === "unknown") return mark(unknownValue(value.type), otherMarks);
+  return value.marks & EPHEMERAL ? mark(nullValue(value.type), otherMarks) : mapChildren(value, ephemeralAsNull);
+}
+
+export const markingFunctions: FunctionTable = {
+  ephemeralasnull: remarking("Replaces each ephemeral part of a value with null.", ephemeralAsNull),
+  issensitive: declare({
+    description: "Tells whether a value itself, rather than a part of it, is sensitive.",
+    parameters: [asGiven],
+    returns: boolType,
+    call: ([value]) => (value.kind === "unknown" ? unknownValue(boolType) : (value.marks & SENSITIVE) !== 0),
+  }),
+  nonsensitive: remarking("Lets a sensitive value be shown. Parts marked on their own stay sensitive.", (value) => {
+    return unmark(value, SENSITIVE);
+  }),
+  sensitive: remarking("Marks a value as sensitive, which hides it in output.", (value) => mark(value, SENSITIVE)),
+};

@@ -1,0 +1,89 @@
+import type { LineCounter, ParsedNode, Scalar, YAMLError, YAMLMap } from "yaml";
+import { convert } from "../../../values/convert.ts";
+import { stringType } from "../../../values/type.ts";
+import { nullValue, objectValue, tupleValue, type Value } from "../../../values/value.ts";
+import { reject } from "../declare.ts";
+import { library } from "../libraries.ts";
+import { readScalar } from "./scalars.ts";
+
+const TAG_PREFIX = "tag:yaml.org,2002:";
+const SCALAR_TAGS = ["str", "bool", "int", "float", "null", "timestamp", "binary"];
+
+export function decodeYaml(text: string): Value {
+  const yaml = library("yaml");
+  const lineCounter = new yaml.LineCounter();
+  const options = { schema: "failsafe", resolveKnownTags: false, merge: false, uniqueKeys: false, prettyErrors: false };
+  const [document, second] = yaml.parseAllDocuments(text, { ...options, lineCounter });
+  const reader = new Reader(lineCounter);
+  if (!document) reject("there is no YAML document in this text", 0);
+  const [problem] = document.errors;
+  if (problem) reader.fail(problem.pos[0], describe(problem));
+  if (second) reader.fail(second.range[0], "a second document starts, and only one is allowed");
+  return reader.read(document.contents);
+}
+
+/** The library's own message may quote the text. */
+function describe({ code }: YAMLError): string {
+  return `the YAML is not valid (${code.toLowerCase().replaceAll("_", " ")})`;
+}
+
+class Reader {
+  private readonly yaml = library("yaml");
+  /** An anchor has no value while its own node is being read. */
+  private readonly anchors = new Map<string, Value | undefined>();
+  private readonly lines: LineCounter;
+
+  constructor(lines: LineCounter) {
+    this.lines = lines;
+  }
+
+  fail(offset: number, reason: string): never {
+    const { line, col } = this.lines.linePos(offset);
+    return reject(`at line ${line}, column ${col}, ${reason}`, 0);
+  }
+
+  read(node: ParsedNode | null): Value {
+    if (node === null) return nullValue();
+    if (this.yaml.isAlias(node)) {
+      return this.anchors.get(node.source) ?? this.fail(node.range[0], "an alias names no finished anchor");
+    }
+    if (node.anchor) this.anchors.set(node.anchor, undefined);
+    const value = this.content(node);
+    if (node.anchor) this.anchors.set(node.anchor, value);
+    return value;
+  }
+
+  private content(node: Exclude<ParsedNode, { source: string; resolve: unknown }>): Value {
+    if (this.yaml.isScalar(node)) return this.scalar(node);
+    if (this.yaml.isMap(node)) return this.mapping(node);
+    this.tagOf(node, ["seq"]);
+    return tupleValue(node.items.map((item) => this.read(item)));
+  }
+
+  private tagOf({ tag, range }: ParsedNode, allowed: readonly string[]): string | undefined {
+    if (tag === undefined) return undefined;
+    return allowed.find((name) => tag === TAG_PREFIX + name) ?? this.fail(range[0], "this tag is not supported");
+  }
+
+  private scalar(node: Scalar.Parsed): Value {
+    const tag = this.tagOf(node, SCALAR_TAGS);
+    const value = readScalar(node.source, tag, node.type?.startsWith("QUOTE") ?? false);
+    if (!value) this.fail(node.range[0], "the value is not one that its tag, or the language, allows");
+    return node.type?.startsWith("BLOCK") && tag === undefined ? convert(value, stringType) : value;
+  }
+
+  private mapping(node: YAMLMap.Parsed): Value {
+    this.tagOf(node, ["map"]);
+    const entries = new Map<string, Value>();
+    for (const { key, value: valueNode } of node.items) {
+      const offset = key?.range?.[0] ?? node.range[0];
+      const name = this.yaml.isScalar(key) ? convert(this.scalar(key), stringType) : undefined;
+      if (name?.kind !== "string") this.fail(offset, "a key must be a string, number or bool");
+      const value = this.read(valueNode);
+      if (name.value !== "<<" || key.tag !== undefined) entries.set(name.value, value);
+      else if (value.kind !== "object") this.fail(offset, "only a single mapping can be merged");
+      else for (const [merged, item] of value.entries) entries.set(merged, item);
+    }
+    return objectValue(entries);
+  }
+}
