@@ -45,7 +45,7 @@ const BYTE_ORDER_MARK = "\ufeff";
 function encodingNamed(name: string): string {
   const wanted = name.trim().toLowerCase();
   const [encoding] = NAMED.map((row) => row.split(" ")).find((names) => names.includes(wanted)) ?? [];
-  return encoding ?? reject('this is not a supported encoding; use an IANA name such as "UTF-16LE"', 1);
+  return encoding ?? reject(`"${name}" is not a supported encoding; use an IANA name such as "UTF-16LE"`, 1);
 }
 
 export function encodeText(text: string, name: string): Buffer {

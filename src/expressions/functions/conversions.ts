@@ -1,5 +1,14 @@
 import { Mismatch, tryConvert } from "../../values/convert.ts";
-import { boolType, dynamicType, listType, mapType, numberType, setType, stringType, type Type } from "../../values/type.ts";
+import {
+  boolType,
+  dynamicType,
+  listType,
+  mapType,
+  numberType,
+  setType,
+  stringType,
+  type Type,
+} from "../../values/type.ts";
 import { describeType } from "../../values/type-relations.ts";
 import { isConvertible } from "../../values/unify.ts";
 import type { Value } from "../../values/value.ts";
@@ -37,7 +46,7 @@ export const conversionFunctions: FunctionTable = {
     callLazily([value, type]) {
       if (!value || !type) reject("a value and a type are required");
       const constraint = parseTypeConstraint(type.expression);
-      return converted(applyDefaults(value.evaluate(), constraint.defaults), constraint.type);
+      return converted(applyDefaults(value.evaluate(), constraint), constraint.type);
     },
   },
   tobool: conversionTo(boolType, 'Converts a bool, or the string `"true"` or `"false"`, to a bool.'),

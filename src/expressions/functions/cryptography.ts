@@ -50,7 +50,8 @@ function nameBasedUuid(namespace: string, name: string): string {
 }
 
 function bcrypt(password: string, cost: number): string {
-  if (Buffer.byteLength(password) > BCRYPT.longestPassword) reject(`must be at most ${BCRYPT.longestPassword} bytes`, 0);
+  if (Buffer.byteLength(password) > BCRYPT.longestPassword)
+    reject(`must be at most ${BCRYPT.longestPassword} bytes`, 0);
   if (cost > BCRYPT.greatestCost) reject(`must be at most ${BCRYPT.greatestCost}`, 1);
   const { genSaltSync, hashSync } = library("bcryptjs");
   const salt = genSaltSync(cost < BCRYPT.leastCost ? BCRYPT.defaultCost : cost);
@@ -92,7 +93,8 @@ export const cryptographyFunctions: FunctionTable = {
     ]),
   ),
   bcrypt: declare({
-    description: "Hashes a password with bcrypt and a random salt, at a cost of 10 unless one is given. It is unknown until apply.",
+    description:
+      "Hashes a password with bcrypt and a random salt, at a cost of 10 unless one is given. It is unknown until apply.",
     parameters: [param.string("str")],
     variadic: param.integer("cost"),
     returns: stringType,

@@ -36,7 +36,7 @@ function decodeJson(text: string): Value {
     return impliedFromJson(parseJson(text));
   } catch (cause) {
     if (!(cause instanceof JsonSyntaxError)) throw cause;
-    return reject(`the JSON is not valid at offset ${cause.offset}`, 0);
+    return reject(`the JSON is not valid at offset ${cause.offset}: ${cause.message}`, 0);
   }
 }
 
@@ -82,7 +82,8 @@ export const dataFormatFunctions: FunctionTable = {
     call: ([value]) => encodeJson(value),
   }),
   yamldecode: declare({
-    description: "Reads one YAML document into a value. `yes`, `no`, `on` and `off` are bools, and custom tags are errors.",
+    description:
+      "Reads one YAML document into a value. `yes`, `no`, `on` and `off` are bools, and custom tags are errors.",
     parameters: [param.string("src")],
     returns: dynamicType,
     mayBeNull: true,

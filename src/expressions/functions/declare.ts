@@ -16,7 +16,7 @@ import { ArgumentError, type FunctionDefinition, type Parameter, type ValueFunct
 
 export type FunctionTable = Readonly<Record<string, FunctionDefinition>>;
 
-/** Fails a call, blaming one argument if given. The reason never quotes an argument, which might be a secret. */
+/** Fails a call, blaming one argument if given. The evaluator withholds the reason if any argument is a secret. */
 export function reject(reason: string, argument?: number): never {
   throw argument === undefined ? new ValueError(reason) : new ArgumentError(argument, reason);
 }
@@ -128,7 +128,12 @@ function asValue(result: Value | string | boolean): Value {
 
 /** Declares a function from one string to another. */
 export function stringFunction(description: string, change: (text: string) => string, name = "str"): ValueFunction {
-  return declare({ description, parameters: [param.string(name)], returns: stringType, call: ([text]) => change(text) });
+  return declare({
+    description,
+    parameters: [param.string(name)],
+    returns: stringType,
+    call: ([text]) => change(text),
+  });
 }
 
 export function stringList(texts: readonly string[]): Value {

@@ -18,7 +18,9 @@ function gunzip(bytes: Buffer): Buffer {
 function encodeQuery(text: string): string {
   const hex = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
   checkLimit(LIMITS.stringLength, Buffer.byteLength(text));
-  return encodeURIComponent(text).replace(/[!'()*]/g, hex).replaceAll("%20", "+");
+  return encodeURIComponent(text)
+    .replace(/[!'()*]/g, hex)
+    .replaceAll("%20", "+");
 }
 
 function decodeQuery(text: string): string {

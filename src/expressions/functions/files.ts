@@ -20,19 +20,18 @@ const CHUNK_BYTES = 64 * 1024;
 
 const FAILURES: Readonly<Record<string, string>> = {
   ENOENT:
-    "there is no file at this path. Files are read before anything is applied, so take what a resource writes from its attributes",
-  EISDIR: "this is a directory, not a file",
-  ENOTDIR: "a part of this path is not a directory",
-  EACCES: "permission to read this file is denied",
+    "does not exist. Files are read before anything is applied, so take what a resource writes from its attributes",
+  EISDIR: "is a directory, not a file",
+  ENOTDIR: "leads through something that is not a directory",
+  EACCES: "may not be read",
 };
 
-/** Node's own message would quote the path. */
-function accessing<T>(access: () => T): T {
+function accessing<T>(path: string, access: () => T): T {
   try {
     return access();
   } catch (cause) {
     if (!(cause instanceof Error && "code" in cause)) throw cause;
-    return reject(FAILURES[String(cause.code)] ?? `the file cannot be read (${cause.code})`, 0);
+    return reject(`"${path}" ${FAILURES[String(cause.code)] ?? `cannot be read (${cause.code})`}`, 0);
   }
 }
 
@@ -48,11 +47,11 @@ function locate(path: string, folders: Folders): string {
 
 function* chunksOf(path: string, folders: Folders): Generator<Buffer> {
   const located = locate(path, folders);
-  const descriptor = accessing(() => openSync(located, "r"));
+  const descriptor = accessing(path, () => openSync(located, "r"));
   try {
     for (;;) {
       const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = accessing(() => readSync(descriptor, chunk));
+      const length = accessing(path, () => readSync(descriptor, chunk));
       if (length === 0) return;
       yield chunk.subarray(0, length);
     }
@@ -73,12 +72,12 @@ function readBytes(path: string, folders: Folders): Buffer {
 }
 
 export function readText(path: string, folders: Folders): string {
-  return utf8Of(readBytes(path, folders), "the file is not UTF-8 text; filebase64 and the file hashes take any bytes");
+  return utf8Of(readBytes(path, folders), `"${path}" is not UTF-8 text; filebase64 and the file hashes take any bytes`);
 }
 
 function fileExists(path: string): boolean {
-  const status = accessing(() => statSync(path, { throwIfNoEntry: false }));
-  if (status && !status.isFile()) reject("something is at this path, but it is not a regular file", 0);
+  const status = accessing(path, () => statSync(path, { throwIfNoEntry: false }));
+  if (status && !status.isFile()) reject(`"${path}" exists, but is not a regular file`, 0);
   return status !== undefined;
 }
 
@@ -104,7 +103,8 @@ function directoryName(path: string): string {
 
 export function fileFunctions(folders: Folders): FunctionTable {
   const path = param.string("path", { outerMarks: true });
-  const ofPath = (description: string, compute: (path: string) => string) => stringFunction(description, compute, "path");
+  const ofPath = (description: string, compute: (path: string) => string) =>
+    stringFunction(description, compute, "path");
   return {
     ...Object.fromEntries(
       DIGESTS.map(({ name, title, compute }) => [

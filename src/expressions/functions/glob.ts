@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, parse, sep } from "node:path";
+import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { reject } from "./declare.ts";
 import { library } from "./libraries.ts";
-import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 
 /** An escaped character, a character class, or any one character. */
 const GLOB_TOKEN = /\\.|\[[!^]?(?:\\.|[^\]\\])+\]|./gsu;

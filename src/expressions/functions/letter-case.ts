@@ -2,7 +2,8 @@
 // may look at context, change the length ("ß" to "SS") and come from a later version.
 
 const NON_ASCII = /[^\0-\x7f]/;
-const CASED_AFTER_UNICODE_15 = /[\u1c89\u1c8a\ua7cb-\ua7cf\ua7d2\ua7d4\ua7da-\ua7dc\u{10d50}-\u{10d85}\u{16ea0}-\u{16ed3}]/u;
+const CASED_AFTER_UNICODE_15 =
+  /[\u1c89\u1c8a\ua7cb-\ua7cf\ua7d2\ua7d4\ua7da-\ua7dc\u{10d50}-\u{10d85}\u{16ea0}-\u{16ed3}]/u;
 const WITH_IOTA_SUBSCRIPT = /[\u1f80-\u1f87\u1f90-\u1f97\u1fa0-\u1fa7\u1fb3\u1fc3\u1ff3]/;
 const GEORGIAN = /[\u10d0-\u10ff]/;
 const TITLE_DIGRAPHS = "\u01c5\u01c8\u01cb\u01f2";

@@ -5,7 +5,7 @@ interface Libraries {
   "node:crypto": typeof import("node:crypto");
   "node:zlib": typeof import("node:zlib");
   "csv-parse/sync": typeof import("csv-parse/sync");
-  "iconv-lite": typeof import("iconv-lite").default;
+  "iconv-lite": typeof import("iconv-lite");
   picomatch: typeof import("picomatch");
   re2js: typeof import("re2js");
   ssh2: typeof import("ssh2");

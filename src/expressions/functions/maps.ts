@@ -25,7 +25,6 @@ import {
 import { listOrTuple, requireIndexed } from "./lists.ts";
 
 const MAPPING_REQUIRED = "a map or an object is required";
-const NO_SUCH_KEY = "the map or object has no such key, and no default is given";
 const stringListType = listType(stringType);
 
 function requireMapping({ type }: Value, argument: number): void {
@@ -37,12 +36,16 @@ function mapOrObject(type: Type, entries: Iterable<readonly [string, Value]>): V
   return type.kind === "map" ? mapValue(type.element, entries) : objectValue(entries);
 }
 
+function rejectMissing(key: string): never {
+  return reject(`there is no key "${key}", and no default is given`, 1);
+}
+
 function lookedUpType([map, key, fallback, excess]: readonly [Value, Value, ...Value[]]): Type {
   if (excess) reject("there can be only one default", 3);
   requireMapping(map, 0);
   if (map.type.kind === "object") {
     if (key.kind !== "string") return dynamicType;
-    return map.type.attributes.get(key.value) ?? fallback?.type ?? reject(NO_SUCH_KEY, 1);
+    return map.type.attributes.get(key.value) ?? fallback?.type ?? rejectMissing(key.value);
   }
   const element = elementOf(map.type);
   if (fallback && tryConvert(fallback, element) instanceof Mismatch) reject("must be of the map's element type", 2);
@@ -115,7 +118,7 @@ export const mapFunctions: FunctionTable = {
     returns: lookedUpType,
     mayBeNull: true,
     call([entries, key, fallback], type) {
-      return entries.get(key) ?? (fallback ? convert(fallback, type) : reject(NO_SUCH_KEY, 1));
+      return entries.get(key) ?? (fallback ? convert(fallback, type) : rejectMissing(key));
     },
   }),
   merge: declare({
@@ -138,7 +141,8 @@ export const mapFunctions: FunctionTable = {
     description: "Swaps the keys and the values of a map of lists of strings.",
     parameters: [param.entries("values", { type: mapType(stringListType) })],
     returns: mapType(stringListType),
-    call: ([lists], type) => ([...lists.values()].some((list) => list.hasUnknown) ? unknownValue(type) : transpose(lists)),
+    call: ([lists], type) =>
+      [...lists.values()].some((list) => list.hasUnknown) ? unknownValue(type) : transpose(lists),
   }),
   values: declare({
     description: "Lists the values of a map or object, in the order of their keys.",

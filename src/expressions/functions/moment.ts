@@ -16,7 +16,9 @@ export const LENIENT_RFC_3339 = /^(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:
 export function parseMoment(text: string, layout: RegExp = RFC_3339): Moment | undefined {
   const fields = layout.exec(text);
   if (!fields) return undefined;
-  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = fields.slice(1, 7).map((f) => Number(f ?? 0));
+  const [year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0] = fields
+    .slice(1, 7)
+    .map((f) => Number(f ?? 0));
   const [fraction = "", zone = "Z"] = fields.slice(7);
   const [zoneHours, zoneMinutes] = [Number(zone.slice(1, 3)), Number(zone.slice(4))];
   const date = new Date(0);

@@ -5,7 +5,7 @@ import { formatAddress, formatNetwork, type Network, networkSize, parseAddress, 
 const MOST_NEW_BITS = 32;
 
 function networkOf(text: string, argument = 0): Network {
-  return parseNetwork(text) ?? reject('a prefix in CIDR notation, such as "10.0.0.0/16", is required', argument);
+  return parseNetwork(text) ?? reject(`"${text}" is no prefix in CIDR notation, such as "10.0.0.0/16"`, argument);
 }
 
 function lastAddress(network: Network): bigint {
@@ -15,7 +15,8 @@ function lastAddress(network: Network): bigint {
 function narrowed(network: Network, newBits: number, argument: number): Network {
   const prefix = network.prefix + newBits;
   if (newBits < 0) reject("must not be negative", argument);
-  if (prefix > network.bits) reject(`this makes the prefix longer than the ${network.bits} bits of an address`, argument);
+  if (prefix > network.bits)
+    reject(`this makes the prefix longer than the ${network.bits} bits of an address`, argument);
   return { bits: network.bits, value: network.value, prefix };
 }
 

@@ -23,7 +23,7 @@ function compile(source: string, argument: number): Pattern {
     return { expression, names: new Map(Object.entries(expression.namedGroups())) };
   } catch (cause) {
     if (!(cause instanceof RE2JSSyntaxException)) throw cause;
-    return reject(`this is no valid regular expression: ${cause.getDescription()}`, argument);
+    return reject(`this is no valid RE2 pattern: ${cause.getDescription()}: ${cause.getPattern()}`, argument);
   }
 }
 

@@ -84,7 +84,8 @@ export const setFunctions: FunctionTable = {
     call: (sets, type) => filtered(sets, type, true),
   }),
   setproduct: declare({
-    description: "Returns every way to pick one element from each set or list. It is a list unless an argument is a set.",
+    description:
+      "Returns every way to pick one element from each set or list. It is a list unless an argument is a set.",
     parameters: [],
     variadic: param.value("sets", { allowUnknown: true, outerMarks: true }),
     returns: productType,

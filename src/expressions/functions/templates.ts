@@ -4,14 +4,13 @@ import { formatPlace, type SourceFile } from "../../diagnostics/range.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { isIdentifier } from "../../hcl/characters.ts";
 import { parseTemplate } from "../../hcl/parse.ts";
-import { mark, unmarkDeep } from "../../values/marks.ts";
-import { dynamicType, stringType } from "../../values/type.ts";
-import { isMapping, normalize, type Value } from "../../values/value.ts";
+import { dynamicType } from "../../values/type.ts";
+import { normalize, type Value } from "../../values/value.ts";
 import { evaluate } from "../evaluate.ts";
 import type { FunctionDefinition } from "../function.ts";
 import { references } from "../references.ts";
 import { constantScope, type Variables } from "../scope.ts";
-import { declare, type FunctionTable, param, reject, textOf } from "./declare.ts";
+import { declare, type FunctionTable, param, reject } from "./declare.ts";
 import { type Folders, readText } from "./files.ts";
 
 const CACHED_TEMPLATES = 256;
@@ -22,19 +21,9 @@ interface Template {
   readonly expression: Expression;
 }
 
-function variablesOf(vars: Value): Variables {
-  if (!isMapping(vars)) reject("a map or an object is required", 1);
-  if (![...vars.entries.keys()].every(isIdentifier)) reject("every key must be a valid name for a variable", 1);
-  return vars.entries;
-}
-
-/** An error inside a template can quote the template and its variables. */
-function describeFailure(diagnostics: readonly Diagnostic[], isSecret: boolean): string {
-  const described = diagnostics.slice(0, REPORTED_ERRORS).map(({ summary, detail, range }) => {
-    if (isSecret) return `${summary} (the details could show a sensitive value)`;
-    return `${range ? `${formatPlace(range)}: ` : ""}${summary}: ${detail.replace(/\.$/, "")}`;
-  });
-  return described.join("; ");
+/** The error is shown at the call, so its words must name the place inside the template. */
+function describeFailure({ summary, detail, range }: Diagnostic): string {
+  return `${range ? `${formatPlace(range)}: ` : ""}${summary}: ${detail.replace(/\.$/, "")}`;
 }
 
 class Renderer {
@@ -46,7 +35,9 @@ class Renderer {
     this.functions = functions;
   }
 
-  render(file: SourceFile, variables: Variables, isSecret: boolean): Value {
+  render(file: SourceFile, variables: Variables): Value {
+    const misnamed = [...variables.keys()].find((name) => !isIdentifier(name));
+    if (misnamed !== undefined) reject(`the key "${misnamed}" is no valid name for a variable`, 1);
     checkLimit(LIMITS.templateDepth, this.depth + 1);
     this.depth++;
     try {
@@ -58,7 +49,7 @@ class Renderer {
       // Without a place, so that it is shown at the outermost call.
       if (cause instanceof LimitError) throw new LimitError(cause.limit);
       if (!(cause instanceof TufaError)) throw cause;
-      return reject(describeFailure(cause.diagnostics, isSecret));
+      return reject(cause.diagnostics.slice(0, REPORTED_ERRORS).map(describeFailure).join("; "));
     } finally {
       this.depth--;
     }
@@ -77,30 +68,21 @@ class Renderer {
 /** A template can call any of `functions`, which may be filled in later. */
 export function templateFunctions(folders: Folders, functions: ReadonlyMap<string, FunctionDefinition>): FunctionTable {
   const renderer = new Renderer(functions);
-  const source = (name: string) => param.value(name, { type: stringType, outerMarks: true });
-  const vars = param.value("vars", { outerMarks: true });
   return {
     templatefile: declare({
-      description: "Renders a template file, which sees only the given variables. Any sensitive one makes the result so.",
-      parameters: [source("path"), vars],
+      description:
+        "Renders a template file, which sees only the given variables. Any sensitive one makes the result so.",
+      parameters: [param.string("path", { outerMarks: true }), param.entries("vars")],
       returns: dynamicType,
       mayBeNull: true,
-      call([path, given]) {
-        const name = textOf(path, 0);
-        const file = { name, text: normalize(readText(name, folders)) };
-        const isSecret = (path.marks | given.deepMarks) !== 0;
-        return mark(renderer.render(file, variablesOf(unmarkDeep(given)), isSecret), given.deepMarks);
-      },
+      call: ([name, variables]) => renderer.render({ name, text: normalize(readText(name, folders)) }, variables),
     }),
     templatestring: declare({
       description: "Renders a string as a template, which sees only the given variables.",
-      parameters: [source("data"), vars],
+      parameters: [param.string("data", { outerMarks: true }), param.entries("vars", { outerMarks: true })],
       returns: dynamicType,
       mayBeNull: true,
-      call([text, given]) {
-        const file = { name: "template", text: textOf(text, 0) };
-        return renderer.render(file, variablesOf(given), (text.marks | given.marks) !== 0);
-      },
+      call: ([text, variables]) => renderer.render({ name: "template", text }, variables),
     }),
   };
 }

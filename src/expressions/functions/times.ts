@@ -17,7 +17,9 @@ const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".spli
 const DATE_TOKEN = /''|'(?:[^']|'')*'?|([a-zA-Z])\1*/g;
 
 function momentOf(text: string, argument: number, layout?: RegExp): Moment {
-  return parseMoment(text, layout) ?? reject('an RFC 3339 timestamp, such as "2030-01-31T12:00:00Z", is required', argument);
+  return (
+    parseMoment(text, layout) ?? reject(`"${text}" is no RFC 3339 timestamp, such as "2030-01-31T12:00:00Z"`, argument)
+  );
 }
 
 function dateFields(moment: Moment): ReadonlyMap<string, string> {

@@ -110,7 +110,10 @@ function fixedLengths(): Lengths {
 }
 
 function bitCount(items: readonly Item[], lengths: Lengths): number {
-  return items.reduce((sum, { alphabet, symbol, extraCount }) => sum + (lengths[alphabet][symbol] ?? 0) + extraCount, 0);
+  return items.reduce(
+    (sum, { alphabet, symbol, extraCount }) => sum + (lengths[alphabet][symbol] ?? 0) + extraCount,
+    0,
+  );
 }
 
 function writeItems(output: BitWriter, items: readonly Item[], lengths: Lengths): void {

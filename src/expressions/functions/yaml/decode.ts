@@ -1,4 +1,4 @@
-import type { LineCounter, ParsedNode, Scalar, YAMLError, YAMLMap } from "yaml";
+import type { LineCounter, ParsedNode, Scalar, YAMLMap } from "yaml";
 import { convert } from "../../../values/convert.ts";
 import { stringType } from "../../../values/type.ts";
 import { nullValue, objectValue, tupleValue, type Value } from "../../../values/value.ts";
@@ -17,14 +17,9 @@ export function decodeYaml(text: string): Value {
   const reader = new Reader(lineCounter);
   if (!document) reject("there is no YAML document in this text", 0);
   const [problem] = document.errors;
-  if (problem) reader.fail(problem.pos[0], describe(problem));
+  if (problem) reader.fail(problem.pos[0], `the YAML is not valid: ${problem.message}`);
   if (second) reader.fail(second.range[0], "a second document starts, and only one is allowed");
   return reader.read(document.contents);
-}
-
-/** The library's own message may quote the text. */
-function describe({ code }: YAMLError): string {
-  return `the YAML is not valid (${code.toLowerCase().replaceAll("_", " ")})`;
 }
 
 class Reader {
@@ -45,7 +40,7 @@ class Reader {
   read(node: ParsedNode | null): Value {
     if (node === null) return nullValue();
     if (this.yaml.isAlias(node)) {
-      return this.anchors.get(node.source) ?? this.fail(node.range[0], "an alias names no finished anchor");
+      return this.anchors.get(node.source) ?? this.fail(node.range[0], `no anchor "${node.source}" is complete`);
     }
     if (node.anchor) this.anchors.set(node.anchor, undefined);
     const value = this.content(node);
@@ -62,7 +57,7 @@ class Reader {
 
   private tagOf({ tag, range }: ParsedNode, allowed: readonly string[]): string | undefined {
     if (tag === undefined) return undefined;
-    return allowed.find((name) => tag === TAG_PREFIX + name) ?? this.fail(range[0], "this tag is not supported");
+    return allowed.find((name) => tag === TAG_PREFIX + name) ?? this.fail(range[0], `the tag ${tag} is not supported`);
   }
 
   private scalar(node: Scalar.Parsed): Value {
