@@ -46,11 +46,15 @@ export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {
   if (isIdle && plan.errored) {
     paragraphs.push(`${style.bold(style.red("Planning failed."))} Tufa met an error before it found any change.`);
   } else if (isIdle && drift.length === 0) {
-    paragraphs.push(style.bold(`${style.green("No changes.")} ${NO_CHANGES[plan.mode]}`));
+    paragraphs.push(noChangesLine(plan.mode, style));
   } else if (changes.length === 0 && outputs.length > 0) {
     paragraphs.push("Applying this plan stores these output values in state, and changes no infrastructure.");
   }
   return `\n${paragraphs.join("\n\n")}\n`;
+}
+
+export function noChangesLine(mode: PlanMode, style: Style): string {
+  return style.bold(`${style.green("No changes.")} ${NO_CHANGES[mode]}`);
 }
 
 /** The drift that bears on the plan, and all of it in a refresh-only plan. */

@@ -1,0 +1,139 @@
+import { formatConfigResource, formatModuleNames, type InstanceAddress } from "../../addresses/resource.ts";
+import type { Plan } from "../../engine/plan.ts";
+import { html, type Markup } from "./markup.ts";
+import type { Kind, Review } from "./review.ts";
+
+/** One resource, standing for all its instances. */
+interface GraphNode {
+  readonly id: string;
+  readonly address: InstanceAddress;
+  /** The most destructive among its instances. A cause that does not itself change is `outside`. */
+  readonly kind: Kind | "outside";
+  readonly dependencies: ReadonlySet<string>;
+  readonly causes: Set<string>;
+  changes: number;
+}
+
+interface GraphEdge {
+  readonly from: string;
+  readonly to: string;
+  readonly isCause: boolean;
+}
+
+interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** Layout takes more than linear time, and a larger drawing tells nobody anything. */
+const MAX_NODES = 120;
+const MAX_EDGES = 240;
+
+const NODE_HEIGHT = 38;
+const CHARACTER_WIDTH = 6.7;
+const MAX_LABEL = 40;
+
+/** The changing resources and the dependencies between them, as SVG. */
+export async function drawGraph(plan: Plan, review: Review): Promise<Markup> {
+  const all = nodesOf(plan, review);
+  const nodes = all.slice(0, MAX_NODES);
+  const edges = edgesAmong(nodes);
+  const { Graph, layout } = await import("@dagrejs/dagre");
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 10, ranksep: 44, edgesep: 6, marginx: 8, marginy: 8 });
+  for (const node of nodes) graph.setNode(node.id, { width: widthOf(node), height: NODE_HEIGHT });
+  const drawn = edges.slice(0, MAX_EDGES);
+  for (const { from, to } of drawn) graph.setEdge(from, to, {});
+  layout(graph);
+  const { width, height } = graph.graph();
+  const limits = [
+    all.length > nodes.length ? `Showing ${nodes.length} of ${all.length} resources, the most destructive first. ` : "",
+    edges.length > drawn.length ? `Showing ${drawn.length} of ${edges.length} dependencies.` : "",
+  ];
+  return html`<p class="hint">Arrows lead to dependents, and are bold where they carry a cause. ${limits}</p>
+<div class="canvas"><svg width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="group" aria-label="Dependency graph">
+<defs>${["plain", "cause"].map(arrowHead)}</defs>
+${drawn.toReversed().map((edge) => drawEdge(edge, graph.edge(edge.from, edge.to).points))}
+${nodes.map((node) => drawNode(node, graph.node(node.id)))}
+</svg></div>`;
+}
+
+/** Roots first, then in the order of the entries. */
+function nodesOf(plan: Plan, { entries, roots }: Review): GraphNode[] {
+  const nodes = new Map<string, GraphNode>();
+  const nodeFor = (address: InstanceAddress, kind: GraphNode["kind"], dependencies: readonly string[]): GraphNode => {
+    const id = formatConfigResource(address);
+    const node = nodes.get(id) ?? {
+      id,
+      address,
+      kind,
+      dependencies: new Set(dependencies),
+      causes: new Set(),
+      changes: 0,
+    };
+    nodes.set(id, node);
+    return node;
+  };
+  for (const { change, kind, cause } of entries) {
+    const stored = change.after.kind === "null" ? plan.priorState.get(change) : undefined;
+    const node = nodeFor(change.address, kind, (stored ?? change).dependencies);
+    node.changes++;
+    if (cause.upstream) node.causes.add(formatConfigResource(cause.upstream.address));
+  }
+  const first = roots.map(({ cause }) => nodeFor(cause.address, "outside", []));
+  return [...new Set([...first.slice(0, MAX_NODES / 4), ...nodes.values()])];
+}
+
+/** Those that carry a cause, then the dependencies that no longer path implies. */
+function edgesAmong(nodes: readonly GraphNode[]): GraphEdge[] {
+  const edges = nodes.flatMap((node) => {
+    const upstream = nodes.filter(({ id }) => id !== node.id && (node.dependencies.has(id) || node.causes.has(id)));
+    return upstream
+      .map(({ id }) => ({ from: id, to: node.id, isCause: node.causes.has(id) }))
+      .filter(
+        ({ from, isCause }) => isCause || !upstream.some((other) => other.id !== from && other.dependencies.has(from)),
+      );
+  });
+  return edges.sort((a, b) => Number(b.isCause) - Number(a.isCause));
+}
+
+function labelsOf({ address, changes }: GraphNode): [type: string, name: string] {
+  const module = formatModuleNames(address.module.map(({ name }) => name)).replaceAll("module.", "");
+  const type = address.mode === "data" ? `data.${address.type}` : address.type;
+  const name = `${module ? `${module} › ` : ""}${address.name}${changes > 1 ? ` ×${changes}` : ""}`;
+  return [shorten(type), shorten(name)];
+}
+
+function shorten(label: string): string {
+  const characters = [...label];
+  return characters.length > MAX_LABEL ? `…${characters.slice(1 - MAX_LABEL).join("")}` : label;
+}
+
+function widthOf(node: GraphNode): number {
+  return Math.ceil(Math.max(...labelsOf(node).map((label) => label.length)) * CHARACTER_WIDTH) + 18;
+}
+
+function drawNode(node: GraphNode, center: Point): Markup {
+  const [type, name] = labelsOf(node);
+  const width = widthOf(node);
+  const corner = `${Math.round(center.x - width / 2)} ${Math.round(center.y - NODE_HEIGHT / 2)}`;
+  return html`<g class="node ${node.kind}" data-resource="${node.id}" transform="translate(${corner})" tabindex="0" role="button">
+<title>${node.id}</title><rect width="${width}" height="${NODE_HEIGHT}" rx="6"/>
+<text x="9" y="16" class="type">${type}</text><text x="9" y="30">${name}</text></g>`;
+}
+
+/** A curve from the first point to the last, drawn towards those between. */
+function drawEdge({ isCause }: GraphEdge, points: readonly Point[]): Markup {
+  const at = ({ x, y }: Point): string => `${Math.round(x)} ${Math.round(y)}`;
+  const commands = points.map((point, index) => {
+    const next = points[index + 1];
+    if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${at(point)}`;
+    return `Q${at(point)} ${at({ x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 })}`;
+  });
+  const name = isCause ? "cause" : "plain";
+  return html`<path class="edge ${name}" d="${commands}" marker-end="url(#arrow-${name})"/>`;
+}
+
+function arrowHead(name: string): Markup {
+  return html`<marker id="arrow-${name}" class="${name}" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8"
+markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0L8 4L0 8z"/></marker>`;
+}
