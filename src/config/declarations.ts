@@ -41,6 +41,8 @@ export interface ModuleConfig {
   /** The names of the files that were loaded. A folder without configuration has none. */
   readonly files: readonly string[];
   readonly backend?: Backend;
+  /** Refused in a root module, and ignored in any other. */
+  readonly cloud?: Settings;
   /** The `encryption` block of the ordinary files, then those of override files, to be merged in this order. */
   readonly encryption: readonly Settings[];
   /** By local name; only those that `required_providers` lists. */

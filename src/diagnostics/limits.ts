@@ -9,6 +9,10 @@ export interface Limit {
 
 /** Each is far above real use, and is listed in docs/limits.md. */
 export const LIMITS = {
+  fileSize: { subject: "the size in bytes of a configuration, variable or template file", max: 64 * 1024 * 1024 },
+  nesting: { subject: "the nesting depth of blocks, brackets, conditions and templates", max: 256 },
+  moduleDepth: { subject: "the nesting depth of module calls", max: 100 },
+  staticChain: { subject: "a chain of local values that is evaluated while loading", max: 200 },
   exponent: { subject: "a number's decimal exponent", max: 100_000 },
   elements: { subject: "the elements that one function call or expression may build", max: 2_000_000 },
   stringLength: { subject: "the characters in one string", max: 100_000_000 },

@@ -1,5 +1,5 @@
-import type { Report } from "../diagnostics/diagnostic.ts";
-import type { Range } from "../diagnostics/range.ts";
+import { type Diagnostic, error, type Report } from "../diagnostics/diagnostic.ts";
+import { formatPlace, type Range } from "../diagnostics/range.ts";
 import type { Expression } from "./ast.ts";
 
 export interface Attribute {
@@ -53,3 +53,24 @@ export interface Body {
 export function labelNames(schema: BodySchema, type: string): readonly string[] | undefined {
   return schema.blocks && Object.hasOwn(schema.blocks, type) ? schema.blocks[type] : undefined;
 }
+
+export function reportMissing(schema: BodySchema, found: Content["attributes"], range: Range, report: Report): void {
+  for (const name of schema.required ?? []) {
+    if (!found.has(name)) report(error("Missing required argument", `The argument "${name}" must be set here.`, range));
+  }
+}
+
+/** Adds the attribute, unless its name is taken. */
+export function addAttribute(attributes: Map<string, Attribute>, attribute: Attribute, report: Report): void {
+  const first = attributes.get(attribute.name);
+  if (first) report(redefined(first, attribute));
+  else attributes.set(attribute.name, attribute);
+}
+
+function redefined(first: Attribute, second: Attribute): Diagnostic {
+  const detail = `The argument "${first.name}" is already set at ${formatPlace(first.nameRange)}. Keep only one.`;
+  return error("Attribute redefined", detail, second.nameRange);
+}
+
+/** For reading a body again after its problems have been reported, or before they will be. */
+export const ignoreProblems: Report = () => {};

@@ -1,0 +1,121 @@
+import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { references } from "../../expressions/references.ts";
+import { parseTypeConstraint, type TypeConstraint } from "../../expressions/type-constraint.ts";
+import type { Expression } from "../../hcl/ast.ts";
+import type { Block, BodySchema } from "../../hcl/body.ts";
+import { isIdentifier } from "../../hcl/characters.ts";
+import { keywordOf, literalText } from "../../hcl/static.ts";
+import { dynamicType, listType, mapType } from "../../values/type.ts";
+import type { Value } from "../../values/value.ts";
+import { constantString, constantValue } from "../constant.ts";
+import type { CheckRule, Local, Output, Variable } from "../declarations.ts";
+import { conformValue, warnOfIgnoredAttributes } from "../variables.ts";
+import { BlockReader, NAME_RULE } from "./block-reader.ts";
+import { decodeDependsOn, decodeRules } from "./meta-arguments.ts";
+import { RESERVED_VARIABLE_NAMES } from "./module-call.ts";
+
+const SHARED_ARGUMENTS = ["description", "type", "sensitive", "ephemeral", "deprecated"];
+
+const VARIABLE: BodySchema = { attributes: [...SHARED_ARGUMENTS, "default", "nullable"], blocks: { validation: [] } };
+
+const OUTPUT: BodySchema = {
+  attributes: [...SHARED_ARGUMENTS, "value", "depends_on"],
+  required: ["value"],
+  blocks: { precondition: [], postcondition: [] },
+};
+
+function decodeShared(
+  reader: BlockReader,
+): Pick<Output, "description" | "sensitive" | "ephemeral" | "deprecated" | "range"> {
+  return {
+    description: reader.read("description", constantString),
+    sensitive: reader.flag("sensitive"),
+    ephemeral: reader.flag("ephemeral"),
+    deprecated: reader.read("deprecated", decodeDeprecation),
+    range: reader.block.range,
+  };
+}
+
+function decodeDeprecation(expression: Expression): string {
+  const message = constantString(expression);
+  if (message.trim() !== "") return message;
+  fail("Invalid `deprecated` value", "The message must not be empty. Say what to use instead.", expression.range);
+}
+
+function decodeType(expression: Expression): TypeConstraint {
+  if (literalText(expression) !== undefined) {
+    const detail = "A type is written without quotes, as in string, list(string) or map(string).";
+    fail("Invalid quoted type constraints", detail, expression.range);
+  }
+  const keyword = keywordOf(expression);
+  if (keyword === "list") return { type: listType(dynamicType) };
+  if (keyword === "map") return { type: mapType(dynamicType) };
+  return parseTypeConstraint(expression);
+}
+
+export function decodeVariable(block: Block, report: Report): Variable {
+  const reader = BlockReader.whole(block, VARIABLE, report);
+  const name = reader.name(0, "variable name");
+  if (RESERVED_VARIABLE_NAMES.includes(name)) {
+    const detail = `"${name}" has a meaning of its own in module blocks, so no variable can have that name.`;
+    report(error("Invalid variable name", detail, block.labelRanges[0]));
+  }
+  const declaredType = reader.read("type", decodeType);
+  const variable = {
+    name,
+    ...decodeShared(reader),
+    constraint: declaredType ?? { type: dynamicType },
+    textIsLiteral: !declaredType || ["string", "number", "bool"].includes(declaredType.type.kind),
+    nullable: reader.flag("nullable", true),
+    validations: decodeRules(reader.blocks("validation"), report),
+  };
+  for (const rule of variable.validations) checkValidation(rule, name, report);
+  return { ...variable, default: reader.read("default", (expression) => decodeDefault(expression, variable, reader)) };
+}
+
+function decodeDefault(expression: Expression, variable: Variable, reader: BlockReader): Value {
+  const summary = "Invalid default value for variable";
+  const value = conformValue(constantValue(expression), variable.constraint, expression, (problem) => {
+    // Where an override file has parted the two, the new type is the likelier mistake.
+    const type = reader.expression("type")?.range;
+    const range =
+      type && type.file !== expression.range.file && expression.range.file === variable.range.file
+        ? type
+        : problem.range;
+    fail(summary, `The default does not fit the type: var.${variable.name}${problem.path}: ${problem.reason}.`, range);
+  });
+  if (value.kind === "null" && !variable.nullable) {
+    fail(summary, "The default cannot be null when nullable is false.", expression.range);
+  }
+  warnOfIgnoredAttributes(expression, variable.constraint.type, reader.report);
+  return value;
+}
+
+function checkValidation({ condition }: CheckRule, name: string, report: Report): void {
+  if (references(condition).some(({ root, steps }) => root === "var" && steps[0] === name)) return;
+  const detail = `The condition must refer to var.${name}, the value that it checks.`;
+  report(error("Invalid variable validation condition", detail, condition.range));
+}
+
+export function decodeOutput(block: Block, report: Report): Output | undefined {
+  const reader = BlockReader.whole(block, OUTPUT, report);
+  for (const { typeRange } of reader.blocks("postcondition")) {
+    report(error("Postconditions are not allowed", "An output can have only preconditions.", typeRange));
+  }
+  const output = {
+    name: reader.name(0, "output name"),
+    ...decodeShared(reader),
+    constraint: reader.read("type", decodeType),
+    dependsOn: decodeDependsOn(reader),
+    preconditions: decodeRules(reader.blocks("precondition"), report),
+  };
+  const expression = reader.expression("value");
+  return expression && { ...output, expression };
+}
+
+export function decodeLocals(block: Block, report: Report): Local[] {
+  return [...block.body.attributes(report).values()].map(({ name, expression, nameRange, range }) => {
+    if (!isIdentifier(name)) report(error("Invalid local value name", NAME_RULE, nameRange));
+    return { name, expression, range };
+  });
+}

@@ -1,0 +1,105 @@
+import { impliedProviderSource, normalizeProviderPart, parseProviderSource } from "../../addresses/provider-source.ts";
+import { parseProviderConstraints } from "../../addresses/version-constraints.ts";
+import { error, fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
+import { didYouMean } from "../../diagnostics/suggest.ts";
+import type { Expression } from "../../hcl/ast.ts";
+import type { Attribute, Block, BodySchema } from "../../hcl/body.ts";
+import { isIdentifier } from "../../hcl/characters.ts";
+import { staticList, staticMap } from "../../hcl/static.ts";
+import { constantString } from "../constant.ts";
+import type { ProviderConfig, RequiredProvider, VersionConstraint } from "../declarations.ts";
+import { attemptEach } from "../problems.ts";
+import { BlockReader, NAME_RULE } from "./block-reader.ts";
+import { checkProviderName, decodeProviderReference } from "./meta-arguments.ts";
+import type { SourceOf } from "./resource.ts";
+
+const RESERVED = ["count", "depends_on", "source"];
+const PROVIDER: BodySchema = {
+  attributes: ["alias", "version", "for_each", ...RESERVED],
+  blocks: { lifecycle: [], locals: [] },
+};
+const REQUIREMENT_KEYS = ["source", "version", "configuration_aliases"];
+
+export function decodeProvider(block: Block, sourceOf: SourceOf, report: Report): ProviderConfig {
+  const [name = ""] = block.labels;
+  const { range } = block;
+  checkProviderName(name, range);
+  const { reader, body } = BlockReader.mixed(block, PROVIDER, report);
+  reader.refuseReserved("lifecycle", "locals");
+  for (const attribute of RESERVED.flatMap((reserved) => reader.attribute(reserved) ?? [])) {
+    const detail = `The language keeps the name "${attribute.name}" for itself in provider blocks.`;
+    report(error("Reserved argument name in provider block", detail, attribute.nameRange));
+  }
+  const forEach = reader.expression("for_each");
+  if (forEach && !reader.attribute("alias")) {
+    const detail = "The default configuration of a provider cannot be repeated. Give this one an alias.";
+    report(error('Alias required when using "for_each"', detail, forEach.range));
+  }
+  const version = reader.read("version", decodeVersion);
+  if (version) {
+    const summary = "Version constraints inside provider configuration blocks are deprecated";
+    report(warning(summary, "Move the constraint to the required_providers block.", version.range));
+  }
+  return {
+    name,
+    alias: reader.read("alias", decodeAlias),
+    source: sourceOf(name, range),
+    version,
+    forEach,
+    body,
+    range,
+  };
+}
+
+export function decodeAlias(expression: Expression): string {
+  const alias = constantString(expression);
+  return isIdentifier(alias) ? alias : fail("Invalid provider configuration alias", NAME_RULE, expression.range);
+}
+
+function decodeVersion(expression: Expression): VersionConstraint {
+  const text = constantString(expression);
+  parseProviderConstraints(text, expression.range);
+  return { text, range: expression.range };
+}
+
+export function decodeRequiredProviders(block: Block, report: Report): RequiredProvider[] {
+  return attemptEach(block.body.attributes(report).values(), report, (entry) => decodeRequirement(entry, report));
+}
+
+function decodeRequirement({ name, expression, range }: Attribute, report: Report): RequiredProvider {
+  // The older form is just a version constraint, and its name need not be in normal form.
+  const isVersionOnly = expression.kind !== "object";
+  const normalName = (isVersionOnly && normalizeProviderPart(name)) || name;
+  checkProviderName(normalName, range);
+  const parts = isVersionOnly ? new Map([["version", expression]]) : requirementParts(expression);
+  const source = parts.get("source");
+  const version = parts.get("version");
+  const aliases = parts.get("configuration_aliases");
+  return {
+    name,
+    source: source ? parseProviderSource(constantString(source), source.range) : impliedProviderSource(normalName),
+    version: version && decodeVersion(version),
+    aliases: (aliases ? staticList(aliases) : []).map((alias) => decodeConfigurationAlias(alias, name, report)),
+    range,
+  };
+}
+
+function requirementParts(expression: Expression): Map<string, Expression> {
+  const parts = new Map<string, Expression>();
+  for (const { key, value } of staticMap(expression)) {
+    const name = constantString(key);
+    if (!REQUIREMENT_KEYS.includes(name)) {
+      const advice = didYouMean(name, REQUIREMENT_KEYS) || " A provider's settings belong in a provider block.";
+      const detail = `A requirement has only source, version and configuration_aliases, not "${name}".${advice}`;
+      fail("Invalid required_providers object", detail, key.range);
+    }
+    parts.set(name, value);
+  }
+  return parts;
+}
+
+function decodeConfigurationAlias(expression: Expression, provider: string, report: Report): string | undefined {
+  const { name, alias, key } = decodeProviderReference(expression, report);
+  if (name === provider && !key) return alias;
+  fail("Invalid configuration_aliases value", `Each item is written as ${provider}.ALIAS.`, expression.range);
+}

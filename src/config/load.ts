@@ -1,0 +1,165 @@
+import path from "node:path";
+import { formatModuleNames } from "../addresses/resource.ts";
+import {
+  type Diagnostic,
+  error,
+  fail,
+  hasErrors,
+  type Report,
+  throwOrReport,
+  warning,
+} from "../diagnostics/diagnostic.ts";
+import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
+import { evaluate } from "../expressions/evaluate.ts";
+import { ignoreProblems } from "../hcl/body.ts";
+import type { Value } from "../values/value.ts";
+import type { Caller, ModuleCall, ModuleConfig, ModuleNode, Variable } from "./declarations.ts";
+import { decodeModule } from "./module.ts";
+import { evaluateSource } from "./module-source.ts";
+import { reportFailure } from "./problems.ts";
+import { checkProviders } from "./provider-checks.ts";
+import type { ReadFolder } from "./reader.ts";
+import { StaticScope, type StaticSurroundings } from "./static-scope.ts";
+import { prepareVariable } from "./variables.ts";
+
+export interface ModuleRequest extends Omit<Caller, "version"> {
+  readonly path: readonly string[];
+  /** Where the module is, if its source is a local path. */
+  readonly localDir?: string;
+}
+
+/** Says where a called module is, relative to the root. Asked for every call: parents first, siblings at once. */
+export type LocateModule = (request: ModuleRequest) => Promise<{ readonly dir: string; readonly version?: string }>;
+
+export interface TreeOptions {
+  /** The folder of the tree's top module, if that is not the root folder. */
+  readonly dir?: string;
+  readonly locate: LocateModule;
+  readonly surroundings: StaticSurroundings;
+  /** The prepared value of one of the top module's variables. Asked only for those that loading needs. */
+  readonly variableValue: (variable: Variable) => Value;
+}
+
+type Node = ModuleNode & { readonly children: Map<string, ModuleNode> };
+
+/** Loads modules and trees of them, and reads each folder once. Errors are thrown, all together. */
+export class ConfigLoader {
+  private readonly modules = new Map<string, () => ModuleConfig | undefined>();
+
+  constructor(
+    private readonly read: ReadFolder,
+    private readonly report: Report,
+  ) {}
+
+  /** Undefined if there is no such folder. */
+  private folder(dir: string): ModuleConfig | undefined {
+    let outcome = this.modules.get(dir);
+    if (!outcome) {
+      outcome = settle(() => {
+        const files = this.read(dir);
+        return files && decodeModule(files, this.report);
+      });
+      this.modules.set(dir, outcome);
+    }
+    return outcome();
+  }
+
+  module(dir = "."): ModuleConfig {
+    const module = this.folder(dir) ?? fail("Failed to read module directory", `There is no folder ${dir}.`);
+    if (module.cloud) {
+      const detail = "Tufa does not run on hosted services. Replace the cloud block with a backend block.";
+      fail("Unsupported cloud block", detail, module.cloud.range);
+    }
+    return module;
+  }
+
+  /** The top module, without what it calls. */
+  top({ dir = ".", surroundings, variableValue }: Omit<TreeOptions, "locate">): Node {
+    const module = this.module(dir);
+    const staticScope = new StaticScope(module, dir, surroundings, variableValue);
+    return { path: [], dir, module, children: new Map(), staticScope };
+  }
+
+  async tree(options: TreeOptions): Promise<ModuleNode> {
+    const root = this.top(options);
+    // A folder's errors come once for each call of it, as the same objects.
+    const problems = new Set<Diagnostic>();
+    const report: Report = (problem) => problems.add(problem);
+    await this.addChildren(root, options, report);
+    if (!hasErrors([...problems])) checkProviders(root, report);
+    throwOrReport([...problems], this.report);
+    return root;
+  }
+
+  private async addChildren(parent: Node, options: TreeOptions, report: Report): Promise<void> {
+    const calls = [...parent.module.calls.values()];
+    const outcomes = await Promise.allSettled(calls.map((call) => this.child(parent, call, options, report)));
+    for (const outcome of outcomes) {
+      if (outcome.status === "rejected") reportFailure(outcome.reason, report);
+      else parent.children.set(outcome.value.path.at(-1) ?? "", outcome.value);
+    }
+  }
+
+  private async child(parent: ModuleNode, call: ModuleCall, options: TreeOptions, report: Report): Promise<ModuleNode> {
+    const names = [...parent.path, call.name];
+    const caller = { parent, call, ...evaluateSource(call, parent.staticScope) };
+    checkRecursion(caller);
+    const localDir = caller.source.kind === "local" ? joinDirs(parent.dir, caller.source.path) : undefined;
+    const { dir, version } = await options.locate({ ...caller, path: names, localDir });
+    const module = this.folder(dir);
+    if (!module && localDir === undefined) {
+      fail("Module not installed", `Its folder, ${dir}, is gone. Run "tufa init" to install it again.`, call.range);
+    }
+    if (!module) fail("Unreadable module directory", `There is no folder ${dir}. Check the source.`, call.range);
+    checkChild(module, report);
+    const staticScope = new StaticScope(module, dir, options.surroundings, (variable) =>
+      argumentValue(caller, names, variable),
+    );
+    const node = { path: names, dir, module, caller: { ...caller, version }, children: new Map(), staticScope };
+    await this.addChildren(node, options, report);
+    return node;
+  }
+}
+
+/** Does the work now; the result gives its value, or throws what it threw. */
+function settle<T>(work: () => T): () => T {
+  try {
+    const value = work();
+    return () => value;
+  } catch (cause) {
+    return () => {
+      throw cause;
+    };
+  }
+}
+
+function joinDirs(parent: string, relative: string): string {
+  return path.posix.join(parent, relative).replace(/(?<=.)\/$/, "");
+}
+
+function checkRecursion({ parent, call, sourceText }: Caller): void {
+  for (let outer = parent.caller; outer; outer = outer.parent.caller) {
+    if (outer.call !== call || outer.sourceText !== sourceText) continue;
+    fail(
+      "Recursive module call",
+      `${formatModuleNames(parent.path)} leads back to this call, without end.`,
+      call.range,
+    );
+  }
+  checkLimit(LIMITS.moduleDepth, parent.path.length + 1, call.range);
+}
+
+function checkChild(module: ModuleConfig, report: Report): void {
+  const store = module.backend ?? module.cloud;
+  if (store)
+    report(warning("Backend configuration ignored", "Only the root module says where state is kept.", store.range));
+  for (const { range } of module.imports) {
+    report(error("Invalid import configuration", "Import blocks belong in the root module.", range));
+  }
+}
+
+function argumentValue({ parent, call }: Caller, names: readonly string[], variable: Variable): Value {
+  const expression = call.body.attributes(ignoreProblems).get(variable.name)?.expression;
+  const given = expression && { value: evaluate(expression, parent.staticScope), expression };
+  return prepareVariable(variable, given, `${formatModuleNames(names)}.var.${variable.name}`);
+}

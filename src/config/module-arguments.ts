@@ -1,0 +1,17 @@
+import type { Report } from "../diagnostics/diagnostic.ts";
+import { allModules, type ModuleNode } from "./declarations.ts";
+import { warnOfIgnoredAttributes } from "./variables.ts";
+
+/** Checks that each call sets the required variables of its module, and no others than it has. */
+export function checkModuleArguments(root: ModuleNode, report: Report): void {
+  for (const { caller, module } of allModules(root)) {
+    if (!caller) continue;
+    const variables = [...module.variables.values()];
+    const required = variables.filter((variable) => variable.default === undefined).map(({ name }) => name);
+    const { attributes } = caller.call.body.content({ attributes: [...module.variables.keys()], required }, report);
+    for (const { name, constraint } of variables) {
+      const expression = attributes.get(name)?.expression;
+      if (expression) warnOfIgnoredAttributes(expression, constraint.type, report);
+    }
+  }
+}

@@ -1,0 +1,199 @@
+import { formatInstance, formatLocalResource } from "../addresses/resource.ts";
+import { error, fail, type Report } from "../diagnostics/diagnostic.ts";
+import { formatPlace, type Range, type SourceFile } from "../diagnostics/range.ts";
+import { didYouMean } from "../diagnostics/suggest.ts";
+import type { Expression } from "../hcl/ast.ts";
+import { type Block, type BodySchema, ignoreProblems } from "../hcl/body.ts";
+import { parseFile } from "../hcl/parse.ts";
+import { staticStep } from "../hcl/static.ts";
+import { decodeCheck } from "./blocks/check.ts";
+import { decodeModuleCall } from "./blocks/module-call.ts";
+import { decodeLocals, decodeOutput, decodeVariable } from "./blocks/named-values.ts";
+import { decodeAlias, decodeProvider } from "./blocks/provider.ts";
+import { decodeImport, decodeMoved, decodeRemoved } from "./blocks/refactoring.ts";
+import { decodeResource, type SourceOf } from "./blocks/resource.ts";
+import { checkLanguageLevel, decodeSettings } from "./blocks/terraform.ts";
+import {
+  type Declared,
+  type Import,
+  type Local,
+  type ModuleConfig,
+  providerKey,
+  type Resource,
+} from "./declarations.ts";
+import { isOverrideFile } from "./files.ts";
+import { applyOverride, refuseInOverride } from "./overrides.ts";
+import { attempt, attemptEach, collecting } from "./problems.ts";
+import { providerSourceFor } from "./requirements.ts";
+
+const FILE: BodySchema = {
+  blocks: {
+    terraform: [],
+    required_providers: [],
+    provider: ["name"],
+    variable: ["name"],
+    locals: [],
+    output: ["name"],
+    module: ["name"],
+    resource: ["type", "name"],
+    data: ["type", "name"],
+    ephemeral: ["type", "name"],
+    check: ["name"],
+    moved: [],
+    removed: [],
+    import: [],
+  },
+};
+
+const OVERRIDABLE = ["provider", "variable", "output", "module", "resource", "data", "ephemeral"];
+const ORDINARY_ONLY = ["check", "moved", "removed", "import"];
+
+const ofType = (blocks: readonly Block[], ...types: string[]): Block[] =>
+  blocks.filter(({ type }) => types.includes(type));
+
+/** The module that the files make up. Throws a TufaError with everything that is wrong with them. */
+export function decodeModule(files: readonly SourceFile[], warn: Report): ModuleConfig {
+  // After a syntax error, what else seems wrong may only follow from it.
+  const bodies = collecting(warn, (report) => attemptEach(files, report, (file) => parseFile(file)));
+  return collecting(warn, (report) => {
+    const contents = bodies.map((body) => ({ name: body.range.file.name, blocks: body.content(FILE, report).blocks }));
+    const ordinary = contents.filter(({ name }) => !isOverrideFile(name)).flatMap(({ blocks }) => blocks);
+    const overrides = contents.filter(({ name }) => isOverrideFile(name)).map(({ blocks }) => blocks);
+    return { files: files.map(({ name }) => name), ...decodeBlocks(ordinary, overrides, report) };
+  });
+}
+
+function decodeBlocks(
+  ordinary: readonly Block[],
+  overrides: readonly (readonly Block[])[],
+  report: Report,
+): Omit<ModuleConfig, "files"> {
+  const layers = [ordinary, ...overrides].map((blocks) => ofType(blocks, "terraform"));
+  collecting(report, (reportLevel) => checkLanguageLevel(layers, reportLevel));
+  const settings = decodeSettings(layers, report);
+  const sourceOf: SourceOf = (name, range) => providerSourceFor(settings, name, range);
+  const overriding = overrides.flat();
+  refuseMisplaced(ordinary, overriding, report);
+
+  const named = mergeNamed(ordinary, overriding, report);
+  const decodeAll = <T>(types: string[], decode: (block: Block, report: Report) => T | undefined): T[] =>
+    attemptEach(ofType(OVERRIDABLE.includes(types[0] ?? "") ? named : ordinary, ...types), report, (block) =>
+      decode(block, report),
+    );
+  const byName = <T extends Declared & { name: string }>(kind: string, items: T[]): Map<string, T> =>
+    unique(kind, items, ({ name }) => name, report);
+
+  const checks = decodeAll(["check"], (block) => decodeCheck(block, sourceOf, report));
+  const declared = decodeAll(["resource", "data", "ephemeral"], (block) => decodeResource(block, sourceOf, report));
+  const resources = unique(
+    "resource",
+    [...declared, ...checks.flatMap(({ data }) => data ?? [])],
+    formatLocalResource,
+    report,
+  );
+  const imports = decodeAll(["import"], (block) => decodeImport(block, sourceOf, report));
+  checkImports(imports, resources, report);
+  const providers = decodeAll(["provider"], (block) => decodeProvider(block, sourceOf, report));
+  const metaSource = ({ labels, range }: Block): string =>
+    attempt(ignoreProblems, () => sourceOf(labels[0] ?? "", range)) ?? "";
+  return {
+    ...settings,
+    providerMetas: unique("provider_meta block", settings.providerMetas, metaSource, report),
+    providers: unique("provider configuration", providers, providerKey, report),
+    variables: byName("variable", decodeAll(["variable"], decodeVariable)),
+    locals: overrideLocals(byName("local value", decodeAll(["locals"], decodeLocals).flat()), overriding, report),
+    outputs: byName("output", decodeAll(["output"], decodeOutput)),
+    calls: byName("module call", decodeAll(["module"], decodeModuleCall)),
+    resources,
+    checks: byName(
+      "check",
+      checks.map(({ check }) => check),
+    ),
+    moved: decodeAll(["moved"], decodeMoved),
+    removed: decodeAll(["removed"], decodeRemoved),
+    imports,
+  };
+}
+
+function refuseMisplaced(ordinary: readonly Block[], overriding: readonly Block[], report: Report): void {
+  for (const block of ofType(overriding, ...ORDINARY_ONLY)) refuseInOverride(block, report);
+  for (const { typeRange } of ofType([...ordinary, ...overriding], "required_providers")) {
+    report(error("Invalid required_providers block", "Put this block inside a terraform block.", typeRange));
+  }
+}
+
+function unique<T extends Declared>(
+  kind: string,
+  items: readonly T[],
+  keyOf: (item: T) => string,
+  report: Report,
+): Map<string, T> {
+  const found = new Map<string, T>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const first = found.get(key);
+    if (!first) found.set(key, item);
+    else report(error(`Duplicate ${kind}`, `"${key}" is already declared at ${formatPlace(first.range)}.`, item.range));
+  }
+  return found;
+}
+
+function aliasOf(block: Block): string | undefined {
+  if (block.type !== "provider") return undefined;
+  const alias = block.body.partialContent({ attributes: ["alias"] }, ignoreProblems).attributes.get("alias");
+  return alias && attempt(ignoreProblems, () => decodeAlias(alias.expression));
+}
+
+const identityOf = (block: Block): string =>
+  `${block.type} ${providerKey({ name: block.labels.join("."), alias: aliasOf(block) })}`;
+
+/** The blocks that overrides apply to, with the overrides applied. */
+function mergeNamed(ordinary: readonly Block[], overriding: readonly Block[], report: Report): Block[] {
+  const blocks = ofType(ordinary, ...OVERRIDABLE);
+  const positions = new Map(blocks.map((block, position) => [identityOf(block), position]));
+  for (const override of ofType(overriding, ...OVERRIDABLE)) {
+    const identity = identityOf(override);
+    const position = positions.get(identity) ?? blocks.length;
+    const base = blocks[position];
+    if (base) {
+      blocks[position] = applyOverride(base, override, report);
+    } else if (override.type === "provider" && aliasOf(override) === undefined) {
+      // A default configuration exists even where no block declares it.
+      positions.set(identity, position);
+      blocks.push(override);
+    } else {
+      reportMissingBase(identity, positions.keys(), override.range, report);
+    }
+  }
+  return blocks;
+}
+
+function reportMissingBase(name: string, known: Iterable<string>, range: Range, report: Report): void {
+  const detail = `An override file can change only what an ordinary file declares, and none declares ${name}.`;
+  report(error("Missing declaration to override", detail + didYouMean(name, known), range));
+}
+
+function overrideLocals(locals: Map<string, Local>, overriding: readonly Block[], report: Report): Map<string, Local> {
+  for (const local of ofType(overriding, "locals").flatMap((block) => decodeLocals(block, report))) {
+    if (locals.has(local.name)) locals.set(local.name, local);
+    else reportMissingBase(local.name, locals.keys(), local.range, report);
+  }
+  return locals;
+}
+
+function checkImports(imports: readonly Import[], resources: ReadonlyMap<string, Resource>, report: Report): void {
+  const isStatic = ({ to }: Import): boolean => [...to.module, to].every(({ key }) => !key || keyOf(key) !== undefined);
+  const keyOf = (key: Expression | undefined): string | number | undefined =>
+    key && staticStep({ kind: "index", key, range: key.range });
+  const addressOf = ({ to }: Import): string => {
+    const module = to.module.map(({ name, key }) => ({ name, key: keyOf(key) }));
+    return formatInstance({ ...to, module, mode: "managed", key: keyOf(to.key) });
+  };
+  unique("import", imports.filter(isStatic), addressOf, report);
+  attemptEach(imports, report, ({ to, provider }) => {
+    const target = resources.get(formatLocalResource({ ...to, mode: "managed" }));
+    if (!provider || !target || providerKey(provider) === providerKey(target.provider)) return;
+    const detail = `The resource at ${formatPlace(target.range)} uses another provider configuration. Remove this argument.`;
+    fail("Invalid import provider argument", detail, provider.range);
+  });
+}

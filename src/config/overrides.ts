@@ -1,0 +1,80 @@
+import { error, type Report, warning } from "../diagnostics/diagnostic.ts";
+import { type Attribute, type Block, type Body, type Content, ignoreProblems } from "../hcl/body.ts";
+import { mergeBodies } from "../hcl/merged-body.ts";
+import { keywordOf } from "../hcl/static.ts";
+
+/** OpenTofu takes these from the original block only. Honouring them would plan changes that it does not. */
+const KEPT_IN_LIFECYCLE = ["enabled", "replace_triggered_by"];
+
+/** The base block with the arguments of the override in place of its own, and likewise each kind of inner block. */
+export function applyOverride(base: Block, override: Block, report: Report): Block {
+  checkOverride(override, report);
+  return { ...base, body: mergeBodies(base.body, override.body, combine) };
+}
+
+const kindOf = (block: Block): string | undefined => (block.type === "dynamic" ? block.labels[0] : block.type);
+
+function combine(base: Content, override: Content): Content {
+  const replaced = new Set(override.blocks.map(kindOf));
+  const overriding = override.blocks.map((block) => {
+    if (block.type !== "lifecycle" && block.type !== "_") return block;
+    const original = base.blocks.find(({ type }) => type === block.type)?.body;
+    if (block.type === "_") return original ? { ...block, body: mergeBodies(original, block.body, combine) } : block;
+    return { ...block, body: overrideLifecycle(original, block.body) };
+  });
+  return {
+    attributes: new Map([...base.attributes, ...override.attributes]),
+    blocks: [...base.blocks.filter((block) => !replaced.has(kindOf(block))), ...overriding],
+  };
+}
+
+function overrideLifecycle(original: Body | undefined, override: Body): Body {
+  return mergeBodies(original ?? override, override, (first, second) => {
+    const attributes = new Map(original ? first.attributes : []);
+    for (const [name, attribute] of second.attributes) {
+      if (takesEffect(attribute, attributes.get(name))) attributes.set(name, attribute);
+    }
+    return { attributes, blocks: original ? first.blocks : [] };
+  });
+}
+
+/** An override can change what `ignore_changes` lists, but can neither empty the list nor narrow `all`. */
+function takesEffect({ name, expression }: Attribute, original: Attribute | undefined): boolean {
+  if (name !== "ignore_changes") return !KEPT_IN_LIFECYCLE.includes(name);
+  const isEmpty = expression.kind === "tuple" && expression.items.length === 0;
+  return !isEmpty && !(original && keywordOf(original.expression) === "all");
+}
+
+function checkOverride({ type, body }: Block, report: Report): void {
+  const ownRules: Record<string, string[]> =
+    type === "variable" ? { validation: [] } : type === "output" ? { precondition: [] } : {};
+  const content = body.partialContent(
+    { attributes: ["depends_on"], blocks: { lifecycle: [], ...ownRules } },
+    ignoreProblems,
+  );
+  const dependsOn = content.attributes.get("depends_on")?.expression;
+  const [dependency] = dependsOn?.kind === "tuple" ? dependsOn.items : [];
+  if (dependsOn) {
+    const detail = "depends_on cannot be overridden. Change it in the original block.";
+    report(error("Unsupported override", detail, (dependency ?? dependsOn).range));
+  }
+  for (const block of content.blocks) {
+    if (block.type === "lifecycle") checkLifecycleOverride(block.body, report);
+    else refuseInOverride(block, report);
+  }
+}
+
+function checkLifecycleOverride(body: Body, report: Report): void {
+  const schema = { attributes: KEPT_IN_LIFECYCLE, blocks: { precondition: [], postcondition: [] } };
+  const { attributes, blocks } = body.partialContent(schema, ignoreProblems);
+  for (const block of blocks) refuseInOverride(block, report);
+  for (const { name, nameRange } of attributes.values()) {
+    report(warning("Override has no effect", `"${name}" counts only in the original block. Set it there.`, nameRange));
+  }
+}
+
+export function refuseInOverride({ type, range }: Block, report: Report): void {
+  report(
+    error(`Can't override ${type} blocks`, `A ${type} block belongs in an ordinary file, not an override file.`, range),
+  );
+}

@@ -1,0 +1,46 @@
+import { impliedProviderSource, normalizeProviderPart } from "../addresses/provider-source.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
+import { allModules, type ModuleConfig, type ModuleNode, type VersionConstraint } from "./declarations.ts";
+
+/** The fully qualified source of the provider that the module knows by this name. */
+export function providerSourceFor(
+  module: Pick<ModuleConfig, "requiredProviders">,
+  localName: string,
+  range?: Range,
+): string {
+  const required = module.requiredProviders.get(localName);
+  if (required) return required.source;
+  const normal = normalizeProviderPart(localName);
+  if (normal !== undefined) return impliedProviderSource(normal);
+  fail("Invalid provider local name", `"${localName}" cannot name a provider.`, range);
+}
+
+/** The constraints on each provider that one module declares or implies, by source. */
+export function moduleRequirements(module: ModuleConfig): Map<string, VersionConstraint[]> {
+  return requirementsOf([module]);
+}
+
+/** The same for a whole tree. */
+export function providerRequirements(root: ModuleNode): Map<string, VersionConstraint[]> {
+  return requirementsOf(new Set([...allModules(root)].map((node) => node.module)));
+}
+
+function requirementsOf(modules: Iterable<ModuleConfig>): Map<string, VersionConstraint[]> {
+  const requirements = new Map<string, VersionConstraint[]>();
+  const add = (source: string, version?: VersionConstraint): void => {
+    const constraints = requirements.get(source) ?? [];
+    if (version) constraints.push(version);
+    requirements.set(source, constraints);
+  };
+  for (const module of modules) {
+    for (const { source, version } of module.requiredProviders.values()) add(source, version);
+    for (const { source, version } of module.providers.values()) add(source, version);
+    for (const { providerSource } of module.resources.values()) add(providerSource);
+    for (const { to, providerSource } of module.imports) {
+      // An import into a declared resource uses that resource's provider.
+      if (to.module.length === 0 && !module.resources.has(`${to.type}.${to.name}`)) add(providerSource);
+    }
+  }
+  return requirements;
+}

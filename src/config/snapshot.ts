@@ -1,0 +1,38 @@
+import { formatModuleSource } from "../addresses/module-source.ts";
+import type { SourceFile } from "../diagnostics/range.ts";
+import { allModules, type ModuleNode } from "./declarations.ts";
+import { type ManifestEntry, manifestKey } from "./manifest.ts";
+import type { ReadFolder } from "./reader.ts";
+
+/** Everything that loading read, as plain JSON data. A saved plan holds it, under the plan's own format version. */
+export interface ConfigSnapshot {
+  readonly folders: readonly { readonly dir: string; readonly files: readonly SourceFile[] }[];
+  readonly modules: readonly ManifestEntry[];
+}
+
+/** A reader that remembers what it has read. */
+export function recordingReader(read: ReadFolder): { read: ReadFolder; snapshot(root: ModuleNode): ConfigSnapshot } {
+  const folders: { dir: string; files: readonly SourceFile[] }[] = [];
+  return {
+    read(dir) {
+      const files = read(dir);
+      if (files) folders.push({ dir, files });
+      return files;
+    },
+    snapshot: (root) => ({ folders, modules: manifestOf(root) }),
+  };
+}
+
+export function snapshotReader(snapshot: ConfigSnapshot): ReadFolder {
+  const folders = new Map(snapshot.folders.map(({ dir, files }) => [dir, files]));
+  return (dir) => folders.get(dir);
+}
+
+export function manifestOf(root: ModuleNode): ManifestEntry[] {
+  return [...allModules(root)].map(({ path, dir, caller }) => ({
+    key: manifestKey(path),
+    source: caller ? formatModuleSource(caller.source) : "",
+    version: caller?.version,
+    dir,
+  }));
+}

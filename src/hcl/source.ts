@@ -1,0 +1,53 @@
+import { isUtf8 } from "node:buffer";
+import { fail, TufaError } from "../diagnostics/diagnostic.ts";
+import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
+import type { SourceFile } from "../diagnostics/range.ts";
+import { tokensOf } from "./scanner.ts";
+
+/** What the decoder puts in place of bytes that are not UTF-8. */
+const REPLACEMENT = "\ufffd";
+
+/** The text of a UTF-8 file, without its byte order mark. */
+export function decodeSource(name: string, bytes: Uint8Array): SourceFile {
+  const file = decode(name, bytes);
+  if (!isUtf8(bytes)) refuse(file, file.text.indexOf(REPLACEMENT));
+  return file;
+}
+
+/** Like `decodeSource`, but the comments of the native syntax may be in any encoding, since nothing reads them. */
+export function decodeConfigSource(name: string, bytes: Uint8Array): SourceFile {
+  if (name.endsWith(".json") || isUtf8(bytes)) return decodeSource(name, bytes);
+  const file = decode(name, bytes);
+  const offset = firstOutsideComments(file);
+  if (offset >= 0) refuse(file, offset);
+  return file;
+}
+
+export function checkFileSize(name: string, bytes: number): void {
+  checkLimit(LIMITS.fileSize, bytes, { file: { name, text: "" }, start: 0, end: 0 });
+}
+
+function decode(name: string, bytes: Uint8Array): SourceFile {
+  checkFileSize(name, bytes.length);
+  return { name, text: new TextDecoder().decode(bytes) };
+}
+
+function firstOutsideComments(file: SourceFile): number {
+  let offset = file.text.indexOf(REPLACEMENT);
+  try {
+    for (const token of tokensOf(file)) {
+      if (offset >= token.end) continue;
+      if (offset < 0 || token.kind !== "comment") break;
+      offset = file.text.indexOf(REPLACEMENT, token.end);
+    }
+  } catch (cause) {
+    // Scanning stops at such a byte outside a string.
+    if (!(cause instanceof TufaError)) throw cause;
+  }
+  return offset;
+}
+
+function refuse(file: SourceFile, offset: number): never {
+  const detail = `${file.name} is not UTF-8 text; it may be in UTF-16 or Latin-1. Save it as UTF-8.`;
+  fail("Invalid character encoding", detail, { file, start: offset, end: offset + 1 });
+}

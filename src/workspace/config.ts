@@ -1,0 +1,145 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import path from "node:path";
+import type { ModuleNode, Variable } from "../config/declarations.ts";
+import { ConfigLoader, type LocateModule, type TreeOptions } from "../config/load.ts";
+import { type ManifestEntry, manifestLocator, parseManifest } from "../config/manifest.ts";
+import { checkModuleArguments } from "../config/module-arguments.ts";
+import { attemptEach, collecting } from "../config/problems.ts";
+import { diskReader, readUserFile } from "../config/reader.ts";
+import { type ConfigSnapshot, recordingReader, snapshotReader } from "../config/snapshot.ts";
+import type { StaticSurroundings } from "../config/static-scope.ts";
+import { type GivenValue, prepareVariable } from "../config/variables.ts";
+import { TufaError } from "../diagnostics/diagnostic.ts";
+import type { FunctionDefinition } from "../expressions/function.ts";
+import { createFunctions } from "../expressions/functions/index.ts";
+import { ignoreProblems } from "../hcl/body.ts";
+import { decodeSource } from "../hcl/source.ts";
+import { compareStrings } from "../values/order.ts";
+import { unknownValue, type Value } from "../values/value.ts";
+import { type Context, dataDir } from "./context.ts";
+import { failUnset, RootVariables, type VariableInput } from "./variables.ts";
+import { currentWorkspace } from "./workspace-name.ts";
+
+export interface LoadOptions {
+  readonly variables?: readonly VariableInput[];
+  /**
+   * What becomes of a required variable that nothing sets.
+   * - `ask`: it is asked for, or else refused.
+   * - `unknown`: its value is unknown.
+   * - `lazy`, the default: like `ask`, but only if loading needs it. This is for commands that evaluate no resources,
+   *   so values and module arguments that loading does not need are not checked.
+   */
+  readonly unset?: "ask" | "lazy" | "unknown";
+  /** By default, modules are where `init` put them. */
+  readonly locate?: LocateModule;
+  /** Read instead of the folders. */
+  readonly snapshot?: ConfigSnapshot;
+  /** A saved plan's variables, which win over all others. */
+  readonly values?: ReadonlyMap<string, Value>;
+  readonly workspaceName?: string;
+}
+
+export interface LoadedConfig {
+  readonly root: ModuleNode;
+  /** The root module's variables that something sets, as given. */
+  readonly variables: ReadonlyMap<string, GivenValue>;
+  readonly snapshot: ConfigSnapshot;
+}
+
+/** The root module alone, for its backend and encryption. Its warnings are left to `loadConfig`. */
+export async function loadRoot(context: Context, options: LoadOptions = {}): Promise<ModuleNode> {
+  const read = options.snapshot ? snapshotReader(options.snapshot) : diskReader(context.dir);
+  const variables = collectVariables(context, options);
+  const variableValue = (variable: Variable): Value => staticValue(variable, variables, options);
+  return new ConfigLoader(read, ignoreProblems).top({ surroundings: surroundingsOf(context, options), variableValue });
+}
+
+export async function loadConfig(context: Context, options: LoadOptions = {}): Promise<LoadedConfig> {
+  const { snapshot, unset = "lazy" } = options;
+  const reader = recordingReader(snapshot ? snapshotReader(snapshot) : diskReader(context.dir));
+  const loader = new ConfigLoader(reader.read, context.report);
+  const declared = loader.module().variables;
+  const variables = collectVariables(context, options);
+  if (unset === "ask") await completeVariables(context, declared, variables);
+
+  const root = await loadTree(loader, variables, options, {
+    locate: options.locate ?? manifestLocator(() => snapshot?.modules ?? readManifest(context)),
+    surroundings: surroundingsOf(context, options),
+  });
+  const given = collecting(context.report, (report) => {
+    if (unset !== "lazy") checkModuleArguments(root, report);
+    return attemptEach(declared.values(), unset === "lazy" ? ignoreProblems : report, (variable) => {
+      const value = variables.given(variable);
+      return value && ([variable.name, value] as const);
+    });
+  });
+  return { root, variables: new Map(given), snapshot: reader.snapshot(root) };
+}
+
+function collectVariables(context: Context, { variables = [], values = new Map() }: LoadOptions): RootVariables {
+  const saved = [...values].map(([name, value]): VariableInput => ({ kind: "value", name, value }));
+  return new RootVariables(context, [...variables, ...saved]);
+}
+
+const isMissing = (variable: Variable, variables: RootVariables): boolean =>
+  !variable.default && !variables.has(variable);
+
+async function completeVariables(
+  context: Context,
+  declared: ReadonlyMap<string, Variable>,
+  variables: RootVariables,
+): Promise<void> {
+  collecting(context.report, (report) => variables.checkDeclared(declared, report));
+  const missing = (): Variable[] => [...declared.values()].filter((variable) => isMissing(variable, variables));
+  for (const variable of missing().sort((a, b) => compareStrings(a.name, b.name))) await variables.ask(variable);
+  collecting(context.report, (report) => attemptEach(missing(), report, failUnset));
+}
+
+function staticValue(variable: Variable, variables: RootVariables, { unset }: LoadOptions): Value {
+  if (!isMissing(variable, variables)) return prepareVariable(variable, variables.given(variable));
+  return unset === "unknown" ? prepareVariable(variable, { value: unknownValue() }) : failUnset(variable);
+}
+
+/** Evaluation cannot wait for an answer, so loading starts over when one has been given. */
+async function loadTree(
+  loader: ConfigLoader,
+  variables: RootVariables,
+  options: LoadOptions,
+  tree: Omit<TreeOptions, "variableValue">,
+): Promise<ModuleNode> {
+  const wanted = new Set<Variable>();
+  const variableValue = (variable: Variable): Value => {
+    if (isMissing(variable, variables)) wanted.add(variable);
+    return staticValue(variable, variables, options);
+  };
+  try {
+    return await loader.tree({ ...tree, variableValue });
+  } catch (cause) {
+    if (!(cause instanceof TufaError) || wanted.size === 0) throw cause;
+    for (const variable of wanted) await variables.ask(variable);
+    if ([...wanted].some((variable) => isMissing(variable, variables))) throw cause;
+    return loadTree(loader, variables, options, tree);
+  }
+}
+
+export function surroundingsOf(context: Context, { workspaceName }: LoadOptions = {}): StaticSurroundings {
+  let functions: ReadonlyMap<string, FunctionDefinition> | undefined;
+  return {
+    originalDir: context.originalDir,
+    workspaceName: () => workspaceName ?? currentWorkspace(context),
+    functions() {
+      functions ??= createFunctions({ baseDir: context.dir, homeDir: context.env.HOME ?? homedir(), pure: false });
+      return functions;
+    },
+  };
+}
+
+export function manifestPath(context: Context): string {
+  return path.join(dataDir(context), "modules", "modules.json");
+}
+
+export function readManifest(context: Context): ManifestEntry[] {
+  const file = manifestPath(context);
+  return existsSync(file) ? parseManifest(decodeSource(file, readUserFile(context.dir, file)).text) : [];
+}
