@@ -8,6 +8,7 @@ const LAYERS = [
   "hcl",
   "expressions",
   "addresses",
+  "loader",
   "providers",
   "state",
   "backends",

@@ -1,0 +1,81 @@
+import { randomUUID } from "node:crypto";
+import { SourceMap } from "node:module";
+import { unescape as unescapeUrl } from "node:querystring";
+import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
+import type { Bundle } from "./bundle.ts";
+import { lineRange } from "./places.ts";
+
+export type Exports = Readonly<Record<string, unknown>>;
+
+export interface LoadOptions {
+  /** Relative to `dir`, or absolute. */
+  readonly file: string;
+  /** The working directory, which the names in messages are relative to. */
+  readonly dir: string;
+  /** What the import "tufa" gives where the folder has no copy of its own. */
+  readonly api: Exports;
+}
+
+/** A user's TypeScript file with everything that it imports, compiled but not yet run. */
+export interface UserCode {
+  /** Changes whenever one of the user's own files does. */
+  readonly hash: string;
+  /** Runs the file, once. Rejects with a TufaError. */
+  evaluate(): Promise<Exports>;
+  /** The innermost place in the user's own files that an error's stack passes through. */
+  locate(cause: unknown): Range | undefined;
+  /** Reports what the user's code threw, at its own file and line. */
+  explain(summary: string, cause: unknown): Diagnostic;
+}
+
+/** Each load is a module of its own, so two workspaces in one process share nothing. Rejects with a TufaError. */
+export async function loadTypeScript({ file, dir, api }: LoadOptions): Promise<UserCode> {
+  const label = `tufa-${randomUUID()}`;
+  const names = Object.keys(api).join(", ");
+  // The bundle cannot be handed arguments, so it imports a module whose bindings are filled in beforehand.
+  const relay = moduleUrl(`export let ${names}; export default (api) => ({ ${names} } = api); // ${label}`);
+  const { bundle } = await import("./bundle.ts");
+  const bundled = await bundle({ file, dir, fallback: `export { ${names} } from "${relay}";` });
+  const locate = frameLocator(bundled, label);
+
+  function explain(summary: string, cause: unknown): Diagnostic {
+    const range = locate(cause);
+    const text = messageOf(cause).replaceAll(/data:text\/javascript;base64,[\w+/=]+/g, file);
+    return error(summary, range ? text : `${file}: ${text}`, range);
+  }
+
+  async function run(): Promise<Exports> {
+    (await import(relay)).default(api);
+    try {
+      return await import(moduleUrl(`${bundled.code}\n//# sourceURL=${label}\n`));
+    } catch (cause) {
+      throw new TufaError([explain("TypeScript file failed to load", cause)]);
+    }
+  }
+
+  let running: Promise<Exports> | undefined;
+  return { hash: bundled.hash, evaluate: () => (running ??= run()), locate, explain };
+}
+
+function moduleUrl(code: string): string {
+  return `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
+}
+
+function frameLocator(bundled: Bundle, label: string): UserCode["locate"] {
+  const frame = new RegExp(`${label}:(\\d+):(\\d+)`, "g");
+  let map: SourceMap | undefined;
+  return (cause) => {
+    const stack = typeof cause === "object" && cause !== null && "stack" in cause ? String(cause.stack) : "";
+    for (const [, line, column] of stack.matchAll(frame)) {
+      map ??= new SourceMap(JSON.parse(bundled.sourceMap));
+      const entry = map.findEntry(Number(line) - 1, Number(column) - 1);
+      if (!("originalSource" in entry)) continue;
+      const at = (file: string): Range | undefined =>
+        lineRange(bundled, file, entry.originalLine, entry.originalColumn);
+      const range = at(entry.originalSource) ?? at(unescapeUrl(entry.originalSource));
+      if (range) return range;
+    }
+    return undefined;
+  };
+}

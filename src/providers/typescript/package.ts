@@ -1,0 +1,45 @@
+import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
+import { type LoadOptions, loadTypeScript, type UserCode } from "../../loader/load.ts";
+import type { ProviderPackage } from "../provider.ts";
+import { type CompiledProvider, compileProvider } from "./compile.ts";
+import { TypeScriptProvider } from "./provider.ts";
+
+export interface TypeScriptOptions extends LoadOptions {
+  /** The value to give the provider's `parameterize`. */
+  readonly parameter?: string;
+}
+
+export interface TypeScriptPackage extends ProviderPackage {
+  /** The name that the provider gives itself. */
+  name(): Promise<string>;
+}
+
+/** A provider written in TypeScript, run in this process. Its file is compiled here, and runs when first needed. */
+export async function typeScriptPackage(options: TypeScriptOptions): Promise<TypeScriptPackage> {
+  const code = await loadTypeScript(options);
+  let compiling: Promise<CompiledProvider> | undefined;
+  const definition = (): Promise<CompiledProvider> => (compiling ??= define(code, options));
+  return {
+    name: async () => (await definition()).name,
+    schema: async () => (await definition()).schema,
+    start: async () => new TypeScriptProvider(await definition(), { ...options, code }),
+    checksum: async () => `ts:${code.hash}`,
+    close: async () => undefined,
+  };
+}
+
+async function define(code: UserCode, { file, parameter }: TypeScriptOptions): Promise<CompiledProvider> {
+  const { default: exported } = await code.evaluate();
+  if (exported === undefined)
+    fail("Invalid provider definition", `${file} must end in "export default defineProvider({ ... })".`);
+  const provider = compileProvider(file, exported);
+  if (parameter === undefined) return provider;
+  if (!provider.parameterize) fail("Provider takes no parameterization", `${file} has no "parameterize" function.`);
+  let parameterized: unknown;
+  try {
+    parameterized = await provider.parameterize(parameter);
+  } catch (cause) {
+    throw new TufaError([code.explain("Provider refused its parameterization", cause)]);
+  }
+  return compileProvider(file, parameterized);
+}

@@ -1,0 +1,114 @@
+// Plans a change from the description of attributes alone, so that a provider's author writes no diff.
+import { identical } from "../../values/equality.ts";
+import type { Path, PathStep } from "../../values/path.ts";
+import { isMapping, isSequence, nullValue, unknownValue, type Value } from "../../values/value.ts";
+import { mapChildren, valueAt } from "../../values/walk.ts";
+import { mapNested, withoutWriteOnly } from "../schema-values.ts";
+import type { Resource } from "./compile.ts";
+import type { Layout, Member } from "./layout.ts";
+
+/** Which differences count: all, or only those that force a replacement. */
+type Scope = "all" | "forcing";
+
+function at(value: Value, step: PathStep): Value {
+  return valueAt(value, [step]) ?? nullValue();
+}
+
+function mapMembers(
+  object: Value,
+  layout: Layout,
+  change: (value: Value, member: Member, name: string) => Value,
+): Value {
+  return mapChildren(object, (value, name) => {
+    const member = layout.members.get(String(name));
+    return member ? change(value, member, String(name)) : value;
+  });
+}
+
+export function withDefaults(config: Value, layout: Layout): Value {
+  return mapMembers(config, layout, (given, { nested, default: fallback }) => {
+    const value = given.kind === "null" && fallback ? fallback : given;
+    return nested ? mapNested(value, nested, (object) => withDefaults(object, nested.layout)) : value;
+  });
+}
+
+export function planChange(resource: Resource, prior: Value, config: Value): { value: Value; requiresReplace: Path[] } {
+  const { layout } = resource;
+  const desired = withoutWriteOnly(withDefaults(config, layout), layout.schema);
+  if (desired.kind === "null") return { value: desired, requiresReplace: [] };
+  if (prior.kind === "null") return { value: predict(desired, prior, layout), requiresReplace: [] };
+  if (objectMatches(desired, prior, layout, "all")) return { value: prior, requiresReplace: [] };
+  const scope = resource.update ? "forcing" : "all";
+  const requiresReplace = [...layout.members]
+    .filter(([name, member]) => !memberMatches(at(desired, name), at(prior, name), member, scope))
+    .map(([name]) => [name]);
+  return { value: predict(desired, requiresReplace.length > 0 ? nullValue() : prior, layout), requiresReplace };
+}
+
+function isLeftToProvider(desired: Value, member: Member): boolean {
+  return desired.kind === "null" && member.attribute?.computed === true && !member.default;
+}
+
+/** Computed attributes become unknown, except the stable ones of an object that goes on existing. */
+function predict(desired: Value, prior: Value, layout: Layout): Value {
+  return mapMembers(desired, layout, (value, member, name) => {
+    const before = at(prior, name);
+    if (isLeftToProvider(value, member))
+      return member.stable && before.kind !== "null" ? before : unknownValue(value.type);
+    const { nested } = member;
+    if (!nested) return value;
+    return mapNested(value, nested, (object, step) => {
+      if (before.kind !== "set") return predict(object, step === undefined ? before : at(before, step), nested.layout);
+      const same = before.items.find((item) => objectMatches(object, item, nested.layout, "all"));
+      return predict(object, same ?? nullValue(), nested.layout);
+    });
+  });
+}
+
+function objectMatches(desired: Value, prior: Value, layout: Layout, scope: Scope): boolean {
+  if (desired.kind === "unknown") return false;
+  if (scope === "all" && (desired.kind === "null" || prior.kind === "null")) return desired.kind === prior.kind;
+  return [...layout.members].every(([name, member]) =>
+    memberMatches(at(desired, name), at(prior, name), member, scope),
+  );
+}
+
+function memberMatches(desired: Value, prior: Value, member: Member, outer: Scope): boolean {
+  const scope = member.forcesReplacement ? "all" : outer;
+  if (isLeftToProvider(desired, member) || (scope === "forcing" && !holdsForcing(member))) return true;
+  if ((desired.kind === "null" && prior.kind === "null") || identical(desired, prior)) return true;
+  if (!member.nested) return false;
+  const { nesting, layout } = member.nested;
+  const matches = (a: Value, b: Value): boolean => objectMatches(a, b, layout, scope);
+  if (nesting === "single") return matches(desired, prior);
+  if (isMapping(desired) && isMapping(prior)) {
+    if (desired.entries.size !== prior.entries.size) return false;
+    return [...desired.entries].every(([key, object]) => prior.entries.has(key) && matches(object, at(prior, key)));
+  }
+  if (!isSequence(desired) || !isSequence(prior) || desired.items.length !== prior.items.length) return false;
+  if (nesting === "list") return desired.items.every((object, index) => matches(object, at(prior, index)));
+  return pairsUp(desired.items, prior.items, matches);
+}
+
+function holdsForcing({ forcesReplacement, nested }: Member): boolean {
+  return forcesReplacement || [...(nested?.layout.members.values() ?? [])].some(holdsForcing);
+}
+
+/** Whether each desired item can be given a prior one of its own. An item gives up its partner if it has another. */
+function pairsUp(
+  desired: readonly Value[],
+  prior: readonly Value[],
+  matches: (a: Value, b: Value) => boolean,
+): boolean {
+  const partners = new Map<Value, Value>();
+  const place = (item: Value, tried: Set<Value>): boolean =>
+    prior.some((candidate) => {
+      if (tried.has(candidate) || !matches(item, candidate)) return false;
+      tried.add(candidate);
+      const holder = partners.get(candidate);
+      if (holder && !place(holder, tried)) return false;
+      partners.set(candidate, item);
+      return true;
+    });
+  return desired.every((item) => place(item, new Set()));
+}
