@@ -1,4 +1,12 @@
-import type { InstanceKey, ModulePath, ResourceMode } from "./resource.ts";
+import {
+  formatKey,
+  formatLocalResource,
+  formatModule,
+  type InstanceKey,
+  type ModulePath,
+  type ResourceMode,
+  withinModule,
+} from "./resource.ts";
 
 /**
  * A module, resource or instance as users name it in `-target`, `moved`, `state rm` and the like.
@@ -12,4 +20,9 @@ export interface Target {
     readonly name: string;
     readonly key: InstanceKey;
   };
+}
+
+export function formatTarget({ module, resource }: Target): string {
+  if (!resource) return formatModule(module);
+  return withinModule(formatModule(module), formatLocalResource(resource) + formatKey(resource.key));
 }

@@ -1,4 +1,4 @@
-import type { Context } from "../workspace/context.ts";
+import type { Context, Question } from "../workspace/context.ts";
 import type { Flags, ParsedArguments } from "./flags.ts";
 import type { viewFlags } from "./shared-flags.ts";
 import type { Terminal } from "./terminal.ts";
@@ -6,6 +6,8 @@ import type { Terminal } from "./terminal.ts";
 export interface Invocation<F extends Flags> extends ParsedArguments<F & typeof viewFlags> {
   readonly context: Context;
   readonly terminal: Terminal;
+  /** Whether the user answers "yes". Unlike `context.ask`, this asks under -input=false too. */
+  confirm(question: Question): Promise<boolean>;
 }
 
 /** All that there is to a command. Parsing, help and shell completion are derived from it. */

@@ -8,6 +8,7 @@ type Row = readonly [label: string, text: string];
 const GLOBAL_FLAGS: readonly Row[] = [
   ["-chdir=DIR", "Work in another folder. Goes before the command."],
   ["-help", "Show this, or the help of a command."],
+  ["-install-autocomplete", "Set up completion for bash, zsh and fish; -uninstall-autocomplete undoes it."],
   ["-version", 'The same as "tufa version".'],
 ];
 

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import path from "node:path";
+import { TUFA_VERSION } from "../addresses/release.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
-import type { Context, Environment } from "../workspace/context.ts";
+import type { Context, Environment, Question } from "../workspace/context.ts";
 import type { Command } from "./command.ts";
 import { readCommandLine } from "./command-line.ts";
 import { COMMANDS } from "./command-table.ts";
@@ -41,9 +42,22 @@ function mayAsk(flags: FlagValues<Flags>, env: Environment): boolean {
   return flags.input !== false && flags.json !== true && parseBoolean(env.TF_INPUT ?? "") !== false;
 }
 
+/** Whether this run was about shell completion, and so is over. */
+async function serveCompletion(argv: readonly string[], env: Environment, terminal: Terminal): Promise<boolean> {
+  const setup = /^--?(un)?install-autocomplete$/.exec(argv[0] ?? "");
+  if (!setup && !env.COMP_LINE) return false;
+  const { completions, setCompletion } = await import("./completion.ts");
+  const lines = env.COMP_LINE
+    ? await completions(env.COMP_LINE.slice(0, Number(env.COMP_POINT) || undefined))
+    : setCompletion(!setup?.[1]).map((file) => `Changed ${file}. It takes effect in a new shell.`);
+  for (const line of lines) terminal.print(line);
+  return true;
+}
+
 /** Runs what the command line asks for, and returns the exit status. Failures are thrown. */
 export async function run(argv: readonly string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
   const { env } = process;
+  if (await serveCompletion(argv, env, terminal)) return 0;
   const { chdir, name, words, help } = await readCommandLine(argv, env);
   const originalDir = shellDirectory(env);
   if (chdir !== undefined) enter(chdir);
@@ -68,5 +82,11 @@ export async function run(argv: readonly string[], terminal: Terminal, signal: A
     report: (diagnostic) => terminal.report(diagnostic),
     ask: mayAsk(flags, env) ? (question) => prompter.ask(question) : undefined,
   };
-  return (await command.run({ ...parsed, context, terminal })) ?? 0;
+  const confirm = async ({ title, description }: Question): Promise<boolean> => {
+    terminal.showDiagnostics();
+    return (await prompter.ask({ title: `\n${title}`, description })) === "yes";
+  };
+  terminal.log("info", `Tufa ${TUFA_VERSION} on Node.js ${process.version} runs "${name}" in ${context.dir}`);
+  terminal.log("debug", `Flags given: ${parsed.given.map((flag) => flag.name).join(", ") || "none"}`);
+  return (await command.run({ ...parsed, context, terminal, confirm })) ?? 0;
 }

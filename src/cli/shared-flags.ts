@@ -19,6 +19,14 @@ export const inputFlag = {
   input: flag.boolean("Ask for values that are missing.", true),
 };
 
+export const jsonFlag = { json: flag.boolean("Write JSON, for programs to read.") };
+
+export const showSensitiveFlag = { "show-sensitive": flag.boolean("Show sensitive values.") };
+
+export const testDirectoryFlag = {
+  "test-directory": flag.string("DIR", 'Where test files are, besides the root folder. Default: "tests".'),
+};
+
 export const variableFlags = {
   var: flag.list("NAME=VALUE", "Set a variable of the root module. May be repeated."),
   "var-file": flag.list("FILE", "Read variables from a file. May be repeated."),

@@ -10,6 +10,8 @@ import type { viewFlags } from "./shared-flags.ts";
 export class Terminal {
   /** Whether a pipeline runs this, in which case nobody needs advice on what to type next. */
   readonly inAutomation: boolean;
+  /** Whether a person sees standard output as it is written, with no log mixed into it. */
+  readonly isWatched: boolean;
   readonly log: Log;
   /** For standard output. */
   style: Style;
@@ -24,6 +26,7 @@ export class Terminal {
   constructor(env: Environment) {
     const color = !env.NO_COLOR && env.TERM !== "dumb";
     this.inAutomation = Boolean(env.TF_IN_AUTOMATION);
+    this.isWatched = process.stdout.isTTY === true && !this.inAutomation && env.TERM !== "dumb" && !env.TF_LOG;
     this.style = createStyle(color && process.stdout.isTTY === true);
     this.#errorStyle = createStyle(color && process.stderr.isTTY === true);
     this.log = openLog(env, (text) => this.writeError(text));

@@ -45,7 +45,11 @@ async function run({ config, dir, env, signal, output }: ProvisionRequest): Prom
         output(line);
       });
     }
-    outcome = await once(child, "close");
+    // What the command started may outlive an interrupt, and would hold the pipes open.
+    outcome = await once(child, "close").finally(() => {
+      child.stdout.destroy();
+      child.stderr.destroy();
+    });
   } catch (cause) {
     if (signal.aborted) fail(FAILED, `${subject} was interrupted.`);
     fail(FAILED, `${subject} could not start${hasSecrets ? "" : ` in ${cwd}: ${messageOf(cause)}`}.`);

@@ -1,0 +1,20 @@
+import { parseTarget } from "../../addresses/parse.ts";
+import { formatInstance } from "../../addresses/resource.ts";
+import { existingState, listInstances, useState } from "../../workspace/state-queries.ts";
+import { defineCommand } from "../command.ts";
+import { flag } from "../flags.ts";
+import { readAccess, stateReadFlags } from "../state-flags.ts";
+
+export default defineCommand({
+  summary: "List the resource instances in the state.",
+  description: "Each ADDRESS names a module, resource or instance to narrow the list to.",
+  arguments: ["[ADDRESS...]"],
+  writesData: true,
+  flags: { id: flag.string("ID", "List only instances with this id."), ...stateReadFlags },
+  async run(invocation) {
+    const { args, flags, context, terminal } = invocation;
+    const targets = args.map((text) => parseTarget(text));
+    const state = await useState(context, readAccess(invocation), existingState);
+    for (const address of listInstances(state, targets, flags.id)) terminal.print(formatInstance(address));
+  },
+});

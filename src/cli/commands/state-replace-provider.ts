@@ -1,0 +1,27 @@
+import { parseProviderSource } from "../../addresses/provider-source.ts";
+import { replaceProvider } from "../../workspace/state-edits.ts";
+import { defineCommand } from "../command.ts";
+import { flag } from "../flags.ts";
+import { stateEditFlags, writeAccess } from "../state-flags.ts";
+
+export default defineCommand({
+  summary: "Hand every resource of one provider over to another.",
+  arguments: ["FROM_SOURCE", "TO_SOURCE"],
+  flags: { "auto-approve": flag.boolean("Do not ask first."), ...stateEditFlags },
+  async run(invocation) {
+    const { args, flags, context, terminal, confirm } = invocation;
+    const [from = "", to = ""] = args.map((text) => parseProviderSource(text));
+    const approve = async (resources: readonly string[]): Promise<boolean> => {
+      const { red, green } = terminal.style;
+      terminal.print(`Updating provider:\n  ${red("-")} ${from}\n  ${green("+")} ${to}\n`);
+      terminal.print(`Changing ${resources.length} resources:\n${resources.map((name) => `  ${name}`).join("\n")}`);
+      const description = "Only 'yes' will be accepted to continue.";
+      return flags["auto-approve"] || confirm({ title: "Do you want to make these changes?", description });
+    };
+    const options = { ...writeAccess(invocation, "state-replace-provider"), approve };
+    const changed = await replaceProvider(context, { from, to }, options);
+    if (!changed) terminal.print("Cancelled replacing providers.");
+    else if (changed.length === 0) terminal.print("No matching resources found.");
+    else terminal.print(`\nSuccessfully replaced provider for ${changed.length} resources.`);
+  },
+});

@@ -1,0 +1,54 @@
+import path from "node:path";
+import { type Diagnostic, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { diagnosticJson } from "../../render/json/diagnostic.ts";
+import { validate } from "../../workspace/validate.ts";
+import { defineCommand } from "../command.ts";
+import { diagnosticsOf } from "../failure.ts";
+import { flag } from "../flags.ts";
+import { jsonFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+
+function validationJson(diagnostics: readonly Diagnostic[]): string {
+  const errors = diagnostics.filter(({ severity }) => severity === "error").length;
+  const document = {
+    format_version: "1.0",
+    valid: errors === 0,
+    error_count: errors,
+    warning_count: diagnostics.length - errors,
+    diagnostics: diagnostics.map(diagnosticJson),
+  };
+  return JSON.stringify(document, null, 2);
+}
+
+export default defineCommand({
+  summary: "Check the configuration, without variable values, state or remote services.",
+  description: 'Providers and modules must be installed, which "tufa init -backend=false" is enough for.',
+  arguments: ["[DIR]"],
+  flags: {
+    ...jsonFlag,
+    "no-tests": flag.boolean("Leave test files unchecked."),
+    ...testDirectoryFlag,
+    ...variableFlags,
+  },
+  async run({ args, flags, given, context, terminal }) {
+    const diagnostics: Diagnostic[] = [];
+    const dir = path.resolve(context.dir, args[0] ?? ".");
+    const report = (diagnostic: Diagnostic): void => void diagnostics.push(diagnostic);
+    try {
+      await validate({ ...context, dir, report }, { variables: variableInputs(given), deprecation: flags.deprecation });
+    } catch (cause) {
+      diagnostics.push(...diagnosticsOf(cause));
+    }
+
+    const status = hasErrors(diagnostics) ? 1 : 0;
+    if (flags.json) {
+      terminal.print(validationJson(diagnostics));
+      return status;
+    }
+    diagnostics.forEach(context.report);
+    terminal.showDiagnostics();
+    const success = terminal.style.bold(terminal.style.green("Success!"));
+    if (diagnostics.length === 0) terminal.print(`${success} The configuration is valid.`);
+    else if (status === 0) terminal.print(`\n${success} The configuration is valid, but there were some warnings.`);
+    return status;
+  },
+});

@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { parseInstance, parseTarget } from "../addresses/parse.ts";
+import type { InstanceAddress } from "../addresses/resource.ts";
+import type { Target } from "../addresses/target.ts";
+import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import type { PlanMode, Selection } from "../engine/plan.ts";
+import { decodeSource } from "../hcl/source.ts";
+import type { PlanOptions } from "../workspace/plan.ts";
+import type { Invocation } from "./command.ts";
+import { type FlagValues, flag } from "./flags.ts";
+import { inputFlag, lockFlags, showSensitiveFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
+import { writeAccess } from "./state-flags.ts";
+
+export const parallelismFlag = { parallelism: flag.integer("How many provider operations may run at once.", 10) };
+
+/** For commands on which the reference takes these flags and does nothing with them. */
+export const idleSelectionFlags = {
+  target: flag.list("ADDRESS", "Has no effect here."),
+  exclude: flag.list("ADDRESS", "Has no effect here."),
+};
+
+/** Of plan, apply, destroy and refresh. */
+export const planFlags = {
+  destroy: flag.boolean("Plan to destroy everything that the state holds."),
+  "refresh-only": flag.boolean("Plan only to bring the state up to date with the real objects."),
+  refresh: flag.boolean("Read the real objects first, to notice changes made elsewhere.", true),
+  replace: flag.list("ADDRESS", "Replace this instance even if it has not changed. May be repeated."),
+  target: flag.list("ADDRESS", "Consider only this and what it depends on. May be repeated."),
+  "target-file": flag.list("FILE", "Read -target addresses from a file, one a line."),
+  exclude: flag.list("ADDRESS", "Leave out this and what depends on it. May be repeated."),
+  "exclude-file": flag.list("FILE", "Read -exclude addresses from a file, one a line."),
+  ...variableFlags,
+  ...inputFlag,
+  json: flag.boolean("Write a stream of JSON events, one a line. Implies -input=false."),
+  ...showSensitiveFlag,
+  ...parallelismFlag,
+  ...lockFlags,
+  ...statePathFlags,
+};
+
+export type PlanInvocation = Invocation<typeof planFlags>;
+type PlanFlags = FlagValues<typeof planFlags>;
+
+export function conflict(detail: string): never {
+  return fail("Conflicting flags", detail);
+}
+
+function modeOf(flags: PlanFlags, fixed: PlanMode | undefined): PlanMode {
+  if (flags.destroy && flags["refresh-only"]) conflict("Give either -destroy or -refresh-only.");
+  const asked = flags.destroy ? "destroy" : flags["refresh-only"] ? "refresh-only" : undefined;
+  if (fixed && asked && (fixed === "destroy" || asked !== fixed)) conflict(`This command does not take -${asked}.`);
+  const mode = fixed ?? asked ?? "normal";
+  if (mode === "refresh-only" && !flags.refresh) conflict("With -refresh=false, a refresh would have nothing to do.");
+  return mode;
+}
+
+function targetsInFile(dir: string, name: string): Target[] {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path.resolve(dir, name));
+  } catch (cause) {
+    fail("Cannot read the address file", `${name}: ${messageOf(cause)}.`);
+  }
+  const file = decodeSource(name, bytes);
+  return [...file.text.matchAll(/^[ \t]*([^#\s].*)/gm)].map(({ 0: line, 1: address = "", index: start }) => {
+    try {
+      return parseTarget(address.trim());
+    } catch (cause) {
+      if (!(cause instanceof TufaError)) throw cause;
+      const range = { file, start, end: start + line.length };
+      throw new TufaError(cause.diagnostics.map((diagnostic) => ({ ...diagnostic, range })));
+    }
+  });
+}
+
+function selectionOf(flags: PlanFlags, dir: string): Selection {
+  const isUsed = (name: "target" | "exclude"): boolean => flags[name].length + flags[`${name}-file`].length > 0;
+  if (isUsed("target") && isUsed("exclude")) conflict("Give addresses either to target or to exclude, not both.");
+  const read = (name: "target" | "exclude"): Target[] => [
+    ...flags[name].map((text) => parseTarget(text)),
+    ...flags[`${name}-file`].flatMap((file) => targetsInFile(dir, file)),
+  ];
+  return { targets: read("target"), excludes: read("exclude") };
+}
+
+function replacement(text: string): InstanceAddress {
+  const address = parseInstance(text);
+  if (address.mode !== "managed") fail("Invalid -replace address", `${text} is not a managed resource.`);
+  return address;
+}
+
+export function parallelismOf({ parallelism }: FlagValues<typeof parallelismFlag>): number {
+  return parallelism >= 1 ? parallelism : fail("Invalid flag value", "-parallelism must be at least 1.");
+}
+
+/** `operation` is what the state lock says of its holder. A command with a `fixed` mode refuses the others. */
+export function planOptions(invocation: PlanInvocation, operation: string, fixed?: PlanMode): PlanOptions {
+  const { flags, context } = invocation;
+  return {
+    ...writeAccess(invocation, operation),
+    mode: modeOf(flags, fixed),
+    selection: selectionOf(flags, context.dir),
+    replace: flags.replace.map(replacement),
+    refresh: flags.refresh,
+    parallelism: parallelismOf(flags),
+    deprecation: flags.deprecation,
+  };
+}

@@ -1,0 +1,96 @@
+import type { Emit, EngineEvent } from "../engine/events.ts";
+import { type Plan, summarize } from "../engine/plan.ts";
+import { EventStream } from "../render/json/events.ts";
+import { renderPlan } from "../render/plan.ts";
+import { TextProgress } from "../render/progress/text.ts";
+import { renderApplied } from "../render/totals.ts";
+import { renderOutputs } from "../render/value.ts";
+import { formatObjectId, type StateOutput } from "../state/state.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** How a run of the engine is shown: to a person, or as the `-json` event stream. */
+export interface RunView {
+  readonly emit: Emit;
+  plan(plan: Plan): void;
+  applied(plan: Plan): void;
+  outputs(outputs: ReadonlyMap<string, StateOutput>): void;
+  /** What to type next. Programs and pipelines do without. */
+  advise(text: string): void;
+  /** Stops the timers and clears live progress, until the next event. */
+  pause(): void;
+}
+
+interface ViewFlags {
+  readonly json?: boolean;
+  readonly concise: boolean;
+  readonly "show-sensitive"?: boolean;
+}
+
+const operationOf = (plan: Plan): "apply" | "destroy" => (plan.mode === "destroy" ? "destroy" : "apply");
+
+function textView(terminal: Terminal, flags: ViewFlags): RunView {
+  const { style } = terminal;
+  const { stdout } = process;
+  const listing = { showSensitive: flags["show-sensitive"] };
+  const progress = new TextProgress({
+    write: (text) => terminal.write(text),
+    style,
+    concise: flags.concise,
+    terminal: terminal.isWatched ? () => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 }) : undefined,
+  });
+  const write = (text: string): void => {
+    progress.close();
+    terminal.write(text);
+  };
+  return {
+    emit: (event) => (event.type === "warning" ? terminal.report(event.diagnostic) : progress.emit(event)),
+    plan: (plan) => write(renderPlan(plan, style, listing)),
+    applied(plan) {
+      progress.close();
+      terminal.showDiagnostics();
+      write(renderApplied(summarize(plan.changes), operationOf(plan), style));
+    },
+    outputs(outputs) {
+      if (outputs.size > 0) write(`\n${style.bold(style.green("Outputs:"))}\n\n${renderOutputs(outputs, listing)}`);
+    },
+    advise(text) {
+      terminal.showDiagnostics();
+      if (!terminal.inAutomation) write(`\n${text}\n`);
+    },
+    pause: () => progress.close(),
+  };
+}
+
+function jsonView(terminal: Terminal): RunView {
+  const stream = new EventStream((text) => terminal.write(text));
+  stream.version();
+  terminal.divertDiagnostics((diagnostic) => stream.diagnostic(diagnostic));
+  return {
+    emit: (event) => stream.emit(event),
+    plan: (plan) => stream.plan(plan),
+    applied: (plan) => stream.applied(summarize(plan.changes), operationOf(plan)),
+    outputs: (outputs) => stream.outputs(outputs),
+    advise: () => undefined,
+    pause: () => stream.close(),
+  };
+}
+
+function logEvent(terminal: Terminal, event: EngineEvent): void {
+  if ("step" in event) terminal.log("debug", `${event.type}: ${event.step} ${formatObjectId(event)}`);
+}
+
+export async function withRunView<T>(
+  { terminal, flags }: { readonly terminal: Terminal; readonly flags: ViewFlags },
+  use: (view: RunView) => Promise<T>,
+): Promise<T> {
+  const view = flags.json ? jsonView(terminal) : textView(terminal, flags);
+  const emit: Emit = (event) => {
+    logEvent(terminal, event);
+    view.emit(event);
+  };
+  try {
+    return await use({ ...view, emit });
+  } finally {
+    view.pause();
+  }
+}

@@ -1,0 +1,36 @@
+import type { StateAccess } from "../workspace/state-queries.ts";
+import { type FlagValues, flag, type GivenFlag } from "./flags.ts";
+import {
+  lockFlags,
+  lockOption,
+  remoteVersionFlag,
+  stateFlag,
+  type statePathFlags,
+  statePathOptions,
+  variableFlags,
+  variableInputs,
+} from "./shared-flags.ts";
+
+/** For commands that only read state. Variables serve the backend and encryption blocks. */
+export const stateReadFlags = { ...stateFlag, ...variableFlags };
+
+/** For the `state` subcommands that change it. */
+export const stateEditFlags = {
+  ...stateReadFlags,
+  backup: flag.string("FILE", "Keep the previous local state in this file instead of one named by the time."),
+  ...lockFlags,
+  ...remoteVersionFlag,
+};
+
+interface Given<Values> {
+  readonly flags: Partial<FlagValues<typeof statePathFlags>> & Values;
+  readonly given: readonly GivenFlag[];
+}
+
+export function readAccess({ flags, given }: Given<unknown>): StateAccess {
+  return { ...statePathOptions(flags), variables: variableInputs(given) };
+}
+
+export function writeAccess(invocation: Given<FlagValues<typeof lockFlags>>, operation: string): StateAccess {
+  return { ...readAccess(invocation), lock: lockOption(invocation.flags, operation) };
+}

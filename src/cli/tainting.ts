@@ -1,0 +1,33 @@
+import { parseInstance } from "../addresses/parse.ts";
+import { formatInstance } from "../addresses/resource.ts";
+import { setTainted } from "../workspace/state-edits.ts";
+import { type Command, defineCommand } from "./command.ts";
+import { flag } from "./flags.ts";
+import { lockFlags, remoteVersionFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
+import { writeAccess } from "./state-flags.ts";
+
+/** `taint` and `untaint` differ only in the mark they leave. */
+export function taintingCommand(name: "taint" | "untaint", summary: string, outcome: string): Command {
+  return defineCommand({
+    summary,
+    arguments: ["ADDRESS"],
+    flags: {
+      "allow-missing": flag.boolean("Succeed even if the state has no such instance."),
+      ...lockFlags,
+      ...statePathFlags,
+      ...variableFlags,
+      ...remoteVersionFlag,
+    },
+    async run(invocation) {
+      const { args, flags, context, terminal } = invocation;
+      const address = parseInstance(args[0] ?? "");
+      const options = {
+        ...writeAccess(invocation, name),
+        tainted: name === "taint",
+        allowMissing: flags["allow-missing"],
+      };
+      const found = await setTainted(context, address, options);
+      if (found) terminal.print(`Resource instance ${formatInstance(address)} has been ${outcome}.`);
+    },
+  });
+}

@@ -1,0 +1,42 @@
+import { allModules, type ModuleNode } from "../config/declarations.ts";
+import { providerRequirements } from "../config/requirements.ts";
+import type { BlockSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
+import type { ConfigSchemas } from "../render/json/configuration.ts";
+import type { State } from "../state/state.ts";
+import { sortedMap } from "../values/order.ts";
+import type { Context } from "./context.ts";
+import { openPackages } from "./packages.ts";
+
+export function providersInState(state: State): string[] {
+  return [...new Set(state.objects().map(({ provider }) => provider.source))].sort();
+}
+
+/** By source, for every provider that the configuration needs and for those named besides. */
+export async function loadProviderSchemas(
+  context: Context,
+  root: ModuleNode,
+  more: readonly string[] = [],
+): Promise<ReadonlyMap<string, ProviderSchema>> {
+  const sources = new Set([...providerRequirements(root).keys(), ...more]);
+  const packages = await openPackages(context, root);
+  try {
+    const load = async (source: string) => [source, await (await packages.resolve({ source })).schema()] as const;
+    return sortedMap(await Promise.all([...sources].map(load)));
+  } finally {
+    await packages.close();
+  }
+}
+
+/** What it takes to describe the configuration as JSON. */
+export async function loadConfigSchemas(context: Context, root: ModuleNode): Promise<ConfigSchemas> {
+  const schemas = await loadProviderSchemas(context, root);
+  const providerSchemas = new Map<string, BlockSchema>([...schemas].map(([source, { config }]) => [source, config]));
+  const resourceSchemas = new Map<string, ResourceSchema>();
+  for (const { module } of allModules(root)) {
+    for (const { providerSource, mode, type } of module.resources.values()) {
+      const schema = schemas.get(providerSource)?.resource(mode, type);
+      if (schema) resourceSchemas.set(`${providerSource} ${mode} ${type}`, schema);
+    }
+  }
+  return { providerSchemas, resourceSchemas };
+}

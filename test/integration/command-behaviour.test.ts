@@ -1,0 +1,124 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { describe, it } from "node:test";
+import { sandbox } from "../support/sandbox.ts";
+
+const ONE_RESOURCE = { "main.tf": 'resource "terraform_data" "a" {}' };
+const ESCAPE = "\x1b[";
+
+describe("the command as a process", { concurrency: 2 }, () => {
+  it("gives a version line that Terragrunt and Atlantis can read, and that names Tufa", async (t) => {
+    const [line] = (await (await sandbox(t)).tufa(["-version"])).stdout.split("\n");
+    assert.equal(/^(\S+)\s(v?\d+\.\d+\.\d+)/.exec(line)[2], "v1.11.5");
+    assert.equal(/OpenTofu v(\S+)/.exec(line)[1], "1.11.5");
+    assert.match(line, /Tufa v\d/);
+  });
+
+  it("writes long output whole, minds no closed pipe, and fails on a full disk", async (t) => {
+    const box = await sandbox(t, { "main.tf": 'output "o" { value = format("%1000000s", "x") }' });
+    await box.tufa(["apply", "-auto-approve"]);
+    assert.equal((await box.tufa(["output", "-raw", "o"])).stdout.length, 1_000_000);
+    assert.equal((await box.shell("tufa output | head -c 1")).stderr, "");
+    if (box.exists("/dev/full"))
+      assert.match((await box.shell("tufa output >/dev/full", { status: 1 })).stderr, /ENOSPC/);
+  });
+
+  it("colours only a terminal, and only if allowed", async (t) => {
+    const box = await sandbox(t, ONE_RESOURCE);
+    const isColoured = async (args, options) =>
+      (await box.tufa(["validate", ...args], options)).stdout.includes(ESCAPE);
+    const env = { TERM: "xterm" };
+    assert.equal(await isColoured([], { env }), false);
+    assert.equal(await isColoured([], { env, terminal: true }), true);
+    assert.equal(await isColoured(["-no-color"], { env, terminal: true }), false);
+    assert.equal(await isColoured([], { env: { ...env, NO_COLOR: "1" }, terminal: true }), false);
+  });
+
+  it("asks on a terminal, without echoing a secret", async (t) => {
+    const box = await sandbox(t, {
+      "main.tf": 'variable "pin" { sensitive = true }\nresource "terraform_data" "a" { input = var.pin }',
+    });
+    const apply = box.start("tufa", ["apply", "-no-color"], { terminal: true });
+    await apply.waitFor(/var\.pin[\s\S]*Enter a value:/);
+    apply.child.stdin.write("4821-secret\r");
+    await apply.waitFor(
+      /Do you want to perform these actions\?[\s\S]*Only 'yes' will be accepted to approve[\s\S]*Enter a value:/,
+    );
+    apply.child.stdin.write("yes\r");
+    const { status, stdout } = await apply.result;
+    assert.equal(status, 0);
+    assert.doesNotMatch(stdout, /4821-secret/);
+    assert.match(box.read("terraform.tfstate"), /"4821-secret"/);
+  });
+
+  it("takes several piped answers, and an approval even under -input=false", async (t) => {
+    const box = await sandbox(t, {
+      "main.tf": 'variable "a" {}\nvariable "b" {}\noutput "o" { value = "${var.a}${var.b}" }',
+    });
+    assert.match((await box.tufa(["apply"], { input: "1\r\n2\r\nyes\r\n" })).stdout, /o = "12"/);
+    await box.tufa(["destroy", "-input=false", "-var=a=1", "-var=b=2"], { input: "yes\n" });
+  });
+
+  it("leaves a question on an interrupt, having changed nothing", async (t) => {
+    const box = await sandbox(t, ONE_RESOURCE);
+    const apply = box.start("tufa", ["apply"]);
+    await apply.waitFor(/Enter a value:/);
+    apply.child.kill("SIGINT");
+    assert.equal((await apply.result).status, 1);
+    assert.deepEqual(readdirSync(box.dir), ["main.tf"]);
+  });
+
+  it("keeps a resource as tainted when SIGTERM stops its provisioner", async (t) => {
+    const main =
+      'resource "terraform_data" "a" {\n provisioner "local-exec" { command = "echo $((6 * 7)); sleep 60" }\n}';
+    const box = await sandbox(t, { "main.tf": main });
+    const apply = box.start("tufa", ["apply", "-auto-approve"]);
+    await apply.waitFor(/: 42/);
+    apply.child.kill("SIGTERM");
+    assert.equal((await apply.result).status, 1);
+    assert.match((await box.tufa(["state", "pull"])).stdout, /"status": "tainted"/);
+  });
+
+  it("offers line editing, history and recovery from errors in the console", async (t) => {
+    const box = await sandbox(t);
+    const session = box.start("tufa", ["console", "-no-color"], { terminal: true, env: { TERM: "xterm" } });
+    const type = (keys, reply) => session.child.stdin.write(keys) && session.waitFor(reply);
+    await session.waitFor(/> /);
+    await type("6 * 7\r", /\n42\r/);
+    await type("\x1b[A\x7f9\r", /\n54\r/);
+    await type("nope\r", /Error: /);
+    await type("max(1,\r70 + 7)\r", /\n77\r/);
+    session.child.stdin.write("exit\r");
+    assert.equal((await session.result).status, 0);
+  });
+
+  it("logs steps to TF_LOG_PATH, and no value", async (t) => {
+    const box = await sandbox(t, { "main.tf": 'variable "pin" {}\nresource "terraform_data" "a" { input = var.pin }' });
+    const env = { TF_LOG: "trace", TF_LOG_PATH: "log" };
+    assert.equal((await box.tufa(["apply", "-auto-approve", "-var=pin=4821-secret"], { env })).stderr, "");
+    assert.match(box.read("log"), /\[DEBUG\] step-complete: create terraform_data\.a/);
+    assert.doesNotMatch(box.read("log"), /4821-secret/);
+  });
+
+  it("installs shell completion once, and takes it away again", async (t) => {
+    const box = await sandbox(t, { "../home/.bashrc": "# café\n" });
+    for (const _ of [1, 2]) await box.tufa(["-install-autocomplete"]);
+    assert.equal((await box.shell(". ~/.bashrc; complete -p tufa")).stdout, "complete -o default -C 'tufa' tufa\n");
+    assert.equal((await box.tufa([], { env: { COMP_LINE: "tufa ta" } })).stdout, "taint\n");
+    await box.tufa(["-uninstall-autocomplete"]);
+    assert.equal(box.read("../home/.bashrc"), "# café\n");
+  });
+
+  it("keeps a backup of its own for each edit of the state, and none for a failed one", async (t) => {
+    const box = await sandbox(t, ONE_RESOURCE);
+    await box.tufa(["apply", "-auto-approve"]);
+    await box.tufa(["state", "mv", "-state-out=./terraform.tfstate", "terraform_data.a", "terraform_data.b"]);
+    await box.tufa(["state", "mv", "terraform_data.b", "null_resource.b"], { status: 1 });
+    await box.tufa(["state", "rm", "terraform_data.b"]);
+    const backups = readdirSync(box.dir).filter((name) => /\.\d+\.backup$/.test(name));
+    assert.deepEqual(
+      backups.sort().map((name) => JSON.parse(box.read(name)).resources[0].name),
+      ["a", "b"],
+    );
+  });
+});
