@@ -103,7 +103,7 @@ function compareNestedBlocks(pair: Pair, nested: NestedSchema): Member[] {
       : compareMembers(pair, nested, compare);
   return passReplacementDown(pair, members).map(({ name, diff }) => {
     const isHidden = (pair.wasSensitive && diff.action !== "create") || (pair.isSensitive && diff.action !== "delete");
-    return { name, diff: isHidden ? sensitiveDiff(diff, pair) : diff };
+    return isHidden ? { name: "", diff: sensitiveDiff(diff, pair) } : { name, diff };
   });
 }
 
