@@ -5,7 +5,15 @@ type Load = () => Promise<{ default: Command }>;
 /** A subcommand's name holds a space. Each loads on demand, so that one command never pays for another. */
 export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   // In order of name.
+  ["force-unlock", () => import("./commands/force-unlock.ts")],
+  ["state pull", () => import("./commands/state-pull.ts")],
+  ["state push", () => import("./commands/state-push.ts")],
   ["version", () => import("./commands/version.ts")],
+  ["workspace delete", () => import("./commands/workspace-delete.ts")],
+  ["workspace list", () => import("./commands/workspace-list.ts")],
+  ["workspace new", () => import("./commands/workspace-new.ts")],
+  ["workspace select", () => import("./commands/workspace-select.ts")],
+  ["workspace show", () => import("./commands/workspace-show.ts")],
 ]);
 
 /** Other spellings that scripts use. */

@@ -94,3 +94,7 @@ export class State {
     return copy;
   }
 }
+
+export function isEmpty(state: State): boolean {
+  return state.objects().length === 0 && state.outputs.size === 0;
+}

@@ -51,7 +51,7 @@ function compareMembers(a: Member, b: Member): number {
  * The text by which OpenTofu orders sets of anything but strings and numbers. The order shows in every list made
  * from a set, so each detail counts, down to numbers having ten digits.
  */
-function sortKey(value: Value): string {
+export function sortKey(value: Value): string {
   switch (value.kind) {
     case "unknown":
       return "?";

@@ -1,0 +1,130 @@
+import { buffer } from "node:stream/consumers";
+import type { BlockBlobClient, Metadata } from "@azure/storage-blob";
+import { type BackendType, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../backend.ts";
+import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { codeOf, statusOf } from "../outage.ts";
+import { settingsSchema } from "../settings.ts";
+import { containerOf } from "./container.ts";
+
+const LOCK_METADATA = "terraformlockid";
+const JSON_CONTENT = { blobContentType: "application/json" };
+const UNLIMITED_LEASE = -1;
+
+export const backendType: BackendType = {
+  schema: settingsSchema({
+    strings: [
+      ...["storage_account_name", "container_name", "key", "resource_group_name", "subscription_id", "tenant_id"],
+      ...["environment", "metadata_host", "endpoint", "msi_endpoint", "access_key", "sas_token"],
+      ...["client_id", "client_id_file_path", "client_secret", "client_secret_file_path"],
+      ...["client_certificate", "client_certificate_password", "client_certificate_path"],
+      ...["oidc_token", "oidc_token_file_path", "oidc_request_url", "oidc_request_token"],
+    ],
+    bools: ["snapshot", "use_msi", "use_oidc", "use_aks_workload_identity", "use_azuread_auth", "use_cli"],
+    numbers: ["timeout_seconds"],
+  }),
+  required: ["storage_account_name", "container_name", "key"],
+
+  async open(settings) {
+    settings.deprecated("endpoint", "It has no effect.");
+    settings.deprecated("msi_endpoint", "It has no effect: set the MSI_ENDPOINT variable.");
+    const key = settings.required("key");
+    const prefix = `${key}env:`;
+    const keepsSnapshots = settings.bool("snapshot", "ARM_SNAPSHOT") ?? false;
+    const container = await containerOf(settings);
+    const blobOf = (name: string): BlockBlobClient =>
+      container.getBlockBlobClient(name === DEFAULT_WORKSPACE ? key : prefix + name);
+    return {
+      workspaces: {
+        async list() {
+          const names: string[] = [];
+          for await (const blob of container.listBlobsFlat({ prefix })) names.push(blob.name.slice(prefix.length));
+          return names.filter((name) => !name.includes("/"));
+        },
+        async delete(name) {
+          await blobOf(name).deleteIfExists({ deleteSnapshots: "include" });
+        },
+      },
+      store: async (name) => new BlobStore(blobOf(name), keepsSnapshots),
+      async close() {},
+    };
+  },
+};
+
+/** Undefined where the blob does not exist. A missing container stays an error. */
+function unlessAbsent<T>(operation: Promise<T>): Promise<T | undefined> {
+  return operation.catch((cause) => {
+    const code = codeOf(cause) || String(cause.details?.errorCode);
+    if (statusOf(cause) === 404 && code !== "ContainerNotFound") return undefined;
+    throw cause;
+  });
+}
+
+/** A blob, locked by a lease whose description is in the blob's metadata. */
+class BlobStore implements StateStore, StateLock {
+  readonly location: string;
+  readonly lock: StateLock = this;
+  readonly #blob: BlockBlobClient;
+  #owesSnapshot: boolean;
+  #leaseId: string | undefined;
+  /** An upload replaces the metadata, so what was there goes with each. */
+  #metadata: Metadata | undefined;
+
+  constructor(blob: BlockBlobClient, keepsSnapshots: boolean) {
+    this.location = blob.url.replace(/\?.*/, "");
+    this.#blob = blob;
+    this.#owesSnapshot = keepsSnapshots;
+  }
+
+  async read(): Promise<Uint8Array | undefined> {
+    const answer = await unlessAbsent(this.#blob.download());
+    this.#metadata = answer?.metadata;
+    return answer?.readableStreamBody && buffer(answer.readableStreamBody);
+  }
+
+  async write(data: Uint8Array): Promise<void> {
+    const conditions = { leaseId: this.#leaseId };
+    if (this.#owesSnapshot) await unlessAbsent(this.#blob.createSnapshot({ conditions }));
+    this.#owesSnapshot = false;
+    await this.#blob.upload(data, data.length, { conditions, metadata: this.#metadata, blobHTTPHeaders: JSON_CONTENT });
+  }
+
+  async acquire(info: LockInfo): Promise<void> {
+    try {
+      // Only a blob that exists can be leased.
+      if (!(await this.#blob.exists())) {
+        await this.#blob.upload("", 0, { conditions: { ifNoneMatch: "*" }, blobHTTPHeaders: JSON_CONTENT });
+      }
+      await this.#blob.getBlobLeaseClient(info.ID).acquireLease(UNLIMITED_LEASE);
+    } catch (cause) {
+      if (statusOf(cause) !== 409 && statusOf(cause) !== 412) throw cause;
+      throw new LockHeld((await this.#describe()).holder ?? {});
+    }
+    this.#leaseId = info.ID;
+    try {
+      const description = Buffer.from(JSON.stringify({ ...info, Path: this.location })).toString("base64");
+      const metadata = { ...(await this.#describe()).others, [LOCK_METADATA]: description };
+      await this.#blob.setMetadata(metadata, { conditions: { leaseId: info.ID } });
+    } catch (cause) {
+      await this.#blob.getBlobLeaseClient(info.ID).releaseLease();
+      throw cause;
+    }
+  }
+
+  async release(): Promise<void> {
+    await this.breakOpen(this.#leaseId ?? "");
+    this.#leaseId = undefined;
+  }
+
+  async breakOpen(leaseId: string): Promise<void> {
+    const { holder, others } = await this.#describe();
+    checkLockId(holder, leaseId);
+    await this.#blob.setMetadata(others, { conditions: { leaseId } });
+    await this.#blob.getBlobLeaseClient(leaseId).releaseLease();
+  }
+
+  async #describe(): Promise<{ holder?: Partial<LockInfo>; others: Metadata }> {
+    const { [LOCK_METADATA]: description, ...others } =
+      (await unlessAbsent(this.#blob.getProperties()))?.metadata ?? {};
+    return { holder: description ? parseLockInfo(Buffer.from(description, "base64").toString()) : undefined, others };
+  }
+}

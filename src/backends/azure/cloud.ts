@@ -1,0 +1,56 @@
+import { Fields } from "../../state/fields.ts";
+import { HttpClient, type HttpRequest, unexpected } from "../http-client.ts";
+import type { Settings } from "../settings.ts";
+
+/** The addresses of one Azure cloud. */
+export interface Cloud {
+  readonly storageSuffix: string;
+  readonly login: string;
+  readonly resourceManager: string;
+  /** For whom tokens to the resource manager are issued. */
+  readonly audience: string;
+}
+
+function cloud(storageSuffix: string, login: string, manager: string): Cloud {
+  return {
+    storageSuffix,
+    login: `https://${login}`,
+    resourceManager: `https://${manager}`,
+    audience: `https://${manager}`,
+  };
+}
+
+const CLOUDS: readonly (readonly [names: readonly string[], Cloud])[] = [
+  [["public", "global", "canary"], cloud("core.windows.net", "login.microsoftonline.com", "management.azure.com")],
+  [
+    ["usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"],
+    cloud("core.usgovcloudapi.net", "login.microsoftonline.us", "management.usgovcloudapi.net"),
+  ],
+  [["china"], cloud("core.chinacloudapi.cn", "login.chinacloudapi.cn", "management.chinacloudapi.cn")],
+];
+
+export async function requestJson(settings: Settings, url: URL, request: HttpRequest): Promise<Fields> {
+  const client = new HttpClient(settings.surroundings.env);
+  const answer = await client.send(url, request).finally(() => client.close());
+  if (answer.status !== 200) throw unexpected(answer);
+  return Fields.parse(answer.body, `the answer of ${url.host}`);
+}
+
+export async function cloudOf(settings: Settings): Promise<Cloud> {
+  settings.exclusive("environment", "metadata_host");
+  const host = settings.string("metadata_host", "ARM_METADATA_HOST");
+  if (!host) {
+    const name = settings.string("environment", "ARM_ENVIRONMENT") ?? "public";
+    const known = CLOUDS.find(([names]) => names.includes(name));
+    return known?.[1] ?? settings.invalid("environment", "must be public, usgovernment or china");
+  }
+  const url = new URL(`https://${host}/metadata/endpoints?api-version=2023-11-01`);
+  const described = await requestJson(settings, url, { method: "GET" });
+  const authentication = described.object("authentication");
+  return {
+    storageSuffix: described.object("suffixes").string("storage"),
+    login: authentication.string("loginEndpoint"),
+    resourceManager: described.string("resourceManager"),
+    audience: authentication.strings("audiences")[0] ?? authentication.invalid("audiences", "is empty"),
+  };
+}

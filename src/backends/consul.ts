@@ -1,0 +1,200 @@
+import { gunzipSync, gzipSync } from "node:zlib";
+import { Fields } from "../state/fields.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "./backend.ts";
+import { ConsulApi } from "./consul-api.ts";
+import { md5 } from "./http-client.ts";
+import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "./lock.ts";
+import { Outage } from "./outage.ts";
+import { settingsSchema } from "./settings.ts";
+
+/** Marks a key as a lock for Consul's client libraries. */
+const LOCK_FLAGS = "3304740253564472344";
+const SESSION = { Name: "Consul API Lock", TTL: "15s", LockDelay: "5s" };
+const RENEWAL_MS = 5000;
+/** Consul's limit for a value. A transaction has the same limit, and carries its values in base64. */
+const CHUNK_BYTES = 512 * 1024;
+const INLINE_BYTES = CHUNK_BYTES / 2;
+const GZIP_MAGIC = 0x1f;
+const READ_ATTEMPTS = 3;
+
+export const backendType: BackendType = {
+  schema: settingsSchema({
+    strings: [
+      "path",
+      "access_token",
+      "address",
+      "scheme",
+      "datacenter",
+      "http_auth",
+      "ca_file",
+      "cert_file",
+      "key_file",
+    ],
+    bools: ["gzip", "lock"],
+  }),
+  required: ["path"],
+
+  async open(settings) {
+    const path = settings.required("path");
+    const prefix = `${path}-env:`;
+    const options = { gzip: settings.bool("gzip") ?? false, lock: settings.bool("lock") ?? true };
+    const api = await ConsulApi.connect(settings);
+    return {
+      workspaces: {
+        list: async () =>
+          (await api.keys(prefix)).map((key) => key.slice(prefix.length)).filter((name) => !name.includes("/")),
+        async delete(name) {
+          await api.delete(prefix + name);
+          await api.delete(below(prefix + name, "tfstate."), { recurse: "" });
+        },
+      },
+      store: async (name) => new ConsulStore(api, name === DEFAULT_WORKSPACE ? path : prefix + name, options),
+      close: () => api.close(),
+    };
+  },
+};
+
+function below(path: string, name: string): string {
+  return `${path.replace(/\/+$/, "")}/${name}`;
+}
+
+/** A large state is stored in chunks, and its key then holds a list of them. */
+function parseManifest(value: Buffer): { hash: string; chunks: string[] } | undefined {
+  if (!/^\s*\{\s*"(chunks|current-hash)"/.test(value.toString("utf8", 0, 64))) return undefined;
+  const manifest = Fields.parse(value, "the list of the state's chunks");
+  return { hash: manifest.string("current-hash"), chunks: manifest.strings("chunks") };
+}
+
+class ConsulStore implements StateStore {
+  readonly location: string;
+  readonly lock: ConsulLock | undefined;
+  readonly #api: ConsulApi;
+  readonly #key: string;
+  readonly #gzip: boolean;
+  /** What was last read or written. A write succeeds only if the key is still at this index. */
+  #known: { index: number; chunksHash?: string } = { index: 0 };
+
+  constructor(api: ConsulApi, key: string, options: { gzip: boolean; lock: boolean }) {
+    this.location = `${api.origin}/v1/kv/${key}`;
+    this.lock = options.lock ? new ConsulLock(api, key) : undefined;
+    this.#api = api;
+    this.#key = key;
+    this.#gzip = options.gzip;
+  }
+
+  async read(): Promise<Uint8Array | undefined> {
+    // A run that is writing deletes the chunks that it has replaced.
+    for (let attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+      const entry = await this.#api.get(this.#key);
+      const manifest = entry && parseManifest(entry.value);
+      this.#known = { index: entry?.index ?? 0, chunksHash: manifest?.hash };
+      if (!entry) return undefined;
+      const parts = manifest ? await Promise.all(manifest.chunks.map((key) => this.#api.get(key))) : [entry];
+      if (!parts.every((part) => part !== undefined)) continue;
+      const payload = Buffer.concat(parts.map((part) => part.value));
+      const data = payload[0] === GZIP_MAGIC ? gunzipSync(payload) : payload;
+      if (!manifest || manifest.hash === md5(data, "hex")) return data;
+    }
+    throw new Error("its chunks are missing or do not match their hash");
+  }
+
+  async write(data: Uint8Array): Promise<void> {
+    const payload = this.#gzip ? gzipSync(data) : Buffer.from(data);
+    const chunksHash = payload.length > INLINE_BYTES ? md5(data, "hex") : undefined;
+    const value = chunksHash ? await this.#writeChunks(payload, chunksHash) : payload;
+    const replaced = this.#known.chunksHash;
+    this.#known = { index: await this.#swap(value), chunksHash };
+    if (replaced && replaced !== chunksHash) {
+      await this.#api.delete(below(this.#key, `tfstate.${replaced}/`), { recurse: "" }).catch(() => undefined);
+    }
+  }
+
+  async #writeChunks(payload: Buffer, hash: string): Promise<Buffer> {
+    const chunks: string[] = [];
+    for (let start = 0; start < payload.length; start += CHUNK_BYTES) {
+      const key = below(this.#key, `tfstate.${hash}/${chunks.length}`);
+      await this.#api.put(key, payload.subarray(start, start + CHUNK_BYTES));
+      chunks.push(key);
+    }
+    return Buffer.from(JSON.stringify({ chunks, "current-hash": hash }));
+  }
+
+  async #swap(value: Buffer): Promise<number> {
+    const write = { Verb: "cas", Key: this.#key, Value: value.toString("base64"), Index: this.#known.index };
+    const index = await this.#api.transact([...(this.lock?.conditions() ?? []), write]);
+    if (index !== undefined) return index;
+    const current = await this.#api.get(this.#key);
+    // An attempt whose answer was lost may have gone through.
+    if (current?.value.equals(value)) return current.index;
+    if ((current?.index ?? 0) !== this.#known.index) throw new Error("another run has changed it since it was read");
+    await this.lock?.regain();
+    throw new Outage("the session that held the lock has ended");
+  }
+}
+
+class ConsulLock implements StateLock {
+  readonly #api: ConsulApi;
+  readonly #path: string;
+  readonly #key: string;
+  readonly #infoKey: string;
+  #held: { session: string; info: LockInfo; renewal: NodeJS.Timeout } | undefined;
+
+  constructor(api: ConsulApi, path: string) {
+    this.#api = api;
+    this.#path = path;
+    this.#key = below(path, ".lock");
+    this.#infoKey = below(path, ".lockinfo");
+  }
+
+  /** The operations that make a transaction depend on still holding the lock. */
+  conditions(): object[] {
+    return this.#held ? [{ Verb: "check-session", Key: this.#key, Session: this.#held.session }] : [];
+  }
+
+  async acquire(info: LockInfo): Promise<void> {
+    const session = await this.#api.createSession(SESSION);
+    if (!(await this.#api.put(this.#key, "", { acquire: session, flags: LOCK_FLAGS }))) {
+      await this.#api.actOnSession("destroy", session);
+      throw new LockHeld((await this.#holder()) ?? {});
+    }
+    // The id is the session's, since that is what `force-unlock` ends.
+    const described = { ...info, ID: session, Info: `consul session: ${session}`, Path: this.#path };
+    await this.#api.put(this.#infoKey, JSON.stringify(described));
+    clearInterval(this.#held?.renewal);
+    // A session that cannot be renewed shows at the next write.
+    const renew = (): Promise<void> => this.#api.actOnSession("renew", session).catch(() => undefined);
+    this.#held = { session, info, renewal: setInterval(renew, RENEWAL_MS).unref() };
+  }
+
+  /** After an outage that outlasted the session. Consul keeps the key unavailable for a few seconds. */
+  async regain(): Promise<void> {
+    if (!this.#held) return;
+    await this.acquire(this.#held.info).catch((cause) => {
+      throw cause instanceof LockHeld ? new Outage("the lock was lost, and cannot be taken again") : cause;
+    });
+  }
+
+  async release(): Promise<void> {
+    if (!this.#held) return;
+    const { session, renewal } = this.#held;
+    clearInterval(renewal);
+    const removals = [this.#infoKey, this.#key].map((Key) => ({ Verb: "delete", Key }));
+    await this.#api.transact([...this.conditions(), ...removals]);
+    this.#held = undefined;
+    await this.#api.actOnSession("destroy", session);
+  }
+
+  async breakOpen(id: string): Promise<void> {
+    checkLockId(await this.#holder(), id);
+    // Deleting the key first spares the next run the delay that follows a session's end.
+    await this.#api.delete(this.#key);
+    await this.#api.delete(this.#infoKey);
+    await this.#api.actOnSession("destroy", id);
+  }
+
+  async #holder(): Promise<Partial<LockInfo> | undefined> {
+    const [info, lock] = [await this.#api.get(this.#infoKey), await this.#api.get(this.#key)];
+    if (!info && !lock?.session) return undefined;
+    return { ...parseLockInfo(info?.value.toString()), ...(lock?.session && { ID: lock.session }) };
+  }
+}

@@ -1,0 +1,147 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { BackendType, StateLock, StateStore } from "./backend.ts";
+import { basicAuthorization, type HttpAnswer, HttpClient, md5, type Tls, unexpected } from "./http-client.ts";
+import { LockHeld, type LockInfo, parseLockInfo } from "./lock.ts";
+import { isOutage, isOutageStatus } from "./outage.ts";
+import { type Settings, settingsSchema } from "./settings.ts";
+
+export const backendType: BackendType = {
+  schema: settingsSchema({
+    strings: [
+      ...["address", "update_method", "lock_address", "lock_method", "unlock_address", "unlock_method"],
+      ...["username", "password", "client_ca_certificate_pem", "client_certificate_pem", "client_private_key_pem"],
+    ],
+    bools: ["skip_cert_verification"],
+    numbers: ["retry_max", "retry_wait_min", "retry_wait_max"],
+    stringMaps: ["headers"],
+  }),
+
+  async open(settings) {
+    const client = new HttpClient(settings.surroundings.env, tlsOf(settings));
+    const store = new HttpStore(settings, client);
+    return { store: async () => store, close: () => client.close() };
+  },
+};
+
+/** Nearly every argument can also be given in the environment. */
+function named(name: string): [argument: string, variable: string] {
+  return [name, `TF_HTTP_${name.toUpperCase()}`];
+}
+
+function tlsOf(settings: Settings): Tls {
+  const cert = settings.string(...named("client_certificate_pem"));
+  const key = settings.string(...named("client_private_key_pem"));
+  if (Boolean(cert) !== Boolean(key))
+    settings.invalid("client_certificate_pem", 'goes together with "client_private_key_pem"');
+  const ca = settings.string(...named("client_ca_certificate_pem"));
+  return { ca, cert, key, rejectUnauthorized: !settings.bool("skip_cert_verification") };
+}
+
+function urlOf(settings: Settings, name: string): URL {
+  const text = settings.required(...named(name));
+  return URL.canParse(text) && /^https?:/i.test(text)
+    ? new URL(text)
+    : settings.invalid(name, "must be an HTTP or HTTPS URL");
+}
+
+function headersOf(settings: Settings): Record<string, string> {
+  const username = settings.string(...named("username"));
+  const reserved = ["content-type", "content-md5", ...(username ? ["authorization"] : [])];
+  const headers = settings.pairs("headers").map(([name, value]): [string, string] => {
+    if (reserved.includes(name.toLowerCase()))
+      settings.invalid("headers", `cannot set ${name}, which the backend sets`);
+    if (!/^[\w-]+$/.test(name) || !/^[\t -~]+$/.test(value)) {
+      settings.invalid("headers", `has an invalid name or value for ${JSON.stringify(name)}: both must be plain ASCII`);
+    }
+    return [name.toLowerCase(), value];
+  });
+  if (username)
+    headers.push(["authorization", basicAuthorization(`${username}:${settings.string(...named("password")) ?? ""}`)]);
+  return Object.fromEntries(headers);
+}
+
+class HttpStore implements StateStore {
+  readonly location: string;
+  readonly lock: StateLock | undefined;
+  readonly #settings: Settings;
+  readonly #client: HttpClient;
+  readonly #address: URL;
+  readonly #headers: Record<string, string>;
+  readonly #retries: { readonly count: number; readonly shortest: number; readonly longest: number };
+  #held: LockInfo | undefined;
+
+  constructor(settings: Settings, client: HttpClient) {
+    this.#settings = settings;
+    this.#client = client;
+    this.#address = urlOf(settings, "address");
+    this.#headers = headersOf(settings);
+    this.#retries = {
+      count: settings.count(...named("retry_max")) ?? 2,
+      shortest: (settings.count(...named("retry_wait_min")) ?? 1) * 1000,
+      longest: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
+    };
+    this.location = this.#address.origin + this.#address.pathname;
+    const [lockAt, unlockAt] = ["lock_address", "unlock_address"].map((name) =>
+      settings.string(...named(name)) ? urlOf(settings, name) : undefined,
+    );
+    this.lock = lockAt && {
+      acquire: (info) => this.#acquire(lockAt, info),
+      release: async () => unlockAt && this.#unlock(unlockAt, { ...this.#held }),
+      breakOpen: (ID) => this.#unlock(unlockAt ?? urlOf(settings, "unlock_address"), { ID }),
+    };
+  }
+
+  async read(): Promise<Uint8Array | undefined> {
+    const answer = await this.#send("GET", this.#address);
+    if (answer.status === 204 || answer.status === 404) return undefined;
+    if (answer.status !== 200) throw unexpected(answer);
+    return answer.body;
+  }
+
+  async write(data: Uint8Array): Promise<void> {
+    const url = new URL(this.#address);
+    if (this.#held) url.searchParams.set("ID", this.#held.ID);
+    const answer = await this.#send(this.#method("update_method", "POST"), url, data);
+    if (![200, 201, 204].includes(answer.status)) throw unexpected(answer);
+  }
+
+  async #acquire(url: URL, info: LockInfo): Promise<void> {
+    const answer = await this.#send(this.#method("lock_method", "LOCK"), url, JSON.stringify(info));
+    if (answer.status === 409 || answer.status === 423) {
+      const holder = parseLockInfo(answer.body.toString());
+      // A repeated request finds the lock that the first one took.
+      if (holder.ID !== info.ID) throw new LockHeld(holder);
+    } else if (answer.status !== 200) throw unexpected(answer);
+    this.#held = info;
+  }
+
+  async #unlock(url: URL, info: Partial<LockInfo>): Promise<void> {
+    const answer = await this.#send(this.#method("unlock_method", "UNLOCK"), url, JSON.stringify(info));
+    if (answer.status !== 200) throw unexpected(answer);
+    this.#held = undefined;
+  }
+
+  #method(name: string, usual: string): string {
+    return this.#settings.string(...named(name)) ?? usual;
+  }
+
+  async #send(method: string, url: URL, body?: string | Uint8Array): Promise<HttpAnswer> {
+    const inUrl = url.username && basicAuthorization(decodeURIComponent(`${url.username}:${url.password}`));
+    const headers = {
+      authorization: inUrl || undefined,
+      ...this.#headers,
+      ...(body && { "content-type": "application/json", "content-md5": md5(body, "base64") }),
+    };
+    const { count, shortest, longest } = this.#retries;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        const answer = await this.#client.send(url, { method, headers, body });
+        if (isOutageStatus(answer.status)) throw unexpected(answer);
+        return answer;
+      } catch (cause) {
+        if (attempt === count || !isOutage(cause)) throw cause;
+        await sleep(Math.min(shortest * 2 ** attempt, longest));
+      }
+    }
+  }
+}

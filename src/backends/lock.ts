@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { COMPATIBLE_VERSION } from "../addresses/release.ts";
+import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import type { StateLock } from "./backend.ts";
+
+/** Who holds a lock, with OpenTofu's field names. */
+export interface LockInfo {
+  readonly ID: string;
+  readonly Operation: string;
+  readonly Info: string;
+  readonly Who: string;
+  readonly Version: string;
+  readonly Created: string;
+  readonly Path: string;
+}
+
+export interface LockRequest {
+  readonly operation: string;
+  /** How long to keep trying, in milliseconds. */
+  readonly timeout?: number;
+}
+
+const SHOWN_FIELDS = ["ID", "Path", "Operation", "Who", "Version", "Created", "Info"] as const;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+
+export class LockHeld extends Error {
+  readonly holder: Partial<LockInfo>;
+
+  constructor(holder: Partial<LockInfo>) {
+    super("another run holds the lock");
+    this.holder = holder;
+  }
+}
+
+export function newLockInfo(operation: string, user: string): LockInfo {
+  return {
+    ID: randomUUID(),
+    Operation: operation,
+    Info: "",
+    Who: `${user}@${hostname()}`,
+    Version: COMPATIBLE_VERSION,
+    Created: goTime(new Date()),
+    Path: "",
+  };
+}
+
+/** OpenTofu releases a DynamoDB lock only if it writes the same text again, and Go drops trailing zeros. */
+function goTime(date: Date): string {
+  return date.toISOString().replace(/\.?0*Z$/, "Z");
+}
+
+/** Whatever can be told from a lock's description. An unreadable one still means that the lock is held. */
+export function parseLockInfo(text: string | undefined): Partial<LockInfo> {
+  try {
+    return { ...JSON.parse(text ?? "") };
+  } catch {
+    return {};
+  }
+}
+
+/** Refuses to remove a lock other than the one that is meant. */
+export function checkLockId(holder: Partial<LockInfo> | undefined, id: string): void {
+  if (!holder) throw new Error("the state is not locked");
+  if (holder.ID !== id) throw new Error(`the lock's ID is "${holder.ID ?? ""}", not "${id}"`);
+}
+
+export async function acquireLock(
+  lock: StateLock,
+  info: LockInfo,
+  { timeout, signal }: { timeout: number; signal: AbortSignal },
+): Promise<void> {
+  const deadline = Date.now() + timeout;
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    try {
+      return await lock.acquire(info);
+    } catch (cause) {
+      const remaining = deadline - Date.now();
+      if (!(cause instanceof LockHeld) || remaining <= 0 || signal.aborted) {
+        fail("Error acquiring the state lock", describeFailure(cause));
+      }
+      await sleep(Math.min(pause, remaining), undefined, { signal }).catch(() => undefined);
+    }
+  }
+}
+
+function describeFailure(cause: unknown): string {
+  if (!(cause instanceof LockHeld)) return `The backend could not be locked: ${messageOf(cause)}`;
+  const lines = SHOWN_FIELDS.map((name) => `  ${`${name}:`.padEnd(11)}${cause.holder[name] ?? ""}`.trimEnd());
+  return [
+    "Another run holds the lock on this state.",
+    ["Lock Info:", ...lines].join("\n"),
+    "Wait for it to finish, or pass -lock-timeout. If that run is dead, release its lock with `tufa force-unlock ID`.",
+  ].join("\n\n");
+}

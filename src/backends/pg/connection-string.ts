@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import type { ClientConfig } from "pg";
+import type { Settings } from "../settings.ts";
+
+/** Parameters of the connection itself, with the variables that stand in for them. Any other is for the server. */
+const VARIABLES = new Map([
+  ["host", "PGHOST"],
+  ["port", "PGPORT"],
+  ["user", "PGUSER"],
+  ["password", "PGPASSWORD"],
+  ["dbname", "PGDATABASE"],
+  ["options", "PGOPTIONS"],
+  ["application_name", "PGAPPNAME"],
+  ["connect_timeout", "PGCONNECT_TIMEOUT"],
+  ["sslmode", "PGSSLMODE"],
+  ["sslcert", "PGSSLCERT"],
+  ["sslkey", "PGSSLKEY"],
+  ["sslrootcert", "PGSSLROOTCERT"],
+]);
+const PAIR = /\s*(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s\\]|\\.)*))/gy;
+const DEFAULT_CONNECT_SECONDS = 30;
+
+type Parameters = ReadonlyMap<string, string>;
+
+function parseUrl(text: string): Parameters | undefined {
+  try {
+    const url = new URL(text);
+    const { username: user, password, port } = url;
+    const parts = { user, password, port, host: url.hostname.replace(/^\[|\]$/g, ""), dbname: url.pathname.slice(1) };
+    const decoded = Object.entries(parts).map(([name, value]) => [name, decodeURIComponent(value)] as const);
+    return new Map([...decoded, ...url.searchParams]);
+  } catch {
+    return undefined;
+  }
+}
+
+function parsePairs(text: string): Parameters | undefined {
+  if (text.replace(PAIR, "").trim() !== "") return undefined;
+  const pairs = [...text.matchAll(PAIR)];
+  return new Map(pairs.map(([, name = "", quoted, bare = ""]) => [name, (quoted ?? bare).replace(/\\(.)/g, "$1")]));
+}
+
+/** Reads `conn_str`, a URL or `name=value` pairs, with the defaults of the Go driver that OpenTofu uses. */
+export function connectionConfig(settings: Settings): ClientConfig {
+  const text = settings.string("conn_str", "PG_CONN_STR") ?? "";
+  const parameters =
+    (/^postgres(ql)?:\/\//.test(text) ? parseUrl(text) : parsePairs(text)) ??
+    settings.invalid("conn_str", "must be a postgres:// URL, or name=value pairs");
+  const get = (name: string): string | undefined =>
+    parameters.get(name) || settings.variable(VARIABLES.get(name) ?? "");
+  const forServer = [...parameters]
+    .filter(([name]) => !VARIABLES.has(name))
+    .map(([name, value]) => `-c ${`${name}=${value}`.replace(/[\\\s]/g, "\\$&")}`);
+  const host = get("host") ?? "localhost";
+  return {
+    host,
+    port: Number(get("port") ?? 5432),
+    user: get("user") ?? settings.variable("USER"),
+    password: get("password"),
+    database: get("dbname"),
+    options: [get("options") ?? "", ...forServer].join(" ").trim() || undefined,
+    application_name: get("application_name") ?? "tufa",
+    connectionTimeoutMillis: (Number(get("connect_timeout")) || DEFAULT_CONNECT_SECONDS) * 1000,
+    ssl: !host.startsWith("/") && tlsOf(settings, get),
+  };
+}
+
+function tlsOf(settings: Settings, get: (name: string) => string | undefined): ClientConfig["ssl"] {
+  const mode = get("sslmode") ?? "require";
+  if (mode === "disable") return false;
+  if (!["require", "verify-ca", "verify-full"].includes(mode)) {
+    settings.invalid("conn_str", `has sslmode "${mode}", but must have disable, require, verify-ca or verify-full`);
+  }
+  const [ca, cert, key] = ["sslrootcert", "sslcert", "sslkey"]
+    .map(get)
+    .map((file) => file && readFileSync(settings.resolve(file)));
+  const anyName = mode === "verify-full" ? {} : { checkServerIdentity: () => undefined };
+  return { ca, cert, key, rejectUnauthorized: mode !== "require" || ca !== undefined, ...anyName };
+}

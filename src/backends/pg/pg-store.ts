@@ -1,0 +1,187 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JournalStore, StateLock, StateStore } from "../backend.ts";
+import { checkLockId, LockHeld, type LockInfo } from "../lock.ts";
+import { Outage } from "../outage.ts";
+import type { Connection, Query } from "./connection.ts";
+
+export interface Tables {
+  /** Quoted and qualified, like `journal`. */
+  readonly states: string;
+  /** Absent where the table does not exist or may not be used. */
+  readonly journal?: string;
+  /** The advisory lock that stands for every workspace that has no row yet. Others are locked by their row's id. */
+  readonly creationLock: number;
+}
+
+/** Every run that locks holds the creation lock for a moment, which is no reason to fail. */
+const CREATION_LOCK_ATTEMPTS = 4;
+const CREATION_LOCK_PAUSE_MS = 25;
+
+const HOLDER = `
+  SELECT l.pid::text AS "ID", concat(a.usename, '@', host(a.client_addr)) AS "Who", a.backend_start::text AS "Created",
+    concat('PostgreSQL connection of ', nullif(a.application_name, '')) AS "Info"
+  FROM pg_locks l JOIN pg_stat_activity a USING (pid)
+  WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1 AND a.datname = current_database()
+    AND (l.classid::bigint << 32 | l.objid::bigint) = $1`;
+
+export class PgStore implements StateStore, StateLock {
+  readonly location: string;
+  readonly lock: StateLock = this;
+  readonly journal: PgJournal | undefined;
+  readonly #connection: Connection;
+  readonly #tables: Tables;
+  readonly #name: string;
+  /** What the row may hold if nobody else has written: the last text read or written, and any attempted since. */
+  #expected: (string | undefined)[] = [];
+  #holdsCreationLock = false;
+
+  constructor(connection: Connection, tables: Tables, name: string, location: string) {
+    this.location = location;
+    this.journal = tables.journal ? new PgJournal(connection.query, tables.journal, name) : undefined;
+    this.#connection = connection;
+    this.#tables = tables;
+    this.#name = name;
+  }
+
+  async #column(query: Query, column: "id" | "data"): Promise<string | undefined> {
+    const rows = await query<{ value: string | null }>(
+      `SELECT ${column} AS value FROM ${this.#tables.states} WHERE name = $1`,
+      [this.#name],
+    );
+    return rows[0]?.value ?? undefined;
+  }
+
+  async read(): Promise<Uint8Array | undefined> {
+    const text = await this.#column(this.#connection.query, "data");
+    this.#expected = [text];
+    return text === undefined ? undefined : Buffer.from(text);
+  }
+
+  async write(data: Uint8Array): Promise<void> {
+    const { query } = this.#connection;
+    const text = Buffer.from(data).toString();
+    this.#expected.push(text);
+    await query(
+      `INSERT INTO ${this.#tables.states} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2`,
+      [this.#name, text],
+    );
+    this.#expected = [text];
+    // Now that there is a row to lock, the other workspaces need not wait any longer.
+    if (this.#holdsCreationLock) await this.#narrowLock(query);
+  }
+
+  async acquire(): Promise<void> {
+    await this.#take(this.#connection.query);
+    this.#connection.restore = (query) => this.#regain(query);
+  }
+
+  async #take(query: Query): Promise<void> {
+    const { creationLock } = this.#tables;
+    for (let attempt = 1; !(await tryLock(query, creationLock)); attempt++) {
+      if (attempt === CREATION_LOCK_ATTEMPTS) throw new LockHeld((await holderOf(query, creationLock)) ?? {});
+      await sleep(CREATION_LOCK_PAUSE_MS);
+    }
+    this.#holdsCreationLock = true;
+    const contested = await this.#narrowLock(query);
+    if (contested === undefined) return;
+    await this.#releaseCreationLock(query);
+    throw new LockHeld((await holderOf(query, contested)) ?? {});
+  }
+
+  /** Trades the creation lock for the row's, if there is a row. Resolves to its id if somebody else has that lock. */
+  async #narrowLock(query: Query): Promise<string | undefined> {
+    const id = await this.#column(query, "id");
+    if (id === undefined || !(await tryLock(query, id))) return id;
+    await this.#releaseCreationLock(query);
+    return undefined;
+  }
+
+  async #releaseCreationLock(query: Query): Promise<void> {
+    await query("SELECT pg_advisory_unlock($1)", [this.#tables.creationLock]);
+    this.#holdsCreationLock = false;
+  }
+
+  /** The lock ended with the old connection, so work goes on only if nobody has used the gap. */
+  async #regain(query: Query): Promise<void> {
+    await this.#take(query).catch((cause) => {
+      throw cause instanceof LockHeld ? new Outage("the lock was lost with the connection, and is held again") : cause;
+    });
+    const rowIntact = this.#expected.length === 0 || this.#expected.includes(await this.#column(query, "data"));
+    if (!rowIntact || (await this.journal?.isIntact(query)) === false) {
+      throw new Error("another run changed it while the connection was down");
+    }
+  }
+
+  async release(): Promise<void> {
+    this.#connection.restore = undefined;
+    this.#holdsCreationLock = false;
+    if (this.#connection.connected) await this.#connection.query("SELECT pg_advisory_unlock_all()");
+  }
+
+  /** The id is that of the server process whose connection holds the lock. */
+  async breakOpen(id: string): Promise<void> {
+    const { query } = this.#connection;
+    const row = await this.#column(query, "id");
+    checkLockId((row && (await holderOf(query, row))) || (await holderOf(query, this.#tables.creationLock)), id);
+    await query("SELECT pg_terminate_backend($1)", [id]);
+  }
+}
+
+async function tryLock(query: Query, key: string | number): Promise<boolean> {
+  return (await query<{ taken: boolean }>("SELECT pg_try_advisory_lock($1) AS taken", [key]))[0]?.taken === true;
+}
+
+async function holderOf(query: Query, key: string | number): Promise<Partial<LockInfo> | undefined> {
+  return (await query<Partial<LockInfo>>(HOLDER, [key]))[0];
+}
+
+/** One row for each commit. */
+class PgJournal implements JournalStore {
+  readonly location: string;
+  readonly #query: Query;
+  readonly #table: string;
+  readonly #name: string;
+  #appended = 0;
+
+  constructor(query: Query, table: string, name: string) {
+    this.location = `the table ${table}`;
+    this.#query = query;
+    this.#table = table;
+    this.#name = name;
+  }
+
+  async read(): Promise<string | undefined> {
+    const rows = await this.#query<{ data: string }>(
+      `SELECT data FROM ${this.#table} WHERE name = $1 ORDER BY position`,
+      [this.#name],
+    );
+    return rows.length > 0 ? rows.map((row) => row.data).join("") : undefined;
+  }
+
+  async append(text: string): Promise<void> {
+    // An attempt whose answer was lost may have gone through; another run's row must not pass for it.
+    const rows = await this.#query(
+      `INSERT INTO ${this.#table} AS j (name, position, data) VALUES ($1, $2, $3)
+       ON CONFLICT (name, position) DO UPDATE SET data = j.data WHERE j.data = $3 RETURNING position`,
+      [this.#name, this.#appended, text],
+    );
+    if (rows.length === 0) throw new Error("another run is writing to its journal");
+    this.#appended++;
+  }
+
+  async isIntact(query: Query): Promise<boolean> {
+    if (this.#appended === 0) return true;
+    const last = await query(`SELECT 1 FROM ${this.#table} WHERE name = $1 AND position = $2`, [
+      this.#name,
+      this.#appended - 1,
+    ]);
+    return last.length > 0;
+  }
+
+  async clear(): Promise<void> {
+    this.#appended = 0;
+    await this.#query(`DELETE FROM ${this.#table} WHERE name = $1`, [this.#name]);
+  }
+
+  async close(): Promise<void> {}
+}

@@ -1,0 +1,26 @@
+import { buffer } from "node:stream/consumers";
+import { loadRoot } from "../../workspace/config.ts";
+import { givenStateFile, pushState } from "../../workspace/state-transfer.ts";
+import { defineCommand } from "../command.ts";
+import { flag } from "../flags.ts";
+import { lockFlags, lockOption, remoteVersionFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+
+export default defineCommand({
+  summary: "Replace the stored state with the one in a file.",
+  description: 'A FILE of "-" is standard input. A state of another lineage, or an older one, is refused.',
+  arguments: ["FILE"],
+  flags: {
+    force: flag.boolean("Push whatever its lineage and serial."),
+    ...lockFlags,
+    ...variableFlags,
+    ...remoteVersionFlag,
+  },
+  async run({ args: [file = ""], context, flags, given }) {
+    const state =
+      file === "-"
+        ? { name: "standard input", data: await buffer(process.stdin) }
+        : await givenStateFile(context, file);
+    const root = await loadRoot(context, { variables: variableInputs(given) });
+    await pushState(context, root, state, { force: flags.force, lock: lockOption(flags, "state-push") });
+  },
+});

@@ -1,0 +1,17 @@
+import { loadRoot } from "../../workspace/config.ts";
+import { currentWorkspace } from "../../workspace/workspace-name.ts";
+import { listWorkspaces } from "../../workspace/workspaces.ts";
+import { defineCommand } from "../command.ts";
+import { variableFlags, variableInputs } from "../shared-flags.ts";
+
+export default defineCommand({
+  summary: "List the workspaces, and mark the current one.",
+  flags: variableFlags,
+  writesData: true,
+  async run({ context, given, terminal }) {
+    const names = await listWorkspaces(context, await loadRoot(context, { variables: variableInputs(given) }));
+    const current = currentWorkspace(context);
+    for (const name of names) terminal.print(`${name === current ? "*" : " "} ${name}`);
+    terminal.print();
+  },
+});

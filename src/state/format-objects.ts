@@ -1,0 +1,147 @@
+import { parseModulePath, parseProviderAddress } from "../addresses/parse.ts";
+import { BUILTIN_PROVIDER, DEFAULT_REGISTRY, formatProvider, type ProviderAddress } from "../addresses/provider.ts";
+import { formatModule, type InstanceKey, type ResourceAddress } from "../addresses/resource.ts";
+import { compareStrings } from "../values/order.ts";
+import type { Fields } from "./fields.ts";
+import type { ObjectId, SensitivePath, StateObject } from "./state.ts";
+
+/** Objects are immutable, so each is turned into text once, however many snapshots and journal records hold it. */
+const objectTexts = new WeakMap<StateObject, string>();
+
+/** The members of a JSON object, without its braces, so that more can be put beside them. */
+function members(fields: object): string {
+  return JSON.stringify(fields).slice(1, -1);
+}
+
+function resourceFields({ module, mode, type, name }: ResourceAddress): object {
+  return { module: formatModule(module) || undefined, mode, type, name };
+}
+
+/** One element of `resources`, from the objects of one resource. */
+export function formatResourceEntry(objects: readonly [StateObject, ...StateObject[]]): string {
+  const [first] = objects;
+  const perInstance = objects.some((object) => object.provider.key !== undefined);
+  const provider = perInstance ? undefined : formatProvider(sharedProvider(objects));
+  const instances = objects.map((object) => {
+    const own = perInstance ? `,${members({ provider: formatProvider(object.provider) })}` : "";
+    return `{${objectMembers(object)}${own}}`;
+  });
+  return `{${members({ ...resourceFields(first.address), provider })},"instances":[${instances.join(",")}]}`;
+}
+
+/** The format has one provider a resource. A current object knows best which that is. */
+function sharedProvider(objects: readonly [StateObject, ...StateObject[]]): ProviderAddress {
+  return (objects.find((object) => object.deposed === undefined) ?? objects[0]).provider;
+}
+
+function objectMembers(object: StateObject): string {
+  const cached = objectTexts.get(object);
+  if (cached !== undefined) return cached;
+  const { identity, flatAttributes, dependencies } = object;
+  const parts = [
+    members({
+      index_key: object.address.key,
+      status: object.tainted ? "tainted" : undefined,
+      deposed: object.deposed,
+      schema_version: object.schemaVersion,
+    }),
+    flatAttributes ? members({ attributes_flat: flatAttributes }) : `"attributes":${object.attributes}`,
+    members({ sensitive_attributes: object.sensitivePaths.map(pathToJson) }),
+    identity ? `"identity_schema_version":${identity.version},"identity":${identity.json}` : "",
+    members({
+      private: object.private?.length ? Buffer.from(object.private).toString("base64") : undefined,
+      dependencies: dependencies.length > 0 ? dependencies : undefined,
+      create_before_destroy: object.createBeforeDestroy || undefined,
+    }),
+  ];
+  const text = parts.filter(Boolean).join(",");
+  objectTexts.set(object, text);
+  return text;
+}
+
+function pathToJson(path: SensitivePath): object[] {
+  return path.map(({ kind, key }) =>
+    kind === "attribute"
+      ? { type: "get_attr", value: key }
+      : { type: "index", value: { value: key, type: typeof key } },
+  );
+}
+
+export function objectIdToJson({ address, deposed }: ObjectId): object {
+  return { ...resourceFields(address), index_key: address.key, deposed };
+}
+
+export function parseObjectId(fields: Fields): ObjectId {
+  return identify(parseResourceAddress(fields), fields);
+}
+
+export function parseResourceEntry(entry: Fields): StateObject[] {
+  const resource = parseResourceAddress(entry);
+  const shared = parseProvider(entry);
+  return entry.objects("instances").map((instance) => {
+    const provider = parseProvider(instance) ?? shared ?? entry.invalid("provider", "is missing");
+    return parseObject(instance, identify(resource, instance), provider);
+  });
+}
+
+function parseResourceAddress(entry: Fields): ResourceAddress {
+  return {
+    module: entry.optionalString("module") ? entry.parsed("module", parseModulePath) : [],
+    mode: entry.oneOf("mode", ["managed", "data"]),
+    type: entry.string("type"),
+    name: entry.string("name"),
+  };
+}
+
+function identify(resource: ResourceAddress, instance: Fields): ObjectId {
+  const key: InstanceKey = instance.has("index_key") ? instance.key("index_key") : undefined;
+  const deposed = instance.optionalString("deposed") || undefined;
+  if (deposed !== undefined && deposed.length !== 8) instance.invalid("deposed", "must have eight characters");
+  return { address: { ...resource, key }, deposed };
+}
+
+function parseProvider(fields: Fields): ProviderAddress | undefined {
+  return fields.optionalString("provider") ? fields.parsed("provider", parseCurrentOrLegacyProvider) : undefined;
+}
+
+/** Terraform 0.12 wrote `provider.aws.west`, with no registry or namespace: `-` stands for the missing one. */
+function parseCurrentOrLegacyProvider(text: string): ProviderAddress {
+  const legacy = /^((?:module\.[\w-]+\.)*)provider\.([\w-]+)(?:\.([\w-]+))?$/.exec(text);
+  if (!legacy) return parseProviderAddress(text);
+  const [, modules = "", type, alias] = legacy;
+  const module = modules.split(".").filter((_, index) => index % 2 === 1);
+  return { module, source: type === "terraform" ? BUILTIN_PROVIDER : `${DEFAULT_REGISTRY}/-/${type}`, alias };
+}
+
+function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress): StateObject {
+  const flat = instance.has("attributes") ? undefined : instance.optionalObject("attributes_flat");
+  const privateData = instance.optionalString("private");
+  return {
+    ...id,
+    provider,
+    tainted: instance.has("status") && instance.oneOf("status", ["", "tainted"]) === "tainted",
+    schemaVersion: instance.count("schema_version"),
+    attributes: instance.text("attributes") ?? "{}",
+    flatAttributes: flat && Object.fromEntries(flat.names().map((name) => [name, flat.string(name)])),
+    sensitivePaths: instance.objectLists("sensitive_attributes").map((steps) => steps.map(parseStep)),
+    identity: parseIdentity(instance),
+    private: privateData ? Buffer.from(privateData, "base64") : undefined,
+    dependencies: instance.strings("dependencies").map(withoutInstanceKeys).sort(compareStrings),
+    createBeforeDestroy: instance.flag("create_before_destroy"),
+  };
+}
+
+function parseIdentity(instance: Fields): StateObject["identity"] {
+  const json = instance.text("identity");
+  return json === undefined ? undefined : { version: instance.count("identity_schema_version"), json };
+}
+
+function parseStep(step: Fields): SensitivePath[number] {
+  if (step.oneOf("type", ["get_attr", "index"]) === "get_attr") return { kind: "attribute", key: step.string("value") };
+  return { kind: "index", key: step.object("value").key("value") };
+}
+
+/** Old releases recorded dependencies with the keys of their modules. */
+function withoutInstanceKeys(address: string): string {
+  return address.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, "");
+}

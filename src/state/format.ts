@@ -1,0 +1,87 @@
+import { COMPATIBLE_VERSION } from "../addresses/release.ts";
+import { compareKeys, formatModule, formatResource } from "../addresses/resource.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
+import { compareStrings } from "../values/order.ts";
+import { Fields } from "./fields.ts";
+import { formatResourceEntry, parseResourceEntry } from "./format-objects.ts";
+import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
+import { formatObjectId, State, type StateObject } from "./state.ts";
+
+const FORMAT_VERSION = 4;
+
+/** A state as it is stored. */
+export interface Snapshot {
+  readonly state: State;
+  /** Stays the same for the whole life of a state. Empty where nothing is stored yet. */
+  readonly lineage: string;
+  /** Rises with each change. */
+  readonly serial: number;
+}
+
+/** State format 4. */
+export function formatState({ state, lineage, serial }: Snapshot): string {
+  return withHeader(formatContent(state), lineage, serial);
+}
+
+/** All of the text but its header. Two states are equal when this is. */
+export function formatContent(state: State): string {
+  const resources = groupByResource(state.objects()).map(formatResourceEntry).join(",");
+  return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}`;
+}
+
+export function withHeader(content: string, lineage: string, serial: number): string {
+  const header = JSON.stringify({ version: FORMAT_VERSION, terraform_version: COMPATIBLE_VERSION, serial, lineage });
+  return `${header.slice(0, -1)},${content}}\n`;
+}
+
+function groupByResource(objects: readonly StateObject[]): [StateObject, ...StateObject[]][] {
+  const groups = new Map<string, { order: string; objects: [StateObject, ...StateObject[]] }>();
+  for (const object of objects) {
+    const { address } = object;
+    const name = formatResource(address);
+    const group = groups.get(name);
+    if (group) group.objects.push(object);
+    else {
+      const order = [formatModule(address.module), address.mode, address.type, address.name].join("\0");
+      groups.set(name, { order, objects: [object] });
+    }
+  }
+  const sorted = [...groups.values()].sort((a, b) => compareStrings(a.order, b.order));
+  return sorted.map((group) => group.objects.sort(compareObjects));
+}
+
+function compareObjects(a: StateObject, b: StateObject): number {
+  return compareKeys(a.address.key, b.address.key) || compareStrings(a.deposed ?? "", b.deposed ?? "");
+}
+
+/** Reads format 4, refusing whatever is damaged. `name` says in messages where the text is from. */
+export function parseState(source: string | Uint8Array, name: string): Snapshot & { readonly writerVersion: string } {
+  const document = Fields.parse(source, name);
+  checkVersion(document, name);
+  const state = new State();
+  for (const entry of document.objects("resources")) {
+    for (const object of parseResourceEntry(entry)) {
+      if (state.get(object)) entry.invalid("instances", `holds ${formatObjectId(object)} twice`);
+      state.put(object);
+    }
+  }
+  state.outputs = parseOutputs(document);
+  state.checks = parseChecks(document);
+  return {
+    state,
+    lineage: document.optionalString("lineage") ?? "",
+    serial: document.count("serial"),
+    writerVersion: document.optionalString("terraform_version") ?? "",
+  };
+}
+
+function checkVersion(document: Fields, name: string): void {
+  if (!document.has("version")) document.invalid("version", "is missing, so this is not a state");
+  const version = document.count("version");
+  if (version === FORMAT_VERSION) return;
+  const remedy =
+    version > FORMAT_VERSION
+      ? "Use the release that wrote it, or a newer one."
+      : "It dates from before Terraform 0.12: apply once with OpenTofu to upgrade it.";
+  fail("Unsupported state format", `${name} has format ${version}, and Tufa reads format ${FORMAT_VERSION}. ${remedy}`);
+}

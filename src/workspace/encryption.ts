@@ -1,0 +1,27 @@
+import { formatKey, formatModule, type InstanceAddress, withinModule } from "../addresses/resource.ts";
+import { Cipher } from "../state/encryption/cipher.ts";
+import type { RootModule } from "./backend-config.ts";
+import type { Context } from "./context.ts";
+
+export interface Encryption {
+  readonly state: Cipher;
+  readonly plan: Cipher;
+  /** For the state that one `terraform_remote_state` data source reads. */
+  remoteState(address: InstanceAddress): Cipher;
+}
+
+/** From the `encryption` blocks and TF_ENCRYPTION, which overrides them. Keys are fetched when first used. */
+export async function loadEncryption(context: Context, root: RootModule | undefined): Promise<Encryption> {
+  const configured = root?.module.encryption.length || context.env.TF_ENCRYPTION?.trim();
+  const ciphers = configured
+    ? await (await import("./encryption-methods.ts")).configuredCiphers(context, root)
+    : undefined;
+  return {
+    state: ciphers?.get("state") ?? new Cipher("state"),
+    plan: ciphers?.get("plan") ?? new Cipher("plan"),
+    remoteState({ module, name, key }) {
+      const label = withinModule(formatModule(module), name + formatKey(key)).replace(/^module\./, "");
+      return ciphers?.get(`remote_state_data_source.${label}`) ?? ciphers?.get("default") ?? new Cipher("state");
+    },
+  };
+}
