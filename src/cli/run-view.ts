@@ -12,7 +12,7 @@ import type { Terminal } from "./terminal.ts";
 export interface RunView {
   readonly emit: Emit;
   plan(plan: Plan): void;
-  applied(plan: Plan): void;
+  applied(plan: Plan, operation: "apply" | "destroy"): void;
   outputs(outputs: ReadonlyMap<string, StateOutput>): void;
   /** What to type next. Programs and pipelines do without. */
   advise(text: string): void;
@@ -25,8 +25,6 @@ interface ViewFlags {
   readonly concise: boolean;
   readonly "show-sensitive"?: boolean;
 }
-
-const operationOf = (plan: Plan): "apply" | "destroy" => (plan.mode === "destroy" ? "destroy" : "apply");
 
 function textView(terminal: Terminal, flags: ViewFlags): RunView {
   const { style } = terminal;
@@ -45,10 +43,10 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
   return {
     emit: (event) => (event.type === "warning" ? terminal.report(event.diagnostic) : progress.emit(event)),
     plan: (plan) => write(renderPlan(plan, style, listing)),
-    applied(plan) {
+    applied(plan, operation) {
       progress.close();
       terminal.showDiagnostics();
-      write(renderApplied(summarize(plan.changes), operationOf(plan), style));
+      write(renderApplied(summarize(plan.changes), operation, style));
     },
     outputs(outputs) {
       if (outputs.size > 0) write(`\n${style.bold(style.green("Outputs:"))}\n\n${renderOutputs(outputs, listing)}`);
@@ -68,7 +66,7 @@ function jsonView(terminal: Terminal): RunView {
   return {
     emit: (event) => stream.emit(event),
     plan: (plan) => stream.plan(plan),
-    applied: (plan) => stream.applied(summarize(plan.changes), operationOf(plan)),
+    applied: (plan, operation) => stream.applied(summarize(plan.changes), operation),
     outputs: (outputs) => stream.outputs(outputs),
     advise: () => undefined,
     pause: () => stream.close(),

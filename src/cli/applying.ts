@@ -1,0 +1,56 @@
+import { fail } from "../diagnostics/diagnostic.ts";
+import { hasChanges, type PlanMode } from "../engine/plan.ts";
+import { applySaved, planAndApply } from "../workspace/apply.ts";
+import type { Question } from "../workspace/context.ts";
+import type { SavedPlan } from "../workspace/plan.ts";
+import { readPlanFile } from "../workspace/plan-file.ts";
+import type { Invocation } from "./command.ts";
+import { flag } from "./flags.ts";
+import { planFlags, planOptions } from "./plan-flags.ts";
+import { withRunView } from "./run-view.ts";
+
+export const applyFlags = { "auto-approve": flag.boolean("Do not ask before going ahead."), ...planFlags };
+
+type ApplyInvocation = Invocation<typeof applyFlags>;
+
+/** Wrappers recognise these questions by their words, and answer them. */
+function questionFor(mode: PlanMode, workspace: string): Question {
+  const where = workspace === "default" ? "" : ` in workspace "${workspace}"`;
+  const final = "There is no undo. Only 'yes' will be accepted to confirm.";
+  if (mode === "destroy") {
+    const description = `Tufa is about to destroy everything listed above.\n${final}`;
+    return { title: `Do you really want to destroy all resources${where}?`, description };
+  }
+  if (mode === "refresh-only") {
+    const description = `Only the state changes; no real object is touched.\n${final}`;
+    return { title: `Would you like to update the state${where} to reflect these detected changes?`, description };
+  }
+  const description = "Tufa is about to make the changes listed above.\nOnly 'yes' will be accepted to approve.";
+  return { title: `Do you want to perform these actions${where}?`, description };
+}
+
+/** Plans, asks and applies; or applies a saved plan. Returns the exit status. */
+export function runApply(invocation: ApplyInvocation, given: { planFile?: string; mode?: "destroy" }): Promise<number> {
+  const { flags, context, terminal, confirm } = invocation;
+  return withRunView(invocation, async (view) => {
+    const options = { ...planOptions(invocation, "OperationTypeApply", given.mode), onEvent: view.emit };
+    if (flags.json && !given.planFile && !flags["auto-approve"]) {
+      fail("Plan file or -auto-approve required", "With -json there is nobody to ask for approval.");
+    }
+    const approve = async ({ plan, backend }: SavedPlan): Promise<boolean> => {
+      view.plan(plan);
+      return flags["auto-approve"] || !hasChanges(plan) || confirm(questionFor(plan.mode, backend.workspace));
+    };
+
+    const result = given.planFile
+      ? await applySaved(context, await readPlanFile(context, given.planFile, options), options)
+      : await planAndApply(context, { ...options, approve });
+    if (!result) {
+      terminal.print(options.mode === "destroy" ? "Destroy cancelled." : "Apply cancelled.");
+      return 1;
+    }
+    view.applied(result.plan, given.mode ?? "apply");
+    if (!given.mode) view.outputs(result.outputs);
+    return 0;
+  });
+}

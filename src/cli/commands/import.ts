@@ -1,0 +1,40 @@
+import path from "node:path";
+import { parseInstance } from "../../addresses/parse.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { importObject } from "../../workspace/import.ts";
+import { defineCommand } from "../command.ts";
+import { flag } from "../flags.ts";
+import { idleSelectionFlags, parallelismFlag, parallelismOf } from "../plan-flags.ts";
+import { withRunView } from "../run-view.ts";
+import { inputFlag, lockFlags, remoteVersionFlag, statePathFlags, variableFlags } from "../shared-flags.ts";
+import { writeAccess } from "../state-flags.ts";
+
+export default defineCommand({
+  summary: "Adopt an existing object as an instance of a configured resource.",
+  description: "The provider's documentation says what the ID of each type looks like.",
+  arguments: ["ADDRESS", "ID"],
+  flags: {
+    config: flag.string("DIR", "Must be the working directory. For another, use -chdir."),
+    ...variableFlags,
+    ...inputFlag,
+    ...parallelismFlag,
+    ...lockFlags,
+    ...statePathFlags,
+    ...remoteVersionFlag,
+    ...idleSelectionFlags,
+  },
+  async run(invocation) {
+    const { args, flags, context, terminal } = invocation;
+    const [address = "", id = ""] = args;
+    if (path.resolve(context.dir, flags.config ?? ".") !== context.dir) {
+      fail("Unsupported -config flag", "The configuration and its state go together. Use -chdir to work elsewhere.");
+    }
+    const options = { ...writeAccess(invocation, "import"), parallelism: parallelismOf(flags) };
+    await withRunView(invocation, (view) =>
+      importObject(context, parseInstance(address), id, { ...options, onEvent: view.emit }),
+    );
+    terminal.print(
+      terminal.style.green(`\nImport successful!\n\n${address} is now in the state, and Tufa manages it.`),
+    );
+  },
+});
