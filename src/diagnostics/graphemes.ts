@@ -1,5 +1,5 @@
 /** Every character of such a text is a grapheme of its own. A carriage return is left out: it joins a line feed. */
-const ONE_UNIT_EACH = /^[^\r\u0300-\uffff]*$/;
+const ONE_UNIT_EACH = /^[^\u0300-\uffff\r]*$/;
 
 /** `Intl.Segmenter` is quadratic in the length of its input on Node 20, so it gets short pieces. */
 const CHUNK_LENGTH = 256;
