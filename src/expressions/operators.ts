@@ -91,26 +91,34 @@ export function evaluateUnary(node: Unary, frame: Frame): Value {
 export function evaluateBinary(node: Binary, frame: Frame): Value {
   const start = frame.checkpoint;
   let value = frame.value(node.first);
-  let leftSource = node.first;
-  for (const { operator: symbol, operand: rightSource } of node.rest) {
-    const operator = OPERATORS[symbol];
+  for (let index = 0, link = node.rest[0]; link; link = node.rest[++index]) {
     const middle = frame.checkpoint;
-    const given = frame.value(rightSource);
-    const left = operandOf(value, operator.operand, symbol, leftSource, frame);
-    const right = operandOf(given, operator.operand, symbol, rightSource, frame);
-    leftSource = node;
-    if (!left || !right) {
-      value = unknownValue(operator.result);
-      continue;
-    }
-    const isLogical = symbol === "&&" || symbol === "||";
-    const settled = isLogical ? shortCircuit(symbol === "||", left, right, start, middle, frame) : undefined;
-    const marks = left.marks | right.marks;
-    if (settled) value = mark(settled, marks);
-    else if (frame.failedSince(start)) value = mark(unknownValue(operator.result), marks);
-    else value = apply(symbol, left, right, node, frame);
+    value = combine(value, frame.value(link.operand), { node, link, start, middle }, frame);
   }
   return value;
+}
+
+/** One operator of a run. The left side's problems begin at the checkpoint `start`, and the right side's at `middle`. */
+interface Application {
+  readonly node: Binary;
+  readonly link: Binary["rest"][number];
+  readonly start: number;
+  readonly middle: number;
+}
+
+function combine(givenLeft: Value, givenRight: Value, application: Application, frame: Frame): Value {
+  const { node, link, start } = application;
+  const symbol = link.operator;
+  const operator = OPERATORS[symbol];
+  const left = operandOf(givenLeft, operator.operand, symbol, link === node.rest[0] ? node.first : node, frame);
+  const right = operandOf(givenRight, operator.operand, symbol, link.operand, frame);
+  if (!left || !right) return unknownValue(operator.result);
+  const marks = left.marks | right.marks;
+  const settled = symbol === "&&" || symbol === "||" ? shortCircuit(left, right, application, frame) : undefined;
+  if (settled) return mark(settled, marks);
+  return frame.failedSince(start)
+    ? mark(unknownValue(operator.result), marks)
+    : apply(symbol, left, right, node, frame);
 }
 
 function apply(symbol: BinaryOperator, left: Value, right: Value, node: Binary, frame: Frame): Value {
@@ -129,16 +137,15 @@ function apply(symbol: BinaryOperator, left: Value, right: Value, node: Binary, 
 
 /**
  * Where one side of `&&` or `||` decides the result, or may yet do so, the errors of the other side are taken back.
- * Null counts as false here. The left side's problems begin at `start`, and the right side's at `middle`.
+ * Null counts as false here.
  */
 function shortCircuit(
-  deciding: boolean,
   left: Value,
   right: Value,
-  start: number,
-  middle: number,
+  { link, start, middle }: Application,
   frame: Frame,
 ): Value | undefined {
+  const deciding = link.operator === "||";
   const decides = (side: Value): boolean => side.kind !== "unknown" && isTrue(side) === deciding;
   const bothUnknown = left.kind === "unknown" && right.kind === "unknown";
   if (bothUnknown && middle > start) return undefined;

@@ -12,17 +12,31 @@ import { evaluateText } from "../../support/evaluation.ts";
 
 /** Fills each `N`, `B`, `S` and `L` of a form with an expression of a number, a bool, a string and a list. */
 const FORMS = {
-  N: [["n", "1", "2.5"], ["(N + N)", "(N * N)", "(N % N)", "-(N)", "(B ? N : N)", "length(L)"]],
-  B: [["b", "true", "false"], ["(B && B)", "(B || B)", "!B", "(N < N)", "(N >= N)", "(N == N)", "(S != S)", "(L == L)"]],
-  S: [["s", '"x-"'], ['"x-${S}"', '"e${S}${N}"', "(B ? S : S)", "(B ? N : S)", '"%{ for x in L }${x}%{ endfor }"', "L[0]"]],
-  L: [["l", 'tolist(["a"])'], ["tolist([S, S])", "(B ? L : L)", "L[*]", "tolist(toset(L))", "tolist([for x in L : S if B])"]],
+  N: [
+    ["n", "1", "2.5"],
+    ["(N + N)", "(N * N)", "(N % N)", "-(N)", "(B ? N : N)", "length(L)"],
+  ],
+  B: [
+    ["b", "true", "false"],
+    ["(B && B)", "(B || B)", "!B", "(N < N)", "(N >= N)", "(N == N)", "(S != S)", "(L == L)"],
+  ],
+  S: [
+    ["s", '"x-"'],
+    ['"x-${S}"', '"e${S}${N}"', "(B ? S : S)", "(B ? N : S)", '"%{ for x in L }${x}%{ endfor }"', "L[0]"],
+  ],
+  L: [
+    ["l", 'tolist(["a"])'],
+    ["tolist([S, S])", "(B ? L : L)", "L[*]", "tolist(toset(L))", "compact([for x in L : S if B])"],
+  ],
 };
 
 function expressions(sort: keyof typeof FORMS, depth: number): fc.Arbitrary<string> {
   const [leaves = [], branches = []] = FORMS[sort];
   return fc.constantFrom(...leaves, ...(depth > 0 ? branches : [])).chain((form) => {
     const parts = form.split(/\b([NBSL])\b/).map((part) => {
-      return part === "N" || part === "B" || part === "S" || part === "L" ? expressions(part, depth - 1) : fc.constant(part);
+      return part === "N" || part === "B" || part === "S" || part === "L"
+        ? expressions(part, depth - 1)
+        : fc.constant(part);
     });
     return fc.tuple(...parts).map((filled) => filled.join(""));
   });
@@ -32,7 +46,9 @@ const inputs = fc.record({
   n: fc.integer({ min: -2, max: 3 }).map((n) => fromPlain(n)),
   b: fc.boolean().map((b) => fromPlain(b)),
   s: fc.constantFrom("", "a", "x-", "\u0301").map(stringValue),
-  l: fc.array(fc.constantFrom("a", "b").map(stringValue), { maxLength: 3 }).map((items) => listValue(stringType, items)),
+  l: fc
+    .array(fc.constantFrom("a", "b").map(stringValue), { maxLength: 3 })
+    .map((items) => listValue(stringType, items)),
 });
 
 function keepsPromise(planned: Value, actual: Value): boolean {
@@ -56,7 +72,10 @@ test("a known result never contradicts the one found while its inputs were unkno
     } catch (cause) {
       return cause instanceof TufaError;
     }
-    const blurred = Object.entries(known).map(([name, value]) => [name, hidden.includes(name) ? unknownValue(value.type) : value]);
+    const blurred = Object.entries(known).map(([name, value]) => [
+      name,
+      hidden.includes(name) ? unknownValue(value.type) : value,
+    ]);
     return keepsPromise(evaluateText(text, Object.fromEntries(blurred)), actual);
   };
   const hidden = fc.subarray(["n", "b", "s", "l"], { minLength: 1 });
