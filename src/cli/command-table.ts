@@ -6,8 +6,15 @@ type Load = () => Promise<{ default: Command }>;
 export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   // In order of name.
   ["force-unlock", () => import("./commands/force-unlock.ts")],
+  ["output", () => import("./commands/output.ts")],
+  ["state list", () => import("./commands/state-list.ts")],
+  ["state mv", () => import("./commands/state-mv.ts")],
   ["state pull", () => import("./commands/state-pull.ts")],
   ["state push", () => import("./commands/state-push.ts")],
+  ["state replace-provider", () => import("./commands/state-replace-provider.ts")],
+  ["state rm", () => import("./commands/state-rm.ts")],
+  ["taint", () => import("./commands/taint.ts")],
+  ["untaint", () => import("./commands/untaint.ts")],
   ["version", () => import("./commands/version.ts")],
   ["workspace delete", () => import("./commands/workspace-delete.ts")],
   ["workspace list", () => import("./commands/workspace-list.ts")],

@@ -43,6 +43,8 @@ export interface StateSession extends Recorder, Snapshot {
   /** Whether anything is stored. */
   readonly exists: boolean;
   readonly workspaceName: string;
+  /** Where it is stored, as messages name it. */
+  readonly location: string;
   readonly backend: BackendChoice;
   readonly planCipher: Cipher;
   /** Stores the state unless it is unchanged. If the backend refuses, leaves errored.tfstate and throws. */
@@ -77,6 +79,7 @@ export async function openState(context: Context, root: RootModule, options: Sta
         return keeper.exists;
       },
       workspaceName,
+      location: store.location,
       backend: toChoice(config, workspaceName),
       planCipher: encryption.plan,
       record: (entry) => keeper.record(entry),
