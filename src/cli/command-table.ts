@@ -6,7 +6,11 @@ type Load = () => Promise<{ default: Command }>;
 export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   // In order of name.
   ["force-unlock", () => import("./commands/force-unlock.ts")],
+  ["get", () => import("./commands/get.ts")],
+  ["init", () => import("./commands/init.ts")],
   ["output", () => import("./commands/output.ts")],
+  ["providers lock", () => import("./commands/providers-lock.ts")],
+  ["providers mirror", () => import("./commands/providers-mirror.ts")],
   ["state list", () => import("./commands/state-list.ts")],
   ["state mv", () => import("./commands/state-mv.ts")],
   ["state pull", () => import("./commands/state-pull.ts")],

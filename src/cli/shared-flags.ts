@@ -47,6 +47,10 @@ export const statePathFlags = {
   backup: flag.string("FILE", 'Keep the previous state in this file; "-" keeps none.'),
 };
 
+export const platformFlag = {
+  platform: flag.list("OS_ARCH", "A platform to fetch packages for, instead of this one. May be repeated."),
+};
+
 export const remoteVersionFlag = {
   "ignore-remote-version": flag.boolean("Has no effect: it concerns the remote and cloud backends."),
 };

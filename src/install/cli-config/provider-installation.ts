@@ -1,0 +1,83 @@
+import path from "node:path";
+import { normalizeHostname } from "../../addresses/hostname.ts";
+import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
+import { normalizeProviderPart, parseProviderSource } from "../../addresses/provider-source.ts";
+import { didYouMean } from "../../diagnostics/suggest.ts";
+import type { Settings } from "./settings.ts";
+
+const METHODS = ["direct", "filesystem_mirror", "network_mirror", "oci_mirror", "dev_overrides"];
+
+export type InstallationPlace =
+  | { readonly kind: "direct" }
+  | { readonly kind: "filesystem_mirror"; readonly path: string }
+  | { readonly kind: "network_mirror"; readonly url: string }
+  | { readonly kind: "oci_mirror" };
+
+export type InstallationMethod = InstallationPlace & {
+  /** Fully qualified sources, with `*` for any part. An empty `include` means every provider. */
+  readonly include?: readonly string[];
+  readonly exclude?: readonly string[];
+  readonly downloadRetries?: number;
+};
+
+export interface ProviderInstallation {
+  readonly methods: readonly InstallationMethod[];
+  /** Absolute folders, by provider source. */
+  readonly devOverrides: ReadonlyMap<string, string>;
+}
+
+export function decodeProviderInstallation(block: Settings, baseDir: string): ProviderInstallation {
+  const methods: InstallationMethod[] = [];
+  const devOverrides = new Map<string, string>();
+  for (const [kind, settings] of block.children()) {
+    if (kind === "dev_overrides") {
+      for (const [source, dir] of settings.stringItems()) {
+        devOverrides.set(parseProviderSource(source), path.resolve(baseDir, dir));
+      }
+      continue;
+    }
+    methods.push({
+      ...decodePlace(kind, settings, baseDir),
+      include: settings.strings("include").map((text) => decodePattern(text, settings)),
+      exclude: settings.strings("exclude").map((text) => decodePattern(text, settings)),
+      downloadRetries: settings.count("download_retry_count"),
+    });
+  }
+  return { methods, devOverrides };
+}
+
+function decodePlace(kind: string, settings: Settings, baseDir: string): InstallationPlace {
+  const required = (name: string): string => settings.string(name) || settings.invalid(`${kind} needs a ${name}`);
+  switch (kind) {
+    case "direct":
+    case "oci_mirror":
+      return { kind };
+    case "filesystem_mirror":
+      return { kind, path: path.resolve(baseDir, required("path")) };
+    case "network_mirror":
+      return { kind, url: required("url") };
+    default:
+      return settings.invalid(
+        `there is no installation method "${kind}".${didYouMean(kind, METHODS)}`.replace(/[.?]$/, ""),
+      );
+  }
+}
+
+function decodePattern(text: string, settings: Settings): string {
+  const given = text.split("/");
+  const parts = (given.length === 2 ? [DEFAULT_REGISTRY, ...given] : given).map((part, index) => {
+    if (part === "*") return part;
+    return index === 0 ? normalizeHostname(part) : normalizeProviderPart(part);
+  });
+  if (parts.length !== 3 || parts.includes(undefined)) {
+    settings.invalid(`${JSON.stringify(text)} is not a provider pattern such as "example.com/acme/*"`);
+  }
+  return parts.join("/");
+}
+
+export function methodServes({ include = [], exclude = [] }: InstallationMethod, source: string): boolean {
+  const parts = source.split("/");
+  const matches = (pattern: string): boolean =>
+    pattern.split("/").every((part, index) => part === "*" || part === parts[index]);
+  return (include.length === 0 || include.some(matches)) && !exclude.some(matches);
+}

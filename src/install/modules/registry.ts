@@ -1,0 +1,58 @@
+import {
+  formatRegistryPackage,
+  parseModuleSource,
+  type RegistrySource,
+  type RemoteSource,
+} from "../../addresses/module-source.ts";
+import { compareVersions, formatVersion, tryParseVersion } from "../../addresses/version.ts";
+import { type Constraints, formatConstraints, satisfies } from "../../addresses/version-constraints.ts";
+import { onceEach } from "../installation.ts";
+import { type Document, jsonOf, unlessNotFound } from "../network/http.ts";
+import type { Services } from "../network/services.ts";
+import { listMember, stringMember } from "../untrusted-json.ts";
+import { resolveSource } from "./web.ts";
+
+/** A client of the module registry protocol that asks each question once. */
+export class ModuleRegistry {
+  private readonly ask: (path: string) => Promise<Document>;
+
+  constructor(services: Services) {
+    this.ask = onceEach((path) => {
+      const [hostname = "", ...steps] = path.split("/");
+      return services.ask(hostname, "modules.v1", steps);
+    });
+  }
+
+  async newestVersion(source: RegistrySource, constraints: Constraints): Promise<string> {
+    const document = await this.ask(`${formatRegistryPackage(source)}/versions`).catch(unlessNotFound);
+    if (!document) throw new Error(`the registry ${source.hostname} has no such module`);
+    const versions = listMember(listMember(jsonOf(document), "modules")[0], "versions")
+      .flatMap((each) => tryParseVersion(stringMember(each, "version") ?? "") ?? [])
+      .sort(compareVersions);
+    const chosen = versions.findLast((version) => satisfies(version, constraints));
+    if (chosen) return formatVersion(chosen);
+    const newest = versions.findLast((version) => version.prerelease === "");
+    if (!newest) throw new Error("it has no release. A prerelease is used only if the version names it exactly");
+    throw new Error(`no version matches "${formatConstraints(constraints)}". The newest is ${formatVersion(newest)}`);
+  }
+
+  /** Where the version's files really are. */
+  async location(source: RegistrySource, version: string): Promise<RemoteSource> {
+    const document = await this.ask(`${formatRegistryPackage(source)}/${version}/download`);
+    const inBody = document.body.length > 0 && !document.header("x-terraform-get");
+    const given = inBody ? stringMember(jsonOf(document), "location") : document.header("x-terraform-get");
+    if (!given) throw new Error("the registry did not say where to download it");
+    return parseRemoteAddress(resolveSource(given, document));
+  }
+}
+
+/** For an address that a server gave. It is not quoted in the error, since it may be signed. */
+export function parseRemoteAddress(text: string): RemoteSource {
+  try {
+    const source = parseModuleSource(text);
+    if (source.kind === "remote") return source;
+  } catch {
+    // Reported below.
+  }
+  throw new Error("the server answered with something other than the address of a remote package");
+}

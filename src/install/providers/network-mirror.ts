@@ -1,0 +1,39 @@
+import { domainToASCII } from "node:url";
+import { splitProviderSource } from "../../addresses/provider-source.ts";
+import { tryParseVersion } from "../../addresses/version.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { type Document, jsonOf, resolveUrl, unlessNotFound } from "../network/http.ts";
+import { describeUrl } from "../network/redact.ts";
+import { below, type Services } from "../network/services.ts";
+import { entriesOf, member, stringMember, stringsMember } from "../untrusted-json.ts";
+import type { Origin } from "./origin.ts";
+
+/** A server of the provider network mirror protocol. */
+export function networkMirror(address: string, services: Services, retries?: number): Origin {
+  if (!URL.canParse(address) || !/^https:/i.test(address)) {
+    fail("Invalid URL for provider installation source", "A network mirror's address must be an https URL.");
+  }
+  const base = new URL(address);
+  const read = (source: string, file: string): Promise<Document | undefined> => {
+    const { hostname, namespace, type } = splitProviderSource(source);
+    const host = hostname.replace(/^[^:]+/, (name) => domainToASCII(name));
+    return services.get(base.host, below(base, [host, namespace, type, file])).catch(unlessNotFound);
+  };
+  return {
+    describe: () => `the mirror at ${describeUrl(base)}`,
+    async versions(source) {
+      const index = await read(source, "index.json");
+      return index && entriesOf(member(jsonOf(index), "versions")).flatMap(([text]) => tryParseVersion(text) ?? []);
+    },
+    async find({ source, version }, platform) {
+      const document = await read(source, `${version}.json`);
+      const archive = document && member(member(jsonOf(document), "archives"), platform);
+      if (!document || !archive) return undefined;
+      const url = resolveUrl(stringMember(archive, "url"), document.url);
+      const authorization = url.origin === base.origin ? await services.authorization(base.host) : undefined;
+      const hashes = stringsMember(archive, "hashes");
+      const trust = hashes.length > 0 ? "verified checksum" : "unauthenticated";
+      return { location: { kind: "url", url, authorization, retries }, hashes, trust };
+    },
+  };
+}

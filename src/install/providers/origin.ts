@@ -1,0 +1,26 @@
+import type { Version } from "../../addresses/version.ts";
+import type { ProviderRelease } from "../events.ts";
+import type { Download } from "../network/http.ts";
+
+/** A place that has provider packages: a registry, a mirror, or several of those. */
+export interface Origin {
+  /** For messages. */
+  describe(source: string): string;
+  /** Undefined if it does not know the provider. */
+  versions(source: string): Promise<readonly Version[] | undefined>;
+  /** Undefined if it has no such package. */
+  find(release: ProviderRelease, platform: string): Promise<Offer | undefined>;
+}
+
+/** Where one package is, and what its origin says about it. */
+export interface Offer {
+  readonly location:
+    | { readonly kind: "directory" | "archive"; readonly path: string }
+    | ({ readonly kind: "url" } & Omit<Download, "name">);
+  /** If there are any, the package must match one. */
+  readonly hashes: readonly string[];
+  /** The checksums of all platforms' packages, where the origin can be trusted for them. */
+  readonly releaseHashes?: readonly string[];
+  /** How the package is authenticated, in a few words. */
+  readonly trust: string;
+}

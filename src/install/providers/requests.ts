@@ -1,0 +1,52 @@
+import { displayProviderSource } from "../../addresses/provider-source.ts";
+import { formatVersion, parseVersion } from "../../addresses/version.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import type { ProviderRequest } from "../../providers/provider.ts";
+import type { ProviderRelease } from "../events.ts";
+import type { Expectation } from "./installed.ts";
+import { type Locks, lockedHashes } from "./lock-file.ts";
+
+/** Stands for the version of a zip file that a request names by URL alone. */
+const UNVERSIONED = "0.0.0";
+const CHECKSUM = /^(?:h1:[A-Za-z0-9+/]{43}=|zh:[0-9a-f]{64})$/;
+
+/** The package that a request stands for. */
+export interface RequestedPackage extends ProviderRelease {
+  readonly downloadUrl?: string;
+  readonly expectations: readonly Expectation[];
+}
+
+export function followsLockFile(request: ProviderRequest): boolean {
+  return request.version === undefined && request.downloadUrl === undefined;
+}
+
+/** Checks the request. Undefined means that it leaves the version to the lock file, which has none. */
+export function requestedPackage(request: ProviderRequest, locks: Locks): RequestedPackage | undefined {
+  const { source, downloadUrl, checksums = [] } = request;
+  const invalid = (problem: string): never =>
+    fail("Invalid provider request", `The request for ${displayProviderSource(source)} ${problem}.`);
+  const malformed = checksums.find((checksum) => !CHECKSUM.test(checksum));
+  if (malformed !== undefined) {
+    invalid(`has the checksum ${JSON.stringify(malformed)}. Write "h1:" or "zh:" and a SHA-256, as a lock file does`);
+  }
+  const named = request.version === undefined ? undefined : formatVersion(parseVersion(request.version));
+  const own = { hashes: checksums, from: "the provider's request" };
+
+  if (downloadUrl !== undefined) {
+    if (!URL.canParse(downloadUrl) || !/^(?:https?|file):/.test(downloadUrl)) {
+      invalid("needs a download URL that starts with https:, http: or file:");
+    }
+    if (!named && !new URL(downloadUrl).pathname.endsWith(".zip")) {
+      invalid("needs a version, since its download URL is not that of one zip file");
+    }
+    return { source, version: named ?? UNVERSIONED, downloadUrl, expectations: [own] };
+  }
+  const lock = locks.get(source);
+  const version = named ?? lock?.version;
+  if (version === undefined) return undefined;
+  return { source, version, expectations: [lockExpectation(lockedHashes(lock, version)), own] };
+}
+
+export function lockExpectation(hashes: readonly string[]): Expectation {
+  return { hashes, from: "the dependency lock file" };
+}

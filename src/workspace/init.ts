@@ -1,0 +1,159 @@
+import path from "node:path";
+import { fail, warning } from "../diagnostics/diagnostic.ts";
+import type { Installation } from "../install/installation.ts";
+import { ModuleInstaller } from "../install/modules/installer.ts";
+import { installProviders, installRequests, selectProviders } from "../install/providers/install.ts";
+import { LOCK_FILE, type Locks, readLocks, sameSelections, writeLocks } from "../install/providers/lock-file.ts";
+import { configuredOrigins, originsOf } from "../install/providers/origins.ts";
+import { followsLockFile } from "../install/providers/requests.ts";
+import { addRequirement, configRequirements, type Requirements } from "../install/providers/requirements.ts";
+import { reattachedEndpoints } from "../providers/plugin/reattach.ts";
+import type { ProviderRequest } from "../providers/provider.ts";
+import { initBackend } from "./backend-init.ts";
+import { loadRoot } from "./config.ts";
+import type { Context } from "./context.ts";
+import { withInstallation } from "./installation.ts";
+import { installedModules, installModules, type ModuleOptions, type ModuleTrees } from "./modules.ts";
+import { overridesWarning } from "./packages.ts";
+import { withState } from "./stored-state.ts";
+
+export interface InitOptions extends ModuleOptions {
+  /** False leaves the backend as an earlier init set it up. */
+  readonly backend?: boolean;
+  /** Each is `name=value` or the name of a file. */
+  readonly backendConfig?: readonly string[];
+  readonly reconfigure?: boolean;
+  readonly migrateState?: boolean;
+  readonly forceCopy?: boolean;
+  readonly lock?: boolean;
+  /** In milliseconds. */
+  readonly lockTimeout?: number;
+  /** A module to copy into the folder first, which must hold no configuration. */
+  readonly fromModule?: string;
+  /** False uses the modules that are already installed. */
+  readonly get?: boolean;
+  /** Filesystem mirrors that replace every other source of providers. */
+  readonly pluginDirs?: readonly string[];
+  readonly lockfile?: "readonly";
+  /** Where no one version of a provider suits all modules, give each module its own. */
+  readonly perModuleVersions?: boolean;
+  /** Providers to install besides those that the modules and the state name. */
+  readonly requests?: readonly ProviderRequest[];
+}
+
+export interface InitResult {
+  /** There is no configuration, so nothing was done. */
+  readonly empty: boolean;
+  /** The names of the lock files, if they changed. */
+  readonly writtenLockFiles: readonly string[];
+}
+
+/** Makes a folder ready for the other use cases: its backend, its modules and its providers. */
+export async function init(context: Context, options: InitOptions = {}): Promise<InitResult> {
+  checkOptions(options);
+  return withInstallation(context, options, async (installation) => {
+    const { emit } = installation;
+    if (options.fromModule) await copyModule(context, installation, options.fromModule);
+    const root = await loadRoot(context, options);
+    if (root.module.files.length === 0 && !options.requests) return { empty: true, writtenLockFiles: [] };
+
+    if (options.backend !== false) {
+      emit({ type: "install_stage", stage: "backend" });
+      await initBackend(context, root, { ...options, onMessage: (text) => emit({ type: "backend_message", text }) });
+    }
+    const trees = await (options.get === false
+      ? installedModules(context, options)
+      : installModules(context, installation, options));
+    const requirements = await allRequirements(context, trees, options);
+    emit({ type: "install_stage", stage: "providers" });
+    return { empty: false, writtenLockFiles: await initProviders(context, installation, requirements, options) };
+  });
+}
+
+function checkOptions({ upgrade, lockfile, reconfigure, migrateState }: InitOptions): void {
+  const summary = "Conflicting options";
+  if (upgrade && lockfile === "readonly")
+    fail(summary, "-upgrade changes the lock file, which -lockfile=readonly forbids.");
+  if (reconfigure && migrateState)
+    fail(summary, "-reconfigure leaves the state behind and -migrate-state moves it. Choose one.");
+}
+
+async function copyModule(context: Context, installation: Installation, source: string): Promise<void> {
+  if ((await loadRoot(context, {})).module.files.length > 0) {
+    fail("Directory is not empty", "-from-module needs a folder that holds no configuration yet.");
+  }
+  await new ModuleInstaller(installation, [], false).copyAsRoot(source);
+}
+
+/** Objects in state need their providers in order to be destroyed, whether or not the configuration has them. */
+async function allRequirements(context: Context, trees: ModuleTrees, options: InitOptions): Promise<Requirements> {
+  const requirements = configRequirements(...trees);
+  const [root] = trees;
+  const stateOptions = {
+    lock: false,
+    useSavedBackend: options.backend === false,
+    requiredProviders: [...requirements.keys()],
+  } as const;
+  const objects = await withState(context, root, stateOptions, async ({ state }) => state.objects());
+  const seen = new Set<string>();
+  for (const { provider, address } of objects) {
+    const module = address.module.map((step) => step.name);
+    const key = [provider.source, ...module].join(" ");
+    if (!seen.has(key)) addRequirement(requirements, provider.source, { module, constraints: [] });
+    seen.add(key);
+  }
+  for (const { source } of options.requests?.filter(followsLockFile) ?? []) {
+    addRequirement(requirements, source, { module: [], constraints: [] });
+  }
+  return requirements;
+}
+
+async function initProviders(
+  context: Context,
+  installation: Installation,
+  requirements: Requirements,
+  options: InitOptions,
+): Promise<string[]> {
+  const overrides = installation.cli.providerInstallation?.devOverrides;
+  if (overrides?.size) context.report(overridesWarning(overrides));
+  const mirrors = (options.pluginDirs ?? []).map(
+    (dir) => ({ kind: "filesystem_mirror", path: path.resolve(context.dir, dir) }) as const,
+  );
+  const origins =
+    mirrors.length > 0 ? originsOf(installation, mirrors) : configuredOrigins(installation, context.originalDir);
+
+  // A provider that somebody else runs is neither installed nor locked, though a lock that it already has stays.
+  const unmanaged = reattachedEndpoints(context.env);
+  const previous = readLocks(context.dir);
+  const kept = [...previous].filter(([source]) => unmanaged.has(source) && requirements.has(source));
+  const managed = new Map([...requirements].filter(([source]) => !unmanaged.has(source)));
+
+  const selected = await selectProviders(installation, managed, { ...options, origins, locks: previous });
+  if (options.lockfile === "readonly") checkSameProviders(previous, new Map([...kept, ...selected]));
+  const locks = new Map([...kept, ...(await installProviders(installation, selected, origins))]);
+  const requests = (options.requests ?? []).filter(
+    (request) => !unmanaged.has(request.source) && (!followsLockFile(request) || request.checksums?.length),
+  );
+  await installRequests(installation, requests, { locks, origins });
+
+  if (sameSelections(previous, locks)) return [];
+  if (options.lockfile === "readonly") {
+    context.report(
+      warning(
+        "Provider lock file not updated",
+        `Run "tufa init" without -lockfile=readonly to add what is new to ${LOCK_FILE}.`,
+      ),
+    );
+    return [];
+  }
+  return writeLocks(context.dir, locks);
+}
+
+function checkSameProviders(previous: Locks, next: Locks): void {
+  const changed = [...previous.keys(), ...next.keys()].filter((source) => previous.has(source) !== next.has(source));
+  if (changed.length === 0) return;
+  fail(
+    "Provider dependency changes detected",
+    `${LOCK_FILE} would have to gain or lose ${changed.join(", ")}. Run "tufa init" without -lockfile=readonly.`,
+  );
+}

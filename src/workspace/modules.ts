@@ -1,0 +1,76 @@
+import path from "node:path";
+import type { ModuleNode, Variable } from "../config/declarations.ts";
+import { ConfigLoader, type LocateModule } from "../config/load.ts";
+import { manifestLocator } from "../config/manifest.ts";
+import { evaluateSource } from "../config/module-source.ts";
+import { collecting } from "../config/problems.ts";
+import { diskReader } from "../config/reader.ts";
+import { type TestModuleCall, testFileNames, testModuleCalls } from "../config/test-modules.ts";
+import { prepareVariable } from "../config/variables.ts";
+import { ignoreProblems } from "../hcl/body.ts";
+import { type Installation, settleAll } from "../install/installation.ts";
+import { ModuleInstaller } from "../install/modules/installer.ts";
+import { unknownValue, type Value } from "../values/value.ts";
+import { loadConfig, readManifest, surroundingsOf } from "./config.ts";
+import type { Context } from "./context.ts";
+import { type InstallOptions, withInstallation } from "./installation.ts";
+
+export interface ModuleOptions extends InstallOptions {
+  /** Fetch everything again, at the newest versions that the constraints allow. */
+  readonly upgrade?: boolean;
+  /** Where test files are, besides the root module's folder. Their modules are installed too. */
+  readonly testDirectory?: string;
+}
+
+/** The configuration, and after it the modules that its tests run. */
+export type ModuleTrees = readonly [ModuleNode, ...ModuleNode[]];
+
+/** Installs the modules that the configuration calls, and nothing else. */
+export async function getModules(context: Context, options: ModuleOptions = {}): Promise<void> {
+  await withInstallation(context, options, (installation) => installModules(context, installation, options));
+}
+
+export async function installModules(
+  context: Context,
+  installation: Installation,
+  options: ModuleOptions,
+): Promise<ModuleTrees> {
+  const installer = new ModuleInstaller(installation, readManifest(context), options.upgrade === true);
+  try {
+    return await loadTrees(context, options, installer.locate);
+  } finally {
+    await installer.saveManifest();
+  }
+}
+
+export function installedModules(context: Context, options: ModuleOptions): Promise<ModuleTrees> {
+  return loadTrees(
+    context,
+    options,
+    manifestLocator(() => readManifest(context)),
+  );
+}
+
+async function loadTrees(context: Context, options: ModuleOptions, locate: LocateModule): Promise<ModuleTrees> {
+  const { root } = await loadConfig(context, { variables: options.variables, locate });
+  const files = testFileNames(context.dir, options.testDirectory);
+  const calls = collecting(context.report, (report) => testModuleCalls(context.dir, files, report));
+  const loader = new ConfigLoader(diskReader(context.dir), ignoreProblems);
+  const loadTested = async ({ path: prefix, call }: TestModuleCall): Promise<ModuleNode> => {
+    const caller = { parent: root, call, ...evaluateSource(call, root.staticScope) };
+    const localDir = caller.source.kind === "local" ? path.posix.normalize(caller.source.path) : undefined;
+    const { dir } = await locate({ ...caller, path: prefix, localDir });
+    return loader.tree({
+      dir,
+      locate: (request) => locate({ ...request, path: [...prefix, ...request.path] }),
+      surroundings: surroundingsOf(context),
+      variableValue: defaultOrUnknown,
+    });
+  };
+  return [root, ...(await settleAll(calls.map(loadTested)))];
+}
+
+/** A run gives the module its variables only when the test runs. */
+function defaultOrUnknown(variable: Variable): Value {
+  return prepareVariable(variable, variable.default ? undefined : { value: unknownValue() });
+}
