@@ -17,7 +17,7 @@ import { valueAt } from "../../values/walk.ts";
 import { describeReason } from "../change.ts";
 import { entriesOf, hasSensitiveMark } from "../diff/pair.ts";
 import { listedChanges } from "../plan-parts.ts";
-import { type Link, SourceIndex } from "./sources.ts";
+import { type Link, SourceIndex, textsOnlyIn } from "./sources.ts";
 
 /** Why something happens to an object. The text names attributes and addresses, and never a value. */
 export interface Cause {
@@ -165,8 +165,7 @@ function examine(change: ResourceChange, path: Path, { drift, sources }: Evidenc
     after.kind === "unknown" && attribute?.computed && (!attribute.optional || (!link && change.action === "update"));
   if (isComputed) return { subject, predicate: "will be computed again", isComputed };
   if (link) return { subject, predicate: `follows ${formatInstance(link.source.address)}.${link.attribute}`, link };
-  if (!after.hasUnknown || (!attribute && !sources.nearest(address, dependencies)))
-    return { subject, predicate: EDITED };
+  if (!after.hasUnknown || textsOnlyIn(after, before).length > 0) return { subject, predicate: EDITED };
   const likely = sources.nearest(address, dependencies, (source) => source.after.hasUnknown);
   if (!likely) return { subject, predicate: "will be known only after apply" };
   return { subject, predicate: `probably follows ${formatInstance(likely.source.address)}`, link: likely };

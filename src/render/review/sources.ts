@@ -64,9 +64,8 @@ export class SourceIndex<T> {
     before: Value,
     after: Value,
   ): Link<T> | undefined {
-    const [oldTexts, newTexts] = [new Set(textsOf(before)), new Set(textsOf(after))];
-    const removed = [...oldTexts].filter((text) => !newTexts.has(text)).slice(0, MAX_TEXTS_COMPARED);
-    const added = [...newTexts].filter((text) => !oldTexts.has(text)).slice(0, MAX_TEXTS_COMPARED);
+    const removed = textsOnlyIn(before, after).slice(0, MAX_TEXTS_COMPARED);
+    const added = textsOnlyIn(after, before).slice(0, MAX_TEXTS_COMPARED);
     const explains = ({ old, fresh }: Edit<T>): boolean => {
       const arrives = fresh === undefined ? after.hasUnknown : added.some((text) => holds(text, fresh));
       return arrives && removed.some((text) => holds(text, old));
@@ -133,6 +132,12 @@ function editsOf<T>(source: Source<T>): Edit<T>[] {
 function textOf(value: Value): string | undefined {
   if (value.kind === "number") return formatNumber(value.value);
   return value.kind === "string" ? value.value : undefined;
+}
+
+/** The strings and numbers that are somewhere in one value and nowhere in the other. */
+export function textsOnlyIn(value: Value, other: Value): string[] {
+  const excluded = new Set(textsOf(other));
+  return [...new Set(textsOf(value))].filter((text) => !excluded.has(text));
 }
 
 function textsOf(value: Value): string[] {
