@@ -2,7 +2,8 @@ import { allModules, type ModuleNode } from "../config/declarations.ts";
 import { providerRequirements } from "../config/requirements.ts";
 import type { BlockSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ConfigSchemas } from "../render/json/configuration.ts";
-import type { State } from "../state/state.ts";
+import { SchemaTable } from "../state/schema-table.ts";
+import type { State, StateObject } from "../state/state.ts";
 import { sortedMap } from "../values/order.ts";
 import type { Context } from "./context.ts";
 import { openPackages } from "./packages.ts";
@@ -39,4 +40,27 @@ export async function loadConfigSchemas(context: Context, root: ModuleNode): Pro
     }
   }
   return { providerSchemas, resourceSchemas };
+}
+
+/** The schemas that it takes to show these objects. */
+export async function loadObjectSchemas(
+  context: Context,
+  root: ModuleNode,
+  objects: readonly StateObject[],
+): Promise<SchemaTable> {
+  const table = new SchemaTable();
+  if (objects.length === 0) return table;
+  const packages = await openPackages(context, root);
+  try {
+    for (const object of objects) {
+      if (table.get(object)) continue;
+      const { module, source } = object.provider;
+      const providerPackage = await packages.resolve({ source, version: packages.versionFor(module, source) });
+      const schema = (await providerPackage.schema()).resource(object.address.mode, object.address.type);
+      if (schema) table.set(object, schema);
+    }
+    return table;
+  } finally {
+    await packages.close();
+  }
 }

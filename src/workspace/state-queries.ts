@@ -24,7 +24,7 @@ export async function useState<T>(
   return withState(context, await loadRoot(context, { variables: options.variables }), options, use);
 }
 
-export function existingState(session: StateSession): State {
+export function existingState(session: Pick<StateSession, "state" | "exists" | "workspaceName">): State {
   if (session.exists) return session.state;
   const remedy = "Apply the configuration first, or name a state file with -state.";
   return fail("No state", `Nothing is stored for the workspace "${session.workspaceName}". ${remedy}`);

@@ -1,9 +1,7 @@
-import { providerRequirements } from "../../config/requirements.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { providerSchemasJson } from "../../render/json/provider-schemas.ts";
-import { loadConfig } from "../../workspace/config.ts";
+import { loadConfigAndState } from "../../workspace/inspect.ts";
 import { loadProviderSchemas, providersInState } from "../../workspace/provider-schemas.ts";
-import { withState } from "../../workspace/stored-state.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { variableFlags, variableInputs } from "../shared-flags.ts";
@@ -13,9 +11,7 @@ export default defineCommand({
   flags: { json: flag.boolean("Required: there is no other format."), ...variableFlags },
   async run({ flags, given, context, terminal }) {
     if (!flags.json) fail("Missing -json flag", "Schemas are written only as JSON: tufa providers schema -json.");
-    const { root } = await loadConfig(context, { variables: variableInputs(given) });
-    const options = { requiredProviders: [...providerRequirements(root).keys()] };
-    const inState = await withState(context, root, options, (session) => providersInState(session.state));
-    terminal.print(providerSchemasJson(await loadProviderSchemas(context, root, inState)));
+    const { root, stored } = await loadConfigAndState(context, { variables: variableInputs(given) });
+    terminal.print(providerSchemasJson(await loadProviderSchemas(context, root, providersInState(stored.state))));
   },
 });

@@ -1,9 +1,8 @@
 import path from "node:path";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { renderRequirements } from "../../render/requirements.ts";
-import { loadConfig } from "../../workspace/config.ts";
+import { loadConfigAndState } from "../../workspace/inspect.ts";
 import { providersInState } from "../../workspace/provider-schemas.ts";
-import { withState } from "../../workspace/stored-state.ts";
 import { defineCommand } from "../command.ts";
 import { testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
@@ -13,9 +12,8 @@ export default defineCommand({
   flags: { ...testDirectoryFlag, ...variableFlags },
   async run({ args, given, context: outer, terminal }) {
     const context = { ...outer, dir: path.resolve(outer.dir, args[0] ?? ".") };
-    const { root } = await loadConfig(context, { variables: variableInputs(given) });
+    const { root, stored } = await loadConfigAndState(context, { variables: variableInputs(given) });
     if (root.module.files.length === 0) fail("No configuration files", `${context.dir} holds no module.`);
-    const inState = await withState(context, root, {}, (session) => providersInState(session.state));
-    terminal.write(renderRequirements(root, inState));
+    terminal.write(renderRequirements(root, providersInState(stored.state)));
   },
 });

@@ -1,12 +1,37 @@
 import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
+import { TufaError } from "../../diagnostics/diagnostic.ts";
+import { currentPlatform } from "../../install/providers/layout.ts";
+import { readLocks } from "../../install/providers/lock-file.ts";
+import { sortedMap } from "../../values/order.ts";
 import { defineCommand } from "../command.ts";
-import { flag } from "../flags.ts";
+import { jsonFlag } from "../shared-flags.ts";
+
+function lockedVersions(dir: string): [source: string, version: string][] {
+  try {
+    return [...sortedMap([...readLocks(dir)])].map(([source, { version }]) => [source, version]);
+  } catch (cause) {
+    // Wrappers ask for the version before anything else, and a damaged lock file is for `init` to report.
+    if (cause instanceof TufaError) return [];
+    throw cause;
+  }
+}
 
 export default defineCommand({
   summary: "Show the versions of Tufa and of the locked providers.",
-  flags: { json: flag.boolean("Write JSON.") },
-  async run({ terminal }) {
+  flags: jsonFlag,
+  async run({ flags, context, terminal }) {
+    const platform = currentPlatform();
+    const providers = lockedVersions(context.dir);
+    if (flags.json) {
+      const document = {
+        terraform_version: COMPATIBLE_VERSION,
+        platform,
+        provider_selections: Object.fromEntries(providers),
+      };
+      return terminal.print(JSON.stringify(document, null, 2));
+    }
     // Terragrunt takes the second word for the version, and Atlantis looks for "OpenTofu v".
-    terminal.print(`OpenTofu v${COMPATIBLE_VERSION} compatible; this is Tufa v${TUFA_VERSION}`);
+    terminal.print(`OpenTofu v${COMPATIBLE_VERSION} compatible; this is Tufa v${TUFA_VERSION}\non ${platform}`);
+    for (const [source, version] of providers) terminal.print(`+ provider ${source} v${version}`);
   },
 });

@@ -1,0 +1,76 @@
+import path from "node:path";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { configurationJson } from "../../render/json/configuration.ts";
+import { planJson } from "../../render/json/plan.ts";
+import { stateJson } from "../../render/json/state.ts";
+import { renderPlan } from "../../render/plan.ts";
+import { renderState } from "../../render/state.ts";
+import { SchemaTable } from "../../state/schema-table.ts";
+import { State } from "../../state/state.ts";
+import { stringifyJson } from "../../values/json-text.ts";
+import { loadConfig, loadRoot } from "../../workspace/config.ts";
+import { inspectState, inspectStateFile, type ShownState } from "../../workspace/inspect.ts";
+import { isPlanFile, readPlanFile } from "../../workspace/plan-file.ts";
+import { loadConfigSchemas } from "../../workspace/provider-schemas.ts";
+import { defineCommand, type Invocation } from "../command.ts";
+import { flag } from "../flags.ts";
+import { jsonFlag, showSensitiveFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+
+const showFlags = {
+  state: flag.boolean("Show the latest state. This is the default."),
+  plan: flag.string("FILE", "Show a saved plan."),
+  config: flag.boolean("Show the configuration. Needs -json."),
+  module: flag.string("DIR", "Show the declarations of one module, with nothing installed. Needs -json."),
+  ...jsonFlag,
+  ...showSensitiveFlag,
+  ...variableFlags,
+};
+
+type Show = Invocation<typeof showFlags>;
+
+function showState({ flags, terminal }: Show, shown: ShownState | undefined): void {
+  if (flags.json) terminal.print(stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable()));
+  else if (!shown) terminal.print("No state.");
+  else
+    terminal.write(renderState(shown.state, shown.schemas, terminal.style, { showSensitive: flags["show-sensitive"] }));
+}
+
+async function showPlan({ flags, given, context, terminal }: Show, file: string): Promise<void> {
+  const { plan, config, variables } = await readPlanFile(context, file, { variables: variableInputs(given) });
+  if (!flags.json) return terminal.write(renderPlan(plan, terminal.style, { showSensitive: flags["show-sensitive"] }));
+  const schemas = config && (await loadConfigSchemas(context, config));
+  terminal.print(planJson({ plan, config, variables, ...schemas }));
+}
+
+async function showConfig({ flags, given, context, terminal }: Show): Promise<void> {
+  if (!flags.json) fail("Missing -json flag", "A configuration or module is shown only as JSON.");
+  const options = { variables: variableInputs(given) };
+  const dir = path.resolve(context.dir, flags.module ?? ".");
+  const root = flags.module ? await loadRoot({ ...context, dir }, options) : (await loadConfig(context, options)).root;
+  if (root.module.files.length === 0) fail("No configuration files", `${dir} holds no module.`);
+  const schemas = flags.module
+    ? { providerSchemas: new Map(), resourceSchemas: new Map() }
+    : await loadConfigSchemas(context, root);
+  terminal.print(stringifyJson(configurationJson(root, schemas)));
+}
+
+export default defineCommand({
+  summary: "Show the state, a saved plan or the configuration.",
+  description: "FILE is a saved plan or a state file. The JSON forms hold sensitive values in full.",
+  arguments: ["[FILE]"],
+  writesData: true,
+  flags: showFlags,
+  async run(invocation) {
+    const { args, flags, given, context } = invocation;
+    const [file] = args;
+    if ([file, flags.state, flags.plan, flags.config, flags.module].filter(Boolean).length > 1) {
+      fail("Conflicting flags", "Give only one of FILE, -state, -plan, -config and -module.");
+    }
+    if (flags.config || flags.module) return showConfig(invocation);
+    if (flags.plan) return showPlan(invocation, flags.plan);
+    const options = { variables: variableInputs(given) };
+    if (!file) return showState(invocation, await inspectState(context, options));
+    if (await isPlanFile(context, file)) return showPlan(invocation, file);
+    showState(invocation, await inspectStateFile(context, file, options));
+  },
+});

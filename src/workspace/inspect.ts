@@ -1,0 +1,54 @@
+import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
+import type { ModuleNode } from "../config/declarations.ts";
+import { providerRequirements } from "../config/requirements.ts";
+import { carryOverProviders } from "../state/carry-over.ts";
+import type { SchemaTable } from "../state/schema-table.ts";
+import type { State, StateObject } from "../state/state.ts";
+import { loadConfig } from "./config.ts";
+import type { Context } from "./context.ts";
+import { loadEncryption } from "./encryption.ts";
+import { loadObjectSchemas } from "./provider-schemas.ts";
+import { existingState, notInState, type StateAccess } from "./state-queries.ts";
+import { givenStateFile, readGivenState } from "./state-transfer.ts";
+import { type StateSession, withState } from "./stored-state.ts";
+
+export interface ShownState {
+  readonly state: State;
+  readonly schemas: SchemaTable;
+}
+
+/** The whole configuration, and the stored state as that configuration names its providers. */
+export async function loadConfigAndState(
+  context: Context,
+  options: StateAccess,
+): Promise<{ root: ModuleNode; stored: Pick<StateSession, "state" | "exists" | "workspaceName"> }> {
+  const { root } = await loadConfig(context, { variables: options.variables });
+  const requiredProviders = [...providerRequirements(root).keys()];
+  return { root, stored: await withState(context, root, { ...options, requiredProviders }, (session) => session) };
+}
+
+/** Undefined when nothing is stored. */
+export async function inspectState(context: Context, options: StateAccess): Promise<ShownState | undefined> {
+  const { root, stored } = await loadConfigAndState(context, options);
+  if (!stored.exists) return undefined;
+  return { state: stored.state, schemas: await loadObjectSchemas(context, root, stored.state.objects()) };
+}
+
+export async function inspectStateFile(context: Context, file: string, options: StateAccess): Promise<ShownState> {
+  const { root } = await loadConfig(context, { variables: options.variables });
+  const encryption = await loadEncryption(context, root);
+  const { state } = await readGivenState(await givenStateFile(context, file), encryption.state);
+  carryOverProviders(state, providerRequirements(root).keys());
+  return { state, schemas: await loadObjectSchemas(context, root, state.objects()) };
+}
+
+export async function inspectObject(
+  context: Context,
+  address: InstanceAddress,
+  options: StateAccess,
+): Promise<{ object: StateObject; schemas: SchemaTable }> {
+  const { root, stored } = await loadConfigAndState(context, options);
+  const state = existingState(stored);
+  const object = state.get({ address }) ?? notInState(state, formatInstance(address));
+  return { object, schemas: await loadObjectSchemas(context, root, [object]) };
+}
