@@ -1,5 +1,5 @@
 import { parseModulePath, parseProviderAddress } from "../addresses/parse.ts";
-import { BUILTIN_PROVIDER, DEFAULT_REGISTRY, formatProvider, type ProviderAddress } from "../addresses/provider.ts";
+import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { formatModule, type InstanceKey, type ResourceAddress } from "../addresses/resource.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Fields } from "./fields.ts";
@@ -101,16 +101,7 @@ function identify(resource: ResourceAddress, instance: Fields): ObjectId {
 }
 
 function parseProvider(fields: Fields): ProviderAddress | undefined {
-  return fields.optionalString("provider") ? fields.parsed("provider", parseCurrentOrLegacyProvider) : undefined;
-}
-
-/** Terraform 0.12 wrote `provider.aws.west`, with no registry or namespace: `-` stands for the missing one. */
-function parseCurrentOrLegacyProvider(text: string): ProviderAddress {
-  const legacy = /^((?:module\.[\w-]+\.)*)provider\.([\w-]+)(?:\.([\w-]+))?$/.exec(text);
-  if (!legacy) return parseProviderAddress(text);
-  const [, modules = "", type, alias] = legacy;
-  const module = modules.split(".").filter((_, index) => index % 2 === 1);
-  return { module, source: type === "terraform" ? BUILTIN_PROVIDER : `${DEFAULT_REGISTRY}/-/${type}`, alias };
+  return fields.optionalString("provider") ? fields.parsed("provider", parseProviderAddress) : undefined;
 }
 
 function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress): StateObject {

@@ -1,8 +1,6 @@
-import { readFile } from "node:fs/promises";
-import path from "node:path";
 import type { Backend } from "../backends/backend.ts";
-import { explaining } from "../backends/stored-snapshot.ts";
 import { decodeBlock } from "../config/decode-block.ts";
+import { readUserFile } from "../config/reader.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { evaluate } from "../expressions/evaluate.ts";
@@ -93,7 +91,7 @@ async function completed(
     const equals = override.indexOf("=");
     const given =
       equals < 0
-        ? await argumentsInFile(context, declared, override, scope)
+        ? argumentsInFile(context, declared, override, scope)
         : [argumentFromText(declared, override.slice(0, equals).trim(), override.slice(equals + 1))];
     for (const [name, value] of given) entries.set(name, value);
   }
@@ -109,15 +107,9 @@ function entriesOf(value: Value): [string, Value][] {
   return isMapping(value) ? [...value.entries] : [];
 }
 
-async function argumentsInFile(
-  context: Context,
-  { type }: BackendConfig,
-  file: string,
-  scope: Scope,
-): Promise<[string, Value][]> {
+function argumentsInFile(context: Context, { type }: BackendConfig, file: string, scope: Scope): [string, Value][] {
   if (file === "") return [];
-  const bytes = await explaining("Cannot read -backend-config", file, readFile(path.resolve(context.dir, file)));
-  const body = parseFile(decodeSource(file, bytes));
+  const body = parseFile(decodeSource(file, readUserFile(context.dir, file)));
   const value = decodeBlock(body, type.schema, scope);
   if (value.deepMarks !== 0 || value.hasUnknown) {
     fail("Invalid backend argument", "Arguments must be known, and neither sensitive nor ephemeral.", body.range);

@@ -1,8 +1,8 @@
-import { type Diagnostic, error, hasErrors, type Report, TufaError } from "../diagnostics/diagnostic.ts";
+import { overrideBlock } from "../config/overrides.ts";
+import { error, type Report } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { Expression } from "../hcl/ast.ts";
 import type { Block, Body } from "../hcl/body.ts";
-import { mergeBodies } from "../hcl/merged-body.ts";
 
 /** Something to encrypt, and the methods for it. */
 export interface Target {
@@ -25,9 +25,7 @@ const LAYER = { blocks: { key_provider: LABELS, method: LABELS, state: [], plan:
 const REMOTE = { blocks: { default: [], remote_state_data_source: ["name"] } };
 
 /** Merges the bodies of `encryption` blocks, each overriding those before it. */
-export function readEncryptionBlocks(layers: readonly Body[]): EncryptionBlocks {
-  const diagnostics: Diagnostic[] = [];
-  const report: Report = (diagnostic) => diagnostics.push(diagnostic);
+export function readEncryptionBlocks(layers: readonly Body[], report: Report): EncryptionBlocks {
   const { declarations, targets }: EncryptionBlocks = { declarations: new Map(), targets: new Map() };
   for (const layer of layers) {
     const blocks = layer
@@ -38,13 +36,12 @@ export function readEncryptionBlocks(layers: readonly Body[]): EncryptionBlocks 
     for (const [address, block] of byAddress(blocks, report)) {
       if (block.type === "key_provider" || block.type === "method") {
         const base = declarations.get(address);
-        declarations.set(address, base ? { ...base, body: mergeBodies(base.body, block.body) } : block);
+        declarations.set(address, base ? overrideBlock(base, block) : block);
       } else {
         targets.set(address, readTarget(block, targets.get(address), report));
       }
     }
   }
-  if (hasErrors(diagnostics)) throw new TufaError(diagnostics);
   return { declarations, targets };
 }
 

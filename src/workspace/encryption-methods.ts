@@ -1,6 +1,7 @@
 import { type SettingNames, Settings, settingsSchema } from "../backends/settings.ts";
 import { rangeOfPath } from "../config/block-references.ts";
 import { decodeBlock } from "../config/decode-block.ts";
+import { collecting } from "../config/problems.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
@@ -27,7 +28,7 @@ const PBKDF2: SettingNames = {
 /** A cipher for each target that is configured, under the target's name. */
 export async function configuredCiphers(context: Context, root: RootModule | undefined): Promise<Map<string, Cipher>> {
   const layers = [...(root?.module.encryption ?? []).map((block) => block.body), ...environmentLayer(context)];
-  const { declarations, targets } = readEncryptionBlocks(layers);
+  const { declarations, targets } = collecting(context.report, (report) => readEncryptionBlocks(layers, report));
   const methods = new Methods(context, root?.staticScope ?? constantScope(), declarations);
   const ciphers = new Map<string, Cipher>();
   for (const [name, target] of targets) {

@@ -42,6 +42,8 @@ export interface StateOptions extends StatePaths {
 export interface StateSession extends Recorder, Snapshot {
   /** Whether anything is stored. */
   readonly exists: boolean;
+  /** Where it is stored: for the local backend, a path from the root module's folder. */
+  readonly location: string;
   readonly workspaceName: string;
   /** Where it is stored, as messages name it. */
   readonly location: string;
@@ -78,6 +80,7 @@ export async function openState(context: Context, root: RootModule, options: Sta
       get exists() {
         return keeper.exists;
       },
+      location: store.location,
       workspaceName,
       location: store.location,
       backend: toChoice(config, workspaceName),

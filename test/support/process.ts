@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, type SpawnOptions, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 
 export interface Result {
@@ -19,7 +19,11 @@ export class Running {
   #closed = false;
   readonly #events = new EventEmitter();
 
-  constructor(program: string, args: readonly string[], options: { cwd?: string; env?: NodeJS.ProcessEnv } = {}) {
+  constructor(
+    program: string,
+    args: readonly string[],
+    options: Pick<SpawnOptions, "cwd" | "env" | "uid" | "gid"> = {},
+  ) {
     this.child = spawn(program, args, { ...options, detached: true });
     // A program may end without reading its input.
     this.child.stdin.on("error", () => undefined);
