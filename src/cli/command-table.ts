@@ -5,6 +5,7 @@ type Load = () => Promise<{ default: Command }>;
 /** A subcommand's name holds a space. Each loads on demand, so that one command never pays for another. */
 export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   // In order of name.
+  ["fmt", () => import("./commands/fmt.ts")],
   ["force-unlock", () => import("./commands/force-unlock.ts")],
   ["get", () => import("./commands/get.ts")],
   ["init", () => import("./commands/init.ts")],

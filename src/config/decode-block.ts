@@ -4,22 +4,19 @@ import { evaluate } from "../expressions/evaluate.ts";
 import { childScope, type Scope } from "../expressions/scope.ts";
 import type { Expression } from "../hcl/ast.ts";
 import type { Body } from "../hcl/body.ts";
-import { type BlockSchema, blockType, nestedBlockType } from "../providers/schema.ts";
+import { type BlockSchema, nestedBlockType } from "../providers/schema.ts";
+import { labelledBlocks, repeatedBlocks } from "../providers/schema-values.ts";
 import { convert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
-import { setValue } from "../values/set.ts";
-import { dynamicType, stringType } from "../values/type.ts";
+import { stringType } from "../values/type.ts";
 import { describeOne } from "../values/type-relations.ts";
 import {
   intValue,
   isMapping,
   isSequence,
-  listValue,
   type Marks,
-  mapValue,
   objectValue,
   stringValue,
-  tupleValue,
   unknownValue,
   type Value,
 } from "../values/value.ts";
@@ -100,12 +97,8 @@ function decodeGroup(group: GroupLayout, outer: Range, scope: Scope | undefined,
   const items = group.isAttribute
     ? values
     : values.map((value, index) => mark(value, expanded[index]?.setting.marks ?? 0));
-  const element = blockType(nested.block);
-  const mayVary = !group.isAttribute && nestedBlockType(nested) === dynamicType;
-  if (nested.nesting === "set") return setValue(element, items);
-  if (nested.nesting === "list") return mayVary ? tupleValue(items) : listValue(element, items);
-  const entries = byLabel(group.name, expanded, items);
-  return mayVary ? objectValue(entries) : mapValue(element, entries);
+  if (nested.nesting === "map") return labelledBlocks(nested, byLabel(group.name, expanded, items));
+  return repeatedBlocks(nested, items);
 }
 
 function checkCount(

@@ -35,12 +35,12 @@ export function noBlocks(nested: NestedSchema): Value {
   return nested.nesting === "map" ? labelledBlocks(nested, new Map()) : repeatedBlocks(nested, []);
 }
 
-function repeatedBlocks(nested: NestedSchema, items: readonly Value[]): Value {
+export function repeatedBlocks(nested: NestedSchema, items: readonly Value[]): Value {
   if (nested.nesting === "set") return setValue(blockType(nested.block), items);
   return nestedBlockType(nested).kind === "dynamic" ? tupleValue(items) : listValue(blockType(nested.block), items);
 }
 
-function labelledBlocks(nested: NestedSchema, entries: ReadonlyMap<string, Value>): Value {
+export function labelledBlocks(nested: NestedSchema, entries: ReadonlyMap<string, Value>): Value {
   return nestedBlockType(nested).kind === "dynamic" ? objectValue(entries) : mapValue(blockType(nested.block), entries);
 }
 
