@@ -1,25 +1,34 @@
-const MILLISECONDS: Readonly<Record<string, number>> = {
-  ns: 1e-6,
-  us: 1e-3,
-  µs: 1e-3,
-  μs: 1e-3,
-  ms: 1,
-  s: 1000,
-  m: 60_000,
-  h: 3_600_000,
-};
-const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/gy;
+const LONGEST_DURATION = 2n ** 63n;
+const UNITS = new Map([
+  ["ns", 1],
+  ["us", 1e3],
+  ["\u00b5s", 1e3],
+  ["\u03bcs", 1e3],
+  ["ms", 1e6],
+  ["s", 1e9],
+  ["m", 60e9],
+  ["h", 3600e9],
+]);
 
-/** The milliseconds in a duration such as `1h30m`, or undefined if the text is not one. */
-export function parseDuration(text: string): number | undefined {
-  const unsigned = text.replace(/^[-+]/, "");
-  if (unsigned === "0") return 0;
-  let total = 0;
-  let consumed = 0;
-  for (const [part, amount, unit = ""] of unsigned.matchAll(PART)) {
-    total += Number(amount) * (MILLISECONDS[unit] ?? 0);
-    consumed += part.length;
+/** The nanoseconds in a duration such as `-1h30.5m`, which must fit 64 bits. */
+export function parseNanoseconds(text: string): bigint | undefined {
+  const terms = text.replace(/^[+-]/, "");
+  if (terms === "") return undefined;
+  if (terms === "0") return 0n;
+  let total = 0n;
+  for (const [term, whole = "", fraction = "", name = ""] of terms.matchAll(/(\d*)(?:\.(\d*))?([^\d.]*)/g)) {
+    if (term === "") continue;
+    const unit = UNITS.get(name);
+    if (unit === undefined || whole + fraction === "") return undefined;
+    const digits = fraction.slice(0, 18);
+    total += BigInt(whole) * BigInt(unit) + BigInt(Math.trunc(Number(digits) * (unit / 10 ** digits.length)));
   }
-  if (consumed === 0 || consumed < unsigned.length) return undefined;
-  return text.startsWith("-") ? -total : total;
+  const signed = text.startsWith("-") ? -total : total;
+  return signed >= -LONGEST_DURATION && signed < LONGEST_DURATION ? signed : undefined;
+}
+
+/** The same in milliseconds, for timeouts. */
+export function parseDuration(text: string): number | undefined {
+  const nanoseconds = parseNanoseconds(text);
+  return nanoseconds === undefined ? undefined : Number(nanoseconds) / 1e6;
 }
