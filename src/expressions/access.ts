@@ -1,5 +1,5 @@
 import { didYouMean } from "../diagnostics/suggest.ts";
-import type { AttributeStep, Expression, IndexStep, SplatStep, Step, Variable } from "../hcl/ast.ts";
+import type { Access, AttributeStep, Expression, IndexStep, SplatStep, Step, Variable } from "../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
 import { isInteger, isNegative, type Num } from "../values/number.ts";
@@ -13,24 +13,29 @@ import { referenceOf } from "./references.ts";
 
 export function evaluateVariable(node: Variable, frame: Frame): Value {
   const local = frame.loopVariable(node.name);
-  if (local) return applySteps(local, node.steps, 0, node, frame);
+  if (local) return applySteps(local, node.steps, node, frame);
   const resolved = frame.lookup(referenceOf(node));
-  return resolved ? applySteps(resolved.value, node.steps, resolved.consumed, node, frame) : unknownValue();
+  return resolved ? applySteps(resolved.value, node.steps.slice(resolved.consumed), node, frame) : unknownValue();
 }
 
-/** Applies the steps from index `first` on. `owner` is the expression that errors are about. */
-export function applySteps(
+export function evaluateAccess(node: Access, frame: Frame): Value {
+  const start = frame.checkpoint;
+  return applySteps(frame.value(node.source), node.steps, node, frame, start);
+}
+
+/** `owner` is the expression that errors are about, and `start` the checkpoint from before its source. */
+function applySteps(
   source: Value,
   steps: readonly Step[],
-  first: number,
   owner: Expression,
   frame: Frame,
+  start = frame.checkpoint,
 ): Value {
   let value = source;
-  for (let index = first, step = steps[index]; step; step = steps[++index]) {
+  for (const step of steps) {
     if (step.kind === "attribute") value = getAttribute(value, step, owner, frame);
     else if (step.kind === "index") value = getIndex(value, step, owner, frame);
-    else value = splat(value, step, owner, frame);
+    else value = frame.failedSince(start) ? unknownValue() : splat(value, step, owner, frame);
   }
   return value;
 }
@@ -134,7 +139,7 @@ function splat(source: Value, step: SplatStep, owner: Expression, frame: Frame):
   if (source.kind === "null" && isMany) {
     return frame.fail(owner, "Splat of null value", `This ${type.kind} is null, so it has no elements.`, step.range);
   }
-  const each = (item: Value): Value => applySteps(item, step.each, 0, owner, frame);
+  const each = (item: Value): Value => applySteps(item, step.each, owner, frame);
   if (isMany) return mark(splatMany(source, each, frame), source.marks);
   if (source.kind === "null") return mark(tupleValue([]), source.marks);
   if (type.kind === "dynamic") return source;

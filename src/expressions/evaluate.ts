@@ -1,8 +1,8 @@
 import { TufaError } from "../diagnostics/diagnostic.ts";
-import { LimitError } from "../diagnostics/limits.ts";
+import { LIMITS, LimitError } from "../diagnostics/limits.ts";
 import type { Expression, JsonString } from "../hcl/ast.ts";
 import { tupleValue, unknownValue, type Value } from "../values/value.ts";
-import { applySteps, evaluateVariable } from "./access.ts";
+import { evaluateAccess, evaluateVariable } from "./access.ts";
 import { evaluateCall } from "./call.ts";
 import { evaluateConditional } from "./conditional.ts";
 import { type Evaluation, Frame } from "./evaluation.ts";
@@ -30,7 +30,9 @@ export function evaluate(expression: Expression, scope: Scope): Value {
 /** A limit is met deep inside some value, which does not know where in the source it is being built. */
 function placed(cause: unknown, { range }: Expression): unknown {
   if (cause instanceof LimitError && !cause.diagnostics[0]?.range) return new LimitError(cause.limit, range);
-  return cause;
+  // Templates that call one another can add their nesting up to more than any one file may have.
+  const isOverflow = cause instanceof RangeError && cause.message.includes("call stack");
+  return isOverflow ? new LimitError(LIMITS.nesting, range) : cause;
 }
 
 function dispatch(node: Expression, frame: Frame): Value {
@@ -40,7 +42,7 @@ function dispatch(node: Expression, frame: Frame): Value {
     case "variable":
       return evaluateVariable(node, frame);
     case "access":
-      return applySteps(dispatch(node.source, frame), node.steps, 0, node, frame);
+      return evaluateAccess(node, frame);
     case "call":
       return evaluateCall(node, frame);
     case "unary":

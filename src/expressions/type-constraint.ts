@@ -160,6 +160,7 @@ function keepKind(original: Value, filled: Value): Value {
   if (!isCollectionType(type)) return mark(filled, original.marks);
   const elements = childTypes(filled.type);
   const element = elements.length === 0 ? type.element : unify(elements);
-  const collection = element && tryConvert(filled, { kind: type.kind, element });
+  const isCommon = element && (element.kind !== "dynamic" || elements.length === 0);
+  const collection = isCommon && tryConvert(filled, { kind: type.kind, element });
   return mark(!collection || collection instanceof Mismatch ? filled : collection, original.marks);
 }

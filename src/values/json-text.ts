@@ -46,9 +46,11 @@ export class JsonSyntaxError extends ValueError {
   }
 }
 
-/** Of a repeated key, the last value is kept. Throws a JsonSyntaxError. */
-export function parseJson(text: string): Json {
-  return new JsonReader(text).document();
+type MayReplace = (earlier: Json, later: Json) => boolean;
+
+/** Of a repeated key, the last value is kept, unless `mayReplace` refuses it. Throws a JsonSyntaxError. */
+export function parseJson(text: string, mayReplace?: MayReplace): Json {
+  return new JsonReader(text, mayReplace).document();
 }
 
 const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
@@ -58,10 +60,12 @@ const BACKSLASH = 0x5c;
 
 class JsonReader {
   private readonly text: string;
+  private readonly mayReplace: MayReplace | undefined;
   private at = 0;
 
-  constructor(text: string) {
+  constructor(text: string, mayReplace?: MayReplace) {
     this.text = text;
+    this.mayReplace = mayReplace;
   }
 
   document(): Json {
@@ -169,7 +173,12 @@ class JsonReader {
       if (this.peek() !== '"') throw this.expected("a quoted key");
       const key = this.string();
       if (!this.take(":")) throw this.expected('":"');
-      fields.set(key, this.value(depth + 1));
+      const field = this.value(depth + 1);
+      const earlier = this.mayReplace && fields.get(key);
+      if (earlier !== undefined && !this.mayReplace?.(earlier, field)) {
+        throw new JsonSyntaxError(`invalid JSON: the key ${JSON.stringify(key)} is repeated`, this.at);
+      }
+      fields.set(key, field);
     } while (this.take(","));
     if (!this.take("}")) throw this.expected('"," or "}"');
     return fields;

@@ -8,7 +8,7 @@ import { typeAtStep } from "./path.ts";
 import { setValue } from "./set.ts";
 import { dynamicType, numberType, type ObjectType, type Type } from "./type.ts";
 import { typeFromJson, typeToJson } from "./type-json.ts";
-import { conforms, describeOne, hasDynamic, isPrimitiveType, withoutOptional } from "./type-relations.ts";
+import { conforms, describeOne, hasDynamic, isPrimitiveType, typesEqual, withoutOptional } from "./type-relations.ts";
 import {
   boolValue,
   isMapping,
@@ -71,6 +71,11 @@ export function decodeJson(json: Json, type: Type): Value {
   const result = read(json, withoutOptional(type));
   if (result instanceof Mismatch) throw result.toError(type);
   return result;
+}
+
+/** The value that JSON text spells by itself. As in OpenTofu, a key may be repeated only with values of one type. */
+export function impliedFromJsonText(text: string): Value {
+  return impliedFromJson(parseJson(text, (a, b) => typesEqual(impliedFromJson(a).type, impliedFromJson(b).type)));
 }
 
 /** The value that parsed JSON spells by itself: arrays are tuples, objects are objects, and null has no type. */

@@ -5,7 +5,14 @@ import fc from "fast-check";
 import { LimitError } from "../../../src/diagnostics/limits.ts";
 import { identical } from "../../../src/values/equality.ts";
 import { ConversionError, ValueError } from "../../../src/values/errors.ts";
-import { fromJson, impliedFromJson, toJson, typeFromJson, typeToJson } from "../../../src/values/json.ts";
+import {
+  fromJson,
+  impliedFromJson,
+  impliedFromJsonText,
+  toJson,
+  typeFromJson,
+  typeToJson,
+} from "../../../src/values/json.ts";
 import { JsonSyntaxError, parseJson, RawJson, stringifyJson } from "../../../src/values/json-text.ts";
 import { fromMsgpack, toMsgpack } from "../../../src/values/msgpack.ts";
 import { fromPlain, toPlain } from "../../../src/values/plain.ts";
@@ -23,7 +30,8 @@ test("values come back from JSON, with their type given or written beside them",
 
 test("values come back from MessagePack, unknowns included", () => {
   const survives = (value: Value) => {
-    for (const type of [value.type, dynamicType]) assert.ok(identical(fromMsgpack(toMsgpack(value, type), type), value));
+    for (const type of [value.type, dynamicType])
+      assert.ok(identical(fromMsgpack(toMsgpack(value, type), type), value));
   };
   fc.assert(fc.property(partlyKnownValues, survives), SEEDED);
 });
@@ -36,8 +44,17 @@ test("types come back from JSON", () => {
 });
 
 test("the MessagePack is byte for byte that of a general library", () => {
-  const integers = fc.oneof(fc.integer({ min: -300, max: 300 }), fc.integer({ min: -70_000, max: 70_000 }), fc.maxSafeInteger());
-  const leaves = fc.oneof(integers, fc.boolean(), fc.constantFrom(0.5, -2.25), fc.string({ maxLength: 300, size: "max" }));
+  const integers = fc.oneof(
+    fc.integer({ min: -300, max: 300 }),
+    fc.integer({ min: -70_000, max: 70_000 }),
+    fc.maxSafeInteger(),
+  );
+  const leaves = fc.oneof(
+    integers,
+    fc.boolean(),
+    fc.constantFrom(0.5, -2.25),
+    fc.string({ maxLength: 300, size: "max" }),
+  );
   const rows = fc.array(fc.record({ a: leaves, b: leaves }), { maxLength: 20, size: "max" });
   const agrees = (data: unknown) => {
     const value = fromPlain(data);
@@ -63,7 +80,10 @@ test("refinements travel in extension 12, and keys that are not known are passed
 
   const body = Uint8Array.of(0x83, 0x63, ...encode([1, { x: null }]), 0x05, 0x01, 0x06, 0x03);
   const list = listType(stringType);
-  assert.deepEqual(fromMsgpack(encode(new ExtData(12, body)), list), unknownValue(list, { minLength: 1, maxLength: 3 }));
+  assert.deepEqual(
+    fromMsgpack(encode(new ExtData(12, body)), list),
+    unknownValue(list, { minLength: 1, maxLength: 3 }),
+  );
 });
 
 test("attributes may arrive in any order, and a wrong one is named by its place", () => {
@@ -101,6 +121,11 @@ test("JSON keeps digits and key order, and escapes as OpenTofu does", () => {
   assert.equal(stringifyJson(parseJson(text)), text);
   assert.equal(toJson(impliedFromJson(parseJson("[1e3,0.10]"))), "[1000,0.1]");
   assert.equal(stringifyJson({ a: new RawJson("[1,{}]"), b: undefined }, 1), '{\n "a": [\n  1,\n  {}\n ]\n}');
+});
+
+test("a repeated key must keep its type", () => {
+  assert.equal(toJson(impliedFromJsonText('{"a":1,"a":2}')), '{"a":2}');
+  assert.throws(() => impliedFromJsonText('{"a":1,"a":"x"}'), JsonSyntaxError);
 });
 
 test("plain data keeps big integers and awkward keys, and refuses what is not data", () => {
