@@ -1,4 +1,3 @@
-import path from "node:path";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { normalizeHostname } from "./hostname.ts";
@@ -13,21 +12,43 @@ export interface ProviderSourceParts {
   readonly type: string;
 }
 
-/** Whether the source is the path of a provider written in TypeScript, which is never installed or locked. */
+/** State holds only addresses that OpenTofu can read, so a provider that is a file gets one on a host that cannot exist. */
+const TYPESCRIPT_PREFIX = "tufa.invalid/typescript/";
+const UNTELLING_NAMES = ["", "index", "main", "provider", "src"];
+
+/** Whether a source, as written, is the path of a provider written in TypeScript. */
+export function isProviderFile(text: string): boolean {
+  return /^\.\.?\/.*\.m?ts$/.test(text);
+}
+
+/** Whether a fully qualified source is that of a provider written in TypeScript, which is never installed or locked. */
 export function isTypeScriptProvider(source: string): boolean {
-  return /^\.\.?\/.*\.ts$/.test(source);
+  return source.startsWith(TYPESCRIPT_PREFIX);
+}
+
+/** Named after its parameterization, or else its file, so that moving the file to another folder changes nothing. */
+export function typeScriptProviderSource(file: string, parameterizationName?: string, range?: Range): string {
+  const names = file
+    .replace(/(\.provider)?\.m?ts$/, "")
+    .split("/")
+    .map(
+      (segment) =>
+        segment
+          .toLowerCase()
+          .match(/[\p{L}\p{M}\p{N}]+/gu)
+          ?.join("-") ?? "",
+    );
+  const name = parameterizationName ?? names.findLast((each) => !UNTELLING_NAMES.includes(each)) ?? "provider";
+  return TYPESCRIPT_PREFIX + requirePart(name, "name", range);
 }
 
 export function isBuiltinProvider(source: string): boolean {
   return source.startsWith("terraform.io/builtin/");
 }
 
-/** `[HOST/][NAMESPACE/]TYPE` in its fully qualified form, or the cleaned path of a TypeScript provider. */
+/** `[HOST/][NAMESPACE/]TYPE` or the path of a TypeScript provider, in its fully qualified form. */
 export function parseProviderSource(text: string, range?: Range): string {
-  if (isTypeScriptProvider(text)) {
-    const cleaned = path.posix.normalize(text);
-    return cleaned.startsWith("../") ? cleaned : `./${cleaned}`;
-  }
+  if (isProviderFile(text)) return typeScriptProviderSource(text, undefined, range);
   const parts = text.split("/");
   if (parts.length > 3 || parts.includes("")) {
     const detail = `${JSON.stringify(text)} does not have the form "[HOSTNAME/][NAMESPACE/]NAME", as "hashicorp/aws" does.`;

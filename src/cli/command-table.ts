@@ -14,6 +14,7 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["providers lock", () => import("./commands/providers-lock.ts")],
   ["providers mirror", () => import("./commands/providers-mirror.ts")],
   ["providers schema", () => import("./commands/providers-schema.ts")],
+  ["providers serve", () => import("./commands/providers-serve.ts")],
   ["state list", () => import("./commands/state-list.ts")],
   ["state mv", () => import("./commands/state-mv.ts")],
   ["state pull", () => import("./commands/state-pull.ts")],

@@ -88,6 +88,9 @@ export interface RequiredProvider extends Declared {
   /** Fully qualified. */
   readonly source: string;
   readonly version?: VersionConstraint;
+  /** For a provider written in TypeScript: its path from the module's folder, and the value for its `parameterize`. */
+  readonly file?: string;
+  readonly parameter?: string;
   /** From `configuration_aliases`; undefined stands for the default configuration. */
   readonly aliases: readonly (string | undefined)[];
 }

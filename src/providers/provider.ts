@@ -10,6 +10,8 @@ export interface ProviderRequest {
   readonly source: string;
   /** Absent means the version in the lock file. */
   readonly version?: string;
+  /** The file of a provider written in TypeScript, relative to the root module. Absent means as the HCL declares it. */
+  readonly file?: string;
   readonly downloadUrl?: string;
   readonly checksums?: readonly string[];
   readonly parameterization?: { readonly name: string; readonly version: string; readonly value: string };

@@ -1,4 +1,10 @@
-import { impliedProviderSource, normalizeProviderPart, parseProviderSource } from "../../addresses/provider-source.ts";
+import {
+  impliedProviderSource,
+  isProviderFile,
+  normalizeProviderPart,
+  parseProviderSource,
+  typeScriptProviderSource,
+} from "../../addresses/provider-source.ts";
 import { parseProviderConstraints } from "../../addresses/version-constraints.ts";
 import { error, fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
@@ -18,7 +24,7 @@ const PROVIDER: BodySchema = {
   attributes: ["alias", "version", "for_each", ...RESERVED],
   blocks: { lifecycle: [], locals: [] },
 };
-const REQUIREMENT_KEYS = ["source", "version", "configuration_aliases"];
+const REQUIREMENT_KEYS = ["source", "version", "configuration_aliases", "parameterization"];
 
 export function decodeProvider(block: Block, sourceOf: SourceOf, report: Report): ProviderConfig {
   const [name = ""] = block.labels;
@@ -72,16 +78,51 @@ function decodeRequirement({ name, expression, range }: Attribute, report: Repor
   const normalName = (isVersionOnly && normalizeProviderPart(name)) || name;
   checkProviderName(normalName, range);
   const parts = isVersionOnly ? new Map([["version", expression]]) : requirementParts(expression);
-  const source = parts.get("source");
   const version = parts.get("version");
   const aliases = parts.get("configuration_aliases");
   return {
     name,
-    source: source ? parseProviderSource(constantString(source), source.range) : impliedProviderSource(normalName),
+    ...decodeSource(parts, normalName),
     version: version && decodeVersion(version),
     aliases: (aliases ? staticList(aliases) : []).map((alias) => decodeConfigurationAlias(alias, name, report)),
     range,
   };
+}
+
+function decodeSource(
+  parts: ReadonlyMap<string, Expression>,
+  name: string,
+): Pick<RequiredProvider, "source" | "file" | "parameter"> {
+  const source = parts.get("source");
+  const text = source ? constantString(source) : "";
+  const parameterization = parts.get("parameterization");
+  if (!isProviderFile(text)) {
+    if (parameterization) {
+      fail(
+        "Invalid required_providers object",
+        "Only a provider written in TypeScript takes a parameterization.",
+        parameterization.range,
+      );
+    }
+    return { source: source ? parseProviderSource(text, source.range) : impliedProviderSource(name) };
+  }
+  const version = parts.get("version");
+  if (version)
+    fail("Invalid required_providers object", "A provider that is a file has no version to select.", version.range);
+  const given = parameterization && decodeParameterization(parameterization);
+  return { source: typeScriptProviderSource(text, given?.name, source?.range), file: text, parameter: given?.value };
+}
+
+function decodeParameterization(expression: Expression): { name: string; value: string } {
+  const given = new Map(staticMap(expression).map(({ key, value }) => [constantString(key), constantString(value)]));
+  const [name, value] = [given.get("name"), given.get("value")];
+  if (name !== undefined && value !== undefined && given.size === (given.has("version") ? 3 : 2))
+    return { name, value };
+  fail(
+    "Invalid parameterization",
+    "A parameterization has a name and a value, and may have a version.",
+    expression.range,
+  );
 }
 
 function requirementParts(expression: Expression): Map<string, Expression> {
