@@ -1,4 +1,4 @@
-import { overrideBlock } from "../config/overrides.ts";
+import { applyOverride } from "../config/overrides.ts";
 import { error, type Report } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { Expression } from "../hcl/ast.ts";
@@ -36,7 +36,7 @@ export function readEncryptionBlocks(layers: readonly Body[], report: Report): E
     for (const [address, block] of byAddress(blocks, report)) {
       if (block.type === "key_provider" || block.type === "method") {
         const base = declarations.get(address);
-        declarations.set(address, base ? overrideBlock(base, block) : block);
+        declarations.set(address, base ? applyOverride(base, block, report) : block);
       } else {
         targets.set(address, readTarget(block, targets.get(address), report));
       }
