@@ -13,11 +13,19 @@ import { BlockReader } from "./block-reader.ts";
 /** The expression that a reference or keyword stands for. Long ago these were written in quotes. */
 export function unquoted(expression: Expression, report: Report): Expression {
   const text = literalText(expression);
-  if (text === undefined) return nativeForm(expression);
+  if (text === undefined) return asReference(nativeForm(expression));
   if (sourceText(expression.range).startsWith('"')) {
     report(warning("Quoted references are deprecated", "Remove the quotes around this.", expression.range));
   }
-  return readWholeExpression({ text, range: () => expression.range });
+  return asReference(readWholeExpression({ text, range: () => expression.range }));
+}
+
+/** Where only a reference can stand, `null` is a name like any other: that of a much used provider. */
+function asReference(expression: Expression): Expression {
+  const root = expression.kind === "access" ? expression.source : expression;
+  if (root.kind !== "literal" || root.value.kind !== "null") return expression;
+  const steps = expression.kind === "access" ? expression.steps : [];
+  return { kind: "variable", name: "null", steps, range: expression.range };
 }
 
 /** A name followed by nothing but attributes and literal keys. */

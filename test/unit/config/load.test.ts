@@ -153,3 +153,14 @@ test("the escaping block passes reserved names on, and removed forgets by defaul
   );
   assert.deepEqual(warnings, ["main.tf:1 Missing lifecycle from the removed block"]);
 });
+
+test("null is the name of a provider", async () => {
+  const main = `${resource("provider = null.x")}\n${call("providers = { null = null }")}`;
+  const { module } = await load({
+    "main.tf": main,
+    "m/main.tf": requires("null = { configuration_aliases = [null] }"),
+  });
+  const { provider, providerSource } = module.resources.get("a_b.c");
+  assert.deepEqual([provider.alias, providerSource], ["x", "registry.opentofu.org/hashicorp/null"]);
+  assert.equal(module.calls.get("m").providers[0].inParent.name, "null");
+});
