@@ -22,8 +22,8 @@ interface Configuration {
 }
 
 /** Names are for display and can collide, so programs are told apart by the whole request. */
-function keyOf({ source, version, downloadUrl, checksums, parameterization }: ProviderRequest): string {
-  return JSON.stringify([source, version, downloadUrl, checksums, parameterization]);
+function keyOf({ source, version, file, downloadUrl, checksums, parameterization }: ProviderRequest): string {
+  return JSON.stringify([source, version, file, downloadUrl, checksums, parameterization]);
 }
 
 /** The provider processes of one command: one for each configuration, shared by its phases where that is safe. */

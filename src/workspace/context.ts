@@ -1,7 +1,8 @@
 import path from "node:path";
 import type { Report } from "../diagnostics/diagnostic.ts";
+import type { Environment } from "../providers/environment.ts";
 
-export type Environment = Readonly<Record<string, string | undefined>>;
+export type { Environment };
 
 /** A question for the user. */
 export interface Question {

@@ -1,5 +1,5 @@
 import { BUILTIN_PROVIDER } from "../addresses/provider.ts";
-import { displayProviderSource } from "../addresses/provider-source.ts";
+import { displayProviderSource, isTypeScriptProvider } from "../addresses/provider-source.ts";
 import type { ModuleNode } from "../config/declarations.ts";
 import { type Diagnostic, error, fail, throwOrReport, warning } from "../diagnostics/diagnostic.ts";
 import { loadCliConfig } from "../install/cli-config/cli-config.ts";
@@ -17,7 +17,7 @@ import { pluginPackage, reattachedPackage } from "../providers/plugin/package.ts
 import { reattachedEndpoints } from "../providers/plugin/reattach.ts";
 import type { ProviderPackage, ProviderRequest, ResolvePackage } from "../providers/provider.ts";
 import { type Context, dataDir } from "./context.ts";
-import { remoteStateReader } from "./remote-state.ts";
+import { checkBackend, remoteStateReader } from "./remote-state.ts";
 
 /** The provider programs that a working directory can run. */
 export interface Packages {
@@ -65,7 +65,13 @@ class InstalledPackages implements Packages {
     const { source } = request;
     const { context } = this;
     if (source === BUILTIN_PROVIDER) {
-      return this.once(source, () => builtinPackage({ readRemoteState: remoteStateReader(context, this.root) }));
+      return this.once(source, () =>
+        builtinPackage({ readRemoteState: remoteStateReader(context, this.root), checkBackend }),
+      );
+    }
+    if (isTypeScriptProvider(source)) {
+      const { openTypeScriptProvider } = await import("./typescript-providers.ts");
+      return openTypeScriptProvider(context, this.root, request);
     }
     if (request.parameterization) {
       const detail = `${displayProviderSource(source)} is a plugin, and the plugin protocol has no parameterization.`;
