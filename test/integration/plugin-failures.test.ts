@@ -103,6 +103,19 @@ test("TCP is used with mutual TLS, or else only by permission", async (t) => {
   await startProvider(t, (await withFault(t, "tcp-plain", { TF_DISABLE_PLUGIN_TLS: "1" })).plugin);
 });
 
+test("what a provider left running on purpose survives an orderly close, and not a failed start", async (t) => {
+  const background = "sleep 100 > /dev/null 2>&1 & echo $! > pid";
+  const orderly = await scripted(t, `${background}; exec node server.cjs`);
+  await (await orderly.plugin.start()).close();
+  await delay(100);
+  assert.ok(isRunning(Number(orderly.box.read("pid"))));
+  process.kill(Number(orderly.box.read("pid")));
+
+  const failed = await scripted(t, `${background}; echo nonsense; wait`);
+  await assert.rejects(failed.plugin.start(), /not a plugin's handshake/);
+  await eventually(() => !isRunning(Number(failed.box.read("pid"))));
+});
+
 test("no provider, socket or handle outlives its host, whether that closes or is killed", async (t) => {
   const program = findExecutable("null", await providerDirectory("null"));
   const { box, options } = await scripted(t, `echo $$ $PLUGIN_UNIX_SOCKET_DIR $GOGC > started; exec '${program}'`, {
