@@ -1,12 +1,46 @@
 import type { Expression, ObjectConstructor } from "../hcl/ast.ts";
+import { literalText } from "../hcl/static.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
+import { sortedMap } from "../values/order.ts";
 import { stringType } from "../values/type.ts";
 import { objectValue, unknownValue, type Value } from "../values/value.ts";
 import type { Frame } from "./evaluation.ts";
 import { referenceOf } from "./references.ts";
 
 export function evaluateObject(node: ObjectConstructor, frame: Frame): Value {
+  const layout = layoutOf(node);
+  if (!layout) return evaluateWithComputedKeys(node, frame);
+  const values: Value[] = [];
+  for (const item of node.items) values.push(frame.value(item.value));
+  const entries = new Map<string, Value>();
+  for (const { name, position } of layout) entries.set(name, values[position] ?? unknownValue());
+  return objectValue(entries);
+}
+
+/** The keys in order, each with the position of its item, so that a loop does not sort them for every element. */
+type Layout = readonly { readonly name: string; readonly position: number }[];
+
+const layoutByNode = new WeakMap<ObjectConstructor, Layout | false>();
+
+/** False unless every key is written out, once. */
+function layoutOf(node: ObjectConstructor): Layout | false {
+  let layout = layoutByNode.get(node);
+  if (layout === undefined) {
+    const positions = new Map<string, number>();
+    for (const [position, { key }] of node.items.entries()) {
+      const name = literalText(key);
+      if (name !== undefined) positions.set(name, position);
+    }
+    layout =
+      positions.size === node.items.length &&
+      Array.from(sortedMap(positions), ([name, position]) => ({ name, position }));
+    layoutByNode.set(node, layout);
+  }
+  return layout;
+}
+
+function evaluateWithComputedKeys(node: ObjectConstructor, frame: Frame): Value {
   const entries = new Map<string, Value>();
   let marks = 0;
   let isKnown = true;

@@ -4,7 +4,7 @@ import { ValueError } from "./errors.ts";
 import { type Json, JsonNumber, type JsonObject, parseJson, quoteJson, stringifyJson } from "./json-text.ts";
 import { isInfinite } from "./number.ts";
 import { formatNumber } from "./number-text.ts";
-import { typeAtStep } from "./path.ts";
+import { type PathStep, typeAtStep } from "./path.ts";
 import { setValue } from "./set.ts";
 import { dynamicType, numberType, type ObjectType, type Type } from "./type.ts";
 import { typeFromJson, typeToJson } from "./type-json.ts";
@@ -48,14 +48,17 @@ function write(value: Value, type: Type): string {
   }
   if (!isSequence(value) && !isMapping(value)) return value.kind === "null" ? "null" : String(value.value);
   const isOwnType = type === value.type;
-  let text = "";
-  for (const [step, child] of isSequence(value) ? value.items.entries() : value.entries) {
-    if (text !== "") text += ",";
-    if (typeof step === "string") text += `${quoteJson(step)}:`;
-    text += write(child, isOwnType ? child.type : (typeAtStep(type, step) ?? child.type));
-    checkLimit(LIMITS.stringLength, text.length);
-  }
-  return isSequence(value) ? `[${text}]` : `{${text}}`;
+  const parts: string[] = [];
+  let length = 0;
+  const add = (child: Value, step: PathStep): void => {
+    const text = write(child, isOwnType ? child.type : (typeAtStep(type, step) ?? child.type));
+    parts.push(typeof step === "string" ? `${quoteJson(step)}:${text}` : text);
+    length += text.length;
+    checkLimit(LIMITS.stringLength, length);
+  };
+  if (isSequence(value)) value.items.forEach(add);
+  else value.entries.forEach(add);
+  return isSequence(value) ? `[${parts.join(",")}]` : `{${parts.join(",")}}`;
 }
 
 /**
@@ -87,7 +90,9 @@ export function impliedFromJson(json: Json): Value {
   if (json instanceof JsonNumber) return convert(stringValue(json.text), numberType);
   if (Array.isArray(json)) return tupleValue(json.map(impliedFromJson));
   const entries = new Map<string, Value>();
-  for (const [key, field] of json) entries.set(normalize(key), impliedFromJson(field));
+  json.forEach((field, key) => {
+    entries.set(normalize(key), impliedFromJson(field));
+  });
   return objectValue(entries);
 }
 

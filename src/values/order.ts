@@ -20,9 +20,22 @@ export function sortedMap<T>(entries: Iterable<readonly [string, T]>): ReadonlyM
   let previous: string | undefined;
   for (const key of map.keys()) {
     if (previous !== undefined && compareStrings(previous, key) > 0) {
-      return new Map([...map].sort((a, b) => compareStrings(a[0], b[0])));
+      return inKeyOrder(map);
     }
     previous = key;
   }
   return map;
+}
+
+const SURROGATE = /[\ud800-\udfff]/;
+
+/** Sorts in place, by UTF-8 bytes. Without surrogates the built-in order is the same, and much faster. */
+export function sortStrings(texts: string[]): string[] {
+  return texts.some((text) => SURROGATE.test(text)) ? texts.sort(compareStrings) : texts.sort();
+}
+
+function inKeyOrder<T>(map: ReadonlyMap<string, T>): ReadonlyMap<string, T> {
+  const sorted = new Map<string, T>();
+  for (const key of sortStrings([...map.keys()])) sorted.set(key, map.get(key) as T);
+  return sorted;
 }

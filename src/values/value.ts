@@ -1,5 +1,6 @@
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import { FULL_PRECISION, floatToNum, type Num } from "./number.ts";
+import { typeOfEntries } from "./object-types.ts";
 import { sortedMap } from "./order.ts";
 import type { PathStep } from "./path.ts";
 import {
@@ -220,9 +221,7 @@ export function mapValue(element: Type, given: Iterable<readonly [string, Value]
 /** A `Map` given here belongs to the value from now on. */
 export function objectValue(given: Iterable<readonly [string, Value]>): ObjectValue {
   const entries = sortedMap(given);
-  const attributes = new Map<string, Type>();
-  for (const [name, value] of entries) attributes.set(name, value.type);
-  return objectOfType({ kind: "object", attributes, optional: undefined }, entries);
+  return objectOfType(typeOfEntries(entries), entries);
 }
 
 /** Shares a type that is at hand. The entries must be in key order, and of exactly that type. */
