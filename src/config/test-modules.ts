@@ -3,7 +3,7 @@ import type { Report } from "../diagnostics/diagnostic.ts";
 import type { Block } from "../hcl/body.ts";
 import { parseFile } from "../hcl/parse.ts";
 import { decodeConfigSource } from "../hcl/source.ts";
-import type { ModuleCall } from "./declarations.ts";
+import type { Declared, ModuleCall } from "./declarations.ts";
 import { isIgnoredFile } from "./files.ts";
 import { attemptEach } from "./problems.ts";
 import { listFiles, readUserFile } from "./reader.ts";
@@ -29,16 +29,29 @@ export function testFileNames(rootDir: string, testDirectory = "tests"): string[
   });
 }
 
-/** Reads no more of the files than installing their modules takes. */
-export function testModuleCalls(rootDir: string, fileNames: readonly string[], report: Report): TestModuleCall[] {
-  return attemptEach(fileNames, report, (name) => {
+/** What must be installed for the tests to run. */
+export interface TestNeeds {
+  readonly calls: readonly TestModuleCall[];
+  /** The `provider` blocks, by their local names in the root module. */
+  readonly providers: readonly (Declared & { readonly name: string })[];
+}
+
+/** Reads no more of the files than it takes to know that. */
+export function readTestNeeds(rootDir: string, fileNames: readonly string[], report: Report): TestNeeds {
+  const blocks = attemptEach(fileNames, report, (name) => {
     const body = parseFile(decodeConfigSource(name, readUserFile(rootDir, name)));
-    const prefix = ["test", ...name.replace(/\.tftest\.hcl$/, "").split("/")];
-    return body.partialContent({ blocks: { run: ["name"] } }, report).blocks.flatMap((run) => {
-      const call = moduleCallOf(run, report);
-      return call ? [{ path: [...prefix, call.name], call }] : [];
-    });
+    return body.partialContent({ blocks: { run: ["name"], provider: ["name"] } }, report).blocks;
   }).flat();
+  const ofType = (type: string): Block[] => blocks.filter((block) => block.type === type);
+  return {
+    calls: attemptEach(ofType("run"), report, (run) => {
+      const call = moduleCallOf(run, report);
+      return (
+        call && { path: ["test", ...run.range.file.name.replace(/\.tftest\.hcl$/, "").split("/"), call.name], call }
+      );
+    }),
+    providers: ofType("provider").map(({ labels: [name = ""], range }) => ({ name, range })),
+  };
 }
 
 function moduleCallOf(run: Block, report: Report): ModuleCall | undefined {

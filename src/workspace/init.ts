@@ -6,14 +6,14 @@ import { installProviders, installRequests, selectProviders } from "../install/p
 import { LOCK_FILE, type Locks, readLocks, sameSelections, writeLocks } from "../install/providers/lock-file.ts";
 import { configuredOrigins, originsOf } from "../install/providers/origins.ts";
 import { followsLockFile } from "../install/providers/requests.ts";
-import { addRequirement, configRequirements, type Requirements } from "../install/providers/requirements.ts";
+import { addRequirement, type Requirements } from "../install/providers/requirements.ts";
 import { reattachedEndpoints } from "../providers/plugin/reattach.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
 import { initBackend } from "./backend-init.ts";
 import { loadRoot } from "./config.ts";
 import type { Context } from "./context.ts";
 import { withInstallation } from "./installation.ts";
-import { installedModules, installModules, type ModuleOptions, type ModuleTrees } from "./modules.ts";
+import { installedModules, installModules, type LoadedModules, type ModuleOptions } from "./modules.ts";
 import { overridesWarning } from "./packages.ts";
 import { withState } from "./stored-state.ts";
 
@@ -61,10 +61,10 @@ export async function init(context: Context, options: InitOptions = {}): Promise
       emit({ type: "install_stage", stage: "backend" });
       await initBackend(context, root, { ...options, onMessage: (text) => emit({ type: "backend_message", text }) });
     }
-    const trees = await (options.get === false
+    const modules = await (options.get === false
       ? installedModules(context, options)
       : installModules(context, installation, options));
-    const requirements = await allRequirements(context, trees, options);
+    const requirements = await allRequirements(context, modules, options);
     emit({ type: "install_stage", stage: "providers" });
     return { empty: false, writtenLockFiles: await initProviders(context, installation, requirements, options) };
   });
@@ -86,9 +86,11 @@ async function copyModule(context: Context, installation: Installation, source: 
 }
 
 /** Objects in state need their providers in order to be destroyed, whether or not the configuration has them. */
-async function allRequirements(context: Context, trees: ModuleTrees, options: InitOptions): Promise<Requirements> {
-  const requirements = configRequirements(...trees);
-  const [root] = trees;
+async function allRequirements(
+  context: Context,
+  { root, requirements }: LoadedModules,
+  options: InitOptions,
+): Promise<Requirements> {
   const stateOptions = {
     lock: false,
     useSavedBackend: options.backend === false,

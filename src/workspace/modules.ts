@@ -5,11 +5,13 @@ import { manifestLocator } from "../config/manifest.ts";
 import { evaluateSource } from "../config/module-source.ts";
 import { collecting } from "../config/problems.ts";
 import { diskReader } from "../config/reader.ts";
-import { type TestModuleCall, testFileNames, testModuleCalls } from "../config/test-modules.ts";
+import { providerSourceFor } from "../config/requirements.ts";
+import { readTestNeeds, type TestModuleCall, testFileNames } from "../config/test-modules.ts";
 import { prepareVariable } from "../config/variables.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import { type Installation, settleAll } from "../install/installation.ts";
 import { ModuleInstaller } from "../install/modules/installer.ts";
+import { addRequirement, configRequirements, type Requirements } from "../install/providers/requirements.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import { loadConfig, readManifest, surroundingsOf } from "./config.ts";
 import type { Context } from "./context.ts";
@@ -22,8 +24,11 @@ export interface ModuleOptions extends InstallOptions {
   readonly testDirectory?: string;
 }
 
-/** The configuration, and after it the modules that its tests run. */
-export type ModuleTrees = readonly [ModuleNode, ...ModuleNode[]];
+export interface LoadedModules {
+  readonly root: ModuleNode;
+  /** The providers that the configuration and its tests need. */
+  readonly requirements: Requirements;
+}
 
 /** Installs the modules that the configuration calls, and nothing else. */
 export async function getModules(context: Context, options: ModuleOptions = {}): Promise<void> {
@@ -34,27 +39,27 @@ export async function installModules(
   context: Context,
   installation: Installation,
   options: ModuleOptions,
-): Promise<ModuleTrees> {
+): Promise<LoadedModules> {
   const installer = new ModuleInstaller(installation, readManifest(context), options.upgrade === true);
   try {
-    return await loadTrees(context, options, installer.locate);
+    return await loadModules(context, options, installer.locate);
   } finally {
     await installer.saveManifest();
   }
 }
 
-export function installedModules(context: Context, options: ModuleOptions): Promise<ModuleTrees> {
-  return loadTrees(
+export function installedModules(context: Context, options: ModuleOptions): Promise<LoadedModules> {
+  return loadModules(
     context,
     options,
     manifestLocator(() => readManifest(context)),
   );
 }
 
-async function loadTrees(context: Context, options: ModuleOptions, locate: LocateModule): Promise<ModuleTrees> {
+async function loadModules(context: Context, options: ModuleOptions, locate: LocateModule): Promise<LoadedModules> {
   const { root } = await loadConfig(context, { variables: options.variables, locate });
   const files = testFileNames(context.dir, options.testDirectory);
-  const calls = collecting(context.report, (report) => testModuleCalls(context.dir, files, report));
+  const { calls, providers } = collecting(context.report, (report) => readTestNeeds(context.dir, files, report));
   const loader = new ConfigLoader(diskReader(context.dir), ignoreProblems);
   const loadTested = async ({ path: prefix, call }: TestModuleCall): Promise<ModuleNode> => {
     const caller = { parent: root, call, ...evaluateSource(call, root.staticScope) };
@@ -67,7 +72,11 @@ async function loadTrees(context: Context, options: ModuleOptions, locate: Locat
       variableValue: defaultOrUnknown,
     });
   };
-  return [root, ...(await settleAll(calls.map(loadTested)))];
+  const requirements = configRequirements(root, ...(await settleAll(calls.map(loadTested))));
+  for (const { name, range } of providers) {
+    addRequirement(requirements, providerSourceFor(root.module, name, range), { module: [], constraints: [], range });
+  }
+  return { root, requirements };
 }
 
 /** A run gives the module its variables only when the test runs. */

@@ -8,7 +8,6 @@ import { selectProviders } from "../install/providers/install.ts";
 import { readLocks, sameSelections, writeLocks } from "../install/providers/lock-file.ts";
 import { originsOf } from "../install/providers/origins.ts";
 import { checkPlatforms, lockPlatforms, mirrorPlatforms, type PlatformJob } from "../install/providers/platforms.ts";
-import { configRequirements } from "../install/providers/requirements.ts";
 import type { Context } from "./context.ts";
 import { type InstallOptions, withInstallation } from "./installation.ts";
 import { installedModules } from "./modules.ts";
@@ -59,7 +58,7 @@ async function prepare(
   options: LockOptions,
 ): Promise<PlatformJob> {
   const platforms = checkPlatforms(options.platforms);
-  const all = configRequirements(...(await installedModules(context, options)));
+  const { requirements: all } = await installedModules(context, options);
   const named = (options.providers ?? []).map((text) => {
     const source = parseProviderSource(text);
     return [

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { pinnedProgram } from "../support/programs.ts";
 import { filesUnder, Registry, registrySandbox, sha256, unwrapped, zipOf } from "../support/registry.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
 
@@ -53,7 +54,9 @@ test("registry modules resolve as under tofu, download once, and stay until upgr
     [texts.a, texts["b.up"], texts.c, texts.d],
     ["1.2.0", "other 1.2.0", "2.0.0", "3.0.0-rc1"].map(saying),
   );
-  assert.equal(registry.count("/files/acme/net/any-1.2.0.zip"), 2, "once for each tool");
+  registry.requests.length = 0;
+  await box.tufa(["get", "-update"]);
+  assert.equal(registry.count("/files/acme/net/any-1.2.0.zip"), 1);
 
   publish("1.3.0");
   await box.tufa(["init"]);
@@ -184,11 +187,43 @@ test("the modules of test files, and their providers, are installed as under tof
   const box = await sandbox(t, {
     "main.tf": "",
     "top.tftest.hcl": run("first", "./setup"),
-    "tests/deep.tftest.hcl": `${run("second", "./setup")}run "plain" {}\n`,
+    "tests/deep.tftest.hcl": `${run("second", "./setup")}run "plain" {}\nprovider "random" {}\n`,
     "setup/main.tf": `${call("kid", "../kid")}resource "null_resource" "a" {}\n`,
     "kid/main.tf": "",
   });
   assert.ok("test.tests.deep.second.kid" in (await installWithBoth(box)));
   await box.tufa(["init"]);
-  assert.match(box.read(".terraform.lock.hcl"), /hashicorp\/null/);
+  assert.match(box.read(".terraform.lock.hcl"), /hashicorp\/null[\s\S]*hashicorp\/random/);
+  await box.tofu(["init", "-lockfile=readonly"]);
+});
+
+test("an S3 archive and an S3 folder install, and a missing key is named", async (t) => {
+  const box = await sandbox(t);
+  const moto = await pinnedProgram("moto_server", "moto=5.1.22", "flask", "flask-cors");
+  const [, endpoint] = await box.start(moto, ["-H", "127.0.0.1", "-p", "0"]).waitFor(/Running on (http:\S+)/);
+  const objects = {
+    "": "",
+    "/m.zip": zipOf({ "main.tf": saying("zip") }),
+    "/dir/main.tf": saying("dir"),
+    "/dir2/x": "",
+  };
+  for (const [key, body] of Object.entries(objects)) {
+    const headers = { "content-type": "application/octet-stream" };
+    assert.ok((await fetch(`${endpoint}/modules${key}`, { method: "PUT", headers, body })).ok);
+  }
+  const base = `s3::${endpoint}/modules`;
+  box.write({
+    "main.tf":
+      call("zip", `${base}/m.zip?aws_access_key_id=id&aws_access_key_secret=hush`) + call("dir", `${base}/dir`),
+  });
+  const env = { AWS_ACCESS_KEY_ID: "test", AWS_SECRET_ACCESS_KEY: "test" };
+  assert.doesNotMatch((await box.tufa(["get"], { env })).stdout, /hush/);
+  assert.equal(box.read(".terraform/modules/zip/main.tf"), saying("zip"));
+  assert.deepEqual(filesUnder(box, ".terraform/modules/dir"), ["main.tf"]);
+
+  box.write({ "main.tf": call("gone", `${base}/gone.zip`) });
+  assert.match(
+    unwrapped((await box.tufa(["get"], { env, status: 1 })).stderr),
+    /gone.zip: The specified key does not exist/,
+  );
 });

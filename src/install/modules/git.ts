@@ -5,7 +5,7 @@ import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Environment } from "../../providers/environment.ts";
 import type { Installation } from "../installation.ts";
-import { redact } from "../network/redact.ts";
+import { redactOutput } from "../network/redact.ts";
 import type { PackageAddress } from "./address.ts";
 
 const OWN_PARAMETERS = ["ref", "depth", "sshkey"];
@@ -74,5 +74,5 @@ async function runGit(
     throw new Error("git could not be started. Install it, and put it on the PATH", { cause });
   });
   options.signal.throwIfAborted();
-  if (status !== 0) throw new Error(`git ${args[0]} failed:\n${redact(output).slice(-MESSAGE_TAIL).trim()}`);
+  if (status !== 0) throw new Error(`git ${args[0]} failed:\n${redactOutput(output).slice(-MESSAGE_TAIL).trim()}`);
 }

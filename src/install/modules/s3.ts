@@ -39,7 +39,7 @@ export function downloadObject(installation: Installation, address: PackageAddre
 /** Downloads every object below the key. */
 export function downloadFolder(installation: Installation, address: PackageAddress, target: string): Promise<void> {
   return withClient(installation, address, async (client, { bucket: Bucket, key }) => {
-    const Prefix = key && key.replace(/\/?$/, "/");
+    const Prefix = key === "" || key.endsWith("/") ? key : `${key}/`;
     const check = entryGuard();
     let found = false;
     for await (const page of paginateListObjectsV2({ client }, { Bucket, Prefix })) {

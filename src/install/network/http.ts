@@ -4,7 +4,7 @@ import { STATUS_CODES } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
-import { TUFA_VERSION } from "../../addresses/release.ts";
+import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../providers/environment.ts";
 import { MAX_PACKAGE_BYTES } from "../archive.ts";
@@ -154,7 +154,11 @@ export class HttpClient {
       method: "GET",
       origin: url.origin,
       path: url.pathname + url.search,
-      headers: { "user-agent": userAgent, ...(authorization && { authorization }) },
+      headers: {
+        "user-agent": userAgent,
+        "x-terraform-version": COMPATIBLE_VERSION,
+        ...(authorization && { authorization }),
+      },
       headersTimeout: timeoutMs,
       bodyTimeout: timeoutMs,
       signal: this.signal,

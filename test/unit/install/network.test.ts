@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { proxyFor } from "../../../src/install/network/proxy.ts";
-import { redact } from "../../../src/install/network/redact.ts";
+import { redact, redactOutput } from "../../../src/install/network/redact.ts";
 
 test("NO_PROXY exempts domains, ports and subnets, and loopback is always direct", () => {
   const env = { https_proxy: "proxy.test:3128", NO_PROXY: "a.test, .b.test,c.test:8443,10.0.0.0/8" };
@@ -16,9 +16,10 @@ test("NO_PROXY exempts domains, ports and subnets, and loopback is always direct
 test("credentials are taken out of addresses", () => {
   const cases = {
     "git::https://me:p@ss@h.test/r.git?ref=v1": "git::https://redacted@h.test/r.git?ref=v1",
-    "fatal: https://token@h.test/r failed": "fatal: https://redacted@h.test/r failed",
+    "https://h.test/m.zip//a b?token=x": "https://h.test/m.zip//a b?token=redacted",
     "git::ssh://git@h.test/r?sshkey=abc&depth=1": "git::ssh://git@h.test/r?sshkey=redacted&depth=1",
     "s3::https://h.test/b/k?aws_access_key_secret=x": "s3::https://h.test/b/k?aws_access_key_secret=redacted",
   };
   for (const [given, shown] of Object.entries(cases)) assert.equal(redact(given), shown);
+  assert.equal(redactOutput("fatal: https://token@h.test/r failed"), "fatal: https://redacted@h.test/r failed");
 });
