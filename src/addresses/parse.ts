@@ -2,7 +2,7 @@ import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import { type Range, sourceText } from "../diagnostics/range.ts";
 import type { Expression } from "../hcl/ast.ts";
 import { parseExpression } from "../hcl/parse.ts";
-import { literalText, nativeForm } from "../hcl/static.ts";
+import { literalText, nativeForm, staticKey } from "../hcl/static.ts";
 import { BUILTIN_PROVIDER, DEFAULT_REGISTRY, type ProviderAddress } from "./provider.ts";
 import { parseProviderSource } from "./provider-source.ts";
 import type { InstanceAddress, InstanceKey, ModulePath, ResourceMode } from "./resource.ts";
@@ -63,9 +63,8 @@ export function targetSyntaxOf(expression: Expression): TargetSyntax {
 
 function keyOf(key: Expression | undefined, whole: Range): InstanceKey {
   if (!key) return undefined;
-  const value = key.kind === "literal" ? key.value : undefined;
-  if (value?.kind === "string") return value.value;
-  if (value?.kind === "number" && typeof value.value === "number") return value.value;
+  const constant = staticKey(key);
+  if (constant !== undefined) return constant;
   invalid(whole, "A key is a whole number or a string in double quotes, which a shell removes unless they are quoted.");
 }
 

@@ -1,11 +1,10 @@
 import { formatInstance, formatLocalResource } from "../addresses/resource.ts";
-import { error, fail, type Report } from "../diagnostics/diagnostic.ts";
+import { error, type Report } from "../diagnostics/diagnostic.ts";
 import { formatPlace, type Range, type SourceFile } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
-import type { Expression } from "../hcl/ast.ts";
 import { type Block, type BodySchema, ignoreProblems } from "../hcl/body.ts";
 import { parseFile } from "../hcl/parse.ts";
-import { staticStep } from "../hcl/static.ts";
+import { staticKey } from "../hcl/static.ts";
 import { decodeCheck } from "./blocks/check.ts";
 import { decodeModuleCall } from "./blocks/module-call.ts";
 import { decodeLocals, decodeOutput, decodeVariable } from "./blocks/named-values.ts";
@@ -14,8 +13,10 @@ import { decodeImport, decodeMoved, decodeRemoved } from "./blocks/refactoring.t
 import { decodeResource, type SourceOf } from "./blocks/resource.ts";
 import { checkLanguageLevel, decodeSettings } from "./blocks/terraform.ts";
 import {
+  type Check,
   type Declared,
   type Import,
+  type ImportTarget,
   type Local,
   type ModuleConfig,
   providerKey,
@@ -63,6 +64,7 @@ export function decodeModule(files: readonly SourceFile[], warn: Report): Module
   });
 }
 
+/** `overrides` holds the blocks of each override file. */
 function decodeBlocks(
   ordinary: readonly Block[],
   overrides: readonly (readonly Block[])[],
@@ -75,43 +77,46 @@ function decodeBlocks(
   const overriding = overrides.flat();
   refuseMisplaced(ordinary, overriding, report);
 
-  const named = mergeNamed(ordinary, overriding, report);
-  const decodeAll = <T>(types: string[], decode: (block: Block, report: Report) => T | undefined): T[] =>
-    attemptEach(ofType(OVERRIDABLE.includes(types[0] ?? "") ? named : ordinary, ...types), report, (block) =>
-      decode(block, report),
-    );
+  const blocks = withOverrides(ordinary, overriding, report);
+  const all = <T>(type: string, decode: (block: Block, report: Report) => T | undefined): T[] =>
+    attemptEach(ofType(blocks, type), report, (block) => decode(block, report));
   const byName = <T extends Declared & { name: string }>(kind: string, items: T[]): Map<string, T> =>
     unique(kind, items, ({ name }) => name, report);
 
-  const checks = decodeAll(["check"], (block) => decodeCheck(block, sourceOf, report));
-  const declared = decodeAll(["resource", "data", "ephemeral"], (block) => decodeResource(block, sourceOf, report));
-  const resources = unique(
-    "resource",
-    [...declared, ...checks.flatMap(({ data }) => data ?? [])],
-    formatLocalResource,
-    report,
-  );
-  const imports = decodeAll(["import"], (block) => decodeImport(block, sourceOf, report));
+  const { resources, checks } = decodeResources(blocks, sourceOf, report);
+  const imports = all("import", (block) => decodeImport(block, sourceOf, report));
   checkImports(imports, resources, report);
-  const providers = decodeAll(["provider"], (block) => decodeProvider(block, sourceOf, report));
-  const metaSource = ({ labels, range }: Block): string =>
-    attempt(ignoreProblems, () => sourceOf(labels[0] ?? "", range)) ?? "";
+  const providers = all("provider", (block) => decodeProvider(block, sourceOf, report));
+  const metaSource = ({ labels }: Block): string => sourceOf(labels[0] ?? "");
   return {
     ...settings,
     providerMetas: unique("provider_meta block", settings.providerMetas, metaSource, report),
     providers: unique("provider configuration", providers, providerKey, report),
-    variables: byName("variable", decodeAll(["variable"], decodeVariable)),
-    locals: overrideLocals(byName("local value", decodeAll(["locals"], decodeLocals).flat()), overriding, report),
-    outputs: byName("output", decodeAll(["output"], decodeOutput)),
-    calls: byName("module call", decodeAll(["module"], decodeModuleCall)),
+    variables: byName("variable", all("variable", decodeVariable)),
+    locals: overrideLocals(byName("local value", all("locals", decodeLocals).flat()), overriding, report),
+    outputs: byName("output", all("output", decodeOutput)),
+    calls: byName("module call", all("module", decodeModuleCall)),
     resources,
-    checks: byName(
-      "check",
-      checks.map(({ check }) => check),
-    ),
-    moved: decodeAll(["moved"], decodeMoved),
-    removed: decodeAll(["removed"], decodeRemoved),
+    checks: byName("check", checks),
+    moved: all("moved", decodeMoved),
+    removed: all("removed", decodeRemoved),
     imports,
+  };
+}
+
+/** The data source of a check block shares its name space with all others. */
+function decodeResources(
+  blocks: readonly Block[],
+  sourceOf: SourceOf,
+  report: Report,
+): { resources: Map<string, Resource>; checks: Check[] } {
+  const resourceBlocks = ofType(blocks, "resource", "data", "ephemeral");
+  const declared = attemptEach(resourceBlocks, report, (block) => decodeResource(block, sourceOf, report));
+  const checks = attemptEach(ofType(blocks, "check"), report, (block) => decodeCheck(block, sourceOf, report));
+  const scoped = checks.flatMap(({ data }) => data ?? []);
+  return {
+    resources: unique("resource", [...declared, ...scoped], formatLocalResource, report),
+    checks: checks.map(({ check }) => check),
   };
 }
 
@@ -147,9 +152,8 @@ function aliasOf(block: Block): string | undefined {
 const identityOf = (block: Block): string =>
   `${block.type} ${providerKey({ name: block.labels.join("."), alias: aliasOf(block) })}`;
 
-/** The blocks that overrides apply to, with the overrides applied. */
-function mergeNamed(ordinary: readonly Block[], overriding: readonly Block[], report: Report): Block[] {
-  const blocks = ofType(ordinary, ...OVERRIDABLE);
+function withOverrides(ordinary: readonly Block[], overriding: readonly Block[], report: Report): Block[] {
+  const blocks = [...ordinary];
   const positions = new Map(blocks.map((block, position) => [identityOf(block), position]));
   for (const override of ofType(overriding, ...OVERRIDABLE)) {
     const identity = identityOf(override);
@@ -181,19 +185,21 @@ function overrideLocals(locals: Map<string, Local>, overriding: readonly Block[]
   return locals;
 }
 
+/** Undefined where a key has yet to be evaluated. */
+function constantAddress({ module, type, name, key }: ImportTarget): string | undefined {
+  const keys = [...module.map((step) => step.key), key];
+  if (keys.some((written) => written && staticKey(written) === undefined)) return undefined;
+  const path = module.map((step) => ({ name: step.name, key: step.key && staticKey(step.key) }));
+  return formatInstance({ module: path, mode: "managed", type, name, key: key && staticKey(key) });
+}
+
 function checkImports(imports: readonly Import[], resources: ReadonlyMap<string, Resource>, report: Report): void {
-  const isStatic = ({ to }: Import): boolean => [...to.module, to].every(({ key }) => !key || keyOf(key) !== undefined);
-  const keyOf = (key: Expression | undefined): string | number | undefined =>
-    key && staticStep({ kind: "index", key, range: key.range });
-  const addressOf = ({ to }: Import): string => {
-    const module = to.module.map(({ name, key }) => ({ name, key: keyOf(key) }));
-    return formatInstance({ ...to, module, mode: "managed", key: keyOf(to.key) });
-  };
-  unique("import", imports.filter(isStatic), addressOf, report);
-  attemptEach(imports, report, ({ to, provider }) => {
+  const constant = imports.filter(({ to }) => constantAddress(to) !== undefined);
+  unique("import", constant, ({ to }) => constantAddress(to) ?? "", report);
+  for (const { to, provider } of imports) {
     const target = resources.get(formatLocalResource({ ...to, mode: "managed" }));
-    if (!provider || !target || providerKey(provider) === providerKey(target.provider)) return;
-    const detail = `The resource at ${formatPlace(target.range)} uses another provider configuration. Remove this argument.`;
-    fail("Invalid import provider argument", detail, provider.range);
-  });
+    if (!provider || !target || providerKey(provider) === providerKey(target.provider)) continue;
+    const detail = `The resource at ${formatPlace(target.range)} uses another provider configuration. Remove this.`;
+    report(error("Invalid import provider argument", detail, provider.range));
+  }
 }

@@ -1,10 +1,16 @@
 import { error, type Report, warning } from "../diagnostics/diagnostic.ts";
-import { type Attribute, type Block, type Body, type Content, ignoreProblems } from "../hcl/body.ts";
+import { type Attribute, type Block, type Body, type BodySchema, type Content, ignoreProblems } from "../hcl/body.ts";
 import { mergeBodies } from "../hcl/merged-body.ts";
 import { keywordOf } from "../hcl/static.ts";
 
 /** OpenTofu takes these from the original block only. Honouring them would plan changes that it does not. */
 const KEPT_IN_LIFECYCLE = ["enabled", "replace_triggered_by"];
+
+/** In a resource, blocks of these names would be the provider's. */
+const OWN_RULES: Readonly<Record<string, BodySchema["blocks"]>> = {
+  variable: { validation: [] },
+  output: { precondition: [] },
+};
 
 /** The base block with the arguments of the override in place of its own, and likewise each kind of inner block. */
 export function applyOverride(base: Block, override: Block, report: Report): Block {
@@ -46,8 +52,7 @@ function takesEffect({ name, expression }: Attribute, original: Attribute | unde
 }
 
 function checkOverride({ type, body }: Block, report: Report): void {
-  const ownRules: Record<string, string[]> =
-    type === "variable" ? { validation: [] } : type === "output" ? { precondition: [] } : {};
+  const ownRules = OWN_RULES[type];
   const content = body.partialContent(
     { attributes: ["depends_on"], blocks: { lifecycle: [], ...ownRules } },
     ignoreProblems,

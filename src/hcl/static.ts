@@ -26,8 +26,12 @@ export function literalText(expression: Expression): string | undefined {
 /** The attribute name or literal key of a step; undefined if it takes evaluation, or is no string or whole number. */
 export function staticStep(step: Step): PathStep | undefined {
   if (step.kind === "attribute") return step.name;
-  if (step.kind === "splat" || step.key.kind !== "literal") return undefined;
-  const { value } = step.key;
+  return step.kind === "splat" ? undefined : staticKey(step.key);
+}
+
+export function staticKey(key: Expression): PathStep | undefined {
+  if (key.kind !== "literal") return undefined;
+  const { value } = key;
   if (value.kind === "number") return typeof value.value === "number" ? value.value : undefined;
   return value.kind === "string" ? value.value : undefined;
 }

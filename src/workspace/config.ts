@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import type { ModuleNode, Variable } from "../config/declarations.ts";
+import type { ModuleConfig, ModuleNode, Variable } from "../config/declarations.ts";
 import { ConfigLoader, type LocateModule, type TreeOptions } from "../config/load.ts";
 import { type ManifestEntry, manifestLocator, parseManifest } from "../config/manifest.ts";
 import { checkModuleArguments } from "../config/module-arguments.ts";
@@ -13,6 +13,7 @@ import { type GivenValue, prepareVariable } from "../config/variables.ts";
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { FunctionDefinition } from "../expressions/function.ts";
 import { createFunctions } from "../expressions/functions/index.ts";
+import { references } from "../expressions/references.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import { decodeSource } from "../hcl/source.ts";
 import { compareStrings } from "../values/order.ts";
@@ -47,12 +48,47 @@ export interface LoadedConfig {
   readonly snapshot: ConfigSnapshot;
 }
 
-/** The root module alone, for its backend and encryption. Its warnings are left to `loadConfig`. */
-export async function loadRoot(context: Context, options: LoadOptions = {}): Promise<ModuleNode> {
+/**
+ * The root module alone, for its backend and encryption, with the variables that those need asked for.
+ * Its warnings are left to `loadConfig`.
+ */
+export async function loadRoot(
+  context: Context,
+  options: LoadOptions & { backend?: boolean } = {},
+): Promise<ModuleNode> {
   const read = options.snapshot ? snapshotReader(options.snapshot) : diskReader(context.dir);
   const variables = collectVariables(context, options);
   const variableValue = (variable: Variable): Value => staticValue(variable, variables, options);
-  return new ConfigLoader(read, ignoreProblems).top({ surroundings: surroundingsOf(context, options), variableValue });
+  const root = new ConfigLoader(read, ignoreProblems).top({
+    surroundings: surroundingsOf(context, options),
+    variableValue,
+  });
+  if (options.backend === false || options.unset === "unknown") return root;
+  for (const variable of storageVariables(root.module)) {
+    if (isMissing(variable, variables)) await variables.ask(variable);
+  }
+  return root;
+}
+
+/** The variables that the backend and the key providers refer to, directly or through locals. */
+function storageVariables({ backend, encryption, locals, variables }: ModuleConfig): Set<Variable> {
+  const keyProviders = encryption.flatMap(
+    ({ body }) => body.partialContent({ blocks: { key_provider: ["type", "name"] } }, ignoreProblems).blocks,
+  );
+  const attributes = [...keyProviders, ...(backend ? [backend] : [])].flatMap(({ body }) => [
+    ...body.attributes(ignoreProblems).values(),
+  ]);
+  const expressions = new Set(attributes.map(({ expression }) => expression));
+  const found = new Set<Variable>();
+  for (const expression of expressions) {
+    for (const { root, steps } of references(expression)) {
+      const variable = root === "var" ? variables.get(String(steps[0])) : undefined;
+      const local = root === "local" ? locals.get(String(steps[0])) : undefined;
+      if (variable) found.add(variable);
+      if (local) expressions.add(local.expression);
+    }
+  }
+  return found;
 }
 
 export async function loadConfig(context: Context, options: LoadOptions = {}): Promise<LoadedConfig> {

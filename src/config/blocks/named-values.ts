@@ -9,6 +9,7 @@ import { dynamicType, listType, mapType } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
 import { constantString, constantValue } from "../constant.ts";
 import type { CheckRule, Local, Output, Variable } from "../declarations.ts";
+import { isOverrideFile } from "../files.ts";
 import { conformValue, warnOfIgnoredAttributes } from "../variables.ts";
 import { BlockReader, NAME_RULE } from "./block-reader.ts";
 import { decodeDependsOn, decodeRules } from "./meta-arguments.ts";
@@ -76,13 +77,11 @@ export function decodeVariable(block: Block, report: Report): Variable {
 function decodeDefault(expression: Expression, variable: Variable, reader: BlockReader): Value {
   const summary = "Invalid default value for variable";
   const value = conformValue(constantValue(expression), variable.constraint, expression, (problem) => {
-    // Where an override file has parted the two, the new type is the likelier mistake.
+    // Where an override file has changed only the type, that is the mistake.
     const type = reader.expression("type")?.range;
-    const range =
-      type && type.file !== expression.range.file && expression.range.file === variable.range.file
-        ? type
-        : problem.range;
-    fail(summary, `The default does not fit the type: var.${variable.name}${problem.path}: ${problem.reason}.`, range);
+    const isOverridden = type && isOverrideFile(type.file.name) && !isOverrideFile(expression.range.file.name);
+    const detail = `The default does not fit the type: var.${variable.name}${problem.path}: ${problem.reason}.`;
+    fail(summary, detail, isOverridden ? type : problem.range);
   });
   if (value.kind === "null" && !variable.nullable) {
     fail(summary, "The default cannot be null when nullable is false.", expression.range);

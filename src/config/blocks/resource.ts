@@ -32,7 +32,7 @@ const LIFECYCLE: BodySchema = {
 };
 
 /** Gives the fully qualified source for a provider's local name. */
-export type SourceOf = (localName: string, range: Range) => string;
+export type SourceOf = (localName: string, range?: Range) => string;
 
 /** A resource type belongs to the provider that is named before its first underscore. */
 export function impliedProvider(type: string, range: Range): ProviderReference {

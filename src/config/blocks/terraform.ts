@@ -7,7 +7,7 @@ import { type Block, type BodySchema, ignoreProblems } from "../../hcl/body.ts";
 import { keywordOf, staticList } from "../../hcl/static.ts";
 import { constantString, constantValue } from "../constant.ts";
 import type { Backend, RequiredProvider, Settings } from "../declarations.ts";
-import { attempt } from "../problems.ts";
+import { attempt, attemptEach } from "../problems.ts";
 import { BlockReader, onlyBlock } from "./block-reader.ts";
 import { checkProviderName } from "./meta-arguments.ts";
 import { decodeRequiredProviders } from "./provider.ts";
@@ -71,8 +71,8 @@ export function decodeSettings(layers: Layers, report: Report): ModuleSettings {
     }
     providerMetas ??= blocks("provider_meta");
   }
-  for (const block of providerMetas ?? []) attempt(report, () => checkProviderMeta(block, report));
-  return { ...decodeStore(store), encryption, requiredProviders, providerMetas: providerMetas ?? [] };
+  const validMetas = attemptEach(providerMetas ?? [], report, (block) => checkProviderMeta(block, report));
+  return { ...decodeStore(store), encryption, requiredProviders, providerMetas: validMetas };
 }
 
 function decodeStore(block: Block | undefined): Pick<ModuleSettings, "backend" | "cloud"> {
@@ -93,7 +93,8 @@ function checkEdition(reader: BlockReader): void {
   }
 }
 
-function checkProviderMeta(block: Block, report: Report): void {
+function checkProviderMeta(block: Block, report: Report): Block {
   checkProviderName(block.labels[0] ?? "", block.range);
   for (const { expression } of block.body.attributes(report).values()) constantValue(expression);
+  return block;
 }

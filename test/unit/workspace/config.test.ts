@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { prepareVariable } from "../../../src/config/variables.ts";
 import { toPlain } from "../../../src/values/plain.ts";
 import { stringValue } from "../../../src/values/value.ts";
-import { loadConfig } from "../../../src/workspace/config.ts";
+import { loadConfig, loadRoot } from "../../../src/workspace/config.ts";
 import { brief, errorsOf, failureOf } from "../../support/diagnostics.ts";
 
 function contextWith(t, files: Record<string, string>, extra = {}) {
@@ -89,4 +89,16 @@ test("a snapshot loads the same after the files have changed", async (t) => {
   rmSync(path.join(context.dir, "m"), { recursive: true });
   const { root } = await loadConfig(context, { snapshot });
   assert.deepEqual([...root.children.get("m").module.outputs.keys()], ["o"]);
+});
+
+test("the variables of the backend are asked for, unless it will not be opened", async (t) => {
+  const asked = [];
+  const ask = async ({ title }) => asked.push(title) && "x";
+  const main =
+    'variable "a" {}\nvariable "b" {}\nlocals { l = var.b }\nterraform {\nbackend "local" { path = local.l }\n}';
+  const context = contextWith(t, { "main.tf": main }, { ask });
+  await loadRoot(context, { backend: false });
+  assert.deepEqual(asked, []);
+  await loadRoot(context);
+  assert.deepEqual(asked, ["var.b"]);
 });
