@@ -44,29 +44,37 @@ export function decodeResource(block: Block, sourceOf: SourceOf, report: Report,
   const mode: ResourceMode = block.type === "data" || block.type === "ephemeral" ? block.type : "managed";
   const { reader, body } = BlockReader.mixed(block, mode === "data" ? DATA : RESOURCE, report);
   reader.refuseReserved("locals");
-  const address = { mode, type: reader.name(0, `${block.type} type name`), name: reader.name(1, `${block.type} name`) };
+  const type = reader.name(0, `${block.type} type name`);
+  const name = reader.name(1, `${block.type} name`);
+  const address = formatLocalResource({ mode, type, name });
   const typeRange = block.labelRanges[0] ?? block.range;
   const lifecycle = reader.inner("lifecycle", LIFECYCLE);
   if (mode !== "managed") refuseManagedOnly(reader, lifecycle);
   if (check !== undefined) refuseInsideCheck(reader, lifecycle);
 
-  const provider = reader.read("provider", decodeProviderReference) ?? impliedProvider(address.type, typeRange);
+  const provider = reader.read("provider", decodeProviderReference) ?? impliedProvider(type, typeRange);
   const connection = decodeConnection(reader);
   const provisioners = decodeProvisioners(reader);
   if (connection && provisioners.some(({ when }) => when === "destroy"))
     checkDestroyReferences(connection.body, report);
+  const { count, forEach, enabled } = decodeRepetition(reader, lifecycle);
+  // Spreading into an object of this size would double the time that a large module takes to load.
   return {
-    ...address,
+    mode,
+    type,
+    name,
     typeRange,
     range: block.range,
     body,
     check,
-    ...decodeRepetition(reader, lifecycle),
+    count,
+    forEach,
+    enabled,
     provider,
     providerSource: sourceOf(provider.name, provider.range),
     dependsOn: decodeDependsOn(reader),
-    preconditions: decodeConditions(lifecycle, "precondition", formatLocalResource(address)),
-    postconditions: decodeConditions(lifecycle, "postcondition", formatLocalResource(address)),
+    preconditions: decodeConditions(lifecycle, "precondition", address),
+    postconditions: decodeConditions(lifecycle, "postcondition", address),
     createBeforeDestroy: lifecycle?.flag("create_before_destroy") ?? false,
     preventDestroy: lifecycle?.expression("prevent_destroy"),
     ignoreChanges: lifecycle?.read("ignore_changes", decodeIgnoreChanges) ?? [],
