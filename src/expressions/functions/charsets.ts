@@ -1,7 +1,7 @@
 import { reject } from "./declare.ts";
 import { library } from "./libraries.ts";
 
-// Each row is one encoding: its name in iconv-lite, then its other names in the IANA registry.
+// Each row is one encoding: its names in the IANA registry, starting with one that iconv-lite knows.
 const NAMED = [
   "utf-8 csutf8",
   "utf-16 csutf16",
@@ -26,7 +26,7 @@ const NAMED = [
   "ibm850 cp850 850 cspc850multilingual",
   "ibm852 cp852 852 cspcp852",
   "ibm862 cp862 862 cspc862latinhebrew",
-  "cp858 ibm00858 ccsid00858 cp00858 pc-multilingual-850+euro csibm00858",
+  "ibm00858 ccsid00858 cp00858 pc-multilingual-850+euro csibm00858",
   "koi8-r cskoi8r",
   "koi8-u cskoi8u",
   "macintosh mac csmacintosh",
@@ -42,9 +42,16 @@ const NAMED = [
 
 const BYTE_ORDER_MARK = "\ufeff";
 
+/** iconv-lite is more generous than OpenTofu with the C1 control codes. */
+function hasUndefinedCharacter(text: string, encoding: string): boolean {
+  return /^iso-8859-(?![19]$)/.test(encoding) && /[\x80-\x9f]/.test(text);
+}
+
 function encodingNamed(name: string): string {
   const wanted = name.trim().toLowerCase();
   const [encoding] = NAMED.map((row) => row.split(" ")).find((names) => names.includes(wanted)) ?? [];
+  // The one encoding that iconv-lite knows by none of its registered names.
+  if (encoding === "ibm00858") return "cp858";
   return encoding ?? reject(`"${name}" is not a supported encoding; use an IANA name such as "UTF-16LE"`, 1);
 }
 
@@ -54,7 +61,7 @@ export function encodeText(text: string, name: string): Buffer {
   if (encoding === "utf-16") return iconv.encode(text && BYTE_ORDER_MARK + text, "utf-16be");
   const bytes = iconv.encode(text, encoding);
   const isLossy = iconv.decode(bytes, encoding, { stripBOM: false }) !== text;
-  if (isLossy || (text.includes("\ufffd") && !/^utf|^gb18030/.test(encoding))) {
+  if (isLossy || hasUndefinedCharacter(text, encoding) || (text.includes("\ufffd") && !/^utf|^gb18030/.test(encoding))) {
     reject(`the string has characters that ${encoding} cannot represent`, 0);
   }
   return bytes;
@@ -66,6 +73,6 @@ export function decodeText(bytes: Buffer, name: string): string {
   const exact = encoding === "utf-16" ? `utf-16${isLittleEndian ? "le" : "be"}` : encoding;
   const text = library("iconv-lite").decode(bytes, exact, { stripBOM: encoding === "utf-16" });
   const isTruncated = encoding.startsWith("utf-16") && bytes.length % 2 === 1;
-  if (isTruncated || /[\ufffd\p{Surrogate}]/u.test(text)) reject(`the bytes are not valid ${encoding}`, 0);
+  if (isTruncated || hasUndefinedCharacter(text, encoding) || /[\ufffd\p{Surrogate}]/u.test(text)) reject(`the bytes are not valid ${encoding}`, 0);
   return text;
 }

@@ -81,9 +81,10 @@ function fileExists(path: string): boolean {
   return status !== undefined;
 }
 
-function fileSet(folder: string, pattern: string): Value {
-  const files = [...glob(folder, pattern)].filter((path) => ignoringFailure(() => statSync(path))?.isFile());
-  const names = files.map((path) => stringValue(withSlashes(relative(folder, path)) || "."));
+function fileSet(folder: string, pattern: string, { baseDir }: Folders): Value {
+  const matches = glob(baseDir, posix.join(withSlashes(folder) || ".", pattern));
+  const files = [...matches].filter((path) => ignoringFailure(() => statSync(path))?.isFile());
+  const names = files.map((path) => stringValue(withSlashes(relative(resolve(baseDir, folder), path)) || "."));
   return setValue(stringType, names);
 }
 
@@ -140,7 +141,7 @@ export function fileFunctions(folders: Folders): FunctionTable {
         "Finds the files under a directory that match a pattern with `*`, `**`, `?`, `[a-z]` and `{a,b}`, and returns their relative paths.",
       parameters: [path, param.string("pattern", { outerMarks: true })],
       returns: setType(stringType),
-      call: ([path, pattern]) => fileSet(resolve(folders.baseDir, path), pattern),
+      call: ([path, pattern]) => fileSet(path, pattern, folders),
     }),
     pathexpand: ofPath("Replaces a leading `~` with your home directory.", (path) => expandHome(path, folders)),
   };

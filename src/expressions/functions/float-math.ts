@@ -51,7 +51,8 @@ export function naturalLog(x: number): number {
 
 /** A Taylor series for a sixteenth of the reduced argument, squared four times. */
 function exponential(x: number): number {
-  const k = Math.round(x * Math.LOG2E);
+  // Adding and subtracting this much rounds to a whole number, with ties to even.
+  const k = x * Math.LOG2E + 1.5 * 2 ** 52 - 1.5 * 2 ** 52;
   const reduced = multiplyAdd(-k, EXP_LN2_LOW, multiplyAdd(-k, EXP_LN2_HIGH, x)) / 16;
   let lessOne = reduced * INVERSE_FACTORIALS.reduce((sum, term) => multiplyAdd(sum, reduced, term));
   for (let step = 0; step < 3; step++) lessOne *= lessOne + 2;
@@ -64,8 +65,7 @@ export function power(base: number, exponent: number): number {
   if (base === 0 || !Number.isFinite(base) || Math.abs(exponent) >= 2 ** 63) return base ** exponent;
   if (Math.abs(exponent) === 0.5) return exponent > 0 ? Math.sqrt(base) : 1 / Math.sqrt(base);
 
-  let whole = Math.ceil(Math.abs(exponent) - 0.5);
-  if (Number.isInteger(exponent)) whole = Math.abs(exponent);
+  let whole = -Math.round(-Math.abs(exponent));
   const rest = Math.abs(exponent) - whole;
   let product = rest === 0 ? 1 : exponential(rest * naturalLog(base));
   let productScale = 0;

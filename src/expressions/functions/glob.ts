@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { join, parse, sep } from "node:path";
+import { join, parse } from "node:path";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { reject } from "./declare.ts";
 import { library } from "./libraries.ts";
@@ -7,27 +7,17 @@ import { library } from "./libraries.ts";
 /** An escaped character, a character class, or any one character. */
 const GLOB_TOKEN = /\\.|\[[!^]?(?:\\.|[^\]\\])+\]|./gsu;
 
-/** Every path that matches. Only the folders that the pattern can reach are read. */
-export function glob(folder: string, pattern: string): Set<string> {
+/** Every path that matches a pattern with forward slashes. Only the folders that it can reach are read. */
+export function glob(baseDir: string, pattern: string): Set<string> {
   const found = new Set<string>();
   for (const alternative of expandBraces(pattern.match(GLOB_TOKEN) ?? [])) {
-    const segments = alternative.split("/").filter((segment) => segment !== "");
-    const { root } = parse(folder);
-    const climbed = segments.reduce(climb, folder.slice(root.length).split(sep).filter(Boolean).map(escapeGlob));
-    let paths = [root];
-    for (const [index, segment] of climbed.entries()) paths = step(paths, segment, index === climbed.length - 1);
+    const { root } = parse(alternative);
+    const segments = alternative.slice(root.length).split("/").filter(Boolean);
+    let paths = [root || baseDir];
+    for (const [index, segment] of segments.entries()) paths = step(paths, segment, index === segments.length - 1);
     for (const path of paths) found.add(path);
   }
   return found;
-}
-
-function climb(segments: readonly string[], segment: string): string[] {
-  if (segment === "..") return segments.slice(0, -1);
-  return segment === "." ? [...segments] : [...segments, segment];
-}
-
-function escapeGlob(name: string): string {
-  return name.replace(/[\\*?[\]{}]/g, "\\$&");
 }
 
 function expandBraces(tokens: readonly string[]): string[] {
@@ -36,7 +26,8 @@ function expandBraces(tokens: readonly string[]): string[] {
   const enclosing: { prefixes: string[]; finished: string[] }[] = [];
   for (const token of tokens) {
     const outer = enclosing.at(-1);
-    if (token === "[" || token === "\\") reject(`the pattern has an incomplete "${token}"`, 1);
+    const isStray = token === "[" || token === "\\" || (token === "}" && !outer);
+    if (isStray) reject(`the pattern has a stray "${token}"; escape it with a backslash`, 1);
     if (token === "{") {
       enclosing.push({ prefixes: current, finished });
       finished = [];

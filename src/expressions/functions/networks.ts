@@ -1,3 +1,4 @@
+import { magnitude } from "../../values/number.ts";
 import { boolType, listType, stringType } from "../../values/type.ts";
 import { declare, type FunctionTable, param, reject, stringFunction, stringList } from "./declare.ts";
 import { formatAddress, formatNetwork, type Network, networkSize, parseAddress, parseNetwork, unmapped } from "./ip.ts";
@@ -14,10 +15,19 @@ function lastAddress(network: Network): bigint {
 
 function narrowed(network: Network, newBits: number, argument: number): Network {
   const prefix = network.prefix + newBits;
-  if (newBits < 0) reject("must not be negative", argument);
+  if (prefix < 0) reject("this makes the length of the prefix negative", argument);
   if (prefix > network.bits)
     reject(`this makes the prefix longer than the ${network.bits} bits of an address`, argument);
   return { bits: network.bits, value: network.value, prefix };
+}
+
+/** OpenTofu lets negative arguments through, so what it makes of them may be in use. */
+function numberedSubnet(network: Network, newBits: number, number: bigint): Network {
+  const subnet = narrowed(network, newBits, 1);
+  const value = magnitude(subnet.value | (number * networkSize(subnet)));
+  const isTooLarge = newBits >= 0 && magnitude(number) >> BigInt(newBits) > 0n;
+  if (isTooLarge || value >> BigInt(subnet.bits) > 0n) reject(`does not fit in ${newBits} new bits`, 2);
+  return { ...subnet, value };
 }
 
 function consecutiveSubnets(network: Network, sizes: readonly number[]): string[] {
@@ -75,11 +85,7 @@ export const networkFunctions: FunctionTable = {
     description: "Lengthens a prefix by some bits, and returns the subnet with a given number.",
     parameters: [param.string("prefix"), param.integer("newbits"), param.bigInteger("netnum")],
     returns: stringType,
-    call([prefix, newBits, number]) {
-      const subnet = narrowed(networkOf(prefix), newBits, 1);
-      if (number >> BigInt(newBits) !== 0n) reject("must be from 0 to the largest number that the new bits hold", 2);
-      return formatNetwork({ ...subnet, value: subnet.value + number * networkSize(subnet) });
-    },
+    call: ([prefix, newBits, number]) => formatNetwork(numberedSubnet(networkOf(prefix), newBits, number)),
   }),
   cidrsubnets: declare({
     description: "Lays out consecutive subnets in a prefix, each longer than it by the given number of bits.",

@@ -3,13 +3,14 @@ import { convert } from "../../values/convert.ts";
 import { lengthBounds } from "../../values/refinements.ts";
 import { setValue } from "../../values/set.ts";
 import { dynamicType, listType, setType, type Type, tupleType } from "../../values/type.ts";
-import { childTypes } from "../../values/type-relations.ts";
+import { childTypes, typesEqual } from "../../values/type-relations.ts";
 import { unify } from "../../values/unify.ts";
 import { listValue, tupleValue, unknownValue, type Value } from "../../values/value.ts";
 import { declare, elementOf, type FunctionTable, isSequenceType, param, reject, sequenceOf } from "./declare.ts";
 import { hasKnownLength } from "./lists.ts";
 import { ValueSet } from "./value-set.ts";
 
+const MIXED_TYPES = "the elements of all the sets must convert to one type";
 const anySet = (name: string) => param.value(name, { type: setType(dynamicType) });
 
 // Past these sizes OpenTofu promises nothing about the length of an unknown product.
@@ -20,24 +21,30 @@ function commonSetType(sets: readonly Value[]): Type {
   const isUntyped = (set: Value) => set.kind === "set" && set.items.length === 0 && set.type.element.kind === "dynamic";
   const elements = sets.filter((set) => !isUntyped(set)).map(({ type }) => elementOf(type));
   if (elements.length === 0) return setType(dynamicType);
-  return setType(unify(elements) ?? reject("the elements of all the sets must convert to one type"));
+  return setType(unify(elements) ?? reject(MIXED_TYPES));
 }
 
-function membersOf(sets: readonly Value[], type: Type): (readonly Value[])[] {
-  return sets.map((set, index) => sequenceOf(convert(set, type), index).items);
+/** The members of each set, in one type. That can be settled only now if some set had none of its own. */
+function membersOf(sets: readonly Value[], type: Type): { element: Type; members: (readonly Value[])[] } {
+  const alike = sets.map((set, index) => sequenceOf(convert(set, type), index));
+  const element = elementOf(alike[0]?.type ?? type);
+  if (!alike.every((set) => typesEqual(elementOf(set.type), element))) reject(MIXED_TYPES);
+  return { element, members: alike.map((set) => set.items) };
 }
 
-function setOf(type: Type, items: readonly Value[]): Value {
-  return setValue(elementOf(type), items);
+function union(sets: readonly Value[], type: Type): Value {
+  const { element, members } = membersOf(sets, type);
+  return setValue(element, members.flat());
 }
 
 /** The members of the first set that are in every other, or in no other. */
 function filtered(sets: readonly Value[], type: Type, keepShared: boolean): Value {
-  const [first = [], ...rest] = membersOf(sets, type);
+  const { element, members } = membersOf(sets, type);
   if (sets.some((set) => set.hasUnknown)) return unknownValue(type);
+  const [first = [], ...rest] = members;
   const others = rest.map((items) => new ValueSet(items));
   const kept = first.filter((item) => others.every((other) => other.has(item) === keepShared));
-  return setOf(type, kept);
+  return setValue(element, kept);
 }
 
 function productType(factors: readonly Value[]): Type {
@@ -102,6 +109,6 @@ export const setFunctions: FunctionTable = {
     parameters: [anySet("first_set")],
     variadic: anySet("other_sets"),
     returns: commonSetType,
-    call: (sets, type) => setOf(type, membersOf(sets, type).flat()),
+    call: union,
   }),
 };

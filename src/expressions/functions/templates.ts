@@ -1,6 +1,6 @@
-import { type Diagnostic, fail, TufaError } from "../../diagnostics/diagnostic.ts";
-import { checkLimit, LIMITS, LimitError } from "../../diagnostics/limits.ts";
-import { formatPlace, type SourceFile } from "../../diagnostics/range.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
+import { type SourceFile } from "../../diagnostics/range.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { isIdentifier } from "../../hcl/characters.ts";
 import { parseTemplate } from "../../hcl/parse.ts";
@@ -10,20 +10,15 @@ import { evaluate } from "../evaluate.ts";
 import type { FunctionDefinition } from "../function.ts";
 import { references } from "../references.ts";
 import { constantScope, type Variables } from "../scope.ts";
+import { rejectNested } from "./nested-errors.ts";
 import { declare, type FunctionTable, param, reject } from "./declare.ts";
 import { type Folders, readText } from "./files.ts";
 
 const CACHED_TEMPLATES = 256;
-const REPORTED_ERRORS = 3;
 
 interface Template {
   readonly text: string;
   readonly expression: Expression;
-}
-
-/** The error is shown at the call, so its words must name the place inside the template. */
-function describeFailure({ summary, detail, range }: Diagnostic): string {
-  return `${range ? `${formatPlace(range)}: ` : ""}${summary}: ${detail.replace(/\.$/, "")}`;
 }
 
 class Renderer {
@@ -46,10 +41,7 @@ class Renderer {
       if (missing) fail("Missing variable", `The vars have no key "${missing.root}".`, missing.range);
       return evaluate(expression, constantScope(variables, this.functions));
     } catch (cause) {
-      // Without a place, so that it is shown at the outermost call.
-      if (cause instanceof LimitError) throw new LimitError(cause.limit);
-      if (!(cause instanceof TufaError)) throw cause;
-      return reject(cause.diagnostics.slice(0, REPORTED_ERRORS).map(describeFailure).join("; "));
+      return rejectNested(cause);
     } finally {
       this.depth--;
     }

@@ -5,20 +5,30 @@ import { nullValue, objectValue, tupleValue, type Value } from "../../../values/
 import { reject } from "../declare.ts";
 import { library } from "../libraries.ts";
 import { readScalar } from "./scalars.ts";
+import { tightenYaml } from "./tighten.ts";
 
 const TAG_PREFIX = "tag:yaml.org,2002:";
 const SCALAR_TAGS = ["str", "bool", "int", "float", "null", "timestamp", "binary"];
+const OPTIONS = { schema: "failsafe", resolveKnownTags: false, merge: false, uniqueKeys: false, prettyErrors: false };
+const HARMLESS = "Comments must be separated";
 
-export function decodeYaml(text: string): Value {
+function parse(text: string) {
   const yaml = library("yaml");
   const lineCounter = new yaml.LineCounter();
-  const options = { schema: "failsafe", resolveKnownTags: false, merge: false, uniqueKeys: false, prettyErrors: false };
-  const [document, second] = yaml.parseAllDocuments(text, { ...options, lineCounter });
-  const reader = new Reader(lineCounter);
+  const [document, second] = yaml.parseAllDocuments(text, { ...OPTIONS, lineCounter });
   if (!document) reject("there is no YAML document in this text", 0);
-  const [problem] = document.errors;
+  const problem = document.errors.find(({ message }) => !message.startsWith(HARMLESS));
+  return { document, second, problem, lineCounter };
+}
+
+export function decodeYaml(text: string): Value {
+  const asGiven = parse(text);
+  const { document, second, problem, lineCounter } = asGiven.problem ? parse(tightenYaml(text)) : asGiven;
+  const reader = new Reader(lineCounter);
   if (problem) reader.fail(problem.pos[0], `the YAML is not valid: ${problem.message}`);
   if (second) reader.fail(second.range[0], "a second document starts, and only one is allowed");
+  const { explicit, version } = document.directives.yaml;
+  if (explicit && version !== "1.1") reject("a %YAML directive must name version 1.1", 0);
   return reader.read(document.contents);
 }
 
