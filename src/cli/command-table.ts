@@ -9,6 +9,7 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["force-unlock", () => import("./commands/force-unlock.ts")],
   ["get", () => import("./commands/get.ts")],
   ["init", () => import("./commands/init.ts")],
+  ["metadata functions", () => import("./commands/metadata-functions.ts")],
   ["output", () => import("./commands/output.ts")],
   ["providers", () => import("./commands/providers.ts")],
   ["providers lock", () => import("./commands/providers-lock.ts")],

@@ -61,7 +61,11 @@ export function encodeText(text: string, name: string): Buffer {
   if (encoding === "utf-16") return iconv.encode(text && BYTE_ORDER_MARK + text, "utf-16be");
   const bytes = iconv.encode(text, encoding);
   const isLossy = iconv.decode(bytes, encoding, { stripBOM: false }) !== text;
-  if (isLossy || hasUndefinedCharacter(text, encoding) || (text.includes("\ufffd") && !/^utf|^gb18030/.test(encoding))) {
+  if (
+    isLossy ||
+    hasUndefinedCharacter(text, encoding) ||
+    (text.includes("\ufffd") && !/^utf|^gb18030/.test(encoding))
+  ) {
     reject(`the string has characters that ${encoding} cannot represent`, 0);
   }
   return bytes;
@@ -73,6 +77,7 @@ export function decodeText(bytes: Buffer, name: string): string {
   const exact = encoding === "utf-16" ? `utf-16${isLittleEndian ? "le" : "be"}` : encoding;
   const text = library("iconv-lite").decode(bytes, exact, { stripBOM: encoding === "utf-16" });
   const isTruncated = encoding.startsWith("utf-16") && bytes.length % 2 === 1;
-  if (isTruncated || hasUndefinedCharacter(text, encoding) || /[\ufffd\p{Surrogate}]/u.test(text)) reject(`the bytes are not valid ${encoding}`, 0);
+  if (isTruncated || hasUndefinedCharacter(text, encoding) || /[\ufffd\p{Surrogate}]/u.test(text))
+    reject(`the bytes are not valid ${encoding}`, 0);
   return text;
 }

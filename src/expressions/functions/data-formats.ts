@@ -36,7 +36,7 @@ function decodeJson(text: string): Value {
     return impliedFromJson(parseJson(text));
   } catch (cause) {
     if (!(cause instanceof JsonSyntaxError)) throw cause;
-    return reject(`the JSON is not valid at offset ${cause.offset}: ${cause.message}`, 0);
+    return reject(cause.message, 0);
   }
 }
 

@@ -1,5 +1,5 @@
-import type { JsonInput } from "../../values/json-text.ts";
 import { typeToJson } from "../../values/json.ts";
+import type { JsonInput } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
 import type { Type } from "../../values/type.ts";
 import { unknownValue } from "../../values/value.ts";

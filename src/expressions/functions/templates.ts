@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
-import { type SourceFile } from "../../diagnostics/range.ts";
+import type { SourceFile } from "../../diagnostics/range.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { isIdentifier } from "../../hcl/characters.ts";
 import { parseTemplate } from "../../hcl/parse.ts";
@@ -10,9 +10,9 @@ import { evaluate } from "../evaluate.ts";
 import type { FunctionDefinition } from "../function.ts";
 import { references } from "../references.ts";
 import { constantScope, type Variables } from "../scope.ts";
-import { rejectNested } from "./nested-errors.ts";
 import { declare, type FunctionTable, param, reject } from "./declare.ts";
 import { type Folders, readText } from "./files.ts";
+import { rejectNested } from "./nested-errors.ts";
 
 const CACHED_TEMPLATES = 256;
 

@@ -56,7 +56,9 @@ function decodeTfvars(text: string): Value {
     const problems: Diagnostic[] = [];
     const attributes = parseNativeFile({ name: "tfvars", text }).attributes((problem) => problems.push(problem));
     throwOrReport(problems, () => undefined);
-    return objectValue(Array.from(attributes, ([name, { expression }]) => [name, evaluate(expression, constantScope())]));
+    return objectValue(
+      Array.from(attributes, ([name, { expression }]) => [name, evaluate(expression, constantScope())]),
+    );
   } catch (cause) {
     return rejectNested(cause);
   }
