@@ -17,7 +17,7 @@ function gunzip(bytes: Buffer): Buffer {
 
 function encodeQuery(text: string): string {
   const hex = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
-  checkLimit(LIMITS.stringLength, Buffer.byteLength(text));
+  checkLimit(LIMITS.stringLength, "%20".length * Buffer.byteLength(text));
   return encodeURIComponent(text)
     .replace(/[!'()*]/g, hex)
     .replaceAll("%20", "+");

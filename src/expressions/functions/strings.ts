@@ -1,4 +1,4 @@
-import { graphemes } from "../../diagnostics/graphemes.ts";
+import { countGraphemes, graphemes } from "../../diagnostics/graphemes.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { trimEnd, trimStart } from "../../hcl/characters.ts";
 import { boolType, listType, stringType } from "../../values/type.ts";
@@ -23,12 +23,32 @@ function occurrences(text: string, part: string): number {
 /** An empty part is found before and after every code point. */
 export function replaceText(text: string, part: string, replacement: string): string {
   checkLimit(LIMITS.stringLength, text.length + occurrences(text, part) * (replacement.length - part.length));
-  return part === "" ? text.replace(/(?:)/gu, () => replacement) : text.replaceAll(part, () => replacement);
+  if (part === "") return ["", ...codePoints(text), ""].join(replacement);
+  return text.replaceAll(part, replacement.replaceAll("$", "$$$$"));
 }
 
-function trimWhile(characters: readonly string[], isCut: (character: string) => boolean): string {
-  const isKept = (character: string) => !isCut(character);
-  return characters.slice(characters.findIndex(isKept), characters.findLastIndex(isKept) + 1).join("");
+function codePoints(text: string): string[] {
+  checkLimit(LIMITS.elements, text.length);
+  return [...text];
+}
+
+function trim(text: string, cutset: string): string {
+  const cut = new Set(cutset);
+  let start: number | undefined;
+  let end = 0;
+  let offset = 0;
+  for (const character of text) {
+    offset += character.length;
+    if (cut.has(character)) continue;
+    start ??= offset - character.length;
+    end = offset;
+  }
+  return text.slice(start, end);
+}
+
+function reverse(text: string): string {
+  checkLimit(LIMITS.elements, text.length);
+  return graphemes(text).reverse().join("");
 }
 
 function chomp(text: string): string {
@@ -38,10 +58,11 @@ function chomp(text: string): string {
 }
 
 function substring(text: string, offset: number, length: number): string {
-  const rest = graphemes(text).slice(offset);
+  const rest = (countGraphemes(text) === text.length ? text : graphemes(text)).slice(offset);
   // From a negative offset, a length of zero reaches to the end, as it does in OpenTofu.
   const isOpenEnded = length < 0 || (length === 0 && offset < 0);
-  return (isOpenEnded ? rest : rest.slice(0, length)).join("");
+  const taken = isOpenEnded ? rest : rest.slice(0, length);
+  return typeof taken === "string" ? taken : taken.join("");
 }
 
 function startsWith(text: Value, prefix: string): Value | boolean {
@@ -86,7 +107,7 @@ export const stringFunctions: FunctionTable = {
     returns: listType(stringType),
     call([separator, text]) {
       checkLimit(LIMITS.elements, occurrences(text, separator));
-      return stringList(separator === "" ? [...text] : text.split(separator));
+      return stringList(separator === "" ? codePoints(text) : text.split(separator));
     },
   }),
   startswith: declare({
@@ -102,7 +123,7 @@ export const stringFunctions: FunctionTable = {
     mayBeNull: true,
     call: ([text, part]) => text.includes(part),
   }),
-  strrev: stringFunction("Reverses the characters of a string.", (text) => graphemes(text).reverse().join("")),
+  strrev: stringFunction("Reverses the characters of a string.", reverse),
   substr: declare({
     description:
       "Takes characters from a string. A negative offset counts from the end, and a negative length takes all the rest.",
@@ -115,10 +136,7 @@ export const stringFunctions: FunctionTable = {
     description: "Removes any of a set of characters from both ends of a string.",
     parameters: [param.string("str"), param.string("cutset")],
     returns: stringType,
-    call([text, cutset]) {
-      const cut = new Set(cutset);
-      return trimWhile([...text], (character) => cut.has(character));
-    },
+    call: ([text, cutset]) => trim(text, cutset),
   }),
   trimprefix: declare({
     description: "Removes a prefix from a string once, if it is there.",
