@@ -38,7 +38,7 @@ export function decodeBlock(body: Body, schema: BlockSchema, scope: Scope): Valu
 interface Setting {
   /** Absent for the block that stands for all those of a `for_each` that is not known yet. */
   readonly scope?: Scope;
-  /** Those of the `for_each` value that made the block. */
+  /** Those of the `for_each` value that made the block. They go onto its arguments. */
   readonly marks: Marks;
 }
 
@@ -79,24 +79,16 @@ function decodeGroup(group: GroupLayout, outer: Range, scope: Scope | undefined,
   const { nested } = group;
   const expanded = group.blocks.flatMap((block) => expand(block, scope));
   const isSingle = nested.nesting === "single" || nested.nesting === "group";
-  const unknown = expanded.find(({ setting }) => !setting.scope);
+  const known = expanded.filter(({ setting }) => setting.scope);
+  const mayBeMore = known.length < expanded.length;
   // One element with unknown parts can stand for any number of them in a set, and providers of such attributes expect it.
-  if (unknown && !isSingle && !(group.isAttribute && nested.nesting === "set")) {
-    return mark(unknownValue(nestedBlockType(nested)), unknown.setting.marks);
+  if (mayBeMore && !isSingle && !(group.isAttribute && nested.nesting === "set")) {
+    return unknownValue(nestedBlockType(nested));
   }
-  checkCount(
-    group,
-    expanded.filter(({ setting }) => setting.scope),
-    unknown !== undefined,
-    outer,
-    report,
-  );
+  checkCount(group, known, mayBeMore, outer, report);
   if (expanded.length === 0) return undefined;
-  const values = expanded.map(({ block, setting }) => decodeLayout(block.layout, setting, report));
-  if (isSingle) return values[0];
-  const items = group.isAttribute
-    ? values
-    : values.map((value, index) => mark(value, expanded[index]?.setting.marks ?? 0));
+  const items = expanded.map(({ block, setting }) => decodeLayout(block.layout, setting, report));
+  if (isSingle) return items[0];
   if (nested.nesting === "map") return labelledBlocks(nested, byLabel(group.name, expanded, items));
   return repeatedBlocks(nested, items);
 }

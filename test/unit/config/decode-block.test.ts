@@ -99,10 +99,7 @@ const dynamicRule = (forEach) => `dynamic "rule" {\n for_each = ${forEach}\n con
 
 test("an unknown for_each makes the blocks unknown, and a sensitive one marks them", () => {
   assert.equal(valueAt(decode(`rule {}\n${dynamicRule("later")}`), ["rule"]).kind, "unknown");
-  assert.deepEqual(markedPaths(decode(dynamicRule("secret")), SENSITIVE), [
-    ["rule", 0],
-    ["rule", 0, "name"],
-  ]);
+  assert.deepEqual(markedPaths(decode(dynamicRule("secret")), SENSITIVE), [["rule", 0, "name"]]);
 });
 
 test("a legacy list of objects may be written as blocks, assigned, or left null", () => {
