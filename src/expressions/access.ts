@@ -1,15 +1,16 @@
+import { error } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
-import type { Access, AttributeStep, Expression, IndexStep, SplatStep, Step, Variable } from "../hcl/ast.ts";
+import type { Access, AttributeStep, Expression, IndexStep, Step, Variable } from "../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
 import { isInteger, isNegative, type Num } from "../values/number.ts";
-import { isNeverNull, lengthBounds, refinedUnknown } from "../values/refinements.ts";
-import { listType, numberType, stringType, type Type, tupleType } from "../values/type.ts";
-import { describeOne, typesEqual } from "../values/type-relations.ts";
-import { isMapping, isSequence, listValue, tupleValue, unknownValue, type Value } from "../values/value.ts";
-import { elementTypeOf } from "../values/walk.ts";
+import { lengthBounds } from "../values/refinements.ts";
+import { numberType, stringType, type Type } from "../values/type.ts";
+import { describeOne } from "../values/type-relations.ts";
+import { isMapping, isSequence, stringValue, unknownValue, type Value } from "../values/value.ts";
 import type { Frame } from "./evaluation.ts";
 import { referenceOf } from "./references.ts";
+import { evaluateSplat } from "./splat.ts";
 
 export function evaluateVariable(node: Variable, frame: Frame): Value {
   const local = frame.loopVariable(node.name);
@@ -35,18 +36,16 @@ function applySteps(
   for (const step of steps) {
     if (step.kind === "attribute") value = getAttribute(value, step, owner, frame);
     else if (step.kind === "index") value = getIndex(value, step, owner, frame);
-    else value = frame.failedSince(start) ? unknownValue() : splat(value, step, owner, frame);
+    else if (frame.failedSince(start)) value = unknownValue();
+    else value = evaluateSplat(value, step, (item) => applySteps(item, step.each, owner, frame), owner, frame);
   }
   return value;
 }
 
-/** Past this many keys, looking for a similar one would make each `try` of a missing key slow. */
-const MAX_SUGGESTION_KEYS = 200;
-
-function suggestKey(key: string, container: Value, frame: Frame): string {
+function suggestKey(key: Value, container: Value, frame: Frame): string {
   const keys = isMapping(container) ? container.entries : container.type.kind === "object" && container.type.attributes;
-  if (!keys || keys.size > MAX_SUGGESTION_KEYS || container.marks !== 0 || frame.isSecret) return "";
-  return didYouMean(key, keys.keys());
+  const isSecret = (container.marks | key.marks) !== 0 || frame.isSecret;
+  return keys && key.kind === "string" && !isSecret ? didYouMean(key.value, keys.keys()) : "";
 }
 
 function getAttribute(source: Value, step: AttributeStep, owner: Expression, frame: Frame): Value {
@@ -59,13 +58,10 @@ function getAttribute(source: Value, step: AttributeStep, owner: Expression, fra
   const { type } = source;
   const unknown = source.kind === "unknown" ? unknownAttribute(type, name) : undefined;
   if (unknown) return mark(unknown, source.marks);
-  const suggestion = suggestKey(name, source, frame);
-  if (type.kind === "map") {
-    return frame.fail(owner, "Missing map element", `This map has no key "${name}".${suggestion}`, range);
-  }
-  const detail =
-    type.kind === "object" ? `This object has no attribute "${name}".${suggestion}` : noAttributes(type, name);
-  return frame.fail(owner, "Unsupported attribute", detail, range);
+  const summary = type.kind === "map" ? "Missing map element" : "Unsupported attribute";
+  return frame.report(owner, error(summary, noAttribute(type, name), range), () =>
+    suggestKey(stringValue(name), source, frame),
+  );
 }
 
 function unknownAttribute(type: Type, name: string): Value | undefined {
@@ -75,7 +71,9 @@ function unknownAttribute(type: Type, name: string): Value | undefined {
   return attribute && unknownValue(attribute);
 }
 
-function noAttributes(type: Type, name: string): string {
+function noAttribute(type: Type, name: string): string {
+  if (type.kind === "object") return `This object has no attribute "${name}".`;
+  if (type.kind === "map") return `This map has no key "${name}".`;
   const statement = `This is ${describeOne(type)}, which has no attributes.`;
   if (type.kind === "set") return `${statement} To get "${name}" from every element, write [*].${name}.`;
   if (type.kind !== "list" && type.kind !== "tuple") return statement;
@@ -88,9 +86,8 @@ function getIndex(source: Value, step: IndexStep, owner: Expression, frame: Fram
     return frame.fail(owner, "Attempt to index null value", "A null value has no elements.", step.range);
   }
   const result = element(source, key, frame);
-  return typeof result === "string"
-    ? frame.fail(owner, "Invalid index", result, step.range)
-    : mark(result, source.marks);
+  if (typeof result !== "string") return mark(result, source.marks);
+  return frame.report(owner, error("Invalid index", result, step.range), () => suggestKey(key, source, frame));
 }
 
 /** The element, or why there is none. */
@@ -114,7 +111,7 @@ function element(source: Value, given: Value, frame: Frame): Value | string {
   // OpenTofu does not pass a key's marks on to an attribute of an object.
   if (found) return source.kind === "map" ? mark(found, key.marks) : found;
   if (key.marks !== 0 || frame.isSecret) return `This ${type.kind} has no such key.`;
-  return `This ${type.kind} has no key ${JSON.stringify(key.value)}.${suggestKey(key.value, source, frame)}`;
+  return `This ${type.kind} has no key ${JSON.stringify(key.value)}.`;
 }
 
 function elementAt(source: Value, position: Num): Value | undefined {
@@ -131,45 +128,4 @@ function badPosition(source: Value, position: Num): string {
   const length = lengthBounds(source).min;
   if (length === 0) return `This ${source.type.kind} is empty.`;
   return `The index is past the end of this ${source.type.kind}, whose last is ${length - 1}.`;
-}
-
-function splat(source: Value, step: SplatStep, owner: Expression, frame: Frame): Value {
-  const { type } = source;
-  const isMany = type.kind === "list" || type.kind === "set" || type.kind === "tuple";
-  if (source.kind === "null" && isMany) {
-    return frame.fail(owner, "Splat of null value", `This ${type.kind} is null, so it has no elements.`, step.range);
-  }
-  const each = (item: Value): Value => applySteps(item, step.each, owner, frame);
-  if (isMany) return mark(splatMany(source, each, frame), source.marks);
-  if (source.kind === "null") return mark(tupleValue([]), source.marks);
-  if (type.kind === "dynamic") return source;
-  // Any other value stands for a tuple of one, or of none should it turn out to be null.
-  const single = splatMany(tupleValue([source]), each, frame);
-  return mark(isNeverNull(source) ? single : unknownValue(), source.marks);
-}
-
-function splatMany(source: Value, each: (item: Value) => Value, frame: Frame): Value {
-  const resultType = (): Type => {
-    const typeOf = (item: Type): Type => each(unknownValue(item)).type;
-    if (source.type.kind === "tuple") return tupleType(source.type.elements.map(typeOf));
-    return "element" in source.type ? listType(typeOf(source.type.element)) : source.type;
-  };
-  if (!isSequence(source)) {
-    const { min, max } = lengthBounds(source);
-    const lengths = source.type.kind === "tuple" ? {} : { minLength: min, maxLength: max };
-    return refinedUnknown(resultType(), { notNull: true, ...lengths });
-  }
-  const start = frame.checkpoint;
-  const items = source.items.map(each);
-  if (frame.failedSince(start)) {
-    const end = frame.checkpoint;
-    const type = resultType();
-    frame.takeBack(end);
-    return unknownValue(type);
-  }
-  if (source.kind === "tuple") return tupleValue(items);
-  const [first] = items;
-  if (!first) return listValue(each(unknownValue(source.type.element)).type, items);
-  const common = elementTypeOf(items, first.type);
-  return items.every((item) => typesEqual(item.type, common)) ? listValue(common, items) : tupleValue(items);
 }

@@ -11,6 +11,8 @@ export interface Problem {
   readonly diagnostic: Diagnostic;
   readonly expression: Expression;
   readonly frame: Frame;
+  /** A sentence to add to the detail. It is worked out late, since most misses are inside a `try`. */
+  readonly suggest?: () => string;
 }
 
 /**
@@ -70,8 +72,8 @@ export class Frame {
     return this.report(expression, error(summary, detail, range));
   }
 
-  report(expression: Expression, diagnostic: Diagnostic): Value {
-    this.run.problems.push({ diagnostic, expression, frame: this });
+  report(expression: Expression, diagnostic: Diagnostic, suggest?: () => string): Value {
+    this.run.problems.push({ diagnostic, expression, frame: this, suggest });
     return unknownValue();
   }
 

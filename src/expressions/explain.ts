@@ -20,7 +20,8 @@ export function explain(problems: readonly Problem[], fatal: readonly Diagnostic
   return [...fatal.filter(isNew), ...problems.filter((problem) => isNew(problem.diagnostic)).map(withValues)];
 }
 
-function withValues({ diagnostic, expression, frame }: Problem): Diagnostic {
+function withValues({ diagnostic: bare, expression, frame, suggest }: Problem): Diagnostic {
+  const diagnostic = suggest ? { ...bare, detail: bare.detail + suggest() } : bare;
   // One that comes from inside a template file has its own values.
   if (diagnostic.range?.file !== expression.range.file) return diagnostic;
   const statements = new Map<string, string>();

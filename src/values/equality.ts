@@ -1,6 +1,7 @@
 import { mark } from "./marks.ts";
 import { compareNumbers } from "./number.ts";
 import { numbersEqual } from "./number-text.ts";
+import { sortKey } from "./sort-key.ts";
 import { boolType } from "./type.ts";
 import { conforms, hasDynamic, typesEqual } from "./type-relations.ts";
 import {
@@ -81,8 +82,9 @@ function allSame<K>(left: Iterable<[K, Value]>, right: (key: K) => Value | undef
 function sameMembers(left: readonly Value[], right: readonly Value[]): boolean {
   if (left.length !== right.length) return false;
   return left.every((item, index) => {
-    const matches = (other: Value | undefined): boolean => other !== undefined && !!sameContent(item, other, true);
-    return matches(right[index]) || (!item.hasUnknown && right.some(matches));
+    const matches = (other: Value): boolean => sameContent(item, other, true) === true;
+    const opposite = right[index] ?? item;
+    return matches(opposite) || (sortKey(item) === sortKey(opposite) && right.some(matches));
   });
 }
 

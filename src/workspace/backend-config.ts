@@ -17,7 +17,7 @@ import { Fields } from "../state/fields.ts";
 import { identical } from "../values/equality.ts";
 import { decodeJson, toJson } from "../values/json.ts";
 import { type Json, parseJson, RawJson, stringifyJson } from "../values/json-text.ts";
-import { sortKey } from "../values/set.ts";
+import { sortKey } from "../values/sort-key.ts";
 import { stringValue, tupleValue, type Value } from "../values/value.ts";
 import { type Context, dataDir } from "./context.ts";
 

@@ -10,7 +10,8 @@ import { stringType } from "../../../src/values/type.ts";
 import { EPHEMERAL, SENSITIVE, tupleValue, type Value } from "../../../src/values/value.ts";
 import { diagnosticsOf, evaluateText, expressionOf } from "../../support/evaluation.ts";
 
-const errorsOf = (text: string, variables: Record<string, Value> = {}) => diagnosticsOf(() => evaluateText(text, variables));
+const errorsOf = (text: string, variables: Record<string, Value> = {}) =>
+  diagnosticsOf(() => evaluateText(text, variables));
 
 test("an error points at the step that failed, and shows the values around it", () => {
   const [found] = errorsOf("var.zones[var.n]", { var: fromPlain({ zones: ["a", "b"], n: 2 }) });
@@ -48,14 +49,20 @@ test("no error quotes a sensitive or ephemeral value", () => {
     "[for key, item in table : tonumber(key)]",
     "[for key, item in table : { a = 1 }[key]]",
     "{ for n in [1, 2] : text => n }",
-    'true ? table : { hunter = [] }',
+    "true ? table : { hunter = [] }",
     'templatestring("$${tonumber(x)}", { x = text })',
     "try(tonumber(text), table.none)",
   ];
   for (const marks of [SENSITIVE, EPHEMERAL]) {
-    const variables = { text: mark(fromPlain("hunter2"), marks), table: mark(fromPlain({ hunter2: "hunter2" }), marks) };
+    const variables = {
+      text: mark(fromPlain("hunter2"), marks),
+      table: mark(fromPlain({ hunter2: "hunter2" }), marks),
+    };
     for (const text of failing) {
-      const shown = errorsOf(text, variables).flatMap(({ detail, values = [] }) => [detail, ...values.map((value) => value.statement)]);
+      const shown = errorsOf(text, variables).flatMap(({ detail, values = [] }) => [
+        detail,
+        ...values.map((value) => value.statement),
+      ]);
       assert.doesNotMatch(shown.join("\n"), /hunter2/, text);
     }
   }

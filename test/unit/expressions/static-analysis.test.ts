@@ -35,8 +35,13 @@ test("a type constraint prints as it is written", () => {
 });
 
 test("defaults fill attributes that are missing or null, and then those inside the default", () => {
-  const constraint = constraintOf("list(object({ a = optional(object({ b = optional(number, 7) }), {}), c = optional(bool) }))");
-  const value = convertToConstraint(evaluateText('[{}, { a = null }, { a = { b = "1" }, extra = 0 }, null]'), constraint);
+  const constraint = constraintOf(
+    "list(object({ a = optional(object({ b = optional(number, 7) }), {}), c = optional(bool) }))",
+  );
+  const value = convertToConstraint(
+    evaluateText('[{}, { a = null }, { a = { b = "1" }, extra = 0 }, null]'),
+    constraint,
+  );
   assert.equal(toJson(value), '[{"a":{"b":7},"c":null},{"a":{"b":7},"c":null},{"a":{"b":1},"c":null},null]');
 });
 

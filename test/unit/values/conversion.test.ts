@@ -7,7 +7,15 @@ import { ConversionError } from "../../../src/values/errors.ts";
 import { toJson } from "../../../src/values/json.ts";
 import { mark, markedPaths, markPaths, unmark, unmarkDeep } from "../../../src/values/marks.ts";
 import { fromPlain } from "../../../src/values/plain.ts";
-import { dynamicType, mapType, numberType, objectType, setType, stringType, type Type } from "../../../src/values/type.ts";
+import {
+  dynamicType,
+  mapType,
+  numberType,
+  objectType,
+  setType,
+  stringType,
+  type Type,
+} from "../../../src/values/type.ts";
 import { childTypes, conforms } from "../../../src/values/type-relations.ts";
 import { isConvertible, unify } from "../../../src/values/unify.ts";
 import { boolValue, EPHEMERAL, SENSITIVE, type Value } from "../../../src/values/value.ts";
@@ -75,6 +83,12 @@ test("sets sort strings by their bytes, numbers by value, and anything else by i
   assert.equal(sorted(["😀", null, "\uffee", "b", "B", "b"]), '["B","b","\uffee","😀",null]');
   assert.equal(sorted([10, 9, -1.5, 9]), "[-1.5,9,10]");
   assert.equal(sorted([{ n: 9 }, { n: 10 }, { n: 1 }]), '[{"n":10},{"n":1},{"n":9}]');
+});
+
+test("sets are equal whatever the order of members that sort alike", () => {
+  const setOf = (data: unknown) => convert(fromPlain(data), setType(dynamicType));
+  assert.ok(identical(setOf([[12345678901], [12345678902]]), setOf([[12345678902], [12345678901]])));
+  assert.ok(!identical(setOf([[12345678901], [12345678902]]), setOf([[12345678902], [12345678903]])));
 });
 
 test("marks are found and put back by path, and those inside a set move to the set", () => {
