@@ -11,6 +11,7 @@ import {
 } from "../../addresses/module-source.ts";
 import { tryParseVersion } from "../../addresses/version.ts";
 import { type Constraints, parseConstraints, satisfies } from "../../addresses/version-constraints.ts";
+import { resolveLinks } from "../../config/links.ts";
 import type { LocateModule, ModuleRequest } from "../../config/load.ts";
 import { formatManifest, type ManifestEntry, manifestKey } from "../../config/manifest.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
@@ -47,7 +48,8 @@ export class ModuleInstaller {
     this.previous = new Map(manifest.map((entry) => [entry.key, entry]));
   }
 
-  readonly locate: LocateModule = async (request) => {
+  readonly locate: LocateModule = async (given) => {
+    const request = { ...given, localDir: given.localDir && resolveLinks(this.installation.dir, given.localDir) };
     const key = manifestKey(request.path);
     // The loader starts over after asking for a variable.
     const done = this.entries.get(key);

@@ -13,6 +13,7 @@ interface MirroredPackage {
 /** A folder of `HOST/NAMESPACE/TYPE/`, each holding zip files or `VERSION/PLATFORM/` folders. */
 export function filesystemMirror(root: string): Origin {
   return {
+    isLocal: true,
     describe: () => (isDirectory(root) ? root : `${root} (there is no such folder)`),
     async versions(source) {
       const packages = mirroredPackages(root, source);

@@ -1,5 +1,6 @@
 import { BUILTIN_PROVIDER } from "../../addresses/provider.ts";
 import { displayProviderSource, isBuiltinProvider, splitProviderSource } from "../../addresses/provider-source.ts";
+import { formatVersion } from "../../addresses/version.ts";
 import { formatConstraints } from "../../addresses/version-constraints.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
@@ -73,6 +74,14 @@ async function selectProvider(
     perModule: perModuleVersions === true || previous?.perModule !== undefined,
     available: () => attempt(task, () => availableVersions(origins(source), source)),
   });
+  // A registry is not asked about a locked version. Folders are, so that -plugin-dir really is the only source.
+  if (lock && origins(source).every((origin) => origin.isLocal)) {
+    await attempt({ ...task, goal: `find ${name}` }, async () => {
+      const offered = (await availableVersions(origins(source), source)).map(formatVersion);
+      const gone = lockedVersions(selected).find((version) => !offered.includes(version));
+      if (gone) throw new Error(`the locked version ${gone} is no longer available. Run "tufa init -upgrade"`);
+    });
+  }
   return withHashes(selected, (version) => lockedHashes(previous, version));
 }
 

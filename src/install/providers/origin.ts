@@ -4,6 +4,8 @@ import type { Download } from "../network/http.ts";
 
 /** A place that has provider packages: a registry, a mirror, or several of those. */
 export interface Origin {
+  /** Asking it costs no request. */
+  readonly isLocal?: boolean;
   /** For messages. */
   describe(source: string): string;
   /** Undefined if it does not know the provider. */
