@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { formatProvider } from "../addresses/provider.ts";
 import { displayProviderSource } from "../addresses/provider-source.ts";
-import { fail, type Report, throwOrReport } from "../diagnostics/diagnostic.ts";
+import { fail, hasErrors, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
 import type { Provider, ProviderRequest } from "../providers/provider.ts";
 import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ObjectId } from "../state/state.ts";
@@ -62,12 +62,11 @@ export abstract class BaseHost implements Host {
     return schema;
   }
 
-  async call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value> {
+  async call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError> {
     const answer = await this.track(
       this.runtime.pool.any(request).then((provider) => provider.callFunction(name, args)),
     );
-    throwOrReport(answer.diagnostics, this.report);
-    return answer.value;
+    return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
   }
 
   async validateProvider(goal: ProviderGoal): Promise<void> {

@@ -21,6 +21,8 @@ interface ProvisionEvent extends ObjectId {
 
 export type EngineEvent =
   | { readonly type: "warning"; readonly diagnostic: Diagnostic }
+  /** A plan is about to refresh at most this many objects. */
+  | { readonly type: "plan-start"; readonly steps: number }
   /** An apply is about to run this many create, update, delete, forget and read steps. */
   | { readonly type: "apply-start"; readonly steps: number }
   | (StepEvent & { readonly type: "step-start" })

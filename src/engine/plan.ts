@@ -10,34 +10,38 @@ import type { Value } from "../values/value.ts";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
-export type Action =
-  | "no-op"
-  | "create"
-  | "read"
-  | "update"
-  | "delete"
-  | "forget"
-  | "delete-then-create"
-  | "create-then-delete"
-  | "forget-then-create"
-  | "open";
+export const ACTIONS = [
+  "no-op",
+  "create",
+  "read",
+  "update",
+  "delete",
+  "forget",
+  "delete-then-create",
+  "create-then-delete",
+  "forget-then-create",
+  "open",
+] as const;
+export type Action = (typeof ACTIONS)[number];
 
 /** As `action_reason` spells them. */
-export type Reason =
-  | "replace_because_tainted"
-  | "replace_because_cannot_update"
-  | "replace_by_request"
-  | "replace_by_triggers"
-  | "delete_because_no_resource_config"
-  | "delete_because_no_module"
-  | "delete_because_wrong_repetition"
-  | "delete_because_count_index"
-  | "delete_because_each_key"
-  | "delete_because_enabled_false"
-  | "delete_because_no_move_target"
-  | "read_because_config_unknown"
-  | "read_because_dependency_pending"
-  | "read_because_check_nested";
+export const REASONS = [
+  "replace_because_tainted",
+  "replace_because_cannot_update",
+  "replace_by_request",
+  "replace_by_triggers",
+  "delete_because_no_resource_config",
+  "delete_because_no_module",
+  "delete_because_wrong_repetition",
+  "delete_because_count_index",
+  "delete_because_each_key",
+  "delete_because_enabled_false",
+  "delete_because_no_move_target",
+  "read_because_config_unknown",
+  "read_because_dependency_pending",
+  "read_because_check_nested",
+] as const;
+export type Reason = (typeof REASONS)[number];
 
 export interface ResourceChange extends ObjectId {
   /** Set when the object has moved. */
@@ -92,10 +96,10 @@ export interface Plan {
   readonly outputs: readonly OutputChange[];
   readonly checks: readonly CheckResult[];
   readonly relevantAttributes: readonly RelevantAttribute[];
-  /** The state as last stored, after moves and schema upgrades. */
-  readonly previousState: State;
-  /** That state refreshed, with the data sources that were read. The changes start from here. */
+  /** The stored state, moved, upgraded and refreshed, with the data sources that were read. The changes start from here. */
   readonly priorState: State;
+  /** The data sources as the stored state had them, to tell which now answer differently. */
+  readonly previousData: State;
   /** Covers every object in `changes` and `priorState`, so that showing a plan needs no provider. */
   readonly schemas: SchemaTable;
   /** RFC 3339. */

@@ -1,7 +1,7 @@
 import type { ProviderAddress } from "../addresses/provider.ts";
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
-import type { Report } from "../diagnostics/diagnostic.ts";
+import type { Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
 import type { ProviderSchema } from "../providers/schema.ts";
@@ -36,7 +36,8 @@ export interface Host {
   schema(request: ProviderRequest): Promise<ProviderSchema>;
   /** Plans or applies one instance of any mode. Rejects if that fails, or if something that it waits for does. */
   register(goal: Goal): Promise<Outcome>;
-  call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value>;
+  /** Calls a provider's function. Its objection to the arguments is returned; only a fault in the provider rejects. */
+  call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError>;
   /** Has the provider check a configuration that may never be used. */
   validateProvider(provider: ProviderGoal): Promise<void>;
 }

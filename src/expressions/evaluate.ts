@@ -1,4 +1,4 @@
-import { TufaError } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, TufaError } from "../diagnostics/diagnostic.ts";
 import { LIMITS, LimitError } from "../diagnostics/limits.ts";
 import type { Expression, JsonString } from "../hcl/ast.ts";
 import { tupleValue, unknownValue, type Value } from "../values/value.ts";
@@ -6,7 +6,7 @@ import { evaluateAccess, evaluateVariable } from "./access.ts";
 import { evaluateCall } from "./call.ts";
 import { evaluateConditional } from "./conditional.ts";
 import { type Evaluation, Frame } from "./evaluation.ts";
-import { explain } from "./explain.ts";
+import { describeReferences, explain } from "./explain.ts";
 import { evaluateFor } from "./for.ts";
 import { evaluateObject } from "./object.ts";
 import { evaluateBinary, evaluateUnary } from "./operators.ts";
@@ -25,6 +25,11 @@ export function evaluate(expression: Expression, scope: Scope): Value {
   }
   if (run.problems.length > 0 || run.fatal.length > 0) throw new TufaError(explain(run.problems, run.fatal));
   return value;
+}
+
+/** What an expression refers to, for an error that is about its result. */
+export function referredValues(expression: Expression, scope: Scope): Diagnostic["values"] {
+  return describeReferences(expression, new Frame({ problems: [], fatal: [], built: 0, value: dispatch }, scope));
 }
 
 /** A limit is met deep inside some value, which does not know where in the source it is being built. */

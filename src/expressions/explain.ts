@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { sourceText } from "../diagnostics/range.ts";
-import type { Variable } from "../hcl/ast.ts";
+import type { Expression, Variable } from "../hcl/ast.ts";
 import { formatNumber } from "../values/number-text.ts";
 import { describeOne } from "../values/type-relations.ts";
 import { childAt, EPHEMERAL, isMapping, SENSITIVE, type Value } from "../values/value.ts";
@@ -24,14 +24,18 @@ function withValues({ diagnostic: bare, expression, frame, suggest }: Problem): 
   const diagnostic = suggest ? { ...bare, detail: bare.detail + suggest() } : bare;
   // One that comes from inside a template file has its own values.
   if (diagnostic.range?.file !== expression.range.file) return diagnostic;
+  const values = describeReferences(expression, frame);
+  return values.length === 0 ? diagnostic : { ...diagnostic, values };
+}
+
+export function describeReferences(expression: Expression, frame: Frame): { traversal: string; statement: string }[] {
   const statements = new Map<string, string>();
   for (const variable of freeVariables(expression)) {
     if (statements.size === MAX_VALUES) break;
     const found = describeVariable(variable, frame);
     if (found) statements.set(found.traversal, found.statement);
   }
-  if (statements.size === 0) return diagnostic;
-  return { ...diagnostic, values: Array.from(statements, ([traversal, statement]) => ({ traversal, statement })) };
+  return Array.from(statements, ([traversal, statement]) => ({ traversal, statement }));
 }
 
 /** The longest static part of a reference that has a value: `var.a` where `var.a.b` is what failed. */

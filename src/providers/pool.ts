@@ -11,6 +11,11 @@ interface Program {
   firstIsTaken?: boolean;
 }
 
+export interface PackageChecksum {
+  readonly request: ProviderRequest;
+  readonly checksum: string | undefined;
+}
+
 export interface Configured extends Answer {
   readonly provider: Provider;
 }
@@ -70,7 +75,7 @@ export class ProviderPool {
   }
 
   /** Every program that was asked for, with the checksum of its package. */
-  checksums(): Promise<{ request: ProviderRequest; checksum: string | undefined }[]> {
+  checksums(): Promise<PackageChecksum[]> {
     const programs = [...this.#programs.values()];
     return Promise.all(
       programs.map(async (program) => ({

@@ -29,17 +29,28 @@ export async function loadProviderSchemas(
 }
 
 /** What it takes to describe the configuration as JSON. */
-export async function loadConfigSchemas(context: Context, root: ModuleNode): Promise<ConfigSchemas> {
-  const schemas = await loadProviderSchemas(context, root);
-  const providerSchemas = new Map<string, BlockSchema>([...schemas].map(([source, { config }]) => [source, config]));
+export async function configSchemas(
+  root: ModuleNode,
+  schemaOf: (module: readonly string[], source: string) => Promise<ProviderSchema>,
+): Promise<ConfigSchemas> {
+  const providerSchemas = new Map<string, BlockSchema>();
   const resourceSchemas = new Map<string, ResourceSchema>();
-  for (const { module } of allModules(root)) {
+  for (const { module, path } of allModules(root)) {
+    for (const { source } of module.providers.values())
+      providerSchemas.set(source, (await schemaOf(path, source)).config);
     for (const { providerSource, mode, type } of module.resources.values()) {
-      const schema = schemas.get(providerSource)?.resource(mode, type);
+      const schema = (await schemaOf(path, providerSource)).resource(mode, type);
       if (schema) resourceSchemas.set(`${providerSource} ${mode} ${type}`, schema);
     }
   }
   return { providerSchemas, resourceSchemas };
+}
+
+export async function loadConfigSchemas(context: Context, root: ModuleNode): Promise<ConfigSchemas> {
+  const { resolve, versionFor, close } = await openPackages(context, root);
+  const schemaOf = async (module: readonly string[], source: string): Promise<ProviderSchema> =>
+    (await resolve({ source, version: versionFor(module, source) })).schema();
+  return configSchemas(root, schemaOf).finally(close);
 }
 
 /** The schemas that it takes to show these objects. */

@@ -36,9 +36,8 @@ function showState({ flags, terminal }: Show, shown: ShownState | undefined): vo
 }
 
 async function showPlan({ flags, given, context, terminal }: Show, file: string): Promise<void> {
-  const { plan, config, variables } = await readPlanFile(context, file, { variables: variableInputs(given) });
+  const { plan, config, variables, schemas } = await readPlanFile(context, file, { variables: variableInputs(given) });
   if (!flags.json) return terminal.write(renderPlan(plan, terminal.style, { showSensitive: flags["show-sensitive"] }));
-  const schemas = config && (await loadConfigSchemas(context, config));
   terminal.print(planJson({ plan, config, variables, ...schemas }));
 }
 

@@ -70,7 +70,7 @@ function orderBuild(build: Effect, recorded: readonly string[], barriers: Barrie
   barriers.runAfter(build, build.change.dependencies, "build", Firmness.Declared);
   // What it used to depend on goes first, unless that has to outlive it.
   barriers.runAfter(build, recorded, "early removal", Firmness.Courtesy);
-  barriers.runBefore(build, recorded, "late removal", Firmness.Wish);
+  if (build.change.action !== "read") barriers.runBefore(build, recorded, "late removal", Firmness.Wish);
 }
 
 function orderRemoval(

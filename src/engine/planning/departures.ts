@@ -22,7 +22,7 @@ export async function planDepartures(host: PlanHost, run: Run): Promise<void> {
 }
 
 function unwanted({ draft, declared }: PlanHost, run: Run): StateObject[] {
-  return draft.previousState.objects().filter((object) => {
+  return draft.storedState.objects().filter((object) => {
     const isWanted = object.deposed === undefined && declared.has(formatInstance(object.address));
     return !isWanted && run.selects(object.address);
   });
@@ -30,7 +30,7 @@ function unwanted({ draft, declared }: PlanHost, run: Run): StateObject[] {
 
 /** A target takes along what depends on it, and an exclusion keeps what it depends on. */
 function selectedForDestroy({ draft, selection }: PlanHost, run: Run): StateObject[] {
-  const objects = draft.previousState.objects().filter((object) => object.address.mode === "managed");
+  const objects = draft.storedState.objects().filter((object) => object.address.mode === "managed");
   if (!isPartial(selection)) return objects;
   const isTargeted = selection.targets.length > 0;
   const links = new Map<string, Set<string>>();

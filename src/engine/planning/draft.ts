@@ -21,7 +21,7 @@ export class Draft {
   readonly drift: ResourceChange[] = [];
   readonly schemas = new SchemaTable();
   readonly pending = new PendingChanges();
-  readonly previousState: State;
+  readonly storedState: State;
   readonly priorState: State;
   readonly origins: Origins;
   readonly #refresh: boolean;
@@ -29,7 +29,7 @@ export class Draft {
 
   /** Takes over the state, to which the moves have been applied. */
   constructor(state: State, origins: Origins, shouldRefresh: boolean) {
-    this.previousState = state;
+    this.storedState = state;
     this.priorState = state.clone();
     this.origins = origins;
     this.#refresh = shouldRefresh;
@@ -38,7 +38,7 @@ export class Draft {
 
   /** The object as it is now, or a null value. It is upgraded and refreshed once, and its drift is noted. */
   observe(client: ObjectClient): Promise<RemoteObject> {
-    const stored = this.previousState.get(client.id);
+    const stored = this.storedState.get(client.id);
     if (!stored) return Promise.resolve(client.absent);
     const observed = this.#observed.get(client.name) ?? this.#observe(client, stored);
     this.#observed.set(client.name, observed);
@@ -66,7 +66,6 @@ export class Draft {
     const before = await load(client, stored, origin);
     const upgraded = client.toState(before, stored);
     this.#noteSchema(client);
-    this.previousState.put(upgraded);
     this.priorState.put(upgraded);
 
     const now = this.#refresh ? await refresh(client, before) : before;

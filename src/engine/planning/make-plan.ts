@@ -6,7 +6,7 @@ import {
   type InstanceAddress,
 } from "../../addresses/resource.ts";
 import { type Diagnostic, error, TufaError, warning } from "../../diagnostics/diagnostic.ts";
-import type { State } from "../../state/state.ts";
+import { State } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import { order } from "../ordering/order.ts";
 import { outputChanges, outputsDestroyed, withOutputs } from "../outputs.ts";
@@ -49,6 +49,8 @@ export async function makePlan(
   const draft = new Draft(state, origins, request.refresh);
   const host = new PlanHost(runtime, { phase: "plan", mode, selection, timestamp }, draft, replace);
   const { failures } = host;
+  const toRefresh = request.refresh ? state.objects().filter(({ address }) => address.mode === "managed") : [];
+  runtime.emit({ type: "plan-start", steps: toRefresh.length });
   const run = source.run(host);
   const result = await run.finished;
   const leftBehind = stillDeclared(rules, [...host.declared.values()]);
@@ -74,8 +76,8 @@ export async function makePlan(
     outputs,
     checks: result.checks,
     relevantAttributes: result.contributors?.(changedOutputs) ?? [],
-    previousState: draft.previousState,
     priorState: draft.priorState,
+    previousData: dataOf(state),
     schemas: draft.schemas,
     timestamp,
     errored: failures.any,
@@ -83,12 +85,18 @@ export async function makePlan(
   return { plan, errors: failures.errors };
 }
 
+function dataOf(state: State): State {
+  const data = new State();
+  for (const object of state.objects()) if (object.address.mode === "data") data.put(object);
+  return data;
+}
+
 function compareChanges(a: ResourceChange, b: ResourceChange): number {
   return compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "");
 }
 
 function planOutputs({ draft, mode, selection, failures }: PlanHost, run: Run, result: RunResult): OutputChange[] {
-  const stored = draft.previousState.outputs;
+  const stored = draft.storedState.outputs;
   let dropped = [...stored.keys()].filter((name) => !result.outputs.has(name));
   if (failures.any) dropped = [];
   else if (isPartial(selection)) dropped = mode === "destroy" ? outputsDestroyed(stored, draft.changes, run) : [];

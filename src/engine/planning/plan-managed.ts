@@ -64,7 +64,7 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
 
 async function start(draft: Draft, client: ObjectClient, { goal, config }: Request): Promise<Start> {
   const id = goal.importId;
-  if (id === undefined || draft.previousState.get(client.id)) return { prior: await draft.observe(client), config };
+  if (id === undefined || draft.storedState.get(client.id)) return { prior: await draft.observe(client), config };
   const imported = await importObject(client, id);
   const generated = await goal.generate?.(imported.value);
   const prior = client.dress(imported, generated ? nullValue() : config);

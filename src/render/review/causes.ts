@@ -77,7 +77,7 @@ function outsideSources(plan: Plan): SourceIndex<Cause> {
     if (action === "update") add(address, before, after, DRIFTED);
   }
   for (const object of plan.priorState.objects()) {
-    const previous = object.address.mode === "data" ? plan.previousState.get(object) : undefined;
+    const previous = object.address.mode === "data" ? plan.previousData.get(object) : undefined;
     const schema = previous && plan.schemas.get(object);
     if (!previous || !schema || previous.attributes === object.attributes) continue;
     const [before, after] = [decodeIfCurrent(previous, schema), decodeObject(object, schema)];

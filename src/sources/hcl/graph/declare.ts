@@ -1,0 +1,132 @@
+// The first pass over a configuration: a vertex for each declaration, not yet linked.
+import { displayProviderSource } from "../../../addresses/provider-source.ts";
+import { formatLocalResource, formatModuleNames, withinModule } from "../../../addresses/resource.ts";
+import type { ModuleCall, ModuleNode, Resource } from "../../../config/declarations.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
+import type { Range } from "../../../diagnostics/range.ts";
+import { didYouMean } from "../../../diagnostics/suggest.ts";
+import type { ProviderRequest } from "../../../providers/provider.ts";
+import type { ProviderSchema, ResourceSchema } from "../../../providers/schema.ts";
+import { addProvider, bindProvider } from "./providers.ts";
+import { belongsToCheck, type CallVertex, graphAt, type ModuleGraph, type Vertex } from "./vertex.ts";
+
+export interface Declarer {
+  request(module: ModuleNode, source: string): ProviderRequest;
+  schema(request: ProviderRequest): ProviderSchema;
+  /** Runs the work, and notes its errors without stopping the pass. */
+  attempt(work: () => void): void;
+}
+
+type Header = Pick<Vertex, "module" | "name" | "range" | "links" | "after">;
+
+function header(module: ModuleGraph, local: string, range: Range): Header {
+  return { module, name: withinModule(formatModuleNames(module.node.path), local), range, links: [], after: [] };
+}
+
+/** A key with a space in it cannot be reached by any reference. */
+export function declareModule(node: ModuleNode, entry: CallVertex | undefined, declarer: Declarer): ModuleGraph {
+  const module: ModuleGraph = { node, entry, vertices: new Map(), children: new Map() };
+  const { vertices } = module;
+  const config = node.module;
+  // The loader has reported what is wrong with the arguments.
+  const passed = entry?.declaration.body.attributes(() => undefined);
+
+  for (const declaration of config.providers.values())
+    declarer.attempt(() => addProvider(module, declaration, declaration));
+  for (const [name, declaration] of config.variables) {
+    const argument = passed?.get(name)?.expression;
+    vertices.set(`var.${name}`, {
+      kind: "variable",
+      ...header(module, `var.${name}`, declaration.range),
+      declaration,
+      argument,
+    });
+  }
+  for (const [name, declaration] of config.locals) {
+    vertices.set(`local.${name}`, {
+      kind: "local",
+      ...header(module, `local.${name}`, declaration.range),
+      declaration,
+    });
+  }
+  for (const declaration of config.resources.values())
+    declarer.attempt(() => declareResource(module, declaration, declarer));
+  for (const declaration of config.calls.values()) declareCall(module, declaration, declarer);
+  for (const [name, declaration] of config.outputs) {
+    vertices.set(`output ${name}`, {
+      kind: "output",
+      ...header(module, `output.${name}`, declaration.range),
+      declaration,
+    });
+  }
+  for (const [name, declaration] of config.checks) {
+    vertices.set(`check ${name}`, {
+      kind: "check",
+      ...header(module, `check.${name}`, declaration.range),
+      declaration,
+    });
+  }
+  if (!entry) declareImports(module);
+  return module;
+}
+
+function declareResource(module: ModuleGraph, declaration: Resource, declarer: Declarer): void {
+  const request = declarer.request(module.node, declaration.providerSource);
+  const provider = { ...bindProvider(module, declaration.providerSource, declaration.provider), request };
+  const schema = schemaOf(declaration, declarer.schema(request));
+  const local = formatLocalResource(declaration);
+  const common = { ...header(module, local, declaration.range), after: [provider.vertex] };
+  module.vertices.set(local, { kind: "resource", ...common, declaration, provider, schema, explicit: [] });
+}
+
+function schemaOf({ mode, type, typeRange, providerSource }: Resource, provider: ProviderSchema): ResourceSchema {
+  const schema = provider.resource(mode, type);
+  if (schema) return schema;
+  const nouns = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource" };
+  const otherMode = mode === "managed" ? "data" : "managed";
+  const suggestion = provider.resource(otherMode, type)
+    ? ` It has a ${nouns[otherMode]} of that name.`
+    : didYouMean(type, provider.resourceTypes(mode));
+  const detail = `The provider ${displayProviderSource(providerSource)} has no ${nouns[mode]} "${type}".${suggestion}`;
+  return fail(`Invalid ${nouns[mode]}`, detail, typeRange);
+}
+
+function declareCall(module: ModuleGraph, declaration: ModuleCall, declarer: Declarer): void {
+  const node = module.node.children.get(declaration.name);
+  if (!node) return;
+  const local = `module.${declaration.name}`;
+  const call: CallVertex = { kind: "call", ...header(module, local, declaration.range), declaration, explicit: [] };
+  module.vertices.set(`call ${declaration.name}`, call);
+  const child = declareModule(node, call, declarer);
+  module.children.set(declaration.name, child);
+
+  const members = [...child.vertices.values()];
+  const outputs = members.filter((vertex) => vertex.kind === "output");
+  for (const output of outputs) {
+    const name = `${local}.${output.declaration.name}`;
+    const common = { ...header(module, name, output.declaration.range), after: [output] };
+    module.vertices.set(name, { kind: "gather", ...common, call, outputs: [output], isWhole: false });
+  }
+  const after = [call, ...members.filter((vertex) => !belongsToCheck(vertex) && vertex.kind !== "provider")];
+  module.vertices.set(local, {
+    kind: "gather",
+    ...header(module, local, declaration.range),
+    after,
+    call,
+    outputs,
+    isWhole: true,
+  });
+}
+
+function declareImports(root: ModuleGraph): void {
+  for (const [index, declaration] of root.node.module.imports.entries()) {
+    const { to } = declaration;
+    const names = to.module.map((step) => step.name);
+    const found = graphAt(root, names)?.vertices.get(`${to.type}.${to.name}`);
+    const target = found?.kind === "resource" ? found : undefined;
+    const name = withinModule(formatModuleNames(names), `${to.type}.${to.name} (import)`);
+    const vertex: Vertex = { kind: "import", ...header(root, name, declaration.range), declaration, target };
+    root.vertices.set(`import ${index}`, vertex);
+    target?.links.push({ vertex, rest: [] });
+  }
+}

@@ -1,0 +1,70 @@
+import { compareStrings } from "../../../values/order.ts";
+import { predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
+
+const NONE: readonly string[] = [];
+
+/** The resources behind each vertex of a graph that has no cycle. */
+export class Dependencies {
+  readonly #known = new Map<Vertex, readonly string[]>();
+  readonly #vertices: readonly Vertex[];
+  #byName: ReadonlyMap<string, Vertex> | undefined;
+  #createFirst: ReadonlySet<string> | undefined;
+
+  constructor(vertices: readonly Vertex[]) {
+    this.#vertices = vertices;
+  }
+
+  /** Transitive and sorted. */
+  of(start: Vertex): readonly string[] {
+    const stack = this.#known.has(start) ? [] : [start];
+    for (let vertex = stack.at(-1); vertex; vertex = stack.at(-1)) {
+      const sources = this.#known.has(vertex) ? [] : [...new Set(predecessors(vertex))];
+      const missing = sources.filter((source) => !this.#known.has(source));
+      for (const source of missing) stack.push(source);
+      if (missing.length > 0) continue;
+      if (!this.#known.has(vertex)) this.#known.set(vertex, this.#combine(sources));
+      stack.pop();
+    }
+    return this.#known.get(start) ?? NONE;
+  }
+
+  /** For a resource, or a root output as `output.NAME`. */
+  ofName(name: string): readonly string[] {
+    this.#byName ??= new Map(
+      this.#vertices
+        .filter(({ kind }) => kind === "resource" || kind === "output")
+        .map((vertex) => [vertex.name, vertex]),
+    );
+    const vertex = this.#byName.get(name);
+    return vertex ? this.of(vertex) : NONE;
+  }
+
+  /** What a create-first resource depends on is create-first too, even while that resource has no instance. */
+  isCreateFirst(vertex: ResourceVertex): boolean {
+    this.#createFirst ??= new Set(
+      this.#vertices.flatMap((each) =>
+        each.kind === "resource" && each.declaration.createBeforeDestroy ? this.of(each) : [],
+      ),
+    );
+    return vertex.declaration.createBeforeDestroy || this.#createFirst.has(vertex.name);
+  }
+
+  /** The resources whose pending changes leave a data source for the apply. */
+  awaitedBy(vertex: ResourceVertex): readonly string[] {
+    const { preconditions, postconditions } = vertex.declaration;
+    if (preconditions.length + postconditions.length > 0) return this.of(vertex);
+    const named = [
+      ...vertex.links.map((link) => link.vertex).filter(({ kind }) => kind === "resource"),
+      ...vertex.explicit,
+    ];
+    for (let call = vertex.module.entry; call; call = call.module.entry) named.push(...call.explicit);
+    return [...new Set(named.flatMap((each) => (each.kind === "resource" ? [each.name] : this.of(each))))];
+  }
+
+  #combine(sources: readonly Vertex[]): readonly string[] {
+    const lists = new Set(sources.map((source) => this.#known.get(source) ?? NONE).filter((list) => list.length > 0));
+    const direct = sources.filter(({ kind }) => kind === "resource").map(({ name }) => name);
+    if (direct.length === 0 && lists.size <= 1) return [...lists][0] ?? NONE;
+    return [...new Set([...direct, ...[...lists].flat()])].sort(compareStrings);
+  }
+}

@@ -1,0 +1,94 @@
+import { allModules, type ModuleNode } from "../../../config/declarations.ts";
+import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
+import { didYouMean } from "../../../diagnostics/suggest.ts";
+import { findCycle } from "../../../engine/ordering/cycles.ts";
+import type { Host } from "../../../engine/source.ts";
+import type { ProviderRequest } from "../../../providers/provider.ts";
+import type { ProviderSchema } from "../../../providers/schema.ts";
+import { findProvisioner, type Provisioner, provisionerNames } from "../../../provisioners/provisioner.ts";
+import type { HclOptions } from "../options.ts";
+import { declareModule } from "./declare.ts";
+import { Dependencies } from "./dependencies.ts";
+import { type Linker, linkVertex } from "./link.ts";
+import { allVertices, type ModuleGraph, predecessors, type Vertex } from "./vertex.ts";
+
+/** What refers to what in a configuration. It is built once, and serves every phase. */
+export interface Graph {
+  readonly root: ModuleGraph;
+  readonly vertices: readonly Vertex[];
+  readonly dependencies: Dependencies;
+  readonly provisioners: ReadonlyMap<string, Provisioner>;
+  /** The same object for equal requests. */
+  request(module: readonly string[], source: string): ProviderRequest;
+}
+
+export async function buildGraph(options: HclOptions, host: Host): Promise<Graph> {
+  const request = requestsOf(options);
+  const nodes = [...allModules(options.root)];
+  const wanted = new Set(nodes.flatMap((node) => providerSources(node).map((source) => request(node.path, source))));
+  const loading = [...wanted].map(async (each) => [each, await host.schema(each)] as const);
+  const schemas = new Map(await host.failures.all(loading));
+  const provisioners = await loadProvisioners(nodes);
+
+  const errors: Diagnostic[] = [];
+  const linker: Linker = {
+    request: (node, source) => request(node.path, source),
+    schema: (each): ProviderSchema => schemas.get(each) ?? fail("Missing provider schema", each.source),
+    attempt(work) {
+      try {
+        work();
+      } catch (cause) {
+        if (!(cause instanceof TufaError)) throw cause;
+        errors.push(...cause.diagnostics);
+      }
+    },
+    report: host.report,
+    deprecation: options.deprecation ?? "module:all",
+    provisioners,
+  };
+  const root = declareModule(options.root, undefined, linker);
+  if (errors.length > 0) throw new TufaError(errors);
+  const vertices = [...allVertices(root)];
+  for (const vertex of vertices) if (vertex.kind !== "provider" || vertex.declaration) linkVertex(vertex, linker);
+  if (errors.length > 0) throw new TufaError(errors);
+  refuseCycles(vertices);
+  return { root, vertices, dependencies: new Dependencies(vertices), provisioners, request };
+}
+
+function requestsOf({ versionFor }: HclOptions): Graph["request"] {
+  const known = new Map<string, ProviderRequest>();
+  return (module, source) => {
+    const version = versionFor(module, source);
+    const key = `${source} ${version}`;
+    const request = known.get(key) ?? { source, version };
+    known.set(key, request);
+    return request;
+  };
+}
+
+function providerSources({ module }: ModuleNode): string[] {
+  const configured = [...module.providers.values()].map((provider) => provider.source);
+  return [...configured, ...[...module.resources.values()].map((resource) => resource.providerSource)];
+}
+
+async function loadProvisioners(nodes: readonly ModuleNode[]): Promise<Map<string, Provisioner>> {
+  const holders = nodes.flatMap(({ module }) => [...module.resources.values(), ...module.removed]);
+  const provisioners = new Map<string, Provisioner>();
+  for (const { type, range } of holders.flatMap((holder) => holder.provisioners)) {
+    const detail = `There is no provisioner "${type}". Tufa has ${provisionerNames.join(", ")}.`;
+    const found = provisioners.get(type) ?? (await findProvisioner(type));
+    provisioners.set(
+      type,
+      found ?? fail("Unsupported provisioner", detail + didYouMean(type, provisionerNames), range),
+    );
+  }
+  return provisioners;
+}
+
+function refuseCycles(vertices: readonly Vertex[]): void {
+  const loop = findCycle(vertices, predecessors);
+  if (!loop) return;
+  const names = [...loop, ...loop.slice(0, 1)].map((vertex) => vertex.name);
+  const detail = `Each of these depends on the next, so none can come first:\n  ${names.join("\n  ")}`;
+  throw new TufaError([error(`Cycle: ${[...new Set(names)].join(", ")}`, detail, loop[0]?.range)]);
+}

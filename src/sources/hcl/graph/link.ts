@@ -1,0 +1,143 @@
+// The second pass over a configuration: each reference becomes a link.
+import { blockReferences } from "../../../config/block-references.ts";
+import type { CheckRule, Repetition, Resource } from "../../../config/declarations.ts";
+import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import { references } from "../../../expressions/references.ts";
+import type { Reference } from "../../../expressions/scope.ts";
+import type { Expression } from "../../../hcl/ast.ts";
+import { connectionSchema, type Provisioner } from "../../../provisioners/provisioner.ts";
+import { checkAttributePath, checkLink, type Reviewer, warnsOfDeprecation } from "./check-reference.ts";
+import type { Declarer } from "./declare.ts";
+import { CONTEXTUAL_ROOTS, resolve } from "./resolve.ts";
+import type { Link, ModuleGraph, ResourceVertex, VariableVertex, Vertex } from "./vertex.ts";
+
+export interface Linker extends Declarer, Reviewer {
+  readonly provisioners: ReadonlyMap<string, Provisioner>;
+}
+
+type MaybeExpression = Expression | undefined;
+
+export function referencesOf(expressions: readonly MaybeExpression[]): Reference[] {
+  return expressions.flatMap((expression) => (expression ? references(expression) : []));
+}
+
+/** Undefined for a reference that names no declaration. */
+export function linkOf(module: ModuleGraph, reference: Reference): Link | undefined {
+  if (CONTEXTUAL_ROOTS.has(reference.root)) return undefined;
+  const { vertex, consumed } = resolve(module, reference);
+  return { vertex, rest: reference.steps.slice(consumed) };
+}
+
+function inRules(rules: readonly CheckRule[]): Expression[] {
+  return rules.flatMap((rule) => [rule.condition, rule.errorMessage]);
+}
+
+function inRepetition({ count, forEach, enabled }: Repetition): MaybeExpression[] {
+  return [count, forEach, enabled];
+}
+
+export function linkVertex(vertex: Vertex, linker: Linker): void {
+  const add = (found: readonly Reference[]): Vertex[] => addLinks(vertex, vertex.module, found, linker);
+  switch (vertex.kind) {
+    case "variable":
+      linkVariable(vertex, linker);
+      break;
+    case "local":
+      add(references(vertex.declaration.expression));
+      break;
+    case "output": {
+      const { expression, preconditions, dependsOn } = vertex.declaration;
+      add([...referencesOf([expression, ...inRules(preconditions)]), ...dependsOn]);
+      break;
+    }
+    case "resource":
+      linkResource(vertex, linker);
+      break;
+    case "call": {
+      const { declaration } = vertex;
+      add(referencesOf([...inRepetition(declaration), ...declaration.providers.map(({ inParent }) => inParent.key)]));
+      vertex.explicit.push(...add(declaration.dependsOn));
+      break;
+    }
+    case "provider": {
+      const schema = linker.schema(linker.request(vertex.module.node, vertex.source));
+      if (vertex.declaration) add(blockReferences(vertex.declaration.body, schema.config).references);
+      break;
+    }
+    case "check": {
+      const { asserts, data } = vertex.declaration;
+      const own = data === undefined ? undefined : vertex.module.vertices.get(data);
+      if (own) vertex.links.push({ vertex: own, rest: [] });
+      add(referencesOf(inRules(asserts)));
+      break;
+    }
+    case "import": {
+      const { id, forEach, to } = vertex.declaration;
+      add(referencesOf([id, forEach, to.key, ...to.module.map((step) => step.key)]));
+      break;
+    }
+  }
+}
+
+function addLinks(from: Vertex, module: ModuleGraph, found: readonly Reference[], linker: Linker): Vertex[] {
+  const linked: Vertex[] = [];
+  for (const reference of found) {
+    linker.attempt(() => {
+      const link = linkOf(module, reference);
+      if (!link) return;
+      if (link.vertex === from) {
+        const summary = from.kind === "resource" ? "Self-referential block" : "Self-referencing local value";
+        fail(summary, `${from.name} cannot be worked out from itself.`, reference.range);
+      }
+      checkLink(from, link, reference.range, linker);
+      from.links.push(link);
+      linked.push(link.vertex);
+    });
+  }
+  return linked;
+}
+
+function linkVariable(vertex: VariableVertex, linker: Linker): void {
+  const { module, declaration, argument } = vertex;
+  const isOther = ({ root, steps }: Reference): boolean => root !== "var" || steps[0] !== declaration.name;
+  addLinks(vertex, module, referencesOf(inRules(declaration.validations)).filter(isOther), linker);
+  if (!argument || !module.entry) return;
+  addLinks(vertex, module.entry.module, references(argument), linker);
+  if (declaration.deprecated !== undefined && warnsOfDeprecation(module, linker)) {
+    const detail = `${vertex.name} is deprecated: ${declaration.deprecated}`;
+    linker.report(warning("Variable marked as deprecated by the module author", detail, argument.range));
+  }
+}
+
+function linkResource(vertex: ResourceVertex, linker: Linker): void {
+  const { declaration, module } = vertex;
+  const add = (found: readonly Reference[]): Vertex[] => addLinks(vertex, module, found, linker);
+  add(blockReferences(declaration.body, vertex.schema.block).references);
+  add(referencesOf([...inRepetition(declaration), declaration.provider.key, declaration.preventDestroy]));
+  add(referencesOf([...inRules(declaration.preconditions), ...inRules(declaration.postconditions)]));
+  add(referencesOf(declaration.replaceTriggeredBy.map((trigger) => trigger.expression)));
+  vertex.explicit.push(...add(declaration.dependsOn));
+  // A provisioner may use the name of its own resource, like `self`.
+  const isOther = ({ root, steps }: Reference): boolean => root !== declaration.type || steps[0] !== declaration.name;
+  add(provisionerReferences(declaration, linker).filter(isOther));
+
+  for (const { path, range } of declaration.ignoreChanges === "all" ? [] : declaration.ignoreChanges) {
+    linker.attempt(() => checkAttributePath(vertex, path, range));
+    const attribute = vertex.schema.block.attributes.get(String(path[0]));
+    if (attribute?.computed && !attribute.optional) {
+      const detail = `Only the provider sets "${path[0]}", so there is no configured change to ignore.`;
+      linker.report(warning("Redundant ignore_changes element", detail, range));
+    }
+  }
+}
+
+function provisionerReferences({ provisioners, connection }: Resource, linker: Linker): Reference[] {
+  const connections = [connection, ...provisioners.map((provisioner) => provisioner.connection)];
+  return [
+    ...connections.flatMap((block) => (block ? blockReferences(block.body, connectionSchema).references : [])),
+    ...provisioners.flatMap(({ type, body }) => {
+      const schema = linker.provisioners.get(type)?.schema;
+      return schema ? blockReferences(body, schema).references : [];
+    }),
+  ];
+}

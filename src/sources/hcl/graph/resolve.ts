@@ -1,0 +1,52 @@
+// What a reference names.
+import { fail } from "../../../diagnostics/diagnostic.ts";
+import { didYouMean } from "../../../diagnostics/suggest.ts";
+import type { Reference } from "../../../expressions/scope.ts";
+import type { ModuleGraph, Vertex } from "./vertex.ts";
+
+/** Roots that are given by where an expression stands, and name no declaration. */
+export const CONTEXTUAL_ROOTS: ReadonlySet<string> = new Set(["count", "each", "self", "path", "terraform", "tofu"]);
+
+const NOUNS: Readonly<Record<string, string>> = {
+  var: "input variable",
+  local: "local value",
+  module: "module",
+  ephemeral: "ephemeral resource",
+};
+
+/** The vertex that holds the value, and how many steps of the reference went into naming it. */
+export function resolve(module: ModuleGraph, reference: Reference): { vertex: Vertex; consumed: number } {
+  const { root, steps, range } = reference;
+  const consumed = root === "data" || root === "ephemeral" || root === "resource" ? 2 : 1;
+  const [first, second] = steps;
+  if (typeof first !== "string" || (consumed === 2 && typeof second !== "string")) {
+    const form = `${root}${consumed === 2 ? ".TYPE" : ""}.NAME`;
+    return fail("Invalid reference", `"${root}" is not a value by itself. A reference has the form ${form}.`, range);
+  }
+  const prefix = consumed === 1 ? `${root}.` : `${root === "resource" ? "" : `${root}.`}${first}.`;
+  const name = consumed === 1 ? first : String(second);
+  const vertex = module.vertices.get(prefix + name);
+  if (!vertex) return undeclared(module, reference, prefix, name);
+  if (vertex.kind !== "gather") return { vertex, consumed };
+
+  // A reference to one output waits for that output alone.
+  const { count, forEach } = vertex.call.declaration;
+  const output = count || forEach ? steps[2] : second;
+  return {
+    vertex: (typeof output === "string" && module.vertices.get(`${prefix}${name}.${output}`)) || vertex,
+    consumed,
+  };
+}
+
+function undeclared(module: ModuleGraph, { root, range }: Reference, prefix: string, name: string): never {
+  const noun = Object.hasOwn(NOUNS, root) ? NOUNS[root] : "resource";
+  const siblings = [...module.vertices.keys()].filter((key) => key.startsWith(prefix));
+  const suggestion = module.vertices.has(`data.${prefix}${name}`)
+    ? ` Did you mean data.${prefix}${name}?`
+    : didYouMean(
+        name,
+        siblings.map((key) => key.slice(prefix.length)),
+      );
+  const where = module.entry ? module.entry.name : "the root module";
+  return fail(`Reference to undeclared ${noun}`, `${prefix}${name} is not declared in ${where}.${suggestion}`, range);
+}

@@ -1,0 +1,147 @@
+import type { InstanceKey } from "../../../addresses/resource.ts";
+import type {
+  Check,
+  Import,
+  Local,
+  ModuleCall,
+  ModuleNode,
+  Output,
+  ProviderConfig,
+  Resource,
+  Variable,
+} from "../../../config/declarations.ts";
+import type { Range } from "../../../diagnostics/range.ts";
+import type { Expression } from "../../../hcl/ast.ts";
+import type { ProviderRequest } from "../../../providers/provider.ts";
+import type { ResourceSchema } from "../../../providers/schema.ts";
+import type { Path } from "../../../values/path.ts";
+import type { Value } from "../../../values/value.ts";
+
+/** One module of the configuration, whatever its instances. */
+export interface ModuleGraph {
+  readonly node: ModuleNode;
+  /** The call that makes its instances. */
+  readonly entry?: CallVertex;
+  /** By the name that the module itself uses: `var.size`, `data.aws_ami.base`, `module.network.cidr`. */
+  readonly vertices: Map<string, Vertex>;
+  readonly children: Map<string, ModuleGraph>;
+}
+
+/** A reference, with the steps that follow the name. */
+export interface Link {
+  readonly vertex: Vertex;
+  readonly rest: Path;
+}
+
+/** Something that is evaluated once in each instance of its module. */
+interface Common {
+  readonly module: ModuleGraph;
+  /** From the root, without instance keys. */
+  readonly name: string;
+  readonly range?: Range;
+  /** What its expressions refer to, in its own module or the ones around it. These are evaluated first. */
+  readonly links: Link[];
+  /** What else it depends on, and waits for in its own way. */
+  readonly after: Vertex[];
+}
+
+export interface VariableVertex extends Common {
+  readonly kind: "variable";
+  readonly declaration: Variable;
+  /** What the module call passes. */
+  readonly argument?: Expression;
+}
+
+export interface LocalVertex extends Common {
+  readonly kind: "local";
+  readonly declaration: Local;
+}
+
+export interface OutputVertex extends Common {
+  readonly kind: "output";
+  readonly declaration: Output;
+}
+
+/** Which provider configuration serves a resource, and how one of its instances is chosen. */
+export interface ProviderBinding {
+  readonly vertex: ProviderVertex;
+  readonly request: ProviderRequest;
+  /** Belongs to the resource, or else to the call of the enclosing module at `depth`. */
+  readonly key?: { readonly expression: Expression; readonly depth?: number };
+}
+
+export interface ResourceVertex extends Common {
+  readonly kind: "resource";
+  readonly declaration: Resource;
+  readonly provider: ProviderBinding;
+  readonly schema: ResourceSchema;
+  /** What `depends_on` names. */
+  readonly explicit: Vertex[];
+}
+
+/** Works out the instances of a module call. */
+export interface CallVertex extends Common {
+  readonly kind: "call";
+  readonly declaration: ModuleCall;
+  readonly explicit: Vertex[];
+}
+
+/** Gathers one output from the instances of a called module; or all of them, once the whole module is done. */
+export interface GatherVertex extends Common {
+  readonly kind: "gather";
+  readonly call: CallVertex;
+  readonly outputs: readonly OutputVertex[];
+  readonly isWhole: boolean;
+}
+
+export interface ProviderVertex extends Common {
+  readonly kind: "provider";
+  readonly source: string;
+  readonly alias?: string;
+  /** Absent for a default configuration that nobody wrote. */
+  readonly declaration?: ProviderConfig;
+  /** Each key of its `for_each`, with `each.value`. */
+  readonly instances?: ReadonlyMap<InstanceKey, Value>;
+}
+
+export interface CheckVertex extends Common {
+  readonly kind: "check";
+  readonly declaration: Check;
+}
+
+export interface ImportVertex extends Common {
+  readonly kind: "import";
+  readonly declaration: Import;
+  /** Absent when the configuration is to be generated. */
+  readonly target?: ResourceVertex;
+}
+
+export type Vertex =
+  | VariableVertex
+  | LocalVertex
+  | OutputVertex
+  | ResourceVertex
+  | CallVertex
+  | GatherVertex
+  | ProviderVertex
+  | CheckVertex
+  | ImportVertex;
+
+export function predecessors(vertex: Vertex): Vertex[] {
+  const { entry } = vertex.module;
+  return [...vertex.links.map((link) => link.vertex), ...vertex.after, ...(entry ? [entry] : [])];
+}
+
+export function* allVertices(module: ModuleGraph): Generator<Vertex> {
+  yield* module.vertices.values();
+  for (const child of module.children.values()) yield* allVertices(child);
+}
+
+export function graphAt(root: ModuleGraph, names: readonly string[]): ModuleGraph | undefined {
+  return names.reduce<ModuleGraph | undefined>((module, name) => module?.children.get(name), root);
+}
+
+/** Checks, and the data sources inside them, come after everything else and hold nothing up. */
+export function belongsToCheck(vertex: Vertex): boolean {
+  return vertex.kind === "check" || (vertex.kind === "resource" && vertex.declaration.check !== undefined);
+}

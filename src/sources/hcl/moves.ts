@@ -1,0 +1,42 @@
+import { formatLocalResource, formatModuleNames, type InstanceKey } from "../../addresses/resource.ts";
+import type { Target } from "../../addresses/target.ts";
+import { allModules, type ModuleNode, type Repetition } from "../../config/declarations.ts";
+import type { Move } from "../../engine/source.ts";
+import type { State } from "../../state/state.ts";
+
+/** The `moved` blocks, and the moves to or from index zero that adding or removing `count` implies. */
+export function movesOf(root: ModuleNode, state: State): Move[] {
+  const written = [...allModules(root)].flatMap((node) =>
+    node.module.moved.map((moved) => ({ ...moved, module: node.path })),
+  );
+  const mentioned = new Set(written.flatMap((move) => [nameOf(move.module, move.from), nameOf(move.module, move.to)]));
+  const implied = new Map<string, Move>();
+  const consider = (
+    node: ModuleNode,
+    block: Repetition | undefined,
+    key: InstanceKey,
+    at: (key: InstanceKey) => Target,
+  ): void => {
+    if (!block || block.forEach || key !== (block.count ? undefined : 0)) return;
+    const name = nameOf(node.path, at(key));
+    if (!mentioned.has(name))
+      implied.set(name, { module: node.path, from: at(key), to: at(block.count ? 0 : undefined) });
+  };
+
+  for (const { address } of state.objects()) {
+    let node: ModuleNode | undefined = root;
+    for (const { name, key } of address.module) {
+      if (node) consider(node, node.module.calls.get(name), key, (other) => ({ module: [{ name, key: other }] }));
+      node = node?.children.get(name);
+    }
+    const { mode, type, name } = address;
+    const resource = node?.module.resources.get(formatLocalResource(address));
+    if (node) consider(node, resource, address.key, (key) => ({ module: [], resource: { mode, type, name, key } }));
+  }
+  return [...written, ...implied.values()];
+}
+
+function nameOf(declaring: readonly string[], { module, resource }: Target): string {
+  const names = formatModuleNames([...declaring, ...module.map((step) => step.name)]);
+  return resource ? `${names} ${formatLocalResource(resource)}` : names;
+}

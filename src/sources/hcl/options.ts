@@ -1,0 +1,28 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
+import type { GivenValue } from "../../config/variables.ts";
+import type { ResourceSchema } from "../../providers/schema.ts";
+import type { Value } from "../../values/value.ts";
+
+/** Whose deprecated variables and outputs draw a warning. */
+export type DeprecationLevel = "module:all" | "module:local" | "module:none";
+
+export interface HclOptions {
+  readonly root: ModuleNode;
+  readonly variables: ReadonlyMap<string, GivenValue>;
+  /** The root module's folder, absolute. */
+  readonly dir: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** The version of a provider that a module has to itself, if it does not share the locked one. */
+  readonly versionFor: (module: readonly string[], source: string) => string | undefined;
+  readonly deprecation?: DeprecationLevel;
+  /** Gets a required argument that a root provider configuration lacks. */
+  readonly askProvider?: (provider: string, argument: string, description: string, secret: boolean) => Promise<string>;
+  /** Writes the block for an import that has none. Without it, such an import is an error. */
+  readonly generateConfig?: (
+    address: InstanceAddress,
+    provider: string | undefined,
+    value: Value,
+    schema: ResourceSchema,
+  ) => string;
+}

@@ -1,0 +1,73 @@
+// The values of `count`, `for_each` and `enabled`.
+import type { InstanceKey } from "../../addresses/resource.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
+import type { Range } from "../../diagnostics/range.ts";
+import { Mismatch, tryConvert } from "../../values/convert.ts";
+import { isInteger, toFloat } from "../../values/number.ts";
+import { boolType, numberType, type Type } from "../../values/type.ts";
+import { describeOne } from "../../values/type-relations.ts";
+import { EPHEMERAL, isMapping, SENSITIVE, type Value } from "../../values/value.ts";
+
+function refuse(argument: string, problem: string, range: Range): never {
+  return fail(`Invalid ${argument} argument`, `The value of ${argument} ${problem}`, range);
+}
+
+export function refuseUnknown(argument: string, range: Range): never {
+  const problem =
+    "depends on something that is known only after an apply, so the instances cannot be planned. " +
+    "Base it on values that are known sooner, or first apply what it depends on with -target.";
+  return refuse(argument, problem, range);
+}
+
+function scalar(argument: string, value: Value, type: Type, range: Range): Value {
+  if (value.marks & EPHEMERAL)
+    refuse(argument, "is ephemeral, and would be stored in the instances' addresses.", range);
+  const converted = tryConvert(value, type);
+  if (converted instanceof Mismatch) return refuse(argument, `must be ${describeOne(type)}.`, range);
+  return converted.kind === "null" ? refuse(argument, `must be ${describeOne(type)}, not null.`, range) : converted;
+}
+
+/** Undefined while it is unknown. */
+export function countOf(value: Value, range: Range): number | undefined {
+  const number = scalar("count", value, numberType, range);
+  if (number.kind !== "number") return undefined;
+  const count = toFloat(number.value);
+  if (!isInteger(number.value) || count < 0) refuse("count", "must be a whole number that is not negative.", range);
+  checkLimit(LIMITS.instances, count, range);
+  return count;
+}
+
+/** Undefined while it is unknown. */
+export function flagOf(argument: string, value: Value, range: Range): boolean | undefined {
+  if (value.marks & SENSITIVE) refuse(argument, "is sensitive, and the plan would give it away.", range);
+  const flag = scalar(argument, value, boolType, range);
+  return flag.kind === "bool" ? flag.value : undefined;
+}
+
+/** Each key with `each.value`. Undefined while the keys are unknown. */
+export function entriesOf(value: Value, range: Range): ReadonlyMap<InstanceKey, Value> | undefined {
+  if (value.marks !== 0) {
+    const kind = value.marks & SENSITIVE ? "sensitive" : "ephemeral";
+    refuse("for_each", `is ${kind}, and its keys would show in the instances' addresses.`, range);
+  }
+  const { type } = value;
+  if (value.kind === "null") refuse("for_each", "must be a map or a set of strings, not null.", range);
+  if (!["map", "object", "set", "dynamic"].includes(type.kind)) {
+    const remedy = type.kind === "list" || type.kind === "tuple" ? " toset() makes a set of a list." : "";
+    refuse("for_each", `must be a map or a set of strings, not ${describeOne(type)}.${remedy}`, range);
+  }
+  if (isMapping(value)) return value.entries;
+  if (value.kind !== "set" || value.hasUnknown) return undefined;
+  return new Map(
+    value.items.map((item) => {
+      if (item.kind === "string") return [item.value, item];
+      const found = item.kind === "null" ? "null" : describeOne(item.type);
+      return refuse("for_each", `is a set that holds ${found}, where only strings can be keys.`, range);
+    }),
+  );
+}
+
+export function forEachEntries(value: Value, range: Range): ReadonlyMap<InstanceKey, Value> {
+  return entriesOf(value, range) ?? refuseUnknown("for_each", range);
+}

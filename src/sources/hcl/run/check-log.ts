@@ -1,0 +1,66 @@
+import type { CheckResult, CheckStatus } from "../../../state/state.ts";
+import { compareStrings } from "../../../values/order.ts";
+import type { Vertex } from "../graph/vertex.ts";
+
+const WORST_FIRST: readonly CheckStatus[] = ["error", "fail", "unknown", "pass"];
+
+/** The conditions of one instance. Until all of them have had their say, it has not passed. */
+export class Verdicts {
+  readonly statuses: CheckStatus[] = [];
+  readonly messages: string[] = [];
+  readonly #expected: number;
+
+  constructor(expected: number) {
+    this.#expected = expected;
+  }
+
+  add(status: CheckStatus, message?: string): void {
+    this.statuses.push(status);
+    if (message) this.messages.push(message);
+  }
+
+  get status(): CheckStatus {
+    return worstOf(this.statuses.length < this.#expected ? [...this.statuses, "unknown"] : this.statuses);
+  }
+}
+
+function worstOf(statuses: readonly CheckStatus[]): CheckStatus {
+  return WORST_FIRST.find((status) => statuses.includes(status)) ?? "pass";
+}
+
+function describe(vertex: Vertex): { kind: CheckResult["kind"]; rules: number } | undefined {
+  if (vertex.kind === "variable") return { kind: "var", rules: vertex.declaration.validations.length };
+  if (vertex.kind === "output") return { kind: "output", rules: vertex.declaration.preconditions.length };
+  if (vertex.kind === "check") return { kind: "check", rules: vertex.declaration.asserts.length };
+  if (vertex.kind !== "resource") return undefined;
+  return {
+    kind: "resource",
+    rules: vertex.declaration.preconditions.length + vertex.declaration.postconditions.length,
+  };
+}
+
+/** The outcome of every condition in one phase. */
+export class CheckLog {
+  readonly #instances = new Map<Vertex, Map<string, Verdicts>>();
+
+  open(vertex: Vertex, address: string): Verdicts {
+    const instances = this.#instances.get(vertex) ?? new Map<string, Verdicts>();
+    const verdicts = instances.get(address) ?? new Verdicts(describe(vertex)?.rules ?? 0);
+    this.#instances.set(vertex, instances.set(address, verdicts));
+    return verdicts;
+  }
+
+  /** A declaration without instances has passed, provided that it `wasReached`. */
+  results(vertices: readonly Vertex[], wasReached: (vertex: Vertex) => boolean): CheckResult[] {
+    return vertices.flatMap((vertex) => {
+      const described = describe(vertex);
+      if (!described?.rules) return [];
+      const instances = [...(this.#instances.get(vertex) ?? [])]
+        .map(([address, { status, messages }]) => ({ address, status, messages }))
+        .sort((a, b) => compareStrings(a.address, b.address));
+      const status =
+        instances.length > 0 || wasReached(vertex) ? worstOf(instances.map((each) => each.status)) : "unknown";
+      return [{ kind: described.kind, address: vertex.name, status, instances }];
+    });
+  }
+}

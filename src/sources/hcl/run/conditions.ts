@@ -1,0 +1,76 @@
+import type { CheckRule } from "../../../config/declarations.ts";
+import { type Diagnostic, fail, TufaError, throwOrReport, warning } from "../../../diagnostics/diagnostic.ts";
+import { formatPlace, type Range } from "../../../diagnostics/range.ts";
+import { referredValues } from "../../../expressions/evaluate.ts";
+import type { Scope } from "../../../expressions/scope.ts";
+import { Mismatch, tryConvert } from "../../../values/convert.ts";
+import { boolType, stringType } from "../../../values/type.ts";
+import type { Verdicts } from "./check-log.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+
+export interface Trial {
+  readonly rules: readonly CheckRule[];
+  readonly scope: Scope;
+  readonly verdicts: Verdicts;
+  readonly summary: string;
+  readonly severity: Diagnostic["severity"];
+  /** Where to point in place of the condition: at the value that it is about. */
+  readonly subject?: Range;
+}
+
+/** Outside a normal plan nothing will be changed, so a condition that fails must not stand in the way. */
+export function severityIn({ evaluation }: ModuleInstance): Diagnostic["severity"] {
+  return evaluation.host.mode === "normal" ? "error" : "warning";
+}
+
+/** Tries every rule, and then throws for those that failed. */
+export async function tryConditions(instance: ModuleInstance, trial: Trial): Promise<void> {
+  const diagnostics: Diagnostic[] = [];
+  for (const rule of trial.rules) {
+    try {
+      diagnostics.push(...(await tryRule(instance, rule, trial)));
+    } catch (cause) {
+      if (!(cause instanceof TufaError)) throw cause;
+      trial.verdicts.add("error");
+      diagnostics.push(...cause.diagnostics);
+    }
+  }
+  throwOrReport(diagnostics, instance.evaluation.host.report);
+}
+
+async function tryRule(instance: ModuleInstance, rule: CheckRule, trial: Trial): Promise<Diagnostic[]> {
+  const { condition } = rule;
+  const { scope, verdicts, summary, severity, subject } = trial;
+  const result = tryConvert(await instance.evaluate(condition, scope), boolType);
+  if (result instanceof Mismatch || result.kind === "null") {
+    return fail("Invalid condition result", "A condition must be true or false.", condition.range);
+  }
+  const holds = result.kind !== "bool" || result.value;
+  const message = await messageOf(instance, rule, scope, holds);
+  if (holds) {
+    verdicts.add(result.kind === "bool" ? "pass" : "unknown");
+    return [];
+  }
+  verdicts.add("fail", message);
+  const detail = subject
+    ? `${message}\n\nThis was checked by the validation rule at ${formatPlace(rule.range)}.`
+    : message;
+  return [{ severity, summary, detail, range: subject ?? condition.range, values: referredValues(condition, scope) }];
+}
+
+/** The message is evaluated even when it is not needed, so that a mistake in it does not wait for a bad day. */
+async function messageOf(
+  instance: ModuleInstance,
+  { errorMessage }: CheckRule,
+  scope: Scope,
+  holds: boolean,
+): Promise<string> {
+  const message = tryConvert(await instance.evaluate(errorMessage, scope), stringType);
+  if (message instanceof Mismatch)
+    return fail("Invalid error message", "error_message must be a string.", errorMessage.range);
+  if (message.marks === 0 || holds)
+    return message.kind === "string" ? message.value.trim() : "The condition does not hold.";
+  const detail = "The message is made from a sensitive or ephemeral value, so it is not shown.";
+  instance.evaluation.host.report(warning("Error message refers to sensitive values", detail, errorMessage.range));
+  return "The condition does not hold, and its message is hidden.";
+}

@@ -1,0 +1,142 @@
+import { formatProvider, type ProviderAddress } from "../../../addresses/provider.ts";
+import { formatLocalResource, type InstanceAddress } from "../../../addresses/resource.ts";
+import { allModules, type ModuleNode, type Removed, type Resource } from "../../../config/declarations.ts";
+import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import type { Reason } from "../../../engine/plan.ts";
+import { touches } from "../../../engine/selection.ts";
+import type { Departure, ProviderGoal } from "../../../engine/source.ts";
+import type { Scope } from "../../../expressions/scope.ts";
+import { formatObjectId, type ObjectId } from "../../../state/state.ts";
+import type { Value } from "../../../values/value.ts";
+import { linkOf, referencesOf } from "../graph/link.ts";
+import { providerIn } from "../graph/providers.ts";
+import { graphAt, type ResourceVertex } from "../graph/vertex.ts";
+import { instanceAt } from "./calls.ts";
+import type { Evaluation } from "./evaluation.ts";
+import { expand, instanceScope, shapeOf } from "./expand.ts";
+import { ModuleInstance } from "./module-instance.ts";
+import { provisionOf } from "./provisioning.ts";
+import { isProtected, locatorOf } from "./resource.ts";
+import { withSelf } from "./scope.ts";
+
+type Leaving = ObjectId & { readonly provider?: ProviderAddress };
+
+/** During an apply this evaluates nothing but the provider, since other values may be waiting for the removal. */
+export async function departureOf(evaluation: Evaluation, object: Leaving): Promise<Departure> {
+  const { address } = object;
+  const { graph, host } = evaluation;
+  const module = graphAt(
+    graph.root,
+    address.module.map(({ name }) => name),
+  );
+  const found = module?.vertices.get(formatLocalResource(address));
+  const vertex = found?.kind === "resource" ? found : undefined;
+  const removed = vertex ? undefined : removalOf(graph.root.node, address);
+  const provider = await providerOf(evaluation, object, vertex);
+
+  // A provisioner that runs on destroy can refer only to its own object, so it needs no living module instance.
+  const { scope } = new ModuleInstance(evaluation, module ?? graphAt(graph.root, removed?.module ?? []) ?? graph.root);
+  const scopeFor = (self: Value): Scope => withSelf(instanceScope(scope, address.key), self);
+  const holder = vertex?.declaration ?? removed?.block;
+  const departure: Departure = {
+    provider,
+    meta: module && (await evaluation.providers.meta(module, provider.request)),
+    locate: vertex && locatorOf(vertex.declaration),
+    provision: holder && provisionOf(evaluation, holder, "destroy", address, scopeFor),
+    forget: removed !== undefined && !removed.block.destroy,
+  };
+  if (host.phase !== "plan") return departure;
+  if (departure.forget && host.mode === "normal") {
+    const detail = `${formatObjectId(object)} will no longer be managed, and will go on existing. To manage it again, import it.`;
+    host.report(warning("Resource going to be removed from the state", detail));
+  }
+  if (!vertex) return departure;
+  const reason = host.mode === "normal" ? await reasonFor(evaluation, vertex.declaration, address) : undefined;
+  return { ...departure, reason, preventDestroy: await protects(evaluation, vertex, address) };
+}
+
+/** The most specific `removed` block that covers the instance. */
+function removalOf(
+  root: ModuleNode,
+  address: InstanceAddress,
+): { block: Removed; module: readonly string[] } | undefined {
+  const blocks = [...allModules(root)].flatMap((node) =>
+    node.module.removed.map((block) => ({ block, module: node.path })),
+  );
+  const matches = blocks.filter(({ block, module }) =>
+    touches(
+      { ...block.from, module: [...module.map((name) => ({ name, key: undefined })), ...block.from.module] },
+      address,
+    ),
+  );
+  return matches.find(({ block }) => block.from.resource) ?? matches.at(-1);
+}
+
+async function reasonFor(
+  { root }: Evaluation,
+  declaration: Resource,
+  { module, key }: InstanceAddress,
+): Promise<Reason> {
+  if (!(await instanceAt(root, module))) return "delete_because_no_module";
+  const shape = shapeOf(declaration);
+  if (typeof key === "number" && shape === "count") return "delete_because_count_index";
+  if (typeof key === "string" && shape === "for_each") return "delete_because_each_key";
+  return key === undefined && declaration.enabled ? "delete_because_enabled_false" : "delete_because_wrong_repetition";
+}
+
+/** Where the module instance is gone, only what is known statically can speak for it. */
+async function protects(
+  { root }: Evaluation,
+  { declaration, module }: ResourceVertex,
+  address: InstanceAddress,
+): Promise<boolean> {
+  if (!declaration.preventDestroy) return false;
+  const links = referencesOf([declaration.preventDestroy]).flatMap((reference) => linkOf(module, reference) ?? []);
+  const instance = links.length > 0 ? await instanceAt(root, address.module) : undefined;
+  await instance?.follow(links);
+  return isProtected(
+    instance ?? root,
+    declaration,
+    instanceScope(instance?.scope ?? module.node.staticScope, address.key),
+  );
+}
+
+/** A resource that is still declared goes by its block, except that only state knows a provider's instance. */
+async function providerOf(
+  evaluation: Evaluation,
+  object: Leaving,
+  vertex: ResourceVertex | undefined,
+): Promise<ProviderGoal> {
+  const { graph, providers, host } = evaluation;
+  const recorded = object.provider;
+  if (vertex && host.phase !== "apply") {
+    const { provider } = vertex;
+    if (!provider.key) return providers.get(provider.vertex, provider.request, undefined);
+    const chosen = recorded?.key === undefined ? await chooseProvider(evaluation, vertex, object.address) : undefined;
+    if (chosen) return chosen;
+  }
+  const module = recorded && graphAt(graph.root, recorded.module);
+  const found = module && providerIn(module, recorded);
+  if (recorded && found && (found.instances ? found.instances.has(recorded.key) : recorded.key === undefined)) {
+    const names = object.address.module.map(({ name }) => name);
+    return providers.get(found, graph.request(names, recorded.source), recorded.key);
+  }
+  const name = formatObjectId(object);
+  if (!recorded) return fail("Resource not in the configuration", `${name} needs a resource block that declares it.`);
+  return fail(
+    found ? "Provider instance not present" : "Provider configuration not present",
+    `${name} was made with ${formatProvider(recorded)}, which the configuration no longer has. ` +
+      "Put that back until the object has been destroyed.",
+  );
+}
+
+async function chooseProvider(
+  { root, providers }: Evaluation,
+  vertex: ResourceVertex,
+  address: InstanceAddress,
+): Promise<ProviderGoal | undefined> {
+  const instance = await instanceAt(root, address.module);
+  await instance?.follow(vertex.links);
+  const scope = instance && (await expand(instance, vertex.declaration)).scopes.get(address.key);
+  return instance && scope && providers.bound(instance, vertex.provider, scope);
+}

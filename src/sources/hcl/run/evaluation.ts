@@ -1,0 +1,113 @@
+import type { Host, OutputGoal, RunResult } from "../../../engine/source.ts";
+import type { Expression } from "../../../hcl/ast.ts";
+import { nullValue, type Value } from "../../../values/value.ts";
+import type { Graph } from "../graph/graph.ts";
+import { linkOf, referencesOf } from "../graph/link.ts";
+import { type Selected, select } from "../graph/select.ts";
+import { belongsToCheck, type Vertex } from "../graph/vertex.ts";
+import type { HclOptions } from "../options.ts";
+import { computeCall, computeGather, forceEach } from "./calls.ts";
+import { CheckLog } from "./check-log.ts";
+import { Contributors } from "./contributors.ts";
+import { Functions } from "./functions.ts";
+import { computeImport, Imports } from "./imports.ts";
+import { ModuleInstance } from "./module-instance.ts";
+import { computeCheck, computeOutput, computeVariable } from "./named-values.ts";
+import { ProviderGoals } from "./provider-goals.ts";
+import { computeResource } from "./resource.ts";
+
+/** One pass over a configuration, for one phase. */
+export class Evaluation {
+  readonly options: HclOptions;
+  readonly host: Host;
+  readonly graph: Graph;
+  readonly selected: Selected;
+  /** Nothing is evaluated until somebody needs it, and no condition is tried. */
+  readonly isOnDemand: boolean;
+  readonly functions: Functions;
+  readonly providers = new ProviderGoals(this);
+  readonly imports = new Imports();
+  readonly checks = new CheckLog();
+  readonly changed = new Contributors();
+  readonly root: ModuleInstance;
+
+  constructor(options: HclOptions, host: Host, graph: Graph) {
+    this.options = options;
+    this.host = host;
+    this.graph = graph;
+    this.isOnDemand = host.mode === "destroy" || host.phase === "evaluate";
+    // The engine chooses what a destroy takes, and its providers may need any value.
+    this.selected = select(graph, this.isOnDemand ? { targets: [], excludes: [] } : host.selection);
+    this.functions = new Functions(options, host, graph);
+    this.root = new ModuleInstance(this, graph.root);
+  }
+
+  /** What the vertex links to has been evaluated. */
+  compute(instance: ModuleInstance, vertex: Vertex): Promise<Value> {
+    switch (vertex.kind) {
+      case "variable":
+        return computeVariable(instance, vertex);
+      case "local":
+        return instance.evaluate(vertex.declaration.expression);
+      case "output":
+        return computeOutput(instance, vertex);
+      case "resource":
+        return computeResource(instance, vertex);
+      case "call":
+        return computeCall(instance, vertex);
+      case "gather":
+        return computeGather(instance, vertex);
+      case "check":
+        return computeCheck(instance, vertex);
+      case "import":
+        return computeImport(instance, vertex);
+      case "provider":
+        return Promise.resolve(nullValue());
+    }
+  }
+
+  async run(): Promise<RunResult> {
+    const { host, root } = this;
+    const { failures } = host;
+    if (this.isOnDemand) {
+      const variables = [...root.graph.vertices.values()].filter(({ kind }) => kind === "variable");
+      if (host.phase === "plan") await failures.settle(variables.map((vertex) => root.force(vertex)));
+      return { outputs: new Map(), checks: this.checks.results(this.graph.vertices, () => false) };
+    }
+
+    await failures.settle([forceEach(root, (vertex) => !belongsToCheck(vertex))]);
+    if (this.graph.vertices.some(belongsToCheck)) await failures.settle([forceEach(root, belongsToCheck)]);
+    if (host.phase === "validate")
+      await failures.settle(this.providers.written().map((goal) => host.validateProvider(goal)));
+    if (!failures.any) await failures.settle([this.#requireImportsClaimed()]);
+    return {
+      outputs: this.#outputs(),
+      checks: this.checks.results(this.graph.vertices, (vertex) => !failures.any && this.selected.has(vertex)),
+      contributors: (outputs) => {
+        for (const vertex of outputs.flatMap((name) => root.graph.vertices.get(`output ${name}`) ?? []))
+          this.changed.add(root, vertex);
+        return this.changed.trace();
+      },
+    };
+  }
+
+  /** Evaluates an expression from outside the configuration in the root module. */
+  async evaluate(expression: Expression): Promise<Value> {
+    await this.root.follow(referencesOf([expression]).flatMap((reference) => linkOf(this.graph.root, reference) ?? []));
+    return this.root.evaluate(expression);
+  }
+
+  async #requireImportsClaimed(): Promise<void> {
+    this.imports.requireClaimed((address) => this.selected.admits(address));
+  }
+
+  #outputs(): Map<string, OutputGoal> {
+    const outputs = new Map<string, OutputGoal>();
+    for (const [vertex, value] of this.root.values) {
+      if (vertex.kind !== "output") continue;
+      const { name, sensitive, deprecated } = vertex.declaration;
+      outputs.set(name, { value, sensitive, deprecated });
+    }
+    return outputs;
+  }
+}

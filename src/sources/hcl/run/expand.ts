@@ -1,0 +1,87 @@
+import type { InstanceKey } from "../../../addresses/resource.ts";
+import type { Repetition } from "../../../config/declarations.ts";
+import type { Range } from "../../../diagnostics/range.ts";
+import type { Scope } from "../../../expressions/scope.ts";
+import { listType, mapType, numberType, stringType, type Type } from "../../../values/type.ts";
+import {
+  intValue,
+  nullValue,
+  objectValue,
+  stringValue,
+  tupleValue,
+  unknownValue,
+  type Value,
+} from "../../../values/value.ts";
+import { countOf, entriesOf, flagOf, refuseUnknown } from "../repetition.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+import { withObject } from "./scope.ts";
+
+/** The instances of a resource or module call. */
+export interface Expansion {
+  readonly shape: "single" | "count" | "for_each";
+  /** In order, each with the scope in which `count` or `each` is its own. */
+  readonly scopes: ReadonlyMap<InstanceKey, Scope>;
+  /** False while validating, when one instance stands for all, and where unknown keys can be put up with. */
+  readonly isKnown: boolean;
+}
+
+export function shapeOf({ count, forEach }: Repetition): Expansion["shape"] {
+  if (count) return "count";
+  return forEach ? "for_each" : "single";
+}
+
+export async function expand(instance: ModuleInstance, block: Repetition): Promise<Expansion> {
+  const shape = shapeOf(block);
+  const expression = block.count ?? block.forEach ?? block.enabled;
+  const { scope, evaluation } = instance;
+  const entries = expression
+    ? keysOf(shape, await instance.evaluate(expression), expression.range)
+    : new Map([[undefined, undefined]]);
+
+  if (evaluation.host.phase === "validate") {
+    return { shape, scopes: new Map([[undefined, anyInstanceScope(scope, shape)]]), isKnown: false };
+  }
+  if (!entries && expression && !evaluation.isOnDemand)
+    refuseUnknown(shape === "single" ? "enabled" : shape, expression.range);
+  const scopes = new Map([...(entries ?? [])].map(([key, value]) => [key, instanceScope(scope, key, value)]));
+  return { shape, scopes, isKnown: entries !== undefined };
+}
+
+function keysOf(
+  shape: Expansion["shape"],
+  value: Value,
+  range: Range,
+): ReadonlyMap<InstanceKey, Value | undefined> | undefined {
+  if (shape === "for_each") return entriesOf(value, range);
+  if (shape === "single") {
+    const enabled = flagOf("enabled", value, range);
+    return enabled === undefined ? undefined : new Map(enabled ? [[undefined, undefined]] : []);
+  }
+  const length = countOf(value, range);
+  return length === undefined ? undefined : new Map(Array.from({ length }, (_, index) => [index, undefined]));
+}
+
+export function instanceScope(scope: Scope, key: InstanceKey, value: Value = unknownValue()): Scope {
+  if (typeof key === "number") return withObject(scope, "count", { index: intValue(key) });
+  return key === undefined ? scope : withObject(scope, "each", { key: stringValue(key), value });
+}
+
+export function anyInstanceScope(scope: Scope, shape: Expansion["shape"]): Scope {
+  if (shape === "count") return withObject(scope, "count", { index: unknownValue(numberType) });
+  return shape === "single"
+    ? scope
+    : withObject(scope, "each", { key: unknownValue(stringType), value: unknownValue() });
+}
+
+/** The value by which a resource or module call is referred to, from those of its instances. */
+export function aggregate(expansion: Expansion, values: ReadonlyMap<InstanceKey, Value>, instanceType: Type): Value {
+  const { shape } = expansion;
+  if (!expansion.isKnown) {
+    if (shape === "single") return unknownValue(instanceType);
+    return unknownValue(shape === "count" ? listType(instanceType) : mapType(instanceType));
+  }
+  if (shape === "single") return values.get(undefined) ?? nullValue(instanceType);
+  if (shape === "for_each") return objectValue([...values].map(([key, value]) => [String(key), value]));
+  const length = [...values.keys()].reduce<number>((most, key) => Math.max(most, Number(key) + 1), 0);
+  return tupleValue(Array.from({ length }, (_, index) => values.get(index) ?? unknownValue(instanceType)));
+}

@@ -1,0 +1,143 @@
+import { formatInstance, type InstanceAddress, type InstanceKey } from "../../../addresses/resource.ts";
+import { type Import, providerKey } from "../../../config/declarations.ts";
+import { decodeBlock } from "../../../config/decode-block.ts";
+import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
+import { formatPlace } from "../../../diagnostics/range.ts";
+import type { Goal } from "../../../engine/source.ts";
+import { constantScope, type Scope } from "../../../expressions/scope.ts";
+import type { Expression } from "../../../hcl/ast.ts";
+import { parseFile } from "../../../hcl/parse.ts";
+import { Mismatch, tryConvert } from "../../../values/convert.ts";
+import { mark } from "../../../values/marks.ts";
+import { stringType } from "../../../values/type.ts";
+import { intValue, nullValue, type Value } from "../../../values/value.ts";
+import { bindProvider } from "../graph/providers.ts";
+import type { ImportVertex } from "../graph/vertex.ts";
+import { forEachEntries } from "../repetition.ts";
+import { instanceScope } from "./expand.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+import { withObject } from "./scope.ts";
+import { keyOf } from "./triggers.ts";
+
+const NO_TARGET = "Configuration for import target does not exist";
+
+interface Wanted {
+  readonly address: InstanceAddress;
+  readonly id: string;
+  readonly declaration: Import;
+}
+
+/** The objects that `import` blocks ask for, until their resources come for them. */
+export class Imports {
+  readonly #wanted = new Map<string, Wanted>();
+  readonly #claimed = new Set<string>();
+
+  add(wanted: Wanted): void {
+    const name = formatInstance(wanted.address);
+    const earlier = this.#wanted.get(name)?.declaration;
+    if (earlier) {
+      const detail = `The block at ${formatPlace(earlier.range)} already imports an object into ${name}.`;
+      fail("Duplicate import configuration", detail, wanted.declaration.range);
+    }
+    this.#wanted.set(name, wanted);
+  }
+
+  claim(address: InstanceAddress): string | undefined {
+    if (this.#wanted.size === 0) return undefined;
+    this.#claimed.add(formatInstance(address));
+    return this.#wanted.get(formatInstance(address))?.id;
+  }
+
+  /** Throws for each selected import whose instance the configuration turned out not to have. */
+  requireClaimed(isSelected: (address: InstanceAddress) => boolean): void {
+    const missed = [...this.#wanted].filter(([name, { address }]) => !this.#claimed.has(name) && isSelected(address));
+    const errors = missed.map(([name, { declaration }]) =>
+      error(NO_TARGET, `There is no instance ${name} to import into.`, declaration.range),
+    );
+    if (errors.length > 0) throw new TufaError(errors);
+  }
+}
+
+export async function computeImport(root: ModuleInstance, { declaration, target }: ImportVertex): Promise<Value> {
+  const { host, options, imports, selected } = root.evaluation;
+  const { to } = declaration;
+  const canGenerate = options.generateConfig && to.module.length === 0 && !to.key;
+  if (!target && !canGenerate && host.phase !== "apply") {
+    const remedy =
+      "Add the resource block, or have one written with -generate-config-out, for a single instance in the root module.";
+    fail(NO_TARGET, `${to.type}.${to.name} is not declared. ${remedy}`, declaration.range);
+  }
+  if (host.phase !== "plan" || host.mode !== "normal") return nullValue();
+
+  const wanted = await host.failures.all(
+    (await scopesOf(root, declaration)).map((scope) => evaluateImport(root, declaration, scope)),
+  );
+  for (const each of wanted) imports.add(each);
+  const toGenerate = target ? [] : wanted.filter(({ address }) => selected.admits(address));
+  await host.failures.all(toGenerate.map(async (each) => host.register(await generatedGoal(root, each))));
+  return nullValue();
+}
+
+/** Unlike a resource, an import may go over a list. */
+async function scopesOf(root: ModuleInstance, { forEach }: Import): Promise<Scope[]> {
+  if (!forEach) return [root.scope];
+  const value = await root.evaluate(forEach);
+  if (value.kind === "list" || value.kind === "tuple") {
+    return value.items.map((item, index) =>
+      withObject(root.scope, "each", { key: intValue(index), value: mark(item, value.marks) }),
+    );
+  }
+  return [...forEachEntries(value, forEach.range)].map(([key, item]) => instanceScope(root.scope, key, item));
+}
+
+async function evaluateImport(root: ModuleInstance, declaration: Import, scope: Scope): Promise<Wanted> {
+  const { to } = declaration;
+  const keyIn = async (expression: Expression | undefined): Promise<InstanceKey> =>
+    expression && keyOf(await root.evaluate(expression, scope), expression);
+  const module = await Promise.all(to.module.map(async ({ name, key }) => ({ name, key: await keyIn(key) })));
+  const id = tryConvert(await root.evaluate(declaration.id, scope), stringType);
+  if (id instanceof Mismatch || id.kind !== "string" || id.marks !== 0 || id.value === "") {
+    const detail = "The id must be a string that is known while planning, and is not empty, sensitive or ephemeral.";
+    return fail("Invalid import id argument", detail, declaration.id.range);
+  }
+  return {
+    address: { module, mode: "managed", type: to.type, name: to.name, key: await keyIn(to.key) },
+    id: id.value,
+    declaration,
+  };
+}
+
+async function generatedGoal(root: ModuleInstance, { address, declaration }: Wanted): Promise<Goal> {
+  const { graph, host, options, providers, imports } = root.evaluation;
+  const { providerSource, range } = declaration;
+  const request = graph.request([], providerSource);
+  const reference = declaration.provider ?? { name: address.type, range };
+  const provider = await providers.bound(
+    root,
+    { ...bindProvider(root.graph, providerSource, reference), request },
+    root.scope,
+  );
+  const schema = (await host.schema(request)).resource("managed", address.type);
+  if (!schema)
+    return fail("Invalid resource type", `The provider has no resource type "${address.type}".`, declaration.to.range);
+
+  const generate: Goal["generate"] = async (imported) => {
+    const text =
+      options.generateConfig?.(address, declaration.provider && providerKey(reference), imported, schema) ?? "";
+    const file = parseFile({ name: "generated configuration", text: `${text}\n` });
+    const [block] = file.content({ blocks: { resource: ["type", "name"] } }, host.report).blocks;
+    const body = block?.body.partialContent({ attributes: ["provider"] }, host.report).rest;
+    const scope = { ...constantScope(), function: root.scope.function };
+    return { text, config: body ? decodeBlock(body, schema.block, scope) : nullValue() };
+  };
+  const { dependencies } = provider;
+  return {
+    address,
+    provider,
+    dependencies,
+    config: async () => nullValue(),
+    importId: imports.claim(address),
+    generate,
+    locate: () => range,
+  };
+}

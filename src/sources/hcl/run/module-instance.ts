@@ -1,0 +1,85 @@
+import { formatModule, type InstanceKey, type ModulePath, withinModule } from "../../../addresses/resource.ts";
+import type { Outcome } from "../../../engine/source.ts";
+import { evaluate } from "../../../expressions/evaluate.ts";
+import type { Scope } from "../../../expressions/scope.ts";
+import type { Expression } from "../../../hcl/ast.ts";
+import type { Value } from "../../../values/value.ts";
+import type { Link, ModuleGraph, Vertex } from "../graph/vertex.ts";
+import type { Evaluation } from "./evaluation.ts";
+import type { Expansion } from "./expand.ts";
+import { moduleScope } from "./scope.ts";
+
+/** How an instance came to be: the instance that called it, and that call's scope, with `count` or `each`. */
+export interface Origin {
+  readonly parent: ModuleInstance;
+  readonly key: InstanceKey;
+  readonly scope: Scope;
+}
+
+export interface Called {
+  readonly expansion: Expansion;
+  readonly instances: ReadonlyMap<InstanceKey, ModuleInstance>;
+}
+
+/** The values of one instance of a module. Each is evaluated once, when it is first needed. */
+export class ModuleInstance {
+  readonly evaluation: Evaluation;
+  readonly graph: ModuleGraph;
+  readonly origin: Origin | undefined;
+  readonly path: ModulePath;
+  readonly scope: Scope;
+  readonly values = new Map<Vertex, Value>();
+  readonly calls = new Map<Vertex, Called>();
+  readonly outcomes = new Map<Vertex, ReadonlyMap<InstanceKey, Outcome>>();
+  readonly #promised = new Map<Vertex, Promise<Value>>();
+
+  constructor(evaluation: Evaluation, graph: ModuleGraph, origin?: Origin) {
+    this.evaluation = evaluation;
+    this.graph = graph;
+    this.origin = origin;
+    this.path =
+      origin && graph.entry ? [...origin.parent.path, { name: graph.entry.declaration.name, key: origin.key }] : [];
+    this.scope = moduleScope(this);
+  }
+
+  /** The address of something in this instance. */
+  nameOf(local: string): string {
+    return withinModule(formatModule(this.path), local);
+  }
+
+  /** This instance, or the one around it that is so many calls from the root. */
+  at(depth: number): ModuleInstance {
+    return this.origin && this.path.length > depth ? this.origin.parent.at(depth) : this;
+  }
+
+  ownerOf(vertex: Vertex): ModuleInstance {
+    return this.at(vertex.module.node.path.length);
+  }
+
+  /** A failure is recorded once, and reaches everything that needs the value as BLOCKED. */
+  force(vertex: Vertex): Promise<Value> {
+    if (vertex.module !== this.graph) return this.ownerOf(vertex).force(vertex);
+    const promised = this.#promised.get(vertex) ?? this.evaluation.host.failures.guard(this.#compute(vertex));
+    this.#promised.set(vertex, promised);
+    return promised;
+  }
+
+  async follow(links: readonly Link[]): Promise<void> {
+    // Yielding first keeps a long chain of references off the call stack.
+    await undefined;
+    const missing = links.filter(({ vertex }) => !this.ownerOf(vertex).values.has(vertex));
+    if (missing.length > 0) await this.evaluation.host.failures.all(missing.map(({ vertex }) => this.force(vertex)));
+  }
+
+  /** What the expression refers to must have been forced. */
+  evaluate(expression: Expression, scope: Scope = this.scope): Promise<Value> {
+    return this.evaluation.functions.withAnswers(() => evaluate(expression, scope));
+  }
+
+  async #compute(vertex: Vertex): Promise<Value> {
+    await this.follow(vertex.links);
+    const value = await this.evaluation.compute(this, vertex);
+    this.values.set(vertex, value);
+    return value;
+  }
+}

@@ -1,0 +1,109 @@
+// Variables, outputs and checks.
+import { prepareVariable } from "../../../config/variables.ts";
+import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import { applyDefaults } from "../../../expressions/type-constraint.ts";
+import { Mismatch, tryConvert } from "../../../values/convert.ts";
+import { mark } from "../../../values/marks.ts";
+import { withoutOptional } from "../../../values/type-relations.ts";
+import { EPHEMERAL, type Marks, nullValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
+import type { CheckVertex, OutputVertex, VariableVertex } from "../graph/vertex.ts";
+import { severityIn, tryConditions } from "./conditions.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+import { withName } from "./scope.ts";
+
+function declaredMarks({ sensitive, ephemeral }: { sensitive: boolean; ephemeral: boolean }): Marks {
+  return (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0);
+}
+
+export async function computeVariable(instance: ModuleInstance, vertex: VariableVertex): Promise<Value> {
+  const { declaration, argument } = vertex;
+  const { origin, evaluation } = instance;
+  const { host, options } = evaluation;
+  const anyValue = (): Value =>
+    mark(unknownValue(withoutOptional(declaration.constraint.type)), declaredMarks(declaration));
+  const address = instance.nameOf(`var.${declaration.name}`);
+
+  let given = origin ? undefined : options.variables.get(declaration.name);
+  if (origin && argument) {
+    given = { value: await instance.evaluate(argument, origin.scope), range: argument.range, expression: argument };
+    if (given.value.deepMarks & EPHEMERAL && !declaration.ephemeral) {
+      fail(
+        "Variable does not allow ephemeral value",
+        `Declare ${address} with ephemeral = true to pass this in.`,
+        argument.range,
+      );
+    }
+  } else if (given && declaration.deprecated !== undefined) {
+    host.report(
+      warning(
+        "Deprecated variable used from the root module",
+        `${address} is deprecated: ${declaration.deprecated}`,
+        declaration.range,
+      ),
+    );
+  }
+  const isValidating = host.phase === "validate";
+  const isOpen = !origin && (isValidating || (host.phase === "evaluate" && !given && !declaration.default));
+  const value = isOpen ? anyValue() : prepareVariable(declaration, given, address);
+
+  if (declaration.validations.length > 0) {
+    await tryConditions(instance, {
+      rules: declaration.validations,
+      scope: withName(instance.scope, "var", declaration.name, value),
+      verdicts: evaluation.checks.open(vertex, address),
+      summary: "Invalid value for variable",
+      severity: "error",
+      subject: given?.range ?? declaration.range,
+    });
+  }
+  // A module is validated for whatever it might be given.
+  return isValidating ? anyValue() : value;
+}
+
+export async function computeOutput(instance: ModuleInstance, vertex: OutputVertex): Promise<Value> {
+  const { name, preconditions, expression, constraint, sensitive, ephemeral, range } = vertex.declaration;
+  if (preconditions.length > 0) {
+    await tryConditions(instance, {
+      rules: preconditions,
+      scope: instance.scope,
+      verdicts: instance.evaluation.checks.open(vertex, instance.nameOf(`output.${name}`)),
+      summary: "Module output value precondition failed",
+      severity: severityIn(instance),
+    });
+  }
+  const evaluated = await instance.evaluate(expression);
+  const value = constraint ? tryConvert(applyDefaults(evaluated, constraint), constraint.type) : evaluated;
+  if (value instanceof Mismatch) {
+    return fail(
+      "Invalid output value",
+      `${value.toError(constraint?.type ?? evaluated.type).describe(`output.${name}`)}.`,
+      expression.range,
+    );
+  }
+  if (value.deepMarks & EPHEMERAL && !(ephemeral && instance.origin)) {
+    const remedy = instance.origin ? "Declare it with ephemeral = true." : "A root output is stored, so it never can.";
+    fail(
+      "Output does not allow ephemeral value",
+      `The output "${name}" cannot hold an ephemeral value. ${remedy}`,
+      range,
+    );
+  }
+  if (value.deepMarks & SENSITIVE && !sensitive && !instance.origin) {
+    const detail = `The output "${name}" holds a sensitive value. To export it all the same, declare it with sensitive = true.`;
+    fail("Output refers to sensitive values", detail, range);
+  }
+  return mark(value, declaredMarks(vertex.declaration));
+}
+
+export async function computeCheck(instance: ModuleInstance, vertex: CheckVertex): Promise<Value> {
+  const { name, asserts, data } = vertex.declaration;
+  const verdicts = instance.evaluation.checks.open(vertex, instance.nameOf(`check.${name}`));
+  const own = data === undefined ? undefined : instance.graph.vertices.get(data);
+  const problem = own && instance.outcomes.get(own)?.get(undefined)?.problem;
+  if (problem !== undefined) verdicts.add("fail", problem);
+  else {
+    const trial = { rules: asserts, scope: instance.scope, verdicts, summary: "Check block assertion failed" };
+    await tryConditions(instance, { ...trial, severity: "warning" });
+  }
+  return nullValue();
+}

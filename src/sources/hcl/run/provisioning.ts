@@ -1,0 +1,102 @@
+import { formatInstance, type InstanceAddress } from "../../../addresses/resource.ts";
+import type { Provisioner as Declaration, Settings } from "../../../config/declarations.ts";
+import { decodeBlock } from "../../../config/decode-block.ts";
+import { type Diagnostic, TufaError, throwOrReport } from "../../../diagnostics/diagnostic.ts";
+import type { Provision } from "../../../engine/source.ts";
+import type { Scope } from "../../../expressions/scope.ts";
+import { mergeBodies } from "../../../hcl/merged-body.ts";
+import { connectionSchema, type Provisioner } from "../../../provisioners/provisioner.ts";
+import { SENSITIVE, type Value } from "../../../values/value.ts";
+import type { Evaluation } from "./evaluation.ts";
+
+/** A resource or `removed` block. */
+export interface Provisioned {
+  readonly provisioners: readonly Declaration[];
+  readonly connection?: Settings;
+}
+
+interface Prepared {
+  readonly declaration: Declaration;
+  readonly provisioner: Provisioner;
+  readonly config: Value;
+  readonly connection: Value | undefined;
+}
+
+async function prepare(
+  evaluation: Evaluation,
+  holder: Provisioned,
+  declaration: Declaration,
+  scope: Scope,
+): Promise<Prepared> {
+  const provisioner = evaluation.graph.provisioners.get(declaration.type);
+  if (!provisioner) throw new Error(`The provisioner ${declaration.type} was not loaded.`);
+  const [shared, own] = [holder.connection?.body, declaration.connection?.body];
+  const body =
+    shared && own
+      ? mergeBodies(shared, own, (first, second) => ({
+          attributes: new Map([...first.attributes, ...second.attributes]),
+          blocks: [],
+        }))
+      : (own ?? shared);
+  return evaluation.functions.withAnswers(() => ({
+    declaration,
+    provisioner,
+    config: decodeBlock(declaration.body, provisioner.schema, scope),
+    connection: body && decodeBlock(body, connectionSchema, scope),
+  }));
+}
+
+function at(declaration: Declaration, address: InstanceAddress, diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  return diagnostics.map((diagnostic) => ({
+    ...diagnostic,
+    address: formatInstance(address),
+    range: diagnostic.range ?? declaration.range,
+  }));
+}
+
+export async function validateProvisioners(
+  evaluation: Evaluation,
+  holder: Provisioned,
+  address: InstanceAddress,
+  scope: Scope,
+): Promise<void> {
+  for (const declaration of holder.provisioners) {
+    const { provisioner, config } = await prepare(evaluation, holder, declaration, scope);
+    throwOrReport(at(declaration, address, provisioner.validate(config)), evaluation.host.report);
+  }
+}
+
+/** Undefined when there is nothing to run. */
+export function provisionOf(
+  evaluation: Evaluation,
+  holder: Provisioned,
+  when: Declaration["when"],
+  address: InstanceAddress,
+  scopeFor: (self: Value) => Scope,
+): Provision | undefined {
+  const declarations = holder.provisioners.filter((declaration) => declaration.when === when);
+  if (declarations.length === 0) return undefined;
+  return async (self) => {
+    for (const declaration of declarations)
+      await run(evaluation, address, await prepare(evaluation, holder, declaration, scopeFor(self)));
+  };
+}
+
+async function run({ host, options }: Evaluation, address: InstanceAddress, prepared: Prepared): Promise<void> {
+  const { declaration, provisioner, config, connection } = prepared;
+  const subject = { address, provisioner: declaration.type };
+  const hidden = `(output suppressed due to ${config.deepMarks & SENSITIVE ? "sensitive" : "ephemeral"} value in config)`;
+  const output = (line: string): void =>
+    host.emit({ type: "provision-output", ...subject, line: config.deepMarks ? hidden : line });
+  host.emit({ type: "provision-start", ...subject });
+  try {
+    await provisioner.run({ config, connection, dir: options.dir, env: options.env, signal: host.signal, output });
+    host.emit({ type: "provision-complete", ...subject });
+  } catch (cause) {
+    host.emit({ type: "provision-failed", ...subject });
+    if (!(cause instanceof TufaError)) throw cause;
+    // A provisioner that was cut short has not had its chance, whatever on_failure says.
+    if (declaration.onFailure === "fail" || host.signal.aborted)
+      throw new TufaError(at(declaration, address, cause.diagnostics));
+  }
+}

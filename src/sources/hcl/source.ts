@@ -1,0 +1,48 @@
+import type { Host, Move, Run, Source } from "../../engine/source.ts";
+import type { State } from "../../state/state.ts";
+import { buildGraph, type Graph } from "./graph/graph.ts";
+import { movesOf } from "./moves.ts";
+import type { HclOptions } from "./options.ts";
+import { departureOf } from "./run/departure.ts";
+import { Evaluation } from "./run/evaluation.ts";
+
+/** A tree of HCL modules, as a source of goals. */
+export class HclSource implements Source {
+  readonly #options: HclOptions;
+  #graph: Promise<Graph> | undefined;
+
+  constructor(options: HclOptions) {
+    this.#options = options;
+  }
+
+  async moves(state: State): Promise<readonly Move[]> {
+    return movesOf(this.#options.root, state);
+  }
+
+  graph(host: Host): Promise<Graph> {
+    this.#graph ??= buildGraph(this.#options, host);
+    return this.#graph;
+  }
+
+  async evaluation(host: Host): Promise<Evaluation> {
+    return new Evaluation(this.#options, host, await this.graph(host));
+  }
+
+  run(host: Host): Run {
+    const starting = host.failures.guard(this.evaluation(host));
+    let started: Evaluation | undefined;
+    const finished = starting.then(
+      (evaluation) => {
+        started = evaluation;
+        return evaluation.run();
+      },
+      () => ({ outputs: new Map(), checks: [] }),
+    );
+    return {
+      finished,
+      departure: async (object) => departureOf(await starting, object),
+      selects: (address) => started?.selected.admits(address) ?? false,
+      dependenciesOf: (name) => started?.graph.dependencies.ofName(name) ?? [],
+    };
+  }
+}

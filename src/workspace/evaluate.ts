@@ -1,0 +1,32 @@
+import { StateHost } from "../engine/state-host.ts";
+import type { Expression } from "../hcl/ast.ts";
+import { unknownValue, type Value } from "../values/value.ts";
+import type { Context } from "./context.ts";
+import type { RunOptions } from "./plan.ts";
+import { openProject, withProjectState } from "./project.ts";
+
+/** Evaluates expressions in the root module, with resources as the state has them. */
+export interface Evaluator {
+  evaluate(expression: Expression): Promise<Value>;
+  close(): Promise<void>;
+}
+
+export async function openEvaluator(context: Context, options: RunOptions = {}): Promise<Evaluator> {
+  const project = await openProject(context, { ...options, unset: "unknown" });
+  try {
+    const state = await withProjectState(context, project, options, (session) => session.state);
+    return {
+      async evaluate(expression) {
+        const host = new StateHost(project.runtime, state);
+        const work = project.source.evaluation(host).then((evaluation) => evaluation.evaluate(expression));
+        const value = await host.failures.guard(work).catch(() => unknownValue());
+        host.failures.throwIfAny();
+        return value;
+      },
+      close: project.close,
+    };
+  } catch (cause) {
+    await project.close();
+    throw cause;
+  }
+}

@@ -1,0 +1,96 @@
+import { allModules } from "../config/declarations.ts";
+import { providerRequirements } from "../config/requirements.ts";
+import type { Emit } from "../engine/events.ts";
+import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
+import { ProviderPool } from "../providers/pool.ts";
+import type { DeprecationLevel, HclOptions } from "../sources/hcl/options.ts";
+import { HclSource } from "../sources/hcl/source.ts";
+import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
+import type { Context } from "./context.ts";
+import { openPackages, type Packages } from "./packages.ts";
+import { type StateOptions, type StateSession, withState } from "./stored-state.ts";
+
+export interface ProjectOptions extends LoadOptions, Pick<HclOptions, "generateConfig"> {
+  readonly parallelism?: number;
+  readonly deprecation?: DeprecationLevel;
+  readonly onEvent?: Emit;
+}
+
+/** A loaded configuration with its providers, ready for the engine. */
+export interface Project {
+  readonly config: LoadedConfig;
+  readonly packages: Packages;
+  readonly source: HclSource;
+  readonly runtime: Runtime;
+  /** Starts the providers that the configuration uses, so that they are up by the time they are needed. */
+  warm(): void;
+  /** Ends the providers. */
+  close(): Promise<void>;
+}
+
+export async function openProject(context: Context, options: ProjectOptions): Promise<Project> {
+  const config = await loadConfig(context, options);
+  const { root, variables } = config;
+  const packages = await openPackages(context, root);
+  const { versionFor } = packages;
+  const pool = new ProviderPool(packages.resolve);
+  const { dir, env, signal, report } = context;
+  const stop = (): void => void pool.stop();
+  signal.addEventListener("abort", stop);
+
+  const { deprecation, generateConfig, parallelism = DEFAULT_PARALLELISM, onEvent = () => undefined } = options;
+  const askProvider = providerQuestions(context);
+  return {
+    config,
+    packages,
+    source: new HclSource({ root, variables, dir, env, versionFor, deprecation, generateConfig, askProvider }),
+    runtime: createRuntime({ pool, signal, parallelism, emit: onEvent, report }),
+    warm() {
+      for (const { module, path } of allModules(root)) {
+        const sources = new Set([...module.resources.values()].map((resource) => resource.providerSource));
+        for (const source of sources) pool.warm({ source, version: versionFor(path, source) });
+      }
+    },
+    async close() {
+      signal.removeEventListener("abort", stop);
+      await Promise.all([pool.close(), packages.close()]);
+    },
+  };
+}
+
+export async function withProject<T>(
+  context: Context,
+  options: ProjectOptions,
+  use: (project: Project) => Promise<T>,
+): Promise<T> {
+  const project = await openProject(context, options);
+  try {
+    project.warm();
+    return await use(project);
+  } finally {
+    await project.close();
+  }
+}
+
+export function withProjectState<T>(
+  context: Context,
+  { config: { root } }: Project,
+  options: StateOptions,
+  use: (session: StateSession) => Promise<T> | T,
+): Promise<T> {
+  return withState(context, root, { ...options, requiredProviders: [...providerRequirements(root).keys()] }, use);
+}
+
+/** Each question is asked once, however many phases need its answer, and one at a time. */
+function providerQuestions({ ask }: Context): HclOptions["askProvider"] {
+  if (!ask) return undefined;
+  const answers = new Map<string, Promise<string>>();
+  let previous: Promise<unknown> = Promise.resolve();
+  return (provider, argument, description, secret) => {
+    const title = `${provider}.${argument}`;
+    const answer = answers.get(title) ?? previous.then(() => ask({ title, description, secret }));
+    answers.set(title, answer);
+    previous = answer;
+    return answer;
+  };
+}

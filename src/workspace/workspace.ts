@@ -1,0 +1,161 @@
+// The engine as a library. Everything here is public, and is kept working for good.
+import path from "node:path";
+import { parseInstance, parseTarget } from "../addresses/parse.ts";
+import { type Diagnostic, fail } from "../diagnostics/diagnostic.ts";
+import { type PlanSummary, summarize } from "../engine/plan.ts";
+import { planJson } from "../render/json/plan.ts";
+import { fromPlain, type Plain, toPlain } from "../values/plain.ts";
+import { type Applied, applySaved, planAndApply } from "./apply.ts";
+import type { Context, Environment } from "./context.ts";
+import { publicEvent, type WorkspaceEvent } from "./events.ts";
+import { type PlanOptions, plan, type SavedPlan } from "./plan.ts";
+
+export interface WorkspaceOptions {
+  /** The root module's folder. */
+  readonly dir: string;
+  /** All the environment that the engine and its providers see. By default, that of the process. */
+  readonly env?: Environment;
+  /** Which of the folder's states to use. By default, the selected one. */
+  readonly name?: string;
+}
+
+export interface CallOptions {
+  /** Stops gracefully: operations in flight finish and are saved, and the call rejects. */
+  readonly signal?: AbortSignal;
+  readonly onEvent?: (event: WorkspaceEvent) => void;
+  readonly variables?: Readonly<Record<string, unknown>>;
+  /** How many provider operations may run at once; 10 by default. */
+  readonly parallelism?: number;
+}
+
+export interface WorkspacePlanOptions extends CallOptions {
+  readonly mode?: "normal" | "destroy" | "refresh-only";
+  /** Addresses, as for `-target`, `-exclude` and `-replace`. */
+  readonly target?: readonly string[];
+  readonly exclude?: readonly string[];
+  readonly replace?: readonly string[];
+  readonly refresh?: boolean;
+}
+
+export interface WorkspacePlan {
+  readonly summary: PlanSummary;
+  /** The document of `show -json`. It holds sensitive values. */
+  toJSON(): Record<string, unknown>;
+}
+
+export interface ApplyResult {
+  readonly summary: PlanSummary;
+  /** Plain values by name, sensitive ones included. */
+  readonly outputs: Record<string, Plain>;
+}
+
+/** A call rejects with a `TufaError`. */
+export interface Workspace {
+  init(options?: Omit<CallOptions, "parallelism"> & { readonly upgrade?: boolean }): Promise<void>;
+  plan(options?: WorkspacePlanOptions): Promise<WorkspacePlan>;
+  /** Refuses a plan whose state has changed since. */
+  apply(plan: WorkspacePlan, options?: CallOptions): Promise<ApplyResult>;
+  /** Without `variables`, uses those of the last apply. */
+  destroy(options?: CallOptions): Promise<ApplyResult>;
+  /** Stops the calls in progress and waits for them. */
+  close(): Promise<void>;
+}
+
+export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
+  return new OpenWorkspace(options);
+}
+
+class OpenWorkspace implements Workspace {
+  readonly #surroundings: Pick<Context, "dir" | "originalDir" | "env" | "workspaceName">;
+  readonly #closing = new AbortController();
+  readonly #calls = new Set<Promise<unknown>>();
+  readonly #plans = new WeakMap<WorkspacePlan, { saved: SavedPlan; variables: CallOptions["variables"] }>();
+  #appliedVariables: CallOptions["variables"];
+
+  constructor({ dir, env = { ...process.env }, name }: WorkspaceOptions) {
+    this.#surroundings = { dir: path.resolve(dir), originalDir: path.resolve(dir), env, workspaceName: name };
+  }
+
+  init(options: Parameters<Workspace["init"]>[0] = {}): Promise<void> {
+    return this.#call(options, async (context) => {
+      const { init } = await import("./init.ts");
+      await init(context, { upgrade: options.upgrade, variables: engineOptions(options, "init").variables });
+    });
+  }
+
+  plan(options: WorkspacePlanOptions = {}): Promise<WorkspacePlan> {
+    return this.#call(options, async (context) => {
+      const saved = await plan(context, engineOptions(options, "OperationTypePlan"));
+      const handle: WorkspacePlan = {
+        summary: summarize(saved.plan.changes),
+        toJSON: () => JSON.parse(planJson({ ...saved, ...saved.schemas })),
+      };
+      this.#plans.set(handle, { saved, variables: options.variables });
+      return handle;
+    });
+  }
+
+  apply(handle: WorkspacePlan, options: CallOptions = {}): Promise<ApplyResult> {
+    return this.#call(options, async (context) => {
+      const made = this.#plans.get(handle) ?? fail("Unknown plan", "apply takes a plan that this workspace has made.");
+      const variables = { ...made.variables, ...options.variables };
+      this.#appliedVariables = variables;
+      return resultOf(
+        await applySaved(context, made.saved, engineOptions({ ...options, variables }, "OperationTypeApply")),
+      );
+    });
+  }
+
+  destroy(options: CallOptions = {}): Promise<ApplyResult> {
+    return this.#call(options, async (context) => {
+      const request = engineOptions(
+        { variables: this.#appliedVariables, ...options, mode: "destroy" },
+        "OperationTypeApply",
+      );
+      const applied = await planAndApply(context, { ...request, approve: async () => true });
+      return applied ? resultOf(applied) : fail("Destroy cancelled", "The plan was not approved.");
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#calls);
+  }
+
+  async #call<T>({ signal: own, onEvent }: CallOptions, work: (context: Context) => Promise<T>): Promise<T> {
+    if (this.#closing.signal.aborted) fail("Workspace is closed", "Open it again to use it.");
+    if (own?.aborted) fail("Interrupted", "The signal was aborted before the call began.");
+    const signal = AbortSignal.any([this.#closing.signal, ...(own ? [own] : [])]);
+    const report = (diagnostic: Diagnostic): void => onEvent?.({ type: "warning", diagnostic });
+    const call = work({ ...this.#surroundings, signal, report });
+    this.#calls.add(call);
+    return call.finally(() => this.#calls.delete(call));
+  }
+}
+
+function engineOptions(options: WorkspacePlanOptions, operation: string): PlanOptions {
+  const { mode, refresh, parallelism, target = [], exclude = [], replace = [], variables = {}, onEvent } = options;
+  if (target.length > 0 && exclude.length > 0) fail("Invalid options", "Give either target or exclude, not both.");
+  if (parallelism !== undefined && !(Number.isInteger(parallelism) && parallelism > 0)) {
+    fail("Invalid options", "parallelism must be a whole number above 0.");
+  }
+  const given = Object.entries(variables).filter(([, value]) => value !== undefined);
+  return {
+    mode,
+    refresh,
+    parallelism,
+    selection: { targets: target.map((text) => parseTarget(text)), excludes: exclude.map((text) => parseTarget(text)) },
+    replace: replace.map((text) => parseInstance(text)),
+    variables: given.map(([name, value]) => ({ kind: "value", name, value: fromPlain(value) })),
+    lock: { operation, timeout: 0 },
+    onEvent(event) {
+      const told = onEvent && publicEvent(event);
+      if (told) onEvent(told);
+    },
+  };
+}
+
+function resultOf({ plan: applied, outputs }: Applied): ApplyResult {
+  const values = [...outputs].map(([name, { value }]) => [name, toPlain(value)] as const);
+  return { summary: summarize(applied.changes), outputs: Object.fromEntries(values) };
+}
