@@ -1,7 +1,6 @@
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { trimStart } from "../../hcl/characters.ts";
-import { impliedFromJson, toJson } from "../../values/json.ts";
-import { JsonSyntaxError, parseJson } from "../../values/json-text.ts";
+import { impliedFromJsonText, toJson } from "../../values/json.ts";
 import { isNeverNull } from "../../values/refinements.ts";
 import { boolType, dynamicType, numberType, objectType, stringType, type Type } from "../../values/type.ts";
 import { listValue, objectValue, stringValue, unknownValue, type Value } from "../../values/value.ts";
@@ -29,15 +28,6 @@ function decodedJsonType(text: Value): Type {
   if (start.startsWith('"')) return stringType;
   if (/^[tf]/.test(start)) return boolType;
   return /^[-.\d]/.test(start) ? numberType : reject("no JSON text starts in this way", 0);
-}
-
-function decodeJson(text: string): Value {
-  try {
-    return impliedFromJson(parseJson(text));
-  } catch (cause) {
-    if (!(cause instanceof JsonSyntaxError)) throw cause;
-    return reject(cause.message, 0);
-  }
 }
 
 function csvRecords(text: string): string[][] {
@@ -73,7 +63,7 @@ export const dataFormatFunctions: FunctionTable = {
     parameters: [param.string("str")],
     returns: ([text]) => decodedJsonType(text),
     mayBeNull: true,
-    call: ([text]) => decodeJson(text),
+    call: ([text]) => impliedFromJsonText(text),
   }),
   jsonencode: declare({
     description: "Writes a value as compact JSON with sorted keys, escaping `<`, `>` and `&`.",

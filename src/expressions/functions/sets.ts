@@ -10,7 +10,7 @@ import { declare, elementOf, type FunctionTable, isSequenceType, param, reject, 
 import { hasKnownLength } from "./lists.ts";
 import { ValueSet } from "./value-set.ts";
 
-const MIXED_TYPES = "the elements of all the sets must convert to one type";
+const MIXED_TYPES = "all the elements must convert to one type";
 const anySet = (name: string) => param.value(name, { type: setType(dynamicType) });
 
 // Past these sizes OpenTofu promises nothing about the length of an unknown product.
@@ -52,7 +52,7 @@ function productType(factors: readonly Value[]): Type {
   const elements = factors.map(({ type }, index) => {
     if (!isSequenceType(type)) reject("a set or list is required", index);
     if (type.kind !== "tuple" || type.elements.length === 0) return elementOf(type);
-    return unify(type.elements) ?? reject("all elements must convert to one type", index);
+    return unify(type.elements) ?? reject(MIXED_TYPES, index);
   });
   return (factors.some(({ type }) => type.kind === "set") ? setType : listType)(tupleType(elements));
 }
@@ -76,6 +76,7 @@ function product(factors: readonly Value[], type: Type): Value {
   let rows: Value[][] = length > 0 ? [[]] : [];
   for (const [index, column] of length > 0 ? columns.entries() : []) {
     const alike = column.map((item) => convert(item, columnTypes[index] ?? dynamicType));
+    if (!alike.every((item) => typesEqual(item.type, alike[0]?.type ?? item.type))) reject(MIXED_TYPES, index);
     rows = rows.flatMap((row) => alike.map((item) => [...row, item]));
   }
   const tuples = rows.map(tupleValue);

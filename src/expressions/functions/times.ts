@@ -1,16 +1,8 @@
+import { parseNanoseconds } from "../../values/duration.ts";
 import { numberType, stringType } from "../../values/type.ts";
 import { intValue, unknownValue } from "../../values/value.ts";
 import { declare, type FunctionTable, param, reject } from "./declare.ts";
-import {
-  formatMoment,
-  formatOffset,
-  LENIENT_RFC_3339,
-  type Moment,
-  padded,
-  parseDuration,
-  parseMoment,
-  wallClock,
-} from "./moment.ts";
+import { formatMoment, formatOffset, LENIENT_RFC_3339, type Moment, padded, parseMoment, wallClock } from "./moment.ts";
 
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
@@ -92,7 +84,8 @@ export function timeFunctions(planTimestamp: string | undefined): FunctionTable 
       mayBeNull: true,
       call([timestamp, duration]) {
         const moment = momentOf(timestamp, 0);
-        const step = parseDuration(duration) ?? reject('a duration such as "1h30m", under 292 years, is required', 1);
+        const step =
+          parseNanoseconds(duration) ?? reject('a duration such as "1h30m", under 292 years, is required', 1);
         return formatMoment({ ...moment, epochNanoseconds: moment.epochNanoseconds + step });
       },
     }),

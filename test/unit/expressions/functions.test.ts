@@ -45,7 +45,9 @@ test("yamldecode reads back what yamlencode writes", () => {
   const text = fc.string({ unit: fc.constantFrom(..."ab é#:-\"'\\\t\n 🚀"), maxLength: 120 });
   const property = fc.property(fc.dictionary(text, fc.array(text)), (plain) => {
     // A block of nothing but white space reads back as null, as it does in OpenTofu.
-    const value = fromPlain(Object.fromEntries(Object.entries(plain).map(([k, v]) => [`k${k}`, v.map((s) => `${s}x`)])));
+    const value = fromPlain(
+      Object.fromEntries(Object.entries(plain).map(([k, v]) => [`k${k}`, v.map((s) => `${s}x`)])),
+    );
     assert.deepEqual(toPlain(evaluateText("yamldecode(yamlencode(value))", { value })), toPlain(value));
   });
   fc.assert(property, SEEDED);
@@ -65,7 +67,10 @@ test("any call gives a value or a diagnostic, and its result fits the type promi
       }
     };
     const { length } = definition.parameters;
-    const calls = fc.array(fc.constantFrom(...samples), { minLength: length, maxLength: definition.variadic ? 3 : length });
+    const calls = fc.array(fc.constantFrom(...samples), {
+      minLength: length,
+      maxLength: definition.variadic ? 3 : length,
+    });
     const property = fc.property(calls, fc.nat(2), (args, hidden) => {
       const result = attempt(args);
       if (!result || args[hidden]?.kind === "null") return;
@@ -92,7 +97,10 @@ const TOO_LARGE: [string, Limit][] = [
   ['parseint(replace(wide, " ", "1"), 10)', LIMITS.exponent],
   ['fileset(".", replace(format("%40s", ""), " ", "{a,b}"))', LIMITS.elements],
   ['templatefile("twice.tftpl", {})', LIMITS.templateDepth],
-  ['templatestring("$${templatestring(s, { s = s })}", { s = "$${templatestring(s, { s = s })}" })', LIMITS.templateDepth],
+  [
+    'templatestring("$${templatestring(s, { s = s })}", { s = "$${templatestring(s, { s = s })}" })',
+    LIMITS.templateDepth,
+  ],
 ];
 
 for (const [call, limit] of TOO_LARGE) {
