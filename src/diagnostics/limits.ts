@@ -16,6 +16,7 @@ export const LIMITS = {
   exponent: { subject: "a number's decimal exponent", max: 100_000 },
   elements: { subject: "the elements that one function call or expression may build", max: 2_000_000 },
   stringLength: { subject: "the characters in one string", max: 100_000_000 },
+  loopText: { subject: "the characters that the loops of one expression may build", max: 400_000_000 },
   valueSize: { subject: "the elements in one value, at all depths", max: 10_000_000 },
   valueDepth: { subject: "the nesting depth of a value", max: 1_000 },
   instances: { subject: "the instances of one resource or module call", max: 1_000_000 },

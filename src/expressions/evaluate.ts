@@ -16,7 +16,7 @@ import { evaluateJoin, evaluateTemplate } from "./template.ts";
 /** Throws a TufaError with every error that it finds. Anything else that a scope or function throws passes through. */
 export function evaluate(expression: Expression, scope: Scope): Value {
   if (expression.kind === "literal") return expression.value;
-  const run: Evaluation = { problems: [], fatal: [], built: 0, value: dispatch };
+  const run: Evaluation = { problems: [], fatal: [], built: { elements: 0, characters: 0 }, value: dispatch };
   let value: Value;
   try {
     value = dispatch(expression, new Frame(run, scope));
@@ -29,7 +29,10 @@ export function evaluate(expression: Expression, scope: Scope): Value {
 
 /** What an expression refers to, for an error that is about its result. */
 export function referredValues(expression: Expression, scope: Scope): Diagnostic["values"] {
-  return describeReferences(expression, new Frame({ problems: [], fatal: [], built: 0, value: dispatch }, scope));
+  return describeReferences(
+    expression,
+    new Frame({ problems: [], fatal: [], built: { elements: 0, characters: 0 }, value: dispatch }, scope),
+  );
 }
 
 /** A limit is met deep inside some value, which does not know where in the source it is being built. */

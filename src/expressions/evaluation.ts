@@ -24,8 +24,8 @@ export interface Evaluation {
   readonly problems: Problem[];
   /** Errors that nothing can take back, such as a name that is not declared. */
   readonly fatal: Diagnostic[];
-  /** The elements that `for` expressions have produced. */
-  built: number;
+  /** What `for` expressions have produced so far. */
+  readonly built: { elements: number; characters: number };
   value(expression: Expression, frame: Frame): Value;
 }
 

@@ -2,6 +2,7 @@ import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import type { Expression, For } from "../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
+import { lengthBounds } from "../values/refinements.ts";
 import { boolType } from "../values/type.ts";
 import { describeOne, isPrimitiveType } from "../values/type-relations.ts";
 import {
@@ -91,10 +92,17 @@ class Loop {
 
   /** Counts as it goes, so that a result past the limits is refused before it fills the memory. */
   private element(frame: Frame): Value {
-    const value = frame.value(this.node.value);
+    const { value: source, range } = this.node;
+    const { built } = frame.run;
+    const value = frame.value(source);
+    // A reference shares what is there already, and an inner loop has counted its own elements.
+    const isNew = source.kind !== "variable" && source.kind !== "for";
+    built.elements += 1 + (isNew && "size" in value ? lengthBounds(value).min : 0);
+    built.characters += isNew && value.kind === "string" ? value.value.length : 0;
     this.size += "size" in value ? value.size : 1;
-    checkLimit(LIMITS.valueSize, this.size, this.node.range);
-    checkLimit(LIMITS.elements, ++frame.run.built, this.node.range);
+    checkLimit(LIMITS.valueSize, this.size, range);
+    checkLimit(LIMITS.elements, built.elements, range);
+    checkLimit(LIMITS.loopText, built.characters, range);
     return value;
   }
 

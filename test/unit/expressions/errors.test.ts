@@ -93,6 +93,12 @@ test("a value that doubles with each step is refused, at the expression that bui
   assert.equal(found?.range && sourceText(found.range), "[big, big]");
 });
 
+test("loops that would build too much are refused before they have", () => {
+  const row = tupleValue(new Array(1000).fill(fromPlain(0)));
+  const [found] = errorsOf("[for a in row : [for b in row : try(row)]]", { row });
+  assert.match(found?.detail ?? "", /limit on the elements that one function call or expression may build/);
+});
+
 function parses(text: string): boolean {
   try {
     return Boolean(expressionOf(text));
