@@ -5,6 +5,7 @@ import { mkdir } from "node:fs/promises";
 import path from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { crc32 } from "node:zlib";
 
 /** The most that one package may hold. The largest known provider has about a third of this size. */
 export const MAX_PACKAGE_BYTES = 4 * 2 ** 30;
@@ -76,11 +77,22 @@ async function extractZip(file: string, target: string, signal: AbortSignal): Pr
       if (isFolder) continue;
       const mode = (entry.externalFileAttributes >>> 16) & 0o111 ? 0o755 : 0o644;
       const output = { mode, highWaterMark: 1 << 20 };
-      await pipeline(await zip.openReadStreamPromise(entry), createWriteStream(destination, output), { signal });
+      const content = intact(await zip.openReadStreamPromise(entry), name, entry.crc32);
+      await pipeline(content, createWriteStream(destination, output), { signal });
     }
   } finally {
     zip.close();
   }
+}
+
+/** The zip library leaves checksums to its caller. */
+async function* intact(chunks: AsyncIterable<Buffer>, name: string, expected: number): AsyncGenerator<Buffer> {
+  let actual = 0;
+  for await (const chunk of chunks) {
+    actual = crc32(chunk, actual);
+    yield chunk;
+  }
+  if (actual !== expected) throw new Error(`the entry ${JSON.stringify(name)} is damaged`);
 }
 
 /** In strict mode the library also refuses links that point outside, and entries that pass through a link. */
@@ -95,6 +107,7 @@ async function extractTar(input: Readable, target: string, signal: AbortSignal):
     preserveOwner: false,
     filter(name, entry) {
       entries += 1;
+      entry.mode &&= entry.mode & 0o777;
       failure ??= check(name, entry.size);
       return failure === undefined;
     },

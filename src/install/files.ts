@@ -4,6 +4,9 @@ import { mkdir, mkdtemp, rename, rm, symlink, writeFile } from "node:fs/promises
 import path from "node:path";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 
+const STAGING_PREFIX = ".tufa-staging-";
+const ABANDONED_MS = 24 * 60 * 60 * 1000;
+
 /** The text without any byte order mark, or undefined if there is no such file. */
 export function readOptionalText(file: string): string | undefined {
   try {
@@ -58,11 +61,21 @@ export async function replaceFile(file: string, text: string): Promise<void> {
 /** Lends an empty folder inside `parent`, so that what is built there can be renamed into place. */
 export async function withStaging<T>(parent: string, work: (staging: string) => Promise<T>): Promise<T> {
   await mkdir(parent, { recursive: true });
-  const staging = await mkdtemp(path.join(parent, ".staging-"));
+  await removeAbandoned(parent);
+  const staging = await mkdtemp(path.join(parent, STAGING_PREFIX));
   try {
     return await work(staging);
   } finally {
     await rm(staging, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** A process that is killed leaves its staging folder behind, perhaps with a gigabyte in it. */
+async function removeAbandoned(parent: string): Promise<void> {
+  for (const name of namesIn(parent).filter((each) => each.startsWith(STAGING_PREFIX))) {
+    const folder = path.join(parent, name);
+    const age = Date.now() - (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
+    if (age > ABANDONED_MS) await rm(folder, { recursive: true, force: true }).catch(() => undefined);
   }
 }
 

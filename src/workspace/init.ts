@@ -97,8 +97,13 @@ async function allRequirements(
     requiredProviders: [...requirements.keys()],
   } as const;
   const objects = await withState(context, root, stateOptions, async ({ state }) => state.objects());
+  // The objects of a provider that is requested by version or URL may have come from that request alone.
+  const requested = new Set(
+    options.requests?.filter((request) => !followsLockFile(request)).map(({ source }) => source),
+  );
   const seen = new Set<string>();
   for (const { provider, address } of objects) {
+    if (requested.has(provider.source) && !requirements.has(provider.source)) continue;
     const module = address.module.map((step) => step.name);
     const key = [provider.source, ...module].join(" ");
     if (!seen.has(key)) addRequirement(requirements, provider.source, { module, constraints: [] });
