@@ -11,6 +11,7 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["fmt", () => import("./commands/fmt.ts")],
   ["force-unlock", () => import("./commands/force-unlock.ts")],
   ["get", () => import("./commands/get.ts")],
+  ["graph", () => import("./commands/graph.ts")],
   ["import", () => import("./commands/import.ts")],
   ["init", () => import("./commands/init.ts")],
   ["metadata functions", () => import("./commands/metadata-functions.ts")],

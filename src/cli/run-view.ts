@@ -1,11 +1,12 @@
 import type { Emit, EngineEvent } from "../engine/events.ts";
-import { type Plan, summarize } from "../engine/plan.ts";
+import { isVisible, type Plan, summarize } from "../engine/plan.ts";
 import { EventStream } from "../render/json/events.ts";
 import { renderPlan } from "../render/plan.ts";
 import { TextProgress } from "../render/progress/text.ts";
 import { renderApplied } from "../render/totals.ts";
 import { renderOutputs } from "../render/value.ts";
 import { formatObjectId, type StateOutput } from "../state/state.ts";
+import { PlanFailure } from "../workspace/plan.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** How a run of the engine is shown: to a person, or as the `-json` event stream. */
@@ -88,6 +89,9 @@ export async function withRunView<T>(
   };
   try {
     return await use({ ...view, emit });
+  } catch (cause) {
+    if (cause instanceof PlanFailure && cause.saved.plan.changes.some(isVisible)) view.plan(cause.saved.plan);
+    throw cause;
   } finally {
     view.pause();
   }

@@ -45,8 +45,6 @@ export interface StateSession extends Recorder, Snapshot {
   /** Where it is stored: for the local backend, a path from the root module's folder. */
   readonly location: string;
   readonly workspaceName: string;
-  /** Where it is stored, as messages name it. */
-  readonly location: string;
   readonly backend: BackendChoice;
   readonly planCipher: Cipher;
   /** Stores the state unless it is unchanged. If the backend refuses, leaves errored.tfstate and throws. */
@@ -80,7 +78,6 @@ export async function openState(context: Context, root: RootModule, options: Sta
       get exists() {
         return keeper.exists;
       },
-      location: store.location,
       workspaceName,
       location: store.location,
       backend: toChoice(config, workspaceName),

@@ -1,5 +1,5 @@
 import { hasChanges } from "../../engine/plan.ts";
-import { plan } from "../../workspace/plan.ts";
+import { PlanFailure, plan, type SavedPlan } from "../../workspace/plan.ts";
 import { writePlanFile } from "../../workspace/plan-file.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -24,8 +24,14 @@ export default defineCommand({
     return withRunView(invocation, async (view) => {
       const options = planOptions(invocation, "OperationTypePlan");
       const generateConfigOut = flags["generate-config-out"] || undefined;
-      const saved = await plan(context, { ...options, generateConfigOut, onEvent: view.emit });
-      if (flags.out) await writePlanFile(context, flags.out, saved);
+      const save = async (saved: SavedPlan): Promise<void> => {
+        if (flags.out) await writePlanFile(context, flags.out, saved);
+      };
+      const saved = await plan(context, { ...options, generateConfigOut, onEvent: view.emit }).catch(async (cause) => {
+        if (cause instanceof PlanFailure) await save(cause.saved);
+        throw cause;
+      });
+      await save(saved);
       view.plan(saved.plan);
       if (!hasChanges(saved.plan)) return 0;
       view.advise(advice(flags.out));

@@ -69,7 +69,7 @@ export default defineCommand({
     if (flags.plan) return showPlan(invocation, flags.plan);
     const options = { variables: variableInputs(given) };
     if (!file) return showState(invocation, await inspectState(context, options));
-    if (await isPlanFile(context, file)) return showPlan(invocation, file);
+    if (await isPlanFile(context, file, options)) return showPlan(invocation, file);
     showState(invocation, await inspectStateFile(context, file, options));
   },
 });

@@ -1,0 +1,31 @@
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { renderDot } from "../../render/dot.ts";
+import { dependencyGraph } from "../../workspace/graph.ts";
+import { readPlanFile } from "../../workspace/plan-file.ts";
+import { defineCommand } from "../command.ts";
+import { flag } from "../flags.ts";
+import { variableFlags, variableInputs } from "../shared-flags.ts";
+
+const TYPES = ["plan", "plan-refresh-only", "plan-destroy", "apply"];
+
+export default defineCommand({
+  summary: "Write the graph of what depends on what, in Graphviz's DOT language.",
+  description: 'To see it, run "tufa graph | dot -Tsvg > graph.svg".',
+  writesData: true,
+  flags: {
+    plan: flag.string("FILE", "Use the configuration and state in a saved plan."),
+    type: flag.string("KIND", `One of ${TYPES.join(", ")}. One graph serves them all.`),
+    "draw-cycles": flag.boolean("Has no effect: a cycle is an error that lists its members."),
+    "module-depth": flag.integer("Has no effect.", -1),
+    verbose: flag.boolean("Has no effect."),
+    ...variableFlags,
+  },
+  async run({ flags, given, context, terminal }) {
+    if (flags.type && !TYPES.includes(flags.type)) {
+      fail("Unsupported graph type", `There is no "${flags.type}" graph. The types are ${TYPES.join(", ")}.`);
+    }
+    const options = { variables: variableInputs(given) };
+    const saved = flags.plan ? await readPlanFile(context, flags.plan, options) : undefined;
+    terminal.write(renderDot(await dependencyGraph(context, options, saved)));
+  },
+});

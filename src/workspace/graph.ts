@@ -1,0 +1,65 @@
+import { formatProvider } from "../addresses/provider.ts";
+import { formatConfigResource } from "../addresses/resource.ts";
+import { StateHost } from "../engine/state-host.ts";
+import type { DotGraph } from "../render/dot.ts";
+import { predecessors, type Vertex } from "../sources/hcl/graph/vertex.ts";
+import type { State } from "../state/state.ts";
+import type { Context } from "./context.ts";
+import type { RunOptions, SavedPlan } from "./plan.ts";
+import { withProject, withProjectState } from "./project.ts";
+
+interface Item {
+  readonly kind: Vertex["kind"];
+  readonly name: string;
+}
+
+const SHAPES: Partial<Record<Vertex["kind"], string>> = { resource: "box", provider: "diamond" };
+
+/** Spelled as the tools that draw these graphs expect. */
+function idOf({ kind, name }: Item): string {
+  return kind === "resource" || kind === "call" ? `[root] ${name} (expand)` : `[root] ${name}`;
+}
+
+/** What the configuration declares, and what only the state still has, each with what it depends on. */
+function* itemsOf(vertices: readonly Vertex[], state: State): Generator<[Item, readonly Item[]]> {
+  for (const vertex of vertices) yield [vertex, predecessors(vertex)];
+  const declared = new Set(vertices.map((vertex) => vertex.name));
+  const stored = new Set(state.objects().map(({ address }) => formatConfigResource(address)));
+  for (const { address, provider, dependencies } of state.objects()) {
+    const name = formatConfigResource(address);
+    if (declared.has(name)) continue;
+    const needed = dependencies
+      .filter((other) => stored.has(other))
+      .map((other): Item => ({ kind: "resource", name: other }));
+    const configuration: Item = { kind: "provider", name: formatProvider({ ...provider, key: undefined }) };
+    yield [{ kind: "resource", name }, [configuration, ...needed]];
+  }
+}
+
+function draw(items: Iterable<[Item, readonly Item[]]>): DotGraph {
+  const nodes = new Map<string, DotGraph["nodes"][number]>();
+  const edges = new Map<string, DotGraph["edges"][number]>();
+  const add = (item: Item): string => {
+    const id = idOf(item);
+    nodes.set(id, { id, label: item.name, shape: SHAPES[item.kind] ?? "note" });
+    return id;
+  };
+  for (const [item, needs] of items) {
+    const from = add(item);
+    for (const to of needs.map(add)) if (to !== from) edges.set(`${from}\n${to}`, { from, to });
+  }
+  return { nodes: [...nodes.values()], edges: [...edges.values()] };
+}
+
+/** Of the configuration and state as they are, or as a saved plan holds them. */
+export function dependencyGraph(context: Context, options: RunOptions, saved?: SavedPlan): Promise<DotGraph> {
+  const replay = saved && { snapshot: saved.snapshot, values: saved.variables };
+  return withProject(context, { ...options, ...replay, unset: "unknown" }, async (project) => {
+    const state =
+      saved?.plan.priorState ?? (await withProjectState(context, project, options, (session) => session.state));
+    const host = new StateHost(project.runtime, state);
+    const graph = await host.failures.guard(project.source.graph(host)).catch(() => undefined);
+    host.failures.throwIfAny();
+    return draw(itemsOf(graph?.vertices ?? [], state));
+  });
+}
