@@ -1,9 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BackendType, StateLock, StateStore } from "./backend.ts";
-import { basicAuthorization, type HttpAnswer, HttpClient, md5, type Tls, unexpected } from "./http-client.ts";
 import { LockHeld, type LockInfo, parseLockInfo } from "./lock.ts";
+import type { Tls } from "./network/connections.ts";
+import {
+  basicAuthorization,
+  type HttpAnswer,
+  HttpClient,
+  type HttpRequest,
+  md5,
+  unexpected,
+} from "./network/http-client.ts";
 import { isOutage, isOutageStatus } from "./outage.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
+
+const MAX_REDIRECTS = 10;
 
 export const backendType: BackendType = {
   schema: settingsSchema({
@@ -135,7 +145,7 @@ class HttpStore implements StateStore {
     const { count, shortest, longest } = this.#retries;
     for (let attempt = 0; ; attempt++) {
       try {
-        const answer = await this.#client.send(url, { method, headers, body });
+        const answer = await this.#sendFollowing(url, { method, headers, body });
         if (isOutageStatus(answer.status)) throw unexpected(answer);
         return answer;
       } catch (cause) {
@@ -143,5 +153,16 @@ class HttpStore implements StateStore {
         await sleep(Math.min(shortest * 2 ** attempt, longest));
       }
     }
+  }
+
+  /** Reads follow any redirect, and writes those that keep the method. Headers stay with the first origin. */
+  async #sendFollowing(url: URL, request: HttpRequest, redirects = MAX_REDIRECTS): Promise<HttpAnswer> {
+    const answer = await this.#client.send(url, request);
+    const { location } = answer.headers;
+    const followed = request.method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
+    if (!followed.includes(answer.status) || typeof location !== "string" || redirects === 0) return answer;
+    const next = new URL(location, url);
+    if (url.protocol === "https:" && next.protocol !== "https:") return answer;
+    return this.#sendFollowing(next, next.origin === url.origin ? request : { ...request, headers: {} }, redirects - 1);
   }
 }

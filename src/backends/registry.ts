@@ -6,7 +6,7 @@ import type { BackendType } from "./backend.ts";
 /** Each loads on demand, with its SDK. */
 const BACKENDS = new Map<string, () => Promise<{ backendType: BackendType }>>([
   ["azurerm", () => import("./azure/azurerm.ts")],
-  ["consul", () => import("./consul.ts")],
+  ["consul", () => import("./consul/consul.ts")],
   ["http", () => import("./http.ts")],
   ["local", () => import("./local/local.ts")],
   ["pg", () => import("./pg/pg.ts")],

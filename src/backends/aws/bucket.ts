@@ -7,7 +7,7 @@ import {
   paginateListObjectsV2,
   S3Client,
 } from "@aws-sdk/client-s3";
-import { md5 } from "../http-client.ts";
+import { md5 } from "../network/http-client.ts";
 import { statusOf } from "../outage.ts";
 import type { Settings } from "../settings.ts";
 import type { LockSlot } from "./s3.ts";

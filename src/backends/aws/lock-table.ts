@@ -6,7 +6,7 @@ import {
   GetItemCommand,
   PutItemCommand,
 } from "@aws-sdk/client-dynamodb";
-import { md5 } from "../http-client.ts";
+import { md5 } from "../network/http-client.ts";
 import type { LockSlot } from "./s3.ts";
 import type { AwsSession } from "./session.ts";
 

@@ -1,5 +1,5 @@
 import { Fields } from "../../state/fields.ts";
-import { HttpClient, type HttpRequest, unexpected } from "../http-client.ts";
+import { HttpClient, type HttpRequest, unexpected } from "../network/http-client.ts";
 import type { Settings } from "../settings.ts";
 
 /** The addresses of one Azure cloud. */

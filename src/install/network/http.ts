@@ -5,13 +5,13 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
+import type { Connections } from "../../backends/network/connections.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../providers/environment.ts";
 import { MAX_PACKAGE_BYTES } from "../archive.ts";
 import type { CliConfig } from "../cli-config/cli-config.ts";
 import type { InstallEvent } from "../events.ts";
 import { tryParseJson } from "../untrusted-json.ts";
-import type { Connections } from "./connections.ts";
 import { describeUrl } from "./redact.ts";
 
 const MAX_DOCUMENT_BYTES = 64 * 2 ** 20;
@@ -148,7 +148,9 @@ export class HttpClient {
 
   private async send(url: URL, authorization: string | undefined, timeoutMs: number): Promise<Response> {
     if (!/^https?:$/.test(url.protocol)) throw new Error(`${describeUrl(url)} is not an http or https URL`);
-    this.connections ??= import("./connections.ts").then(({ Connections }) => new Connections(this.env));
+    this.connections ??= import("../../backends/network/connections.ts").then(
+      ({ Connections }) => new Connections(this.env),
+    );
     const userAgent = [`Tufa/${TUFA_VERSION}`, this.env.TF_APPEND_USER_AGENT?.trim()].filter(Boolean).join(" ");
     const response = await (await this.connections).to(url).request({
       method: "GET",

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { proxyFor } from "../../../src/install/network/proxy.ts";
+import { proxyFor } from "../../../src/backends/network/proxy.ts";
 import { redact, redactOutput } from "../../../src/install/network/redact.ts";
 
 test("NO_PROXY exempts domains, ports and subnets, and loopback is always direct", () => {

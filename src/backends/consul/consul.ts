@@ -1,11 +1,11 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import { Fields } from "../state/fields.ts";
-import { type BackendType, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "./backend.ts";
+import { Fields } from "../../state/fields.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../backend.ts";
+import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { md5 } from "../network/http-client.ts";
+import { Outage } from "../outage.ts";
+import { settingsSchema } from "../settings.ts";
 import { ConsulApi } from "./consul-api.ts";
-import { md5 } from "./http-client.ts";
-import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "./lock.ts";
-import { Outage } from "./outage.ts";
-import { settingsSchema } from "./settings.ts";
 
 /** Marks a key as a lock for Consul's client libraries. */
 const LOCK_FLAGS = "3304740253564472344";

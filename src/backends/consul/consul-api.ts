@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { basicAuthorization, type HttpAnswer, HttpClient, unexpected, withScheme } from "./http-client.ts";
-import type { Settings } from "./settings.ts";
+import { basicAuthorization, type HttpAnswer, HttpClient, unexpected, withScheme } from "../network/http-client.ts";
+import type { Settings } from "../settings.ts";
 
 export interface ConsulEntry {
   readonly value: Buffer;
