@@ -64,6 +64,7 @@ export class Child {
     await this.ended;
     this.stdout.destroy();
     this.stderr.destroy();
+    await this.#drained;
     if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
   }
 

@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
+import { setImmediate } from "node:timers/promises";
 import { connect as connectTls } from "node:tls";
 import { error, messageOf, TufaError } from "../../diagnostics/diagnostic.ts";
 import { DisconnectedError, GrpcClient, StatusError, UNIMPLEMENTED } from "../rpc/client.ts";
@@ -100,7 +101,9 @@ export class Connection {
       });
       await child.close(SHUTDOWN_MS);
     }
-    this.#client.close();
+    await this.#client.close();
+    // Node releases closed handles at the end of the turn.
+    await setImmediate();
   }
 
   /** What a provider prints after its handshake arrives here, and it stalls unless that is read. */

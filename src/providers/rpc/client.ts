@@ -24,9 +24,13 @@ export class DisconnectedError extends Error {}
 /** gRPC over one connection, straight on `node:http2`: a fraction of a general client's CPU a call. */
 export class GrpcClient {
   readonly #session: ClientHttp2Session;
+  readonly #socket: Duplex;
+  readonly #socketClosed: Promise<unknown>;
   #failure: Error | undefined;
 
   constructor(socket: Duplex) {
+    this.#socket = socket;
+    this.#socketClosed = new Promise((resolve) => socket.once("close", resolve));
     this.#session = connect("http://localhost", {
       createConnection: () => socket,
       settings: { initialWindowSize: WINDOW_BYTES, maxFrameSize: 1 << 20, enablePush: false },
@@ -81,8 +85,10 @@ export class GrpcClient {
     });
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#session.destroy();
+    this.#socket.destroy();
+    await this.#socketClosed;
   }
 
   #send(path: string, request: Uint8Array): ClientHttp2Stream {
