@@ -11,11 +11,13 @@ export function findOnPath(name: string, ...moreFolders: string[]): string | und
 
 export const hasMicromamba = findOnPath("micromamba") !== undefined;
 
+export async function condaInstall(prefix: string, ...packages: string[]): Promise<void> {
+  await promisify(execFile)("micromamba", ["create", "-q", "-y", "-p", prefix, "-c", "conda-forge", ...packages]);
+}
+
 /** The folder into which these conda-forge packages, such as `opentofu=1.11.5`, are installed together. */
 export function condaPrefix(...packages: string[]): Promise<string> {
-  return cachedFolder(packages.join("+").replace(/[^\w.+-]/g, "-"), async (prefix) => {
-    await promisify(execFile)("micromamba", ["create", "-q", "-y", "-p", prefix, "-c", "conda-forge", ...packages]);
-  });
+  return cachedFolder(packages.join("+").replace(/[^\w.+-]/g, "-"), (prefix) => condaInstall(prefix, ...packages));
 }
 
 /** The path of a program from pinned conda-forge packages or, without micromamba, of the one on the PATH. */

@@ -8,9 +8,8 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { CACHE } from "../cache.ts";
 import { Running } from "../process.ts";
-import { pinnedProgram } from "../programs.ts";
+import { condaInstall, hasMicromamba, pinnedProgram } from "../programs.ts";
 import { freePort, listen } from "../ssh.ts";
 
 /** A server on loopback. */
@@ -20,6 +19,7 @@ export interface Server {
 }
 
 const run = promisify(execFile);
+const POSTGRES = "postgresql=18.6";
 const NOBODY = 65534;
 const BARE_ENVIRONMENT = { PATH: process.env.PATH, LC_ALL: "C" };
 
@@ -72,22 +72,19 @@ export function startAzurite(): Promise<Server> {
 }
 
 /** Its superuser is `tufa`, with no password. */
-export async function startPostgres(): Promise<Server> {
-  const installed = path.dirname(await pinnedProgram("postgres", "postgresql=18.6"));
+export function startPostgres(): Promise<Server> {
   const isRoot = process.getuid?.() === 0;
   return serve(/ready to accept connections/, async (port, dir) => {
     const data = path.join(dir, "data");
     mkdirSync(data);
-    let bin = installed;
     if (isRoot) {
-      // PostgreSQL refuses to run as root, and no other user can reach root's cache.
       chmodSync(dir, 0o755);
       chownSync(data, NOBODY, NOBODY);
-      if (installed.startsWith(CACHE)) {
-        await run("cp", ["-R", ...["bin", "lib", "share"].map((name) => path.join(installed, "..", name)), dir]);
-        bin = path.join(dir, "bin");
-      }
     }
+    // PostgreSQL refuses to run as root, and another user cannot reach root's cache, so root installs it afresh.
+    const ownCopy = isRoot && hasMicromamba ? path.join(dir, "programs") : undefined;
+    if (ownCopy) await condaInstall(ownCopy, POSTGRES);
+    const bin = ownCopy ? path.join(ownCopy, "bin") : path.dirname(await pinnedProgram("postgres", POSTGRES));
     const options = { cwd: dir, env: BARE_ENVIRONMENT, ...(isRoot && { uid: NOBODY, gid: NOBODY }) };
     await run(path.join(bin, "initdb"), ["-D", data, "-U", "tufa", "-A", "trust", "-E", "UTF8", "--no-sync"], options);
     const settings = ["listen_addresses=127.0.0.1", `port=${port}`, "unix_socket_directories=", "fsync=off"];

@@ -1,0 +1,68 @@
+import assert from "node:assert/strict";
+import http from "node:http";
+import { it } from "node:test";
+import { ContainerClient, ContainerSASPermissions, StorageSharedKeyCredential } from "@azure/storage-blob";
+import { backendContract } from "../support/backends/contract.ts";
+import { startAzurite, startHttps } from "../support/backends/servers.ts";
+import { dataObject, open, store, stored } from "../support/states.ts";
+
+// The account that azurite's documentation gives.
+const ACCOUNT = "devstoreaccount1";
+const KEY = "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw==";
+
+let container: ContainerClient;
+let peerEnv: NodeJS.ProcessEnv;
+
+/** OpenTofu speaks only HTTPS, to `ACCOUNT.blob.SUFFIX`. This suffix turns all before it into a user name. */
+function startFront(azuritePort: number) {
+  return startHttps((request, response) => {
+    const { url: path, method, headers } = request;
+    if (path?.startsWith("/metadata/")) {
+      const authentication = { loginEndpoint: `https://${headers.host}`, audiences: ["test"] };
+      response.end(JSON.stringify({ authentication, suffixes: { storage: `test@${headers.host}/${ACCOUNT}` } }));
+      return;
+    }
+    const onward = http.request({ host: "127.0.0.1", port: azuritePort, path, method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers)),
+    );
+    request.pipe(onward);
+  });
+}
+
+const { project } = backendContract({
+  type: "azurerm",
+  async start() {
+    const azurite = await startAzurite();
+    const credential = new StorageSharedKeyCredential(ACCOUNT, KEY);
+    container = new ContainerClient(`http://127.0.0.1:${azurite.port}/${ACCOUNT}/states`, credential);
+    await container.create();
+    const front = await startFront(azurite.port);
+    peerEnv = { ARM_METADATA_HOST: `127.0.0.1:${front.port}`, SSL_CERT_FILE: front.certificate };
+    return { port: azurite.port, stop: () => front.stop().then(azurite.stop) };
+  },
+  arguments: (key) => ({ storage_account_name: ACCOUNT, container_name: "states", key, access_key: KEY }),
+  env: (port) => ({ AZURE_STORAGE_SERVICE_ENDPOINT: `http://127.0.0.1:${port}/${ACCOUNT}` }),
+  peerEnv: () => peerEnv,
+});
+
+it("signs in with a SAS token, keeps the blob's metadata, and snapshots it once a run", async (t) => {
+  const expiresOn = new Date(Date.now() + 3_600_000);
+  const url = await container.generateSasUrl({ permissions: ContainerSASPermissions.parse("racwdl"), expiresOn });
+  const { context, name } = await project(t, { access_key: null, sas_token: new URL(url).search, snapshot: true });
+  const blob = container.getBlockBlobClient(name);
+  await blob.upload("", 0, { metadata: { owner: "web" } });
+  await store(context, dataObject("a"), dataObject("b"));
+  assert.deepEqual(await stored(context), ["terraform_data.a", "terraform_data.b"]);
+  assert.deepEqual((await blob.getProperties()).metadata, { owner: "web" });
+  const page = await container.listBlobsFlat({ prefix: name, includeSnapshots: true }).byPage().next();
+  assert.equal(page.value.segment.blobItems.length, 2);
+});
+
+it("does not take a missing container for an empty state", async (t) => {
+  const { context } = await project(t);
+  const config = JSON.stringify({ storage_account_name: ACCOUNT, container_name: "absent", key: "a", access_key: KEY });
+  await assert.rejects(
+    open(context, { savedBackend: { type: "azurerm", config, workspace: "default" } }),
+    /container does not exist/,
+  );
+});

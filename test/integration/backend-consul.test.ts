@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { backendContract, lockIdIn } from "../support/backends/contract.ts";
+import { startConsul } from "../support/backends/servers.ts";
+import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+
+const { project, port } = backendContract({
+  type: "consul",
+  start: startConsul,
+  arguments: (name, port) => ({ address: `127.0.0.1:${port}`, path: `tufa/${name}` }),
+});
+
+const api = (route: string, init?: RequestInit) => fetch(`http://127.0.0.1:${port()}/v1/${route}`, init);
+
+it("compresses as OpenTofu does", async (t) => {
+  const { box, context, name } = await project(t, { gzip: true });
+  await store(context, dataObject("a"));
+  assert.equal(new Uint8Array(await (await api(`kv/tufa/${name}?raw`)).arrayBuffer())[0], 0x1f);
+  assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.a\n");
+});
+
+it("leaves no chunks behind when a state shrinks", async (t) => {
+  const { context, name } = await project(t);
+  await store(context, dataObject("a", "x".repeat(400_000)));
+  await store(context, dataObject("a"));
+  assert.deepEqual(await (await api(`kv/tufa/${name}?keys`)).json(), [`tufa/${name}`]);
+});
+
+it("takes the lock again when its session has ended", async (t) => {
+  const { context } = await project(t);
+  const holder = await open(context, LOCKED);
+  await api(`session/destroy/${lockIdIn(await open(context, LOCKED).then(String, String))}`, { method: "PUT" });
+  await recordCreation(holder, dataObject("a"));
+  await assert.rejects(open(context, LOCKED), /Error acquiring the state lock/);
+  await holder.close();
+  assert.deepEqual(await stored(context), ["terraform_data.a"]);
+});
+
+it("never overwrites what another run has written", async (t) => {
+  const { box, context } = await project(t, { lock: false });
+  const slow = await open(context, LOCKED);
+  await store(context, dataObject("quick"));
+  await assert.rejects(recordCreation(slow, dataObject("slow")), /another run has changed it/);
+  await assert.rejects(slow.close(), /state push errored\.tfstate/);
+  assert.match(box.read("errored.tfstate"), /"slow"/);
+  assert.deepEqual(await stored(context), ["terraform_data.quick"]);
+});

@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { it } from "node:test";
+import { type BackendInitOptions, initBackend } from "../../../src/workspace/backend-init.ts";
+import { loadRoot } from "../../../src/workspace/config.ts";
+import type { Context } from "../../../src/workspace/context.ts";
+import { checkWorkspaceName } from "../../../src/workspace/workspace-name.ts";
+import { contextIn, dataObject, store, stored, temporaryFolder } from "../../support/states.ts";
+
+async function init(context: Context, backend: string, options?: BackendInitOptions) {
+  const variable = 'variable "name" { default = "first" }';
+  writeFileSync(path.join(context.dir, "main.tf"), `${variable}\nterraform {\n${backend}\n}`);
+  await initBackend(context, await loadRoot(context), options);
+}
+
+it("refuses a backend that Tufa lacks by name", async (t) => {
+  const context = contextIn(temporaryFolder(t));
+  await assert.rejects(init(context, 'backend "gcs" {}'), /does not have the "gcs" backend/);
+  await assert.rejects(stored(context), /does not have the "gcs" backend/);
+  await assert.rejects(init(context, "cloud {}"), /cloud/);
+  await assert.rejects(init(context, 'backend "consol" {}'), /Did you mean "consul"/);
+});
+
+it("notices when a variable in the backend block changes", async (t) => {
+  const context = contextIn(temporaryFolder(t));
+  await init(context, 'backend "local" { path = "${var.name}.json" }');
+  await store(context, dataObject("a"));
+  assert.match(readFileSync(path.join(context.dir, "first.json"), "utf8"), /terraform_data/);
+  await assert.rejects(stored({ ...context, env: { TF_VAR_name: "second" } }), /Backend initialization required/);
+});
+
+it("migrates every workspace with its lineage, once approved", async (t) => {
+  const context = contextIn(temporaryFolder(t));
+  const blue = { ...context, workspaceName: "blue" };
+  await store(context, dataObject("in_default"));
+  await store(blue, dataObject("in_blue"));
+  const before = readFileSync(path.join(context.dir, "terraform.tfstate"), "utf8");
+  const backend = 'backend "local" {\n path = "moved.json"\n workspace_dir = "spaces"\n}';
+  await assert.rejects(init(context, backend), /needs approval/);
+  await assert.rejects(init({ ...context, ask: async () => "no" }, backend), /cancelled/);
+  await init({ ...context, ask: async () => "yes" }, backend);
+  assert.deepEqual(await stored(blue), ["terraform_data.in_blue"]);
+  assert.equal(readFileSync(path.join(context.dir, "moved.json"), "utf8"), before);
+  assert.equal(readFileSync(path.join(context.dir, "terraform.tfstate.backup"), "utf8"), before);
+  assert.equal(readFileSync(path.join(context.dir, "terraform.tfstate"), "utf8"), "");
+});
+
+it("leaves the state alone when the new backend is the same file", async (t) => {
+  const context = contextIn(temporaryFolder(t));
+  await store(context, dataObject("a"));
+  await init(context, 'backend "local" { path = "./terraform.tfstate" }', { forceCopy: true });
+  assert.deepEqual(await stored(context), ["terraform_data.a"]);
+});
+
+it("keeps workspace names from leading out of their folder", () => {
+  for (const name of ["", "..", ".", "a/b", "a\\b", "a b", "é"])
+    assert.throws(() => checkWorkspaceName(name), /Invalid/);
+  assert.equal(checkWorkspaceName("pr-12_eu.west"), "pr-12_eu.west");
+});
