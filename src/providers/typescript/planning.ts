@@ -2,8 +2,8 @@
 import { identical } from "../../values/equality.ts";
 import type { Path, PathStep } from "../../values/path.ts";
 import { isMapping, isSequence, nullValue, unknownValue, type Value } from "../../values/value.ts";
-import { mapChildren, valueAt } from "../../values/walk.ts";
-import { mapNested, withoutWriteOnly } from "../schema-values.ts";
+import { mapChildren, unknownAsNull, valueAt } from "../../values/walk.ts";
+import { containsFlag, mapNested, withoutWriteOnly } from "../schema-values.ts";
 import type { Resource } from "./compile.ts";
 import type { Layout, Member } from "./layout.ts";
 
@@ -29,6 +29,18 @@ export function withDefaults(config: Value, layout: Layout): Value {
   return mapMembers(config, layout, (given, { nested, default: fallback }) => {
     const value = given.kind === "null" && fallback ? fallback : given;
     return nested ? mapNested(value, nested, (object) => withDefaults(object, nested.layout)) : value;
+  });
+}
+
+/** What `create` and `update` get. The configuration at apply time knows nothing of `ignore_changes`; the plan does. */
+export function changeInput(planned: Value, config: Value, layout: Layout): Value {
+  return mapMembers(planned, layout, (value, { attribute, nested }, name) => {
+    const given = at(config, name);
+    if (attribute?.writeOnly) return given.kind === "null" ? value : given;
+    if (!nested || !containsFlag(nested.block, "writeOnly")) return unknownAsNull(value);
+    const withSecrets = (object: Value, step?: PathStep): Value =>
+      changeInput(object, step === undefined ? given : at(given, step), nested.layout);
+    return unknownAsNull(mapNested(value, nested, withSecrets));
   });
 }
 

@@ -13,7 +13,7 @@ import type { Answer, Call, ObjectAnswer, PlanAnswer, Provider, RemoteObject, St
 import { blockType } from "../schema.ts";
 import { emptyValue } from "../schema-values.ts";
 import type { CompiledProvider, DataSource, Resource } from "./compile.ts";
-import { planChange, withDefaults } from "./planning.ts";
+import { changeInput, planChange, withDefaults } from "./planning.ts";
 import { resultValue, storedValue } from "./results.ts";
 
 type ValueAnswer = Answer & { value: Value };
@@ -122,7 +122,7 @@ export class TypeScriptProvider implements Provider {
     };
     const answer = await this.#attempt(`Cannot ${isNew ? "create" : "update"} ${type}`, prior, async () => {
       const context = { ...this.#context(), checkpoint, ...(!isNew && { prior: toPlain(prior) }) };
-      const result = handler ? await handler(toPlain(withDefaults(config, layout)), context) : {};
+      const result = handler ? await handler(toPlain(changeInput(planned, config, layout)), context) : {};
       checkpoint({});
       return resultValue(result, layout.schema, planned);
     });

@@ -94,6 +94,18 @@ test("a value that a handler gives back keeps its exact type", async (t) => {
   assert.equal(value.entries.get("any").kind, "list");
 });
 
+test("a handler gets the planned values, which honour ignore_changes, and the write-only ones", async (t) => {
+  const keys = { nested: "list", attributes: { pin: { type: "string", writeOnly: true } } };
+  const inputs = [];
+  const update = (input) => inputs.push(input) && {};
+  const { provider, call } = await start(t, { attributes: { size: { type: "number" }, keys }, update });
+  const value = call("x_thing", { size: 1, keys: [{}] }).config;
+  const { config } = call("x_thing", { size: 2, keys: [{ pin: "7" }] });
+  const answer = await provider.apply({ address, prior: value, planned: { value }, config });
+  assert.deepEqual(inputs, [{ size: 1, keys: [{ pin: "7" }] }]);
+  assert.deepEqual(toPlain(answer.value), toPlain(value));
+});
+
 test("a create that returns nonsense has still made an object", async (t) => {
   const attributes = { name: { type: "string" }, size: { type: "number", computed: true } };
   for (const [result, expected] of [
