@@ -37,8 +37,8 @@ export function runApply(invocation: ApplyInvocation, given: { planFile?: string
     if (flags.json && !given.planFile && !flags["auto-approve"]) {
       fail("Plan file or -auto-approve required", "With -json there is nobody to ask for approval.");
     }
-    const approve = async ({ plan, backend }: SavedPlan): Promise<boolean> => {
-      view.plan(plan);
+    const approve = async ({ plan, config, backend }: SavedPlan): Promise<boolean> => {
+      view.plan(plan, config);
       return flags["auto-approve"] || !hasChanges(plan) || confirm(questionFor(plan.mode, backend.workspace));
     };
 

@@ -1,18 +1,19 @@
+import type { ModuleNode } from "../config/declarations.ts";
 import type { Emit, EngineEvent } from "../engine/events.ts";
 import { isVisible, type Plan, summarize } from "../engine/plan.ts";
 import { EventStream } from "../render/json/events.ts";
-import { renderPlan } from "../render/plan.ts";
 import { TextProgress } from "../render/progress/text.ts";
 import { renderApplied } from "../render/totals.ts";
 import { renderOutputs } from "../render/value.ts";
 import { formatObjectId, type StateOutput } from "../state/state.ts";
 import { PlanFailure } from "../workspace/plan.ts";
+import { planListing } from "./plan-listing.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** How a run of the engine is shown: to a person, or as the `-json` event stream. */
 export interface RunView {
   readonly emit: Emit;
-  plan(plan: Plan): void;
+  plan(plan: Plan, config?: ModuleNode): void;
   applied(plan: Plan, operation: "apply" | "destroy"): void;
   outputs(outputs: ReadonlyMap<string, StateOutput>): void;
   /** What to type next. Programs and pipelines do without. */
@@ -29,13 +30,12 @@ interface ViewFlags {
 
 function textView(terminal: Terminal, flags: ViewFlags): RunView {
   const { style } = terminal;
-  const { stdout } = process;
   const listing = { showSensitive: flags["show-sensitive"] };
   const progress = new TextProgress({
     write: (text) => terminal.write(text),
     style,
     concise: flags.concise,
-    terminal: terminal.isWatched ? () => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 }) : undefined,
+    terminal: terminal.isWatched ? () => terminal.size() : undefined,
   });
   const write = (text: string): void => {
     progress.close();
@@ -43,7 +43,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
   };
   return {
     emit: (event) => (event.type === "warning" ? terminal.report(event.diagnostic) : progress.emit(event)),
-    plan: (plan) => write(renderPlan(plan, style, listing)),
+    plan: (plan, config) => write(planListing(terminal, plan, config, listing)),
     applied(plan, operation) {
       progress.close();
       terminal.showDiagnostics();

@@ -1,5 +1,6 @@
 import type { Diagnostic, Report } from "../diagnostics/diagnostic.ts";
 import { type DiagnosticOptions, renderDiagnostics } from "../render/diagnostics.ts";
+import type { TerminalSize } from "../render/progress/live.ts";
 import { createStyle, type Style } from "../render/style.ts";
 import type { Environment } from "../workspace/context.ts";
 import type { FlagValues } from "./flags.ts";
@@ -42,6 +43,11 @@ export class Terminal {
       consolidateWarnings: flags["consolidate-warnings"],
       consolidateErrors: flags["consolidate-errors"],
     };
+  }
+
+  /** Of the window that shows standard output. */
+  size(): TerminalSize {
+    return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
   }
 
   /** Writes to standard output. What is written in one turn of the event loop goes out in one piece. */

@@ -18,7 +18,7 @@ import { planTotals } from "./totals.ts";
 
 const LEGEND: readonly (readonly [Action, string])[] = [
   ["create", "create"],
-  ["update", "update in-place"],
+  ["update", "update in-place (current -> planned)"],
   ["delete", "destroy"],
   ["delete-then-create", "destroy and then create replacement"],
   ["create-then-delete", "create replacement and then destroy"],

@@ -32,7 +32,7 @@ export default defineCommand({
         throw cause;
       });
       await save(saved);
-      view.plan(saved.plan);
+      view.plan(saved.plan, saved.config);
       if (!hasChanges(saved.plan)) return 0;
       view.advise(advice(flags.out));
       return flags["detailed-exitcode"] ? 2 : 0;

@@ -3,7 +3,8 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { configurationJson } from "../../render/json/configuration.ts";
 import { planJson } from "../../render/json/plan.ts";
 import { stateJson } from "../../render/json/state.ts";
-import { renderPlan } from "../../render/plan.ts";
+import { renderPage } from "../../render/review/page.ts";
+import { renderSummary } from "../../render/review/summary.ts";
 import { renderState } from "../../render/state.ts";
 import { SchemaTable } from "../../state/schema-table.ts";
 import { State } from "../../state/state.ts";
@@ -14,6 +15,7 @@ import { isPlanFile, readPlanFile } from "../../workspace/plan-file.ts";
 import { loadConfigSchemas } from "../../workspace/provider-schemas.ts";
 import { defineCommand, type Invocation } from "../command.ts";
 import { flag } from "../flags.ts";
+import { planListing } from "../plan-listing.ts";
 import { jsonFlag, showSensitiveFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 const showFlags = {
@@ -21,6 +23,8 @@ const showFlags = {
   plan: flag.string("FILE", "Show a saved plan."),
   config: flag.boolean("Show the configuration. Needs -json."),
   module: flag.string("DIR", "Show the declarations of one module, with nothing installed. Needs -json."),
+  summary: flag.boolean("Give a saved plan as a line for each change, with its cause."),
+  html: flag.boolean("Give a saved plan as one self-contained page for a reviewer."),
   ...jsonFlag,
   ...showSensitiveFlag,
   ...variableFlags,
@@ -37,8 +41,10 @@ function showState({ flags, terminal }: Show, shown: ShownState | undefined): vo
 
 async function showPlan({ flags, given, context, terminal }: Show, file: string): Promise<void> {
   const { plan, config, variables, schemas } = await readPlanFile(context, file, { variables: variableInputs(given) });
-  if (!flags.json) return terminal.write(renderPlan(plan, terminal.style, { showSensitive: flags["show-sensitive"] }));
-  terminal.print(planJson({ plan, config, variables, ...schemas }));
+  if (flags.json) terminal.print(planJson({ plan, config, variables, ...schemas }));
+  else if (flags.summary) terminal.write(renderSummary(plan, config, terminal.style));
+  else if (flags.html) terminal.write(await renderPage(plan, config));
+  else terminal.write(planListing(terminal, plan, config, { showSensitive: flags["show-sensitive"] }));
 }
 
 async function showConfig({ flags, given, context, terminal }: Show): Promise<void> {
@@ -47,10 +53,16 @@ async function showConfig({ flags, given, context, terminal }: Show): Promise<vo
   const dir = path.resolve(context.dir, flags.module ?? ".");
   const root = flags.module ? await loadRoot({ ...context, dir }, options) : (await loadConfig(context, options)).root;
   if (root.module.files.length === 0) fail("No configuration files", `${dir} holds no module.`);
-  const schemas = flags.module
-    ? { providerSchemas: new Map(), resourceSchemas: new Map() }
-    : await loadConfigSchemas(context, root);
+  const schemas = flags.module ? undefined : await loadConfigSchemas(context, root);
   terminal.print(stringifyJson(configurationJson(root, schemas)));
+}
+
+function checkReviewFlags({ flags }: Show, planFile: string | undefined): void {
+  if (!flags.summary && !flags.html) return;
+  if ([flags.summary, flags.html, flags.json, flags["show-sensitive"]].filter(Boolean).length > 1) {
+    fail("Conflicting flags", "-summary and -html each stand alone: not with the other, -json or -show-sensitive.");
+  }
+  if (!planFile) fail("Not a saved plan", 'With -summary or -html, name a file that "tufa plan -out=FILE" wrote.');
 }
 
 export default defineCommand({
@@ -65,8 +77,10 @@ export default defineCommand({
     if ([file, flags.state, flags.plan, flags.config, flags.module].filter(Boolean).length > 1) {
       fail("Conflicting flags", "Give only one of FILE, -state, -plan, -config and -module.");
     }
+    const planFile = flags.plan || (file && (await isPlanFile(context, file)) ? file : undefined);
+    checkReviewFlags(invocation, planFile);
+    if (planFile) return showPlan(invocation, planFile);
     if (flags.config || flags.module) return showConfig(invocation);
-    if (flags.plan) return showPlan(invocation, flags.plan);
     const options = { variables: variableInputs(given) };
     if (!file) return showState(invocation, await inspectState(context, options));
     if (await isPlanFile(context, file, options)) return showPlan(invocation, file);

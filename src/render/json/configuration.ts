@@ -1,5 +1,6 @@
 import { formatLocalResource, type ResourceMode } from "../../addresses/resource.ts";
 import {
+  type ModuleCall,
   type ModuleNode,
   type Output,
   providerKey,
@@ -14,7 +15,7 @@ import type { BlockSchema, ResourceSchema } from "../../providers/schema.ts";
 import { typeToJson } from "../../values/json.ts";
 import type { JsonInput } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
-import { bodyJson, expressionJson, referenceSubject } from "./expressions.ts";
+import { bodyJson, constantJson, expressionJson, referenceSubject } from "./expressions.ts";
 import { configKey, providerConfigsJson } from "./provider-configs.ts";
 import { type Fields, listIfAny, mapIfAny, valueJson } from "./value.ts";
 
@@ -27,45 +28,48 @@ export interface ConfigSchemas {
 
 const MODE_ORDER: readonly ResourceMode[] = ["managed", "data", "ephemeral"];
 
-/** The `configuration` section of a plan: declarations, with the constants and references of their expressions. */
-export function configurationJson(root: ModuleNode, schemas: ConfigSchemas): JsonInput {
+/**
+ * The `configuration` section of a plan: declarations, with the constants and references of their expressions.
+ * Without schemas it describes the one module, and no expressions.
+ */
+export function configurationJson(root: ModuleNode, schemas: ConfigSchemas | undefined): JsonInput {
   return {
-    provider_config: providerConfigsJson(root, schemas.providerSchemas),
+    provider_config: providerConfigsJson(root, schemas?.providerSchemas),
     root_module: declarationsJson(root, schemas),
   };
 }
 
-function declarationsJson(node: ModuleNode, schemas: ConfigSchemas): JsonInput {
-  const { outputs, resources, variables } = node.module;
+function declarationsJson(node: ModuleNode, schemas: ConfigSchemas | undefined): JsonInput {
+  const { calls, outputs, resources, variables } = node.module;
   const sorted = [...resources]
     .sort(
       ([a, left], [b, right]) => MODE_ORDER.indexOf(left.mode) - MODE_ORDER.indexOf(right.mode) || compareStrings(a, b),
     )
     .map(([, resource]) => resource);
   return {
-    outputs: mapIfAny(sortedMap(outputs), outputJson),
+    outputs: mapIfAny(sortedMap(outputs), (output) => outputJson(output, schemas !== undefined)),
     resources: listIfAny(sorted.map((resource) => resourceJson(resource, node, schemas))),
-    module_calls: mapIfAny(sortedMap(node.children), (child) => callJson(child, schemas)),
+    module_calls: mapIfAny(sortedMap(calls), (call) => callJson(call, node, schemas)),
     variables: mapIfAny(sortedMap(variables), variableJson),
   };
 }
 
-function outputJson(output: Output): JsonInput {
+function outputJson(output: Output, withExpression: boolean): JsonInput {
   return {
     sensitive: output.sensitive || undefined,
     ephemeral: output.ephemeral || undefined,
     deprecated: output.deprecated,
-    expression: expressionJson(output.expression),
+    expression: withExpression ? expressionJson(output.expression) : undefined,
     depends_on: dependsOnJson(output.dependsOn),
     description: output.description || undefined,
   };
 }
 
-function resourceJson(resource: Resource, node: ModuleNode, schemas: ConfigSchemas): JsonInput {
+function resourceJson(resource: Resource, node: ModuleNode, schemas: ConfigSchemas | undefined): JsonInput {
   const { mode, type, name, providerSource } = resource;
-  const schema = schemas.resourceSchemas.get(`${providerSource} ${mode} ${type}`);
+  const schema = schemas?.resourceSchemas.get(`${providerSource} ${mode} ${type}`);
   const provisioners = resource.provisioners.map((provisioner) => {
-    return { type: provisioner.type, expressions: argumentsJson(provisioner) };
+    return { type: provisioner.type, expressions: schemas && argumentsJson(provisioner) };
   });
   return {
     address: formatLocalResource(resource),
@@ -74,22 +78,22 @@ function resourceJson(resource: Resource, node: ModuleNode, schemas: ConfigSchem
     name,
     provider_config_key: configKey(node, providerKey(resource.provider), providerSource),
     provisioners: listIfAny(provisioners),
-    expressions: argumentsJson(resource, schema?.block),
-    schema_version: schema?.version ?? 0,
-    ...repetitionFields(resource),
+    expressions: schemas && argumentsJson(resource, schema?.block),
+    schema_version: schemas && (schema?.version ?? 0),
+    ...(schemas && repetitionFields(resource)),
     depends_on: dependsOnJson(resource.dependsOn),
   };
 }
 
-function callJson(node: ModuleNode, schemas: ConfigSchemas): JsonInput {
-  const { caller } = node;
+function callJson(call: ModuleCall, parent: ModuleNode, schemas: ConfigSchemas | undefined): JsonInput {
+  const child = parent.children.get(call.name);
   return {
-    source: caller?.sourceText,
-    expressions: caller && argumentsJson(caller.call),
-    ...repetitionFields(caller?.call ?? {}),
-    module: declarationsJson(node, schemas),
-    version_constraint: caller?.versionConstraint?.text,
-    depends_on: dependsOnJson(caller?.call.dependsOn ?? []),
+    source: child?.caller?.sourceText ?? constantJson(call.source, parent.staticScope),
+    expressions: schemas && argumentsJson(call),
+    ...(schemas && repetitionFields(call)),
+    module: schemas && child && declarationsJson(child, schemas),
+    version_constraint: call.version && (constantJson(call.version, parent.staticScope) ?? undefined),
+    depends_on: dependsOnJson(call.dependsOn),
   };
 }
 

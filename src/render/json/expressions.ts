@@ -3,7 +3,7 @@ import { TufaError } from "../../diagnostics/diagnostic.ts";
 import { sourceText } from "../../diagnostics/range.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
 import { references } from "../../expressions/references.ts";
-import { constantScope, type Reference } from "../../expressions/scope.ts";
+import { constantScope, type Reference, type Scope } from "../../expressions/scope.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Block, Body } from "../../hcl/body.ts";
 import type { BlockSchema, NestedSchema } from "../../providers/schema.ts";
@@ -41,14 +41,15 @@ function blocksJson(blocks: readonly Block[], { nesting, block: schema }: Nested
 export function expressionJson(expression: Expression): Fields {
   const referred = references(expression);
   return {
-    constant_value: referred.length === 0 ? constantJson(expression) : undefined,
+    constant_value: referred.length === 0 ? constantJson(expression, constantScope(new Map())) : undefined,
     references: listIfAny(referred.flatMap(referenceForms)),
   };
 }
 
-function constantJson(expression: Expression): JsonInput | undefined {
+/** Undefined where the scope does not suffice. */
+export function constantJson(expression: Expression, scope: Scope): JsonInput | undefined {
   try {
-    return valueJson(evaluate(expression, constantScope(new Map())));
+    return valueJson(evaluate(expression, scope));
   } catch (cause) {
     if (cause instanceof TufaError) return undefined;
     throw cause;

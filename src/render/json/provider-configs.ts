@@ -11,20 +11,22 @@ import { mapIfAny } from "./value.ts";
 /** The `provider_config` section: every configuration that a module declares or needs, and does not receive. */
 export function providerConfigsJson(
   root: ModuleNode,
-  schemas: ReadonlyMap<string, BlockSchema>,
+  schemas: ReadonlyMap<string, BlockSchema> | undefined,
 ): JsonInput | undefined {
   const entries = new Map<string, JsonInput>();
   for (const node of allModules(root)) {
     for (const [key, source] of providersOf(node.module)) {
       if (configKey(node, key, source) !== qualified(node, key)) continue;
+      const name = key.replace(/\..*/, "");
       const block = node.module.providers.get(key);
       const entry = {
-        name: key.replace(/\..*/, ""),
+        name,
         full_name: source,
         alias: block?.alias,
-        version_constraint: versionConstraint(node.module, source),
+        version_constraint:
+          block || node.module.requiredProviders.has(name) ? versionConstraint(node.module, source) : undefined,
         module_address: formatModuleNames(node.path) || undefined,
-        expressions: block && mapIfAny(bodyJson(block.body, schemas.get(source)), (json) => json),
+        expressions: schemas && block && mapIfAny(bodyJson(block.body, schemas.get(source)), (json) => json),
       };
       entries.set(qualified(node, key), entry);
     }

@@ -1,7 +1,7 @@
 import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
 import { decodeObject } from "../../state/decode.ts";
 import type { SchemaTable } from "../../state/schema-table.ts";
-import type { State, StateObject } from "../../state/state.ts";
+import type { CheckResult, State, StateObject } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
 import { isEmptyState, objectsByModule, schemaOf } from "../stored-objects.ts";
@@ -14,11 +14,15 @@ const FORMAT_VERSION = "1.0";
 
 /** The document of `show -json` for a state, on one line. It holds sensitive values, and says which they are. */
 export function stateJson(state: State, schemas: SchemaTable): string {
-  return stringifyJson(stateDocument(state, schemas) ?? { format_version: FORMAT_VERSION });
+  return stringifyJson(stateDocument(state, schemas, state.checks) ?? { format_version: FORMAT_VERSION });
 }
 
 /** Undefined for an empty state. */
-export function stateDocument(state: State, schemas: SchemaTable): JsonInput | undefined {
+export function stateDocument(
+  state: State,
+  schemas: SchemaTable,
+  checks: readonly CheckResult[],
+): JsonInput | undefined {
   if (isEmptyState(state)) return undefined;
   return {
     format_version: FORMAT_VERSION,
@@ -27,7 +31,7 @@ export function stateDocument(state: State, schemas: SchemaTable): JsonInput | u
       outputs: mapIfAny(sortedMap(state.outputs), outputJson),
       root_module: moduleJson(objectsByModule(state), (object) => objectJson(object, schemas)),
     },
-    checks: checksJson(state.checks),
+    checks: checksJson(checks),
   };
 }
 
