@@ -43,11 +43,10 @@ export function formatManifest(entries: readonly ManifestEntry[]): string {
   return JSON.stringify({ Modules });
 }
 
-/** Finds what `init` installed. A local module needs no installing, so the manifest is read only for others. */
+/** Finds modules where a manifest says they are. It is read when first needed. */
 export function manifestLocator(readManifest: () => readonly ManifestEntry[]): LocateModule {
   let entries: ReadonlyMap<string, ManifestEntry> | undefined;
   return async (request) => {
-    if (request.localDir !== undefined) return { dir: request.localDir };
     entries ??= new Map(readManifest().map((entry) => [entry.key, entry]));
     const entry = entries.get(manifestKey(request.path));
     if (!entry) fail("Module not installed", `This module is not installed yet. ${REMEDY}`, request.call.range);

@@ -1,7 +1,8 @@
 import { formatModuleSource } from "../addresses/module-source.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
 import { allModules, type ModuleNode } from "./declarations.ts";
-import { type ManifestEntry, manifestKey } from "./manifest.ts";
+import type { LocateModule } from "./load.ts";
+import { type ManifestEntry, manifestKey, manifestLocator } from "./manifest.ts";
 import type { ReadFolder } from "./reader.ts";
 
 /** Everything that loading read, as plain JSON data. A saved plan holds it, under the plan's own format version. */
@@ -26,6 +27,10 @@ export function recordingReader(read: ReadFolder): { read: ReadFolder; snapshot(
 export function snapshotReader(snapshot: ConfigSnapshot): ReadFolder {
   const folders = new Map(snapshot.folders.map(({ dir, files }) => [dir, files]));
   return (dir) => folders.get(dir);
+}
+
+export function snapshotLocator(snapshot: ConfigSnapshot): LocateModule {
+  return manifestLocator(() => snapshot.modules);
 }
 
 export function manifestOf(root: ModuleNode): ManifestEntry[] {

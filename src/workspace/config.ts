@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import type { ModuleConfig, ModuleNode, Variable } from "../config/declarations.ts";
+import { resolveLinks } from "../config/links.ts";
 import { ConfigLoader, type LocateModule, type TreeOptions } from "../config/load.ts";
 import { type ManifestEntry, manifestLocator, parseManifest } from "../config/manifest.ts";
 import { checkModuleArguments } from "../config/module-arguments.ts";
 import { attemptEach, collecting } from "../config/problems.ts";
 import { diskReader, readUserFile } from "../config/reader.ts";
-import { type ConfigSnapshot, recordingReader, snapshotReader } from "../config/snapshot.ts";
+import { type ConfigSnapshot, recordingReader, snapshotLocator, snapshotReader } from "../config/snapshot.ts";
 import type { StaticSurroundings } from "../config/static-scope.ts";
 import { type GivenValue, prepareVariable } from "../config/variables.ts";
 import { TufaError } from "../diagnostics/diagnostic.ts";
@@ -100,7 +101,7 @@ export async function loadConfig(context: Context, options: LoadOptions = {}): P
   if (unset === "ask") await completeVariables(context, declared, variables);
 
   const root = await loadTree(loader, variables, options, {
-    locate: options.locate ?? manifestLocator(() => snapshot?.modules ?? readManifest(context)),
+    locate: options.locate ?? (snapshot ? snapshotLocator(snapshot) : installedLocator(context)),
     surroundings: surroundingsOf(context, options),
   });
   const given = collecting(context.report, (report) => {
@@ -169,6 +170,13 @@ export function surroundingsOf(context: Context, { workspaceName }: LoadOptions 
       return functions;
     },
   };
+}
+
+/** Finds local modules where they really are, and all others where `init` put them. */
+export function installedLocator(context: Context): LocateModule {
+  const locate = manifestLocator(() => readManifest(context));
+  return async (request) =>
+    request.localDir === undefined ? locate(request) : { dir: resolveLinks(context.dir, request.localDir) };
 }
 
 export function manifestPath(context: Context): string {

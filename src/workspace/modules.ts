@@ -1,7 +1,6 @@
 import path from "node:path";
 import type { ModuleNode, Variable } from "../config/declarations.ts";
 import { ConfigLoader, type LocateModule } from "../config/load.ts";
-import { manifestLocator } from "../config/manifest.ts";
 import { evaluateSource } from "../config/module-source.ts";
 import { collecting } from "../config/problems.ts";
 import { diskReader } from "../config/reader.ts";
@@ -13,7 +12,7 @@ import { type Installation, settleAll } from "../install/installation.ts";
 import { ModuleInstaller } from "../install/modules/installer.ts";
 import { addRequirement, configRequirements, type Requirements } from "../install/providers/requirements.ts";
 import { unknownValue, type Value } from "../values/value.ts";
-import { loadConfig, readManifest, surroundingsOf } from "./config.ts";
+import { installedLocator, loadConfig, readManifest, surroundingsOf } from "./config.ts";
 import type { Context } from "./context.ts";
 import { type InstallOptions, withInstallation } from "./installation.ts";
 
@@ -49,11 +48,7 @@ export async function installModules(
 }
 
 export function installedModules(context: Context, options: ModuleOptions): Promise<LoadedModules> {
-  return loadModules(
-    context,
-    options,
-    manifestLocator(() => readManifest(context)),
-  );
+  return loadModules(context, options, installedLocator(context));
 }
 
 async function loadModules(context: Context, options: ModuleOptions, locate: LocateModule): Promise<LoadedModules> {

@@ -16,7 +16,8 @@ function load(files: Record<string, string>, { manifest = [], warnings = [] } = 
     return names.length > 0 ? names.map((name) => ({ name, text: files[name] })) : undefined;
   };
   return new ConfigLoader(read, (warning) => warnings.push(brief(warning))).tree({
-    locate: manifestLocator(() => manifest),
+    locate: async (request) =>
+      request.localDir ? { dir: request.localDir } : manifestLocator(() => manifest)(request),
     surroundings: { originalDir: "/", workspaceName: () => "default", functions: () => new Map() },
     variableValue: (variable) => prepareVariable(variable, undefined),
   });
