@@ -1,4 +1,5 @@
 import { Mismatch, tryConvert } from "../../values/convert.ts";
+import { mark, unmarkDeep } from "../../values/marks.ts";
 import {
   boolType,
   dynamicType,
@@ -46,7 +47,9 @@ export const conversionFunctions: FunctionTable = {
     callLazily([value, type]) {
       if (!value || !type) reject("a value and a type are required");
       const constraint = parseTypeConstraint(type.expression);
-      return converted(applyDefaults(value.evaluate(), constraint), constraint.type);
+      const given = value.evaluate();
+      // As in Terraform, a mark on any part goes on the whole.
+      return mark(unmarkDeep(converted(applyDefaults(given, constraint), constraint.type)), given.deepMarks);
     },
   },
   tobool: conversionTo(boolType, 'Converts a bool, or the string `"true"` or `"false"`, to a bool.'),
