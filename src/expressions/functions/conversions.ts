@@ -14,7 +14,7 @@ import { describeType } from "../../values/type-relations.ts";
 import { isConvertible } from "../../values/unify.ts";
 import type { Value } from "../../values/value.ts";
 import { applyDefaults, parseTypeConstraint } from "../type-constraint.ts";
-import { declare, type FunctionTable, param, reject } from "./declare.ts";
+import { ANYTHING, declare, type FunctionTable, param, reject } from "./declare.ts";
 
 function converted(value: Value, type: Type): Value {
   const result = tryConvert(value, type);
@@ -35,6 +35,20 @@ function conversionTo(type: Type, description: string) {
     call: ([value]) => converted(value, type),
   });
 }
+
+function removed(replacement: string) {
+  const advice = `this function was removed from the language; write ${replacement} instead`;
+  return declare({
+    description: advice,
+    parameters: [],
+    variadic: param.value("vals", ANYTHING),
+    returns: dynamicType,
+    call: () => reject(advice),
+  });
+}
+
+/** Listed nowhere. Old modules can still name them where the error is caught or the branch is not taken. */
+export const removedFunctions: FunctionTable = { list: removed("tolist([...])"), map: removed("tomap({...})") };
 
 export const conversionFunctions: FunctionTable = {
   convert: {

@@ -1,6 +1,6 @@
 import { unknownValue } from "../../values/value.ts";
 import type { FunctionDefinition } from "../function.ts";
-import { conversionFunctions } from "./conversions.ts";
+import { conversionFunctions, removedFunctions } from "./conversions.ts";
 import { cryptographyFunctions } from "./cryptography.ts";
 import { dataFormatFunctions } from "./data-formats.ts";
 import type { FunctionTable } from "./declare.ts";
@@ -48,7 +48,7 @@ export function functionTopics(options: FunctionOptions, callable: Functions): R
 
 /** Every function of the language, by name. */
 export function createFunctions(options: FunctionOptions): Functions {
-  const functions = new Map<string, FunctionDefinition>();
+  const functions = new Map(Object.entries(removedFunctions));
   for (const table of Object.values(functionTopics(options, functions))) {
     for (const [name, definition] of Object.entries(table)) {
       functions.set(name, options.pure && UNPREDICTABLE.has(name) ? deferred(definition) : definition);

@@ -4,7 +4,7 @@ import { sortedMap } from "../../values/order.ts";
 import type { Type } from "../../values/type.ts";
 import { unknownValue } from "../../values/value.ts";
 import { callFunction, type FunctionDefinition, type Parameter } from "../function.ts";
-import { createFunctions, type FunctionOptions } from "./index.ts";
+import { type FunctionOptions, functionTopics } from "./index.ts";
 
 /** For functions that are only described, and so read no file and no clock. */
 export const DESCRIBING: FunctionOptions = { baseDir: "", homeDir: "", pure: true };
@@ -33,7 +33,8 @@ function signatureJson(definition: FunctionDefinition): JsonInput {
 
 /** The document of `metadata functions -json`. Every function is listed under `core::` too. */
 export function signaturesJson(): JsonInput {
-  const signatures = [...createFunctions(DESCRIBING)].flatMap(([name, definition]) =>
+  const functions = Object.values(functionTopics(DESCRIBING, new Map())).flatMap((table) => Object.entries(table));
+  const signatures = functions.flatMap(([name, definition]) =>
     [name, `core::${name}`].map((listed) => [listed, signatureJson(definition)] as const),
   );
   return { format_version: "1.0", function_signatures: Object.fromEntries(sortedMap(signatures)) };

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { constants, publicEncrypt } from "node:crypto";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type TestContext, test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
+import ssh2 from "ssh2";
 import { currentPage, PAGE } from "../../../scripts/function-docs.ts";
 import { TufaError } from "../../../src/diagnostics/diagnostic.ts";
 import { LIMITS, type Limit } from "../../../src/diagnostics/limits.ts";
@@ -159,4 +161,18 @@ test("ephemeralasnull blanks only the ephemeral parts", () => {
   const result = evaluateText("ephemeralasnull({ a = [token], b = 1 })", { token: mark(stringValue("x"), EPHEMERAL) });
   assert.deepEqual(toPlain(result), { a: [null], b: 1 });
   assert.equal(result.deepMarks, 0);
+});
+
+test("rsadecrypt takes a key in OpenSSH form", () => {
+  const key = ssh2.utils.generateKeyPairSync("rsa", { bits: 1024 }).private;
+  const parsed = ssh2.utils.parseKey(key);
+  assert.ok(!(parsed instanceof Error));
+  const encrypted = publicEncrypt(
+    { key: parsed.getPublicPEM(), padding: constants.RSA_PKCS1_PADDING },
+    Buffer.from("pw"),
+  );
+  assert.equal(
+    toPlain(evaluateText(`rsadecrypt("${encrypted.toString("base64")}", key)`, { key: stringValue(key) })),
+    "pw",
+  );
 });
