@@ -32,6 +32,9 @@ process.on("SIGINT", interrupt);
 process.on("SIGTERM", interrupt);
 process.on("uncaughtException", exitWith);
 // Reached only if the command waits for something that can no longer happen.
-process.once("beforeExit", () => exitWith(new Error("The command stalled before it had finished.")));
+process.on("beforeExit", () => {
+  // Another listener is waiting for the user's own code, and will say which.
+  if (process.listenerCount("beforeExit") === 1) exitWith(new Error("The command stalled before it had finished."));
+});
 
 run(process.argv.slice(2), terminal, interruption.signal).then(exit, exitWith);

@@ -5,6 +5,7 @@ import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/dia
 import type { Range } from "../diagnostics/range.ts";
 import type { Bundle } from "./bundle.ts";
 import { lineRange } from "./places.ts";
+import { StallWatch } from "./stalls.ts";
 
 export type Exports = Readonly<Record<string, unknown>>;
 
@@ -23,6 +24,8 @@ export interface UserCode {
   readonly hash: string;
   /** Runs the file, once. Rejects with a TufaError. */
   evaluate(): Promise<Exports>;
+  /** Waits for a promise of the user's, and rejects if the process runs out of work before it settles. */
+  settle<T>(work: T | Promise<T>): Promise<T>;
   /** The innermost place in the user's own files that an error's stack passes through. */
   locate(cause: unknown): Range | undefined;
   /** Reports what the user's code threw, at its own file and line. */
@@ -38,6 +41,7 @@ export async function loadTypeScript({ file, dir, api }: LoadOptions): Promise<U
   const { bundle } = await import("./bundle.ts");
   const bundled = await bundle({ file, dir, fallback: `export { ${names} } from "${relay}";` });
   const locate = frameLocator(bundled, label);
+  const stalls = new StallWatch();
 
   function explain(summary: string, cause: unknown): Diagnostic {
     const range = locate(cause);
@@ -48,14 +52,20 @@ export async function loadTypeScript({ file, dir, api }: LoadOptions): Promise<U
   async function run(): Promise<Exports> {
     (await import(relay)).default(api);
     try {
-      return await import(moduleUrl(`${bundled.code}\n//# sourceURL=${label}\n`));
+      return await stalls.settle(import(moduleUrl(`${bundled.code}\n//# sourceURL=${label}\n`)));
     } catch (cause) {
       throw new TufaError([explain("TypeScript file failed to load", cause)]);
     }
   }
 
   let running: Promise<Exports> | undefined;
-  return { hash: bundled.hash, evaluate: () => (running ??= run()), locate, explain };
+  return {
+    hash: bundled.hash,
+    evaluate: () => (running ??= run()),
+    settle: (work) => stalls.settle(work),
+    locate,
+    explain,
+  };
 }
 
 function moduleUrl(code: string): string {

@@ -21,7 +21,7 @@ export function snippetOf(range: Range): Snippet {
   const lines = (end: number): string => text.slice(from, end).replace(/\r(?=\n|$)/g, "");
   const code = lines(to);
   return {
-    context: enclosingHeader(text.slice(0, to)),
+    context: /\.[cm]?[jt]sx?$/.test(range.file.name) ? undefined : enclosingHeader(text.slice(0, to)),
     code,
     firstLine: positionAt(range.file, from).line,
     start: lines(range.start).length,

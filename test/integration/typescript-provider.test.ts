@@ -55,7 +55,24 @@ test("what a handler throws is shown at its own line, from a child module too", 
   const line = lab.split("\n").findIndex((text) => text.includes("no capacity")) + 1;
   assert.match(
     stderr,
-    new RegExp(`Cannot create lab_server.*module.a.lab_server.a.*on a/lab.provider.ts line ${line}`, "s"),
+    new RegExp(`Cannot create lab_server.*module.a.lab_server.a.*on a/lab.provider.ts line ${line}:`, "s"),
+  );
+});
+
+test("a handler that never settles fails its own resource, and the rest is saved", async (t) => {
+  const box = await example(t);
+  box.write({
+    "notes.provider.ts": box.read("notes.provider.ts").replace(/async create.*/, "$& await new Promise(() => {});"),
+    "other.tf": 'resource "null_resource" "a" {}',
+  });
+  await box.tufa(["init"]);
+  assert.match(
+    (await box.tufa(APPLY, { status: 1 })).stderr,
+    /Cannot create notes_file.*notes.provider.ts: It waits for a promise/s,
+  );
+  assert.deepEqual(
+    JSON.parse(box.read("terraform.tfstate")).resources.map(({ type }) => type),
+    ["null_resource"],
   );
 });
 

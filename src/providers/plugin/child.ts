@@ -1,5 +1,6 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { rmSync } from "node:fs";
+import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
 import type { Environment } from "../environment.ts";
@@ -51,6 +52,12 @@ export class Child {
     });
   }
 
+  /** From here on, it does not by itself keep this process alive. */
+  unref(): void {
+    this.#process.unref();
+    for (const pipe of [this.stdout, this.stderr]) if (pipe instanceof Socket) pipe.unref();
+  }
+
   /** How it ended, once all its output has arrived; nothing if it is still running after the wait. */
   async ending(waitMs: number): Promise<string | undefined> {
     await within(waitMs, this.#drained);
@@ -59,6 +66,7 @@ export class Child {
 
   /** Gives it that long to end by itself, and then ends it. */
   async close(graceMs: number): Promise<void> {
+    this.#process.ref();
     if (graceMs > 0) await within(graceMs, this.ended);
     if (this.#running) this.#kill();
     await this.ended;

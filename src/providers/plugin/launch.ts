@@ -63,6 +63,7 @@ async function launchWith(
     child.stderr.on("data", output.sink());
     const endpoint = parseHandshake(await awaitHandshake(child, options.env, signal));
     child.stdout.on("data", output.sink());
+    child.unref();
     return { endpoint, child, output, client };
   } catch (cause) {
     await child?.close(0);

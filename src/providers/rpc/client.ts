@@ -26,6 +26,7 @@ export class GrpcClient {
   readonly #session: ClientHttp2Session;
   readonly #socket: Duplex;
   readonly #socketClosed: Promise<unknown>;
+  #callsInProgress = 0;
   #failure: Error | undefined;
 
   constructor(socket: Duplex) {
@@ -42,11 +43,14 @@ export class GrpcClient {
     this.#session.on("error", (cause) => {
       this.#failure = cause;
     });
+    // Only a call in progress keeps the process alive, so that a program which has stalled is noticed.
+    this.#session.unref();
   }
 
   call(path: string, request: Uint8Array): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const stream = this.#send(path, request);
+      if (this.#callsInProgress++ === 0) this.#session.ref();
       const chunks: Buffer[] = [];
       let size = 0;
       let ending: IncomingHttpHeaders = {};
@@ -62,6 +66,7 @@ export class GrpcClient {
         stream.destroy();
       });
       stream.on("close", () => {
+        if (--this.#callsInProgress === 0) this.#session.unref();
         try {
           resolve(this.#answer(ending, chunks));
         } catch (cause) {

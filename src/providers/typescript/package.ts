@@ -37,7 +37,7 @@ async function define(code: UserCode, { file, parameter }: TypeScriptOptions): P
   if (!provider.parameterize) fail("Provider takes no parameterization", `${file} has no "parameterize" function.`);
   let parameterized: unknown;
   try {
-    parameterized = await provider.parameterize(parameter);
+    parameterized = await code.settle(provider.parameterize(parameter));
   } catch (cause) {
     throw new TufaError([code.explain("Provider refused its parameterization", cause)]);
   }

@@ -21,7 +21,7 @@ type ValueAnswer = Answer & { value: Value };
 export interface Surroundings {
   readonly file: string;
   readonly dir: string;
-  readonly code: Pick<UserCode, "explain">;
+  readonly code: Pick<UserCode, "explain" | "settle">;
 }
 
 /** Runs the handlers of a provider written in TypeScript. Whatever they throw becomes a diagnostic. */
@@ -178,7 +178,7 @@ export class TypeScriptProvider implements Provider {
 
   async #attempt(summary: string, fallback: Value, work: () => Promise<Value>): Promise<ValueAnswer> {
     try {
-      return { value: await work(), diagnostics: [] };
+      return { value: await this.#surroundings.code.settle(work()), diagnostics: [] };
     } catch (cause) {
       return { value: fallback, diagnostics: [this.#explain(summary, cause)] };
     }

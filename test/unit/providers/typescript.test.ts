@@ -13,7 +13,7 @@ const define = (resource) => ({ name: "x", resources: { x_thing: { create: () =>
 
 async function start(t, resource) {
   const compiled = compileProvider("x.ts", define(resource));
-  const code = { explain: (summary, cause) => error(summary, messageOf(cause)) };
+  const code = { settle: (work) => work, explain: (summary, cause) => error(summary, messageOf(cause)) };
   const provider = new TypeScriptProvider(compiled, { file: "x.ts", dir: "/", code });
   const started = await startProvider(t, {
     schema: async () => compiled.schema,
