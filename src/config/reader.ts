@@ -25,7 +25,7 @@ export function readUserFile(baseDir: string, name: string): Uint8Array {
   }
 }
 
-function isAbsent(cause: unknown): boolean {
+export function isAbsent(cause: unknown): boolean {
   return cause instanceof Error && "code" in cause && (cause.code === "ENOENT" || cause.code === "ENOTDIR");
 }
 

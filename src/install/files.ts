@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { createReadStream, readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, symlink, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { isAbsent } from "../config/reader.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 
 const STAGING_PREFIX = ".tufa-staging-";
@@ -12,7 +13,7 @@ export function readOptionalText(file: string): string | undefined {
   try {
     return new TextDecoder().decode(readFileSync(file));
   } catch (cause) {
-    if (isAbsence(cause)) return undefined;
+    if (isAbsent(cause)) return undefined;
     return fail("Cannot read a file", `${file} could not be read: ${messageOf(cause)}.`);
   }
 }
@@ -28,10 +29,6 @@ export function isDirectory(name: string): boolean {
   } catch {
     return false;
   }
-}
-
-function isAbsence(cause: unknown): boolean {
-  return cause instanceof Error && "code" in cause && (cause.code === "ENOENT" || cause.code === "ENOTDIR");
 }
 
 export function isInside(parent: string, child: string): boolean {
@@ -83,7 +80,7 @@ async function removeAbandoned(parent: string): Promise<void> {
 export async function moveIntoPlace(staged: string, target: string): Promise<void> {
   await mkdir(path.dirname(target), { recursive: true });
   await rename(target, `${staged}.displaced`).catch((cause: unknown) => {
-    if (!isAbsence(cause)) throw cause;
+    if (!isAbsent(cause)) throw cause;
   });
   await rename(staged, target);
 }

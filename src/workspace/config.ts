@@ -172,11 +172,13 @@ export function surroundingsOf(context: Context, { workspaceName }: LoadOptions 
   };
 }
 
-/** Finds local modules where they really are, and all others where `init` put them. */
+/** Finds the modules that `init` recorded: local ones where they really are, and all others where it put them. */
 export function installedLocator(context: Context): LocateModule {
   const locate = manifestLocator(() => readManifest(context));
-  return async (request) =>
-    request.localDir === undefined ? locate(request) : { dir: resolveLinks(context.dir, request.localDir) };
+  return async (request) => {
+    const recorded = await locate(request);
+    return request.localDir === undefined ? recorded : { dir: resolveLinks(context.dir, request.localDir) };
+  };
 }
 
 export function manifestPath(context: Context): string {

@@ -1,9 +1,10 @@
 import path from "node:path";
+import { basicAuthorization } from "../../backends/network/authorization.ts";
 import type { Environment } from "../../providers/environment.ts";
 import { homeDirectory } from "../cli-config/locations.ts";
 import { readOptionalText } from "../files.ts";
 import type { Installation } from "../installation.ts";
-import { basicAuthorization, type Document } from "../network/http.ts";
+import type { Document } from "../network/http.ts";
 import { describeUrl } from "../network/redact.ts";
 
 export async function downloadArchive({ http, env }: Installation, url: URL, file: string): Promise<void> {
@@ -41,5 +42,5 @@ function netrcAuthorization(url: URL, env: Environment): string | undefined {
     entries.find(([kind, name]) => kind === "machine" && (name === url.host || name === url.hostname)) ??
     entries.find(([kind]) => kind === "default");
   const after = (key: string): string => (words?.includes(key) && words[words.indexOf(key) + 1]) || "";
-  return words && basicAuthorization(after("login"), after("password"));
+  return words && basicAuthorization(`${after("login")}:${after("password")}`);
 }

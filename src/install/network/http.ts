@@ -5,7 +5,9 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
+import { basicAuthorization } from "../../backends/network/authorization.ts";
 import type { Connections } from "../../backends/network/connections.ts";
+import { codeOf } from "../../backends/outage.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../providers/environment.ts";
 import { MAX_PACKAGE_BYTES } from "../archive.ts";
@@ -70,10 +72,6 @@ export function resolveUrl(reference: string | undefined, base: URL): URL {
   throw new Error(`the answer from ${describeUrl(base)} lacks a valid URL`);
 }
 
-export function basicAuthorization(user: string, password: string): string {
-  return `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
-}
-
 /** GET requests with redirects, retries and size limits. Any status but 2xx is thrown as a StatusError. */
 export class HttpClient {
   private connections?: Promise<Connections>;
@@ -128,7 +126,7 @@ export class HttpClient {
 
   private async follow(request: Request, timeoutMs: number): Promise<Response> {
     const { username, password, origin } = request.url;
-    const fromUrl = username && basicAuthorization(decodeURIComponent(username), decodeURIComponent(password));
+    const fromUrl = username && basicAuthorization(decodeURIComponent(`${username}:${password}`));
     let { url } = request;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const authorization = url.origin === origin ? fromUrl || request.authorization : undefined;
@@ -204,19 +202,15 @@ async function* limitedBody(response: Response, limit: number): AsyncGenerator<B
   }
 }
 
-function codeOf(cause: unknown): string | undefined {
-  return cause instanceof Error && "code" in cause ? String(cause.code) : undefined;
-}
-
 function isTransient(cause: unknown): boolean {
   if (cause instanceof StatusError) return cause.status === 429 || (cause.status >= 500 && cause.status !== 501);
-  return TRANSIENT.test(codeOf(cause) ?? "");
+  return TRANSIENT.test(codeOf(cause));
 }
 
 function explain(cause: unknown, url: URL, attempts: number): unknown {
   const code = codeOf(cause);
   const tries = attempts > 1 ? ` (tried ${attempts} times)` : "";
-  if (code === undefined) {
+  if (code === "") {
     if (cause instanceof Error) cause.message = cause.message.trim() + tries;
     return cause;
   }

@@ -9,6 +9,9 @@ import { stringValue } from "../../../src/values/value.ts";
 import { loadConfig, loadRoot } from "../../../src/workspace/config.ts";
 import { brief, errorsOf, failureOf } from "../../support/diagnostics.ts";
 
+/** What `init` records for the module that these tests call. */
+const INSTALLED = { ".terraform/modules/modules.json": '{"Modules": [{"Key": "m", "Source": "./m", "Dir": "m"}]}' };
+
 function contextWith(t, files: Record<string, string>, extra = {}) {
   const dir = mkdtempSync(path.join(tmpdir(), "tufa-"));
   t.after(() => rmSync(dir, { recursive: true }));
@@ -71,7 +74,11 @@ test("an error about a sensitive variable shows neither its value nor the line t
 test("only the variables that loading needs are asked for, unless all are", async (t) => {
   const asked = [];
   const ask = async ({ title }) => asked.push(title) && "./m";
-  const files = { "main.tf": 'variable "b" {}\nvariable "a" {}\nmodule "m" { source = var.b }', "m/main.tf": "" };
+  const files = {
+    ...INSTALLED,
+    "main.tf": 'variable "b" {}\nvariable "a" {}\nmodule "m" { source = var.b }',
+    "m/main.tf": "",
+  };
   await loadConfig(contextWith(t, files, { ask }));
   assert.deepEqual(asked.splice(0), ["var.b"]);
   await loadConfig(contextWith(t, files, { ask }), { unset: "ask" });
@@ -82,6 +89,7 @@ test("only the variables that loading needs are asked for, unless all are", asyn
 
 test("a snapshot loads the same after the files have changed", async (t) => {
   const context = contextWith(t, {
+    ...INSTALLED,
     "main.tf": 'module "m" { source = "./m" }',
     "m/main.tf": 'output "o" { value = 1 }',
   });
