@@ -9,13 +9,15 @@ import { type Layout, layoutOf } from "./block-layout.ts";
 
 /** What the body refers to, apart from the iterators of its dynamic blocks, and the functions that it calls. */
 export function blockReferences(body: Body, schema: BlockSchema): { references: Reference[]; calls: Call[] } {
-  const found = [...expressionsOf(layoutOf(body, schema).layout, [])];
-  return {
-    references: found.flatMap(([expression, iterators]) =>
-      references(expression).filter(({ root }) => !iterators.includes(root)),
-    ),
-    calls: found.flatMap(([expression]) => functionCalls(expression)),
-  };
+  const { layout } = layoutOf(body, schema);
+  const calls = [...expressionsOf(layout, [])].flatMap(([expression]) => functionCalls(expression));
+  return { references: layoutReferences(layout), calls };
+}
+
+export function layoutReferences(layout: Layout): Reference[] {
+  return [...expressionsOf(layout, [])].flatMap(([expression, iterators]) =>
+    references(expression).filter(({ root }) => !iterators.includes(root)),
+  );
 }
 
 function* expressionsOf(layout: Layout, iterators: readonly string[]): Generator<[Expression, readonly string[]]> {

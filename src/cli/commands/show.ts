@@ -77,13 +77,12 @@ export default defineCommand({
     if ([file, flags.state, flags.plan, flags.config, flags.module].filter(Boolean).length > 1) {
       fail("Conflicting flags", "Give only one of FILE, -state, -plan, -config and -module.");
     }
-    const planFile = flags.plan || (file && (await isPlanFile(context, file)) ? file : undefined);
+    const options = { variables: variableInputs(given) };
+    const planFile = flags.plan || (file && (await isPlanFile(context, file, options)) ? file : undefined);
     checkReviewFlags(invocation, planFile);
     if (planFile) return showPlan(invocation, planFile);
     if (flags.config || flags.module) return showConfig(invocation);
-    const options = { variables: variableInputs(given) };
     if (!file) return showState(invocation, await inspectState(context, options));
-    if (await isPlanFile(context, file, options)) return showPlan(invocation, file);
     showState(invocation, await inspectStateFile(context, file, options));
   },
 });

@@ -1,53 +1,76 @@
 import { formatKey, quoteKey } from "../../addresses/resource.ts";
+import { type GroupLayout, type Layout, layoutOf } from "../../config/block-layout.ts";
+import { layoutReferences } from "../../config/block-references.ts";
 import { TufaError } from "../../diagnostics/diagnostic.ts";
 import { sourceText } from "../../diagnostics/range.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
 import { references } from "../../expressions/references.ts";
 import { constantScope, type Reference, type Scope } from "../../expressions/scope.ts";
 import type { Expression } from "../../hcl/ast.ts";
-import type { Block, Body } from "../../hcl/body.ts";
-import type { BlockSchema, NestedSchema } from "../../providers/schema.ts";
+import { type Body, ignoreProblems } from "../../hcl/body.ts";
+import type { BlockSchema } from "../../providers/schema.ts";
 import type { JsonInput } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
 import { type Fields, listIfAny, valueJson } from "./value.ts";
 
-/** The plan was made from this configuration, so anything wrong with it has been reported. */
-const ignore = (): void => {};
-
 /** The arguments and nested blocks of a body. Without a schema, the arguments alone. Dynamic blocks are left out. */
 export function bodyJson(body: Body, schema: BlockSchema | undefined): ReadonlyMap<string, JsonInput> {
-  const labels = [...(schema?.blocks ?? [])].map(([name, { nesting }]) => [name, nesting === "map" ? ["key"] : []]);
-  const { attributes, blocks } = schema
-    ? body.partialContent({ attributes: [...schema.attributes.keys()], blocks: Object.fromEntries(labels) }, ignore)
-    : { attributes: body.attributes(ignore), blocks: [] };
-  const fields = new Map<string, JsonInput>(
-    [...attributes].map(([name, { expression }]) => [name, expressionJson(expression)]),
+  if (schema) return layoutJson(layoutOf(body, schema).layout);
+  return sortedMap(
+    [...body.attributes(ignoreProblems)].map(([name, { expression }]) => [name, expressionJson(expression)]),
   );
-  for (const type of new Set(blocks.map((block) => block.type))) {
-    const nested = schema?.blocks.get(type);
-    const ofType = blocks.filter((block) => block.type === type);
-    if (nested) fields.set(type, blocksJson(ofType, nested));
+}
+
+function layoutJson(layout: Layout): ReadonlyMap<string, JsonInput> {
+  const fields = new Map<string, JsonInput>(
+    layout.attributes.map(({ name, expression }) => [name, expressionJson(expression)]),
+  );
+  for (const group of withoutDynamicBlocks(layout)) {
+    fields.set(group.name, group.isAttribute ? blocksAsExpression(layout, group) : blocksJson(group));
   }
   return sortedMap(fields);
 }
 
-function blocksJson(blocks: readonly Block[], { nesting, block: schema }: NestedSchema): JsonInput {
-  const convert = (block: Block): JsonInput => bodyJson(block.body, schema);
-  if (nesting === "map") return new Map(blocks.map((block) => [block.labels[0] ?? "", convert(block)]));
-  const converted = blocks.map(convert);
+function withoutDynamicBlocks({ groups }: Layout): GroupLayout[] {
+  return groups
+    .map((group) => ({ ...group, blocks: group.blocks.filter(({ dynamic }) => !dynamic) }))
+    .filter(({ blocks }) => blocks.length > 0);
+}
+
+function blocksJson({ nested: { nesting }, blocks }: GroupLayout): JsonInput {
+  if (nesting === "map") {
+    return new Map(blocks.map(({ label, layout }) => [String(label && constantJson(label)), layoutJson(layout)]));
+  }
+  const converted = blocks.map(({ layout }) => layoutJson(layout));
   return nesting === "list" || nesting === "set" ? converted : (converted[0] ?? null);
+}
+
+/** Blocks that stand for a list of objects are described as the one expression that they replace. */
+function blocksAsExpression(parent: Layout, group: GroupLayout): Fields {
+  const referred = layoutReferences({ ...parent, attributes: [], groups: [group] });
+  if (referred.length > 0) return { references: referred.flatMap(referenceForms) };
+  const objectsOf = ({ blocks }: GroupLayout): JsonInput => blocks.map(({ layout }) => objectOf(layout));
+  const objectOf = (layout: Layout): JsonInput => {
+    const fields = new Map<string, JsonInput | undefined>(
+      [...layout.unset].map(([name, value]) => [name, valueJson(value)]),
+    );
+    for (const { name, expression } of layout.attributes) fields.set(name, constantJson(expression));
+    for (const inner of withoutDynamicBlocks(layout)) fields.set(inner.name, objectsOf(inner));
+    return fields;
+  };
+  return { constant_value: objectsOf(group) };
 }
 
 export function expressionJson(expression: Expression): Fields {
   const referred = references(expression);
   return {
-    constant_value: referred.length === 0 ? constantJson(expression, constantScope(new Map())) : undefined,
+    constant_value: referred.length === 0 ? constantJson(expression) : undefined,
     references: listIfAny(referred.flatMap(referenceForms)),
   };
 }
 
 /** Undefined where the scope does not suffice. */
-export function constantJson(expression: Expression, scope: Scope): JsonInput | undefined {
+export function constantJson(expression: Expression, scope: Scope = constantScope(new Map())): JsonInput | undefined {
   try {
     return valueJson(evaluate(expression, scope));
   } catch (cause) {

@@ -25,7 +25,7 @@ interface Phase {
   done: number;
 }
 
-const PLAN_STEPS: ReadonlySet<Step> = new Set(["refresh", "read"]);
+const PLAN_STEPS: ReadonlySet<Step> = new Set(["refresh"]);
 const APPLY_STEPS: ReadonlySet<Step> = new Set(["create", "update", "delete", "forget", "read"]);
 
 const FRAME_MILLISECONDS = 100;
@@ -55,6 +55,7 @@ export class LiveArea {
   count(event: EngineEvent): void {
     if (event.type === "warning") return;
     if (event.type === "apply-start") this.#phase = newPhase("Applying", APPLY_STEPS, event.steps);
+    if (event.type === "plan-start") this.#phase = newPhase("Planning", PLAN_STEPS, event.steps);
     this.#phase ??= newPhase("Planning", PLAN_STEPS, 0);
     this.#timer ??= setInterval(() => this.#draw(this.#rows()), FRAME_MILLISECONDS).unref();
     if (event.type === "step-complete" && this.#phase.steps.has(event.step)) this.#phase.done++;
@@ -110,11 +111,11 @@ function newPhase(title: string, steps: ReadonlySet<Step>, total: number): Phase
 
 function headline({ title, total, done, failed, startedAt }: Phase, running: number, style: Style): string {
   // A program may add steps that nobody could count beforehand.
-  const whole = Math.max(total, done + failed.length + running);
+  const whole = Math.max(total, done + failed.length, 1);
   const filled = Math.floor((BAR_WIDTH * done) / whole);
   const bar = style.green("━".repeat(filled)) + style.dim("─".repeat(BAR_WIDTH - filled));
   const counts = [
-    total > 0 ? `${bar} ${done} of ${whole} done` : `${done} done`,
+    ...(total > 0 ? [`${bar} ${done} of ${whole} done`] : []),
     `${running} running`,
     ...(failed.length > 0 ? [style.red(`${failed.length} failed`)] : []),
   ];

@@ -68,7 +68,7 @@ export function traceCauses(plan: Plan, config?: ModuleNode): ReadonlyMap<Resour
 
 /** What has changed with no edit: drifted objects, and data sources that now give another answer. */
 function outsideSources(plan: Plan): SourceIndex<Cause> {
-  const sources = new SourceIndex<Cause>();
+  const sources = new SourceIndex<Cause>(plan.relevantAttributes);
   const add = (address: InstanceAddress, before: Value, after: Value, predicate: string): void => {
     const text = `${nameList(changedAttributes(before, after))} ${predicate}`;
     sources.add({ address, before, after, depth: 0, explanation: { address, text } });

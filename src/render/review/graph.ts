@@ -29,6 +29,8 @@ interface Point {
 const MAX_NODES = 120;
 const MAX_EDGES = 240;
 
+/** A wider drawing scrolls, since shrinking it would make it unreadable. */
+const MAX_FITTED_WIDTH = 1100;
 const NODE_HEIGHT = 38;
 const CHARACTER_WIDTH = 6.7;
 const MAX_LABEL = 40;
@@ -44,13 +46,13 @@ export async function drawGraph(plan: Plan, review: Review): Promise<Markup> {
   const drawn = edges.slice(0, MAX_EDGES);
   for (const { from, to } of drawn) graph.setEdge(from, to, {});
   layout(graph);
-  const { width, height } = graph.graph();
+  const { width = 0, height = 0 } = graph.graph();
   const limits = [
     all.length > nodes.length ? `Showing ${nodes.length} of ${all.length} resources, the most destructive first. ` : "",
     edges.length > drawn.length ? `Showing ${drawn.length} of ${edges.length} dependencies.` : "",
   ];
   return html`<p class="hint">Arrows lead to dependents, and are bold where they carry a cause. ${limits}</p>
-<div class="canvas"><svg width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="group" aria-label="Dependency graph">
+<div class="canvas"><svg class="${width <= MAX_FITTED_WIDTH ? "fitted" : ""}" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="group" aria-label="Dependency graph">
 <defs>${["plain", "cause"].map(arrowHead)}</defs>
 ${drawn.toReversed().map((edge) => drawEdge(edge, graph.edge(edge.from, edge.to).points))}
 ${nodes.map((node) => drawNode(node, graph.node(node.id)))}

@@ -26,13 +26,13 @@ export const PAGE_STYLE = `
 .bold { font-weight: 700; }
 
 * { box-sizing: border-box; }
-body { margin: 0; padding: 20px 24px; background: var(--page); color: var(--text); font: 14px/1.45 system-ui, sans-serif; }
+body { margin: 0; padding: 20px 24px; background: var(--page); color: var(--text); font: 14px/1.45 Inter, system-ui, sans-serif; }
 h1 { margin: 0; font-size: 22px; }
 h2 { margin: 18px 0 8px; font-size: 15px; }
 p { margin: 2px 0; }
 code, pre { font: 12.5px/1.5 var(--mono); }
 code { color: var(--text); font-weight: 600; overflow-wrap: anywhere; }
-pre { margin: 0; padding: 10px 12px; overflow-x: auto; }
+pre { margin: 0; padding: 10px 12px; white-space: pre-wrap; overflow-wrap: anywhere; }
 button, input {
   padding: 5px 10px; border: 1px solid var(--line); border-radius: 6px;
   background: var(--card); color: inherit; font: inherit;
@@ -44,7 +44,7 @@ button, summary, .node { cursor: pointer; }
 
 main { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0 24px; align-items: start; }
 @media (min-width: 1300px) {
-  main:has(#graph) { grid-template-columns: minmax(0, 1fr) minmax(0, 1fr); }
+  main:has(#graph) { grid-template-columns: minmax(0, 11fr) minmax(0, 10fr); }
   #graph { position: sticky; top: 0; }
 }
 
@@ -58,7 +58,8 @@ button[aria-pressed="true"] { box-shadow: inset 0 0 0 2px var(--kind); }
   position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; align-items: center; gap: 6px;
   padding: 4px 0 8px; background: var(--page);
 }
-#search { flex: 1 1 55%; }
+#search { flex: 1 0 100%; }
+#shown { margin-left: auto; }
 
 #changes { overflow: hidden; }
 details { border-top: 1px solid var(--line); content-visibility: auto; contain-intrinsic-size: auto 48px; }
@@ -74,6 +75,7 @@ summary .cause { display: block; font-size: 13px; overflow-wrap: anywhere; }
 
 .canvas { max-height: calc(100vh - 90px); margin-top: 8px; padding: 8px; overflow: auto; }
 .canvas svg { display: block; margin: auto; }
+.canvas svg.fitted { max-width: 100%; height: auto; }
 .node rect { fill: var(--tint); stroke: var(--kind); }
 .node.outside rect { stroke-dasharray: 4 3; }
 .node[aria-pressed="true"] rect, .node:hover rect { stroke-width: 2.5; }

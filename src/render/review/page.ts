@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { formatConfigResource, formatInstance } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
-import { hasChanges, type Plan, summarize } from "../../engine/plan.ts";
+import { hasChanges, type Plan, type ResourceChange, summarize } from "../../engine/plan.ts";
 import { formatObjectId } from "../../state/state.ts";
-import { listingLayout, renderChange, renderDrift, renderOutputChanges } from "../change.ts";
+import { diffOf, listingLayout, renderChange, renderDrift, renderOutputChanges } from "../change.ts";
 import type { Layout } from "../diff/print.ts";
 import { listedDrift, noChangesLine } from "../plan.ts";
 import { createStyle } from "../style.ts";
@@ -40,7 +40,7 @@ ${caveats(plan)}
 <main>
 <div>
 ${rootsSection(review)}
-${changesSection(review, layout)}
+${changesSection(plan, review, layout)}
 ${listingSection(
   "Changed outside Tufa",
   listedDrift(plan).map(({ change, diff }) => renderDrift(change, diff, layout)),
@@ -78,26 +78,30 @@ function rootsSection({ roots }: Review): Markup | undefined {
   return html`<section><h2>Root causes</h2><div id="roots">${items}</div></section>`;
 }
 
-function changesSection({ entries }: Review, layout: Layout): Markup | undefined {
+function changesSection(plan: Plan, { entries }: Review, layout: Layout): Markup | undefined {
   if (entries.length === 0) return undefined;
+  const drift = new Map(
+    plan.drift.filter(({ action }) => action === "update").map((one) => [formatObjectId(one), one]),
+  );
   const filters = countByKind(entries).map(([kind, count]) => {
     return html`<button class="total ${kind}" data-kind="${kind}" aria-pressed="false"><b>${count}</b> to ${kind}</button>`;
   });
   return html`<section>
 <h2>Changes</h2>
 <div id="controls">${filters}
-<input id="search" type="search" placeholder="Search addresses, attributes and values" aria-label="Search">
 <span id="shown" class="hint" role="status"></span><button id="expand">Expand all</button><button id="reset">Reset</button>
+<input id="search" type="search" placeholder="Search addresses, attributes and values" aria-label="Search">
 </div>
-<div id="changes">${entries.map((entry) => changeItem(entry, layout))}</div>
+<div id="changes">${entries.map((entry) => changeItem(entry, drift.get(formatObjectId(entry.change)), layout))}</div>
 </section>`;
 }
 
-function changeItem({ change, kind, cause }: Entry, layout: Layout): Markup {
+function changeItem({ change, kind, cause }: Entry, drift: ResourceChange | undefined, layout: Layout): Markup {
+  const diffs = [...(drift ? [renderDrift(drift, diffOf(drift), layout)] : []), renderChange(change, layout)];
   const root = formatInstance((cause.root ?? cause).address);
   return html`<details class="${kind}" data-kind="${kind}" data-resource="${formatConfigResource(change.address)}" data-root="${root}">
 <summary><span class="badge">${kind}</span><span><code>${formatObjectId(change)}</code> <span class="cause">${cause.text}</span></span></summary>
-${trailList(cause)}<pre>${fromTerminal(renderChange(change, layout))}</pre>
+${trailList(cause)}<pre>${fromTerminal(diffs.join("\n\n"))}</pre>
 </details>`;
 }
 

@@ -1,4 +1,5 @@
 import { formatConfigResource, formatKey, formatModule, type InstanceAddress } from "../../addresses/resource.ts";
+import type { RelevantAttribute } from "../../engine/plan.ts";
 import { formatNumber } from "../../values/number-text.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import { entriesOf, itemsOf } from "../diff/pair.ts";
@@ -21,6 +22,7 @@ export interface Link<T> {
 
 /** One string or number that gives way to another. */
 interface Edit<T> extends Link<T> {
+  readonly attribute: string;
   readonly old: string;
   /** Undefined when it is not known yet. */
   readonly fresh: string | undefined;
@@ -37,6 +39,8 @@ interface Group<T> {
 const MIN_EMBEDDED_LENGTH = 4;
 const MAX_TEXTS_COMPARED = 20;
 
+const INSTANCE_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g;
+
 /**
  * Finds where a changed value comes from. A plan records which resources each depends on, but not which attribute
  * feeds which, so this looks among the dependencies for one that changes from and to the same values.
@@ -44,13 +48,25 @@ const MAX_TEXTS_COMPARED = 20;
 export class SourceIndex<T> {
   readonly #groups = new Map<string, Group<T>>();
   readonly #edits = new Map<Source<T>, readonly Edit<T>[]>();
+  readonly #isRead: (address: InstanceAddress, attribute: string) => boolean;
+
+  /** `relevant` rules out chance matches with attributes that nothing reads. A program records none. */
+  constructor(relevant: readonly RelevantAttribute[]) {
+    const read = new Set(
+      relevant.map(({ resource, path }) => `${resource.replace(INSTANCE_KEY, "")} ${path[0] ?? ""}`),
+    );
+    this.#isRead = (address, attribute) => {
+      const resource = formatConfigResource(address);
+      return read.size === 0 || read.has(`${resource} `) || read.has(`${resource} ${attribute}`);
+    };
+  }
 
   add(source: Source<T>): void {
     const resource = formatConfigResource(source.address);
     const group = this.#groups.get(resource) ?? { first: source, byPlace: new Map(), byOldText: new Map() };
     this.#groups.set(resource, group);
     for (const place of placesOf(source.address)) group.byPlace.set(place, source);
-    const edits = editsOf(source);
+    const edits = editsOf(source).filter(({ attribute }) => this.#isRead(source.address, attribute));
     this.#edits.set(source, edits);
     for (const edit of edits) {
       if (!group.byOldText.has(edit.old) || edit.attribute === "id") group.byOldText.set(edit.old, edit);

@@ -112,3 +112,9 @@ test("the keys inside a sensitive value are not named", () => {
   const item = change("vm.a", schema, sides, { ...replacing("tags"), replacePaths: [["tags", "hunter"]] });
   assert.equal(summary([item])[0], "-/+ vm.a tags changed in the configuration");
 });
+
+test("an attribute that nothing reads is not blamed for a matching value", () => {
+  const relevantAttributes = [{ resource: "vm.b", path: ["id"] }];
+  const lines = summary([resized("a"), resized("b"), child("c", "id-a id-b", "vm.a", "vm.b")], { relevantAttributes });
+  assert.match(lines[2], /parent follows vm.b.id/);
+});
