@@ -18,7 +18,9 @@ export const LIMITS = {
   stringLength: { subject: "the characters in one string", max: 100_000_000 },
   loopText: { subject: "the characters that the loops of one expression may build", max: 400_000_000 },
   valueSize: { subject: "the elements in one value, at all depths", max: 10_000_000 },
-  valueDepth: { subject: "the nesting depth of a value", max: 1_000 },
+  valueDepth: { subject: "the nesting depth of a value", max: 512 },
+  // State and plans write the type of the deepest value, which takes two levels of JSON for each of its own.
+  jsonDepth: { subject: "the nesting depth of JSON data", max: 1_200 },
   instances: { subject: "the instances of one resource or module call", max: 1_000_000 },
   templateDepth: { subject: "templates rendered inside one another", max: 128 },
 } as const satisfies Record<string, Limit>;

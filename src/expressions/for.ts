@@ -2,12 +2,14 @@ import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import type { Expression, For } from "../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
+import type { PathStep } from "../values/path.ts";
 import { lengthBounds } from "../values/refinements.ts";
 import { boolType } from "../values/type.ts";
 import { describeOne, isPrimitiveType } from "../values/type-relations.ts";
 import {
-  children,
   intValue,
+  isMapping,
+  isSequence,
   type Marks,
   objectValue,
   stringValue,
@@ -78,16 +80,18 @@ class Loop {
   private forEachIncluded(use: (frame: Frame) => void): void {
     const { node, collection } = this;
     const isKeyUsed = node.keyName !== undefined && collection.kind !== "set";
-    for (const [step, item] of children(collection)) {
+    const visit = (item: Value, step: PathStep): void => {
       const frame = this.enter(isKeyUsed ? keyValue(step) : item, item);
       if (node.condition) {
         const include = this.condition(node.condition, frame, node.key !== undefined);
         this.marks |= include.marks;
         if (include.kind !== "bool") this.isKnown = false;
-        if (include.kind !== "bool" || !include.value) continue;
+        if (include.kind !== "bool" || !include.value) return;
       }
       use(frame);
-    }
+    };
+    if (isSequence(collection)) collection.items.forEach(visit);
+    else if (isMapping(collection)) collection.entries.forEach(visit);
   }
 
   /** Counts as it goes, so that a result past the limits is refused before it fills the memory. */
@@ -137,6 +141,6 @@ class Loop {
 
 const PRODUCED_TWICE = 'is produced by two elements. To gather the values of each key, put "..." after the value.';
 
-function keyValue(step: string | number): Value {
+function keyValue(step: PathStep): Value {
   return typeof step === "string" ? stringValue(step) : intValue(step);
 }

@@ -154,7 +154,7 @@ class JsonReader {
   }
 
   private array(depth: number): Json[] {
-    checkLimit(LIMITS.valueDepth, depth);
+    checkLimit(LIMITS.jsonDepth, depth);
     this.at++;
     const items: Json[] = [];
     if (this.take("]")) return items;
@@ -165,7 +165,7 @@ class JsonReader {
   }
 
   private object(depth: number): JsonObject {
-    checkLimit(LIMITS.valueDepth, depth);
+    checkLimit(LIMITS.jsonDepth, depth);
     this.at++;
     const fields: JsonObject = new Map();
     if (this.take("}")) return fields;

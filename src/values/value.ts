@@ -179,12 +179,12 @@ export function boolValue(value: boolean): BoolValue {
   return value ? TRUE : FALSE;
 }
 
-function summarize(children: Iterable<Value>): Omit<Composite, "type" | "marks"> {
+function summarize(children: { forEach(visit: (child: Value) => void): void }): Omit<Composite, "type" | "marks"> {
   let deepMarks = 0;
   let hasUnknown = false;
   let size = 1;
   let depth = 1;
-  for (const child of children) {
+  children.forEach((child) => {
     deepMarks |= child.deepMarks;
     hasUnknown ||= child.hasUnknown;
     if ("size" in child) {
@@ -193,7 +193,7 @@ function summarize(children: Iterable<Value>): Omit<Composite, "type" | "marks">
     } else {
       size++;
     }
-  }
+  });
   checkLimit(LIMITS.valueSize, size);
   checkLimit(LIMITS.valueDepth, depth);
   return { deepMarks, hasUnknown, size, depth };
@@ -214,7 +214,7 @@ export function tupleValue(items: readonly Value[]): TupleValue {
 /** The values must already be of the element type. A `Map` given here belongs to the value from now on. */
 export function mapValue(element: Type, given: Iterable<readonly [string, Value]>): MapValue {
   const entries = sortedMap(given);
-  const { deepMarks, hasUnknown, size, depth } = summarize(entries.values());
+  const { deepMarks, hasUnknown, size, depth } = summarize(entries);
   return { kind: "map", type: mapType(element), marks: 0, deepMarks, hasUnknown, size, depth, entries };
 }
 
@@ -226,6 +226,6 @@ export function objectValue(given: Iterable<readonly [string, Value]>): ObjectVa
 
 /** Shares a type that is at hand. The entries must be in key order, and of exactly that type. */
 export function objectOfType(type: ObjectType, entries: ReadonlyMap<string, Value>): ObjectValue {
-  const { deepMarks, hasUnknown, size, depth } = summarize(entries.values());
+  const { deepMarks, hasUnknown, size, depth } = summarize(entries);
   return { kind: "object", type, marks: 0, deepMarks, hasUnknown, size, depth, entries };
 }

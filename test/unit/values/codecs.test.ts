@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { decode, ExtData, encode } from "@msgpack/msgpack";
 import fc from "fast-check";
-import { LimitError } from "../../../src/diagnostics/limits.ts";
+import { LIMITS, LimitError } from "../../../src/diagnostics/limits.ts";
 import { identical } from "../../../src/values/equality.ts";
 import { ConversionError, ValueError } from "../../../src/values/errors.ts";
 import {
@@ -18,7 +18,7 @@ import { fromMsgpack, toMsgpack } from "../../../src/values/msgpack.ts";
 import { fromPlain, toPlain } from "../../../src/values/plain.ts";
 import { dynamicType, listType, numberType, objectType, stringType } from "../../../src/values/type.ts";
 import { typesEqual } from "../../../src/values/type-relations.ts";
-import { unknownValue, type Value } from "../../../src/values/value.ts";
+import { tupleValue, unknownValue, type Value } from "../../../src/values/value.ts";
 import { knownValues, partlyKnownValues, SEEDED, types } from "../../support/arbitrary-values.ts";
 
 test("values come back from JSON, with their type given or written beside them", () => {
@@ -34,6 +34,14 @@ test("values come back from MessagePack, unknowns included", () => {
       assert.ok(identical(fromMsgpack(toMsgpack(value, type), type), value));
   };
   fc.assert(fc.property(partlyKnownValues, survives), SEEDED);
+});
+
+test("the deepest value that may be built also comes back", () => {
+  let deepest = fromPlain(1);
+  for (let depth = 0; depth < LIMITS.valueDepth.max; depth++) deepest = tupleValue([deepest]);
+  assert.ok(identical(fromJson(toJson(deepest, dynamicType), dynamicType), deepest));
+  assert.ok(identical(fromMsgpack(toMsgpack(deepest, dynamicType), dynamicType), deepest));
+  assert.throws(() => tupleValue([deepest]), LimitError);
 });
 
 test("types come back from JSON", () => {
