@@ -178,7 +178,12 @@ export class Scanner {
   }
 
   private lineComment(): Token {
-    return this.emit("comment", this.lineEnd());
+    const { text, position } = this;
+    const end = this.lineEnd();
+    // In a file whose lines end in CR alone, the comment would swallow every resource after it.
+    const lineBreak = text[end - 1] === "\n" ? -1 : text.slice(position).search(/\r[^\r]/);
+    if (lineBreak >= 0) this.fail("Invalid character", describeInvalidCharacter("\r"), position + lineBreak, 1);
+    return this.emit("comment", end);
   }
 
   private blockComment(): Token {

@@ -51,6 +51,7 @@ const ERRORS: [name: string, text: string, expected: string][] = [
   ["a.tf", "a = [\n1,\n", "a.tf:1 Unclosed bracket"],
   ["a.tf", "a = 1\nb = 'x'", "a.tf:2 Invalid character"],
   ["a.tf", "a = 1\na = 2", "a.tf:2 Attribute redefined"],
+  ["a.tf", "# note\ra = 1\r", "a.tf:1 Invalid character"],
   ["a.tf", "a = 1.2.3", "a.tf:1 Invalid number literal"],
   ["a.tf", "\na = 1e999999999", "a.tf:2 Limit exceeded"],
   ["a.tf", 'a "${b}" {}', "a.tf:1 Invalid string literal"],
