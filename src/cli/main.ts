@@ -4,6 +4,9 @@ import { diagnosticsOf } from "./failure.ts";
 import { run } from "./run.ts";
 import { Terminal } from "./terminal.ts";
 
+// The AWS SDK would otherwise print advice for developers in the middle of every run on Node 20.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 const terminal = new Terminal(process.env);
 const interruption = new AbortController();
 

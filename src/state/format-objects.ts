@@ -20,18 +20,20 @@ function resourceFields({ module, mode, type, name }: ResourceAddress): object {
 /** One element of `resources`, from the objects of one resource. */
 export function formatResourceEntry(objects: readonly [StateObject, ...StateObject[]]): string {
   const [first] = objects;
-  const perInstance = objects.some((object) => object.provider.key !== undefined);
-  const provider = perInstance ? undefined : formatProvider(sharedProvider(objects));
+  const shared = sharedProvider(objects);
+  const perInstance = shared.key !== undefined;
+  const provider = perInstance ? undefined : formatProvider(shared);
   const instances = objects.map((object) => {
-    const own = perInstance ? `,${members({ provider: formatProvider(object.provider) })}` : "";
+    const own = perInstance ? `,${members({ provider: formatProvider({ ...shared, key: object.provider.key }) })}` : "";
     return `{${objectMembers(object)}${own}}`;
   });
   return `{${members({ ...resourceFields(first.address), provider })},"instances":[${instances.join(",")}]}`;
 }
 
-/** The format has one provider a resource. A current object knows best which that is. */
+/** The format has one provider configuration a resource, and only its key can differ between instances. */
 function sharedProvider(objects: readonly [StateObject, ...StateObject[]]): ProviderAddress {
-  return (objects.find((object) => object.deposed === undefined) ?? objects[0]).provider;
+  const keyed = objects.find((object) => object.provider.key !== undefined);
+  return (keyed ?? objects.find((object) => object.deposed === undefined) ?? objects[0]).provider;
 }
 
 function objectMembers(object: StateObject): string {

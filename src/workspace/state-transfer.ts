@@ -46,7 +46,9 @@ export async function pushState(
       const objection = force ? undefined : objectionTo(snapshot, keeper);
       if (objection)
         fail("State not pushed", `${given.name} ${objection}. Pass -force to overwrite the stored state anyway.`);
-      await keeper.replace(snapshot);
+      // Like any other change, one that is pushed raises the serial.
+      const changed = formatContent(snapshot.state) !== formatContent(keeper.state);
+      await keeper.replace({ ...snapshot, serial: snapshot.serial + Number(changed) });
     });
   });
 }
