@@ -1,15 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BackendType, StateLock, StateStore } from "./backend.ts";
 import { LockHeld, type LockInfo, parseLockInfo } from "./lock.ts";
+import { authorizationIn, basicAuthorization } from "./network/authorization.ts";
 import type { Tls } from "./network/connections.ts";
-import {
-  basicAuthorization,
-  type HttpAnswer,
-  HttpClient,
-  type HttpRequest,
-  md5,
-  unexpected,
-} from "./network/http-client.ts";
+import { type HttpAnswer, HttpClient, type HttpRequest, md5, unexpected } from "./network/http-client.ts";
 import { isOutage, isOutageStatus } from "./outage.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
 
@@ -65,8 +59,7 @@ function headersOf(settings: Settings): Record<string, string> {
     }
     return [name.toLowerCase(), value];
   });
-  if (username)
-    headers.push(["authorization", basicAuthorization(`${username}:${settings.string(...named("password")) ?? ""}`)]);
+  if (username) headers.push(["authorization", basicAuthorization(username, settings.string(...named("password")))]);
   return Object.fromEntries(headers);
 }
 
@@ -136,9 +129,8 @@ class HttpStore implements StateStore {
   }
 
   async #send(method: string, url: URL, body?: string | Uint8Array): Promise<HttpAnswer> {
-    const inUrl = url.username && basicAuthorization(decodeURIComponent(`${url.username}:${url.password}`));
     const headers = {
-      authorization: inUrl || undefined,
+      authorization: authorizationIn(url),
       ...this.#headers,
       ...(body && { "content-type": "application/json", "content-md5": md5(body, "base64") }),
     };

@@ -2,8 +2,8 @@ import { type SettingNames, Settings, settingsSchema } from "../backends/setting
 import { rangeOfPath } from "../config/block-references.ts";
 import { decodeBlock } from "../config/decode-block.ts";
 import { collecting } from "../config/problems.ts";
-import { fail, warning } from "../diagnostics/diagnostic.ts";
-import type { Range } from "../diagnostics/range.ts";
+import { type Diagnostic, fail, TufaError, warning } from "../diagnostics/diagnostic.ts";
+import { formatPlace, type Range } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { evaluate } from "../expressions/evaluate.ts";
 import { constantScope, type Scope } from "../expressions/scope.ts";
@@ -18,6 +18,7 @@ import type { RootModule } from "./backend-config.ts";
 import type { Context } from "./context.ts";
 import { readEncryptionBlocks, type Target } from "./encryption-blocks.ts";
 
+const VARIABLE = "TF_ENCRYPTION";
 const MIN_PASSPHRASE_BYTES = 16;
 const MIN_ITERATIONS = 200_000;
 const PBKDF2: SettingNames = {
@@ -27,6 +28,21 @@ const PBKDF2: SettingNames = {
 
 /** A cipher for each target that is configured, under the target's name. */
 export async function configuredCiphers(context: Context, root: RootModule | undefined): Promise<Map<string, Cipher>> {
+  try {
+    return await buildCiphers({ ...context, report: (diagnostic) => context.report(unquoted(diagnostic)) }, root);
+  } catch (cause) {
+    throw cause instanceof TufaError ? new TufaError(cause.diagnostics.map(unquoted)) : cause;
+  }
+}
+
+/** A range would have its line shown, and a line of the variable can hold a passphrase. */
+function unquoted(diagnostic: Diagnostic): Diagnostic {
+  const { range, detail } = diagnostic;
+  if (range?.file.name !== VARIABLE) return diagnostic;
+  return { ...diagnostic, range: undefined, detail: `${detail} (At ${formatPlace(range)}.)` };
+}
+
+async function buildCiphers(context: Context, root: RootModule | undefined): Promise<Map<string, Cipher>> {
   const layers = [...(root?.module.encryption ?? []).map((block) => block.body), ...environmentLayer(context)];
   const { declarations, targets } = collecting(context.report, (report) => readEncryptionBlocks(layers, report));
   const methods = new Methods(context, root?.staticScope ?? constantScope(), declarations);
@@ -40,7 +56,7 @@ export async function configuredCiphers(context: Context, root: RootModule | und
 function environmentLayer({ env }: Context): Body[] {
   const text = env.TF_ENCRYPTION?.trim();
   if (!text) return [];
-  const file = { name: "TF_ENCRYPTION", text };
+  const file = { name: VARIABLE, text };
   return [text.startsWith("{") ? parseJsonFile(file) : parseNativeFile(file)];
 }
 

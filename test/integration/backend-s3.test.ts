@@ -83,6 +83,8 @@ it("finds credentials in a profile, and fails when there are none", async (t) =>
   box.write({ credentials: "[deploy]\naws_access_key_id = test\naws_secret_access_key = test\n" });
   assert.deepEqual(await stored({ ...context, env: { ...env, AWS_PROFILE: "deploy" } }), []);
   await assert.rejects(stored({ ...context, env }), /credentials/);
+  box.write({ config: "[profile role]\nrole_arn = arn:aws:iam::123456789012:role/deploy\nsource_profile = deploy\n" });
+  assert.deepEqual(await stored({ ...context, env: { ...env, AWS_PROFILE: "role", AWS_CONFIG_FILE: "config" } }), []);
 });
 
 it("leaves a digest in the table, and refuses a state that does not match it", async (t) => {

@@ -95,16 +95,20 @@ async function fromChain(settings: Settings, sts: ClientOptions): Promise<Creden
     const files = given.map((file) => settings.resolve(file));
     return files.some(existsSync) ? files.filter(existsSync) : files;
   };
+  // A region in `clientConfig` would also override the one that a profile gives for single sign-on.
+  const { region, ...clientConfig } = sts;
+  const clients = { clientConfig, parentClientConfig: { region } };
   const configFiles = filesOf("shared_config_file", "AWS_CONFIG_FILE", "~/.aws/config");
   const profiles = filesOf("shared_credentials_file", "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials").flatMap(
     (filepath) =>
       configFiles.map((configFilepath) =>
-        sdk.fromIni({ profile: profile ?? "default", filepath, configFilepath, clientConfig: sts }),
+        sdk.fromIni({ profile: profile ?? "default", filepath, configFilepath, ...clients }),
       ),
   );
+  // Later files override earlier ones.
+  const chain = profiles.toReversed();
   // A profile that was asked for is never passed over in favour of the machine's own identity.
-  if (profile) return sdk.createCredentialChain(...profiles.reverse());
-  const chain = profiles.reverse();
+  if (profile) return sdk.createCredentialChain(...chain);
   if (settings.variable("AWS_WEB_IDENTITY_TOKEN_FILE")) chain.unshift(await fromWebIdentity(settings.empty(), sts));
   if (settings.variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI"))
     chain.push(sdk.fromHttp({}));

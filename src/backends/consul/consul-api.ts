@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { basicAuthorization, type HttpAnswer, HttpClient, unexpected, withScheme } from "../network/http-client.ts";
+import { basicAuthorization } from "../network/authorization.ts";
+import { type HttpAnswer, HttpClient, unexpected, withScheme } from "../network/http-client.ts";
 import type { Settings } from "../settings.ts";
 
 export interface ConsulEntry {
@@ -39,14 +40,14 @@ export class ConsulApi {
     const address = withScheme(settings.string("address", "CONSUL_HTTP_ADDR") ?? "127.0.0.1:8500", scheme);
     if (!URL.canParse(address) || !/^https?:/.test(address))
       settings.invalid("address", "must be a host and port, for HTTP or HTTPS");
-    const credentials = settings.string("http_auth", "CONSUL_HTTP_AUTH");
+    const [user, ...password] = settings.string("http_auth", "CONSUL_HTTP_AUTH")?.split(":") ?? [];
     const [dc, ns] = [settings.string("datacenter"), settings.variable("CONSUL_NAMESPACE")];
     this.origin = new URL(address).origin;
     this.#client = client;
     this.#query = { ...(dc && { dc }), ...(ns && { ns }) };
     this.#headers = {
       "x-consul-token": token,
-      authorization: credentials && basicAuthorization(credentials.includes(":") ? credentials : `${credentials}:`),
+      authorization: user && basicAuthorization(user, password.join(":")),
     };
   }
 

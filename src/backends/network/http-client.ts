@@ -22,10 +22,6 @@ export function withScheme(address: string, scheme: string): string {
   return address.includes("://") ? address : `${scheme}://${address}`;
 }
 
-export function basicAuthorization(credentials: string): string {
-  return `Basic ${Buffer.from(credentials).toString("base64")}`;
-}
-
 export function md5(data: string | Uint8Array, encoding: "hex" | "base64"): string {
   return createHash("md5").update(data).digest(encoding);
 }

@@ -42,5 +42,5 @@ function netrcAuthorization(url: URL, env: Environment): string | undefined {
     entries.find(([kind, name]) => kind === "machine" && (name === url.host || name === url.hostname)) ??
     entries.find(([kind]) => kind === "default");
   const after = (key: string): string => (words?.includes(key) && words[words.indexOf(key) + 1]) || "";
-  return words && basicAuthorization(`${after("login")}:${after("password")}`);
+  return words && basicAuthorization(after("login"), after("password"));
 }

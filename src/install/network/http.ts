@@ -5,9 +5,9 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
-import { basicAuthorization } from "../../backends/network/authorization.ts";
+import { authorizationIn } from "../../backends/network/authorization.ts";
 import type { Connections } from "../../backends/network/connections.ts";
-import { codeOf } from "../../backends/outage.ts";
+import { codeOf, isOutageStatus } from "../../backends/outage.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../providers/environment.ts";
 import { MAX_PACKAGE_BYTES } from "../archive.ts";
@@ -125,8 +125,8 @@ export class HttpClient {
   }
 
   private async follow(request: Request, timeoutMs: number): Promise<Response> {
-    const { username, password, origin } = request.url;
-    const fromUrl = username && basicAuthorization(decodeURIComponent(`${username}:${password}`));
+    const { origin } = request.url;
+    const fromUrl = authorizationIn(request.url);
     let { url } = request;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const authorization = url.origin === origin ? fromUrl || request.authorization : undefined;
@@ -203,7 +203,7 @@ async function* limitedBody(response: Response, limit: number): AsyncGenerator<B
 }
 
 function isTransient(cause: unknown): boolean {
-  if (cause instanceof StatusError) return cause.status === 429 || (cause.status >= 500 && cause.status !== 501);
+  if (cause instanceof StatusError) return isOutageStatus(cause.status);
   return TRANSIENT.test(codeOf(cause));
 }
 

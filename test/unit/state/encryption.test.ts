@@ -103,3 +103,13 @@ it("reads a remote state with the method given for its data source", async (t) =
   assert.deepEqual((await read("module.net.data.terraform_remote_state.base[0]"))?.get("o"), stringValue("marzipan"));
   await assert.rejects(read("data.terraform_remote_state.other"), /is encrypted/);
 });
+
+it("never quotes TF_ENCRYPTION in a message", async (t) => {
+  const context = contextIn(temporaryFolder(t), { TF_ENCRYPTION: MIGRATING });
+  await stored(context);
+  const broken = { ...context, env: { TF_ENCRYPTION: ENCRYPTED.replace("passphrase ", "phrase ") } };
+  const failure = await stored(broken).then(assert.fail, (error) => error.diagnostics);
+  assert.match(JSON.stringify(failure), /TF_ENCRYPTION:\d/);
+  assert.equal(context.warnings.length, 1);
+  assert.doesNotMatch(JSON.stringify([failure, context.warnings]), /ravens/);
+});

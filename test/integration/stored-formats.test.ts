@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { it } from "node:test";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { sandbox } from "../support/sandbox.ts";
+
+const fixture = (name: string) => readFileSync(new URL(`../fixtures/formats/${name}`, import.meta.url));
+
+it("shows and applies the saved plan of format 1", async (t) => {
+  const box = await sandbox(t, { plan: fixture("plan-1.tfplan"), "terraform.tfstate": fixture("plan-1.tfstate") });
+  const shown = JSON.parse((await box.tufa(["show", "-json", "plan"])).stdout);
+  assert.deepEqual(shown.resource_changes.map(({ address, change }) => `${change.actions} ${address}`).sort(), [
+    'create terraform_data.new["ü"]',
+    "delete terraform_data.old[0]",
+    "update terraform_data.changed",
+  ]);
+  assert.match((await box.tufa(["apply", "plan"])).stdout, /1 added, 1 changed, 1 destroyed[\s\S]*9007199254740993/);
+  assert.match(box.read("terraform.tfstate"), /"value":"after"/);
+});
+
+it("refuses a saved plan of a newer format", async (t) => {
+  const newer = gunzipSync(fixture("plan-1.tfplan")).toString().replace('"version":1', '"version":2');
+  const box = await sandbox(t, { plan: gzipSync(newer) });
+  assert.match((await box.tufa(["apply", "plan"], { status: 1 })).stderr, /too new/);
+});
+
+it("opens the encrypted state of format v0", async (t) => {
+  const box = await sandbox(t, { "terraform.tfstate": fixture("encrypted-v0.tfstate") });
+  const env = { TF_ENCRYPTION: fixture("encrypted-v0.hcl").toString() };
+  assert.equal((await box.tufa(["output", "-raw", "o"], { env })).stdout, "marzipan");
+});
