@@ -1,19 +1,27 @@
 import { formatProvider } from "../addresses/provider.ts";
 import { formatConfigResource } from "../addresses/resource.ts";
+import { order, type Task } from "../engine/ordering/order.ts";
+import type { Plan } from "../engine/plan.ts";
 import { StateHost } from "../engine/state-host.ts";
 import type { DotGraph } from "../render/dot.ts";
 import { predecessors, type Vertex } from "../sources/hcl/graph/vertex.ts";
-import type { State } from "../state/state.ts";
+import { formatObjectId, type State } from "../state/state.ts";
 import type { Context } from "./context.ts";
 import type { RunOptions, SavedPlan } from "./plan.ts";
 import { withProject, withProjectState } from "./project.ts";
 
 interface Item {
-  readonly kind: Vertex["kind"];
+  readonly kind: Vertex["kind"] | Task["kind"];
   readonly name: string;
 }
 
-const SHAPES: Partial<Record<Vertex["kind"], string>> = { resource: "box", provider: "diamond" };
+const SHAPES: Partial<Record<Item["kind"], string>> = {
+  resource: "box",
+  build: "box",
+  remove: "box",
+  barrier: "point",
+  provider: "diamond",
+};
 
 /** Spelled as the tools that draw these graphs expect. */
 function idOf({ kind, name }: Item): string {
@@ -62,4 +70,16 @@ export function dependencyGraph(context: Context, options: RunOptions, saved?: S
     host.failures.throwIfAny();
     return draw(itemsOf(graph?.vertices ?? [], state));
   });
+}
+
+/** The operations of a plan, each with those that it waits for. A point stands for a wait on many. */
+export function applyGraph(plan: Plan): DotGraph {
+  const tasks = order(plan.changes, plan.priorState);
+  const numbers = new Map(tasks.map((task, index) => [task, index]));
+  const itemOf = (task: Task): Item => {
+    const { kind, change } = task;
+    if (!change) return { kind, name: `wait ${numbers.get(task)}` };
+    return { kind, name: formatObjectId(change) + (kind === "remove" ? " (destroy)" : "") };
+  };
+  return draw(tasks.map((task) => [itemOf(task), [...task.waits.keys()].map(itemOf)]));
 }

@@ -76,7 +76,7 @@ describe("the command as a process", { concurrency: 2 }, () => {
     await apply.waitFor(/: 42/);
     apply.child.kill("SIGTERM");
     assert.equal((await apply.result).status, 1);
-    assert.match((await box.tufa(["state", "pull"])).stdout, /"status": "tainted"/);
+    assert.match((await box.tufa(["state", "pull"])).stdout, /"status": ?"tainted"/);
   });
 
   it("offers line editing, history and recovery from errors in the console", async (t) => {
@@ -87,7 +87,8 @@ describe("the command as a process", { concurrency: 2 }, () => {
     await type("6 * 7\r", /\n42\r/);
     await type("\x1b[A\x7f9\r", /\n54\r/);
     await type("nope\r", /Error: /);
-    await type("max(1,\r70 + 7)\r", /\n77\r/);
+    await type("max(1,\r", /0J\. /);
+    await type("70 + 7)\r", /\n77\r/);
     session.child.stdin.write("exit\r");
     assert.equal((await session.result).status, 0);
   });

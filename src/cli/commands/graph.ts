@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { renderDot } from "../../render/dot.ts";
-import { dependencyGraph } from "../../workspace/graph.ts";
+import { applyGraph, dependencyGraph } from "../../workspace/graph.ts";
 import { readPlanFile } from "../../workspace/plan-file.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -13,8 +13,11 @@ export default defineCommand({
   description: 'To see it, run "tufa graph | dot -Tsvg > graph.svg".',
   writesData: true,
   flags: {
-    plan: flag.string("FILE", "Use the configuration and state in a saved plan."),
-    type: flag.string("KIND", `One of ${TYPES.join(", ")}. One graph serves them all.`),
+    plan: flag.string("FILE", "Show the order in which a saved plan would be applied."),
+    type: flag.string(
+      "KIND",
+      "apply, the default with -plan; or plan, plan-refresh-only or plan-destroy, which are alike.",
+    ),
     "draw-cycles": flag.boolean("Has no effect: a cycle is an error that lists its members."),
     "module-depth": flag.integer("Has no effect.", -1),
     verbose: flag.boolean("Has no effect."),
@@ -26,6 +29,8 @@ export default defineCommand({
     }
     const options = { variables: variableInputs(given) };
     const saved = flags.plan ? await readPlanFile(context, flags.plan, options) : undefined;
-    terminal.write(renderDot(await dependencyGraph(context, options, saved)));
+    const type = flags.type || (saved ? "apply" : "plan");
+    if (type !== "apply") return terminal.write(renderDot(await dependencyGraph(context, options, saved)));
+    terminal.write(renderDot(saved ? applyGraph(saved.plan) : { nodes: [], edges: [] }));
   },
 });
