@@ -31,7 +31,7 @@ export function checkProviders(root: ModuleNode, report: Report): void {
 }
 
 /** An empty provider block in a child module configures nothing: it is an old way to ask for a configuration. */
-export function isPlaceholder(provider: ProviderConfig): boolean {
+function isPlaceholder(provider: ProviderConfig): boolean {
   let isEmpty = provider.version === undefined;
   provider.body.content({}, () => {
     isEmpty = false;

@@ -33,7 +33,7 @@ export function snapshotLocator(snapshot: ConfigSnapshot): LocateModule {
   return manifestLocator(() => snapshot.modules);
 }
 
-export function manifestOf(root: ModuleNode): ManifestEntry[] {
+function manifestOf(root: ModuleNode): ManifestEntry[] {
   return [...allModules(root)].map(({ path, dir, caller }) => ({
     key: manifestKey(path),
     source: caller ? formatModuleSource(caller.source) : "",

@@ -181,7 +181,7 @@ export function installedLocator(context: Context): LocateModule {
   };
 }
 
-export function manifestPath(context: Context): string {
+function manifestPath(context: Context): string {
   return path.join(dataDir(context), "modules", "modules.json");
 }
 
