@@ -12,7 +12,7 @@ import type { Value } from "../values/value.ts";
 import type { LoadedConfig } from "./config.ts";
 import type { Context } from "./context.ts";
 import { type Project, type ProjectOptions, withProject, withProjectState } from "./project.ts";
-import { configSchemas } from "./provider-schemas.ts";
+import { addObjectSchemas, configSchemas } from "./provider-schemas.ts";
 import type { BackendChoice, StateOptions, StateSession } from "./stored-state.ts";
 
 export type RunOptions = Pick<ProjectOptions, "variables" | "parallelism" | "deprecation" | "onEvent"> &
@@ -88,6 +88,9 @@ export async function planProject(project: Project, session: StateSession, optio
 
   await validateSource(runtime, source);
   const result = await makePlan(runtime, source, session.state, { mode, selection, replace, refresh });
+  // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
+  // not need their providers, so one that is missing is reported only then.
+  await addObjectSchemas(result.plan.schemas, result.plan.priorState.objects(), packages).catch(() => undefined);
   const saved: SavedPlan = {
     plan: result.plan,
     config: config.root,

@@ -6,7 +6,7 @@ import { SchemaTable } from "../state/schema-table.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { sortedMap } from "../values/order.ts";
 import type { Context } from "./context.ts";
-import { openPackages } from "./packages.ts";
+import { openPackages, type Packages } from "./packages.ts";
 
 export function providersInState(state: State): string[] {
   return [...new Set(state.objects().map(({ provider }) => provider.source))].sort();
@@ -63,15 +63,24 @@ export async function loadObjectSchemas(
   if (objects.length === 0) return table;
   const packages = await openPackages(context, root);
   try {
-    for (const object of objects) {
-      if (table.get(object)) continue;
-      const { module, source } = object.provider;
-      const providerPackage = await packages.resolve({ source, version: packages.versionFor(module, source) });
-      const schema = (await providerPackage.schema()).resource(object.address.mode, object.address.type);
-      if (schema) table.set(object, schema);
-    }
+    await addObjectSchemas(table, objects, packages);
     return table;
   } finally {
     await packages.close();
+  }
+}
+
+/** Adds those that the table lacks. */
+export async function addObjectSchemas(
+  table: SchemaTable,
+  objects: readonly StateObject[],
+  packages: Packages,
+): Promise<void> {
+  for (const object of objects) {
+    if (table.get(object)) continue;
+    const { module, source } = object.provider;
+    const providerPackage = await packages.resolve({ source, version: packages.versionFor(module, source) });
+    const schema = (await providerPackage.schema()).resource(object.address.mode, object.address.type);
+    if (schema) table.set(object, schema);
   }
 }

@@ -4,7 +4,7 @@ import type { ModuleNode } from "../../config/declarations.ts";
 import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
-import { EPHEMERAL, type Value } from "../../values/value.ts";
+import { EPHEMERAL, isMapping, type Value } from "../../values/value.ts";
 import { groupByModule } from "../module-tree.ts";
 import { isSensitiveOutput, reportedDrift } from "../plan-parts.ts";
 import { checksJson } from "./checks.ts";
@@ -92,10 +92,11 @@ function plannedOutput(output: OutputChange): JsonInput {
 }
 
 function plannedResource({ address, provider, schema, after }: ResourceChange): JsonInput {
+  const hasKnownAttribute = isMapping(after) && [...after.entries.values()].some(({ kind }) => kind !== "unknown");
   return {
     ...instanceFields(address, provider),
     schema_version: schema.version,
-    values: valueJson(after) ?? undefined,
+    values: hasKnownAttribute ? valueJson(after) : undefined,
     sensitive_values: sensitiveMask(after),
   };
 }
