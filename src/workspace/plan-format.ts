@@ -80,7 +80,7 @@ export function parsePlan(bytes: Uint8Array, name: string): StoredPlan {
       providerSchemas: new Map([...providers].map(([source, { block }]) => [source, block])),
       resourceSchemas: schemasOf(fields.object("resourceSchemas")),
     },
-    variables: membersOf(fields.object("variables"), (variables, variable) => valueOf(variables.object(variable))),
+    variables: membersOf(fields.object("variables"), (variables, variable) => decodeValue(variables.object(variable))),
     backend: { type: backend.string("type"), config: backend.string("config"), workspace: backend.string("workspace") },
     lineage: fields.string("lineage"),
     serial: fields.count("serial"),
@@ -148,8 +148,8 @@ function changeOf(fields: Fields, schemas: SchemaTable): ResourceChange {
     schema,
     action: fields.oneOf("action", ACTIONS),
     reason: fields.has("reason") ? fields.oneOf("reason", REASONS) : undefined,
-    before: valueOf(fields.object("before"), type),
-    after: valueOf(fields.object("after"), type),
+    before: decodeValue(fields.object("before"), type),
+    after: decodeValue(fields.object("after"), type),
     replacePaths: fields.converted("replacePaths", pathsOf),
     importing: importing && {
       id: importing.string("id"),
@@ -167,8 +167,8 @@ function outputOf(fields: Fields): OutputChange {
   return {
     name: fields.string("name"),
     action: fields.oneOf("action", ["no-op", "create", "update", "delete"]),
-    before: valueOf(fields.object("before")),
-    after: valueOf(fields.object("after")),
+    before: decodeValue(fields.object("before")),
+    after: decodeValue(fields.object("after")),
     beforeSensitive: fields.flag("beforeSensitive"),
     afterSensitive: fields.flag("afterSensitive"),
   };
@@ -219,7 +219,7 @@ function valueJson(value: Value, type: Type = dynamicType): JsonInput {
   return { data: Buffer.from(toMsgpack(value, type)).toString("base64"), sensitive: markedPaths(value, SENSITIVE) };
 }
 
-function valueOf(fields: Fields, type: Type = dynamicType): Value {
+function decodeValue(fields: Fields, type: Type = dynamicType): Value {
   const value = fields.parsed("data", (data) => fromMsgpack(Buffer.from(data, "base64"), type));
   return markPaths(value, fields.converted("sensitive", pathsOf), SENSITIVE);
 }

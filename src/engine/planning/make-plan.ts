@@ -58,6 +58,7 @@ export async function makePlan(
   // After a failure, what the source has not mentioned may well be wanted still.
   if (!failures.any) await planDepartures(host, run);
   await host.ephemerals.close();
+  await describeUntouched(host, source);
 
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
   if (!failures.any) {
@@ -83,6 +84,17 @@ export async function makePlan(
     errored: failures.any,
   };
   return { plan, errors: failures.errors };
+}
+
+/** Objects outside the selection are shown with the plan too. One that cannot be described does not hold it up. */
+async function describeUntouched(host: PlanHost, source: Source): Promise<void> {
+  const { priorState, schemas } = host.draft;
+  for (const object of priorState.objects()) {
+    if (schemas.get(object)) continue;
+    const provider = await host.schema(source.requestFor(object)).catch(() => undefined);
+    const schema = provider?.resource(object.address.mode, object.address.type);
+    if (schema) schemas.set(object, schema);
+  }
 }
 
 function dataOf(state: State): State {

@@ -1,6 +1,7 @@
 import { formatLocalResource, formatModuleNames, type InstanceKey } from "../../addresses/resource.ts";
-import type { Target } from "../../addresses/target.ts";
-import { allModules, type ModuleNode, type Repetition } from "../../config/declarations.ts";
+import { formatTarget, type Target } from "../../addresses/target.ts";
+import { allModules, type ModuleNode, moduleAt, type Repetition } from "../../config/declarations.ts";
+import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 
@@ -34,6 +35,35 @@ export function movesOf(root: ModuleNode, state: State): Move[] {
     if (node) consider(node, resource, address.key, (key) => ({ module: [], resource: { mode, type, name, key } }));
   }
   return [...written, ...implied.values()];
+}
+
+/** What is removed or moved as a whole must have lost its block, even a block that has no instance. */
+export function refuseStillDeclared(root: ModuleNode): void {
+  const errors: Diagnostic[] = [];
+  for (const node of allModules(root)) {
+    for (const { from, range } of node.module.removed.filter((removed) => isDeclared(node, removed.from))) {
+      const summary = `Removed ${from.resource ? "resource" : "module"} block still exists`;
+      errors.push(error(summary, `${formatTarget(from)} is still declared. Delete its block, or this one.`, range));
+    }
+    for (const { from, to, range } of node.module.moved) {
+      if (hasKey(from) || hasKey(to) || !isDeclared(node, from)) continue;
+      const detail = `${formatTarget(from)} is still declared. Declare it as ${formatTarget(to)} instead.`;
+      errors.push(error("Moved object still exists", detail, range));
+    }
+  }
+  if (errors.length > 0) throw new TufaError(errors);
+}
+
+function hasKey({ module, resource }: Target): boolean {
+  return resource?.key !== undefined || module.some((step) => step.key !== undefined);
+}
+
+function isDeclared(node: ModuleNode, { module, resource }: Target): boolean {
+  const found = moduleAt(
+    node,
+    module.map((step) => step.name),
+  );
+  return found !== undefined && (!resource || found.module.resources.has(formatLocalResource(resource)));
 }
 
 function nameOf(declaring: readonly string[], { module, resource }: Target): string {

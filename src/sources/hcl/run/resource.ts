@@ -35,11 +35,11 @@ export async function computeResource(instance: ModuleInstance, vertex: Resource
   );
   const outcomes = new Map(await host.failures.all(registering));
   instance.outcomes.set(vertex, outcomes);
-  const value = valueOf(instance, vertex, expansion, outcomes);
+  const value = resourceValue(instance, vertex, expansion, outcomes);
   return vertex.declaration.mode === "ephemeral" && value.kind === "unknown" ? mark(value, EPHEMERAL) : value;
 }
 
-function valueOf(
+function resourceValue(
   { evaluation }: ModuleInstance,
   vertex: ResourceVertex,
   expansion: Expansion,
