@@ -1,6 +1,7 @@
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { trimStart } from "../../hcl/characters.ts";
 import { impliedFromJsonText, toJson } from "../../values/json.ts";
+import { JsonSyntaxError } from "../../values/json-text.ts";
 import { isNeverNull } from "../../values/refinements.ts";
 import { boolType, dynamicType, numberType, objectType, stringType, type Type } from "../../values/type.ts";
 import { listValue, objectValue, stringValue, unknownValue, type Value } from "../../values/value.ts";
@@ -28,6 +29,16 @@ function decodedJsonType(text: Value): Type {
   if (start.startsWith('"')) return stringType;
   if (/^[tf]/.test(start)) return boolType;
   return /^[-.\d]/.test(start) ? numberType : reject("no JSON text starts in this way", 0);
+}
+
+/** OpenTofu stops reading at a stray `}` or `]` after the value, so texts that end in one are in use. */
+function decodeJson(text: string): Value {
+  try {
+    return impliedFromJsonText(text);
+  } catch (cause) {
+    if (!(cause instanceof JsonSyntaxError && /^[\]}]/.test(text.slice(cause.offset)))) throw cause;
+    return impliedFromJsonText(text.slice(0, cause.offset));
+  }
 }
 
 function csvRecords(text: string): string[][] {
@@ -63,7 +74,7 @@ export const dataFormatFunctions: FunctionTable = {
     parameters: [param.string("str")],
     returns: ([text]) => decodedJsonType(text),
     mayBeNull: true,
-    call: ([text]) => impliedFromJsonText(text),
+    call: ([text]) => decodeJson(text),
   }),
   jsonencode: declare({
     description: "Writes a value as compact JSON with sorted keys, escaping `<`, `>` and `&`.",
