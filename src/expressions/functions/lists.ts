@@ -1,7 +1,7 @@
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { convert } from "../../values/convert.ts";
 import { mark } from "../../values/marks.ts";
-import { compareStrings } from "../../values/order.ts";
+import { sortStrings } from "../../values/order.ts";
 import { lengthBounds } from "../../values/refinements.ts";
 import { dynamicType, listType, numberType, stringType, type Type, tupleType } from "../../values/type.ts";
 import { unify } from "../../values/unify.ts";
@@ -194,7 +194,7 @@ export const listFunctions: FunctionTable = {
       const { min, max } = lengthBounds(list);
       if (list.hasUnknown) return unknownValue(type, { minLength: min, maxLength: max });
       const texts = sequenceOf(list, 0).items.map((item) => textOf(item, 0));
-      return stringList(texts.sort(compareStrings));
+      return stringList(sortStrings(texts));
     },
   }),
 };
