@@ -1,5 +1,5 @@
-/** Every character of such a text is a grapheme of its own. A carriage return is left out: it joins a line feed. */
-const ONE_UNIT_EACH = /^[^\u0300-\uffff\r]*$/;
+/** In a text without these, every UTF-16 unit is a grapheme of its own. */
+const MAY_JOIN = /\r|[\u0300-\uffff]/;
 
 /** `Intl.Segmenter` is quadratic in the length of its input on Node 20, so it gets short pieces. */
 const CHUNK_LENGTH = 256;
@@ -8,7 +8,7 @@ let segmenter: Intl.Segmenter | undefined;
 
 /** The text split into what a reader would call characters. */
 export function graphemes(text: string): string[] {
-  if (ONE_UNIT_EACH.test(text)) return text.split("");
+  if (!MAY_JOIN.test(text)) return text.split("");
   segmenter ??= new Intl.Segmenter("en", { granularity: "grapheme" });
   const found: string[] = [];
   let start = 0;
@@ -32,5 +32,5 @@ function splitsPair(text: string, offset: number): boolean {
 }
 
 export function countGraphemes(text: string): number {
-  return ONE_UNIT_EACH.test(text) ? text.length : graphemes(text).length;
+  return MAY_JOIN.test(text) ? graphemes(text).length : text.length;
 }
