@@ -1,4 +1,3 @@
-import { isPlainName } from "./path.ts";
 import { type CollectionType, objectType, type Type, tupleType } from "./type.ts";
 
 export function isPrimitiveType(type: Type): boolean {
@@ -88,16 +87,4 @@ export function describeType(type: Type): string {
 export function describeOne(type: Type): string {
   if (type.kind === "dynamic") return "a value of any type";
   return `${type.kind === "object" ? "an" : "a"} ${describeType(type)}`;
-}
-
-/** The type as it is written in a configuration: `list(object({name=string}))`. */
-export function formatType(type: Type): string {
-  if (type.kind === "dynamic") return "any";
-  if (type.kind === "tuple") return `tuple([${type.elements.map(formatType).join(",")}])`;
-  if (type.kind !== "object") return isCollectionType(type) ? `${type.kind}(${formatType(type.element)})` : type.kind;
-  const attributes = [...type.attributes].map(([name, attribute]) => {
-    const text = formatType(attribute);
-    return `${isPlainName(name) ? name : JSON.stringify(name)}=${type.optional?.has(name) ? `optional(${text})` : text}`;
-  });
-  return `object({${attributes.join(",")}})`;
 }

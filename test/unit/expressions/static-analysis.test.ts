@@ -3,8 +3,8 @@ import { test } from "node:test";
 import { sourceText } from "../../../src/diagnostics/range.ts";
 import { functionCalls, references } from "../../../src/expressions/references.ts";
 import { convertToConstraint, parseTypeConstraint } from "../../../src/expressions/type-constraint.ts";
-import { toJson } from "../../../src/values/json.ts";
-import { formatType } from "../../../src/values/type-relations.ts";
+import { toJson, typeToJson } from "../../../src/values/json.ts";
+import { stringifyJson } from "../../../src/values/json-text.ts";
 import { diagnosticsOf, evaluateText, expressionOf } from "../../support/evaluation.ts";
 
 const referencesIn = (text: string) => references(expressionOf(text)).map(({ range }) => sourceText(range));
@@ -29,9 +29,10 @@ test("function calls are found at any depth", () => {
   );
 });
 
-test("a type constraint prints as it is written", () => {
-  const text = "map(object({a=optional(list(any)),b=tuple([bool,set(number)])}))";
-  assert.equal(formatType(constraintOf(text).type), text);
+test("a type constraint records which attributes are optional", () => {
+  const { type } = constraintOf("map(object({ b = tuple([bool]), a = optional(list(any)) }))");
+  const expected = '["map",["object",{"a":["list","dynamic"],"b":["tuple",["bool"]]},["a"]]]';
+  assert.equal(stringifyJson(typeToJson(type)), expected);
 });
 
 test("defaults fill attributes that are missing or null, and then those inside the default", () => {
