@@ -22,9 +22,9 @@ import {
 const MIB = 1024 * 1024;
 /** How long a run waits for a server that has gone away. */
 const OUTAGE_PATIENCE_MS = 30_000;
-/** Snapshots follow changes this closely, and less closely as they outgrow the size below. */
-const SNAPSHOT_INTERVAL_MS = 1000;
-const ORDINARY_SIZE = 4 * MIB;
+/** Snapshots follow changes this closely, unless that would write more than the rate below. */
+const SNAPSHOT_INTERVAL_MS = 250;
+const SNAPSHOT_BYTES_PER_MS = (4 * MIB) / 1000;
 /** Where the journal dies with this machine, a change waits for its snapshot, unless that is larger than this. */
 const WRITE_THROUGH_SIZE = MIB;
 
@@ -196,7 +196,7 @@ export class StateKeeper implements Recorder {
         this.#timer = undefined;
         this.#snapshot().catch((cause) => this.#noteFailure(cause));
       },
-      SNAPSHOT_INTERVAL_MS * Math.max(1, size / ORDINARY_SIZE),
+      Math.max(SNAPSHOT_INTERVAL_MS, size / SNAPSHOT_BYTES_PER_MS),
     );
   }
 

@@ -1,0 +1,46 @@
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { sandbox } from "../support/sandbox.ts";
+
+const APPLY = ["apply", "-auto-approve", "-no-color"];
+
+it("loses nothing when a second signal stops an apply at once", async (t) => {
+  const box = await sandbox(t, {
+    hold: "",
+    "main.tf": `
+      resource "terraform_data" "done" {}
+      resource "terraform_data" "slow" {
+        input = terraform_data.done.id
+        provisioner "local-exec" { command = "trap '' INT TERM; echo hol''ding; while [ -e hold ]; do sleep 0.1; done" }
+      }`,
+  });
+  const running = box.start("tufa", APPLY);
+  await running.waitFor(/holding/);
+  running.child.kill("SIGTERM");
+  await running.waitFor(/Interrupt received/);
+  running.child.kill("SIGINT");
+  await box.shell("rm hold");
+  assert.equal((await running.result).status, 1);
+  const { stdout } = await box.tufa(APPLY);
+  assert.match(stdout, /terraform_data\.slow is tainted[\s\S]*1 added, 0 changed, 1 destroyed/);
+});
+
+it("starts nothing that it cannot record when files can grow no more, and keeps all that it reported", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `
+      resource "terraform_data" "many" {
+        count = 40
+        input = format("%01000d", 0)
+      }`,
+  });
+  const { stdout, stderr } = await box.shell(`ulimit -f 32; tufa ${APPLY.join(" ")} -parallelism=2`, { status: 1 });
+  assert.match(stderr, /Failed to record a change/);
+  const reported = [...stdout.matchAll(/Creation complete .*\[id=(.+)\]/g)].map(([, id]) => id ?? "");
+  assert.ok(reported.length > 0 && reported.length < 40);
+  await box.tufa(APPLY);
+  const state = box.read("terraform.tfstate");
+  assert.deepEqual(
+    reported.filter((id) => !state.includes(id)),
+    [],
+  );
+});
