@@ -172,6 +172,47 @@ describe("provisioners over SSH", () => {
     );
   });
 
+  it("provisions in an apply, and taints what fails", async () => {
+    const resource = (name, hostKey, command) => `
+      resource "terraform_data" "${name}" {
+        connection {
+          host        = "127.0.0.1"
+          port        = ${port}
+          user        = "${USER}"
+          private_key = sensitive(file("../user"))
+          host_key    = file("../${hostKey}.pub")
+        }
+        provisioner "file" {
+          content     = self.id
+          destination = abspath("${name}.id")
+        }
+        provisioner "remote-exec" {
+          connection {
+            host        = "127.0.0.1"
+            script_path = abspath("${name}.sh")
+          }
+          inline = ["${command}"]
+        }
+      }`;
+    const main = [
+      resource("good", "host", "echo $((6 * 7))"),
+      resource("failing", "host", "exit 3"),
+      resource("impostor", "stranger", "true"),
+    ];
+    box.write({ "stack/main.tf": main.join("\n") });
+    const { stdout, stderr } = await box.tufa(["apply", "-auto-approve"], { cwd: "stack", status: 1 });
+    assert.match(stdout, /terraform_data\.good \(remote-exec\): 42/);
+    assert.match(stderr, /failed with exit status 3/);
+    assert.match(stderr, /Wrong SSH host key/);
+    const { resources } = JSON.parse(box.read("stack/terraform.tfstate"));
+    const instances = Object.fromEntries(resources.map(({ name, instances }) => [name, instances[0]]));
+    assert.deepEqual(
+      ["good", "failing", "impostor"].map((name) => instances[name].status),
+      [undefined, "tainted", "tainted"],
+    );
+    assert.equal(box.read("stack/good.id"), instances.good.attributes.id);
+  });
+
   // A real sshd checks passwords against the machine's accounts, which a test must not touch.
   for (const method of ["password", "keyboard-interactive"]) {
     it(`gives the password by the ${method} method`, async (t) => {

@@ -1,3 +1,4 @@
+import { TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Host, Move, Run, Source } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { State, StateObject } from "../../state/state.ts";
@@ -26,9 +27,13 @@ export class HclSource implements Source {
     return { source, version: this.#options.versionFor(names, source) };
   }
 
-  graph(host: Host): Promise<Graph> {
+  async graph(host: Host): Promise<Graph> {
     this.#graph ??= buildGraph(this.#options, host);
-    return this.#graph;
+    const graph = await this.#graph;
+    if (graph.errors.length === 0) return graph;
+    if (host.phase !== "validate") throw new TufaError(graph.errors);
+    host.failures.add(new TufaError(graph.errors));
+    return graph;
   }
 
   async evaluation(host: Host): Promise<Evaluation> {

@@ -16,6 +16,9 @@ import { allVertices, type ModuleGraph, predecessors, type Vertex } from "./vert
 export interface Graph {
   readonly root: ModuleGraph;
   readonly vertices: readonly Vertex[];
+  /** Bad references. Validation passes over the `faulty` vertices that hold them, to report on the others too. */
+  readonly errors: readonly Diagnostic[];
+  readonly faulty: ReadonlySet<Vertex>;
   readonly dependencies: Dependencies;
   readonly provisioners: ReadonlyMap<string, Provisioner>;
   /** The same object for equal requests. */
@@ -49,10 +52,16 @@ export async function buildGraph(options: HclOptions, host: Host): Promise<Graph
   const root = declareModule(options.root, undefined, linker);
   if (errors.length > 0) throw new TufaError(errors);
   const vertices = [...allVertices(root)];
-  for (const vertex of vertices) if (vertex.kind !== "provider" || vertex.declaration) linkVertex(vertex, linker);
-  if (errors.length > 0) throw new TufaError(errors);
+  const faulty = new Set<Vertex>();
+  for (const vertex of vertices) {
+    const before = errors.length;
+    if (vertex.kind !== "provider" || vertex.declaration) linkVertex(vertex, linker);
+    if (errors.length > before) faulty.add(vertex);
+  }
+  // A provider's configuration is evaluated on behalf of its resources, so it cannot be passed over.
+  if ([...faulty].some((vertex) => vertex.kind === "provider")) throw new TufaError(errors);
   refuseCycles(vertices);
-  return { root, vertices, dependencies: new Dependencies(vertices), provisioners, request };
+  return { root, vertices, errors, faulty, dependencies: new Dependencies(vertices), provisioners, request };
 }
 
 function requestsOf({ versionFor }: HclOptions): Graph["request"] {

@@ -1,3 +1,4 @@
+import { BLOCKED } from "../../../engine/failures.ts";
 import type { Host, OutputGoal, RunResult } from "../../../engine/source.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
@@ -44,6 +45,7 @@ export class Evaluation {
 
   /** What the vertex links to has been evaluated. */
   compute(instance: ModuleInstance, vertex: Vertex): Promise<Value> {
+    if (this.graph.faulty.has(vertex)) return Promise.reject(BLOCKED);
     switch (vertex.kind) {
       case "variable":
         return computeVariable(instance, vertex);
