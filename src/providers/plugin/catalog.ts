@@ -6,7 +6,7 @@ import { identitySchemasResponse, type Protocol, schemaResponse } from "./messag
 import { decodeFunction, decodeIdentitySchema, decodeSchema, type IdentitySchema } from "./schema-messages.ts";
 
 /** Named messages that stay encoded until somebody asks for one. */
-export class LazyTable<T> {
+class LazyTable<T> {
   readonly #source: string;
   readonly #encoded: ReadonlyMap<string, Uint8Array>;
   readonly #decode: (encoded: Uint8Array) => T;

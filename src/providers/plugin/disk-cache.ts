@@ -15,7 +15,7 @@ export interface CacheEntry {
   write(content: Uint8Array): Promise<void>;
 }
 
-export function cacheDirectory(env: Environment): string {
+function cacheDirectory(env: Environment): string {
   if (env.TUFA_CACHE_DIR) return env.TUFA_CACHE_DIR;
   return path.join(env.XDG_CACHE_HOME || path.join(env.HOME || homedir(), ".cache"), "tufa");
 }
