@@ -79,6 +79,17 @@ describe("the command as a process", { concurrency: 2 }, () => {
     assert.match((await box.tufa(["state", "pull"])).stdout, /"status": ?"tainted"/);
   });
 
+  it("exits at once on a second interrupt", async (t) => {
+    const box = await sandbox(t, ONE_RESOURCE);
+    const apply = box.start("tufa", ["apply"]);
+    await apply.waitFor(/Enter a value:/);
+    // While it is stopped, both signals arrive before it can finish with the first.
+    for (const signal of ["SIGSTOP", "SIGINT", "SIGTERM", "SIGCONT"]) apply.child.kill(signal);
+    const { status, stderr } = await apply.result;
+    assert.equal(status, 1);
+    assert.match(stderr, /Stopping at once/);
+  });
+
   it("offers line editing, history and recovery from errors in the console", async (t) => {
     const box = await sandbox(t);
     const session = box.start("tufa", ["console", "-no-color"], { terminal: true, env: { TERM: "xterm" } });

@@ -5,7 +5,7 @@ import { InstallView } from "../install-view.ts";
 import { testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
-  summary: "Install the modules that the configuration calls",
+  summary: "Install the modules that the configuration calls.",
   description: "This is the part of init that concerns modules.",
   flags: {
     json: flag.boolean("Write one JSON object a line."),

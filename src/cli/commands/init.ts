@@ -13,7 +13,7 @@ import {
 } from "../shared-flags.ts";
 
 export default defineCommand({
-  summary: "Prepare a working directory for the other commands",
+  summary: "Prepare a working directory for the other commands.",
   description:
     "Sets up the backend, and installs the modules and providers that the configuration and its state need. " +
     "It is safe to run again at any time.",

@@ -5,7 +5,7 @@ import { InstallView } from "../install-view.ts";
 import { platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
-  summary: "Record providers' checksums for several platforms in the lock file",
+  summary: "Record providers' checksums for several platforms in the lock file.",
   description:
     "Fetches each package from its registry, whatever mirrors are configured, and installs nothing. " +
     "Without arguments, it does so for every provider of the configuration.",

@@ -4,7 +4,7 @@ import { InstallView } from "../install-view.ts";
 import { platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
-  summary: "Download the configuration's providers into a mirror",
+  summary: "Download the configuration's providers into a mirror.",
   description: "The folder works as a filesystem mirror, and as a network mirror when a web server serves it.",
   arguments: ["FOLDER"],
   flags: { ...platformFlag, ...variableFlags },

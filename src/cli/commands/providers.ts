@@ -1,9 +1,9 @@
-import path from "node:path";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { renderRequirements } from "../../render/requirements.ts";
 import { loadConfigAndState } from "../../workspace/inspect.ts";
 import { providersInState } from "../../workspace/provider-schemas.ts";
 import { defineCommand } from "../command.ts";
+import { inFolder } from "../folder-argument.ts";
 import { testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
@@ -11,7 +11,7 @@ export default defineCommand({
   arguments: ["[DIR]"],
   flags: { ...testDirectoryFlag, ...variableFlags },
   async run({ args, given, context: outer, terminal }) {
-    const context = { ...outer, dir: path.resolve(outer.dir, args[0] ?? ".") };
+    const context = inFolder(outer, args[0]);
     const { root, stored } = await loadConfigAndState(context, { variables: variableInputs(given) });
     if (root.module.files.length === 0) fail("No configuration files", `${context.dir} holds no module.`);
     terminal.write(renderRequirements(root, providersInState(stored.state)));

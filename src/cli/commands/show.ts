@@ -1,4 +1,3 @@
-import path from "node:path";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { configurationJson } from "../../render/json/configuration.ts";
 import { planJson } from "../../render/json/plan.ts";
@@ -15,6 +14,7 @@ import { isPlanFile, readPlanFile } from "../../workspace/plan-file.ts";
 import { loadConfigSchemas } from "../../workspace/provider-schemas.ts";
 import { defineCommand, type Invocation } from "../command.ts";
 import { flag } from "../flags.ts";
+import { inFolder } from "../folder-argument.ts";
 import { planListing } from "../plan-listing.ts";
 import { jsonFlag, showSensitiveFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
@@ -50,7 +50,7 @@ async function showPlan({ flags, given, context, terminal }: Show, file: string)
 async function showConfig({ flags, given, context, terminal }: Show): Promise<void> {
   if (!flags.json) fail("Missing -json flag", "A configuration or module is shown only as JSON.");
   const options = { variables: variableInputs(given) };
-  const dir = path.resolve(context.dir, flags.module ?? ".");
+  const { dir } = inFolder(context, flags.module);
   const root = flags.module ? await loadRoot({ ...context, dir }, options) : (await loadConfig(context, options)).root;
   if (root.module.files.length === 0) fail("No configuration files", `${dir} holds no module.`);
   const schemas = flags.module ? undefined : await loadConfigSchemas(context, root);

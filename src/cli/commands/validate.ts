@@ -1,10 +1,10 @@
-import path from "node:path";
 import { type Diagnostic, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { diagnosticJson } from "../../render/json/diagnostic.ts";
 import { validate } from "../../workspace/validate.ts";
 import { defineCommand } from "../command.ts";
 import { diagnosticsOf } from "../failure.ts";
 import { flag } from "../flags.ts";
+import { inFolder } from "../folder-argument.ts";
 import { jsonFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 function validationJson(diagnostics: readonly Diagnostic[]): string {
@@ -31,10 +31,12 @@ export default defineCommand({
   },
   async run({ args, flags, given, context, terminal }) {
     const diagnostics: Diagnostic[] = [];
-    const dir = path.resolve(context.dir, args[0] ?? ".");
     const report = (diagnostic: Diagnostic): void => void diagnostics.push(diagnostic);
     try {
-      await validate({ ...context, dir, report }, { variables: variableInputs(given), deprecation: flags.deprecation });
+      await validate(
+        { ...inFolder(context, args[0]), report },
+        { variables: variableInputs(given), deprecation: flags.deprecation },
+      );
     } catch (cause) {
       diagnostics.push(...diagnosticsOf(cause));
     }
