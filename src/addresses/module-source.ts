@@ -53,13 +53,6 @@ export function formatModuleSource(source: ModuleSource): string {
   return base + subdir + query;
 }
 
-/** The canonical address without the default registry's name. */
-export function displayModuleSource(source: ModuleSource): string {
-  const text = formatModuleSource(source);
-  const isDefault = source.kind === "registry" && source.hostname === DEFAULT_REGISTRY;
-  return isDefault ? text.slice(DEFAULT_REGISTRY.length + 1) : text;
-}
-
 export function formatRegistryPackage(source: RegistrySource): string {
   return [source.hostname, source.namespace, source.name, source.system].join("/");
 }
@@ -71,7 +64,7 @@ export function splitGetter(address: string): [getter: string | undefined, url: 
 }
 
 /** Takes `//SUBDIR` out of an address, leaving its query in place. */
-export function splitSubdir(text: string): [address: string, subdir: string] {
+function splitSubdir(text: string): [address: string, subdir: string] {
   const [base, query] = splitQuery(text);
   const scheme = base.indexOf("://");
   const separator = base.indexOf("//", scheme < 0 ? 0 : scheme + 3);

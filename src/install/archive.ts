@@ -9,7 +9,7 @@ import { crc32 } from "node:zlib";
 
 /** The most that one package may hold. The largest known provider has about a third of this size. */
 export const MAX_PACKAGE_BYTES = 4 * 2 ** 30;
-export const MAX_PACKAGE_ENTRIES = 100_000;
+const MAX_PACKAGE_ENTRIES = 100_000;
 
 const FORMATS = {
   zip: "zip",

@@ -79,7 +79,7 @@ function checkOptions({ upgrade, lockfile, reconfigure, migrateState }: InitOpti
 }
 
 async function copyModule(context: Context, installation: Installation, source: string): Promise<void> {
-  if ((await loadRoot(context, {})).module.files.length > 0) {
+  if ((await loadRoot(context, { backend: false })).module.files.length > 0) {
     fail("Directory is not empty", "-from-module needs a folder that holds no configuration yet.");
   }
   await new ModuleInstaller(installation, [], false).copyAsRoot(source);
