@@ -141,8 +141,13 @@ function argumentFromText({ name: backend, type }: BackendConfig, name: string, 
 async function selectExistingWorkspace(context: Context, backend: Backend): Promise<void> {
   const names = await workspaceNames(backend);
   const current = currentWorkspace(context);
-  if (names.includes(current) || imposedWorkspace(context)) return;
+  if (names.includes(current) || context.workspaceName) return;
   const title = `The selected workspace, "${current}", does not exist in this backend.`;
+  if (imposedWorkspace(context)) {
+    // Where workspaces are in use, an unknown one is more likely misspelt than new.
+    if (names.length === 1) return;
+    fail("No such workspace", `${title}${didYouMean(current, names)} To create it, run \`tufa workspace new\`.`);
+  }
   const choices = names.map((name, index) => `${index + 1}. ${name}`).join("\n");
   const answer =
     names.length === 1 ? "1" : await context.ask?.({ title, description: `Choose one by number:\n${choices}` });
