@@ -18,6 +18,7 @@ interface Group {
 }
 
 const MAX_SNIPPET_LINES = 12;
+const MAX_RUN_LENGTH = 200;
 
 /** Each diagnostic after a blank line. Empty when there are none. */
 export function renderDiagnostics(
@@ -63,14 +64,26 @@ function renderGroup({ first, others }: Group, style: Style): string[] {
 
 function sourceLines(range: Range, style: Style): string[] {
   const { context, code, firstLine, start, end } = snippetOf(range);
-  const highlighted = printable(code.slice(start, end)).replace(/.+/g, (line) => style.underline(line));
-  const lines = (printable(code.slice(0, start)) + highlighted + printable(code.slice(end))).split("\n");
+  const highlighted = printable(clip(code.slice(start, end), "end")).replace(/.+/g, (line) => style.underline(line));
+  const lines = (
+    printable(clip(code.slice(0, start), "start")) +
+    highlighted +
+    printable(clip(code.slice(end), "end"))
+  ).split("\n");
   const shown = lines.slice(0, MAX_SNIPPET_LINES);
   return [
     `  on ${range.file.name} line ${firstLine}${context ? `, in ${context}` : ""}:`,
     ...shown.map((line, index) => `${String(firstLine + index).padStart(4)}: ${line}`),
     ...(lines.length > shown.length ? [style.dim(`      (${plural(lines.length - shown.length, "more line")})`)] : []),
   ];
+}
+
+/** Shortens each line at one side, since a generated file may be one very long line. */
+function clip(text: string, side: "start" | "end"): string {
+  return text.replace(/.+/g, (line) => {
+    if (line.length <= MAX_RUN_LENGTH) return line;
+    return side === "start" ? `…${line.slice(-MAX_RUN_LENGTH)}` : `${line.slice(0, MAX_RUN_LENGTH)}…`;
+  });
 }
 
 function valueLines({ values = [] }: Diagnostic, style: Style): string[] {

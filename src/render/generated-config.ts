@@ -46,7 +46,6 @@ function argument(value: Value | undefined, attribute: AttributeSchema): string 
   if (writeOnly) return "null # write-only";
   if (!value || value.kind === "null" || value.kind === "unknown") return "null";
   if (nested) return nestedArgument(value, nested);
-  if (value.kind === "string" && value.value === "" && attribute.optional) return "null";
   const json = embeddedJson(value);
   return json ? `jsonencode(${literal(json)})` : literal(value);
 }

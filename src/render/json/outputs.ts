@@ -6,7 +6,7 @@ import { mapIfAny, valueJson } from "./value.ts";
 
 /** The document of `output -json`, which holds sensitive values too. */
 export function outputsJson(outputs: ReadonlyMap<string, StateOutput>): string {
-  return stringifyJson(mapIfAny(sortedMap(outputs), outputJson) ?? new Map(), "  ");
+  return `${stringifyJson(mapIfAny(sortedMap(outputs), outputJson) ?? {}, "  ")}\n`;
 }
 
 export function outputJson({ value, sensitive, deprecated }: StateOutput, withValue = true): JsonInput {

@@ -34,7 +34,7 @@ export function planJson(input: PlanDocumentInput): string {
     resource_drift: listIfAny(reportedDrift(plan).map(changeJson)),
     resource_changes: listIfAny(plan.changes.filter(isReported).map(changeJson)),
     output_changes: mapIfAny(outputs, outputChangeJson),
-    prior_state: stateDocument(plan.priorState, plan.schemas, plan.mode === "refresh-only" ? plan.checks : []),
+    prior_state: stateDocument(plan.priorState, plan.schemas, []),
     configuration: config ? configurationJson(config, schemasOf(input)) : { root_module: {} },
     relevant_attributes: listIfAny(relevant.map(({ resource, path }) => ({ resource, attribute: path }))),
     checks: checksJson(plan.checks),

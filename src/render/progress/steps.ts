@@ -37,7 +37,7 @@ export function stepLine(event: StepEvent): string {
   if (event.type === "step-start") return `${subject}: ${doing}...${label}`;
   const took = formatDuration(event.milliseconds);
   if (event.type === "step-failed") return `${subject}: ${noun} errored after ${took}`;
-  return `${subject}: ${noun} complete after ${took}${label}`;
+  return `${subject}: ${noun} complete${event.step === "refresh" ? "" : ` after ${took}`}${label}`;
 }
 
 export function reminderLine(event: StepEvent, milliseconds: number): string {

@@ -25,6 +25,12 @@ interface Point {
   readonly y: number;
 }
 
+interface Box {
+  readonly left: number;
+  readonly right: number;
+  readonly middle: number;
+}
+
 /** Layout takes more than linear time, and a larger drawing tells nobody anything. */
 const MAX_NODES = 120;
 const MAX_EDGES = 240;
@@ -32,6 +38,7 @@ const MAX_EDGES = 240;
 /** A wider drawing scrolls, since shrinking it would make it unreadable. */
 const MAX_FITTED_WIDTH = 1100;
 const NODE_HEIGHT = 38;
+const ARROW_LENGTH = 8;
 const CHARACTER_WIDTH = 6.7;
 const MAX_LABEL = 40;
 
@@ -41,12 +48,21 @@ export async function drawGraph(plan: Plan, review: Review): Promise<Markup> {
   const nodes = all.slice(0, MAX_NODES);
   const edges = edgesAmong(nodes);
   const { Graph, layout } = await import("@dagrejs/dagre");
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 10, ranksep: 44, edgesep: 6, marginx: 8, marginy: 8 });
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 10, ranksep: 64, edgesep: 6, marginx: 8, marginy: 16 });
   for (const node of nodes) graph.setNode(node.id, { width: widthOf(node), height: NODE_HEIGHT });
   const drawn = edges.slice(0, MAX_EDGES);
   for (const { from, to } of drawn) graph.setEdge(from, to, {});
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
+  const boxAt = boxPlacer(nodes.map(({ id }) => graph.node(id)));
+  // Between its ends, an edge's points fall by turns in a gap and in a column that it has to cross.
+  const route = ({ from, to }: GraphEdge): Box[] => {
+    const crossings = graph
+      .edge(from, to)
+      .points.slice(1, -1)
+      .filter((_: Point, index: number) => index % 2 === 1);
+    return [graph.node(from), ...crossings, graph.node(to)].map(boxAt);
+  };
   const limits = [
     all.length > nodes.length ? `Showing ${nodes.length} of ${all.length} resources, the most destructive first. ` : "",
     edges.length > drawn.length ? `Showing ${drawn.length} of ${edges.length} dependencies.` : "",
@@ -54,8 +70,8 @@ export async function drawGraph(plan: Plan, review: Review): Promise<Markup> {
   return html`<p class="hint">Arrows lead to dependents, and are bold where they carry a cause. ${limits}</p>
 <div class="canvas"><svg class="${width <= MAX_FITTED_WIDTH ? "fitted" : ""}" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="group" aria-label="Dependency graph">
 <defs>${["plain", "cause"].map(arrowHead)}</defs>
-${drawn.toReversed().map((edge) => drawEdge(edge, graph.edge(edge.from, edge.to).points))}
-${nodes.map((node) => drawNode(node, graph.node(node.id)))}
+${drawn.toReversed().map((edge) => drawEdge(edge, route(edge)))}
+${nodes.map((node) => drawNode(node, boxAt(graph.node(node.id))))}
 </svg></div>`;
 }
 
@@ -114,22 +130,31 @@ function widthOf(node: GraphNode): number {
   return Math.ceil(Math.max(...labelsOf(node).map((label) => label.length)) * CHARACTER_WIDTH) + 18;
 }
 
-function drawNode(node: GraphNode, center: Point): Markup {
+/** All boxes in a column are as wide as its widest, so that edges can bend in the gaps and cross no box. */
+function boxPlacer(placed: readonly (Point & { readonly width: number })[]): (center: Point) => Box {
+  const widths = new Map<number, number>();
+  for (const { x, width } of placed) widths.set(x, Math.max(widths.get(x) ?? 0, width));
+  return ({ x, y }) => {
+    const half = (widths.get(x) ?? 0) / 2;
+    return { left: Math.round(x - half), right: Math.round(x + half), middle: Math.round(y) };
+  };
+}
+
+function drawNode(node: GraphNode, { left, right, middle }: Box): Markup {
   const [type, name] = labelsOf(node);
-  const width = widthOf(node);
-  const corner = `${Math.round(center.x - width / 2)} ${Math.round(center.y - NODE_HEIGHT / 2)}`;
+  const corner = `${left} ${middle - NODE_HEIGHT / 2}`;
   return html`<g class="node ${node.kind}" data-resource="${node.id}" transform="translate(${corner})" tabindex="0" role="button">
-<title>${node.id}</title><rect width="${width}" height="${NODE_HEIGHT}" rx="6"/>
+<title>${node.id}</title><rect width="${right - left}" height="${NODE_HEIGHT}" rx="6"/>
 <text x="9" y="16" class="type">${type}</text><text x="9" y="30">${name}</text></g>`;
 }
 
-/** A curve from the first point to the last, drawn towards those between. */
-function drawEdge({ isCause }: GraphEdge, points: readonly Point[]): Markup {
-  const at = ({ x, y }: Point): string => `${Math.round(x)} ${Math.round(y)}`;
-  const commands = points.map((point, index) => {
-    const next = points[index + 1];
-    if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${at(point)}`;
-    return `Q${at(point)} ${at({ x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 })}`;
+function drawEdge({ isCause }: GraphEdge, boxes: readonly Box[]): Markup {
+  const commands = boxes.map(({ left, right, middle }, index) => {
+    const previous = boxes[index - 1];
+    if (!previous) return `M${right} ${middle}`;
+    const bend = (previous.right + left) / 2;
+    const curve = `C${bend} ${previous.middle} ${bend} ${middle} ${left - ARROW_LENGTH} ${middle}`;
+    return `${curve}H${index === boxes.length - 1 ? left : right}`;
   });
   const name = isCause ? "cause" : "plain";
   return html`<path class="edge ${name}" d="${commands}" marker-end="url(#arrow-${name})"/>`;

@@ -45,10 +45,10 @@ button, summary, .node { cursor: pointer; }
 main { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0 24px; align-items: start; }
 @media (min-width: 1300px) {
   main:has(#graph) { grid-template-columns: minmax(0, 11fr) minmax(0, 10fr); }
-  #graph { position: sticky; top: 0; }
+  aside { position: sticky; top: 0; order: 1; max-height: 100vh; overflow-y: auto; }
 }
 
-#roots { display: grid; gap: 6px; max-height: 30vh; overflow-y: auto; }
+#roots { display: grid; gap: 6px; max-height: 24vh; overflow-y: auto; }
 .root { display: flex; justify-content: space-between; gap: 16px; padding: 8px 12px; text-align: left; }
 .root, .total { border-color: color-mix(in srgb, var(--kind) 40%, var(--card)); background: var(--tint); }
 .root b, .total b { flex: none; color: var(--kind); }
@@ -73,7 +73,7 @@ summary .cause { display: block; font-size: 13px; overflow-wrap: anywhere; }
 }
 .trail { margin: 0; padding: 6px 10px 0 100px; color: var(--dim); font-size: 13px; list-style: "← "; }
 
-.canvas { max-height: calc(100vh - 90px); margin-top: 8px; padding: 8px; overflow: auto; }
+.canvas { max-height: 72vh; margin-top: 8px; padding: 8px; overflow: auto; }
 .canvas svg { display: block; margin: auto; }
 .canvas svg.fitted { max-width: 100%; height: auto; }
 .node rect { fill: var(--tint); stroke: var(--kind); }

@@ -38,8 +38,8 @@ export async function renderPage(plan: Plan, config?: ModuleNode): Promise<strin
 ${caveats(plan)}
 </header>
 <main>
+${graph && html`<aside>${rootsSection(review)}<section id="graph"><h2>Dependencies</h2>${graph}</section></aside>`}
 <div>
-${rootsSection(review)}
 ${changesSection(plan, review, layout)}
 ${listingSection(
   "Changed outside Tufa",
@@ -48,7 +48,6 @@ ${listingSection(
 )}
 ${listingSection("Outputs", renderOutputChanges(plan.outputs, layout), "\n")}
 </div>
-${graph && html`<section id="graph"><h2>Dependencies</h2>${graph}</section>`}
 </main>
 <script>${new Markup(PAGE_SCRIPT)}</script>
 </body>

@@ -5,7 +5,7 @@ import { plural } from "../words.ts";
 import { type Cause, traceCauses } from "./causes.ts";
 
 /** From the most destructive to the least. */
-export const KINDS = ["destroy", "replace", "forget", "update", "create", "import", "move", "read"] as const;
+const KINDS = ["destroy", "replace", "forget", "update", "create", "import", "move", "read"] as const;
 export type Kind = (typeof KINDS)[number];
 
 export interface Entry {

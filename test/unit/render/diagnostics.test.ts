@@ -51,3 +51,8 @@ test("the JSON form counts its highlight in bytes", () => {
   const highlighted = Buffer.from(snippet.code).subarray(snippet.highlight_start_offset, snippet.highlight_end_offset);
   assert.equal(highlighted.toString(), "var.size");
 });
+
+test("a very long line is clipped around the fault", () => {
+  const text = `${"(".repeat(100_000)}fault${")".repeat(100_000)}`;
+  assert.match(renderDiagnostics([error("Bad", "", rangeOf("fault", text))], plain), /: …\({200}fault\){200}…\n$/);
+});

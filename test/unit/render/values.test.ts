@@ -63,7 +63,7 @@ test("generated configuration holds arguments only, escaped, and no secret", () 
     '    "for" = "1"',
     "  }",
     "  rule {",
-    "    note = null",
+    '    note = ""',
     "  }",
     "}",
   ]);

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { sandbox } from "../support/sandbox.ts";
+
+const CONFIG = `
+resource "terraform_data" "quick" { count = 9 }
+resource "terraform_data" "slow" {
+  provisioner "local-exec" { command = "until test -e go; do sleep 0.05; done" }
+}
+`;
+
+test("on a terminal a long plan ends with its summary, and an apply shows what is running", async (t) => {
+  const box = await sandbox(t, { "main.tf": CONFIG });
+  const apply = box.start("tufa", ["apply", "-auto-approve", "-no-color"], { terminal: true, env: { TERM: "xterm" } });
+  await apply.waitFor(/9 of 10 done, 1 running.*\s+Creating \d+s +terraform_data.slow/);
+  box.write({ go: "" });
+  const { stdout } = await apply.result;
+  assert.match(stdout, /Summary:\s+\+ terraform_data.quick\[0\] +new in the configuration/);
+  assert.match(stdout, /Apply complete! Resources: 10 added/);
+});
+
+test("a pipe and automation get plain lines only", async (t) => {
+  const box = await sandbox(t, { "main.tf": CONFIG, go: "" });
+  const piped = await box.tufa(["apply", "-auto-approve"]);
+  const automated = await box.tufa(["destroy", "-auto-approve", "-no-color"], {
+    terminal: true,
+    env: { TERM: "xterm", TF_IN_AUTOMATION: "1" },
+  });
+  for (const { stdout } of [piped, automated]) assert.ok(!stdout.includes("\x1b") && !stdout.includes("Summary:"));
+});
+
+test("show -summary traces replacements to a deleted file and through replace_triggered_by", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `
+      resource "local_file" "key" {
+        filename = "key.txt"
+        content  = "k"
+      }
+      resource "terraform_data" "server" { triggers_replace = local_file.key.id }
+      resource "terraform_data" "agent" {
+        lifecycle { replace_triggered_by = [terraform_data.server] }
+      }`,
+  });
+  await box.shell("tufa init && tufa apply -auto-approve && rm key.txt && tufa plan -out=tfplan");
+  const { stdout } = await box.tufa(["show", "-summary", "tfplan"]);
+  assert.match(
+    stdout,
+    /agent +replace_triggered_by names terraform_data.server ← local_file.key \(deleted outside Tufa\)/,
+  );
+  assert.match(stdout, /local_file.key: deleted outside Tufa → 2 replacements, 1 creation/);
+
+  assert.match((await box.tufa(["show", "-summary"], { status: 1 })).stderr, /Not a saved plan/);
+  assert.match((await box.tufa(["show", "-html", "-show-sensitive", "tfplan"], { status: 1 })).stderr, /Conflicting/);
+});
