@@ -34,6 +34,8 @@ export interface StateStore {
   read(): Promise<Uint8Array | undefined>;
   /** Whole or not at all. May be repeated after a failure. */
   write(data: Uint8Array): Promise<void>;
+  /** `write` does not go to where `read` reads, so even a state that is unchanged has to be written. */
+  readonly writesElsewhere?: boolean;
   /** Keeps a copy of what is stored, or else of `replacement`. */
   backUp?(replacement?: Uint8Array): Promise<void>;
   /** Absent where the configuration turns locking off. */

@@ -213,8 +213,8 @@ export class StateKeeper implements Recorder {
   }
 
   #isStored(content: string): boolean {
-    const needsReencrypting = this.#original?.outdated && !this.#written;
-    return !needsReencrypting && content === this.#storedContent();
+    const mustBeWritten = this.#original?.outdated || this.#storage.store.writesElsewhere;
+    return (this.#written || !mustBeWritten) && content === this.#storedContent();
   }
 
   #storedContent(): string | undefined {

@@ -116,7 +116,7 @@ function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress):
     schemaVersion: instance.count("schema_version"),
     attributes: instance.text("attributes") ?? "{}",
     flatAttributes: flat && Object.fromEntries(flat.names().map((name) => [name, flat.string(name)])),
-    sensitivePaths: instance.objectLists("sensitive_attributes").map((steps) => steps.map(parseStep)),
+    sensitivePaths: instance.objectLists("sensitive_attributes").map(parsePath),
     identity: parseIdentity(instance),
     private: privateData ? Buffer.from(privateData, "base64") : undefined,
     dependencies: instance.strings("dependencies").map(withoutInstanceKeys).sort(compareStrings),
@@ -129,9 +129,19 @@ function parseIdentity(instance: Fields): StateObject["identity"] {
   return json === undefined ? undefined : { version: instance.count("identity_schema_version"), json };
 }
 
-function parseStep(step: Fields): SensitivePath[number] {
-  if (step.oneOf("type", ["get_attr", "index"]) === "get_attr") return { kind: "attribute", key: step.string("value") };
-  return { kind: "index", key: step.object("value").key("value") };
+/** A path that goes on into a set has a whole element for a key. It ends at the set, which is marked whole. */
+function parsePath(steps: readonly Fields[]): SensitivePath {
+  const path: SensitivePath[number][] = [];
+  for (const step of steps) {
+    if (step.oneOf("type", ["get_attr", "index"]) === "get_attr") {
+      path.push({ kind: "attribute", key: step.string("value") });
+      continue;
+    }
+    const key = step.object("value").converted("value", (json) => json);
+    if (typeof key !== "string" && typeof key !== "number") break;
+    path.push({ kind: "index", key });
+  }
+  return path;
 }
 
 /** Old releases recorded dependencies with the keys of their modules. */

@@ -28,7 +28,7 @@ function editsOf(entries: Journal["entries"]): StateEdit[] {
 }
 
 /** The operations that began and never ended. */
-export function unfinishedOperations(entries: Journal["entries"]): Operation[] {
+function unfinishedOperations(entries: Journal["entries"]): Operation[] {
   const open = new Map<string, Operation>();
   const keyOf = (operation: Operation): string => `${operation.action} ${formatObjectId(operation)}`;
   for (const entry of entries) {

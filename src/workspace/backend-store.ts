@@ -2,6 +2,7 @@ import path from "node:path";
 import { type Backend, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../backends/backend.ts";
 import { JournalFile } from "../backends/local/journal-file.ts";
 import { acquireLock, type LockRequest, newLockInfo } from "../backends/lock.ts";
+import { outlastOutage } from "../backends/outage.ts";
 import { StateKeeper } from "../backends/state-keeper.ts";
 import { describeCause, explaining } from "../backends/stored-snapshot.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
@@ -9,6 +10,8 @@ import type { Cipher } from "../state/encryption/cipher.ts";
 import { snapshotDigest } from "../state/journal.ts";
 import { compareStrings } from "../values/order.ts";
 import { type Context, dataDir } from "./context.ts";
+
+const RELEASE_PATIENCE_MS = 5000;
 
 /** A state that is open, and locked if that was asked for. */
 export interface HeldState {
@@ -70,7 +73,7 @@ async function takeLock(context: Context, lock: StateLock, request: LockRequest)
   await acquireLock(lock, info, { timeout: request.timeout ?? 0, signal: context.signal });
   // A warning, so that it cannot take the place of an error about the state itself.
   return () =>
-    lock.release().catch((cause) => {
+    outlastOutage(RELEASE_PATIENCE_MS, () => lock.release()).catch((cause) => {
       const remedy = `If the next run finds it held, release it with \`tufa force-unlock ${info.ID}\`.`;
       context.report(warning("Error releasing the state lock", `${describeCause(cause)}\n\n${remedy}`));
     });

@@ -84,6 +84,7 @@ export function fileStore({ dir, report }: Surroundings, file: string, paths: Fi
 
   return {
     location,
+    writesElsewhere: input !== output,
     lock: stateFile,
     journal,
     async read() {

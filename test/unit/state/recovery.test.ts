@@ -176,3 +176,12 @@ it("stops a run whose journal cannot be written, and still saves what it knows",
   await session.close();
   assert.match(readFileSync(path.join(context.dir, STATE), "utf8"), /terraform_data/);
 });
+
+it("writes a state that is unchanged when it is to go to another file", async (t) => {
+  const context = contextIn(temporaryFolder(t));
+  await store(context, dataObject("a"));
+  const session = await open(context, { ...LOCKED, stateOutPath: "out.json" });
+  await session.save();
+  await session.close();
+  assert.match(readFileSync(path.join(context.dir, "out.json"), "utf8"), /terraform_data/);
+});
