@@ -2,9 +2,10 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { TufaError } from "../../diagnostics/diagnostic.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
+import { restoreMarks } from "../../state/decode.ts";
 import type { StateObject } from "../../state/state.ts";
-import { markPaths, unmarkDeep } from "../../values/marks.ts";
-import { nullValue, SENSITIVE, type Value } from "../../values/value.ts";
+import { unmarkDeep } from "../../values/marks.ts";
+import { nullValue, type Value } from "../../values/value.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { completeBlocks } from "./complete-blocks.ts";
 import { proposeUnread } from "./propose.ts";
@@ -24,8 +25,7 @@ export async function load(client: ObjectClient, stored: StateObject, from?: Ins
     ? client.accept(await provider.move({ ...call, fromSource: stored.provider.source, fromType: from.type, stored }))
     : client.accept(await provider.upgrade({ ...call, stored }));
   requireWhole(client, answer.value, "once upgraded");
-  const sensitive = stored.sensitivePaths.map((path) => path.map((step) => step.key));
-  const value = markPaths(completeBlocks(schema.block, answer.value), sensitive, SENSITIVE);
+  const value = restoreMarks(completeBlocks(schema.block, answer.value), stored);
   const kept = changesType ? answer.private : (answer.private ?? stored.private);
   return client.dress({ value, private: kept, identity: answer.identity }, nullValue());
 }
