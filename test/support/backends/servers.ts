@@ -88,7 +88,7 @@ export function startPostgres(): Promise<Server> {
     const options = { cwd: dir, env: BARE_ENVIRONMENT, ...(isRoot && { uid: NOBODY, gid: NOBODY }) };
     await run(path.join(bin, "initdb"), ["-D", data, "-U", "tufa", "-A", "trust", "-E", "UTF8", "--no-sync"], options);
     const settings = ["listen_addresses=127.0.0.1", `port=${port}`, "unix_socket_directories=", "fsync=off"];
-    // Killing it must leave no shared memory behind.
+    // With mmap, killing it leaves no files in /dev/shm.
     settings.push("shared_buffers=16MB", "dynamic_shared_memory_type=mmap");
     return new Running(
       path.join(bin, "postgres"),
