@@ -7,8 +7,11 @@ import type { Scope } from "../expressions/scope.ts";
 import type { TypeConstraint } from "../expressions/type-constraint.ts";
 import type { Expression } from "../hcl/ast.ts";
 import type { Body } from "../hcl/body.ts";
+import type { ProviderRequest } from "../providers/provider.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+
+import type { Program } from "./program.ts";
 
 /** One place in the tree of modules. Calls of the same folder share one `ModuleConfig`. */
 export interface ModuleNode {
@@ -40,6 +43,8 @@ export interface Caller {
 export interface ModuleConfig {
   /** The names of the files that were loaded. A folder without configuration has none. */
   readonly files: readonly string[];
+  /** Set when the module is code. It then lists only what can be known without running: no resources or outputs. */
+  readonly program?: Program;
   readonly backend?: Backend;
   /** Refused in a root module, and ignored in any other. */
   readonly cloud?: Settings;
@@ -91,6 +96,8 @@ export interface RequiredProvider extends Declared {
   /** For a provider written in TypeScript: its path from the module's folder, and the value for its `parameterize`. */
   readonly file?: string;
   readonly parameter?: string;
+  /** A program's whole request. One that names a version or a URL has no part in the lock file. */
+  readonly request?: ProviderRequest;
   /** From `configuration_aliases`; undefined stands for the default configuration. */
   readonly aliases: readonly (string | undefined)[];
 }

@@ -17,6 +17,7 @@ import type { Caller, ModuleCall, ModuleConfig, ModuleNode, Variable } from "./d
 import { decodeModule } from "./module.ts";
 import { evaluateSource } from "./module-source.ts";
 import { reportFailure } from "./problems.ts";
+import { type LoadProgram, programKindOf } from "./program.ts";
 import { checkProviders } from "./provider-checks.ts";
 import type { ReadFolder } from "./reader.ts";
 import { StaticScope, type StaticSurroundings } from "./static-scope.ts";
@@ -44,28 +45,34 @@ type Node = ModuleNode & { readonly children: Map<string, ModuleNode> };
 
 /** Loads modules and trees of them, and reads each folder once. Errors are thrown, all together. */
 export class ConfigLoader {
-  private readonly modules = new Map<string, () => ModuleConfig | undefined>();
+  private readonly modules = new Map<string, Promise<ModuleConfig | undefined>>();
 
   constructor(
     private readonly read: ReadFolder,
     private readonly report: Report,
+    private readonly loadProgram: LoadProgram,
   ) {}
 
   /** Undefined if there is no such folder. */
-  private folder(dir: string): ModuleConfig | undefined {
-    let outcome = this.modules.get(dir);
-    if (!outcome) {
-      outcome = settle(() => {
-        const files = this.read(dir);
-        return files && decodeModule(files, this.report);
-      });
-      this.modules.set(dir, outcome);
-    }
-    return outcome();
+  private folder(dir: string): Promise<ModuleConfig | undefined> {
+    const module = this.modules.get(dir) ?? this.decode(dir);
+    this.modules.set(dir, module);
+    return module;
   }
 
-  module(dir = "."): ModuleConfig {
-    const module = this.folder(dir) ?? fail("Failed to read module directory", `There is no folder ${dir}.`);
+  private async decode(dir: string): Promise<ModuleConfig | undefined> {
+    const files = this.read(dir);
+    const [kind] = files?.flatMap(({ name }) => programKindOf(path.posix.basename(name)) ?? []) ?? [];
+    if (!files || !kind) return files && decodeModule(files, this.report);
+    if (files.length > 1) {
+      const detail = `A module is either .tf files or one program, and this one has ${files.map(({ name }) => name).join(", ")}. Move one kind to a folder of its own.`;
+      fail("Module has two languages", detail);
+    }
+    return this.loadProgram(kind, dir);
+  }
+
+  async module(dir = "."): Promise<ModuleConfig> {
+    const module = (await this.folder(dir)) ?? fail("Failed to read module directory", `There is no folder ${dir}.`);
     if (module.cloud) {
       const detail = "Tufa does not run on hosted services. Replace the cloud block with a backend block.";
       fail("Unsupported cloud block", detail, module.cloud.range);
@@ -74,14 +81,14 @@ export class ConfigLoader {
   }
 
   /** The top module, without what it calls. */
-  top({ dir = ".", surroundings, variableValue }: Omit<TreeOptions, "locate">): Node {
-    const module = this.module(dir);
+  async top({ dir = ".", surroundings, variableValue }: Omit<TreeOptions, "locate">): Promise<Node> {
+    const module = await this.module(dir);
     const staticScope = new StaticScope(module, dir, surroundings, variableValue);
     return { path: [], dir, module, children: new Map(), staticScope };
   }
 
   async tree(options: TreeOptions): Promise<ModuleNode> {
-    const root = this.top(options);
+    const root = await this.top(options);
     // A folder's errors come once for each call of it, as the same objects.
     const problems = new Set<Diagnostic>();
     const report: Report = (problem) => problems.add(problem);
@@ -106,7 +113,7 @@ export class ConfigLoader {
     checkRecursion(caller);
     const localDir = caller.source.kind === "local" ? joinDirs(parent.dir, caller.source.path) : undefined;
     const { dir, version } = await options.locate({ ...caller, path: names, localDir });
-    const module = this.folder(dir);
+    const module = await this.folder(dir);
     if (!module && localDir === undefined) {
       fail("Module not installed", `Its folder, ${dir}, is gone. Run "tufa init" to install it again.`, call.range);
     }
@@ -118,18 +125,6 @@ export class ConfigLoader {
     const node = { path: names, dir, module, caller: { ...caller, version }, children: new Map(), staticScope };
     await this.addChildren(node, options, report);
     return node;
-  }
-}
-
-/** Does the work now; the result gives its value, or throws what it threw. */
-function settle<T>(work: () => T): () => T {
-  try {
-    const value = work();
-    return () => value;
-  } catch (cause) {
-    return () => {
-      throw cause;
-    };
   }
 }
 
@@ -159,6 +154,10 @@ function checkChild(module: ModuleConfig, report: Report): void {
 }
 
 function argumentValue({ parent, call }: Caller, names: readonly string[], variable: Variable): Value {
+  if (parent.module.program) {
+    const detail = `var.${variable.name} is needed before anything runs, and a program gives its arguments only as it runs.`;
+    fail("Variable is not static", detail, variable.range);
+  }
   const expression = call.body.attributes(ignoreProblems).get(variable.name)?.expression;
   const given = expression && { value: evaluate(expression, parent.staticScope), expression };
   return prepareVariable(variable, given, `${formatModuleNames(names)}.var.${variable.name}`);

@@ -5,7 +5,8 @@ import { warnOfIgnoredAttributes } from "./variables.ts";
 /** Checks that each call sets the required variables of its module, and no others than it has. */
 export function checkModuleArguments(root: ModuleNode, report: Report): void {
   for (const { caller, module } of allModules(root)) {
-    if (!caller) continue;
+    // A program's arguments are checked as it runs.
+    if (!caller || caller.parent.module.program) continue;
     const variables = [...module.variables.values()];
     const required = variables.filter((variable) => variable.default === undefined).map(({ name }) => name);
     const { attributes } = caller.call.body.content({ attributes: [...module.variables.keys()], required }, report);

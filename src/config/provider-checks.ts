@@ -20,13 +20,13 @@ import { providerSourceFor } from "./requirements.ts";
 export function checkProviders(root: ModuleNode, report: Report): void {
   const checked = new Set<ModuleConfig>();
   for (const node of allModules(root)) {
-    if (!checked.has(node.module)) {
+    if (!checked.has(node.module) && !node.module.program) {
       checked.add(node.module);
       checkLocalNames(node.module, report);
       checkInstanceKeys(node.module, report);
     }
     checkHandedOn(node, report);
-    if (node.caller) checkReceived(node, node.caller, report);
+    if (node.caller && !node.caller.parent.module.program) checkReceived(node, node.caller, report);
   }
 }
 

@@ -1,6 +1,7 @@
 import { impliedProviderSource, normalizeProviderPart } from "../addresses/provider-source.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
+import { followsLockFile, type ProviderRequest } from "../providers/provider.ts";
 import { allModules, type ModuleConfig, type ModuleNode, type VersionConstraint } from "./declarations.ts";
 
 /** The fully qualified source of the provider that the module knows by this name. */
@@ -26,6 +27,13 @@ export function providerRequirements(root: ModuleNode): Map<string, VersionConst
   return requirementsOf(new Set([...allModules(root)].map((node) => node.module)));
 }
 
+/** What the programs in a tree ask for, parents first. */
+export function programRequests(root: ModuleNode): ProviderRequest[] {
+  return [...allModules(root)].flatMap(({ module }) =>
+    [...module.requiredProviders.values()].flatMap(({ request }) => request ?? []),
+  );
+}
+
 function requirementsOf(modules: Iterable<ModuleConfig>): Map<string, VersionConstraint[]> {
   const requirements = new Map<string, VersionConstraint[]>();
   const add = (source: string, version?: VersionConstraint): void => {
@@ -34,7 +42,9 @@ function requirementsOf(modules: Iterable<ModuleConfig>): Map<string, VersionCon
     requirements.set(source, constraints);
   };
   for (const module of modules) {
-    for (const { source, version } of module.requiredProviders.values()) add(source, version);
+    for (const { source, version, request } of module.requiredProviders.values()) {
+      if (!request || followsLockFile(request)) add(source, version);
+    }
     for (const { source, version } of module.providers.values()) add(source, version);
     for (const { providerSource } of module.resources.values()) add(providerSource);
     for (const { to, providerSource } of module.imports) {

@@ -9,6 +9,8 @@ import type { ReadFolder } from "./reader.ts";
 export interface ConfigSnapshot {
   readonly folders: readonly { readonly dir: string; readonly files: readonly SourceFile[] }[];
   readonly modules: readonly ManifestEntry[];
+  /** Programs are run from where they are, so only their hashes are kept. */
+  readonly programs: readonly { readonly dir: string; readonly hash: string }[];
 }
 
 /** A reader that remembers what it has read. */
@@ -20,7 +22,7 @@ export function recordingReader(read: ReadFolder): { read: ReadFolder; snapshot(
       if (files) folders.push({ dir, files });
       return files;
     },
-    snapshot: (root) => ({ folders, modules: manifestOf(root) }),
+    snapshot: (root) => ({ folders, modules: manifestOf(root), programs: programsOf(root) }),
   };
 }
 
@@ -31,6 +33,12 @@ export function snapshotReader(snapshot: ConfigSnapshot): ReadFolder {
 
 export function snapshotLocator(snapshot: ConfigSnapshot): LocateModule {
   return manifestLocator(() => snapshot.modules);
+}
+
+function programsOf(root: ModuleNode): ConfigSnapshot["programs"] {
+  return [...allModules(root)].flatMap(({ dir, module }) =>
+    module.program ? [{ dir, hash: module.program.hash }] : [],
+  );
 }
 
 function manifestOf(root: ModuleNode): ManifestEntry[] {

@@ -1,16 +1,17 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { formatProvider } from "../addresses/provider.ts";
+import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { fail, hasErrors, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
 import type { Provider, ProviderRequest } from "../providers/provider.ts";
 import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
-import type { ObjectId } from "../state/state.ts";
+import type { ObjectId, ProviderRecords, State } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
 import type { Emit } from "./events.ts";
 import { Failures } from "./failures.ts";
 import { located } from "./locate.ts";
 import { ObjectClient } from "./object-client.ts";
 import type { PlanMode, Selection } from "./plan.ts";
+import { recordedGoal, withRecord } from "./provider-records.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Goal, Host, Outcome, ProviderGoal, Subject } from "./source.ts";
 
@@ -69,6 +70,11 @@ export abstract class BaseHost implements Host {
     return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
   }
 
+  recordedProvider(address: ProviderAddress): ProviderGoal | undefined {
+    const record = this.state?.recordOf(address);
+    return record && recordedGoal(this, address, record);
+  }
+
   async validateProvider(goal: ProviderGoal): Promise<void> {
     const config = await goal.config();
     const answer = await (await this.runtime.pool.any(goal.request)).validateConfig(config);
@@ -96,6 +102,21 @@ export abstract class BaseHost implements Host {
     return this.track(this.#limit(unlessInterrupted));
   }
 
+  /** Holds the records of providers, in a phase that has a state. */
+  protected get state(): State | undefined {
+    return undefined;
+  }
+
+  protected async keepRecords(providers: ProviderRecords): Promise<void> {
+    this.state?.apply({ kind: "providers", providers });
+  }
+
+  async #record(goal: ProviderGoal, config: Value): Promise<void> {
+    const schema = await this.schema(goal.request);
+    const records = this.state && withRecord(this.state.providers, goal, config, schema.config);
+    if (records) await this.track(this.keepRecords(records));
+  }
+
   /** Sees all work that waits on a provider. */
   protected track<T>(work: Promise<T>): Promise<T> {
     return work;
@@ -109,6 +130,7 @@ export abstract class BaseHost implements Host {
       const mayHaveChanged = goal.dependencies.length > 0;
       const answer = await this.track(this.runtime.pool.configure(key, goal.request, config, mayHaveChanged));
       throwOrReport(located(answer.diagnostics, name, goal.locate), this.report);
+      if (goal.isRecorded) await this.#record(goal, config);
       return answer.provider;
     };
     const provider = this.#configured.get(key) ?? this.failures.guard(start());

@@ -19,6 +19,8 @@ export interface Source {
   /** The provider program that can read an object in state. */
   requestFor(object: StateObject): ProviderRequest;
   run(host: Host): Run;
+  /** It can fail in ways that no plan foresees, so the removals that no build waits for wait until it has ended well. */
+  readonly removesLast?: boolean;
 }
 
 /** The engine, as a running source sees it. There is one for each phase. */
@@ -40,6 +42,8 @@ export interface Host {
   register(goal: Goal): Promise<Outcome>;
   /** Calls a provider's function. Its objection to the arguments is returned; only a fault in the provider rejects. */
   call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError>;
+  /** A provider as the state recorded it, for the objects of one that the source no longer has. */
+  recordedProvider(address: ProviderAddress): ProviderGoal | undefined;
   /** Has the provider check a configuration that may never be used. */
   validateProvider(provider: ProviderGoal): Promise<void>;
 }
@@ -59,6 +63,8 @@ export interface RunResult {
   /** The root outputs that were evaluated. */
   readonly outputs: ReadonlyMap<string, OutputGoal>;
   readonly checks: readonly CheckResult[];
+  /** Renames that only running brought to light, given the stored state. If any applies, planning starts over. */
+  readonly moves?: (state: State) => readonly Move[];
   /** What the changed instances, and the named outputs, were computed from. */
   readonly contributors?: (outputs: readonly string[]) => readonly RelevantAttribute[];
 }
@@ -80,6 +86,8 @@ export interface ProviderGoal {
   readonly dependencies: readonly string[];
   config(): Promise<Value>;
   readonly locate?: Locate;
+  /** Its request, and its configuration but for the secrets, are kept with the state. */
+  readonly isRecorded?: boolean;
 }
 
 /** What the engine needs for any call about an object. */

@@ -7,6 +7,8 @@ import { storedOutcome } from "./stored-outcome.ts";
 
 /** Answers from state alone, for looking at values without planning. */
 export class StateHost extends BaseHost {
+  /** Those that have been answered. */
+  readonly goals: Goal[] = [];
   readonly #state: State;
 
   constructor(runtime: Runtime, state: State) {
@@ -15,6 +17,7 @@ export class StateHost extends BaseHost {
   }
 
   protected async answer(goal: Goal): Promise<Outcome> {
+    this.goals.push(goal);
     return storedOutcome(this.#state.get({ address: goal.address }), await this.resourceSchema(goal, goal));
   }
 }

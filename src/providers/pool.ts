@@ -1,6 +1,7 @@
 import { identical } from "../values/equality.ts";
 import type { Value } from "../values/value.ts";
 import type { Answer, Provider, ProviderPackage, ProviderRequest, ResolvePackage } from "./provider.ts";
+import { requestIdentity } from "./request-name.ts";
 import type { ProviderSchema } from "./schema.ts";
 
 interface Program {
@@ -24,11 +25,6 @@ interface Configuration {
   readonly program: Program;
   readonly config: Value;
   readonly configured: Promise<Configured>;
-}
-
-/** Names are for display and can collide, so programs are told apart by the whole request. */
-function keyOf({ source, version, file, downloadUrl, checksums, parameterization }: ProviderRequest): string {
-  return JSON.stringify([source, version, file, downloadUrl, checksums, parameterization]);
 }
 
 /** The provider processes of one command: one for each configuration, shared by its phases where that is safe. */
@@ -94,7 +90,7 @@ export class ProviderPool {
   }
 
   #program(request: ProviderRequest): Program {
-    const key = keyOf(request);
+    const key = requestIdentity(request);
     const program = this.#programs.get(key) ?? { request, package: this.#resolve(request) };
     this.#programs.set(key, program);
     return program;

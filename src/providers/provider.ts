@@ -17,6 +17,10 @@ export interface ProviderRequest {
   readonly parameterization?: { readonly name: string; readonly version: string; readonly value: string };
 }
 
+export function followsLockFile(request: ProviderRequest): boolean {
+  return request.version === undefined && request.downloadUrl === undefined;
+}
+
 /** The provider's own name for a remote object. The engine stores it and hands it back. */
 export interface Identity {
   readonly version: number;

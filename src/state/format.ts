@@ -4,6 +4,7 @@ import { fail } from "../diagnostics/diagnostic.ts";
 import { compareStrings } from "../values/order.ts";
 import { Fields } from "./fields.ts";
 import { formatResourceEntry, parseResourceEntry } from "./format-objects.ts";
+import { formatRecordsEntry, parseRecordsEntry } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
 import { formatObjectId, State, type StateObject } from "./state.ts";
 
@@ -25,7 +26,9 @@ export function formatState({ state, lineage, serial }: Snapshot): string {
 
 /** All of the text but its header. Two states are equal when this is. */
 export function formatContent(state: State): string {
-  const resources = groupByResource(state.objects()).map(formatResourceEntry).join(",");
+  const entries = groupByResource(state.objects()).map(formatResourceEntry);
+  if (state.providers.size > 0) entries.push(formatRecordsEntry(state.providers));
+  const resources = entries.join(",");
   return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}`;
 }
 
@@ -60,7 +63,9 @@ export function parseState(source: string | Uint8Array, name: string): Snapshot 
   checkVersion(document, name);
   const state = new State();
   for (const entry of document.objects("resources")) {
-    for (const object of parseResourceEntry(entry)) {
+    const records = parseRecordsEntry(entry, name);
+    if (records) state.providers = records;
+    for (const object of records ? [] : parseResourceEntry(entry)) {
       if (state.get(object)) entry.invalid("instances", `holds ${formatObjectId(object)} twice`);
       state.put(object);
     }

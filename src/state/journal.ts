@@ -4,6 +4,7 @@ import { fail } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "./encryption/cipher.ts";
 import { Fields } from "./fields.ts";
 import { formatResourceEntry, objectIdToJson, parseObjectId, parseResourceEntry } from "./format-objects.ts";
+import { formatProviderRecords, parseProviderRecords } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
 import type { JournalEntry, Operation } from "./recorder.ts";
 import type { StateEdit } from "./state.ts";
@@ -69,6 +70,8 @@ function formatEdit(edit: StateEdit): string {
       return JSON.stringify({ kind: "remove", ...objectIdToJson(edit.id) });
     case "outputs":
       return `{"kind":"outputs","outputs":${formatOutputs(edit.outputs)}}`;
+    case "providers":
+      return `{"kind":"providers","records":${formatProviderRecords(edit.providers)}}`;
     case "checks":
       return `{"kind":"checks","check_results":${formatChecks(edit.checks)}}`;
   }
@@ -117,7 +120,7 @@ function parseOperation(fields: Fields | undefined): Operation | undefined {
 }
 
 function parseEdit(edit: Fields): StateEdit[] {
-  const kind = edit.oneOf("kind", ["put", "remove", "outputs", "checks"]);
+  const kind = edit.oneOf("kind", ["put", "remove", "outputs", "providers", "checks"]);
   switch (kind) {
     case "put":
       return parseResourceEntry(edit.object("resource")).map((object) => ({ kind, object }));
@@ -125,6 +128,8 @@ function parseEdit(edit: Fields): StateEdit[] {
       return [{ kind, id: parseObjectId(edit) }];
     case "outputs":
       return [{ kind, outputs: parseOutputs(edit) }];
+    case "providers":
+      return [{ kind, providers: parseProviderRecords(edit.object("records")) }];
     case "checks":
       return [{ kind, checks: parseChecks(edit) }];
   }

@@ -1,6 +1,6 @@
-import type { ProviderAddress } from "../addresses/provider.ts";
+import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
-import type { StoredObject } from "../providers/provider.ts";
+import type { ProviderRequest, StoredObject } from "../providers/provider.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 
@@ -45,7 +45,20 @@ export interface CheckResult {
   }[];
 }
 
+/** How to run a provider that the source no longer declares. */
+export interface ProviderRecord {
+  readonly request: ProviderRequest;
+  /** The arguments that are set and are no secret, as the JSON text of an object. */
+  readonly config: string;
+  /** The names of the others that are set. */
+  readonly withheld: readonly string[];
+}
+
+/** By `formatProvider`. */
+export type ProviderRecords = ReadonlyMap<string, ProviderRecord>;
+
 export type StateEdit =
+  | { readonly kind: "providers"; readonly providers: ProviderRecords }
   | { readonly kind: "put"; readonly object: StateObject }
   | { readonly kind: "remove"; readonly id: ObjectId }
   | { readonly kind: "outputs"; readonly outputs: ReadonlyMap<string, StateOutput> }
@@ -61,6 +74,11 @@ export class State {
   #objects = new Map<string, StateObject>();
   outputs: ReadonlyMap<string, StateOutput> = new Map();
   checks: readonly CheckResult[] = [];
+  providers: ProviderRecords = new Map();
+
+  recordOf(provider: ProviderAddress): ProviderRecord | undefined {
+    return this.providers.size === 0 ? undefined : this.providers.get(formatProvider(provider));
+  }
 
   get(id: ObjectId): StateObject | undefined {
     return this.#objects.get(formatObjectId(id));
@@ -83,6 +101,7 @@ export class State {
     if (edit.kind === "put") this.put(edit.object);
     else if (edit.kind === "remove") this.remove(edit.id);
     else if (edit.kind === "outputs") this.outputs = edit.outputs;
+    else if (edit.kind === "providers") this.providers = edit.providers;
     else this.checks = edit.checks;
   }
 
@@ -91,6 +110,7 @@ export class State {
     copy.#objects = new Map(this.#objects);
     copy.outputs = this.outputs;
     copy.checks = this.checks;
+    copy.providers = this.providers;
     return copy;
   }
 }

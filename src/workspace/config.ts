@@ -7,11 +7,12 @@ import { ConfigLoader, type LocateModule, type TreeOptions } from "../config/loa
 import { type ManifestEntry, manifestLocator, parseManifest } from "../config/manifest.ts";
 import { checkModuleArguments } from "../config/module-arguments.ts";
 import { attemptEach, collecting } from "../config/problems.ts";
-import { diskReader, readUserFile } from "../config/reader.ts";
+import { type LoadProgram, PROGRAM_FILES } from "../config/program.ts";
+import { diskReader, type ReadFolder, readUserFile } from "../config/reader.ts";
 import { type ConfigSnapshot, recordingReader, snapshotLocator, snapshotReader } from "../config/snapshot.ts";
 import type { StaticSurroundings } from "../config/static-scope.ts";
 import { type GivenValue, prepareVariable } from "../config/variables.ts";
-import { TufaError } from "../diagnostics/diagnostic.ts";
+import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import type { FunctionDefinition } from "../expressions/function.ts";
 import { createFunctions } from "../expressions/functions/index.ts";
 import { references } from "../expressions/references.ts";
@@ -20,6 +21,7 @@ import { decodeSource } from "../hcl/source.ts";
 import { compareStrings } from "../values/order.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import { type Context, dataDir } from "./context.ts";
+import { sourceKind } from "./source-kinds.ts";
 import { failUnset, RootVariables, type VariableInput } from "./variables.ts";
 import { currentWorkspace } from "./workspace-name.ts";
 
@@ -57,10 +59,13 @@ export async function loadRoot(
   context: Context,
   options: LoadOptions & { backend?: boolean } = {},
 ): Promise<ModuleNode> {
-  const read = options.snapshot ? snapshotReader(options.snapshot) : diskReader(context.dir);
   const variables = collectVariables(context, options);
   const variableValue = (variable: Variable): Value => staticValue(variable, variables, options);
-  const root = new ConfigLoader(read, ignoreProblems).top({
+  const root = await new ConfigLoader(
+    folderReader(context, options),
+    ignoreProblems,
+    programLoader(context, options),
+  ).top({
     surroundings: surroundingsOf(context, options),
     variableValue,
   });
@@ -94,9 +99,9 @@ function storageVariables({ backend, encryption, locals, variables }: ModuleConf
 
 export async function loadConfig(context: Context, options: LoadOptions = {}): Promise<LoadedConfig> {
   const { snapshot, unset = "lazy" } = options;
-  const reader = recordingReader(snapshot ? snapshotReader(snapshot) : diskReader(context.dir));
-  const loader = new ConfigLoader(reader.read, context.report);
-  const declared = loader.module().variables;
+  const reader = recordingReader(folderReader(context, options));
+  const loader = new ConfigLoader(reader.read, context.report, programLoader(context, options));
+  const declared = (await loader.module()).variables;
   const variables = collectVariables(context, options);
   if (unset === "ask") await completeVariables(context, declared, variables);
 
@@ -112,6 +117,25 @@ export async function loadConfig(context: Context, options: LoadOptions = {}): P
     });
   });
   return { root, variables: new Map(given), snapshot: reader.snapshot(root) };
+}
+
+function folderReader({ dir: rootDir, inlineModule }: Context, { snapshot }: LoadOptions): ReadFolder {
+  if (snapshot) return snapshotReader(snapshot);
+  const read = diskReader(rootDir);
+  return (dir) => (inlineModule && dir === "." ? [{ name: PROGRAM_FILES.typescript, text: "" }] : read(dir));
+}
+
+export function programLoader(context: Context, { snapshot }: LoadOptions = {}): LoadProgram {
+  return async (kind, dir) => {
+    const module = await (await sourceKind(kind)).load(context, dir);
+    if (snapshot && !snapshot.programs.some((saved) => saved.dir === dir && saved.hash === module.program?.hash)) {
+      fail(
+        "Saved plan is stale",
+        `The program ${module.files.join()} has changed since this plan was made. Plan again.`,
+      );
+    }
+    return module;
+  };
 }
 
 function collectVariables(context: Context, { variables = [], values = new Map() }: LoadOptions): RootVariables {

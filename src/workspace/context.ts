@@ -20,6 +20,8 @@ export interface Context {
   readonly env: Environment;
   /** Overrides TF_WORKSPACE and the selected workspace. */
   readonly workspaceName?: string;
+  /** What `defineModule` gave, to be the root module in place of the folder's files. */
+  readonly inlineModule?: object;
   /** Asks for a graceful stop. */
   readonly signal: AbortSignal;
   /** Receives warnings. Errors are thrown. */

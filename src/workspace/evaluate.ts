@@ -1,3 +1,4 @@
+import { fail } from "../diagnostics/diagnostic.ts";
 import { StateHost } from "../engine/state-host.ts";
 import type { Expression } from "../hcl/ast.ts";
 import { unknownValue, type Value } from "../values/value.ts";
@@ -14,11 +15,17 @@ export interface Evaluator {
 export async function openEvaluator(context: Context, options: RunOptions = {}): Promise<Evaluator> {
   const project = await openProject(context, { ...options, unset: "unknown" });
   try {
+    const start =
+      project.source.evaluation?.bind(project.source) ??
+      fail(
+        "Unsupported command",
+        "The console evaluates HCL in the root module, and this one is a program. Use tufa output or tufa state show.",
+      );
     const state = await withProjectState(context, project, options, (session) => session.state);
     return {
       async evaluate(expression) {
         const host = new StateHost(project.runtime, state);
-        const work = project.source.evaluation(host).then((evaluation) => evaluation.evaluate(expression));
+        const work = start(host).then((evaluation) => evaluation.evaluate(expression));
         const value = await host.failures.guard(work).catch(() => unknownValue());
         host.failures.throwIfAny();
         return value;

@@ -2,6 +2,7 @@ import { formatProvider } from "../addresses/provider.ts";
 import { formatConfigResource } from "../addresses/resource.ts";
 import { order, type Task } from "../engine/ordering/order.ts";
 import type { Plan } from "../engine/plan.ts";
+import type { Goal } from "../engine/source.ts";
 import { StateHost } from "../engine/state-host.ts";
 import type { DotGraph } from "../render/dot.ts";
 import { predecessors, type Vertex } from "../sources/hcl/graph/vertex.ts";
@@ -31,7 +32,20 @@ function idOf({ kind, name }: Item): string {
 /** What the configuration declares, and what only the state still has, each with what it depends on. */
 function* itemsOf(vertices: readonly Vertex[], state: State): Generator<[Item, readonly Item[]]> {
   for (const vertex of vertices) yield [vertex, predecessors(vertex)];
-  const declared = new Set(vertices.map((vertex) => vertex.name));
+  yield* leftInState(new Set(vertices.map((vertex) => vertex.name)), state);
+}
+
+/** A program has no graph until it runs, and then tells only of resources and providers. */
+function* itemsOfGoals(goals: readonly Goal[], state: State): Generator<[Item, readonly Item[]]> {
+  for (const { address, provider, dependencies } of goals) {
+    const needed = dependencies.map((name): Item => ({ kind: "resource", name }));
+    const configuration: Item = { kind: "provider", name: formatProvider({ ...provider.address, key: undefined }) };
+    yield [{ kind: "resource", name: formatConfigResource(address) }, [configuration, ...needed]];
+  }
+  yield* leftInState(new Set(goals.map(({ address }) => formatConfigResource(address))), state);
+}
+
+function* leftInState(declared: ReadonlySet<string>, state: State): Generator<[Item, readonly Item[]]> {
   const stored = new Set(state.objects().map(({ address }) => formatConfigResource(address)));
   for (const { address, provider, dependencies } of state.objects()) {
     const name = formatConfigResource(address);
@@ -66,7 +80,13 @@ export function dependencyGraph(context: Context, options: RunOptions, saved?: S
     const state =
       saved?.plan.priorState ?? (await withProjectState(context, project, options, (session) => session.state));
     const host = new StateHost(project.runtime, state);
-    const graph = await host.failures.guard(project.source.graph(host)).catch(() => undefined);
+    const { source } = project;
+    if (!source.graph) {
+      await source.run(host).finished;
+      host.failures.throwIfAny();
+      return draw(itemsOfGoals(host.goals, state));
+    }
+    const graph = await host.failures.guard(source.graph(host)).catch(() => undefined);
     host.failures.throwIfAny();
     return draw(itemsOf(graph?.vertices ?? [], state));
   });

@@ -1,5 +1,6 @@
 import { formatInstance, formatLocalResource, type InstanceAddress } from "../addresses/resource.ts";
 import { moduleAt } from "../config/declarations.ts";
+import { firstProgram } from "../config/program.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { adopt } from "../engine/planning/adopt.ts";
 import type { Context } from "./context.ts";
@@ -16,7 +17,9 @@ export function importObject(
   if (address.mode !== "managed") fail("Invalid import address", `${name} is not a managed resource.`);
   return withProject(context, { ...options, unset: "ask" }, (project) => {
     const names = address.module.map((step) => step.name);
-    if (!moduleAt(project.config.root, names)?.module.resources.has(formatLocalResource(address))) {
+    // What a program declares is known only once it has run.
+    const { root } = project.config;
+    if (!firstProgram(root) && !moduleAt(root, names)?.module.resources.has(formatLocalResource(address))) {
       fail(
         "Resource not in the configuration",
         `Before importing into ${name}, add a resource block that declares it.`,

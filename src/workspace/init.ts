@@ -1,20 +1,23 @@
 import path from "node:path";
+import { programRequests } from "../config/requirements.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
+import { recordsInUse } from "../engine/provider-records.ts";
 import type { Installation } from "../install/installation.ts";
 import { ModuleInstaller } from "../install/modules/installer.ts";
 import { installProviders, installRequests, selectProviders } from "../install/providers/install.ts";
 import { LOCK_FILE, type Locks, readLocks, sameSelections, writeLocks } from "../install/providers/lock-file.ts";
 import { configuredOrigins, originsOf } from "../install/providers/origins.ts";
-import { followsLockFile } from "../install/providers/requests.ts";
-import { addRequirement, type Requirements } from "../install/providers/requirements.ts";
+import { addRequirement, isInstallable, type Requirements } from "../install/providers/requirements.ts";
 import { reattachedEndpoints } from "../providers/plugin/reattach.ts";
-import type { ProviderRequest } from "../providers/provider.ts";
+import { followsLockFile, type ProviderRequest } from "../providers/provider.ts";
+import { requestIdentity } from "../providers/request-name.ts";
 import { initBackend } from "./backend-init.ts";
 import { loadRoot } from "./config.ts";
 import type { Context } from "./context.ts";
 import { withInstallation } from "./installation.ts";
 import { installedModules, installModules, type LoadedModules, type ModuleOptions } from "./modules.ts";
 import { overridesWarning } from "./packages.ts";
+import { sourceKindOf } from "./source-kinds.ts";
 import { withState } from "./stored-state.ts";
 
 export interface InitOptions extends ModuleOptions {
@@ -64,9 +67,11 @@ export async function init(context: Context, options: InitOptions = {}): Promise
     const modules = await (options.get === false
       ? installedModules(context, options)
       : installModules(context, installation, options));
-    const requirements = await allRequirements(context, modules, options);
+    const { requirements, requests } = await allNeeds(context, modules, options);
     emit({ type: "install_stage", stage: "providers" });
-    return { empty: false, writtenLockFiles: await initProviders(context, installation, requirements, options) };
+    const writtenLockFiles = await initProviders(context, installation, requirements, { ...options, requests });
+    await (await sourceKindOf(modules.root))?.finishInit?.(context, modules.root);
+    return { empty: false, writtenLockFiles };
   });
 }
 
@@ -86,33 +91,35 @@ async function copyModule(context: Context, installation: Installation, source: 
 }
 
 /** Objects in state need their providers in order to be destroyed, whether or not the configuration has them. */
-async function allRequirements(
+async function allNeeds(
   context: Context,
   { root, requirements }: LoadedModules,
   options: InitOptions,
-): Promise<Requirements> {
+): Promise<{ requirements: Requirements; requests: ProviderRequest[] }> {
+  const declared = [...programRequests(root), ...(options.requests ?? [])];
   const stateOptions = {
     lock: false,
     useSavedBackend: options.backend === false,
-    requiredProviders: [...requirements.keys()],
+    requiredProviders: [...requirements.keys(), ...declared.map(({ source }) => source)],
   } as const;
-  const objects = await withState(context, root, stateOptions, async ({ state }) => state.objects());
+  const state = await withState(context, root, stateOptions, (session) => session.state);
+  const recorded = [...recordsInUse(state).values()].map(({ request }) => request);
+  const distinct = new Map([...recorded, ...declared].map((request) => [requestIdentity(request), request]));
+  const requests = [...distinct.values()].filter(({ source }) => isInstallable(source));
   // The objects of a provider that is requested by version or URL may have come from that request alone.
-  const requested = new Set(
-    options.requests?.filter((request) => !followsLockFile(request)).map(({ source }) => source),
-  );
+  const requested = new Set(requests.filter((request) => !followsLockFile(request)).map(({ source }) => source));
   const seen = new Set<string>();
-  for (const { provider, address } of objects) {
+  for (const { provider, address } of state.objects()) {
     if (requested.has(provider.source) && !requirements.has(provider.source)) continue;
     const module = address.module.map((step) => step.name);
     const key = [provider.source, ...module].join(" ");
     if (!seen.has(key)) addRequirement(requirements, provider.source, { module, constraints: [] });
     seen.add(key);
   }
-  for (const { source } of options.requests?.filter(followsLockFile) ?? []) {
+  for (const { source } of requests.filter(followsLockFile)) {
     addRequirement(requirements, source, { module: [], constraints: [] });
   }
-  return requirements;
+  return { requirements, requests };
 }
 
 async function initProviders(

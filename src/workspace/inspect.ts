@@ -31,7 +31,7 @@ export async function loadConfigAndState(
 export async function inspectState(context: Context, options: StateAccess): Promise<ShownState | undefined> {
   const { root, stored } = await loadConfigAndState(context, options);
   if (!stored.exists) return undefined;
-  return { state: stored.state, schemas: await loadObjectSchemas(context, root, stored.state.objects()) };
+  return { state: stored.state, schemas: await loadObjectSchemas(context, root, stored.state) };
 }
 
 export async function inspectStateFile(context: Context, file: string, options: StateAccess): Promise<ShownState> {
@@ -39,7 +39,7 @@ export async function inspectStateFile(context: Context, file: string, options: 
   const encryption = await loadEncryption(context, root);
   const { state } = await readGivenState(await givenStateFile(context, file), encryption.state);
   carryOverProviders(state, providerRequirements(root).keys());
-  return { state, schemas: await loadObjectSchemas(context, root, state.objects()) };
+  return { state, schemas: await loadObjectSchemas(context, root, state) };
 }
 
 export async function inspectObject(
@@ -50,5 +50,5 @@ export async function inspectObject(
   const { root, stored } = await loadConfigAndState(context, options);
   const state = existingState(stored);
   const object = state.get({ address }) ?? notInState(state, formatInstance(address));
-  return { object, schemas: await loadObjectSchemas(context, root, [object]) };
+  return { object, schemas: await loadObjectSchemas(context, root, state, [object]) };
 }

@@ -12,7 +12,7 @@ import { type Installation, settleAll } from "../install/installation.ts";
 import { ModuleInstaller } from "../install/modules/installer.ts";
 import { addRequirement, configRequirements, type Requirements } from "../install/providers/requirements.ts";
 import { unknownValue, type Value } from "../values/value.ts";
-import { installedLocator, loadConfig, readManifest, surroundingsOf } from "./config.ts";
+import { installedLocator, loadConfig, programLoader, readManifest, surroundingsOf } from "./config.ts";
 import type { Context } from "./context.ts";
 import { type InstallOptions, withInstallation } from "./installation.ts";
 
@@ -55,7 +55,7 @@ async function loadModules(context: Context, options: ModuleOptions, locate: Loc
   const { root } = await loadConfig(context, { variables: options.variables, locate });
   const files = testFileNames(context.dir, options.testDirectory);
   const { calls, providers } = collecting(context.report, (report) => readTestNeeds(context.dir, files, report));
-  const loader = new ConfigLoader(diskReader(context.dir), ignoreProblems);
+  const loader = new ConfigLoader(diskReader(context.dir), ignoreProblems, programLoader(context));
   const loadTested = async ({ path: prefix, call }: TestModuleCall): Promise<ModuleNode> => {
     const caller = { parent: root, call, ...evaluateSource(call, root.staticScope) };
     const localDir = caller.source.kind === "local" ? path.posix.normalize(caller.source.path) : undefined;

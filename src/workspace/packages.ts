@@ -1,6 +1,7 @@
 import { BUILTIN_PROVIDER } from "../addresses/provider.ts";
 import { displayProviderSource, isTypeScriptProvider } from "../addresses/provider-source.ts";
 import type { ModuleNode } from "../config/declarations.ts";
+import { programRequests } from "../config/requirements.ts";
 import { type Diagnostic, error, fail, throwOrReport, warning } from "../diagnostics/diagnostic.ts";
 import { loadCliConfig } from "../install/cli-config/cli-config.ts";
 import { isDirectory } from "../install/files.ts";
@@ -8,14 +9,19 @@ import { firstUnmet, inspectPackage } from "../install/providers/installed.ts";
 import { providersRoot, unpackedPath } from "../install/providers/layout.ts";
 import { type Locks, readLocks } from "../install/providers/lock-file.ts";
 import { moduleVersion } from "../install/providers/module-versions.ts";
-import { followsLockFile, requestedPackage } from "../install/providers/requests.ts";
+import { requestedPackage } from "../install/providers/requests.ts";
 import { configRequirements, isInstallable, type Requirement } from "../install/providers/requirements.ts";
 import { describeRequirements, unmetRequirements } from "../install/providers/select.ts";
 import { builtinPackage } from "../providers/builtin/package.ts";
 import type { Endpoint } from "../providers/plugin/endpoint.ts";
 import { pluginPackage, reattachedPackage } from "../providers/plugin/package.ts";
 import { reattachedEndpoints } from "../providers/plugin/reattach.ts";
-import type { ProviderPackage, ProviderRequest, ResolvePackage } from "../providers/provider.ts";
+import {
+  followsLockFile,
+  type ProviderPackage,
+  type ProviderRequest,
+  type ResolvePackage,
+} from "../providers/provider.ts";
 import { type Context, dataDir } from "./context.ts";
 import { checkBackend, remoteStateReader } from "./remote-state.ts";
 
@@ -87,7 +93,7 @@ class InstalledPackages implements Packages {
         `dev_overrides puts ${displayProviderSource(source)} in ${override}, which is not a folder.`,
       );
     }
-    const directory = override ?? (await this.verifiedDirectory(request));
+    const directory = override ?? (await this.verifiedDirectory(this.settled(request)));
     const { dir: cwd, env, signal } = context;
     const cacheable = override === undefined;
     return this.once(`${source} ${directory}`, () => pluginPackage({ source, directory, cwd, env, signal, cacheable }));
@@ -120,6 +126,12 @@ class InstalledPackages implements Packages {
         'Run "tufa init -upgrade" to select another.'
       : `The configuration needs ${name}, and no version of it is selected. Run "tufa init".`;
     return error("Inconsistent dependency lock file", detail, unmet[0]?.range);
+  }
+
+  /** Objects that another tool made name no version, and the lock file has none if only programs ask for the provider. */
+  private settled(request: ProviderRequest): ProviderRequest {
+    if (!this.root || !followsLockFile(request) || this.locks.has(request.source)) return request;
+    return programRequests(this.root).find(({ source }) => source === request.source) ?? request;
   }
 
   private async verifiedDirectory(request: ProviderRequest): Promise<string> {

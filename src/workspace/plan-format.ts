@@ -11,6 +11,7 @@ import { blockType, type ResourceSchema } from "../providers/schema.ts";
 import { schemaFromJson, schemaToJson } from "../providers/schema-json.ts";
 import { Fields } from "../state/fields.ts";
 import { formatState, parseState } from "../state/format.ts";
+import { parseRequest } from "../state/format-providers.ts";
 import { SchemaTable } from "../state/schema-table.ts";
 import type { CheckResult } from "../state/state.ts";
 import { type Json, type JsonInput, stringifyJson } from "../values/json-text.ts";
@@ -60,6 +61,7 @@ export function formatPlan(saved: StoredPlan): string {
       files: files.map(({ name, text }) => ({ name, text })),
     })),
     modules: snapshot.modules.map((entry) => ({ ...entry })),
+    programs: snapshot.programs.map((entry) => ({ ...entry })),
     backend: { ...backend },
     lineage,
     serial,
@@ -195,23 +197,12 @@ function snapshotOf(fields: Fields): ConfigSnapshot {
       version: entry.optionalString("version"),
       dir: entry.string("dir"),
     })),
+    programs: fields.objects("programs").map((entry) => ({ dir: entry.string("dir"), hash: entry.string("hash") })),
   };
 }
 
 function packageOf(fields: Fields): PackageChecksum {
-  const parameter = fields.optionalObject("parameterization");
-  const request = {
-    source: fields.string("source"),
-    version: fields.optionalString("version"),
-    downloadUrl: fields.optionalString("downloadUrl"),
-    checksums: fields.has("checksums") ? fields.strings("checksums") : undefined,
-    parameterization: parameter && {
-      name: parameter.string("name"),
-      version: parameter.string("version"),
-      value: parameter.string("value"),
-    },
-  };
-  return { request, checksum: fields.optionalString("checksum") };
+  return { request: parseRequest(fields), checksum: fields.optionalString("checksum") };
 }
 
 /** MessagePack, since JSON has no unknowns. */

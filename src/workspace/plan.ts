@@ -86,11 +86,12 @@ export async function planProject(project: Project, session: StateSession, optio
     runtime.report(warning("Resource targeting is in effect", detail));
   }
 
-  await validateSource(runtime, source);
+  // Planning checks all that a program declares, and running it once more beforehand would add nothing.
+  if (!config.root.module.program) await validateSource(runtime, source);
   const result = await makePlan(runtime, source, session.state, { mode, selection, replace, refresh });
   // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
   // not need their providers, so one that is missing is reported only then.
-  await addObjectSchemas(result.plan.schemas, result.plan.priorState.objects(), packages).catch(() => undefined);
+  await addObjectSchemas(result.plan.schemas, result.plan.priorState, packages).catch(() => undefined);
   const saved: SavedPlan = {
     plan: result.plan,
     config: config.root,

@@ -1,5 +1,5 @@
 import { allModules } from "../config/declarations.ts";
-import { providerRequirements } from "../config/requirements.ts";
+import { programRequests, providerRequirements } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
 import { ProviderPool } from "../providers/pool.ts";
@@ -8,6 +8,7 @@ import { HclSource } from "../sources/hcl/source.ts";
 import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
 import type { Context } from "./context.ts";
 import { openPackages, type Packages } from "./packages.ts";
+import { type ProjectSource, sourceKindOf } from "./source-kinds.ts";
 import { type StateOptions, type StateSession, withState } from "./stored-state.ts";
 
 export interface ProjectOptions extends LoadOptions, Pick<HclOptions, "generateConfig"> {
@@ -20,7 +21,7 @@ export interface ProjectOptions extends LoadOptions, Pick<HclOptions, "generateC
 export interface Project {
   readonly config: LoadedConfig;
   readonly packages: Packages;
-  readonly source: HclSource;
+  readonly source: ProjectSource;
   readonly runtime: Runtime;
   /** Starts the providers that the configuration uses, so that they are up by the time they are needed. */
   warm(): void;
@@ -40,12 +41,15 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
 
   const { deprecation, generateConfig, parallelism = DEFAULT_PARALLELISM, onEvent = () => undefined } = options;
   const askProvider = providerQuestions(context);
+  const sourceOptions = { root, variables, dir, env, versionFor, deprecation, generateConfig, askProvider };
+  const kind = await sourceKindOf(root);
   return {
     config,
     packages,
-    source: new HclSource({ root, variables, dir, env, versionFor, deprecation, generateConfig, askProvider }),
+    source: kind ? await kind.source(context, sourceOptions) : new HclSource(sourceOptions),
     runtime: createRuntime({ pool, signal, parallelism, emit: onEvent, report }),
     warm() {
+      for (const request of programRequests(root)) pool.warm(request);
       for (const { module, path } of allModules(root)) {
         const sources = new Set([...module.resources.values()].map((resource) => resource.providerSource));
         for (const source of sources) pool.warm({ source, version: versionFor(path, source) });
@@ -78,7 +82,11 @@ export function withProjectState<T>(
   options: StateOptions,
   use: (session: StateSession) => Promise<T> | T,
 ): Promise<T> {
-  return withState(context, root, { ...options, requiredProviders: [...providerRequirements(root).keys()] }, use);
+  const requiredProviders = [
+    ...providerRequirements(root).keys(),
+    ...programRequests(root).map(({ source }) => source),
+  ];
+  return withState(context, root, { ...options, requiredProviders }, use);
 }
 
 /** Each question is asked once, however many phases need its answer, and one at a time. */

@@ -57,13 +57,14 @@ export async function loadConfigSchemas(context: Context, root: ModuleNode): Pro
 export async function loadObjectSchemas(
   context: Context,
   root: ModuleNode,
-  objects: readonly StateObject[],
+  state: State,
+  objects: readonly StateObject[] = state.objects(),
 ): Promise<SchemaTable> {
   const table = new SchemaTable();
   if (objects.length === 0) return table;
   const packages = await openPackages(context, root);
   try {
-    await addObjectSchemas(table, objects, packages);
+    await addObjectSchemas(table, state, packages, objects);
     return table;
   } finally {
     await packages.close();
@@ -73,13 +74,18 @@ export async function loadObjectSchemas(
 /** Adds those that the table lacks. */
 export async function addObjectSchemas(
   table: SchemaTable,
-  objects: readonly StateObject[],
+  state: State,
   packages: Packages,
+  objects: readonly StateObject[] = state.objects(),
 ): Promise<void> {
   for (const object of objects) {
     if (table.get(object)) continue;
     const { module, source } = object.provider;
-    const providerPackage = await packages.resolve({ source, version: packages.versionFor(module, source) });
+    const request = state.recordOf(object.provider)?.request ?? {
+      source,
+      version: packages.versionFor(module, source),
+    };
+    const providerPackage = await packages.resolve(request);
     const schema = (await providerPackage.schema()).resource(object.address.mode, object.address.type);
     if (schema) table.set(object, schema);
   }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { formatInstance } from "../../addresses/resource.ts";
 import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
-import { formatObjectId } from "../../state/state.ts";
+import { formatObjectId, type ProviderRecords, type State } from "../../state/state.ts";
 import type { Value } from "../../values/value.ts";
 import { BaseHost } from "../base-host.ts";
 import { Ephemerals } from "../ephemerals.ts";
@@ -46,8 +46,9 @@ export class ApplyHost extends BaseHost {
   }
 
   /** Runs a removal when its turn comes. */
-  remove(task: Task, change: ResourceChange, run: Run): Promise<void> {
+  remove(task: Task, change: ResourceChange, run: Run, isHeldBack = false): Promise<void> {
     return this.#perform(task, async () => {
+      if (isHeldBack) throw BLOCKED;
       const id = { address: change.address, deposed: change.deposed ?? this.#deposedKeys.get(change) };
       if (change.action === "forget") return this.inTurn(() => forget(this.#recorder, { id, runtime: this.runtime }));
       const departure = await run.departure({ ...id, provider: change.provider });
@@ -71,6 +72,14 @@ export class ApplyHost extends BaseHost {
       const deposeAs = this.#deposedKeys.get(change);
       return { ...planned, value: (await build(this.#recorder, { client, change, goal, config, deposeAs })).value };
     });
+  }
+
+  protected override get state(): State {
+    return this.#recorder.state;
+  }
+
+  protected override keepRecords(providers: ProviderRecords): Promise<void> {
+    return this.#recorder.record({ edits: [{ kind: "providers", providers }] });
   }
 
   protected override track<T>(work: Promise<T>): Promise<T> {

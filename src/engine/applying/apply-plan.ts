@@ -2,8 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId, type State, type StateEdit, type StateObject } from "../../state/state.ts";
+import { reachable } from "../ordering/cycles.ts";
+import type { Task } from "../ordering/order.ts";
 import { withOutputs } from "../outputs.ts";
 import type { Plan } from "../plan.ts";
+import { recordsInUse } from "../provider-records.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits } from "../selection.ts";
 import type { RunResult, Source } from "../source.ts";
@@ -19,21 +22,43 @@ export async function applyPlan(runtime: Runtime, source: Source, plan: Plan, re
 
   runtime.emit({ type: "apply-start", steps: schedule.tasks.filter((task) => task.change).length });
   const run = source.run(host);
-  const removals = failures.settle(
-    schedule.tasks.flatMap((task) =>
-      task.kind === "remove" && task.change ? [host.remove(task, task.change, run)] : [],
-    ),
-  );
+  const remove = (tasks: readonly Task[], isHeldBack = false): Promise<boolean> =>
+    failures.settle(
+      tasks.flatMap((task) =>
+        task.kind === "remove" && task.change ? [host.remove(task, task.change, run, isHeldBack)] : [],
+      ),
+    );
+  const early = source.removesLast ? neededByBuilds(schedule.tasks) : new Set(schedule.tasks);
+  const removals = remove([...early]);
   const result = await run.finished;
   const missed = schedule.abandonUnclaimed().flatMap(({ change }) => (change ? [formatObjectId(change)] : []));
   if (missed.length > 0 && !failures.any) {
     const detail = `The plan has changes for ${missed.join(", ")}, which the configuration no longer asks for. Plan again.`;
     failures.add(new TufaError([error("Planned changes were not applied", detail)]));
   }
-  await removals;
+  await Promise.all([
+    removals,
+    remove(
+      schedule.tasks.filter((task) => !early.has(task)),
+      failures.any,
+    ),
+  ]);
   await host.ephemerals.close();
   await failures.settle([recorder.record({ edits: closingEdits(recorder.state, plan, result) })]);
+  await failures.settle([recorder.record({ edits: unusedRecordEdits(recorder.state) })]);
   failures.throwIfAny();
+}
+
+function neededByBuilds(tasks: readonly Task[]): Set<Task> {
+  return reachable(
+    tasks.filter(({ kind }) => kind === "build"),
+    (task) => task.waits.keys(),
+  );
+}
+
+function unusedRecordEdits(state: State): StateEdit[] {
+  const providers = recordsInUse(state);
+  return providers.size < state.providers.size ? [{ kind: "providers", providers }] : [];
 }
 
 /** What planning found out: moves, upgrades, refreshed and imported objects, data, and known outputs. */
@@ -44,6 +69,7 @@ function startingEdits(stored: State, plan: Plan): StateEdit[] {
   const outputs = new Map(priorState.outputs);
   for (const { name, action } of plan.outputs) if (action === "delete") outputs.delete(name);
   return [
+    { kind: "providers", providers: priorState.providers },
     ...gone.map(removal),
     ...changed.map((object): StateEdit => ({ kind: "put", object })),
     { kind: "outputs", outputs },

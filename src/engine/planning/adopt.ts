@@ -22,7 +22,13 @@ export async function adopt(
   const work = async (): Promise<void> => {
     const client = await host.client({ address }, await run.departure({ address }));
     const object = client.toState(await importObject(client, id), NO_BOOKKEEPING);
-    await recorder.record({ edits: [{ kind: "put", object }] });
+    const { providers } = draft.priorState;
+    await recorder.record({
+      edits: [
+        { kind: "providers", providers },
+        { kind: "put", object },
+      ],
+    });
   };
   if (!host.failures.any) await host.failures.settle([work()]);
   await host.ephemerals.close();

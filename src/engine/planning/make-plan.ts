@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   compareInstances,
   formatConfigResource,
@@ -13,10 +14,10 @@ import { outputChanges, outputsDestroyed, withOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
-import type { Run, RunResult, Source } from "../source.ts";
+import type { Move, Run, RunResult, Source } from "../source.ts";
 import { planDepartures } from "./departures.ts";
 import { Draft } from "./draft.ts";
-import { applyMoves, compileMoves, type Origins, stillDeclared } from "./moves.ts";
+import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
 import { PlanHost } from "./plan-host.ts";
 
 export interface PlanRequest {
@@ -38,10 +39,12 @@ export async function makePlan(
   source: Source,
   stored: State,
   request: PlanRequest,
+  revealed: readonly Move[] = [],
 ): Promise<PlanResult> {
   const { mode, selection, replace } = request;
   const state = stored.clone();
-  const rules = compileMoves(await source.moves(state));
+  const written = await source.moves(state);
+  let rules = compileMoves([...written, ...revealed]);
   const origins = applyMoves(rules, state, runtime.report);
   requireMovesSelected(origins, state, selection);
 
@@ -53,6 +56,14 @@ export async function makePlan(
   runtime.emit({ type: "plan-start", steps: toRefresh.length });
   const run = source.run(host);
   const result = await run.finished;
+  const found = distinctMoves([...revealed, ...(result.moves?.(stored) ?? [])]);
+  if (found.length > revealed.length) {
+    rules = compileMoves([...written, ...found]);
+    if (!isDeepStrictEqual(origins, applyMoves(rules, stored.clone(), runtime.report))) {
+      await host.ephemerals.close();
+      return makePlan(runtime, source, stored, request, found);
+    }
+  }
   const leftBehind = stillDeclared(rules, [...host.declared.values()]);
   if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
   // After a failure, what the source has not mentioned may well be wanted still.
@@ -91,7 +102,9 @@ async function describeUntouched(host: PlanHost, source: Source): Promise<void> 
   const { priorState, schemas } = host.draft;
   for (const object of priorState.objects()) {
     if (schemas.get(object)) continue;
-    const provider = await host.schema(source.requestFor(object)).catch(() => undefined);
+    const provider = await host
+      .schema(priorState.recordOf(object.provider)?.request ?? source.requestFor(object))
+      .catch(() => undefined);
     const schema = provider?.resource(object.address.mode, object.address.type);
     if (schema) schemas.set(object, schema);
   }

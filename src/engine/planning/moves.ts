@@ -1,4 +1,5 @@
 import { formatConfigResource, formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
+import { formatTarget } from "../../addresses/target.ts";
 import { type Diagnostic, error, type Report, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
 import type { State, StateObject } from "../../state/state.ts";
@@ -32,6 +33,11 @@ export function compileMoves(moves: readonly Move[]): MoveRule[] {
   };
   rules.forEach(visit);
   return ordered;
+}
+
+export function distinctMoves(moves: readonly Move[]): Move[] {
+  const keyOf = ({ module, from, to }: Move): string => JSON.stringify([module, formatTarget(from), formatTarget(to)]);
+  return [...new Map(moves.map((move) => [keyOf(move), move])).values()];
 }
 
 function* conflicts(rules: readonly MoveRule[], same: "from" | "to", other: "from" | "to"): Generator<Diagnostic> {

@@ -1,5 +1,6 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { blockType } from "../../providers/schema.ts";
+import type { State } from "../../state/state.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { BaseHost, type HostSettings } from "../base-host.ts";
 import { Ephemerals } from "../ephemerals.ts";
@@ -24,6 +25,10 @@ export class PlanHost extends BaseHost {
     super(runtime, settings);
     this.draft = draft;
     this.#replace = new Set(replace.map(formatInstance));
+  }
+
+  protected override get state(): State {
+    return this.draft.priorState;
   }
 
   protected async answer(goal: Goal): Promise<Outcome> {

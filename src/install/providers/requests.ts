@@ -16,10 +16,6 @@ export interface RequestedPackage extends ProviderRelease {
   readonly expectations: readonly Expectation[];
 }
 
-export function followsLockFile(request: ProviderRequest): boolean {
-  return request.version === undefined && request.downloadUrl === undefined;
-}
-
 /** Checks the request. Undefined means that it leaves the version to the lock file, which has none. */
 export function requestedPackage(request: ProviderRequest, locks: Locks): RequestedPackage | undefined {
   const { source, downloadUrl, checksums = [] } = request;

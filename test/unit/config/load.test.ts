@@ -15,7 +15,11 @@ function load(files: Record<string, string>, { manifest = [], warnings = [] } = 
     const names = configFileNames(Object.keys(files).filter((name) => path.dirname(name) === dir));
     return names.length > 0 ? names.map((name) => ({ name, text: files[name] })) : undefined;
   };
-  return new ConfigLoader(read, (warning) => warnings.push(brief(warning))).tree({
+  return new ConfigLoader(
+    read,
+    (warning) => warnings.push(brief(warning)),
+    () => assert.fail("no program"),
+  ).tree({
     locate: async (request) =>
       request.localDir ? { dir: request.localDir } : manifestLocator(() => manifest)(request),
     surroundings: { originalDir: "/", workspaceName: () => "default", functions: () => new Map() },

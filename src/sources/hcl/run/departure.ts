@@ -117,6 +117,8 @@ async function providerOf(
   }
   const module = recorded && graphAt(graph.root, recorded.module);
   const found = module && providerIn(module, recorded);
+  const ofProgram = recorded && !found?.declaration ? host.recordedProvider(recorded) : undefined;
+  if (ofProgram) return ofProgram;
   if (recorded && found && (found.instances ? found.instances.has(recorded.key) : recorded.key === undefined)) {
     const names = object.address.module.map(({ name }) => name);
     return providers.get(found, graph.request(names, recorded.source), recorded.key);

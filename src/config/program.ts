@@ -1,0 +1,47 @@
+import type { ModuleConfig, ModuleNode } from "./declarations.ts";
+import { allModules } from "./declarations.ts";
+
+/** The file that makes a folder a program, for each kind of program. Such a folder has no .tf file. */
+export const PROGRAM_FILES = { typescript: "main.tufa.ts" } as const;
+export type ProgramKind = keyof typeof PROGRAM_FILES;
+
+/** The code of a module that is not HCL. Only the source of its kind knows more of it. */
+export interface Program {
+  readonly kind: ProgramKind;
+  /** Changes whenever the code does. */
+  readonly hash: string;
+}
+
+/** Reads what a program declares without running it. `dir` is relative to the root module. */
+export type LoadProgram = (kind: ProgramKind, dir: string) => Promise<ModuleConfig>;
+
+export function programKindOf(fileName: string): ProgramKind | undefined {
+  return (Object.keys(PROGRAM_FILES) as ProgramKind[]).find((kind) => PROGRAM_FILES[kind] === fileName);
+}
+
+/** A module with nothing in it but the program. */
+export function programModule(program: Program, file: string): ModuleConfig {
+  return {
+    program,
+    files: [file],
+    encryption: [],
+    requiredProviders: new Map(),
+    providerMetas: new Map(),
+    providers: new Map(),
+    variables: new Map(),
+    locals: new Map(),
+    outputs: new Map(),
+    calls: new Map(),
+    resources: new Map(),
+    checks: new Map(),
+    moved: [],
+    removed: [],
+    imports: [],
+  };
+}
+
+/** The outermost program in a tree of modules. */
+export function firstProgram(root: ModuleNode): Program | undefined {
+  for (const { module } of allModules(root)) if (module.program) return module.program;
+  return undefined;
+}
