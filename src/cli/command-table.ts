@@ -32,6 +32,7 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["state rm", () => import("./commands/state-rm.ts")],
   ["state show", () => import("./commands/state-show.ts")],
   ["taint", () => import("./commands/taint.ts")],
+  ["test", () => import("./commands/test.ts")],
   ["untaint", () => import("./commands/untaint.ts")],
   ["validate", () => import("./commands/validate.ts")],
   ["version", () => import("./commands/version.ts")],

@@ -52,7 +52,7 @@ export class Terminal {
 
   /** Writes to standard output. What is written in one turn of the event loop goes out in one piece. */
   write(text: string): void {
-    if (this.#unwritten === "") setImmediate(() => this.#flush());
+    if (this.#unwritten === "") setImmediate(() => this.flush());
     this.#unwritten += text;
   }
 
@@ -62,7 +62,7 @@ export class Terminal {
   }
 
   writeError(text: string): void {
-    this.#flush();
+    this.flush();
     process.stderr.write(text);
   }
 
@@ -88,7 +88,7 @@ export class Terminal {
 
   /** Waits until everything is written. False if something was lost, other than to a reader that left. */
   async drain(): Promise<boolean> {
-    this.#flush();
+    this.flush();
     for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write("", done));
     await new Promise(setImmediate);
     return !this.#lostOutput;
@@ -100,7 +100,8 @@ export class Terminal {
     process.stderr.write(`Error: Output was lost: ${cause.message}\n`);
   }
 
-  #flush(): void {
+  /** Writes now what `write` has held back. */
+  flush(): void {
     if (this.#unwritten !== "") process.stdout.write(this.#unwritten);
     this.#unwritten = "";
   }

@@ -110,6 +110,8 @@ export interface ProviderConfig extends Settings {
   readonly version?: VersionConstraint;
   /** To be evaluated in the module's static scope. */
   readonly forEach?: Expression;
+  /** For a block from outside the module, such as a test's: what all its expressions are evaluated in instead. */
+  readonly scope?: Scope;
 }
 
 /** `aws`, `aws.west` or `aws.by_region[each.key]`. */

@@ -12,6 +12,8 @@ export interface StaticSurroundings {
   readonly workspaceName: () => string;
   /** The value of `path.cwd`. */
   readonly originalDir: string;
+  /** The value of `path.root`, where that is not `.`. */
+  readonly rootDir?: string;
   readonly functions: () => ReadonlyMap<string, FunctionDefinition>;
 }
 
@@ -68,7 +70,11 @@ export class StaticScope implements Scope {
       case "local":
         return evaluate(find(module.locals, reference, "local value").expression, this);
       case "path": {
-        const paths = { module: this.dir, root: ".", cwd: surroundings.originalDir.replaceAll("\\", "/") };
+        const paths = {
+          module: this.dir,
+          root: surroundings.rootDir ?? ".",
+          cwd: surroundings.originalDir.replaceAll("\\", "/"),
+        };
         return stringValue(find(new Map(Object.entries(paths)), reference, "path"));
       }
     }

@@ -1,12 +1,14 @@
 import path from "node:path";
 import type { Report } from "../diagnostics/diagnostic.ts";
-import type { Block } from "../hcl/body.ts";
+import type { Block, Body } from "../hcl/body.ts";
 import { parseFile } from "../hcl/parse.ts";
 import { decodeConfigSource } from "../hcl/source.ts";
 import type { Declared, ModuleCall } from "./declarations.ts";
 import { isIgnoredFile } from "./files.ts";
 import { attemptEach } from "./problems.ts";
 import { listFiles, readUserFile } from "./reader.ts";
+
+export const DEFAULT_TEST_DIRECTORY = "tests";
 
 const TEST_EXTENSION = /\.(tftest|tofutest)\.(hcl|json)$/;
 
@@ -18,7 +20,7 @@ export interface TestModuleCall {
 }
 
 /** The test files beside the root module and in the test folder. `a.tofutest.hcl` hides `a.tftest.hcl`. */
-export function testFileNames(rootDir: string, testDirectory = "tests"): string[] {
+export function testFileNames(rootDir: string, testDirectory = DEFAULT_TEST_DIRECTORY): string[] {
   return [...new Set([".", path.posix.join(testDirectory, ".")])].flatMap((dir) => {
     const names = (listFiles(rootDir, dir) ?? []).filter((name) => TEST_EXTENSION.test(name) && !isIgnoredFile(name));
     const isHidden = (name: string): boolean => {
@@ -39,30 +41,33 @@ export interface TestNeeds {
 /** Reads no more of the files than it takes to know that. */
 export function readTestNeeds(rootDir: string, fileNames: readonly string[], report: Report): TestNeeds {
   const blocks = attemptEach(fileNames, report, (name) => {
-    const body = parseFile(decodeConfigSource(name, readUserFile(rootDir, name)));
-    return body.partialContent({ blocks: { run: ["name"], provider: ["name"] } }, report).blocks;
+    return readTestBody(rootDir, name).partialContent({ blocks: { run: ["name"], provider: ["name"] } }, report).blocks;
   }).flat();
   const ofType = (type: string): Block[] => blocks.filter((block) => block.type === type);
   return {
     calls: attemptEach(ofType("run"), report, (run) => {
-      const call = moduleCallOf(run, report);
-      return (
-        call && { path: ["test", ...run.range.file.name.replace(/\.tftest\.hcl$/, "").split("/"), call.name], call }
-      );
+      const [block] = run.body.partialContent({ blocks: { module: [] } }, report).blocks;
+      return block && decodeTestModuleCall(run, block, report);
     }),
     providers: ofType("provider").map(({ labels: [name = ""], range }) => ({ name, range })),
   };
 }
 
-function moduleCallOf(run: Block, report: Report): ModuleCall | undefined {
-  const [block] = run.body.partialContent({ blocks: { module: [] } }, report).blocks;
-  if (!block) return undefined;
-  const { attributes, rest } = block.body.partialContent(
-    { attributes: ["source", "version"], required: ["source"] },
-    report,
-  );
+export function readTestBody(rootDir: string, name: string): Body {
+  return parseFile(decodeConfigSource(name, readUserFile(rootDir, name)));
+}
+
+export function decodeTestModuleCall(run: Block, block: Block, report: Report): TestModuleCall | undefined {
+  const schema = { attributes: ["source", "version"], required: ["source"] };
+  const { attributes, rest } = block.body.partialContent(schema, report);
+  rest.content({}, report);
   const source = attributes.get("source")?.expression;
   const version = attributes.get("version")?.expression;
   const [name = ""] = run.labels;
-  return source && { name, source, version, body: rest, providers: [], dependsOn: [], range: block.range };
+  return (
+    source && {
+      path: ["test", ...run.range.file.name.replace(/\.tftest\.hcl$/, "").split("/"), name],
+      call: { name, source, version, body: rest, providers: [], dependsOn: [], range: block.range },
+    }
+  );
 }

@@ -7,6 +7,8 @@ export interface Diagnostic {
   readonly range?: Range;
   /** The resource instance or other object that this is about. */
   readonly address?: string;
+  /** The instance whose condition does not hold, if that is the problem: `var.size`, `module.a.check.up`. */
+  readonly checkable?: string;
   /** What the failing expression referred to, such as `var.size` and `is 3`. Never holds a secret. */
   readonly values?: readonly { readonly traversal: string; readonly statement: string }[];
   /** The place inside a value that is at fault; whoever knows the source turns it into a range. */

@@ -89,7 +89,7 @@ export abstract class BaseHost implements Host {
 
   /** The way to the configured provider of an object. */
   async client(id: ObjectId, subject: Subject): Promise<ObjectClient> {
-    const provider = await this.#configure(subject.provider);
+    const provider = await (this.runtime.standIn?.(id.address, subject.provider) ?? this.#configure(subject.provider));
     return new ObjectClient(this.runtime, provider, await this.resourceSchema(id, subject), id, subject);
   }
 

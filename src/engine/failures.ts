@@ -55,8 +55,8 @@ export class Failures {
 }
 
 /** Equal for diagnostics that would tell the user the same thing. */
-export function identityOf({ summary, detail, range, address, values }: Diagnostic): string {
-  return JSON.stringify([summary, detail, range?.file.name, range?.start, address, values]);
+export function identityOf({ summary, detail, range, address, checkable, values }: Diagnostic): string {
+  return JSON.stringify([summary, detail, range?.file.name, range?.start, address, checkable, values]);
 }
 
 function internalError(cause: unknown): Diagnostic {

@@ -1,8 +1,11 @@
+import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Report } from "../diagnostics/diagnostic.ts";
 import type { ProviderPool } from "../providers/pool.ts";
+import type { Provider } from "../providers/provider.ts";
 import type { Value } from "../values/value.ts";
 import type { Emit } from "./events.ts";
 import { identityOf } from "./failures.ts";
+import type { ProviderGoal } from "./source.ts";
 
 export const DEFAULT_PARALLELISM = 10;
 
@@ -13,6 +16,8 @@ export interface Runtime {
   readonly parallelism: number;
   readonly emit: Emit;
   readonly report: Report;
+  /** Gives what answers for an object in place of its provider, if anything does. That is then not configured. */
+  readonly standIn?: (address: InstanceAddress, provider: ProviderGoal) => Promise<Provider> | undefined;
   /** The last configuration of each instance that a configured provider accepted, so that it is not asked twice. */
   readonly accepted: Map<string, Value>;
 }

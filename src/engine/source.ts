@@ -110,8 +110,8 @@ export interface Goal extends Subject {
   readonly skipped?: boolean;
   /** A data source or ephemeral resource is left for the apply while any of these has a pending change. */
   readonly waitFor?: readonly string[];
-  /** A data source that serves a check: it is read again in the apply, and failing to read it fails only the check. */
-  readonly forCheck?: boolean;
+  /** The check that a data source serves. It is read again in the apply, and failing to read it fails only the check. */
+  readonly forCheck?: string;
   readonly createBeforeDestroy?: boolean;
   readonly preventDestroy?: boolean;
   readonly ignoreChanges?: "all" | readonly Path[];

@@ -55,23 +55,32 @@ async function loadModules(context: Context, options: ModuleOptions, locate: Loc
   const { root } = await loadConfig(context, { variables: options.variables, locate });
   const files = testFileNames(context.dir, options.testDirectory);
   const { calls, providers } = collecting(context.report, (report) => readTestNeeds(context.dir, files, report));
+  const loadTested = testModuleLoader(context, root, locate);
+  const requirements = configRequirements(root, ...(await settleAll(calls.map(loadTested))));
+  for (const { name, range } of providers) {
+    addRequirement(requirements, providerSourceFor(root.module, name, range), { module: [], constraints: [], range });
+  }
+  return { root, requirements };
+}
+
+/** Loads the module that a run names, as the top of a tree of its own. */
+export function testModuleLoader(
+  context: Context,
+  root: ModuleNode,
+  locate: LocateModule,
+): (call: TestModuleCall) => Promise<ModuleNode> {
   const loader = new ConfigLoader(diskReader(context.dir), ignoreProblems, programLoader(context));
-  const loadTested = async ({ path: prefix, call }: TestModuleCall): Promise<ModuleNode> => {
+  return async ({ path: prefix, call }) => {
     const caller = { parent: root, call, ...evaluateSource(call, root.staticScope) };
     const localDir = caller.source.kind === "local" ? path.posix.normalize(caller.source.path) : undefined;
     const { dir } = await locate({ ...caller, path: prefix, localDir });
     return loader.tree({
       dir,
       locate: (request) => locate({ ...request, path: [...prefix, ...request.path] }),
-      surroundings: surroundingsOf(context),
+      surroundings: { ...surroundingsOf(context), rootDir: dir },
       variableValue: defaultOrUnknown,
     });
   };
-  const requirements = configRequirements(root, ...(await settleAll(calls.map(loadTested))));
-  for (const { name, range } of providers) {
-    addRequirement(requirements, providerSourceFor(root.module, name, range), { module: [], constraints: [], range });
-  }
-  return { root, requirements };
 }
 
 /** A run gives the module its variables only when the test runs. */

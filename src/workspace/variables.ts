@@ -25,6 +25,9 @@ type Supplied =
   | { readonly kind: "file"; readonly attribute: Attribute }
   | { readonly kind: "value"; readonly value: Value };
 
+/** As much of a declaration as it takes to read a value. */
+type Wanted = Pick<Variable, "name" | "textIsLiteral"> & Partial<Pick<Variable, "sensitive" | "ephemeral" | "range">>;
+
 const ENVIRONMENT_PREFIX = "TF_VAR_";
 
 /** The values that the environment, the variable files and the options give to the root module's variables. */
@@ -64,7 +67,7 @@ export class RootVariables {
   }
 
   /** Undefined if nothing sets the variable. */
-  given(variable: Variable): GivenValue | undefined {
+  given(variable: Wanted): GivenValue | undefined {
     const supplied = this.supplied.get(variable.name);
     if (!supplied) return undefined;
     try {
@@ -124,13 +127,13 @@ function readVariableFile(baseDir: string, name: string, report: Report): Iterab
   return body.attributes(report).values();
 }
 
-function originOf(supplied: Supplied, { name }: Variable): string {
+function originOf(supplied: Supplied, { name }: Wanted): string {
   if (supplied.kind === "file") return formatPlace(supplied.attribute.range);
   if (supplied.kind === "environment") return `the environment variable ${ENVIRONMENT_PREFIX}${name}`;
   return { option: "a -var option", prompt: "the prompt", value: "the calling program" }[supplied.kind];
 }
 
-function read(supplied: Supplied, variable: Variable): GivenValue {
+function read(supplied: Supplied, variable: Wanted): GivenValue {
   if (supplied.kind === "file") {
     const { expression } = supplied.attribute;
     return { value: constantValue(expression), expression, range: expression.range };

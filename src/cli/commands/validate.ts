@@ -1,3 +1,4 @@
+import { testFileNames } from "../../config/test-modules.ts";
 import { type Diagnostic, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { diagnosticJson } from "../../render/json/diagnostic.ts";
 import { validate } from "../../workspace/validate.ts";
@@ -33,10 +34,14 @@ export default defineCommand({
     const diagnostics: Diagnostic[] = [];
     const report = (diagnostic: Diagnostic): void => void diagnostics.push(diagnostic);
     try {
-      await validate(
-        { ...inFolder(context, args[0]), report },
-        { variables: variableInputs(given), deprecation: flags.deprecation },
-      );
+      const inner = { ...inFolder(context, args[0]), report };
+      const testDirectory = flags["test-directory"] || undefined;
+      const options = { variables: variableInputs(given), deprecation: flags.deprecation };
+      await validate(inner, options);
+      if (!flags["no-tests"] && testFileNames(inner.dir, testDirectory).length > 0) {
+        const { validateTests } = await import("../../workspace/testing/validate.ts");
+        await validateTests(inner, { ...options, testDirectory });
+      }
     } catch (cause) {
       diagnostics.push(...diagnosticsOf(cause));
     }

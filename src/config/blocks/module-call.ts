@@ -32,7 +32,7 @@ export function decodeModuleCall(block: Block, report: Report): ModuleCall | und
   return source && { ...call, source };
 }
 
-function decodePassedProviders(expression: Expression, report: Report): PassedProvider[] {
+export function decodePassedProviders(expression: Expression, report: Report): PassedProvider[] {
   const passed = new Map<string, PassedProvider>();
   for (const { key, value } of staticMap(expression)) {
     attempt(report, () => {

@@ -101,7 +101,9 @@ export class ApplyHost extends BaseHost {
   }
 
   async #read(client: ObjectClient, goal: Goal, config: Value): Promise<{ value: Value; problem?: string }> {
-    const read: { value: Value; problem?: string } = await (goal.forCheck ? readForCheck : readData)(client, config);
+    const read: { value: Value; problem?: string } = goal.forCheck
+      ? await readForCheck(client, config, goal.forCheck)
+      : await readData(client, config);
     if (read.problem === undefined) {
       await this.#recorder.record({ edits: [{ kind: "put", object: client.toState(read, NO_BOOKKEEPING) }] });
     }

@@ -73,12 +73,17 @@ export async function readData(client: ObjectClient, config: Value): Promise<Rem
 }
 
 /** As `readData`, but the provider's errors become warnings, and a problem for the check to record. */
-export async function readForCheck(client: ObjectClient, config: Value): Promise<{ value: Value; problem?: string }> {
+export async function readForCheck(
+  client: ObjectClient,
+  config: Value,
+  checkable: string,
+): Promise<{ value: Value; problem?: string }> {
   try {
     return await readData(client, config);
   } catch (cause) {
     if (!(cause instanceof TufaError)) throw cause;
-    for (const diagnostic of cause.diagnostics) client.runtime.report({ ...diagnostic, severity: "warning" });
+    for (const diagnostic of cause.diagnostics)
+      client.runtime.report({ ...diagnostic, severity: "warning", checkable });
     return { value: unread(client, config), problem: cause.message };
   }
 }

@@ -79,7 +79,7 @@ export class PlanHost extends BaseHost {
     const reason = this.#whyLater(goal, config);
     if (reason) return later(reason, unread(client, config));
     const { value, problem } = goal.forCheck
-      ? await readForCheck(client, config)
+      ? await readForCheck(client, config, goal.forCheck)
       : { ...(await readData(client, config)), problem: undefined };
     if (problem === undefined) draft.remember(client, { value }, NO_BOOKKEEPING);
     return goal.forCheck ? { ...later("read_because_check_nested", value), problem } : unchanged(value);

@@ -61,7 +61,8 @@ export function linkVertex(vertex: Vertex, linker: Linker): void {
     }
     case "provider": {
       const schema = linker.schema(linker.request(vertex.module.node, vertex.source));
-      if (vertex.declaration) add(blockReferences(vertex.declaration.body, schema.config).references);
+      const { declaration } = vertex;
+      if (declaration && !declaration.scope) add(blockReferences(declaration.body, schema.config).references);
       break;
     }
     case "check": {

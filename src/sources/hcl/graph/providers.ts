@@ -26,7 +26,8 @@ export function addProvider(module: ModuleGraph, wanted: Wanted, declaration?: P
     source,
     alias,
     declaration,
-    instances: forEach && forEachEntries(evaluate(forEach, module.node.staticScope), forEach.range),
+    instances:
+      forEach && forEachEntries(evaluate(forEach, declaration?.scope ?? module.node.staticScope), forEach.range),
   };
   module.vertices.set(localName(wanted), vertex);
   return vertex;

@@ -6,11 +6,13 @@ const WORST_FIRST: readonly CheckStatus[] = ["error", "fail", "unknown", "pass"]
 
 /** The conditions of one instance. Until all of them have had their say, it has not passed. */
 export class Verdicts {
+  readonly address: string;
   readonly statuses: CheckStatus[] = [];
   readonly messages: string[] = [];
   readonly #expected: number;
 
-  constructor(expected: number) {
+  constructor(address: string, expected: number) {
+    this.address = address;
     this.#expected = expected;
   }
 
@@ -45,7 +47,7 @@ export class CheckLog {
 
   open(vertex: Vertex, address: string): Verdicts {
     const instances = this.#instances.get(vertex) ?? new Map<string, Verdicts>();
-    const verdicts = instances.get(address) ?? new Verdicts(describe(vertex)?.rules ?? 0);
+    const verdicts = instances.get(address) ?? new Verdicts(address, describe(vertex)?.rules ?? 0);
     this.#instances.set(vertex, instances.set(address, verdicts));
     return verdicts;
   }

@@ -55,7 +55,8 @@ async function tryRule(instance: ModuleInstance, rule: CheckRule, trial: Trial):
   const detail = subject
     ? `${message}\n\nThis was checked by the validation rule at ${formatPlace(rule.range)}.`
     : message;
-  return [{ severity, summary, detail, range: subject ?? condition.range, values: referredValues(condition, scope) }];
+  const values = referredValues(condition, scope);
+  return [{ severity, summary, detail, range: subject ?? condition.range, checkable: verdicts.address, values }];
 }
 
 /** The message is evaluated even when it is not needed, so that a mistake in it does not wait for a bad day. */

@@ -99,7 +99,7 @@ export class ProviderGoals {
     const instance = await instanceAt(root, path);
     if (!instance) return fail("Provider configuration not present", `${vertex.name} is in a disabled module.`);
     await instance.follow(vertex.links);
-    const scope = instanceScope(instance.scope, key, vertex.instances?.get(key));
+    const scope = instanceScope(declaration.scope ?? instance.scope, key, vertex.instances?.get(key));
     return this.#complete(
       vertex,
       schema,

@@ -58,14 +58,15 @@ function resourceValue(
   return aggregate(expansion, new Map(values), blockType(vertex.schema.block));
 }
 
-async function sharedGoal({ evaluation, graph }: ModuleInstance, vertex: ResourceVertex): Promise<SharedGoal> {
+async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Promise<SharedGoal> {
+  const { evaluation, graph } = instance;
   const { declaration } = vertex;
   const { dependencies } = evaluation.graph;
   const { ignoreChanges } = declaration;
   return {
     dependencies: dependencies.of(vertex),
     waitFor: declaration.mode === "managed" ? undefined : dependencies.awaitedBy(vertex),
-    forCheck: declaration.check !== undefined,
+    forCheck: declaration.check && instance.nameOf(`check.${declaration.check}`),
     createBeforeDestroy: dependencies.isCreateFirst(vertex),
     ignoreChanges: ignoreChanges === "all" ? "all" : ignoreChanges.map(({ path }) => path),
     meta: await evaluation.providers.meta(graph, vertex.provider.request),

@@ -1,0 +1,50 @@
+import type { TestFile } from "../config/tests/declarations.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { EventStream } from "../render/json/events.ts";
+import { renderPlan } from "../render/plan.ts";
+import { renderState } from "../render/state.ts";
+import { TestEvents } from "../render/testing/events.ts";
+import { renderLeftovers, statusWord, summaryLine } from "../render/testing/text.ts";
+import { printable } from "../render/words.ts";
+import { overallStatus, type TestRunResult } from "../sources/hcl/testing/results.ts";
+import type { TestListener } from "../workspace/testing/suite.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** How tests are shown: to a person, or as the `-json` event stream. */
+export interface TestView extends TestListener {
+  start(files: readonly TestFile[]): void;
+  end(runs: readonly TestRunResult[]): void;
+}
+
+export function testView(terminal: Terminal, json: boolean): TestView {
+  if (!json) return textView(terminal);
+  const stream = new EventStream((text) => terminal.write(text));
+  stream.version();
+  terminal.divertDiagnostics((diagnostic) => stream.diagnostic(diagnostic));
+  return new TestEvents(stream);
+}
+
+function textView(terminal: Terminal): TestView {
+  const { style } = terminal;
+  const show = (diagnostics: readonly Diagnostic[]): void => {
+    for (const diagnostic of diagnostics) terminal.report(diagnostic);
+    terminal.showDiagnostics();
+  };
+  return {
+    start: () => terminal.showDiagnostics(),
+    file({ name, runs }) {
+      terminal.print(`${printable(name)}... ${statusWord(overallStatus(runs), style)}`);
+      for (const { name: run, status, product, diagnostics } of runs) {
+        terminal.print(`  run "${run}"... ${statusWord(status, style)}`);
+        if (product?.state) terminal.write(renderState(product.state, product.plan.schemas, style));
+        else if (product) terminal.write(renderPlan(product.plan, style));
+        show(diagnostics);
+      }
+    },
+    cleanup(cleanup) {
+      show(cleanup.diagnostics);
+      terminal.writeError(printable(renderLeftovers(cleanup)));
+    },
+    end: (runs) => terminal.print(`\n${summaryLine(runs, style)}`),
+  };
+}

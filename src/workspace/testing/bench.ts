@@ -1,0 +1,93 @@
+import type { ModuleNode } from "../../config/declarations.ts";
+import { reportFailure } from "../../config/problems.ts";
+import type { GivenValue } from "../../config/variables.ts";
+import { type Diagnostic, fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
+import { validateSource } from "../../engine/validate.ts";
+import { mockProvider } from "../../providers/mock/provider.ts";
+import { ProviderPool } from "../../providers/pool.ts";
+import type { DeprecationLevel } from "../../sources/hcl/options.ts";
+import type { TestSetting } from "../../sources/hcl/testing/setting.ts";
+import { TestedSource } from "../../sources/hcl/testing/source.ts";
+import type { Context } from "../context.ts";
+import { openPackages, type Packages } from "../packages.ts";
+
+/** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */
+export type Phase = (work: (runtime: Runtime) => Promise<void>) => Promise<Diagnostic[]>;
+
+/** The engine and providers, as all the runs of a suite share them. */
+export class Bench {
+  readonly #context: Context;
+  readonly #packages: Packages;
+  readonly #deprecation: DeprecationLevel | undefined;
+  /** Never configured, so one process of each provider serves every validation and every mock. */
+  readonly #unconfigured: ProviderPool;
+
+  static async open(outer: Context, root: ModuleNode, deprecation?: DeprecationLevel): Promise<Bench> {
+    // An interrupt takes effect between runs, since the providers must still be there to clean up.
+    const context = { ...outer, signal: new AbortController().signal };
+    return new Bench(context, await openPackages(context, root), deprecation);
+  }
+
+  private constructor(context: Context, packages: Packages, deprecation: DeprecationLevel | undefined) {
+    this.#context = context;
+    this.#packages = packages;
+    this.#deprecation = deprecation;
+    this.#unconfigured = new ProviderPool(packages.resolve);
+  }
+
+  source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>): TestedSource {
+    const { dir, env } = this.#context;
+    const { versionFor } = this.#packages;
+    return new TestedSource({ root, variables, dir, env, versionFor, deprecation: this.#deprecation });
+  }
+
+  validate(source: TestedSource): Promise<Diagnostic[]> {
+    return this.#phase(this.#unconfigured, undefined)((runtime) => validateSource(runtime, source));
+  }
+
+  /** Real providers are started anew each time, so that nothing they remember leaks from one run into the next. */
+  async withProviders<T>(setting: TestSetting, use: (phase: Phase) => Promise<T>): Promise<T> {
+    const pool = new ProviderPool(this.#packages.resolve);
+    try {
+      return await use(this.#phase(pool, this.#standIns(setting)));
+    } finally {
+      await pool.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#unconfigured.close(), this.#packages.close()]);
+  }
+
+  #phase(pool: ProviderPool, standIn: Runtime["standIn"]): Phase {
+    const parts = {
+      pool,
+      standIn,
+      signal: this.#context.signal,
+      parallelism: DEFAULT_PARALLELISM,
+      emit: () => undefined,
+    };
+    const { accepted } = createRuntime({ ...parts, report: this.#context.report });
+    return async (work) => {
+      const diagnostics: Diagnostic[] = [];
+      const report: Report = (diagnostic) => diagnostics.push(diagnostic);
+      await work({ ...createRuntime({ ...parts, report }), accepted }).catch((cause) => reportFailure(cause, report));
+      return diagnostics;
+    };
+  }
+
+  #standIns(setting: TestSetting): Runtime["standIn"] {
+    const pool = this.#unconfigured;
+    return (address, { address: provider, request }) => {
+      const values = setting.mockedValues(address, provider);
+      return (
+        values &&
+        Promise.all([pool.any(request), pool.schema(request)]).then(([real, schema]) => {
+          const resource = schema.resource(address.mode, address.type) ?? fail("Invalid resource type", address.type);
+          return mockProvider(real, resource.block, values);
+        })
+      );
+    };
+  }
+}
