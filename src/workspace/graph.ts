@@ -1,6 +1,7 @@
 import { formatProvider } from "../addresses/provider.ts";
 import { formatConfigResource } from "../addresses/resource.ts";
-import { order, type Task } from "../engine/ordering/order.ts";
+import { order } from "../engine/ordering/order.ts";
+import type { Task } from "../engine/ordering/task.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Goal } from "../engine/source.ts";
 import { StateHost } from "../engine/state-host.ts";

@@ -44,7 +44,11 @@ export async function applyPlan(runtime: Runtime, source: Source, plan: Plan, re
     ),
   ]);
   await host.ephemerals.close();
-  await failures.settle([recorder.record({ edits: closingEdits(recorder.state, plan, result) })]);
+  const edits = [
+    ...closingEdits(recorder.state, plan, result),
+    ...(failures.any ? [] : postponedDependencies(recorder.state, plan)),
+  ];
+  await failures.settle([recorder.record({ edits })]);
   await failures.settle([recorder.record({ edits: unusedRecordEdits(recorder.state) })]);
   failures.throwIfAny();
 }
@@ -82,6 +86,17 @@ function closingEdits(state: State, plan: Plan, result: RunResult): StateEdit[] 
   if (plan.mode === "normal") return [{ kind: "outputs", outputs: withOutputs(state.outputs, result.outputs) }, checks];
   const data = state.objects().filter(({ address }) => address.mode === "data" && admits(plan.selection, address));
   return [...data.map(removal), checks];
+}
+
+/** See `recordDependencies`. */
+function postponedDependencies(state: State, { changes }: Plan): StateEdit[] {
+  return changes.flatMap((change) => {
+    const { action, dependencies } = change;
+    const object = action === "no-op" ? state.get(change) : undefined;
+    return object && object.dependencies.length < dependencies.length
+      ? [{ kind: "put", object: { ...object, dependencies } }]
+      : [];
+  });
 }
 
 function removal({ address, deposed }: StateObject): StateEdit {

@@ -57,8 +57,10 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
     if (object.value.kind !== "null") {
       // The old object steps aside only together with the arrival of the new one, so no crash leaves neither.
       if (stored && work.deposeAs) edits.push({ kind: "put", object: { ...stored, deposed: work.deposeAs } });
-      const isUnfinished = action === "create" && (hasErrors(diagnostics) || provision !== undefined);
-      edits.push(put(object, isUnfinished));
+      if (action === "create") edits.push(put(object, hasErrors(diagnostics) || provision !== undefined));
+      // After a failed update, the object may still use what it used before.
+      else if (stored && hasErrors(diagnostics)) edits.push({ kind: "put", object: client.toState(object, stored) });
+      else edits.push(put(object, false));
     }
     await recorder.record({ edits, ends: operation });
     client.accept({ diagnostics });

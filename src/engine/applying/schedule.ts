@@ -1,5 +1,5 @@
 import { formatObjectId } from "../../state/state.ts";
-import type { Task } from "../ordering/order.ts";
+import type { Task } from "../ordering/task.ts";
 
 interface Ending {
   readonly succeeded: Promise<boolean>;

@@ -1,40 +1,21 @@
 import { formatProvider } from "../../addresses/provider.ts";
 import { formatConfigResource, formatModule, formatModuleNames } from "../../addresses/resource.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
 import { formatObjectId, type State } from "../../state/state.ts";
 import type { ResourceChange } from "../plan.ts";
-import { findCycle } from "./cycles.ts";
-
-/** How firmly one task waits for another. In a loop, the weakest wait gives way. */
-enum Firmness {
-  /** Spares a remote system an order that it may not like. */
-  Courtesy,
-  /** Keeps an object alive for a user of it, such as one that another provider manages. */
-  Wish,
-  /** What an object depended on when it was made, which the source may since have turned around. */
-  Recorded,
-  /** What the source says now. Its loops are only apparent: they pass through different instances of a resource. */
-  Declared,
-  Necessary,
-}
-
-/** A side effect, or, without a change, a barrier that stands for many. */
-export interface Task {
-  readonly kind: "build" | "remove" | "barrier";
-  readonly change?: ResourceChange;
-  readonly waits: Map<Task, Firmness>;
-}
+import { addWait, breakLoops, Firmness, type Task } from "./task.ts";
 
 interface Effect extends Task {
   readonly change: ResourceChange;
 }
 
-/** A removal is late when the object must outlive the work on what used it. */
-type Group = "build" | "early removal" | "late removal";
+/** A removal is late when the object must outlive the work on what used it, as every deposed object must. */
+const REMOVALS = ["early removal", "late removal", "deposed removal"] as const;
+type Group = "build" | (typeof REMOVALS)[number];
 
 function groupOf({ kind, change }: Effect): Group {
   if (kind === "build") return "build";
-  return change.createBeforeDestroy || change.deposed !== undefined ? "late removal" : "early removal";
+  if (change.deposed !== undefined) return "deposed removal";
+  return change.createBeforeDestroy ? "late removal" : "early removal";
 }
 
 /**
@@ -70,7 +51,12 @@ function orderBuild(build: Effect, recorded: readonly string[], barriers: Barrie
   barriers.runAfter(build, build.change.dependencies, "build", Firmness.Declared);
   // What it used to depend on goes first, unless that has to outlive it.
   barriers.runAfter(build, recorded, "early removal", Firmness.Courtesy);
-  if (build.change.action !== "read") barriers.runBefore(build, recorded, "late removal", Firmness.Wish);
+  barriers.runAfter(build, build.change.dependencies, "early removal", Firmness.Courtesy);
+  if (build.change.action === "read") return;
+  for (const group of ["late removal", "deposed removal"] as const) {
+    barriers.runBefore(build, build.change.dependencies, group, Firmness.Courtesy);
+    barriers.runBefore(build, recorded, group, Firmness.Wish);
+  }
 }
 
 function orderRemoval(
@@ -79,42 +65,25 @@ function orderRemoval(
   build: Effect | undefined,
   barriers: Barriers,
 ): void {
-  const isLate = groupOf(removal) === "late removal";
-  // The two halves of a replacement.
-  if (build && isLate) removal.waits.set(build, Firmness.Necessary);
+  const isLate = groupOf(removal) !== "early removal";
+  // The two halves of a replacement. An object that was deposed earlier only stands by until its instance is whole.
+  if (build && isLate)
+    removal.waits.set(build, build.change === removal.change ? Firmness.Necessary : Firmness.Courtesy);
   if (build && !isLate) build.waits.set(removal, Firmness.Necessary);
   // Its provider cannot be configured sooner.
   barriers.runAfter(removal, removal.change.providerDependencies, "build", Firmness.Necessary);
-  // An object goes before what it depends on.
-  for (const group of ["early removal", "late removal"] as const) {
-    barriers.runBefore(removal, recorded, group, Firmness.Recorded);
-    barriers.runBefore(removal, removal.change.dependencies, group, Firmness.Declared);
+  // An object goes before what it depends on, and before what its source has since said that it does.
+  const known = new Set(recorded);
+  const declared = removal.change.dependencies.filter((name) => !known.has(name));
+  for (const group of REMOVALS) {
+    // State names a resource and not one of its objects. A current object more likely means the current one.
+    const isDoubtful = group === "deposed removal" && removal.change.deposed === undefined;
+    barriers.runBefore(removal, recorded, group, isDoubtful ? Firmness.Wish : Firmness.Recorded);
+    barriers.runBefore(removal, declared, group, Firmness.Wish);
   }
   // What it depends on is not changed under it, unless it is meant to outlive such changes.
   if (isLate) barriers.runAfter(removal, recorded, "build", Firmness.Courtesy);
   else barriers.runBefore(removal, recorded, "build", Firmness.Courtesy);
-}
-
-function breakLoops(tasks: readonly Task[]): void {
-  const next = (task: Task): Iterable<Task> => task.waits.keys();
-  for (let loop = findCycle(tasks, next); loop; loop = findCycle(tasks, next)) {
-    const links = loop.map((task, index, all) => ({ task, other: all[(index + 1) % all.length] ?? task }));
-    const weakest = [Firmness.Courtesy, Firmness.Wish, Firmness.Recorded, Firmness.Declared]
-      .map((firmness) => links.find(({ task, other }) => task.waits.get(other) === firmness))
-      .find((link) => link !== undefined);
-    if (!weakest) {
-      const names = loop.flatMap((task) => (task.change ? [describeTask(task.kind, task.change)] : []));
-      fail(
-        "Cycle",
-        `These operations wait for each other: ${names.join(", ")}. Apply the change in two steps with -target.`,
-      );
-    }
-    weakest.task.waits.delete(weakest.other);
-  }
-}
-
-function describeTask(kind: Task["kind"], change: ResourceChange): string {
-  return kind === "remove" ? `${formatObjectId(change)} (destroy)` : formatObjectId(change);
 }
 
 interface Gate {
@@ -144,20 +113,20 @@ class Barriers {
   runAfter(effect: Effect, resources: readonly string[], group: Group, firmness: Firmness): void {
     for (const gate of this.#gatesOf(effect, resources, group)) {
       gate.end ??= this.#barrier(gate.members);
-      effect.waits.set(gate.end, firmness);
+      addWait(effect, gate.end, firmness);
     }
   }
 
   runBefore(effect: Effect, resources: readonly string[], group: Group, firmness: Firmness): void {
     for (const gate of this.#gatesOf(effect, resources, group)) {
       if (!gate.start) {
-        gate.start = this.#barrier([]);
+        gate.start = this.#barrier([], gate.members);
         for (const member of gate.members) member.waits.set(gate.start, Firmness.Necessary);
       }
       // One provider may be configured from the objects of the other.
       const other = gate.members[0]?.change.provider ?? effect.change.provider;
       const isAcross = formatProvider(other) !== formatProvider(effect.change.provider);
-      gate.start.waits.set(effect, isAcross ? Math.min(firmness, Firmness.Wish) : firmness);
+      addWait(gate.start, effect, isAcross ? Math.min(firmness, Firmness.Wish) : firmness);
     }
   }
 
@@ -181,8 +150,8 @@ class Barriers {
     this.#gates.set(key, gate);
   }
 
-  #barrier(waits: readonly Task[]): Task {
-    const task: Task = { kind: "barrier", waits: new Map(waits.map((other) => [other, Firmness.Necessary])) };
+  #barrier(waits: readonly Task[], heldBack?: readonly Task[]): Task {
+    const task: Task = { kind: "barrier", heldBack, waits: new Map(waits.map((other) => [other, Firmness.Necessary])) };
     this.all.push(task);
     return task;
   }

@@ -10,6 +10,7 @@ import { load, refresh } from "../objects/read.ts";
 import type { Action, ResourceChange } from "../plan.ts";
 import type { Origins } from "./moves.ts";
 import { PendingChanges } from "./pending.ts";
+import type { DeclaredDependencies } from "./recorded-dependencies.ts";
 
 export const NO_BOOKKEEPING: Bookkeeping = { tainted: false, dependencies: [], createBeforeDestroy: false };
 
@@ -19,6 +20,7 @@ export type ChangeDetails = Partial<ResourceChange> & Pick<ResourceChange, "acti
 export class Draft {
   readonly changes: ResourceChange[] = [];
   readonly drift: ResourceChange[] = [];
+  readonly declaredDependencies: DeclaredDependencies[] = [];
   readonly schemas = new SchemaTable();
   readonly pending = new PendingChanges();
   readonly storedState: State;

@@ -19,6 +19,7 @@ import { planDepartures } from "./departures.ts";
 import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
 import { PlanHost } from "./plan-host.ts";
+import { recordDependencies } from "./recorded-dependencies.ts";
 
 export interface PlanRequest {
   readonly mode: PlanMode;
@@ -71,6 +72,7 @@ export async function makePlan(
   await host.ephemerals.close();
   await describeUntouched(host, source);
 
+  recordDependencies(draft);
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
   if (!failures.any) {
     warnOfUnmatchedReplace(host, replace);

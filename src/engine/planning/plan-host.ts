@@ -11,7 +11,7 @@ import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome } from "../source.ts";
 import { storedOutcome, unchanged } from "../stored-outcome.ts";
 import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
-import { planManaged, union } from "./plan-managed.ts";
+import { planManaged } from "./plan-managed.ts";
 
 /** Answers a source while planning, in any mode. */
 export class PlanHost extends BaseHost {
@@ -52,8 +52,7 @@ export class PlanHost extends BaseHost {
   async #observe(goal: Goal): Promise<Outcome> {
     const client = await this.client(goal, goal);
     const { value } = await this.inTurn(() => this.draft.observe(client));
-    const recorded = this.draft.priorState.get(client.id)?.dependencies ?? [];
-    this.draft.amend(client, { dependencies: union(goal.dependencies, recorded) });
+    this.draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: false });
     if (value.kind !== "null") return unchanged(value);
     // What is still to be destroyed may be reached through a provider that is configured from this one's arguments.
     if (this.mode === "destroy") return unchanged(unread(client, await goal.config()));

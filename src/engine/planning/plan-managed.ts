@@ -1,5 +1,4 @@
 import type { RemoteObject } from "../../providers/provider.ts";
-import { compareStrings } from "../../values/order.ts";
 import { nullValue, type Value } from "../../values/value.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { type Diff, diff } from "../objects/diff.ts";
@@ -54,9 +53,11 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
     dependencies: goal.dependencies,
     createBeforeDestroy,
   });
-  // Until it is changed, the object may still use what it used before.
-  const dependencies = action === "no-op" ? goal.dependencies : union(goal.dependencies, stored?.dependencies ?? []);
-  draft.amend(client, { dependencies, createBeforeDestroy });
+  // An object that is to be replaced will never use anything new.
+  if (action === "no-op" || action === "update") {
+    draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: action === "no-op" });
+  }
+  draft.amend(client, { createBeforeDestroy });
 
   if (goal.preventDestroy && action === "delete-then-create") refuseDestruction(client);
   return { value: planned.value, before: prior.value, action };
@@ -85,8 +86,4 @@ export function refuseDestruction(client: ObjectClient): never {
     `This plan would destroy ${client.name}, which has prevent_destroy set. ` +
       "Turn prevent_destroy off, or leave the instance out with -exclude.",
   );
-}
-
-export function union(a: readonly string[], b: readonly string[]): readonly string[] {
-  return b.length === 0 ? a : [...new Set([...a, ...b])].sort(compareStrings);
 }

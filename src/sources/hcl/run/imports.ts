@@ -121,9 +121,10 @@ async function generatedGoal(root: ModuleInstance, { address, declaration }: Wan
   if (!schema)
     return fail("Invalid resource type", `The provider has no resource type "${address.type}".`, declaration.to.range);
 
+  const isImplied = !declaration.provider || address.type.split("_")[0] === providerKey(reference);
   const generate: Goal["generate"] = async (imported) => {
     const text =
-      options.generateConfig?.(address, declaration.provider && providerKey(reference), imported, schema) ?? "";
+      options.generateConfig?.(address, isImplied ? undefined : providerKey(reference), imported, schema) ?? "";
     const file = parseFile({ name: "generated configuration", text: `${text}\n` });
     const [block] = file.content({ blocks: { resource: ["type", "name"] } }, host.report).blocks;
     const body = block?.body.partialContent({ attributes: ["provider"] }, host.report).rest;

@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Bench } from "../../support/engine.ts";
+import { StrictCloud } from "../../support/strict-cloud.ts";
+
+const newBench = () => new Bench(new StrictCloud().package());
+
+test("prevent_destroy may come from a variable", async () => {
+  const bench = newBench();
+  const config = `
+    variable "protect" { type = bool }
+    variable "size" { default = 1 }
+    resource "cloud_thing" "db" {
+      count = var.size
+      lifecycle { prevent_destroy = var.protect }
+    }`;
+  await bench.apply(config, { variables: { protect: true } });
+  for (const request of [{ mode: "destroy", variables: {} }, { variables: { size: 0 } }]) {
+    const planWith = (protect) => bench.plan(config, { ...request, variables: { ...request.variables, protect } });
+    await assert.rejects(planWith(true), /Instance cannot be destroyed/);
+    assert.deepEqual(
+      (await planWith(false)).plan.changes.map(({ action }) => action),
+      ["delete"],
+    );
+  }
+});
+
+test("prevent_destroy holds in a module instance that has gone", async () => {
+  const bench = newBench();
+  const modules = (count) => ({
+    ".": `module "m" {\n source = "./m"\n count = ${count}\n protect = true\n}`,
+    m: 'variable "protect" {}\nresource "cloud_thing" "db" {\n lifecycle { prevent_destroy = var.protect }\n}',
+  });
+  await bench.apply(modules(1));
+  await assert.rejects(bench.plan(modules(0)), /Instance cannot be destroyed/);
+});
+
+test("prevent_destroy that is not known while planning is an error", async () => {
+  const config = `
+    resource "cloud_thing" "seed" {}
+    resource "cloud_thing" "db" {
+      lifecycle { prevent_destroy = cloud_thing.seed.id == "x" }
+    }`;
+  await assert.rejects(newBench().plan(config), /must be known while planning/);
+});
+
+test("an attribute that does not exist in replace_triggered_by is an error", async () => {
+  const config = `
+    resource "cloud_thing" "source" {}
+    resource "cloud_thing" "a" {
+      lifecycle { replace_triggered_by = [cloud_thing.source.lable] }
+    }`;
+  await assert.rejects(newBench().plan(config), /no argument, block or attribute "lable"\. Did you mean "label"\?/);
+});
+
+test("a plan that fails proposes no deletion", async () => {
+  const bench = newBench();
+  await bench.apply('resource "cloud_thing" "db" {}');
+  const broken = 'variable "n" { default = "x" }\nresource "cloud_thing" "db" { count = var.n }';
+  await assert.rejects(bench.plan(broken), /Invalid count argument/);
+  assert.equal(bench.events.filter(({ step }) => step === "refresh").length, 0);
+});
+
+test("a cycle is named", async () => {
+  const config = 'locals { a = cloud_thing.b.id }\nresource "cloud_thing" "b" { label = local.a }';
+  await assert.rejects(newBench().plan(config), /Cycle: local\.a, cloud_thing\.b/);
+});
+
+test("a chain of 20,000 locals is evaluated without running out of stack", async () => {
+  const chain = Array.from({ length: 20_000 }, (_, index) => `l${index} = local.l${index + 1} + 1`).join("\n");
+  const { plan } = await newBench().plan(`locals {\n${chain}\nl20000 = 0\n}\noutput "n" { value = local.l0 }`);
+  assert.equal(plan.outputs[0].after.value, 20_000);
+});
+
+test("a moved resource is still deleted after what records its old name", async () => {
+  const cloud = new StrictCloud();
+  const bench = new Bench(cloud.package());
+  await bench.apply(
+    'resource "cloud_thing" "old" {}\nresource "cloud_thing" "user" { parents = [cloud_thing.old.id] }',
+  );
+  cloud.fate = () => ({ turns: 2 });
+  await bench.apply("moved {\n from = cloud_thing.old\n to = cloud_thing.new\n}");
+  assert.deepEqual([cloud.things.size, cloud.refusals], [0, []]);
+});
