@@ -5,7 +5,7 @@ import type { Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
 import type { ProviderSchema } from "../providers/schema.ts";
-import type { CheckResult, ObjectId, State, StateObject } from "../state/state.ts";
+import type { CheckResult, ObjectId, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import type { Emit } from "./events.ts";
@@ -16,8 +16,6 @@ import type { Action, PlanMode, Reason, RelevantAttribute, Selection } from "./p
 export interface Source {
   /** Renames, which are applied to the state before anything is planned. */
   moves(state: State): Promise<readonly Move[]>;
-  /** The provider program that can read an object in state. */
-  requestFor(object: StateObject): ProviderRequest;
   run(host: Host): Run;
   /** It can fail in ways that no plan foresees, so the removals that no build waits for wait until it has ended well. */
   readonly removesLast?: boolean;

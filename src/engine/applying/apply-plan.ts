@@ -3,7 +3,7 @@ import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId, type State, type StateEdit, type StateObject } from "../../state/state.ts";
 import { reachable } from "../ordering/cycles.ts";
-import type { Task } from "../ordering/order.ts";
+import type { Task } from "../ordering/task.ts";
 import { withOutputs } from "../outputs.ts";
 import type { Plan } from "../plan.ts";
 import { recordsInUse } from "../provider-records.ts";

@@ -70,7 +70,6 @@ export async function makePlan(
   // After a failure, what the source has not mentioned may well be wanted still.
   if (!failures.any) await planDepartures(host, run);
   await host.ephemerals.close();
-  await describeUntouched(host, source);
 
   recordDependencies(draft);
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
@@ -97,19 +96,6 @@ export async function makePlan(
     errored: failures.any,
   };
   return { plan, errors: failures.errors };
-}
-
-/** Objects outside the selection are shown with the plan too. One that cannot be described does not hold it up. */
-async function describeUntouched(host: PlanHost, source: Source): Promise<void> {
-  const { priorState, schemas } = host.draft;
-  for (const object of priorState.objects()) {
-    if (schemas.get(object)) continue;
-    const provider = await host
-      .schema(priorState.recordOf(object.provider)?.request ?? source.requestFor(object))
-      .catch(() => undefined);
-    const schema = provider?.resource(object.address.mode, object.address.type);
-    if (schema) schemas.set(object, schema);
-  }
 }
 
 function dataOf(state: State): State {
