@@ -14,6 +14,7 @@ export interface ProviderSourceParts {
 
 /** State holds only addresses that OpenTofu can read, so a provider that is a file gets one on a host that cannot exist. */
 const TYPESCRIPT_PREFIX = "tufa.invalid/typescript/";
+export const PULUMI_PREFIX = "tufa.invalid/pulumi/";
 const UNTELLING_NAMES = ["", "index", "main", "provider", "src"];
 
 /** Whether a source, as written, is the path of a provider written in TypeScript. */

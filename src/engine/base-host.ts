@@ -64,10 +64,11 @@ export abstract class BaseHost implements Host {
   }
 
   async call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError> {
-    const answer = await this.track(
-      this.runtime.pool.any(request).then((provider) => provider.callFunction(name, args)),
-    );
-    return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
+    return this.#callFunction(this.runtime.pool.any(request), name, args);
+  }
+
+  async callConfigured(goal: ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError> {
+    return this.#callFunction(Promise.resolve(await this.#configure(goal)), name, args);
   }
 
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined {
@@ -122,9 +123,14 @@ export abstract class BaseHost implements Host {
     return work;
   }
 
+  async #callFunction(provider: Promise<Provider>, name: string, args: readonly Value[]): Promise<Value | TufaError> {
+    const answer = await this.track(provider.then((started) => started.callFunction(name, args)));
+    return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
+  }
+
   #configure(goal: ProviderGoal): Promise<Provider> {
     const name = formatProvider(goal.address);
-    const key = `${name} ${goal.request.version ?? ""}`;
+    const key = `${name} ${goal.request.version ?? ""} ${goal.variant ?? ""}`;
     const start = async (): Promise<Provider> => {
       const config = await goal.config();
       const mayHaveChanged = goal.dependencies.length > 0;

@@ -21,6 +21,8 @@ interface ProvisionEvent extends ObjectId {
 
 export type EngineEvent =
   | { readonly type: "warning"; readonly diagnostic: Diagnostic }
+  /** A line that a program or one of its providers has for the user. */
+  | { readonly type: "message"; readonly text: string }
   /** A plan is about to refresh at most this many objects. */
   | { readonly type: "plan-start"; readonly steps: number }
   /** An apply is about to run this many create, update, delete, forget and read steps. */

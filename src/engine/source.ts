@@ -14,6 +14,11 @@ import type { Action, PlanMode, Reason, RelevantAttribute, Selection } from "./p
 
 /** What says which resources should exist: a configuration or a program. It runs once for each phase. */
 export interface Source {
+  /**
+   * Its goals may depend on values that a plan does not know, and it registers each only after those that it depends
+   * on. An apply then plans every goal anew, and removes nothing until the run has finished cleanly.
+   */
+  readonly isOpenEnded?: boolean;
   /** Renames, which are applied to the state before anything is planned. */
   moves(state: State): Promise<readonly Move[]>;
   run(host: Host): Run;
@@ -42,6 +47,8 @@ export interface Host {
   call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError>;
   /** A provider as the state recorded it, for the objects of one that the source no longer has. */
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined;
+  /** The same, for a function that needs the provider to be configured. */
+  callConfigured(provider: ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError>;
   /** Has the provider check a configuration that may never be used. */
   validateProvider(provider: ProviderGoal): Promise<void>;
 }
@@ -50,7 +57,7 @@ export interface Run {
   /** Resolves when every goal has been answered or has failed. Errors are in the host's `failures`. */
   readonly finished: Promise<RunResult>;
   /** How to be rid of an object. While planning, it is asked only after the run has finished cleanly. */
-  departure(object: ObjectId & { readonly provider?: ProviderAddress }): Promise<Departure>;
+  departure(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Departure>;
   /** Whether the selection reaches an instance that was not registered. */
   selects(address: InstanceAddress): boolean;
   /** The resources behind a resource or a root output (`output.NAME`). Resources go by `formatConfigResource`. */
@@ -80,6 +87,8 @@ export type Locate = (path: Path) => Range | undefined;
 export interface ProviderGoal {
   readonly address: ProviderAddress;
   readonly request: ProviderRequest;
+  /** Tells apart configurations that share an address, such as today's and the one that an object was made with. */
+  readonly variant?: string;
   /** The resources behind the configuration, transitively, by `formatConfigResource`. */
   readonly dependencies: readonly string[];
   config(): Promise<Value>;
@@ -92,6 +101,8 @@ export interface ProviderGoal {
 export interface Subject {
   readonly provider: ProviderGoal;
   readonly meta?: Value;
+  /** What the source calls `preventDestroy`, for messages. */
+  readonly protection?: string;
   readonly locate?: Locate;
 }
 
@@ -110,6 +121,8 @@ export interface Goal extends Subject {
   readonly waitFor?: readonly string[];
   /** The check that a data source serves. It is read again in the apply, and failing to read it fails only the check. */
   readonly forCheck?: string;
+  /** Where its object may be stored instead, for renames that are known only now. The first that exists moves. */
+  readonly previous?: readonly InstanceAddress[];
   readonly createBeforeDestroy?: boolean;
   readonly preventDestroy?: boolean;
   readonly ignoreChanges?: "all" | readonly Path[];
@@ -137,6 +150,8 @@ export interface Departure extends Subject {
   readonly reason?: Reason;
   /** Drops it from state and leaves the real object alone. */
   readonly forget?: boolean;
+  /** Like `forget`, but in a destroy too. */
+  readonly retain?: boolean;
   readonly preventDestroy?: boolean;
   readonly provision?: Provision;
 }

@@ -52,10 +52,22 @@ export interface Answer {
 export interface ObjectAnswer extends Answer, RemoteObject {
   /** The provider cannot keep the type system's promises, and its answers are checked leniently. */
   readonly legacyTypeSystem?: boolean;
+  /** The provider can finish this failed create with an update, so the object is not tainted. */
+  readonly isResumable?: boolean;
 }
 
 export interface PlanAnswer extends ObjectAnswer {
   readonly requiresReplace: readonly Path[];
+  /** How to replace this one object, should it come to that. By default the old one is deleted first. */
+  readonly replaceBy?: "create-then-delete" | "forget-then-create";
+}
+
+export interface PlanCall extends Call {
+  readonly prior: RemoteObject;
+  readonly proposed: Value;
+  readonly config: Value;
+  /** The places in `config` that hold secrets, for a provider that tracks them. */
+  readonly sensitive?: readonly Path[];
 }
 
 export interface EphemeralAnswer extends Answer {
@@ -70,7 +82,8 @@ export interface Call {
 }
 
 /**
- * One running provider. Values may carry marks, which an adapter ignores; answers carry none.
+ * One running provider. Values may carry marks, which an adapter may ignore; an answer is marked only by a provider
+ * that tracks secrets itself.
  * What the provider objects to comes back as diagnostics. A crash or a malformed answer rejects with a TufaError.
  */
 export interface Provider {
@@ -82,7 +95,7 @@ export interface Provider {
   upgrade(call: Call & { stored: StoredObject }): Promise<ObjectAnswer>;
   read(call: Call & { prior: RemoteObject }): Promise<ObjectAnswer>;
   /** Null `proposed` and `config` plan a deletion; a provider that does not plan those just agrees. */
-  plan(call: Call & { prior: RemoteObject; proposed: Value; config: Value }): Promise<PlanAnswer>;
+  plan(call: PlanCall): Promise<PlanAnswer>;
   apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer>;
   import(call: Call & { id: string }): Promise<Answer & { objects: readonly (RemoteObject & { type: string })[] }>;
   /** Converts an object of another resource type. */

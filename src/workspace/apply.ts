@@ -1,7 +1,7 @@
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { prepareVariable } from "../config/variables.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
-import { applyPlan } from "../engine/applying/apply-plan.ts";
+import { type ApplyOptions, applyPlan } from "../engine/applying/apply-plan.ts";
 import { Failures } from "../engine/failures.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { StateOutput } from "../state/state.ts";
@@ -26,7 +26,9 @@ export function planAndApply(
   return withProject(context, { ...options, unset: "ask" }, (project) =>
     withProjectState(context, project, options, async (session) => {
       const saved = await planProject(project, session, options);
-      return (await options.approve(saved)) ? applyProject(project, session, saved.plan) : undefined;
+      return (await options.approve(saved))
+        ? applyProject(project, session, saved.plan, { allowLateChanges: true })
+        : undefined;
     }),
   );
 }
@@ -53,12 +55,18 @@ export async function applySaved(context: Context, saved: SavedPlan, options: Ru
   });
 }
 
-export async function applyProject({ runtime, source }: Project, session: StateSession, plan: Plan): Promise<Applied> {
+export async function applyProject(
+  { runtime, source }: Project,
+  session: StateSession,
+  plan: Plan,
+  options?: ApplyOptions,
+): Promise<Applied> {
   const failures = new Failures();
-  await failures.settle([applyPlan(runtime, source, plan, session)]);
+  const applying = applyPlan(runtime, source, plan, session, options);
+  await failures.settle([applying]);
   if (!plan.errored) await failures.settle([session.save()]);
   failures.throwIfAny();
-  return { plan, outputs: session.state.outputs };
+  return { plan: await applying, outputs: session.state.outputs };
 }
 
 function refuseOtherVariables(context: Context, saved: SavedPlan, { variables = [] }: RunOptions): void {

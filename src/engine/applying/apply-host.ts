@@ -52,7 +52,8 @@ export class ApplyHost extends BaseHost {
       if (isHeldBack) throw BLOCKED;
       const id = { address: change.address, deposed: change.deposed ?? this.#deposedKeys.get(change) };
       if (change.action === "forget") return this.inTurn(() => forget(this.#recorder, { id, runtime: this.runtime }));
-      const departure = await run.departure({ ...id, provider: change.provider });
+      const stored = this.#recorder.state.get(id);
+      const departure = await run.departure({ ...id, provider: change.provider, private: stored?.private });
       const client = await this.client(id, departure);
       return this.inTurn(() => destroy(this.#recorder, client, change, departure.provision));
     });

@@ -2,23 +2,36 @@ import { isDeepStrictEqual } from "node:util";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId, type State, type StateEdit, type StateObject } from "../../state/state.ts";
+import type { Failures } from "../failures.ts";
 import { reachable } from "../ordering/cycles.ts";
 import type { Task } from "../ordering/task.ts";
 import { withOutputs } from "../outputs.ts";
-import type { Plan } from "../plan.ts";
+import { hasChanges, type Plan, type ResourceChange, summarize } from "../plan.ts";
 import { recordsInUse } from "../provider-records.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits } from "../selection.ts";
 import type { RunResult, Source } from "../source.ts";
 import { ApplyHost } from "./apply-host.ts";
 
-/** Whatever was done is in the recorder's state, also when this rejects. */
-export async function applyPlan(runtime: Runtime, source: Source, plan: Plan, recorder: Recorder): Promise<void> {
+export interface ApplyOptions {
+  /** Lets an open-ended source go beyond the plan, with creates and updates that the plan could not see. */
+  readonly allowLateChanges?: boolean;
+}
+
+/** Returns the plan as it was carried out. Whatever was done is in the recorder's state, also when this rejects. */
+export async function applyPlan(
+  runtime: Runtime,
+  source: Source,
+  plan: Plan,
+  recorder: Recorder,
+  options: ApplyOptions = {},
+): Promise<Plan> {
   if (plan.errored) fail("Cannot apply incomplete plan", "Planning failed, so this plan can be shown but not applied.");
+  if (source.isOpenEnded && plan.mode === "normal") return applyOpenEnded(runtime, source, plan, recorder, options);
   const host = new ApplyHost(runtime, plan, recorder);
   const { schedule, failures } = host;
   await recorder.record({ edits: startingEdits(recorder.state, plan) });
-  if (plan.mode === "refresh-only") return;
+  if (plan.mode === "refresh-only") return plan;
 
   runtime.emit({ type: "apply-start", steps: schedule.tasks.filter((task) => task.change).length });
   const run = source.run(host);
@@ -31,18 +44,8 @@ export async function applyPlan(runtime: Runtime, source: Source, plan: Plan, re
   const early = source.removesLast ? neededByBuilds(schedule.tasks) : new Set(schedule.tasks);
   const removals = remove([...early]);
   const result = await run.finished;
-  const missed = schedule.abandonUnclaimed().flatMap(({ change }) => (change ? [formatObjectId(change)] : []));
-  if (missed.length > 0 && !failures.any) {
-    const detail = `The plan has changes for ${missed.join(", ")}, which the configuration no longer asks for. Plan again.`;
-    failures.add(new TufaError([error("Planned changes were not applied", detail)]));
-  }
-  await Promise.all([
-    removals,
-    remove(
-      schedule.tasks.filter((task) => !early.has(task)),
-      failures.any,
-    ),
-  ]);
+  refuseMissed(schedule.abandonUnclaimed().flatMap(({ change }) => change ?? []), failures);
+  await Promise.all([removals, remove(schedule.tasks.filter((task) => !early.has(task)), failures.any)]);
   await host.ephemerals.close();
   const edits = [
     ...closingEdits(recorder.state, plan, result),
@@ -51,6 +54,36 @@ export async function applyPlan(runtime: Runtime, source: Source, plan: Plan, re
   await failures.settle([recorder.record({ edits })]);
   await failures.settle([recorder.record({ edits: unusedRecordEdits(recorder.state) })]);
   failures.throwIfAny();
+  return plan;
+}
+
+async function applyOpenEnded(
+  runtime: Runtime,
+  source: Source,
+  plan: Plan,
+  recorder: Recorder,
+  { allowLateChanges = false }: ApplyOptions,
+): Promise<Plan> {
+  const { OpenEndedHost } = await import("./open-ended-host.ts");
+  await recorder.record({ edits: startingEdits(recorder.state, plan) });
+  const { add, change, destroy, forget } = summarize(plan.changes);
+  runtime.emit({ type: "apply-start", steps: add + change + destroy + forget });
+  // A plan without changes is applied without anybody being asked.
+  const host = new OpenEndedHost(runtime, plan, recorder, source, allowLateChanges && hasChanges(plan));
+  const { failures } = host;
+  const result = await host.run.finished;
+  refuseMissed(host.missed(), failures);
+  if (!failures.any) await host.removeLeftovers();
+  await failures.settle([recorder.record({ edits: closingEdits(recorder.state, plan, result) })]);
+  failures.throwIfAny();
+  return { ...plan, changes: host.done };
+}
+
+function refuseMissed(missed: readonly ResourceChange[], failures: Failures): void {
+  if (missed.length === 0 || failures.any) return;
+  const names = missed.map(formatObjectId).join(", ");
+  const detail = `The plan has changes for ${names}, which the configuration no longer asks for. Plan again.`;
+  failures.add(new TufaError([error("Planned changes were not applied", detail)]));
 }
 
 function neededByBuilds(tasks: readonly Task[]): Set<Task> {

@@ -21,6 +21,8 @@ export interface Build {
   readonly config: Value;
   /** Where the old object goes, in a create-first replacement. */
   readonly deposeAs?: string;
+  /** The change was planned just now, from the final configuration. */
+  readonly isFinal?: boolean;
 }
 
 /** Creates or updates an object. */
@@ -57,7 +59,8 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
     if (object.value.kind !== "null") {
       // The old object steps aside only together with the arrival of the new one, so no crash leaves neither.
       if (stored && work.deposeAs) edits.push({ kind: "put", object: { ...stored, deposed: work.deposeAs } });
-      if (action === "create") edits.push(put(object, hasErrors(diagnostics) || provision !== undefined));
+      const isBotched = hasErrors(diagnostics) && !answer.isResumable;
+      if (action === "create") edits.push(put(object, isBotched || provision !== undefined));
       // After a failed update, the object may still use what it used before.
       else if (stored && hasErrors(diagnostics)) edits.push({ kind: "put", object: client.toState(object, stored) });
       else edits.push(put(object, false));
@@ -82,6 +85,10 @@ async function planAgain(work: Build, prior: RemoteObject): Promise<{ planned: R
       `Part of the configuration of ${client.name} is still unknown.`,
     );
   }
+  if (work.isFinal) {
+    const planned = { value: change.after, private: change.private, identity: change.identity };
+    return { planned, needsProvider: !identical(prior.value, planned.value) };
+  }
   const { verdict, planned } = await diff(client, {
     prior,
     config,
@@ -96,7 +103,7 @@ async function planAgain(work: Build, prior: RemoteObject): Promise<{ planned: R
   return { planned, needsProvider: verdict !== "no-op" && !onlyMarksDiffer };
 }
 
-function describeDeviation(client: ObjectClient, breaches: readonly Breach[]): string {
+export function describeDeviation(client: ObjectClient, breaches: readonly Breach[]): string {
   return (
     `The change to ${client.name} is no longer the one that was planned, and was not made:\n` +
     breaches.map((breach) => `  ${client.describe(breach)}\n`).join("") +

@@ -18,6 +18,7 @@ export interface Diff {
   readonly verdict: "create" | "no-op" | "update" | "replace";
   readonly planned: RemoteObject;
   readonly replacePaths: readonly Path[];
+  readonly replaceBy?: PlanAnswer["replaceBy"];
 }
 
 export interface DiffInput {
@@ -31,7 +32,8 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
   const { prior, config, ignoreChanges = [] } = input;
   await client.validateOnce(config);
   if (prior.value.kind === "null") {
-    return { verdict: "create", planned: client.dress(await ask(client, prior, config), config), replacePaths: [] };
+    const fresh = await ask(client, prior, config);
+    return { verdict: "create", planned: client.dress(fresh, config), replacePaths: [], replaceBy: fresh.replaceBy };
   }
 
   const { block } = client.schema;
@@ -40,7 +42,7 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
   const answer = await ask(client, prior, wanted);
   let { value } = answer;
   // The legacy SDK may plan a change even to an argument that it was shown as unchanged.
-  if (answer.legacyTypeSystem) {
+  if (answer.legacyTypeSystem && input.ignoreChanges) {
     value = unmarkDeep(ignoreChanges === "all" ? prior.value : restorePaths(prior.value, value, ignoreChanges));
   }
   const planned = client.dress({ ...answer, value }, wanted);
@@ -48,7 +50,7 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
 
   if (input.forceReplace || replacePaths.length > 0) {
     const fresh = await ask(client, { ...client.absent, private: answer.private }, config, false);
-    return { verdict: "replace", planned: client.dress(fresh, config), replacePaths };
+    return { verdict: "replace", planned: client.dress(fresh, config), replacePaths, replaceBy: answer.replaceBy };
   }
   const isSame = identical(prior.value, planned.value) && sameSensitivity(prior.value, planned.value);
   return { verdict: isSame ? "no-op" : "update", planned, replacePaths };
@@ -69,7 +71,8 @@ async function ask(client: ObjectClient, prior: RemoteObject, marked: Value, che
   const before = unmarkDeep(prior.value);
   const config = unmarkDeep(marked);
   const proposed = propose(block, before, config);
-  const answer = client.accept(await client.provider.plan({ ...client.call, prior, proposed, config }));
+  const sensitive = markedPaths(marked, SENSITIVE);
+  const answer = client.accept(await client.provider.plan({ ...client.call, prior, proposed, config, sensitive }));
   if (answer.value.kind !== "object") client.holdTo(INVALID_PLAN, [{ path: [], problem: "is planned as no object" }]);
   if (check && !answer.legacyTypeSystem) {
     client.holdTo(INVALID_PLAN, planBreaches(block, { prior: before, config, planned: answer.value, path: [] }));

@@ -68,7 +68,8 @@ async function planDeparture(
     if (isDeposed) draft.add(client, { action: "no-op", before: nothing, after: nothing });
     return;
   }
-  const forget = departure.forget === true && mode === "normal";
+  const isReleased = departure.forget === true && mode === "normal";
+  const forget = isReleased || departure.retain === true;
   draft.add(client, {
     action: forget ? "forget" : "delete",
     reason: isDeposed || mode === "destroy" ? undefined : reasonFor(host, client, departure),
@@ -79,7 +80,7 @@ async function planDeparture(
     dependencies: object.dependencies,
     createBeforeDestroy: object.createBeforeDestroy,
   });
-  if (departure.preventDestroy && !forget && !isDeposed) refuseDestruction(client);
+  if (departure.preventDestroy && !isReleased && !isDeposed) refuseDestruction(client);
 }
 
 function reasonFor({ draft }: PlanHost, client: ObjectClient, departure: Departure): Departure["reason"] {

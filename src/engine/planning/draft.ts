@@ -1,4 +1,5 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
 import { SchemaTable } from "../../state/schema-table.ts";
 import type { State, StateObject } from "../../state/state.ts";
@@ -8,6 +9,7 @@ import type { Bookkeeping, ObjectClient } from "../object-client.ts";
 import { sameSensitivity } from "../objects/diff.ts";
 import { load, refresh } from "../objects/read.ts";
 import type { Action, ResourceChange } from "../plan.ts";
+import type { Goal } from "../source.ts";
 import type { Origins } from "./moves.ts";
 import { PendingChanges } from "./pending.ts";
 import type { DeclaredDependencies } from "./recorded-dependencies.ts";
@@ -25,15 +27,18 @@ export class Draft {
   readonly pending = new PendingChanges();
   readonly storedState: State;
   readonly priorState: State;
-  readonly origins: Origins;
+  readonly origins: Map<string, InstanceAddress>;
   readonly #refresh: boolean;
   readonly #observed = new Map<string, Promise<RemoteObject>>();
+  /** Who has each address that a goal has named, as its own or as a previous one. */
+  readonly #claimants = new Map<string, string>();
+  readonly #vacated = new Set<string>();
 
   /** Takes over the state, to which the moves have been applied. */
   constructor(state: State, origins: Origins, shouldRefresh: boolean) {
     this.storedState = state;
     this.priorState = state.clone();
-    this.origins = origins;
+    this.origins = new Map(origins);
     this.#refresh = shouldRefresh;
     for (const object of state.objects()) if (object.address.mode === "managed") this.pending.set(object, true);
   }
@@ -47,9 +52,32 @@ export class Draft {
     return observed;
   }
 
-  add(client: ObjectClient, details: ChangeDetails): void {
-    this.changes.push(this.#describe(client, details));
+  /** Moves a goal's object from a previous address, if that is where it is, and returns that address. */
+  claim({ address, previous }: Pick<Goal, "address" | "previous">): InstanceAddress | undefined {
+    if (!previous) return undefined;
+    const name = formatInstance(address);
+    this.#take(address, name);
+    if (this.storedState.get({ address })) return undefined;
+    const isHeld = (other: InstanceAddress): boolean =>
+      this.storedState.get({ address: other }) !== undefined || this.#vacated.has(formatInstance(other));
+    const origin = previous.find(isHeld);
+    if (!origin) return undefined;
+    this.#take(origin, name);
+    for (const state of [this.storedState, this.priorState]) {
+      const object = state.get({ address: origin });
+      state.remove({ address: origin });
+      if (object) state.put({ ...object, address });
+    }
+    this.#vacated.add(formatInstance(origin));
+    this.origins.set(name, origin);
+    return origin;
+  }
+
+  add(client: ObjectClient, details: ChangeDetails): ResourceChange {
+    const change = this.#describe(client, details);
+    this.changes.push(change);
     if (client.address.mode === "managed") this.pending.set(client.id, details.action !== "no-op");
+    return change;
   }
 
   /** Adds an object that the stored state does not have. */
@@ -61,6 +89,14 @@ export class Draft {
   amend(client: ObjectClient, bookkeeping: Partial<Bookkeeping>): void {
     const object = this.priorState.get(client.id);
     if (object) this.priorState.put({ ...object, ...bookkeeping });
+  }
+
+  #take(address: InstanceAddress, claimant: string): void {
+    const name = formatInstance(address);
+    const other = this.#claimants.get(name) ?? claimant;
+    this.#claimants.set(name, claimant);
+    if (other === claimant) return;
+    fail("Ambiguous rename", `Both ${other} and ${claimant} lay claim to the object at ${name}. Only one can have it.`);
   }
 
   async #observe(client: ObjectClient, stored: StateObject): Promise<RemoteObject> {

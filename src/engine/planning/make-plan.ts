@@ -76,7 +76,8 @@ export async function makePlan(
   if (!failures.any) {
     warnOfUnmatchedReplace(host, replace);
     // Only to learn now, and not halfway through an apply, that no order exists.
-    if (changes.some((change) => change.action.includes("delete"))) order(changes, draft.priorState);
+    if (!source.isOpenEnded && changes.some((change) => change.action.includes("delete")))
+      order(changes, draft.priorState);
   }
   const outputs = planOutputs(host, run, result);
   const changedOutputs = outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);

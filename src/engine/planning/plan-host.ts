@@ -11,7 +11,7 @@ import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome } from "../source.ts";
 import { storedOutcome, unchanged } from "../stored-outcome.ts";
 import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
-import { planManaged } from "./plan-managed.ts";
+import { outcomeOf, planManaged } from "./plan-managed.ts";
 
 /** Answers a source while planning, in any mode. */
 export class PlanHost extends BaseHost {
@@ -35,6 +35,7 @@ export class PlanHost extends BaseHost {
     const { address } = goal;
     const name = formatInstance(address);
     this.declared.set(name, address);
+    this.draft.claim(goal);
     if (goal.skipped) {
       this.draft.pending.set({ address }, false);
       return storedOutcome(this.draft.priorState.get({ address }), await this.resourceSchema(goal, goal));
@@ -44,7 +45,7 @@ export class PlanHost extends BaseHost {
     const [client, config] = await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
     const request = { goal, config, replaceRequested: this.#replace.has(name) };
     return this.inTurn(() => {
-      if (address.mode === "managed") return planManaged(this.draft, client, request);
+      if (address.mode === "managed") return planManaged(this.draft, client, request).then(outcomeOf);
       return address.mode === "data" ? this.#read(client, goal, config) : this.#open(client, goal, config);
     });
   }

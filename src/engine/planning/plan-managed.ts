@@ -3,7 +3,7 @@ import { nullValue, type Value } from "../../values/value.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { type Diff, diff } from "../objects/diff.ts";
 import { importObject } from "../objects/read.ts";
-import type { Action, Reason, ResourceChange } from "../plan.ts";
+import { type Action, isReplace, type Reason, type ResourceChange } from "../plan.ts";
 import type { Goal, Outcome } from "../source.ts";
 import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
 
@@ -20,8 +20,8 @@ interface Start {
   readonly importing?: ResourceChange["importing"];
 }
 
-/** Plans one managed instance. A replacement is planned as delete-first, and may be turned around afterwards. */
-export async function planManaged(draft: Draft, client: ObjectClient, request: Request): Promise<Outcome> {
+/** Plans one managed instance. A replacement is delete-first unless the provider has a say, and may be turned around afterwards. */
+export async function planManaged(draft: Draft, client: ObjectClient, request: Request): Promise<ResourceChange> {
   const { goal } = request;
   const { prior, config, importing } = await start(draft, client, request);
   const stored = draft.priorState.get(client.id);
@@ -38,10 +38,11 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
     throw cause;
   });
 
-  const action: Action = tainted || result.verdict === "replace" ? "delete-then-create" : result.verdict;
+  const { verdict, replaceBy = "delete-then-create" } = result;
+  const action: Action = tainted || verdict === "replace" ? replaceBy : verdict;
   const { planned } = result;
   const createBeforeDestroy = goal.createBeforeDestroy === true;
-  draft.add(client, {
+  const change = draft.add(client, {
     action,
     reason: reasonFor(result, tainted, request),
     before: prior.value,
@@ -59,8 +60,12 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
   }
   draft.amend(client, { createBeforeDestroy });
 
-  if (goal.preventDestroy && action === "delete-then-create") refuseDestruction(client);
-  return { value: planned.value, before: prior.value, action };
+  if (goal.preventDestroy && isReplace(action)) refuseDestruction(client);
+  return change;
+}
+
+export function outcomeOf({ before, after, action }: ResourceChange): Outcome {
+  return { value: after, before, action };
 }
 
 async function start(draft: Draft, client: ObjectClient, { goal, config }: Request): Promise<Start> {
@@ -81,9 +86,10 @@ function reasonFor({ verdict }: Diff, tainted: boolean, { goal, replaceRequested
 }
 
 export function refuseDestruction(client: ObjectClient): never {
+  const { protection = "prevent_destroy" } = client.subject;
   return client.fail(
     "Instance cannot be destroyed",
-    `This plan would destroy ${client.name}, which has prevent_destroy set. ` +
-      "Turn prevent_destroy off, or leave the instance out with -exclude.",
+    `This plan would destroy ${client.name}, which has ${protection} set. ` +
+      `Turn ${protection} off, or leave the instance out with -exclude.`,
   );
 }

@@ -15,6 +15,8 @@ export interface ChildOptions {
   readonly env: Environment;
   /** A folder made for this process, to be removed with it. */
   readonly scratch?: string;
+  /** It would die of a Ctrl-C, and so is kept away from the terminal. */
+  readonly shielded?: boolean;
 }
 
 /** A helper program that cannot outlive this process, even when this one is killed. */
@@ -30,10 +32,10 @@ export class Child {
   readonly #target: number | undefined;
   #running = true;
 
-  constructor({ command, args = [], cwd, env, scratch }: ChildOptions) {
+  constructor({ command, args = [], cwd, env, scratch, shielded = false }: ChildOptions) {
     // Windows ends children with their parent. And a new group would lose the terminal, where credential helpers ask.
     const isWindows = process.platform === "win32";
-    const detached = !isWindows && !isatty(0) && !isatty(2);
+    const detached = !isWindows && (shielded || (!isatty(0) && !isatty(2)));
     const child = spawn(command, args, { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
     this.#process = child;
     this.#scratch = scratch;

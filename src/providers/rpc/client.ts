@@ -5,16 +5,20 @@ import type { Duplex } from "node:stream";
 const PREFIX_BYTES = 5;
 const WINDOW_BYTES = 1 << 30;
 const MAX_ANSWER_BYTES = 1 << 30;
+/** The details of an error, which may describe a whole object, travel in the trailers. */
+const MAX_TRAILER_BYTES = 1 << 23;
 
 export const UNIMPLEMENTED = 12;
 
 /** The server answered, with a status other than OK. */
 export class StatusError extends Error {
-  readonly code: number;
-
-  constructor(code: number, text: string) {
+  constructor(
+    readonly code: number,
+    readonly text: string,
+    /** An encoded `google.rpc.Status`, if the server sent one. */
+    readonly details?: Uint8Array,
+  ) {
     super(`${text || "no reason given"} (gRPC status ${code})`);
-    this.code = code;
   }
 }
 
@@ -34,7 +38,12 @@ export class GrpcClient {
     this.#socketClosed = new Promise((resolve) => socket.once("close", resolve));
     this.#session = connect("http://localhost", {
       createConnection: () => socket,
-      settings: { initialWindowSize: WINDOW_BYTES, maxFrameSize: 1 << 20, enablePush: false },
+      settings: {
+        initialWindowSize: WINDOW_BYTES,
+        maxFrameSize: 1 << 20,
+        maxHeaderListSize: MAX_TRAILER_BYTES,
+        enablePush: false,
+      },
       maxSessionMemory: 2048,
     });
     this.#session.on("connect", (session) => {
@@ -115,7 +124,10 @@ export class GrpcClient {
   #answer(ending: IncomingHttpHeaders, chunks: readonly Buffer[]): Buffer {
     const status = ending["grpc-status"];
     if (status === undefined) throw this.#disconnected();
-    if (status !== "0") throw new StatusError(Number(status), decodePercents(String(ending["grpc-message"] ?? "")));
+    if (status !== "0") {
+      const details = Buffer.from(String(ending["grpc-status-details-bin"] ?? ""), "base64");
+      throw new StatusError(Number(status), decodePercents(String(ending["grpc-message"] ?? "")), details);
+    }
     const frame = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
     if (frame.length < PREFIX_BYTES || frame[0] !== 0 || frame.readUInt32BE(1) !== frame.length - PREFIX_BYTES) {
       throw new RangeError("the answer is not one uncompressed gRPC message");

@@ -1,6 +1,7 @@
 import protobuf, { type Reader, type Writer } from "protobufjs/minimal.js";
 
 const VARINT = 0;
+const FIXED_64 = 1;
 const DELIMITED = 2;
 
 /** How one value lies on the wire. */
@@ -37,6 +38,21 @@ export const int: Codec<number> = {
   write: (writer, value) => writer.int64(value),
   read: (reader) => protobuf.util.LongBits.from(reader.int64()).toNumber(),
 };
+
+export const double: Codec<number> = {
+  wireType: FIXED_64,
+  write: (writer, value) => writer.double(value),
+  read: (reader) => reader.double(),
+};
+
+/** For a message that contains itself. */
+export function lazy<T>(codec: () => Codec<T>): Codec<T> {
+  return {
+    wireType: DELIMITED,
+    write: (writer, value) => codec().write(writer, value),
+    read: (reader) => codec().read(reader),
+  };
+}
 
 export const string: Codec<string> = {
   wireType: DELIMITED,

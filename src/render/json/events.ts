@@ -76,6 +76,7 @@ export class EventStream {
 
   readonly emit = (event: EngineEvent): void => {
     if (event.type === "warning") this.diagnostic(event.diagnostic);
+    else if (event.type === "message") this.log(event.text);
     else if ("step" in event) this.#step(event);
     else if ("provisioner" in event) this.#provision(event);
   };

@@ -54,6 +54,8 @@ function progressLine(event: EngineEvent, style: Style): string | undefined {
       return style.bold(stepLine(event));
     case "step-complete":
       return event.step === "refresh" ? undefined : style.bold(stepLine(event));
+    case "message":
+      return event.text;
     case "provision-start":
       return style.bold(`${formatObjectId(event)}: Provisioning with '${event.provisioner}'...`);
     case "provision-output":

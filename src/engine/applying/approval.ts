@@ -1,0 +1,41 @@
+import type { ObjectClient } from "../object-client.ts";
+import { partOf } from "../objects/parts.ts";
+import { contradictions } from "../objects/promises.ts";
+import { type Action, isReplace, type ResourceChange } from "../plan.ts";
+import { describeDeviation } from "./operations.ts";
+
+/** For each approved action, those that do no more harm. */
+const COVERED: Partial<Record<Action, readonly Action[]>> = {
+  create: ["create"],
+  update: ["update"],
+  "forget-then-create": ["update", "forget-then-create"],
+  "create-then-delete": ["update", "forget-then-create", "create-then-delete"],
+  "delete-then-create": ["create", "update", "forget-then-create", "create-then-delete", "delete-then-create"],
+};
+
+/** Refuses a change, planned in the middle of an apply, that goes beyond what was approved for the instance. */
+export function holdToApproval(
+  client: ObjectClient,
+  change: ResourceChange,
+  approved: ResourceChange | undefined,
+  allowLateChanges: boolean,
+): void {
+  if (change.action === "no-op" && !change.importing) return;
+  if (allowLateChanges && (!isReplace(change.action) || approved?.action === "delete")) return;
+  if (allowLateChanges && change.action === "forget-then-create") return;
+  if (!approved || !COVERED[approved.action]?.includes(change.action)) {
+    const verb = isReplace(change.action)
+      ? `replaced (${change.action})`
+      : `${change.importing ? "importe" : change.action}d`;
+    client.fail(
+      "Change not in the plan",
+      `${client.name} would now be ${verb}, which the plan did not show, and so was left alone. ` +
+        "It may depend on a value that was not known then. Plan again.",
+    );
+  }
+  if (allowLateChanges) return;
+  const breaches = [...client.schema.block.attributes]
+    .filter(([, attribute]) => !attribute.computed)
+    .flatMap(([name]) => [...contradictions(partOf(approved.after, name), partOf(change.after, name), [name])]);
+  if (breaches.length > 0) client.fail("Change not in the plan", describeDeviation(client, breaches));
+}
