@@ -1,16 +1,81 @@
-// Bundles the command and the library into dist/. Dependencies stay outside and load on demand.
-import { rmSync } from "node:fs";
+// Builds dist/: the whole product as one script, tufa.js, and the small CommonJS files that load it.
+// Loading is most of a small plan's time, and V8's code cache can spare that only to a script, not to ES modules.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { build } from "esbuild";
 
+/** Small, and needed by most runs. Every other dependency stays outside, and loads on demand. */
+const INLINED = ["diff", "fastest-levenshtein", "p-limit", "protobufjs"];
+const COMMON = { bundle: true, format: "cjs", platform: "node", target: "node20", logLevel: "warning" };
+
+const keepNativeImportOut = {
+  name: "native-import",
+  setup(builder) {
+    builder.onResolve({ filter: /\/native-import\.ts$/ }, () => ({ path: "./native-import.js", external: true }));
+  },
+};
+
+/** The bundle is a function expression. A module in it runs only when something first asks for it. */
+async function buildBundle() {
+  const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const contents = `
+    entries.command = () => require("./src/cli/main.ts");
+    entries.library = () => require("./src/index.ts");`;
+  const { metafile } = await build({
+    ...COMMON,
+    stdin: { contents, resolveDir: process.cwd() },
+    outfile: "dist/tufa.js",
+    external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
+    banner: { js: '(function (require, __filename) { "use strict"; const entries = {};' },
+    footer: { js: "return entries; })" },
+    define: { "import.meta.url": "__filename" },
+    supported: { "dynamic-import": false },
+    // A computed import() has to go through nativeImport.
+    logOverride: { "unsupported-dynamic-import": "error", "empty-import-meta": "error" },
+    plugins: [keepNativeImportOut],
+    metafile: true,
+  });
+  return Object.keys(metafile.inputs);
+}
+
+async function libraryExports() {
+  const options = { ...COMMON, format: "esm", packages: "external", write: false, metafile: true };
+  const { metafile } = await build({ ...options, entryPoints: ["src/index.ts"] });
+  return Object.values(metafile.outputs)[0].exports;
+}
+
+async function buildEntries() {
+  const buildId = createHash("sha256").update(readFileSync("dist/tufa.js")).digest("hex").slice(0, 16);
+  await build({
+    ...COMMON,
+    entryPoints: { load: "src/boot/load.ts", "native-import": "src/loader/native-import.ts" },
+    outdir: "dist",
+    define: { BUILD_ID: JSON.stringify(buildId) },
+  });
+  const command = ["#!/usr/bin/env node", 'require("./load.js").load({ isCommand: true }).command();'];
+  // Node finds the named exports of a CommonJS module by reading its text.
+  const library = [
+    'const library = require("./load.js").load({ isCommand: false }).library();',
+    ...(await libraryExports()).map((name) => `exports.${name} = library.${name};`),
+  ];
+  writeFileSync("dist/cli.js", `${command.join("\n")}\n`, { mode: 0o755 });
+  writeFileSync("dist/index.js", `${library.join("\n")}\n`);
+  writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+}
+
+function writeLicenses(inputs) {
+  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `# ${path.basename(folder)}\n\n${readFileSync(path.join(folder, file), "utf8")}`;
+  });
+  writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));
+}
+
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  packages: "external",
-  logLevel: "warning",
-});
+writeLicenses(await buildBundle());
+await buildEntries();
+// The first run writes the code cache.
+execFileSync(process.execPath, ["dist/cli.js", "-help"], { stdio: ["ignore", "ignore", "inherit"] });

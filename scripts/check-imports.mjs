@@ -21,6 +21,7 @@ const LAYERS = [
   "workspace",
   "index.ts",
   "cli",
+  "boot",
 ];
 const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*"(\.{1,2}\/[^"]+\.ts)"/g;
 

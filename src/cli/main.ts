@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import { diagnosticsOf } from "./failure.ts";
 import { run } from "./run.ts";

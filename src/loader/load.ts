@@ -4,6 +4,7 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { Bundle } from "./bundle.ts";
+import { nativeImport } from "./native-import.ts";
 import { lineRange } from "./places.ts";
 import { StallWatch } from "./stalls.ts";
 
@@ -50,9 +51,9 @@ export async function loadTypeScript({ file, dir, api }: LoadOptions): Promise<U
   }
 
   async function run(): Promise<Exports> {
-    (await import(relay)).default(api);
+    (await nativeImport<{ default(api: Exports): void }>(relay)).default(api);
     try {
-      return await stalls.settle(import(moduleUrl(`${bundled.code}\n//# sourceURL=${label}\n`)));
+      return await stalls.settle(nativeImport<Exports>(moduleUrl(`${bundled.code}\n//# sourceURL=${label}\n`)));
     } catch (cause) {
       throw new TufaError([explain("TypeScript file failed to load", cause)]);
     }

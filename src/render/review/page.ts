@@ -106,7 +106,7 @@ ${trailList(cause)}<pre>${fromTerminal(diffs.join("\n\n"))}</pre>
 
 function trailList(cause: Cause): Markup | undefined {
   const steps = trailOf(cause).map((step) => {
-    return step ? html`<li><code>${formatInstance(step.address)}</code> ${step.text}</li>` : html`<li>…</li>`;
+    return step ? html`<li><code>${formatInstance(step.address)}</code> ${step.text}</li>` : html`<li>&hellip;</li>`;
   });
   return steps.length === 0 ? undefined : html`<ol class="trail">${steps}</ol>`;
 }
