@@ -11,6 +11,7 @@ import type { TestSetting } from "../../sources/hcl/testing/setting.ts";
 import { TestedSource } from "../../sources/hcl/testing/source.ts";
 import type { Context } from "../context.ts";
 import { openPackages, type Packages } from "../packages.ts";
+import type { LoadedTests } from "./load.ts";
 
 /** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */
 export type Phase = (work: (runtime: Runtime) => Promise<void>) => Promise<Diagnostic[]>;
@@ -23,10 +24,18 @@ export class Bench {
   /** Never configured, so one process of each provider serves every validation and every mock. */
   readonly #unconfigured: ProviderPool;
 
-  static async open(outer: Context, root: ModuleNode, deprecation?: DeprecationLevel): Promise<Bench> {
+  static async open(
+    outer: Context,
+    root: ModuleNode,
+    { helpers }: LoadedTests,
+    deprecation?: DeprecationLevel,
+  ): Promise<Bench> {
     // An interrupt takes effect between runs, since the providers must still be there to clean up.
     const context = { ...outer, signal: new AbortController().signal };
-    return new Bench(context, await openPackages(context, root), deprecation);
+    // As in `init`, the providers of helper modules count among the root module's.
+    const others = [...new Set(helpers.values())].map((helper, index) => [String(index), helper.root] as const);
+    const whole = { ...root, children: new Map([...root.children, ...others]) };
+    return new Bench(context, await openPackages(context, whole), deprecation);
   }
 
   private constructor(context: Context, packages: Packages, deprecation: DeprecationLevel | undefined) {
@@ -68,7 +77,7 @@ export class Bench {
       parallelism: DEFAULT_PARALLELISM,
       emit: () => undefined,
     };
-    const { accepted } = createRuntime({ ...parts, report: this.#context.report });
+    const accepted: Runtime["accepted"] = new Map();
     return async (work) => {
       const diagnostics: Diagnostic[] = [];
       const report: Report = (diagnostic) => diagnostics.push(diagnostic);

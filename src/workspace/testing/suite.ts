@@ -71,7 +71,7 @@ export class TestSuite {
   /** The context's signal lets the current run end, skips the others, and still cleans up. */
   async run(listener: TestListener): Promise<TestFileResult[]> {
     const { context, parts } = this;
-    const bench = await Bench.open(context, parts.main.root, this.options.deprecation);
+    const bench = await Bench.open(context, parts.main.root, parts, this.options.deprecation);
     const results: TestFileResult[] = [];
     try {
       for (const file of parts.files) {

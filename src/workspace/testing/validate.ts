@@ -13,10 +13,10 @@ export async function validateTests(
 ): Promise<void> {
   const quiet = { ...context, ask: undefined, report: ignoreProblems };
   const { root } = await loadConfig(quiet, { variables, unset: "unknown" });
-  const { helpers } = await loadTests(context, root, testDirectory);
-  const subjects = [...new Set(helpers.values())].filter(({ isLocal }) => isLocal);
+  const tests = await loadTests(context, root, testDirectory);
+  const subjects = [...new Set(tests.helpers.values())].filter(({ isLocal }) => isLocal);
   if (subjects.length === 0) return;
-  const bench = await Bench.open(quiet, root, deprecation);
+  const bench = await Bench.open(quiet, root, tests, deprecation);
   try {
     const found = await Promise.all(subjects.map((subject) => bench.validate(bench.source(subject.root, new Map()))));
     throwOrReport(found.flat(), context.report);
