@@ -2,7 +2,6 @@ import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { setImmediate } from "node:timers/promises";
-import { connect as connectTls } from "node:tls";
 import { error, messageOf, TufaError } from "../../diagnostics/diagnostic.ts";
 import { DisconnectedError, GrpcClient, StatusError, UNIMPLEMENTED } from "../rpc/client.ts";
 import type { Method } from "../rpc/protobuf.ts";
@@ -143,7 +142,7 @@ function dial({ address, certificate }: Endpoint, launched: Launched | undefined
   if (!certificate) return connect({ ...address, noDelay: true });
   const ca = new X509Certificate(certificate).toString();
   // The certificate is the only one trusted and came from the process itself, so its names add nothing.
-  return connectTls({
+  return process.getBuiltinModule("node:tls").connect({
     ...address,
     ...launched?.client,
     ca,

@@ -1,0 +1,93 @@
+// The framing layer of HTTP/2 (RFC 9113, sections 4 and 6).
+import type { Socket } from "node:net";
+
+export const DATA = 0;
+export const HEADERS = 1;
+export const RST_STREAM = 3;
+export const SETTINGS = 4;
+export const PING = 6;
+export const GOAWAY = 7;
+export const WINDOW_UPDATE = 8;
+export const CONTINUATION = 9;
+
+export const END_STREAM = 0x1;
+export const ACK = 0x1;
+export const END_HEADERS = 0x4;
+const PADDED = 0x8;
+const PRIORITY = 0x20;
+
+/** What every peer accepts, and all that this one does. */
+export const MAX_PAYLOAD = 16_384;
+const HEADER_BYTES = 9;
+const PRIORITY_BYTES = 5;
+const BUFFER_BYTES = 1 << 16;
+
+export interface Frame {
+  readonly type: number;
+  readonly flags: number;
+  readonly streamId: number;
+  /** Without padding and priority. */
+  readonly payload: Buffer;
+}
+
+/** Cuts what arrives on a socket into frames. */
+export class FrameReader {
+  #rest: Buffer | undefined;
+
+  read(chunk: Buffer, onFrame: (frame: Frame) => void): void {
+    const bytes = this.#rest ? Buffer.concat([this.#rest, chunk]) : chunk;
+    let start = 0;
+    while (start + HEADER_BYTES <= bytes.length) {
+      const word = bytes.readUInt32BE(start);
+      if (word >>> 8 > MAX_PAYLOAD) throw new RangeError("the server does not speak HTTP/2");
+      const end = start + HEADER_BYTES + (word >>> 8);
+      if (end > bytes.length) break;
+      const type = word & 0xff;
+      const flags = bytes[start + 4] ?? 0;
+      const streamId = bytes.readInt32BE(start + 5) & 0x7fffffff;
+      onFrame({ type, flags, streamId, payload: content(type, flags, bytes.subarray(start + HEADER_BYTES, end)) });
+      start = end;
+    }
+    this.#rest = start < bytes.length ? bytes.subarray(start) : undefined;
+  }
+}
+
+function content(type: number, flags: number, payload: Buffer): Buffer {
+  if ((type !== DATA && type !== HEADERS) || !(flags & (PADDED | PRIORITY))) return payload;
+  const unpadded = flags & PADDED ? payload.subarray(1, payload.length - payload.readUInt8(0)) : payload;
+  return type === HEADERS && flags & PRIORITY ? unpadded.subarray(PRIORITY_BYTES) : unpadded;
+}
+
+/** Sends all the frames of one turn of the event loop in one write, which wakes the server once. */
+export class FrameWriter {
+  readonly #socket: Socket;
+  #buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+  #start = 0;
+  #end = 0;
+
+  constructor(socket: Socket) {
+    this.#socket = socket;
+  }
+
+  write(type: number, flags: number, streamId: number, payload: Uint8Array): void {
+    if (this.#end + HEADER_BYTES + payload.length > BUFFER_BYTES) {
+      this.#flush();
+      this.#buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+      this.#start = this.#end = 0;
+    }
+    if (this.#start === this.#end) setImmediate(this.#flush);
+    const buffer = this.#buffer;
+    buffer.writeInt32BE((payload.length << 8) | type, this.#end);
+    buffer[this.#end + 4] = flags;
+    buffer.writeInt32BE(streamId, this.#end + 5);
+    buffer.set(payload, this.#end + HEADER_BYTES);
+    this.#end += HEADER_BYTES + payload.length;
+  }
+
+  readonly #flush = (): void => {
+    if (this.#start < this.#end && this.#socket.writable) {
+      this.#socket.write(this.#buffer.subarray(this.#start, this.#end));
+    }
+    this.#start = this.#end;
+  };
+}
