@@ -60,7 +60,7 @@ function describeVariable(variable: Variable, frame: Frame): { traversal: string
   return { traversal, statement: `is ${describeValue(value)}` };
 }
 
-function describeValue(value: Value): string {
+export function describeValue(value: Value): string {
   switch (value.kind) {
     case "null":
       return "null";

@@ -161,3 +161,21 @@ it("shows plans and states when verbose, and no secret in a failure", async (t) 
   assert.equal(first("test_state").test_state.values.root_module.resources[0].address, "terraform_data.a");
   assert.equal(first("diagnostic")["@testrun"], "failed");
 });
+
+it("says where the sides of a failed comparison differ, unless one holds a secret", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": 'output "o" { value = { name = "a", ports = tolist([1]), same = true } }',
+    "a.tftest.hcl": `
+      run "compared" {
+        ${assertion('output.o == { name = "b", ports = [1], same = true, extra = 1 }')}
+        ${assertion('output.o == { name = sensitive(upper("hush")) }')}
+      }`,
+  });
+  const { stderr } = await box.tufa(TEST, { status: 1 });
+  assert.deepEqual(stderr.match(/^ {2}.* on the right$/gm), [
+    '  .name: "a" on the left, "b" on the right',
+    "  .ports: a list of number with 1 element on the left, a tuple with 1 element on the right",
+    "  .extra: nothing on the left, 1 on the right",
+  ]);
+  assert.doesNotMatch(stderr, /HUSH/);
+});

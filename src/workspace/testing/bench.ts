@@ -14,7 +14,7 @@ import { openPackages, type Packages } from "../packages.ts";
 import type { LoadedTests } from "./load.ts";
 
 /** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */
-export type Phase = (work: (runtime: Runtime) => Promise<void>) => Promise<Diagnostic[]>;
+export type Phase = (work: (runtime: Runtime) => Promise<unknown>) => Promise<Diagnostic[]>;
 
 /** The engine and providers, as all the runs of a suite share them. */
 export class Bench {

@@ -4,6 +4,7 @@ import { type Diagnostic, error, fail } from "../../../diagnostics/diagnostic.ts
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
+import type { Expression } from "../../../hcl/ast.ts";
 import { unknownValue, type Value } from "../../../values/value.ts";
 import { referencesOf } from "../graph/link.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "../graph/resolve.ts";
@@ -13,6 +14,7 @@ import { tryConditions } from "../run/conditions.ts";
 import type { Evaluation } from "../run/evaluation.ts";
 import type { ModuleInstance } from "../run/module-instance.ts";
 import { HclSource } from "../source.ts";
+import { describeDifferences } from "./difference.ts";
 import type { TestStatus } from "./results.ts";
 
 /** The roots that the test file gives a meaning. */
@@ -54,8 +56,9 @@ export class TestedSource extends HclSource {
     const root = this.#root();
     const verdicts = new Verdicts("assert", 1);
     const diagnostics: Diagnostic[] = [];
+    let scope = root.scope;
     try {
-      const scope = await assertionScope(root, rule, testScope);
+      scope = await assertionScope(root, rule, testScope);
       await tryConditions(root, {
         rules: [rule],
         scope,
@@ -67,6 +70,10 @@ export class TestedSource extends HclSource {
       reportFailure(cause, (diagnostic) => diagnostics.push(diagnostic));
     }
     const { status } = verdicts;
+    if (status === "fail") {
+      const more = await explainInequality(root, rule.condition, scope);
+      return { status, diagnostics: diagnostics.map((each) => ({ ...each, detail: each.detail + more })) };
+    }
     if (status === "unknown" && diagnostics.length === 0) {
       const detail = "The condition needs a value that this run does not know. Apply it, or override the value.";
       diagnostics.push(error("Unknown condition value", detail, rule.condition.range));
@@ -78,6 +85,17 @@ export class TestedSource extends HclSource {
     if (!this.#latest) throw new Error("The configuration under test has not been evaluated.");
     return this.#latest.root;
   }
+}
+
+async function explainInequality(root: ModuleInstance, condition: Expression, scope: Scope): Promise<string> {
+  if (condition.kind !== "binary") return "";
+  const [second, third] = condition.rest;
+  if (second?.operator !== "==" || third) return "";
+  const lines = describeDifferences(
+    await root.evaluate(condition.first, scope),
+    await root.evaluate(second.operand, scope),
+  );
+  return lines.length === 0 ? "" : `\n\nThe two sides differ:${lines.map((line) => `\n  ${line}`).join("")}`;
 }
 
 /** The module's own scope, and its outputs. What an expected failure left without a value is unknown. */
