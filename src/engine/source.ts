@@ -5,7 +5,7 @@ import type { Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
 import type { ProviderSchema } from "../providers/schema.ts";
-import type { CheckResult, ObjectId, State } from "../state/state.ts";
+import type { CheckResult, ObjectId, State, StateObject } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import type { Emit } from "./events.ts";

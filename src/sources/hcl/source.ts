@@ -1,7 +1,6 @@
 import { TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Host, Move, Run, Source } from "../../engine/source.ts";
-import type { ProviderRequest } from "../../providers/provider.ts";
-import type { State, StateObject } from "../../state/state.ts";
+import type { State } from "../../state/state.ts";
 import { buildGraph, type Graph } from "./graph/graph.ts";
 import { movesOf, refuseStillDeclared } from "./moves.ts";
 import type { HclOptions } from "./options.ts";
@@ -20,11 +19,6 @@ export class HclSource implements Source {
   async moves(state: State): Promise<readonly Move[]> {
     refuseStillDeclared(this.#options.root);
     return movesOf(this.#options.root, state);
-  }
-
-  requestFor({ address, provider: { source } }: StateObject): ProviderRequest {
-    const names = address.module.map(({ name }) => name);
-    return { source, version: this.#options.versionFor(names, source) };
   }
 
   async graph(host: Host): Promise<Graph> {
