@@ -1,11 +1,10 @@
-import { formatConfigResource } from "../addresses/resource.ts";
 import type { StateOutput } from "../state/state.ts";
 import { equals } from "../values/equality.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { compareStrings } from "../values/order.ts";
 import { nullValue } from "../values/value.ts";
-import type { OutputChange, ResourceChange } from "./plan.ts";
-import type { OutputGoal, Run } from "./source.ts";
+import type { OutputChange } from "./plan.ts";
+import type { OutputGoal } from "./source.ts";
 
 type Stored = ReadonlyMap<string, StateOutput>;
 type Wanted = ReadonlyMap<string, OutputGoal>;
@@ -40,13 +39,4 @@ export function withOutputs(stored: Stored, wanted: Wanted): Stored {
     else if (!goal.value.hasUnknown) outputs.set(name, { ...goal, value: unmarkDeep(goal.value) });
   }
   return outputs;
-}
-
-/** The outputs that a partial destroy leaves with nothing behind them. */
-export function outputsDestroyed(stored: Stored, changes: readonly ResourceChange[], run: Run): string[] {
-  const destroyed = new Set(changes.map((change) => formatConfigResource(change.address)));
-  return [...stored.keys()].filter((name) => {
-    const resources = run.dependenciesOf(`output.${name}`);
-    return resources.length > 0 && resources.every((resource) => destroyed.has(resource));
-  });
 }

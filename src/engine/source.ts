@@ -60,7 +60,7 @@ export interface Run {
   departure(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Departure>;
   /** Whether the selection reaches an instance that was not registered. */
   selects(address: InstanceAddress): boolean;
-  /** The resources behind a resource or a root output (`output.NAME`). Resources go by `formatConfigResource`. */
+  /** The resources behind a resource. All go by `formatConfigResource`. */
   dependenciesOf(name: string): readonly string[];
 }
 

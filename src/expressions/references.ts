@@ -21,10 +21,16 @@ export function referenceOf(variable: Variable): Reference {
       steps.push(key);
       range = spanning(range, step.range);
     }
-    reference = { root: variable.name, steps, range };
+    const member = memberOf(variable.steps.slice(steps.length));
+    reference = { root: variable.name, steps, range, ...(member !== undefined && { member }) };
     referenceByNode.set(variable, reference);
   }
   return reference;
+}
+
+function memberOf([selector, next]: readonly Step[]): string | undefined {
+  const step = selector?.kind === "splat" ? selector.each[0] : next;
+  return step?.kind === "attribute" ? step.name : undefined;
 }
 
 /** What an expression refers to outside itself, in source order. */

@@ -9,6 +9,8 @@ import type { FunctionDefinition } from "./function.ts";
 export interface Reference {
   readonly root: string;
   readonly steps: Path;
+  /** The attribute that follows a computed key or a splat: `id` in `a.b[each.key].id`. */
+  readonly member?: string;
   readonly range: Range;
 }
 

@@ -23,6 +23,8 @@ export interface PlanOptions extends RunOptions {
   readonly selection?: Selection;
   readonly replace?: readonly InstanceAddress[];
   readonly refresh?: boolean;
+  /** Only warns if the folder has no configuration. */
+  readonly allowEmpty?: boolean;
   /** A new file for the configuration of imports that have none. */
   readonly generateConfigOut?: string;
 }
@@ -75,10 +77,9 @@ export async function planProject(project: Project, session: StateSession, optio
   const { mode = "normal", selection = EVERYTHING, replace = [], refresh = true } = options;
   const { runtime, source, config, packages } = project;
   if (config.root.module.files.length === 0 && mode !== "destroy") {
-    fail(
-      "No configuration files",
-      "This folder has no .tf file and no program. To destroy what the state holds, run tufa destroy.",
-    );
+    const [summary, problem] = ["No configuration files", "This folder has no .tf file and no program."];
+    if (!options.allowEmpty) fail(summary, `${problem} To destroy what the state holds, run tufa destroy.`);
+    runtime.report(warning(summary, problem));
   }
   if (replace.length > 0 && mode !== "normal") fail("Unsupported plan mode", "-replace works only in a normal plan.");
   if (isPartial(selection)) {

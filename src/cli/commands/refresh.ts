@@ -12,8 +12,9 @@ export default defineCommand({
       const options = planOptions(invocation, "OperationTypeRefresh", "refresh-only");
       const result = await planAndApply(invocation.context, {
         ...options,
+        allowEmpty: true,
         onEvent: view.emit,
-        approve: async () => true,
+        approve: async ({ config }) => config.module.files.length > 0,
       });
       if (result) view.outputs(result.outputs);
     });

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { formatConfigResource } from "../../addresses/resource.ts";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId, type State, type StateEdit, type StateObject } from "../../state/state.ts";
@@ -44,8 +45,17 @@ export async function applyPlan(
   const early = source.removesLast ? neededByBuilds(schedule.tasks) : new Set(schedule.tasks);
   const removals = remove([...early]);
   const result = await run.finished;
-  refuseMissed(schedule.abandonUnclaimed().flatMap(({ change }) => change ?? []), failures);
-  await Promise.all([removals, remove(schedule.tasks.filter((task) => !early.has(task)), failures.any)]);
+  refuseMissed(
+    schedule.abandonUnclaimed().flatMap(({ change }) => change ?? []),
+    failures,
+  );
+  await Promise.all([
+    removals,
+    remove(
+      schedule.tasks.filter((task) => !early.has(task)),
+      failures.any,
+    ),
+  ]);
   await host.ephemerals.close();
   const edits = [
     ...closingEdits(recorder.state, plan, result),
@@ -117,8 +127,16 @@ function startingEdits(stored: State, plan: Plan): StateEdit[] {
 function closingEdits(state: State, plan: Plan, result: RunResult): StateEdit[] {
   const checks: StateEdit = { kind: "checks", checks: result.checks };
   if (plan.mode === "normal") return [{ kind: "outputs", outputs: withOutputs(state.outputs, result.outputs) }, checks];
-  const data = state.objects().filter(({ address }) => address.mode === "data" && admits(plan.selection, address));
-  return [...data.map(removal), checks];
+  return [...spentData(state, plan).map(removal), checks];
+}
+
+/** The data sources that a destroy has reached, and that nothing which remains depends on. */
+function spentData(state: State, { selection }: Plan): StateObject[] {
+  const objects = state.objects();
+  const used = new Set(objects.flatMap(({ address, dependencies }) => (address.mode === "data" ? [] : dependencies)));
+  return objects.filter(
+    ({ address }) => address.mode === "data" && admits(selection, address) && !used.has(formatConfigResource(address)),
+  );
 }
 
 /** See `recordDependencies`. */

@@ -28,10 +28,11 @@ function unwanted({ draft, declared }: PlanHost, run: Run): StateObject[] {
   });
 }
 
-/** A target takes along what depends on it, and an exclusion keeps what it depends on. */
+/** A target takes along what depends on it, and an excluded managed object keeps what it depends on. */
 function selectedForDestroy({ draft, selection }: PlanHost, run: Run): StateObject[] {
-  const objects = draft.storedState.objects().filter((object) => object.address.mode === "managed");
-  if (!isPartial(selection)) return objects;
+  const objects = draft.storedState.objects();
+  const managed = objects.filter((object) => object.address.mode === "managed");
+  if (!isPartial(selection)) return managed;
   const isTargeted = selection.targets.length > 0;
   const links = new Map<string, Set<string>>();
   for (const object of objects) {
@@ -43,12 +44,14 @@ function selectedForDestroy({ draft, selection }: PlanHost, run: Run): StateObje
   }
   const next = (resource: string): Iterable<string> => links.get(resource) ?? [];
   const isNamed = ({ address }: StateObject): boolean => admits(selection, address) === isTargeted;
-  const named = new Set(objects.filter(isNamed).map(({ address }) => formatConfigResource(address)));
+  const named = new Set(
+    (isTargeted ? objects : managed).filter(isNamed).map(({ address }) => formatConfigResource(address)),
+  );
   const drawnIn = reachable(
     [...named].flatMap((resource) => [...next(resource)]),
     next,
   );
-  return objects.filter(
+  return managed.filter(
     (object) => (isNamed(object) || drawnIn.has(formatConfigResource(object.address))) === isTargeted,
   );
 }
@@ -73,6 +76,7 @@ async function planDeparture(
   draft.add(client, {
     action: forget ? "forget" : "delete",
     reason: isDeposed || mode === "destroy" ? undefined : reasonFor(host, client, departure),
+    ...(mode === "destroy" && { previousAddress: undefined }),
     before: prior.value,
     after: nothing,
     private: forget ? undefined : await planDeletion(client, prior),

@@ -10,11 +10,11 @@ import { type Diagnostic, error, TufaError, warning } from "../../diagnostics/di
 import { State } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import { order } from "../ordering/order.ts";
-import { outputChanges, outputsDestroyed, withOutputs } from "../outputs.ts";
+import { outputChanges, withOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
-import type { Move, Run, RunResult, Source } from "../source.ts";
+import type { Move, RunResult, Source } from "../source.ts";
 import { planDepartures } from "./departures.ts";
 import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
@@ -79,7 +79,7 @@ export async function makePlan(
     if (!source.isOpenEnded && changes.some((change) => change.action.includes("delete")))
       order(changes, draft.priorState);
   }
-  const outputs = planOutputs(host, run, result);
+  const outputs = planOutputs(host, result);
   const changedOutputs = outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);
   const plan: Plan = {
     mode,
@@ -109,11 +109,10 @@ function compareChanges(a: ResourceChange, b: ResourceChange): number {
   return compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "");
 }
 
-function planOutputs({ draft, mode, selection, failures }: PlanHost, run: Run, result: RunResult): OutputChange[] {
+function planOutputs({ draft, selection, failures }: PlanHost, result: RunResult): OutputChange[] {
   const stored = draft.storedState.outputs;
-  let dropped = [...stored.keys()].filter((name) => !result.outputs.has(name));
-  if (failures.any) dropped = [];
-  else if (isPartial(selection)) dropped = mode === "destroy" ? outputsDestroyed(stored, draft.changes, run) : [];
+  const sawAll = !failures.any && !isPartial(selection);
+  const dropped = sawAll ? [...stored.keys()].filter((name) => !result.outputs.has(name)) : [];
   draft.priorState.outputs = withOutputs(stored, result.outputs);
   return outputChanges(stored, result.outputs, dropped);
 }

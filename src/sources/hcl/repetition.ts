@@ -7,7 +7,7 @@ import { Mismatch, tryConvert } from "../../values/convert.ts";
 import { isInteger, toFloat } from "../../values/number.ts";
 import { boolType, numberType, type Type } from "../../values/type.ts";
 import { describeOne } from "../../values/type-relations.ts";
-import { EPHEMERAL, isMapping, SENSITIVE, type Value } from "../../values/value.ts";
+import { isMapping, SENSITIVE, type Value } from "../../values/value.ts";
 
 function refuse(argument: string, problem: string, range: Range): never {
   return fail(`Invalid ${argument} argument`, `The value of ${argument} ${problem}`, range);
@@ -20,15 +20,17 @@ export function refuseUnknown(argument: string, range: Range): never {
   return refuse(argument, problem, range);
 }
 
+function secrecyOf({ marks }: Value): string {
+  return marks & SENSITIVE ? "sensitive" : "ephemeral";
+}
+
 function scalar(argument: string, value: Value, type: Type, range: Range): Value {
-  if (value.marks & EPHEMERAL)
-    refuse(argument, "is ephemeral, and would be stored in the instances' addresses.", range);
   const converted = tryConvert(value, type);
   if (converted instanceof Mismatch) return refuse(argument, `must be ${describeOne(type)}.`, range);
   return converted.kind === "null" ? refuse(argument, `must be ${describeOne(type)}, not null.`, range) : converted;
 }
 
-/** Undefined while it is unknown. */
+/** Undefined while it is unknown. It may be sensitive or ephemeral, as when it says whether a secret was given. */
 export function countOf(value: Value, range: Range): number | undefined {
   const number = scalar("count", value, numberType, range);
   if (number.kind !== "number") return undefined;
@@ -40,7 +42,7 @@ export function countOf(value: Value, range: Range): number | undefined {
 
 /** Undefined while it is unknown. */
 export function flagOf(argument: string, value: Value, range: Range): boolean | undefined {
-  if (value.marks & SENSITIVE) refuse(argument, "is sensitive, and the plan would give it away.", range);
+  if (value.marks !== 0) refuse(argument, `is ${secrecyOf(value)}, and the plan would give it away.`, range);
   const flag = scalar(argument, value, boolType, range);
   return flag.kind === "bool" ? flag.value : undefined;
 }
@@ -48,8 +50,7 @@ export function flagOf(argument: string, value: Value, range: Range): boolean | 
 /** Each key with `each.value`. Undefined while the keys are unknown. */
 export function entriesOf(value: Value, range: Range): ReadonlyMap<InstanceKey, Value> | undefined {
   if (value.marks !== 0) {
-    const kind = value.marks & SENSITIVE ? "sensitive" : "ephemeral";
-    refuse("for_each", `is ${kind}, and its keys would show in the instances' addresses.`, range);
+    refuse("for_each", `is ${secrecyOf(value)}, and its keys would show in the instances' addresses.`, range);
   }
   const { type } = value;
   if (value.kind === "null") refuse("for_each", "must be a map or a set of strings, not null.", range);

@@ -2,6 +2,7 @@
 import { fail, type Report, warning } from "../../../diagnostics/diagnostic.ts";
 import { type Range, sourceText } from "../../../diagnostics/range.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
+import type { Reference } from "../../../expressions/scope.ts";
 import { blockType } from "../../../providers/schema.ts";
 import { type Path, typeAtStep } from "../../../values/path.ts";
 import type { Type } from "../../../values/type.ts";
@@ -13,7 +14,13 @@ export interface Reviewer {
   readonly deprecation: DeprecationLevel;
 }
 
-export function checkLink(from: Vertex | undefined, { vertex, rest }: Link, range: Range, reviewer: Reviewer): void {
+export function checkLink(
+  from: Vertex | undefined,
+  { vertex, rest }: Link,
+  reference: Reference,
+  reviewer: Reviewer,
+): void {
+  const { range } = reference;
   if (vertex.kind === "resource") {
     const owner = vertex.declaration.check;
     if (owner !== undefined && !(from?.kind === "check" && from.declaration.name === owner)) {
@@ -26,10 +33,10 @@ export function checkLink(from: Vertex | undefined, { vertex, rest }: Link, rang
         warning("Deprecated attribute", `The provider has deprecated the attribute "${path[0]}".`, range),
       );
     }
-  } else if (vertex.kind === "gather" && !vertex.isWhole) {
-    const [output] = vertex.outputs;
+  } else if (vertex.kind === "gather") {
+    const output = vertex.outputs.find(({ declaration }) => !vertex.isWhole || declaration.name === reference.member);
     if (output?.declaration.deprecated !== undefined && warnsOfDeprecation(output.module, reviewer)) {
-      const detail = `${vertex.name} is deprecated: ${output.declaration.deprecated}`;
+      const detail = `${vertex.call.name}.${output.declaration.name} is deprecated: ${output.declaration.deprecated}`;
       reviewer.report(warning("Value derived from a deprecated source", detail, range));
     }
   }

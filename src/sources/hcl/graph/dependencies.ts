@@ -28,12 +28,10 @@ export class Dependencies {
     return this.#known.get(start) ?? NONE;
   }
 
-  /** For a resource, or a root output as `output.NAME`. */
+  /** For a resource, by `formatConfigResource`. */
   ofName(name: string): readonly string[] {
     this.#byName ??= new Map(
-      this.#vertices
-        .filter(({ kind }) => kind === "resource" || kind === "output")
-        .map((vertex) => [vertex.name, vertex]),
+      this.#vertices.filter(({ kind }) => kind === "resource").map((vertex) => [vertex.name, vertex]),
     );
     const vertex = this.#byName.get(name);
     return vertex ? this.of(vertex) : NONE;

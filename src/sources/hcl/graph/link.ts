@@ -90,7 +90,7 @@ function addLinks(from: Vertex, module: ModuleGraph, found: readonly Reference[]
         const summary = from.kind === "resource" ? "Self-referential block" : "Self-referencing local value";
         fail(summary, `${from.name} cannot be worked out from itself.`, reference.range);
       }
-      checkLink(from, link, reference.range, linker);
+      checkLink(from, link, reference, linker);
       from.links.push(link);
       linked.push(link.vertex);
     });

@@ -44,6 +44,12 @@ function describe(vertex: Vertex): { kind: CheckResult["kind"]; rules: number } 
 /** The outcome of every condition in one phase. */
 export class CheckLog {
   readonly #instances = new Map<Vertex, Map<string, Verdicts>>();
+  readonly #incomplete = new Set<Vertex>();
+
+  /** Notes that an instance is outside the selection, so that the declaration cannot pass. */
+  passOver(vertex: Vertex): void {
+    this.#incomplete.add(vertex);
+  }
 
   open(vertex: Vertex, address: string): Verdicts {
     const instances = this.#instances.get(vertex) ?? new Map<string, Verdicts>();
@@ -60,9 +66,9 @@ export class CheckLog {
       const instances = [...(this.#instances.get(vertex) ?? [])]
         .map(([address, { status, messages }]) => ({ address, status, messages }))
         .sort((a, b) => compareStrings(a.address, b.address));
-      const status =
-        instances.length > 0 || wasReached(vertex) ? worstOf(instances.map((each) => each.status)) : "unknown";
-      return [{ kind: described.kind, address: vertex.name, status, instances }];
+      const statuses = instances.map(({ status }) => status);
+      if (this.#incomplete.has(vertex) || (instances.length === 0 && !wasReached(vertex))) statuses.push("unknown");
+      return [{ kind: described.kind, address: vertex.name, status: worstOf(statuses), instances }];
     });
   }
 }

@@ -1,12 +1,16 @@
 import { formatKey, formatLocalResource } from "../../../addresses/resource.ts";
+import { argumentReferences, blockReferences } from "../../../config/block-references.ts";
 import type { RelevantAttribute } from "../../../engine/plan.ts";
+import type { PathStep } from "../../../values/path.ts";
+import { linkOf, referencesOf } from "../graph/link.ts";
 import type { Link, ResourceVertex, Vertex } from "../graph/vertex.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
-/** Traces what has changed back to the resource attributes that it was computed from. */
+/** Traces what has changed back to the resource attributes that it was computed from, and those to theirs. */
 export class Contributors {
   readonly #visited = new Map<ModuleInstance, Set<Vertex>>();
   readonly #queue: (readonly [ModuleInstance, Vertex])[] = [];
+  readonly #found = new Map<string, RelevantAttribute>();
 
   add(instance: ModuleInstance, vertex: Vertex): void {
     const visited = this.#visited.get(instance) ?? new Set<Vertex>();
@@ -15,22 +19,32 @@ export class Contributors {
   }
 
   trace(): RelevantAttribute[] {
-    const found = new Map<string, RelevantAttribute>();
     for (const [instance, vertex] of this.#queue) {
       if (vertex.kind === "gather") {
         const children = instance.calls.get(vertex.call)?.instances.values() ?? [];
         for (const child of children) for (const output of vertex.outputs) this.add(child, output);
       }
-      for (const link of vertex.links) {
-        const owner = instance.ownerOf(link.vertex);
-        if (link.vertex.kind !== "resource") this.add(owner, link.vertex);
-        else if (vertex.kind !== "resource" || !isOnlyOrder(vertex, link)) {
-          const attribute = attributeOf(owner, link.vertex, link);
-          found.set(JSON.stringify(attribute), attribute);
-        }
-      }
+      const links = vertex.links.filter((link) => vertex.kind !== "resource" || !isOnlyOrder(vertex, link));
+      this.#follow(instance, links);
     }
-    return [...found.values()];
+    return [...this.#found.values()];
+  }
+
+  /** The list grows as resources lead to others in the same module. */
+  #follow(instance: ModuleInstance, links: Link[]): void {
+    for (const link of links) {
+      const { vertex } = link;
+      const owner = instance.ownerOf(vertex);
+      if (vertex.kind !== "resource") {
+        this.add(owner, vertex);
+        continue;
+      }
+      const attribute = attributeOf(owner, vertex, link);
+      const key = JSON.stringify(attribute);
+      if (this.#found.has(key)) continue;
+      this.#found.set(key, attribute);
+      for (const source of sourcesOf(vertex, attribute.path[0])) links.push(source);
+    }
   }
 }
 
@@ -42,4 +56,16 @@ function attributeOf(owner: ModuleInstance, { declaration }: ResourceVertex, { r
   const resource = owner.nameOf(formatLocalResource(declaration));
   if (!declaration.count && !declaration.forEach) return { resource, path: rest };
   return { resource: resource + formatKey(rest[0]), path: rest.slice(1) };
+}
+
+/** What one argument of a resource is configured from, or all of them. */
+function sourcesOf({ declaration, schema, module }: ResourceVertex, argument: PathStep | undefined): Link[] {
+  const { body, count, forEach } = declaration;
+  const own =
+    argument === undefined
+      ? blockReferences(body, schema.block).references
+      : argumentReferences(body, schema.block, String(argument));
+  const usesKey = own.some(({ root }) => root === "count" || root === "each");
+  const all = usesKey ? [...own, ...referencesOf([count, forEach])] : own;
+  return all.flatMap((reference) => linkOf(module, reference) ?? []);
 }

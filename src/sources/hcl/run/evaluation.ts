@@ -74,7 +74,7 @@ export class Evaluation {
     if (this.isOnDemand) {
       const variables = [...root.graph.vertices.values()].filter(({ kind }) => kind === "variable");
       if (host.phase === "plan") await failures.settle(variables.map((vertex) => root.force(vertex)));
-      return { outputs: new Map(), checks: this.checks.results(this.graph.vertices, () => false) };
+      return { outputs: new Map(), checks: new CheckLog().results(this.graph.vertices, () => false) };
     }
 
     await failures.settle([forceEach(root, (vertex) => !belongsToCheck(vertex))]);

@@ -92,6 +92,8 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
     const detail = `The output "${name}" holds a sensitive value. To export it all the same, declare it with sensitive = true.`;
     fail("Output refers to sensitive values", detail, range);
   }
+  // No state holds a called module's outputs, so each of them is new in every plan.
+  if (instance.origin && value.kind !== "null") instance.evaluation.changed.add(instance, vertex);
   return mark(value, declaredMarks(vertex.declaration));
 }
 

@@ -88,6 +88,7 @@ async function register(
   const address: InstanceAddress = { module: instance.path, mode, type, name, key };
   const skipped = !evaluation.selected.admits(address);
   const isPlanning = host.phase === "plan" && host.mode === "normal" && !skipped;
+  if (skipped) evaluation.checks.passOver(vertex);
   const verify = skipped || evaluation.isOnDemand ? undefined : await checkConditions(instance, vertex, address, scope);
   const scopeFor = (self: Value): Scope =>
     withSelf(key === undefined ? withName(scope, type, name, self) : scope, self);
