@@ -7,13 +7,25 @@ import path from "node:path";
 import { build } from "esbuild";
 
 /** Small, and needed by most runs. Every other dependency stays outside, and loads on demand. */
-const INLINED = ["diff", "fastest-levenshtein", "p-limit", "protobufjs"];
+const INLINED = ["diff", "fastest-levenshtein", "fs-native-extensions", "p-limit", "protobufjs"];
 const COMMON = { bundle: true, format: "cjs", platform: "node", target: "node20", logLevel: "warning" };
 
 const keepNativeImportOut = {
   name: "native-import",
   setup(builder) {
     builder.onResolve({ filter: /\/native-import\.ts$/ }, () => ({ path: "./native-import.js", external: true }));
+  },
+};
+
+/** The package takes 20 ms to search for its binary. Its version is pinned, so the place is known. */
+const findLockAddon = {
+  name: "lock-addon",
+  setup(builder) {
+    const contents = `
+      const path = require("node:path");
+      const prebuilds = path.join(require.resolve("fs-native-extensions"), "../prebuilds");
+      module.exports = require(path.join(prebuilds, process.platform + "-" + process.arch, "fs-native-extensions.node"));`;
+    builder.onLoad({ filter: /fs-native-extensions[\\/]binding\.js$/ }, () => ({ contents }));
   },
 };
 
@@ -33,8 +45,12 @@ async function buildBundle() {
     define: { "import.meta.url": "__filename" },
     supported: { "dynamic-import": false },
     // A computed import() has to go through nativeImport.
-    logOverride: { "unsupported-dynamic-import": "error", "empty-import-meta": "error" },
-    plugins: [keepNativeImportOut],
+    logOverride: {
+      "unsupported-dynamic-import": "error",
+      "empty-import-meta": "error",
+      "require-resolve-not-external": "silent",
+    },
+    plugins: [keepNativeImportOut, findLockAddon],
     metafile: true,
   });
   return Object.keys(metafile.inputs);

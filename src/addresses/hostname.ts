@@ -2,7 +2,7 @@ import { domainToASCII, domainToUnicode } from "node:url";
 
 /** A registry's host as addresses hold it: lower case, in Unicode, without the default port. Undefined if invalid. */
 export function normalizeHostname(text: string): string | undefined {
-  const match = /^([\p{L}\p{M}\p{N}.-]+)(?::(\d{1,5}))?$/u.exec(text);
+  const match = /^([a-z.]+)$/.exec(text) ?? /^([\p{L}\p{M}\p{N}.-]+)(?::(\d{1,5}))?$/u.exec(text);
   if (!match) return undefined;
   const [, name = "", port = "443"] = match;
   const ascii = domainToASCII(name);

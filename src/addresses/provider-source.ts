@@ -72,6 +72,7 @@ export function parseProviderSource(text: string, range?: Range): string {
 
 /** A namespace, type or local name in its normal form; undefined if it is not one. */
 export function normalizeProviderPart(text: string): string | undefined {
+  if (/^[a-z0-9]+$/.test(text)) return text;
   const normal = text.normalize("NFKC").toLowerCase();
   return /^[\p{L}\p{M}\p{N}]+(?:-[\p{L}\p{M}\p{N}]+)*$/u.test(normal) ? normal : undefined;
 }

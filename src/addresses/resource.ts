@@ -1,4 +1,5 @@
 import { compareStrings } from "../values/order.ts";
+import { isPlainText } from "../values/path.ts";
 
 /** A `count` index, a `for_each` key, or undefined for a single instance. */
 export type InstanceKey = string | number | undefined;
@@ -28,6 +29,7 @@ const ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\
 
 /** The text as a quoted string of the configuration language. */
 export function quoteKey(text: string): string {
+  if (isPlainText(text) && !text.includes("{")) return `"${text}"`;
   const escaped = text.replace(/["\\]|[$%](?=\{)|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (character) => {
     if (character === "$" || character === "%") return character + character;
     const hex = (character.codePointAt(0) ?? 0).toString(16);
@@ -65,8 +67,15 @@ export function formatResource(address: ResourceAddress): string {
   return withinModule(formatModule(address.module), formatLocalResource(address));
 }
 
+/** An address is immutable, and its name is the key of every table that the engine keeps. */
+const instanceNames = new WeakMap<InstanceAddress, string>();
+
 export function formatInstance(address: InstanceAddress): string {
-  return formatResource(address) + formatKey(address.key);
+  const known = instanceNames.get(address);
+  if (known !== undefined) return known;
+  const name = formatResource(address) + formatKey(address.key);
+  instanceNames.set(address, name);
+  return name;
 }
 
 /** The address without any instance key. Dependencies are recorded in this form. */

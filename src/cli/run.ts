@@ -11,6 +11,7 @@ import { helpText, usage } from "./help.ts";
 import { Prompter } from "./prompt.ts";
 import { viewFlags } from "./shared-flags.ts";
 import type { Terminal } from "./terminal.ts";
+import { tuneCompiler } from "./tuning.ts";
 
 /** The working directory as the shell names it, symbolic links and all: `path.cwd` ends up in state. */
 function shellDirectory(env: Environment): string {
@@ -88,5 +89,6 @@ export async function run(argv: readonly string[], terminal: Terminal, signal: A
   };
   terminal.log("info", `Tufa ${TUFA_VERSION} on Node.js ${process.version} runs "${name}" in ${context.dir}`);
   terminal.log("debug", `Flags given: ${parsed.given.map((flag) => flag.name).join(", ") || "none"}`);
+  tuneCompiler();
   return (await command.run({ ...parsed, context, terminal, confirm })) ?? 0;
 }

@@ -91,7 +91,7 @@ export class ObjectClient {
       return { ...error("Ephemeral value used in non-ephemeral context", detail), path };
     });
     this.accept({ diagnostics });
-    this.accept(await this.provider.validate({ ...this.call, config }));
+    this.accept(await this.provider.validate({ config, ...this.call }));
   }
 
   async validateOnce(config: Value): Promise<void> {
@@ -111,7 +111,8 @@ export class ObjectClient {
 
   toState(object: RemoteObject, bookkeeping: Bookkeeping): StateObject {
     return {
-      ...this.id,
+      address: this.id.address,
+      deposed: this.id.deposed,
       ...encodeValue(object.value, this.schema),
       provider: this.subject.provider.address,
       private: object.private,

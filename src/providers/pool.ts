@@ -10,6 +10,8 @@ interface Program {
   /** Serves validation and functions, and then the first configuration that asks. */
   first?: Promise<Provider>;
   firstIsTaken?: boolean;
+  /** Started ahead, for further configurations. */
+  readonly spares: Promise<Provider>[];
 }
 
 export interface PackageChecksum {
@@ -49,9 +51,15 @@ export class ProviderPool {
     return program.first;
   }
 
-  /** Starts a provider that will be needed. A failure is reported to whoever then asks for it. */
-  warm(request: ProviderRequest): void {
+  /** Starts a provider for so many configurations. A failure is reported to whoever then asks for it. */
+  warm(request: ProviderRequest, configurations = 1): void {
     this.any(request).catch(() => undefined);
+    const program = this.#program(request);
+    while (!program.firstIsTaken && program.spares.length < configurations - 1) {
+      const spare = this.#start(program);
+      spare.catch(() => undefined);
+      program.spares.push(spare);
+    }
   }
 
   /**
@@ -63,7 +71,7 @@ export class ProviderPool {
     const earlier = this.#configurations.get(name);
     if (earlier?.program === program && !mayHaveChanged && identical(earlier.config, config)) return earlier.configured;
 
-    const process = program.firstIsTaken ? this.#start(program) : this.any(request);
+    const process = program.firstIsTaken ? (program.spares.shift() ?? this.#start(program)) : this.any(request);
     program.firstIsTaken = true;
     const configured = process.then((provider) => validateAndConfigure(provider, config));
     this.#configurations.set(name, { program, config, configured });
@@ -91,7 +99,7 @@ export class ProviderPool {
 
   #program(request: ProviderRequest): Program {
     const key = requestIdentity(request);
-    const program = this.#programs.get(key) ?? { request, package: this.#resolve(request) };
+    const program = this.#programs.get(key) ?? { request, package: this.#resolve(request), spares: [] };
     this.#programs.set(key, program);
     return program;
   }

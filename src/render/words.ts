@@ -1,3 +1,4 @@
+import { isPlainText } from "../values/path.ts";
 /** `1 block`, `2 blocks`. */
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -34,6 +35,7 @@ function escapeCharacter(character: string): string {
 
 /** A string as listings show it: in quotes, with everything invisible escaped. */
 export function quote(text: string): string {
+  if (isPlainText(text)) return `"${text}"`;
   return `"${text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escapeCharacter)}"`;
 }
 

@@ -13,8 +13,8 @@ function members(fields: object): string {
   return JSON.stringify(fields).slice(1, -1);
 }
 
-function resourceFields({ module, mode, type, name }: ResourceAddress): object {
-  return { module: formatModule(module) || undefined, mode, type, name };
+function resourceFields({ module, mode, type, name }: ResourceAddress, more: object): object {
+  return { module: formatModule(module) || undefined, mode, type, name, ...more };
 }
 
 /** One element of `resources`, from the objects of one resource. */
@@ -27,7 +27,7 @@ export function formatResourceEntry(objects: readonly [StateObject, ...StateObje
     const own = perInstance ? `,${members({ provider: formatProvider({ ...shared, key: object.provider.key }) })}` : "";
     return `{${objectMembers(object)}${own}}`;
   });
-  return `{${members({ ...resourceFields(first.address), provider })},"instances":[${instances.join(",")}]}`;
+  return `{${members(resourceFields(first.address, { provider }))},"instances":[${instances.join(",")}]}`;
 }
 
 /** The format has one provider configuration a resource, and only its key can differ between instances. */
@@ -70,7 +70,7 @@ function pathToJson(path: SensitivePath): object[] {
 }
 
 export function objectIdToJson({ address, deposed }: ObjectId): object {
-  return { ...resourceFields(address), index_key: address.key, deposed };
+  return resourceFields(address, { index_key: address.key, deposed });
 }
 
 export function parseObjectId(fields: Fields): ObjectId {
@@ -99,7 +99,7 @@ function identify(resource: ResourceAddress, instance: Fields): ObjectId {
   const key: InstanceKey = instance.has("index_key") ? instance.key("index_key") : undefined;
   const deposed = instance.optionalString("deposed") || undefined;
   if (deposed !== undefined && deposed.length !== 8) instance.invalid("deposed", "must have eight characters");
-  return { address: { ...resource, key }, deposed };
+  return { address: { key, ...resource }, deposed };
 }
 
 function parseProvider(fields: Fields): ProviderAddress | undefined {
@@ -110,8 +110,8 @@ function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress):
   const flat = instance.has("attributes") ? undefined : instance.optionalObject("attributes_flat");
   const privateData = instance.optionalString("private");
   return {
-    ...id,
     provider,
+    ...id,
     tainted: instance.has("status") && instance.oneOf("status", ["", "tainted"]) === "tainted",
     schemaVersion: instance.count("schema_version"),
     attributes: instance.text("attributes") ?? "{}",

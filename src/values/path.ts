@@ -8,7 +8,12 @@ export type Path = readonly PathStep[];
 export type PathStep = string | number;
 
 export function isPlainName(text: string): boolean {
-  return /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(text);
+  return /^[A-Za-z_][\w-]*$/.test(text) || (!isPlainText(text) && /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(text));
+}
+
+/** Printable ASCII without quotes and backslashes. Asking this first spares compiling a pattern over all of Unicode. */
+export function isPlainText(text: string): boolean {
+  return /^[ !#-[\]-~]*$/.test(text);
 }
 
 /** `.pools["web"].ports[0]`, to follow a root. Without the root's type, a key that could be a name is shown as one. */

@@ -1,4 +1,5 @@
 import { formatFloat } from "./number-text.ts";
+import { isPlainText } from "./path.ts";
 import type { Value } from "./value.ts";
 
 /**
@@ -35,7 +36,6 @@ function sortKeys(values: Iterable<Value>): string {
   return text;
 }
 
-const NEEDS_ESCAPE = /["\\]|[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/gu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = {
   '"': '"',
   "\\": "\\",
@@ -49,7 +49,9 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = {
 };
 
 function quote(text: string): string {
-  return `"${text.replace(NEEDS_ESCAPE, (character) => `\\${SHORT_ESCAPES[character] ?? hexEscape(character)}`)}"`;
+  if (isPlainText(text)) return `"${text}"`;
+  const needsEscape = /["\\]|[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/gu;
+  return `"${text.replace(needsEscape, (character) => `\\${SHORT_ESCAPES[character] ?? hexEscape(character)}`)}"`;
 }
 
 function hexEscape(character: string): string {

@@ -85,7 +85,7 @@ export async function planProject(project: Project, session: StateSession, optio
   if (isPartial(selection)) {
     const detail = "With -target or -exclude, the plan may leave out changes that the configuration asks for.";
     runtime.report(warning("Resource targeting is in effect", detail));
-  }
+  } else project.warm({ aliases: true });
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);

@@ -1,4 +1,5 @@
-import { allModules } from "../config/declarations.ts";
+import { availableParallelism } from "node:os";
+import { allModules, type ModuleConfig } from "../config/declarations.ts";
 import { programRequests, providerRequirements } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
@@ -23,8 +24,11 @@ export interface Project {
   readonly packages: Packages;
   readonly source: ProjectSource;
   readonly runtime: Runtime;
-  /** Starts the providers that the configuration uses, so that they are up by the time they are needed. */
-  warm(): void;
+  /**
+   * Starts the providers that the configuration uses, so that they are up by the time they are needed. With `aliases`,
+   * each gets a process for every configuration, as far as there are cores to start them on.
+   */
+  warm(options?: { readonly aliases: boolean }): void;
   /** Ends the providers. */
   close(): Promise<void>;
 }
@@ -48,11 +52,13 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
     packages,
     source: kind ? await kind.source(context, sourceOptions) : new HclSource(sourceOptions),
     runtime: createRuntime({ pool, signal, parallelism, emit: onEvent, report }),
-    warm() {
+    warm({ aliases } = { aliases: false }) {
+      const most = aliases ? availableParallelism() : 1;
       for (const request of programRequests(root)) pool.warm(request);
       for (const { module, path } of allModules(root)) {
-        const sources = new Set([...module.resources.values()].map((resource) => resource.providerSource));
-        for (const source of sources) pool.warm({ source, version: versionFor(path, source) });
+        for (const [source, used] of aliasesInUse(module)) {
+          pool.warm({ source, version: versionFor(path, source) }, Math.min(used.size, most));
+        }
       }
     },
     async close() {
@@ -60,6 +66,15 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
       await Promise.all([pool.close(), packages.close()]);
     },
   };
+}
+
+/** By provider source. */
+function aliasesInUse(module: ModuleConfig): Map<string, Set<string | undefined>> {
+  const aliases = new Map<string, Set<string | undefined>>();
+  for (const { providerSource, provider } of module.resources.values()) {
+    aliases.set(providerSource, (aliases.get(providerSource) ?? new Set<string | undefined>()).add(provider.alias));
+  }
+  return aliases;
 }
 
 export async function withProject<T>(

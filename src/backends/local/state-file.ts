@@ -1,6 +1,5 @@
 import { constants } from "node:fs";
 import { type FileHandle, link, mkdir, open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { createRequire } from "node:module";
 import path from "node:path";
 import type { StateLock } from "../backend.ts";
 import { LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
@@ -10,10 +9,8 @@ import { createFile, PRIVATE, readIfPresent, sibling, syncDirectoryOf, unlessMis
 const REPLACED = "This file was replaced while you waited for it. Run the command again.\n";
 const READ_ATTEMPTS = 20;
 
-/** The package is CommonJS, and loads in a fraction of the time without the ES module wrapper. */
-function tryLock(handle: FileHandle): boolean {
-  const extensions: typeof import("fs-native-extensions") = createRequire(import.meta.url)("fs-native-extensions");
-  return extensions.tryLock(handle.fd);
+async function tryLock(handle: FileHandle): Promise<boolean> {
+  return (await import("fs-native-extensions")).tryLock(handle.fd);
 }
 
 async function fingerprint(file: string): Promise<string | undefined> {
@@ -64,7 +61,8 @@ export class StateFile implements StateLock {
     const existed = (await fingerprint(this.#file)) !== undefined;
     const handle = await this.#open();
     try {
-      const held = tryLock(handle) && (await handle.stat()).ino === (await unlessMissing(stat(this.#file)))?.ino;
+      const held =
+        (await tryLock(handle)) && (await handle.stat()).ino === (await unlessMissing(stat(this.#file)))?.ino;
       if (!held) throw new LockHeld(parseLockInfo((await readIfPresent(this.#infoFile))?.toString()));
       await writeFile(this.#infoFile, JSON.stringify({ ...info, Path: this.#shownPath }), { mode: PRIVATE });
     } catch (cause) {
@@ -103,7 +101,7 @@ export class StateFile implements StateLock {
     try {
       const standIn = await createFile(standInName, data);
       retired = standIn;
-      if (this.#locked) tryLock(standIn);
+      if (this.#locked) await tryLock(standIn);
       await rm(asideName, { force: true });
       const keptAside = await succeeds(link(file, asideName));
       await rename(standInName, file);

@@ -72,7 +72,7 @@ export class ApplyHost extends BaseHost {
       const planned = { before: change.before, action: change.action };
       if (address.mode === "data") return { ...planned, ...(await this.#read(client, goal, config)) };
       const deposeAs = this.#deposedKeys.get(change);
-      return { ...planned, value: (await build(this.#recorder, { client, change, goal, config, deposeAs })).value };
+      return { value: (await build(this.#recorder, { client, change, goal, config, deposeAs })).value, ...planned };
     });
   }
 

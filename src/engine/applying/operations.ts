@@ -48,7 +48,7 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
       await recorder.record({ edits: [put({ ...prior, value: planned.value }, false)] });
       return planned;
     }
-    const operation: Operation = { ...client.id, action };
+    const operation: Operation = { action, ...client.id };
     await recorder.record({ begins: operation });
     const answer = await call(client, prior.value, planned, work.config);
     const diagnostics = [...answer.diagnostics, ...judge(client, planned.value, answer)];
@@ -114,7 +114,7 @@ export function describeDeviation(client: ObjectClient, breaches: readonly Breac
 /** A provider that dies has given no object, and is treated like one that failed. */
 async function call(client: ObjectClient, prior: Value, planned: RemoteObject, config: Value): Promise<ObjectAnswer> {
   try {
-    return await client.provider.apply({ ...client.call, prior, planned, config });
+    return await client.provider.apply({ prior, planned, config, ...client.call });
   } catch (cause) {
     if (!(cause instanceof TufaError)) throw cause;
     const caution = `\n\nWhether the change to ${client.name} took effect is not known. Check it before applying again.`;
@@ -145,7 +145,7 @@ export async function destroy(
     // The private data of a replacement describes the new object.
     const kept = change.action === "delete" ? change.private : stored.private;
     const planned = { ...client.absent, private: kept, identity: stored.identity };
-    const operation: Operation = { ...client.id, action: "delete" };
+    const operation: Operation = { action: "delete", ...client.id };
     await recorder.record({ begins: operation });
     const answer = await call(client, change.before, planned, planned.value);
     const diagnostics = [...answer.diagnostics, ...judge(client, planned.value, answer)];

@@ -60,7 +60,7 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
 export async function planDeletion(client: ObjectClient, prior: RemoteObject): Promise<Uint8Array | undefined> {
   const nothing = client.absent.value;
   const answer = client.accept(
-    await client.provider.plan({ ...client.call, prior, proposed: nothing, config: nothing }),
+    await client.provider.plan({ prior, proposed: nothing, config: nothing, ...client.call }),
   );
   if (answer.value.kind !== "null") client.holdTo(INVALID_PLAN, [{ path: [], problem: "would outlive its deletion" }]);
   return answer.private;
@@ -72,7 +72,7 @@ async function ask(client: ObjectClient, prior: RemoteObject, marked: Value, che
   const config = unmarkDeep(marked);
   const proposed = propose(block, before, config);
   const sensitive = markedPaths(marked, SENSITIVE);
-  const answer = client.accept(await client.provider.plan({ ...client.call, prior, proposed, config, sensitive }));
+  const answer = client.accept(await client.provider.plan({ prior, proposed, config, sensitive, ...client.call }));
   if (answer.value.kind !== "object") client.holdTo(INVALID_PLAN, [{ path: [], problem: "is planned as no object" }]);
   if (check && !answer.legacyTypeSystem) {
     client.holdTo(INVALID_PLAN, planBreaches(block, { prior: before, config, planned: answer.value, path: [] }));

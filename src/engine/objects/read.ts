@@ -23,7 +23,7 @@ export async function load(client: ObjectClient, stored: StateObject, from?: Ins
   }
   const answer = changesType
     ? client.accept(await provider.move({ ...call, fromSource: stored.provider.source, fromType: from.type, stored }))
-    : client.accept(await provider.upgrade({ ...call, stored }));
+    : client.accept(await provider.upgrade({ stored, ...call }));
   requireWhole(client, answer.value, "once upgraded");
   const value = restoreMarks(completeBlocks(schema.block, answer.value), stored);
   const kept = changesType ? answer.private : (answer.private ?? stored.private);
@@ -33,7 +33,7 @@ export async function load(client: ObjectClient, stored: StateObject, from?: Ins
 /** The object as it is now; its value is null if it is gone. */
 export function refresh(client: ObjectClient, prior: RemoteObject): Promise<RemoteObject> {
   return client.step("refresh", prior.value, async () => {
-    const answer = client.accept(await client.provider.read({ ...client.call, prior }));
+    const answer = client.accept(await client.provider.read({ prior, ...client.call }));
     if (answer.value.kind !== "null") requireWhole(client, answer.value, "once refreshed");
     const value = completeBlocks(client.schema.block, answer.value);
     return client.dress({ value, private: answer.private, identity: answer.identity ?? prior.identity }, prior.value);

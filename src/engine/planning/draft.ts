@@ -123,7 +123,8 @@ export class Draft {
     const { provider } = client.subject;
     this.#noteSchema(client);
     return {
-      ...client.id,
+      address: client.address,
+      deposed: client.id.deposed,
       previousAddress: this.#originOf(client.address),
       provider: provider.address,
       providerDependencies: provider.dependencies,

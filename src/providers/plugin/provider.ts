@@ -107,8 +107,8 @@ export class PluginProvider implements Provider {
       identity: prior.identity && (await this.#identities.encode(type, prior.identity)),
     });
     return {
-      ...(await this.#object(type, response)),
       requiresReplace: response.requiresReplace?.map(decodePath) ?? [],
+      ...(await this.#object(type, response)),
     };
   }
 

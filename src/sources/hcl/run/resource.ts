@@ -101,8 +101,8 @@ async function register(
     );
 
   const outcome = await host.register({
-    ...shared,
     address,
+    ...shared,
     provider: await evaluation.providers.bound(instance, vertex.provider, scope),
     config: () => evaluation.functions.withAnswers(() => decodeBlock(declaration.body, vertex.schema.block, scope)),
     skipped,
