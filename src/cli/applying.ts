@@ -41,9 +41,11 @@ export function runApply(invocation: ApplyInvocation, given: { planFile?: string
       view.plan(plan, config);
       return flags["auto-approve"] || !hasChanges(plan) || confirm(questionFor(plan.mode, backend.workspace));
     };
+    const saved = given.planFile ? await readPlanFile(context, given.planFile, options) : undefined;
+    if (saved) view.savedPlan(saved.plan);
 
-    const result = given.planFile
-      ? await applySaved(context, await readPlanFile(context, given.planFile, options), options)
+    const result = saved
+      ? await applySaved(context, saved, options)
       : await planAndApply(context, { ...options, approve });
     if (!result) {
       terminal.print(options.mode === "destroy" ? "Destroy cancelled." : "Apply cancelled.");

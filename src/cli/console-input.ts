@@ -1,11 +1,20 @@
 import { createInterface } from "node:readline";
+import { TufaError } from "../diagnostics/diagnostic.ts";
+import { type TokenKind, tokensOf } from "../hcl/scanner.ts";
 import type { Terminal } from "./terminal.ts";
 
-const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|(?:#|\/\/).*|\/\*[\s\S]*?\*\//g;
+const OPENING = new Set<TokenKind>(["(", "[", "{", "${", "%{"]);
+const CLOSING = new Set<TokenKind>([")", "]", "}", "closeSequence"]);
 
 function hasOpenBrackets(text: string): boolean {
-  const code = text.replace(STRING_OR_COMMENT, "");
-  return code.replace(/[^([{]/g, "").length > code.replace(/[^)\]}]/g, "").length;
+  try {
+    const kinds = Array.from(tokensOf({ name: "", text }), (token) => token.kind);
+    return kinds.filter((kind) => OPENING.has(kind)).length > kinds.filter((kind) => CLOSING.has(kind)).length;
+  } catch (cause) {
+    // The parser will say what is wrong.
+    if (cause instanceof TufaError) return false;
+    throw cause;
+  }
 }
 
 /**

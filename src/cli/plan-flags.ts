@@ -91,7 +91,9 @@ function replacement(text: string): InstanceAddress {
 }
 
 export function parallelismOf({ parallelism }: FlagValues<typeof parallelismFlag>): number {
-  return parallelism >= 1 ? parallelism : fail("Invalid flag value", "-parallelism must be at least 1.");
+  if (parallelism < 0) fail("Invalid flag value", "-parallelism cannot be negative.");
+  // Wrappers pass zero for "not set".
+  return parallelism || parallelismFlag.parallelism.initial;
 }
 
 /** `operation` is what the state lock says of its holder. A command with a `fixed` mode refuses the others. */

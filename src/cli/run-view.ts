@@ -14,6 +14,8 @@ import type { Terminal } from "./terminal.ts";
 export interface RunView {
   readonly emit: Emit;
   plan(plan: Plan, config?: ModuleNode): void;
+  /** A person has seen a saved plan already; a program is told again what it holds. */
+  savedPlan(plan: Plan): void;
   applied(plan: Plan, operation: "apply" | "destroy"): void;
   outputs(outputs: ReadonlyMap<string, StateOutput>): void;
   /** What to type next. Programs and pipelines do without. */
@@ -44,6 +46,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
   return {
     emit: (event) => (event.type === "warning" ? terminal.report(event.diagnostic) : progress.emit(event)),
     plan: (plan, config) => write(planListing(terminal, plan, config, listing)),
+    savedPlan: () => undefined,
     applied(plan, operation) {
       progress.close();
       terminal.showDiagnostics();
@@ -67,6 +70,7 @@ function jsonView(terminal: Terminal): RunView {
   return {
     emit: (event) => stream.emit(event),
     plan: (plan) => stream.plan(plan),
+    savedPlan: (plan) => stream.savedPlan(plan),
     applied: (plan, operation) => stream.applied(summarize(plan.changes), operation),
     outputs: (outputs) => stream.outputs(outputs),
     advise: () => undefined,
@@ -85,7 +89,9 @@ export async function withRunView<T>(
   const view = flags.json ? jsonView(terminal) : textView(terminal, flags);
   const emit: Emit = (event) => {
     logEvent(terminal, event);
-    view.emit(event);
+    if (event.type !== "provision-output") return view.emit(event);
+    const line = event.line.trimEnd();
+    if (line !== "") view.emit({ ...event, line });
   };
   try {
     return await use({ ...view, emit });

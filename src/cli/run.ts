@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import path from "node:path";
 import { TUFA_VERSION } from "../addresses/release.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
@@ -13,12 +13,19 @@ import { viewFlags } from "./shared-flags.ts";
 import type { Terminal } from "./terminal.ts";
 import { tuneCompiler } from "./tuning.ts";
 
+/** The status that OpenTofu gives, and shells too, when there is nothing to run. */
+const NO_COMMAND = 127;
+
 /** The working directory as the shell names it, symbolic links and all: `path.cwd` ends up in state. */
 function shellDirectory(env: Environment): string {
   const actual = process.cwd();
   if (!env.PWD || env.PWD === actual || !path.isAbsolute(env.PWD)) return actual;
-  const [named, current] = [statSync(env.PWD, { throwIfNoEntry: false }), statSync(actual)];
-  return named?.ino === current.ino && named.dev === current.dev ? env.PWD : actual;
+  try {
+    return realpathSync(env.PWD) === actual ? env.PWD : actual;
+  } catch {
+    // A parent that changed the directory or the user may have left a stale value.
+    return actual;
+  }
 }
 
 function enter(directory: string): void {
@@ -66,7 +73,8 @@ export async function run(argv: readonly string[], terminal: Terminal, signal: A
   const command = (await COMMANDS.get(name)?.())?.default;
   if (help || !command) {
     terminal.print(await helpText(name, command));
-    return help ? 0 : 1;
+    if (help) return 0;
+    return name === "" ? NO_COMMAND : 1;
   }
 
   const parsed = parseArguments({ ...command.flags, ...viewFlags }, words, new Set(Object.keys(viewFlags)));

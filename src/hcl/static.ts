@@ -36,7 +36,7 @@ export function staticKey(key: Expression): PathStep | undefined {
   return value.kind === "string" ? value.value : undefined;
 }
 
-function withoutParentheses(expression: Expression): Expression {
+export function withoutParentheses(expression: Expression): Expression {
   return expression.kind === "wrapped" ? withoutParentheses(expression.inner) : expression;
 }
 

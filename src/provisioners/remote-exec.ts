@@ -76,6 +76,8 @@ async function runScript(session: Session, script: Script, output: (line: string
   if (!settings.windows) await remotely(remotePath, (done) => sftp.chmod(remotePath, 0o700, done));
 
   const channel = await start(session, remotePath);
+  // There is nothing to read, and a script without a terminal would wait for it.
+  channel.end();
   for (const input of [channel, channel.stderr]) {
     createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY }).on("line", output);
   }

@@ -16,14 +16,15 @@ import type { Style } from "./style.ts";
 
 /** Every object and output, as `show` prints them. */
 export function renderState(state: State, schemas: SchemaTable, style: Style, options: ListingOptions = {}): string {
-  if (isEmptyState(state)) return "The state is empty: it holds no resources and no outputs.\n";
-  const renderModule = ({ items, children }: ModuleTree<StateObject>): string[] => [
-    ...items.map((object) => renderObject(object, schemaOf(object, schemas), style, options)),
-    ...children.flatMap(renderModule),
-  ];
+  if (isEmptyState(state)) return "The state file is empty. No resources are represented.\n";
+  // As under OpenTofu, a module is set apart only from the objects of the modules that hold it.
+  const renderModule = ({ items, children }: ModuleTree<StateObject>, gap: string): string => {
+    const own = items.map((object) => renderObject(object, schemaOf(object, schemas), style, options)).join("\n");
+    return (own && gap + own) + children.map((child) => renderModule(child, own ? "\n\n" : gap)).join("");
+  };
   const layout = stateLayout(style, options);
   const outputs = [...sortedMap(state.outputs)].map(([name, output]) => `${name} = ${outputText(output, layout)}\n`);
-  const objects = renderModule(objectsByModule(state)).join("\n");
+  const objects = renderModule(objectsByModule(state), "");
   return outputs.length === 0 ? objects : `${objects}\n\nOutputs:\n\n${outputs.join("")}`;
 }
 

@@ -19,6 +19,7 @@ export function renderType(type: Type, indent = ""): string {
     return enclose("tuple([", elements, "])");
   }
   if (!("element" in type)) return type.kind;
-  const element = renderType(type.element, inner);
-  return element.includes("\n") ? enclose(`${type.kind}(`, [element], ")") : `${type.kind}(${element})`;
+  const isStructure = type.element.kind === "object" || type.element.kind === "tuple";
+  if (isStructure) return enclose(`${type.kind}(`, [renderType(type.element, inner)], ")");
+  return `${type.kind}(${renderType(type.element, indent)})`;
 }

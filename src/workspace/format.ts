@@ -33,7 +33,8 @@ export function formatBytes(name: string, bytes: Uint8Array): Formatted {
 /** Formats every file that it can, and then throws what is wrong with the others. */
 export function formatFiles(context: Context, { targets, recursive, write, onFile }: FormatOptions): void {
   collecting(context.report, (report) => {
-    const names = attemptEach(targets, report, (target) => filesOf(context, path.normalize(target), recursive)).flat();
+    const relative = targets.map((target) => path.relative(context.dir, path.resolve(context.dir, target)) || ".");
+    const names = attemptEach(relative, report, (target) => filesOf(context, target, recursive)).flat();
     attemptEach(names, report, (name) => {
       const file = formatBytes(name, readUserFile(context.dir, name));
       if (write && file.after !== file.before) {

@@ -6,6 +6,7 @@ import type { Plan } from "../engine/plan.ts";
 import type { Goal } from "../engine/source.ts";
 import { StateHost } from "../engine/state-host.ts";
 import type { DotGraph } from "../render/dot.ts";
+import { CycleError } from "../sources/hcl/graph/graph.ts";
 import { predecessors, type Vertex } from "../sources/hcl/graph/vertex.ts";
 import { formatObjectId, type State } from "../state/state.ts";
 import type { Context } from "./context.ts";
@@ -74,8 +75,20 @@ function draw(items: Iterable<[Item, readonly Item[]]>): DotGraph {
   return { nodes: [...nodes.values()], edges: [...edges.values()] };
 }
 
+function drawCycle({ vertices, loop }: CycleError, state: State): DotGraph {
+  const ids = loop.map(idOf);
+  const next = new Map(ids.map((id, index) => [id, ids[(index + 1) % ids.length]]));
+  const { nodes, edges } = draw(itemsOf(vertices, state));
+  return { nodes, edges: edges.map((edge) => ({ ...edge, highlighted: next.get(edge.from) === edge.to })) };
+}
+
+interface GraphOptions extends RunOptions {
+  /** A cycle is an error. Before that is thrown, this gets the graph with the cycle's edges highlighted. */
+  onCycle?(graph: DotGraph): void;
+}
+
 /** Of the configuration and state as they are, or as a saved plan holds them. */
-export function dependencyGraph(context: Context, options: RunOptions, saved?: SavedPlan): Promise<DotGraph> {
+export function dependencyGraph(context: Context, options: GraphOptions, saved?: SavedPlan): Promise<DotGraph> {
   const replay = saved && { snapshot: saved.snapshot, values: saved.variables };
   return withProject(context, { ...options, ...replay, unset: "unknown" }, async (project) => {
     const state =
@@ -87,7 +100,11 @@ export function dependencyGraph(context: Context, options: RunOptions, saved?: S
       host.failures.throwIfAny();
       return draw(itemsOfGoals(host.goals, state));
     }
-    const graph = await host.failures.guard(source.graph(host)).catch(() => undefined);
+    const building = source.graph(host).catch((cause: unknown) => {
+      if (cause instanceof CycleError) options.onCycle?.(drawCycle(cause, state));
+      throw cause;
+    });
+    const graph = await host.failures.guard(building).catch(() => undefined);
     host.failures.throwIfAny();
     return draw(itemsOf(graph?.vertices ?? [], state));
   });

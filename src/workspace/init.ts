@@ -3,7 +3,7 @@ import { programRequests } from "../config/requirements.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
 import { recordsInUse } from "../engine/provider-records.ts";
 import type { Installation } from "../install/installation.ts";
-import { ModuleInstaller } from "../install/modules/installer.ts";
+import { copyAsRoot } from "../install/modules/copy-as-root.ts";
 import { installProviders, installRequests, selectProviders } from "../install/providers/install.ts";
 import { LOCK_FILE, type Locks, readLocks, sameSelections, writeLocks } from "../install/providers/lock-file.ts";
 import { configuredOrigins, originsOf } from "../install/providers/origins.ts";
@@ -31,7 +31,7 @@ export interface InitOptions extends ModuleOptions {
   readonly lock?: boolean;
   /** In milliseconds. */
   readonly lockTimeout?: number;
-  /** A module to copy into the folder first, which must hold no configuration. */
+  /** A module to copy into the folder first, which must be empty. */
   readonly fromModule?: string;
   /** False uses the modules that are already installed. */
   readonly get?: boolean;
@@ -56,7 +56,7 @@ export async function init(context: Context, options: InitOptions = {}): Promise
   checkOptions(options);
   return withInstallation(context, options, async (installation) => {
     const { emit } = installation;
-    if (options.fromModule) await copyModule(context, installation, options.fromModule);
+    if (options.fromModule) await copyAsRoot(installation, options.fromModule);
     const root = await loadRoot(context, options);
     if (root.module.files.length === 0 && !options.requests) return { empty: true, writtenLockFiles: [] };
 
@@ -81,13 +81,6 @@ function checkOptions({ upgrade, lockfile, reconfigure, migrateState }: InitOpti
     fail(summary, "-upgrade changes the lock file, which -lockfile=readonly forbids.");
   if (reconfigure && migrateState)
     fail(summary, "-reconfigure leaves the state behind and -migrate-state moves it. Choose one.");
-}
-
-async function copyModule(context: Context, installation: Installation, source: string): Promise<void> {
-  if ((await loadRoot(context, { backend: false })).module.files.length > 0) {
-    fail("Directory is not empty", "-from-module needs a folder that holds no configuration yet.");
-  }
-  await new ModuleInstaller(installation, [], false).copyAsRoot(source);
 }
 
 /** Objects in state need their providers in order to be destroyed, whether or not the configuration has them. */

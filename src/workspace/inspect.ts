@@ -8,7 +8,7 @@ import { loadConfig } from "./config.ts";
 import type { Context } from "./context.ts";
 import { loadEncryption } from "./encryption.ts";
 import { loadObjectSchemas } from "./provider-schemas.ts";
-import { existingState, notInState, type StateAccess } from "./state-queries.ts";
+import { existingState, notInState, type StateAccess, useState } from "./state-queries.ts";
 import { givenStateFile, readGivenState } from "./state-transfer.ts";
 import { type StateSession, withState } from "./stored-state.ts";
 
@@ -29,15 +29,20 @@ export async function loadConfigAndState(
 
 /** Undefined when nothing is stored. */
 export async function inspectState(context: Context, options: StateAccess): Promise<ShownState | undefined> {
-  const { root, stored } = await loadConfigAndState(context, options);
-  if (!stored.exists) return undefined;
-  return { state: stored.state, schemas: await loadObjectSchemas(context, root, stored.state) };
+  // Saying that there is no state needs no installed module.
+  const state = await useState(context, options, (session) => (session.exists ? session.state : undefined));
+  if (!state) return undefined;
+  return withSchemas(context, (await loadConfig(context, { variables: options.variables })).root, state);
 }
 
 export async function inspectStateFile(context: Context, file: string, options: StateAccess): Promise<ShownState> {
   const { root } = await loadConfig(context, { variables: options.variables });
   const encryption = await loadEncryption(context, root);
   const { state } = await readGivenState(await givenStateFile(context, file), encryption.state);
+  return withSchemas(context, root, state);
+}
+
+async function withSchemas(context: Context, root: ModuleNode, state: State): Promise<ShownState> {
   carryOverProviders(state, providerRequirements(root).keys());
   return { state, schemas: await loadObjectSchemas(context, root, state) };
 }

@@ -7,7 +7,7 @@ import { existingState, instancesOf, notInState, objectsAt, type StateAccess, us
 /** Each edit by hand keeps a backup of its own, and `statePath` means a plain file whatever the backend. */
 export const BY_HAND = { datedBackup: true, detached: true } as const;
 
-/** Forgets the instances, deposed objects and all, and returns them. */
+/** Forgets the instances, deposed objects and all, and returns them in the order of the targets. */
 export function removeFromState(
   context: Context,
   targets: readonly Target[],
@@ -15,12 +15,15 @@ export function removeFromState(
 ): Promise<InstanceAddress[]> {
   return useState(context, { ...options, ...BY_HAND }, async (session) => {
     const state = existingState(session).clone();
-    const objects = objectsAt(state, targets);
-    if (options.dryRun) return instancesOf(objects);
-    if (objects.length === 0) notInState(state, targets.map(formatTarget).join(" or "));
-    for (const object of objects) state.remove(object);
+    const removed = targets.flatMap((target) => {
+      const objects = objectsAt(state, target);
+      for (const object of objects) state.remove(object);
+      return instancesOf(objects);
+    });
+    if (options.dryRun) return removed;
+    if (removed.length === 0) notInState(state, targets.map(formatTarget).join(" or "));
     await session.save(state);
-    return instancesOf(objects);
+    return removed;
   });
 }
 

@@ -58,7 +58,7 @@ function relocationOf(state: State, from: Target, to: Target): Relocation {
   if (resource.mode !== from.resource.mode) refuse(from, to, "managed resources and data sources do not mix");
   if (resource.type !== from.resource.type) refuse(from, to, "the types differ");
 
-  const objects = objectsAt(state, [from]);
+  const objects = objectsAt(state, from);
   const { key } = from.resource;
   const single = objects.filter(({ address }) => address.key === key);
   if (single.length > 0) {

@@ -36,8 +36,8 @@ export function instancesOf(objects: readonly StateObject[]): InstanceAddress[] 
   return [...addresses.values()].sort(compareInstances);
 }
 
-export function objectsAt(state: State, targets: readonly Target[]): StateObject[] {
-  return state.objects().filter(({ address }) => targets.some((target) => contains(target, address)));
+export function objectsAt(state: State, target: Target): StateObject[] {
+  return state.objects().filter(({ address }) => contains(target, address));
 }
 
 export function notInState(state: State, address: string): never {
@@ -56,11 +56,12 @@ function idOf(object: StateObject | undefined): unknown {
   return attributes instanceof Map ? attributes.get("id") : undefined;
 }
 
-/** The instances under any of the targets, or all of them when there is no target. */
+/** The instances under each target in turn, or all of them when there is no target. */
 export function listInstances(state: State, targets: readonly Target[], id?: string): InstanceAddress[] {
-  for (const target of targets) {
-    if (objectsAt(state, [target]).length === 0) notInState(state, formatTarget(target));
-  }
-  const instances = instancesOf(targets.length > 0 ? objectsAt(state, targets) : state.objects());
+  const instancesAt = (target: Target): InstanceAddress[] => {
+    const objects = objectsAt(state, target);
+    return objects.length > 0 ? instancesOf(objects) : notInState(state, formatTarget(target));
+  };
+  const instances = targets.length > 0 ? targets.flatMap(instancesAt) : instancesOf(state.objects());
   return id ? instances.filter((address) => idOf(state.get({ address })) === id) : instances;
 }

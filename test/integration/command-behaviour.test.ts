@@ -121,6 +121,24 @@ describe("the command as a process", { concurrency: 2 }, () => {
     assert.equal(box.read("../home/.bashrc"), "# café\n");
   });
 
+  it("ignores a PWD that cannot be followed", async (t) => {
+    const box = await sandbox(t, { "main.tf": "" });
+    const { stdout } = await box.tufa(["console"], { input: "path.cwd", env: { PWD: box.path("main.tf/gone") } });
+    assert.equal(stdout, `"${box.dir}"\n`);
+  });
+
+  it("draws a cycle in red on request, and still fails", async (t) => {
+    const box = await sandbox(t, { "main.tf": "locals {\n  a = local.b\n  b = local.a\n  c = local.a\n}\n" });
+    assert.equal((await box.tufa(["graph"], { status: 1 })).stdout, "");
+    const { stdout, stderr } = await box.tufa(["graph", "-draw-cycles"], { status: 1 });
+    assert.match(stderr, /Cycle: local\.a, local\.b/);
+    const edges = [...stdout.matchAll(/local\.(\w)" -> .*local\.(\w)"(?: \[color = "(red)")?/g)];
+    assert.deepEqual(
+      edges.map((edge) => edge.slice(1).join(" ").trim()),
+      ["a b red", "b a red", "c a"],
+    );
+  });
+
   it("keeps a backup of its own for each edit of the state, and none for a failed one", async (t) => {
     const box = await sandbox(t, ONE_RESOURCE);
     await box.tufa(["apply", "-auto-approve"]);

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { pinnedProgram } from "../support/programs.ts";
 import { filesUnder, Registry, registrySandbox, sha256, unwrapped, zipOf } from "../support/registry.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
+import { freePort, newKey, openSsh, startAgent, startSshd, USER } from "../support/ssh.ts";
 
 const saying = (text: string): string => `output "o" { value = "${text}" }\n`;
 const call = (name: string, source: string, version = ""): string =>
@@ -115,26 +116,39 @@ test("a URL's password and signature reach its own server only, and no output", 
   assert.equal(registry.requests.at(-1)?.authorization, `Basic ${btoa("net:rc")}`);
 });
 
-test("git clones shallowly, over ssh with a given key, and from behind a shorthand", async (t) => {
+test("git clones shallowly, and from behind a shorthand", async (t) => {
   const box = await sandbox(t, { "repo.git/main.tf": saying("one") });
   await box.shell(`cd repo.git && git init -q && ${COMMIT} && echo '# two' >> main.tf && ${COMMIT} && git tag v2`);
-  // Stands in for ssh: notes the key that it was given, and runs the remote command here.
-  box.write({
-    "ssh.sh": `[ "$1" = -i ] && cat "$2" > '${box.path("seen-key")}'\nfor last; do :; done\nexec sh -c "$last"\n`,
-  });
   await box.shell(`git config --global url.file://${box.dir}/.insteadOf https://github.com/acme/`);
-  const key = encodeURIComponent(btoa("private key"));
-  box.write({
-    "main.tf":
-      call("short", "github.com/acme/repo?ref=v2&depth=1") +
-      call("ssh", `git@example.test:${box.dir}/repo.git?sshkey=${key}`),
-  });
-  const env = { GIT_SSH_COMMAND: `sh ${box.path("ssh.sh")}`, GIT_SSH_VARIANT: "simple", GIT_DIR: "/nowhere" };
-  const { stdout } = await box.tufa(["get"], { env });
+  box.write({ "main.tf": call("short", "github.com/acme/repo?ref=v2&depth=1") });
+  const { stdout } = await box.tufa(["get"], { env: { GIT_DIR: "/nowhere" } });
   assert.match(stdout, /Downloading git::https:\/\/github.com\/acme\/repo.git\?ref=v2&depth=1 for short/);
-  assert.match(stdout, /Downloading git::ssh:\/\/git@example.test\/.*repo.git\?sshkey=redacted for ssh/);
   assert.equal((await box.shell("git -C .terraform/modules/short rev-list --count HEAD")).stdout, "1\n");
-  assert.equal(box.read("seen-key"), "private key");
+});
+
+test("git clones from a real SSH server with a given key or the agent, and reports a refused login", async (t) => {
+  const box = await sandbox(t, { "repo.git/sub/main.tf": saying("one") });
+  await box.shell(`cd repo.git && git init -q && ${COMMIT} && git tag v1`);
+  for (const name of ["host", "user"]) await newKey(box, name);
+  const port = await freePort();
+  box.write({
+    authorized_keys: box.read("user.pub"),
+    known_hosts: `[127.0.0.1]:${port} ${box.read("host.pub")}`,
+    ssh_config: `BatchMode yes\nIdentityFile none\nUserKnownHostsFile ${box.path("known_hosts")}\n`,
+  });
+  await startSshd(box, port, "host");
+  const env = { GIT_SSH_COMMAND: `${await openSsh("ssh")} -F ${box.path("ssh_config")}` };
+  const repository = `git::ssh://${USER}@127.0.0.1:${port}${box.dir}/repo.git`;
+
+  box.write({ "main.tf": call("m", `${repository}//sub?ref=v1`) });
+  assert.match(unwrapped((await box.tufa(["get"], { env, status: 1 })).stderr), /Permission denied/);
+  await box.tufa(["get"], { env: { ...env, SSH_AUTH_SOCK: await startAgent(box, ["user"]) } });
+  assert.equal(box.read(".terraform/modules/m/sub/main.tf"), saying("one"));
+
+  const key = encodeURIComponent(btoa(box.read("user")));
+  box.write({ "main.tf": call("keyed", `${repository}?sshkey=${key}`) });
+  assert.match((await box.tufa(["get"], { env })).stdout, /repo.git\?sshkey=redacted for keyed/);
+  assert.equal(box.read(".terraform/modules/keyed/sub/main.tf"), saying("one"));
   assert.equal(filesUnder(box, ".terraform").filter((name) => name.endsWith(".key")).length, 0);
 });
 
@@ -175,6 +189,11 @@ test("-from-module fills an empty folder only", async (t) => {
   assert.deepEqual(filesUnder(box, ".").sort(), ["main.tf", "main.tf", "modules.json"]);
   assert.equal(manifest(box).kid?.Dir, "kid");
   assert.match((await box.tufa(["init", flag], { status: 1 })).stderr, /not empty/);
+
+  box.write({ "../notes/README.md": "mine", "kid/README.md": "theirs" });
+  const refused = await box.tufa(["init", "-from-module=../work/kid"], { cwd: "../notes", status: 1 });
+  assert.match(unwrapped(refused.stderr), /holds README\.md/);
+  assert.equal(box.read("../notes/README.md"), "mine");
 
   await box.shell("mkdir ../copy");
   await box.tufa(["init", "-from-module=../work/kid"], { cwd: "../copy" });

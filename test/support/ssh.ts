@@ -9,7 +9,7 @@ import type { Sandbox } from "./sandbox.ts";
 export const USER = os.userInfo().username;
 
 /** The system's OpenSSH where it has a server, else conda-forge's. */
-async function openSsh(name: string): Promise<string> {
+export async function openSsh(name: string): Promise<string> {
   const installed = findOnPath(name, "/usr/sbin");
   if (installed) return installed;
   if (!hasMicromamba) throw new Error(`This test needs OpenSSH's ${name}. Install it, or put micromamba on the PATH.`);

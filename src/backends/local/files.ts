@@ -51,6 +51,9 @@ export async function createFile(file: string, data: Uint8Array | string): Promi
 export async function replaceFile(file: string, data: Uint8Array | string): Promise<void> {
   const temporary = sibling(file, "new");
   await (await createFile(temporary, data)).close();
-  await rename(temporary, file);
+  await rename(temporary, file).catch(async (cause: unknown) => {
+    await rm(temporary, { force: true });
+    throw cause;
+  });
   await syncDirectoryOf(file);
 }

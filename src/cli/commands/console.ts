@@ -1,5 +1,6 @@
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import { parseExpression } from "../../hcl/parse.ts";
+import { withoutParentheses } from "../../hcl/static.ts";
 import { renderType } from "../../render/type.ts";
 import { renderValue } from "../../render/value.ts";
 import { type Evaluator, openEvaluator } from "../../workspace/evaluate.ts";
@@ -15,7 +16,7 @@ backslash continues it on the next line. To leave, type "exit" or press Ctrl-D.`
 async function answer(evaluator: Evaluator, text: string): Promise<string> {
   if (text === "") return "";
   if (text === "help") return HELP;
-  const expression = parseExpression({ name: "<console-input>", text: `${text}\n` });
+  const expression = withoutParentheses(parseExpression({ name: "<console-input>", text: `${text}\n` }));
   if (expression.kind !== "call" || expression.name !== "type")
     return renderValue(await evaluator.evaluate(expression));
   const [argument, ...extra] = expression.args;

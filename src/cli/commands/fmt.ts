@@ -11,7 +11,9 @@ const UNTIDY = 3;
 
 function unifiedDiff({ name, before, after }: Formatted): string {
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  return createTwoFilesPatch(`old/${name}`, `new/${name}`, before, after, undefined, undefined, options);
+  const patch = createTwoFilesPatch(`old/${name}`, `new/${name}`, before, after, undefined, undefined, options);
+  // The diff program leaves out a count of one.
+  return patch.replace(/^@@ .*/gm, (header) => header.replaceAll(",1 ", " "));
 }
 
 export default defineCommand({
@@ -30,7 +32,7 @@ export default defineCommand({
   },
   async run({ flags, args, context, terminal }) {
     const fromInput = args[0] === "-";
-    const list = flags.list && (flags.check || !fromInput);
+    const list = flags.list && !fromInput;
     const write = flags.write && !flags.check && !fromInput;
     let untidy = false;
     const onFile = (file: Formatted): void => {

@@ -1,5 +1,5 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { renderDot } from "../../render/dot.ts";
+import { type DotGraph, renderDot } from "../../render/dot.ts";
 import { applyGraph, dependencyGraph } from "../../workspace/graph.ts";
 import { readPlanFile } from "../../workspace/plan-file.ts";
 import { defineCommand } from "../command.ts";
@@ -18,7 +18,7 @@ export default defineCommand({
       "KIND",
       "apply, the default with -plan; or plan, plan-refresh-only or plan-destroy, which are alike.",
     ),
-    "draw-cycles": flag.boolean("Has no effect: a cycle is an error that lists its members."),
+    "draw-cycles": flag.boolean("If there is a cycle, write the graph anyway, with the cycle in red."),
     "module-depth": flag.integer("Has no effect.", -1),
     verbose: flag.boolean("Has no effect."),
     ...variableFlags,
@@ -30,7 +30,8 @@ export default defineCommand({
     const options = { variables: variableInputs(given) };
     const saved = flags.plan ? await readPlanFile(context, flags.plan, options) : undefined;
     const type = flags.type || (saved ? "apply" : "plan");
-    if (type !== "apply") return terminal.write(renderDot(await dependencyGraph(context, options, saved)));
-    terminal.write(renderDot(saved ? applyGraph(saved.plan) : { nodes: [], edges: [] }));
+    const write = (graph: DotGraph): void => terminal.write(renderDot(graph));
+    if (type === "apply") return write(saved ? applyGraph(saved.plan) : { nodes: [], edges: [] });
+    write(await dependencyGraph(context, { ...options, onCycle: flags["draw-cycles"] ? write : undefined }, saved));
   },
 });

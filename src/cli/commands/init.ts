@@ -22,7 +22,7 @@ export default defineCommand({
     "backend-config": flag.list("NAME=VALUE|FILE", "Add to the backend block's arguments. May be repeated."),
     cloud: flag.boolean("Another name for -backend.", true),
     "force-copy": flag.boolean("Migrate state to a changed backend without asking."),
-    "from-module": flag.string("SOURCE", "First copy this module into the folder, which must hold no configuration."),
+    "from-module": flag.string("SOURCE", "First copy this module into the folder, which must be empty."),
     get: flag.boolean("Install modules.", true),
     json: flag.boolean("Write one JSON object a line."),
     lockfile: flag.string("MODE", 'With "readonly", verify checksums but never change the lock file.'),

@@ -12,9 +12,10 @@ export default defineCommand({
     const { args, flags, context, terminal, confirm } = invocation;
     const [from = "", to = ""] = args.map((text) => parseProviderSource(text));
     const approve = async (resources: readonly string[]): Promise<boolean> => {
-      const { red, green } = terminal.style;
-      terminal.print(`Updating provider:\n  ${red("-")} ${from}\n  ${green("+")} ${to}\n`);
-      terminal.print(`Changing ${resources.length} resources:\n${resources.map((name) => `  ${name}`).join("\n")}`);
+      const { red, green, yellow } = terminal.style;
+      terminal.print("Tufa will perform the following actions:\n");
+      terminal.print(`  ${yellow("~")} Updating provider:\n    ${red("-")} ${from}\n    ${green("+")} ${to}\n`);
+      terminal.print(`Changing ${resources.length} resources:\n\n${resources.map((name) => `  ${name}`).join("\n")}`);
       const description = "Only 'yes' will be accepted to continue.";
       return flags["auto-approve"] || confirm({ title: "Do you want to make these changes?", description });
     };

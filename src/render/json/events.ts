@@ -20,7 +20,7 @@ import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
 import { isSensitiveOutput, listedChanges, reportedDrift } from "../plan-parts.ts";
-import { RunningSteps, reminderLine, type StepEvent, stepLine } from "../progress/steps.ts";
+import { RunningSteps, reminderLine, type StepEvent, stepLine, stepWords } from "../progress/steps.ts";
 import { appliedTotals, planTotals } from "../totals.ts";
 import { diagnosticJson } from "./diagnostic.ts";
 import { outputJson } from "./outputs.ts";
@@ -29,6 +29,8 @@ import type { Fields } from "./value.ts";
 type ProvisionEvent = Extract<EngineEvent, { readonly provisioner: string }>;
 
 const APPLY_TYPES = { "step-start": "apply_start", "step-complete": "apply_complete", "step-failed": "apply_errored" };
+
+const READ_WORDS = { doing: "Refreshing", noun: "Refresh" };
 
 /** The stream spells the reasons for a replacement differently from the plan. */
 const REPLACE_REASONS: Partial<Record<Reason, string>> = {
@@ -44,7 +46,7 @@ export class EventStream {
   readonly #running = new RunningSteps((event, milliseconds) => {
     if (!isApplied(event)) return;
     const hook = { resource: addressJson(event.address), action: event.step, elapsed_seconds: seconds(milliseconds) };
-    this.message("apply_progress", reminderLine(event, milliseconds), { hook: hook });
+    this.message("apply_progress", reminderLine(event, milliseconds), { hook });
   });
 
   constructor(write: (text: string) => void) {
@@ -86,10 +88,7 @@ export class EventStream {
       const text = `${formatInstance(change.address)}: Drift detected (${changeAction(change)})`;
       this.message("resource_drift", text, { change: changeJson(change) });
     }
-    for (const change of listedChanges(plan)) {
-      const text = `${formatInstance(change.address)}: Plan to ${changeAction(change)}`;
-      this.message("planned_change", text, { change: changeJson(change) });
-    }
+    for (const change of listedChanges(plan)) this.#planned(change);
     const summary = summarize(plan.changes);
     this.#totals(planTotals(summary), summary, "plan");
     const outputs = plan.outputs.map((output): [string, JsonInput] => {
@@ -97,6 +96,11 @@ export class EventStream {
       return [output.name, { sensitive: isSensitiveOutput(output), action }];
     });
     if (outputs.length > 0) this.#outputs(outputs);
+  }
+
+  /** What a saved plan is about to do. */
+  savedPlan(plan: Plan): void {
+    for (const change of listedChanges(plan)) if (change.action !== "no-op") this.#planned(change);
   }
 
   applied(summary: PlanSummary, operation: "apply" | "destroy"): void {
@@ -111,6 +115,11 @@ export class EventStream {
     this.#running.clear();
   }
 
+  #planned(change: ResourceChange): void {
+    const text = `${formatInstance(change.address)}: Plan to ${changeAction(change)}`;
+    this.message("planned_change", text, { change: changeJson(change) });
+  }
+
   #outputs(entries: readonly [string, JsonInput][]): void {
     this.message("outputs", `Outputs: ${entries.length}`, { outputs: new Map(entries) });
   }
@@ -122,8 +131,10 @@ export class EventStream {
   #step(event: StepEvent): void {
     this.#running.track(event);
     const { step, type, label } = event;
-    const send = (name: string, fields: Fields): void => {
-      this.message(name, stepLine(event), { hook: { resource: addressJson(event.address), ...fields } });
+    // The stream words a read as a refresh, and does not tell deposed objects apart.
+    const line = stepLine({ ...event, deposed: undefined }, step === "read" ? READ_WORDS : undefined);
+    const send = (name: string, fields: Fields, text = line): void => {
+      this.message(name, text, { hook: { resource: addressJson(event.address), ...fields } });
     };
     const id = type === "step-failed" ? {} : { id_key: label?.key, id_value: label?.value };
     if (isApplied(event)) {
@@ -132,7 +143,10 @@ export class EventStream {
     } else if (type !== "step-failed" && step === "refresh") {
       send(type === "step-start" ? "refresh_start" : "refresh_complete", id);
     } else if (type !== "step-failed" && event.address.mode === "ephemeral") {
-      send(type === "step-start" ? "ephemeral_action_started" : "ephemeral_action_complete", {});
+      const name = type === "step-start" ? "ephemeral_action_started" : "ephemeral_action_complete";
+      const words = stepWords(step);
+      const news = type === "step-start" ? `${words.doing}...` : `${words.noun} complete`;
+      send(name, { Msg: news }, `${formatInstance(event.address)}: ${news}`);
     }
   }
 

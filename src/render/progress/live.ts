@@ -2,7 +2,7 @@ import type { EngineEvent, Step } from "../../engine/events.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { Paint, Style } from "../style.ts";
 import { formatDuration } from "../words.ts";
-import { activity, type RunningSteps } from "./steps.ts";
+import { type RunningSteps, stepWords } from "./steps.ts";
 
 export interface TerminalSize {
   readonly columns: number;
@@ -96,7 +96,7 @@ export class LiveArea {
     const active = steps.slice(0, room).map(({ event, startedAt }) => {
       return row(
         style.cyan,
-        `${activity(event.step)} ${formatDuration(Date.now() - startedAt)}`,
+        `${stepWords(event.step).doing} ${formatDuration(Date.now() - startedAt)}`,
         formatObjectId(event),
       );
     });

@@ -9,8 +9,13 @@ export interface RunningStep {
   readonly startedAt: number;
 }
 
+interface StepWords {
+  readonly doing: string;
+  readonly noun: string;
+}
+
 /** Other tools match the lines that these words make. */
-const WORDS: Readonly<Record<Step, { readonly doing: string; readonly noun: string }>> = {
+const WORDS: Readonly<Record<Step, StepWords>> = {
   refresh: { doing: "Refreshing state", noun: "Refresh" },
   import: { doing: "Importing", noun: "Import" },
   read: { doing: "Reading", noun: "Read" },
@@ -25,13 +30,12 @@ const WORDS: Readonly<Record<Step, { readonly doing: string; readonly noun: stri
 
 const REMINDER_MILLISECONDS = 10_000;
 
-export function activity(step: Step): string {
-  return WORDS[step].doing;
+export function stepWords(step: Step): StepWords {
+  return WORDS[step];
 }
 
 /** `aws_vpc.main: Creation complete after 2s [id=vpc-1]` */
-export function stepLine(event: StepEvent): string {
-  const { doing, noun } = WORDS[event.step];
+export function stepLine(event: StepEvent, { doing, noun } = WORDS[event.step]): string {
   const subject = formatObjectId(event);
   const label = event.label ? ` [${labelText(event.label)}]` : "";
   if (event.type === "step-start") return `${subject}: ${doing}...${label}`;
@@ -42,7 +46,7 @@ export function stepLine(event: StepEvent): string {
 
 export function reminderLine(event: StepEvent, milliseconds: number): string {
   const label = event.label ? `${labelText(event.label)}, ` : "";
-  const doing = activity(event.step).toLowerCase();
+  const doing = WORDS[event.step].doing.toLowerCase();
   return `${formatObjectId(event)}: Still ${doing}... [${label}${formatDuration(milliseconds)} elapsed]`;
 }
 

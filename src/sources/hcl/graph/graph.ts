@@ -94,10 +94,22 @@ async function loadProvisioners(nodes: readonly ModuleNode[]): Promise<Map<strin
   return provisioners;
 }
 
+/** It carries the graph, so that the cycle can be drawn. */
+export class CycleError extends TufaError {
+  constructor(
+    diagnostic: Diagnostic,
+    readonly vertices: readonly Vertex[],
+    /** Each depends on the next, and the last on the first. */
+    readonly loop: readonly Vertex[],
+  ) {
+    super([diagnostic]);
+  }
+}
+
 function refuseCycles(vertices: readonly Vertex[]): void {
   const loop = findCycle(vertices, predecessors);
   if (!loop) return;
   const names = [...loop, ...loop.slice(0, 1)].map((vertex) => vertex.name);
   const detail = `Each of these depends on the next, so none can come first:\n  ${names.join("\n  ")}`;
-  throw new TufaError([error(`Cycle: ${[...new Set(names)].join(", ")}`, detail, loop[0]?.range)]);
+  throw new CycleError(error(`Cycle: ${[...new Set(names)].join(", ")}`, detail, loop[0]?.range), vertices, loop);
 }

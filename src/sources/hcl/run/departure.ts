@@ -109,6 +109,7 @@ async function providerOf(
 ): Promise<ProviderGoal> {
   const { graph, providers, host } = evaluation;
   const recorded = object.provider;
+  if (vertex && !recorded) await requireInstance(evaluation, vertex, object);
   if (vertex && host.phase !== "apply") {
     const { provider } = vertex;
     if (!provider.key) return providers.get(provider.vertex, provider.request, undefined);
@@ -130,6 +131,17 @@ async function providerOf(
     `${name} was made with ${formatProvider(recorded)}, which the configuration no longer has. ` +
       "Put that back until the object has been destroyed.",
   );
+}
+
+/** An object imported under a key that the configuration lacks would be destroyed by the next apply. */
+async function requireInstance({ root }: Evaluation, vertex: ResourceVertex, object: ObjectId): Promise<void> {
+  const { declaration } = vertex;
+  const instance = await instanceAt(root, object.address.module);
+  const repetition = [declaration.count, declaration.forEach, declaration.enabled].filter((each) => each !== undefined);
+  await instance?.follow(referencesOf(repetition).flatMap((reference) => linkOf(vertex.module, reference) ?? []));
+  if (instance && (await expand(instance, declaration)).scopes.has(object.address.key)) return;
+  const detail = `The configuration has no instance ${formatObjectId(object)}. Check its keys against count and for_each.`;
+  fail("Resource not in the configuration", detail, declaration.range);
 }
 
 async function chooseProvider(

@@ -1,0 +1,62 @@
+import path from "node:path";
+import pLimit from "p-limit";
+import { formatRegistryPackage, type RegistrySource, type RemoteSource } from "../../addresses/module-source.ts";
+import type { Constraints } from "../../addresses/version-constraints.ts";
+import { moveIntoPlace, withStaging } from "../files.ts";
+import type { Installation } from "../installation.ts";
+import { redact } from "../network/redact.ts";
+import { copyPackage, fetchModulePackage, findSubdirectory } from "./fetch.ts";
+import { ModuleRegistry } from "./registry.ts";
+
+/** An SSH server drops connections once ten are waiting to log in. */
+const PARALLEL_FETCHES = 6;
+
+/** Downloads packages into the folders under `parent`. One that several calls name is fetched once, then copied. */
+export class ModuleDownloads {
+  /** By address, the folder where each package was first put; empty if that failed. */
+  private readonly fetched = new Map<string, Promise<string>>();
+  private readonly inTurn = pLimit(PARALLEL_FETCHES);
+  private readonly registry: ModuleRegistry;
+
+  constructor(
+    private readonly installation: Installation,
+    private readonly parent: string,
+  ) {
+    this.registry = new ModuleRegistry(installation.services);
+  }
+
+  /** Puts the source's whole package in the folder named `key`, and says where the module is in it. */
+  async download(
+    key: string,
+    source: RegistrySource | RemoteSource,
+    constraints: Constraints,
+  ): Promise<{ subdir: string; version?: string }> {
+    const { emit } = this.installation;
+    const target = path.join(this.parent, key);
+    if (source.kind === "remote") {
+      emit({ type: "module_downloading", module: key, source: redact(source.package) });
+      return { subdir: await this.place(source, target) };
+    }
+    const version = await this.registry.newestVersion(source, constraints);
+    emit({ type: "module_downloading", module: key, source: formatRegistryPackage(source), version });
+    const remote = await this.registry.location(source, version);
+    const subdir = path.posix.join(remote.subdir, source.subdir);
+    return { subdir: await this.place({ ...remote, subdir }, target), version };
+  }
+
+  private place(source: RemoteSource, target: string): Promise<string> {
+    const earlier = this.fetched.get(source.package);
+    const placing = withStaging(this.parent, async (staging) => {
+      const staged = path.join(staging, "package");
+      const copyable = await earlier;
+      if (copyable) await copyPackage(copyable, staged);
+      else await this.inTurn(() => fetchModulePackage(this.installation, source.package, staged));
+      const subdir = findSubdirectory(staged, source.subdir);
+      await moveIntoPlace(staged, target);
+      return subdir;
+    });
+    const placed = placing.then(() => target).catch(() => "");
+    if (!earlier) this.fetched.set(source.package, placed);
+    return placing;
+  }
+}
