@@ -27,6 +27,11 @@ export function isTypeScriptProvider(source: string): boolean {
   return source.startsWith(TYPESCRIPT_PREFIX);
 }
 
+/** Whether a source is that of a Pulumi plugin, which no registry has and no lock file lists. */
+export function isPulumiProvider(source: string): boolean {
+  return source.startsWith(PULUMI_PREFIX);
+}
+
 /** Named after its parameterization, or else its file, so that moving the file to another folder changes nothing. */
 export function typeScriptProviderSource(file: string, parameterizationName?: string, range?: Range): string {
   const names = file

@@ -24,6 +24,7 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["providers serve", () => import("./commands/providers-serve.ts")],
   ["refresh", () => import("./commands/refresh.ts")],
   ["show", () => import("./commands/show.ts")],
+  ["state adopt", () => import("./commands/state-adopt.ts")],
   ["state list", () => import("./commands/state-list.ts")],
   ["state mv", () => import("./commands/state-mv.ts")],
   ["state pull", () => import("./commands/state-pull.ts")],

@@ -1,4 +1,7 @@
+import { buffer } from "node:stream/consumers";
+import type { Context } from "../workspace/context.ts";
 import type { StateAccess } from "../workspace/state-queries.ts";
+import { type GivenState, givenStateFile } from "../workspace/state-transfer.ts";
 import { type FlagValues, flag, type GivenFlag } from "./flags.ts";
 import {
   lockFlags,
@@ -33,4 +36,9 @@ export function readAccess({ flags, given }: Given<unknown>): StateAccess {
 
 export function writeAccess(invocation: Given<FlagValues<typeof lockFlags>>, operation: string): StateAccess {
   return { ...readAccess(invocation), lock: lockOption(invocation.flags, operation) };
+}
+
+/** A file named on the command line, where "-" is standard input. */
+export async function stateArgument(context: Context, file: string): Promise<GivenState> {
+  return file === "-" ? { name: "standard input", data: await buffer(process.stdin) } : givenStateFile(context, file);
 }

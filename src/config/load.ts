@@ -17,7 +17,7 @@ import type { Caller, ModuleCall, ModuleConfig, ModuleNode, Variable } from "./d
 import { decodeModule } from "./module.ts";
 import { evaluateSource } from "./module-source.ts";
 import { reportFailure } from "./problems.ts";
-import { type LoadProgram, programKindOf } from "./program.ts";
+import { isStorageOnly, type LoadProgram, programKindOf } from "./program.ts";
 import { checkProviders } from "./provider-checks.ts";
 import type { ReadFolder } from "./reader.ts";
 import { StaticScope, type StaticSurroundings } from "./static-scope.ts";
@@ -64,6 +64,12 @@ export class ConfigLoader {
     const files = this.read(dir);
     const [kind] = files?.flatMap(({ name }) => programKindOf(path.posix.basename(name)) ?? []) ?? [];
     if (!files || !kind) return files && decodeModule(files, this.report);
+    const others = files.filter(({ name }) => !programKindOf(path.posix.basename(name)));
+    const storage = kind === "pulumi" && others.length === files.length - 1 && decodeModule(others, this.report);
+    if (storage && isStorageOnly(storage)) {
+      const { program, files: own } = await this.loadProgram(kind, dir);
+      return { ...storage, program, files: [...own, ...storage.files] };
+    }
     if (files.length > 1) {
       const detail = `A module is either .tf files or one program, and this one has ${files.map(({ name }) => name).join(", ")}. Move one kind to a folder of its own.`;
       fail("Module has two languages", detail);

@@ -1,8 +1,8 @@
 import type { ModuleConfig, ModuleNode } from "./declarations.ts";
 import { allModules } from "./declarations.ts";
 
-/** The file that makes a folder a program, for each kind of program. Such a folder has no .tf file. */
-export const PROGRAM_FILES = { typescript: "main.tufa.ts" } as const;
+/** The file that makes a folder a program, for each kind of program. */
+export const PROGRAM_FILES = { typescript: "main.tufa.ts", pulumi: "Pulumi.yaml" } as const;
 export type ProgramKind = keyof typeof PROGRAM_FILES;
 
 /** The code of a module that is not HCL. Only the source of its kind knows more of it. */
@@ -16,7 +16,8 @@ export interface Program {
 export type LoadProgram = (kind: ProgramKind, dir: string) => Promise<ModuleConfig>;
 
 export function programKindOf(fileName: string): ProgramKind | undefined {
-  return (Object.keys(PROGRAM_FILES) as ProgramKind[]).find((kind) => PROGRAM_FILES[kind] === fileName);
+  const name = fileName.replace(/\.yml$/, ".yaml");
+  return (Object.keys(PROGRAM_FILES) as ProgramKind[]).find((kind) => PROGRAM_FILES[kind] === name);
 }
 
 /** A module with nothing in it but the program. */
@@ -38,6 +39,13 @@ export function programModule(program: Program, file: string): ModuleConfig {
     removed: [],
     imports: [],
   };
+}
+
+/** Whether .tf files say no more than where and how state is kept, which a Pulumi program cannot say for itself. */
+export function isStorageOnly(module: ModuleConfig): boolean {
+  const { resources, calls, outputs, checks, providers, requiredProviders, moved, removed, imports } = module;
+  const hasNone = [resources, calls, outputs, checks, providers, requiredProviders].every(({ size }) => size === 0);
+  return hasNone && moved.length + removed.length + imports.length === 0;
 }
 
 /** The outermost program in a tree of modules. */

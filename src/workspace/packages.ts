@@ -1,5 +1,5 @@
 import { BUILTIN_PROVIDER } from "../addresses/provider.ts";
-import { displayProviderSource, isTypeScriptProvider } from "../addresses/provider-source.ts";
+import { displayProviderSource, isPulumiProvider, isTypeScriptProvider } from "../addresses/provider-source.ts";
 import type { ModuleNode } from "../config/declarations.ts";
 import { programRequests } from "../config/requirements.ts";
 import { type Diagnostic, error, fail, throwOrReport, warning } from "../diagnostics/diagnostic.ts";
@@ -79,6 +79,7 @@ class InstalledPackages implements Packages {
       const { openTypeScriptProvider } = await import("./typescript-providers.ts");
       return openTypeScriptProvider(context, this.root, request);
     }
+    if (isPulumiProvider(source)) return (await import("./pulumi-programs.ts")).openPulumiPlugin(this.root, request);
     if (request.parameterization) {
       const detail = `${displayProviderSource(source)} is a plugin, and the plugin protocol has no parameterization.`;
       fail("Invalid provider request", detail);

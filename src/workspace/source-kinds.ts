@@ -20,6 +20,7 @@ export interface SourceKind {
 
 const KINDS: Readonly<Record<ProgramKind, () => Promise<SourceKind>>> = {
   typescript: async () => (await import("./typescript-programs.ts")).typeScriptKind,
+  pulumi: async () => (await import("./pulumi-programs.ts")).pulumiKind,
 };
 
 export function sourceKind(kind: ProgramKind): Promise<SourceKind> {

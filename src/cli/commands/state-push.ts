@@ -1,9 +1,9 @@
-import { buffer } from "node:stream/consumers";
 import { loadRoot } from "../../workspace/config.ts";
-import { givenStateFile, pushState } from "../../workspace/state-transfer.ts";
+import { pushState } from "../../workspace/state-transfer.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { lockFlags, lockOption, remoteVersionFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { stateArgument } from "../state-flags.ts";
 
 export default defineCommand({
   summary: "Replace the stored state with the one in a file.",
@@ -16,10 +16,7 @@ export default defineCommand({
     ...remoteVersionFlag,
   },
   async run({ args: [file = ""], context, flags, given }) {
-    const state =
-      file === "-"
-        ? { name: "standard input", data: await buffer(process.stdin) }
-        : await givenStateFile(context, file);
+    const state = await stateArgument(context, file);
     const root = await loadRoot(context, { variables: variableInputs(given) });
     await pushState(context, root, state, { force: flags.force, lock: lockOption(flags, "state-push") });
   },

@@ -27,6 +27,7 @@ export interface Request {
   readonly url: URL;
   /** The Authorization header. It is sent to the URL's own origin only, wherever redirects lead. */
   readonly authorization?: string;
+  readonly accept?: string;
 }
 
 export interface Download extends Request {
@@ -130,7 +131,7 @@ export class HttpClient {
     let { url } = request;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const authorization = url.origin === origin ? fromUrl || request.authorization : undefined;
-      const response = await this.send(url, authorization, timeoutMs);
+      const response = await this.send({ url, authorization, accept: request.accept }, timeoutMs);
       const status = response.statusCode;
       if (status < 300) return response;
       await response.body.dump();
@@ -144,7 +145,7 @@ export class HttpClient {
     throw new Error(`${describeUrl(request.url)} redirects more than ${MAX_REDIRECTS} times`);
   }
 
-  private async send(url: URL, authorization: string | undefined, timeoutMs: number): Promise<Response> {
+  private async send({ url, authorization, accept }: Request, timeoutMs: number): Promise<Response> {
     if (!/^https?:$/.test(url.protocol)) throw new Error(`${describeUrl(url)} is not an http or https URL`);
     this.connections ??= import("../../backends/network/connections.ts").then(
       ({ Connections }) => new Connections(this.env),
@@ -158,6 +159,7 @@ export class HttpClient {
         "user-agent": userAgent,
         "x-terraform-version": COMPATIBLE_VERSION,
         ...(authorization && { authorization }),
+        ...(accept && { accept }),
       },
       headersTimeout: timeoutMs,
       bodyTimeout: timeoutMs,

@@ -1,4 +1,4 @@
-import { isBuiltinProvider, isTypeScriptProvider } from "../../addresses/provider-source.ts";
+import { isBuiltinProvider, isPulumiProvider, isTypeScriptProvider } from "../../addresses/provider-source.ts";
 import { type Constraints, parseProviderConstraints } from "../../addresses/version-constraints.ts";
 import { allModules, type ModuleConfig, type ModuleNode } from "../../config/declarations.ts";
 import { moduleRequirements } from "../../config/requirements.ts";
@@ -48,5 +48,5 @@ export function combinedConstraints(requirements: readonly Requirement[]): Const
 
 /** Whether the provider comes as a package, rather than with Tufa or with the configuration. */
 export function isInstallable(source: string): boolean {
-  return !isBuiltinProvider(source) && !isTypeScriptProvider(source);
+  return !isBuiltinProvider(source) && !isTypeScriptProvider(source) && !isPulumiProvider(source);
 }

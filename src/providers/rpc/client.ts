@@ -10,11 +10,13 @@ export const UNIMPLEMENTED = 12;
 
 /** The server answered, with a status other than OK. */
 export class StatusError extends Error {
-  readonly code: number;
-
-  constructor(code: number, text: string) {
+  constructor(
+    readonly code: number,
+    readonly text: string,
+    /** An encoded `google.rpc.Status`; empty if the server sent none. */
+    readonly details: Uint8Array,
+  ) {
     super(`${text || "no reason given"} (gRPC status ${code})`);
-    this.code = code;
   }
 }
 
@@ -97,6 +99,7 @@ class UnaryAnswer implements Receiver {
   #size = 0;
   #status: string | undefined;
   #message = "";
+  #details = "";
 
   constructor(settle: (answer: Buffer | Error) => void) {
     this.#settle = settle;
@@ -106,6 +109,7 @@ class UnaryAnswer implements Receiver {
     for (const header of headers) {
       if (header[0] === "grpc-status") this.#status = header[1];
       if (header[0] === "grpc-message") this.#message = header[1];
+      if (header[0] === "grpc-status-details-bin") this.#details = header[1];
     }
   }
 
@@ -120,7 +124,8 @@ class UnaryAnswer implements Receiver {
 
   #outcome(failure = "the answer has no gRPC status"): Buffer | Error {
     if (this.#status === undefined) return new DisconnectedError(failure);
-    if (this.#status !== "0") return new StatusError(Number(this.#status), decodePercents(this.#message));
+    if (this.#status !== "0")
+      return new StatusError(Number(this.#status), decodePercents(this.#message), Buffer.from(this.#details, "base64"));
     if (this.#size > MAX_ANSWER_BYTES) return new RangeError("the answer is larger than 1 GiB");
     const body = (this.#chunks.length === 1 && this.#chunks[0]) || Buffer.concat(this.#chunks);
     if (body.length < PREFIX_BYTES || body[0] !== 0 || body.readUInt32BE(1) !== body.length - PREFIX_BYTES) {

@@ -1,0 +1,83 @@
+import { writeFile } from "node:fs/promises";
+import path from "node:path";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import type { ProviderRequest } from "../../providers/provider.ts";
+import { describePlugin, digest, pluginName } from "../../providers/pulumi/request.ts";
+import { extract } from "../archive.ts";
+import { moveIntoPlace, readOptionalText, withStaging } from "../files.ts";
+import { attempt, type Installation } from "../installation.ts";
+import { unlessNotFound } from "../network/http.ts";
+import { currentPlatform } from "../providers/layout.ts";
+import { archiveRequests, type Release } from "./locations.ts";
+
+/** Holds the SHA-256 of the archive that the folder was unpacked from. */
+const RECEIPT = ".tufa-sha256";
+
+export interface DownloadedPlugin {
+  readonly dir: string;
+  readonly checksum: string;
+}
+
+/** Downloads a plugin into the data folder, unless the same archive is there already. */
+export async function downloadPlugin(installation: Installation, request: ProviderRequest): Promise<DownloadedPlugin> {
+  const { version, downloadUrl } = request;
+  const name = pluginName(request);
+  if (!version) {
+    fail(
+      "Plugin not found",
+      `The plugin ${name} is not installed, and the program names no version of it to download.`,
+    );
+  }
+  const release = { name, version, platform: currentPlatform().replace("_", "-") };
+  const expected = expectedChecksum(request, release);
+  const root = path.join(installation.dataDir, "pulumi-plugins");
+  const dir = path.join(
+    root,
+    `resource-${name}-v${version}${downloadUrl ? `-${digest(downloadUrl).slice(0, 12)}` : ""}`,
+  );
+  const present = readOptionalText(path.join(dir, RECEIPT));
+  if (present && present === (expected ?? present)) return { dir, checksum: present };
+
+  const task = { summary: "Failed to install plugin", goal: `install the plugin ${describePlugin(request)}` };
+  return attempt(task, () =>
+    withStaging(root, async (staging) => {
+      const [archive, unpacked] = [path.join(staging, "archive"), path.join(staging, "plugin")];
+      const checksum = await fetchArchive(installation, release, downloadUrl, archive);
+      if (checksum !== (expected ?? checksum)) {
+        const detail = `The archive of ${describePlugin(request)} has the SHA-256 ${checksum}, and ${expected} was asked for. It was not installed.`;
+        fail("Plugin does not match its checksum", detail);
+      }
+      await extract(archive, "gzip", unpacked, installation.signal);
+      await writeFile(path.join(unpacked, RECEIPT), checksum);
+      await moveIntoPlace(unpacked, dir);
+      return { dir, checksum };
+    }),
+  );
+}
+
+/** A request's checksums are `PLATFORM:HEX`. */
+function expectedChecksum(request: ProviderRequest, { platform }: Release): string | undefined {
+  if (!request.checksums) return undefined;
+  const own = request.checksums.find((each) => each.startsWith(`${platform}:`));
+  if (own) return own.slice(platform.length + 1);
+  return fail(
+    "Plugin does not match its checksum",
+    `The checksums for ${describePlugin(request)} have none for ${platform}.`,
+  );
+}
+
+/** Tries each place in turn, for as long as they do not have it. */
+async function fetchArchive(
+  installation: Installation,
+  release: Release,
+  url: string | undefined,
+  file: string,
+): Promise<string> {
+  const requests = await archiveRequests(installation, release, url);
+  for (const [index, request] of requests.entries()) {
+    const downloading = installation.http.download({ ...request, name: release.name }, file);
+    const checksum = await (index < requests.length - 1 ? downloading.catch(unlessNotFound) : downloading);
+    if (checksum) return checksum;
+  }
+  throw new Error("its release has no archive for this platform");
+}

@@ -1,0 +1,83 @@
+// What the source tells the adapter beside the inputs, and what the adapter keeps of an object in its private data.
+import { fail } from "../../diagnostics/diagnostic.ts";
+import type { Value } from "../../values/value.ts";
+import type { ProviderRequest } from "../provider.ts";
+import { type Bag, filterBag, hasSecret } from "./properties.ts";
+import { DYNAMIC_PLUGIN, pluginName } from "./request.ts";
+
+const VERSION = 1;
+
+/** One configuration of a plugin. */
+export interface ProviderRecord {
+  readonly urn: string;
+  readonly request: ProviderRequest;
+  readonly config: Bag;
+}
+
+/** In seconds. */
+export interface Timeouts {
+  readonly create?: number;
+  readonly update?: number;
+  readonly delete?: number;
+}
+
+/** The options of a registration. They travel as JSON in a call's `meta`. */
+export interface Options {
+  readonly urn: string;
+  readonly isPreview?: boolean;
+  readonly ignoreChanges?: readonly string[];
+  readonly replaceOnChanges?: readonly string[];
+  /** Absent leaves it to the plugin. */
+  readonly deleteBeforeReplace?: boolean;
+  readonly secretOutputs?: readonly string[];
+  readonly timeouts?: Timeouts;
+  readonly importing?: { readonly id: string; readonly inputs: Bag };
+}
+
+/** What a plugin needs back that is not among an object's attributes. */
+export interface Hidden {
+  /** As the plugin has checked them, with its defaults and generated names. */
+  readonly inputs: Bag;
+  /** The outputs whose names begin with two underscores. */
+  readonly internals: Bag;
+}
+
+/** All that it takes to delete an object after its program and its provider have gone. docs/formats.md describes it. */
+export interface ObjectRecord extends Hidden {
+  readonly urn: string;
+  readonly provider: ProviderRecord;
+  readonly protect?: boolean;
+  readonly retain?: boolean;
+  readonly deleteTimeout?: number;
+  readonly importId?: string;
+  /** Only between the plan and the apply of an update that the plugin is to make. */
+  readonly updating?: Hidden;
+}
+
+export function encodeRecord(record: ObjectRecord): Uint8Array {
+  return Buffer.from(JSON.stringify({ ...record, version: VERSION }));
+}
+
+export function decodeRecord(data: Uint8Array | undefined): ObjectRecord {
+  let record: (ObjectRecord & { version?: number }) | undefined;
+  try {
+    record = JSON.parse(Buffer.from(data ?? []).toString());
+  } catch {
+    record = undefined;
+  }
+  if (record?.version === VERSION) return record;
+  const detail = record?.version
+    ? "It was written by a later release of Tufa."
+    : "The private data of a Pulumi resource is missing or damaged. Restore the state from a backup.";
+  return fail("Cannot read an object in state", detail);
+}
+
+export function optionsOf(meta: Value | undefined): Options | undefined {
+  return meta?.kind === "string" ? JSON.parse(meta.value) : undefined;
+}
+
+/** The dynamic plugin is given the whole configuration of the stack, whose secrets have no business in state. */
+export function storable(provider: ProviderRecord): ProviderRecord {
+  if (pluginName(provider.request) !== DYNAMIC_PLUGIN) return provider;
+  return { ...provider, config: filterBag(provider.config, (_, property) => !hasSecret(property)) };
+}

@@ -1,0 +1,26 @@
+import { fail } from "../diagnostics/diagnostic.ts";
+import { readStackExport } from "../sources/pulumi/stack-export.ts";
+import { isEmpty } from "../state/state.ts";
+import { type LoadOptions, loadRoot } from "./config.ts";
+import type { Context } from "./context.ts";
+import { pulumiProgramOf } from "./pulumi-programs.ts";
+import type { GivenState } from "./state-transfer.ts";
+import { type StateOptions, withState } from "./stored-state.ts";
+
+/** Makes the output of `pulumi stack export` the state of an empty workspace. Returns how many objects it has. */
+export async function adoptStack(
+  context: Context,
+  given: GivenState,
+  options: Pick<LoadOptions, "variables"> & Pick<StateOptions, "lock">,
+): Promise<number> {
+  const root = await loadRoot(context, options);
+  const { project, stack } = pulumiProgramOf(root);
+  const state = await readStackExport(given, { project: project.name, stack }, context);
+  return withState(context, root, options, async (session) => {
+    if (!isEmpty(session.state)) {
+      fail("Cannot adopt the stack", `The workspace "${stack}" has a state already, which would be lost.`);
+    }
+    await session.save(state);
+    return state.objects().length;
+  });
+}

@@ -1,0 +1,73 @@
+import assert from "node:assert/strict";
+import { cpSync, rmSync } from "node:fs";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { APPLY, pulumiSandbox, storedOutputs, takeCalls } from "../support/pulumi.ts";
+
+const NOTES = `const pulumi = require("@pulumi/pulumi");
+const log = (line) => require("fs").appendFileSync("calls.log", line + "\\n");
+const notes = {
+  async create({ key, text }) { log("create " + key); return { id: key, outs: { key, text, size: text.length } }; },
+  async diff(id, old, now) { return { changes: old.key !== now.key || old.text !== now.text, replaces: old.key === now.key ? [] : ["key"] }; },
+  async update(id, old, { key, text }) { log("update " + id); return { outs: { key, text, size: text.length } }; },
+  async delete(id) { log("delete " + id); },
+};
+const note = (name, inputs, options) => new pulumi.dynamic.Resource(notes, name, { size: undefined, ...inputs }, options);
+`;
+
+test("a dynamic provider's resources are created, updated, replaced, renamed and destroyed", async (t) => {
+  const box = await pulumiSandbox(t);
+  const apply = (body: string) => {
+    box.write({ "index.js": NOTES + body });
+    return box.tufa(APPLY);
+  };
+  await box.tufa(["init"]);
+
+  const created = await apply(`
+    const a = note("a", { key: "a1", text: pulumi.secret("hunter22") });
+    const b = note("b", { key: "b1", text: a.id });
+    a.text.apply((text) => console.log("the text is " + text));
+    exports.text = a.text;
+    exports.size = b.size;`);
+  assert.match(created.stdout, /pulumi-nodejs_dynamic_Resource\.a will be created/);
+  assert.match(created.stdout, /the text is \(sensitive value\)/);
+  assert.match(created.stdout, /text = <sensitive>/);
+  assert.doesNotMatch(created.stdout + created.stderr, /hunter22|exports\.handler/);
+  assert.deepEqual(takeCalls(box), ["create a1", "create b1"]);
+  assert.deepEqual(storedOutputs(box), { size: 2, text: "hunter22" });
+
+  const replaced = await apply(`
+    const a = note("a", { key: "a2", text: "open" });
+    note("b", { key: "b1", text: a.id });`);
+  assert.match(replaced.stdout, /~ key += "a1" -> "a2" # forces replacement/);
+  assert.doesNotMatch(replaced.stdout, /hunter22/);
+  assert.deepEqual(takeCalls(box), ["create a2", "update b1", "delete a1"]);
+
+  await apply(`
+    const group = new pulumi.ComponentResource("shop:index:Group", "group");
+    const a = note("first note", { key: "a2", text: "open" }, { parent: group, aliases: [{ name: "a", parent: pulumi.rootStackResource }] });
+    note("b", { key: "b1", text: a.id });`);
+  assert.deepEqual(takeCalls(box), []);
+  assert.match(
+    (await box.tufa(["state", "list"])).stdout,
+    /^pulumi-nodejs_dynamic_Resource\.b\nmodule\.shop_index_Group\.pulumi-nodejs_dynamic_Resource\.first_note-[0-9a-f]{8}\n$/,
+  );
+
+  rmSync(box.path("index.js"));
+  await box.tufa(["destroy", "-auto-approve"]);
+  assert.deepEqual(takeCalls(box), ["delete b1", "delete a2"]);
+});
+
+test("the example, in TypeScript, is applied and notices a page that was edited", async (t) => {
+  const box = await pulumiSandbox(t);
+  cpSync(fileURLToPath(new URL("../../examples/pulumi", import.meta.url)), box.dir, { recursive: true });
+  const env = { PULUMI_NODEJS_TRANSPILE_ONLY: "true" };
+  await box.tufa(APPLY, { env });
+  assert.equal(box.read("public/index.html"), '<h1>Hello</h1>\n<a href="about.html">About</a>\n');
+  assert.equal((await box.tufa(["output", "-raw", "homePage"])).stdout, "public/index.html");
+
+  box.write({ "public/about.html": "defaced" });
+  const { stdout } = await box.tufa(["plan", "-no-color"], { env });
+  assert.match(stdout, /pulumi-nodejs_dynamic_site_Page\.about will be updated in-place/);
+  assert.match(stdout, /Plan: 0 to add, 1 to change, 0 to destroy/);
+});

@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { readdirSync, rmSync } from "node:fs";
+import { type TestContext, test } from "node:test";
+import { APPLY, installPlugin, pulumiSandbox, storedOutputs, takeCalls, writeProgram } from "../support/pulumi.ts";
+import type { Files } from "../support/sandbox.ts";
+
+async function stack(t: TestContext, files: Files = {}) {
+  const box = await pulumiSandbox(t, files);
+  installPlugin(box);
+  const run = (body: string, args = APPLY, status = 0) => {
+    writeProgram(box, body);
+    return box.tufa(args, { status });
+  };
+  return { box, run };
+}
+
+test("the options that govern changes, replacements and deletions", async (t) => {
+  const { box, run } = await stack(t, {
+    "page.html": "one",
+    "cloud/home/found.json": '{"label":"found","size":1}',
+    "cloud/home/foreign.json": '{"size":7}',
+  });
+  const program = (n: number) => `
+    thing("ignoring", { tags: { team: "t${n}" } }, { ignoreChanges: ["tags.team"] });
+    thing("fragile", { size: ${n} }, { replaceOnChanges: ["size"] });
+    thing("user", { zone: thing("unique", { zone: ${n} }, { deleteBeforeReplace: true }).id });
+    thing("kept", { zone: ${n} }, { retainOnDelete: true });
+    thing("upload", { content: new pulumi.asset.FileAsset("page.html") });
+    thing("imported", { size: 1 }, { import: "found" });
+    exports.size = thing("foreign", { size: undefined }, { id: "foreign" }).size;`;
+  assert.match((await run(program(1))).stdout, /Resources: 1 imported, 6 added, 0 changed, 0 destroyed/);
+  assert.deepEqual(storedOutputs(box), { size: 7 });
+  takeCalls(box);
+
+  box.write({ "page.html": "two" });
+  await run(program(2));
+  const calls = takeCalls(box);
+  const about = (pattern: RegExp) => calls.filter((call) => pattern.test(call));
+  assert.deepEqual(about(/unique|user/), ["delete user", "delete unique", "create unique", "create user"]);
+  assert.deepEqual(about(/fragile/), ["create fragile", "delete fragile"]);
+  assert.deepEqual(about(/ignoring|kept|upload|imported/).sort(), ["create kept", "update upload"]);
+
+  await box.tufa(["destroy", "-auto-approve"]);
+  const left = readdirSync(box.path("cloud/home")).map((name) => name.replace(/-.*|\.json/, ""));
+  assert.deepEqual(left.sort(), ["foreign", "kept", "kept"]);
+});
+
+test("a refresh finds what is gone, and a protected resource outlives its declaration", async (t) => {
+  const { box, run } = await stack(t);
+  await run(
+    `thing("a"); thing("b", {}, { parent: new pulumi.ComponentResource("my:Vault", "v", {}, { protect: true }) });`,
+  );
+  rmSync(box.path(`cloud/home/${readdirSync(box.path("cloud/home")).find((name) => name.startsWith("a-"))}`));
+  await box.tufa(["refresh"]);
+  assert.equal((await box.tufa(["state", "list"])).stdout, "module.my_Vault.cloud_index_Thing.b\n");
+  assert.match((await box.tufa(["destroy", "-auto-approve"], { status: 1 })).stderr, /which has\s+protect\s+set/);
+  assert.match((await box.tufa(["show", "-no-color"])).stdout, /protect += true/);
+});
+
+test("what only an unknown made a plan list is neither deleted nor replaced, and a saved plan makes nothing late", async (t) => {
+  const { box, run } = await stack(t);
+  const program = (zone: number, more = "") => `
+    const a = thing("a", { zone: ${zone} });
+    thing("steady", { zone: a.id.apply(() => "always") });
+    a.id.apply(() => { thing("hidden"); ${more} });`;
+  assert.match((await run(program(1))).stdout, /Plan: 2 to add[^]*Resources: 3 added/);
+  takeCalls(box);
+
+  const { stdout } = await run(program(2));
+  assert.match(
+    stdout,
+    /hidden will be destroyed[^]*steady must be replaced[^]*Resources: 1 added, 0 changed, 1 destroyed/,
+  );
+  assert.deepEqual(takeCalls(box), ["create a", "delete a"]);
+
+  await run(program(3, 'thing("late");'), ["plan", "-out=saved"]);
+  assert.match((await run(program(4), ["apply", "saved"], 1)).stderr, /Saved plan is stale/);
+  const refused = await run(program(3, 'thing("late");'), ["apply", "-no-color", "saved"], 1);
+  assert.match(refused.stderr, /cloud_index_Thing\.late would now be created/);
+  assert.deepEqual(takeCalls(box), ["create a"]);
+});
+
+test("a program that throws or exits early deletes nothing", async (t) => {
+  const { box, run } = await stack(t);
+  await run(`thing("a"); thing("b");`);
+  takeCalls(box);
+  const thrown = await run(
+    `thing("a").id.apply(() => { if (!pulumi.runtime.isDryRun()) throw new Error("boom"); });`,
+    APPLY,
+    1,
+  );
+  assert.match(thrown.stderr, /boom[^]*Thrown at\s+\S*index\.js:4/);
+  const exited = await run(`thing("a").id.apply(() => setTimeout(process.exit, 200, 0));`, APPLY, 1);
+  assert.match(exited.stderr, /Pulumi program did not finish/);
+  assert.deepEqual(takeCalls(box), []);
+});
+
+for (const [feature, body] of [
+  ["transforms", `pulumi.runtime.registerResourceTransform(() => undefined); thing("a");`],
+  ["resource hooks", `thing("a", {}, { hooks: { beforeCreate: [() => {}] } });`],
+  ["remote components", `new pulumi.ComponentResource("cloud:index:Big", "big", {}, {}, true);`],
+] as const) {
+  test(`${feature} are refused by name`, async (t) => {
+    const { run } = await stack(t);
+    assert.match((await run(body, APPLY, 1)).stderr, new RegExp(`Tufa does not support ${feature}`));
+  });
+}
