@@ -148,6 +148,8 @@ export interface Outcome {
 
 export interface Departure extends Subject {
   readonly reason?: Reason;
+  /** For an object that is being imported instead: its configuration, which tells what in it is sensitive. */
+  readonly config?: Value;
   /** Drops it from state and leaves the real object alone. */
   readonly forget?: boolean;
   /** Like `forget`, but in a destroy too. */

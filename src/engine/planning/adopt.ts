@@ -3,11 +3,20 @@ import type { Recorder } from "../../state/recorder.ts";
 import { importObject } from "../objects/read.ts";
 import type { Runtime } from "../runtime.ts";
 import { EVERYTHING } from "../selection.ts";
-import type { Source } from "../source.ts";
+import type { Goal, Outcome, Source } from "../source.ts";
 import { Draft, NO_BOOKKEEPING } from "./draft.ts";
 import { PlanHost } from "./plan-host.ts";
 
-/** Imports one object straight into state. As for a destroy, the source runs only as far as the provider needs. */
+/** What does not exist yet is wholly unknown, so that no data source goes looking for it. */
+class AdoptHost extends PlanHost {
+  protected override answer(goal: Goal): Promise<Outcome> {
+    const { address } = goal;
+    const isMissing = address.mode === "managed" && !this.draft.storedState.get({ address });
+    return super.answer(isMissing ? { ...goal, skipped: true } : goal);
+  }
+}
+
+/** Imports one object straight into state. As for a destroy, the source runs only as far as that object needs. */
 export async function adopt(
   runtime: Runtime,
   source: Source,
@@ -16,12 +25,14 @@ export async function adopt(
   id: string,
 ): Promise<void> {
   const draft = new Draft(recorder.state.clone(), new Map(), false);
-  const host = new PlanHost(runtime, { phase: "plan", mode: "destroy", selection: EVERYTHING }, draft, []);
+  const host = new AdoptHost(runtime, { phase: "plan", mode: "destroy", selection: EVERYTHING }, draft, []);
   const run = source.run(host);
   await run.finished;
   const work = async (): Promise<void> => {
-    const client = await host.client({ address }, await run.departure({ address }));
-    const object = client.toState(await importObject(client, id), NO_BOOKKEEPING);
+    const subject = await run.departure({ address });
+    const client = await host.client({ address }, subject);
+    const imported = client.dress(await importObject(client, id), subject.config ?? client.absent.value);
+    const object = client.toState(imported, NO_BOOKKEEPING);
     const { providers } = draft.priorState;
     await recorder.record({
       edits: [

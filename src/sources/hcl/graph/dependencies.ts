@@ -8,7 +8,6 @@ export class Dependencies {
   readonly #known = new Map<Vertex, readonly string[]>();
   readonly #vertices: readonly Vertex[];
   #byName: ReadonlyMap<string, Vertex> | undefined;
-  #createFirst: ReadonlySet<string> | undefined;
 
   constructor(vertices: readonly Vertex[]) {
     this.#vertices = vertices;
@@ -38,13 +37,11 @@ export class Dependencies {
   }
 
   /** What a create-first resource depends on is create-first too, even while that resource has no instance. */
-  isCreateFirst(vertex: ResourceVertex): boolean {
-    this.#createFirst ??= new Set(
-      this.#vertices.flatMap((each) =>
-        each.kind === "resource" && each.declaration.createBeforeDestroy ? this.of(each) : [],
-      ),
+  createFirst(isSelected: (vertex: Vertex) => boolean): ReadonlySet<string> {
+    const wanting = this.#vertices.filter(
+      (vertex) => vertex.kind === "resource" && vertex.declaration.createBeforeDestroy && isSelected(vertex),
     );
-    return vertex.declaration.createBeforeDestroy || this.#createFirst.has(vertex.name);
+    return new Set(wanting.flatMap((vertex) => [vertex.name, ...this.of(vertex)]));
   }
 
   /** The resources whose pending changes leave a data source for the apply. */

@@ -20,7 +20,7 @@ export async function computeCall(parent: ModuleInstance, vertex: CallVertex): P
   return nullValue();
 }
 
-async function called(parent: ModuleInstance, call: CallVertex): Promise<Called> {
+export async function called(parent: ModuleInstance, call: CallVertex): Promise<Called> {
   await parent.force(call);
   return parent.calls.get(call) ?? Promise.reject(BLOCKED);
 }

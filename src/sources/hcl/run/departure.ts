@@ -12,6 +12,7 @@ import { linkOf, referencesOf } from "../graph/link.ts";
 import { providerIn } from "../graph/providers.ts";
 import { graphAt, type ResourceVertex } from "../graph/vertex.ts";
 import { instanceAt } from "./calls.ts";
+import { declaredConfig } from "./declared.ts";
 import type { Evaluation } from "./evaluation.ts";
 import { expand, instanceScope, shapeOf } from "./expand.ts";
 import { ModuleInstance } from "./module-instance.ts";
@@ -32,6 +33,8 @@ export async function departureOf(evaluation: Evaluation, object: Leaving): Prom
   const found = module?.vertices.get(formatLocalResource(address));
   const vertex = found?.kind === "resource" ? found : undefined;
   const removed = vertex ? undefined : removalOf(graph.root.node, address);
+  // Only an object that is being imported has no provider on record.
+  const config = vertex && !object.provider ? await declaredConfig(evaluation.root, vertex, address) : undefined;
   const provider = await providerOf(evaluation, object, vertex);
 
   // A provisioner that runs on destroy can refer only to its own object, so it needs no living module instance.
@@ -40,6 +43,7 @@ export async function departureOf(evaluation: Evaluation, object: Leaving): Prom
   const holder = vertex?.declaration ?? removed?.block;
   const departure: Departure = {
     provider,
+    config,
     meta: module && (await evaluation.providers.meta(module, provider.request)),
     locate: vertex && locatorOf(vertex.declaration),
     provision: holder && provisionOf(evaluation, holder, "destroy", address, scopeFor),

@@ -23,6 +23,8 @@ export class Evaluation {
   readonly host: Host;
   readonly graph: Graph;
   readonly selected: Selected;
+  /** The resources that are replaced by creating first. */
+  readonly createFirst: ReadonlySet<string>;
   /** Nothing is evaluated until somebody needs it, and no condition is tried. */
   readonly isOnDemand: boolean;
   readonly functions: Functions;
@@ -39,6 +41,7 @@ export class Evaluation {
     this.isOnDemand = host.mode === "destroy" || host.phase === "evaluate";
     // The engine chooses what a destroy takes, and its providers may need any value.
     this.selected = select(graph, this.isOnDemand ? { targets: [], excludes: [] } : host.selection);
+    this.createFirst = graph.dependencies.createFirst(this.selected.has);
     this.functions = new Functions(options, host, graph);
     this.root = new ModuleInstance(this, graph.root);
   }

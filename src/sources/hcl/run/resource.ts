@@ -67,7 +67,7 @@ async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Pro
     dependencies: dependencies.of(vertex),
     waitFor: declaration.mode === "managed" ? undefined : dependencies.awaitedBy(vertex),
     forCheck: declaration.check && instance.nameOf(`check.${declaration.check}`),
-    createBeforeDestroy: dependencies.isCreateFirst(vertex),
+    createBeforeDestroy: evaluation.createFirst.has(vertex.name),
     ignoreChanges: ignoreChanges === "all" ? "all" : ignoreChanges.map(({ path }) => path),
     meta: await evaluation.providers.meta(graph, vertex.provider.request),
     locate: locatorOf(declaration),
