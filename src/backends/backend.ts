@@ -28,8 +28,10 @@ export interface Backend {
 
 /** Where one workspace's state is kept. Failures are thrown as they come; `isOutage` tells which may pass. */
 export interface StateStore {
-  /** Names the place in messages, and tells it from any other. Holds no secret. */
+  /** Names the place in messages. Holds no secret. */
   readonly location: string;
+  /** What else it takes to tell the place from any other, such as an endpoint. Never shown or stored. */
+  readonly qualifier?: string;
   /** Undefined when nothing is stored. */
   read(): Promise<Uint8Array | undefined>;
   /** Whole or not at all. May be repeated after a failure. */

@@ -1,12 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { rename } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { replaceFile } from "./local/files.ts";
+import { datedBackupName, replaceFile } from "./local/files.ts";
 
 const ERRORED_FILE = "errored.tfstate";
 
 /** Puts a state that its backend would not take somewhere else, and says how to get it from there. */
 export async function rescueState(data: Buffer, dir: string): Promise<string> {
+  // What an earlier failure left may never have been pushed.
+  const earlier = path.resolve(dir, ERRORED_FILE);
+  await rename(earlier, datedBackupName(earlier)).catch(() => undefined);
   // The second place is often on another disk.
   for (const file of [ERRORED_FILE, path.join(tmpdir(), `${randomUUID()}.${ERRORED_FILE}`)]) {
     try {

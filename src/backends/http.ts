@@ -65,6 +65,7 @@ function headersOf(settings: Settings): Record<string, string> {
 
 class HttpStore implements StateStore {
   readonly location: string;
+  readonly qualifier: string;
   readonly lock: StateLock | undefined;
   readonly #settings: Settings;
   readonly #client: HttpClient;
@@ -84,6 +85,7 @@ class HttpStore implements StateStore {
       longest: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
     };
     this.location = this.#address.origin + this.#address.pathname;
+    this.qualifier = this.#address.search;
     const [lockAt, unlockAt] = ["lock_address", "unlock_address"].map((name) =>
       settings.string(...named(name)) ? urlOf(settings, name) : undefined,
     );

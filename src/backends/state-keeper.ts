@@ -89,7 +89,14 @@ export class StateKeeper implements Recorder {
     return (this.#stored?.serial ?? 0) + Number(pending);
   }
 
+  /** Of the snapshot that was stored before any journal was recovered. */
+  get openedSerial(): number {
+    return this.#original?.serial ?? 0;
+  }
+
   async record(entry: JournalEntry): Promise<void> {
+    // The operation will not start, so no recovery may take it to have been in flight.
+    if (entry.begins && this.#failure) throw this.#failure;
     for (const edit of entry.edits ?? []) this.#state.apply(edit);
     this.#unsaved = true;
     try {
@@ -110,8 +117,8 @@ export class StateKeeper implements Recorder {
       await this.#retireInherited();
       await this.#snapshot();
     } catch (cause) {
-      // The store may have taken the last attempt after all, or the journal be recovered first: this is newer than both.
-      const serial = (this.#stored?.serial ?? 0) + 2;
+      // No higher, so that `state push` refuses it once another run has written.
+      const serial = (this.#stored?.serial ?? 0) + 1;
       const data = await this.#seal(withHeader(formatContent(state), this.#lineage, serial), serial);
       const advice = await rescueState(data, this.#storage.surroundings.dir);
       throw new TufaError([error("Failed to save the state", `${this.#describe(cause)}\n\n${advice}`)]);

@@ -23,7 +23,8 @@ function exitWith(cause: unknown): Promise<never> {
 
 function interrupt(): void {
   if (interruption.signal.aborted) {
-    terminal.writeError("\nStopping at once. Operations that were under way may be missing from the state.\n");
+    terminal.showDiagnostics();
+    terminal.writeError("\nStopping at once. The next command names the operations that were under way.\n");
     process.exit(1);
   }
   terminal.writeError("\nInterrupt received. Finishing what is under way; interrupt again to stop at once.\n");
@@ -32,6 +33,8 @@ function interrupt(): void {
 
 process.on("SIGINT", interrupt);
 process.on("SIGTERM", interrupt);
+// A terminal that closes sends this more than once, and nobody is asking for haste.
+process.on("SIGHUP", () => interruption.signal.aborted || interrupt());
 process.on("uncaughtException", exitWith);
 // Reached only if the command waits for something that can no longer happen.
 process.on("beforeExit", () => {

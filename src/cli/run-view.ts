@@ -44,7 +44,12 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
     terminal.write(text);
   };
   return {
-    emit: (event) => (event.type === "warning" ? terminal.report(event.diagnostic) : progress.emit(event)),
+    emit(event) {
+      // Warnings about the run as a whole, such as of a wiped or recovered state, must come before it changes anything.
+      if (event.type === "apply-start") terminal.showDiagnostics(({ range }) => !range);
+      if (event.type === "warning") terminal.report(event.diagnostic);
+      else progress.emit(event);
+    },
     plan: (plan, config) => write(planListing(terminal, plan, config, listing)),
     savedPlan: () => undefined,
     applied(plan, operation) {

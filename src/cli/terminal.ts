@@ -78,8 +78,9 @@ export class Terminal {
   }
 
   /** Shows those held back. This also happens when the command ends. */
-  showDiagnostics(): void {
-    const diagnostics = this.#diagnostics.splice(0);
+  showDiagnostics(isDue: (diagnostic: Diagnostic) => boolean = () => true): void {
+    const diagnostics = this.#diagnostics.filter(isDue);
+    this.#diagnostics = this.#diagnostics.filter((diagnostic) => !isDue(diagnostic));
     const isOutput = ({ severity }: Diagnostic): boolean => severity === "warning" && !this.#writesData;
     this.write(renderDiagnostics(diagnostics.filter(isOutput), this.style, this.#options));
     const others = diagnostics.filter((diagnostic) => !isOutput(diagnostic));

@@ -1,11 +1,12 @@
 import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../backends/backend.ts";
+import type { LockRequest } from "../backends/lock.ts";
 import type { StateKeeper } from "../backends/state-keeper.ts";
 import { explaining } from "../backends/stored-snapshot.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "../state/encryption/cipher.ts";
 import { formatContent } from "../state/format.ts";
 import { isEmpty } from "../state/state.ts";
-import { storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
+import { addWorkspace, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
 import type { Context } from "./context.ts";
 import { currentWorkspace } from "./workspace-name.ts";
 
@@ -28,9 +29,22 @@ interface Migration extends MigrationOptions {
 export async function migrateState(context: Context, from: Backend, migration: Migration): Promise<void> {
   const names = await workspaceNames(from);
   if (names.length === 1) return copyWorkspace(context, from, DEFAULT_WORKSPACE, migration);
-  const chosen = migration.to.workspaces ? names : [currentWorkspace(context)];
+  const { to, cipher } = migration;
+  const selected = currentWorkspace(context);
+  await copyWorkspaces(context, from, to.workspaces ? names : [selected], migration);
+  // An empty workspace has nothing to copy, but whoever works in it must not end up in the default one.
+  if (to.workspaces && names.includes(selected) && !(await workspaceNames(to)).includes(selected)) {
+    await addWorkspace(context, to, selected, { cipher, lock: lockOf(migration) });
+  }
+}
+
+function lockOf({ lock, lockTimeout }: MigrationOptions): LockRequest | false {
+  return lock !== false && { operation: "migration", timeout: lockTimeout };
+}
+
+async function copyWorkspaces(context: Context, from: Backend, names: string[], migration: Migration): Promise<void> {
   const occupied: string[] = [];
-  for (const name of chosen) {
+  for (const name of names) {
     const store = await storeOf(from, name);
     const empty = await withHeldState(context, store, { cipher: migration.cipher }, async ({ state }) =>
       isEmpty(state),
@@ -60,7 +74,7 @@ async function copyWorkspace(context: Context, from: Backend, name: string, migr
   );
   if (needless) return;
 
-  const lock = migration.lock !== false && { operation: "migration", timeout: migration.lockTimeout };
+  const lock = lockOf(migration);
   await withHeldState(context, source, { cipher, lock }, async (old) => {
     const copied = await withHeldState(context, destination, { cipher, lock }, async (target) => {
       const existing = isEmpty(target.state)

@@ -7,6 +7,7 @@ import { StateKeeper } from "../backends/state-keeper.ts";
 import { describeCause, explaining } from "../backends/stored-snapshot.ts";
 import { fail, warning } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "../state/encryption/cipher.ts";
+import type { Snapshot } from "../state/format.ts";
 import { snapshotDigest } from "../state/journal.ts";
 import { compareStrings } from "../values/order.ts";
 import { type Context, dataDir } from "./context.ts";
@@ -42,7 +43,7 @@ export function storeOf(backend: Backend, workspace: string): Promise<StateStore
 
 export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<HeldState> {
   const unlock = options.lock && store.lock ? await takeLock(context, store.lock, options.lock) : undefined;
-  const journalName = `${snapshotDigest(store.location).slice(0, 16)}.journal`;
+  const journalName = `${snapshotDigest(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
   const journal = store.journal ?? new JournalFile(path.join(dataDir(context), "journals", journalName));
   try {
     const storage = { store, journal, cipher: options.cipher, surroundings: context };
@@ -66,6 +67,22 @@ export async function withHeldState<T>(
   } finally {
     await release();
   }
+}
+
+/** Makes a workspace exist, empty or with the snapshot. */
+export async function addWorkspace(
+  context: Context,
+  backend: Backend,
+  name: string,
+  { snapshot, ...options }: HoldOptions & { readonly snapshot?: Snapshot },
+): Promise<void> {
+  const create = backend.workspaces?.create?.(name);
+  if (create) await explaining("Cannot create the workspace", name, create);
+  if (create && !snapshot) return;
+  await withHeldState(context, await storeOf(backend, name), options, async (keeper) => {
+    // Another run may have created it since it was listed.
+    if (!keeper.exists) await (snapshot ? keeper.replace(snapshot) : keeper.save());
+  });
 }
 
 async function takeLock(context: Context, lock: StateLock, request: LockRequest): Promise<() => Promise<void>> {

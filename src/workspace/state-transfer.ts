@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import type { LockRequest } from "../backends/lock.ts";
+import type { StateKeeper } from "../backends/state-keeper.ts";
 import { explaining } from "../backends/stored-snapshot.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { type Cipher, isEncrypted } from "../state/encryption/cipher.ts";
@@ -53,14 +54,15 @@ export async function pushState(
   });
 }
 
-function objectionTo(given: Snapshot, stored: Snapshot): string | undefined {
+function objectionTo(given: Snapshot, stored: StateKeeper): string | undefined {
   if (isEmpty(stored.state) || !given.lineage || !stored.lineage) return undefined;
   if (given.lineage !== stored.lineage) {
     return `has lineage "${given.lineage}", so it is unrelated to the stored state, whose lineage is "${stored.lineage}"`;
   }
   if (given.serial < stored.serial)
     return `has serial ${given.serial}, and the stored state has reached ${stored.serial}`;
-  const conflicts = given.serial === stored.serial && formatContent(given.state) !== formatContent(stored.state);
+  // A serial that recovery has only just reached is no other run's: errored.tfstate has it too, and may hold more.
+  const conflicts = given.serial === stored.openedSerial && formatContent(given.state) !== formatContent(stored.state);
   return conflicts ? `differs from the stored state but has the same serial, ${given.serial}` : undefined;
 }
 

@@ -5,7 +5,7 @@ import { fail, warning } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { formatObjectId } from "../state/state.ts";
 import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
-import { requireWorkspaces, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
+import { addWorkspace, requireWorkspaces, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
 import type { Context } from "./context.ts";
 import { loadEncryption } from "./encryption.ts";
 import { type GivenState, readGivenState } from "./state-transfer.ts";
@@ -53,13 +53,7 @@ export async function createWorkspace(
   const snapshot = given && (await readGivenState(given, cipher));
   await withWorkspaces(context, root, async (backend, names) => {
     if (names.includes(name)) fail("Workspace exists", `Workspace "${name}" already exists.`);
-    const create = backend.workspaces?.create?.(name);
-    if (create) await explaining("Cannot create the workspace", name, create);
-    if (create && !snapshot) return;
-    await withHeldState(context, await storeOf(backend, name), { cipher, lock }, async (keeper) => {
-      // Another run may have created it since it was listed.
-      if (!keeper.exists) await (snapshot ? keeper.replace(snapshot) : keeper.save());
-    });
+    await addWorkspace(context, backend, name, { cipher, lock, snapshot });
   });
   rememberWorkspace(context, name);
 }

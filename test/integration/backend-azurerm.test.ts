@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import http from "node:http";
 import { it } from "node:test";
 import { ContainerClient, ContainerSASPermissions, StorageSharedKeyCredential } from "@azure/storage-blob";
 import { backendContract } from "../support/backends/contract.ts";
-import { startAzurite, startHttps } from "../support/backends/servers.ts";
+import { forward, startAzurite, startHttps } from "../support/backends/servers.ts";
 import { dataObject, open, store, stored } from "../support/states.ts";
 
 // The account that azurite's documentation gives.
@@ -16,16 +15,13 @@ let peerEnv: NodeJS.ProcessEnv;
 /** OpenTofu speaks only HTTPS, to `ACCOUNT.blob.SUFFIX`. This suffix turns all before it into a user name. */
 function startFront(azuritePort: number) {
   return startHttps((request, response) => {
-    const { url: path, method, headers } = request;
+    const { url: path, headers } = request;
     if (path?.startsWith("/metadata/")) {
       const authentication = { loginEndpoint: `https://${headers.host}`, audiences: ["test"] };
       response.end(JSON.stringify({ authentication, suffixes: { storage: `test@${headers.host}/${ACCOUNT}` } }));
       return;
     }
-    const onward = http.request({ host: "127.0.0.1", port: azuritePort, path, method, headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers)),
-    );
-    request.pipe(onward);
+    forward(request, response, azuritePort);
   });
 }
 

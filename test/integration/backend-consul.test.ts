@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { it } from "node:test";
 import { backendContract, lockIdIn } from "../support/backends/contract.ts";
-import { startConsul } from "../support/backends/servers.ts";
+import { forward, startConsul, startHttps } from "../support/backends/servers.ts";
 import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
 
-const { project, port } = backendContract({
+const { project, port, server } = backendContract({
   type: "consul",
   start: startConsul,
   arguments: (name, port) => ({ address: `127.0.0.1:${port}`, path: `tufa/${name}` }),
@@ -44,4 +45,39 @@ it("never overwrites what another run has written", async (t) => {
   await assert.rejects(slow.close(), /state push errored\.tfstate/);
   assert.match(box.read("errored.tfstate"), /"slow"/);
   assert.deepEqual(await stored(context), ["terraform_data.quick"]);
+});
+
+it("speaks TLS with a client certificate, and follows Consul's variables for it", async (t) => {
+  const { securePort, certificate, key } = server();
+  const address = `https://127.0.0.1:${securePort}`;
+  await assert.rejects(project(t, { address }), /self-signed/);
+  await assert.rejects(project(t, { address, ca_file: certificate }), /Cannot list the workspaces/);
+  const { box, context } = await project(t);
+  box.write({ "authorities/ours.pem": readFileSync(certificate) });
+  const expecting = (name: string) => ({
+    ...context,
+    env: { CONSUL_CAPATH: "authorities", CONSUL_TLS_SERVER_NAME: name },
+  });
+  const config = JSON.stringify({ address, path: "secure", cert_file: certificate, key_file: key });
+  const savedBackend = { type: "consul", config, workspace: "default" };
+  await (await open(expecting("server.test"), { ...LOCKED, savedBackend })).close();
+  await assert.rejects(open(expecting("another.test"), { savedBackend }), /altnames/);
+});
+
+it("keeps to the path of a reverse proxy, the partition and the token file", async (t) => {
+  const seen = new Set<string>();
+  const proxy = await startHttps((request, response) => {
+    const { pathname, searchParams } = new URL(request.url ?? "", "https://127.0.0.1");
+    seen.add(`${pathname.split("/")[1]} ${searchParams.get("partition")} ${request.headers["x-consul-token"]}`);
+    forward(request, response, port(), request.url?.replace("/consul", ""));
+  });
+  t.after(proxy.stop);
+  const address = `https://127.0.0.1:${proxy.port}/consul`;
+  const { box, context } = await project(t, { address, ca_file: proxy.certificate });
+  box.write({ token: "from-file\n" });
+  const env = { CONSUL_PARTITION: "web", CONSUL_HTTP_TOKEN: "from-variable", CONSUL_HTTP_TOKEN_FILE: "token" };
+  seen.clear();
+  await store({ ...context, env }, dataObject("a"));
+  assert.equal((await box.tofu(["state", "list"], { env })).stdout, "terraform_data.a\n");
+  assert.deepEqual([...seen], ["consul web from-file"]);
 });

@@ -4,11 +4,11 @@ import type { IncomingMessage } from "node:http";
 import { it } from "node:test";
 import { backendContract } from "../support/backends/contract.ts";
 import { startHttps, startStateServer } from "../support/backends/servers.ts";
-import { dataObject, store, stored } from "../support/states.ts";
+import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
 
 let intercept: ((request: IncomingMessage) => number | undefined) | undefined;
 
-const { project } = backendContract({
+const { project, port } = backendContract({
   type: "http",
   start: () => startStateServer((request) => intercept?.(request)),
   arguments(name, port) {
@@ -48,4 +48,33 @@ it("trusts a server only by its certificate, unless told not to check", async (t
 
 it("refuses a header that is not plain text", async (t) => {
   await assert.rejects(project(t, { headers: { "X-Team": "web\r\nX-Admin: yes" } }), /"headers" has an invalid/);
+});
+
+it("shows its client certificate", async (t) => {
+  const server = await startHttps((_, response) => response.writeHead(404).end(), { mutual: true });
+  t.after(server.stop);
+  const [certificate, key] = [server.certificate, server.key].map((file) => readFileSync(file, "utf8"));
+  const settings = { address: `https://127.0.0.1:${server.port}/state`, client_ca_certificate_pem: certificate };
+  await assert.rejects(stored((await project(t, settings)).context), /Cannot read the state/);
+  const { context } = await project(t, {
+    ...settings,
+    client_certificate_pem: certificate,
+    client_private_key_pem: key,
+  });
+  assert.deepEqual(await stored(context), []);
+});
+
+it("keeps apart the journals of addresses that differ only in their query", async (t) => {
+  const { context, name } = await project(t);
+  const at = (team: string) => {
+    const config = JSON.stringify({ address: `http://127.0.0.1:${port()}/${name}?team=${team}` });
+    return { savedBackend: { type: "http", config, workspace: "default" } };
+  };
+  const running = await open(context, { ...LOCKED, ...at("web") });
+  await running.record({ begins: { action: "create", address: dataObject("a").address } });
+  await (await open(context, at("data"))).close();
+  assert.equal(context.warnings.length, 0);
+  await (await open(context, at("web"))).close();
+  assert.equal(context.warnings.length, 1);
+  await running.close();
 });

@@ -1,19 +1,13 @@
 import assert from "node:assert/strict";
+import net from "node:net";
 import { it } from "node:test";
 import { backendContract } from "../support/backends/contract.ts";
 import { startPostgres } from "../support/backends/servers.ts";
-import {
-  contextIn,
-  dataObject,
-  LOCKED,
-  open,
-  recordCreation,
-  store,
-  stored,
-  temporaryFolder,
-} from "../support/states.ts";
+import { temporaryFolder } from "../support/folder.ts";
+import { listen } from "../support/ssh.ts";
+import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
 
-const { project, port, relay } = backendContract({
+const { project, port, server, relay } = backendContract({
   type: "pg",
   start: startPostgres,
   arguments: (name, port) => ({
@@ -56,12 +50,42 @@ it("locks only its own workspace once that has a row", async (t) => {
 });
 
 it("insists on TLS unless sslmode says otherwise", async (t) => {
+  const lacksTls = net.createServer((socket) => socket.once("data", () => socket.end("N")));
+  t.after(() => lacksTls.close());
   await assert.rejects(
-    project(t, { conn_str: `postgres://tufa:sesame@127.0.0.1:${port()}/postgres` }),
+    project(t, { conn_str: `postgres://tufa:sesame@127.0.0.1:${await listen(lacksTls)}/postgres` }),
     (error: Error) => {
       assert.match(error.message, /SSL/);
       assert.doesNotMatch(error.message, /sesame/);
       return true;
     },
   );
+});
+
+it("checks the server's certificate as far as sslmode says", async (t) => {
+  const { certificate } = server();
+  const connect = async (host: string, parameters: string) => {
+    const conn_str = `postgres://tufa@${host}:${port()}/postgres?binary_parameters=yes&${parameters}`;
+    assert.deepEqual(await stored((await project(t, { conn_str })).context), []);
+  };
+  await connect("127.0.0.1", "sslmode=require");
+  await assert.rejects(connect("127.0.0.1", "sslmode=verify-ca"), /self-signed/);
+  await connect("127.0.0.1", `sslmode=verify-full&sslrootcert=${certificate}`);
+  await connect("localhost", `sslmode=verify-ca&sslrootcert=${certificate}`);
+  await assert.rejects(connect("localhost", `sslmode=verify-full&sslrootcert=${certificate}`), /altnames/);
+
+  const config = JSON.stringify({ conn_str: `postgres://tufa@127.0.0.1:${port()}/postgres?sslmode=verify-full` });
+  const trusting = contextIn(temporaryFolder(t), { SSL_CERT_FILE: certificate });
+  await (await open(trusting, { savedBackend: { type: "pg", config, workspace: "default" } })).close();
+});
+
+it("goes on under its lock after the server has restarted", async (t) => {
+  const { context } = await project(t);
+  const holder = await open(context, LOCKED);
+  await recordCreation(holder, dataObject("before"));
+  await Promise.all([server().restart(), recordCreation(holder, dataObject("during"))]);
+  await recordCreation(holder, dataObject("after"));
+  await assert.rejects(open(context, LOCKED), /Error acquiring the state lock/);
+  await holder.close();
+  assert.equal((await stored(context)).length, 3);
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { CreateTableCommand, DynamoDBClient, GetItemCommand } from "@aws-sdk/client-dynamodb";
 import { CreateKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import {
@@ -10,8 +11,8 @@ import {
   S3Client,
 } from "@aws-sdk/client-s3";
 import { backendContract } from "../support/backends/contract.ts";
-import { startMoto } from "../support/backends/servers.ts";
-import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
+import { forward, startHttps, startMoto } from "../support/backends/servers.ts";
+import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
 
 const Bucket = "states";
 const TableName = "locks";
@@ -51,14 +52,17 @@ const { project, port } = backendContract({
 const s3 = () => new S3Client(clientOptions(port()));
 
 for (const only of [{ use_lockfile: null }, { dynamodb_table: null }]) {
-  it(`locks OpenTofu out without ${Object.keys(only)}, and lets it break the lock`, async (t) => {
+  it(`locks OpenTofu out without ${Object.keys(only)}, lets it break the lock, and then writes no more`, async (t) => {
     const { box, context } = await project(t, only);
     const holder = await open(context, LOCKED);
     await assert.rejects(open(context, LOCKED), /Error acquiring the state lock/);
     const { stderr } = await box.tofu(["plan", "-no-color"], { status: 1 });
     await box.tofu(["force-unlock", "-force", /^ +ID: +(\S+)/m.exec(stderr)?.[1] ?? ""]);
-    await holder.close();
-    assert.equal(context.warnings[0]?.summary, "Error releasing the state lock");
+    await Promise.all([store(context, dataObject("theirs")), sleep(1000)]);
+    await assert.rejects(recordCreation(holder, dataObject("ours")), /its lock was broken/);
+    await assert.rejects(holder.close(), /errored\.tfstate/);
+    assert.ok(context.warnings.some(({ summary }) => summary === "Error releasing the state lock"));
+    assert.deepEqual(await stored(context), ["terraform_data.theirs"]);
   });
 }
 
@@ -75,6 +79,20 @@ it("asks for server-side encryption and tags, under an assumed role", async (t) 
   ]);
   const elsewhere = { assume_role: { role_arn: "arn:aws:iam::111111111111:role/deploy" } };
   await assert.rejects(project(t, { ...elsewhere, allowed_account_ids: ["123456789012"] }), /account, 111111111111/);
+});
+
+it("sends the customer's key with each read and write of the state and the lock, over TLS", async (t) => {
+  const sse_customer_key = Buffer.alloc(32, "k").toString("base64");
+  const seen = new Set<string>();
+  const front = await startHttps((request, response) => {
+    const key = request.headers["x-amz-server-side-encryption-customer-key"];
+    if (key === sse_customer_key) seen.add(`${request.method} ${request.url?.includes(".tflock") ? "lock" : "state"}`);
+    forward(request, response, port());
+  });
+  t.after(front.stop);
+  const tls = { endpoints: { s3: `https://127.0.0.1:${front.port}` }, custom_ca_bundle: front.certificate };
+  await store((await project(t, { ...tls, encrypt: true, sse_customer_key })).context, dataObject("a"));
+  assert.deepEqual([...seen].sort(), ["GET lock", "GET state", "PUT lock", "PUT state"]);
 });
 
 it("finds credentials in a profile, and fails when there are none", async (t) => {

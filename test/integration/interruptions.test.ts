@@ -44,3 +44,28 @@ it("starts nothing that it cannot record when files can grow no more, and keeps 
     [],
   );
 });
+
+it("stops gracefully when its terminal hangs up, however often it is told", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `
+      resource "terraform_data" "slow" {
+        provisioner "local-exec" { command = "echo hol''ding; exec sleep 60" }
+      }`,
+  });
+  const running = box.start("tufa", APPLY);
+  await running.waitFor(/holding/);
+  running.child.kill("SIGHUP");
+  await running.waitFor(/Interrupt received/);
+  running.child.kill("SIGHUP");
+  const { status, stderr } = await running.result;
+  assert.equal(status, 1);
+  assert.doesNotMatch(stderr, /Stopping at once/);
+  assert.match(box.read("terraform.tfstate"), /"tainted"/);
+  assert.ok(!box.exists(".terraform.tfstate.journal"));
+});
+
+it("warns of a wiped state before it creates anything again", async (t) => {
+  const files = { "terraform.tfstate": "", "terraform.tfstate.backup": "{}" };
+  const box = await sandbox(t, { ...files, "main.tf": 'resource "terraform_data" "a" {}' });
+  assert.match((await box.tufa(APPLY)).stdout, /The state file is empty[\s\S]*Creating\.\.\./);
+});

@@ -8,7 +8,7 @@ export function temporaryFolder(
   test: Pick<TestContext, "after">,
   files: Readonly<Record<string, string>> = {},
 ): string {
-  const dir = realpathSync(mkdtempSync(path.join(os.tmpdir(), "tufa test ")));
+  const dir = realpathSync(mkdtempSync(path.join(os.tmpdir(), "tufa tést ")));
   test.after(() => rmSync(dir, { recursive: true, force: true }));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });

@@ -1,7 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import type { TestContext } from "node:test";
 import { parseInstance } from "../../src/addresses/parse.ts";
 import { BUILTIN_PROVIDER } from "../../src/addresses/provider.ts";
 import type { Diagnostic } from "../../src/diagnostics/diagnostic.ts";
@@ -37,12 +33,6 @@ export async function recordCreation(recorder: Recorder, object: StateObject): P
 
 export function addressesIn(state: State): string[] {
   return state.objects().map(formatObjectId).sort();
-}
-
-export function temporaryFolder(test: Pick<TestContext, "after">): string {
-  const dir = mkdtempSync(path.join(os.tmpdir(), "tufa état "));
-  test.after(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
 }
 
 export function contextIn(dir: string, env: Environment = {}): Context & { warnings: Diagnostic[] } {

@@ -10,8 +10,8 @@ import {
 import { md5 } from "../network/http-client.ts";
 import { statusOf } from "../outage.ts";
 import type { Settings } from "../settings.ts";
-import type { LockSlot } from "./s3.ts";
 import type { AwsSession } from "./session.ts";
+import type { LockSlot } from "./slot-lock.ts";
 
 type CustomerKey = Pick<PutObjectCommandInput, "SSECustomerAlgorithm" | "SSECustomerKey" | "SSECustomerKeyMD5">;
 
@@ -46,6 +46,8 @@ function aclOf(settings: Settings): ObjectCannedACL | undefined {
 /** A bucket, with the encryption, ACL and tags that the settings give its objects. */
 export class Bucket {
   readonly name: string;
+  /** Undefined for AWS itself. */
+  readonly endpoint: string | undefined;
   readonly #settings: Settings;
   readonly #client: S3Client;
   readonly #customerKey: CustomerKey | undefined;
@@ -55,8 +57,10 @@ export class Bucket {
     this.name = settings.required("bucket");
     this.#settings = settings;
     const checksums = settings.bool("skip_s3_checksum") ? "WHEN_REQUIRED" : undefined;
+    const options = session.optionsFor("s3");
+    this.endpoint = options.endpoint;
     this.#client = new S3Client({
-      ...session.optionsFor("s3"),
+      ...options,
       forcePathStyle: settings.bool("use_path_style") ?? settings.bool("force_path_style"),
       requestChecksumCalculation: checksums,
       responseChecksumValidation: checksums,

@@ -90,16 +90,16 @@ async function fromWebIdentity(role: Settings, sts: ClientOptions): Promise<Cred
 async function fromChain(settings: Settings, sts: ClientOptions): Promise<Credentials> {
   const sdk = await providers();
   const profile = settings.string("profile", "AWS_PROFILE");
-  const filesOf = (name: string, variable: string, usual: string): string[] => {
-    const given = settings.strings(`${name}s`) ?? [settings.string(name, variable) ?? usual];
+  const filesOf = (name: string, usual: string, ...variables: string[]): string[] => {
+    const given = settings.strings(`${name}s`) ?? [settings.string(name, ...variables) ?? usual];
     const files = given.map((file) => settings.resolve(file));
     return files.some(existsSync) ? files.filter(existsSync) : files;
   };
   // A region in `clientConfig` would also override the one that a profile gives for single sign-on.
   const { region, ...clientConfig } = sts;
   const clients = { clientConfig, parentClientConfig: { region } };
-  const configFiles = filesOf("shared_config_file", "AWS_CONFIG_FILE", "~/.aws/config");
-  const profiles = filesOf("shared_credentials_file", "AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials").flatMap(
+  const configFiles = filesOf("shared_config_file", "~/.aws/config", "AWS_SHARED_CONFIG_FILE", "AWS_CONFIG_FILE");
+  const profiles = filesOf("shared_credentials_file", "~/.aws/credentials", "AWS_SHARED_CREDENTIALS_FILE").flatMap(
     (filepath) =>
       configFiles.map((configFilepath) =>
         sdk.fromIni({ profile: profile ?? "default", filepath, configFilepath, ...clients }),

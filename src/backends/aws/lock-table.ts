@@ -7,8 +7,8 @@ import {
   PutItemCommand,
 } from "@aws-sdk/client-dynamodb";
 import { md5 } from "../network/http-client.ts";
-import type { LockSlot } from "./s3.ts";
 import type { AwsSession } from "./session.ts";
+import type { LockSlot } from "./slot-lock.ts";
 
 const DIGEST_ATTEMPTS = 4;
 const DIGEST_PAUSE_MS = 1000;

@@ -1,21 +1,12 @@
-import { type BackendType, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../backend.ts";
-import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
 import { Bucket } from "./bucket.ts";
 import { OLDER_ROLE_ARGUMENTS } from "./credentials.ts";
 import type { LockTable } from "./lock-table.ts";
 import { AWS_SETTINGS, openAwsSession } from "./session.ts";
+import { SlotLock } from "./slot-lock.ts";
 
 const OLDER_ENDPOINTS = ["endpoint", "dynamodb_endpoint", "iam_endpoint", "sts_endpoint"];
-
-/** One place where a lock's description can be put by only one run at a time. */
-export interface LockSlot {
-  /** False if it is taken. */
-  claim(description: string): Promise<boolean>;
-  read(): Promise<string | undefined>;
-  /** Given what `read` returned. */
-  clear(description: string): Promise<void>;
-}
 
 export const backendType: BackendType = {
   schema: settingsSchema({
@@ -90,7 +81,8 @@ function checkSettings(settings: Settings): void {
 
 class S3Store implements StateStore {
   readonly location: string;
-  readonly lock: StateLock | undefined;
+  readonly qualifier: string | undefined;
+  readonly lock: SlotLock | undefined;
   readonly #bucket: Bucket;
   readonly #key: string;
   /** The bucket and key, by which the lock table knows this state. */
@@ -103,6 +95,7 @@ class S3Store implements StateStore {
     this.#path = `${bucket.name}/${key}`;
     this.#table = table;
     this.location = `s3://${this.#path}`;
+    this.qualifier = bucket.endpoint;
     const slots = [
       ...(settings.bool("use_lockfile") ? [bucket.lockSlot(`${key}.tflock`)] : []),
       ...(table ? [table.lockSlot(this.#path)] : []),
@@ -116,56 +109,15 @@ class S3Store implements StateStore {
   }
 
   write(data: Uint8Array): Promise<void> {
-    const put = (): Promise<void> => this.#bucket.putState(this.#key, data);
+    const put = async (): Promise<void> => {
+      await this.lock?.confirm();
+      await this.#bucket.putState(this.#key, data);
+    };
     return this.#table?.replacing(this.#path, data, put) ?? put();
   }
 
   async delete(): Promise<void> {
     await this.#table?.deleteDigest(this.#path);
     await this.#bucket.delete(this.#key);
-  }
-}
-
-/** Held when each of its slots is. */
-class SlotLock implements StateLock {
-  readonly #slots: readonly LockSlot[];
-  readonly #path: string;
-  #id = "";
-
-  constructor(slots: readonly LockSlot[], path: string) {
-    this.#slots = slots;
-    this.#path = path;
-  }
-
-  async acquire(info: LockInfo): Promise<void> {
-    this.#id = info.ID;
-    try {
-      for (const slot of this.#slots) {
-        if (await slot.claim(JSON.stringify({ ...info, Path: this.#path }))) continue;
-        const holder = parseLockInfo(await slot.read());
-        // A repeated request finds the lock that the first one took.
-        if (holder.ID !== info.ID) throw new LockHeld(holder);
-      }
-    } catch (cause) {
-      if (this.#slots.length > 1) await this.release().catch(() => undefined);
-      throw cause;
-    }
-  }
-
-  release(): Promise<void> {
-    return this.breakOpen(this.#id);
-  }
-
-  /** A run that was killed may have claimed only some of the slots. */
-  async breakOpen(id: string): Promise<void> {
-    const holders: Partial<LockInfo>[] = [];
-    for (const slot of this.#slots.toReversed()) {
-      const description = await slot.read();
-      if (description === undefined) continue;
-      const holder = parseLockInfo(description);
-      holders.push(holder);
-      if (holder.ID === id) await slot.clear(description);
-    }
-    checkLockId(holders.find((holder) => holder.ID === id) ?? holders[0], id);
   }
 }

@@ -1,6 +1,8 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { basicAuthorization } from "../network/authorization.ts";
-import { type HttpAnswer, HttpClient, unexpected, withScheme } from "../network/http-client.ts";
+import { certificatesAt } from "../network/certificates.ts";
+import type { Tls } from "../network/connections.ts";
+import { type HttpAnswer, HttpClient, type HttpRequest, unexpected, withScheme } from "../network/http-client.ts";
 import type { Settings } from "../settings.ts";
 
 export interface ConsulEntry {
@@ -13,42 +15,67 @@ export interface ConsulEntry {
 
 type Query = Readonly<Record<string, string>>;
 
+/** The key of something that belongs to the state at `path`. */
+export function below(path: string, name: string): string {
+  return `${path.replace(/\/+$/, "")}/${name}`;
+}
+
+function addressOf(settings: Settings): string {
+  const scheme = settings.string("scheme") ?? (settings.bool("CONSUL_HTTP_SSL", "CONSUL_HTTP_SSL") ? "https" : "http");
+  const address = withScheme(settings.string("address", "CONSUL_HTTP_ADDR") ?? "127.0.0.1:8500", scheme);
+  if (!URL.canParse(address) || !/^https?:/.test(address)) {
+    settings.invalid("address", "must be a host and port, for HTTP or HTTPS");
+  }
+  // A reverse proxy may serve the agent under a path.
+  const { origin, pathname } = new URL(address);
+  return origin + pathname.replace(/\/$/, "");
+}
+
+function contentOf(file: string | undefined): string | undefined {
+  return file && readFileSync(file, "utf8");
+}
+
+function tlsOf(settings: Settings): Tls {
+  const folder = settings.variable("CONSUL_CAPATH");
+  const inFolder = folder && certificatesAt(settings.resolve(folder)).join("\n");
+  return {
+    ca: contentOf(settings.file("ca_file", "CONSUL_CACERT")) ?? inFolder,
+    cert: contentOf(settings.file("cert_file", "CONSUL_CLIENT_CERT")),
+    key: contentOf(settings.file("key_file", "CONSUL_CLIENT_KEY")),
+    servername: settings.variable("CONSUL_TLS_SERVER_NAME"),
+    rejectUnauthorized: settings.bool("CONSUL_HTTP_SSL_VERIFY", "CONSUL_HTTP_SSL_VERIFY") ?? true,
+  };
+}
+
+function headersOf(settings: Settings): HttpRequest["headers"] {
+  const tokenFile = settings.variable("CONSUL_HTTP_TOKEN_FILE");
+  const token =
+    settings.string("access_token") ||
+    contentOf(tokenFile && settings.resolve(tokenFile))?.trim() ||
+    settings.variable("CONSUL_HTTP_TOKEN");
+  const [user, ...password] = settings.string("http_auth", "CONSUL_HTTP_AUTH")?.split(":") ?? [];
+  return { "x-consul-token": token, authorization: user && basicAuthorization(user, password.join(":")) };
+}
+
+function scopeOf(settings: Settings): Query {
+  const dc = settings.string("datacenter");
+  const [ns, partition] = [settings.variable("CONSUL_NAMESPACE"), settings.variable("CONSUL_PARTITION")];
+  return { ...(dc && { dc }), ...(ns && { ns }), ...(partition && { partition }) };
+}
+
 /** The parts of Consul's HTTP API that the backend uses. */
 export class ConsulApi {
-  readonly origin: string;
+  readonly address: string;
+  /** The datacenter, namespace and partition. */
+  readonly scope: Query;
   readonly #client: HttpClient;
-  readonly #headers: Readonly<Record<string, string | undefined>>;
-  readonly #query: Query;
+  readonly #headers: HttpRequest["headers"];
 
-  static async connect(settings: Settings): Promise<ConsulApi> {
-    const contentOf = async (file: string | undefined): Promise<string | undefined> => file && readFile(file, "utf8");
-    const client = new HttpClient(settings.surroundings.env, {
-      ca: await contentOf(settings.file("ca_file", "CONSUL_CACERT")),
-      cert: await contentOf(settings.file("cert_file", "CONSUL_CLIENT_CERT")),
-      key: await contentOf(settings.file("key_file", "CONSUL_CLIENT_KEY")),
-      rejectUnauthorized: settings.bool("CONSUL_HTTP_SSL_VERIFY", "CONSUL_HTTP_SSL_VERIFY") ?? true,
-    });
-    const token =
-      settings.string("access_token", "CONSUL_HTTP_TOKEN") ??
-      (await contentOf(settings.variable("CONSUL_HTTP_TOKEN_FILE")));
-    return new ConsulApi(settings, client, token?.trim());
-  }
-
-  private constructor(settings: Settings, client: HttpClient, token: string | undefined) {
-    const scheme =
-      settings.string("scheme") ?? (settings.bool("CONSUL_HTTP_SSL", "CONSUL_HTTP_SSL") ? "https" : "http");
-    const address = withScheme(settings.string("address", "CONSUL_HTTP_ADDR") ?? "127.0.0.1:8500", scheme);
-    if (!URL.canParse(address) || !/^https?:/.test(address))
-      settings.invalid("address", "must be a host and port, for HTTP or HTTPS");
-    const [user, ...password] = settings.string("http_auth", "CONSUL_HTTP_AUTH")?.split(":") ?? [];
-    const [dc, ns] = [settings.string("datacenter"), settings.variable("CONSUL_NAMESPACE")];
-    this.origin = new URL(address).origin;
-    this.#client = client;
-    this.#query = { ...(dc && { dc }), ...(ns && { ns }) };
-    this.#headers = {
-      "x-consul-token": token,
-      authorization: user && basicAuthorization(user, password.join(":")),
-    };
+  constructor(settings: Settings) {
+    this.address = addressOf(settings);
+    this.scope = scopeOf(settings);
+    this.#headers = headersOf(settings);
+    this.#client = new HttpClient(settings.surroundings.env, tlsOf(settings));
   }
 
   /** Any status but 200 and `tolerated` is an error. */
@@ -59,8 +86,8 @@ export class ConsulApi {
     body?: string | Uint8Array,
     tolerated = 200,
   ): Promise<HttpAnswer> {
-    const url = new URL(`/v1/${route.split("/").map(encodeURIComponent).join("/")}`, this.origin);
-    url.search = new URLSearchParams({ ...this.#query, ...query }).toString();
+    const url = new URL(`${this.address}/v1/${route.split("/").map(encodeURIComponent).join("/")}`);
+    url.search = new URLSearchParams({ ...this.scope, ...query }).toString();
     const answer = await this.#client.send(url, { method, headers: this.#headers, body });
     if (answer.status !== 200 && answer.status !== tolerated) throw unexpected(answer);
     return answer;

@@ -1,16 +1,12 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { Fields } from "../../state/fields.ts";
-import { type BackendType, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../backend.ts";
-import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
 import { md5 } from "../network/http-client.ts";
 import { Outage } from "../outage.ts";
 import { settingsSchema } from "../settings.ts";
-import { ConsulApi } from "./consul-api.ts";
+import { below, ConsulApi } from "./consul-api.ts";
+import { ConsulLock } from "./consul-lock.ts";
 
-/** Marks a key as a lock for Consul's client libraries. */
-const LOCK_FLAGS = "3304740253564472344";
-const SESSION = { Name: "Consul API Lock", TTL: "15s", LockDelay: "5s" };
-const RENEWAL_MS = 5000;
 /** Consul's limit for a value. A transaction has the same limit, and carries its values in base64. */
 const CHUNK_BYTES = 512 * 1024;
 const INLINE_BYTES = CHUNK_BYTES / 2;
@@ -38,7 +34,7 @@ export const backendType: BackendType = {
     const path = settings.required("path");
     const prefix = `${path}-env:`;
     const options = { gzip: settings.bool("gzip") ?? false, lock: settings.bool("lock") ?? true };
-    const api = await ConsulApi.connect(settings);
+    const api = new ConsulApi(settings);
     return {
       workspaces: {
         list: async () =>
@@ -54,10 +50,6 @@ export const backendType: BackendType = {
   },
 };
 
-function below(path: string, name: string): string {
-  return `${path.replace(/\/+$/, "")}/${name}`;
-}
-
 /** A large state is stored in chunks, and its key then holds a list of them. */
 function parseManifest(value: Buffer): { hash: string; chunks: string[] } | undefined {
   if (!/^\s*\{\s*"(chunks|current-hash)"/.test(value.toString("utf8", 0, 64))) return undefined;
@@ -67,6 +59,7 @@ function parseManifest(value: Buffer): { hash: string; chunks: string[] } | unde
 
 class ConsulStore implements StateStore {
   readonly location: string;
+  readonly qualifier: string;
   readonly lock: ConsulLock | undefined;
   readonly #api: ConsulApi;
   readonly #key: string;
@@ -75,7 +68,8 @@ class ConsulStore implements StateStore {
   #known: { index: number; chunksHash?: string } = { index: 0 };
 
   constructor(api: ConsulApi, key: string, options: { gzip: boolean; lock: boolean }) {
-    this.location = `${api.origin}/v1/kv/${key}`;
+    this.location = `${api.address}/v1/kv/${key}`;
+    this.qualifier = JSON.stringify(api.scope);
     this.lock = options.lock ? new ConsulLock(api, key) : undefined;
     this.#api = api;
     this.#key = key;
@@ -129,72 +123,5 @@ class ConsulStore implements StateStore {
     if ((current?.index ?? 0) !== this.#known.index) throw new Error("another run has changed it since it was read");
     await this.lock?.regain();
     throw new Outage("the session that held the lock has ended");
-  }
-}
-
-class ConsulLock implements StateLock {
-  readonly #api: ConsulApi;
-  readonly #path: string;
-  readonly #key: string;
-  readonly #infoKey: string;
-  #held: { session: string; info: LockInfo; renewal: NodeJS.Timeout } | undefined;
-
-  constructor(api: ConsulApi, path: string) {
-    this.#api = api;
-    this.#path = path;
-    this.#key = below(path, ".lock");
-    this.#infoKey = below(path, ".lockinfo");
-  }
-
-  /** The operations that make a transaction depend on still holding the lock. */
-  conditions(): object[] {
-    return this.#held ? [{ Verb: "check-session", Key: this.#key, Session: this.#held.session }] : [];
-  }
-
-  async acquire(info: LockInfo): Promise<void> {
-    const session = await this.#api.createSession(SESSION);
-    if (!(await this.#api.put(this.#key, "", { acquire: session, flags: LOCK_FLAGS }))) {
-      await this.#api.actOnSession("destroy", session);
-      throw new LockHeld((await this.#holder()) ?? {});
-    }
-    // The id is the session's, since that is what `force-unlock` ends.
-    const described = { ...info, ID: session, Info: `consul session: ${session}`, Path: this.#path };
-    await this.#api.put(this.#infoKey, JSON.stringify(described));
-    clearInterval(this.#held?.renewal);
-    // A session that cannot be renewed shows at the next write.
-    const renew = (): Promise<void> => this.#api.actOnSession("renew", session).catch(() => undefined);
-    this.#held = { session, info, renewal: setInterval(renew, RENEWAL_MS).unref() };
-  }
-
-  /** After an outage that outlasted the session. Consul keeps the key unavailable for a few seconds. */
-  async regain(): Promise<void> {
-    if (!this.#held) return;
-    await this.acquire(this.#held.info).catch((cause) => {
-      throw cause instanceof LockHeld ? new Outage("the lock was lost, and cannot be taken again") : cause;
-    });
-  }
-
-  async release(): Promise<void> {
-    if (!this.#held) return;
-    const { session, renewal } = this.#held;
-    clearInterval(renewal);
-    const removals = [this.#infoKey, this.#key].map((Key) => ({ Verb: "delete", Key }));
-    await this.#api.transact([...this.conditions(), ...removals]);
-    this.#held = undefined;
-    await this.#api.actOnSession("destroy", session);
-  }
-
-  async breakOpen(id: string): Promise<void> {
-    checkLockId(await this.#holder(), id);
-    // Deleting the key first spares the next run the delay that follows a session's end.
-    await this.#api.delete(this.#key);
-    await this.#api.delete(this.#infoKey);
-    await this.#api.actOnSession("destroy", id);
-  }
-
-  async #holder(): Promise<Partial<LockInfo> | undefined> {
-    const [info, lock] = [await this.#api.get(this.#infoKey), await this.#api.get(this.#key)];
-    if (!info && !lock?.session) return undefined;
-    return { ...parseLockInfo(info?.value.toString()), ...(lock?.session && { ID: lock.session }) };
   }
 }

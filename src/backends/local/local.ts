@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, stat } from "node:fs/promises";
 import path from "node:path";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
 import { type Surroundings, settingsSchema } from "../settings.ts";
-import { readIfPresent, replaceFile, sibling, unlessMissing } from "./files.ts";
+import { datedBackupName, readIfPresent, replaceFile, sibling, unlessMissing } from "./files.ts";
 import { JournalFile } from "./journal-file.ts";
 import { readSettled, StateFile } from "./state-file.ts";
 
@@ -55,11 +54,10 @@ export const backendType: BackendType = {
   },
 };
 
-function backupName(file: string, { datedBackup }: StatePaths): string {
-  if (!datedBackup) return `${file}.backup`;
-  let seconds = Math.floor(Date.now() / 1000);
-  while (existsSync(`${file}.${seconds}.backup`)) seconds++;
-  return `${file}.${seconds}.backup`;
+function backupOf(file: string, dir: string, { backupPath, datedBackup }: StatePaths): string | undefined {
+  if (backupPath === "-") return undefined;
+  if (backupPath) return path.resolve(dir, backupPath);
+  return datedBackup ? datedBackupName(file) : `${file}.backup`;
 }
 
 /** The state in `file`, unless the paths say otherwise. */
@@ -67,10 +65,9 @@ export function fileStore({ dir, report }: Surroundings, file: string, paths: Fi
   const location = paths.statePath ?? file;
   const input = path.resolve(dir, location);
   const output = path.resolve(dir, paths.stateOutPath ?? location);
-  const backup =
-    paths.backupPath === "-" ? undefined : path.resolve(dir, paths.backupPath ?? backupName(output, paths));
+  const backup = backupOf(output, dir, paths);
   const stateFile = new StateFile(output, location);
-  const journal = new JournalFile(sibling(output, "journal"));
+  const journal = new JournalFile(sibling(stateFile.path, "journal"));
 
   async function warnIfEmptied(): Promise<void> {
     if (!backup || stateFile.placeholder || !(await unlessMissing(stat(backup)))?.size) return;

@@ -1,17 +1,16 @@
-import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import path from "node:path";
-import { createSecureContext, rootCertificates } from "node:tls";
+import { createSecureContext } from "node:tls";
 import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import type { Environment } from "../../providers/environment.ts";
+import { trustedCertificates } from "./certificates.ts";
 import { proxyFor } from "./proxy.ts";
-
-const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
 export interface Tls {
   /** Trusted in place of the usual authorities. */
   readonly ca?: string;
   readonly cert?: string;
   readonly key?: string;
+  /** The name to expect in the certificate, if not the host's. */
+  readonly servername?: string;
   readonly rejectUnauthorized?: boolean;
 }
 
@@ -38,24 +37,13 @@ export class Connections {
   }
 
   private open(proxy: URL | undefined, secure: boolean): Dispatcher {
-    const { ca, cert, key, rejectUnauthorized = true } = this.tls;
+    const { ca, cert, key, servername, rejectUnauthorized = true } = this.tls;
     // Loading the authorities takes longer than many a request does.
     const secureContext = secure
       ? createSecureContext({ ca: ca ?? trustedCertificates(this.env), cert, key })
       : undefined;
-    const tls = { secureContext, rejectUnauthorized };
-    return proxy ? new ProxyAgent({ uri: proxy.href, requestTls: tls, proxyTls: tls }) : new Agent({ connect: tls });
+    const proxyTls = { secureContext, rejectUnauthorized };
+    const requestTls = { ...proxyTls, ...(servername && { servername }) };
+    return proxy ? new ProxyAgent({ uri: proxy.href, requestTls, proxyTls }) : new Agent({ connect: requestTls });
   }
-}
-
-/** Node's own roots, and those that a Go program would trust: a company's authority is usually among the latter. */
-function trustedCertificates(env: Environment): string[] {
-  const statusOf = (name: string): Stats | undefined => statSync(name, { throwIfNoEntry: false });
-  const inFolders = (env.SSL_CERT_DIR ?? "")
-    .split(path.delimiter)
-    .filter((dir) => statusOf(dir)?.isDirectory())
-    .flatMap((dir) => readdirSync(dir).map((name) => path.join(dir, name)));
-  const bundle = env.SSL_CERT_FILE || SYSTEM_BUNDLES.find((file) => existsSync(file));
-  const files = [bundle ?? "", env.NODE_EXTRA_CA_CERTS ?? "", ...inFolders].filter((file) => statusOf(file)?.isFile());
-  return [...rootCertificates, ...files.map((file) => readFileSync(file, "utf8"))];
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { ClientConfig } from "pg";
+import { trustedCertificates } from "../network/certificates.ts";
 import type { Settings } from "../settings.ts";
 
 /** Parameters of the connection itself, with the variables that stand in for them. Any other is for the server. */
@@ -17,6 +18,8 @@ const VARIABLES = new Map([
   ["sslkey", "PGSSLKEY"],
   ["sslrootcert", "PGSSLROOTCERT"],
 ]);
+/** These tune the Go driver, and mean nothing to this one or to the server. */
+const GO_TUNING = ["binary_parameters", "disable_prepared_binary_result"];
 const PAIR = /\s*(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s\\]|\\.)*))/gy;
 const DEFAULT_CONNECT_SECONDS = 30;
 
@@ -49,7 +52,7 @@ export function connectionConfig(settings: Settings): ClientConfig {
   const get = (name: string): string | undefined =>
     parameters.get(name) || settings.variable(VARIABLES.get(name) ?? "");
   const forServer = [...parameters]
-    .filter(([name]) => !VARIABLES.has(name))
+    .filter(([name]) => !VARIABLES.has(name) && !GO_TUNING.includes(name))
     .map(([name, value]) => `-c ${`${name}=${value}`.replace(/[\\\s]/g, "\\$&")}`);
   const host = get("host") ?? "localhost";
   return {
@@ -74,6 +77,7 @@ function tlsOf(settings: Settings, get: (name: string) => string | undefined): C
   const [ca, cert, key] = ["sslrootcert", "sslcert", "sslkey"]
     .map(get)
     .map((file) => file && readFileSync(settings.resolve(file)));
+  if (mode === "require" && !ca) return { cert, key, rejectUnauthorized: false };
   const anyName = mode === "verify-full" ? {} : { checkServerIdentity: () => undefined };
-  return { ca, cert, key, rejectUnauthorized: mode !== "require" || ca !== undefined, ...anyName };
+  return { ca: ca ?? trustedCertificates(settings.surroundings.env), cert, key, rejectUnauthorized: true, ...anyName };
 }

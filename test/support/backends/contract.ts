@@ -12,10 +12,10 @@ import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } fr
 import { Relay } from "./relay.ts";
 import type { Server } from "./servers.ts";
 
-export interface Subject {
+export interface Subject<Started extends Server> {
   readonly type: string;
   /** Absent for the local backend. */
-  start?(): Promise<Server>;
+  start?(): Promise<Started>;
   /** The backend block's arguments for a state of this name, on a server at this port. */
   arguments(name: string, port: number, box: Sandbox): object;
   env?(port: number): NodeJS.ProcessEnv;
@@ -48,8 +48,8 @@ export function lockIdIn(message: string): string {
 }
 
 /** Declares the tests that every backend must pass, and returns a way to set up more on the same server. */
-export function backendContract(subject: Subject) {
-  let server: Server | undefined;
+export function backendContract<Started extends Server>(subject: Subject<Started>) {
+  let server: Started | undefined;
   let relay: Relay | undefined;
   let states = 0;
   before(async () => {
@@ -195,5 +195,6 @@ export function backendContract(subject: Subject) {
     });
   }
 
-  return { project, port: () => server?.port ?? 0, relay: () => relay ?? assert.fail("There is no server.") };
+  const absent = () => assert.fail("There is no server.");
+  return { project, port: () => server?.port ?? 0, server: () => server ?? absent(), relay: () => relay ?? absent() };
 }

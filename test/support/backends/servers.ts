@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { type ExecFileOptions, execFile } from "node:child_process";
 import { chmodSync, chownSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
@@ -16,6 +16,17 @@ import { freePort, listen } from "../ssh.ts";
 export interface Server {
   readonly port: number;
   stop(): Promise<void>;
+}
+
+export interface Program extends Server {
+  /** Shuts it down, and starts it again on the same port and folder. */
+  restart(): Promise<void>;
+}
+
+/** The files of a self-signed certificate for 127.0.0.1 and server.test, which serves for a client too. */
+export interface Identity {
+  readonly certificate: string;
+  readonly key: string;
 }
 
 const run = promisify(execFile);
@@ -36,66 +47,99 @@ export async function eventually<T>(action: () => Promise<T>, seconds = 60): Pro
   }
 }
 
-/** Runs a program with a port and a folder of its own, until its output matches `ready`. */
-async function serve(ready: RegExp, start: (port: number, dir: string) => Promise<Running>): Promise<Server> {
-  const dir = mkdtempSync(path.join(os.tmpdir(), "tufa-server-"));
+function serverFolder(): string {
+  return mkdtempSync(path.join(os.tmpdir(), "tufa-server-"));
+}
+
+async function identityIn(dir: string, options: ExecFileOptions = {}): Promise<Identity> {
+  const [key, certificate] = [path.join(dir, "key.pem"), path.join(dir, "certificate.pem")];
+  const request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test".split(" ");
+  const names = ["-addext", "subjectAltName=IP:127.0.0.1,DNS:server.test"];
+  await run("openssl", [...request, ...names, "-keyout", key, "-out", certificate], options);
+  return { key, certificate };
+}
+
+/** Runs a program with a port of its own, until its output matches `ready`. Stopping it removes the folder. */
+async function serve(ready: RegExp, dir: string, start: (port: number) => Running): Promise<Program> {
   const port = await freePort();
-  const running = await start(port, dir);
+  let running = start(port);
   await running.waitFor(ready);
-  return { port, stop: () => running.stop().then(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 })) };
+  return {
+    port,
+    stop: () => running.stop().then(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 })),
+    async restart() {
+      running.child.kill("SIGINT");
+      await running.result;
+      running = start(port);
+      await running.waitFor(ready);
+    },
+  };
 }
 
 export async function startMoto(): Promise<Server> {
   const moto = await pinnedProgram("moto_server", "moto=5.1.22", "flask", "flask-cors");
   const env = { ...BARE_ENVIRONMENT, AWS_EC2_METADATA_DISABLED: "true" };
-  return serve(/Running on/, async (port) => new Running(moto, ["-H", "127.0.0.1", "-p", String(port)], { env }));
+  return serve(
+    /Running on/,
+    serverFolder(),
+    (port) => new Running(moto, ["-H", "127.0.0.1", "-p", String(port)], { env }),
+  );
 }
 
-export async function startConsul(): Promise<Server> {
+/** On `securePort` it speaks HTTPS, and asks for a client certificate. */
+export async function startConsul(): Promise<Server & Identity & { securePort: number }> {
   const consul = await pinnedProgram("consul", "consul=1.7.3");
-  return serve(/Synced node info/, async (port, dir) => {
-    const ports = { http: port, server: await freePort(), serf_lan: await freePort(), serf_wan: -1, dns: -1, grpc: -1 };
-    const addresses = { bind_addr: "127.0.0.1", client_addr: "127.0.0.1", advertise_addr: "127.0.0.1" };
-    const config = { ...addresses, ports, node_name: "test", disable_update_check: true, connect: { enabled: false } };
+  const dir = serverFolder();
+  const { key, certificate } = await identityIn(dir);
+  const tls = { ca_file: certificate, cert_file: certificate, key_file: key, verify_incoming_https: true };
+  const addresses = { bind_addr: "127.0.0.1", client_addr: "127.0.0.1", advertise_addr: "127.0.0.1" };
+  const quiet = { node_name: "test", disable_update_check: true, connect: { enabled: false } };
+  const ports = { https: await freePort(), server: await freePort(), serf_lan: await freePort() };
+  const server = await serve(/Synced node info/, dir, (http) => {
+    const config = { ...tls, ...addresses, ...quiet, ports: { ...ports, http, serf_wan: -1, dns: -1, grpc: -1 } };
     writeFileSync(path.join(dir, "config.json"), JSON.stringify(config));
     return new Running(consul, ["agent", "-dev", "-config-file", "config.json"], { cwd: dir, env: BARE_ENVIRONMENT });
   });
+  return { ...server, key, certificate, securePort: ports.https };
 }
 
 export function startAzurite(): Promise<Server> {
   const azurite = createRequire(import.meta.url).resolve("azurite/dist/src/blob/main.js");
   const options = ["--disableTelemetry", "--inMemoryPersistence", "--skipApiVersionCheck", "--silent"];
-  return serve(/successfully listens/, async (port, dir) => {
+  const dir = serverFolder();
+  return serve(/successfully listens/, dir, (port) => {
     const address = ["--blobHost", "127.0.0.1", "--blobPort", String(port)];
     return new Running(process.execPath, [azurite, ...address, ...options], { cwd: dir, env: BARE_ENVIRONMENT });
   });
 }
 
-/** Its superuser is `tufa`, with no password. */
-export function startPostgres(): Promise<Server> {
+/** Its superuser is `tufa`, with no password. It takes connections with and without TLS. */
+export async function startPostgres(): Promise<Program & Identity> {
   const isRoot = process.getuid?.() === 0;
-  return serve(/ready to accept connections/, async (port, dir) => {
-    const data = path.join(dir, "data");
-    mkdirSync(data);
-    if (isRoot) {
-      chmodSync(dir, 0o755);
-      chownSync(data, NOBODY, NOBODY);
-    }
-    // PostgreSQL refuses to run as root, and another user cannot reach root's cache, so root installs it afresh.
-    const ownCopy = isRoot && hasMicromamba ? path.join(dir, "programs") : undefined;
-    if (ownCopy) await condaInstall(ownCopy, POSTGRES);
-    const bin = ownCopy ? path.join(ownCopy, "bin") : path.dirname(await pinnedProgram("postgres", POSTGRES));
-    const options = { cwd: dir, env: BARE_ENVIRONMENT, ...(isRoot && { uid: NOBODY, gid: NOBODY }) };
-    await run(path.join(bin, "initdb"), ["-D", data, "-U", "tufa", "-A", "trust", "-E", "UTF8", "--no-sync"], options);
-    const settings = ["listen_addresses=127.0.0.1", `port=${port}`, "unix_socket_directories=", "fsync=off"];
+  const dir = serverFolder();
+  const data = path.join(dir, "data");
+  mkdirSync(data);
+  if (isRoot) {
+    chmodSync(dir, 0o755);
+    chownSync(data, NOBODY, NOBODY);
+  }
+  // PostgreSQL refuses to run as root, and another user cannot reach root's cache, so root installs it afresh.
+  const ownCopy = isRoot && hasMicromamba ? path.join(dir, "programs") : undefined;
+  if (ownCopy) await condaInstall(ownCopy, POSTGRES);
+  const bin = ownCopy ? path.join(ownCopy, "bin") : path.dirname(await pinnedProgram("postgres", POSTGRES));
+  const options = { cwd: dir, env: BARE_ENVIRONMENT, ...(isRoot && { uid: NOBODY, gid: NOBODY }) };
+  await run(path.join(bin, "initdb"), ["-D", data, "-U", "tufa", "-A", "trust", "-E", "UTF8", "--no-sync"], options);
+  const identity = await identityIn(data, options);
+  const settings = [
+    ...["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off"],
+    ...["ssl=on", `ssl_cert_file=${identity.certificate}`, `ssl_key_file=${identity.key}`],
     // With mmap, killing it leaves no files in /dev/shm.
-    settings.push("shared_buffers=16MB", "dynamic_shared_memory_type=mmap");
-    return new Running(
-      path.join(bin, "postgres"),
-      ["-D", data, ...settings.flatMap((setting) => ["-c", setting])],
-      options,
-    );
+    ...["shared_buffers=16MB", "dynamic_shared_memory_type=mmap"],
+  ].flatMap((setting) => ["-c", setting]);
+  const server = await serve(/ready to accept connections/, dir, (port) => {
+    return new Running(path.join(bin, "postgres"), ["-D", data, "-p", String(port), ...settings], options);
   });
+  return { ...server, ...identity };
 }
 
 async function listening(server: http.Server): Promise<Server> {
@@ -133,25 +177,25 @@ export function startStateServer(onRequest?: (request: http.IncomingMessage) => 
   );
 }
 
-/** An HTTPS server with a certificate of its own, which is in the file that it names. */
-export async function startHttps(handle: http.RequestListener): Promise<Server & { certificate: string }> {
-  const dir = mkdtempSync(path.join(os.tmpdir(), "tufa-tls-"));
-  const [key, certificate] = [path.join(dir, "key.pem"), path.join(dir, "certificate.pem")];
-  const subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"];
-  await run("openssl", [
-    "req",
-    "-x509",
-    "-newkey",
-    "rsa:2048",
-    "-nodes",
-    "-keyout",
-    key,
-    "-out",
-    certificate,
-    ...subject,
-  ]);
-  const server = await listening(
-    https.createServer({ key: readFileSync(key), cert: readFileSync(certificate) }, handle),
+/** With `mutual`, it insists that clients show its own certificate. */
+export async function startHttps(handle: http.RequestListener, { mutual = false } = {}): Promise<Server & Identity> {
+  const dir = serverFolder();
+  const identity = await identityIn(dir);
+  const [key, cert] = [readFileSync(identity.key), readFileSync(identity.certificate)];
+  const server = await listening(https.createServer({ key, cert, ca: cert, requestCert: mutual }, handle));
+  return { ...server, ...identity, stop: () => server.stop().then(() => rmSync(dir, { recursive: true })) };
+}
+
+/** Passes a request on to a loopback port, and its answer back. */
+export function forward(
+  request: http.IncomingMessage,
+  response: http.ServerResponse,
+  port: number,
+  path = request.url,
+) {
+  const { method, headers } = request;
+  const onward = http.request({ host: "127.0.0.1", port, path, method, headers }, (answer) =>
+    answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers)),
   );
-  return { ...server, certificate, stop: () => server.stop().then(() => rmSync(dir, { recursive: true })) };
+  request.pipe(onward);
 }

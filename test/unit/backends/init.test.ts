@@ -5,8 +5,10 @@ import { it } from "node:test";
 import { type BackendInitOptions, initBackend } from "../../../src/workspace/backend-init.ts";
 import { loadRoot } from "../../../src/workspace/config.ts";
 import type { Context } from "../../../src/workspace/context.ts";
-import { checkWorkspaceName } from "../../../src/workspace/workspace-name.ts";
-import { contextIn, dataObject, store, stored, temporaryFolder } from "../../support/states.ts";
+import { checkWorkspaceName, currentWorkspace } from "../../../src/workspace/workspace-name.ts";
+import { createWorkspace } from "../../../src/workspace/workspaces.ts";
+import { temporaryFolder } from "../../support/folder.ts";
+import { contextIn, dataObject, store, stored } from "../../support/states.ts";
 
 async function init(context: Context, backend: string, options?: BackendInitOptions) {
   const variable = 'variable "name" { default = "first" }';
@@ -44,6 +46,14 @@ it("migrates every workspace with its lineage, once approved", async (t) => {
   assert.equal(readFileSync(path.join(context.dir, "moved.json"), "utf8"), before);
   assert.equal(readFileSync(path.join(context.dir, "terraform.tfstate.backup"), "utf8"), before);
   assert.equal(readFileSync(path.join(context.dir, "terraform.tfstate"), "utf8"), "");
+});
+
+it("stays in the selected workspace when that has nothing to migrate", async (t) => {
+  const context = contextIn(temporaryFolder(t));
+  await store(context, dataObject("in_default"));
+  await createWorkspace(context, await loadRoot(context), "blue", {});
+  await init(context, 'backend "local" { workspace_dir = "spaces" }', { forceCopy: true });
+  assert.equal(currentWorkspace(context), "blue");
 });
 
 it("leaves the state alone when the new backend is the same file", async (t) => {

@@ -7,7 +7,8 @@ import { Outage } from "../../../src/backends/outage.ts";
 import { StateKeeper } from "../../../src/backends/state-keeper.ts";
 import { Cipher } from "../../../src/state/encryption/cipher.ts";
 import { parseState } from "../../../src/state/format.ts";
-import { addressesIn, contextIn, dataObject, recordCreation, temporaryFolder } from "../../support/states.ts";
+import { temporaryFolder } from "../../support/folder.ts";
+import { addressesIn, contextIn, dataObject, recordCreation } from "../../support/states.ts";
 
 /** A store that, like most remote ones, cannot keep a journal. */
 function remote(t: TestContext) {
@@ -26,7 +27,7 @@ function remote(t: TestContext) {
     return StateKeeper.open({ store, journal, cipher: new Cipher("state"), surroundings, patience: 150 }, true);
   }
   const uploaded = () => addressesIn(parseState(server.uploads.at(-1) ?? "", "the upload").state);
-  return { server, open, uploaded, dir: surroundings.dir };
+  return { server, open, uploaded, ...surroundings };
 }
 
 it("uploads a result before it counts as recorded, in one upload for results that come together", async (t) => {
@@ -55,7 +56,7 @@ it("does not hold each change up for the upload of a large state", async (t) => 
 });
 
 it("gives up on a server that stays away, and recovers from the journal when it is back", async (t) => {
-  const { server, open, uploaded, dir } = remote(t);
+  const { server, open, uploaded, dir, warnings } = remote(t);
   const keeper = await open();
   await recordCreation(keeper, dataObject("before"));
   server.answer = () => Promise.reject(new Outage("no answer"));
@@ -67,8 +68,8 @@ it("gives up on a server that stays away, and recovers from the journal when it 
   await assert.rejects(keeper.close(), /errored\.tfstate/);
 
   server.answer = async () => {};
-  const next = await open();
-  await next.close();
+  await (await open()).close();
+  assert.doesNotMatch(warnings[0]?.detail ?? "", /terraform_data\.after/);
   assert.deepEqual(uploaded(), ["terraform_data.before", "terraform_data.during"]);
-  assert.ok(parseState(readFileSync(path.join(dir, "errored.tfstate")), "errored").serial > next.serial);
+  assert.deepEqual(readFileSync(path.join(dir, "errored.tfstate")), server.uploads.at(-1));
 });

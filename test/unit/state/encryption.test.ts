@@ -5,16 +5,8 @@ import { it } from "node:test";
 import { parseInstance } from "../../../src/addresses/parse.ts";
 import { objectValue, stringValue } from "../../../src/values/value.ts";
 import { remoteStateReader } from "../../../src/workspace/remote-state.ts";
-import {
-  contextIn,
-  dataObject,
-  LOCKED,
-  open,
-  recordCreation,
-  store,
-  stored,
-  temporaryFolder,
-} from "../../support/states.ts";
+import { temporaryFolder } from "../../support/folder.ts";
+import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../../support/states.ts";
 
 const KEYS = `
 key_provider "pbkdf2" "main" {

@@ -78,7 +78,12 @@ it("stores sensitive places by kind of step, and unknown values as null", () => 
 });
 
 it("marks a whole set for a sensitive path that leads into it", () => {
-  const intoSet = FIXTURE.replace('"value": "key", "type": "string"', '"value": {"a": 1}, "type": ["object", {"a": "number"}]');
-  const paths = parseState(intoSet, "fixture").state.objects().flatMap((object) => object.sensitivePaths);
+  const intoSet = FIXTURE.replace(
+    '"value": "key", "type": "string"',
+    '"value": {"a": 1}, "type": ["object", {"a": "number"}]',
+  );
+  const paths = parseState(intoSet, "fixture")
+    .state.objects()
+    .flatMap((object) => object.sensitivePaths);
   assert.deepEqual(paths, [[{ kind: "attribute", key: "tags" }]]);
 });

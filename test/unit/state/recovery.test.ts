@@ -15,6 +15,7 @@ import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { formatState } from "../../../src/state/format.ts";
 import { State } from "../../../src/state/state.ts";
+import { temporaryFolder } from "../../support/folder.ts";
 import {
   addressesIn,
   contextIn,
@@ -24,7 +25,6 @@ import {
   recordCreation,
   store,
   stored,
-  temporaryFolder,
 } from "../../support/states.ts";
 
 const STATE = "terraform.tfstate";
@@ -139,7 +139,7 @@ it("keeps the state, its backup and the journal private, and writes through a li
   symlinkSync("real", file(STATE));
   const session = await open(context, LOCKED);
   await recordCreation(session, dataObject("a"));
-  const journalMode = statSync(file(JOURNAL)).mode;
+  const journalMode = statSync(file(".real.journal")).mode;
   await session.close();
   const modes = [journalMode, statSync(file("real")).mode, statSync(file(`${STATE}.backup`)).mode];
   assert.deepEqual(new Set(modes.map((mode) => mode & 0o777)), new Set([0o600]));
