@@ -12,15 +12,20 @@ interface MirroredPackage {
 
 /** A folder of `HOST/NAMESPACE/TYPE/`, each holding zip files or `VERSION/PLATFORM/` folders. */
 export function filesystemMirror(root: string): Origin {
+  // If a mistyped folder counted as empty, another method would quietly supply the provider.
+  const packagesOf = (source: string): MirroredPackage[] => {
+    if (!isDirectory(root)) throw new Error(`there is no mirror folder ${root}`);
+    return mirroredPackages(root, source);
+  };
   return {
     isLocal: true,
-    describe: () => (isDirectory(root) ? root : `${root} (there is no such folder)`),
+    describe: () => root,
     async versions(source) {
-      const packages = mirroredPackages(root, source);
+      const packages = packagesOf(source);
       return packages.length === 0 ? undefined : packages.map((each) => each.version);
     },
     async find({ source, version }, platform) {
-      const found = mirroredPackages(root, source).find(
+      const found = packagesOf(source).find(
         (each) => each.platform === platform && formatVersion(each.version) === version,
       );
       return found && { location: found.location, hashes: [], trust: "unauthenticated" };
