@@ -90,8 +90,15 @@ function writeLicenses(inputs) {
   writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));
 }
 
+/** The library's types, which are also what a program is checked against. */
+function writeTypes() {
+  const tsc = path.join("node_modules", "@typescript", "native", "bin", "tsc");
+  execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.types.json"], { stdio: "inherit" });
+}
+
 rmSync("dist", { recursive: true, force: true });
 writeLicenses(await buildBundle());
 await buildEntries();
+writeTypes();
 // The first run writes the code cache.
 execFileSync(process.execPath, ["dist/cli.js", "-help"], { stdio: ["ignore", "ignore", "inherit"] });

@@ -53,6 +53,11 @@ export function formatModuleNames(names: readonly string[]): string {
   return names.map((name) => `module.${name}`).join(".");
 }
 
+/** Whether the path is that of the named module, or of one inside it, in any instance. */
+export function isWithin(path: readonly Pick<ModuleStep, "name">[], names: readonly string[]): boolean {
+  return names.every((name, index) => path[index]?.name === name);
+}
+
 export function withinModule(module: string, local: string): string {
   return module === "" ? local : `${module}.${local}`;
 }

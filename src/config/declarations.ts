@@ -279,6 +279,13 @@ export function* allModules(node: ModuleNode): Generator<ModuleNode> {
   for (const child of node.children.values()) yield* allModules(child);
 }
 
+/** The same, without what programs call: they name those calls only as they run. */
+export function* hclModules(node: ModuleNode): Generator<ModuleNode> {
+  if (node.module.program) return;
+  yield node;
+  for (const child of node.children.values()) yield* hclModules(child);
+}
+
 export function moduleAt(root: ModuleNode, path: readonly string[]): ModuleNode | undefined {
   return path.reduce<ModuleNode | undefined>((node, name) => node?.children.get(name), root);
 }

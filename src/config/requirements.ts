@@ -34,6 +34,11 @@ export function programRequests(root: ModuleNode): ProviderRequest[] {
   );
 }
 
+/** Every provider that a tree uses, whether or not the lock file has a say in it. */
+export function providerSources(root: ModuleNode): Set<string> {
+  return new Set([...providerRequirements(root).keys(), ...programRequests(root).map(({ source }) => source)]);
+}
+
 function requirementsOf(modules: Iterable<ModuleConfig>): Map<string, VersionConstraint[]> {
   const requirements = new Map<string, VersionConstraint[]>();
   const add = (source: string, version?: VersionConstraint): void => {

@@ -11,7 +11,9 @@ import { children, isSequence, objectValue, type Value } from "../values/value.t
 import type { Host, ProviderGoal } from "./source.ts";
 
 /** Many providers do not mark their credentials as sensitive. */
-const SECRET_NAME = /secret|passw|passphrase|token|credential|authorization|headers|(^|_)key(_|$)|connection_string/i;
+const SECRET_NAME = /(^|[_-])(secret|password|passphrase|token|credential|authorization|header|key|apikey|connection_string)s?([_-]|$)/i;
+/** Such as `shared_credentials_files`, without which the provider might act on another account. */
+const NAMES_A_PLACE = /_(file|path|url|name)s?$/;
 
 /** The arguments that are set. */
 export function givenArguments(config: Value): [string, Value][] {
@@ -21,7 +23,8 @@ export function givenArguments(config: Value): [string, Value][] {
 
 function holdsSecret(name: string | number, value: Value): boolean {
   if (value.kind === "null") return false;
-  if (value.marks !== 0 || (value.kind !== "bool" && SECRET_NAME.test(String(name)))) return true;
+  const soundsSecret = SECRET_NAME.test(String(name)) && !NAMES_A_PLACE.test(String(name));
+  if (value.marks !== 0 || (soundsSecret && value.kind !== "bool")) return true;
   if (value.kind === "string") return /^[a-z][\w+.-]*:\/\/[^/]*@/i.test(value.value);
   return [...children(value)].some(([step, child]) => holdsSecret(step, child));
 }

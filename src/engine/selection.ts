@@ -18,6 +18,12 @@ export function touches(target: Target, address: ResourceAddress): boolean {
   return sameResource && target.module.length === address.module.length;
 }
 
+/** Whether the target may name anything in the module, or below it. */
+export function meets({ module, resource }: Target, names: readonly string[]): boolean {
+  if (resource && module.length < names.length) return false;
+  return module.slice(0, names.length).every(({ name }, index) => name === names[index]);
+}
+
 export function contains(target: Target, address: InstanceAddress): boolean {
   if (!touches(target, address)) return false;
   const { module, resource } = target;

@@ -5,7 +5,7 @@ import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/dia
 import type { Range } from "../diagnostics/range.ts";
 import type { Bundle } from "./bundle.ts";
 import { nativeImport } from "./native-import.ts";
-import { lineRange } from "./places.ts";
+import { lineRange, stackOf } from "./places.ts";
 import { StallWatch } from "./stalls.ts";
 
 export type Exports = Readonly<Record<string, unknown>>;
@@ -77,8 +77,7 @@ function frameLocator(bundled: Bundle, label: string): UserCode["locate"] {
   const frame = new RegExp(`${label}:(\\d+):(\\d+)`, "g");
   let map: SourceMap | undefined;
   return (cause) => {
-    const stack = typeof cause === "object" && cause !== null && "stack" in cause ? String(cause.stack) : "";
-    for (const [, line, column] of stack.matchAll(frame)) {
+    for (const [, line, column] of stackOf(cause).matchAll(frame)) {
       map ??= new SourceMap(JSON.parse(bundled.sourceMap));
       const entry = map.findEntry(Number(line) - 1, Number(column) - 1);
       if (!("originalSource" in entry)) continue;

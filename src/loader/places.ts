@@ -18,3 +18,7 @@ export function lineRange({ dir, texts }: UserFiles, file: string, line: number,
   const name = path.relative(dir, absolute).replaceAll(path.sep, "/");
   return { file: { name, text }, start: lineStart + Math.min(column, content.length), end: lineStart + content.length };
 }
+
+export function stackOf(cause: unknown): string {
+  return typeof cause === "object" && cause !== null && "stack" in cause ? String(cause.stack) : "";
+}

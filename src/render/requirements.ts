@@ -1,6 +1,8 @@
 import { formatConstraints, parseProviderConstraints } from "../addresses/version-constraints.ts";
 import type { ModuleNode } from "../config/declarations.ts";
-import { providerRequirements } from "../config/requirements.ts";
+import { programRequests, providerRequirements } from "../config/requirements.ts";
+import { followsLockFile } from "../providers/provider.ts";
+import { defaultProviderName, requestKey } from "../providers/request-name.ts";
 import { sortedMap } from "../values/order.ts";
 
 function branches(node: ModuleNode): string[] {
@@ -9,6 +11,14 @@ function branches(node: ModuleNode): string[] {
     const constraints = formatConstraints(versions.flatMap(({ text, range }) => parseProviderConstraints(text, range)));
     return [`provider[${source}] ${constraints}`.trimEnd()];
   });
+  const requests = programRequests({ ...node, children: new Map() }).filter(
+    (request) => !followsLockFile(request) || request.parameterization,
+  );
+  providers.push(
+    ...requests.map((request) => [
+      `provider[${request.source}] ${requestKey(request)} (${defaultProviderName(request)})`,
+    ]),
+  );
   const modules = [...sortedMap([...node.children])].map(([name, child]) => [`module.${name}`, ...branches(child)]);
   return [...providers, ...modules].flatMap(([label, ...below], index, siblings) => {
     const [joint, stem] = index === siblings.length - 1 ? ["└── ", "    "] : ["├── ", "│   "];

@@ -1,6 +1,6 @@
 import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import type { ModuleNode } from "../config/declarations.ts";
-import { providerRequirements } from "../config/requirements.ts";
+import { providerSources } from "../config/requirements.ts";
 import { carryOverProviders } from "../state/carry-over.ts";
 import type { SchemaTable } from "../state/schema-table.ts";
 import type { State, StateObject } from "../state/state.ts";
@@ -23,7 +23,7 @@ export async function loadConfigAndState(
   options: StateAccess,
 ): Promise<{ root: ModuleNode; stored: Pick<StateSession, "state" | "exists" | "workspaceName"> }> {
   const { root } = await loadConfig(context, { variables: options.variables });
-  const requiredProviders = [...providerRequirements(root).keys()];
+  const requiredProviders = [...providerSources(root)];
   return { root, stored: await withState(context, root, { ...options, requiredProviders }, (session) => session) };
 }
 
@@ -43,7 +43,7 @@ export async function inspectStateFile(context: Context, file: string, options: 
 }
 
 async function withSchemas(context: Context, root: ModuleNode, state: State): Promise<ShownState> {
-  carryOverProviders(state, providerRequirements(root).keys());
+  carryOverProviders(state, providerSources(root));
   return { state, schemas: await loadObjectSchemas(context, root, state) };
 }
 

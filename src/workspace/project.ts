@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { allModules, type ModuleConfig } from "../config/declarations.ts";
-import { programRequests, providerRequirements } from "../config/requirements.ts";
+import { programRequests, providerSources } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
 import { ProviderPool } from "../providers/pool.ts";
@@ -97,11 +97,7 @@ export function withProjectState<T>(
   options: StateOptions,
   use: (session: StateSession) => Promise<T> | T,
 ): Promise<T> {
-  const requiredProviders = [
-    ...providerRequirements(root).keys(),
-    ...programRequests(root).map(({ source }) => source),
-  ];
-  return withState(context, root, { ...options, requiredProviders }, use);
+  return withState(context, root, { ...options, requiredProviders: providerSources(root) }, use);
 }
 
 /** Each question is asked once, however many phases need its answer, and one at a time. */

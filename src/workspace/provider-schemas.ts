@@ -1,5 +1,5 @@
 import { allModules, type ModuleNode } from "../config/declarations.ts";
-import { providerRequirements } from "../config/requirements.ts";
+import { providerSources } from "../config/requirements.ts";
 import type { BlockSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ConfigSchemas } from "../render/json/configuration.ts";
 import { SchemaTable } from "../state/schema-table.ts";
@@ -18,7 +18,7 @@ export async function loadProviderSchemas(
   root: ModuleNode,
   more: readonly string[] = [],
 ): Promise<ReadonlyMap<string, ProviderSchema>> {
-  const sources = new Set([...providerRequirements(root).keys(), ...more]);
+  const sources = new Set([...providerSources(root), ...more]);
   const packages = await openPackages(context, root);
   try {
     const load = async (source: string) => [source, await (await packages.resolve({ source })).schema()] as const;

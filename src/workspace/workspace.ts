@@ -4,6 +4,7 @@ import { parseInstance, parseTarget } from "../addresses/parse.ts";
 import { type Diagnostic, fail } from "../diagnostics/diagnostic.ts";
 import { type PlanSummary, summarize } from "../engine/plan.ts";
 import { planJson } from "../render/json/plan.ts";
+import type { ModuleDefinition } from "../sources/typescript/define.ts";
 import { fromPlain, type Plain, toPlain } from "../values/plain.ts";
 import { type Applied, applySaved, planAndApply } from "./apply.ts";
 import type { Context, Environment } from "./context.ts";
@@ -17,6 +18,8 @@ export interface WorkspaceOptions {
   readonly env?: Environment;
   /** Which of the folder's states to use. By default, the selected one. */
   readonly name?: string;
+  /** The root module, in place of the folder's files. The folder still holds the state and what `init` installs. */
+  readonly module?: ModuleDefinition;
 }
 
 export interface CallOptions {
@@ -66,14 +69,20 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
 }
 
 class OpenWorkspace implements Workspace {
-  readonly #surroundings: Pick<Context, "dir" | "originalDir" | "env" | "workspaceName">;
+  readonly #surroundings: Pick<Context, "dir" | "originalDir" | "env" | "workspaceName" | "inlineModule">;
   readonly #closing = new AbortController();
   readonly #calls = new Set<Promise<unknown>>();
   readonly #plans = new WeakMap<WorkspacePlan, { saved: SavedPlan; variables: CallOptions["variables"] }>();
   #appliedVariables: CallOptions["variables"];
 
-  constructor({ dir, env = { ...process.env }, name }: WorkspaceOptions) {
-    this.#surroundings = { dir: path.resolve(dir), originalDir: path.resolve(dir), env, workspaceName: name };
+  constructor({ dir, env = { ...process.env }, name, module }: WorkspaceOptions) {
+    this.#surroundings = {
+      dir: path.resolve(dir),
+      originalDir: path.resolve(dir),
+      env,
+      workspaceName: name,
+      inlineModule: module,
+    };
   }
 
   init(options: Parameters<Workspace["init"]>[0] = {}): Promise<void> {

@@ -16,7 +16,7 @@ function jsonOpening(type: Type): string | undefined {
   return isSequenceType(type) ? "[" : undefined;
 }
 
-function encodeJson(value: Value): Value | string {
+export function encodeJson(value: Value): Value | string {
   if (value.kind === "null") return "null";
   if (!value.hasUnknown) return toJson(value);
   return unknownValue(stringType, { prefix: isNeverNull(value) ? jsonOpening(value.type) : undefined });

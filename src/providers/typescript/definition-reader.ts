@@ -1,9 +1,16 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 
 export type Handler = (...args: unknown[]) => unknown;
 
 const NAME = /^[a-z_][a-z0-9_]*$/;
+
+/** What is being defined, and where. */
+export interface Subject {
+  readonly noun: string;
+  readonly locate?: () => Range | undefined;
+}
 
 /** One object of a definition. Nothing has type-checked the file, so each member is checked as it is read. */
 export class DefinitionReader {
@@ -11,24 +18,29 @@ export class DefinitionReader {
   readonly #path: string;
   readonly #object: object;
 
-  constructor(file: string, path: string, value: unknown) {
+  readonly #subject: Subject;
+
+  constructor(file: string, path: string, value: unknown, subject: Subject = { noun: "provider" }) {
+    this.#subject = subject;
     this.#file = file;
     this.#path = path;
     this.#object = typeof value === "object" && value !== null ? value : this.refuse("must be an object");
   }
 
-  refuse(problem: string): never {
-    return fail("Invalid provider definition", `In ${this.#file}, ${this.#path || "the provider"} ${problem}.`);
+  refuse(problem: string, advice = ""): never {
+    const { noun, locate } = this.#subject;
+    return fail(
+      `Invalid ${noun} definition`,
+      `In ${this.#file}, ${this.#path || `the ${noun}`} ${problem}.${advice}`,
+      locate?.(),
+    );
   }
 
   allowOnly(names: readonly string[]): void {
     const stray = Object.keys(this.#object).find((name) => !names.includes(name));
     if (stray === undefined) return;
     const advice = didYouMean(stray, names) || ` It may have: ${names.join(", ")}.`;
-    fail(
-      "Invalid provider definition",
-      `In ${this.#file}, ${this.#path || "the provider"} cannot have "${stray}".${advice}`,
-    );
+    this.refuse(`cannot have "${stray}"`, advice);
   }
 
   get(name: string): unknown {
@@ -43,6 +55,22 @@ export class DefinitionReader {
   text(name: string): string | undefined {
     const value = this.get(name);
     return value === undefined || typeof value === "string" ? value : this.refuse(`must have a string as "${name}"`);
+  }
+
+  requiredText(name: string): string {
+    return this.text(name) ?? this.refuse(`needs a "${name}"`);
+  }
+
+  /** An absent member reads as an empty array. */
+  list(name: string): readonly unknown[] {
+    const value = this.get(name) ?? [];
+    return Array.isArray(value) ? value : this.refuse(`must have an array as "${name}"`);
+  }
+
+  texts(name: string): string[] {
+    return this.list(name).map((item) =>
+      typeof item === "string" ? item : this.refuse(`must have only strings in "${name}"`),
+    );
   }
 
   count(name: string): number {
@@ -70,7 +98,12 @@ export class DefinitionReader {
 
   /** An absent member reads as an empty object. */
   child(name: string): DefinitionReader {
-    return new DefinitionReader(this.#file, this.#path ? `${this.#path}.${name}` : name, this.get(name) ?? {});
+    return new DefinitionReader(
+      this.#file,
+      this.#path ? `${this.#path}.${name}` : name,
+      this.get(name) ?? {},
+      this.#subject,
+    );
   }
 
   names(): string[] {

@@ -1,13 +1,13 @@
-import { formatLocalResource, formatModuleNames, type InstanceKey } from "../../addresses/resource.ts";
+import { formatLocalResource, formatModuleNames, type InstanceKey, isWithin } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
-import { allModules, type ModuleNode, moduleAt, type Repetition } from "../../config/declarations.ts";
+import { hclModules, type ModuleNode, moduleAt, type Repetition } from "../../config/declarations.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 
 /** The `moved` blocks, and the moves to or from index zero that adding or removing `count` implies. */
 export function movesOf(root: ModuleNode, state: State): Move[] {
-  const written = [...allModules(root)].flatMap((node) =>
+  const written = [...hclModules(root)].flatMap((node) =>
     node.module.moved.map((moved) => ({ ...moved, module: node.path })),
   );
   const mentioned = new Set(written.flatMap((move) => [nameOf(move.module, move.from), nameOf(move.module, move.to)]));
@@ -25,8 +25,10 @@ export function movesOf(root: ModuleNode, state: State): Move[] {
   };
 
   for (const { address } of state.objects()) {
+    if (!isWithin(address.module, root.path)) continue;
     let node: ModuleNode | undefined = root;
-    for (const { name, key } of address.module) {
+    for (const { name, key } of address.module.slice(root.path.length)) {
+      if (node?.module.program) node = undefined;
       if (node) consider(node, node.module.calls.get(name), key, (other) => ({ module: [{ name, key: other }] }));
       node = node?.children.get(name);
     }
@@ -40,7 +42,7 @@ export function movesOf(root: ModuleNode, state: State): Move[] {
 /** What is removed or moved as a whole must have lost its block, even a block that has no instance. */
 export function refuseStillDeclared(root: ModuleNode): void {
   const errors: Diagnostic[] = [];
-  for (const node of allModules(root)) {
+  for (const node of hclModules(root)) {
     for (const { from, range } of node.module.removed.filter((removed) => isDeclared(node, removed.from))) {
       const summary = `Removed ${from.resource ? "resource" : "module"} block still exists`;
       errors.push(error(summary, `${formatTarget(from)} is still declared. Delete its block, or this one.`, range));

@@ -1,6 +1,7 @@
 import { TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Host, Move, Run, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
+import type { Invocation, Nest } from "../nesting.ts";
 import { buildGraph, type Graph } from "./graph/graph.ts";
 import { movesOf, refuseStillDeclared } from "./moves.ts";
 import type { HclOptions } from "./options.ts";
@@ -30,8 +31,8 @@ export class HclSource implements Source {
     return graph;
   }
 
-  async evaluation(host: Host): Promise<Evaluation> {
-    return new Evaluation(this.#options, host, await this.graph(host));
+  async evaluation(host: Host, nest?: Nest, caller?: Invocation): Promise<Evaluation> {
+    return new Evaluation(this.#options, host, await this.graph(host), nest, caller);
   }
 
   run(host: Host): Run {

@@ -1,14 +1,21 @@
 // The first pass over a configuration: a vertex for each declaration, not yet linked.
-import { displayProviderSource } from "../../../addresses/provider-source.ts";
 import { formatLocalResource, formatModuleNames, withinModule } from "../../../addresses/resource.ts";
-import type { ModuleCall, ModuleNode, Resource } from "../../../config/declarations.ts";
+import type { ModuleCall, ModuleNode, ProviderReference, Resource } from "../../../config/declarations.ts";
+import { providerSourceFor, providerSources } from "../../../config/requirements.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
-import type { ProviderSchema, ResourceSchema } from "../../../providers/schema.ts";
+import type { ProviderSchema } from "../../../providers/schema.ts";
+import { resourceSchemaOf } from "../../resource-schema.ts";
 import { addProvider, bindProvider } from "./providers.ts";
-import { belongsToCheck, type CallVertex, graphAt, type ModuleGraph, type Vertex } from "./vertex.ts";
+import {
+  belongsToCheck,
+  type CallVertex,
+  graphAt,
+  type ModuleGraph,
+  type ProviderBinding,
+  type Vertex,
+} from "./vertex.ts";
 
 export interface Declarer {
   request(module: ModuleNode, source: string): ProviderRequest;
@@ -42,6 +49,10 @@ export function declareModule(node: ModuleNode, entry: CallVertex | undefined, d
       argument,
     });
   }
+  if (config.program && entry) {
+    declarer.attempt(() => declareProgram(module, entry, declarer));
+    return module;
+  }
   for (const [name, declaration] of config.locals) {
     vertices.set(`local.${name}`, {
       kind: "local",
@@ -66,29 +77,17 @@ export function declareModule(node: ModuleNode, entry: CallVertex | undefined, d
       declaration,
     });
   }
-  if (!entry) declareImports(module);
+  if (node.path.length === 0) declareImports(module);
   return module;
 }
 
 function declareResource(module: ModuleGraph, declaration: Resource, declarer: Declarer): void {
   const request = declarer.request(module.node, declaration.providerSource);
   const provider = { ...bindProvider(module, declaration.providerSource, declaration.provider), request };
-  const schema = schemaOf(declaration, declarer.schema(request));
+  const schema = resourceSchemaOf(declarer.schema(request), declaration, () => declaration.typeRange);
   const local = formatLocalResource(declaration);
   const common = { ...header(module, local, declaration.range), after: [provider.vertex] };
   module.vertices.set(local, { kind: "resource", ...common, declaration, provider, schema, explicit: [] });
-}
-
-function schemaOf({ mode, type, typeRange, providerSource }: Resource, provider: ProviderSchema): ResourceSchema {
-  const schema = provider.resource(mode, type);
-  if (schema) return schema;
-  const nouns = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource" };
-  const otherMode = mode === "managed" ? "data" : "managed";
-  const suggestion = provider.resource(otherMode, type)
-    ? ` It has a ${nouns[otherMode]} of that name.`
-    : didYouMean(type, provider.resourceTypes(mode));
-  const detail = `The provider ${displayProviderSource(providerSource)} has no ${nouns[mode]} "${type}".${suggestion}`;
-  return fail(`Invalid ${nouns[mode]}`, detail, typeRange);
 }
 
 function declareCall(module: ModuleGraph, declaration: ModuleCall, declarer: Declarer): void {
@@ -115,7 +114,31 @@ function declareCall(module: ModuleGraph, declaration: ModuleCall, declarer: Dec
     call,
     outputs,
     isWhole: true,
+    program: node.module.program && {},
   });
+}
+
+function declareProgram(module: ModuleGraph, { declaration, module: parent }: CallVertex, declarer: Declarer): void {
+  const { node } = module;
+  const { range } = declaration;
+  const bindings = new Map<string, ProviderBinding>();
+  const bind = (key: string, source: string, reference: ProviderReference): void => {
+    bindings.set(key, { ...bindProvider(parent, source, reference), request: declarer.request(parent.node, source) });
+  };
+  for (const source of providerSources(node)) bind(source, source, { name: source, range });
+  for (const { inChild, inParent } of declaration.providers) {
+    if (inChild.alias !== undefined) {
+      fail(
+        "Invalid module provider configuration",
+        "A program takes a configuration by the name under which it declares the provider, with no alias.",
+        inChild.range,
+      );
+    }
+    const source = providerSourceFor(node.module, inChild.name);
+    bind(`${source} ${inChild.name}`, source, inParent);
+  }
+  const after = [...module.vertices.values(), ...[...bindings.values()].map(({ vertex }) => vertex)];
+  module.vertices.set("program", { kind: "program", ...header(module, "program", range), after, bindings });
 }
 
 function declareImports(root: ModuleGraph): void {

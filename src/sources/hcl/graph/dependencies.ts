@@ -1,7 +1,24 @@
 import { compareStrings } from "../../../values/order.ts";
-import { predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
+import { isCalledByProgram, type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
 
 const NONE: readonly string[] = [];
+const PLACEHOLDER = "?";
+
+/** Stands for the resources behind a value that comes from a program, until it has been evaluated. */
+export function placeholderOf(vertex: Vertex): string {
+  return PLACEHOLDER + vertex.name;
+}
+
+export function isPlaceholder(name: string): boolean {
+  return name.startsWith(PLACEHOLDER);
+}
+
+function contributionOf(vertex: Vertex): string | undefined {
+  if (vertex.kind === "resource") return vertex.name;
+  const isGiven = vertex.kind === "variable" || (vertex.kind === "provider" && !vertex.declaration);
+  const isForeign = vertex.kind === "gather" ? vertex.program : isGiven && isCalledByProgram(vertex.module);
+  return isForeign ? placeholderOf(vertex) : undefined;
+}
 
 /** The resources behind each vertex of a graph that has no cycle. */
 export class Dependencies {
@@ -25,6 +42,12 @@ export class Dependencies {
       stack.pop();
     }
     return this.#known.get(start) ?? NONE;
+  }
+
+  /** With the vertices themselves. */
+  ofAll(vertices: readonly Vertex[]): readonly string[] {
+    for (const vertex of vertices) this.of(vertex);
+    return this.#combine(vertices);
   }
 
   /** For a resource, by `formatConfigResource`. */
@@ -52,13 +75,19 @@ export class Dependencies {
       ...vertex.links.map((link) => link.vertex).filter(({ kind }) => kind === "resource"),
       ...vertex.explicit,
     ];
-    for (let call = vertex.module.entry; call; call = call.module.entry) named.push(...call.explicit);
-    return [...new Set(named.flatMap((each) => (each.kind === "resource" ? [each.name] : this.of(each))))];
+    return this.awaitedIn(vertex.module, named);
+  }
+
+  /** The resources behind these vertices, and behind the `depends_on` of the calls around the module. */
+  awaitedIn(module: ModuleGraph, own: readonly Vertex[] = []): readonly string[] {
+    const named = [...own];
+    for (let call = module.entry; call; call = call.module.entry) named.push(...call.explicit);
+    return [...new Set(named.flatMap((each) => (each.kind === "resource" ? [each.name] : this.ofAll([each]))))];
   }
 
   #combine(sources: readonly Vertex[]): readonly string[] {
     const lists = new Set(sources.map((source) => this.#known.get(source) ?? NONE).filter((list) => list.length > 0));
-    const direct = sources.filter(({ kind }) => kind === "resource").map(({ name }) => name);
+    const direct = sources.flatMap((source) => contributionOf(source) ?? []);
     if (direct.length === 0 && lists.size <= 1) return [...lists][0] ?? NONE;
     return [...new Set([...direct, ...[...lists].flat()])].sort(compareStrings);
   }

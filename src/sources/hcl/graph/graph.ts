@@ -1,4 +1,4 @@
-import { allModules, type ModuleNode } from "../../../config/declarations.ts";
+import { hclModules, type ModuleNode } from "../../../config/declarations.ts";
 import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { findCycle } from "../../../engine/ordering/cycles.ts";
@@ -27,7 +27,7 @@ export interface Graph {
 
 export async function buildGraph(options: HclOptions, host: Host): Promise<Graph> {
   const request = requestsOf(options);
-  const nodes = [...allModules(options.root)];
+  const nodes = [...hclModules(options.root)];
   const wanted = new Set(nodes.flatMap((node) => providerSources(node).map((source) => request(node.path, source))));
   const loading = [...wanted].map(async (each) => [each, await host.schema(each)] as const);
   const schemas = new Map(await host.failures.all(loading));
@@ -64,12 +64,12 @@ export async function buildGraph(options: HclOptions, host: Host): Promise<Graph
   return { root, vertices, errors, faulty, dependencies: new Dependencies(vertices), provisioners, request };
 }
 
-function requestsOf({ versionFor }: HclOptions): Graph["request"] {
+function requestsOf({ versionFor, inheritedRequests }: HclOptions): Graph["request"] {
   const known = new Map<string, ProviderRequest>();
   return (module, source) => {
     const version = versionFor(module, source);
     const key = `${source} ${version}`;
-    const request = known.get(key) ?? { source, version };
+    const request = known.get(key) ?? inheritedRequests?.get(source) ?? { source, version };
     known.set(key, request);
     return request;
   };

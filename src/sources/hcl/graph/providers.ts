@@ -5,7 +5,7 @@ import { providerSourceFor } from "../../../config/requirements.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import { forEachEntries } from "../repetition.ts";
-import type { ModuleGraph, ProviderBinding, ProviderVertex } from "./vertex.ts";
+import { isCalledByProgram, type ModuleGraph, type ProviderBinding, type ProviderVertex } from "./vertex.ts";
 
 type Wanted = Pick<ProviderAddress, "source" | "alias">;
 
@@ -33,10 +33,11 @@ export function addProvider(module: ModuleGraph, wanted: Wanted, declaration?: P
   return vertex;
 }
 
-/** The configuration in this very module. The root has an empty default one for every provider. */
+/** The configuration in this very module. The root has an empty default one for every provider, and a program gives the rest. */
 export function providerIn(module: ModuleGraph, wanted: Wanted): ProviderVertex | undefined {
   const vertex = module.vertices.get(localName(wanted));
   if (vertex?.kind === "provider") return vertex;
+  if (isCalledByProgram(module)) return addProvider(module, wanted);
   return module.entry || wanted.alias !== undefined ? undefined : addProvider(module, wanted);
 }
 

@@ -2,7 +2,7 @@
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { Reference } from "../../../expressions/scope.ts";
-import type { ModuleGraph, Vertex } from "./vertex.ts";
+import type { GatherVertex, ModuleGraph, Vertex } from "./vertex.ts";
 
 /** Roots that are given by where an expression stands, and name no declaration. */
 export const CONTEXTUAL_ROOTS: ReadonlySet<string> = new Set(["count", "each", "self", "path", "terraform", "tofu"]);
@@ -32,10 +32,25 @@ export function resolve(module: ModuleGraph, reference: Reference): { vertex: Ve
   // A reference to one output waits for that output alone.
   const { count, forEach } = vertex.call.declaration;
   const output = count || forEach ? steps[2] : second;
+  if (vertex.program && typeof output === "string")
+    return { vertex: programOutput(vertex, `${prefix}${name}.${output}`, output), consumed };
   return {
     vertex: (typeof output === "string" && module.vertices.get(`${prefix}${name}.${output}`)) || vertex,
     consumed,
   };
+}
+
+/** Which outputs a program has is not known, so each gets its vertex when it is first referred to. */
+function programOutput(whole: GatherVertex, key: string, output: string): Vertex {
+  const { vertices } = whole.module;
+  const vertex = vertices.get(key) ?? {
+    ...whole,
+    name: `${whole.name}.${output}`,
+    isWhole: false,
+    program: { output },
+  };
+  vertices.set(key, vertex);
+  return vertex;
 }
 
 function undeclared(module: ModuleGraph, { root, range }: Reference, prefix: string, name: string): never {

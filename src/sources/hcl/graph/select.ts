@@ -1,8 +1,14 @@
-import { formatConfigResource, type InstanceAddress, type ResourceAddress } from "../../../addresses/resource.ts";
+import {
+  formatConfigResource,
+  type InstanceAddress,
+  isWithin,
+  type ResourceAddress,
+} from "../../../addresses/resource.ts";
 import type { Target } from "../../../addresses/target.ts";
 import { reachable } from "../../../engine/ordering/cycles.ts";
 import type { Selection } from "../../../engine/plan.ts";
-import { admits, isPartial, touches } from "../../../engine/selection.ts";
+import { admits, isPartial, meets, touches } from "../../../engine/selection.ts";
+import { isPlaceholder, placeholderOf } from "./dependencies.ts";
 import type { Graph } from "./graph.ts";
 import { predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
 
@@ -11,10 +17,12 @@ export interface Selected {
   has(vertex: Vertex): boolean;
   /** Also for an instance whose block is gone. */
   admits(address: InstanceAddress): boolean;
+  /** Whether the targets name other instances of the resource, and not this one. */
+  passesOver(address: InstanceAddress): boolean;
 }
 
 export function select(graph: Graph, selection: Selection): Selected {
-  if (!isPartial(selection)) return { has: () => true, admits: () => true };
+  if (!isPartial(selection)) return { has: () => true, admits: () => true, passesOver: () => false };
   const resources = graph.vertices.filter((vertex) => vertex.kind === "resource");
   const isTargeted = selection.targets.length > 0;
   const targets = isTargeted ? selection.targets : selection.excludes;
@@ -24,19 +32,43 @@ export function select(graph: Graph, selection: Selection): Selected {
   const isExcluded = (vertex: ResourceVertex): boolean =>
     targets.some((target) => coversEveryInstance(target) && touches(target, addressOf(vertex))) ||
     graph.dependencies.of(vertex).some((name) => named.has(name));
-  const seeds = resources.filter((vertex) => (isTargeted ? named.has(vertex.name) : !isExcluded(vertex)));
+  const wantsProgram = (vertex: Vertex): boolean => {
+    if (!isTargeted) return vertex.kind === "program" && !graph.dependencies.of(vertex).some((name) => named.has(name));
+    if (vertex.kind === "program") return targets.some((target) => meets(target, vertex.module.node.path));
+    if (vertex.kind !== "gather" || !vertex.program) return false;
+    const path = [...vertex.module.node.path, vertex.call.declaration.name].map((name) => ({ name }));
+    return targets.some(
+      (target) =>
+        !target.resource &&
+        coversEveryInstance(target) &&
+        isWithin(
+          path,
+          target.module.map(({ name }) => name),
+        ),
+    );
+  };
+  const programs = graph.vertices.filter(wantsProgram);
+  const seeds = [
+    ...resources.filter((vertex) => (isTargeted ? named.has(vertex.name) : !isExcluded(vertex))),
+    ...programs,
+  ];
   const kept = new Set([...reachable<Vertex>(seeds, predecessors)].map(({ name }) => name));
+
+  const isFromKeptProgram = (name: string): boolean =>
+    isPlaceholder(name) &&
+    (!isTargeted || programs.some((vertex) => `${name}.`.startsWith(`${placeholderOf(vertex)}.`)));
 
   // An output is brought up to date if all the resources behind it are.
   const outputs = [...graph.root.vertices.values()].filter((vertex) => {
     const behind = vertex.kind === "output" ? graph.dependencies.of(vertex) : [];
-    return behind.length > 0 && behind.every((name) => kept.has(name));
+    return behind.length > 0 && behind.every((name) => kept.has(name) || isFromKeptProgram(name));
   });
   const generated = graph.vertices.filter((vertex) => vertex.kind === "import" && !vertex.target);
   const vertices = reachable<Vertex>([...seeds, ...outputs, ...generated], predecessors);
   const declared = new Set(resources.map(({ name }) => name));
   return {
     has: (vertex) => vertices.has(vertex),
+    passesOver: (address) => isTargeted && named.has(formatConfigResource(address)) && !admits(selection, address),
     admits(address) {
       const name = formatConfigResource(address);
       if (!declared.has(name)) return admits(selection, address);

@@ -1,4 +1,4 @@
-import type { InstanceKey } from "../../../addresses/resource.ts";
+import { type InstanceKey, isWithin, type ModuleStep } from "../../../addresses/resource.ts";
 import type {
   Check,
   Import,
@@ -92,6 +92,15 @@ export interface GatherVertex extends Common {
   readonly call: CallVertex;
   readonly outputs: readonly OutputVertex[];
   readonly isWhole: boolean;
+  /** For a program, whose outputs are not known beforehand: the one that is wanted, unless all are. */
+  readonly program?: { readonly output?: string };
+}
+
+/** All that a program declares. It is the only vertex of its module but for the variables. */
+export interface ProgramVertex extends Common {
+  readonly kind: "program";
+  /** What it inherits, by source, and what the call passes, by source and local name. */
+  readonly bindings: ReadonlyMap<string, ProviderBinding>;
 }
 
 export interface ProviderVertex extends Common {
@@ -123,6 +132,7 @@ export type Vertex =
   | ResourceVertex
   | CallVertex
   | GatherVertex
+  | ProgramVertex
   | ProviderVertex
   | CheckVertex
   | ImportVertex;
@@ -138,7 +148,25 @@ export function* allVertices(module: ModuleGraph): Generator<Vertex> {
 }
 
 export function graphAt(root: ModuleGraph, names: readonly string[]): ModuleGraph | undefined {
-  return names.reduce<ModuleGraph | undefined>((module, name) => module?.children.get(name), root);
+  const { path } = root.node;
+  if (path.some((name, index) => name !== names[index])) return undefined;
+  return names.slice(path.length).reduce<ModuleGraph | undefined>((module, name) => module?.children.get(name), root);
+}
+
+/** The program that the path leads into. */
+export function programAround(root: ModuleGraph, path: readonly Pick<ModuleStep, "name">[]): ModuleGraph | undefined {
+  if (!isWithin(path, root.node.path)) return undefined;
+  let module: ModuleGraph | undefined = root;
+  for (const { name } of path.slice(root.node.path.length)) {
+    module = module?.children.get(name);
+    if (module?.node.module.program) return module;
+  }
+  return undefined;
+}
+
+/** Whether a program calls this module. */
+export function isCalledByProgram({ entry, node }: ModuleGraph): boolean {
+  return !entry && node.path.length > 0;
 }
 
 /** Checks, and the data sources inside them, come after everything else and hold nothing up. */

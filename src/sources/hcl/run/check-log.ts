@@ -26,7 +26,7 @@ export class Verdicts {
   }
 }
 
-function worstOf(statuses: readonly CheckStatus[]): CheckStatus {
+export function worstOf(statuses: readonly CheckStatus[]): CheckStatus {
   return WORST_FIRST.find((status) => statuses.includes(status)) ?? "pass";
 }
 

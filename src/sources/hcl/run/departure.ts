@@ -1,16 +1,18 @@
 import { formatProvider, type ProviderAddress } from "../../../addresses/provider.ts";
 import { formatLocalResource, type InstanceAddress } from "../../../addresses/resource.ts";
-import { allModules, type ModuleNode, type Removed, type Resource } from "../../../config/declarations.ts";
+import { hclModules, type ModuleNode, type Removed, type Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Reason } from "../../../engine/plan.ts";
 import { touches } from "../../../engine/selection.ts";
 import type { Departure, ProviderGoal } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
-import { formatObjectId, type ObjectId } from "../../../state/state.ts";
+import { formatObjectId } from "../../../state/state.ts";
 import type { Value } from "../../../values/value.ts";
+import { departedProvider } from "../../borrowed-providers.ts";
+import type { Leaving } from "../../nesting.ts";
 import { linkOf, referencesOf } from "../graph/link.ts";
 import { providerIn } from "../graph/providers.ts";
-import { graphAt, type ResourceVertex } from "../graph/vertex.ts";
+import { graphAt, type ModuleGraph, type ResourceVertex } from "../graph/vertex.ts";
 import { instanceAt } from "./calls.ts";
 import { declaredConfig } from "./declared.ts";
 import type { Evaluation } from "./evaluation.ts";
@@ -20,31 +22,46 @@ import { provisionOf } from "./provisioning.ts";
 import { isProtected, locatorOf } from "./resource.ts";
 import { withSelf } from "./scope.ts";
 
-type Leaving = ObjectId & { readonly provider?: ProviderAddress };
-
 /** During an apply this evaluates nothing but the provider, since other values may be waiting for the removal. */
 export async function departureOf(evaluation: Evaluation, object: Leaving): Promise<Departure> {
-  const { address } = object;
-  const { graph, host } = evaluation;
+  const find = (provider: ProviderAddress | undefined): Promise<ProviderGoal | undefined> => configuredProvider(evaluation, { ...object, provider });
+  const provider =
+    (await declaredProvider(evaluation, object)) ??
+    (await find(object.provider)) ??
+    (object.provider && (await departedProvider(evaluation.host, object.provider, find)));
+  return { ...(await detailsOf(evaluation, object)), provider: provider ?? refuseLostProvider(object) };
+}
+
+function declarationOf(
+  { graph }: Evaluation,
+  address: InstanceAddress,
+): { module?: ModuleGraph; vertex?: ResourceVertex } {
   const module = graphAt(
     graph.root,
     address.module.map(({ name }) => name),
   );
   const found = module?.vertices.get(formatLocalResource(address));
-  const vertex = found?.kind === "resource" ? found : undefined;
+  return { module, vertex: found?.kind === "resource" ? found : undefined };
+}
+
+export async function detailsOf(evaluation: Evaluation, object: Leaving): Promise<Omit<Departure, "provider">> {
+  const { address } = object;
+  const { graph, host } = evaluation;
+  const { module, vertex } = declarationOf(evaluation, address);
   const removed = vertex ? undefined : removalOf(graph.root.node, address);
   // Only an object that is being imported has no provider on record.
   const config = vertex && !object.provider ? await declaredConfig(evaluation.root, vertex, address) : undefined;
-  const provider = await providerOf(evaluation, object, vertex);
+  const request = object.provider
+    ? graph.request(module?.node.path ?? [], object.provider.source)
+    : vertex?.provider.request;
 
   // A provisioner that runs on destroy can refer only to its own object, so it needs no living module instance.
   const { scope } = new ModuleInstance(evaluation, module ?? graphAt(graph.root, removed?.module ?? []) ?? graph.root);
   const scopeFor = (self: Value): Scope => withSelf(instanceScope(scope, address.key), self);
   const holder = vertex?.declaration ?? removed?.block;
-  const departure: Departure = {
-    provider,
+  const departure = {
     config,
-    meta: module && (await evaluation.providers.meta(module, provider.request)),
+    meta: module && request && (await evaluation.providers.meta(module, request)),
     locate: vertex && locatorOf(vertex.declaration),
     provision: holder && provisionOf(evaluation, holder, "destroy", address, scopeFor),
     forget: removed !== undefined && !removed.block.destroy,
@@ -64,7 +81,7 @@ function removalOf(
   root: ModuleNode,
   address: InstanceAddress,
 ): { block: Removed; module: readonly string[] } | undefined {
-  const blocks = [...allModules(root)].flatMap((node) =>
+  const blocks = [...hclModules(root)].flatMap((node) =>
     node.module.removed.map((block) => ({ block, module: node.path })),
   );
   const matches = blocks.filter(({ block, module }) =>
@@ -106,34 +123,41 @@ async function protects(
 }
 
 /** A resource that is still declared goes by its block, except that only state knows a provider's instance. */
-async function providerOf(
-  evaluation: Evaluation,
-  object: Leaving,
-  vertex: ResourceVertex | undefined,
-): Promise<ProviderGoal> {
+export async function declaredProvider(evaluation: Evaluation, object: Leaving): Promise<ProviderGoal | undefined> {
+  const { vertex } = declarationOf(evaluation, object.address);
+  if (!vertex || evaluation.host.phase === "apply") return undefined;
+  const { provider } = vertex;
+  if (!provider.key) return evaluation.providers.get(provider.vertex, provider.request, undefined);
+  return object.provider?.key === undefined ? chooseProvider(evaluation, vertex, object.address) : undefined;
+}
+
+/** The configuration that the state names, if this HCL still has it. */
+export async function configuredProvider(evaluation: Evaluation, object: Leaving): Promise<ProviderGoal | undefined> {
   const { graph, providers, host } = evaluation;
   const recorded = object.provider;
-  if (vertex && !recorded) await requireInstance(evaluation, vertex, object);
-  if (vertex && host.phase !== "apply") {
-    const { provider } = vertex;
-    if (!provider.key) return providers.get(provider.vertex, provider.request, undefined);
-    const chosen = recorded?.key === undefined ? await chooseProvider(evaluation, vertex, object.address) : undefined;
-    if (chosen) return chosen;
-  }
   const module = recorded && graphAt(graph.root, recorded.module);
   const found = module && providerIn(module, recorded);
-  const ofProgram = recorded && !found?.declaration ? host.recordedProvider(recorded) : undefined;
-  if (ofProgram) return ofProgram;
-  if (recorded && found && (found.instances ? found.instances.has(recorded.key) : recorded.key === undefined)) {
+  if (!recorded || !found) return undefined;
+  // An empty default configuration does not stand in for one that a program has recorded.
+  if (!found.declaration && (recorded.module.length > 0 || host.recordedProvider(recorded))) return undefined;
+  if (found.instances ? found.instances.has(recorded.key) : recorded.key === undefined) {
     const names = object.address.module.map(({ name }) => name);
     return providers.get(found, graph.request(names, recorded.source), recorded.key);
   }
-  const name = formatObjectId(object);
-  if (!recorded) return fail("Resource not in the configuration", `${name} needs a resource block that declares it.`);
-  return fail(
-    found ? "Provider instance not present" : "Provider configuration not present",
-    `${name} was made with ${formatProvider(recorded)}, which the configuration no longer has. ` +
-      "Put that back until the object has been destroyed.",
+  return fail("Provider instance not present", describeLoss(object, recorded));
+}
+
+export function refuseLostProvider(object: Leaving): never {
+  const { provider } = object;
+  if (!provider)
+    fail("Resource not in the configuration", `${formatObjectId(object)} needs a resource block that declares it.`);
+  return fail("Provider configuration not present", describeLoss(object, provider));
+}
+
+function describeLoss(object: Leaving, provider: ProviderAddress): string {
+  return (
+    `${formatObjectId(object)} was made with ${formatProvider(provider)}, which the configuration no longer has. ` +
+    "Put that back until the object has been destroyed."
   );
 }
 

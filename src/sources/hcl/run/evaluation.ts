@@ -1,12 +1,15 @@
+import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import type { Host, OutputGoal, RunResult } from "../../../engine/source.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
+import type { Invocation, Nest, Prelude } from "../../nesting.ts";
 import type { Graph } from "../graph/graph.ts";
 import { linkOf, referencesOf } from "../graph/link.ts";
 import { type Selected, select } from "../graph/select.ts";
 import { belongsToCheck, type Vertex } from "../graph/vertex.ts";
 import type { HclOptions } from "../options.ts";
+import { Borders } from "./borders.ts";
 import { computeCall, computeGather, forceEach } from "./calls.ts";
 import { CheckLog } from "./check-log.ts";
 import { Contributors } from "./contributors.ts";
@@ -33,8 +36,10 @@ export class Evaluation {
   readonly checks = new CheckLog();
   readonly changed = new Contributors();
   readonly root: ModuleInstance;
+  /** Absent in a tree that is HCL throughout. */
+  readonly borders: Borders | undefined;
 
-  constructor(options: HclOptions, host: Host, graph: Graph) {
+  constructor(options: HclOptions, host: Host, graph: Graph, nest?: Nest, caller?: Invocation) {
     this.options = options;
     this.host = host;
     this.graph = graph;
@@ -43,6 +48,7 @@ export class Evaluation {
     this.selected = select(graph, this.isOnDemand ? { targets: [], excludes: [] } : host.selection);
     this.createFirst = graph.dependencies.createFirst(this.selected.has);
     this.functions = new Functions(options, host, graph);
+    this.borders = nest && new Borders(this, nest, caller);
     this.root = new ModuleInstance(this, graph.root);
   }
 
@@ -66,9 +72,22 @@ export class Evaluation {
         return computeCheck(instance, vertex);
       case "import":
         return computeImport(instance, vertex);
+      case "program":
+        return Promise.resolve(this.borders?.program(instance).run()).then(() => nullValue());
       case "provider":
         return Promise.resolve(nullValue());
     }
+  }
+
+  /** What the graph says that something comes after, with what programs add to it. */
+  async complete(prelude: Prelude): Promise<Prelude> {
+    return this.borders ? this.borders.complete(prelude) : prelude;
+  }
+
+  /** Whether an instance that has been reached is left alone. A program can reach any, whatever the graph selects. */
+  skips(address: InstanceAddress, dependencies: readonly string[]): boolean {
+    if (!this.borders) return !this.selected.admits(address);
+    return this.selected.passesOver(address) || this.borders.nest.isExcluded(address, dependencies);
   }
 
   async run(): Promise<RunResult> {

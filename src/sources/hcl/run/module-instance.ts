@@ -38,7 +38,9 @@ export class ModuleInstance {
     this.graph = graph;
     this.origin = origin;
     this.path =
-      origin && graph.entry ? [...origin.parent.path, { name: graph.entry.declaration.name, key: origin.key }] : [];
+      origin && graph.entry
+        ? [...origin.parent.path, { name: graph.entry.declaration.name, key: origin.key }]
+        : (evaluation.borders?.caller?.path ?? []);
     this.scope = moduleScope(this);
   }
 

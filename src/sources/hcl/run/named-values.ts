@@ -23,7 +23,8 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
     mark(unknownValue(withoutOptional(declaration.constraint.type)), declaredMarks(declaration));
   const address = instance.nameOf(`var.${declaration.name}`);
 
-  let given = origin ? undefined : options.variables.get(declaration.name);
+  const isRoot = instance.path.length === 0;
+  let given = isRoot ? options.variables.get(declaration.name) : undefined;
   if (origin && argument) {
     given = { value: await instance.evaluate(argument, origin.scope), range: argument.range, expression: argument };
     if (given.value.deepMarks & EPHEMERAL && !declaration.ephemeral) {
@@ -33,6 +34,10 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
         argument.range,
       );
     }
+  } else if (!origin && !isRoot) {
+    const input = await evaluation.borders?.caller?.input(declaration.name);
+    evaluation.borders?.note(vertex, input?.dependencies ?? []);
+    given = input;
   } else if (given && declaration.deprecated !== undefined) {
     host.report(
       warning(
@@ -43,7 +48,7 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
     );
   }
   const isValidating = host.phase === "validate";
-  const isOpen = !origin && (isValidating || (host.phase === "evaluate" && !given && !declaration.default));
+  const isOpen = isRoot && (isValidating || (host.phase === "evaluate" && !given && !declaration.default));
   const value = isOpen ? anyValue() : prepareVariable(declaration, given, address);
 
   if (declaration.validations.length > 0) {
@@ -80,15 +85,16 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
       expression.range,
     );
   }
-  if (value.deepMarks & EPHEMERAL && !(ephemeral && instance.origin)) {
-    const remedy = instance.origin ? "Declare it with ephemeral = true." : "A root output is stored, so it never can.";
+  const isCalled = instance.path.length > 0;
+  if (value.deepMarks & EPHEMERAL && !(ephemeral && isCalled)) {
+    const remedy = isCalled ? "Declare it with ephemeral = true." : "A root output is stored, so it never can.";
     fail(
       "Output does not allow ephemeral value",
       `The output "${name}" cannot hold an ephemeral value. ${remedy}`,
       range,
     );
   }
-  if (value.deepMarks & SENSITIVE && !sensitive && !instance.origin) {
+  if (value.deepMarks & SENSITIVE && !sensitive && !isCalled) {
     const detail = `The output "${name}" holds a sensitive value. To export it all the same, declare it with sensitive = true.`;
     fail("Output refers to sensitive values", detail, range);
   }

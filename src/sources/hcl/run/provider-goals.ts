@@ -13,6 +13,7 @@ import { convert, Mismatch, tryConvert } from "../../../values/convert.ts";
 import { stringType } from "../../../values/type.ts";
 import { isPrimitiveType } from "../../../values/type-relations.ts";
 import { isMapping, objectValue, stringValue, type Value } from "../../../values/value.ts";
+import { isPlaceholder } from "../graph/dependencies.ts";
 import type { ModuleGraph, ProviderBinding, ProviderVertex } from "../graph/vertex.ts";
 import { instanceAt } from "./calls.ts";
 import type { Evaluation } from "./evaluation.ts";
@@ -52,7 +53,14 @@ export class ProviderGoals {
     return fail("Provider instance not present", `${vertex.name} has no instance "${value.value}".`, range);
   }
 
-  get(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): ProviderGoal {
+  async get(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<ProviderGoal> {
+    const { borders, graph } = this.#evaluation;
+    if (borders) {
+      const inherited = await borders.inherited(vertex, request);
+      if (inherited) return inherited;
+      // What is behind a program's value is known only once that has been evaluated.
+      if (graph.dependencies.of(vertex).some(isPlaceholder)) await this.#instanceOf(vertex);
+    }
     const goals = this.#goals.get(vertex) ?? new Map<string, ProviderGoal>();
     const name = `${request.version} ${key}`;
     const goal = goals.get(name) ?? this.#create(vertex, request, key);
@@ -80,31 +88,40 @@ export class ProviderGoals {
 
   #create(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): ProviderGoal {
     const { declaration, source, alias, module } = vertex;
+    const { graph, borders } = this.#evaluation;
+    const dependencies = graph.dependencies.of(vertex);
     return {
       address: { module: module.node.path, source, alias, key },
       request,
-      dependencies: this.#evaluation.graph.dependencies.of(vertex),
+      dependencies: borders?.fillIn(dependencies) ?? dependencies,
+      isRecorded: borders?.caller !== undefined,
       config: () => this.#config(vertex, request, key),
       locate: (path) => declaration && (path.length > 0 ? rangeOfPath(declaration.body, path) : declaration.range),
     };
   }
 
   async #config(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<Value> {
-    const { host, root, functions } = this.#evaluation;
+    const { host, functions } = this.#evaluation;
     const { config: schema } = await host.schema(request);
     const { declaration } = vertex;
     if (!declaration) return this.#complete(vertex, schema, emptyValue(schema));
-    // A module that configures a provider cannot be repeated.
-    const path = vertex.module.node.path.map((name) => ({ name, key: undefined }));
-    const instance = await instanceAt(root, path);
-    if (!instance) return fail("Provider configuration not present", `${vertex.name} is in a disabled module.`);
-    await instance.follow(vertex.links);
+    const instance = await this.#instanceOf(vertex);
     const scope = instanceScope(declaration.scope ?? instance.scope, key, vertex.instances?.get(key));
     return this.#complete(
       vertex,
       schema,
       await functions.withAnswers(() => decodeBlock(declaration.body, lenient(schema), scope)),
     );
+  }
+
+  /** The module instance that has the configuration, once all that it refers to has been evaluated. */
+  async #instanceOf(vertex: ProviderVertex): Promise<ModuleInstance> {
+    // A module that configures a provider cannot be repeated.
+    const path = vertex.module.node.path.map((name) => ({ name, key: undefined }));
+    const instance = await instanceAt(this.#evaluation.root, path);
+    if (!instance) return fail("Provider configuration not present", `${vertex.name} is in a disabled module.`);
+    await instance.follow(vertex.links);
+    return instance;
   }
 
   /** Asks for the required arguments that the configuration leaves out. */

@@ -86,7 +86,12 @@ async function register(
   const { declaration } = vertex;
   const { mode, type, name } = declaration;
   const address: InstanceAddress = { module: instance.path, mode, type, name, key };
-  const skipped = !evaluation.selected.admits(address);
+  const provider = await evaluation.providers.bound(instance, vertex.provider, scope);
+  const { dependencies, waitFor } = await evaluation.complete({
+    dependencies: shared.dependencies,
+    waitFor: shared.waitFor ?? [],
+  });
+  const skipped = evaluation.skips(address, dependencies);
   const isPlanning = host.phase === "plan" && host.mode === "normal" && !skipped;
   if (skipped) evaluation.checks.passOver(vertex);
   const verify = skipped || evaluation.isOnDemand ? undefined : await checkConditions(instance, vertex, address, scope);
@@ -103,7 +108,9 @@ async function register(
   const outcome = await host.register({
     address,
     ...shared,
-    provider: await evaluation.providers.bound(instance, vertex.provider, scope),
+    provider,
+    dependencies,
+    waitFor,
     config: () => evaluation.functions.withAnswers(() => decodeBlock(declaration.body, vertex.schema.block, scope)),
     skipped,
     preventDestroy:

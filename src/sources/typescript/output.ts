@@ -1,0 +1,133 @@
+// An Output is only a recipe. The engine works it out, so one made by another copy of this library is as good.
+import type { Range } from "../../diagnostics/range.ts";
+import type { Traced } from "../nesting.ts";
+import type { Input, Output, Resolved } from "./output-types.ts";
+
+const RECIPE = Symbol.for("tufa.recipe");
+const NOT_TEXT =
+  "An Output has no text until it is worked out. Write interpolate`...` in place of a template string, jsonencode(...) in place of JSON.stringify, or compute with .apply((value) => ...).";
+const NOT_DATA =
+  "An Output cannot be spread or looped over, since it may be unknown while planning. Use .apply((value) => ...), and loop over vars to declare resources.";
+
+/** Is told of each `apply`, so that it is run even if nothing uses its result. */
+export type Watcher = (recipe: Recipe) => void;
+
+interface Common {
+  /** Its stack says where the user wrote this. */
+  readonly site: Error;
+  readonly watcher?: Watcher;
+}
+
+/** Where values come from: a resource, a module call, a variable or a function call. */
+export interface Origin extends Common {
+  readonly kind: "origin";
+  /** What it is made of, if it is nothing but a computation. */
+  readonly parts?: readonly Recipe[];
+  get(): Promise<Traced>;
+  /** One member, where that needs less than the whole. */
+  member?(name: string, range: () => Range | undefined): Promise<Traced>;
+}
+
+/** A copy of plain data, in which each Output is one of `parts`. */
+export interface Snapshot {
+  readonly data: unknown;
+  readonly parts: readonly Recipe[];
+}
+
+export type Recipe =
+  | Origin
+  | (Common & { readonly kind: "step"; readonly of: Recipe; readonly name: string })
+  | (Common & { readonly kind: "apply"; readonly of: Recipe; readonly compute: (value: unknown) => unknown })
+  | (Common & Snapshot & { readonly kind: "data" | "text" | "json" | "sensitive" });
+
+export function recipeOf(data: unknown): Recipe | undefined {
+  return typeof data === "object" && data !== null ? Reflect.get(data, RECIPE) : undefined;
+}
+
+function refuse(problem: string): () => never {
+  return () => {
+    throw new TypeError(problem);
+  };
+}
+
+const TRAPS: ProxyHandler<{ output: Recipe }> = {
+  get({ output: of }, name) {
+    if (name === RECIPE) return of;
+    if (name === Symbol.toPrimitive || name === "toString" || name === "toJSON" || name === "valueOf")
+      return refuse(NOT_TEXT);
+    if (name === Symbol.iterator) return refuse(NOT_DATA);
+    // With a `then`, it could not be returned from an async function.
+    if (typeof name === "symbol" || name === "then") return undefined;
+    const { watcher } = of;
+    if (name !== "apply") return outputOf({ kind: "step", of, name, site: new Error(), watcher });
+    return (compute: (value: unknown) => unknown) => {
+      const recipe: Recipe = { kind: "apply", of, compute, site: new Error(), watcher };
+      watcher?.(recipe);
+      return outputOf(recipe);
+    };
+  },
+  ownKeys: refuse(NOT_DATA),
+  set: refuse("An Output cannot be changed. Set the argument where the resource is declared."),
+};
+
+export function outputOf<T>(recipe: Recipe): Output<T> {
+  return new Proxy({ output: recipe }, TRAPS) as unknown as Output<T>;
+}
+
+/** Later changes to the data do not count. `standIn` may give an Output to take the place of any object. */
+export function snapshot(given: unknown, standIn?: (object: object) => Recipe | undefined): Snapshot {
+  const parts: Recipe[] = [];
+  const copy = (data: unknown): unknown => {
+    if (typeof data !== "object" || data === null) return data;
+    const recipe = recipeOf(data) ?? standIn?.(data);
+    if (recipe) {
+      parts.push(recipe);
+      return outputOf(recipe);
+    }
+    if (Array.isArray(data) || data instanceof Set) return Array.from(data, copy);
+    const prototype = Object.getPrototypeOf(data);
+    const isPlain = prototype === null || Object.getPrototypeOf(prototype) === null;
+    if (!isPlain && !(data instanceof Map)) return data;
+    const entries = data instanceof Map ? [...data] : Object.entries(data);
+    return Object.fromEntries(entries.map(([key, item]) => [key, copy(item)]));
+  };
+  return { data: copy(given), parts };
+}
+
+function combine<T>(kind: "data" | "text" | "json" | "sensitive", given: unknown): Output<T> {
+  const taken = snapshot(given);
+  return outputOf({ kind, ...taken, site: new Error(), watcher: taken.parts.find((part) => part.watcher)?.watcher });
+}
+
+/** One Output from an array or object that holds any number of them. */
+export function all<const T>(data: T): Output<Resolved<T>> {
+  return combine("data", data);
+}
+
+/** A template string whose parts may be Outputs. */
+export function interpolate(
+  texts: TemplateStringsArray,
+  ...values: Input<string | number | bigint | boolean>[]
+): Output<string> {
+  return combine(
+    "text",
+    texts.flatMap((text, index) => (index < values.length ? [text, values[index]] : [text])),
+  );
+}
+
+/** The same text as HCL's `jsonencode` gives. */
+export function jsonencode(data: unknown): Output<string> {
+  return combine("json", data);
+}
+
+/** Keeps the value, and all that is computed from it, out of what is printed. */
+export function sensitive<T>(data: T): Output<Resolved<T>> {
+  return combine("sensitive", data);
+}
+
+/** The origins that these are computed from, as far as is known without running any `apply`. */
+export function originsOf(recipes: readonly Recipe[]): Origin[] {
+  const seen = new Set(recipes);
+  for (const recipe of seen) for (const part of "of" in recipe ? [recipe.of] : (recipe.parts ?? [])) seen.add(part);
+  return [...seen].filter((recipe) => recipe.kind === "origin");
+}

@@ -1,0 +1,66 @@
+import { providerKey } from "../../../config/declarations.ts";
+import { type Invocation, joinDependencies, type ModuleRun, type Prelude, type WantedProvider } from "../../nesting.ts";
+import { originsOf } from "../output.ts";
+import type { DeclaredCall } from "./declarations.ts";
+import type { Configuration } from "./module-providers.ts";
+import type { ProgramRun } from "./program-run.ts";
+
+/** The modules that one instance of a program calls, in whatever language. */
+export class Calls {
+  readonly runs = new Map<DeclaredCall, ModuleRun>();
+  readonly #run: ProgramRun;
+
+  constructor(run: ProgramRun) {
+    this.#run = run;
+  }
+
+  runOf(call: DeclaredCall): ModuleRun {
+    const run = this.runs.get(call) ?? this.#run.phase.invoke(this.#invocation(call));
+    this.runs.set(call, run);
+    return run;
+  }
+
+  /** Whether any argument may have to wait for a resource. */
+  followsResources({ args }: DeclaredCall): boolean {
+    return originsOf([...args.values()].flatMap(({ parts }) => parts)).some(({ parts }) => parts === undefined);
+  }
+
+  #invocation(call: DeclaredCall): Invocation {
+    const { resolver, providers, invocation } = this.#run;
+    const { node, path, site } = call;
+    let prelude: Promise<Prelude> | undefined;
+    return {
+      node,
+      path,
+      input(name) {
+        const given = call.args.get(name);
+        return given && resolver.data(given, site).then((traced) => ({ ...traced, range: resolver.place(site) }));
+      },
+      prelude: () => (prelude ??= this.#prelude(call)),
+      provider: (wanted) => {
+        const configuration = this.#configuration(call, wanted);
+        return configuration ? providers.configured(configuration) : invocation.provider(wanted);
+      },
+      request: (name, source) => {
+        const passed =
+          call.providers.get(name) ??
+          [...call.providers.values()].find(({ declaration }) => declaration.source === source);
+        const configuration = passed ?? providers.inherited({ name, request: { source } });
+        return configuration?.declaration.request ?? invocation.request(name, source);
+      },
+    };
+  }
+
+  #configuration(call: DeclaredCall, wanted: WantedProvider): Configuration | undefined {
+    return call.providers.get(providerKey(wanted)) ?? this.#run.providers.inherited(wanted);
+  }
+
+  async #prelude({ dependsOn }: DeclaredCall): Promise<Prelude> {
+    const outer = await this.#run.prelude();
+    const explicit = await this.#run.dependenciesOf(dependsOn);
+    return {
+      dependencies: joinDependencies([outer.dependencies, explicit]),
+      waitFor: joinDependencies([outer.waitFor, explicit]),
+    };
+  }
+}

@@ -1,0 +1,160 @@
+// The objects that a program's `run` is given.
+import type { ResourceMode } from "../../../addresses/resource.ts";
+import { NAME_RULE } from "../../../config/blocks/block-reader.ts";
+import type { ModuleNode } from "../../../config/declarations.ts";
+import { providerSourceFor } from "../../../config/requirements.ts";
+import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
+import { isIdentifier } from "../../../hcl/characters.ts";
+import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
+import { type Origin, outputOf, recipeOf, snapshot } from "../output.ts";
+import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
+import { callFunction } from "./functions.ts";
+import type { Configuration } from "./module-providers.ts";
+import { CALL_OPTIONS, DATA_OPTIONS, RESOURCE_OPTIONS, readCommon, readKey, readLifecycle } from "./options.ts";
+import type { ProgramRun } from "./program-run.ts";
+
+export class Handles {
+  readonly #run: ProgramRun;
+  readonly #configurations = new Map<unknown, Configuration>();
+
+  constructor(run: ProgramRun) {
+    this.#run = run;
+  }
+
+  providers(): object {
+    return Object.fromEntries([...this.#run.providers.defaults].map(([name, each]) => [name, this.#provider(each)]));
+  }
+
+  modules(): object {
+    const handleOf = (node: ModuleNode): object => ({
+      call: (name: unknown, args: unknown, options: unknown) =>
+        this.#call(node, name, args, options, this.#begin(new Error())),
+    });
+    return Object.fromEntries([...this.#run.invocation.node.children].map(([name, node]) => [name, handleOf(node)]));
+  }
+
+  #provider(configuration: Configuration): object {
+    const declare = (mode: ResourceMode) => (type: unknown, name: unknown, args: unknown, options: unknown) => {
+      const site = this.#begin(new Error());
+      const address = { mode, type: this.#name("type", type, site), name: this.#name("name", name, site) };
+      return this.#resource(configuration, address, args, options, site);
+    };
+    const handle = {
+      resource: declare("managed"),
+      data: declare("data"),
+      call: (name: unknown, ...args: unknown[]) =>
+        outputOf(callFunction(this.#run, configuration.declaration.request, String(name), snapshot(args), new Error())),
+      configure: (alias: unknown, config: unknown) => {
+        const site = this.#begin(new Error());
+        const aliased = { alias: this.#name("alias", alias, site), config: snapshot(config ?? {}), site };
+        return this.#provider(this.#run.providers.add({ declaration: configuration.declaration, aliased }));
+      },
+    };
+    this.#configurations.set(handle, configuration);
+    return handle;
+  }
+
+  #resource(
+    provider: Configuration,
+    local: { mode: ResourceMode; type: string; name: string },
+    args: unknown,
+    given: unknown,
+    site: Error,
+  ): unknown {
+    const { declarations, invocation, resources, variables } = this.#run;
+    const options = this.#reader("resource", "options", given, site);
+    options.allowOnly(local.mode === "managed" ? RESOURCE_OPTIONS : DATA_OPTIONS);
+    const resource: DeclaredResource = {
+      ...readCommon(options, site),
+      ...readLifecycle(options, declarations),
+      address: { ...local, module: invocation.path, key: readKey(options) },
+      provider,
+      args: variables.snapshot(args ?? {}),
+    };
+    if (resource.movedFrom.some((from) => from.resource?.mode !== "managed"))
+      options.refuse('must have a resource\'s address as "movedFrom"');
+    const origin: Origin = {
+      kind: "origin",
+      site,
+      watcher: declarations.watcher,
+      get: () => resources.register(resource),
+    };
+    declarations.addResource(resource, origin);
+    return outputOf(origin);
+  }
+
+  #call(declared: ModuleNode, givenName: unknown, givenArgs: unknown, given: unknown, site: Error): unknown {
+    const { declarations, invocation, calls, variables, phase } = this.#run;
+    const name = this.#name("name", givenName, site);
+    const options = this.#reader("module call", "options", given, site);
+    options.allowOnly(CALL_OPTIONS);
+    const args = this.#reader("module call", "the call", givenArgs, site);
+    if (recipeOf(givenArgs)) args.refuse("must have an object of arguments, each of which may be an Output");
+    args.allowOnly([...declared.module.variables.keys()]);
+    for (const variable of declared.module.variables.values()) {
+      if (!variable.default && args.get(variable.name) === undefined)
+        args.refuse(`needs the argument "${variable.name}"`);
+    }
+    const names = args.names().filter((each) => args.get(each) !== undefined);
+    const call: DeclaredCall = {
+      ...readCommon(options, site),
+      node: phase.tree.calledAs(declared, [...invocation.node.path, name]),
+      path: [...invocation.path, { name, key: readKey(options) }],
+      args: new Map(names.map((each) => [each, variables.snapshot(args.get(each))])),
+      providers: this.#passed(declared, options.child("providers")),
+    };
+    if (call.movedFrom.some((from) => from.resource)) options.refuse('must have a module\'s address as "movedFrom"');
+    const get: Origin["get"] = () => calls.runOf(call).whole();
+    const member: Origin["member"] = (output, place) => calls.runOf(call).output(output, place());
+    const origin: Origin = { kind: "origin", site, watcher: declarations.watcher, get, member };
+    declarations.addCall(call, origin);
+    return outputOf(origin);
+  }
+
+  #passed({ module }: ModuleNode, given: DefinitionReader): Map<string, Configuration> {
+    for (const { name, aliases } of module.requiredProviders.values()) {
+      const missing = aliases.find((alias) => alias !== undefined && given.get(`${name}.${alias}`) === undefined);
+      if (missing) given.refuse(`needs "${name}.${missing}", which the module lists in configuration_aliases`);
+    }
+    const read = (key: string): [string, Configuration] => {
+      const [name = ""] = key.split(".");
+      const configuration =
+        this.#configurations.get(given.get(key)) ?? given.refuse(`must have a provider handle as "${key}"`);
+      if (module.providers.has(key)) given.refuse(`cannot have "${key}", which the module configures itself`);
+      if (providerSourceFor(module, name) !== configuration.declaration.source)
+        given.refuse(`gives "${key}" a provider of another source than the module means by it`);
+      return [key, configuration];
+    };
+    return new Map(given.names().map(read));
+  }
+
+  /** A late declaration fails the run even if the program catches the error, or its object would look unwanted. */
+  #begin(site: Error): Error {
+    const { declarations, resolver, phase } = this.#run;
+    if (!declarations.isClosed) return site;
+    const detail =
+      "Nothing can be declared inside apply, or after run has returned, since a plan would not see it. " +
+      "Declare it in run itself and give it the Output as an argument, and await whatever declares something.";
+    const problem = new TufaError([error("Declaration inside apply", detail, resolver.place(site))]);
+    phase.host.failures.add(problem);
+    throw problem;
+  }
+
+  #name(role: string, given: unknown, site: Error): string {
+    if (typeof given === "string" && isIdentifier(given)) return given;
+    const problem =
+      typeof given === "string"
+        ? `${JSON.stringify(given)} cannot be the ${role}.`
+        : `The ${role} must be a plain string.`;
+    return fail(
+      "Invalid name",
+      `${problem} ${NAME_RULE} Any text can be the "key" option.`,
+      this.#run.resolver.place(site),
+    );
+  }
+
+  #reader(noun: string, path: string, given: unknown, site: Error): DefinitionReader {
+    const { program, resolver } = this.#run;
+    return new DefinitionReader(program.file, path, given ?? {}, { noun, locate: () => resolver.place(site) });
+  }
+}

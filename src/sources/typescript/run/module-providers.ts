@@ -1,0 +1,118 @@
+import { formatModule } from "../../../addresses/resource.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
+import { formatPlace } from "../../../diagnostics/range.ts";
+import type { ProviderGoal } from "../../../engine/source.ts";
+import type { ProviderRequest } from "../../../providers/provider.ts";
+import { requestIdentity } from "../../../providers/request-name.ts";
+import { joinDependencies, type WantedProvider } from "../../nesting.ts";
+import { type Snapshot, snapshot } from "../output.ts";
+import type { DeclaredProvider } from "../program.ts";
+import type { ProgramRun } from "./program-run.ts";
+import { defaultAlias, digest } from "../../borrowed-providers.ts";
+import { providerGoal } from "./provider-goals.ts";
+
+/** What a provider handle stands for. */
+export interface Configuration {
+  readonly declaration: DeclaredProvider;
+  /** Absent for the default handle. */
+  readonly aliased?: { readonly alias: string; readonly config: Snapshot; readonly site: Error };
+}
+
+/** The providers of one instance of a program. */
+export class ModuleProviders {
+  readonly defaults: ReadonlyMap<string, Configuration>;
+  readonly #run: ProgramRun;
+  /** Those that this module configures, by source and alias. */
+  readonly #own = new Map<string, Configuration>();
+  readonly #configured = new Map<Configuration, Promise<ProviderGoal | undefined>>();
+  readonly #goals = new Map<Configuration, Promise<ProviderGoal>>();
+
+  constructor(run: ProgramRun) {
+    this.#run = run;
+    this.defaults = new Map([...run.program.providers].map(([name, declaration]) => [name, { declaration }]));
+  }
+
+  addDefaults(): void {
+    for (const each of this.defaults.values()) if (each.declaration.config !== undefined) this.add(each);
+  }
+
+  add(configuration: Configuration): Configuration {
+    const { declaration, aliased } = configuration;
+    const key = `${declaration.source} ${this.#aliasOf(configuration)}`;
+    const earlier = this.#own.get(key);
+    if (earlier) {
+      const what = aliased ? `The alias "${aliased.alias}"` : "The default provider of this request";
+      const detail = `${what} is already configured at ${formatPlace(this.#placeOf(earlier))}. Use configure with another alias.`;
+      fail("Duplicate provider configuration", detail, this.#placeOf(configuration));
+    }
+    this.#own.set(key, configuration);
+    return configuration;
+  }
+
+  at(source: string, alias: string | undefined): Promise<ProviderGoal> | undefined {
+    const configuration = this.#own.get(`${source} ${alias}`);
+    return configuration && this.goal(configuration);
+  }
+
+  goal(configuration: Configuration): Promise<ProviderGoal> {
+    const { request } = configuration.declaration;
+    const goal =
+      this.#goals.get(configuration) ??
+      this.configured(configuration).then((found) => this.#run.phase.provider(request, found));
+    this.#goals.set(configuration, goal);
+    return goal;
+  }
+
+  /** Its own configuration, else that of an equal request in this module, else whatever the caller gives. */
+  configured(configuration: Configuration): Promise<ProviderGoal | undefined> {
+    const { name, source, request } = configuration.declaration;
+    const own = this.#own.get(`${source} ${this.#aliasOf(configuration)}`);
+    const find = (): Promise<ProviderGoal | undefined> => {
+      if (own === configuration) return this.#create(configuration);
+      return own ? this.configured(own) : this.#run.invocation.provider({ name, request });
+    };
+    const found = this.#configured.get(configuration) ?? this.#run.phase.host.failures.guard(find());
+    this.#configured.set(configuration, found);
+    return found;
+  }
+
+  /** The default handle that a called module inherits: that of an equal request, or of the same name, or the first. */
+  inherited({ name, request }: Pick<WantedProvider, "name" | "request">): Configuration | undefined {
+    const candidates = [...this.defaults.values()].filter(({ declaration }) => declaration.source === request.source);
+    const isNamesake = ({ declaration }: Configuration): boolean => declaration.name === name;
+    const equal = candidates.filter(({ declaration }) => isSame(declaration.request, request));
+    return equal.find(isNamesake) ?? equal[0] ?? candidates.find(isNamesake) ?? candidates[0];
+  }
+
+  async #create(configuration: Configuration): Promise<ProviderGoal> {
+    const { declaration, aliased } = configuration;
+    const { phase, resolver, invocation } = this.#run;
+    const { vars, dependencies: inputs } = await this.#run.requiredInputs();
+    const { config, range, request, source } = declaration;
+    const compute = async (): Promise<Snapshot> => snapshot(typeof config === "function" ? await config(vars) : config);
+    const data = aliased?.config ?? (await resolver.user("Error in provider configuration", undefined, compute));
+    const { value, dependencies } = await resolver.data(data, aliased?.site);
+    return providerGoal(phase.host, {
+      address: { module: invocation.node.path, source, alias: this.#aliasOf(configuration) },
+      request,
+      dependencies: joinDependencies([dependencies, inputs, (await invocation.prelude()).dependencies]),
+      given: () => value,
+      locate: () => (aliased ? resolver.place(aliased.site) : range),
+    });
+  }
+
+  /** An address names a module without its keys, so in a repeated module the alias tells the instances apart. */
+  #aliasOf({ declaration, aliased }: Configuration): string | undefined {
+    const alias = aliased?.alias ?? defaultAlias(declaration.request);
+    const { path } = this.#run.invocation;
+    return path.every(({ key }) => key === undefined) ? alias : `${alias ?? "default"}_${digest(formatModule(path))}`;
+  }
+
+  #placeOf({ declaration, aliased }: Configuration): DeclaredProvider["range"] {
+    return aliased ? this.#run.resolver.place(aliased.site) : declaration.range;
+  }
+}
+
+function isSame(a: ProviderRequest, b: ProviderRequest): boolean {
+  return requestIdentity(a) === requestIdentity(b);
+}

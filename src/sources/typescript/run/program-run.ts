@@ -1,0 +1,222 @@
+import { formatInstance, type InstanceAddress, isWithin } from "../../../addresses/resource.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
+import type { Range } from "../../../diagnostics/range.ts";
+import { didYouMean } from "../../../diagnostics/suggest.ts";
+import { admits, contains, meets } from "../../../engine/selection.ts";
+import type { Departure, ProviderGoal } from "../../../engine/source.ts";
+import { isIdentifier } from "../../../hcl/characters.ts";
+import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
+import { objectValue, unknownValue } from "../../../values/value.ts";
+import {
+  type Dependencies,
+  type Invocation,
+  joinDependencies,
+  type Leaving,
+  type ModuleRun,
+  type Prelude,
+  shapesRemovals,
+  type Traced,
+} from "../../nesting.ts";
+import { originsOf, type Recipe, recipeOf } from "../output.ts";
+import type { TypeScriptProgram } from "../program.ts";
+import { Calls } from "./calls.ts";
+import { Declarations, type DeclaredCall, type DeclaredResource } from "./declarations.ts";
+import { Handles } from "./handles.ts";
+import { ModuleProviders } from "./module-providers.ts";
+import { movesOf } from "./moves.ts";
+import type { Phase } from "./phase.ts";
+import { Resolver } from "./resolver.ts";
+import { Resources } from "./resources.ts";
+import { type Inputs, Variables } from "./variables.ts";
+
+/** One instance of a program, in one phase. Its `run` ends before anything that it declares is registered. */
+export class ProgramRun implements ModuleRun {
+  readonly phase: Phase;
+  readonly invocation: Invocation;
+  readonly program: TypeScriptProgram;
+  readonly resolver: Resolver;
+  readonly providers: ModuleProviders;
+  readonly declarations = new Declarations((site) => this.resolver.place(site));
+  readonly variables = new Variables(this);
+  readonly resources = new Resources(this);
+  readonly calls = new Calls(this);
+  #inputs: Promise<Inputs | undefined> | undefined;
+  #declaring: Promise<boolean> | undefined;
+  #prelude: Promise<Prelude> | undefined;
+  #hasRun = false;
+
+  constructor(phase: Phase, invocation: Invocation, program: TypeScriptProgram) {
+    this.phase = phase;
+    this.invocation = invocation;
+    this.program = program;
+    this.resolver = new Resolver(phase, program, (recipe, origins) =>
+      this.declarations.isDeclaredAfter(recipe, origins),
+    );
+    this.providers = new ModuleProviders(this);
+  }
+
+  /** Runs the program, once. False if it cannot run, for want of a variable's value. */
+  declare(): Promise<boolean> {
+    this.#declaring ??= this.phase.host.failures.guard(this.#declare());
+    return this.#declaring;
+  }
+
+  async run(): Promise<void> {
+    if (!(await this.declare())) return;
+    const { selection, failures } = this.phase.host;
+    const { resources, calls, watched } = this.declarations;
+    const isTargeted = selection.targets.length > 0;
+    const isWanted = ({ node }: DeclaredCall): boolean => selection.targets.some((target) => meets(target, node.path));
+    await failures.all<unknown>([
+      ...resources.all
+        .filter(({ address }) => !isTargeted || admits(selection, address))
+        .map((each) => this.resources.register(each)),
+      ...calls.all.filter((call) => !isTargeted || isWanted(call)).map((call) => this.calls.runOf(call).run()),
+      ...(isTargeted ? [] : watched.map((recipe) => this.resolver.resolve(recipe))),
+    ]);
+  }
+
+  async output(name: string, range?: Range): Promise<Traced> {
+    if (!(await this.declare())) return { value: unknownValue(), dependencies: this.variables.behindUnknown };
+    const { outputs } = this.declarations;
+    const given =
+      outputs.get(name) ??
+      fail(
+        "Unsupported attribute",
+        `${this.program.file} returns no output "${name}".${didYouMean(name, outputs.keys())}`,
+        range,
+      );
+    const { value, dependencies } = await this.resolver.data(given, undefined);
+    return { value, dependencies: joinDependencies([dependencies, (await this.prelude()).dependencies]) };
+  }
+
+  async whole(): Promise<Traced> {
+    if (!(await this.declare())) return { value: unknownValue(), dependencies: this.variables.behindUnknown };
+    const { failures } = this.phase.host;
+    const { origins, outputs } = this.declarations;
+    const members = await this.dependenciesOf([...origins.keys()]);
+    const values = await failures.all(
+      [...outputs.keys()].map(async (name) => ({ name, ...(await this.output(name)) })),
+    );
+    return {
+      value: objectValue(values.map(({ name, value }) => [name, value])),
+      dependencies: joinDependencies([members, ...values.map(({ dependencies }) => dependencies)]),
+    };
+  }
+
+  async departure(object: Leaving): Promise<Partial<Departure>> {
+    if (!(await this.declare())) return {};
+    const { address } = object;
+    const isApplying = this.phase.host.phase === "apply";
+    // An import, which has no provider yet, needs the very instance.
+    if (this.#isOwn(address) && !object.provider && !this.declarations.resourceAt(address)) return {};
+    if (this.#isOwn(address)) return isApplying ? {} : this.resources.departure(address);
+    const call = this.#callAround(address);
+    if (!call) return {};
+    const mayWait = call.node.module.program && this.calls.followsResources(call) && !shapesRemovals(call.node);
+    return isApplying && mayWait ? {} : this.calls.runOf(call).departure(object);
+  }
+
+  async providerOf(object: Parameters<ModuleRun["providerOf"]>[0]): Promise<ProviderGoal | undefined> {
+    const { module, source, alias } = object.provider;
+    if (!(await this.declare())) return undefined;
+    if (module.length === this.invocation.path.length) return this.providers.at(source, alias);
+    const call = this.#callAround(object.address);
+    const holdsIt =
+      call &&
+      isWithin(
+        module.map((name) => ({ name })),
+        call.node.path,
+      );
+    return holdsIt ? this.calls.runOf(call).providerOf(object) : undefined;
+  }
+
+  selects(address: InstanceAddress): boolean {
+    if (!this.#hasRun) return false;
+    const resource = this.#isOwn(address) ? this.declarations.resourceAt(address) : undefined;
+    if (resource) return this.resources.selected.has(resource);
+    const call = this.#callAround(address);
+    if (call) return this.calls.runs.get(call)?.selects(address) ?? false;
+    return admits(this.phase.host.selection, address);
+  }
+
+  /** Whether the targets cover all that these are computed from, which must be something. */
+  isTargeted(recipes: readonly Recipe[]): boolean {
+    const { targets } = this.phase.host.selection;
+    const isCovered = (declared: DeclaredResource | DeclaredCall): boolean => {
+      if ("address" in declared) return this.resources.selected.has(declared);
+      const anything = { module: declared.path, mode: "managed", type: "", name: "", key: undefined } as const;
+      return targets.some((target) => contains(target, anything));
+    };
+    const behind = originsOf(recipes).flatMap((origin) => this.declarations.origins.get(origin) ?? []);
+    return behind.length > 0 && behind.every(isCovered);
+  }
+
+  /** Notes the attributes that a change was computed from, so that the plan shows their drift. */
+  contribute(recipes: readonly Recipe[]): void {
+    const seen = new Set(recipes);
+    for (const recipe of seen) {
+      const start = recipe.kind === "step" ? recipe.of : recipe;
+      const declared = start.kind === "origin" ? this.declarations.origins.get(start) : undefined;
+      if (declared && "address" in declared)
+        this.phase.contribute(formatInstance(declared.address), recipe.kind === "step" ? [recipe.name] : []);
+      else for (const part of "of" in recipe ? [recipe.of] : (recipe.parts ?? [])) seen.add(part);
+    }
+  }
+
+  async dependenciesOf(recipes: readonly Recipe[]): Promise<Dependencies> {
+    if (recipes.length === 0) return [];
+    const traced = await this.phase.host.failures.all(recipes.map((recipe) => this.resolver.resolve(recipe)));
+    return joinDependencies(traced.map(({ dependencies }) => dependencies));
+  }
+
+  prelude(): Promise<Prelude> {
+    this.#prelude ??= Promise.all([this.invocation.prelude(), this.requiredInputs()]).then(([outer, inputs]) => ({
+      dependencies: joinDependencies([outer.dependencies, inputs.dependencies]),
+      waitFor: outer.waitFor,
+    }));
+    return this.#prelude;
+  }
+
+  /** For use once the program has run. */
+  async requiredInputs(): Promise<Inputs> {
+    return (await this.#inputs) ?? fail("Internal error", `${this.program.file} has not run.`);
+  }
+
+  async #declare(): Promise<boolean> {
+    const { declarations, resolver, program, phase } = this;
+    this.#inputs = this.variables.read();
+    const inputs = await this.#inputs;
+    if (!inputs) return false;
+    this.providers.addDefaults();
+    const handles = new Handles(this);
+    const context = { providers: handles.providers(), modules: handles.modules(), vars: inputs.vars };
+    try {
+      const returned = await resolver.user("Program failed", undefined, () => program.run(context));
+      await resolver.user("Program failed", undefined, () => this.#readOutputs(returned));
+    } finally {
+      declarations.isClosed = true;
+    }
+    phase.addMoves((stored) => movesOf(declarations, this.invocation.path, stored, (site) => resolver.place(site)));
+    this.#hasRun = true;
+    return true;
+  }
+
+  #readOutputs(returned: unknown): void {
+    const outputs = new DefinitionReader(this.program.file, "what run returns", returned ?? {}, { noun: "module" });
+    if (recipeOf(returned) || Array.isArray(returned))
+      outputs.refuse("must be an object of outputs, such as { id: thing.id }");
+    for (const name of outputs.names()) {
+      if (!isIdentifier(name)) outputs.refuse(`has ${JSON.stringify(name)}, which cannot be the name of an output`);
+      this.declarations.outputs.set(name, this.variables.snapshot(outputs.get(name)));
+    }
+  }
+
+  #isOwn({ module }: InstanceAddress): boolean {
+    return module.length === this.invocation.path.length;
+  }
+
+  #callAround({ module }: InstanceAddress): DeclaredCall | undefined {
+    return this.declarations.callAt(module, this.invocation.path.length);
+  }
+}

@@ -1,0 +1,185 @@
+import assert from "node:assert/strict";
+import { cpSync, rmSync } from "node:fs";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { program } from "../support/program-bench.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const inRepository = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
+const APPLY = ["apply", "-auto-approve", "-no-color"];
+
+const NETWORK = `variable "name" { type = string }
+resource "random_integer" "octet" {
+  min     = 1
+  max     = 200
+  keepers = { name = var.name }
+}
+output "cidr" { value = "10.\${random_integer.octet.result}.0.0/16" }`;
+
+const PROGRAM = `import { defineModule, interpolate } from "tufa";
+export default defineModule({
+  providers: {
+    random: { source: "hashicorp/random", version: "3.9.0" },
+    legacy: { source: "hashicorp/random", version: "3.7.2" },
+    local: { source: "hashicorp/local" },
+  },
+  modules: { network: { source: "./network" } },
+  variables: { teams: { type: "list(string)", default: ["web", "data"] } },
+  run({ providers: { random, legacy, local }, modules, vars }) {
+    const pet = random.resource("random_pet", "name", { length: 2 });
+    const token = legacy.resource("random_id", "token", { byte_length: 4 });
+    const network = modules.network.call("main", { name: pet.id });
+    for (const team of vars.teams) {
+      const content = interpolate\`\${team}: \${pet.id}\\n\`;
+      local.resource("local_file", "note", { filename: \`\${team}.txt\`, content }, { key: team });
+    }
+    return { name: pet.id.apply((id) => id.toUpperCase()), token: token.hex, cidr: network.cidr, teams: vars.teams };
+  },
+});
+`;
+
+const EQUIVALENT = `variable "teams" {
+  type    = list(string)
+  default = ["web", "data"]
+}
+resource "random_pet" "name" { length = 2 }
+resource "random_id" "token" { byte_length = 4 }
+module "main" {
+  source = "./network"
+  name   = random_pet.name.id
+}
+resource "local_file" "note" {
+  for_each = toset(var.teams)
+  filename = "\${each.key}.txt"
+  content  = "\${each.key}: \${random_pet.name.id}\\n"
+}
+output "name" { value = upper(random_pet.name.id) }
+output "token" { value = random_id.token.hex }
+output "cidr" { value = module.main.cidr }
+output "teams" { value = var.teams }`;
+
+function rewrite(box, files) {
+  for (const name of ["main.tf", "main.tufa.ts", ".terraform", ".terraform.lock.hcl"]) rmSync(box.path(name), { recursive: true, force: true });
+  box.write(files);
+}
+
+test("a program with two versions of a provider: every command, OpenTofu's view of its state, and its departure", async (t) => {
+  const box = await sandbox(t, { "main.tufa.ts": PROGRAM, "network/main.tf": NETWORK });
+  const out = async (...args) => (await box.tufa(args)).stdout;
+  await out("init");
+  await out("validate");
+  await out("plan", "-out=saved", "-var", 'teams=["web","data"]');
+  assert.equal(JSON.parse(await out("show", "-json", "saved")).resource_changes.length, 5);
+  await out("apply", "saved");
+  assert.equal(box.read("web.txt").toUpperCase(), `WEB: ${await out("output", "-raw", "name")}\n`);
+  assert.equal((await out("state", "list")).trim().split("\n").length, 5);
+  assert.match(await out("show", "-no-color"), /resource "random_id" "token"/);
+  assert.match(await out("providers"), /random-3.7.2 \(default_3_7_2\)/);
+  assert.match(await out("graph"), /module.main.random_integer.octet \(expand\)" -> "\[root\] random_pet.name/);
+  const id = JSON.parse(box.read("terraform.tfstate")).resources.find(({ name }) => name === "token").instances[0].attributes.id;
+  await out("state", "rm", "random_id.token");
+  await out("import", "--", "random_id.token", id);
+  assert.match((await box.tufa(["console"], { status: 1, input: "1" })).stderr, /Unsupported command/);
+
+  rewrite(box, { "main.tf": EQUIVALENT });
+  await box.tofu(["init"]);
+  await box.tofu(["plan", "-detailed-exitcode"]);
+  await box.tofu(["state", "mv", "random_id.token", "random_id.rewritten"]);
+
+  rewrite(box, { "main.tufa.ts": program("", "providers: {},") });
+  await out("init");
+  assert.ok(box.exists(".terraform/providers/registry.opentofu.org/hashicorp/random/3.7.2"));
+  assert.match(await out(...APPLY), /5 destroyed/);
+  assert.deepEqual(JSON.parse(box.read("terraform.tfstate")).resources, []);
+});
+
+test("what OpenTofu applied plans no change as a program, nor does a move to a newer provider", async (t) => {
+  const box = await sandbox(t, { "main.tf": EQUIVALENT, "network/main.tf": NETWORK });
+  await box.tofu(["init"]);
+  await box.tofu(APPLY);
+  rewrite(box, { "main.tufa.ts": PROGRAM });
+  await box.tufa(["init"]);
+  assert.match((await box.tufa(APPLY)).stdout, /No changes/);
+  assert.match(box.read("terraform.tfstate"), /default_3_7_2/);
+  box.write({ "main.tufa.ts": PROGRAM.replace("legacy.resource", "random.resource") });
+  assert.match((await box.tufa(APPLY)).stdout, /No changes/);
+  assert.doesNotMatch(box.read("terraform.tfstate"), /default_3_7_2/);
+
+  box.write({ "main.tufa.ts": PROGRAM.replace('"3.7.2"', `"3.7.2", checksums: ["h1:${"A".repeat(43)}="]`) });
+  for (const command of ["init", "plan"]) assert.match((await box.tufa([command], { status: 1 })).stderr, /checksum/);
+});
+
+const WRONG = {
+  argument: ["length: 2", "lenght: 2"],
+  type: ["length: 2", 'length: "two"'],
+  "output-type": ["byte_length: 4", "byte_length: pet.id"],
+  missing: ["{ byte_length: 4 }", "{}"],
+  computed: ["length: 2", 'id: "x"'],
+  attribute: ["token.hex", "token.hexx"],
+  "resource-type": ['"random_pet"', '"random_pets"'],
+  "module-argument": ["name: pet.id }", "nam: pet.id }"],
+  "module-output": ["network.cidr", "network.cid"],
+  variable: ["of vars.teams", "of vars.team"],
+  config: ['"hashicorp/local"', '"hashicorp/local", config: { region: "x" }'],
+};
+
+test("after init, plain tsc passes a right program and fails each wrong one", async (t) => {
+  const child = `import { defineModule, sensitive } from "tufa";
+export default defineModule({
+  providers: { ledger: { source: "../ledger.provider.ts", config: (vars) => ({ zone: vars.zone, token: vars.token }) } },
+  variables: { zone: { type: "string" }, token: { type: "string", sensitive: true, default: "" } },
+  async run({ providers: { ledger } }) {
+    const item = ledger.configure("b", { token: sensitive("x") }).resource("ledger_item", "a", { name: ledger.call("twice", "a"), rule: [{ port: 1 }] }, { ignoreChanges: ["note"] });
+    return { port: item.rule[0].port };
+  },
+});`;
+  const main = PROGRAM.replace("modules: {", 'modules: { child: { source: "./child" },').replace("    return {", '    modules.child.call("c", { zone: network.cidr }, { providers: { local }, dependsOn: [pet] }).port.apply((port) => port.toFixed());\n    return {');
+  const wrong = Object.entries(WRONG).map(([name, [right, mistake]]) => [`wrong/${name}.ts`, PROGRAM.replace(right, mistake)]);
+  const box = await sandbox(t, { "main.tufa.ts": main, "network/main.tf": NETWORK, "child/main.tufa.ts": child, ...Object.fromEntries(wrong) });
+  cpSync(inRepository("test/fixtures/ledger.provider.ts"), box.path("ledger.provider.ts"));
+  await box.tufa(["init"]);
+  rmSync(box.path("ledger.provider.ts"));
+  const { stdout } = await box.run(process.execPath, [inRepository("node_modules/@typescript/native/bin/tsc")], { status: "any" });
+  assert.deepEqual([...new Set(stdout.match(/^\S+(?=\(\d+,\d+\): error)/gm))].sort(), wrong.map(([name]) => name).sort(), stdout);
+});
+
+test("a program that never settles is reported, and its backend and prompts work as in HCL", async (t) => {
+  const declarations = `providers: {}, backend: { type: "local", path: "elsewhere.tfstate" }, variables: { a: { type: "number" }, b: {} },`;
+  const box = await sandbox(t, { "main.tufa.ts": program("return { ...vars };", declarations), "terraform.tfvars": "a = 1" });
+  await box.tufa(["init"]);
+  await box.tufa(APPLY, { input: "typed\n" });
+  assert.deepEqual(Object.values(JSON.parse(box.read("elsewhere.tfstate")).outputs).map(({ value }) => value), [1, "typed"]);
+  box.write({ "main.tufa.ts": program("await new Promise(() => {});", declarations) });
+  const { stderr } = await box.tufa([...APPLY, "-var", "b=x"], { status: 1 });
+  assert.match(stderr, /main.tufa.ts line 2[^]*never resolved/);
+});
+
+test("the static site example is applied, and the library example runs silently to its end", async (t) => {
+  const box = await sandbox(t);
+  for (const name of ["main.tufa.ts", "site.provider.ts"]) cpSync(inRepository(`examples/static-site/${name}`), box.path(name));
+  await box.tufa(["init", "-input=false"]);
+  assert.match((await box.tufa(APPLY)).stdout, /open_in_a_browser = "file:.*public\/index.html"/);
+  assert.match(box.read("public/index.html"), /style.css\?[0-9a-f]{8}/);
+  await box.run(process.execPath, [inRepository("node_modules/@typescript/native/bin/tsc")]);
+
+  const { stdout, stderr } = await box.run(process.execPath, [inRepository("examples/library/previews.mjs")]);
+  assert.equal(stderr, "");
+  assert.deepEqual(stdout.trimEnd().split("\n").filter((line) => !/^(main|redesign): /.test(line)), []);
+  assert.equal(stdout.match(/: 4 destroyed/g).length, 2);
+});
+
+test("a closed workspace leaves no handle and no provider behind", async (t) => {
+  const script = `import { openWorkspace } from ${JSON.stringify(inRepository("dist/index.js"))};
+import { execFileSync } from "node:child_process";
+const workspace = await openWorkspace({ dir: "." });
+await workspace.init();
+await workspace.apply(await workspace.plan());
+await workspace.close();
+await new Promise((resolve) => setTimeout(resolve));
+const children = execFileSync("ps", ["-o", "args=", "--ppid", String(process.pid)], { encoding: "utf8" });
+const handles = process.getActiveResourcesInfo().filter((name) => !["Timeout", "CloseReq"].includes(name));
+console.log(JSON.stringify({ handles, providers: children.match(/terraform-provider-\\S+/g) }));`;
+  const box = await sandbox(t, { "main.tufa.ts": PROGRAM, "network/main.tf": NETWORK, "run.mjs": script });
+  const { stdout, stderr } = await box.run(process.execPath, ["run.mjs"]);
+  assert.deepEqual([JSON.parse(stdout), stderr], [{ handles: [], providers: null }, ""]);
+});

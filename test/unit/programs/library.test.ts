@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { defineModule } from "../../../src/index.ts";
+import { failureOf, programBench } from "../../support/program-bench.ts";
+
+const inline = (run) =>
+  defineModule({
+    providers: { ledger: { source: "./ledger.provider.ts" } },
+    variables: { name: { default: "a" } },
+    run,
+  });
+
+test("two workspaces run one inline module at once, each with its own variables and events", async (t) => {
+  const module = inline(({ providers, vars }) => ({
+    id: providers.ledger.resource("ledger_item", vars.name, { name: vars.name }).id,
+  }));
+  const use = async (name) => {
+    const bench = await programBench(t, {}, { module });
+    const events = [];
+    const { outputs } = await bench.apply({ variables: { name }, onEvent: (event) => events.push(event) });
+    assert.deepEqual(outputs, { id: `id-${name}` });
+    const step = { address: `ledger_item.${name}`, step: "create" };
+    assert.deepEqual(events, [
+      { type: "step-start", ...step },
+      { type: "step-complete", ...step },
+    ]);
+    assert.equal((await bench.workspace.destroy()).summary.destroy, 1);
+  };
+  await Promise.all(["one", "two"].map(use));
+});
+
+test("an inline module's error names the caller's file", async (t) => {
+  const bench = await programBench(
+    t,
+    {},
+    { module: inline(({ providers }) => void providers.ledger.resource("ledger_itme", "a", {})) },
+  );
+  assert.match(
+    await failureOf(bench.workspace.plan()),
+    /library.test.ts:\d+: Invalid resource type.*Did you mean "ledger_item"/,
+  );
+});
+
+test("a signal stops the wait for a program, and the lock is released", async (t) => {
+  const controller = new AbortController();
+  const module = inline(async () => {
+    if (controller.signal.aborted) return;
+    await new Promise(() => setImmediate(() => controller.abort()));
+  });
+  const { workspace } = await programBench(t, {}, { module });
+  assert.match(await failureOf(workspace.plan({ signal: controller.signal })), /Interrupted/);
+  assert.equal((await workspace.plan()).summary.add, 0);
+  await workspace.close();
+  assert.match(await failureOf(workspace.plan()), /Workspace is closed/);
+});
