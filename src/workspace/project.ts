@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { allModules, type ModuleConfig } from "../config/declarations.ts";
+import { hclModules, type ModuleConfig } from "../config/declarations.ts";
 import { programRequests, providerSources } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
@@ -55,7 +55,7 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
     warm({ aliases } = { aliases: false }) {
       const most = aliases ? availableParallelism() : 1;
       for (const request of programRequests(root)) pool.warm(request);
-      for (const { module, path } of allModules(root)) {
+      for (const { module, path } of hclModules(root)) {
         for (const [source, used] of aliasesInUse(module)) {
           pool.warm({ source, version: versionFor(path, source) }, Math.min(used.size, most));
         }

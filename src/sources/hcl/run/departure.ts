@@ -24,7 +24,8 @@ import { withSelf } from "./scope.ts";
 
 /** During an apply this evaluates nothing but the provider, since other values may be waiting for the removal. */
 export async function departureOf(evaluation: Evaluation, object: Leaving): Promise<Departure> {
-  const find = (provider: ProviderAddress | undefined): Promise<ProviderGoal | undefined> => configuredProvider(evaluation, { ...object, provider });
+  const find = (provider: ProviderAddress | undefined): Promise<ProviderGoal | undefined> =>
+    configuredProvider(evaluation, { ...object, provider });
   const provider =
     (await declaredProvider(evaluation, object)) ??
     (await find(object.provider)) ??
@@ -162,7 +163,7 @@ function describeLoss(object: Leaving, provider: ProviderAddress): string {
 }
 
 /** An object imported under a key that the configuration lacks would be destroyed by the next apply. */
-async function requireInstance({ root }: Evaluation, vertex: ResourceVertex, object: ObjectId): Promise<void> {
+async function requireInstance({ root }: Evaluation, vertex: ResourceVertex, object: Leaving): Promise<void> {
   const { declaration } = vertex;
   const instance = await instanceAt(root, object.address.module);
   const repetition = [declaration.count, declaration.forEach, declaration.enabled].filter((each) => each !== undefined);
