@@ -29,7 +29,7 @@ export async function declaredConfig(
   };
 
   let instance = root;
-  for (const { name, key } of address.module) {
+  for (const { name, key } of address.module.slice(root.path.length)) {
     const call = instance.graph.children.get(name)?.entry;
     const found = call && (await called(instance, call));
     const child = found?.instances.get(key);

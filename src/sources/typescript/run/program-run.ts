@@ -108,8 +108,8 @@ export class ProgramRun implements ModuleRun {
     if (!(await this.declare())) return {};
     const { address } = object;
     const isApplying = this.phase.host.phase === "apply";
-    // An import, which has no provider yet, needs the very instance.
-    if (this.#isOwn(address) && !object.provider && !this.declarations.resourceAt(address)) return {};
+    // Only an object that is being imported has no provider on record.
+    if (this.#isOwn(address) && !object.provider) return this.resources.destination(address);
     if (this.#isOwn(address)) return isApplying ? {} : this.resources.departure(address);
     const call = this.#callAround(address);
     if (!call) return {};

@@ -8,7 +8,7 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { isReplace, type Reason } from "../../../engine/plan.ts";
-import type { Departure, Outcome } from "../../../engine/source.ts";
+import type { Departure, Outcome, ProviderGoal } from "../../../engine/source.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
 import { tryConvert } from "../../../values/convert.ts";
 import { identical } from "../../../values/equality.ts";
@@ -20,6 +20,12 @@ import { originsOf } from "../output.ts";
 import { decodeArguments } from "./arguments.ts";
 import type { DeclaredResource } from "./declarations.ts";
 import type { ProgramRun } from "./program-run.ts";
+
+interface Prepared {
+  readonly provider: ProviderGoal;
+  readonly block: BlockSchema;
+  place(): Range;
+}
 
 interface Registered extends Traced {
   readonly outcome: Outcome;
@@ -52,18 +58,31 @@ export class Resources {
     return { provider: await providers.goal(provider), preventDestroy, reason, locate: () => resolver.place(site) };
   }
 
-  async #register(resource: DeclaredResource): Promise<Registered> {
+  /** What an object that is being imported needs. Its arguments tell what in it is sensitive. */
+  async destination(address: InstanceAddress): Promise<Partial<Departure>> {
+    const resource = this.#run.declarations.resourceAt(address);
+    if (!resource) return {};
+    const { args, site } = resource;
+    const { provider, block, place } = await this.#prepare(resource);
+    const { value } = await this.#run.resolver.data(args, site);
+    return { provider, locate: place, config: decodeArguments(value, block, formatInstance(address), place) };
+  }
+
+  async #prepare({ address, provider: configuration, site }: DeclaredResource): Promise<Prepared> {
     const { phase, resolver, providers } = this.#run;
+    const place = (): Range => resolver.place(site);
+    const provider = await providers.goal(configuration);
+    const wanted = { mode: address.mode, type: address.type, providerSource: provider.request.source };
+    const { block } = resourceSchemaOf(await phase.host.schema(provider.request), wanted, place);
+    return { provider, block, place };
+  }
+
+  async #register(resource: DeclaredResource): Promise<Registered> {
+    const { phase, resolver } = this.#run;
     const { host } = phase;
     const { address, site, createBeforeDestroy, preventDestroy, ignoreChanges } = resource;
-    const place = (): Range => resolver.place(site);
     const prelude = await this.#run.prelude();
-    const provider = await providers.goal(resource.provider);
-    const { block } = resourceSchemaOf(
-      await host.schema(provider.request),
-      { ...address, providerSource: provider.request.source },
-      place,
-    );
+    const { provider, block, place } = await this.#prepare(resource);
     checkNames(resource, block, place);
     const args = await resolver.data(resource.args, site);
     const explicit = await this.#run.dependenciesOf(resource.dependsOn);
