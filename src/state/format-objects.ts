@@ -1,6 +1,7 @@
 import { parseModulePath, parseProviderAddress } from "../addresses/parse.ts";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { formatModule, type InstanceKey, type ResourceAddress } from "../addresses/resource.ts";
+import { stringifyPlain } from "../values/json-text.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Fields } from "./fields.ts";
 import type { ObjectId, SensitivePath, StateObject } from "./state.ts";
@@ -10,7 +11,7 @@ const objectTexts = new WeakMap<StateObject, string>();
 
 /** The members of a JSON object, without its braces, so that more can be put beside them. */
 function members(fields: object): string {
-  return JSON.stringify(fields).slice(1, -1);
+  return stringifyPlain(fields).slice(1, -1);
 }
 
 function resourceFields({ module, mode, type, name }: ResourceAddress, more: object): object {

@@ -1,5 +1,5 @@
 import { decodeJson, toJson, typeFromJson, typeToJson } from "../values/json.ts";
-import { stringifyJson } from "../values/json-text.ts";
+import { quoteJson, stringifyJson, stringifyPlain } from "../values/json-text.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Fields } from "./fields.ts";
 import type { CheckResult, CheckStatus, StateOutput } from "./state.ts";
@@ -9,13 +9,13 @@ const CHECK_STATUSES: readonly CheckStatus[] = ["pass", "fail", "error"];
 
 export function formatOutputs(outputs: ReadonlyMap<string, StateOutput>): string {
   const sorted = [...outputs].sort(([a], [b]) => compareStrings(a, b));
-  return `{${sorted.map(([name, output]) => `${JSON.stringify(name)}:${formatOutput(output)}`).join(",")}}`;
+  return `{${sorted.map(([name, output]) => `${quoteJson(name)}:${formatOutput(output)}`).join(",")}}`;
 }
 
 function formatOutput({ value, sensitive, deprecated }: StateOutput): string {
   const members = [`"value":${toJson(value, value.type)}`, `"type":${stringifyJson(typeToJson(value.type))}`];
   if (sensitive) members.push('"sensitive":true');
-  if (deprecated) members.push(`"deprecated":${JSON.stringify(deprecated)}`);
+  if (deprecated) members.push(`"deprecated":${quoteJson(deprecated)}`);
   return `{${members.join(",")}}`;
 }
 
@@ -50,7 +50,7 @@ export function formatChecks(checks: readonly CheckResult[]): string {
       })),
     ),
   }));
-  return JSON.stringify(orNull(results));
+  return stringifyPlain(orNull(results));
 }
 
 /** Reads the `check_results` field. Kinds from newer releases are left out: the next plan works them out again. */

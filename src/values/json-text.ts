@@ -190,8 +190,12 @@ const UNSAFE_IN_HTML = /[<>&\u2028\u2029]/g;
 
 /** Escapes as OpenTofu does, which includes the characters that are special in HTML. */
 export function quoteJson(text: string): string {
-  if (NEEDS_NO_ESCAPE.test(text)) return `"${text}"`;
-  return JSON.stringify(text).replace(
+  return NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : stringifyPlain(text);
+}
+
+/** The same for data that `JSON.stringify` writes without loss, and as fast. */
+export function stringifyPlain(data: string | object | null): string {
+  return JSON.stringify(data).replace(
     UNSAFE_IN_HTML,
     (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );

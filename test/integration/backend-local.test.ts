@@ -3,6 +3,7 @@ import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backendContract } from "../support/backends/contract.ts";
 import { eventually } from "../support/backends/servers.ts";
+import { sandbox } from "../support/sandbox.ts";
 import { dataObject, LOCKED, open, recordCreation, stored } from "../support/states.ts";
 
 const { project } = backendContract({
@@ -30,4 +31,28 @@ it("lets OpenTofu see changes before the run ends", async (t) => {
   await recordCreation(holder, dataObject("a"));
   await eventually(async () => assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.a\n"), 20);
   await holder.close();
+});
+
+it("writes a state byte for byte as OpenTofu does", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `
+      resource "terraform_data" "keyed" {
+        for_each = toset(["<a>", "", "é", "10", "9"])
+        input    = { text = sensitive("<é&>\\u2028"), list = [sensitive(1e40), 0.1] }
+        lifecycle { create_before_destroy = true }
+      }
+      resource "terraform_data" "last" { depends_on = [terraform_data.keyed] }
+      output "mixed" { value = { set = toset([2, 1]), none = null } }
+      check "fails" {
+        assert {
+          condition     = terraform_data.last.id == ""
+          error_message = "<no>"
+        }
+      }`,
+  });
+  await box.tofu(["apply", "-auto-approve"]);
+  box.write({ "ours.json": box.read("terraform.tfstate") });
+  await box.tofu(["taint", "terraform_data.last"]);
+  await box.tufa(["taint", "-state=ours.json", "terraform_data.last"]);
+  assert.equal(box.read("ours.json"), box.read("terraform.tfstate"));
 });
