@@ -3,9 +3,9 @@ import type { Report } from "../diagnostics/diagnostic.ts";
 import type { Block, Body } from "../hcl/body.ts";
 import { parseFile } from "../hcl/parse.ts";
 import { decodeConfigSource } from "../hcl/source.ts";
-import type { Declared, ModuleCall } from "./declarations.ts";
+import type { Declared, ModuleCall, ModuleNode } from "./declarations.ts";
 import { isIgnoredFile } from "./files.ts";
-import { attemptEach } from "./problems.ts";
+import { attempt, attemptEach } from "./problems.ts";
 import { listFiles, readUserFile } from "./reader.ts";
 
 export const DEFAULT_TEST_DIRECTORY = "tests";
@@ -31,18 +31,24 @@ export function testFileNames(rootDir: string, testDirectory = DEFAULT_TEST_DIRE
   });
 }
 
-/** What must be installed for the tests to run. */
-export interface TestNeeds {
+/** What must be installed for one test file to run. */
+export interface TestFileNeeds {
+  readonly file: string;
+  readonly providers: readonly (Declared & { readonly source: string })[];
+  /** The runs that name a module. */
+  readonly runs: readonly { readonly name: string; readonly module: ModuleNode }[];
+}
+
+interface WrittenNeeds {
   readonly calls: readonly TestModuleCall[];
   /** The `provider` blocks, by their local names in the root module. */
   readonly providers: readonly (Declared & { readonly name: string })[];
 }
 
-/** Reads no more of the files than it takes to know that. */
-export function readTestNeeds(rootDir: string, fileNames: readonly string[], report: Report): TestNeeds {
-  const blocks = attemptEach(fileNames, report, (name) => {
-    return readTestBody(rootDir, name).partialContent({ blocks: { run: ["name"], provider: ["name"] } }, report).blocks;
-  }).flat();
+/** Reads no more of a file than it takes to know what it needs. */
+export function readTestNeeds(rootDir: string, file: string, report: Report): WrittenNeeds {
+  const body = attempt(report, () => readTestBody(rootDir, file));
+  const blocks = body?.partialContent({ blocks: { run: ["name"], provider: ["name"] } }, report).blocks ?? [];
   const ofType = (type: string): Block[] => blocks.filter((block) => block.type === type);
   return {
     calls: attemptEach(ofType("run"), report, (run) => {

@@ -1,34 +1,55 @@
 import { formatConstraints, parseProviderConstraints } from "../addresses/version-constraints.ts";
 import type { ModuleNode } from "../config/declarations.ts";
 import { programRequests, providerRequirements } from "../config/requirements.ts";
+import type { TestFileNeeds } from "../config/test-modules.ts";
 import { followsLockFile } from "../providers/provider.ts";
 import { defaultProviderName, requestKey } from "../providers/request-name.ts";
 import { sortedMap } from "../values/order.ts";
 
-function branches(node: ModuleNode): string[] {
-  const own = sortedMap(providerRequirements({ ...node, children: new Map() }));
-  const providers = [...own].map(([source, versions]) => {
-    const constraints = formatConstraints(versions.flatMap(({ text, range }) => parseProviderConstraints(text, range)));
-    return [`provider[${source}] ${constraints}`.trimEnd()];
-  });
-  const requests = programRequests({ ...node, children: new Map() }).filter(
-    (request) => !followsLockFile(request) || request.parameterization,
-  );
-  providers.push(
-    ...requests.map((request) => [
-      `provider[${request.source}] ${requestKey(request)} (${defaultProviderName(request)})`,
-    ]),
-  );
-  const modules = [...sortedMap([...node.children])].map(([name, child]) => [`module.${name}`, ...branches(child)]);
-  return [...providers, ...modules].flatMap(([label, ...below], index, siblings) => {
-    const [joint, stem] = index === siblings.length - 1 ? ["└── ", "    "] : ["├── ", "│   "];
+/** A label, then the lines below it. */
+type Branch = readonly string[];
+
+function draw(branches: readonly Branch[]): string[] {
+  return branches.flatMap(([label, ...below], index) => {
+    const [joint, stem] = index === branches.length - 1 ? ["└── ", "    "] : ["├── ", "│   "];
     return [joint + label, ...below.map((line) => stem + line)];
   });
 }
 
-/** The tree of modules with the providers that each needs, and then those that the state needs. */
-export function renderRequirements(root: ModuleNode, inState: readonly string[]): string {
-  const tree = ["", "Providers required by configuration:", ".", ...branches(root), ""];
+function providerLabels(node: ModuleNode): string[] {
+  const alone = { ...node, children: new Map() };
+  const required = [...sortedMap(providerRequirements(alone))].map(([source, versions]) => {
+    const constraints = formatConstraints(versions.flatMap(({ text, range }) => parseProviderConstraints(text, range)));
+    return `provider[${source}] ${constraints}`.trimEnd();
+  });
+  const requested = programRequests(alone)
+    .filter((request) => !followsLockFile(request) || request.parameterization)
+    .map((request) => `provider[${request.source}] ${requestKey(request)} (${defaultProviderName(request)})`);
+  return [...required, ...requested];
+}
+
+function moduleLines(node: ModuleNode, tests: readonly TestFileNeeds[] = []): string[] {
+  const providers = providerLabels(node).map((label) => [label]);
+  const modules = [...sortedMap([...node.children])].map(([name, child]) => [`module.${name}`, ...moduleLines(child)]);
+  return draw([...providers, ...tests.map(testBranch), ...modules]);
+}
+
+function testBranch({ file, providers, runs }: TestFileNeeds): Branch {
+  const sources = [...new Set(providers.map(({ source }) => source))].sort();
+  const below = [
+    ...sources.map((source) => [`provider[${source}]`]),
+    ...runs.map(({ name, module }) => [`run.${name}`, ...moduleLines(module)]),
+  ];
+  return [`test.${file.replace(/\.tftest\.hcl$/, "").replaceAll("/", ".")}`, ...draw(below)];
+}
+
+/** The tree of modules and test files with the providers that each needs, and then those that the state needs. */
+export function renderRequirements(
+  root: ModuleNode,
+  tests: readonly TestFileNeeds[],
+  inState: readonly string[],
+): string {
+  const tree = ["", "Providers required by configuration:", ".", ...moduleLines(root, tests), ""];
   const stored = inState.flatMap((source) => [`    provider[${source}]`, ""]);
   return `${[...tree, ...(stored.length > 0 ? ["Providers required by state:", "", ...stored] : [])].join("\n")}\n`;
 }

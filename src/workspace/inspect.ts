@@ -1,7 +1,6 @@
 import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import type { ModuleNode } from "../config/declarations.ts";
 import { providerSources } from "../config/requirements.ts";
-import { carryOverProviders } from "../state/carry-over.ts";
 import type { SchemaTable } from "../state/schema-table.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { loadConfig } from "./config.ts";
@@ -10,7 +9,7 @@ import { loadEncryption } from "./encryption.ts";
 import { loadObjectSchemas } from "./provider-schemas.ts";
 import { existingState, notInState, type StateAccess, useState } from "./state-queries.ts";
 import { givenStateFile, readGivenState } from "./state-transfer.ts";
-import { type StateSession, withState } from "./stored-state.ts";
+import { type StateSession, translateProviders, withState } from "./stored-state.ts";
 
 export interface ShownState {
   readonly state: State;
@@ -43,7 +42,7 @@ export async function inspectStateFile(context: Context, file: string, options: 
 }
 
 async function withSchemas(context: Context, root: ModuleNode, state: State): Promise<ShownState> {
-  carryOverProviders(state, providerSources(root));
+  translateProviders(context, state, providerSources(root));
   return { state, schemas: await loadObjectSchemas(context, root, state) };
 }
 

@@ -5,7 +5,7 @@ import { evaluateSource } from "../config/module-source.ts";
 import { collecting } from "../config/problems.ts";
 import { diskReader } from "../config/reader.ts";
 import { providerSourceFor } from "../config/requirements.ts";
-import { readTestNeeds, type TestModuleCall, testFileNames } from "../config/test-modules.ts";
+import { readTestNeeds, type TestFileNeeds, type TestModuleCall, testFileNames } from "../config/test-modules.ts";
 import { prepareVariable } from "../config/variables.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import { type Installation, settleAll } from "../install/installation.ts";
@@ -53,14 +53,33 @@ export function installedModules(context: Context, options: ModuleOptions): Prom
 
 async function loadModules(context: Context, options: ModuleOptions, locate: LocateModule): Promise<LoadedModules> {
   const { root } = await loadConfig(context, { variables: options.variables, locate });
-  const files = testFileNames(context.dir, options.testDirectory);
-  const { calls, providers } = collecting(context.report, (report) => readTestNeeds(context.dir, files, report));
-  const loadTested = testModuleLoader(context, root, locate);
-  const requirements = configRequirements(root, ...(await settleAll(calls.map(loadTested))));
-  for (const { name, range } of providers) {
-    addRequirement(requirements, providerSourceFor(root.module, name, range), { module: [], constraints: [], range });
+  const tests = await loadTestNeeds(context, root, options, locate);
+  const requirements = configRequirements(root, ...tests.flatMap(({ runs }) => runs.map(({ module }) => module)));
+  for (const { source, range } of tests.flatMap(({ providers }) => providers)) {
+    addRequirement(requirements, source, { module: [], constraints: [], range });
   }
   return { root, requirements };
+}
+
+/** The providers and modules that each test file names. */
+export function loadTestNeeds(
+  context: Context,
+  root: ModuleNode,
+  { testDirectory }: Pick<ModuleOptions, "testDirectory">,
+  locate: LocateModule = installedLocator(context),
+): Promise<TestFileNeeds[]> {
+  const files = collecting(context.report, (report) =>
+    testFileNames(context.dir, testDirectory).map((file) => ({ file, ...readTestNeeds(context.dir, file, report) })),
+  );
+  const loadTested = testModuleLoader(context, root, locate);
+  const loadRun = async (run: TestModuleCall) => ({ name: run.call.name, module: await loadTested(run) });
+  return settleAll(
+    files.map(async ({ file, calls, providers }) => ({
+      file,
+      providers: providers.map(({ name, range }) => ({ source: providerSourceFor(root.module, name, range), range })),
+      runs: await settleAll(calls.map(loadRun)),
+    })),
+  );
 }
 
 /** Loads the module that a run names, as the top of a tree of its own. */

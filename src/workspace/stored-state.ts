@@ -61,9 +61,7 @@ export async function openState(context: Context, root: RootModule, options: Sta
   try {
     const store = await storeWithPaths(context, backend, config, workspaceName, options);
     const { keeper, release } = await holdState(context, store, { cipher: encryption.state, lock: options.lock });
-    if (options.requiredProviders && context.env.OPENTOFU_STATEFILE_PROVIDER_ADDRESS_TRANSLATION !== "0") {
-      carryOverProviders(keeper.state, options.requiredProviders);
-    }
+    if (options.requiredProviders) translateProviders(context, keeper.state, options.requiredProviders);
     let closed: Promise<void> | undefined;
     return {
       get state() {
@@ -130,4 +128,9 @@ async function storeWithPaths(
     context.report(warning("State file flags have no effect", detail));
   }
   return store;
+}
+
+/** Moves objects from Terraform's registry to OpenTofu's, unless the environment turns that off. */
+export function translateProviders({ env }: Context, state: State, required: Iterable<string>): void {
+  if (env.OPENTOFU_STATEFILE_PROVIDER_ADDRESS_TRANSLATION !== "0") carryOverProviders(state, required);
 }

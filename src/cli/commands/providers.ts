@@ -1,19 +1,21 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { renderRequirements } from "../../render/requirements.ts";
 import { loadConfigAndState } from "../../workspace/inspect.ts";
+import { loadTestNeeds } from "../../workspace/modules.ts";
 import { providersInState } from "../../workspace/provider-schemas.ts";
 import { defineCommand } from "../command.ts";
 import { inFolder } from "../folder-argument.ts";
 import { testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
-  summary: "Show which providers each module, and the state, needs.",
+  summary: "Show which providers each module and test file, and the state, needs.",
   arguments: ["[DIR]"],
   flags: { ...testDirectoryFlag, ...variableFlags },
-  async run({ args, given, context: outer, terminal }) {
+  async run({ args, flags, given, context: outer, terminal }) {
     const context = inFolder(outer, args[0]);
     const { root, stored } = await loadConfigAndState(context, { variables: variableInputs(given) });
     if (root.module.files.length === 0) fail("No configuration files", `${context.dir} holds no module.`);
-    terminal.write(renderRequirements(root, providersInState(stored.state)));
+    const tests = await loadTestNeeds(context, root, { testDirectory: flags["test-directory"] });
+    terminal.write(renderRequirements(root, tests, providersInState(stored.state)));
   },
 });
