@@ -1,7 +1,6 @@
 // Builds dist/: the whole product as one script, tufa.js, and the small CommonJS files that load it.
 // Loading is most of a small plan's time, and V8's code cache can spare that only to a script, not to ES modules.
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
@@ -63,12 +62,10 @@ async function libraryExports() {
 }
 
 async function buildEntries() {
-  const buildId = createHash("sha256").update(readFileSync("dist/tufa.js")).digest("hex").slice(0, 16);
   await build({
     ...COMMON,
     entryPoints: { load: "src/boot/load.ts", "native-import": "src/loader/native-import.ts" },
     outdir: "dist",
-    define: { BUILD_ID: JSON.stringify(buildId) },
   });
   const command = ["#!/usr/bin/env node", 'require("./load.js").load({ isCommand: true }).command();'];
   // Node finds the named exports of a CommonJS module by reading its text.

@@ -7,11 +7,12 @@ const CHECKSUM_BYTES = 4;
 
 /**
  * Compiles a script from V8's code cache, which lies beside it and so is trusted no less than the script itself.
- * V8 checks neither that a cache is whole nor that it is of this very script: the checksum and `buildId` do that.
+ * V8 checks neither that a cache is whole nor that it is of this very script: a checksum of each does that.
  */
-export function compileCached(file: string, buildId: string, mayWrite: boolean): Script {
-  const source = readFileSync(file, "utf8");
-  const cacheFile = `${file}.${buildId}.${process.version}-${process.arch}.cache`;
+export function compileCached(file: string, mayWrite: boolean): Script {
+  const bytes = readFileSync(file);
+  const source = bytes.toString();
+  const cacheFile = `${file}.${crc32(bytes).toString(16)}.${process.version}-${process.arch}.cache`;
   const cachedData = readCache(cacheFile);
   if (cachedData || !mayWrite || !hasDefaultFlags() || !isWritable(path.dirname(file))) {
     return new Script(source, { filename: file, cachedData });

@@ -3,9 +3,6 @@
 import path from "node:path";
 import { compileCached } from "./code-cache.ts";
 
-/** A digest of the bundle, filled in by the build. */
-declare const BUILD_ID: string;
-
 interface Bundle {
   /** Runs the command line of this process. */
   command(): void;
@@ -17,6 +14,6 @@ let loaded: Bundle | undefined;
 /** Only the command may write the code cache, since that takes changing V8's flags for a moment. */
 export function load({ isCommand }: { readonly isCommand: boolean }): Bundle {
   const file = path.join(__dirname, "tufa.js");
-  loaded ??= compileCached(file, BUILD_ID, isCommand).runInThisContext()(require, file) as Bundle;
+  loaded ??= compileCached(file, isCommand).runInThisContext()(require, file) as Bundle;
   return loaded;
 }

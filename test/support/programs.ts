@@ -28,6 +28,10 @@ export async function pinnedProgram(name: string, ...packages: string[]): Promis
   throw new Error(`This test needs ${name} (${packages.join(", ")}). Put it, or micromamba, on the PATH.`);
 }
 
+export function terraformProgram(): Promise<string> {
+  return pinnedProgram("terraform", "terraform=1.15.5");
+}
+
 export function tofuProgram(): Promise<string> {
   return pinnedProgram("tofu", "opentofu=1.11.5");
 }

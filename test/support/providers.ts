@@ -55,9 +55,9 @@ async function obtain(pin: string): Promise<string> {
   return path.join(executable.parentPath, executable.name);
 }
 
-async function fillMirror(folder: string): Promise<void> {
+async function fillMirror(folder: string, pins: readonly string[]): Promise<void> {
   const mirror = path.join(folder, "mirror");
-  for (const pin of PINS) {
+  for (const pin of pins) {
     const executable = await obtain(pin);
     for (const host of HOSTS) {
       const target = path.join(mirror, host, pin, PLATFORM);
@@ -69,9 +69,12 @@ async function fillMirror(folder: string): Promise<void> {
   await writeFile(path.join(folder, "cli.tfrc"), configuration);
 }
 
-/** A filesystem mirror of the pinned providers, and a CLI configuration that names it and nothing else. */
-export async function providerMirror(): Promise<{ mirror: string; cliConfig: string }> {
-  const folder = await cachedFolder(`providers-${sha256(PINS.join()).slice(0, 8)}`, fillMirror);
+/** A filesystem mirror of the pinned providers and any others, and a CLI configuration that names it and nothing else. */
+export async function providerMirror(others: readonly string[] = []): Promise<{ mirror: string; cliConfig: string }> {
+  const pins = [...PINS, ...others];
+  const folder = await cachedFolder(`providers-${sha256(pins.join()).slice(0, 8)}`, (target) =>
+    fillMirror(target, pins),
+  );
   return { mirror: path.join(folder, "mirror"), cliConfig: path.join(folder, "cli.tfrc") };
 }
 

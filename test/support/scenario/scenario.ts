@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { pinnedProgram, tofuProgram } from "../programs.ts";
+import { terraformProgram, tofuProgram } from "../programs.ts";
 import { agrees, isStep, parseScenario, printScenario, type Section, type Step } from "./format.ts";
 import { type Outcome, play } from "./play.ts";
 
@@ -46,7 +46,7 @@ export async function recordScenario(file: string): Promise<string[]> {
   const text = readFileSync(file, "utf8");
   const sections = parseScenario(text);
   const wantsTerraform = /^# reference: terraform$/m.test(text);
-  const reference = await (wantsTerraform ? pinnedProgram("terraform", "terraform=1.15.5") : tofuProgram());
+  const reference = await (wantsTerraform ? terraformProgram() : tofuProgram());
   const answers = await answersOf(sections, reference);
   const unstable: string[] = [];
   for await (const outcome of play(sections, [reference])) {
