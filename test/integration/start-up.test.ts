@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { type TestContext, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -9,6 +9,7 @@ import { CLI, sandbox } from "../support/sandbox.ts";
 async function installation(t: TestContext) {
   const box = await sandbox(t);
   cpSync(path.dirname(CLI), box.path("dist"), { recursive: true, filter: (file) => !file.endsWith(".cache") });
+  symlinkSync(path.join(CLI, "../../node_modules"), box.path("node_modules"));
   return {
     box,
     help: async (env = {}) => (await box.run(process.execPath, ["dist/cli.js", "-help"], { env })).stdout,

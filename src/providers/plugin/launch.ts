@@ -92,8 +92,8 @@ function providerEnvironment(
     // Left alone, a provider formats a trace of every call, whether or not anybody reads it.
     ...(logLevel(env) === undefined && { TF_LOG_SDK: "off", [ownLog]: "error" }),
     // Fewer collections, for as long as memory is plentiful.
-    GOGC: "800",
-    GOMEMLIMIT: `${Math.max(512, Math.floor(memory / 8 / 2 ** 20))}MiB`,
+    GOGC: "400",
+    GOMEMLIMIT: `${Math.max(512, Math.floor(memory / 4 / 2 ** 20))}MiB`,
     ...env,
     TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,
     PLUGIN_PROTOCOL_VERSIONS: "5,6",
