@@ -1,4 +1,5 @@
 import { TufaError } from "../diagnostics/diagnostic.ts";
+import type { UserCode } from "../loader/load.ts";
 import { diagnosticsOf } from "./failure.ts";
 import { run } from "./run.ts";
 import { Terminal } from "./terminal.ts";
@@ -8,10 +9,12 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
 const terminal = new Terminal(process.env);
 const interruption = new AbortController();
+const programs: UserCode[] = [];
+let hasProgramFailed = false;
 
 async function exit(status: number): Promise<never> {
   terminal.showDiagnostics();
-  process.exit((await terminal.drain()) ? status : 1);
+  process.exit((await terminal.drain()) && !hasProgramFailed ? status : 1);
 }
 
 /** Every failure is status 1: pipelines read 2 as "has changes". */
@@ -19,6 +22,16 @@ function exitWith(cause: unknown): Promise<never> {
   if (cause instanceof Error && !(cause instanceof TufaError)) terminal.log("error", cause.stack ?? cause.message);
   for (const diagnostic of diagnosticsOf(cause)) terminal.report(diagnostic);
   return exit(1);
+}
+
+/** What a program throws from a timer, or in a promise that nobody awaits, stops the command gracefully. */
+function onUncaught(cause: unknown): void {
+  const program = programs.find((code) => code.locate(cause));
+  if (!program) return void exitWith(cause);
+  const diagnostics = cause instanceof TufaError ? cause.diagnostics : [program.explain("Program failed", cause)];
+  for (const diagnostic of diagnostics) terminal.report(diagnostic);
+  hasProgramFailed = true;
+  interruption.abort();
 }
 
 function interrupt(): void {
@@ -35,11 +48,11 @@ process.on("SIGINT", interrupt);
 process.on("SIGTERM", interrupt);
 // A terminal that closes sends this more than once, and nobody is asking for haste.
 process.on("SIGHUP", () => interruption.signal.aborted || interrupt());
-process.on("uncaughtException", exitWith);
+process.on("uncaughtException", onUncaught);
 // Reached only if the command waits for something that can no longer happen.
 process.on("beforeExit", () => {
   // Another listener is waiting for the user's own code, and will say which.
   if (process.listenerCount("beforeExit") === 1) exitWith(new Error("The command stalled before it had finished."));
 });
 
-run(process.argv.slice(2), terminal, interruption.signal).then(exit, exitWith);
+run(process.argv.slice(2), terminal, interruption.signal, (code) => programs.push(code)).then(exit, exitWith);

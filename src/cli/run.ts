@@ -63,7 +63,12 @@ async function serveCompletion(argv: readonly string[], env: Environment, termin
 }
 
 /** Runs what the command line asks for, and returns the exit status. Failures are thrown. */
-export async function run(argv: readonly string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
+export async function run(
+  argv: readonly string[],
+  terminal: Terminal,
+  signal: AbortSignal,
+  onUserCode?: Context["onUserCode"],
+): Promise<number> {
   const { env } = process;
   if (await serveCompletion(argv, env, terminal)) return 0;
   const { chdir, name, words, help } = await readCommandLine(argv, env);
@@ -88,6 +93,7 @@ export async function run(argv: readonly string[], terminal: Terminal, signal: A
     originalDir,
     env,
     signal,
+    onUserCode,
     report: (diagnostic) => terminal.report(diagnostic),
     ask: mayAsk(flags, env) ? (question) => prompter.ask(question) : undefined,
   };

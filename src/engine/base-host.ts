@@ -130,7 +130,7 @@ export abstract class BaseHost implements Host {
 
   #configure(goal: ProviderGoal): Promise<Provider> {
     const name = formatProvider(goal.address);
-    const key = `${name} ${goal.request.version ?? ""} ${goal.variant ?? ""}`;
+    const key = `${name} ${goal.request.version ?? goal.request.file ?? ""} ${goal.variant ?? ""}`;
     const start = async (): Promise<Provider> => {
       const config = await goal.config();
       const mayHaveChanged = goal.dependencies.length > 0;

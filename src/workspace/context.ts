@@ -1,5 +1,6 @@
 import path from "node:path";
 import type { Report } from "../diagnostics/diagnostic.ts";
+import type { UserCode } from "../loader/load.ts";
 import type { Environment } from "../providers/environment.ts";
 
 export type { Environment };
@@ -26,6 +27,8 @@ export interface Context {
   readonly signal: AbortSignal;
   /** Receives warnings. Errors are thrown. */
   readonly report: Report;
+  /** Is given the user's own code as it loads, to trace an error that it throws where nothing can catch it. */
+  readonly onUserCode?: (code: UserCode) => void;
   /** Absent when there is nobody to ask. */
   readonly ask?: (question: Question) => Promise<string>;
 }

@@ -1,13 +1,16 @@
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { parseProviderSource } from "../addresses/provider-source.ts";
-import { fail } from "../diagnostics/diagnostic.ts";
+import { programRequests } from "../config/requirements.ts";
+import { fail, warning } from "../diagnostics/diagnostic.ts";
 import type { InstallationMethod } from "../install/cli-config/provider-installation.ts";
 import type { Installation } from "../install/installation.ts";
 import { selectProviders } from "../install/providers/install.ts";
 import { readLocks, sameSelections, writeLocks } from "../install/providers/lock-file.ts";
 import { originsOf } from "../install/providers/origins.ts";
 import { checkPlatforms, lockPlatforms, mirrorPlatforms, type PlatformJob } from "../install/providers/platforms.ts";
+import { followsLockFile } from "../providers/provider.ts";
+import { requestKey } from "../providers/request-name.ts";
 import type { Context } from "./context.ts";
 import { type InstallOptions, withInstallation } from "./installation.ts";
 import { installedModules } from "./modules.ts";
@@ -58,7 +61,16 @@ async function prepare(
   options: LockOptions,
 ): Promise<PlatformJob> {
   const platforms = checkPlatforms(options.platforms);
-  const { requirements: all } = await installedModules(context, options);
+  const { root, requirements: all } = await installedModules(context, options);
+  const pinned = new Set(
+    programRequests(root)
+      .filter((request) => !followsLockFile(request))
+      .map(requestKey),
+  );
+  if (pinned.size > 0) {
+    const detail = `This command goes by the lock file, in which a program's request for a version or a URL has no part: ${[...pinned].join(", ")}.`;
+    context.report(warning("Provider requests left out", detail));
+  }
   const named = (options.providers ?? []).map((text) => {
     const source = parseProviderSource(text);
     return [

@@ -12,10 +12,11 @@ import type { SourceKind } from "./source-kinds.ts";
 /** A command loads its configuration more than once, and the user's file should run only once. */
 const loaded = new WeakMap<Context, Map<string, Promise<ModuleConfig>>>();
 
-async function read({ dir: rootDir, inlineModule }: Context, dir: string): Promise<ModuleConfig> {
+async function read({ dir: rootDir, inlineModule, onUserCode }: Context, dir: string): Promise<ModuleConfig> {
   const file = path.posix.join(dir, PROGRAM_FILES.typescript);
   const code =
     inlineModule && dir === "." ? inlineCode(inlineModule, rootDir) : await loadTypeScript({ file, dir: rootDir, api });
+  onUserCode?.(code);
   return readProgram(file, code);
 }
 

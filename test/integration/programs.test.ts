@@ -59,7 +59,8 @@ output "cidr" { value = module.main.cidr }
 output "teams" { value = var.teams }`;
 
 function rewrite(box, files) {
-  for (const name of ["main.tf", "main.tufa.ts", ".terraform", ".terraform.lock.hcl"]) rmSync(box.path(name), { recursive: true, force: true });
+  for (const name of ["main.tf", "main.tufa.ts", ".terraform", ".terraform.lock.hcl"])
+    rmSync(box.path(name), { recursive: true, force: true });
   box.write(files);
 }
 
@@ -70,13 +71,16 @@ test("a program with two versions of a provider: every command, OpenTofu's view 
   await out("validate");
   await out("plan", "-out=saved", "-var", 'teams=["web","data"]');
   assert.equal(JSON.parse(await out("show", "-json", "saved")).resource_changes.length, 5);
+  assert.match(await out("show", "-summary", "saved"), /random_pet/);
+  assert.match(await out("show", "-html", "saved"), /module.main.random_integer.octet/);
   await out("apply", "saved");
   assert.equal(box.read("web.txt").toUpperCase(), `WEB: ${await out("output", "-raw", "name")}\n`);
   assert.equal((await out("state", "list")).trim().split("\n").length, 5);
   assert.match(await out("show", "-no-color"), /resource "random_id" "token"/);
   assert.match(await out("providers"), /random-3.7.2 \(default_3_7_2\)/);
   assert.match(await out("graph"), /module.main.random_integer.octet \(expand\)" -> "\[root\] random_pet.name/);
-  const id = JSON.parse(box.read("terraform.tfstate")).resources.find(({ name }) => name === "token").instances[0].attributes.id;
+  const id = JSON.parse(box.read("terraform.tfstate")).resources.find(({ name }) => name === "token").instances[0]
+    .attributes.id;
   await out("state", "rm", "random_id.token");
   await out("import", "--", "random_id.token", id);
   assert.match((await box.tufa(["console"], { status: 1, input: "1" })).stderr, /Unsupported command/);
@@ -133,30 +137,58 @@ export default defineModule({
     return { port: item.rule[0].port };
   },
 });`;
-  const main = PROGRAM.replace("modules: {", 'modules: { child: { source: "./child" },').replace("    return {", '    modules.child.call("c", { zone: network.cidr }, { providers: { local }, dependsOn: [pet] }).port.apply((port) => port.toFixed());\n    return {');
-  const wrong = Object.entries(WRONG).map(([name, [right, mistake]]) => [`wrong/${name}.ts`, PROGRAM.replace(right, mistake)]);
-  const box = await sandbox(t, { "main.tufa.ts": main, "network/main.tf": NETWORK, "child/main.tufa.ts": child, ...Object.fromEntries(wrong) });
+  const main = PROGRAM.replace("modules: {", 'modules: { child: { source: "./child" },').replace(
+    "    return {",
+    '    modules.child.call("c", { zone: network.cidr }, { providers: { local }, dependsOn: [pet] }).port.apply((port) => port.toFixed());\n    return {',
+  );
+  const wrong = Object.entries(WRONG).map(([name, [right, mistake]]) => [
+    `wrong/${name}.ts`,
+    PROGRAM.replace(right, mistake),
+  ]);
+  const box = await sandbox(t, {
+    "main.tufa.ts": main,
+    "network/main.tf": NETWORK,
+    "child/main.tufa.ts": child,
+    ...Object.fromEntries(wrong),
+  });
   cpSync(inRepository("test/fixtures/ledger.provider.ts"), box.path("ledger.provider.ts"));
   await box.tufa(["init"]);
   rmSync(box.path("ledger.provider.ts"));
-  const { stdout } = await box.run(process.execPath, [inRepository("node_modules/@typescript/native/bin/tsc")], { status: "any" });
-  assert.deepEqual([...new Set(stdout.match(/^\S+(?=\(\d+,\d+\): error)/gm))].sort(), wrong.map(([name]) => name).sort(), stdout);
+  const { stdout } = await box.run(process.execPath, [inRepository("node_modules/@typescript/native/bin/tsc")], {
+    status: "any",
+  });
+  assert.deepEqual(
+    [...new Set(stdout.match(/^\S+(?=\(\d+,\d+\): error)/gm))].sort(),
+    wrong.map(([name]) => name).sort(),
+    stdout,
+  );
 });
 
 test("a program that never settles is reported, and its backend and prompts work as in HCL", async (t) => {
   const declarations = `providers: {}, backend: { type: "local", path: "elsewhere.tfstate" }, variables: { a: { type: "number" }, b: {} },`;
-  const box = await sandbox(t, { "main.tufa.ts": program("return { ...vars };", declarations), "terraform.tfvars": "a = 1" });
+  const box = await sandbox(t, {
+    "main.tufa.ts": program("return { ...vars };", declarations),
+    "terraform.tfvars": "a = 1",
+  });
   await box.tufa(["init"]);
   await box.tufa(APPLY, { input: "typed\n" });
-  assert.deepEqual(Object.values(JSON.parse(box.read("elsewhere.tfstate")).outputs).map(({ value }) => value), [1, "typed"]);
+  assert.deepEqual(
+    Object.values(JSON.parse(box.read("elsewhere.tfstate")).outputs).map(({ value }) => value),
+    [1, "typed"],
+  );
   box.write({ "main.tufa.ts": program("await new Promise(() => {});", declarations) });
   const { stderr } = await box.tufa([...APPLY, "-var", "b=x"], { status: 1 });
-  assert.match(stderr, /main.tufa.ts line 2[^]*never resolved/);
+  assert.match(stderr, /main.tufa.ts line 2.*never resolved/s);
+  box.write({
+    "main.tufa.ts": program('void Promise.reject(new Error("stray")); await new Promise(setImmediate);', declarations),
+  });
+  assert.match((await box.tufa([...APPLY, "-var", "b=x"], { status: 1 })).stderr, /main.tufa.ts line 4.*stray/s);
 });
 
 test("the static site example is applied, and the library example runs silently to its end", async (t) => {
   const box = await sandbox(t);
-  for (const name of ["main.tufa.ts", "site.provider.ts"]) cpSync(inRepository(`examples/static-site/${name}`), box.path(name));
+  for (const name of ["main.tufa.ts", "site.provider.ts"])
+    cpSync(inRepository(`examples/static-site/${name}`), box.path(name));
   await box.tufa(["init", "-input=false"]);
   assert.match((await box.tufa(APPLY)).stdout, /open_in_a_browser = "file:.*public\/index.html"/);
   assert.match(box.read("public/index.html"), /style.css\?[0-9a-f]{8}/);
@@ -164,7 +196,13 @@ test("the static site example is applied, and the library example runs silently 
 
   const { stdout, stderr } = await box.run(process.execPath, [inRepository("examples/library/previews.mjs")]);
   assert.equal(stderr, "");
-  assert.deepEqual(stdout.trimEnd().split("\n").filter((line) => !/^(main|redesign): /.test(line)), []);
+  assert.deepEqual(
+    stdout
+      .trimEnd()
+      .split("\n")
+      .filter((line) => !/^(main|redesign): /.test(line)),
+    [],
+  );
   assert.equal(stdout.match(/: 4 destroyed/g).length, 2);
 });
 
@@ -176,8 +214,8 @@ await workspace.init();
 await workspace.apply(await workspace.plan());
 await workspace.close();
 await new Promise((resolve) => setTimeout(resolve));
-const children = execFileSync("ps", ["-o", "args=", "--ppid", String(process.pid)], { encoding: "utf8" });
 const handles = process.getActiveResourcesInfo().filter((name) => !["Timeout", "CloseReq"].includes(name));
+const children = execFileSync("ps", ["-o", "args=", "--ppid", String(process.pid)], { encoding: "utf8" });
 console.log(JSON.stringify({ handles, providers: children.match(/terraform-provider-\\S+/g) }));`;
   const box = await sandbox(t, { "main.tufa.ts": PROGRAM, "network/main.tf": NETWORK, "run.mjs": script });
   const { stdout, stderr } = await box.run(process.execPath, ["run.mjs"]);

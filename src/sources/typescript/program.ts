@@ -74,6 +74,7 @@ export async function readProgram(file: string, code: UserCode): Promise<ModuleC
   const providers = table("providers", (entry, name, place) =>
     readProvider(entry, name, place, path.posix.dirname(file)),
   );
+  refuseNamesakes([...providers.values()]);
   const areLazy = table("variables", (entry) => entry.flag("deferred") || entry.flag("sensitive"));
   const lazyVariables = new Set([...areLazy.keys()].filter((name) => areLazy.get(name)));
   const run = reader.requiredHandler("run");
@@ -97,6 +98,16 @@ export async function readProgram(file: string, code: UserCode): Promise<ModuleC
         ? undefined
         : readBackend(reader.child("backend"), placeOfKey(range, "backend")),
   };
+}
+
+function refuseNamesakes(providers: readonly DeclaredProvider[]): void {
+  const files = new Map<string, string | undefined>();
+  for (const { source, request, range } of providers) {
+    const other = files.get(source) ?? request.file;
+    const detail = `${request.file} and ${other} would both be ${source} in state. Rename one's file or parameterization.`;
+    if (other !== request.file) fail("Two providers have one name", detail, range);
+    files.set(source, other);
+  }
 }
 
 /** Data does not know where it was written, so this looks for the key, and falls back on the place around it. */

@@ -53,3 +53,11 @@ test("a signal stops the wait for a program, and the lock is released", async (t
   await workspace.close();
   assert.match(await failureOf(workspace.plan()), /Workspace is closed/);
 });
+
+test("a program that waits for good, in a process that has other work, is given up on", async (t) => {
+  const busy = setInterval(() => {}, 1000);
+  t.after(() => clearInterval(busy));
+  const options = { module: inline(() => new Promise(() => {})), env: { TUFA_PROGRAM_TIMEOUT: "0.01" } };
+  const { workspace } = await programBench(t, {}, options);
+  assert.match(await failureOf(workspace.plan()), /library.test.ts:\d+: Program failed: It has waited 0.01 seconds/);
+});

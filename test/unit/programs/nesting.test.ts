@@ -160,3 +160,28 @@ test("each instance of a program has its own provider, and an HCL module gets th
   await bench.apply();
   assert.deepEqual(bench.operations(), ["delete q q"]);
 });
+
+test("a replacement under a program whose plain variable comes from the replaced resource does not wait for itself", async (t) => {
+  const main = (name) =>
+    program(
+      `modules.child.call("c", { name: item("top", { name: "${name}" }).name });`,
+      `modules: { child: { source: "./child" } },`,
+    );
+  const child = program(
+    `for (const each of ["own", "shared"]) modules[each].call(each, { name: vars.name });`,
+    `variables: { name: {} }, modules: { own: { source: "../own" }, shared: { source: "../shared" } },`,
+    "..",
+  );
+  const hcl = (inside) =>
+    `${requireLedger("..")}variable "name" {}\nresource "ledger_item" "a" {\n name = var.name\n${inside}}\n`;
+  const bench = await programBench(t, {
+    "main.tufa.ts": main("one"),
+    "child/main.tufa.ts": child,
+    "own/main.tf": `${hcl("")}provider "ledger" { zone = "own" }`,
+    "shared/main.tf": hcl('provisioner "local-exec" {\n when = destroy\n command = "echo gone > farewell"\n}\n'),
+  });
+  await bench.apply();
+  bench.write("main.tufa.ts", main("two"));
+  assert.equal((await bench.apply()).summary.destroy, 3);
+  assert.equal(bench.read("farewell"), "gone\n");
+});

@@ -14,6 +14,7 @@ import {
   type Nest,
   NO_PRELUDE,
   type Prelude,
+  shapesRemovals,
   type WantedProvider,
 } from "../../nesting.ts";
 import { isPlaceholder, placeholderOf } from "../graph/dependencies.ts";
@@ -76,7 +77,15 @@ export class Borders {
     const given = await caller.provider({ name, request, alias: vertex.alias });
     const goal = this.nest.provider(request, given);
     this.note(vertex, goal.dependencies);
-    return goal;
+    return shapesRemovals(caller.node) ? this.afterCallers(goal) : goal;
+  }
+
+  /** A removal that needs this module cannot start before the programs above it have their variables. */
+  async afterCallers(goal: ProviderGoal): Promise<ProviderGoal> {
+    if (!this.caller || this.#evaluation.host.phase !== "plan") return goal;
+    const { dependencies, waitFor } = await this.caller.prelude();
+    const inputs = dependencies.filter((name) => !waitFor.includes(name));
+    return inputs.length === 0 ? goal : { ...goal, dependencies: joinDependencies([goal.dependencies, inputs]) };
   }
 
   program(instance: ModuleInstance): ModuleRun {

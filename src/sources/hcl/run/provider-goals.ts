@@ -65,7 +65,7 @@ export class ProviderGoals {
     const name = `${request.version} ${key}`;
     const goal = goals.get(name) ?? this.#create(vertex, request, key);
     this.#goals.set(vertex, goals.set(name, goal));
-    return goal;
+    return borders ? borders.afterCallers(goal) : goal;
   }
 
   /** Those that some resource uses, and that somebody has written arguments for. */

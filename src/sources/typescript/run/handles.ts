@@ -7,6 +7,7 @@ import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import { type Origin, outputOf, recipeOf, snapshot } from "../output.ts";
+import { isTypeScriptProgram } from "../program.ts";
 import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
 import { callFunction } from "./functions.ts";
 import type { Configuration } from "./module-providers.ts";
@@ -116,11 +117,13 @@ export class Handles {
       const missing = aliases.find((alias) => alias !== undefined && given.get(`${name}.${alias}`) === undefined);
       if (missing) given.refuse(`needs "${name}.${missing}", which the module lists in configuration_aliases`);
     }
+    const own = isTypeScriptProgram(module.program) ? module.program.providers : undefined;
     const read = (key: string): [string, Configuration] => {
       const [name = ""] = key.split(".");
       const configuration =
         this.#configurations.get(given.get(key)) ?? given.refuse(`must have a provider handle as "${key}"`);
-      if (module.providers.has(key)) given.refuse(`cannot have "${key}", which the module configures itself`);
+      if (module.providers.has(key) || own?.get(key)?.config !== undefined)
+        given.refuse(`cannot have "${key}", which the module configures itself`);
       if (providerSourceFor(module, name) !== configuration.declaration.source)
         given.refuse(`gives "${key}" a provider of another source than the module means by it`);
       return [key, configuration];

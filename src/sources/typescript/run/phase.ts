@@ -8,6 +8,7 @@ import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";
 import type { State } from "../../../state/state.ts";
 import type { Path } from "../../../values/path.ts";
+import { borrowed } from "../../borrowed-providers.ts";
 import { movesOf as hclMoves, refuseStillDeclared } from "../../hcl/moves.ts";
 import { HclRun } from "../../hcl/nested-run.ts";
 import type { Dependencies, Invocation, Nest } from "../../nesting.ts";
@@ -15,8 +16,10 @@ import { isTypeScriptProgram } from "../program.ts";
 import type { Tree } from "../tree.ts";
 import { storedAddresses } from "./moves.ts";
 import { ProgramRun } from "./program-run.ts";
-import { borrowed } from "../../borrowed-providers.ts";
 import { unconfigured } from "./provider-goals.ts";
+
+const DEFAULT_PATIENCE_SECONDS = 60;
+const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** What the modules of a tree with programs in it share for one phase. */
 export class Phase implements Nest {
@@ -99,7 +102,7 @@ export class Phase implements Nest {
     ];
   }
 
-  /** Gives up waiting for the user's code when the run is interrupted. */
+  /** Gives up waiting for the user's code when the run is interrupted, or when it has taken too long. */
   async unlessInterrupted<T>(work: Promise<T>): Promise<T> {
     const { signal } = this.host;
     let giveUp = (_: unknown): void => undefined;
@@ -109,9 +112,14 @@ export class Phase implements Nest {
     this.#waiting.add(giveUp);
     signal.addEventListener("abort", this.#interrupt);
     if (signal.aborted) this.#interrupt();
+    const seconds = Number(this.tree.options.env.TUFA_PROGRAM_TIMEOUT) || DEFAULT_PATIENCE_SECONDS;
+    const expire = (): void =>
+      giveUp(new Error(`It has waited ${seconds} seconds for a promise. To allow more, set TUFA_PROGRAM_TIMEOUT.`));
+    const timer = setTimeout(expire, Math.min(seconds * 1000, LONGEST_TIMER)).unref();
     try {
       return await Promise.race([work, interrupted]);
     } finally {
+      clearTimeout(timer);
       this.#waiting.delete(giveUp);
       if (this.#waiting.size === 0) signal.removeEventListener("abort", this.#interrupt);
     }
