@@ -8,14 +8,14 @@ interface PageState {
 // The code of a dynamic provider is serialized and run in another process, so it loads what it needs by itself.
 const pages: pulumi.dynamic.ResourceProvider = {
   async create(page: PageState) {
-    const { promises: fs } = await import("fs");
+    const fs = await import("node:fs/promises");
     await fs.mkdir("public", { recursive: true });
     await fs.writeFile(page.path, page.html);
     return { id: page.path, outs: page };
   },
 
   async read(id: string, page: PageState) {
-    const { promises: fs } = await import("fs");
+    const fs = await import("node:fs/promises");
     const html = await fs.readFile(id, "utf8").catch(() => undefined);
     return html === undefined ? {} : { id, props: { ...page, html } };
   },
@@ -26,13 +26,13 @@ const pages: pulumi.dynamic.ResourceProvider = {
   },
 
   async update(id: string, _old: PageState, page: PageState) {
-    const { promises: fs } = await import("fs");
+    const fs = await import("node:fs/promises");
     await fs.writeFile(id, page.html);
     return { outs: page };
   },
 
   async delete(id: string) {
-    const { promises: fs } = await import("fs");
+    const fs = await import("node:fs/promises");
     await fs.unlink(id);
   },
 };

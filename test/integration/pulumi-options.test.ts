@@ -61,23 +61,25 @@ test("what only an unknown made a plan list is neither deleted nor replaced, and
   const { box, run } = await stack(t);
   const program = (zone: number, more = "") => `
     const a = thing("a", { zone: ${zone} });
+    thing("named", { after: a.label });
     thing("steady", { zone: a.id.apply(() => "always") });
     a.id.apply(() => { thing("hidden"); ${more} });`;
-  assert.match((await run(program(1))).stdout, /Plan: 2 to add[^]*Resources: 3 added/);
+  assert.match((await run(program(1))).stdout, /Plan: 3 to add.*Resources: 4 added/s);
   takeCalls(box);
 
   const { stdout } = await run(program(2));
   assert.match(
     stdout,
-    /hidden will be destroyed[^]*steady must be replaced[^]*Resources: 1 added, 0 changed, 1 destroyed/,
+    /hidden will be destroyed.*steady must be replaced.*Resources: 1 added, 1 changed, 1 destroyed/s,
   );
-  assert.deepEqual(takeCalls(box), ["create a", "delete a"]);
+  assert.deepEqual(takeCalls(box), ["create a", "update named", "delete a"]);
 
   await run(program(3, 'thing("late");'), ["plan", "-out=saved"]);
   assert.match((await run(program(4), ["apply", "saved"], 1)).stderr, /Saved plan is stale/);
   const refused = await run(program(3, 'thing("late");'), ["apply", "-no-color", "saved"], 1);
   assert.match(refused.stderr, /cloud_index_Thing\.late would now be created/);
-  assert.deepEqual(takeCalls(box), ["create a"]);
+  assert.doesNotMatch(refused.stderr, /named/);
+  assert.deepEqual(takeCalls(box, /^(create|delete) /), ["create a"]);
 });
 
 test("a program that throws or exits early deletes nothing", async (t) => {
@@ -89,7 +91,7 @@ test("a program that throws or exits early deletes nothing", async (t) => {
     APPLY,
     1,
   );
-  assert.match(thrown.stderr, /boom[^]*Thrown at\s+\S*index\.js:4/);
+  assert.match(thrown.stderr, /boom.*Thrown at\s+\S*index\.js:4/s);
   const exited = await run(`thing("a").id.apply(() => setTimeout(process.exit, 200, 0));`, APPLY, 1);
   assert.match(exited.stderr, /Pulumi program did not finish/);
   assert.deepEqual(takeCalls(box), []);

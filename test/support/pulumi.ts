@@ -19,7 +19,7 @@ export const APPLY = ["apply", "-auto-approve", "-no-color"];
 
 /** A sandbox that holds a project, with the real SDK installed. */
 export async function pulumiSandbox(test: TestContext, files: Files = {}): Promise<Sandbox> {
-  const box = await sandbox(test, { "Pulumi.yaml": PROJECT, ...files });
+  const box = await sandbox(test, { "Pulumi.yaml": PROJECT, "package.json": "{}", ...files });
   mkdirSync(box.path("node_modules/@pulumi"), { recursive: true });
   symlinkSync(fromRoot("node_modules/@pulumi/pulumi"), box.path("node_modules/@pulumi/pulumi"));
   return box;

@@ -29,7 +29,7 @@ export function priorOf(object: RemoteObject, hidden?: Hidden): Prior {
 }
 
 export async function planCreate(plugin: Plugin, options: Options, wanted: Attributes): Promise<PlanAnswer> {
-  const inputs = await plugin.check(options.urn, {}, wanted.inputs);
+  const inputs = await plugin.check(options, {}, wanted.inputs);
   const preview = options.isPreview && plugin.canPreview ? await plugin.create(options, inputs) : undefined;
   const outputs = preview ? withSecrets(preview.outputs, options.secretOutputs ?? []) : UNKNOWN;
   const { urn, timeouts, importing } = options;
@@ -55,7 +55,7 @@ export async function planChange(
 ): Promise<PlanAnswer> {
   refuseOtherImport(options, prior);
   const { attributes, record, existing } = prior;
-  const { urn, ignoreChanges = [], secretOutputs = [] } = options;
+  const { ignoreChanges = [], secretOutputs = [] } = options;
   const shown = ignoring(ignoreChanges, attributes.inputs, listed(wanted.inputs));
   const next = { ...wanted, id: attributes.id, inputs: shown };
   const replacement = (names: readonly string[], deleteFirst?: boolean): PlanAnswer => ({
@@ -70,7 +70,7 @@ export async function planChange(
     return { ...replacement([]), diagnostics: [warning("Replaced along with its provider", detail)] };
   }
 
-  const inputs = await plugin.check(urn, existing.inputs, ignoring(ignoreChanges, existing.inputs, wanted.inputs));
+  const inputs = await plugin.check(options, existing.inputs, ignoring(ignoreChanges, existing.inputs, wanted.inputs));
   const diff = await plugin.diff(options, existing, inputs);
   const differs =
     diff.changes === DIFF_SOME || (diff.changes !== DIFF_NONE && changedAt(["*"], existing.inputs, inputs).length > 0);

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../provider.ts";
@@ -27,8 +26,16 @@ export interface Written {
   readonly errors?: readonly string[];
 }
 
+export interface Found extends Written {
+  /** Only if the plugin can tell them. */
+  readonly inputs?: Bag;
+}
+
 /** The plugin has said no. Unlike after a crash, nothing is in doubt. */
 export class Objection extends TufaError {}
+
+/** The plugin does not have the method. */
+class Unimplemented extends Objection {}
 
 type Failure = { readonly property?: string; readonly reason?: string };
 
@@ -98,9 +105,10 @@ export class Plugin {
     return settings;
   }
 
-  async check(urn: string, olds: Bag, news: Bag): Promise<Bag> {
+  async check({ urn, plannedAt }: Options, olds: Bag, news: Bag): Promise<Bag> {
     if (!this.isConfigured) return news;
-    const request = { ...named(urn), olds: this.#out(olds), news: this.#out(news), randomSeed: randomBytes(32) };
+    const randomSeed = Buffer.from(digest(`${plannedAt} ${urn}`), "hex");
+    const request = { ...named(urn), olds: this.#out(olds), news: this.#out(news), randomSeed };
     const answer = await this.#optional(rpc.CHECK, request);
     this.#refuse("Invalid resource inputs", answer?.failures);
     return answer?.properties ? this.#in(answer.properties, news) : news;
@@ -123,12 +131,8 @@ export class Plugin {
     return this.#write(this.process.call(rpc.UPDATE, { ...request, timeout: timeouts?.update, preview }), old.id, news);
   }
 
-  /** Nothing if the object is gone. Inputs are there only if the plugin can tell them. */
-  async read(
-    urn: string,
-    old: Existing,
-    secretsLike = old.inputs,
-  ): Promise<(Written & { readonly inputs?: Bag }) | undefined> {
+  /** Nothing if the object is gone. */
+  async read(urn: string, old: Existing, secretsLike = old.inputs): Promise<Found | undefined> {
     let inputs: Bag | undefined;
     const reading = this.process.call(rpc.READ, this.#about(urn, old)).then((answer) => {
       inputs = answer.inputs && this.#in(answer.inputs, secretsLike);
@@ -194,16 +198,13 @@ export class Plugin {
   }
 
   #optional<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response | undefined> {
-    return this.process.call(method, request).catch((cause: unknown) => {
-      if (cause instanceof StatusError && cause.code === UNIMPLEMENTED) return undefined;
-      throw this.#explain(cause);
-    });
+    return this.#call(method, request).catch(unlessUnimplemented);
   }
 
   #explain(cause: unknown): unknown {
     if (!(cause instanceof StatusError)) return cause;
     const { name, transcript } = this.process;
-    return new Objection([
+    return new (cause.code === UNIMPLEMENTED ? Unimplemented : Objection)([
       error(`Error from the plugin ${name}`, transcript.censor(cause.text || cause.message).trim()),
     ]);
   }
@@ -213,6 +214,12 @@ export class Plugin {
     if (details.length === 0) return;
     throw new Objection(details.map((detail) => error(summary, this.process.transcript.censor(detail))));
   }
+}
+
+/** For `catch`: a method that the plugin lacks gives nothing. */
+export function unlessUnimplemented(cause: unknown): undefined {
+  if (cause instanceof Unimplemented) return undefined;
+  throw cause;
 }
 
 export function replacingPaths({ replaces = [], detailedDiff = [] }: Diff): string[] {

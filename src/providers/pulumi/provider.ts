@@ -24,7 +24,7 @@ import {
   RESOURCE_SCHEMA,
 } from "./attributes.ts";
 import { planChange, planCreate, priorOf } from "./planning.ts";
-import { Objection, type Plugin, type Written } from "./plugin.ts";
+import { type Found, Objection, type Plugin, unlessUnimplemented, type Written } from "./plugin.ts";
 import { type Bag, bagOf, filterBag, member, PROVIDER_CODE, type Property, withSecrets } from "./properties.ts";
 import { decodeRecord, encodeRecord, type ObjectRecord, type Options, optionsOf } from "./record.ts";
 import { fromValue, toValue } from "./values.ts";
@@ -93,7 +93,9 @@ export class PulumiProvider implements Provider {
       const { attributes, record, existing } = priorOf(prior);
       // Looking in the wrong region would find nothing, and the object would be forgotten.
       if (!(await this.#reaches(record))) return { ...prior, diagnostics: [] };
-      const found = await this.plugin.read(record.urn, existing);
+      const found = await this.plugin
+        .read(record.urn, existing)
+        .catch((cause: unknown): Found => unlessUnimplemented(cause) ?? existing);
       if (!found) return ABSENT;
       // A plugin that only confirms the ID has not said that the object lost its outputs.
       const isMute = Object.keys(found.outputs).every((name) => name === PROVIDER_CODE);

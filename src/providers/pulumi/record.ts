@@ -25,6 +25,8 @@ export interface Timeouts {
 export interface Options {
   readonly urn: string;
   readonly isPreview?: boolean;
+  /** When the plan was begun. Generated names follow from it, so an apply makes those that its plan showed. */
+  readonly plannedAt?: string;
   readonly ignoreChanges?: readonly string[];
   readonly replaceOnChanges?: readonly string[];
   /** Absent leaves it to the plugin. */

@@ -91,7 +91,9 @@ function fingerprint(value: Value): string {
 }
 
 function compareKnown(pair: Pair, type: Type): Diff {
-  if (type.kind === "dynamic") return compareShapes({ ...pair, replacePaths: [] });
+  // As in OpenTofu, an untyped value is not marked as a whole for forcing a replacement. Its parts can be.
+  if (type.kind === "dynamic")
+    return compareShapes({ ...pair, replacePaths: pair.replacePaths.filter((path) => path.length > 0) });
   if (isAbsent(withoutNulls(pair))) return compareScalars(pair);
   switch (type.kind) {
     case "list":
@@ -125,12 +127,16 @@ function compareAttributes(pair: Pair, types: ReadonlyMap<string, Type>): Member
 function compareShapes(pair: Pair): Diff {
   const { before, after } = pair;
   if (before && after && shapeOf(before) !== shapeOf(after)) {
-    return transition(compareShapes(pairOf(before, undefined)), compareShapes(pairOf(undefined, after)), false);
+    return transition(
+      compareShapes(pairOf(before, undefined)),
+      compareShapes(pairOf(undefined, after)),
+      forcesReplacement(pair),
+    );
   }
   const value = before ?? after;
   if (value && isSequence(value)) return compareLists(pair, dynamicType);
   if (!value || !isMapping(value)) return compareScalars(pair);
-  const members = compareEntries(pair, (entry) => compareValues(entry, dynamicType));
+  const members = compareEntries(pair, (entry) => guarded(entry, compareShapes));
   return collection(pair, "object", members);
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { split } from "shlex";
@@ -93,10 +93,20 @@ export function hashProject(project: Project, stack: string): string {
 function codeFiles(dir: string): string[] {
   const entries = readdirSync(dir, { withFileTypes: true }).filter(({ name }) => !/^\.|^node_modules$/.test(name));
   const files = entries.flatMap((entry) => {
-    if (entry.isDirectory()) return codeFiles(path.join(dir, entry.name));
+    if (entry.isDirectory()) return isReadable(path.join(dir, entry.name)) ? codeFiles(path.join(dir, entry.name)) : [];
     return entry.isFile() && CODE_FILE.test(entry.name) ? [path.join(dir, entry.name)] : [];
   });
   return files.sort();
+}
+
+/** A project may hold a folder of another user, such as a container's volume. */
+function isReadable(dir: string): boolean {
+  try {
+    accessSync(dir, constants.R_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** One of the programs in the copy of the SDK that the first of these folders with one would load. */

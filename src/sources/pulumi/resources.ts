@@ -142,7 +142,7 @@ export class Resources {
     const outcome = await host.register({
       address,
       provider,
-      meta: jsonValue({ ...given, deleteBeforeReplace, isPreview: host.phase !== "apply" }),
+      meta: jsonValue({ ...given, deleteBeforeReplace, isPreview: host.phase !== "apply", plannedAt: host.timestamp }),
       config: async () => attributesValue({ inputs, protect, retain }),
       dependencies: entry.dependencies,
       skipped,

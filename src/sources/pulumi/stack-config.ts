@@ -50,17 +50,17 @@ function asText(value: Property): Property {
 }
 
 /** A scalar is taken as it was written, and a structure with its types. */
-function valueOf(typed: Property | undefined, written: Property | undefined): Property {
+function settingOf(typed: Property | undefined, written: Property | undefined): Property {
   return (typeof written === "string" ? written : typed) ?? "";
 }
 
 function projectDefaults({ typed, written }: YamlFile): Bag {
   const entries = Object.entries(bagOf(typed.config)).flatMap(([key, given]): [string, Property][] => {
     const text = bagOf(written.config)[key];
-    if (!isBag(given) || !DECLARATION_KEYS.some((name) => name in given)) return [[key, valueOf(given, text)]];
+    if (!isBag(given) || !DECLARATION_KEYS.some((name) => name in given)) return [[key, settingOf(given, text)]];
     const field = ["value", "default"].find((name) => name in given);
     if (!field) return [];
-    const value = valueOf(given[field], bagOf(text)[field]);
+    const value = settingOf(given[field], bagOf(text)[field]);
     return [[key, given.secret === true ? secret(value) : value]];
   });
   return Object.fromEntries(entries);
@@ -74,7 +74,7 @@ async function decrypted({ typed, written }: YamlFile, name: string, source: Pas
   if (typed.environment) refuseFeature("ESC environments", name);
   const texts = bagOf(written.config);
   const config = Object.fromEntries(
-    Object.entries(bagOf(typed.config)).map(([key, value]) => [key, valueOf(value, texts[key])]),
+    Object.entries(bagOf(typed.config)).map(([key, value]) => [key, settingOf(value, texts[key])]),
   );
   if (!contains(config, (part) => ciphertextOf(part) !== undefined)) return config;
 
