@@ -97,6 +97,12 @@ test("a program that throws or exits early deletes nothing", async (t) => {
   assert.deepEqual(takeCalls(box), []);
 });
 
+test("inputs that the plugin refuses are an error of that resource", async (t) => {
+  const { run } = await stack(t);
+  const { stderr } = await run(`thing("a", { size: -1 });`, APPLY, 1);
+  assert.match(stderr, /Invalid resource inputs.*cloud_index_Thing\.a.*size: is negative/s);
+});
+
 for (const [feature, body] of [
   ["transforms", `pulumi.runtime.registerResourceTransform(() => undefined); thing("a");`],
   ["resource hooks", `thing("a", {}, { hooks: { beforeCreate: [() => {}] } });`],

@@ -19,6 +19,8 @@ import { sortStrings } from "../../values/order.ts";
 
 const BLOCK = 512;
 const NAME_BYTES = 100;
+/** The SDK sends these along, and Pulumi drops them. */
+const SDK_MARKERS = ["__pulumiAsset", "__pulumiArchive"];
 
 export interface AssetPlaces {
   /** What paths are relative to. */
@@ -42,8 +44,11 @@ export async function withHashes(bag: Bag, places: AssetPlaces): Promise<Bag> {
 async function addHashes(property: Property, places: AssetPlaces): Promise<Property> {
   if (!contains(property, isContent)) return property;
   if (Array.isArray(property)) return Promise.all(property.map((item) => addHashes(item, places)));
+  const fields = Object.entries(bagOf(property)).filter(
+    ([name]) => !isContent(property) || !SDK_MARKERS.includes(name),
+  );
   const entries: [string, Property][] = [];
-  for (const [name, part] of Object.entries(bagOf(property))) entries.push([name, await addHashes(part, places)]);
+  for (const [name, part] of fields) entries.push([name, await addHashes(part, places)]);
   if (isContent(property) && !hasUnknown(property))
     entries.push(["hash", await hashOf(bagOf(reveal(property)), places)]);
   return Object.fromEntries(entries);
