@@ -65,9 +65,10 @@ function decodeAttribute(
   scope: Scope | undefined,
 ): Value {
   if (!scope) return convert(unknownValue(), constraint);
-  const value = conformValue(evaluate(expression, scope), { type: constraint }, expression, ({ path, reason, range }) =>
-    fail("Incorrect attribute value type", `Inappropriate value for ${name}${path}: ${reason}.`, range),
-  );
+  const value = conformValue(evaluate(expression, scope), { type: constraint }, expression, (misfit) => {
+    const detail = `Inappropriate value for ${name}${misfit.path}: ${misfit.reason}.${misfit.context}`;
+    fail("Incorrect attribute value type", detail, misfit.range);
+  });
   if (readOnly && value.kind !== "null" && value.kind !== "unknown") {
     fail("Value for unconfigurable attribute", `The provider decides "${name}", so it cannot be set.`, nameRange);
   }

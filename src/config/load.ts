@@ -16,7 +16,7 @@ import type { Value } from "../values/value.ts";
 import type { Caller, ModuleCall, ModuleConfig, ModuleNode, Variable } from "./declarations.ts";
 import { decodeModule } from "./module.ts";
 import { evaluateSource } from "./module-source.ts";
-import { reportFailure } from "./problems.ts";
+import { attempt, reportFailure } from "./problems.ts";
 import { isStorageOnly, type LoadProgram, programKindOf } from "./program.ts";
 import { checkProviders } from "./provider-checks.ts";
 import type { ReadFolder } from "./reader.ts";
@@ -39,6 +39,13 @@ export interface TreeOptions {
   readonly surroundings: StaticSurroundings;
   /** The prepared value of one of the top module's variables. Asked only for those that loading needs. */
   readonly variableValue: (variable: Variable) => Value;
+}
+
+/** The loading of one tree. */
+interface Walk extends TreeOptions {
+  readonly report: Report;
+  /** How many module calls it has met. */
+  calls: number;
 }
 
 type Node = ModuleNode & { readonly children: Map<string, ModuleNode> };
@@ -98,38 +105,42 @@ export class ConfigLoader {
     // A folder's errors come once for each call of it, as the same objects.
     const problems = new Set<Diagnostic>();
     const report: Report = (problem) => problems.add(problem);
-    await this.addChildren(root, options, report);
+    await this.addChildren(root, { ...options, report, calls: 0 });
     if (!hasErrors([...problems])) checkProviders(root, report);
     throwOrReport([...problems], this.report);
     return root;
   }
 
-  private async addChildren(parent: Node, options: TreeOptions, report: Report): Promise<void> {
+  private async addChildren(parent: Node, walk: Walk): Promise<void> {
+    // The limit is reported once, by the call that passes it.
+    if (walk.calls > LIMITS.moduleCalls.max) return;
     const calls = [...parent.module.calls.values()];
-    const outcomes = await Promise.allSettled(calls.map((call) => this.child(parent, call, options, report)));
+    walk.calls += calls.length;
+    attempt(walk.report, () => checkLimit(LIMITS.moduleCalls, walk.calls, calls[0]?.range));
+    const outcomes = await Promise.allSettled(calls.map((call) => this.child(parent, call, walk)));
     for (const outcome of outcomes) {
-      if (outcome.status === "rejected") reportFailure(outcome.reason, report);
+      if (outcome.status === "rejected") reportFailure(outcome.reason, walk.report);
       else parent.children.set(outcome.value.path.at(-1) ?? "", outcome.value);
     }
   }
 
-  private async child(parent: ModuleNode, call: ModuleCall, options: TreeOptions, report: Report): Promise<ModuleNode> {
+  private async child(parent: ModuleNode, call: ModuleCall, walk: Walk): Promise<ModuleNode> {
     const names = [...parent.path, call.name];
     const caller = { parent, call, ...evaluateSource(call, parent.staticScope) };
     checkRecursion(caller);
     const localDir = caller.source.kind === "local" ? joinDirs(parent.dir, caller.source.path) : undefined;
-    const { dir, version } = await options.locate({ ...caller, path: names, localDir });
+    const { dir, version } = await walk.locate({ ...caller, path: names, localDir });
     const module = await this.folder(dir);
     if (!module && localDir === undefined) {
       fail("Module not installed", `Its folder, ${dir}, is gone. Run "tufa init" to install it again.`, call.range);
     }
     if (!module) fail("Unreadable module directory", `There is no folder ${dir}. Check the source.`, call.range);
-    checkChild(module, report);
-    const staticScope = new StaticScope(module, dir, options.surroundings, (variable) =>
+    checkChild(module, walk.report);
+    const staticScope = new StaticScope(module, dir, walk.surroundings, (variable) =>
       argumentValue(caller, names, variable),
     );
     const node = { path: names, dir, module, caller: { ...caller, version }, children: new Map(), staticScope };
-    await this.addChildren(node, options, report);
+    await this.addChildren(node, walk);
     return node;
   }
 }

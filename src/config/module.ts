@@ -7,7 +7,7 @@ import { parseFile } from "../hcl/parse.ts";
 import { staticKey } from "../hcl/static.ts";
 import { decodeCheck } from "./blocks/check.ts";
 import { decodeModuleCall } from "./blocks/module-call.ts";
-import { decodeLocals, decodeOutput, decodeVariable } from "./blocks/named-values.ts";
+import { decodeLocals, decodeOutput, decodeVariable, overrideVariable } from "./blocks/named-values.ts";
 import { decodeAlias, decodeProvider } from "./blocks/provider.ts";
 import { decodeImport, decodeMoved, decodeRemoved } from "./blocks/refactoring.ts";
 import { decodeResource, type SourceOf } from "./blocks/resource.ts";
@@ -21,6 +21,7 @@ import {
   type ModuleConfig,
   providerKey,
   type Resource,
+  type Variable,
 } from "./declarations.ts";
 import { isOverrideFile } from "./files.ts";
 import { applyOverride, refuseInOverride } from "./overrides.ts";
@@ -46,7 +47,7 @@ const FILE: BodySchema = {
   },
 };
 
-const OVERRIDABLE = ["provider", "variable", "output", "module", "resource", "data", "ephemeral"];
+const OVERRIDABLE = ["provider", "output", "module", "resource", "data", "ephemeral"];
 const ORDINARY_ONLY = ["check", "moved", "removed", "import"];
 
 const ofType = (blocks: readonly Block[], ...types: string[]): Block[] =>
@@ -92,7 +93,7 @@ function decodeBlocks(
     ...settings,
     providerMetas: unique("provider_meta block", settings.providerMetas, metaSource, report),
     providers: unique("provider configuration", providers, providerKey, report),
-    variables: byName("variable", all("variable", decodeVariable)),
+    variables: overrideVariables(byName("variable", all("variable", decodeVariable)), overriding, report),
     locals: overrideLocals(byName("local value", all("locals", decodeLocals).flat()), overriding, report),
     outputs: byName("output", all("output", decodeOutput)),
     calls: byName("module call", all("module", decodeModuleCall)),
@@ -175,6 +176,20 @@ function withOverrides(ordinary: readonly Block[], overriding: readonly Block[],
 function reportMissingBase(name: string, known: Iterable<string>, range: Range, report: Report): void {
   const detail = `An override file can change only what an ordinary file declares, and none declares ${name}.`;
   report(error("Missing declaration to override", detail + didYouMean(name, known), range));
+}
+
+function overrideVariables(
+  variables: Map<string, Variable>,
+  overriding: readonly Block[],
+  report: Report,
+): Map<string, Variable> {
+  for (const block of ofType(overriding, "variable")) {
+    const [name = ""] = block.labels;
+    const base = variables.get(name);
+    if (base) attempt(report, () => variables.set(name, overrideVariable(base, block, report)));
+    else reportMissingBase(name, variables.keys(), block.range, report);
+  }
+  return variables;
 }
 
 function overrideLocals(locals: Map<string, Local>, overriding: readonly Block[], report: Report): Map<string, Local> {

@@ -6,19 +6,25 @@ import { keywordOf } from "../hcl/static.ts";
 /** OpenTofu takes these from the original block only. Honouring them would plan changes that it does not. */
 const KEPT_IN_LIFECYCLE = ["enabled", "replace_triggered_by"];
 
-/** In a resource, blocks of these names would be the provider's. */
-const OWN_RULES: Readonly<Record<string, BodySchema["blocks"]>> = {
-  variable: { validation: [] },
-  output: { precondition: [] },
-};
+/** What the original block must set itself. */
+const REQUIRED: Readonly<Record<string, readonly string[]>> = { output: ["value"], module: ["source"] };
 
 /** The base block with the arguments of the override in place of its own, and likewise each kind of inner block. */
 export function applyOverride(base: Block, override: Block, report: Report): Block {
+  const required = REQUIRED[base.type];
+  if (required) base.body.partialContent({ attributes: required, required }, report);
   checkOverride(override, report);
   return { ...base, body: mergeBodies(base.body, override.body, combine) };
 }
 
 const kindOf = (block: Block): string | undefined => (block.type === "dynamic" ? block.labels[0] : block.type);
+
+/** These empty lists leave the original ones in force. */
+function isVoid({ name, expression }: Attribute): boolean {
+  return (
+    ["depends_on", "ignore_changes"].includes(name) && expression.kind === "tuple" && expression.items.length === 0
+  );
+}
 
 function combine(base: Content, override: Content): Content {
   const replaced = new Set(override.blocks.map(kindOf));
@@ -29,7 +35,7 @@ function combine(base: Content, override: Content): Content {
     return { ...block, body: overrideLifecycle(original, block.body) };
   });
   return {
-    attributes: new Map([...base.attributes, ...override.attributes]),
+    attributes: new Map([...base.attributes, ...[...override.attributes].filter(([, each]) => !isVoid(each))]),
     blocks: [...base.blocks.filter((block) => !replaced.has(kindOf(block))), ...overriding],
   };
 }
@@ -45,23 +51,20 @@ function overrideLifecycle(original: Body | undefined, override: Body): Body {
 }
 
 /** An override can change what `ignore_changes` lists, but can neither empty the list nor narrow `all`. */
-function takesEffect({ name, expression }: Attribute, original: Attribute | undefined): boolean {
-  if (name !== "ignore_changes") return !KEPT_IN_LIFECYCLE.includes(name);
-  const isEmpty = expression.kind === "tuple" && expression.items.length === 0;
-  return !isEmpty && !(original && keywordOf(original.expression) === "all");
+function takesEffect(attribute: Attribute, original: Attribute | undefined): boolean {
+  if (attribute.name !== "ignore_changes") return !KEPT_IN_LIFECYCLE.includes(attribute.name);
+  return !isVoid(attribute) && !(original && keywordOf(original.expression) === "all");
 }
 
 function checkOverride({ type, body }: Block, report: Report): void {
-  const ownRules = OWN_RULES[type];
-  const content = body.partialContent(
-    { attributes: ["depends_on"], blocks: { lifecycle: [], ...ownRules } },
-    ignoreProblems,
-  );
+  // In a resource, a block of this name would be the provider's.
+  const blocks: BodySchema["blocks"] = type === "output" ? { precondition: [] } : { lifecycle: [] };
+  const content = body.partialContent({ attributes: ["depends_on"], blocks }, ignoreProblems);
   const dependsOn = content.attributes.get("depends_on")?.expression;
-  const [dependency] = dependsOn?.kind === "tuple" ? dependsOn.items : [];
-  if (dependsOn) {
+  const dependency = dependsOn?.kind === "tuple" ? dependsOn.items[0] : dependsOn;
+  if (dependency) {
     const detail = "depends_on cannot be overridden. Change it in the original block.";
-    report(error("Unsupported override", detail, (dependency ?? dependsOn).range));
+    report(error("Unsupported override", detail, dependency.range));
   }
   for (const block of content.blocks) {
     if (block.type === "lifecycle") checkLifecycleOverride(block.body, report);

@@ -1,5 +1,5 @@
 import { fail, type Report, warning } from "../diagnostics/diagnostic.ts";
-import { formatPlace, type Range } from "../diagnostics/range.ts";
+import { onLine, type Range, secluded } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { convertToConstraint, type TypeConstraint } from "../expressions/type-constraint.ts";
 import type { Expression } from "../hcl/ast.ts";
@@ -17,6 +17,8 @@ export interface GivenValue {
   /** What it was written as, if in a file. Errors point at the part of it that is at fault. */
   readonly expression?: Expression;
   readonly range?: Range;
+  /** Its whole assignment in a variable file, where the rest of the line may hold other variables' secrets. */
+  readonly assignment?: Range;
   /** Where else it came from, such as "the -var option". */
   readonly origin?: string;
 }
@@ -26,6 +28,8 @@ export interface Misfit {
   readonly path: string;
   readonly reason: string;
   readonly range?: Range;
+  /** A paragraph that says where the whole value starts, if that is on another line than `range`. */
+  readonly context: string;
 }
 
 /** The value with the constraint's defaults filled in, converted to its type. */
@@ -41,7 +45,10 @@ export function conformValue(
     if (!(cause instanceof ConversionError)) throw cause;
     // The keys of a sensitive value may be part of the secret.
     const path = value.deepMarks === 0 ? formatPath(cause.path, constraint.type) : "";
-    return refuse({ path, reason: cause.message, range: expression && expressionAt(expression, cause.path).range });
+    const range = expression && expressionAt(expression, cause.path).range;
+    const start = expression && onLine(expression.range);
+    const context = range && start !== onLine(range) ? `\n\nThe whole value starts ${start}.` : "";
+    return refuse({ path, reason: cause.message, range, context });
   }
 }
 
@@ -57,7 +64,8 @@ export function prepareVariable(
   const value = isUnset ? variable.default : supplied;
   if (value) return mark(value, marks);
   const detail = `${address} has no default, so it needs a value${given ? " other than null" : ""}.`;
-  fail("Required variable not set", detail, given?.range ?? given?.expression?.range ?? variable.range);
+  const range = given?.range ?? given?.expression?.range ?? variable.range;
+  fail("Required variable not set", detail, given?.assignment ? secluded(range, given.assignment) : range);
 }
 
 function conformGiven(variable: Variable, given: GivenValue, address: string): Value {
@@ -71,11 +79,13 @@ function conformGiven(variable: Variable, given: GivenValue, address: string): V
     const range = misfit.range ?? whole;
     const isSecret = variable.sensitive || variable.ephemeral;
     const problem = `${address}${isSecret ? "" : misfit.path}: ${misfit.reason}.`;
-    if (range && !isSecret)
-      fail(summary, `${problem} The variable is declared at ${formatPlace(variable.range)}.`, range);
+    if (range && !isSecret) {
+      const detail = `${problem}\n\nThe variable is declared ${onLine(variable.range)}.`;
+      fail(summary, detail, given.assignment ? secluded(range, given.assignment) : range);
+    }
     // Pointing at the line that supplied a secret would print it.
-    const origin = range ? formatPlace(range) : (given.origin ?? "outside the configuration");
-    fail(summary, `${problem} The value came from ${origin}.`, variable.range);
+    const origin = range ? `is given ${onLine(range)}` : `came from ${given.origin ?? "outside the configuration"}`;
+    fail(summary, `${problem}\n\nThe value ${origin}.`, variable.range);
   });
 }
 

@@ -12,6 +12,7 @@ export const LIMITS = {
   fileSize: { subject: "the size in bytes of a configuration, variable or template file", max: 64 * 1024 * 1024 },
   nesting: { subject: "the nesting depth of blocks, brackets, conditions and templates", max: 256 },
   moduleDepth: { subject: "the nesting depth of module calls", max: 100 },
+  moduleCalls: { subject: "the module calls in a configuration, at all depths", max: 20_000 },
   staticChain: { subject: "a chain of local values that is evaluated while loading", max: 200 },
   exponent: { subject: "a number's decimal exponent", max: 100_000 },
   elements: { subject: "the elements that one function call or expression may build", max: 2_000_000 },
@@ -21,7 +22,7 @@ export const LIMITS = {
   valueDepth: { subject: "the nesting depth of a value", max: 512 },
   // State and plans write the type of the deepest value, which takes two levels of JSON for each of its own.
   jsonDepth: { subject: "the nesting depth of JSON data", max: 1_200 },
-  instances: { subject: "the instances of one resource or module call", max: 1_000_000 },
+  instances: { subject: "the instances of all resources and module calls together", max: 250_000 },
   templateDepth: { subject: "templates rendered inside one another", max: 128 },
 } as const satisfies Record<string, Limit>;
 

@@ -67,3 +67,15 @@ export function sourceText(range: Range): string {
 export function formatPlace(range: Range): string {
   return `${range.file.name}:${positionAt(range.file, range.start).line}`;
 }
+
+/** `on main.tf line 12`, the words of an error's heading, for a second place that may as well be the one to mend. */
+export function onLine(range: Range): string {
+  return `on ${range.file.name} line ${positionAt(range.file, range.start).line}`;
+}
+
+/** The same place in a copy of the file that is blank outside `visible`, so that showing its line shows no more. */
+export function secluded(range: Range, visible: Range): Range {
+  const { name, text } = range.file;
+  const before = text.slice(0, visible.start).replace(/[^\n]/g, " ");
+  return { ...range, file: { name, text: before + sourceText(visible) } };
+}

@@ -22,7 +22,7 @@ export function referenceOf(variable: Variable): Reference {
       range = spanning(range, step.range);
     }
     const member = memberOf(variable.steps.slice(steps.length));
-    reference = { root: variable.name, steps, range, ...(member !== undefined && { member }) };
+    reference = { root: variable.name, steps, syntax: variable.steps, range, ...(member !== undefined && { member }) };
     referenceByNode.set(variable, reference);
   }
   return reference;

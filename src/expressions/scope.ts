@@ -1,6 +1,7 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
+import type { Step } from "../hcl/ast.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import type { FunctionDefinition } from "./function.ts";
@@ -9,6 +10,8 @@ import type { FunctionDefinition } from "./function.ts";
 export interface Reference {
   readonly root: string;
   readonly steps: Path;
+  /** The steps as written, which tell `.name` from `["name"]`. */
+  readonly syntax: readonly Step[];
   /** The attribute that follows a computed key or a splat: `id` in `a.b[each.key].id`. */
   readonly member?: string;
   readonly range: Range;

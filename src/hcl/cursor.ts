@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
-import type { Range } from "../diagnostics/range.ts";
+import { onLine, type Range } from "../diagnostics/range.ts";
 import { type Input, Scanner, type Token, type TokenKind } from "./scanner.ts";
 
 const DESCRIPTIONS: Partial<Record<TokenKind, string>> = {
@@ -71,7 +71,8 @@ export class Cursor {
   }
 
   unclosed(open: Token): never {
-    fail("Unclosed bracket", `Nothing closes this "${this.textOf(open)}" before the text ends.`, this.rangeOf(open));
+    const detail = `Nothing closes this "${this.textOf(open)}".\n\nThe text ends ${onLine(this.rangeOf(this.peek()))}.`;
+    fail("Unclosed bracket", detail, this.rangeOf(open));
   }
 
   unexpected(summary: string, wanted: string, advice = ""): never {

@@ -70,11 +70,13 @@ class JsonParser {
   }
 
   private items<T>(close: string, read: () => T): T[] {
+    const open = this.rangeFrom(this.position - 1);
     const items: T[] = [];
     if (this.accept(close)) return items;
     for (;;) {
       items.push(read());
       if (this.accept(close)) return items;
+      if (this.peek() === undefined) fail("Invalid JSON", `No "${close}" closes this before the file ends.`, open);
       if (!this.accept(",")) this.unexpected(`a comma or "${close}"`);
       const comma = this.rangeFrom(this.position - 1);
       if (this.peek() === close) fail("Invalid JSON", "JSON allows no comma after the last item. Remove it.", comma);

@@ -135,8 +135,8 @@ function originOf(supplied: Supplied, { name }: Wanted): string {
 
 function read(supplied: Supplied, variable: Wanted): GivenValue {
   if (supplied.kind === "file") {
-    const { expression } = supplied.attribute;
-    return { value: constantValue(expression), expression, range: expression.range };
+    const { expression, range } = supplied.attribute;
+    return { value: constantValue(expression), expression, range: expression.range, assignment: range };
   }
   const origin = originOf(supplied, variable);
   if (supplied.kind === "value") return { value: supplied.value, origin };

@@ -2,14 +2,14 @@ import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { references } from "../../expressions/references.ts";
 import { parseTypeConstraint, type TypeConstraint } from "../../expressions/type-constraint.ts";
 import type { Expression } from "../../hcl/ast.ts";
-import type { Block, BodySchema } from "../../hcl/body.ts";
+import { type Block, type BodySchema, ignoreProblems } from "../../hcl/body.ts";
 import { isIdentifier } from "../../hcl/characters.ts";
 import { keywordOf, literalText } from "../../hcl/static.ts";
 import { dynamicType, listType, mapType } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
 import { constantString, constantValue } from "../constant.ts";
 import type { CheckRule, Local, Output, Variable } from "../declarations.ts";
-import { isOverrideFile } from "../files.ts";
+import { refuseInOverride } from "../overrides.ts";
 import { conformValue, warnOfIgnoredAttributes } from "../variables.ts";
 import { BlockReader, NAME_RULE } from "./block-reader.ts";
 import { decodeDependsOn, decodeRules } from "./meta-arguments.ts";
@@ -74,20 +74,44 @@ export function decodeVariable(block: Block, report: Report): Variable {
   return { ...variable, default: reader.read("default", (expression) => decodeDefault(expression, variable, reader)) };
 }
 
-function decodeDefault(expression: Expression, variable: Variable, reader: BlockReader): Value {
-  const summary = "Invalid default value for variable";
-  const value = conformValue(constantValue(expression), variable.constraint, expression, (problem) => {
-    // Where an override file has changed only the type, that is the mistake.
-    const type = reader.expression("type")?.range;
-    const isOverridden = type && isOverrideFile(type.file.name) && !isOverrideFile(expression.range.file.name);
-    const detail = `The default does not fit the type: var.${variable.name}${problem.path}: ${problem.reason}.`;
-    fail(summary, detail, isOverridden ? type : problem.range);
-  });
-  if (value.kind === "null" && !variable.nullable) {
-    fail(summary, "The default cannot be null when nullable is false.", expression.range);
-  }
-  warnOfIgnoredAttributes(expression, variable.constraint.type, reader.report);
+function decodeDefault(expression: Expression, variable: Variable, { report }: BlockReader): Value {
+  const value = conformDefault(constantValue(expression), variable, expression);
+  warnOfIgnoredAttributes(expression, variable.constraint.type, report);
   return value;
+}
+
+/** Without an expression, errors point at `variable.range`. */
+function conformDefault(given: Value, variable: Variable, expression?: Expression): Value {
+  const summary = "Invalid default value for variable";
+  const value = conformValue(given, variable.constraint, expression, ({ path, reason, range, context }) => {
+    const detail = `The default does not fit the type: var.${variable.name}${path}: ${reason}.${context}`;
+    fail(summary, detail, range ?? variable.range);
+  });
+  if (value.kind !== "null" || variable.nullable) return value;
+  fail(summary, "The default cannot be null when nullable is false.", expression?.range ?? variable.range);
+}
+
+/**
+ * Unlike other blocks, each is decoded by itself first, so a default passes through every type that it meets.
+ * The defaults of `optional()` stay those of the original type, as in OpenTofu.
+ */
+export function overrideVariable(base: Variable, block: Block, report: Report): Variable {
+  const { attributes, blocks } = block.body.partialContent(VARIABLE, ignoreProblems);
+  for (const validation of blocks) refuseInOverride(validation, report);
+  const override = decodeVariable(block, report);
+  const setting = (name: string): Variable => (attributes.has(name) ? override : base);
+  const merged = {
+    ...base,
+    description: setting("description").description,
+    sensitive: setting("sensitive").sensitive,
+    ephemeral: setting("ephemeral").ephemeral,
+    deprecated: setting("deprecated").deprecated,
+    nullable: setting("nullable").nullable,
+    textIsLiteral: setting("type").textIsLiteral,
+    constraint: { ...base.constraint, type: setting("type").constraint.type },
+  };
+  const given = setting("default").default;
+  return { ...merged, default: given && conformDefault(given, { ...merged, range: block.range }) };
 }
 
 function checkValidation({ condition }: CheckRule, name: string, report: Report): void {

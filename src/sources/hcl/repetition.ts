@@ -58,6 +58,14 @@ export function entriesOf(value: Value, range: Range): ReadonlyMap<InstanceKey, 
     const remedy = type.kind === "list" || type.kind === "tuple" ? " toset() makes a set of a list." : "";
     refuse("for_each", `must be a map or a set of strings, not ${describeOne(type)}.${remedy}`, range);
   }
+  if (
+    type.kind === "set" &&
+    type.element.kind !== "string" &&
+    type.element.kind !== "dynamic" &&
+    value.kind === "set"
+  ) {
+    refuse("for_each", `is a set made to hold ${describeOne(type.element)}, where only strings can be keys.`, range);
+  }
   if (isMapping(value)) return value.entries;
   if (value.kind !== "set" || value.hasUnknown) return undefined;
   return new Map(

@@ -1,12 +1,15 @@
 // Mistakes in a reference that show without any value, and so are errors even inside `try`.
 import { fail, type Report, warning } from "../../../diagnostics/diagnostic.ts";
-import { type Range, sourceText } from "../../../diagnostics/range.ts";
+import type { Range } from "../../../diagnostics/range.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { Reference } from "../../../expressions/scope.ts";
+import type { Step } from "../../../hcl/ast.ts";
 import { blockType } from "../../../providers/schema.ts";
-import { type Path, typeAtStep } from "../../../values/path.ts";
+import { type Path, type PathStep, typeAtStep } from "../../../values/path.ts";
 import type { Type } from "../../../values/type.ts";
+import { describeOne } from "../../../values/type-relations.ts";
 import type { DeprecationLevel } from "../options.ts";
+import { requireNames } from "./resolve.ts";
 import type { Link, ModuleGraph, ResourceVertex, Vertex } from "./vertex.ts";
 
 export interface Reviewer {
@@ -26,7 +29,7 @@ export function checkLink(
     if (owner !== undefined && !(from?.kind === "check" && from.declaration.name === owner)) {
       fail("Reference to scoped resource", `${vertex.name} can be used only inside the check "${owner}".`, range);
     }
-    const path = withoutKey(vertex, rest, range);
+    const path = withoutKey(vertex, rest, reference);
     checkAttributePath(vertex, path, range);
     if (vertex.schema.block.attributes.get(String(path[0]))?.deprecated) {
       reviewer.report(
@@ -49,28 +52,81 @@ export function warnsOfDeprecation({ node }: ModuleGraph, { deprecation }: Revie
   return true;
 }
 
-function withoutKey({ name, declaration }: ResourceVertex, rest: Path, range: Range): Path {
-  const [first] = rest;
+const REPETITION_ATTRIBUTES: ReadonlyMap<string, readonly string[]> = new Map([
+  ["count", ["index"]],
+  ["each", ["key", "value"]],
+]);
+
+/** For a reference that names no declaration. */
+export function checkContextual(reference: Reference): void {
+  const { root, steps, range } = reference;
+  if (root === "self") return;
+  requireNames(reference, 1);
+  const names = REPETITION_ATTRIBUTES.get(root);
+  if (!names || names.includes(String(steps[0]))) return;
+  fail(`Invalid "${root}" attribute`, `There is only ${names.map((name) => `${root}.${name}`).join(" and ")}.`, range);
+}
+
+/** `depends_on` names whole things. A module's output counts as one. */
+export function checkDependency(link: Link | undefined, reference: Reference): void {
+  const { root, range } = reference;
+  const summary = "Invalid depends_on reference";
+  if (!link) {
+    if (root === "self" || REPETITION_ATTRIBUTES.has(root)) fail(summary, `"${root}" cannot be waited for.`, range);
+    return;
+  }
+  const { vertex, rest } = link;
+  const hasInstances = vertex.kind === "resource" || vertex.kind === "gather";
+  const keys = hasInstances && syntaxOf(rest, reference)[0]?.kind === "index" ? 1 : 0;
+  if (rest.length <= keys + (vertex.kind === "gather" ? 1 : 0)) return;
+  fail(summary, `depends_on names a whole object, not a part of one. Write ${vertex.name}.`, range);
+}
+
+/** How the last steps of a reference are written. */
+function syntaxOf(rest: Path, { steps, syntax }: Reference): readonly Step[] {
+  return syntax.slice(steps.length - rest.length, steps.length);
+}
+
+function withoutKey({ name, declaration }: ResourceVertex, rest: Path, reference: Reference): Path {
+  const { range } = reference;
+  const [first, second] = syntaxOf(rest, reference);
   if (!declaration.count && !declaration.forEach) {
-    if (typeof first !== "number") return rest;
+    if (first?.kind !== "index") return rest;
     return fail("Unexpected resource instance key", `${name} has no count or for_each, so it takes no key.`, range);
   }
-  if (typeof first === "string" && !sourceText(range).includes("[")) {
+  if (first?.kind === "attribute") {
     const [argument, key] = declaration.count ? ["count", "count.index"] : ["for_each", "each.key"];
-    const detail = `${name} has ${argument}, so name one instance before an attribute, as in ${name}[${key}].${first}.`;
+    const example = `${name}[${key}].${first.name}`;
+    const detail = `${name} has ${argument}, so name one instance before an attribute, as in ${example}.`;
     fail("Missing resource instance key", detail, range);
+  }
+  if (second?.kind === "index") {
+    fail("Invalid index operation", "A resource's attribute follows a dot, not brackets.", range);
   }
   return rest.slice(1);
 }
 
-/** Refuses a path through an attribute that the resource's schema does not have. */
+/** Refuses a path that no value of the resource's schema has. */
 export function checkAttributePath({ schema }: ResourceVertex, path: Path, range: Range): void {
   let type: Type | undefined = blockType(schema.block);
   for (const step of path) {
-    if (type?.kind === "object" && !type.attributes.has(String(step))) {
-      const suggestion = didYouMean(String(step), type.attributes.keys());
-      fail("Unsupported attribute", `This object has no argument, block or attribute "${step}".${suggestion}`, range);
-    }
-    type = type && typeAtStep(type, step);
+    if (!type || type.kind === "dynamic") return;
+    checkStep(type, step, range);
+    type = typeAtStep(type, step);
   }
+}
+
+function checkStep(type: Type, step: PathStep, range: Range): void {
+  if (type.kind === "map") return;
+  if (type.kind === "object") {
+    if (type.attributes.has(String(step))) return;
+    const suggestion = didYouMean(String(step), type.attributes.keys());
+    fail("Unsupported attribute", `This object has no argument, block or attribute "${step}".${suggestion}`, range);
+  }
+  const isIndexed = type.kind === "list" || type.kind === "tuple";
+  if (isIndexed && !Number.isNaN(Number(step))) return;
+  const remedy = isIndexed || type.kind === "set" ? " [*] or a for expression reaches each of its elements." : "";
+  const [summary, part] =
+    typeof step === "number" ? ["Invalid index", "element"] : ["Unsupported attribute", "attribute"];
+  fail(summary, `This is ${describeOne(type)}, which has no ${part} ${JSON.stringify(step)}.${remedy}`, range);
 }

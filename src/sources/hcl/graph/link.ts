@@ -6,7 +6,14 @@ import { references } from "../../../expressions/references.ts";
 import type { Reference } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { connectionSchema, type Provisioner } from "../../../provisioners/provisioner.ts";
-import { checkAttributePath, checkLink, type Reviewer, warnsOfDeprecation } from "./check-reference.ts";
+import {
+  checkAttributePath,
+  checkContextual,
+  checkDependency,
+  checkLink,
+  type Reviewer,
+  warnsOfDeprecation,
+} from "./check-reference.ts";
 import type { Declarer } from "./declare.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "./resolve.ts";
 import type { Link, ModuleGraph, ResourceVertex, VariableVertex, Vertex } from "./vertex.ts";
@@ -47,7 +54,8 @@ export function linkVertex(vertex: Vertex, linker: Linker): void {
       break;
     case "output": {
       const { expression, preconditions, dependsOn } = vertex.declaration;
-      add([...referencesOf([expression, ...inRules(preconditions)]), ...dependsOn]);
+      add(referencesOf([expression, ...inRules(preconditions)]));
+      addDependencies(vertex, dependsOn, linker);
       break;
     }
     case "resource":
@@ -56,7 +64,7 @@ export function linkVertex(vertex: Vertex, linker: Linker): void {
     case "call": {
       const { declaration } = vertex;
       add(referencesOf([...inRepetition(declaration), ...declaration.providers.map(({ inParent }) => inParent.key)]));
-      vertex.explicit.push(...add(declaration.dependsOn));
+      vertex.explicit.push(...addDependencies(vertex, declaration.dependsOn, linker));
       break;
     }
     case "provider": {
@@ -85,7 +93,7 @@ function addLinks(from: Vertex, module: ModuleGraph, found: readonly Reference[]
   for (const reference of found) {
     linker.attempt(() => {
       const link = linkOf(module, reference);
-      if (!link) return;
+      if (!link) return checkContextual(reference);
       if (link.vertex === from) {
         const summary = from.kind === "resource" ? "Self-referential block" : "Self-referencing local value";
         fail(summary, `${from.name} cannot be worked out from itself.`, reference.range);
@@ -96,6 +104,19 @@ function addLinks(from: Vertex, module: ModuleGraph, found: readonly Reference[]
     });
   }
   return linked;
+}
+
+function addDependencies(from: Vertex, dependsOn: readonly Reference[], linker: Linker): Vertex[] {
+  const others: Reference[] = [];
+  for (const reference of dependsOn) {
+    linker.attempt(() => {
+      const link = linkOf(from.module, reference);
+      checkDependency(link, reference);
+      // A resource that lists itself waits for nothing.
+      if (link?.vertex !== from) others.push(reference);
+    });
+  }
+  return addLinks(from, from.module, others, linker);
 }
 
 function linkVariable(vertex: VariableVertex, linker: Linker): void {
@@ -117,7 +138,7 @@ function linkResource(vertex: ResourceVertex, linker: Linker): void {
   add(referencesOf([...inRepetition(declaration), declaration.provider.key, declaration.preventDestroy]));
   add(referencesOf([...inRules(declaration.preconditions), ...inRules(declaration.postconditions)]));
   add(referencesOf(declaration.replaceTriggeredBy.map((trigger) => trigger.expression)));
-  vertex.explicit.push(...add(declaration.dependsOn));
+  vertex.explicit.push(...addDependencies(vertex, declaration.dependsOn, linker));
   // A provisioner may use the name of its own resource, like `self`.
   const isOther = ({ root, steps }: Reference): boolean => root !== declaration.type || steps[0] !== declaration.name;
   add(provisionerReferences(declaration, linker).filter(isOther));

@@ -33,12 +33,19 @@ export function addProvider(module: ModuleGraph, wanted: Wanted, declaration?: P
   return vertex;
 }
 
-/** The configuration in this very module. The root has an empty default one for every provider, and a program gives the rest. */
+/** The configuration in this very module. The root has an empty one for every unwritten default, and a program gives the rest. */
 export function providerIn(module: ModuleGraph, wanted: Wanted): ProviderVertex | undefined {
   const vertex = module.vertices.get(localName(wanted));
   if (vertex?.kind === "provider") return vertex;
   if (isCalledByProgram(module)) return addProvider(module, wanted);
-  return module.entry || wanted.alias !== undefined ? undefined : addProvider(module, wanted);
+  const isImplied = !module.entry && (wanted.alias === undefined || expectsAlias(module, wanted));
+  return isImplied ? addProvider(module, wanted) : undefined;
+}
+
+/** A module with `configuration_aliases` can be the root, as it is when its author validates it. */
+function expectsAlias({ node }: ModuleGraph, wanted: Wanted): boolean {
+  const required = [...node.module.requiredProviders.values()];
+  return required.some(({ source, aliases }) => source === wanted.source && aliases.includes(wanted.alias));
 }
 
 /** Follows a reference outwards, through what module calls pass and what modules inherit. */

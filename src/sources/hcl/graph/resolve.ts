@@ -16,15 +16,12 @@ const NOUNS: Readonly<Record<string, string>> = {
 
 /** The vertex that holds the value, and how many steps of the reference went into naming it. */
 export function resolve(module: ModuleGraph, reference: Reference): { vertex: Vertex; consumed: number } {
-  const { root, steps, range } = reference;
+  const { root, steps } = reference;
   const consumed = root === "data" || root === "ephemeral" || root === "resource" ? 2 : 1;
+  requireNames(reference, consumed);
   const [first, second] = steps;
-  if (typeof first !== "string" || (consumed === 2 && typeof second !== "string")) {
-    const form = `${root}${consumed === 2 ? ".TYPE" : ""}.NAME`;
-    return fail("Invalid reference", `"${root}" is not a value by itself. A reference has the form ${form}.`, range);
-  }
   const prefix = consumed === 1 ? `${root}.` : `${root === "resource" ? "" : `${root}.`}${first}.`;
-  const name = consumed === 1 ? first : String(second);
+  const name = String(consumed === 1 ? first : second);
   const vertex = module.vertices.get(prefix + name);
   if (!vertex) return undeclared(module, reference, prefix, name);
   if (vertex.kind !== "gather") return { vertex, consumed };
@@ -51,6 +48,13 @@ function programOutput(whole: GatherVertex, key: string, output: string): Vertex
   };
   vertices.set(key, vertex);
   return vertex;
+}
+
+/** The steps that name something are written with dots, never as keys. */
+export function requireNames({ root, syntax, range }: Reference, count: 1 | 2): void {
+  if (syntax[0]?.kind === "attribute" && syntax[count - 1]?.kind === "attribute") return;
+  const form = `${root}${count === 2 ? ".TYPE" : ""}.NAME`;
+  fail("Invalid reference", `"${root}" is not a value by itself. A reference has the form ${form}.`, range);
 }
 
 function undeclared(module: ModuleGraph, { root, range }: Reference, prefix: string, name: string): never {

@@ -23,6 +23,7 @@ export async function computeCall(parent: ModuleInstance, vertex: CallVertex): P
 
 export async function called(parent: ModuleInstance, call: CallVertex): Promise<Called> {
   await parent.force(call);
+  parent.evaluation.budget.stopIfOverspent();
   return parent.calls.get(call) ?? Promise.reject(BLOCKED);
 }
 

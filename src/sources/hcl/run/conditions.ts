@@ -1,7 +1,8 @@
 import type { CheckRule } from "../../../config/declarations.ts";
 import { type Diagnostic, fail, TufaError, throwOrReport, warning } from "../../../diagnostics/diagnostic.ts";
-import { formatPlace, type Range } from "../../../diagnostics/range.ts";
+import { formatPlace, onLine, type Range } from "../../../diagnostics/range.ts";
 import { referredValues } from "../../../expressions/evaluate.ts";
+import { references } from "../../../expressions/references.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { boolType, stringType } from "../../../values/type.ts";
@@ -16,6 +17,8 @@ export interface Trial {
   readonly severity: Diagnostic["severity"];
   /** Where to point in place of the condition: at the value that it is about. */
   readonly subject?: Range;
+  /** Where the value was written, if `subject` is not that place. */
+  readonly givenAt?: Range;
 }
 
 /** Outside a normal plan nothing will be changed, so a condition that fails must not stand in the way. */
@@ -38,9 +41,23 @@ export async function tryConditions(instance: ModuleInstance, trial: Trial): Pro
   throwOrReport(diagnostics, instance.evaluation.host.report);
 }
 
+/** Finds the mistakes in rules that are not tried while validating, since their block may have no instance. */
+export async function rehearse(instance: ModuleInstance, rules: readonly CheckRule[], scope: Scope): Promise<void> {
+  const expressions = rules.flatMap(({ condition, errorMessage }) => [condition, errorMessage]);
+  await instance.evaluation.host.failures.all(expressions.map((expression) => instance.evaluate(expression, scope)));
+}
+
+/** Of an assertion, OpenTofu validates the message and the names in the condition, but does not evaluate that. */
+export async function rehearseAsserts(instance: ModuleInstance, rules: readonly CheckRule[]): Promise<void> {
+  for (const rule of rules) {
+    for (const reference of references(rule.condition)) instance.scope.lookup(reference);
+    await messageOf(instance, rule, instance.scope, true);
+  }
+}
+
 async function tryRule(instance: ModuleInstance, rule: CheckRule, trial: Trial): Promise<Diagnostic[]> {
   const { condition } = rule;
-  const { scope, verdicts, summary, severity, subject } = trial;
+  const { scope, verdicts, summary, severity, subject, givenAt } = trial;
   const result = tryConvert(await instance.evaluate(condition, scope), boolType);
   if (result instanceof Mismatch || result.kind === "null") {
     return fail("Invalid condition result", "A condition must be true or false.", condition.range);
@@ -52,9 +69,12 @@ async function tryRule(instance: ModuleInstance, rule: CheckRule, trial: Trial):
     return [];
   }
   verdicts.add("fail", message);
-  const detail = subject
-    ? `${message}\n\nThis was checked by the validation rule at ${formatPlace(rule.range)}.`
-    : message;
+  const paragraphs = [
+    message,
+    givenAt && `The value is given ${onLine(givenAt)}.`,
+    subject && `This was checked by the validation rule at ${formatPlace(rule.range)}.`,
+  ];
+  const detail = paragraphs.filter(Boolean).join("\n\n");
   const values = referredValues(condition, scope);
   return [{ severity, summary, detail, range: subject ?? condition.range, checkable: verdicts.address, values }];
 }

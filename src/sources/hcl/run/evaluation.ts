@@ -15,6 +15,7 @@ import { CheckLog } from "./check-log.ts";
 import { Contributors } from "./contributors.ts";
 import { Functions } from "./functions.ts";
 import { computeImport, Imports } from "./imports.ts";
+import { InstanceBudget } from "./instance-budget.ts";
 import { ModuleInstance } from "./module-instance.ts";
 import { computeCheck, computeOutput, computeVariable } from "./named-values.ts";
 import { ProviderGoals } from "./provider-goals.ts";
@@ -33,6 +34,7 @@ export class Evaluation {
   readonly functions: Functions;
   readonly providers = new ProviderGoals(this);
   readonly imports = new Imports();
+  readonly budget = new InstanceBudget();
   readonly checks = new CheckLog();
   readonly changed = new Contributors();
   readonly root: ModuleInstance;

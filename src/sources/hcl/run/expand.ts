@@ -1,5 +1,5 @@
 import type { InstanceKey } from "../../../addresses/resource.ts";
-import type { Repetition } from "../../../config/declarations.ts";
+import type { Declared, Repetition } from "../../../config/declarations.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { listType, mapType, numberType, stringType, type Type } from "../../../values/type.ts";
@@ -30,19 +30,20 @@ export function shapeOf({ count, forEach }: Repetition): Expansion["shape"] {
   return forEach ? "for_each" : "single";
 }
 
-export async function expand(instance: ModuleInstance, block: Repetition): Promise<Expansion> {
+export async function expand(instance: ModuleInstance, block: Repetition & Declared): Promise<Expansion> {
   const shape = shapeOf(block);
   const expression = block.count ?? block.forEach ?? block.enabled;
   const { scope, evaluation } = instance;
-  const entries = expression
-    ? keysOf(shape, await instance.evaluate(expression), expression.range)
-    : new Map([[undefined, undefined]]);
+  const repetition = expression && (await instance.evaluate(expression));
+  evaluation.budget.stopIfOverspent();
+  const entries = repetition ? keysOf(shape, repetition, expression.range) : new Map([[undefined, undefined]]);
 
   if (evaluation.host.phase === "validate") {
     return { shape, scopes: new Map([[undefined, anyInstanceScope(scope, shape)]]), isKnown: false };
   }
   if (!entries && expression && !evaluation.isOnDemand)
     refuseUnknown(shape === "single" ? "enabled" : shape, expression.range);
+  evaluation.budget.spend(entries?.size ?? 0, (expression ?? block).range);
   const scopes = new Map([...(entries ?? [])].map(([key, value]) => [key, instanceScope(scope, key, value)]));
   return { shape, scopes, isKnown: entries !== undefined };
 }

@@ -10,7 +10,7 @@ import { parseFile } from "../../../hcl/parse.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { mark } from "../../../values/marks.ts";
 import { stringType } from "../../../values/type.ts";
-import { intValue, nullValue, type Value } from "../../../values/value.ts";
+import { intValue, nullValue, unknownValue, type Value } from "../../../values/value.ts";
 import { bindProvider } from "../graph/providers.ts";
 import type { ImportVertex } from "../graph/vertex.ts";
 import { forEachEntries } from "../repetition.ts";
@@ -20,6 +20,7 @@ import { withObject } from "./scope.ts";
 import { keyOf } from "./triggers.ts";
 
 const NO_TARGET = "Configuration for import target does not exist";
+const ANY_EACH = { key: unknownValue(), value: unknownValue() };
 
 interface Wanted {
   readonly address: InstanceAddress;
@@ -61,6 +62,7 @@ export class Imports {
 export async function computeImport(root: ModuleInstance, { declaration, target }: ImportVertex): Promise<Value> {
   const { host, options, imports, selected } = root.evaluation;
   const { to } = declaration;
+  if (host.phase === "validate") return validateImport(root, declaration);
   const canGenerate = options.generateConfig && to.module.length === 0 && !to.key;
   if (!target && !canGenerate && host.phase !== "apply") {
     const remedy =
@@ -76,6 +78,22 @@ export async function computeImport(root: ModuleInstance, { declaration, target 
   const toGenerate = target ? [] : wanted.filter(({ address }) => selected.admits(address));
   await host.failures.all(toGenerate.map(async (each) => host.register(await generatedGoal(root, each))));
   return nullValue();
+}
+
+/** The resource may be missing still, since a plan can write it. */
+async function validateImport(root: ModuleInstance, declaration: Import): Promise<Value> {
+  const { forEach, id } = declaration;
+  if (forEach) await root.evaluate(forEach);
+  const value = await root.evaluate(id, forEach ? withObject(root.scope, "each", ANY_EACH) : root.scope);
+  if (!forEach && (value.kind !== "unknown" || value.marks !== 0)) idOf(value, id);
+  return nullValue();
+}
+
+function idOf(value: Value, { range }: Expression): string {
+  const id = tryConvert(value, stringType);
+  if (!(id instanceof Mismatch) && id.kind === "string" && id.marks === 0 && id.value !== "") return id.value;
+  const detail = "The id must be a string that is known while planning, and is not empty, sensitive or ephemeral.";
+  return fail("Invalid import id argument", detail, range);
 }
 
 /** Unlike a resource, an import may go over a list. */
@@ -95,14 +113,10 @@ async function evaluateImport(root: ModuleInstance, declaration: Import, scope: 
   const keyIn = async (expression: Expression | undefined): Promise<InstanceKey> =>
     expression && keyOf(await root.evaluate(expression, scope), expression);
   const module = await Promise.all(to.module.map(async ({ name, key }) => ({ name, key: await keyIn(key) })));
-  const id = tryConvert(await root.evaluate(declaration.id, scope), stringType);
-  if (id instanceof Mismatch || id.kind !== "string" || id.marks !== 0 || id.value === "") {
-    const detail = "The id must be a string that is known while planning, and is not empty, sensitive or ephemeral.";
-    return fail("Invalid import id argument", detail, declaration.id.range);
-  }
+  const id = idOf(await root.evaluate(declaration.id, scope), declaration.id);
   return {
     address: { module, mode: "managed", type: to.type, name: to.name, key: await keyIn(to.key) },
-    id: id.value,
+    id,
     declaration,
   };
 }

@@ -7,7 +7,7 @@ import { mark } from "../../../values/marks.ts";
 import { withoutOptional } from "../../../values/type-relations.ts";
 import { EPHEMERAL, type Marks, nullValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
 import type { CheckVertex, OutputVertex, VariableVertex } from "../graph/vertex.ts";
-import { severityIn, tryConditions } from "./conditions.ts";
+import { rehearseAsserts, severityIn, tryConditions } from "./conditions.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { withName } from "./scope.ts";
 
@@ -27,13 +27,6 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
   let given = isRoot ? options.variables.get(declaration.name) : undefined;
   if (origin && argument) {
     given = { value: await instance.evaluate(argument, origin.scope), range: argument.range, expression: argument };
-    if (given.value.deepMarks & EPHEMERAL && !declaration.ephemeral) {
-      fail(
-        "Variable does not allow ephemeral value",
-        `Declare ${address} with ephemeral = true to pass this in.`,
-        argument.range,
-      );
-    }
   } else if (!origin && !isRoot) {
     const input = await evaluation.borders?.caller?.input(declaration.name);
     evaluation.borders?.note(vertex, input?.dependencies ?? []);
@@ -52,13 +45,16 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
   const value = isOpen ? anyValue() : prepareVariable(declaration, given, address);
 
   if (declaration.validations.length > 0) {
+    // The line of a variable file, or of a sensitive argument, may hold a secret.
+    const shown = origin && declaredMarks(declaration) === 0 ? given?.range : undefined;
     await tryConditions(instance, {
       rules: declaration.validations,
       scope: withName(instance.scope, "var", declaration.name, value),
       verdicts: evaluation.checks.open(vertex, address),
       summary: "Invalid value for variable",
       severity: "error",
-      subject: given?.range ?? declaration.range,
+      subject: shown ?? declaration.range,
+      givenAt: shown ? undefined : given?.range,
     });
   }
   // A module is validated for whatever it might be given.
@@ -76,6 +72,10 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
       severity: severityIn(instance),
     });
   }
+  const isCalled = instance.path.length > 0;
+  if (ephemeral && !isCalled) {
+    fail("Invalid output configuration", "A root output is stored, so it cannot be ephemeral.", range);
+  }
   const evaluated = await instance.evaluate(expression);
   const value = constraint ? tryConvert(applyDefaults(evaluated, constraint), constraint.type) : evaluated;
   if (value instanceof Mismatch) {
@@ -85,8 +85,7 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
       expression.range,
     );
   }
-  const isCalled = instance.path.length > 0;
-  if (value.deepMarks & EPHEMERAL && !(ephemeral && isCalled)) {
+  if (value.deepMarks & EPHEMERAL && !ephemeral) {
     const remedy = isCalled ? "Declare it with ephemeral = true." : "A root output is stored, so it never can.";
     fail(
       "Output does not allow ephemeral value",
@@ -105,6 +104,10 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
 
 export async function computeCheck(instance: ModuleInstance, vertex: CheckVertex): Promise<Value> {
   const { name, asserts, data } = vertex.declaration;
+  if (instance.evaluation.host.phase === "validate") {
+    await rehearseAsserts(instance, asserts);
+    return nullValue();
+  }
   const verdicts = instance.evaluation.checks.open(vertex, instance.nameOf(`check.${name}`));
   const own = data === undefined ? undefined : instance.graph.vertices.get(data);
   const problem = own && instance.outcomes.get(own)?.get(undefined)?.problem;

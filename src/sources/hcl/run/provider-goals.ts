@@ -88,6 +88,11 @@ export class ProviderGoals {
 
   #create(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): ProviderGoal {
     const { declaration, source, alias, module } = vertex;
+    const isOnlyExpected = !declaration && alias !== undefined && module.node.path.length === 0;
+    if (isOnlyExpected && this.#evaluation.host.phase !== "validate") {
+      const detail = `${vertex.name} is in configuration_aliases, but nothing calls the root module. Add a provider block.`;
+      fail("Provider configuration not present", detail);
+    }
     const { graph, borders } = this.#evaluation;
     const dependencies = graph.dependencies.of(vertex);
     return {

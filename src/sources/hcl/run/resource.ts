@@ -10,7 +10,7 @@ import { mark } from "../../../values/marks.ts";
 import { EPHEMERAL, unknownValue, type Value } from "../../../values/value.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
-import { severityIn, type Trial, tryConditions } from "./conditions.ts";
+import { rehearse, severityIn, type Trial, tryConditions } from "./conditions.ts";
 import { aggregate, type Expansion, expand } from "./expand.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { provisionOf, validateProvisioners } from "./provisioning.ts";
@@ -30,6 +30,7 @@ export async function computeResource(instance: ModuleInstance, vertex: Resource
   const { host } = instance.evaluation;
   const expansion = await expand(instance, vertex.declaration);
   const shared = await sharedGoal(instance, vertex);
+  instance.evaluation.budget.stopIfOverspent();
   const registering = [...expansion.scopes].map(
     async ([key, scope]) => [key, await register(instance, vertex, shared, key, scope)] as const,
   );
@@ -136,6 +137,11 @@ async function checkConditions(
 ): Promise<Goal["verify"]> {
   const { preconditions, postconditions } = vertex.declaration;
   if (preconditions.length + postconditions.length === 0) return undefined;
+  if (instance.evaluation.host.phase === "validate") {
+    await rehearse(instance, preconditions, scope);
+    await rehearse(instance, postconditions, withSelf(scope, unknownValue(blockType(vertex.schema.block))));
+    return undefined;
+  }
   const verdicts = instance.evaluation.checks.open(vertex, formatInstance(address));
   const trial: Trial = {
     rules: preconditions,
