@@ -11,7 +11,7 @@ import { changedAt, ignoring } from "./property-paths.ts";
 import { decodeRecord, encodeRecord, type Hidden, type ObjectRecord, type Options } from "./record.ts";
 
 /** A stored object, taken apart. */
-export interface Prior {
+interface Prior {
   readonly attributes: ObjectAttributes;
   readonly record: ObjectRecord;
   readonly existing: Existing;

@@ -12,7 +12,7 @@ import { DYNAMIC_PLUGIN, describePlugin, pluginName } from "../../providers/pulu
 import { type Project, refuseFeature, runtimeOf, sdkCommand, yamlName } from "./project.ts";
 import { readYaml } from "./yaml.ts";
 
-export interface PluginPlaces {
+interface PluginPlaces {
   readonly project: Project;
   readonly stack: string;
   readonly env: Environment;

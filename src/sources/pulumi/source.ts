@@ -14,7 +14,7 @@ import { type Execution, runProgram } from "./program.ts";
 import { Providers, storedProviderGoal } from "./providers.ts";
 import { Resources } from "./resources.ts";
 
-export interface PulumiOptions extends Execution, Pick<AssetPlaces, "download"> {
+interface PulumiOptions extends Execution, Pick<AssetPlaces, "download"> {
   /** Memoised, since it may ask for a passphrase. */
   config(): Promise<Bag>;
 }
