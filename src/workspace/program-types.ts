@@ -28,6 +28,7 @@ const EXPORTED_TYPES = [
 const TSCONFIG = {
   compilerOptions: {
     target: "ES2023",
+    lib: ["ES2023"],
     module: "Preserve",
     strict: true,
     noEmit: true,

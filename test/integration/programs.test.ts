@@ -209,15 +209,19 @@ test("the static site example is applied, and the library example runs silently 
 test("a closed workspace leaves no handle and no provider behind", async (t) => {
   const script = `import { openWorkspace } from ${JSON.stringify(inRepository("dist/index.js"))};
 import { execFileSync } from "node:child_process";
+const list = () => process.getActiveResourcesInfo().filter((name) => !["Timeout", "CloseReq"].includes(name));
+// Node opens its own standard error whenever a socket closes.
+void process.stderr;
+const before = list().length;
 const workspace = await openWorkspace({ dir: "." });
 await workspace.init();
 await workspace.apply(await workspace.plan());
 await workspace.close();
 await new Promise((resolve) => setTimeout(resolve));
-const handles = process.getActiveResourcesInfo().filter((name) => !["Timeout", "CloseReq"].includes(name));
+const handles = list().length - before;
 const children = execFileSync("ps", ["-o", "args=", "--ppid", String(process.pid)], { encoding: "utf8" });
 console.log(JSON.stringify({ handles, providers: children.match(/terraform-provider-\\S+/g) }));`;
   const box = await sandbox(t, { "main.tufa.ts": PROGRAM, "network/main.tf": NETWORK, "run.mjs": script });
   const { stdout, stderr } = await box.run(process.execPath, ["run.mjs"]);
-  assert.deepEqual([JSON.parse(stdout), stderr], [{ handles: [], providers: null }, ""]);
+  assert.deepEqual([JSON.parse(stdout), stderr], [{ handles: 0, providers: null }, ""]);
 });

@@ -16,11 +16,6 @@ export const DEFINED_AT = Symbol.for("tufa.definedAt");
 type None = Record<never, never>;
 type Anything = Record<string, Untyped>;
 
-interface BlockTypes {
-  readonly args: object;
-  readonly attributes: unknown;
-}
-
 interface ProviderTypes {
   readonly config: object;
   readonly resources: object;
@@ -65,8 +60,9 @@ export interface ResourceOptions<Name extends string = string> extends MovableOp
   readonly importId?: Input<string>;
 }
 
-type Args<Block> = Input<Extract<Block, BlockTypes>["args"]>;
-type Attributes<Block> = Extract<Block, BlockTypes>["attributes"];
+// The brackets keep the checker from working these out for each of a provider's thousands of types.
+type Args<Block> = [Block] extends [{ args: infer Given }] ? Input<Given> : never;
+type Attributes<Block> = [Block] extends [{ attributes: infer Held }] ? Held : never;
 type Parameters<F> = F extends { args: infer Given extends unknown[] }
   ? { [At in keyof Given]: Input<Given[At]> }
   : never;

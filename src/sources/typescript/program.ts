@@ -141,6 +141,9 @@ function readProvider(entry: DefinitionReader, name: string, range: Range, dir: 
     return { ...common, source, file: text, parameter: parameterization?.value, request };
   }
   if (parameterization) entry.refuse("is a plugin, and only a provider written in TypeScript takes a parameterization");
+  if (URL.parse(release.downloadUrl ?? "")?.password) {
+    entry.refuse("has a password in its download URL", " A request is stored with the state, so it cannot hold one.");
+  }
   const request = { source: parseProviderSource(text, range), ...release };
   try {
     requestedPackage(request, new Map());
