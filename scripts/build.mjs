@@ -91,6 +91,14 @@ function writeLicenses(inputs) {
 function writeTypes() {
   const tsc = path.join("node_modules", "@typescript", "native", "bin", "tsc");
   execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.types.json"], { stdio: "inherit" });
+  // A declaration is written for every source file; only those that the entry leads to are kept.
+  const list = [tsc, "--ignoreConfig", "--listFilesOnly", "dist/types/index.d.ts"];
+  const reached = execFileSync(process.execPath, list, { encoding: "utf8" }).trim().split(/\r?\n/);
+  const kept = new Set(reached.map((file) => path.resolve(file)));
+  for (const name of readdirSync("dist/types", { recursive: true })) {
+    const file = path.resolve("dist/types", name);
+    if (name.endsWith(".d.ts") && !kept.has(file)) rmSync(file);
+  }
 }
 
 rmSync("dist", { recursive: true, force: true });

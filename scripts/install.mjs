@@ -5,5 +5,6 @@ import { existsSync, readFileSync } from "node:fs";
 const { dependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const names = Object.keys({ ...dependencies, ...devDependencies });
 if (!names.every((name) => existsSync(`node_modules/${name}`))) {
-  execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: "inherit" });
+  // An `npm install --global` of the repository hands its flag down to here.
+  execSync("npm ci --global=false --include=dev --ignore-scripts --no-audit --no-fund", { stdio: "inherit" });
 }

@@ -23,6 +23,7 @@ export class Running {
     program: string,
     args: readonly string[],
     options: Pick<SpawnOptions, "cwd" | "env" | "uid" | "gid"> = {},
+    timeLimit = TIME_LIMIT,
   ) {
     this.child = spawn(program, args, { ...options, detached: true });
     // A program may end without reading its input.
@@ -33,7 +34,7 @@ export class Running {
         this.#events.emit("change");
       });
     }
-    const timer = setTimeout(() => this.stop(), TIME_LIMIT);
+    const timer = setTimeout(() => this.stop(), timeLimit);
     this.result = once(this.child, "close")
       .then(([code, signal]) => ({ status: code ?? signal, stdout: this.stdout, stderr: this.stderr }))
       .finally(() => {
