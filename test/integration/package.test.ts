@@ -99,7 +99,8 @@ test("the package works outside the checkout", async (t) => {
     // Root may write anywhere.
     const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
     const options = { cwd: box.dir, env: box.env, ...user };
-    const { status, stderr } = await new Running(process.execPath, [path.join(dist, "cli.js"), "-help"], options).result;
+    const { status, stderr } = await new Running(process.execPath, [path.join(dist, "cli.js"), "-help"], options)
+      .result;
     chmodSync(dist, 0o755);
     assert.deepEqual({ status, stderr, files: readdirSync(dist) }, { status: 0, stderr: "", files: before });
   });
