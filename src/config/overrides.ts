@@ -19,11 +19,10 @@ export function applyOverride(base: Block, override: Block, report: Report): Blo
 
 const kindOf = (block: Block): string | undefined => (block.type === "dynamic" ? block.labels[0] : block.type);
 
-/** These empty lists leave the original ones in force. */
+/** These, when empty, leave the original ones in force. */
 function isVoid({ name, expression }: Attribute): boolean {
-  return (
-    ["depends_on", "ignore_changes"].includes(name) && expression.kind === "tuple" && expression.items.length === 0
-  );
+  const isEmpty = (expression.kind === "tuple" || expression.kind === "object") && expression.items.length === 0;
+  return isEmpty && ["depends_on", "ignore_changes", "providers"].includes(name);
 }
 
 function combine(base: Content, override: Content): Content {

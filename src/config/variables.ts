@@ -8,7 +8,7 @@ import { ConversionError } from "../values/errors.ts";
 import { mark } from "../values/marks.ts";
 import { formatPath } from "../values/path.ts";
 import type { Type } from "../values/type.ts";
-import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.ts";
+import { EPHEMERAL, type Marks, SENSITIVE, type Value } from "../values/value.ts";
 import type { Variable } from "./declarations.ts";
 
 /** A value for a variable, as it was supplied. */
@@ -52,17 +52,21 @@ export function conformValue(
   }
 }
 
+/** The marks that a variable or output puts on its value. */
+export function declaredMarks({ sensitive, ephemeral }: Pick<Variable, "sensitive" | "ephemeral">): Marks {
+  return (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0);
+}
+
 /** The value that the variable has inside its module. `address` is what errors call the variable. */
 export function prepareVariable(
   variable: Variable,
   given: GivenValue | undefined,
   address = `var.${variable.name}`,
 ): Value {
-  const marks = (variable.sensitive ? SENSITIVE : 0) | (variable.ephemeral ? EPHEMERAL : 0);
   const supplied = given && conformGiven(variable, given, address);
   const isUnset = supplied === undefined || (supplied.kind === "null" && !variable.nullable);
   const value = isUnset ? variable.default : supplied;
-  if (value) return mark(value, marks);
+  if (value) return mark(value, declaredMarks(variable));
   const detail = `${address} has no default, so it needs a value${given ? " other than null" : ""}.`;
   const range = given?.range ?? given?.expression?.range ?? variable.range;
   fail("Required variable not set", detail, given?.assignment ? secluded(range, given.assignment) : range);

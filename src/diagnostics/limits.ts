@@ -22,7 +22,7 @@ export const LIMITS = {
   valueDepth: { subject: "the nesting depth of a value", max: 512 },
   // State and plans write the type of the deepest value, which takes two levels of JSON for each of its own.
   jsonDepth: { subject: "the nesting depth of JSON data", max: 1_200 },
-  instances: { subject: "the instances of all resources and module calls together", max: 250_000 },
+  instances: { subject: "the instances of all resources and module calls together", max: 150_000 },
   templateDepth: { subject: "templates rendered inside one another", max: 128 },
 } as const satisfies Record<string, Limit>;
 

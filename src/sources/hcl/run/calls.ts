@@ -46,6 +46,9 @@ export async function computeGather(parent: ModuleInstance, vertex: GatherVertex
   };
   const gathering = [...instances].map(async ([key, instance]) => [key, await gather(instance)] as const);
   const values = new Map(await parent.evaluation.host.failures.all(gathering));
+  // OpenTofu knows the instances of a repeated module only by their outputs, and `length(module.name)` shows it.
+  const { count, forEach, enabled } = call.declaration;
+  if (!program && outputs.length === 0 && (count || forEach || enabled)) values.clear();
   if (expansion.isKnown || program) return aggregate(expansion, values, dynamicType);
   return aggregate(expansion, values, objectType(outputs.map((output) => [output.declaration.name, dynamicType])));
 }

@@ -126,6 +126,7 @@ async function protects(
 /** A resource that is still declared goes by its block, except that only state knows a provider's instance. */
 export async function declaredProvider(evaluation: Evaluation, object: Leaving): Promise<ProviderGoal | undefined> {
   const { vertex } = declarationOf(evaluation, object.address);
+  if (vertex && !object.provider) await requireInstance(evaluation, vertex, object);
   if (!vertex || evaluation.host.phase === "apply") return undefined;
   const { provider } = vertex;
   if (!provider.key) return evaluation.providers.get(provider.vertex, provider.request, undefined);

@@ -1,45 +1,46 @@
 // Variables, outputs and checks.
-import { prepareVariable } from "../../../config/variables.ts";
+import { declaredMarks, type GivenValue, prepareVariable } from "../../../config/variables.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import { applyDefaults } from "../../../expressions/type-constraint.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { mark } from "../../../values/marks.ts";
 import { withoutOptional } from "../../../values/type-relations.ts";
-import { EPHEMERAL, type Marks, nullValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
+import { EPHEMERAL, nullValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
 import type { CheckVertex, OutputVertex, VariableVertex } from "../graph/vertex.ts";
 import { rehearseAsserts, severityIn, tryConditions } from "./conditions.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { withName } from "./scope.ts";
 
-function declaredMarks({ sensitive, ephemeral }: { sensitive: boolean; ephemeral: boolean }): Marks {
-  return (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0);
+/** From the user, the module call, or the program that calls the module. */
+async function givenTo(instance: ModuleInstance, vertex: VariableVertex): Promise<GivenValue | undefined> {
+  const { declaration, argument } = vertex;
+  const { origin, evaluation } = instance;
+  if (origin) {
+    if (!argument) return undefined;
+    return { value: await instance.evaluate(argument, origin.scope), range: argument.range, expression: argument };
+  }
+  if (instance.path.length > 0) {
+    const input = await evaluation.borders?.caller?.input(declaration.name);
+    evaluation.borders?.note(vertex, input?.dependencies ?? []);
+    return input;
+  }
+  const given = evaluation.options.variables.get(declaration.name);
+  if (given && declaration.deprecated !== undefined) {
+    const detail = `${vertex.name} is deprecated: ${declaration.deprecated}`;
+    evaluation.host.report(warning("Deprecated variable used from the root module", detail, declaration.range));
+  }
+  return given;
 }
 
 export async function computeVariable(instance: ModuleInstance, vertex: VariableVertex): Promise<Value> {
-  const { declaration, argument } = vertex;
+  const { declaration } = vertex;
   const { origin, evaluation } = instance;
-  const { host, options } = evaluation;
+  const { host } = evaluation;
   const anyValue = (): Value =>
     mark(unknownValue(withoutOptional(declaration.constraint.type)), declaredMarks(declaration));
   const address = instance.nameOf(`var.${declaration.name}`);
-
+  const given = await givenTo(instance, vertex);
   const isRoot = instance.path.length === 0;
-  let given = isRoot ? options.variables.get(declaration.name) : undefined;
-  if (origin && argument) {
-    given = { value: await instance.evaluate(argument, origin.scope), range: argument.range, expression: argument };
-  } else if (!origin && !isRoot) {
-    const input = await evaluation.borders?.caller?.input(declaration.name);
-    evaluation.borders?.note(vertex, input?.dependencies ?? []);
-    given = input;
-  } else if (given && declaration.deprecated !== undefined) {
-    host.report(
-      warning(
-        "Deprecated variable used from the root module",
-        `${address} is deprecated: ${declaration.deprecated}`,
-        declaration.range,
-      ),
-    );
-  }
   const isValidating = host.phase === "validate";
   const isOpen = isRoot && (isValidating || (host.phase === "evaluate" && !given && !declaration.default));
   const value = isOpen ? anyValue() : prepareVariable(declaration, given, address);
