@@ -7,10 +7,16 @@ import { functionTopics } from "../src/expressions/functions/index.ts";
 import { DESCRIBING, generalResultType } from "../src/expressions/functions/signatures.ts";
 import { tfvarsFunctions } from "../src/providers/builtin/tfvars.ts";
 import { sortedMap } from "../src/values/order.ts";
-import { formatType } from "../src/values/type-relations.ts";
+import type { Type } from "../src/values/type.ts";
+import { isCollectionType } from "../src/values/type-relations.ts";
 
 export const PAGE = new URL("../docs/functions.md", import.meta.url);
 const MARKER = "<!-- The rest of this page is written by `npm run docs:functions`. -->\n";
+
+function formatType(type: Type): string {
+  if (type.kind === "dynamic") return "any";
+  return isCollectionType(type) ? `${type.kind}(${formatType(type.element)})` : type.kind;
+}
 
 function parameterText({ name, type, allowNull }: Parameter): string {
   return `${name}: ${formatType(type)}${allowNull ? "?" : ""}`;

@@ -44,7 +44,7 @@ test("malformed module sources are refused", () => {
 test("provider sources are qualified and lower-cased", () => {
   assert.equal(parseProviderSource("AWS"), "registry.opentofu.org/hashicorp/aws");
   assert.equal(parseProviderSource("Example.com:8443/Acme/a-b"), "example.com:8443/acme/a-b");
-  assert.equal(parseProviderSource("./lib/../x.provider.ts"), "./x.provider.ts");
+  assert.equal(parseProviderSource("./lib/../x.provider.ts"), "tufa.invalid/typescript/x");
   for (const text of ["", "a//b", "a/b/c/d", "a/b_c", "a/-b", "../a/b", "a/terraform-provider-b", "ho st/a/b"]) {
     assert.throws(() => parseProviderSource(text), TufaError, text);
   }

@@ -45,13 +45,13 @@ test("what is thrown is placed at the user's own line, however the file was save
   const dir = temporaryFolder(t, {
     "main.ts": 'export { go } from "./déjà vu/go.ts";',
     "déjà vu/go.ts":
-      '\ufeffimport { readFile } from "node:fs/promises";\r\ntype A = 1;\r\nexport async function go() {\r\n  await readFile(import.meta.dirname + "/é");\r\n}\r\n',
+      '\ufeffimport { stat } from "node:fs/promises";\r\ntype A = 1;\r\nexport async function go() {\r\n  await stat(import.meta.dirname + "/é");\r\n}\r\n',
   });
   const code = await load(dir);
   const { detail, range } = code.explain("Failed", await (await code.evaluate()).go().catch((cause) => cause));
   assert.match(detail, /ENOENT/);
   assert.equal(formatPlace(range), "déjà vu/go.ts:4");
-  assert.equal(sourceText(range), 'await readFile(import.meta.dirname + "/é");');
+  assert.equal(sourceText(range), 'await stat(import.meta.dirname + "/é");');
   assert.equal(code.explain("Failed", "just text").detail, "main.ts: just text");
 });
 
