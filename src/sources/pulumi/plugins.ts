@@ -9,7 +9,7 @@ import type { Environment } from "../../providers/environment.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { FoundPlugin } from "../../providers/pulumi/package.ts";
 import { DYNAMIC_PLUGIN, describePlugin, pluginName } from "../../providers/pulumi/request.ts";
-import { type Project, refuseFeature, runtimeOf, sdkCommand, yamlName } from "./project.ts";
+import { type Project, refuseFeature, runtimeOf, sdkArguments, yamlName } from "./project.ts";
 import { readYaml } from "./yaml.ts";
 
 interface PluginPlaces {
@@ -26,7 +26,7 @@ export async function findPlugin(request: ProviderRequest, places: PluginPlaces)
   const env = { ...places.env, PULUMI_NODEJS_PROJECT: project.name, PULUMI_NODEJS_STACK: stack };
   const surroundings = { cwd: project.workDir, env };
   if (name === DYNAMIC_PLUGIN) {
-    return { ...surroundings, command: process.execPath, args: [sdkCommand("dynamic-provider", project.workDir)] };
+    return { ...surroundings, command: process.execPath, args: sdkArguments("dynamic-provider", project.workDir) };
   }
   const found = inProject(request, project) ?? onPath(name, env) ?? inPluginFolder(request, env);
   const { dir, checksum } = found ? { dir: found, checksum: undefined } : await places.download(request);
@@ -48,7 +48,7 @@ function commandIn(dir: string, request: ProviderRequest, project: Project): Pic
   const runtime = runtimeOf(readYaml(dir, manifest).typed);
   if (runtime !== "nodejs")
     refuseFeature(`the ${runtime ?? "unnamed"} runtime`, `the plugin ${describePlugin(request)}`);
-  return { command: process.execPath, args: [sdkCommand("run-plugin", dir, project.workDir), dir] };
+  return { command: process.execPath, args: [...sdkArguments("run-plugin", dir, project.workDir), dir] };
 }
 
 function inProject(request: ProviderRequest, { localPlugins }: Project): string | undefined {

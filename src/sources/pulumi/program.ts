@@ -6,7 +6,7 @@ import { withoutProxyForLoopback } from "../../providers/pulumi/process.ts";
 import { type Bag, hasSecret, reveal } from "../../providers/pulumi/properties.ts";
 import type { Transcript } from "../../providers/pulumi/transcript.ts";
 import type { Monitor } from "./monitor.ts";
-import { type Project, sdkCommand } from "./project.ts";
+import { type Project, sdkArguments } from "./project.ts";
 
 /** What Pulumi calls the owner of a stack that has no account. */
 const ORGANIZATION = "organization";
@@ -68,7 +68,7 @@ function argumentsFor({ project, stack }: Execution, address: string, isPreview:
   };
   return [
     ...project.options.nodeArgs,
-    sdkCommand("run", project.workDir),
+    ...sdkArguments("run", project.workDir),
     ...(isPreview ? ["--dry-run"] : []),
     ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
     project.entry,
