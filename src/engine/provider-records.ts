@@ -11,7 +11,8 @@ import { children, isSequence, objectValue, type Value } from "../values/value.t
 import type { Host, ProviderGoal } from "./source.ts";
 
 /** Many providers do not mark their credentials as sensitive. */
-const SECRET_NAME = /(^|[_-])(secret|password|passphrase|token|credential|authorization|header|key|apikey|connection_string)s?([_-]|$)/i;
+const SECRET_NAME =
+  /(^|[_-])(secret|password|passphrase|token|credential|authorization|header|key|apikey|connection_string)s?([_-]|$)/i;
 /** Such as `shared_credentials_files`, without which the provider might act on another account. */
 const NAMES_A_PLACE = /_(file|path|url|name)s?$/;
 

@@ -3,6 +3,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Departure, Host, Move, OutputGoal, ProviderGoal, Run, RunResult, Source } from "../../engine/source.ts";
 import type { CheckResult, State } from "../../state/state.ts";
 import { SENSITIVE } from "../../values/value.ts";
+import { departedProvider } from "../borrowed-providers.ts";
 import { movesOf, refuseStillDeclared } from "../hcl/moves.ts";
 import { HclRun } from "../hcl/nested-run.ts";
 import type { HclOptions } from "../hcl/options.ts";
@@ -12,7 +13,6 @@ import type { Evaluation } from "../hcl/run/evaluation.ts";
 import { type Dependencies, type Invocation, type Leaving, NO_PRELUDE } from "../nesting.ts";
 import { Phase } from "./run/phase.ts";
 import { ProgramRun } from "./run/program-run.ts";
-import { departedProvider } from "../borrowed-providers.ts";
 import { Tree } from "./tree.ts";
 
 /** A tree of modules of which any are TypeScript programs, as a source of goals. */
@@ -90,7 +90,9 @@ class TreeRun implements Run {
     const root = this.#root;
     const declared = await root.providerOf({ address, provider });
     if (declared) return declared;
-    const departed = await departedProvider(phase.host, provider, (lender) => root.providerOf({ address, provider: lender }));
+    const departed = await departedProvider(phase.host, provider, (lender) =>
+      root.providerOf({ address, provider: lender }),
+    );
     if (departed) return departed;
     if (provider.alias !== undefined || provider.module.length > 0) return undefined;
 

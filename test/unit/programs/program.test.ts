@@ -135,7 +135,10 @@ const MISTAKES = [
   [`item("b", {}, { ignoreChanges: ["nte"] });`, /Did you mean "note"/],
   [`item("b", {}, { key: item("c").id });`, /cannot be an Output/],
   [`item("b", { note: item("b", {}, { key: 0 }).id }, { key: 1 });`, /Instances depend on each other/],
-  [`item("b", { note: item("c", { note: item("b", {}, { key: 0 }).id }).id }, { key: 1 });`, /Instances depend on each other/],
+  [
+    `item("b", { note: item("c", { note: item("b", {}, { key: 0 }).id }).id }, { key: 1 });`,
+    /Instances depend on each other/,
+  ],
   [`const b = item("b", { note: item("c").name.apply(() => b.id) });`, /Output used before its declaration/],
   [`return { x: sensitive("hunter2").apply((text) => { throw new Error(text); }) };`, /^main.tufa.ts:4: (?!.*hunter2)/],
 ];

@@ -10,7 +10,12 @@ const NO_SCHEMA = { attributes: new Map(), blocks: new Map() };
 const goal = (request) => ({ address: { module: [], source }, request: { source, ...request }, dependencies: [] });
 
 test("credentials that a schema does not mark are withheld too, and what says where to connect is kept", () => {
-  const kept = { endpoints: [{ secretsmanager: "http://127.0.0.1" }], region: "r", shared_credentials_files: ["f"], skip_credentials_validation: true };
+  const kept = {
+    endpoints: [{ secretsmanager: "http://127.0.0.1" }],
+    region: "r",
+    shared_credentials_files: ["f"],
+    skip_credentials_validation: true,
+  };
   const secret = { access_key: "a", headers: { "X-Id": "b" }, proxy: "http://me:c@127.0.0.1", secret_key: "d" };
   const [record] = withRecord(new Map(), goal({}), fromPlain({ ...kept, ...secret }), NO_SCHEMA).values();
   assert.deepEqual(JSON.parse(record.config), kept);

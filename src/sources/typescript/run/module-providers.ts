@@ -4,11 +4,11 @@ import { formatPlace } from "../../../diagnostics/range.ts";
 import type { ProviderGoal } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";
+import { defaultAlias, digest } from "../../borrowed-providers.ts";
 import { joinDependencies, type WantedProvider } from "../../nesting.ts";
 import { type Snapshot, snapshot } from "../output.ts";
 import type { DeclaredProvider } from "../program.ts";
 import type { ProgramRun } from "./program-run.ts";
-import { defaultAlias, digest } from "../../borrowed-providers.ts";
 import { providerGoal } from "./provider-goals.ts";
 
 /** What a provider handle stands for. */

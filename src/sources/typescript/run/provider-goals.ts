@@ -28,4 +28,3 @@ export function unconfigured(host: Host, request: ProviderRequest): ProviderGoal
   const address = { module: [], source: request.source, alias: defaultAlias(request) };
   return providerGoal(host, { address, request, dependencies: [], given: () => objectValue([]) });
 }
-
