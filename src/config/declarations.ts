@@ -227,6 +227,8 @@ export interface Resource extends Settings, Repetition {
 
 export interface IgnoredPath extends Declared {
   readonly path: Path;
+  /** The last step is a string in brackets. */
+  readonly endsInKey: boolean;
 }
 
 export interface Check extends Declared {

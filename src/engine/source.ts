@@ -126,6 +126,8 @@ export interface Goal extends Subject {
   readonly createBeforeDestroy?: boolean;
   readonly preventDestroy?: boolean;
   readonly ignoreChanges?: "all" | readonly Path[];
+  /** Where `ignoreChanges` expects a map. A value of any other type there is ignored as a whole. */
+  readonly ignoreUnlessMap?: readonly Path[];
   /** Something that it is to be replaced with has changed. */
   readonly replaceTriggered?: boolean;
   /** Adopts this object if the state has none. */

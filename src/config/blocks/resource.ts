@@ -130,7 +130,8 @@ function decodeIgnoreChanges(expression: Expression, report: Report): Resource["
     if (keyText(item) === "*")
       fail("Invalid ignore_changes wildcard", "Write ignore_changes = all instead.", item.range);
     const { name, steps } = staticReference(unquoted(item, report));
-    return { path: [name, ...steps.flatMap((step) => staticStep(step) ?? [])], range: item.range };
+    const path = [name, ...steps.flatMap((step) => staticStep(step) ?? [])];
+    return { path, endsInKey: steps.at(-1)?.kind === "index" && typeof path.at(-1) === "string", range: item.range };
   });
 }
 

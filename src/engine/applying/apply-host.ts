@@ -51,7 +51,8 @@ export class ApplyHost extends BaseHost {
     return this.#perform(task, async () => {
       if (isHeldBack) throw BLOCKED;
       const id = { address: change.address, deposed: change.deposed ?? this.#deposedKeys.get(change) };
-      if (change.action === "forget") return this.inTurn(() => forget(this.#recorder, { id, runtime: this.runtime }));
+      if (change.action.includes("forget"))
+        return this.inTurn(() => forget(this.#recorder, { id, runtime: this.runtime }));
       const stored = this.#recorder.state.get(id);
       const departure = await run.departure({ ...id, provider: change.provider, private: stored?.private });
       const client = await this.client(id, departure);

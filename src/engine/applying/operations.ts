@@ -89,12 +89,7 @@ async function planAgain(work: Build, prior: RemoteObject): Promise<{ planned: R
     const planned = { value: change.after, private: change.private, identity: change.identity };
     return { planned, needsProvider: !identical(prior.value, planned.value) };
   }
-  const { verdict, planned } = await diff(client, {
-    prior,
-    config,
-    ignoreChanges: goal.ignoreChanges,
-    forceReplace: false,
-  });
+  const { verdict, planned } = await diff(client, { prior, config, ignored: goal, forceReplace: false });
   const breaches: Breach[] = [...contradictions(change.after, planned.value)];
   if (verdict === "replace") breaches.push({ path: [], problem: "was to be updated, but would now be replaced" });
   if (breaches.length > 0)

@@ -6,8 +6,7 @@ import type { Path } from "../../values/path.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { valueAt } from "../../values/walk.ts";
 import type { ObjectClient } from "../object-client.ts";
-import type { Goal } from "../source.ts";
-import { configOf, restorePaths } from "./ignore-changes.ts";
+import { configOf, type Ignored, restoreIgnored } from "./ignore-changes.ts";
 import { planBreaches } from "./promises.ts";
 import { propose } from "./propose.ts";
 
@@ -24,12 +23,12 @@ export interface Diff {
 export interface DiffInput {
   readonly prior: RemoteObject;
   readonly config: Value;
-  readonly ignoreChanges: Goal["ignoreChanges"];
+  readonly ignored: Ignored;
   readonly forceReplace: boolean;
 }
 
 export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff> {
-  const { prior, config, ignoreChanges = [] } = input;
+  const { prior, config, ignored } = input;
   await client.validateOnce(config);
   if (prior.value.kind === "null") {
     const fresh = await ask(client, prior, config);
@@ -38,13 +37,10 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
 
   const { block } = client.schema;
   const wanted =
-    ignoreChanges === "all" ? configOf(block, prior.value) : restorePaths(prior.value, config, ignoreChanges);
+    ignored.ignoreChanges === "all" ? configOf(block, prior.value) : restoreIgnored(prior.value, config, ignored);
   const answer = await ask(client, prior, wanted);
-  let { value } = answer;
   // The legacy SDK may plan a change even to an argument that it was shown as unchanged.
-  if (answer.legacyTypeSystem && input.ignoreChanges) {
-    value = unmarkDeep(ignoreChanges === "all" ? prior.value : restorePaths(prior.value, value, ignoreChanges));
-  }
+  const value = answer.legacyTypeSystem ? unmarkDeep(restoreIgnored(prior.value, answer.value, ignored)) : answer.value;
   const planned = client.dress({ ...answer, value }, wanted);
   const replacePaths = changedPaths(client, answer.requiresReplace, prior.value, planned.value);
 

@@ -4,10 +4,19 @@ import { mark } from "../../values/marks.ts";
 import type { Path } from "../../values/path.ts";
 import { isMapping, mapValue, nullValue, type Value } from "../../values/value.ts";
 import { valueAt, withEntries, withItems } from "../../values/walk.ts";
+import type { Goal } from "../source.ts";
+
+export type Ignored = Pick<Goal, "ignoreChanges" | "ignoreUnlessMap">;
 
 /** Puts the prior value back at each path. A path that either side lacks is left alone, unless it is a map's key. */
-export function restorePaths(prior: Value, value: Value, paths: readonly Path[]): Value {
-  return paths.reduce((result, path) => restore(prior, result, path), value);
+export function restoreIgnored(
+  prior: Value,
+  value: Value,
+  { ignoreChanges = [], ignoreUnlessMap = [] }: Ignored,
+): Value {
+  if (ignoreChanges === "all") return prior;
+  const wholes = ignoreUnlessMap.filter((path) => (valueAt(value, path)?.type.kind ?? "map") !== "map");
+  return [...ignoreChanges, ...wholes].reduce((result, path) => restore(prior, result, path), value);
 }
 
 function restore(prior: Value, value: Value, [step, ...rest]: Path): Value {

@@ -1,7 +1,8 @@
 import { formatProvider } from "../../addresses/provider.ts";
-import { formatConfigResource, formatModule, formatModuleNames } from "../../addresses/resource.ts";
+import { formatConfigResource } from "../../addresses/resource.ts";
 import { formatObjectId, type State } from "../../state/state.ts";
 import type { ResourceChange } from "../plan.ts";
+import { keysOfDependencies, keysOfInstance } from "./dependency-keys.ts";
 import { addWait, breakLoops, Firmness, type Task } from "./task.ts";
 
 interface Effect extends Task {
@@ -15,7 +16,7 @@ type Group = "build" | (typeof REMOVALS)[number];
 function groupOf({ kind, change }: Effect): Group {
   if (kind === "build") return "build";
   if (change.deposed !== undefined) return "deposed removal";
-  return change.createBeforeDestroy ? "late removal" : "early removal";
+  return change.createBeforeDestroy || change.action === "create-then-delete" ? "late removal" : "early removal";
 }
 
 /**
@@ -102,10 +103,8 @@ class Barriers {
       const { address, previousAddress } = effect.change;
       // Recorded dependencies still name a moved resource by its old address.
       const names = new Set([address, previousAddress ?? address].map(formatConfigResource));
-      for (const name of names) {
-        this.#join(`${groupOf(effect)} ${name}`, effect);
-        if (address.module.length > 0)
-          this.#join(`${groupOf(effect)} ${name} in ${formatModule(address.module)}`, effect);
+      for (const key of [...names].flatMap((name) => keysOfInstance(address, name))) {
+        this.#join(`${groupOf(effect)} ${key}`, effect);
       }
     }
   }
@@ -130,18 +129,8 @@ class Barriers {
     }
   }
 
-  /** Within one module, each instance of the module stands alone. */
-  *#gatesOf({ change: { address } }: Effect, resources: readonly string[], group: Group): Generator<Gate> {
-    if (resources.length === 0) return;
-    const own = formatConfigResource(address);
-    const prefix = `${formatModuleNames(address.module.map((step) => step.name))}.`;
-    for (const name of resources) {
-      const isSibling = name.startsWith(prefix) && !name.startsWith("module.", prefix.length);
-      const gate = this.#gates.get(
-        isSibling ? `${group} ${name} in ${formatModule(address.module)}` : `${group} ${name}`,
-      );
-      if (gate && name !== own) yield gate;
-    }
+  #gatesOf({ change }: Effect, resources: readonly string[], group: Group): Gate[] {
+    return keysOfDependencies(change.address, resources).flatMap((key) => this.#gates.get(`${group} ${key}`) ?? []);
   }
 
   #join(key: string, effect: Effect): void {

@@ -2,20 +2,20 @@ import { formatConfigResource, formatInstance } from "../../addresses/resource.t
 import type { StateObject } from "../../state/state.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { planDeletion } from "../objects/diff.ts";
-import { reachable } from "../ordering/cycles.ts";
-import { admits, isPartial } from "../selection.ts";
 import type { Departure, Run } from "../source.ts";
+import { selectedForDestroy } from "./destroy-selection.ts";
 import type { PlanHost } from "./plan-host.ts";
 import { refuseDestruction } from "./plan-managed.ts";
 
 /** Plans for the objects that the source no longer wants: orphans and deposed objects, or in a destroy, all. */
 export async function planDepartures(host: PlanHost, run: Run): Promise<void> {
-  const leaving = host.mode === "destroy" ? selectedForDestroy(host, run) : unwanted(host, run);
+  const { mode, draft, selection } = host;
+  const leaving = mode === "destroy" ? selectedForDestroy(draft.storedState, selection, run) : unwanted(host, run);
   const work = leaving.map(async (object) => {
-    if (object.address.mode !== "managed") return host.draft.priorState.remove(object);
+    if (object.address.mode !== "managed") return draft.priorState.remove(object);
     const departure = await run.departure(object);
     const client = await host.client(object, departure);
-    const dependencies = host.mode === "destroy" ? run.dependenciesOf(formatConfigResource(object.address)) : [];
+    const dependencies = mode === "destroy" ? run.dependenciesOf(formatConfigResource(object.address)) : [];
     await host.inTurn(() => planDeparture(host, client, departure, { ...object, dependencies }));
   });
   await host.failures.settle(work);
@@ -26,34 +26,6 @@ function unwanted({ draft, declared }: PlanHost, run: Run): StateObject[] {
     const isWanted = object.deposed === undefined && declared.has(formatInstance(object.address));
     return !isWanted && run.selects(object.address);
   });
-}
-
-/** A target takes along what depends on it, and an excluded managed object keeps what it depends on. */
-function selectedForDestroy({ draft, selection }: PlanHost, run: Run): StateObject[] {
-  const objects = draft.storedState.objects();
-  const managed = objects.filter((object) => object.address.mode === "managed");
-  if (!isPartial(selection)) return managed;
-  const isTargeted = selection.targets.length > 0;
-  const links = new Map<string, Set<string>>();
-  for (const object of objects) {
-    const user = formatConfigResource(object.address);
-    for (const used of [...object.dependencies, ...run.dependenciesOf(user)]) {
-      const [from, to] = isTargeted ? [used, user] : [user, used];
-      links.set(from, (links.get(from) ?? new Set<string>()).add(to));
-    }
-  }
-  const next = (resource: string): Iterable<string> => links.get(resource) ?? [];
-  const isNamed = ({ address }: StateObject): boolean => admits(selection, address) === isTargeted;
-  const named = new Set(
-    (isTargeted ? objects : managed).filter(isNamed).map(({ address }) => formatConfigResource(address)),
-  );
-  const drawnIn = reachable(
-    [...named].flatMap((resource) => [...next(resource)]),
-    next,
-  );
-  return managed.filter(
-    (object) => (isNamed(object) || drawnIn.has(formatConfigResource(object.address))) === isTargeted,
-  );
 }
 
 async function planDeparture(

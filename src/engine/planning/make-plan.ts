@@ -65,7 +65,7 @@ export async function makePlan(
       return makePlan(runtime, source, stored, request, found);
     }
   }
-  const leftBehind = stillDeclared(rules, [...host.declared.values()]);
+  const leftBehind = stillDeclared(rules, host.declared.values());
   if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
   // After a failure, what the source has not mentioned may well be wanted still.
   if (!failures.any) await planDepartures(host, run);

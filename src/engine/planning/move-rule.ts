@@ -1,28 +1,13 @@
-import {
-  formatKey,
-  formatLocalResource,
-  type InstanceAddress,
-  type InstanceKey,
-  type ModuleStep,
-} from "../../addresses/resource.ts";
+import { formatKey, type InstanceAddress, type InstanceKey, type ModuleStep } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Move } from "../source.ts";
-
-const ANY = Symbol("any key");
-
-interface Step {
-  /** `module.name` or `type.name`. */
-  readonly name: string;
-  readonly key: InstanceKey | typeof ANY;
-}
+import { ANY, overlap, type Step, stepsOf, stepsOfInstance } from "./step-index.ts";
 
 /** One end of a move, from the root module. */
 interface End {
   readonly steps: readonly Step[];
   readonly text: string;
-  /** By `formatConfigResource`; undefined for a module. */
-  readonly resource: string | undefined;
 }
 
 /** A move as a pattern over addresses. */
@@ -47,7 +32,7 @@ export class MoveRule {
     const depth = this.from.steps.length;
     const { module: declaring, to } = this.#move;
     const fits = to.resource ? address.module.length === depth - 1 : address.module.length >= depth;
-    if (!fits || !overlap(this.from.steps, stepsOf({ module: address.module, resource: address }))) return undefined;
+    if (!fits || !overlap(this.from.steps, stepsOfInstance(address))) return undefined;
 
     const module: ModuleStep[] = [...address.module.slice(0, declaring.length), ...to.module];
     if (to.resource) return { ...to.resource, module, key: this.#keepsKey ? address.key : to.resource.key };
@@ -71,24 +56,11 @@ function lastKey(target: Target): InstanceKey {
   return target.resource ? target.resource.key : target.module.at(-1)?.key;
 }
 
-function stepsOf({ module, resource }: Target): Step[] {
-  const steps = module.map(({ name, key }) => ({ name: `module.${name}`, key }));
-  return resource ? [...steps, { name: formatLocalResource(resource), key: resource.key }] : steps;
-}
-
 function endOf(declaring: readonly string[], target: Target, anyInstance: boolean): End {
   const outer = declaring.map((name): Step => ({ name: `module.${name}`, key: ANY }));
   const steps = [...outer, ...stepsOf(target)];
   const text = steps.map(({ name, key }) => name + (key === ANY ? "" : formatKey(key))).join(".");
   const last = anyInstance ? steps.pop() : undefined;
   if (last) steps.push({ name: last.name, key: ANY });
-  return { steps, text, resource: target.resource && steps.map((step) => step.name).join(".") };
-}
-
-/** Whether some address lies within both. */
-function overlap(a: readonly Step[], b: readonly Step[]): boolean {
-  return a.every((step, index) => {
-    const other = b[index];
-    return !other || (step.name === other.name && (step.key === ANY || other.key === ANY || step.key === other.key));
-  });
+  return { steps, text };
 }

@@ -1,4 +1,4 @@
-import { formatConfigResource, formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
+import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import { type Diagnostic, error, type Report, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
@@ -6,6 +6,7 @@ import type { State, StateObject } from "../../state/state.ts";
 import { findCycle } from "../ordering/cycles.ts";
 import type { Move } from "../source.ts";
 import { MoveRule } from "./move-rule.ts";
+import { StepIndex, stepsOfInstance } from "./step-index.ts";
 
 /** For each moved instance, by its new address, where the stored state had it. */
 export type Origins = ReadonlyMap<string, InstanceAddress>;
@@ -17,22 +18,31 @@ export function compileMoves(moves: readonly Move[]): MoveRule[] {
   const problems = [...conflicts(written, "from", "to"), ...conflicts(written, "to", "from")];
   if (problems.length > 0) throw new TufaError(problems);
 
-  const loop = findCycle(written, (rule) => written.filter((other) => rule.continuesWith(other)));
-  if (loop) {
-    const detail = `These moves lead back to where they start: ${loop.map((rule) => rule.from.text).join(" to ")}.`;
-    throw new TufaError([error("Cyclic dependency in move statements", detail, loop[0]?.range)]);
-  }
+  const bySource = StepIndex.of(rules, ({ from }) => from.steps);
+  const byDestination = StepIndex.of(rules, ({ to }) => to.steps);
+  refuseLoops(written, bySource);
 
   const ordered: MoveRule[] = [];
   const seen = new Set<MoveRule>();
   const visit = (rule: MoveRule): void => {
     if (seen.has(rule)) return;
     seen.add(rule);
-    for (const other of rules) if (other !== rule && other.precedes(rule)) visit(other);
+    const { steps } = rule.from;
+    const near = [...bySource.overlapping(steps), ...byDestination.overlapping(steps)];
+    for (const other of near) if (other.precedes(rule)) visit(other);
     ordered.push(rule);
   };
   rules.forEach(visit);
   return ordered;
+}
+
+function refuseLoops(written: readonly MoveRule[], bySource: StepIndex<MoveRule>): void {
+  const loop = findCycle(written, (rule) =>
+    [...bySource.overlapping(rule.to.steps)].filter((next) => next.range && rule.continuesWith(next)),
+  );
+  if (!loop) return;
+  const detail = `These moves lead back to where they start: ${loop.map((rule) => rule.from.text).join(" to ")}.`;
+  throw new TufaError([error("Cyclic dependency in move statements", detail, loop[0]?.range)]);
 }
 
 export function distinctMoves(moves: readonly Move[]): Move[] {
@@ -58,71 +68,53 @@ function* conflicts(rules: readonly MoveRule[], same: "from" | "to", other: "fro
 export function applyMoves(rules: readonly MoveRule[], state: State, report: Report): Origins {
   const origins = new Map<string, InstanceAddress>();
   if (rules.length === 0) return origins;
-  const index = new InstanceIndex(state);
+  const index = StepIndex.of(state.objects(), ({ address }) => stepsOfInstance(address));
   for (const rule of rules) {
-    const matches = index.candidates(rule.from.resource).flatMap((address) => {
+    const objects = [...index.overlapping(rule.from.steps)];
+    for (const [from, address] of new Map(objects.map(({ address }) => [formatInstance(address), address]))) {
       const destination = rule.destinationOf(address);
-      return destination ? [{ address, destination }] : [];
-    });
-    for (const { address, destination } of matches) {
-      const [from, to] = [formatInstance(address), formatInstance(destination)];
-      if (!index.move(address, destination)) {
+      if (!destination) continue;
+      const to = formatInstance(destination);
+      if (moveInstance(state, index, address, destination)) {
+        origins.set(to, origins.get(from) ?? address);
+        origins.delete(from);
+      } else {
         const detail = `${from} cannot move to ${to}, where there is an object already. It stays, and so may be destroyed.`;
         report(warning("Unresolved resource instance address changes", detail, rule.range));
-        continue;
       }
-      origins.set(to, origins.get(from) ?? address);
-      origins.delete(from);
     }
   }
   return origins;
 }
 
+/** Moves the current and the deposed objects, in the state and in its index, unless the destination is taken. */
+function moveInstance(
+  state: State,
+  index: StepIndex<StateObject>,
+  from: InstanceAddress,
+  to: InstanceAddress,
+): boolean {
+  const leaving = index.at(stepsOfInstance(from));
+  const arriving = index.at(stepsOfInstance(to));
+  if (arriving.size > 0) return false;
+  for (const object of leaving) {
+    const moved = { ...object, address: to };
+    state.remove(object);
+    state.put(moved);
+    arriving.add(moved);
+  }
+  leaving.clear();
+  return true;
+}
+
 /** An error for each written move whose source the configuration still has. */
-export function stillDeclared(rules: readonly MoveRule[], declared: readonly InstanceAddress[]): Diagnostic[] {
-  return rules
-    .filter((rule) => rule.range && declared.some((address) => rule.destinationOf(address)))
+export function stillDeclared(rules: readonly MoveRule[], declared: Iterable<InstanceAddress>): Diagnostic[] {
+  const written = rules.filter((rule) => rule.range);
+  if (written.length === 0) return [];
+  const index = StepIndex.of(declared, stepsOfInstance);
+  return written
+    .filter((rule) => [...index.overlapping(rule.from.steps)].some((address) => rule.destinationOf(address)))
     .map(({ from, to, range }) =>
       error("Moved object still exists", `${from.text} is still declared. Declare it as ${to.text} instead.`, range),
     );
-}
-
-/** The objects of a state by resource and instance, kept in step with the state as they move. */
-class InstanceIndex {
-  readonly #state: State;
-  readonly #resources = new Map<string, Map<string, StateObject[]>>();
-
-  constructor(state: State) {
-    this.#state = state;
-    for (const object of state.objects()) this.#add(object);
-  }
-
-  candidates(resource: string | undefined): InstanceAddress[] {
-    const groups = resource === undefined ? [...this.#resources.values()] : [this.#resources.get(resource)];
-    return groups.flatMap((instances) => [...(instances?.values() ?? [])].flatMap(([first]) => first?.address ?? []));
-  }
-
-  move(from: InstanceAddress, to: InstanceAddress): boolean {
-    if (this.#instances(to).has(formatInstance(to))) return false;
-    for (const object of this.#instances(from).get(formatInstance(from)) ?? []) {
-      const moved = { ...object, address: to };
-      this.#state.remove(object);
-      this.#state.put(moved);
-      this.#add(moved);
-    }
-    return this.#instances(from).delete(formatInstance(from));
-  }
-
-  #add(object: StateObject): void {
-    const instances = this.#instances(object.address);
-    const name = formatInstance(object.address);
-    instances.set(name, [...(instances.get(name) ?? []), object]);
-  }
-
-  #instances(address: InstanceAddress): Map<string, StateObject[]> {
-    const name = formatConfigResource(address);
-    const instances = this.#resources.get(name) ?? new Map<string, StateObject[]>();
-    this.#resources.set(name, instances);
-    return instances;
-  }
 }

@@ -29,7 +29,7 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
   const result = await diff(client, {
     prior: tainted ? client.absent : prior,
     config,
-    ignoreChanges: goal.ignoreChanges,
+    ignored: goal,
     forceReplace: request.replaceRequested || goal.replaceTriggered === true,
   }).catch((cause: unknown) => {
     // Generated configuration that the provider refuses is still worth writing, for the user to mend.

@@ -1,7 +1,14 @@
-import { formatLocalResource, formatModuleNames, type InstanceKey, isWithin } from "../../addresses/resource.ts";
+import {
+  formatLocalResource,
+  formatModuleNames,
+  type InstanceAddress,
+  type InstanceKey,
+  isWithin,
+} from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { hclModules, type ModuleNode, moduleAt, type Repetition } from "../../config/declarations.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { distinctMoves } from "../../engine/planning/moves.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 
@@ -10,33 +17,47 @@ export function movesOf(root: ModuleNode, state: State): Move[] {
   const written = [...hclModules(root)].flatMap((node) =>
     node.module.moved.map((moved) => ({ ...moved, module: node.path })),
   );
-  const mentioned = new Set(written.flatMap((move) => [nameOf(move.module, move.from), nameOf(move.module, move.to)]));
-  const implied = new Map<string, Move>();
-  const consider = (
-    node: ModuleNode,
-    block: Repetition | undefined,
-    key: InstanceKey,
-    at: (key: InstanceKey) => Target,
-  ): void => {
-    if (!block || block.forEach || key !== (block.count ? undefined : 0)) return;
-    const name = nameOf(node.path, at(key));
-    if (!mentioned.has(name))
-      implied.set(name, { module: node.path, from: at(key), to: at(block.count ? 0 : undefined) });
+  const mentioned = new Set(written.flatMap(mentionsOf));
+  const isMentioned = ({ module, resource }: Target): boolean => {
+    const names = module.map(({ name }) => name);
+    const depths = [...module.keys(), module.length];
+    return depths.some((depth) =>
+      mentioned.has(nameOf(names.slice(0, depth), { module: module.slice(depth), resource })),
+    );
   };
+  const implied = state.objects().flatMap(({ address }) => [...impliedMoves(root, address)]);
+  return [...written, ...distinctMoves(implied).filter(({ from }) => !isMentioned(from))];
+}
 
-  for (const { address } of state.objects()) {
-    if (!isWithin(address.module, root.path)) continue;
-    let node: ModuleNode | undefined = root;
-    for (const { name, key } of address.module.slice(root.path.length)) {
-      if (node?.module.program) node = undefined;
-      if (node) consider(node, node.module.calls.get(name), key, (other) => ({ module: [{ name, key: other }] }));
-      node = node?.children.get(name);
-    }
-    const { mode, type, name } = address;
-    const resource = node?.module.resources.get(formatLocalResource(address));
-    if (node) consider(node, resource, address.key, (key) => ({ module: [], resource: { mode, type, name, key } }));
+/** What a written move takes charge of: a resource with all its instances, or the instances of a module that it names. */
+function mentionsOf({ module, from, to }: Move): string[] {
+  const isWholeCall = [from, to].every((end) => !end.resource && end.module.at(-1)?.key === undefined);
+  const ends = isWholeCall ? [from, to, withLastKey(from, 0), withLastKey(to, 0)] : [from, to];
+  return ends.map((end) => nameOf(module, end));
+}
+
+/** For the instance, and for each instance of a module around it. */
+function* impliedMoves(root: ModuleNode, { module, ...resource }: InstanceAddress): Generator<Move> {
+  if (!isWithin(module, root.path)) return;
+  let node: ModuleNode | undefined = root;
+  for (const [depth, { name, key }] of module.entries()) {
+    if (depth < root.path.length) continue;
+    if (!node || node.module.program) return;
+    yield* toOrFromZero(node.module.calls.get(name), key, { module: module.slice(0, depth + 1) });
+    node = node.children.get(name);
   }
-  return [...written, ...implied.values()];
+  yield* toOrFromZero(node?.module.resources.get(formatLocalResource(resource)), resource.key, { module, resource });
+}
+
+function toOrFromZero(block: Repetition | undefined, key: InstanceKey, from: Target): Move[] {
+  if (!block || block.forEach) return [];
+  const [before, now] = block.count ? [undefined, 0] : [0, undefined];
+  return key === before ? [{ module: [], from, to: withLastKey(from, now) }] : [];
+}
+
+function withLastKey({ module, resource }: Target, key: InstanceKey): Target {
+  if (resource) return { module, resource: { ...resource, key } };
+  return { module: module.map((step, index) => (index === module.length - 1 ? { ...step, key } : step)) };
 }
 
 /** What is removed or moved as a whole must have lost its block, even a block that has no instance. */
@@ -68,7 +89,6 @@ function isDeclared(node: ModuleNode, { module, resource }: Target): boolean {
   return found !== undefined && (!resource || found.module.resources.has(formatLocalResource(resource)));
 }
 
-function nameOf(declaring: readonly string[], { module, resource }: Target): string {
-  const names = formatModuleNames([...declaring, ...module.map((step) => step.name)]);
-  return resource ? `${names} ${formatLocalResource(resource)}` : names;
+function nameOf(declaring: readonly string[], target: Target): string {
+  return `${formatModuleNames(declaring)} ${formatTarget(target.resource ? withLastKey(target, undefined) : target)}`;
 }

@@ -24,17 +24,18 @@ export function resolve(module: ModuleGraph, reference: Reference): { vertex: Ve
   const name = String(consumed === 1 ? first : second);
   const vertex = module.vertices.get(prefix + name);
   if (!vertex) return undeclared(module, reference, prefix, name);
-  if (vertex.kind !== "gather") return { vertex, consumed };
+  return { vertex: vertex.kind === "gather" ? gatheringFor(vertex, prefix + name, reference) : vertex, consumed };
+}
 
-  // A reference to one output waits for that output alone.
-  const { count, forEach } = vertex.call.declaration;
-  const output = count || forEach ? steps[2] : second;
-  if (vertex.program && typeof output === "string")
-    return { vertex: programOutput(vertex, `${prefix}${name}.${output}`, output), consumed };
-  return {
-    vertex: (typeof output === "string" && module.vertices.get(`${prefix}${name}.${output}`)) || vertex,
-    consumed,
-  };
+/** A reference to one output waits for that output alone. As in OpenTofu, that takes `.name`, after a key in brackets. */
+function gatheringFor(whole: GatherVertex, local: string, { steps, syntax }: Reference): Vertex {
+  const { count, forEach } = whole.call.declaration;
+  const position = count || forEach ? 2 : 1;
+  const output = steps[position];
+  if (typeof output !== "string") return whole;
+  if (whole.program) return programOutput(whole, `${local}.${output}`, output);
+  const isPlain = syntax[position]?.kind === "attribute" && (position === 1 || syntax[1]?.kind !== "attribute");
+  return (isPlain && whole.module.vertices.get(`${local}.${output}`)) || whole;
 }
 
 /** Which outputs a program has is not known, so each gets its vertex when it is first referred to. */

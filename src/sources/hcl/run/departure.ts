@@ -1,9 +1,8 @@
 import { formatProvider, type ProviderAddress } from "../../../addresses/provider.ts";
 import { formatLocalResource, type InstanceAddress } from "../../../addresses/resource.ts";
-import { hclModules, type ModuleNode, type Removed, type Resource } from "../../../config/declarations.ts";
+import type { Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Reason } from "../../../engine/plan.ts";
-import { touches } from "../../../engine/selection.ts";
 import type { Departure, ProviderGoal } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { formatObjectId } from "../../../state/state.ts";
@@ -49,7 +48,7 @@ export async function detailsOf(evaluation: Evaluation, object: Leaving): Promis
   const { address } = object;
   const { graph, host } = evaluation;
   const { module, vertex } = declarationOf(evaluation, address);
-  const removed = vertex ? undefined : removalOf(graph.root.node, address);
+  const removed = vertex ? undefined : evaluation.removals.covering(address);
   // Only an object that is being imported has no provider on record.
   const config = vertex && !object.provider ? await declaredConfig(evaluation.root, vertex, address) : undefined;
   const request = object.provider
@@ -75,23 +74,6 @@ export async function detailsOf(evaluation: Evaluation, object: Leaving): Promis
   if (!vertex) return departure;
   const reason = host.mode === "normal" ? await reasonFor(evaluation, vertex.declaration, address) : undefined;
   return { ...departure, reason, preventDestroy: await protects(evaluation, vertex, address) };
-}
-
-/** The most specific `removed` block that covers the instance. */
-function removalOf(
-  root: ModuleNode,
-  address: InstanceAddress,
-): { block: Removed; module: readonly string[] } | undefined {
-  const blocks = [...hclModules(root)].flatMap((node) =>
-    node.module.removed.map((block) => ({ block, module: node.path })),
-  );
-  const matches = blocks.filter(({ block, module }) =>
-    touches(
-      { ...block.from, module: [...module.map((name) => ({ name, key: undefined })), ...block.from.module] },
-      address,
-    ),
-  );
-  return matches.find(({ block }) => block.from.resource) ?? matches.at(-1);
 }
 
 async function reasonFor(

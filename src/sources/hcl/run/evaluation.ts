@@ -1,5 +1,7 @@
 import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
+import { reachable } from "../../../engine/ordering/cycles.ts";
+import { EVERYTHING, isPartial } from "../../../engine/selection.ts";
 import type { Host, OutputGoal, RunResult } from "../../../engine/source.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
@@ -7,8 +9,9 @@ import type { Invocation, Nest, Prelude } from "../../nesting.ts";
 import type { Graph } from "../graph/graph.ts";
 import { linkOf, referencesOf } from "../graph/link.ts";
 import { type Selected, select } from "../graph/select.ts";
-import { belongsToCheck, type Vertex } from "../graph/vertex.ts";
+import { belongsToCheck, predecessors, type Vertex } from "../graph/vertex.ts";
 import type { HclOptions } from "../options.ts";
+import { Removals } from "../removals.ts";
 import { Borders } from "./borders.ts";
 import { computeCall, computeGather, forceEach } from "./calls.ts";
 import { CheckLog } from "./check-log.ts";
@@ -32,6 +35,7 @@ export class Evaluation {
   /** Nothing is evaluated until somebody needs it, and no condition is tried. */
   readonly isOnDemand: boolean;
   readonly functions: Functions;
+  readonly removals: Removals;
   readonly providers = new ProviderGoals(this);
   readonly imports = new Imports();
   readonly budget = new InstanceBudget();
@@ -47,9 +51,10 @@ export class Evaluation {
     this.graph = graph;
     this.isOnDemand = host.mode === "destroy" || host.phase === "evaluate";
     // The engine chooses what a destroy takes, and its providers may need any value.
-    this.selected = select(graph, this.isOnDemand ? { targets: [], excludes: [] } : host.selection);
+    this.selected = select(graph, this.isOnDemand ? EVERYTHING : host.selection);
     this.createFirst = graph.dependencies.createFirst(this.selected.has);
     this.functions = new Functions(options, host, graph);
+    this.removals = new Removals(graph.root.node);
     this.borders = nest && new Borders(this, nest, caller);
     this.root = new ModuleInstance(this, graph.root);
   }
@@ -96,8 +101,7 @@ export class Evaluation {
     const { host, root } = this;
     const { failures } = host;
     if (this.isOnDemand) {
-      const variables = [...root.graph.vertices.values()].filter(({ kind }) => kind === "variable");
-      if (host.phase === "plan") await failures.settle(variables.map((vertex) => root.force(vertex)));
+      if (host.phase === "plan") await failures.settle(this.#checkVariables());
       return { outputs: new Map(), checks: new CheckLog().results(this.graph.vertices, () => false) };
     }
 
@@ -121,6 +125,20 @@ export class Evaluation {
   async evaluate(expression: Expression): Promise<Value> {
     await this.root.follow(referencesOf([expression]).flatMap((reference) => linkOf(this.graph.root, reference) ?? []));
     return this.root.evaluate(expression);
+  }
+
+  /** Those of the root; and in a whole run, those that modules validate, as far as no resource is behind them. */
+  #checkVariables(): Promise<unknown>[] {
+    const { root, graph, host } = this;
+    const own = [...root.graph.vertices.values()].filter(({ kind }) => kind === "variable");
+    const validated = graph.vertices.filter(
+      (vertex) =>
+        vertex.kind === "variable" &&
+        vertex.declaration.validations.length > 0 &&
+        graph.dependencies.of(vertex).length === 0,
+    );
+    const needed = reachable(isPartial(host.selection) ? [] : validated, predecessors);
+    return [...own.map((vertex) => root.force(vertex)), forceEach(root, () => true, needed)];
   }
 
   async #requireImportsClaimed(): Promise<void> {

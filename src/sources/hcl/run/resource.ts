@@ -19,7 +19,14 @@ import { isTriggered } from "./triggers.ts";
 
 type SharedGoal = Pick<
   Goal,
-  "dependencies" | "waitFor" | "forCheck" | "createBeforeDestroy" | "ignoreChanges" | "meta" | "locate"
+  | "dependencies"
+  | "waitFor"
+  | "forCheck"
+  | "createBeforeDestroy"
+  | "ignoreChanges"
+  | "ignoreUnlessMap"
+  | "meta"
+  | "locate"
 >;
 
 export function locatorOf({ body, range }: Resource): Locate {
@@ -64,12 +71,14 @@ async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Pro
   const { declaration } = vertex;
   const { dependencies } = evaluation.graph;
   const { ignoreChanges } = declaration;
+  const keyed = ignoreChanges === "all" ? [] : ignoreChanges.filter(({ endsInKey }) => endsInKey);
   return {
     dependencies: dependencies.of(vertex),
     waitFor: declaration.mode === "managed" ? undefined : dependencies.awaitedBy(vertex),
     forCheck: declaration.check && instance.nameOf(`check.${declaration.check}`),
     createBeforeDestroy: evaluation.createFirst.has(vertex.name),
     ignoreChanges: ignoreChanges === "all" ? "all" : ignoreChanges.map(({ path }) => path),
+    ignoreUnlessMap: keyed.map(({ path }) => path.slice(0, -1)),
     meta: await evaluation.providers.meta(graph, vertex.provider.request),
     locate: locatorOf(declaration),
   };

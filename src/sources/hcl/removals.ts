@@ -1,0 +1,39 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { formatTarget, type Target } from "../../addresses/target.ts";
+import { hclModules, type ModuleNode, type Removed } from "../../config/declarations.ts";
+
+export interface Removal {
+  readonly block: Removed;
+  /** Where the block stands. */
+  readonly module: readonly string[];
+}
+
+/** The `removed` blocks of a configuration, by what they name. */
+export class Removals {
+  readonly #byName = new Map<string, Removal & { readonly position: number }>();
+
+  constructor(root: ModuleNode) {
+    const all = [...hclModules(root)].flatMap(({ module, path }) =>
+      module.removed.map((block) => ({ block, module: path })),
+    );
+    for (const [position, { block, module }] of all.entries()) {
+      const names = [...module, ...block.from.module.map(({ name }) => name)];
+      this.#byName.set(nameOf(names, block.from.resource), { block, module, position });
+    }
+  }
+
+  /** The resource's own block speaks for it, but a later one that forgets a module around it spares the object. */
+  covering(address: InstanceAddress): Removal | undefined {
+    if (this.#byName.size === 0) return undefined;
+    const names = address.module.map(({ name }) => name);
+    const own = this.#byName.get(nameOf(names, address));
+    const around = names.flatMap((_, index) => this.#byName.get(nameOf(names.slice(0, index + 1))) ?? []);
+    const last = [...around, ...(own ? [own] : [])].sort((a, b) => a.position - b.position).at(-1);
+    return own && last?.block.destroy ? own : last;
+  }
+}
+
+function nameOf(names: readonly string[], resource?: Target["resource"]): string {
+  const module = names.map((name) => ({ name, key: undefined }));
+  return formatTarget({ module, resource: resource && { ...resource, key: undefined } });
+}
