@@ -11,10 +11,11 @@ const terminal = new Terminal(process.env);
 const interruption = new AbortController();
 const programs: UserCode[] = [];
 let hasProgramFailed = false;
+const endProcess: (status: number) => never = process.exit.bind(process);
 
 async function exit(status: number): Promise<never> {
   terminal.showDiagnostics();
-  process.exit((await terminal.drain()) && !hasProgramFailed ? status : 1);
+  endProcess((await terminal.drain()) && !hasProgramFailed ? status : 1);
 }
 
 /** Every failure is status 1: pipelines read 2 as "has changes". */
@@ -34,16 +35,25 @@ function onUncaught(cause: unknown): void {
   interruption.abort();
 }
 
+/** Programs and providers in TypeScript share this process, and would end it with the state locked and unsaved. */
+function refuseExit(): never {
+  hasProgramFailed = true;
+  // For code that catches the error. Otherwise the error gets there first, and says where it was thrown.
+  setImmediate(() => interruption.abort());
+  throw new Error("process.exit cannot be used in code that Tufa runs. To stop, throw an error.");
+}
+
 function interrupt(): void {
   if (interruption.signal.aborted) {
     terminal.showDiagnostics();
     terminal.writeError("\nStopping at once. The next command names the operations that were under way.\n");
-    process.exit(1);
+    endProcess(1);
   }
   terminal.writeError("\nInterrupt received. Finishing what is under way; interrupt again to stop at once.\n");
   interruption.abort();
 }
 
+process.exit = refuseExit;
 process.on("SIGINT", interrupt);
 process.on("SIGTERM", interrupt);
 // A terminal that closes sends this more than once, and nobody is asking for haste.

@@ -38,6 +38,8 @@ export class Terminal {
   configure(flags: FlagValues<typeof viewFlags>, writesData: boolean): void {
     if (flags["no-color"]) this.style = this.#errorStyle = createStyle(false);
     this.#writesData = writesData;
+    // Only the user's own code logs, and that must not get into what another program parses.
+    if (writesData) globalThis.console = new console.Console(process.stderr);
     this.#options = {
       compactWarnings: flags["compact-warnings"],
       consolidateWarnings: flags["consolidate-warnings"],

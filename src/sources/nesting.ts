@@ -70,6 +70,8 @@ export interface Nest {
   provider(request: ProviderRequest, inherited: ProviderGoal | undefined): ProviderGoal;
   /** Is told of each instance before it is registered, and says whether `-exclude` leaves it alone. */
   isExcluded(address: InstanceAddress, dependencies: Dependencies): boolean;
+  /** Whether `-exclude` leaves alone any of these that have been registered. */
+  followsExcluded(dependencies: Dependencies): boolean;
 }
 
 export const NO_PRELUDE: Prelude = { dependencies: [], waitFor: [] };

@@ -19,7 +19,7 @@ export async function openEvaluator(context: Context, options: RunOptions = {}):
       project.source.evaluation?.bind(project.source) ??
       fail(
         "Unsupported command",
-        "The console evaluates HCL in the root module, and this one is a program. Use tufa output or tufa state show.",
+        "The console cannot refer to what a Pulumi program declares. Use tufa output or tufa state show.",
       );
     const state = await withProjectState(context, project, options, (session) => session.state);
     return {

@@ -1,13 +1,16 @@
 // The kinds of source besides HCL. The code of each loads only for a folder that has such a program.
 import type { ModuleConfig, ModuleNode } from "../config/declarations.ts";
 import { firstProgram, type ProgramKind } from "../config/program.ts";
-import type { Source } from "../engine/source.ts";
+import type { Host, Source } from "../engine/source.ts";
 import type { HclOptions } from "../sources/hcl/options.ts";
+import type { Evaluation } from "../sources/hcl/run/evaluation.ts";
 import type { HclSource } from "../sources/hcl/source.ts";
 import type { Context } from "./context.ts";
 
-/** One that has no HCL at its root cannot evaluate expressions, and one with any program has no static graph. */
-export type ProjectSource = Source & Partial<Pick<HclSource, "evaluation" | "graph">>;
+/** A Pulumi program cannot evaluate expressions, and a source with any program has no static graph. */
+export interface ProjectSource extends Source, Partial<Pick<HclSource, "graph">> {
+  evaluation?(host: Host): Promise<Pick<Evaluation, "evaluate">>;
+}
 
 export interface SourceKind {
   /** What the program in this folder declares. `dir` is relative to the root module. */

@@ -1,7 +1,8 @@
 // The engine as a library. Everything here is public, and is kept working for good.
 import path from "node:path";
 import { parseInstance, parseTarget } from "../addresses/parse.ts";
-import { type Diagnostic, fail } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { didYouMean } from "../diagnostics/suggest.ts";
 import { type PlanSummary, summarize } from "../engine/plan.ts";
 import { planJson } from "../render/json/plan.ts";
 import type { ModuleDefinition } from "../sources/typescript/define.ts";
@@ -59,10 +60,24 @@ export interface Workspace {
   /** Refuses a plan whose state has changed since. */
   apply(plan: WorkspacePlan, options?: CallOptions): Promise<ApplyResult>;
   /** Without `variables`, uses those of the last apply. */
-  destroy(options?: CallOptions): Promise<ApplyResult>;
+  destroy(options?: Omit<WorkspacePlanOptions, "mode" | "replace">): Promise<ApplyResult>;
   /** Stops the calls in progress and waits for them. */
   close(): Promise<void>;
 }
+
+const MODES = ["normal", "destroy", "refresh-only"];
+const OPTION_NAMES = [
+  "signal",
+  "onEvent",
+  "variables",
+  "parallelism",
+  "upgrade",
+  "mode",
+  "target",
+  "exclude",
+  "replace",
+  "refresh",
+];
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
   return new OpenWorkspace(options);
@@ -76,6 +91,7 @@ class OpenWorkspace implements Workspace {
   #appliedVariables: CallOptions["variables"];
 
   constructor({ dir, env = { ...process.env }, name, module }: WorkspaceOptions) {
+    if (typeof dir !== "string") fail("Invalid options", "openWorkspace needs dir, the folder that holds the state.");
     this.#surroundings = {
       dir: path.resolve(dir),
       originalDir: path.resolve(dir),
@@ -115,10 +131,10 @@ class OpenWorkspace implements Workspace {
     });
   }
 
-  destroy(options: CallOptions = {}): Promise<ApplyResult> {
+  destroy(options: Parameters<Workspace["destroy"]>[0] = {}): Promise<ApplyResult> {
     return this.#call(options, async (context) => {
       const request = engineOptions(
-        { variables: this.#appliedVariables, ...options, mode: "destroy" },
+        { ...options, variables: options.variables ?? this.#appliedVariables, mode: "destroy" },
         "OperationTypeApply",
       );
       const applied = await planAndApply(context, { ...request, approve: async () => true });
@@ -135,14 +151,31 @@ class OpenWorkspace implements Workspace {
     if (this.#closing.signal.aborted) fail("Workspace is closed", "Open it again to use it.");
     if (own?.aborted) fail("Interrupted", "The signal was aborted before the call began.");
     const signal = AbortSignal.any([this.#closing.signal, ...(own ? [own] : [])]);
-    const report = (diagnostic: Diagnostic): void => onEvent?.({ type: "warning", diagnostic });
+    const report = (diagnostic: Diagnostic): void => tell(onEvent, { type: "warning", diagnostic });
     const call = work({ ...this.#surroundings, signal, report });
     this.#calls.add(call);
     return call.finally(() => this.#calls.delete(call));
   }
 }
 
+function tell(listener: CallOptions["onEvent"], event: WorkspaceEvent): void {
+  try {
+    listener?.(event);
+  } catch (cause) {
+    fail("Error in onEvent", messageOf(cause));
+  }
+}
+
+/** Nothing may have type-checked the caller, and a misspelt `target` would widen a destroy to everything. */
+function checkSpelling(options: WorkspacePlanOptions): void {
+  const stray = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
+  if (stray !== undefined) fail("Invalid options", `There is no option "${stray}".${didYouMean(stray, OPTION_NAMES)}`);
+  const { mode = "normal" } = options;
+  if (!MODES.includes(mode)) fail("Invalid options", `mode must be one of ${MODES.join(", ")}.`);
+}
+
 function engineOptions(options: WorkspacePlanOptions, operation: string): PlanOptions {
+  checkSpelling(options);
   const { mode, refresh, parallelism, target = [], exclude = [], replace = [], variables = {}, onEvent } = options;
   if (target.length > 0 && exclude.length > 0) fail("Invalid options", "Give either target or exclude, not both.");
   if (parallelism !== undefined && !(Number.isInteger(parallelism) && parallelism > 0)) {
@@ -159,7 +192,7 @@ function engineOptions(options: WorkspacePlanOptions, operation: string): PlanOp
     lock: { operation, timeout: 0 },
     onEvent(event) {
       const told = onEvent && publicEvent(event);
-      if (told) onEvent(told);
+      if (told) tell(onEvent, told);
     },
   };
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { program } from "../support/program-bench.ts";
@@ -83,7 +83,9 @@ test("a program with two versions of a provider: every command, OpenTofu's view 
     .attributes.id;
   await out("state", "rm", "random_id.token");
   await out("import", "--", "random_id.token", id);
-  assert.match((await box.tufa(["console"], { status: 1, input: "1" })).stderr, /Unsupported command/);
+  const asked = `join(" ", [random_id.token.id, local_file.note["web"].filename, var.teams[1], substr(module.main.cidr, 0, 3)])`;
+  assert.equal((await box.tufa(["console"], { input: asked })).stdout, `"${id} web.txt data 10."\n`);
+  assert.match((await box.tufa(["console"], { status: 1, input: "random_id.tokn" })).stderr, /mean "random_id.token"/);
 
   rewrite(box, { "main.tf": EQUIVALENT });
   await box.tofu(["init"]);
@@ -183,6 +185,40 @@ test("a program that never settles is reported, and its backend and prompts work
     "main.tufa.ts": program('void Promise.reject(new Error("stray")); await new Promise(setImmediate);', declarations),
   });
   assert.match((await box.tufa([...APPLY, "-var", "b=x"], { status: 1 })).stderr, /main.tufa.ts line 4.*stray/s);
+});
+
+const ledgerBox = (t, files) =>
+  sandbox(t, { "ledger.provider.ts": readFileSync(inRepository("test/fixtures/ledger.provider.ts")), ...files });
+
+test("a program can neither end the process nor log into JSON", async (t) => {
+  const box = await ledgerBox(t, { "main.tufa.ts": program(`console.log("chatter"); item("a");`) });
+  await box.tufa(["init"]);
+  const { stdout, stderr } = await box.tufa([...APPLY, "-json"]);
+  assert.doesNotMatch(stdout, /chatter/);
+  assert.match(stderr, /chatter/);
+  box.write({ "main.tufa.ts": program("process.exit(0);") });
+  assert.match((await box.tufa(APPLY, { status: 1 })).stderr, /main.tufa.ts line 4.*process.exit cannot/s);
+  box.write({ "main.tufa.ts": program("try { process.exit(0); } catch {}") });
+  await box.tufa(APPLY, { status: 1 });
+  assert.deepEqual([box.read("ledger.log"), box.exists(".terraform.tfstate.lock.info")], ["create a\n", false]);
+});
+
+test("tufa test runs a program, and HCL that calls one, and refuses to mock them", async (t) => {
+  const check = (condition) => `assert {\ncondition = ${condition}\nerror_message = "No."\n}`;
+  const body = `return { id: item("a", { name: vars.name }, { key: 0 }).id };`;
+  const box = await ledgerBox(t, {
+    "main.tufa.ts": program(body, `variables: { name: { type: "string", default: "x" } },`),
+    "caller/main.tf": `module "p" {\nsource = "../"\nname = "y"\n}`,
+    "a.tftest.hcl": `run "own" {\n${check('output.id == "id-x" && ledger_item.a[0].name == var.name')}\n}
+run "called" {\nmodule { source = "./caller" }\n${check('module.p.id == "id-y" && run.own.id == "id-x"')}\n}
+run "wrong" {\ncommand = plan\n${check('ledger_item.a[0].name == "z"')}\n}`,
+    "b.tftest.hcl": `mock_provider "ledger" {}\nrun "mocked" {}`,
+  });
+  await box.tufa(["init"]);
+  const { stdout, stderr } = await box.tufa(["test", "-no-color"], { status: 1 });
+  assert.match(stdout, /"own"... pass.*"called"... pass.*"wrong"... fail.*"mocked"... fail/s, stdout + stderr);
+  assert.match(stdout + stderr, /Test assertion failed.*Unsupported test block/s);
+  assert.equal(box.read("ledger.log"), "create x\ncreate y\ndelete y\ndelete x\n");
 });
 
 test("the static site example is applied, and the library example runs silently to its end", async (t) => {

@@ -22,7 +22,9 @@ type Lifted<T> =
       ? { readonly [index: number]: Output<Item>; readonly length: Output<number> }
       : [T] extends [object]
         ? { readonly [Name in keyof T]-?: Output<T[Name]> }
-        : unknown;
+        : [T] extends [string]
+          ? { readonly length: Output<number> }
+          : unknown;
 
 /** A value that may be unknown until the apply, or sensitive, and that remembers which resources it came from. */
 export type Output<T> = Applicable<T> & Lifted<IsUntyped<T> extends true ? T : NonNullable<T>>;

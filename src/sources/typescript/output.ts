@@ -50,7 +50,7 @@ function refuse(problem: string): () => never {
   };
 }
 
-const TRAPS: ProxyHandler<{ output: Recipe }> = {
+const TRAPS: ProxyHandler<Target> = {
   get({ output: of }, name) {
     if (name === RECIPE) return of;
     if (name === Symbol.toPrimitive || name === "toString" || name === "toJSON" || name === "valueOf")
@@ -61,6 +61,7 @@ const TRAPS: ProxyHandler<{ output: Recipe }> = {
     const { watcher } = of;
     if (name !== "apply") return outputOf({ kind: "step", of, name, site: new Error(), watcher });
     return (compute: (value: unknown) => unknown) => {
+      if (typeof compute !== "function") throw new TypeError("apply takes a function: .apply((value) => ...).");
       const recipe: Recipe = { kind: "apply", of, compute, site: new Error(), watcher };
       watcher?.(recipe);
       return outputOf(recipe);
@@ -70,8 +71,17 @@ const TRAPS: ProxyHandler<{ output: Recipe }> = {
   set: refuse("An Output cannot be changed. Set the argument where the resource is declared."),
 };
 
+/** `console.log` looks past a proxy at this, and a recipe may hold a secret. */
+class Target {
+  constructor(readonly output: Recipe) {}
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return "[Output: see its value with .apply((value) => console.log(value))]";
+  }
+}
+
 export function outputOf<T>(recipe: Recipe): Output<T> {
-  return new Proxy({ output: recipe }, TRAPS) as unknown as Output<T>;
+  return new Proxy(new Target(recipe), TRAPS) as unknown as Output<T>;
 }
 
 /** Later changes to the data do not count. `standIn` may give an Output to take the place of any object. */
@@ -100,8 +110,11 @@ function combine<T>(kind: "data" | "text" | "json" | "sensitive", given: unknown
 }
 
 /** One Output from an array or object that holds any number of them. */
-export function all<const T>(data: T): Output<Resolved<T>> {
-  return combine("data", data);
+export function all<const T>(data: T): Output<Resolved<T>>;
+/** One Output of an array of the arguments. */
+export function all<const T extends readonly unknown[]>(...items: T): Output<Resolved<T>>;
+export function all(...given: unknown[]): Output<unknown> {
+  return combine("data", given.length === 1 ? given[0] : given);
 }
 
 /** A template string whose parts may be Outputs. */
@@ -109,6 +122,7 @@ export function interpolate(
   texts: TemplateStringsArray,
   ...values: Input<string | number | bigint | boolean>[]
 ): Output<string> {
+  if (!Array.isArray(texts)) throw new TypeError("interpolate goes before a template string: interpolate`...`.");
   return combine(
     "text",
     texts.flatMap((text, index) => (index < values.length ? [text, values[index]] : [text])),

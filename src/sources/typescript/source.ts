@@ -1,6 +1,8 @@
 import { formatLocalResource } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Departure, Host, Move, OutputGoal, ProviderGoal, Run, RunResult, Source } from "../../engine/source.ts";
+import { evaluate } from "../../expressions/evaluate.ts";
+import { references } from "../../expressions/references.ts";
 import type { CheckResult, State } from "../../state/state.ts";
 import { SENSITIVE } from "../../values/value.ts";
 import { departedProvider } from "../borrowed-providers.ts";
@@ -11,6 +13,7 @@ import { worstOf } from "../hcl/run/check-log.ts";
 import { refuseLostProvider } from "../hcl/run/departure.ts";
 import type { Evaluation } from "../hcl/run/evaluation.ts";
 import { type Dependencies, type Invocation, type Leaving, NO_PRELUDE } from "../nesting.ts";
+import { outsideScope } from "./run/outside-scope.ts";
 import { Phase } from "./run/phase.ts";
 import { ProgramRun } from "./run/program-run.ts";
 import { Tree } from "./tree.ts";
@@ -18,8 +21,6 @@ import { Tree } from "./tree.ts";
 /** A tree of modules of which any are TypeScript programs, as a source of goals. */
 export class ProgramSource implements Source {
   readonly removesLast = true;
-  /** Only when the root module is HCL. */
-  readonly evaluation: ((host: Host) => Promise<Evaluation>) | undefined;
   readonly #tree: Tree;
   readonly #invocation: Invocation;
 
@@ -37,9 +38,13 @@ export class ProgramSource implements Source {
       provider: async () => undefined,
       request: () => undefined,
     };
-    this.evaluation = root.module.program
-      ? undefined
-      : (host) => this.#tree.hclSource(this.#invocation).evaluation(host, new Phase(host, this.#tree));
+  }
+
+  /** For expressions from outside the root module. */
+  async evaluation(host: Host): Promise<Pick<Evaluation, "evaluate">> {
+    const root = this.invokeRoot(new Phase(host, this.#tree));
+    if (root instanceof HclRun) return root.evaluation();
+    return { evaluate: async (expression) => evaluate(expression, await outsideScope(root, references(expression))) };
   }
 
   /** Those of programs, and of what they call, come to light as they run. */
@@ -51,7 +56,11 @@ export class ProgramSource implements Source {
 
   run(host: Host): Run {
     const phase = new Phase(host, this.#tree);
-    return new TreeRun(phase, phase.invoke(this.#invocation));
+    return new TreeRun(phase, this.invokeRoot(phase));
+  }
+
+  protected invokeRoot(phase: Phase): ProgramRun | HclRun {
+    return phase.invoke(this.#invocation);
   }
 }
 

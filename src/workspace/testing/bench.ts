@@ -1,5 +1,6 @@
 import type { ModuleNode } from "../../config/declarations.ts";
 import { reportFailure } from "../../config/problems.ts";
+import { firstProgram } from "../../config/program.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import { type Diagnostic, fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
@@ -7,8 +8,10 @@ import { validateSource } from "../../engine/validate.ts";
 import { mockProvider } from "../../providers/mock/provider.ts";
 import { ProviderPool } from "../../providers/pool.ts";
 import type { DeprecationLevel } from "../../sources/hcl/options.ts";
+import type { TestedSource } from "../../sources/hcl/testing/assertion.ts";
 import type { TestSetting } from "../../sources/hcl/testing/setting.ts";
-import { TestedSource } from "../../sources/hcl/testing/source.ts";
+import { TestedHcl } from "../../sources/hcl/testing/source.ts";
+import { TestedPrograms } from "../../sources/typescript/tested.ts";
 import type { Context } from "../context.ts";
 import { openPackages, type Packages } from "../packages.ts";
 import type { LoadedTests } from "./load.ts";
@@ -48,7 +51,10 @@ export class Bench {
   source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>): TestedSource {
     const { dir, env } = this.#context;
     const { versionFor } = this.#packages;
-    return new TestedSource({ root, variables, dir, env, versionFor, deprecation: this.#deprecation });
+    const options = { root, variables, dir, env, versionFor, deprecation: this.#deprecation };
+    const kind = firstProgram(root)?.kind;
+    if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
+    return kind ? new TestedPrograms(options) : new TestedHcl(options);
   }
 
   validate(source: TestedSource): Promise<Diagnostic[]> {

@@ -5,10 +5,10 @@ import { applyPlan } from "../../engine/applying/apply-plan.ts";
 import { identityOf } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
+import { assertRule, type TestedSource } from "../../sources/hcl/testing/assertion.ts";
 import { holdToExpectations, isExpectedBy, isFailedCheck } from "../../sources/hcl/testing/expectations.ts";
 import { overallStatus, type TestProduct, type TestRunResult } from "../../sources/hcl/testing/results.ts";
 import { TestSetting } from "../../sources/hcl/testing/setting.ts";
-import type { TestedSource } from "../../sources/hcl/testing/source.ts";
 import { objectValue, type Value } from "../../values/value.ts";
 import type { RootVariables } from "../variables.ts";
 import type { Bench, Phase } from "./bench.ts";
@@ -66,9 +66,10 @@ class Execution {
 
     return bench.withProviders(setting, async (phase) => {
       const made = await this.#carryOut(phase, setting, source);
-      outputs.set(run.name, objectValue(source.outputs()));
+      const examinee = await source.examinee();
+      outputs.set(run.name, objectValue(examinee.outputs()));
       const verdicts = [];
-      for (const rule of run.asserts) verdicts.push(await source.assert(rule, variables.scope));
+      for (const rule of run.asserts) verdicts.push(await assertRule(examinee, rule, variables.scope));
       verdicts.flatMap(({ diagnostics }) => diagnostics).forEach(this.report);
       const values = new Map([...inputs].map(([name, { value }]) => [name, value]));
       return { status: overallStatus(verdicts), product: { ...made, config: setting.root, variables: values } };
@@ -83,7 +84,8 @@ class Execution {
     const { run, subject } = this;
     const { plan, diagnostics } = await this.#plan(phase, source);
     if (run.command === "plan") {
-      this.#accept(holdToExpectations(run.expectedFailures, [...diagnostics, ...source.undecidedChecks()]));
+      const undecided = (await source.examinee()).undecidedChecks();
+      this.#accept(holdToExpectations(run.expectedFailures, [...diagnostics, ...undecided]));
       return { plan };
     }
     this.#warnOfEarlyFailures(diagnostics);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { defineModule } from "../../../src/index.ts";
-import { failureOf, programBench } from "../../support/program-bench.ts";
+import { failureOf, program, programBench } from "../../support/program-bench.ts";
 
 const inline = (run) =>
   defineModule({
@@ -60,4 +60,19 @@ test("a program that waits for good, in a process that has other work, is given 
   const options = { module: inline(() => new Promise(() => {})), env: { TUFA_PROGRAM_TIMEOUT: "0.01" } };
   const { workspace } = await programBench(t, {}, options);
   assert.match(await failureOf(workspace.plan()), /library.test.ts:\d+: Program failed: It has waited 0.01 seconds/);
+});
+
+test("a misspelt option is refused, and so cannot widen a destroy", async (t) => {
+  const bench = await programBench(t, { "main.tufa.ts": program(`item("a"); item("b");`) });
+  await bench.apply();
+  assert.match(await failureOf(bench.workspace.destroy({ targets: ["ledger_item.a"] })), /Did you mean "target"/);
+  assert.match(await failureOf(bench.workspace.plan({ mode: "destory" })), /mode must be one of/);
+  assert.equal((await bench.workspace.destroy({ target: ["ledger_item.a"] })).summary.destroy, 1);
+});
+
+test("a listener that throws fails the call, and what was made is kept", async (t) => {
+  const bench = await programBench(t, { "main.tufa.ts": program(`item("a");`) });
+  const onEvent = ({ type }) => assert.notEqual(type, "step-complete", "boom");
+  assert.match(await failureOf(bench.apply({ onEvent })), /Error in onEvent: boom/);
+  assert.deepEqual(await bench.actions(), {});
 });

@@ -185,3 +185,30 @@ test("a replacement under a program whose plain variable comes from the replaced
   assert.equal((await bench.apply()).summary.destroy, 3);
   assert.equal(bench.read("farewell"), "gone\n");
 });
+
+test("HCL whose keys come from something excluded is left alone, whether or not they are known", async (t) => {
+  const main = (name) =>
+    program(`modules.m.call("m", { seed: item("${name}").id });`, `modules: { m: { source: "./m" } },`);
+  const bench = await programBench(t, {
+    "main.tufa.ts": main("a"),
+    "m/main.tf": `${requireLedger("..")}
+variable "seed" {}
+resource "ledger_item" "counted" {
+  count = length(var.seed) - 3
+  name  = "counted"
+}
+resource "ledger_item" "free" { name = "free" }
+module "each" {
+  source   = "./each"
+  for_each = toset([var.seed])
+}`,
+    "m/each/main.tf": `resource "terraform_data" "x" {}`,
+  });
+  const exclude = ["ledger_item.a", "ledger_item.b"];
+  assert.deepEqual(await bench.actions({ exclude }), { "module.m.ledger_item.free": "create" });
+  await bench.apply({ exclude });
+  await bench.apply({ target: ["ledger_item.a"] });
+  assert.equal((await bench.apply()).summary.add, 2);
+  bench.write("main.tufa.ts", main("b"));
+  assert.deepEqual(await bench.actions({ exclude }), {});
+});

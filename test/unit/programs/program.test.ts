@@ -141,6 +141,12 @@ const MISTAKES = [
   ],
   [`const b = item("b", { note: item("c").name.apply(() => b.id) });`, /Output used before its declaration/],
   [`return { x: sensitive("hunter2").apply((text) => { throw new Error(text); }) };`, /^main.tufa.ts:4: (?!.*hunter2)/],
+  [`return { x: sensitive("hunter2").apply((text) => ({ [text]: NaN })) };`, /^main.tufa.ts:4: (?!.*hunter2)/],
+  [`item("b").name.toUpperCase();`, /^main.tufa.ts:4: .*use \.apply/],
+  [`item("b").name.apply("x");`, /^main.tufa.ts:4: .*takes a function/],
+  [`interpolate("x");`, /^main.tufa.ts:4: .*template string/],
+  [`try { item("b", {}, { kye: 1 }); } catch {}`, /Did you mean "key"/],
+  [`item("b"); try { item("b"); } catch {}`, /Duplicate address/],
 ];
 
 test("a mistake is reported at the program's own line", async (t) => {
@@ -193,4 +199,23 @@ test("default providers are named after their requests", () => {
     const request = { source: "example.com/acme/pkg", ...parts };
     assert.deepEqual([defaultProviderName(request), requestKey(request)], [name, key]);
   }
+});
+
+test("work that run does not await fails the plan if it declares something, so that nothing is deleted", async (t) => {
+  const bench = await open(t, `item("a");`);
+  await bench.apply();
+  const late = `["a"].forEach(async (name) => { await new Promise((go) => setTimeout(go, 200)); try { item(name); } catch {} });`;
+  for (const before of ["", "await new Promise(setImmediate);"]) {
+    bench.write(MAIN, program(before + late));
+    assert.match(await failureOf(bench.apply()), /Declaration inside apply.*await whatever declares/);
+  }
+  assert.deepEqual(bench.operations(), ["create a"]);
+});
+
+test("all takes several arguments, a string has a length, and a logged Output shows no value", async (t) => {
+  const body = `const a = item("abc");
+return { both: all(a.name, a.id), size: a.name.length, logged: process.getBuiltinModule("util").inspect([sensitive("hunter2")], { depth: 9 }) };`;
+  const { outputs } = await (await open(t, body)).apply();
+  assert.deepEqual([outputs.both, outputs.size], [["abc", "id-abc"], 3]);
+  assert.match(outputs.logged, /^\[\s*\[Output: [^\n]*\]\s*\]$/);
 });

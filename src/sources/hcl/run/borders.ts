@@ -1,6 +1,6 @@
 // Where HCL meets a program, above it or below it.
 import { splitProviderSource } from "../../../addresses/provider-source.ts";
-import type { InstanceAddress } from "../../../addresses/resource.ts";
+import { formatConfigResource, formatModuleNames, type InstanceAddress } from "../../../addresses/resource.ts";
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { admits } from "../../../engine/selection.ts";
@@ -41,6 +41,7 @@ export class Borders {
   readonly #evaluation: Evaluation;
   readonly #behind = new Map<string, Dependencies>();
   readonly #programs = new Map<ModuleInstance, ModuleRun>();
+  readonly #excluded = new Set<string>();
 
   constructor(evaluation: Evaluation, nest: Nest, caller: Invocation | undefined) {
     this.#evaluation = evaluation;
@@ -96,9 +97,22 @@ export class Borders {
     return run;
   }
 
-  /** Undefined for an address that is not inside a program. */
+  /** Whether a resource or call follows something that `-exclude` names beyond a border, which no graph shows. */
+  async excludes(vertex: Vertex): Promise<boolean> {
+    const { host, graph } = this.#evaluation;
+    if (host.selection.excludes.length === 0) return false;
+    const { dependencies } = await this.complete({ dependencies: graph.dependencies.of(vertex), waitFor: [] });
+    const isExcluded = this.nest.followsExcluded(dependencies);
+    if (isExcluded) this.#excluded.add(vertex.name);
+    return isExcluded;
+  }
+
+  /** Undefined where the graph has the answer. */
   selects(address: InstanceAddress): boolean | undefined {
     const { root, host } = this.#evaluation;
+    const names = address.module.map(({ name }) => name);
+    const calls = names.map((_, depth) => formatModuleNames(names.slice(0, depth + 1)));
+    if ([...calls, formatConfigResource(address)].some((name) => this.#excluded.has(name))) return false;
     const program = programAround(root.graph, address.module);
     if (!program) return undefined;
     let instance = root;

@@ -9,7 +9,7 @@ import { type Called, ModuleInstance } from "./module-instance.ts";
 
 export async function computeCall(parent: ModuleInstance, vertex: CallVertex): Promise<Value> {
   const graph = parent.graph.children.get(vertex.declaration.name);
-  const expansion = await expand(parent, vertex.declaration);
+  const expansion = await expand(parent, vertex.declaration, vertex);
   const instances = new Map(
     graph &&
       [...expansion.scopes].map(([key, scope]) => [

@@ -1,13 +1,22 @@
 import type { CheckRule } from "../../../config/declarations.ts";
 import { type Diagnostic, fail, TufaError, throwOrReport, warning } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, onLine, type Range } from "../../../diagnostics/range.ts";
+import type { Host } from "../../../engine/source.ts";
 import { referredValues } from "../../../expressions/evaluate.ts";
 import { references } from "../../../expressions/references.ts";
 import type { Scope } from "../../../expressions/scope.ts";
+import type { Expression } from "../../../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { boolType, stringType } from "../../../values/type.ts";
+import type { Value } from "../../../values/value.ts";
 import type { Verdicts } from "./check-log.ts";
 import type { ModuleInstance } from "./module-instance.ts";
+
+/** As much of a module instance as it takes to try a condition. */
+export interface Judge {
+  readonly evaluation: { readonly host: Pick<Host, "report"> };
+  evaluate(expression: Expression, scope: Scope): Promise<Value>;
+}
 
 export interface Trial {
   readonly rules: readonly CheckRule[];
@@ -27,7 +36,7 @@ export function severityIn({ evaluation }: ModuleInstance): Diagnostic["severity
 }
 
 /** Tries every rule, and then throws for those that failed. */
-export async function tryConditions(instance: ModuleInstance, trial: Trial): Promise<void> {
+export async function tryConditions(instance: Judge, trial: Trial): Promise<void> {
   const diagnostics: Diagnostic[] = [];
   for (const rule of trial.rules) {
     try {
@@ -55,7 +64,7 @@ export async function rehearseAsserts(instance: ModuleInstance, rules: readonly 
   }
 }
 
-async function tryRule(instance: ModuleInstance, rule: CheckRule, trial: Trial): Promise<Diagnostic[]> {
+async function tryRule(instance: Judge, rule: CheckRule, trial: Trial): Promise<Diagnostic[]> {
   const { condition } = rule;
   const { scope, verdicts, summary, severity, subject, givenAt } = trial;
   const result = tryConvert(await instance.evaluate(condition, scope), boolType);
@@ -80,12 +89,7 @@ async function tryRule(instance: ModuleInstance, rule: CheckRule, trial: Trial):
 }
 
 /** The message is evaluated even when it is not needed, so that a mistake in it does not wait for a bad day. */
-async function messageOf(
-  instance: ModuleInstance,
-  { errorMessage }: CheckRule,
-  scope: Scope,
-  holds: boolean,
-): Promise<string> {
+async function messageOf(instance: Judge, { errorMessage }: CheckRule, scope: Scope, holds: boolean): Promise<string> {
   const message = tryConvert(await instance.evaluate(errorMessage, scope), stringType);
   if (message instanceof Mismatch)
     return fail("Invalid error message", "error_message must be a string.", errorMessage.range);

@@ -12,6 +12,7 @@ import {
   unknownValue,
   type Value,
 } from "../../../values/value.ts";
+import type { Vertex } from "../graph/vertex.ts";
 import { countOf, entriesOf, flagOf, refuseUnknown } from "../repetition.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { withObject } from "./scope.ts";
@@ -30,7 +31,12 @@ export function shapeOf({ count, forEach }: Repetition): Expansion["shape"] {
   return forEach ? "for_each" : "single";
 }
 
-export async function expand(instance: ModuleInstance, block: Repetition & Declared): Promise<Expansion> {
+/** With `vertex`, unknown keys are put up with if a program's exclusions leave it alone anyway. */
+export async function expand(
+  instance: ModuleInstance,
+  block: Repetition & Declared,
+  vertex?: Vertex,
+): Promise<Expansion> {
   const shape = shapeOf(block);
   const expression = block.count ?? block.forEach ?? block.enabled;
   const { scope, evaluation } = instance;
@@ -41,7 +47,8 @@ export async function expand(instance: ModuleInstance, block: Repetition & Decla
   if (evaluation.host.phase === "validate") {
     return { shape, scopes: new Map([[undefined, anyInstanceScope(scope, shape)]]), isKnown: false };
   }
-  if (!entries && expression && !evaluation.isOnDemand)
+  const isExcluded = vertex && evaluation.borders && (await evaluation.borders.excludes(vertex));
+  if (!entries && expression && !evaluation.isOnDemand && !isExcluded)
     refuseUnknown(shape === "single" ? "enabled" : shape, expression.range);
   evaluation.budget.spend(entries?.size ?? 0, (expression ?? block).range);
   const scopes = new Map([...(entries ?? [])].map(([key, value]) => [key, instanceScope(scope, key, value)]));

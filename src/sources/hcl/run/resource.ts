@@ -35,7 +35,7 @@ export function locatorOf({ body, range }: Resource): Locate {
 
 export async function computeResource(instance: ModuleInstance, vertex: ResourceVertex): Promise<Value> {
   const { host } = instance.evaluation;
-  const expansion = await expand(instance, vertex.declaration);
+  const expansion = await expand(instance, vertex.declaration, vertex);
   const shared = await sharedGoal(instance, vertex);
   instance.evaluation.budget.stopIfOverspent();
   const registering = [...expansion.scopes].map(

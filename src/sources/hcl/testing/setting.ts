@@ -2,12 +2,14 @@ import type { ProviderAddress } from "../../../addresses/provider.ts";
 import { formatConfigResource, formatLocalResource, type InstanceAddress } from "../../../addresses/resource.ts";
 import { formatTarget } from "../../../addresses/target.ts";
 import {
+  type Declared,
   type ModuleConfig,
   type ModuleNode,
   moduleAt,
   type Output,
   providerKey,
 } from "../../../config/declarations.ts";
+import { firstProgram } from "../../../config/program.ts";
 import { providerRequirements, providerSourceFor } from "../../../config/requirements.ts";
 import {
   type Attributes,
@@ -34,6 +36,7 @@ export class TestSetting {
   /** The scope is for the test's provider blocks. */
   constructor(subject: ModuleNode, file: TestFile, run: TestRun, scope: Scope, report: Report) {
     this.#overrides = new Map([...file.overrides, ...run.overrides]);
+    refuseStandIns(subject, [...this.#overrides.values(), ...offeredProviders(file, run)]);
     for (const override of this.#overrides.values()) checkOverride(subject, override, report);
     this.#providers = bindProviders(subject, offeredProviders(file, run), scope);
 
@@ -56,6 +59,13 @@ export class TestSetting {
     const children = new Map([...node.children].map(([name, child]) => [name, this.#withOverriddenModules(child)]));
     return { ...node, children };
   }
+}
+
+/** A program has providers of its own, and would make real objects where the test means mocked ones. */
+function refuseStandIns(subject: ModuleNode, [first]: readonly Declared[]): void {
+  if (!first || !firstProgram(subject)) return;
+  const detail = "A test cannot use provider, mock_provider or override blocks on a module that is or calls a program.";
+  fail("Unsupported test block", detail, first.range);
 }
 
 /** Under the names that the module under test knows them by. */

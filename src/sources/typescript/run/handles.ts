@@ -3,7 +3,7 @@ import type { ResourceMode } from "../../../addresses/resource.ts";
 import { NAME_RULE } from "../../../config/blocks/block-reader.ts";
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { providerSourceFor } from "../../../config/requirements.ts";
-import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import { type Origin, outputOf, recipeOf, snapshot } from "../output.ts";
@@ -13,6 +13,10 @@ import { callFunction } from "./functions.ts";
 import type { Configuration } from "./module-providers.ts";
 import { CALL_OPTIONS, DATA_OPTIONS, RESOURCE_OPTIONS, readCommon, readKey, readLifecycle } from "./options.ts";
 import type { ProgramRun } from "./program-run.ts";
+
+const TOO_LATE =
+  "Nothing can be declared inside apply, or after run has returned, since a plan would not see it. " +
+  "Declare it in run itself and give it the Output as an argument, and await whatever declares something.";
 
 export class Handles {
   readonly #run: ProgramRun;
@@ -29,27 +33,27 @@ export class Handles {
   modules(): object {
     const handleOf = (node: ModuleNode): object => ({
       call: (name: unknown, args: unknown, options: unknown) =>
-        this.#call(node, name, args, options, this.#begin(new Error())),
+        this.#declare(new Error(), (site) => this.#call(node, name, args, options, site)),
     });
     return Object.fromEntries([...this.#run.invocation.node.children].map(([name, node]) => [name, handleOf(node)]));
   }
 
   #provider(configuration: Configuration): object {
-    const declare = (mode: ResourceMode) => (type: unknown, name: unknown, args: unknown, options: unknown) => {
-      const site = this.#begin(new Error());
-      const address = { mode, type: this.#name("type", type, site), name: this.#name("name", name, site) };
-      return this.#resource(configuration, address, args, options, site);
-    };
+    const declare = (mode: ResourceMode) => (type: unknown, name: unknown, args: unknown, options: unknown) =>
+      this.#declare(new Error(), (site) => {
+        const address = { mode, type: this.#name("type", type, site), name: this.#name("name", name, site) };
+        return this.#resource(configuration, address, args, options, site);
+      });
     const handle = {
       resource: declare("managed"),
       data: declare("data"),
       call: (name: unknown, ...args: unknown[]) =>
         outputOf(callFunction(this.#run, configuration.declaration.request, String(name), snapshot(args), new Error())),
-      configure: (alias: unknown, config: unknown) => {
-        const site = this.#begin(new Error());
-        const aliased = { alias: this.#name("alias", alias, site), config: snapshot(config ?? {}), site };
-        return this.#provider(this.#run.providers.add({ declaration: configuration.declaration, aliased }));
-      },
+      configure: (alias: unknown, config: unknown) =>
+        this.#declare(new Error(), (site) => {
+          const aliased = { alias: this.#name("alias", alias, site), config: snapshot(config ?? {}), site };
+          return this.#provider(this.#run.providers.add({ declaration: configuration.declaration, aliased }));
+        }),
     };
     this.#configurations.set(handle, configuration);
     return handle;
@@ -131,16 +135,17 @@ export class Handles {
     return new Map(given.names().map(read));
   }
 
-  /** A late declaration fails the run even if the program catches the error, or its object would look unwanted. */
-  #begin(site: Error): Error {
+  /** A refused declaration fails the run even if the program catches the error, or its object would look unwanted. */
+  #declare<T>(site: Error, work: (site: Error) => T): T {
     const { declarations, resolver, phase } = this.#run;
-    if (!declarations.isClosed) return site;
-    const detail =
-      "Nothing can be declared inside apply, or after run has returned, since a plan would not see it. " +
-      "Declare it in run itself and give it the Output as an argument, and await whatever declares something.";
-    const problem = new TufaError([error("Declaration inside apply", detail, resolver.place(site))]);
-    phase.host.failures.add(problem);
-    throw problem;
+    try {
+      if (declarations.isClosed) fail("Declaration inside apply", TOO_LATE, resolver.place(site));
+      return work(site);
+    } catch (cause) {
+      const problem = resolver.explain("Program failed", site, cause);
+      phase.host.failures.add(problem);
+      throw problem;
+    }
   }
 
   #name(role: string, given: unknown, site: Error): string {

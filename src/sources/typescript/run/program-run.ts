@@ -5,6 +5,7 @@ import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { admits, contains, meets } from "../../../engine/selection.ts";
 import type { Departure, ProviderGoal } from "../../../engine/source.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
+import { StrayWatch } from "../../../loader/strays.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import { objectValue, unknownValue } from "../../../values/value.ts";
 import {
@@ -29,6 +30,9 @@ import { Resolver } from "./resolver.ts";
 import { Resources } from "./resources.ts";
 import { type Inputs, Variables } from "./variables.ts";
 
+/** How long a plan waits for work that `run` began and did not await, in case that declares something. */
+const GRACE_MILLISECONDS = 3000;
+
 /** One instance of a program, in one phase. Its `run` ends before anything that it declares is registered. */
 export class ProgramRun implements ModuleRun {
   readonly phase: Phase;
@@ -44,6 +48,7 @@ export class ProgramRun implements ModuleRun {
   #declaring: Promise<boolean> | undefined;
   #prelude: Promise<Prelude> | undefined;
   #hasRun = false;
+  #strays: Promise<void> | undefined;
 
   constructor(phase: Phase, invocation: Invocation, program: TypeScriptProgram) {
     this.phase = phase;
@@ -73,6 +78,7 @@ export class ProgramRun implements ModuleRun {
         .map((each) => this.resources.register(each)),
       ...calls.all.filter((call) => !isTargeted || isWanted(call)).map((call) => this.calls.runOf(call).run()),
       ...(isTargeted ? [] : watched.map((recipe) => this.resolver.resolve(recipe))),
+      Promise.resolve(this.#strays),
     ]);
   }
 
@@ -184,7 +190,7 @@ export class ProgramRun implements ModuleRun {
   }
 
   async #declare(): Promise<boolean> {
-    const { declarations, resolver, program, phase } = this;
+    const { declarations, resolver, phase } = this;
     this.#inputs = this.variables.read();
     const inputs = await this.#inputs;
     if (!inputs) return false;
@@ -192,7 +198,7 @@ export class ProgramRun implements ModuleRun {
     const handles = new Handles(this);
     const context = { providers: handles.providers(), modules: handles.modules(), vars: inputs.vars };
     try {
-      const returned = await resolver.user("Program failed", undefined, () => program.run(context));
+      const returned = await resolver.user("Program failed", undefined, () => this.#start(context));
       await resolver.user("Program failed", undefined, () => this.#readOutputs(returned));
     } finally {
       declarations.isClosed = true;
@@ -200,6 +206,14 @@ export class ProgramRun implements ModuleRun {
     phase.addMoves((stored) => movesOf(declarations, this.invocation.path, stored, (site) => resolver.place(site)));
     this.#hasRun = true;
     return true;
+  }
+
+  #start(context: object): unknown {
+    const { program, phase } = this;
+    if (phase.host.phase !== "plan" || phase.host.mode !== "normal") return program.run(context);
+    const { result, strays } = StrayWatch.follow(() => program.run(context), GRACE_MILLISECONDS);
+    this.#strays = strays;
+    return result;
   }
 
   #readOutputs(returned: unknown): void {

@@ -57,7 +57,7 @@ export class Resolver {
     return known;
   }
 
-  async data({ data, parts }: Snapshot, site: unknown): Promise<Traced> {
+  async data({ data, parts }: Snapshot, site: unknown, hasSecrets = false): Promise<Traced> {
     const traced =
       parts.length === 0 ? [] : await this.#phase.host.failures.all(parts.map((part) => this.resolve(part)));
     const values = new Map<Recipe | undefined, Value | undefined>(
@@ -68,7 +68,7 @@ export class Resolver {
       return { value, dependencies: joinDependencies(traced.map(({ dependencies }) => dependencies)) };
     } catch (cause) {
       if (!(cause instanceof ConversionError)) throw cause;
-      return fail("Invalid value", `${cause.describe()}.`, this.place(site));
+      return fail("Invalid value", `${hasSecrets ? cause.message : cause.describe()}.`, this.place(site));
     }
   }
 
@@ -79,15 +79,19 @@ export class Resolver {
       const result = work();
       return result instanceof Promise ? await code.settle(this.#phase.unlessInterrupted(result)) : result;
     } catch (cause) {
-      if (cause === BLOCKED) throw cause;
-      const range = code.locate(cause) ?? this.place(site);
-      if (cause instanceof TufaError)
-        throw new TufaError(cause.diagnostics.map((each) => ({ ...each, range: each.range ?? range })));
-      const detail = hasSecrets
-        ? "It threw an error, whose text is not shown since it was given a sensitive value."
-        : messageOf(cause);
-      throw new TufaError([error(summary, detail, range)]);
+      throw cause === BLOCKED ? cause : this.explain(summary, site, cause, hasSecrets);
     }
+  }
+
+  /** What the user's code threw, at the user's own line. */
+  explain(summary: string, site: unknown, cause: unknown, hasSecrets = false): TufaError {
+    const range = this.#program.code.locate(cause) ?? this.place(site);
+    if (cause instanceof TufaError)
+      return new TufaError(cause.diagnostics.map((each) => ({ ...each, range: each.range ?? range })));
+    const detail = hasSecrets
+      ? "It threw an error, whose text is not shown since it was given a sensitive value."
+      : withAdvice(messageOf(cause));
+    return new TufaError([error(summary, detail, range)]);
   }
 
   async #compute(recipe: Recipe): Promise<Traced> {
@@ -101,7 +105,7 @@ export class Resolver {
       const { value, dependencies } = await this.resolve(recipe.of);
       return { value: mark(memberOf(value, recipe.name, place), value.marks), dependencies };
     }
-    const { value, dependencies } = await this.data(recipe, recipe.site);
+    const { value, dependencies } = await this.data(recipe, recipe.site, recipe.kind === "sensitive");
     if (recipe.kind === "data") return { value, dependencies };
     if (recipe.kind === "sensitive") return { value: mark(value, SENSITIVE), dependencies };
     const bare = unmarkDeep(value);
@@ -122,7 +126,7 @@ export class Resolver {
         "The function returns an Output of something that is declared after this line. Declare that first.";
       fail("Output used before its declaration", detail, this.place(recipe.site));
     }
-    const result = await this.data(returned, recipe.site);
+    const result = await this.data(returned, recipe.site, value.deepMarks !== 0);
     return {
       value: mark(result.value, value.deepMarks),
       dependencies: joinDependencies([dependencies, result.dependencies]),
@@ -130,10 +134,17 @@ export class Resolver {
   }
 }
 
+/** An Output lifts properties but no methods, and JavaScript does not say that it was one. */
+function withAdvice(message: string): string {
+  if (!/\.\w+ is not a function$/.test(message)) return message;
+  return `${message}. To call a method of an Output's value, use .apply((value) => ...).`;
+}
+
 export function memberOf(value: Value, name: string, place: () => Range | undefined): Value {
   const isIndexed = isSequence(value) || ["list", "set", "tuple"].includes(value.type.kind);
   const step = isIndexed && /^\d+$/.test(name) ? Number(name) : normalize(name);
   if (value.kind === "unknown") return unknownValue(typeAtStep(value.type, step));
+  if (value.kind === "string" && name === "length") return intValue(value.value.length);
   if (isSequence(value) && name === "length")
     return value.kind === "set" && value.hasUnknown ? unknownValue() : intValue(value.items.length);
   if (value.kind === "set" && typeof step === "number") {

@@ -34,7 +34,7 @@ export class Variables {
     const isLazy = ({ name }: Variable): boolean => program.lazyVariables.has(name);
     const reading = declared
       .filter((variable) => !isLazy(variable))
-      .map(async (variable) => ({ variable, ...(await this.#get(variable)) }));
+      .map(async (variable) => ({ variable, ...(await this.get(variable)) }));
     const plain = await phase.host.failures.all(reading);
     const dependencies = joinDependencies(plain.map((each) => each.dependencies));
     for (const { variable, value, range } of plain) {
@@ -71,12 +71,12 @@ export class Variables {
 
   #origin(variable: Variable): Origin {
     const { watcher } = this.#run.declarations;
-    const origin: Origin = { kind: "origin", site: new Error(), watcher, get: () => this.#get(variable) };
+    const origin: Origin = { kind: "origin", site: new Error(), watcher, get: () => this.get(variable) };
     watcher(origin);
     return origin;
   }
 
-  async #get(variable: Variable): Promise<Traced & { range: Range }> {
+  async get(variable: Variable): Promise<Traced & { range: Range }> {
     const { invocation, phase } = this.#run;
     const input = await invocation.input(variable.name);
     const isOpen = !input && !variable.default && !phase.needsValues;
