@@ -82,8 +82,8 @@ export class ObjectClient {
     if (hasErrors(diagnostics)) throw new TufaError(this.locate(diagnostics));
   }
 
-  /** Refuses an ephemeral value in anything that will be stored, then has the provider check the configuration. */
-  async validate(config: Value): Promise<void> {
+  /** Refuses an ephemeral value in anything that will be stored. */
+  refuseEphemeral(config: Value): void {
     const stored = config.deepMarks & EPHEMERAL && this.address.mode !== "ephemeral";
     const leaks = stored ? markedPaths(withoutWriteOnly(config, this.schema.block), EPHEMERAL) : [];
     const diagnostics = leaks.map((path) => {
@@ -91,6 +91,10 @@ export class ObjectClient {
       return { ...error("Ephemeral value used in non-ephemeral context", detail), path };
     });
     this.accept({ diagnostics });
+  }
+
+  async validate(config: Value): Promise<void> {
+    this.refuseEphemeral(config);
     this.accept(await this.provider.validate({ config, ...this.call }));
   }
 
@@ -124,14 +128,19 @@ export class ObjectClient {
   }
 
   /** Tells of a step as it starts and ends. The work gives the object's value afterwards. */
-  async step<T extends { readonly value: Value }>(step: Step, before: Value, work: () => Promise<T>): Promise<T> {
+  async step<T extends { readonly value: Value }>(
+    step: Step,
+    before: Value,
+    work: () => Promise<T>,
+    label?: Label,
+  ): Promise<T> {
     const { emit } = this.runtime;
     const began = performance.now();
-    emit({ type: "step-start", ...this.id, step, label: labelOf(before) });
+    emit({ type: "step-start", ...this.id, step, label: label ?? labelOf(before) });
     try {
       const result = await work();
       const milliseconds = performance.now() - began;
-      emit({ type: "step-complete", ...this.id, step, label: labelOf(result.value), milliseconds });
+      emit({ type: "step-complete", ...this.id, step, label: label ?? labelOf(result.value), milliseconds });
       return result;
     } catch (cause) {
       emit({ type: "step-failed", ...this.id, step, milliseconds: performance.now() - began });

@@ -1,3 +1,4 @@
+import { hasErrors } from "../diagnostics/diagnostic.ts";
 import { identical } from "../values/equality.ts";
 import type { Value } from "../values/value.ts";
 import type { Answer, Provider, ProviderPackage, ProviderRequest, ResolvePackage } from "./provider.ts";
@@ -71,9 +72,9 @@ export class ProviderPool {
     const earlier = this.#configurations.get(name);
     if (earlier?.program === program && !mayHaveChanged && identical(earlier.config, config)) return earlier.configured;
 
-    const process = program.firstIsTaken ? (program.spares.shift() ?? this.#start(program)) : this.any(request);
+    const started = program.firstIsTaken ? (program.spares.shift() ?? this.#start(program)) : this.any(request);
     program.firstIsTaken = true;
-    const configured = process.then((provider) => validateAndConfigure(provider, config));
+    const configured = started.then((provider) => validateAndConfigure(provider, config));
     this.#configurations.set(name, { program, config, configured });
     return configured;
   }
@@ -113,6 +114,6 @@ export class ProviderPool {
 
 async function validateAndConfigure(provider: Provider, config: Value): Promise<Configured> {
   const { diagnostics } = await provider.validateConfig(config);
-  if (diagnostics.some(({ severity }) => severity === "error")) return { provider, diagnostics };
+  if (hasErrors(diagnostics)) return { provider, diagnostics };
   return { provider, diagnostics: [...diagnostics, ...(await provider.configure(config)).diagnostics] };
 }

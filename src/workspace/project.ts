@@ -40,17 +40,18 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const { versionFor } = packages;
   const pool = new ProviderPool(packages.resolve);
   const { dir, env, signal, report } = context;
-  const stop = (): void => void pool.stop();
-  signal.addEventListener("abort", stop);
 
   const { deprecation, generateConfig, parallelism = DEFAULT_PARALLELISM, onEvent = () => undefined } = options;
   const askProvider = providerQuestions(context);
   const sourceOptions = { root, variables, dir, env, versionFor, deprecation, generateConfig, askProvider };
   const kind = await sourceKindOf(root);
+  const source = kind ? await kind.source(context, sourceOptions) : new HclSource(sourceOptions);
+  const stop = (): void => void pool.stop();
+  signal.addEventListener("abort", stop);
   return {
     config,
     packages,
-    source: kind ? await kind.source(context, sourceOptions) : new HclSource(sourceOptions),
+    source,
     runtime: createRuntime({ pool, signal, parallelism, emit: onEvent, report }),
     warm({ aliases } = { aliases: false }) {
       const most = aliases ? availableParallelism() : 1;

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { formatInstance } from "../../addresses/resource.ts";
 import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
@@ -8,7 +7,7 @@ import { BaseHost } from "../base-host.ts";
 import { Ephemerals } from "../ephemerals.ts";
 import { BLOCKED } from "../failures.ts";
 import type { ObjectClient } from "../object-client.ts";
-import { readData, readForCheck } from "../objects/read.ts";
+import { type Reading, readData } from "../objects/read.ts";
 import { order } from "../ordering/order.ts";
 import type { Task } from "../ordering/task.ts";
 import type { Plan, ResourceChange } from "../plan.ts";
@@ -16,7 +15,7 @@ import { NO_BOOKKEEPING } from "../planning/draft.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome, Run } from "../source.ts";
 import { storedOutcome, unchanged } from "../stored-outcome.ts";
-import { build, destroy, forget } from "./operations.ts";
+import { build, destroy, forget, newDeposedKey } from "./operations.ts";
 import { Schedule } from "./schedule.ts";
 
 /** Carries out a plan. Builds wait for the source to supply their final configuration; removals go by themselves. */
@@ -36,7 +35,7 @@ export class ApplyHost extends BaseHost {
     this.#changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     this.schedule = new Schedule(order(plan.changes, plan.priorState));
     for (const change of plan.changes) {
-      if (change.action === "create-then-delete") this.#deposedKeys.set(change, randomBytes(4).toString("hex"));
+      if (change.action === "create-then-delete") this.#deposedKeys.set(change, newDeposedKey());
     }
     this.failures.onFailure(() => this.#checkForStall());
   }
@@ -103,10 +102,8 @@ export class ApplyHost extends BaseHost {
     throw new TufaError([error("Resource instance not in the plan", detail, goal.locate?.([]))]);
   }
 
-  async #read(client: ObjectClient, goal: Goal, config: Value): Promise<{ value: Value; problem?: string }> {
-    const read: { value: Value; problem?: string } = goal.forCheck
-      ? await readForCheck(client, config, goal.forCheck)
-      : await readData(client, config);
+  async #read(client: ObjectClient, goal: Goal, config: Value): Promise<Reading> {
+    const read = await readData(client, config, goal.forCheck);
     if (read.problem === undefined) {
       await this.#recorder.record({ edits: [{ kind: "put", object: client.toState(read, NO_BOOKKEEPING) }] });
     }

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { formatConfigResource, formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import type { Recorder } from "../../state/recorder.ts";
@@ -15,7 +14,7 @@ import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome, Run, Source } from "../source.ts";
 import { storedOutcome } from "../stored-outcome.ts";
 import { holdToApproval } from "./approval.ts";
-import { build, destroy, forget } from "./operations.ts";
+import { build, destroy, forget, newDeposedKey } from "./operations.ts";
 import { Schedule } from "./schedule.ts";
 
 /**
@@ -91,7 +90,7 @@ export class OpenEndedHost extends BaseHost {
     if (change.action === "no-op") return outcomeOf(change);
 
     if (change.action === "delete-then-create") await this.#makeWay(change);
-    const deposeAs = change.action === "create-then-delete" ? randomBytes(4).toString("hex") : undefined;
+    const deposeAs = change.action === "create-then-delete" ? newDeposedKey() : undefined;
     const work = { client, change, goal, config, deposeAs, isFinal: true };
     const { value } = await this.inTurn(() => build(this.#recorder, work));
     if (deposeAs)

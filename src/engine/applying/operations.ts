@@ -1,11 +1,14 @@
 // The calls that change the world. Each is recorded before it is made, and its result before anybody hears of it.
-import { type Diagnostic, hasErrors, TufaError } from "../../diagnostics/diagnostic.ts";
+import { randomBytes } from "node:crypto";
+import { type Diagnostic, error, hasErrors, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
 import type { Operation, Recorder } from "../../state/recorder.ts";
-import type { StateEdit } from "../../state/state.ts";
+import type { StateEdit, StateObject } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
-import type { Value } from "../../values/value.ts";
-import { unknownAsNull } from "../../values/walk.ts";
+import { isInfinite } from "../../values/number.ts";
+import type { Path } from "../../values/path.ts";
+import { children, nullValue, type Value } from "../../values/value.ts";
+import { mapChildren, unknownAsNull } from "../../values/walk.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { diff, sameSensitivity } from "../objects/diff.ts";
 import { type Breach, contradictions } from "../objects/promises.ts";
@@ -25,6 +28,10 @@ export interface Build {
   readonly isFinal?: boolean;
 }
 
+export function newDeposedKey(): string {
+  return randomBytes(4).toString("hex");
+}
+
 /** Creates or updates an object. */
 export async function build(recorder: Recorder, work: Build): Promise<RemoteObject> {
   const { client, change, goal } = work;
@@ -33,47 +40,51 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
   const current = { value: change.before, private: stored?.private, identity: stored?.identity };
   const prior = action === "update" ? current : client.absent;
   const { planned, needsProvider } = await planAgain(work, prior);
-  const bookkeeping = {
-    tainted: false,
-    dependencies: goal.dependencies,
-    createBeforeDestroy: change.createBeforeDestroy,
-  };
-  const put = (object: RemoteObject, tainted: boolean): StateEdit => ({
-    kind: "put",
-    object: client.toState(object, { ...bookkeeping, tainted }),
-  });
 
   return client.step(action, prior.value, async () => {
     if (!needsProvider) {
-      await recorder.record({ edits: [put({ ...prior, value: planned.value }, false)] });
+      await recorder.record({ edits: [put(work, { ...prior, value: planned.value })] });
       return planned;
     }
     const operation: Operation = { action, ...client.id };
     await recorder.record({ begins: operation });
-    const answer = await call(client, prior.value, planned, work.config);
-    const diagnostics = [...answer.diagnostics, ...judge(client, planned.value, answer)];
-    const object = client.dress({ ...answer, value: unknownAsNull(answer.value) }, planned.value);
-    const provision = action === "create" ? goal.provision : undefined;
-
-    const edits: StateEdit[] = [];
-    if (object.value.kind !== "null") {
-      // The old object steps aside only together with the arrival of the new one, so no crash leaves neither.
-      if (stored && work.deposeAs) edits.push({ kind: "put", object: { ...stored, deposed: work.deposeAs } });
-      const isBotched = hasErrors(diagnostics) && !answer.isResumable;
-      if (action === "create") edits.push(put(object, isBotched || provision !== undefined));
-      // After a failed update, the object may still use what it used before.
-      else if (stored && hasErrors(diagnostics)) edits.push({ kind: "put", object: client.toState(object, stored) });
-      else edits.push(put(object, false));
-    }
+    const result = await call(client, prior.value, planned, work.config);
+    const edits = action === "create" ? afterCreate(work, result, stored) : afterUpdate(work, result, stored);
     await recorder.record({ edits, ends: operation });
-    client.accept({ diagnostics });
+    client.accept(result);
 
-    if (provision) {
-      await provision(object.value);
-      await recorder.record({ edits: [put(object, false)] });
+    if (action === "create" && goal.provision) {
+      await goal.provision(result.value);
+      await recorder.record({ edits: [put(work, result)] });
     }
-    return object;
+    return result;
   });
+}
+
+function put({ client, change, goal }: Build, object: RemoteObject, tainted = false): StateEdit {
+  const bookkeeping = { tainted, dependencies: goal.dependencies, createBeforeDestroy: change.createBeforeDestroy };
+  return { kind: "put", object: client.toState(object, bookkeeping) };
+}
+
+function afterCreate(work: Build, result: ObjectAnswer, stored: StateObject | undefined): StateEdit[] {
+  if (result.value.kind === "null") return [];
+  const isBotched = hasErrors(result.diagnostics) && !result.isResumable;
+  const arrival = put(work, result, isBotched || work.goal.provision !== undefined);
+  // The old object steps aside only together with the arrival of the new one, so no crash leaves neither.
+  return stored && work.deposeAs
+    ? [{ kind: "put", object: { ...stored, deposed: work.deposeAs } }, arrival]
+    : [arrival];
+}
+
+function afterUpdate(work: Build, result: ObjectAnswer, stored: StateObject | undefined): StateEdit[] {
+  if (stored && hasErrors(result.diagnostics)) return afterFailure(work.client, result, work.change.before, stored);
+  return [put(work, result)];
+}
+
+/** What remains of an object may still use what it used before, and hold the secrets that it held. */
+function afterFailure(client: ObjectClient, result: RemoteObject, before: Value, stored: StateObject): StateEdit[] {
+  if (result.value.kind === "null") return [];
+  return [{ kind: "put", object: client.toState(client.dress(result, before), stored) }];
 }
 
 /** Plans once more, now that the configuration is known, and holds the result to the plan that was approved. */
@@ -106,8 +117,19 @@ export function describeDeviation(client: ObjectClient, breaches: readonly Breac
   );
 }
 
-/** A provider that dies has given no object, and is treated like one that failed. */
+/** Has the provider make a change. The answer has been judged, and its object is fit for state whatever went wrong. */
 async function call(client: ObjectClient, prior: Value, planned: RemoteObject, config: Value): Promise<ObjectAnswer> {
+  const answer = await send(client, prior, planned, config);
+  const diagnostics = [...answer.diagnostics, ...judge(client, planned.value, answer)];
+  const value = withoutInfinities(unknownAsNull(answer.value), [], (path) => {
+    const detail = `${client.describe({ path, problem: "is infinite" })}, which state cannot hold. It is stored as null.`;
+    diagnostics.push({ ...error("Invalid value", detail), path });
+  });
+  return { ...client.dress({ ...answer, value }, planned.value), diagnostics, isResumable: answer.isResumable };
+}
+
+/** A provider that dies has given no object, and is treated like one that failed. */
+async function send(client: ObjectClient, prior: Value, planned: RemoteObject, config: Value): Promise<ObjectAnswer> {
   try {
     return await client.provider.apply({ prior, planned, config, ...client.call });
   } catch (cause) {
@@ -116,6 +138,19 @@ async function call(client: ObjectClient, prior: Value, planned: RemoteObject, c
     const diagnostics = cause.diagnostics.map((diagnostic) => ({ ...diagnostic, detail: diagnostic.detail + caution }));
     return { ...client.absent, diagnostics };
   }
+}
+
+function isOrHoldsInfinity(value: Value): boolean {
+  if (value.kind === "number") return isInfinite(value.value);
+  return [...children(value)].some(([, child]) => isOrHoldsInfinity(child));
+}
+
+function withoutInfinities(value: Value, path: Path, found: (path: Path) => void): Value {
+  if (!isOrHoldsInfinity(value)) return value;
+  if (value.kind !== "number")
+    return mapChildren(value, (child, step) => withoutInfinities(child, [...path, step], found));
+  found(path);
+  return nullValue(value.type);
 }
 
 function judge(client: ObjectClient, planned: Value, answer: ObjectAnswer): Diagnostic[] {
@@ -142,17 +177,11 @@ export async function destroy(
     const planned = { ...client.absent, private: kept, identity: stored.identity };
     const operation: Operation = { action: "delete", ...client.id };
     await recorder.record({ begins: operation });
-    const answer = await call(client, change.before, planned, planned.value);
-    const diagnostics = [...answer.diagnostics, ...judge(client, planned.value, answer)];
-
-    const edits: StateEdit[] = [];
-    if (!hasErrors(diagnostics)) edits.push({ kind: "remove", id: client.id });
-    else if (answer.value.kind !== "null") {
-      const remains = client.dress({ ...answer, value: unknownAsNull(answer.value) }, change.before);
-      edits.push({ kind: "put", object: client.toState(remains, stored) });
-    }
+    const result = await call(client, change.before, planned, planned.value);
+    const gone: StateEdit = { kind: "remove", id: client.id };
+    const edits = hasErrors(result.diagnostics) ? afterFailure(client, result, change.before, stored) : [gone];
     await recorder.record({ edits, ends: operation });
-    client.accept({ diagnostics });
+    client.accept(result);
     return client.absent;
   });
 }

@@ -2,6 +2,7 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { TufaError } from "../../diagnostics/diagnostic.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
+import { markSensitive } from "../../providers/schema-values.ts";
 import { restoreMarks } from "../../state/decode.ts";
 import type { StateObject } from "../../state/state.ts";
 import { unmarkDeep } from "../../values/marks.ts";
@@ -41,49 +42,42 @@ export function refresh(client: ObjectClient, prior: RemoteObject): Promise<Remo
 }
 
 export async function importObject(client: ObjectClient, id: string): Promise<RemoteObject> {
-  const { emit } = client.runtime;
-  const began = performance.now();
-  const label = { key: "id", value: id };
-  emit({ type: "step-start", ...client.id, step: "import", label });
-  const { objects } = client.accept(await client.provider.import({ ...client.call, id }));
-  const [found, ...others] = objects.filter((object) => object.type === client.address.type);
-  if (others.length > 0) {
-    client.fail(
-      "Multiple import states not supported",
-      `The id "${id}" names more than one object for ${client.name}.`,
-    );
-  }
-  emit({ type: "step-complete", ...client.id, step: "import", label, milliseconds: performance.now() - began });
-  const object =
-    found && found.value.kind !== "null" ? await refresh(client, client.dress(found, nullValue())) : undefined;
-  if (object && object.value.kind !== "null") return object;
+  const found = await client.step("import", nullValue(), () => findObject(client, id), { key: "id", value: id });
+  const object = found.value.kind === "null" ? found : await refresh(client, found);
+  if (object.value.kind !== "null") return object;
   return client.fail(
     "Cannot import non-existent remote object",
     `The provider found no object with the id "${id}" for ${client.name}. Check the id, and the provider's region or endpoint.`,
   );
 }
 
-export async function readData(client: ObjectClient, config: Value): Promise<RemoteObject> {
-  await client.validateOnce(config);
-  return client.step("read", config, async () => {
-    const answer = client.accept(await client.provider.readData({ ...client.call, config }));
-    requireWhole(client, answer.value, "once read");
-    return client.dress(answer, config);
-  });
+async function findObject(client: ObjectClient, id: string): Promise<RemoteObject> {
+  const { objects } = client.accept(await client.provider.import({ ...client.call, id }));
+  const [found, ...others] = objects.filter((object) => object.type === client.address.type);
+  if (others.length === 0) return found ? client.dress(found, nullValue()) : client.absent;
+  const detail = `The id "${id}" names more than one object for ${client.name}.`;
+  return client.fail("Multiple import states not supported", detail);
 }
 
-/** As `readData`, but the provider's errors become warnings, and a problem for the check to record. */
-export async function readForCheck(
-  client: ObjectClient,
-  config: Value,
-  checkable: string,
-): Promise<{ value: Value; problem?: string }> {
+export interface Reading extends RemoteObject {
+  /** Why a check's data source could not be read. */
+  readonly problem?: string;
+}
+
+/** For a data source that serves a check, the provider's errors become warnings, and a problem for the check to record. */
+export async function readData(client: ObjectClient, config: Value, checkable: string | undefined): Promise<Reading> {
   try {
-    return await readData(client, config);
+    await client.validateOnce(config);
+    return await client.step("read", markSensitive(config, client.schema.block), async () => {
+      const answer = client.accept(await client.provider.readData({ ...client.call, config }));
+      requireWhole(client, answer.value, "once read");
+      return client.dress(answer, config);
+    });
   } catch (cause) {
-    if (!(cause instanceof TufaError)) throw cause;
-    for (const diagnostic of cause.diagnostics)
+    if (checkable === undefined || !(cause instanceof TufaError)) throw cause;
+    for (const diagnostic of cause.diagnostics) {
       client.runtime.report({ ...diagnostic, severity: "warning", checkable });
+    }
     return { value: unread(client, config), problem: cause.message };
   }
 }

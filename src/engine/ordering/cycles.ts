@@ -1,6 +1,12 @@
-/** Follows edges depth first, without recursion, and returns the nodes of the first loop that it meets. */
-export function findCycle<Node>(nodes: Iterable<Node>, next: (node: Node) => Iterable<Node>): Node[] | undefined {
-  const finished = new Set<Node>();
+/**
+ * Follows edges depth first, without recursion, and returns the nodes of the first loop that it meets.
+ * `finished` gathers the nodes that lead to no loop, which a later search need not visit again.
+ */
+export function findCycle<Node>(
+  nodes: Iterable<Node>,
+  next: (node: Node) => Iterable<Node>,
+  finished = new Set<Node>(),
+): Node[] | undefined {
   for (const start of nodes) {
     if (finished.has(start)) continue;
     const trail = [{ node: start, rest: next(start)[Symbol.iterator]() }];

@@ -37,19 +37,24 @@ export function addWait(task: Task, other: Task, firmness: Firmness): void {
 
 /** Drops the weakest wait of each loop. Throws for a loop in which all are necessary. */
 export function breakLoops(tasks: readonly Task[]): void {
-  const next = (task: Task): Iterable<Task> => task.waits.keys();
-  for (let loop = findCycle(tasks, next); loop; loop = findCycle(tasks, next)) {
-    const links = loop.map((task, index, all) => {
-      const other = all[(index + 1) % all.length] ?? task;
-      return { task, other, firmness: task.waits.get(other) ?? Firmness.Necessary };
-    });
-    const weakest = GIVING_WAY.map((level) => links.find(({ firmness }) => firmness === level)).find(Boolean);
-    const { task, other, firmness } = weakest ?? refuse(loop);
-    task.waits.delete(other);
-    // The loop may pass through only some of the tasks behind a barrier. The others go on waiting.
-    const { heldBack = [] } = task;
-    if (heldBack.length <= MOST_TO_TELL_APART) for (const member of heldBack) addWait(member, other, firmness);
+  const settled = new Set<Task>();
+  const loopFrom = (start: Task): Task[] | undefined => findCycle([start], (task) => task.waits.keys(), settled);
+  for (const start of tasks) {
+    for (let loop = loopFrom(start); loop; loop = loopFrom(start)) dropWeakest(loop);
   }
+}
+
+function dropWeakest(loop: readonly Task[]): void {
+  const links = loop.map((task, index) => {
+    const other = loop[(index + 1) % loop.length] ?? task;
+    return { task, other, firmness: task.waits.get(other) ?? Firmness.Necessary };
+  });
+  const weakest = GIVING_WAY.map((level) => links.find(({ firmness }) => firmness === level)).find(Boolean);
+  const { task, other, firmness } = weakest ?? refuse(loop);
+  task.waits.delete(other);
+  // The loop may pass through only some of the tasks behind a barrier. The others go on waiting.
+  const { heldBack = [] } = task;
+  if (heldBack.length <= MOST_TO_TELL_APART) for (const member of heldBack) addWait(member, other, firmness);
 }
 
 function refuse(loop: readonly Task[]): never {

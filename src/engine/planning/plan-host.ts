@@ -5,7 +5,7 @@ import { unknownValue, type Value } from "../../values/value.ts";
 import { BaseHost, type HostSettings } from "../base-host.ts";
 import { Ephemerals } from "../ephemerals.ts";
 import type { ObjectClient } from "../object-client.ts";
-import { readData, readForCheck, unread } from "../objects/read.ts";
+import { readData, unread } from "../objects/read.ts";
 import type { Reason } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome } from "../source.ts";
@@ -75,12 +75,12 @@ export class PlanHost extends BaseHost {
       return { value: after, before, action: "read" };
     };
 
+    // The plan holds the configuration of what is read later, which no provider has validated yet.
+    client.refuseEphemeral(config);
     draft.priorState.remove(client.id);
     const reason = this.#whyLater(goal, config);
     if (reason) return later(reason, unread(client, config));
-    const { value, problem } = goal.forCheck
-      ? await readForCheck(client, config, goal.forCheck)
-      : { ...(await readData(client, config)), problem: undefined };
+    const { value, problem } = await readData(client, config, goal.forCheck);
     if (problem === undefined) draft.remember(client, { value }, NO_BOOKKEEPING);
     return goal.forCheck ? { ...later("read_because_check_nested", value), problem } : unchanged(value);
   }

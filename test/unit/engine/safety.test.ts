@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { error } from "../../../src/diagnostics/diagnostic.ts";
+import { stringType } from "../../../src/values/type.ts";
+import { Bench, blockOf, packageOf } from "../../support/engine.ts";
+import { StrictCloud, THING } from "../../support/strict-cloud.ts";
+
+const LOOKUP = blockOf({
+  name: { type: stringType, optional: true, sensitive: true },
+  query: { type: stringType, optional: true },
+});
+
+function benchWithLookup() {
+  const types = {
+    "managed cloud_thing": { version: 0, block: THING },
+    "data cloud_lookup": { version: 0, block: LOOKUP },
+  };
+  const readData = async ({ config }) => ({ diagnostics: [], value: config });
+  return new Bench(packageOf(types, { ...new StrictCloud().provider, readData }));
+}
+
+const SECRET = 'variable "secret" {\n ephemeral = true\n default = "hush"\n}\n';
+
+test("an ephemeral value is refused in a data source that is left for the apply", async () => {
+  const config = `${SECRET}
+    resource "cloud_thing" "a" {}
+    data "cloud_lookup" "x" {
+      for_each   = { one = var.secret }
+      query      = each.value
+      depends_on = [cloud_thing.a]
+    }`;
+  await assert.rejects(benchWithLookup().plan(config), /Ephemeral value used in non-ephemeral context/);
+});
+
+test("an ephemeral value is refused in the data source of a check", async () => {
+  const config = `${SECRET}
+    variable "choice" { default = "one" }
+    check "up" {
+      data "cloud_lookup" "x" { query = [for key in [var.choice] : var.secret if key == "one"][0] }
+      assert {
+        condition     = data.cloud_lookup.x.name == null
+        error_message = "Down."
+      }
+    }`;
+  await assert.rejects(benchWithLookup().plan(config), /Ephemeral value used in non-ephemeral context/);
+});
+
+test("no event names a data source by an argument that its schema calls sensitive", async () => {
+  const bench = benchWithLookup();
+  await bench.plan('data "cloud_lookup" "x" { name = "hush" }');
+  assert.equal(bench.events.filter(({ step }) => step === "read").length, 2);
+  assert.doesNotMatch(JSON.stringify(bench.events), /hush/);
+});
+
+test("an object that state cannot hold as it is stays on record, tainted", async () => {
+  const cloud = new StrictCloud();
+  const bench = new Bench(cloud.package());
+  await assert.rejects(bench.apply('resource "cloud_thing" "a" { generation = 1 / 0 }'), /generation is infinite/);
+  const stored = bench.state.objects().map(({ attributes, tainted }) => [JSON.parse(attributes).id, tainted]);
+  assert.deepEqual([stored, cloud.things.size], [[["thing-1", true]], 1]);
+});
+
+test("a failed update keeps hidden what was sensitive before it", async () => {
+  const cloud = new StrictCloud();
+  const bench = new Bench(cloud.package());
+  await bench.apply('resource "cloud_thing" "a" { label = sensitive("hush") }');
+  cloud.fate = () => ({ turns: 0, fails: "before" });
+  await assert.rejects(bench.apply('resource "cloud_thing" "a" { label = "plain" }'), /Injected/);
+  assert.deepEqual(bench.state.objects()[0].sensitivePaths, [[{ kind: "attribute", key: "label" }]]);
+});
+
+test("an import that fails ends its step", async () => {
+  const refuse = async () => ({ diagnostics: [error("Denied", "")], objects: [] });
+  const bench = new Bench(new StrictCloud().package({ import: refuse }));
+  await assert.rejects(
+    bench.plan('resource "cloud_thing" "a" {}\nimport {\n to = cloud_thing.a\n id = "x"\n}'),
+    /Denied/,
+  );
+  assert.deepEqual(
+    bench.events.filter(({ step }) => step === "import").map(({ type }) => type),
+    ["step-start", "step-failed"],
+  );
+});
+
+for (const [replaceBy, remaining] of [
+  ["create-then-delete", ["thing-2"]],
+  ["forget-then-create", ["thing-1", "thing-2"]],
+]) {
+  test(`a provider that asks for ${replaceBy} gets it`, async () => {
+    const cloud = new StrictCloud();
+    const plan = async (request) => ({ ...(await cloud.provider.plan(request)), replaceBy });
+    const bench = new Bench(cloud.package({ plan }));
+    for (const generation of [1, 2]) await bench.apply(`resource "cloud_thing" "a" { generation = ${generation} }`);
+    assert.deepEqual([[...cloud.things.keys()], bench.state.objects().length], [remaining, 1]);
+  });
+}
