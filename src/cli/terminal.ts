@@ -23,6 +23,8 @@ export class Terminal {
   #lostOutput = false;
   #diagnostics: Diagnostic[] = [];
   #divert: Report | undefined;
+  /** An error that a program leaves uncaught also ends its command, and so comes twice. */
+  readonly #errors = new WeakSet<Diagnostic>();
 
   constructor(env: Environment) {
     const color = !env.NO_COLOR && env.TERM !== "dumb";
@@ -70,6 +72,8 @@ export class Terminal {
 
   /** Holds a diagnostic back until `showDiagnostics`, so that similar ones can be folded. */
   report(diagnostic: Diagnostic): void {
+    if (this.#errors.has(diagnostic)) return;
+    if (diagnostic.severity === "error") this.#errors.add(diagnostic);
     if (this.#divert) this.#divert(diagnostic);
     else this.#diagnostics.push(diagnostic);
   }

@@ -2,8 +2,7 @@ import { formatConstraints, parseProviderConstraints } from "../addresses/versio
 import type { ModuleNode } from "../config/declarations.ts";
 import { programRequests, providerRequirements } from "../config/requirements.ts";
 import type { TestFileNeeds } from "../config/test-modules.ts";
-import { followsLockFile } from "../providers/provider.ts";
-import { defaultProviderName, requestKey } from "../providers/request-name.ts";
+import { defaultProviderName, requestIdentity, requestKey } from "../providers/request-name.ts";
 import { sortedMap } from "../values/order.ts";
 
 /** A label, then the lines below it. */
@@ -18,14 +17,16 @@ function draw(branches: readonly Branch[]): string[] {
 
 function providerLabels(node: ModuleNode): string[] {
   const alone = { ...node, children: new Map() };
-  const required = [...sortedMap(providerRequirements(alone))].map(([source, versions]) => {
+  const requests = new Map(programRequests(alone).map((request) => [requestIdentity(request), request]));
+  if (requests.size > 0) {
+    return [...requests.values()].map(
+      (request) => `provider[${request.source}] ${requestKey(request)} (${defaultProviderName(request)})`,
+    );
+  }
+  return [...sortedMap(providerRequirements(alone))].map(([source, versions]) => {
     const constraints = formatConstraints(versions.flatMap(({ text, range }) => parseProviderConstraints(text, range)));
     return `provider[${source}] ${constraints}`.trimEnd();
   });
-  const requested = programRequests(alone)
-    .filter((request) => !followsLockFile(request) || request.parameterization)
-    .map((request) => `provider[${request.source}] ${requestKey(request)} (${defaultProviderName(request)})`);
-  return [...required, ...requested];
 }
 
 function moduleLines(node: ModuleNode, tests: readonly TestFileNeeds[] = []): string[] {

@@ -77,7 +77,7 @@ test("a program with two versions of a provider: every command, OpenTofu's view 
   assert.equal(box.read("web.txt").toUpperCase(), `WEB: ${await out("output", "-raw", "name")}\n`);
   assert.equal((await out("state", "list")).trim().split("\n").length, 5);
   assert.match(await out("show", "-no-color"), /resource "random_id" "token"/);
-  assert.match(await out("providers"), /random-3.7.2 \(default_3_7_2\)/);
+  assert.match(await out("providers"), /random-3.7.2 \(default_3_7_2\)\n.* local \(default\)/);
   assert.match(await out("graph"), /module.main.random_integer.octet \(expand\)" -> "\[root\] random_pet.name/);
   const id = JSON.parse(box.read("terraform.tfstate")).resources.find(({ name }) => name === "token").instances[0]
     .attributes.id;
@@ -136,6 +136,7 @@ export default defineModule({
   variables: { zone: { type: "string" }, token: { type: "string", sensitive: true, default: "" } },
   async run({ providers: { ledger } }) {
     const item = ledger.configure("b", { token: sensitive("x") }).resource("ledger_item", "a", { name: ledger.call("twice", "a"), rule: [{ port: 1 }] }, { ignoreChanges: ["note"] });
+    ledger.resource("ledger_item", "one", { name: "one", rule: { port: item.name.length } });
     return { port: item.rule[0].port };
   },
 });`;
@@ -190,7 +191,7 @@ test("a program that never settles is reported, and its backend and prompts work
 const ledgerBox = (t, files) =>
   sandbox(t, { "ledger.provider.ts": readFileSync(inRepository("test/fixtures/ledger.provider.ts")), ...files });
 
-test("a program can neither end the process nor log into JSON", async (t) => {
+test("a program cannot end the process, log into JSON or declare late", async (t) => {
   const box = await ledgerBox(t, { "main.tufa.ts": program(`console.log("chatter"); item("a");`) });
   await box.tufa(["init"]);
   const { stdout, stderr } = await box.tufa([...APPLY, "-json"]);
@@ -200,6 +201,8 @@ test("a program can neither end the process nor log into JSON", async (t) => {
   assert.match((await box.tufa(APPLY, { status: 1 })).stderr, /main.tufa.ts line 4.*process.exit cannot/s);
   box.write({ "main.tufa.ts": program("try { process.exit(0); } catch {}") });
   await box.tufa(APPLY, { status: 1 });
+  box.write({ "main.tufa.ts": program(`new Promise((go) => setTimeout(go, 50)).then(() => item("a"));`) });
+  assert.equal((await box.tufa(APPLY, { status: 1 })).stderr.match(/Error: Declaration inside apply/g).length, 1);
   assert.deepEqual([box.read("ledger.log"), box.exists(".terraform.tfstate.lock.info")], ["create a\n", false]);
 });
 

@@ -61,7 +61,7 @@ class BlockTypes {
   of(block: BlockSchema, view: View): string {
     const attributes = [...block.attributes].map(([name, attribute]) => this.#attribute(name, attribute, view));
     const blocks = [...block.blocks].map(([name, nested]) => {
-      const type = this.#nested(nested, view, nested.maxItems === 1);
+      const type = this.#nested(nested, view, true);
       if (view === "args") return field(name, type, !nested.minItems, nested.block);
       return member(name, nested.nesting === "single" ? `${type} | null` : type, false, nested.block);
     });
@@ -80,11 +80,12 @@ class BlockTypes {
     return member(name, required || computed ? type : `${type} | null`, false, attribute);
   }
 
-  #nested({ nesting, block }: NestedSchema, view: View, isAtMostOne: boolean): string {
+  #nested({ nesting, block }: NestedSchema, view: View, isBlock: boolean): string {
     const element = this.of(block, view);
     if (nesting === "single" || nesting === "group") return element;
     if (nesting === "map") return `{ [key: string]: ${element} }`;
-    return view === "args" && isAtMostOne ? `${element} | ${element}[]` : `${element}[]`;
+    // Many providers hold a block to one item by a rule that their schema does not show.
+    return view === "args" && isBlock ? `${element} | ${element}[]` : `${element}[]`;
   }
 }
 
