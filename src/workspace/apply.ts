@@ -55,7 +55,7 @@ export async function applySaved(context: Context, saved: SavedPlan, options: Ru
   });
 }
 
-export async function applyProject(
+async function applyProject(
   { runtime, source }: Project,
   session: StateSession,
   plan: Plan,

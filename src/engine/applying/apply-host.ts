@@ -46,7 +46,7 @@ export class ApplyHost extends BaseHost {
   }
 
   /** Runs a removal when its turn comes. */
-  remove(task: Task, change: ResourceChange, run: Run, isHeldBack = false): Promise<void> {
+  remove(task: Task, change: ResourceChange, run: Run, isHeldBack: boolean): Promise<void> {
     return this.#perform(task, async () => {
       if (isHeldBack) throw BLOCKED;
       const id = { address: change.address, deposed: change.deposed ?? this.#deposedKeys.get(change) };

@@ -1,18 +1,14 @@
-import { isDeepStrictEqual } from "node:util";
-import { formatConfigResource } from "../../addresses/resource.ts";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
-import { formatObjectId, type State, type StateEdit, type StateObject } from "../../state/state.ts";
+import { formatObjectId } from "../../state/state.ts";
 import type { Failures } from "../failures.ts";
 import { reachable } from "../ordering/cycles.ts";
 import type { Task } from "../ordering/task.ts";
-import { withOutputs } from "../outputs.ts";
 import { hasChanges, type Plan, type ResourceChange, summarize } from "../plan.ts";
-import { recordsInUse } from "../provider-records.ts";
 import type { Runtime } from "../runtime.ts";
-import { admits } from "../selection.ts";
 import type { RunResult, Source } from "../source.ts";
 import { ApplyHost } from "./apply-host.ts";
+import { closingEdits, postponedDependencies, startingEdits, unusedRecordEdits } from "./state-edits.ts";
 
 export interface ApplyOptions {
   /** Lets an open-ended source go beyond the plan, with creates and updates that the plan could not see. */
@@ -35,36 +31,34 @@ export async function applyPlan(
   if (plan.mode === "refresh-only") return plan;
 
   runtime.emit({ type: "apply-start", steps: schedule.tasks.filter((task) => task.change).length });
-  const run = source.run(host);
-  const remove = (tasks: readonly Task[], isHeldBack = false): Promise<boolean> =>
-    failures.settle(
-      tasks.flatMap((task) =>
-        task.kind === "remove" && task.change ? [host.remove(task, task.change, run, isHeldBack)] : [],
-      ),
-    );
-  const early = source.removesLast ? neededByBuilds(schedule.tasks) : new Set(schedule.tasks);
-  const removals = remove([...early]);
-  const result = await run.finished;
-  refuseMissed(
-    schedule.abandonUnclaimed().flatMap(({ change }) => change ?? []),
-    failures,
-  );
-  await Promise.all([
-    removals,
-    remove(
-      schedule.tasks.filter((task) => !early.has(task)),
-      failures.any,
-    ),
-  ]);
+  const result = await carryOut(host, source);
   await host.ephemerals.close();
-  const edits = [
-    ...closingEdits(recorder.state, plan, result),
-    ...(failures.any ? [] : postponedDependencies(recorder.state, plan)),
-  ];
+  const postponed = failures.any ? [] : postponedDependencies(recorder.state, plan);
+  const edits = [...closingEdits(recorder.state, plan, result), ...postponed];
   await failures.settle([recorder.record({ edits })]);
   await failures.settle([recorder.record({ edits: unusedRecordEdits(recorder.state) })]);
   failures.throwIfAny();
   return plan;
+}
+
+/** Runs the source for the builds, and the removals beside it. */
+async function carryOut(host: ApplyHost, source: Source): Promise<RunResult> {
+  const { schedule, failures } = host;
+  const run = source.run(host);
+  const remove = (tasks: readonly Task[], isHeldBack: boolean): Promise<boolean> =>
+    failures.settle(tasks.flatMap((task) => (task.change ? host.remove(task, task.change, run, isHeldBack) : [])));
+
+  const removals = schedule.tasks.filter(({ kind }) => kind === "remove");
+  const needed = source.removesLast ? neededByBuilds(schedule.tasks) : new Set(removals);
+  const early = removals.filter((task) => needed.has(task));
+  const late = removals.filter((task) => !needed.has(task));
+
+  const removingEarly = remove(early, false);
+  const result = await run.finished;
+  const missed = schedule.abandonUnclaimed().flatMap(({ change }) => change ?? []);
+  refuseMissed(missed, failures);
+  await Promise.all([removingEarly, remove(late, failures.any)]);
+  return result;
 }
 
 async function applyOpenEnded(
@@ -101,59 +95,4 @@ function neededByBuilds(tasks: readonly Task[]): Set<Task> {
     tasks.filter(({ kind }) => kind === "build"),
     (task) => task.waits.keys(),
   );
-}
-
-function unusedRecordEdits(state: State): StateEdit[] {
-  const providers = recordsInUse(state);
-  return providers.size < state.providers.size ? [{ kind: "providers", providers }] : [];
-}
-
-/** What planning found out: moves, upgrades, refreshed and imported objects, data, and known outputs. */
-function startingEdits(stored: State, plan: Plan): StateEdit[] {
-  const { priorState } = plan;
-  const gone = stored.objects().filter((object) => !priorState.get(object));
-  const changed = priorState.objects().filter((object) => !isSame(object, stored.get(object)));
-  const outputs = new Map(priorState.outputs);
-  for (const { name, action } of plan.outputs) if (action === "delete") outputs.delete(name);
-  return [
-    { kind: "providers", providers: priorState.providers },
-    ...gone.map(removal),
-    ...changed.map((object): StateEdit => ({ kind: "put", object })),
-    { kind: "outputs", outputs },
-    { kind: "checks", checks: plan.checks },
-  ];
-}
-
-function closingEdits(state: State, plan: Plan, result: RunResult): StateEdit[] {
-  const checks: StateEdit = { kind: "checks", checks: result.checks };
-  if (plan.mode === "normal") return [{ kind: "outputs", outputs: withOutputs(state.outputs, result.outputs) }, checks];
-  return [...spentData(state, plan).map(removal), checks];
-}
-
-/** The data sources that a destroy has reached, and that nothing which remains depends on. */
-function spentData(state: State, { selection }: Plan): StateObject[] {
-  const objects = state.objects();
-  const used = new Set(objects.flatMap(({ address, dependencies }) => (address.mode === "data" ? [] : dependencies)));
-  return objects.filter(
-    ({ address }) => address.mode === "data" && admits(selection, address) && !used.has(formatConfigResource(address)),
-  );
-}
-
-/** See `recordDependencies`. */
-function postponedDependencies(state: State, { changes }: Plan): StateEdit[] {
-  return changes.flatMap((change) => {
-    const { action, dependencies } = change;
-    const object = action === "no-op" ? state.get(change) : undefined;
-    return object && object.dependencies.length < dependencies.length
-      ? [{ kind: "put", object: { ...object, dependencies } }]
-      : [];
-  });
-}
-
-function removal({ address, deposed }: StateObject): StateEdit {
-  return { kind: "remove", id: { address, deposed } };
-}
-
-function isSame(object: StateObject, other: StateObject | undefined): boolean {
-  return other !== undefined && object.attributes === other.attributes && isDeepStrictEqual(object, other);
 }

@@ -24,12 +24,9 @@ export function holdToApproval(
   if (allowLateChanges && (!isReplace(change.action) || approved?.action === "delete")) return;
   if (allowLateChanges && change.action === "forget-then-create") return;
   if (!approved || !COVERED[approved.action]?.includes(change.action)) {
-    const verb = isReplace(change.action)
-      ? `replaced (${change.action})`
-      : `${change.importing ? "importe" : change.action}d`;
     client.fail(
       "Change not in the plan",
-      `${client.name} would now be ${verb}, which the plan did not show, and so was left alone. ` +
+      `${client.name} would now be ${pastTenseOf(change)}, which the plan did not show, and so was left alone. ` +
         "It may depend on a value that was not known then. Plan again.",
     );
   }
@@ -38,4 +35,9 @@ export function holdToApproval(
     .filter(([, attribute]) => !attribute.computed)
     .flatMap(([name]) => [...contradictions(partOf(approved.after, name), partOf(change.after, name), [name])]);
   if (breaches.length > 0) client.fail("Change not in the plan", describeDeviation(client, breaches));
+}
+
+function pastTenseOf({ action, importing }: ResourceChange): string {
+  if (isReplace(action)) return `replaced (${action})`;
+  return importing ? "imported" : `${action}d`;
 }

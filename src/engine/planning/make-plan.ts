@@ -76,27 +76,26 @@ export async function makePlan(
   if (!failures.any) {
     warnOfUnmatchedReplace(host, replace);
     // Only to learn now, and not halfway through an apply, that no order exists.
-    if (!source.isOpenEnded && changes.some((change) => change.action.includes("delete")))
-      order(changes, draft.priorState);
+    const deletes = changes.some(({ action }) => action.includes("delete"));
+    if (deletes && !source.isOpenEnded) order(changes, draft.priorState);
   }
+  return { plan: { mode, selection, replace, timestamp, changes, ...findings(host, result) }, errors: failures.errors };
+}
+
+function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanRequest | "timestamp" | "changes"> {
+  const { draft, mode, failures } = host;
   const outputs = planOutputs(host, result);
   const changedOutputs = outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);
-  const plan: Plan = {
-    mode,
-    selection,
-    replace,
-    changes,
+  return {
     drift: mode === "destroy" ? [] : draft.drift.sort(compareChanges),
     outputs,
     checks: result.checks,
     relevantAttributes: result.contributors?.(changedOutputs) ?? [],
     priorState: draft.priorState,
-    previousData: dataOf(state),
+    previousData: dataOf(draft.storedState),
     schemas: draft.schemas,
-    timestamp,
     errored: failures.any,
   };
-  return { plan, errors: failures.errors };
 }
 
 function dataOf(state: State): State {
@@ -151,11 +150,7 @@ function warnOfUnmatchedReplace({ declared, report }: PlanHost, replace: readonl
   for (const address of replace.filter((wanted) => !declared.has(formatInstance(wanted)))) {
     const sibling = [...declared.values()].find((other) => formatResource(other) === formatResource(address));
     const remedy = sibling ? ` Name one instance, such as ${formatInstance(sibling)}.` : "";
-    report(
-      warning(
-        "Incompletely-matched force-replace resource instance",
-        `-replace=${formatInstance(address)} matches no instance.${remedy}`,
-      ),
-    );
+    const detail = `-replace=${formatInstance(address)} matches no instance.${remedy}`;
+    report(warning("Incompletely-matched force-replace resource instance", detail));
   }
 }

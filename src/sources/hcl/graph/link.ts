@@ -35,6 +35,10 @@ export function linkOf(module: ModuleGraph, reference: Reference): Link | undefi
   return { vertex, rest: reference.steps.slice(consumed) };
 }
 
+export function linksIn(module: ModuleGraph, expressions: readonly MaybeExpression[]): Link[] {
+  return referencesOf(expressions).flatMap((reference) => linkOf(module, reference) ?? []);
+}
+
 function inRules(rules: readonly CheckRule[]): Expression[] {
   return rules.flatMap((rule) => [rule.condition, rule.errorMessage]);
 }

@@ -20,7 +20,8 @@ export function resolve(module: ModuleGraph, reference: Reference): { vertex: Ve
   const consumed = root === "data" || root === "ephemeral" || root === "resource" ? 2 : 1;
   requireNames(reference, consumed);
   const [first, second] = steps;
-  const prefix = consumed === 1 ? `${root}.` : `${root === "resource" ? "" : `${root}.`}${first}.`;
+  const start = root === "resource" ? "" : `${root}.`;
+  const prefix = consumed === 1 ? start : `${start}${first}.`;
   const name = String(consumed === 1 ? first : second);
   const vertex = module.vertices.get(prefix + name);
   if (!vertex) return undeclared(module, reference, prefix, name);

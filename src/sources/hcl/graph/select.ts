@@ -29,29 +29,14 @@ export function select(graph: Graph, selection: Selection): Selected {
   const isNamed = (vertex: ResourceVertex): boolean => targets.some((target) => touches(target, addressOf(vertex)));
   const named = new Set(resources.filter(isNamed).map(({ name }) => name));
 
+  const followsNamed = (vertex: Vertex): boolean => graph.dependencies.of(vertex).some((name) => named.has(name));
   const isExcluded = (vertex: ResourceVertex): boolean =>
-    targets.some((target) => coversEveryInstance(target) && touches(target, addressOf(vertex))) ||
-    graph.dependencies.of(vertex).some((name) => named.has(name));
-  const wantsProgram = (vertex: Vertex): boolean => {
-    if (!isTargeted) return vertex.kind === "program" && !graph.dependencies.of(vertex).some((name) => named.has(name));
-    if (vertex.kind === "program") return targets.some((target) => meets(target, vertex.module.node.path));
-    if (vertex.kind !== "gather" || !vertex.program) return false;
-    const path = [...vertex.module.node.path, vertex.call.declaration.name].map((name) => ({ name }));
-    return targets.some(
-      (target) =>
-        !target.resource &&
-        coversEveryInstance(target) &&
-        isWithin(
-          path,
-          target.module.map(({ name }) => name),
-        ),
-    );
-  };
-  const programs = graph.vertices.filter(wantsProgram);
-  const seeds = [
-    ...resources.filter((vertex) => (isTargeted ? named.has(vertex.name) : !isExcluded(vertex))),
-    ...programs,
-  ];
+    targets.some((target) => coversEveryInstance(target) && touches(target, addressOf(vertex))) || followsNamed(vertex);
+  const programs = graph.vertices.filter((vertex) =>
+    isTargeted ? isTargetedProgram(vertex, targets) : vertex.kind === "program" && !followsNamed(vertex),
+  );
+  const chosen = resources.filter((vertex) => (isTargeted ? named.has(vertex.name) : !isExcluded(vertex)));
+  const seeds = [...chosen, ...programs];
   const kept = new Set([...reachable<Vertex>(seeds, predecessors)].map(({ name }) => name));
 
   const isFromKeptProgram = (name: string): boolean =>
@@ -75,6 +60,17 @@ export function select(graph: Graph, selection: Selection): Selected {
       return kept.has(name) && (!named.has(name) || admits(selection, address));
     },
   };
+}
+
+/** A program that a target reaches into, or the gathering of its outputs if a target takes in all of it. */
+function isTargetedProgram(vertex: Vertex, targets: readonly Target[]): boolean {
+  if (vertex.kind === "program") return targets.some((target) => meets(target, vertex.module.node.path));
+  if (vertex.kind !== "gather" || !vertex.program) return false;
+  const path = [...vertex.module.node.path, vertex.call.declaration.name].map((name) => ({ name }));
+  return targets.some((target) => {
+    const names = target.module.map(({ name }) => name);
+    return !target.resource && coversEveryInstance(target) && isWithin(path, names);
+  });
 }
 
 function addressOf({ module, declaration }: ResourceVertex): ResourceAddress {

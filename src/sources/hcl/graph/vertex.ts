@@ -52,7 +52,7 @@ export interface VariableVertex extends Common {
   readonly argument?: Expression;
 }
 
-export interface LocalVertex extends Common {
+interface LocalVertex extends Common {
   readonly kind: "local";
   readonly declaration: Local;
 }

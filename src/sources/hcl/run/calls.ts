@@ -66,17 +66,16 @@ export async function forceEach(
   };
   const work: Promise<unknown>[] = [];
   for (const vertex of instance.graph.vertices.values()) {
-    // Gatherings and providers are evaluated only for those who use them, but a program's tells what is in it.
-    if (
-      (vertex.kind === "gather" && !(vertex.program && vertex.isWhole)) ||
-      vertex.kind === "provider" ||
-      !selected.has(vertex)
-    )
-      continue;
+    if (isOnlyForUsers(vertex) || !selected.has(vertex)) continue;
     if (vertex.kind === "call") work.push(descend(vertex));
     else if (isWanted(vertex)) work.push(instance.force(vertex));
   }
   await host.failures.all(work);
+}
+
+/** Gatherings and providers are evaluated only for those who use them, but a program's tells what is in it. */
+function isOnlyForUsers(vertex: Vertex): boolean {
+  return vertex.kind === "gather" ? !(vertex.program && vertex.isWhole) : vertex.kind === "provider";
 }
 
 /** All that depending on a module waits for, selected or not. */

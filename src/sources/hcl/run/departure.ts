@@ -9,7 +9,7 @@ import { formatObjectId } from "../../../state/state.ts";
 import type { Value } from "../../../values/value.ts";
 import { departedProvider } from "../../borrowed-providers.ts";
 import type { Leaving } from "../../nesting.ts";
-import { linkOf, referencesOf } from "../graph/link.ts";
+import { linksIn } from "../graph/link.ts";
 import { providerIn } from "../graph/providers.ts";
 import { graphAt, type ModuleGraph, type ResourceVertex } from "../graph/vertex.ts";
 import { instanceAt } from "./calls.ts";
@@ -95,7 +95,7 @@ async function protects(
   address: InstanceAddress,
 ): Promise<boolean> {
   if (!declaration.preventDestroy) return false;
-  const links = referencesOf([declaration.preventDestroy]).flatMap((reference) => linkOf(module, reference) ?? []);
+  const links = linksIn(module, [declaration.preventDestroy]);
   const instance = links.length > 0 ? await instanceAt(root, address.module) : undefined;
   await instance?.follow(links);
   return isProtected(
@@ -108,7 +108,6 @@ async function protects(
 /** A resource that is still declared goes by its block, except that only state knows a provider's instance. */
 export async function declaredProvider(evaluation: Evaluation, object: Leaving): Promise<ProviderGoal | undefined> {
   const { vertex } = declarationOf(evaluation, object.address);
-  if (vertex && !object.provider) await requireInstance(evaluation, vertex, object);
   if (!vertex || evaluation.host.phase === "apply") return undefined;
   const { provider } = vertex;
   if (!provider.key) return evaluation.providers.get(provider.vertex, provider.request, undefined);
@@ -143,17 +142,6 @@ function describeLoss(object: Leaving, provider: ProviderAddress): string {
     `${formatObjectId(object)} was made with ${formatProvider(provider)}, which the configuration no longer has. ` +
     "Put that back until the object has been destroyed."
   );
-}
-
-/** An object imported under a key that the configuration lacks would be destroyed by the next apply. */
-async function requireInstance({ root }: Evaluation, vertex: ResourceVertex, object: Leaving): Promise<void> {
-  const { declaration } = vertex;
-  const instance = await instanceAt(root, object.address.module);
-  const repetition = [declaration.count, declaration.forEach, declaration.enabled].filter((each) => each !== undefined);
-  await instance?.follow(referencesOf(repetition).flatMap((reference) => linkOf(vertex.module, reference) ?? []));
-  if (instance && (await expand(instance, declaration)).scopes.has(object.address.key)) return;
-  const detail = `The configuration has no instance ${formatObjectId(object)}. Check its keys against count and for_each.`;
-  fail("Resource not in the configuration", detail, declaration.range);
 }
 
 async function chooseProvider(

@@ -7,7 +7,7 @@ import type { Expression } from "../../../hcl/ast.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
 import type { Invocation, Nest, Prelude } from "../../nesting.ts";
 import type { Graph } from "../graph/graph.ts";
-import { linkOf, referencesOf } from "../graph/link.ts";
+import { linksIn } from "../graph/link.ts";
 import { type Selected, select } from "../graph/select.ts";
 import { belongsToCheck, predecessors, type Vertex } from "../graph/vertex.ts";
 import type { HclOptions } from "../options.ts";
@@ -123,7 +123,7 @@ export class Evaluation {
 
   /** Evaluates an expression from outside the configuration in the root module. */
   async evaluate(expression: Expression): Promise<Value> {
-    await this.root.follow(referencesOf([expression]).flatMap((reference) => linkOf(this.graph.root, reference) ?? []));
+    await this.root.follow(linksIn(this.graph.root, [expression]));
     return this.root.evaluate(expression);
   }
 

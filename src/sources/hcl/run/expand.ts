@@ -74,7 +74,7 @@ export function instanceScope(scope: Scope, key: InstanceKey, value: Value = unk
   return key === undefined ? scope : withObject(scope, "each", { key: stringValue(key), value });
 }
 
-export function anyInstanceScope(scope: Scope, shape: Expansion["shape"]): Scope {
+function anyInstanceScope(scope: Scope, shape: Expansion["shape"]): Scope {
   if (shape === "count") return withObject(scope, "count", { index: unknownValue(numberType) });
   return shape === "single"
     ? scope

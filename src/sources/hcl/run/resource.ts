@@ -56,12 +56,10 @@ function resourceValue(
   if (!expansion.isKnown) return unknownValue();
   let values = [...outcomes].map(([key, outcome]) => [key, outcome.value] as const);
   // Where nothing is going to be created, an instance without an object is simply not there.
-  if (
-    expansion.shape !== "single" &&
-    (evaluation.host.mode === "refresh-only" || evaluation.host.phase === "evaluate")
-  ) {
+  const { mode, phase } = evaluation.host;
+  if (expansion.shape !== "single" && (mode === "refresh-only" || phase === "evaluate")) {
     values = values.filter(([, value]) => value.kind !== "unknown");
-    if (values.length === 0 && outcomes.size > 0 && evaluation.host.phase === "evaluate") return unknownValue();
+    if (values.length === 0 && outcomes.size > 0 && phase === "evaluate") return unknownValue();
   }
   return aggregate(expansion, new Map(values), blockType(vertex.schema.block));
 }
@@ -103,17 +101,16 @@ async function register(
   });
   const skipped = evaluation.skips(address, dependencies);
   const isPlanning = host.phase === "plan" && host.mode === "normal" && !skipped;
+  const isValidating = host.phase === "validate";
+  const checksProtection = declaration.preventDestroy !== undefined && (isPlanning || isValidating);
   if (skipped) evaluation.checks.passOver(vertex);
   const verify = skipped || evaluation.isOnDemand ? undefined : await checkConditions(instance, vertex, address, scope);
   const scopeFor = (self: Value): Scope =>
     withSelf(key === undefined ? withName(scope, type, name, self) : scope, self);
-  if (host.phase === "validate")
-    await validateProvisioners(
-      evaluation,
-      declaration,
-      address,
-      withName(withSelf(scope, unknownValue(blockType(vertex.schema.block))), type, name, unknownValue()),
-    );
+  if (isValidating) {
+    const anySelf = withSelf(scope, unknownValue(blockType(vertex.schema.block)));
+    await validateProvisioners(evaluation, declaration, address, withName(anySelf, type, name, unknownValue()));
+  }
 
   const outcome = await host.register({
     address,
@@ -123,12 +120,8 @@ async function register(
     waitFor,
     config: () => evaluation.functions.withAnswers(() => decodeBlock(declaration.body, vertex.schema.block, scope)),
     skipped,
-    preventDestroy:
-      declaration.preventDestroy &&
-      (isPlanning || host.phase === "validate") &&
-      (await isProtected(instance, declaration, scope)),
-    replaceTriggered:
-      isPlanning && declaration.replaceTriggeredBy.length > 0 && isTriggered(instance, declaration, scope),
+    preventDestroy: checksProtection && (await isProtected(instance, declaration, scope)),
+    replaceTriggered: isPlanning && isTriggered(instance, declaration, scope),
     importId: isPlanning ? evaluation.imports.claim(address) : undefined,
     provision: provisionOf(evaluation, declaration, "create", address, scopeFor),
     verify,

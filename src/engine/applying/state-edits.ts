@@ -1,0 +1,64 @@
+// What an apply records besides the results of its operations.
+import { isDeepStrictEqual } from "node:util";
+import { formatConfigResource } from "../../addresses/resource.ts";
+import type { State, StateEdit, StateObject } from "../../state/state.ts";
+import { withOutputs } from "../outputs.ts";
+import type { Plan } from "../plan.ts";
+import { recordsInUse } from "../provider-records.ts";
+import { admits } from "../selection.ts";
+import type { RunResult } from "../source.ts";
+
+export function unusedRecordEdits(state: State): StateEdit[] {
+  const providers = recordsInUse(state);
+  return providers.size < state.providers.size ? [{ kind: "providers", providers }] : [];
+}
+
+/** What planning found out: moves, upgrades, refreshed and imported objects, data, and known outputs. */
+export function startingEdits(stored: State, plan: Plan): StateEdit[] {
+  const { priorState } = plan;
+  const gone = stored.objects().filter((object) => !priorState.get(object));
+  const changed = priorState.objects().filter((object) => !isSame(object, stored.get(object)));
+  const outputs = new Map(priorState.outputs);
+  for (const { name, action } of plan.outputs) if (action === "delete") outputs.delete(name);
+  return [
+    { kind: "providers", providers: priorState.providers },
+    ...gone.map(removal),
+    ...changed.map((object): StateEdit => ({ kind: "put", object })),
+    { kind: "outputs", outputs },
+    { kind: "checks", checks: plan.checks },
+  ];
+}
+
+export function closingEdits(state: State, plan: Plan, result: RunResult): StateEdit[] {
+  const checks: StateEdit = { kind: "checks", checks: result.checks };
+  if (plan.mode === "normal") return [{ kind: "outputs", outputs: withOutputs(state.outputs, result.outputs) }, checks];
+  return [...spentData(state, plan).map(removal), checks];
+}
+
+/** The data sources that a destroy has reached, and that nothing which remains depends on. */
+function spentData(state: State, { selection }: Plan): StateObject[] {
+  const objects = state.objects();
+  const used = new Set(objects.flatMap(({ address, dependencies }) => (address.mode === "data" ? [] : dependencies)));
+  return objects.filter(
+    ({ address }) => address.mode === "data" && admits(selection, address) && !used.has(formatConfigResource(address)),
+  );
+}
+
+/** See `recordDependencies`. */
+export function postponedDependencies(state: State, { changes }: Plan): StateEdit[] {
+  return changes.flatMap((change) => {
+    const { action, dependencies } = change;
+    const object = action === "no-op" ? state.get(change) : undefined;
+    return object && object.dependencies.length < dependencies.length
+      ? [{ kind: "put", object: { ...object, dependencies } }]
+      : [];
+  });
+}
+
+function removal({ address, deposed }: StateObject): StateEdit {
+  return { kind: "remove", id: { address, deposed } };
+}
+
+function isSame(object: StateObject, other: StateObject | undefined): boolean {
+  return other !== undefined && object.attributes === other.attributes && isDeepStrictEqual(object, other);
+}
