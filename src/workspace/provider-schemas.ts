@@ -79,8 +79,9 @@ export async function addObjectSchemas(
   objects: readonly StateObject[] = state.objects(),
 ): Promise<void> {
   for (const object of objects) {
-    if (table.get(object)) continue;
-    const { module, source } = object.provider;
+    if (table.knows(object)) continue;
+    const { source } = object.provider;
+    const module = object.address.module.map(({ name }) => name);
     const request = state.recordOf(object.provider)?.request ?? {
       source,
       version: packages.versionFor(module, source),

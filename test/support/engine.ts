@@ -41,6 +41,8 @@ export class Bench {
   events = [];
   warnings = [];
   controller = new AbortController();
+  /** By the name of a module call: the package of a version that the module has to itself. */
+  versions = new Map();
 
   constructor(providerPackage) {
     this.package = providerPackage;
@@ -63,8 +65,9 @@ export class Bench {
       locate: async ({ localDir }) => ({ dir: localDir }),
       values: new Map(Object.entries(variables).map(([name, value]) => [name, fromPlain(value)])),
     });
-    const source = new HclSource({ ...config, dir: context.dir, env: {}, versionFor: () => undefined });
-    const pool = new ProviderPool(async () => this.package);
+    const versionFor = (module) => module.find((name) => this.versions.has(name));
+    const source = new HclSource({ ...config, dir: context.dir, env: {}, versionFor });
+    const pool = new ProviderPool(async ({ version }) => this.versions.get(version) ?? this.package);
     const runtime = createRuntime({ pool, signal, parallelism, emit: (event) => this.events.push(event), report });
     await validateSource(runtime, source);
     const defaults = { mode: "normal", selection: EVERYTHING, replace: [], refresh: true };

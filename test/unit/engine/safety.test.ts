@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { error } from "../../../src/diagnostics/diagnostic.ts";
+import { SchemaTable } from "../../../src/state/schema-table.ts";
 import { stringType } from "../../../src/values/type.ts";
 import { Bench, blockOf, packageOf } from "../../support/engine.ts";
 import { StrictCloud, THING } from "../../support/strict-cloud.ts";
@@ -94,3 +95,17 @@ for (const [replaceBy, remaining] of [
     assert.deepEqual([[...cloud.things.keys()], bench.state.objects().length], [remaining, 1]);
   });
 }
+
+test("a plan tells apart the schemas of modules that run one provider configuration in different versions", async () => {
+  const cloud = new StrictCloud();
+  const newer = blockOf({ ...Object.fromEntries(THING.attributes), extra: { type: stringType, optional: true } });
+  const bench = new Bench(cloud.package());
+  bench.versions.set("next", packageOf({ "managed cloud_thing": { version: 1, block: newer } }, cloud.provider));
+  const thing = 'resource "cloud_thing" "a" {}';
+  const { plan } = await bench.plan({ ".": `${thing}\nmodule "next" { source = "./next" }`, next: thing });
+  const saved = new SchemaTable(plan.schemas.entries);
+  assert.deepEqual(
+    plan.changes.map((change) => saved.get(change).version),
+    [0, 1],
+  );
+});
