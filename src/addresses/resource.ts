@@ -95,7 +95,7 @@ export function compareKeys(a: InstanceKey, b: InstanceKey): number {
   return rank(a) - rank(b);
 }
 
-export function compareModules(a: ModulePath, b: ModulePath): number {
+function compareModules(a: ModulePath, b: ModulePath): number {
   if (a.length !== b.length) return a.length - b.length;
   for (const [index, left] of a.entries()) {
     const right = b[index] ?? left;

@@ -45,7 +45,7 @@ export function labelledBlocks(nested: NestedSchema, entries: ReadonlyMap<string
 }
 
 type Flag = "sensitive" | "writeOnly";
-type Rewrite = (value: Value, path: Path) => Value;
+type Rewrite = (value: Value) => Value;
 
 const flagged = { sensitive: new WeakMap<BlockSchema, boolean>(), writeOnly: new WeakMap<BlockSchema, boolean>() };
 
@@ -78,7 +78,7 @@ export function mapNested(
   return withEntries(value, new Map([...value.entries].map(([key, entry]) => [key, rewrite(entry, key)])));
 }
 
-function rewriteFlagged(value: Value, block: BlockSchema, flag: Flag, rewrite: Rewrite, path: Path): Value {
+function rewriteFlagged(value: Value, block: BlockSchema, flag: Flag, rewrite: Rewrite): Value {
   if (!isMapping(value) || !containsFlag(block, flag)) return value;
   let changed: Map<string, Value> | undefined;
   for (const [name, entry] of value.entries) {
@@ -86,12 +86,9 @@ function rewriteFlagged(value: Value, block: BlockSchema, flag: Flag, rewrite: R
     const nested = attribute?.nested ?? block.blocks.get(name);
     let result = entry;
     if (nested && containsFlag(nested.block, flag)) {
-      result = mapNested(entry, nested, (object, step) => {
-        const objectPath = step === undefined ? [...path, name] : [...path, name, step];
-        return rewriteFlagged(object, nested.block, flag, rewrite, objectPath);
-      });
+      result = mapNested(entry, nested, (object) => rewriteFlagged(object, nested.block, flag, rewrite));
     }
-    if (attribute?.[flag]) result = rewrite(result, [...path, name]);
+    if (attribute?.[flag]) result = rewrite(result);
     if (result === entry) continue;
     changed ??= new Map(value.entries);
     changed.set(name, result);
@@ -101,24 +98,13 @@ function rewriteFlagged(value: Value, block: BlockSchema, flag: Flag, rewrite: R
 
 /** Marks the attributes that the schema calls sensitive, null ones too. A set that holds one is marked whole. */
 export function markSensitive(value: Value, block: BlockSchema): Value {
-  return rewriteFlagged(value, block, "sensitive", (attribute) => mark(attribute, SENSITIVE), []);
+  return rewriteFlagged(value, block, "sensitive", (attribute) => mark(attribute, SENSITIVE));
 }
 
 /** Makes each write-only attribute null. It stays sensitive if it was, and is no longer ephemeral. */
 export function withoutWriteOnly(value: Value, block: BlockSchema): Value {
   const erase: Rewrite = (attribute) => mark(nullValue(attribute.type), attribute.marks & SENSITIVE);
-  return rewriteFlagged(value, block, "writeOnly", erase, []);
-}
-
-/** The write-only attributes that are not null. */
-export function writeOnlyPaths(value: Value, block: BlockSchema): Path[] {
-  const paths: Path[] = [];
-  const collect: Rewrite = (attribute, path) => {
-    if (attribute.kind !== "null") paths.push(path);
-    return attribute;
-  };
-  rewriteFlagged(value, block, "writeOnly", collect, []);
-  return paths;
+  return rewriteFlagged(value, block, "writeOnly", erase);
 }
 
 /** The type to convert a given value to: in a nested attribute, whatever is not required may be left out. */

@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { waitForLock } from "fs-native-extensions";
 
-export const CACHE = process.env.TUFA_TEST_CACHE || path.join(os.homedir(), ".cache", "tufa-tests");
+const CACHE = process.env.TUFA_TEST_CACHE || path.join(os.homedir(), ".cache", "tufa-tests");
 
 /** A folder that `fill` creates once a machine, however many test processes ask for it at the same time. */
 export async function cachedFolder(name: string, fill: (folder: string) => Promise<void>): Promise<string> {

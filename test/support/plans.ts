@@ -34,7 +34,7 @@ export function block(
 }
 
 /** What the data leaves out is null. */
-export function objectFrom(schema: BlockSchema, data: object | null): Value {
+function objectFrom(schema: BlockSchema, data: object | null): Value {
   const type = blockType(schema);
   if (data === null) return nullValue(type);
   const unset = Object.fromEntries([...type.attributes.keys()].map((name) => [name, null]));

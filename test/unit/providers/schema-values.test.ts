@@ -1,12 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import {
-  coerce,
-  emptyValue,
-  markSensitive,
-  withoutWriteOnly,
-  writeOnlyPaths,
-} from "../../../src/providers/schema-values.ts";
+import { coerce, emptyValue, markSensitive, withoutWriteOnly } from "../../../src/providers/schema-values.ts";
 import { markedPaths, markPaths } from "../../../src/values/marks.ts";
 import { fromPlain, toPlain } from "../../../src/values/plain.ts";
 import { numberType, stringType } from "../../../src/values/type.ts";
@@ -38,8 +32,7 @@ test("sensitive attributes are marked at any depth, and a set as a whole", () =>
   assert.deepEqual(markedPaths(markSensitive(value, schema), SENSITIVE), expected);
 });
 
-test("write-only attributes are found and erased, with their ephemeral mark", () => {
-  assert.deepEqual(writeOnlyPaths(value, schema), [["row", 1, "pin"]]);
+test("write-only attributes are erased, with their ephemeral mark", () => {
   const erased = withoutWriteOnly(markPaths(value, [["row", 1, "pin"]], EPHEMERAL), schema);
   assert.deepEqual([toPlain(erased).row[1].pin, erased.deepMarks], [null, 0]);
 });
