@@ -6,7 +6,7 @@ import type { Expression } from "../hcl/ast.ts";
 import { expressionAt, keyText } from "../hcl/static.ts";
 import { ConversionError } from "../values/errors.ts";
 import { mark } from "../values/marks.ts";
-import { formatPath } from "../values/path.ts";
+import { formatPath, typeAtStep } from "../values/path.ts";
 import type { Type } from "../values/type.ts";
 import { EPHEMERAL, type Marks, SENSITIVE, type Value } from "../values/value.ts";
 import type { Variable } from "./declarations.ts";
@@ -97,7 +97,7 @@ function conformGiven(variable: Variable, given: GivenValue, address: string): V
 export function warnOfIgnoredAttributes(expression: Expression, type: Type, report: Report): void {
   if (expression.kind === "tuple") {
     for (const [index, item] of expression.items.entries()) {
-      const itemType = type.kind === "tuple" ? type.elements[index] : "element" in type ? type.element : undefined;
+      const itemType = type.kind === "object" ? undefined : typeAtStep(type, index);
       if (itemType) warnOfIgnoredAttributes(item, itemType, report);
     }
   }

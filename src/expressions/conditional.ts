@@ -100,10 +100,14 @@ function describeMismatch(whenTrue: Value, whenFalse: Value, frame: Frame): stri
 
 function parting(a: Type, b: Type, path: Path): { path: Path; a: Type; b: Type } {
   if (a.kind !== b.kind) return { path, a, b };
-  const steps = a.kind === "object" ? a.attributes.keys() : a.kind === "tuple" ? a.elements.keys() : [];
-  for (const step of steps) {
+  for (const step of fixedSteps(a)) {
     const [left, right] = [typeAtStep(a, step), typeAtStep(b, step)];
     if (left && right && !unify([left, right])) return parting(left, right, [...path, step]);
   }
   return { path, a, b };
+}
+
+function fixedSteps(type: Type): Iterable<string | number> {
+  if (type.kind === "object") return type.attributes.keys();
+  return type.kind === "tuple" ? type.elements.keys() : [];
 }

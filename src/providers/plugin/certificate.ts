@@ -14,11 +14,14 @@ const ECDSA_WITH_SHA256 = Buffer.from("300a06082a8648ce3d040302", "hex");
 const COMMON_NAME = Buffer.from("0603550403", "hex");
 const IS_AUTHORITY = Buffer.from("a3133011300f0603551d130101ff040530030101ff", "hex");
 
+function lengthBytes(size: number): number[] {
+  if (size < 0x80) return [size];
+  return size < 0x100 ? [0x81, size] : [0x82, size >> 8, size & 0xff];
+}
+
 function element(tag: number, ...parts: Uint8Array[]): Buffer {
   const content = Buffer.concat(parts);
-  const size = content.length;
-  const length = size < 0x80 ? [size] : size < 0x100 ? [0x81, size] : [0x82, size >> 8, size & 0xff];
-  return Buffer.concat([Uint8Array.of(tag, ...length), content]);
+  return Buffer.concat([Uint8Array.of(tag, ...lengthBytes(content.length)), content]);
 }
 
 const sequence = (...parts: Uint8Array[]): Buffer => element(0x30, ...parts);

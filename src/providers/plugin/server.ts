@@ -32,6 +32,7 @@ export async function serveProvider(served: Served): Promise<ServedProvider> {
   const server = new GrpcServer();
   handleProvider(server, served);
   handleResources(server, served);
+  handleChanges(server, served);
   const folder = makeSocketFolder();
   const close = async (): Promise<void> => {
     await served.provider.close();
@@ -99,58 +100,38 @@ function handleProvider(server: GrpcServer, { name, schema, provider }: Served):
   });
 }
 
-function handleResources(server: GrpcServer, { name, schema, provider }: Served): void {
-  function target(type = "", mode: ResourceMode = "managed") {
-    // The protocol does not say which instance a call is about.
-    const address: InstanceAddress = { module: [], mode, type, name: "", key: undefined };
-    const valueType: Type = blockType((schema.resource(mode, type) ?? notOffered(name, `type "${type}"`)).block);
-    return {
-      address,
-      valueType,
-      decode: (wire: WireValue | undefined) => decodeValue(wire, valueType),
-      encode: (answer: ObjectAnswer) => ({ ...verdict(answer), value: encodeValue(answer.value, valueType) }),
-    };
-  }
+function targetOf({ name, schema }: Served, type = "", mode: ResourceMode = "managed") {
+  // The protocol does not say which instance a call is about.
+  const address: InstanceAddress = { module: [], mode, type, name: "", key: undefined };
+  const valueType: Type = blockType((schema.resource(mode, type) ?? notOffered(name, `type "${type}"`)).block);
+  return {
+    address,
+    valueType,
+    decode: (wire: WireValue | undefined) => decodeValue(wire, valueType),
+    encode: (answer: ObjectAnswer) => ({ ...verdict(answer), value: encodeValue(answer.value, valueType) }),
+  };
+}
 
+function handleResources(server: GrpcServer, served: Served): void {
+  const { provider } = served;
   for (const mode of ["managed", "data"] as const) {
     server.handle(service.validate[mode], async ({ type, config }) => {
-      const { address, decode } = target(type, mode);
+      const { address, decode } = targetOf(served, type, mode);
       return verdict(await provider.validate({ address, config: decode(config) }));
     });
   }
   server.handle(service.upgrade, async ({ type, version = 0, stored }) => {
-    const { address, encode } = target(type);
+    const { address, encode } = targetOf(served, type);
     return encode(
       await provider.upgrade({ address, stored: { schemaVersion: version, attributes: stored?.json ?? "" } }),
     );
   });
   server.handle(service.read, async ({ type, prior }) => {
-    const { address, decode, encode } = target(type);
+    const { address, decode, encode } = targetOf(served, type);
     return encode(await provider.read({ address, prior: { value: decode(prior) } }));
   });
-  server.handle(service.plan, async ({ type, prior, proposed, config }) => {
-    const { address, valueType, decode, encode } = target(type);
-    const answer = await provider.plan({
-      address,
-      prior: { value: decode(prior) },
-      proposed: decode(proposed),
-      config: decode(config),
-    });
-    return { ...encode(answer), requiresReplace: answer.requiresReplace.map((steps) => encodePath(steps, valueType)) };
-  });
-  server.handle(service.apply, async ({ type, prior, planned, config }) => {
-    const { address, decode, encode } = target(type);
-    return encode(
-      await provider.apply({
-        address,
-        prior: decode(prior),
-        planned: { value: decode(planned) },
-        config: decode(config),
-      }),
-    );
-  });
   server.handle(service.import, async ({ type, id = "" }) => {
-    const { address, valueType } = target(type);
+    const { address, valueType } = targetOf(served, type);
     const answer = await provider.import({ address, id });
     return {
       ...verdict(answer),
@@ -158,7 +139,7 @@ function handleResources(server: GrpcServer, { name, schema, provider }: Served)
     };
   });
   server.handle(service.move, async ({ type, fromSource = "", fromType = "", version = 0, stored }) => {
-    const { address, encode } = target(type);
+    const { address, encode } = targetOf(served, type);
     return encode(
       await provider.move({
         address,
@@ -169,7 +150,32 @@ function handleResources(server: GrpcServer, { name, schema, provider }: Served)
     );
   });
   server.handle(service.readData, async ({ type, config }) => {
-    const { address, decode, encode } = target(type, "data");
+    const { address, decode, encode } = targetOf(served, type, "data");
     return encode(await provider.readData({ address, config: decode(config) }));
+  });
+}
+
+function handleChanges(server: GrpcServer, served: Served): void {
+  const { provider } = served;
+  server.handle(service.plan, async ({ type, prior, proposed, config }) => {
+    const { address, valueType, decode, encode } = targetOf(served, type);
+    const answer = await provider.plan({
+      address,
+      prior: { value: decode(prior) },
+      proposed: decode(proposed),
+      config: decode(config),
+    });
+    return { ...encode(answer), requiresReplace: answer.requiresReplace.map((steps) => encodePath(steps, valueType)) };
+  });
+  server.handle(service.apply, async ({ type, prior, planned, config }) => {
+    const { address, decode, encode } = targetOf(served, type);
+    return encode(
+      await provider.apply({
+        address,
+        prior: decode(prior),
+        planned: { value: decode(planned) },
+        config: decode(config),
+      }),
+    );
   });
 }

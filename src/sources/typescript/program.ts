@@ -122,7 +122,9 @@ function readProvider(entry: DefinitionReader, name: string, range: Range, dir: 
   const text = entry.requiredText("source");
   const written = entry.text("version");
   const parameterization =
-    entry.get("parameterization") === undefined ? undefined : readParameterization(entry.child("parameterization"));
+    entry.get("parameterization") === undefined
+      ? undefined
+      : readParameterization(entry.child("parameterization"), range);
   const checksums = entry.texts("checksums");
   const release = {
     version: written === undefined ? undefined : exactVersion(written, range),
@@ -151,15 +153,15 @@ function readProvider(entry: DefinitionReader, name: string, range: Range, dir: 
     fail("Invalid provider request", messageOf(cause).replace(/^Invalid provider request: /, ""), range);
   }
   return { ...common, source: request.source, request };
+}
 
-  function readParameterization(given: DefinitionReader): ProviderRequest["parameterization"] {
-    given.allowOnly(["name", "version", "value"]);
-    return {
-      name: given.requiredText("name"),
-      version: exactVersion(given.requiredText("version"), range),
-      value: given.requiredText("value"),
-    };
-  }
+function readParameterization(given: DefinitionReader, range: Range): ProviderRequest["parameterization"] {
+  given.allowOnly(["name", "version", "value"]);
+  return {
+    name: given.requiredText("name"),
+    version: exactVersion(given.requiredText("version"), range),
+    value: given.requiredText("value"),
+  };
 }
 
 function exactVersion(text: string, range: Range): string {

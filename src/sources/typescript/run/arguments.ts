@@ -68,11 +68,15 @@ function tidy(value: Value, block: BlockSchema, path: Path, refuse: Refuse): Val
   return mark(objectValue(entries), value.marks);
 }
 
+/** Tidied items may differ in type, which only a tuple or an object can hold. */
+function loosened(value: Value): Value {
+  if (isSequence(value)) return tupleValue(value.items);
+  return isMapping(value) ? objectValue(value.entries) : value;
+}
+
 function tidyNested(given: Value, nested: NestedSchema, path: Path, refuse: Refuse): Value {
   const isOneOfMany = (nested.nesting === "list" || nested.nesting === "set") && isMapping(given);
-  const items = isOneOfMany ? [given] : isSequence(given) && given.items;
-  // Tidied items may differ in type, which only a tuple or an object can hold.
-  const loose = items ? tupleValue(items) : isMapping(given) ? objectValue(given.entries) : given;
+  const loose = isOneOfMany ? tupleValue([given]) : loosened(given);
   return mapNested(mark(loose, given.marks), nested, (item, step) => {
     const itemPath = step === undefined || isOneOfMany ? path : [...path, step];
     if (item.kind === "null") refuse("Invalid block", itemPath, "is null. Leave it out instead.");
