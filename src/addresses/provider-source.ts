@@ -3,9 +3,6 @@ import type { Range } from "../diagnostics/range.ts";
 import { normalizeHostname } from "./hostname.ts";
 import { BUILTIN_PROVIDER, DEFAULT_REGISTRY } from "./provider.ts";
 
-/** The registry that Terraform assumes where a source names none. */
-export const TERRAFORM_REGISTRY = "registry.terraform.io";
-
 export interface ProviderSourceParts {
   readonly hostname: string;
   readonly namespace: string;

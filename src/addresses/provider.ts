@@ -1,6 +1,8 @@
 import { formatKey, formatModuleNames, type InstanceKey, withinModule } from "./resource.ts";
 
 export const DEFAULT_REGISTRY = "registry.opentofu.org";
+/** The registry that Terraform assumes where a source names none. */
+export const TERRAFORM_REGISTRY = "registry.terraform.io";
 export const BUILTIN_PROVIDER = "terraform.io/builtin/terraform";
 
 /** One configuration of a provider, as state records it. */

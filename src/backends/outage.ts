@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "../diagnostics/causes.ts";
 
 /** The server could not be reached or could not answer, as opposed to refusing. */
 export class Outage extends Error {}
@@ -16,11 +17,6 @@ export function isOutageStatus(status: number): boolean {
 export function statusOf(cause: unknown): number | undefined {
   const carrier: { statusCode?: number; $metadata?: { httpStatusCode?: number } } = Object(cause);
   return carrier.statusCode ?? carrier.$metadata?.httpStatusCode;
-}
-
-/** The code of a system, PostgreSQL or Azure error. */
-export function codeOf(cause: unknown): string {
-  return String(Object(cause).code ?? "");
 }
 
 export function isOutage(cause: unknown): boolean {

@@ -1,20 +1,13 @@
 import { createInterface } from "node:readline";
-import { TufaError } from "../diagnostics/diagnostic.ts";
-import { type TokenKind, tokensOf } from "../hcl/scanner.ts";
+import { unlessFailing } from "../diagnostics/causes.ts";
+import { bracketBalance } from "../hcl/format-layout.ts";
+import { tokensOf } from "../hcl/scanner.ts";
 import type { Terminal } from "./terminal.ts";
 
-const OPENING = new Set<TokenKind>(["(", "[", "{", "${", "%{"]);
-const CLOSING = new Set<TokenKind>([")", "]", "}", "closeSequence"]);
-
 function hasOpenBrackets(text: string): boolean {
-  try {
-    const kinds = Array.from(tokensOf({ name: "", text }), (token) => token.kind);
-    return kinds.filter((kind) => OPENING.has(kind)).length > kinds.filter((kind) => CLOSING.has(kind)).length;
-  } catch (cause) {
-    // The parser will say what is wrong.
-    if (cause instanceof TufaError) return false;
-    throw cause;
-  }
+  // Where scanning fails, the parser will say what is wrong.
+  const tokens = unlessFailing(() => [...tokensOf({ name: "", text })]) ?? [];
+  return bracketBalance(tokens) > 0;
 }
 
 /**

@@ -3,6 +3,7 @@ import path from "node:path";
 import { parseInstance, parseTarget } from "../addresses/parse.ts";
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
+import { diagnosticsIn } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { PlanMode, Selection } from "../engine/plan.ts";
 import { decodeSource } from "../hcl/source.ts";
@@ -46,9 +47,14 @@ export function conflict(detail: string): never {
   return fail("Conflicting flags", detail);
 }
 
-function modeOf(flags: PlanFlags, fixed: PlanMode | undefined): PlanMode {
+function askedMode(flags: PlanFlags): PlanMode | undefined {
   if (flags.destroy && flags["refresh-only"]) conflict("Give either -destroy or -refresh-only.");
-  const asked = flags.destroy ? "destroy" : flags["refresh-only"] ? "refresh-only" : undefined;
+  if (flags.destroy) return "destroy";
+  return flags["refresh-only"] ? "refresh-only" : undefined;
+}
+
+function modeOf(flags: PlanFlags, fixed: PlanMode | undefined): PlanMode {
+  const asked = askedMode(flags);
   if (fixed && asked && (fixed === "destroy" || asked !== fixed)) conflict(`This command does not take -${asked}.`);
   const mode = fixed ?? asked ?? "normal";
   if (mode === "refresh-only" && !flags.refresh) conflict("With -refresh=false, a refresh would have nothing to do.");
@@ -67,9 +73,8 @@ function targetsInFile(dir: string, name: string): Target[] {
     try {
       return parseTarget(address.trim());
     } catch (cause) {
-      if (!(cause instanceof TufaError)) throw cause;
       const range = { file, start, end: start + line.length };
-      throw new TufaError(cause.diagnostics.map((diagnostic) => ({ ...diagnostic, range })));
+      throw new TufaError(diagnosticsIn(cause).map((diagnostic) => ({ ...diagnostic, range })));
     }
   });
 }

@@ -1,4 +1,5 @@
-import { type Diagnostic, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
+import { diagnosticsIn } from "../diagnostics/causes.ts";
+import { type Diagnostic, type Report, throwOrReport } from "../diagnostics/diagnostic.ts";
 
 /** Runs one step of many. If it fails, its diagnostics are reported and the others can go on. */
 export function attempt<T>(report: Report, step: () => T): T | undefined {
@@ -11,8 +12,7 @@ export function attempt<T>(report: Report, step: () => T): T | undefined {
 }
 
 export function reportFailure(cause: unknown, report: Report): void {
-  if (!(cause instanceof TufaError)) throw cause;
-  for (const diagnostic of cause.diagnostics) report(diagnostic);
+  for (const diagnostic of diagnosticsIn(cause)) report(diagnostic);
 }
 
 /** The results of those items for which the step succeeds. */

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
+import { isAbsent } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
 import { ignoreProblems } from "../hcl/body.ts";
@@ -23,10 +24,6 @@ export function readUserFile(baseDir: string, name: string): Uint8Array {
       isAbsent(cause) ? `There is no file ${name}.` : `Cannot read ${name}: ${messageOf(cause)}.`,
     );
   }
-}
-
-export function isAbsent(cause: unknown): boolean {
-  return cause instanceof Error && "code" in cause && (cause.code === "ENOENT" || cause.code === "ENOTDIR");
 }
 
 /** The names of the files in a folder, links included; undefined if there is no such folder. */

@@ -1,5 +1,6 @@
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import { LimitError } from "../diagnostics/limits.ts";
+import { plural } from "../diagnostics/plural.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Call, Expression } from "../hcl/ast.ts";
 import { ConversionError, ValueError } from "../values/errors.ts";
@@ -78,7 +79,7 @@ function checkCount(definition: FunctionDefinition, sources: readonly Expression
   const missing = parameters[sources.length];
   const extra = variadic ? undefined : sources[parameters.length];
   if (!missing && !extra) return true;
-  const count = `${variadic ? "at least " : ""}${parameters.length} argument${parameters.length === 1 ? "" : "s"}`;
+  const count = `${variadic ? "at least " : ""}${plural(parameters.length, "argument")}`;
   if (missing)
     frame.fail(node, "Not enough function arguments", `${node.name} takes ${count}; "${missing.name}" is missing.`);
   else frame.fail(node, "Too many function arguments", `${node.name} takes ${count}.`, extra?.range);

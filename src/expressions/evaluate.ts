@@ -1,3 +1,4 @@
+import { diagnosticsIn } from "../diagnostics/causes.ts";
 import { type Diagnostic, TufaError } from "../diagnostics/diagnostic.ts";
 import { LIMITS, LimitError } from "../diagnostics/limits.ts";
 import type { Expression, JsonString } from "../hcl/ast.ts";
@@ -81,8 +82,7 @@ function evaluateJsonString(node: JsonString, frame: Frame): Value {
   try {
     template = node.asTemplate();
   } catch (cause) {
-    if (!(cause instanceof TufaError)) throw cause;
-    frame.run.fatal.push(...cause.diagnostics);
+    frame.run.fatal.push(...diagnosticsIn(cause));
     return unknownValue();
   }
   return dispatch(template, frame);

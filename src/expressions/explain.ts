@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { plural } from "../diagnostics/plural.ts";
 import { sourceText } from "../diagnostics/range.ts";
 import type { Expression, Variable } from "../hcl/ast.ts";
 import { formatNumber } from "../values/number-text.ts";
@@ -75,7 +76,7 @@ export function describeValue(value: Value): string {
     default: {
       const count = isMapping(value) ? value.entries.size : value.items.length;
       const noun = value.kind === "object" ? "attribute" : "element";
-      return `${describeOne(value.type)} with ${count === 0 ? "no" : count} ${noun}${count === 1 ? "" : "s"}`;
+      return `${describeOne(value.type)} with ${count === 0 ? `no ${noun}s` : plural(count, noun)}`;
     }
   }
 }

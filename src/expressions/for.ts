@@ -1,6 +1,7 @@
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import type { Expression, For } from "../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
+import { addToGroup } from "../values/groups.ts";
 import { mark } from "../values/marks.ts";
 import type { PathStep } from "../values/path.ts";
 import { lengthBounds } from "../values/refinements.ts";
@@ -128,9 +129,7 @@ class Loop {
         return;
       }
       const value = this.element(frame);
-      const group = groups.get(key.value);
-      if (group) group.push(value);
-      else if (this.node.grouped) groups.set(key.value, [value]);
+      if (this.node.grouped) addToGroup(groups, key.value, value);
       else if (!entries.has(key.value)) entries.set(key.value, value);
       else frame.fail(keyExpression, "Duplicate object key", `${nameKey(key, frame)} ${PRODUCED_TWICE}`);
     });

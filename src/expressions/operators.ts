@@ -7,7 +7,7 @@ import { mark } from "../values/marks.ts";
 import { compareNumbers } from "../values/number.ts";
 import { numberBounds } from "../values/refinements.ts";
 import { boolType, dynamicType, numberType, type Type } from "../values/type.ts";
-import { boolValue, type NumberValue, unknownValue, type Value } from "../values/value.ts";
+import { boolValue, isTrue, type NumberValue, unknownValue, type Value } from "../values/value.ts";
 import type { Frame } from "./evaluation.ts";
 
 interface Operator {
@@ -32,8 +32,6 @@ function arithmetic(operation: (left: NumberValue, right: NumberValue) => Number
 function predicate(operand: Type, apply: Operator["apply"]): Operator {
   return { operand, result: boolType, apply };
 }
-
-const isTrue = (value: Value): boolean => value.kind === "bool" && value.value;
 
 function not(value: Value): Value {
   return value.kind === "bool" ? mark(boolValue(!value.value), value.marks) : value;

@@ -1,4 +1,4 @@
-import { TufaError } from "../diagnostics/diagnostic.ts";
+import { unlessFailing } from "../diagnostics/causes.ts";
 import { spanning } from "../diagnostics/range.ts";
 import type { Call, Expression, JsonString, Step, Variable } from "../hcl/ast.ts";
 import { staticStep } from "../hcl/static.ts";
@@ -111,10 +111,5 @@ function keysOf(steps: readonly Step[]): Expression[] {
 
 /** A template with bad syntax refers to nothing; evaluating it reports the error. */
 function templateOf(node: JsonString): Expression[] {
-  try {
-    return [node.asTemplate()];
-  } catch (cause) {
-    if (cause instanceof TufaError) return [];
-    throw cause;
-  }
+  return unlessFailing(() => [node.asTemplate()]) ?? [];
 }

@@ -50,8 +50,9 @@ function splitLines(file: SourceFile, tokens: readonly Token[]): Word[][] {
   return line.length > 0 ? [...lines, line] : lines;
 }
 
-function balance(words: readonly Word[]): number {
-  return words.reduce((sum, { kind }) => sum + Number(OPENING.has(kind)) - Number(CLOSING.has(kind)), 0);
+/** How many more brackets open than close. */
+export function bracketBalance(tokens: readonly { readonly kind: TokenKind }[]): number {
+  return tokens.reduce((sum, { kind }) => sum + Number(OPENING.has(kind)) - Number(CLOSING.has(kind)), 0);
 }
 
 function toLine(all: readonly Word[], indentation: Indentation): Line {
@@ -59,10 +60,10 @@ function toLine(all: readonly Word[], indentation: Indentation): Line {
   const comment = all.length > 1 && all.at(-1)?.kind === "comment" ? all.at(-1)?.text : undefined;
   const words = comment === undefined ? all : all.slice(0, -1);
   const equals = words.findIndex(({ kind }, index) => kind === "=" && index > 0);
-  const split = equals > 0 && balance(words.slice(equals)) === 0 ? equals : words.length;
+  const split = equals > 0 && bracketBalance(words.slice(equals)) === 0 ? equals : words.length;
   const head = words.slice(0, split);
   const heredoc = head.findIndex(({ kind }) => kind === "openHeredoc");
-  const indent = "  ".repeat(indentation.levelOf(balance(heredoc < 0 ? head : head.slice(0, heredoc))));
+  const indent = "  ".repeat(indentation.levelOf(bracketBalance(heredoc < 0 ? head : head.slice(0, heredoc))));
   return {
     head: indent + join(head),
     assignment: split < words.length ? join(words.slice(split)) : undefined,

@@ -1,4 +1,5 @@
-import { fail, TufaError } from "../diagnostics/diagnostic.ts";
+import { unlessFailing } from "../diagnostics/causes.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
 import type { Path, PathStep } from "../values/path.ts";
 import type { Expression, ObjectItem, Step } from "./ast.ts";
 
@@ -9,13 +10,8 @@ export function nativeForm(expression: Expression): Expression {
 
 /** The name, if the expression is nothing but a name. */
 export function keywordOf(expression: Expression): string | undefined {
-  try {
-    const native = nativeForm(expression);
-    return native.kind === "variable" && native.steps.length === 0 ? native.name : undefined;
-  } catch (cause) {
-    if (cause instanceof TufaError) return undefined;
-    throw cause;
-  }
+  const native = unlessFailing(() => nativeForm(expression));
+  return native?.kind === "variable" && native.steps.length === 0 ? native.name : undefined;
 }
 
 /** The text, if the expression is a string without interpolation in the native syntax. */

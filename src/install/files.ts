@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { createReadStream, readdirSync, readFileSync, statSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, symlink, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { isAbsent } from "../config/reader.ts";
+import { isAbsent } from "../diagnostics/causes.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 
 const STAGING_PREFIX = ".tufa-staging-";

@@ -1,3 +1,4 @@
+import { diagnosticsIn } from "../diagnostics/causes.ts";
 import { error, fail, messageOf, type Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { Environment } from "../providers/environment.ts";
@@ -44,10 +45,7 @@ export async function attempt<T>({ summary, goal, range }: Task, work: () => Pro
 export async function settleAll<T>(tasks: Iterable<Promise<T>>): Promise<T[]> {
   const outcomes = await Promise.allSettled(tasks);
   const failures = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
-  const diagnostics = failures.flatMap((cause) => {
-    if (cause instanceof TufaError) return cause.diagnostics;
-    throw cause;
-  });
+  const diagnostics = failures.flatMap(diagnosticsIn);
   if (diagnostics.length > 0)
     throw new TufaError([...new Map(diagnostics.map((each) => [each.detail, each])).values()]);
   return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? [outcome.value] : []));

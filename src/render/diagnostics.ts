@@ -1,8 +1,9 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { plural } from "../diagnostics/plural.ts";
 import { positionAt, type Range } from "../diagnostics/range.ts";
 import { snippetOf } from "./snippet.ts";
 import type { Style } from "./style.ts";
-import { plural, printable } from "./words.ts";
+import { printable } from "./words.ts";
 
 export interface DiagnosticOptions {
   /** Give warnings by summary and place only, unless there are errors too. */

@@ -1,5 +1,6 @@
 import { formatInstance, formatResource } from "../addresses/resource.ts";
 import { type Action, type Plan, type PlanMode, type ResourceChange, summarize } from "../engine/plan.ts";
+import { addToGroup } from "../values/groups.ts";
 import type { Path } from "../values/path.ts";
 import {
   diffOf,
@@ -62,9 +63,7 @@ export function listedDrift(plan: Plan): { readonly change: ResourceChange; read
   if (plan.mode === "refresh-only") return plan.drift.map((change) => ({ change, diff: diffOf(change) }));
   const relevant = new Map<string, Path[]>();
   for (const { resource, path } of plan.relevantAttributes) {
-    const paths = relevant.get(resource) ?? [];
-    paths.push(path);
-    relevant.set(resource, paths);
+    addToGroup(relevant, resource, path);
   }
   return plan.drift.flatMap((change) => {
     const focus = relevant.get(formatInstance(change.address));

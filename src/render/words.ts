@@ -1,8 +1,4 @@
 import { isPlainText } from "../values/path.ts";
-/** `1 block`, `2 blocks`. */
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 /** Whole seconds, as `0s`, `1m5s` or `2h0m10s`. */
 export function formatDuration(milliseconds: number): string {

@@ -1,7 +1,5 @@
-import { DEFAULT_REGISTRY } from "../addresses/provider.ts";
+import { DEFAULT_REGISTRY, TERRAFORM_REGISTRY } from "../addresses/provider.ts";
 import type { State } from "./state.ts";
-
-const TERRAFORM_REGISTRY = "registry.terraform.io/";
 
 /**
  * Terraform resolves `hashicorp/aws` to its own registry, and says so in state. Such objects move to the default
@@ -11,8 +9,8 @@ export function carryOverProviders(state: State, requiredSources: Iterable<strin
   const required = new Set(requiredSources);
   for (const object of state.objects()) {
     const { source } = object.provider;
-    if (!source.startsWith(TERRAFORM_REGISTRY) || required.has(source)) continue;
-    const moved = `${DEFAULT_REGISTRY}/${source.slice(TERRAFORM_REGISTRY.length)}`;
+    if (!source.startsWith(`${TERRAFORM_REGISTRY}/`) || required.has(source)) continue;
+    const moved = source.replace(TERRAFORM_REGISTRY, DEFAULT_REGISTRY);
     state.put({ ...object, provider: { ...object.provider, source: moved } });
   }
 }

@@ -1,3 +1,4 @@
+import { addToGroup } from "./groups.ts";
 import type { Path, PathStep } from "./path.ts";
 import {
   childAt,
@@ -79,8 +80,7 @@ export function markPaths(value: Value, paths: readonly Path[], marks: Marks): V
   let own = 0;
   for (const [step, ...rest] of paths) {
     if (step === undefined || value.kind === "set") own = marks;
-    else if (below.has(step)) below.get(step)?.push(rest);
-    else if (childAt(value, step)) below.set(step, [rest]);
+    else if (childAt(value, step)) addToGroup(below, step, rest);
   }
   if (below.size === 0) return mark(value, own);
   const marked = remarkChildren(value, (child, step) => {

@@ -175,6 +175,10 @@ export function floatValue(value: number): NumberValue {
 const TRUE: BoolValue = { kind: "bool", type: boolType, marks: 0, deepMarks: 0, hasUnknown: false, value: true };
 const FALSE: BoolValue = { ...TRUE, value: false };
 
+export function isTrue(value: Value): boolean {
+  return value.kind === "bool" && value.value;
+}
+
 export function boolValue(value: boolean): BoolValue {
   return value ? TRUE : FALSE;
 }

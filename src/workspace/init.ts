@@ -7,10 +7,11 @@ import { copyAsRoot } from "../install/modules/copy-as-root.ts";
 import { installProviders, installRequests, selectProviders } from "../install/providers/install.ts";
 import { LOCK_FILE, type Locks, readLocks, sameSelections, writeLocks } from "../install/providers/lock-file.ts";
 import { configuredOrigins, originsOf } from "../install/providers/origins.ts";
-import { addRequirement, isInstallable, type Requirements } from "../install/providers/requirements.ts";
+import { isInstallable, type Requirements } from "../install/providers/requirements.ts";
 import { reattachedEndpoints } from "../providers/plugin/reattach.ts";
 import { followsLockFile, type ProviderRequest } from "../providers/provider.ts";
 import { requestIdentity } from "../providers/request-name.ts";
+import { addToGroup } from "../values/groups.ts";
 import { initBackend } from "./backend-init.ts";
 import { loadRoot } from "./config.ts";
 import type { Context } from "./context.ts";
@@ -106,11 +107,11 @@ async function allNeeds(
     if (requested.has(provider.source) && !requirements.has(provider.source)) continue;
     const module = address.module.map((step) => step.name);
     const key = [provider.source, ...module].join(" ");
-    if (!seen.has(key)) addRequirement(requirements, provider.source, { module, constraints: [] });
+    if (!seen.has(key)) addToGroup(requirements, provider.source, { module, constraints: [] });
     seen.add(key);
   }
   for (const { source } of requests.filter(followsLockFile)) {
-    addRequirement(requirements, source, { module: [], constraints: [] });
+    addToGroup(requirements, source, { module: [], constraints: [] });
   }
   return { requirements, requests };
 }

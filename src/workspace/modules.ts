@@ -10,7 +10,8 @@ import { prepareVariable } from "../config/variables.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import { type Installation, settleAll } from "../install/installation.ts";
 import { ModuleInstaller } from "../install/modules/installer.ts";
-import { addRequirement, configRequirements, type Requirements } from "../install/providers/requirements.ts";
+import { configRequirements, type Requirements } from "../install/providers/requirements.ts";
+import { addToGroup } from "../values/groups.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import { installedLocator, loadConfig, programLoader, readManifest, surroundingsOf } from "./config.ts";
 import type { Context } from "./context.ts";
@@ -56,7 +57,7 @@ async function loadModules(context: Context, options: ModuleOptions, locate: Loc
   const tests = await loadTestNeeds(context, root, options, locate);
   const requirements = configRequirements(root, ...tests.flatMap(({ runs }) => runs.map(({ module }) => module)));
   for (const { source, range } of tests.flatMap(({ providers }) => providers)) {
-    addRequirement(requirements, source, { module: [], constraints: [], range });
+    addToGroup(requirements, source, { module: [], constraints: [], range });
   }
   return { root, requirements };
 }

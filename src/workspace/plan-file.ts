@@ -2,7 +2,8 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { replaceFile } from "../backends/local/files.ts";
-import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { ignoreFailure } from "../diagnostics/causes.ts";
+import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 import { isEncrypted } from "../state/encryption/cipher.ts";
 import { type LoadOptions, loadConfig, loadRoot } from "./config.ts";
 import type { Context } from "./context.ts";
@@ -35,7 +36,7 @@ export async function readPlanFile(context: Context, name: string, options: Read
 
 /** Tells a plan, whoever made it, from a state file. */
 export async function isPlanFile(context: Context, name: string, options: ReadOptions = {}): Promise<boolean> {
-  const bytes = await decrypted(context, name, options).catch(unlessBug);
+  const bytes = await decrypted(context, name, options).catch(ignoreFailure);
   return bytes !== undefined && [GZIP_MAGIC, ZIP_MAGIC].includes(magicOf(bytes));
 }
 
@@ -45,7 +46,7 @@ async function decrypted(context: Context, name: string, options: ReadOptions): 
     fail(`Failed to load "${name}" as a plan file`, `${messageOf(cause)}.`),
   );
   const loading = loadRoot(context, options);
-  const root = isEncrypted(bytes) ? await loading : await loading.catch(unlessBug);
+  const root = isEncrypted(bytes) ? await loading : await loading.catch(ignoreFailure);
   return (await (await loadEncryption(context, root)).plan.decrypt(bytes)).data;
 }
 
@@ -58,9 +59,4 @@ function decompress(bytes: Buffer, name: string): Buffer {
   } catch {
     return fail(summary, "It is not a saved plan, or it is damaged.");
   }
-}
-
-function unlessBug(cause: unknown): undefined {
-  if (cause instanceof TufaError) return undefined;
-  throw cause;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { allModules, type ModuleNode } from "../config/declarations.ts";
+import { diagnosticsIn } from "../diagnostics/causes.ts";
 import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import { formatPlace, type Range } from "../diagnostics/range.ts";
 import type { ProviderPackage, ProviderRequest } from "../providers/provider.ts";
@@ -83,7 +84,8 @@ async function open({ dir }: Context, { file, parameter, range }: Declaration): 
   try {
     return await typeScriptPackage({ file, dir, parameter, api });
   } catch (cause) {
-    if (!(cause instanceof TufaError)) throw cause;
-    throw new TufaError(cause.diagnostics.map((diagnostic) => ({ ...diagnostic, range: diagnostic.range ?? range })));
+    throw new TufaError(
+      diagnosticsIn(cause).map((diagnostic) => ({ ...diagnostic, range: diagnostic.range ?? range })),
+    );
   }
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { DEFAULT_WORKSPACE } from "../backends/backend.ts";
-import { codeOf } from "../backends/outage.ts";
+import { codeOf } from "../diagnostics/causes.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 import { type Context, dataDir } from "./context.ts";
 

@@ -1,6 +1,6 @@
 import pg from "pg";
+import { codeOf } from "../../diagnostics/causes.ts";
 import type { BackendType } from "../backend.ts";
-import { codeOf } from "../outage.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
 import { Connection, type Query } from "./connection.ts";
 import { connectionConfig } from "./connection-string.ts";

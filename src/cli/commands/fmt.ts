@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { TufaError } from "../../diagnostics/diagnostic.ts";
+import { diagnosticsIn } from "../../diagnostics/causes.ts";
 import { type Formatted, formatBytes, formatFiles } from "../../workspace/format.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -46,8 +46,7 @@ export default defineCommand({
       if (fromInput) onFile(formatBytes("<stdin>", await buffer(process.stdin)));
       else formatFiles(context, { targets: args.length > 0 ? args : ["."], recursive: flags.recursive, write, onFile });
     } catch (cause) {
-      if (!(cause instanceof TufaError)) throw cause;
-      for (const diagnostic of cause.diagnostics) terminal.report(diagnostic);
+      for (const diagnostic of diagnosticsIn(cause)) terminal.report(diagnostic);
       return FAILED;
     }
     return flags.check && untidy ? UNTIDY : 0;

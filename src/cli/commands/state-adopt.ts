@@ -1,3 +1,4 @@
+import { plural } from "../../diagnostics/plural.ts";
 import { adoptStack } from "../../workspace/pulumi-adopt.ts";
 import { defineCommand } from "../command.ts";
 import { inputFlag, lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";
@@ -12,8 +13,6 @@ export default defineCommand({
   async run({ args: [file = ""], context, flags, given, terminal }) {
     const options = { variables: variableInputs(given), lock: lockOption(flags, "state-adopt") };
     const count = await adoptStack(context, await stateArgument(context, file), options);
-    terminal.print(
-      `Adopted ${count} resource${count === 1 ? "" : "s"}. From now on, change this stack with Tufa only.`,
-    );
+    terminal.print(`Adopted ${plural(count, "resource")}. From now on, change this stack with Tufa only.`);
   },
 });

@@ -1,5 +1,5 @@
 import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
-import { TufaError } from "../../diagnostics/diagnostic.ts";
+import { unlessFailing } from "../../diagnostics/causes.ts";
 import { currentPlatform } from "../../install/providers/layout.ts";
 import { readLocks } from "../../install/providers/lock-file.ts";
 import { sortedMap } from "../../values/order.ts";
@@ -7,13 +7,9 @@ import { defineCommand } from "../command.ts";
 import { jsonFlag } from "../shared-flags.ts";
 
 function lockedVersions(dir: string): [source: string, version: string][] {
-  try {
-    return [...sortedMap([...readLocks(dir)])].map(([source, { version }]) => [source, version]);
-  } catch (cause) {
-    // Wrappers ask for the version before anything else, and a damaged lock file is for `init` to report.
-    if (cause instanceof TufaError) return [];
-    throw cause;
-  }
+  // Wrappers ask for the version before anything else, and a damaged lock file is for `init` to report.
+  const locks = unlessFailing(() => readLocks(dir)) ?? [];
+  return [...sortedMap([...locks])].map(([source, { version }]) => [source, version]);
 }
 
 export default defineCommand({

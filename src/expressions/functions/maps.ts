@@ -1,4 +1,5 @@
 import { convert, Mismatch, tryConvert } from "../../values/convert.ts";
+import { addToGroup } from "../../values/groups.ts";
 import { mark } from "../../values/marks.ts";
 import { dynamicType, listType, mapType, objectType, stringType, type Type, tupleType } from "../../values/type.ts";
 import { typesEqual } from "../../values/type-relations.ts";
@@ -89,9 +90,7 @@ function transpose(lists: ReadonlyMap<string, Value>): Value {
   for (const [key, list] of lists) {
     for (const item of sequenceOf(list, 0).items) {
       const member = textOf(item, 0);
-      const keys = holders.get(member) ?? [];
-      keys.push(key);
-      holders.set(member, keys);
+      addToGroup(holders, member, key);
     }
   }
   const entries = Array.from(holders, ([member, keys]) => [member, stringList(keys)] as const);

@@ -9,6 +9,7 @@ import { unify } from "../../values/unify.ts";
 import {
   intValue,
   isSequence,
+  isTrue,
   listValue,
   nullValue,
   type SequenceValue,
@@ -31,10 +32,6 @@ import { ValueSet } from "./value-set.ts";
 const anyList = { type: listType(dynamicType) };
 const boolList = { type: listType(boolType) };
 const AT_MOST_ONE = "a list, set or tuple of no more than one element is required";
-
-function isTrue(value: Value): boolean {
-  return value.kind === "bool" && value.value;
-}
 
 /** True if any test is, unknown if any might be, and otherwise false. */
 function any(items: readonly Value[], test: (item: Value) => Value): Value | boolean {

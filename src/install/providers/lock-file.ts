@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import path from "node:path";
-import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
-import { isBuiltinProvider, parseProviderSource, TERRAFORM_REGISTRY } from "../../addresses/provider-source.ts";
+import { DEFAULT_REGISTRY, TERRAFORM_REGISTRY } from "../../addresses/provider.ts";
+import { isBuiltinProvider, parseProviderSource } from "../../addresses/provider-source.ts";
 import { formatVersion, parseVersion } from "../../addresses/version.ts";
 import { constantValue } from "../../config/constant.ts";
 import { collecting } from "../../config/problems.ts";

@@ -3,6 +3,7 @@ import { type Constraints, parseProviderConstraints } from "../../addresses/vers
 import { allModules, type ModuleConfig, type ModuleNode } from "../../config/declarations.ts";
 import { moduleRequirements } from "../../config/requirements.ts";
 import type { Range } from "../../diagnostics/range.ts";
+import { addToGroup } from "../../values/groups.ts";
 
 /** One module's need of a provider. */
 export interface Requirement {
@@ -19,7 +20,7 @@ export function configRequirements(...roots: readonly ModuleNode[]): Requirement
   for (const { path, module } of roots.flatMap((root) => [...allModules(root)])) {
     for (const [source, written] of moduleRequirements(module)) {
       const constraints = written.flatMap(({ text, range }) => parseProviderConstraints(text, range));
-      addRequirement(requirements, source, {
+      addToGroup(requirements, source, {
         module: path,
         constraints,
         range: written[0]?.range ?? firstUse(module, source),
@@ -34,12 +35,6 @@ function firstUse(module: ModuleConfig, source: string): Range | undefined {
     (each) => each.source === source,
   );
   return (declared ?? [...module.resources.values()].find((each) => each.providerSource === source))?.range;
-}
-
-export function addRequirement(requirements: Requirements, source: string, requirement: Requirement): void {
-  const list = requirements.get(source) ?? [];
-  list.push(requirement);
-  requirements.set(source, list);
 }
 
 export function combinedConstraints(requirements: readonly Requirement[]): Constraints {

@@ -1,5 +1,6 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
-import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { diagnosticsIn } from "../../diagnostics/causes.ts";
+import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { sortedMap } from "../../values/order.ts";
 import { dynamicType, stringType } from "../../values/type.ts";
@@ -52,7 +53,7 @@ export async function validateRemoteState(marked: Value, checkBackend?: CheckBac
     await checkBackend?.(backend.value, objectValue(entriesOf(config, "config")));
     return [];
   } catch (cause) {
-    return diagnosticsOf(cause);
+    return diagnosticsIn(cause);
   }
 }
 
@@ -75,7 +76,7 @@ export function remoteStateSource(read: ReadRemoteState): Provider["readData"] {
       const merged = unmarkDeep(objectValue([...entriesOf(config, "defaults"), ...outputs]));
       return { value: withAttributes(config, { outputs: merged }), diagnostics: [] };
     } catch (cause) {
-      return { value: nullValue(), diagnostics: diagnosticsOf(cause) };
+      return { value: nullValue(), diagnostics: diagnosticsIn(cause) };
     }
   };
 }
@@ -83,9 +84,4 @@ export function remoteStateSource(read: ReadRemoteState): Provider["readData"] {
 function entriesOf(object: Value, name: string): Iterable<readonly [string, Value]> {
   const attribute = attributeOf(object, name);
   return isMapping(attribute) ? attribute.entries : [];
-}
-
-function diagnosticsOf(cause: unknown): readonly Diagnostic[] {
-  if (cause instanceof TufaError) return cause.diagnostics;
-  throw cause;
 }

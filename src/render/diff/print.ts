@@ -1,7 +1,8 @@
+import { plural } from "../../diagnostics/plural.ts";
 import { isPlainName } from "../../values/path.ts";
 import type { Style } from "../style.ts";
 import { actionSymbol } from "../symbols.ts";
-import { plural, printable, quote } from "../words.ts";
+import { printable, quote } from "../words.ts";
 import type { CollectionForm, Diff, DiffAction, Member } from "./diff.ts";
 
 /** Where and how a diff is printed. Review tools parse the result, so its layout is fixed to the column. */

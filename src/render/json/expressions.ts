@@ -1,7 +1,7 @@
 import { formatKey, quoteKey } from "../../addresses/resource.ts";
 import { type GroupLayout, type Layout, layoutOf } from "../../config/block-layout.ts";
 import { layoutReferences } from "../../config/block-references.ts";
-import { TufaError } from "../../diagnostics/diagnostic.ts";
+import { unlessFailing } from "../../diagnostics/causes.ts";
 import { sourceText } from "../../diagnostics/range.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
 import { references } from "../../expressions/references.ts";
@@ -71,12 +71,7 @@ export function expressionJson(expression: Expression): Fields {
 
 /** Undefined where the scope does not suffice. */
 export function constantJson(expression: Expression, scope: Scope = constantScope(new Map())): JsonInput | undefined {
-  try {
-    return valueJson(evaluate(expression, scope));
-  } catch (cause) {
-    if (cause instanceof TufaError) return undefined;
-    throw cause;
-  }
+  return unlessFailing(() => valueJson(evaluate(expression, scope)));
 }
 
 /** The thing that a reference names, without the attributes that it goes on to read. */

@@ -5,7 +5,7 @@ import {
   type InstanceAddress,
 } from "../../addresses/resource.ts";
 import { type ModuleNode, moduleAt } from "../../config/declarations.ts";
-import { TufaError } from "../../diagnostics/diagnostic.ts";
+import { unlessFailing } from "../../diagnostics/causes.ts";
 import { isReplace, type Plan, type ResourceChange } from "../../engine/plan.ts";
 import type { ResourceSchema } from "../../providers/schema.ts";
 import { decodeObject } from "../../state/decode.ts";
@@ -88,12 +88,7 @@ function outsideSources(plan: Plan): SourceIndex<Cause> {
 
 /** Nothing upgrades a stored data source, so it may be in a form that its provider has dropped. */
 function decodeIfCurrent(object: StateObject, schema: ResourceSchema): Value | undefined {
-  try {
-    return decodeObject(object, schema);
-  } catch (cause) {
-    if (cause instanceof TufaError) return undefined;
-    throw cause;
-  }
+  return unlessFailing(() => decodeObject(object, schema));
 }
 
 function explain(change: ResourceChange, evidence: Evidence): Cause {

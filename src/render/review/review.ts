@@ -1,7 +1,8 @@
 import type { ModuleNode } from "../../config/declarations.ts";
+import { plural } from "../../diagnostics/plural.ts";
 import { isReplace, type Plan, type ResourceChange } from "../../engine/plan.ts";
+import { addToGroup } from "../../values/groups.ts";
 import { listedChanges } from "../plan-parts.ts";
-import { plural } from "../words.ts";
 import { type Cause, traceCauses } from "./causes.ts";
 
 /** From the most destructive to the least. */
@@ -46,9 +47,7 @@ export function reviewOf(plan: Plan, config?: ModuleNode): Review {
   const effectsByRoot = new Map<Cause, Entry[]>();
   for (const entry of entries) {
     const root = entry.cause.root ?? entry.cause;
-    const effects = effectsByRoot.get(root) ?? [];
-    effects.push(entry);
-    effectsByRoot.set(root, effects);
+    addToGroup(effectsByRoot, root, entry);
   }
   const roots = [...effectsByRoot]
     .map(([cause, effects]) => ({ cause, effects }))

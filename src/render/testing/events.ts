@@ -1,5 +1,6 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import type { TestFile } from "../../config/tests/declarations.ts";
+import { plural } from "../../diagnostics/plural.ts";
 import {
   type Cleanup,
   countStatus,
@@ -14,7 +15,6 @@ import { planJson } from "../json/plan.ts";
 import { stateJson } from "../json/state.ts";
 import type { Fields } from "../json/value.ts";
 import { createStyle } from "../style.ts";
-import { plural } from "../words.ts";
 import { remainingLine, statusWord, summaryLine, unconfirmedLine } from "./text.ts";
 
 const PLAIN = createStyle(false);

@@ -1,0 +1,32 @@
+import { type Diagnostic, TufaError } from "./diagnostic.ts";
+
+/** The code of a system, PostgreSQL or Azure error. */
+export function codeOf(cause: unknown): string {
+  return String(Object(cause).code ?? "");
+}
+
+/** Whether a file operation failed because nothing is at its path. */
+export function isAbsent(cause: unknown): boolean {
+  return ["ENOENT", "ENOTDIR"].includes(codeOf(cause));
+}
+
+/** The diagnostics of a TufaError. Anything else is thrown on. */
+export function diagnosticsIn(cause: unknown): readonly Diagnostic[] {
+  if (cause instanceof TufaError) return cause.diagnostics;
+  throw cause;
+}
+
+/** Drops a TufaError. Anything else is thrown on. */
+export function ignoreFailure(cause: unknown): undefined {
+  if (cause instanceof TufaError) return undefined;
+  throw cause;
+}
+
+/** Undefined if the work ends in a TufaError. */
+export function unlessFailing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (cause) {
+    return ignoreFailure(cause);
+  }
+}
