@@ -10,10 +10,13 @@ export interface Encryption {
   remoteState(address: InstanceAddress): Cipher;
 }
 
+export function isEncryptionConfigured({ env }: Context, root: RootModule | undefined): boolean {
+  return Boolean(root?.module.encryption.length || env.TF_ENCRYPTION?.trim());
+}
+
 /** From the `encryption` blocks and TF_ENCRYPTION, which overrides them. Keys are fetched when first used. */
 export async function loadEncryption(context: Context, root: RootModule | undefined): Promise<Encryption> {
-  const configured = root?.module.encryption.length || context.env.TF_ENCRYPTION?.trim();
-  const ciphers = configured
+  const ciphers = isEncryptionConfigured(context, root)
     ? await (await import("./encryption-methods.ts")).configuredCiphers(context, root)
     : undefined;
   return {

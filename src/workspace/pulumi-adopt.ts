@@ -1,4 +1,5 @@
 import { fail } from "../diagnostics/diagnostic.ts";
+import { decodeRecord, encodeRecord } from "../providers/pulumi/record.ts";
 import { readStackExport } from "../sources/pulumi/stack-export.ts";
 import { isEmpty } from "../state/state.ts";
 import { type LoadOptions, loadRoot } from "./config.ts";
@@ -14,8 +15,12 @@ export async function adoptStack(
   options: Pick<LoadOptions, "variables"> & Pick<StateOptions, "lock">,
 ): Promise<number> {
   const root = await loadRoot(context, options);
-  const { project, stack } = pulumiProgramOf(root);
-  const state = await readStackExport(given, { project: project.name, stack }, context);
+  const { project, stack, vault, passphrase } = pulumiProgramOf(root);
+  const state = await readStackExport(given, { project: project.name, stack }, passphrase);
+  for (const object of state.objects()) {
+    const record = decodeRecord(object.private);
+    state.put({ ...object, private: encodeRecord({ ...record, provider: await vault.seal(record.provider) }) });
+  }
   return withState(context, root, options, async (session) => {
     if (!isEmpty(session.state)) {
       fail("Cannot adopt the stack", `The workspace "${stack}" has a state already, which would be lost.`);

@@ -11,13 +11,17 @@ import type { DownloadedPlugin } from "../install/pulumi/download.ts";
 import type { ProviderPackage, ProviderRequest } from "../providers/provider.ts";
 import type { FoundPlugin } from "../providers/pulumi/package.ts";
 import type { Bag } from "../providers/pulumi/properties.ts";
-import { decodeRecord } from "../providers/pulumi/record.ts";
+import { decodeRecord, type ProviderRecord } from "../providers/pulumi/record.ts";
 import { Transcript } from "../providers/pulumi/transcript.ts";
 import { requestIdentity } from "../providers/request-name.ts";
+import { Passphrase } from "../sources/pulumi/passphrase.ts";
 import { findPlugin } from "../sources/pulumi/plugins.ts";
 import { hashProject, type Project, readProject, stackFileName } from "../sources/pulumi/project.ts";
 import { readStackConfig } from "../sources/pulumi/stack-config.ts";
+import { StackVault } from "../sources/pulumi/vault.ts";
+import type { State } from "../state/state.ts";
 import { type Context, dataDir } from "./context.ts";
+import { isEncryptionConfigured } from "./encryption.ts";
 import type { SourceKind } from "./source-kinds.ts";
 import { withState } from "./stored-state.ts";
 import { currentWorkspace } from "./workspace-name.ts";
@@ -27,11 +31,17 @@ class PulumiProgram implements Program {
   readonly kind = "pulumi";
   readonly transcript = new Transcript();
   readonly project: Project;
+  readonly passphrase: Passphrase;
+  readonly vault: StackVault;
+  /** The providers of the stored objects, once a state has been seen. */
+  #recorded: readonly ProviderRecord[] = [];
   #config: Promise<Bag> | undefined;
   #downloads: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: Context) {
     this.project = readProject(context.dir);
+    this.passphrase = new Passphrase(context);
+    this.vault = new StackVault(this, context.report);
   }
 
   get stack(): string {
@@ -43,8 +53,15 @@ class PulumiProgram implements Program {
   }
 
   readonly config = (): Promise<Bag> => {
-    this.#config ??= readStackConfig(this.project, this.stack, this.context, this.transcript);
+    this.#config ??= readStackConfig(this.project, this.stack, this.passphrase, this.transcript);
     return this.#config;
+  };
+
+  /** Holds later downloads to the checksums in this state. Returns the distinct requests that it has. */
+  readonly noteState = (state: State): ProviderRequest[] => {
+    const objects = state.objects().filter(({ provider }) => isPulumiProvider(provider.source));
+    this.#recorded = objects.map((object) => decodeRecord(object.private).provider);
+    return [...new Map(this.#recorded.map(({ request }) => [requestIdentity(request), request])).values()];
   };
 
   findPlugin(request: ProviderRequest): Promise<FoundPlugin> {
@@ -54,10 +71,14 @@ class PulumiProgram implements Program {
 
   /** One at a time, since requests that differ may still be for one archive. */
   #download(request: ProviderRequest): Promise<DownloadedPlugin> {
+    const identity = requestIdentity(request);
+    const recorded = this.#recorded.flatMap(
+      (each) => (requestIdentity(each.request) === identity && each.archive) || [],
+    );
     const downloading = this.#downloads.then(async () => {
       const { downloadPlugin } = await import("../install/pulumi/download.ts");
       const { withInstallation } = await import("./installation.ts");
-      return withInstallation(this.context, {}, (installation) => downloadPlugin(installation, request));
+      return withInstallation(this.context, {}, (installation) => downloadPlugin(installation, request, recorded));
     });
     this.#downloads = downloading.catch(() => undefined);
     return downloading;
@@ -81,7 +102,7 @@ export async function openPulumiPlugin(
     found ??= program.findPlugin(request);
     return found;
   };
-  return pulumiPackage(request, find, program.transcript);
+  return pulumiPackage(request, find, program);
 }
 
 export const pulumiKind: SourceKind = {
@@ -92,7 +113,7 @@ export const pulumiKind: SourceKind = {
   },
 
   async source(context, { root }) {
-    const { project, stack, transcript, config } = pulumiProgramOf(root);
+    const { project, stack, transcript, config, vault, noteState } = pulumiProgramOf(root);
     warnOfOtherStacks(context, project, stack);
     const { PulumiSource } = await import("../sources/pulumi/source.ts");
     const download = onceEach((url) => downloadAsset(context, new URL(url)));
@@ -101,6 +122,9 @@ export const pulumiKind: SourceKind = {
       stack,
       transcript,
       config,
+      vault,
+      noteState,
+      isStateEncrypted: isEncryptionConfigured(context, root),
       env: context.env,
       download: ({ href }) => download(href),
     });
@@ -110,11 +134,7 @@ export const pulumiKind: SourceKind = {
   async finishInit(context, root) {
     const program = pulumiProgramOf(root);
     const state = await withState(context, root, { lock: false, useSavedBackend: true }, (session) => session.state);
-    const objects = state.objects().filter(({ provider }) => isPulumiProvider(provider.source));
-    const requests = objects.map((object) => decodeRecord(object.private).provider.request);
-    for (const request of new Map(requests.map((each) => [requestIdentity(each), each])).values()) {
-      await program.findPlugin(request);
-    }
+    for (const request of program.noteState(state)) await program.findPlugin(request);
   },
 };
 

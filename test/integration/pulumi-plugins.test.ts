@@ -64,6 +64,19 @@ test("two versions of a plugin run side by side, one of them downloaded and held
   assert.deepEqual(readdirSync(box.path("cloud/home")), []);
 });
 
+test("a download without checksums is held to the one that the state has recorded", async (t) => {
+  const box = await pulumiSandbox(t);
+  const { url, alter } = await servePlugin(t, box, "2.0.0");
+  writeProgram(box, `thing("a", {}, { version: "2.0.0", pluginDownloadURL: "${url}" });`);
+  await box.tufa(APPLY);
+  rmSync(box.path(".terraform"), { recursive: true });
+  alter();
+  for (const args of [["init"], ["plan", "-destroy"]]) {
+    const { stderr } = await box.tufa([...args, "-no-color"], { status: 1 });
+    assert.match(stderr, /does not match its checksum.*recorded\s+in\s+the\s+state/s);
+  }
+});
+
 test("each parameterization gets a process of its own, from an executable or a plugin in Node", async (t) => {
   const box = await pulumiSandbox(t, {
     "Pulumi.yaml": `${PROJECT}plugins:\n  providers:\n    - { name: greeter, path: ./greeter }\n`,
@@ -83,13 +96,14 @@ test("each parameterization gets a process of its own, from an executable or a p
   assert.deepEqual(storedOutputs(box), { day: "blue", night: "black", text: "salut%2C%20Zoe%u0308" });
 });
 
-test("an object that a new provider configuration cannot reach is deleted through the old one", async (t) => {
+test("an object that a new provider configuration cannot reach is deleted through the old one, whose secrets are encrypted", async (t) => {
   const box = await pulumiSandbox(t);
+  box.env.PULUMI_CONFIG_PASSPHRASE = "open sesame";
   installPlugin(box);
   const apply = (region: string) => {
     writeProgram(
       box,
-      `thing("a", {}, { provider: new pulumi.ProviderResource("cloud", "far", { region: "${region}" }) });`,
+      `thing("a", {}, { provider: new pulumi.ProviderResource("cloud", "far", { region: pulumi.secret("${region}") }) });`,
     );
     return box.tufa(APPLY);
   };
@@ -97,6 +111,8 @@ test("an object that a new provider configuration cannot reach is deleted throug
   const { stdout, stderr } = await apply("west");
   assert.match(stdout + stderr, /Replaced along with its provider/);
   assert.deepEqual([readdirSync(box.path("cloud/east")).length, readdirSync(box.path("cloud/west")).length], [0, 1]);
+  const [{ instances }] = JSON.parse(box.read("terraform.tfstate")).resources;
+  assert.doesNotMatch(box.read("terraform.tfstate") + atob(instances[0].private), /"west"/);
 });
 
 test("a create that is cancelled after its object exists is recorded, and finished by an update", async (t) => {

@@ -50,7 +50,7 @@ export async function servePlugin(test: TestContext, box: Sandbox, version: stri
   const [dir, file] = [path.join(box.root, "release"), path.join(box.root, "release.tar.gz")];
   writePlugin(dir, version);
   await create({ gzip: true, cwd: dir, file }, readdirSync(dir));
-  const archive = readFileSync(file);
+  let archive = readFileSync(file);
   const requests: string[] = [];
   const server = createServer((request, response) => {
     requests.push(request.url ?? "");
@@ -60,7 +60,10 @@ export async function servePlugin(test: TestContext, box: Sandbox, version: stri
   await once(server, "listening");
   test.after(() => server.close());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { url, requests, checksum: createHash("sha256").update(archive).digest("hex") };
+  const alter = () => {
+    archive = Buffer.concat([archive, Buffer.alloc(1)]);
+  };
+  return { url, requests, alter, checksum: createHash("sha256").update(archive).digest("hex") };
 }
 
 /** What the plugins have done to objects since this was last asked. */

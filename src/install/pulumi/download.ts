@@ -15,11 +15,19 @@ const RECEIPT = ".tufa-sha256";
 
 export interface DownloadedPlugin {
   readonly dir: string;
+  /** `PLATFORM:SHA256`, as in a request. */
   readonly checksum: string;
 }
 
-/** Downloads a plugin into the data folder, unless the same archive is there already. */
-export async function downloadPlugin(installation: Installation, request: ProviderRequest): Promise<DownloadedPlugin> {
+/**
+ * Downloads a plugin into the data folder, unless the same archive is there already. Without checksums of its own, the
+ * request is held to those `recorded` of earlier downloads.
+ */
+export async function downloadPlugin(
+  installation: Installation,
+  request: ProviderRequest,
+  recorded: readonly string[],
+): Promise<DownloadedPlugin> {
   const { version, downloadUrl } = request;
   const name = pluginName(request);
   if (!version) {
@@ -29,14 +37,15 @@ export async function downloadPlugin(installation: Installation, request: Provid
     );
   }
   const release = { name, version, platform: currentPlatform().replace("_", "-") };
-  const expected = expectedChecksum(request, release);
+  const expected = request.checksums ? requestedChecksum(request, release) : checksumFor(release, recorded);
   const root = path.join(installation.dataDir, "pulumi-plugins");
   const dir = path.join(
     root,
     `resource-${name}-v${version}${downloadUrl ? `-${digest(downloadUrl).slice(0, 12)}` : ""}`,
   );
+  const installed = (checksum: string): DownloadedPlugin => ({ dir, checksum: `${release.platform}:${checksum}` });
   const present = readOptionalText(path.join(dir, RECEIPT));
-  if (present && present === (expected ?? present)) return { dir, checksum: present };
+  if (present && present === (expected ?? present)) return installed(present);
 
   const task = { summary: "Failed to install plugin", goal: `install the plugin ${describePlugin(request)}` };
   return attempt(task, () =>
@@ -44,26 +53,25 @@ export async function downloadPlugin(installation: Installation, request: Provid
       const [archive, unpacked] = [path.join(staging, "archive"), path.join(staging, "plugin")];
       const checksum = await fetchArchive(installation, release, downloadUrl, archive);
       if (checksum !== (expected ?? checksum)) {
-        const detail = `The archive of ${describePlugin(request)} has the SHA-256 ${checksum}, and ${expected} was asked for. It was not installed.`;
+        const wish = request.checksums ? "was asked for" : "is recorded in the state";
+        const detail = `The archive of ${describePlugin(request)} has the SHA-256 ${checksum}, and ${expected} ${wish}. It was not installed.`;
         fail("Plugin does not match its checksum", detail);
       }
       await extract(archive, "gzip", unpacked, installation.signal);
       await writeFile(path.join(unpacked, RECEIPT), checksum);
       await moveIntoPlace(unpacked, dir);
-      return { dir, checksum };
+      return installed(checksum);
     }),
   );
 }
 
-/** A request's checksums are `PLATFORM:HEX`. */
-function expectedChecksum(request: ProviderRequest, { platform }: Release): string | undefined {
-  if (!request.checksums) return undefined;
-  const own = request.checksums.find((each) => each.startsWith(`${platform}:`));
-  if (own) return own.slice(platform.length + 1);
-  return fail(
-    "Plugin does not match its checksum",
-    `The checksums for ${describePlugin(request)} have none for ${platform}.`,
-  );
+function checksumFor({ platform }: Release, checksums: readonly string[] = []): string | undefined {
+  return checksums.find((each) => each.startsWith(`${platform}:`))?.slice(platform.length + 1);
+}
+
+function requestedChecksum(request: ProviderRequest, release: Release): string {
+  const detail = `The checksums for ${describePlugin(request)} have none for ${release.platform}.`;
+  return checksumFor(release, request.checksums) ?? fail("Plugin does not match its checksum", detail);
 }
 
 /** Tries each place in turn, for as long as they do not have it. */

@@ -3,11 +3,12 @@ import { PROVIDER_SCHEMA } from "./attributes.ts";
 import { Plugin } from "./plugin.ts";
 import { type Launch, PluginProcess } from "./process.ts";
 import { PulumiProvider } from "./provider.ts";
+import type { Vault } from "./record.ts";
 import { describePlugin } from "./request.ts";
 import type { Transcript } from "./transcript.ts";
 
 export interface FoundPlugin extends Launch {
-  /** The SHA-256 of its archive, if Tufa downloaded it. */
+  /** `PLATFORM:SHA256` of its archive, if Tufa downloaded it. */
   readonly checksum?: string;
 }
 
@@ -15,18 +16,20 @@ export interface FoundPlugin extends Launch {
 export function pulumiPackage(
   request: ProviderRequest,
   find: () => Promise<FoundPlugin>,
-  transcript: Transcript,
+  { transcript, vault }: { readonly transcript: Transcript; readonly vault: Vault },
 ): ProviderPackage {
   return {
     schema: async () => PROVIDER_SCHEMA,
     async start() {
-      const plugin = new Plugin(new PluginProcess(describePlugin(request), transcript), request);
+      const found = await find();
+      const process = new PluginProcess(describePlugin(request), transcript);
+      const plugin = new Plugin(process, { request, archive: found.checksum }, vault);
       try {
-        await plugin.process.start(await find());
+        await process.start(found);
         if (request.parameterization) await plugin.parameterize(request.parameterization);
         return new PulumiProvider(plugin);
       } catch (cause) {
-        await plugin.process.close();
+        await process.close();
         throw cause;
       }
     },

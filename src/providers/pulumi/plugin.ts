@@ -6,7 +6,7 @@ import type { Decoded, Method } from "../rpc/protobuf.ts";
 import * as rpc from "./messages.ts";
 import type { PluginProcess } from "./process.ts";
 import { type Bag, bagOf, hasUnknown, keepSecrets, reveal, withoutReferences } from "./properties.ts";
-import { type Options, type ProviderRecord, storable } from "./record.ts";
+import type { Options, ProviderRecord, Vault } from "./record.ts";
 import { digest, packageName } from "./request.ts";
 import { parseUrn } from "./urn.ts";
 
@@ -42,24 +42,26 @@ type Failure = { readonly property?: string; readonly reason?: string };
 /** The calls of the protocol, in terms of properties. It spares a plugin the secrets and references that it cannot take. */
 export class Plugin {
   #provider: ProviderRecord;
+  #config: Bag = {};
   #abilities: Decoded<typeof rpc.CONFIGURE.response> = {};
   readonly #departures = new Map<string, Promise<string[]>>();
 
   constructor(
     readonly process: PluginProcess,
-    request: ProviderRequest,
+    origin: Pick<ProviderRecord, "request" | "archive">,
+    private readonly vault: Vault,
   ) {
-    this.#provider = { urn: "", request, config: {} };
+    this.#provider = { ...origin, urn: "", config: {} };
   }
 
   /** As it goes into the record of an object. */
   get provider(): ProviderRecord {
-    return storable(this.#provider);
+    return this.#provider;
   }
 
   /** False while planning with a configuration that is not yet known. The plugin is then asked nothing about objects. */
   get isConfigured(): boolean {
-    return !hasUnknown(this.#provider.config);
+    return !hasUnknown(this.#config);
   }
 
   get canPreview(): boolean {
@@ -81,7 +83,8 @@ export class Plugin {
     const checked = await this.#optional(rpc.CHECK_CONFIG, { ...named(urn), olds: {}, news: this.#out(given) });
     this.#refuse("Invalid provider configuration", checked?.failures);
     const config = checked?.properties ? this.#in(checked.properties, given) : given;
-    this.#provider = { ...this.#provider, urn, config };
+    this.#config = config;
+    this.#provider = await this.vault.seal({ ...this.#provider, urn, config });
     if (!this.isConfigured) return;
     const namespace = packageName(this.#provider.request);
     this.#abilities = await this.#call(rpc.CONFIGURE, {
@@ -98,9 +101,9 @@ export class Plugin {
   }
 
   /** The settings, such as a region, by which objects made under another configuration are out of this one's reach. */
-  separatedFrom({ config }: ProviderRecord): Promise<string[]> {
-    const key = digest(JSON.stringify(config));
-    const settings = this.#departures.get(key) ?? this.#diffConfig(config);
+  separatedFrom(other: ProviderRecord): Promise<string[]> {
+    const key = digest(JSON.stringify([other.config, other.sealed]));
+    const settings = this.#departures.get(key) ?? this.#diffConfig(other);
     this.#departures.set(key, settings);
     return settings;
   }
@@ -157,11 +160,14 @@ export class Plugin {
     await this.#optional(rpc.CANCEL, {});
   }
 
-  async #diffConfig(olds: Bag): Promise<string[]> {
-    const { urn, config } = this.provider;
-    if (isDeepStrictEqual(olds, config)) return [];
+  async #diffConfig(other: ProviderRecord): Promise<string[]> {
+    const { urn, config, sealed } = this.#provider;
+    if (isDeepStrictEqual([other.config, other.sealed], [config, sealed])) return [];
+    const olds = await this.vault.open(other, this.#config);
+    // Opening may have asked for the passphrase, and what was encrypted must not be written back in the clear.
+    this.#provider = await this.vault.seal({ ...this.#provider, config: this.#config });
     const old = { id: "", inputs: olds, outputs: olds };
-    const diff = await this.#optional(rpc.DIFF_CONFIG, { ...this.#about(urn, old), news: this.#out(config) });
+    const diff = await this.#optional(rpc.DIFF_CONFIG, { ...this.#about(urn, old), news: this.#out(this.#config) });
     return replacingPaths(diff ?? {});
   }
 

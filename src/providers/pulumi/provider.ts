@@ -26,7 +26,14 @@ import {
 import { planChange, planCreate, priorOf } from "./planning.ts";
 import { type Found, Objection, type Plugin, unlessUnimplemented, type Written } from "./plugin.ts";
 import { type Bag, bagOf, filterBag, member, PROVIDER_CODE, type Property, withSecrets } from "./properties.ts";
-import { decodeRecord, encodeRecord, type ObjectRecord, type Options, optionsOf } from "./record.ts";
+import {
+  decodeRecord,
+  encodeRecord,
+  type ObjectRecord,
+  type Options,
+  optionsOf,
+  type ProviderRecord,
+} from "./record.ts";
 import { fromValue, toValue } from "./values.ts";
 
 const OBJECT_TYPE = blockType(RESOURCE_SCHEMA.block);
@@ -38,7 +45,7 @@ export const FUNCTIONS = {
   invoke: "invoke",
   /** (URN, ID, state): the outputs of an object that Tufa does not manage. */
   read: "read",
-  /** (another configuration): whether this one can manage the objects made under it. */
+  /** (a provider's record, as JSON): whether this one can manage the objects made under it. */
   reaches: "reaches",
 } as const;
 
@@ -173,7 +180,7 @@ export class PulumiProvider implements Provider {
     return answering(async () => {
       const [first = null, second = null, third = null] = args.map(fromValue);
       if (name === FUNCTIONS.reaches) {
-        const provider = { ...this.plugin.provider, config: openBag(first) };
+        const provider: ProviderRecord = JSON.parse(String(first));
         return { value: boolValue(await this.#reaches({ provider })), diagnostics: [] };
       }
       const result = await (name === FUNCTIONS.read

@@ -2,8 +2,7 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Value } from "../../values/value.ts";
 import type { ProviderRequest } from "../provider.ts";
-import { type Bag, filterBag, hasSecret } from "./properties.ts";
-import { DYNAMIC_PLUGIN, pluginName } from "./request.ts";
+import type { Bag } from "./properties.ts";
 
 const VERSION = 1;
 
@@ -12,6 +11,18 @@ export interface ProviderRecord {
   readonly urn: string;
   readonly request: ProviderRequest;
   readonly config: Bag;
+  /** `PLATFORM:SHA256` of the plugin's archive, if Tufa downloaded it. */
+  readonly archive?: string;
+  /** The secret settings, which `config` then lacks, encrypted with the stack's passphrase. */
+  readonly sealed?: { readonly salt: string; readonly ciphertext: string };
+}
+
+/** Keeps the secret settings of providers out of sight in state. */
+export interface Vault {
+  /** The record as it is to be stored. Equal records give equal results, so that a run leaves state as it was. */
+  seal(record: ProviderRecord): Promise<ProviderRecord>;
+  /** The settings of a stored record. Secrets under a former passphrase are taken to be those in `current`. */
+  open(record: ProviderRecord, current?: Bag): Promise<Bag>;
 }
 
 /** In seconds. */
@@ -76,10 +87,4 @@ export function decodeRecord(data: Uint8Array | undefined): ObjectRecord {
 
 export function optionsOf(meta: Value | undefined): Options | undefined {
   return meta?.kind === "string" ? JSON.parse(meta.value) : undefined;
-}
-
-/** The dynamic plugin is given the whole configuration of the stack, whose secrets have no business in state. */
-export function storable(provider: ProviderRecord): ProviderRecord {
-  if (pluginName(provider.request) !== DYNAMIC_PLUGIN) return provider;
-  return { ...provider, config: filterBag(provider.config, (_, property) => !hasSecret(property)) };
 }

@@ -2,9 +2,9 @@ import { formatVersion, parseVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderGoal } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import { type Bag, filterBag, hasSecret, textOf, unwrap } from "../../providers/pulumi/properties.ts";
+import { type Bag, textOf, unwrap } from "../../providers/pulumi/properties.ts";
 import type { ProviderRecord } from "../../providers/pulumi/record.ts";
-import { DYNAMIC_PLUGIN, digest, packageName, pluginName, pluginSource } from "../../providers/pulumi/request.ts";
+import { DYNAMIC_PLUGIN, digest, packageName, pluginSource } from "../../providers/pulumi/request.ts";
 import { formatUrn, type Urn } from "../../providers/pulumi/urn.ts";
 import { toValue } from "../../providers/pulumi/values.ts";
 import { defaultProviderName, requestIdentity } from "../../providers/request-name.ts";
@@ -62,16 +62,6 @@ export function providerGoal(record: ProviderRecord, dependencies: readonly stri
     dependencies,
     config: async () => toValue({ urn, inputs: config }),
   };
-}
-
-/** The provider that an object was last managed by. State lacks the secrets of the dynamic plugin. */
-export async function storedProviderGoal(
-  record: ProviderRecord,
-  stackConfig: () => Promise<Bag>,
-): Promise<ProviderGoal> {
-  if (pluginName(record.request) !== DYNAMIC_PLUGIN) return providerGoal(record);
-  const secrets = filterBag(await stackConfig(), (_, value) => hasSecret(value));
-  return providerGoal({ ...record, config: { ...secrets, ...record.config } });
 }
 
 /** The providers of one run of a program. */

@@ -4,7 +4,7 @@ import { isReplace } from "../../engine/plan.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Host, Outcome, ProviderGoal } from "../../engine/source.ts";
 import { attributesOf, attributesValue, openBag } from "../../providers/pulumi/attributes.ts";
-import { type Bag, type Property, UNKNOWN, withSecrets } from "../../providers/pulumi/properties.ts";
+import { type Bag, hasSecret, type Property, UNKNOWN, withSecrets } from "../../providers/pulumi/properties.ts";
 import { FUNCTIONS } from "../../providers/pulumi/provider.ts";
 import { formatUrn, type Urn } from "../../providers/pulumi/urn.ts";
 import { fromValue, jsonValue, toValue } from "../../providers/pulumi/values.ts";
@@ -47,6 +47,7 @@ export class Resources {
   readonly #managed = new Map<string, string>();
   /** Those that the selection leaves out, and that do not exist. */
   readonly #unmade = new Set<string>();
+  #managesSecrets = false;
 
   constructor(
     private readonly host: Host,
@@ -54,6 +55,11 @@ export class Resources {
     private readonly providers: Providers,
     private readonly places: AssetPlaces,
   ) {}
+
+  /** Whether the state is to hold a secret input or output. */
+  get holdsSecrets(): boolean {
+    return this.#managesSecrets || hasSecret(this.stackOutputs ?? {});
+  }
 
   async register(request: Registration): Promise<Registered> {
     const entry = this.#declare(request);
@@ -154,6 +160,7 @@ export class Resources {
     });
 
     const { id, outputs } = attributesOf(outcome.value);
+    this.#managesSecrets ||= hasSecret([inputs, outputs]) || Boolean(request.secretOutputs?.length);
     if (skipped && id === UNKNOWN) this.#unmade.add(name);
     entry.dependencies = [...entry.dependencies, name];
     entry.deletesFirst = outcome.action === "delete-then-create";

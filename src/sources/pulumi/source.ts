@@ -1,23 +1,33 @@
 import { isPulumiProvider } from "../../addresses/provider-source.ts";
 import { formatInstance } from "../../addresses/resource.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Departure, Host, Move, ProviderGoal, Run, RunResult, Source } from "../../engine/source.ts";
 import type { Bag } from "../../providers/pulumi/properties.ts";
 import { FUNCTIONS } from "../../providers/pulumi/provider.ts";
-import { decodeRecord, type ProviderRecord } from "../../providers/pulumi/record.ts";
-import { toValue } from "../../providers/pulumi/values.ts";
+import { decodeRecord, type ProviderRecord, type Vault } from "../../providers/pulumi/record.ts";
+import { jsonValue } from "../../providers/pulumi/values.ts";
+import type { State } from "../../state/state.ts";
 import type { AssetPlaces } from "./assets.ts";
 import { Monitor } from "./monitor.ts";
 import { outputsOf } from "./outputs.ts";
 import { type Execution, runProgram } from "./program.ts";
-import { Providers, storedProviderGoal } from "./providers.ts";
+import { Providers, providerGoal } from "./providers.ts";
 import { Resources } from "./resources.ts";
 
 interface PulumiOptions extends Execution, Pick<AssetPlaces, "download"> {
   /** Memoised, since it may ask for a passphrase. */
   config(): Promise<Bag>;
+  readonly vault: Vault;
+  noteState(state: State): void;
+  readonly isStateEncrypted: boolean;
 }
+
+const UNENCRYPTED = warning(
+  "Secrets are stored unencrypted",
+  "Unlike Pulumi, Tufa keeps secret inputs and outputs in the state as they are, unless the state is encrypted. " +
+    "Set TF_ENCRYPTION, or put an encryption block in a .tf file beside Pulumi.yaml.",
+);
 
 /** A Pulumi program, as a source of goals. */
 export class PulumiSource implements Source {
@@ -25,8 +35,9 @@ export class PulumiSource implements Source {
 
   constructor(private readonly options: PulumiOptions) {}
 
-  /** Aliases come with each registration. */
-  async moves(): Promise<readonly Move[]> {
+  /** None, as aliases come with each registration. But here the state is first seen, before any plugin is wanted. */
+  async moves(state: State): Promise<readonly Move[]> {
+    this.options.noteState(state);
     return [];
   }
 
@@ -81,15 +92,15 @@ class PulumiRun implements Run {
     const monitor = new Monitor(host.failures, resources, this.#providers, transcript);
     await host.failures.settle([runProgram(options, config, monitor, host)]);
     await monitor.close();
+    if (host.phase === "plan" && resources.holdsSecrets && !options.isStateEncrypted) host.report(UNENCRYPTED);
     return host.failures.any ? {} : (resources.stackOutputs ?? {});
   }
 
   /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
   async #providerFor(record: ProviderRecord): Promise<ProviderGoal> {
     const successor = this.host.phase === "plan" ? this.#providers?.successorOf(record) : undefined;
-    const reaches =
-      successor && (await this.host.callConfigured(successor, FUNCTIONS.reaches, [toValue(record.config)]));
+    const reaches = successor && (await this.host.callConfigured(successor, FUNCTIONS.reaches, [jsonValue(record)]));
     if (successor && reaches && "kind" in reaches && reaches.kind === "bool" && reaches.value) return successor;
-    return storedProviderGoal(record, this.options.config);
+    return providerGoal({ ...record, config: await this.options.vault.open(record) });
   }
 }

@@ -11,7 +11,7 @@ import {
   textOf,
 } from "../../providers/pulumi/properties.ts";
 import type { Transcript } from "../../providers/pulumi/transcript.ts";
-import { type PassphraseSource, unlock } from "./passphrase.ts";
+import type { Passphrase } from "./passphrase.ts";
 import { type Project, refuseFeature, stackFileName } from "./project.ts";
 import { readYaml, type YamlFile } from "./yaml.ts";
 
@@ -21,11 +21,11 @@ const DECLARATION_KEYS = ["value", "default", "type", "description", "secret", "
 export async function readStackConfig(
   project: Project,
   stack: string,
-  source: PassphraseSource,
+  passphrase: Passphrase,
   transcript: Transcript,
 ): Promise<Bag> {
   const name = stackFileName(project, stack);
-  const stackValues = name ? await decrypted(readYaml(project.dir, name), name, source) : {};
+  const stackValues = name ? await decrypted(readYaml(project.dir, name), name, passphrase) : {};
   transcript.noteSecrets(stackValues);
   const entries = [...Object.entries(projectDefaults(project.file)), ...Object.entries(stackValues)];
   const config = Object.fromEntries(entries.map(([key, value]) => [qualified(key, project), asText(value)]));
@@ -70,7 +70,7 @@ function ciphertextOf(part: Property): string | undefined {
   return isBag(part) && Object.keys(part).length === 1 ? textOf(part.secure) : undefined;
 }
 
-async function decrypted({ typed, written }: YamlFile, name: string, source: PassphraseSource): Promise<Bag> {
+async function decrypted({ typed, written }: YamlFile, name: string, passphrase: Passphrase): Promise<Bag> {
   if (typed.environment) refuseFeature("ESC environments", name);
   const texts = bagOf(written.config);
   const config = Object.fromEntries(
@@ -81,7 +81,7 @@ async function decrypted({ typed, written }: YamlFile, name: string, source: Pas
   const salt = textOf(typed.encryptionsalt);
   const provider = textOf(typed.secretsprovider) ?? (salt ? "passphrase" : "Pulumi Cloud");
   if (provider !== "passphrase") refuseFeature(`the secrets provider ${provider.replace(/:.*/s, "")}`, name);
-  const decrypt = await unlock(salt ?? "", name, source);
+  const decrypt = await passphrase.unlock(salt ?? "", name);
   const open = (part: Property): Property => {
     const ciphertext = ciphertextOf(part);
     return ciphertext === undefined ? part : secret(decrypt(ciphertext));

@@ -14,7 +14,7 @@ import {
   secret,
   textOf,
 } from "../../providers/pulumi/properties.ts";
-import { encodeRecord, type ProviderRecord, storable } from "../../providers/pulumi/record.ts";
+import { encodeRecord, type ProviderRecord } from "../../providers/pulumi/record.ts";
 import { digest } from "../../providers/pulumi/request.ts";
 import { parseUrn } from "../../providers/pulumi/urn.ts";
 import { encodeValue } from "../../state/decode.ts";
@@ -22,7 +22,7 @@ import { Fields } from "../../state/fields.ts";
 import { State, type StateObject } from "../../state/state.ts";
 import { addressOf, PROVIDER_TYPE_PREFIX, providerAddress, STACK_TYPE } from "./addresses.ts";
 import { outputsOf } from "./outputs.ts";
-import { type Decrypt, type PassphraseSource, unlock } from "./passphrase.ts";
+import type { Decrypt, Passphrase } from "./passphrase.ts";
 import { refuseFeature } from "./project.ts";
 import { providerUrn, requestFor, type StackName } from "./providers.ts";
 import { union } from "./resources.ts";
@@ -33,7 +33,7 @@ const SUMMARY = "Cannot adopt the stack";
 export async function readStackExport(
   { name, data }: { readonly name: string; readonly data: Uint8Array },
   expected: StackName,
-  passphrase: PassphraseSource,
+  passphrase: Passphrase,
 ): Promise<State> {
   const document = Fields.parse(data, name);
   if (!document.has("deployment") || !FORMAT_VERSIONS.includes(document.count("version"))) {
@@ -55,16 +55,12 @@ function bagIn(fields: Fields, name: string): Bag {
   return bagOf(JSON.parse(fields.text(name) ?? "{}"));
 }
 
-async function decrypterFor(
-  deployment: Fields,
-  name: string,
-  passphrase: PassphraseSource,
-): Promise<Decrypt | undefined> {
+async function decrypterFor(deployment: Fields, name: string, passphrase: Passphrase): Promise<Decrypt | undefined> {
   const isEncrypted = (part: Property): boolean => isSigned(part, "secret") && "ciphertext" in bagOf(part);
   if (!contains(JSON.parse(deployment.text("resources") ?? "[]"), isEncrypted)) return undefined;
   const provider = deployment.object("secrets_providers");
   const type = provider.string("type");
-  if (type === "passphrase") return unlock(provider.object("state").string("salt"), name, passphrase);
+  if (type === "passphrase") return passphrase.unlock(provider.object("state").string("salt"), name);
   return fail(
     SUMMARY,
     `The secrets in ${name} are encrypted by the ${type} secrets provider. Export with --show-secrets.`,
@@ -196,7 +192,7 @@ function providerRecord(urn: string, inputs: Bag): ProviderRecord {
       ? { name, version: textOf(inputs.version), value: Buffer.from(parameter, "base64") }
       : undefined,
   });
-  return storable({ urn, request, config: filterBag(inputs, (key) => key !== "__internal") });
+  return { urn, request, config: filterBag(inputs, (key) => key !== "__internal") };
 }
 
 /** An export has inputs as the plugin checked them. A bridged plugin lists what it added. */

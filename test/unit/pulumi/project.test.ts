@@ -12,6 +12,7 @@ import { Transcript } from "../../../src/providers/pulumi/transcript.ts";
 import { parseUrn } from "../../../src/providers/pulumi/urn.ts";
 import { addressOf } from "../../../src/sources/pulumi/addresses.ts";
 import { aliasesOf } from "../../../src/sources/pulumi/aliases.ts";
+import { Passphrase } from "../../../src/sources/pulumi/passphrase.ts";
 import { readProject } from "../../../src/sources/pulumi/project.ts";
 import { readStackConfig } from "../../../src/sources/pulumi/stack-config.ts";
 import { readStackExport } from "../../../src/sources/pulumi/stack-export.ts";
@@ -24,10 +25,15 @@ const urn = (rest) => `urn:pulumi:prod::shop::${rest}`;
 const address = (parts) => formatInstance(addressOf(parts));
 
 const folder = (t, files) => temporaryFolder(t, { "Pulumi.yaml": PROJECT, ...files });
-const configIn = async (dir, env = {}) => readStackConfig(readProject(dir), "prod", { dir, env }, new Transcript());
+const configIn = async (dir, env = {}) =>
+  readStackConfig(readProject(dir), "prod", new Passphrase({ dir, env }), new Transcript());
 const adopt = (resources, more = {}, stack = "prod") => {
   const data = Buffer.from(JSON.stringify({ version: 3, deployment: { resources, ...more } }));
-  return readStackExport({ name: "stack.json", data }, { project: "shop", stack }, { dir: ".", env: {} });
+  return readStackExport(
+    { name: "stack.json", data },
+    { project: "shop", stack },
+    new Passphrase({ dir: ".", env: {} }),
+  );
 };
 
 test("every name has an address of its own, which reads back", () => {
