@@ -40,7 +40,7 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
     ignored.ignoreChanges === "all" ? configOf(block, prior.value) : restoreIgnored(prior.value, config, ignored);
   const answer = await ask(client, prior, wanted);
   // The legacy SDK may plan a change even to an argument that it was shown as unchanged.
-  const value = answer.legacyTypeSystem ? unmarkDeep(restoreIgnored(prior.value, answer.value, ignored)) : answer.value;
+  const value = answer.legacyTypeSystem ? restoreIgnored(unmarkDeep(prior.value), answer.value, ignored) : answer.value;
   const planned = client.dress({ ...answer, value }, wanted);
   const replacePaths = changedPaths(client, answer.requiresReplace, prior.value, planned.value);
 
