@@ -1,9 +1,9 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { hasChanges, type PlanMode } from "../engine/plan.ts";
-import { applySaved, planAndApply } from "../workspace/apply.ts";
 import type { Question } from "../workspace/context.ts";
-import type { SavedPlan } from "../workspace/plan.ts";
-import { readPlanFile } from "../workspace/plan-file.ts";
+import { applySaved, planAndApply } from "../workspace/plans/apply.ts";
+import type { SavedPlan } from "../workspace/plans/plan.ts";
+import { readPlanFile } from "../workspace/plans/plan-file.ts";
 import type { Invocation } from "./command.ts";
 import { flag } from "./flags.ts";
 import { planFlags, planOptions } from "./plan-flags.ts";

@@ -7,7 +7,7 @@ import { diagnosticsIn } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { PlanMode, Selection } from "../engine/plan.ts";
 import { decodeSource } from "../hcl/source.ts";
-import type { PlanOptions } from "../workspace/plan.ts";
+import type { PlanOptions } from "../workspace/plans/plan.ts";
 import type { Invocation } from "./command.ts";
 import { type FlagValues, flag } from "./flags.ts";
 import { inputFlag, lockFlags, showSensitiveFlag, statePathFlags, variableFlags } from "./shared-flags.ts";

@@ -6,7 +6,7 @@ import { TextProgress } from "../render/progress/text.ts";
 import { renderApplied } from "../render/totals.ts";
 import { renderOutputs } from "../render/value.ts";
 import { formatObjectId, type StateOutput } from "../state/state.ts";
-import { PlanFailure } from "../workspace/plan.ts";
+import { PlanFailure } from "../workspace/plans/plan.ts";
 import { planListing } from "./plan-listing.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import type { Context } from "../workspace/context.ts";
-import type { StateAccess } from "../workspace/state-queries.ts";
-import { type GivenState, givenStateFile } from "../workspace/state-transfer.ts";
+import type { StateAccess } from "../workspace/state/state-queries.ts";
+import { type GivenState, givenStateFile } from "../workspace/state/state-transfer.ts";
 import { type FlagValues, flag, type GivenFlag } from "./flags.ts";
 import {
   lockFlags,

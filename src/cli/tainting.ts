@@ -1,6 +1,6 @@
 import { parseInstance } from "../addresses/parse.ts";
 import { formatInstance } from "../addresses/resource.ts";
-import { setTainted } from "../workspace/state-edits.ts";
+import { setTainted } from "../workspace/state/state-edits.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { flag } from "./flags.ts";
 import { lockFlags, remoteVersionFlag, statePathFlags, variableFlags } from "./shared-flags.ts";

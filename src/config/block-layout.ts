@@ -1,4 +1,5 @@
 import { type Diagnostic, error, fail, type Report } from "../diagnostics/diagnostic.ts";
+import { attempt } from "../diagnostics/problems.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Expression } from "../hcl/ast.ts";
@@ -10,7 +11,6 @@ import { emptyValue } from "../providers/schema-values.ts";
 import { listType, mapType, objectType, setType, type Type } from "../values/type.ts";
 import type { Value } from "../values/value.ts";
 import { BlockReader } from "./blocks/block-reader.ts";
-import { attempt } from "./problems.ts";
 
 /** A body matched against a schema: all that decoding it takes, apart from a scope. */
 export interface Layout {

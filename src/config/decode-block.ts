@@ -1,4 +1,5 @@
 import { type Diagnostic, error, fail, hasErrors, type Report, TufaError } from "../diagnostics/diagnostic.ts";
+import { attempt } from "../diagnostics/problems.ts";
 import { formatPlace, type Range } from "../diagnostics/range.ts";
 import { evaluate } from "../expressions/evaluate.ts";
 import { childScope, type Scope } from "../expressions/scope.ts";
@@ -22,7 +23,6 @@ import {
 } from "../values/value.ts";
 import { type AttributeLayout, type GroupLayout, type InnerBlock, type Layout, layoutOf } from "./block-layout.ts";
 import { convertResult } from "./constant.ts";
-import { attempt } from "./problems.ts";
 import { conformValue } from "./variables.ts";
 
 /** The body's value, of the schema's type. Throws a TufaError with everything that is wrong with it. */

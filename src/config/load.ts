@@ -10,13 +10,13 @@ import {
   warning,
 } from "../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
+import { attempt, reportFailure } from "../diagnostics/problems.ts";
 import { evaluate } from "../expressions/evaluate.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import type { Value } from "../values/value.ts";
 import type { Caller, ModuleCall, ModuleConfig, ModuleNode, Variable } from "./declarations.ts";
 import { decodeModule } from "./module.ts";
 import { evaluateSource } from "./module-source.ts";
-import { attempt, reportFailure } from "./problems.ts";
 import { isStorageOnly, type LoadProgram, programKindOf } from "./program.ts";
 import { checkProviders } from "./provider-checks.ts";
 import type { ReadFolder } from "./reader.ts";

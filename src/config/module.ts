@@ -1,5 +1,6 @@
 import { formatInstance, formatLocalResource } from "../addresses/resource.ts";
 import { error, type Report } from "../diagnostics/diagnostic.ts";
+import { attempt, attemptEach, collecting } from "../diagnostics/problems.ts";
 import { formatPlace, type Range, type SourceFile } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { type Block, type BodySchema, ignoreProblems } from "../hcl/body.ts";
@@ -25,7 +26,6 @@ import {
 } from "./declarations.ts";
 import { isOverrideFile } from "./files.ts";
 import { applyOverride, refuseInOverride } from "./overrides.ts";
-import { attempt, attemptEach, collecting } from "./problems.ts";
 import { providerSourceFor } from "./requirements.ts";
 
 const FILE: BodySchema = {

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { isAbsent } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import { checkFileSize, decodeConfigSource } from "../hcl/source.ts";
 import { configFileNames } from "./files.ts";
-import { attemptEach, collecting } from "./problems.ts";
 
 /** The configuration files of a module's folder, in the order in which they load; undefined if there is no folder. */
 export type ReadFolder = (dir: string) => readonly SourceFile[] | undefined;

@@ -6,13 +6,13 @@ import { resolveLinks } from "../config/links.ts";
 import { ConfigLoader, type LocateModule, type TreeOptions } from "../config/load.ts";
 import { type ManifestEntry, manifestLocator, parseManifest } from "../config/manifest.ts";
 import { checkModuleArguments } from "../config/module-arguments.ts";
-import { attemptEach, collecting } from "../config/problems.ts";
 import { type LoadProgram, PROGRAM_FILES } from "../config/program.ts";
 import { diskReader, type ReadFolder, readUserFile } from "../config/reader.ts";
 import { type ConfigSnapshot, recordingReader, snapshotLocator, snapshotReader } from "../config/snapshot.ts";
 import type { StaticSurroundings } from "../config/static-scope.ts";
 import { type GivenValue, prepareVariable } from "../config/variables.ts";
 import { fail, TufaError } from "../diagnostics/diagnostic.ts";
+import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import type { FunctionDefinition } from "../expressions/function.ts";
 import { createFunctions } from "../expressions/functions/index.ts";
 import { references } from "../expressions/references.ts";
@@ -21,9 +21,9 @@ import { decodeSource } from "../hcl/source.ts";
 import { compareStrings } from "../values/order.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import { type Context, dataDir } from "./context.ts";
-import { sourceKind } from "./source-kinds.ts";
+import { sourceKind } from "./programs/source-kinds.ts";
+import { currentWorkspace } from "./state/workspace-name.ts";
 import { failUnset, RootVariables, type VariableInput } from "./variables.ts";
-import { currentWorkspace } from "./workspace-name.ts";
 
 export interface LoadOptions {
   readonly variables?: readonly VariableInput[];

@@ -3,7 +3,7 @@ import { StateHost } from "../engine/state-host.ts";
 import type { Expression } from "../hcl/ast.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import type { Context } from "./context.ts";
-import type { RunOptions } from "./plan.ts";
+import type { RunOptions } from "./plans/plan.ts";
 import { openProject, withProjectState } from "./project.ts";
 
 /** Evaluates expressions in the root module, with resources as the state has them. */

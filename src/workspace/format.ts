@@ -1,9 +1,9 @@
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { isIgnoredFile } from "../config/files.ts";
-import { attemptEach, collecting } from "../config/problems.ts";
 import { readUserFile } from "../config/reader.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import { formatSource } from "../hcl/format.ts";
 import { decodeSource } from "../hcl/source.ts";
 import { compareStrings } from "../values/order.ts";

@@ -10,7 +10,7 @@ import { CycleError } from "../sources/hcl/graph/graph.ts";
 import { predecessors, type Vertex } from "../sources/hcl/graph/vertex.ts";
 import { formatObjectId, type State } from "../state/state.ts";
 import type { Context } from "./context.ts";
-import type { RunOptions, SavedPlan } from "./plan.ts";
+import type { RunOptions, SavedPlan } from "./plans/plan.ts";
 import { withProject, withProjectState } from "./project.ts";
 
 interface Item {

@@ -8,9 +8,9 @@ import type { DeprecationLevel, HclOptions } from "../sources/hcl/options.ts";
 import { HclSource } from "../sources/hcl/source.ts";
 import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
 import type { Context } from "./context.ts";
-import { openPackages, type Packages } from "./packages.ts";
-import { type ProjectSource, sourceKindOf } from "./source-kinds.ts";
-import { type StateOptions, type StateSession, withState } from "./stored-state.ts";
+import { openPackages, type Packages } from "./install/packages.ts";
+import { type ProjectSource, sourceKindOf } from "./programs/source-kinds.ts";
+import { type StateOptions, type StateSession, withState } from "./state/stored-state.ts";
 
 export interface ProjectOptions extends LoadOptions, Pick<HclOptions, "generateConfig"> {
   readonly parallelism?: number;

@@ -6,7 +6,7 @@ import { SchemaTable } from "../state/schema-table.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { sortedMap } from "../values/order.ts";
 import type { Context } from "./context.ts";
-import { openPackages, type Packages } from "./packages.ts";
+import { openPackages, type Packages } from "./install/packages.ts";
 
 export function providersInState(state: State): string[] {
   return [...new Set(state.objects().map(({ provider }) => provider.source))].sort();

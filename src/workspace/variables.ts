@@ -1,9 +1,9 @@
 import { constantValue } from "../config/constant.ts";
 import type { Variable } from "../config/declarations.ts";
-import { attemptEach, collecting } from "../config/problems.ts";
 import { listFiles, readUserFile } from "../config/reader.ts";
 import type { GivenValue } from "../config/variables.ts";
 import { error, fail, type Report, TufaError, warning } from "../diagnostics/diagnostic.ts";
+import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import { formatPlace } from "../diagnostics/range.ts";
 import { didYouMean } from "../diagnostics/suggest.ts";
 import { type Attribute, ignoreProblems } from "../hcl/body.ts";

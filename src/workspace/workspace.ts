@@ -7,10 +7,10 @@ import { type PlanSummary, summarize } from "../engine/plan.ts";
 import { planJson } from "../render/json/plan.ts";
 import type { ModuleDefinition } from "../sources/typescript/define.ts";
 import { fromPlain, type Plain, toPlain } from "../values/plain.ts";
-import { type Applied, applySaved, planAndApply } from "./apply.ts";
 import type { Context, Environment } from "./context.ts";
 import { publicEvent, type WorkspaceEvent } from "./events.ts";
-import { type PlanOptions, plan, type SavedPlan } from "./plan.ts";
+import { type Applied, applySaved, planAndApply } from "./plans/apply.ts";
+import { type PlanOptions, plan, type SavedPlan } from "./plans/plan.ts";
 
 export interface WorkspaceOptions {
   /** The root module's folder. */
@@ -103,7 +103,7 @@ class OpenWorkspace implements Workspace {
 
   init(options: Parameters<Workspace["init"]>[0] = {}): Promise<void> {
     return this.#call(options, async (context) => {
-      const { init } = await import("./init.ts");
+      const { init } = await import("./install/init.ts");
       await init(context, { upgrade: options.upgrade, variables: engineOptions(options, "init").variables });
     });
   }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Context } from "../../src/workspace/context.ts";
-import { init } from "../../src/workspace/init.ts";
-import { openPackages } from "../../src/workspace/packages.ts";
+import { init } from "../../src/workspace/install/init.ts";
+import { openPackages } from "../../src/workspace/install/packages.ts";
 import { PLATFORM } from "../support/providers.ts";
 import { lockText, registrySandbox, requiring, sha256, standInZip, unwrapped } from "../support/registry.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";

@@ -5,7 +5,7 @@ import type { Recorder } from "../../src/state/recorder.ts";
 import { formatObjectId, type State, type StateObject } from "../../src/state/state.ts";
 import { loadRoot } from "../../src/workspace/config.ts";
 import type { Context, Environment } from "../../src/workspace/context.ts";
-import { openState, type StateOptions, type StateSession } from "../../src/workspace/stored-state.ts";
+import { openState, type StateOptions, type StateSession } from "../../src/workspace/state/stored-state.ts";
 
 export const LOCKED = { lock: { operation: "OperationTypeApply" } };
 

@@ -1,5 +1,5 @@
 import { loadRoot } from "../../workspace/config.ts";
-import { forceUnlock } from "../../workspace/state-transfer.ts";
+import { forceUnlock } from "../../workspace/state/state-transfer.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { variableFlags, variableInputs } from "../shared-flags.ts";

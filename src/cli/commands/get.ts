@@ -1,4 +1,4 @@
-import { getModules } from "../../workspace/modules.ts";
+import { getModules } from "../../workspace/install/modules.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";

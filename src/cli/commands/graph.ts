@@ -1,7 +1,7 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { type DotGraph, renderDot } from "../../render/dot.ts";
 import { applyGraph, dependencyGraph } from "../../workspace/graph.ts";
-import { readPlanFile } from "../../workspace/plan-file.ts";
+import { readPlanFile } from "../../workspace/plans/plan-file.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { variableFlags, variableInputs } from "../shared-flags.ts";

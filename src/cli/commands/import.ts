@@ -1,7 +1,7 @@
 import path from "node:path";
 import { parseInstance } from "../../addresses/parse.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { importObject } from "../../workspace/import.ts";
+import { importObject } from "../../workspace/plans/import.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { idleSelectionFlags, parallelismFlag, parallelismOf } from "../plan-flags.ts";

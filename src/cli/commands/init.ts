@@ -1,5 +1,5 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { init } from "../../workspace/init.ts";
+import { init } from "../../workspace/install/init.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";

@@ -6,7 +6,7 @@ import { toJson } from "../../values/json.ts";
 import { formatNumber } from "../../values/number-text.ts";
 import { describeOne } from "../../values/type-relations.ts";
 import type { Value } from "../../values/value.ts";
-import { useState } from "../../workspace/state-queries.ts";
+import { useState } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { jsonFlag, showSensitiveFlag } from "../shared-flags.ts";

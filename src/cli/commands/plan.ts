@@ -1,6 +1,6 @@
 import { hasChanges } from "../../engine/plan.ts";
-import { PlanFailure, plan, type SavedPlan } from "../../workspace/plan.ts";
-import { writePlanFile } from "../../workspace/plan-file.ts";
+import { PlanFailure, plan, type SavedPlan } from "../../workspace/plans/plan.ts";
+import { writePlanFile } from "../../workspace/plans/plan-file.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { planFlags, planOptions } from "../plan-flags.ts";

@@ -1,4 +1,4 @@
-import { lockProviders } from "../../workspace/provider-platforms.ts";
+import { lockProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";

@@ -1,4 +1,4 @@
-import { mirrorProviders } from "../../workspace/provider-platforms.ts";
+import { mirrorProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
 import { InstallView } from "../install-view.ts";
 import { platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";

@@ -1,7 +1,7 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { providerSchemasJson } from "../../render/json/provider-schemas.ts";
-import { loadConfigAndState } from "../../workspace/inspect.ts";
 import { loadProviderSchemas, providersInState } from "../../workspace/provider-schemas.ts";
+import { loadConfigAndState } from "../../workspace/state/inspect.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { variableFlags, variableInputs } from "../shared-flags.ts";

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { serveTypeScriptProvider } from "../../workspace/typescript-providers.ts";
+import { serveTypeScriptProvider } from "../../workspace/programs/typescript-providers.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 

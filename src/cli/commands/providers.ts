@@ -1,8 +1,8 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { renderRequirements } from "../../render/requirements.ts";
-import { loadConfigAndState } from "../../workspace/inspect.ts";
-import { loadTestNeeds } from "../../workspace/modules.ts";
+import { loadTestNeeds } from "../../workspace/install/modules.ts";
 import { providersInState } from "../../workspace/provider-schemas.ts";
+import { loadConfigAndState } from "../../workspace/state/inspect.ts";
 import { defineCommand } from "../command.ts";
 import { inFolder } from "../folder-argument.ts";
 import { testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";

@@ -1,4 +1,4 @@
-import { planAndApply } from "../../workspace/apply.ts";
+import { planAndApply } from "../../workspace/plans/apply.ts";
 import { defineCommand } from "../command.ts";
 import { planFlags, planOptions } from "../plan-flags.ts";
 import { withRunView } from "../run-view.ts";

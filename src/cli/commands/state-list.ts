@@ -1,6 +1,6 @@
 import { parseTarget } from "../../addresses/parse.ts";
 import { formatInstance } from "../../addresses/resource.ts";
-import { existingState, listInstances, useState } from "../../workspace/state-queries.ts";
+import { existingState, listInstances, useState } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { readAccess, stateReadFlags } from "../state-flags.ts";

@@ -1,5 +1,5 @@
 import { parseTarget } from "../../addresses/parse.ts";
-import { moveInState } from "../../workspace/state-move.ts";
+import { moveInState } from "../../workspace/state/state-move.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { stateEditFlags, writeAccess } from "../state-flags.ts";

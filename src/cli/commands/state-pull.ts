@@ -1,5 +1,5 @@
 import { loadRoot } from "../../workspace/config.ts";
-import { pullState } from "../../workspace/state-transfer.ts";
+import { pullState } from "../../workspace/state/state-transfer.ts";
 import { defineCommand } from "../command.ts";
 import { variableFlags, variableInputs } from "../shared-flags.ts";
 

@@ -1,5 +1,5 @@
 import { loadRoot } from "../../workspace/config.ts";
-import { pushState } from "../../workspace/state-transfer.ts";
+import { pushState } from "../../workspace/state/state-transfer.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { lockFlags, lockOption, remoteVersionFlag, variableFlags, variableInputs } from "../shared-flags.ts";

@@ -1,5 +1,5 @@
 import { parseProviderSource } from "../../addresses/provider-source.ts";
-import { replaceProvider } from "../../workspace/state-edits.ts";
+import { replaceProvider } from "../../workspace/state/state-edits.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { stateEditFlags, writeAccess } from "../state-flags.ts";

@@ -1,6 +1,6 @@
 import { parseTarget } from "../../addresses/parse.ts";
 import { formatInstance } from "../../addresses/resource.ts";
-import { removeFromState } from "../../workspace/state-edits.ts";
+import { removeFromState } from "../../workspace/state/state-edits.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { stateEditFlags, writeAccess } from "../state-flags.ts";

@@ -1,7 +1,7 @@
 import { parseInstance } from "../../addresses/parse.ts";
 import { renderObject } from "../../render/state.ts";
 import { schemaOf } from "../../render/stored-objects.ts";
-import { inspectObject } from "../../workspace/inspect.ts";
+import { inspectObject } from "../../workspace/state/inspect.ts";
 import { defineCommand } from "../command.ts";
 import { showSensitiveFlag } from "../shared-flags.ts";
 import { readAccess, stateReadFlags } from "../state-flags.ts";

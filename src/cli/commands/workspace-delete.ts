@@ -1,5 +1,5 @@
 import { loadRoot } from "../../workspace/config.ts";
-import { deleteWorkspace } from "../../workspace/workspaces.ts";
+import { deleteWorkspace } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";

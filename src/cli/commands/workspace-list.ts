@@ -1,6 +1,6 @@
 import { loadRoot } from "../../workspace/config.ts";
-import { currentWorkspace } from "../../workspace/workspace-name.ts";
-import { listWorkspaces } from "../../workspace/workspaces.ts";
+import { currentWorkspace } from "../../workspace/state/workspace-name.ts";
+import { listWorkspaces } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
 import { variableFlags, variableInputs } from "../shared-flags.ts";
 

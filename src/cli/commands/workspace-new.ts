@@ -1,6 +1,6 @@
 import { loadRoot } from "../../workspace/config.ts";
-import { givenStateFile } from "../../workspace/state-transfer.ts";
-import { createWorkspace } from "../../workspace/workspaces.ts";
+import { givenStateFile } from "../../workspace/state/state-transfer.ts";
+import { createWorkspace } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";

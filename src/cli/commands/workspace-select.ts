@@ -1,5 +1,5 @@
 import { loadRoot } from "../../workspace/config.ts";
-import { selectWorkspace } from "../../workspace/workspaces.ts";
+import { selectWorkspace } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { variableFlags, variableInputs } from "../shared-flags.ts";

@@ -1,4 +1,4 @@
-import { currentWorkspace } from "../../workspace/workspace-name.ts";
+import { currentWorkspace } from "../../workspace/state/workspace-name.ts";
 import { defineCommand } from "../command.ts";
 import { variableFlags } from "../shared-flags.ts";
 

@@ -1,11 +1,11 @@
 import { error, type Report } from "../../diagnostics/diagnostic.ts";
+import { attempt } from "../../diagnostics/problems.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Attribute, Block, Body, BodySchema, Content } from "../../hcl/body.ts";
 import { isIdentifier } from "../../hcl/characters.ts";
 import { joinBodies } from "../../hcl/merged-body.ts";
 import { constantBool } from "../constant.ts";
-import { attempt } from "../problems.ts";
 
 export const NAME_RULE =
   "A name starts with a letter or underscore, and has only letters, digits, underscores and dashes.";

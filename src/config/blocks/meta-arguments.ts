@@ -1,5 +1,6 @@
 import { normalizeProviderPart } from "../../addresses/provider-source.ts";
 import { error, fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
+import { attemptEach } from "../../diagnostics/problems.ts";
 import { type Range, sourceText, spanning } from "../../diagnostics/range.ts";
 import { type Reference, references } from "../../expressions/references.ts";
 import type { Expression, Variable } from "../../hcl/ast.ts";
@@ -7,7 +8,6 @@ import type { Block } from "../../hcl/body.ts";
 import { readWholeExpression } from "../../hcl/expression-parser.ts";
 import { literalText, nativeForm, staticList, staticStep } from "../../hcl/static.ts";
 import type { CheckRule, ProviderReference, Repetition } from "../declarations.ts";
-import { attemptEach } from "../problems.ts";
 import { BlockReader } from "./block-reader.ts";
 
 /** The expression that a reference or keyword stands for. Long ago these were written in quotes. */

@@ -1,10 +1,10 @@
 import { fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { attempt } from "../../diagnostics/problems.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Block } from "../../hcl/body.ts";
 import { staticMap } from "../../hcl/static.ts";
 import { type ModuleCall, type PassedProvider, providerKey } from "../declarations.ts";
-import { attempt } from "../problems.ts";
 import { BlockReader } from "./block-reader.ts";
 import { decodeDependsOn, decodeProviderReference, decodeRepetition } from "./meta-arguments.ts";
 

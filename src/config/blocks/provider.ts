@@ -7,6 +7,7 @@ import {
 } from "../../addresses/provider-source.ts";
 import { parseProviderConstraints } from "../../addresses/version-constraints.ts";
 import { error, fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
+import { attemptEach } from "../../diagnostics/problems.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Attribute, Block, BodySchema } from "../../hcl/body.ts";
@@ -14,7 +15,6 @@ import { isIdentifier } from "../../hcl/characters.ts";
 import { staticList, staticMap } from "../../hcl/static.ts";
 import { constantString } from "../constant.ts";
 import type { ProviderConfig, RequiredProvider, VersionConstraint } from "../declarations.ts";
-import { attemptEach } from "../problems.ts";
 import { BlockReader, NAME_RULE } from "./block-reader.ts";
 import { checkProviderName, decodeProviderReference } from "./meta-arguments.ts";
 import type { SourceOf } from "./resource.ts";

@@ -1,10 +1,10 @@
 import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { attemptEach } from "../../diagnostics/problems.ts";
 import { type Reference, references } from "../../expressions/references.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { type Block, type Body, type BodySchema, ignoreProblems } from "../../hcl/body.ts";
 import { keywordOf } from "../../hcl/static.ts";
 import type { Provisioner, Settings } from "../declarations.ts";
-import { attemptEach } from "../problems.ts";
 import { BlockReader } from "./block-reader.ts";
 import { unquoted } from "./meta-arguments.ts";
 

@@ -1,5 +1,6 @@
 import { formatLocalResource, type ResourceMode } from "../../addresses/resource.ts";
 import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { attemptEach } from "../../diagnostics/problems.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { references } from "../../expressions/references.ts";
 import type { Expression } from "../../hcl/ast.ts";
@@ -7,7 +8,6 @@ import type { Block, BodySchema } from "../../hcl/body.ts";
 import { stringLiteral } from "../../hcl/literals.ts";
 import { keyText, keywordOf, nativeForm, staticList, staticStep } from "../../hcl/static.ts";
 import type { CheckRule, IgnoredPath, ProviderReference, ReplaceTrigger, Resource } from "../declarations.ts";
-import { attemptEach } from "../problems.ts";
 import { BlockReader } from "./block-reader.ts";
 import {
   decodeDependsOn,

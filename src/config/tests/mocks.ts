@@ -2,6 +2,7 @@
 import { targetOf } from "../../addresses/parse.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { attemptEach } from "../../diagnostics/problems.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Block } from "../../hcl/body.ts";
@@ -9,7 +10,6 @@ import { BlockReader } from "../blocks/block-reader.ts";
 import { decodeProvider } from "../blocks/provider.ts";
 import { constantValue } from "../constant.ts";
 import type { Declared } from "../declarations.ts";
-import { attemptEach } from "../problems.ts";
 import { type Attributes, mockKey, type Override, type TestProvider } from "./declarations.ts";
 
 export const OVERRIDE_BLOCKS = { override_resource: [], override_data: [], override_module: [] };

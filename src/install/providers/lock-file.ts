@@ -4,8 +4,8 @@ import { DEFAULT_REGISTRY, TERRAFORM_REGISTRY } from "../../addresses/provider.t
 import { isBuiltinProvider, parseProviderSource } from "../../addresses/provider-source.ts";
 import { formatVersion, parseVersion } from "../../addresses/version.ts";
 import { constantValue } from "../../config/constant.ts";
-import { collecting } from "../../config/problems.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { collecting } from "../../diagnostics/problems.ts";
 import {
   type Attribute,
   type Block,

@@ -1,8 +1,8 @@
 import type { ModuleNode } from "../../config/declarations.ts";
-import { reportFailure } from "../../config/problems.ts";
 import { firstProgram } from "../../config/program.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import { type Diagnostic, fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { reportFailure } from "../../diagnostics/problems.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
 import { validateSource } from "../../engine/validate.ts";
 import { mockProvider } from "../../providers/mock/provider.ts";
@@ -13,7 +13,7 @@ import type { TestSetting } from "../../sources/hcl/testing/setting.ts";
 import { TestedHcl } from "../../sources/hcl/testing/source.ts";
 import { TestedPrograms } from "../../sources/typescript/tested.ts";
 import type { Context } from "../context.ts";
-import { openPackages, type Packages } from "../packages.ts";
+import { openPackages, type Packages } from "../install/packages.ts";
 import type { LoadedTests } from "./load.ts";
 
 /** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */

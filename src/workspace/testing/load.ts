@@ -2,14 +2,14 @@ import { formatModuleSource } from "../../addresses/module-source.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import { checkModuleArguments } from "../../config/module-arguments.ts";
 import { evaluateSource } from "../../config/module-source.ts";
-import { attemptEach, collecting } from "../../config/problems.ts";
 import { readTestBody, testFileNames } from "../../config/test-modules.ts";
 import type { TestFile, TestRun } from "../../config/tests/declarations.ts";
 import { decodeTestFile } from "../../config/tests/file.ts";
+import { attemptEach, collecting } from "../../diagnostics/problems.ts";
 import { compareStrings } from "../../values/order.ts";
 import { installedLocator } from "../config.ts";
 import type { Context } from "../context.ts";
-import { testModuleLoader } from "../modules.ts";
+import { testModuleLoader } from "../install/modules.ts";
 
 /** A module that runs can test. Within a file, each has a state of its own. */
 export interface Subject {

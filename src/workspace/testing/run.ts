@@ -1,6 +1,6 @@
-import { reportFailure } from "../../config/problems.ts";
 import type { TestFile, TestRun } from "../../config/tests/declarations.ts";
 import { type Diagnostic, hasErrors, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import { reportFailure } from "../../diagnostics/problems.ts";
 import { applyPlan } from "../../engine/applying/apply-plan.ts";
 import { identityOf } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";

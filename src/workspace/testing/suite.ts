@@ -1,10 +1,10 @@
 import path from "node:path";
 import { checkModuleArguments } from "../../config/module-arguments.ts";
-import { collecting } from "../../config/problems.ts";
 import { listFiles } from "../../config/reader.ts";
 import { DEFAULT_TEST_DIRECTORY } from "../../config/test-modules.ts";
 import type { TestFile } from "../../config/tests/declarations.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
+import { collecting } from "../../diagnostics/problems.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { DeprecationLevel } from "../../sources/hcl/options.ts";
 import type { Cleanup, TestFileResult, TestRunResult } from "../../sources/hcl/testing/results.ts";

@@ -1,8 +1,8 @@
 import type { ModuleNode, Variable } from "../../config/declarations.ts";
-import { attemptEach, collecting } from "../../config/problems.ts";
 import type { TestFile, TestRun, TestSettings } from "../../config/tests/declarations.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { attemptEach, collecting } from "../../diagnostics/problems.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
 import type { Reference, Scope } from "../../expressions/scope.ts";

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { it } from "node:test";
-import { type BackendInitOptions, initBackend } from "../../../src/workspace/backend-init.ts";
 import { loadRoot } from "../../../src/workspace/config.ts";
 import type { Context } from "../../../src/workspace/context.ts";
-import { checkWorkspaceName, currentWorkspace } from "../../../src/workspace/workspace-name.ts";
-import { createWorkspace } from "../../../src/workspace/workspaces.ts";
+import { type BackendInitOptions, initBackend } from "../../../src/workspace/state/backend-init.ts";
+import { checkWorkspaceName, currentWorkspace } from "../../../src/workspace/state/workspace-name.ts";
+import { createWorkspace } from "../../../src/workspace/state/workspaces.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import { contextIn, dataObject, store, stored } from "../../support/states.ts";
 

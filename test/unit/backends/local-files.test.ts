@@ -16,7 +16,7 @@ import path from "node:path";
 import { it, type TestContext } from "node:test";
 import { replaceFile } from "../../../src/backends/local/files.ts";
 import { loadRoot } from "../../../src/workspace/config.ts";
-import { givenStateFile, pushState } from "../../../src/workspace/state-transfer.ts";
+import { givenStateFile, pushState } from "../../../src/workspace/state/state-transfer.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../../support/states.ts";
 

@@ -4,8 +4,8 @@ import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
 import { it, type TestContext } from "node:test";
 import { parseState } from "../../../src/state/format.ts";
-import { initBackend } from "../../../src/workspace/backend-init.ts";
 import { loadRoot } from "../../../src/workspace/config.ts";
+import { initBackend } from "../../../src/workspace/state/backend-init.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../../support/states.ts";
 

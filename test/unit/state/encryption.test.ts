@@ -4,7 +4,7 @@ import path from "node:path";
 import { it } from "node:test";
 import { parseInstance } from "../../../src/addresses/parse.ts";
 import { objectValue, stringValue } from "../../../src/values/value.ts";
-import { remoteStateReader } from "../../../src/workspace/remote-state.ts";
+import { remoteStateReader } from "../../../src/workspace/state/remote-state.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../../support/states.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { parseInstance, parseTarget } from "../../../src/addresses/parse.ts";
 import { formatObjectId, State } from "../../../src/state/state.ts";
-import { moveObjects } from "../../../src/workspace/state-move.ts";
+import { moveObjects } from "../../../src/workspace/state/state-move.ts";
 
 function stateOf(...objects) {
   const state = new State();

@@ -1,6 +1,6 @@
 import type { CheckRule } from "../../../config/declarations.ts";
-import { reportFailure } from "../../../config/problems.ts";
 import { type Diagnostic, error } from "../../../diagnostics/diagnostic.ts";
+import { reportFailure } from "../../../diagnostics/problems.ts";
 import type { Source } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";

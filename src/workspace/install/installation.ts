@@ -1,0 +1,30 @@
+import { loadCliConfig } from "../../install/cli-config/cli-config.ts";
+import type { InstallEvent } from "../../install/events.ts";
+import type { Installation } from "../../install/installation.ts";
+import { HttpClient } from "../../install/network/http.ts";
+import { Services } from "../../install/network/services.ts";
+import { type Context, dataDir } from "../context.ts";
+import type { VariableInput } from "../variables.ts";
+
+export interface InstallOptions {
+  /** For module sources and backend settings that use variables. */
+  readonly variables?: readonly VariableInput[];
+  readonly onEvent?: (event: InstallEvent) => void;
+}
+
+/** Lends the means to install things, and closes their connections afterwards. */
+export async function withInstallation<T>(
+  context: Context,
+  { onEvent: emit = () => undefined }: InstallOptions,
+  work: (installation: Installation) => Promise<T>,
+): Promise<T> {
+  const { dir, env, signal, report } = context;
+  const cli = loadCliConfig(env, context.originalDir, report);
+  const http = new HttpClient(env, cli, signal, emit);
+  const services = new Services(http, cli, env);
+  try {
+    return await work({ dir, dataDir: dataDir(context), env, signal, report, emit, cli, http, services });
+  } finally {
+    await http.close();
+  }
+}

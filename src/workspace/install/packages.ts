@@ -1,0 +1,164 @@
+import { BUILTIN_PROVIDER } from "../../addresses/provider.ts";
+import { displayProviderSource, isPulumiProvider, isTypeScriptProvider } from "../../addresses/provider-source.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
+import { programRequests } from "../../config/requirements.ts";
+import { type Diagnostic, error, fail, throwOrReport, warning } from "../../diagnostics/diagnostic.ts";
+import { loadCliConfig } from "../../install/cli-config/cli-config.ts";
+import { isDirectory } from "../../install/files.ts";
+import { firstUnmet, inspectPackage } from "../../install/providers/installed.ts";
+import { providersRoot, unpackedPath } from "../../install/providers/layout.ts";
+import { type Locks, readLocks } from "../../install/providers/lock-file.ts";
+import { moduleVersion } from "../../install/providers/module-versions.ts";
+import { requestedPackage } from "../../install/providers/requests.ts";
+import { configRequirements, isInstallable, type Requirement } from "../../install/providers/requirements.ts";
+import { describeRequirements, unmetRequirements } from "../../install/providers/select.ts";
+import { builtinPackage } from "../../providers/builtin/package.ts";
+import type { Endpoint } from "../../providers/plugin/endpoint.ts";
+import { pluginPackage, reattachedPackage } from "../../providers/plugin/package.ts";
+import { reattachedEndpoints } from "../../providers/plugin/reattach.ts";
+import {
+  followsLockFile,
+  type ProviderPackage,
+  type ProviderRequest,
+  type ResolvePackage,
+} from "../../providers/provider.ts";
+import { type Context, dataDir } from "../context.ts";
+import { checkBackend, remoteStateReader } from "../state/remote-state.ts";
+
+/** The provider programs that a working directory can run. */
+export interface Packages {
+  readonly resolve: ResolvePackage;
+  /** The module's own version of a provider, if `init` gave it one. Undefined means the locked version. */
+  versionFor(modulePath: readonly string[], source: string): string | undefined;
+  close(): Promise<void>;
+}
+
+/** Given a configuration, this also checks that the lock file meets its requirements. */
+export async function openPackages(context: Context, root: ModuleNode | undefined): Promise<Packages> {
+  const packages = new InstalledPackages(context, root);
+  if (root) packages.checkLocks(root);
+  return packages;
+}
+
+export function overridesWarning(overrides: ReadonlyMap<string, string>): Diagnostic {
+  const list = [...overrides].map(([source, dir]) => `\n  - ${displayProviderSource(source)} in ${dir}`).join("");
+  return warning(
+    "Provider development overrides are in effect",
+    `The CLI configuration replaces these providers with local builds:${list}\n\n` +
+      'They need no "tufa init". State that they write may not suit any published release.',
+  );
+}
+
+class InstalledPackages implements Packages {
+  private readonly locks: Locks;
+  private readonly endpoints: ReadonlyMap<string, Endpoint>;
+  private readonly overrides: ReadonlyMap<string, string>;
+  /** By folder, or by source for those that have none. */
+  private readonly opened = new Map<string, ProviderPackage>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly root: ModuleNode | undefined,
+  ) {
+    const { env, originalDir, report } = context;
+    this.locks = readLocks(context.dir);
+    this.endpoints = reattachedEndpoints(env);
+    this.overrides = loadCliConfig(env, originalDir, report).providerInstallation?.devOverrides ?? new Map();
+    if (this.overrides.size > 0) report(overridesWarning(this.overrides));
+  }
+
+  readonly resolve: ResolvePackage = async (request) => {
+    const { source } = request;
+    const { context } = this;
+    if (source === BUILTIN_PROVIDER) {
+      return this.once(source, () =>
+        builtinPackage({ readRemoteState: remoteStateReader(context, this.root), checkBackend }),
+      );
+    }
+    if (isTypeScriptProvider(source)) {
+      const { openTypeScriptProvider } = await import("../programs/typescript-providers.ts");
+      return openTypeScriptProvider(context, this.root, request);
+    }
+    if (isPulumiProvider(source))
+      return (await import("../programs/pulumi-programs.ts")).openPulumiPlugin(this.root, request);
+    if (request.parameterization) {
+      const detail = `${displayProviderSource(source)} is a plugin, and the plugin protocol has no parameterization.`;
+      fail("Invalid provider request", detail);
+    }
+    const endpoint = this.endpoints.get(source);
+    if (endpoint) return this.once(source, () => reattachedPackage({ source, endpoint }));
+
+    const override = this.overrides.get(source);
+    if (override !== undefined && !isDirectory(override)) {
+      fail(
+        "Provider not found",
+        `dev_overrides puts ${displayProviderSource(source)} in ${override}, which is not a folder.`,
+      );
+    }
+    const directory = override ?? (await this.verifiedDirectory(this.settled(request)));
+    const { dir: cwd, env, signal } = context;
+    const cacheable = override === undefined;
+    return this.once(`${source} ${directory}`, () => pluginPackage({ source, directory, cwd, env, signal, cacheable }));
+  };
+
+  readonly versionFor = (modulePath: readonly string[], source: string): string | undefined => {
+    const lock = this.locks.get(source);
+    const version = lock?.perModule && moduleVersion(lock.perModule.modules, modulePath);
+    return version === lock?.version ? undefined : version;
+  };
+
+  readonly close = async (): Promise<void> => {
+    await Promise.all([...this.opened.values()].map((each) => each.close()));
+  };
+
+  checkLocks(root: ModuleNode): void {
+    const problems = [...configRequirements(root)]
+      .filter(([source]) => isInstallable(source) && !this.endpoints.has(source) && !this.overrides.has(source))
+      .flatMap(([source, requirements]) => this.lockProblem(source, requirements) ?? []);
+    throwOrReport(problems, this.context.report);
+  }
+
+  private lockProblem(source: string, requirements: readonly Requirement[]): Diagnostic | undefined {
+    const lock = this.locks.get(source);
+    const unmet = lock ? unmetRequirements(lock, requirements) : requirements;
+    if (unmet.length === 0) return undefined;
+    const name = displayProviderSource(source);
+    const detail = lock
+      ? `The locked version of ${name} does not meet these constraints:${describeRequirements(unmet)}\n\n` +
+        'Run "tufa init -upgrade" to select another.'
+      : `The configuration needs ${name}, and no version of it is selected. Run "tufa init".`;
+    return error("Inconsistent dependency lock file", detail, unmet[0]?.range);
+  }
+
+  /** Objects that another tool made name no version, and the lock file has none if only programs ask for the provider. */
+  private settled(request: ProviderRequest): ProviderRequest {
+    if (!this.root || !followsLockFile(request) || this.locks.has(request.source)) return request;
+    return programRequests(this.root).find(({ source }) => source === request.source) ?? request;
+  }
+
+  private async verifiedDirectory(request: ProviderRequest): Promise<string> {
+    const summary = "Required plugins are not installed";
+    const name = displayProviderSource(request.source);
+    const wanted =
+      requestedPackage(request, this.locks) ?? fail(summary, `No version of ${name} is selected. Run "tufa init".`);
+    const directory = unpackedPath(providersRoot(dataDir(this.context), wanted.downloadUrl), wanted);
+    const found = await inspectPackage(directory, this.context.env);
+    const release = `${name} v${wanted.version}`;
+    if (!found) fail(summary, `${release} is not installed in this working directory. Run "tufa init".`);
+
+    const unmet = firstUnmet(found.hashes, wanted.expectations);
+    const isPinned = followsLockFile(request) || wanted.expectations.some(({ hashes }) => hashes.length > 0);
+    if (!unmet && (isPinned || found.hasReceipt)) return directory;
+    const problem = unmet ? `matches no checksum from ${unmet.from}` : 'is not as "tufa init" left it';
+    return fail(
+      "Provider package does not match its checksums",
+      `The installed ${release} ${problem}. Run "tufa init" to install it again.`,
+    );
+  }
+
+  private once(key: string, open: () => ProviderPackage): ProviderPackage {
+    const opened = this.opened.get(key) ?? open();
+    this.opened.set(key, opened);
+    return opened;
+  }
+}

@@ -1,0 +1,85 @@
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { parseProviderSource } from "../../addresses/provider-source.ts";
+import { programRequests } from "../../config/requirements.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import type { InstallationMethod } from "../../install/cli-config/provider-installation.ts";
+import type { Installation } from "../../install/installation.ts";
+import { selectProviders } from "../../install/providers/install.ts";
+import { readLocks, sameSelections, writeLocks } from "../../install/providers/lock-file.ts";
+import { originsOf } from "../../install/providers/origins.ts";
+import { checkPlatforms, lockPlatforms, mirrorPlatforms, type PlatformJob } from "../../install/providers/platforms.ts";
+import { followsLockFile } from "../../providers/provider.ts";
+import { requestKey } from "../../providers/request-name.ts";
+import type { Context } from "../context.ts";
+import { type InstallOptions, withInstallation } from "./installation.ts";
+import { installedModules } from "./modules.ts";
+
+export interface PlatformOptions extends InstallOptions {
+  /** Such as `linux_amd64`. The default is the one that Tufa runs on. */
+  readonly platforms?: readonly string[];
+}
+
+export interface LockOptions extends PlatformOptions {
+  /** Sources of the providers to lock. The default is all that the configuration needs. */
+  readonly providers?: readonly string[];
+  readonly filesystemMirror?: string;
+  readonly networkMirror?: string;
+}
+
+/** Adds each platform's checksums to the lock file. Returns whether that changed it. */
+export function lockProviders(context: Context, options: LockOptions): Promise<boolean> {
+  return withInstallation(context, options, async (installation) => {
+    const job = await prepare(context, installation, lockMethod(context, options), options);
+    const previous = readLocks(context.dir);
+    const locks = new Map([...previous, ...(await lockPlatforms(installation, job, context.env.TMPDIR || tmpdir()))]);
+    if (sameSelections(previous, locks)) return false;
+    await writeLocks(context.dir, locks);
+    return true;
+  });
+}
+
+/** Downloads the configuration's providers from their registries into a folder that can serve as a mirror. */
+export function mirrorProviders(context: Context, target: string, options: PlatformOptions): Promise<void> {
+  return withInstallation(context, options, async (installation) => {
+    const job = await prepare(context, installation, { kind: "direct" }, options);
+    await mirrorPlatforms(installation, job, path.resolve(context.dir, target));
+  });
+}
+
+/** The configured mirrors are passed over: only a registry has signed checksums to offer. */
+function lockMethod(context: Context, { filesystemMirror, networkMirror }: LockOptions): InstallationMethod {
+  if (filesystemMirror && networkMirror) fail("Conflicting options", "Use either -fs-mirror or -net-mirror, not both.");
+  if (filesystemMirror) return { kind: "filesystem_mirror", path: path.resolve(context.dir, filesystemMirror) };
+  return networkMirror ? { kind: "network_mirror", url: networkMirror } : { kind: "direct" };
+}
+
+async function prepare(
+  context: Context,
+  installation: Installation,
+  method: InstallationMethod,
+  options: LockOptions,
+): Promise<PlatformJob> {
+  const platforms = checkPlatforms(options.platforms);
+  const { root, requirements: all } = await installedModules(context, options);
+  const pinned = new Set(
+    programRequests(root)
+      .filter((request) => !followsLockFile(request))
+      .map(requestKey),
+  );
+  if (pinned.size > 0) {
+    const detail = `This command goes by the lock file, in which a program's request for a version or a URL has no part: ${[...pinned].join(", ")}.`;
+    context.report(warning("Provider requests left out", detail));
+  }
+  const named = (options.providers ?? []).map((text) => {
+    const source = parseProviderSource(text);
+    return [
+      source,
+      all.get(source) ?? fail("Invalid provider argument", `The configuration does not use ${source}.`),
+    ] as const;
+  });
+  const origins = originsOf(installation, [method]);
+  const locks = readLocks(context.dir);
+  const selected = await selectProviders(installation, named.length > 0 ? new Map(named) : all, { origins, locks });
+  return { selected, origins, platforms };
+}

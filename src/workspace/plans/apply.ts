@@ -1,0 +1,94 @@
+import { displayProviderSource } from "../../addresses/provider-source.ts";
+import { prepareVariable } from "../../config/variables.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { type ApplyOptions, applyPlan } from "../../engine/applying/apply-plan.ts";
+import { Failures } from "../../engine/failures.ts";
+import type { Plan } from "../../engine/plan.ts";
+import type { StateOutput } from "../../state/state.ts";
+import { identical } from "../../values/equality.ts";
+import type { Context } from "../context.ts";
+import { type Project, withProject, withProjectState } from "../project.ts";
+import type { StateSession } from "../state/stored-state.ts";
+import { currentWorkspace } from "../state/workspace-name.ts";
+import { RootVariables } from "../variables.ts";
+import { type PlanOptions, planProject, type RunOptions, type SavedPlan } from "./plan.ts";
+
+export interface Applied {
+  readonly plan: Plan;
+  readonly outputs: ReadonlyMap<string, StateOutput>;
+}
+
+/** Holds the lock from before the plan until after the apply. Undefined if the plan was not approved. */
+export function planAndApply(
+  context: Context,
+  options: PlanOptions & { approve(saved: SavedPlan): Promise<boolean> },
+): Promise<Applied | undefined> {
+  return withProject(context, { ...options, unset: "ask" }, (project) =>
+    withProjectState(context, project, options, async (session) => {
+      const saved = await planProject(project, session, options);
+      return (await options.approve(saved))
+        ? applyProject(project, session, saved.plan, { allowLateChanges: true })
+        : undefined;
+    }),
+  );
+}
+
+/** Applies the configuration and variables that the plan was made with, if nothing has changed under it. */
+export async function applySaved(context: Context, saved: SavedPlan, options: RunOptions = {}): Promise<Applied> {
+  const { snapshot, variables: values, backend } = saved;
+  const selected = currentWorkspace(context);
+  if (selected !== backend.workspace) {
+    fail(
+      "Saved plan is for another workspace",
+      `It was made in "${backend.workspace}", and "${selected}" is selected.`,
+    );
+  }
+  refuseOtherVariables(context, saved, options);
+  return withProject(context, { ...options, unset: "ask", snapshot, values }, async (project) => {
+    await refuseOtherPackages(project, saved);
+    return withProjectState(context, project, { ...options, savedBackend: backend }, (session) => {
+      if (session.lineage !== saved.lineage || session.serial !== saved.serial) {
+        fail("Saved plan is stale", "The state has changed since this plan was made. Plan again.");
+      }
+      return applyProject(project, session, saved.plan);
+    });
+  });
+}
+
+async function applyProject(
+  { runtime, source }: Project,
+  session: StateSession,
+  plan: Plan,
+  options?: ApplyOptions,
+): Promise<Applied> {
+  const failures = new Failures();
+  const applying = applyPlan(runtime, source, plan, session, options);
+  await failures.settle([applying]);
+  if (!plan.errored) await failures.settle([session.save()]);
+  failures.throwIfAny();
+  return { plan: await applying, outputs: session.state.outputs };
+}
+
+function refuseOtherVariables(context: Context, saved: SavedPlan, { variables = [] }: RunOptions): void {
+  if (variables.length === 0) return;
+  const given = new RootVariables(context, variables);
+  for (const [name, value] of saved.variables) {
+    const variable = saved.config.module.variables.get(name);
+    const now = variable && given.given(variable);
+    if (now && !identical(prepareVariable(variable, now), prepareVariable(variable, { value }))) {
+      const detail = `var.${name} had another value when the plan was made. Only an ephemeral variable can differ.`;
+      fail("Mismatch between input and plan variable value", detail, variable.range);
+    }
+  }
+}
+
+async function refuseOtherPackages({ packages }: Project, saved: SavedPlan): Promise<void> {
+  for (const { request, checksum } of saved.packages) {
+    if (checksum === (await (await packages.resolve(request)).checksum())) continue;
+    const name = displayProviderSource(request.source);
+    fail(
+      "Inconsistent dependency lock file",
+      `The provider ${name} is not the one that this plan was made with. Plan again.`,
+    );
+  }
+}

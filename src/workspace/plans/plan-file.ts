@@ -1,0 +1,62 @@
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { replaceFile } from "../../backends/local/files.ts";
+import { ignoreFailure } from "../../diagnostics/causes.ts";
+import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import { isEncrypted } from "../../state/encryption/cipher.ts";
+import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
+import type { Context } from "../context.ts";
+import { loadEncryption } from "../state/encryption.ts";
+import type { SavedPlan } from "./plan.ts";
+import { formatPlan, parsePlan } from "./plan-format.ts";
+
+type ReadOptions = Pick<LoadOptions, "variables">;
+
+const GZIP_MAGIC = "\x1f\x8b";
+const ZIP_MAGIC = "PK";
+
+const magicOf = (bytes: Buffer): string => bytes.toString("latin1", 0, 2);
+
+export async function writePlanFile(context: Context, name: string, saved: SavedPlan): Promise<void> {
+  const { plan: cipher } = await loadEncryption(context, saved.config);
+  const bytes = await cipher.encrypt(gzipSync(formatPlan(saved), { level: 1 }));
+  await replaceFile(path.resolve(context.dir, name), bytes).catch((cause: unknown) =>
+    fail("Failed to write plan file", `${name}: ${messageOf(cause)}.`),
+  );
+}
+
+export async function readPlanFile(context: Context, name: string, options: ReadOptions = {}): Promise<SavedPlan> {
+  const stored = parsePlan(decompress(await decrypted(context, name, options), name), name);
+  const { snapshot, variables: values, backend } = stored;
+  const quiet = { ...context, report: () => undefined };
+  const { root } = await loadConfig(quiet, { ...options, snapshot, values, workspaceName: backend.workspace });
+  return { ...stored, config: root };
+}
+
+/** Tells a plan, whoever made it, from a state file. */
+export async function isPlanFile(context: Context, name: string, options: ReadOptions = {}): Promise<boolean> {
+  const bytes = await decrypted(context, name, options).catch(ignoreFailure);
+  return bytes !== undefined && [GZIP_MAGIC, ZIP_MAGIC].includes(magicOf(bytes));
+}
+
+/** The key comes from the configuration on disk, which a plan that is not encrypted can do without. */
+async function decrypted(context: Context, name: string, options: ReadOptions): Promise<Buffer> {
+  const bytes = await readFile(path.resolve(context.dir, name)).catch((cause: unknown) =>
+    fail(`Failed to load "${name}" as a plan file`, `${messageOf(cause)}.`),
+  );
+  const loading = loadRoot(context, options);
+  const root = isEncrypted(bytes) ? await loading : await loading.catch(ignoreFailure);
+  return (await (await loadEncryption(context, root)).plan.decrypt(bytes)).data;
+}
+
+function decompress(bytes: Buffer, name: string): Buffer {
+  const summary = `Failed to load "${name}" as a plan file`;
+  if (magicOf(bytes) === ZIP_MAGIC)
+    fail(summary, "It was saved by OpenTofu or Terraform. Make the plan again with tufa plan.");
+  try {
+    return gunzipSync(bytes);
+  } catch {
+    return fail(summary, "It is not a saved plan, or it is damaged.");
+  }
+}

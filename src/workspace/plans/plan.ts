@@ -1,0 +1,122 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
+import type { ConfigSnapshot } from "../../config/snapshot.ts";
+import { type Diagnostic, fail, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import type { Plan, PlanMode, Selection } from "../../engine/plan.ts";
+import { makePlan } from "../../engine/planning/make-plan.ts";
+import { EVERYTHING, isPartial } from "../../engine/selection.ts";
+import { validateSource } from "../../engine/validate.ts";
+import type { PackageChecksum } from "../../providers/pool.ts";
+import type { ConfigSchemas } from "../../render/json/configuration.ts";
+import type { Value } from "../../values/value.ts";
+import type { LoadedConfig } from "../config.ts";
+import type { Context } from "../context.ts";
+import { type Project, type ProjectOptions, withProject, withProjectState } from "../project.ts";
+import { addObjectSchemas, configSchemas } from "../provider-schemas.ts";
+import type { BackendChoice, StateOptions, StateSession } from "../state/stored-state.ts";
+
+export type RunOptions = Pick<ProjectOptions, "variables" | "parallelism" | "deprecation" | "onEvent"> &
+  Pick<StateOptions, "lock" | "statePath" | "stateOutPath" | "backupPath">;
+
+export interface PlanOptions extends RunOptions {
+  readonly mode?: PlanMode;
+  readonly selection?: Selection;
+  readonly replace?: readonly InstanceAddress[];
+  readonly refresh?: boolean;
+  /** Only warns if the folder has no configuration. */
+  readonly allowEmpty?: boolean;
+  /** A new file for the configuration of imports that have none. */
+  readonly generateConfigOut?: string;
+}
+
+/** A plan, with all that it takes to show it or to apply it later. */
+export interface SavedPlan {
+  readonly plan: Plan;
+  readonly config: ModuleNode;
+  readonly snapshot: ConfigSnapshot;
+  readonly schemas: ConfigSchemas;
+  /** Every root variable that is not ephemeral, as given or by default. */
+  readonly variables: ReadonlyMap<string, Value>;
+  readonly backend: BackendChoice;
+  /** Of the stored state that the plan starts from. */
+  readonly lineage: string;
+  readonly serial: number;
+  readonly packages: readonly PackageChecksum[];
+}
+
+/** Planning failed after it had begun. What was planned until then helps to see why. */
+export class PlanFailure extends TufaError {
+  readonly saved: SavedPlan;
+
+  constructor(errors: readonly Diagnostic[], saved: SavedPlan) {
+    super(errors);
+    this.saved = saved;
+  }
+}
+
+export async function plan(context: Context, options: PlanOptions = {}): Promise<SavedPlan> {
+  const { generateConfigOut } = options;
+  const generation = generateConfigOut
+    ? (await import("./generate-config.ts")).generation(context, generateConfigOut)
+    : undefined;
+  try {
+    const saved = await withProject(
+      context,
+      { ...options, unset: "ask", generateConfig: generation?.generate },
+      (project) => withProjectState(context, project, options, (session) => planProject(project, session, options)),
+    );
+    generation?.write(saved.plan);
+    return saved;
+  } catch (cause) {
+    if (cause instanceof PlanFailure) generation?.write(cause.saved.plan);
+    throw cause;
+  }
+}
+
+export async function planProject(project: Project, session: StateSession, options: PlanOptions): Promise<SavedPlan> {
+  const { mode = "normal", selection = EVERYTHING, replace = [], refresh = true } = options;
+  const { runtime, source, config, packages } = project;
+  if (config.root.module.files.length === 0 && mode !== "destroy") {
+    const [summary, problem] = ["No configuration files", "This folder has no .tf file and no program."];
+    if (!options.allowEmpty) fail(summary, `${problem} To destroy what the state holds, run tufa destroy.`);
+    runtime.report(warning(summary, problem));
+  }
+  if (replace.length > 0 && mode !== "normal") fail("Unsupported plan mode", "-replace works only in a normal plan.");
+  if (isPartial(selection)) {
+    const detail = "With -target or -exclude, the plan may leave out changes that the configuration asks for.";
+    runtime.report(warning("Resource targeting is in effect", detail));
+  } else project.warm({ aliases: true });
+
+  // Planning checks all that a program declares, and running it once more beforehand would add nothing.
+  if (!config.root.module.program) await validateSource(runtime, source);
+  const result = await makePlan(runtime, source, session.state, { mode, selection, replace, refresh });
+  // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
+  // not need their providers, so one that is missing is reported only then.
+  await addObjectSchemas(result.plan.schemas, result.plan.priorState, packages).catch(() => undefined);
+  const saved: SavedPlan = {
+    plan: result.plan,
+    config: config.root,
+    snapshot: config.snapshot,
+    schemas: await configSchemas(config.root, (path, provider) =>
+      runtime.pool.schema({ source: provider, version: packages.versionFor(path, provider) }),
+    ),
+    variables: storableVariables(config),
+    backend: session.backend,
+    lineage: session.lineage,
+    serial: session.serial,
+    packages: await runtime.pool.checksums(),
+  };
+  if (result.errors.length > 0) throw new PlanFailure(result.errors, saved);
+  return saved;
+}
+
+/** Defaults are kept too, so that a variable file that appears later cannot change what is applied. */
+function storableVariables({ root, variables }: LoadedConfig): Map<string, Value> {
+  const declared = [...root.module.variables.values()].filter((variable) => !variable.ephemeral);
+  return new Map(
+    declared.flatMap((variable) => {
+      const value = variables.get(variable.name)?.value ?? variable.default;
+      return value ? [[variable.name, value] as const] : [];
+    }),
+  );
+}

@@ -1,0 +1,31 @@
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { decodeRecord, encodeRecord } from "../../providers/pulumi/record.ts";
+import { readStackExport } from "../../sources/pulumi/stack-export.ts";
+import { isEmpty } from "../../state/state.ts";
+import { type LoadOptions, loadRoot } from "../config.ts";
+import type { Context } from "../context.ts";
+import type { GivenState } from "../state/state-transfer.ts";
+import { type StateOptions, withState } from "../state/stored-state.ts";
+import { pulumiProgramOf } from "./pulumi-programs.ts";
+
+/** Makes the output of `pulumi stack export` the state of an empty workspace. Returns how many objects it has. */
+export async function adoptStack(
+  context: Context,
+  given: GivenState,
+  options: Pick<LoadOptions, "variables"> & Pick<StateOptions, "lock">,
+): Promise<number> {
+  const root = await loadRoot(context, options);
+  const { project, stack, vault, passphrase } = pulumiProgramOf(root);
+  const state = await readStackExport(given, { project: project.name, stack }, passphrase);
+  for (const object of state.objects()) {
+    const record = decodeRecord(object.private);
+    state.put({ ...object, private: encodeRecord({ ...record, provider: await vault.seal(record.provider) }) });
+  }
+  return withState(context, root, options, async (session) => {
+    if (!isEmpty(session.state)) {
+      fail("Cannot adopt the stack", `The workspace "${stack}" has a state already, which would be lost.`);
+    }
+    await session.save(state);
+    return state.objects().length;
+  });
+}

@@ -1,0 +1,172 @@
+import { randomUUID } from "node:crypto";
+import path from "node:path";
+import { crc32 } from "node:zlib";
+import type { Backend, BackendType } from "../../backends/backend.ts";
+import { readIfPresent, replaceFile } from "../../backends/local/files.ts";
+import { loadBackendType } from "../../backends/registry.ts";
+import { Settings } from "../../backends/settings.ts";
+import { explaining } from "../../backends/stored-snapshot.ts";
+import { rangeOfPath } from "../../config/block-references.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
+import { decodeBlock } from "../../config/decode-block.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import type { Body } from "../../hcl/body.ts";
+import { blockType } from "../../providers/schema.ts";
+import { emptyValue } from "../../providers/schema-values.ts";
+import { Fields } from "../../state/fields.ts";
+import { identical } from "../../values/equality.ts";
+import { decodeJson, toJson } from "../../values/json.ts";
+import { type Json, parseJson, RawJson, stringifyJson } from "../../values/json-text.ts";
+import { sortKey } from "../../values/sort-key.ts";
+import { stringValue, tupleValue, type Value } from "../../values/value.ts";
+import { type Context, dataDir } from "../context.ts";
+
+/** All of the configuration that state depends on. */
+export type RootModule = Pick<ModuleNode, "module" | "staticScope">;
+
+/** A backend and its arguments, ready to be opened. */
+export interface BackendConfig {
+  readonly name: string;
+  readonly type: BackendType;
+  readonly value: Value;
+  /** Where the arguments are written, if anywhere. */
+  readonly body?: Body;
+}
+
+/** What the last `init` settled on. */
+export interface SavedBackend {
+  readonly name: string;
+  /** Of the block alone, without what `-backend-config` added. */
+  readonly hash: number;
+  load(): Promise<BackendConfig>;
+}
+
+/** A backend and a workspace as plain data, for saved plans. It can hold credentials. */
+export interface BackendChoice {
+  readonly type: string;
+  /** JSON text. */
+  readonly config: string;
+  readonly workspace: string;
+}
+
+export async function defaultBackend(): Promise<BackendConfig> {
+  const type = await loadBackendType("local");
+  return { name: "local", type, value: emptyValue(type.schema) };
+}
+
+/** The root module's backend block, evaluated. */
+export async function declaredBackend({ module, staticScope }: RootModule): Promise<BackendConfig | undefined> {
+  if (!module.backend) return undefined;
+  const { type: name, typeRange, body, range } = module.backend;
+  const type = await loadBackendType(name, typeRange);
+  const value = decodeBlock(body, type.schema, staticScope);
+  if (value.hasUnknown) fail("Unknown backend configuration", "Each argument must be known before any plan.", range);
+  if (value.deepMarks !== 0) {
+    fail(
+      "Secret in the backend configuration",
+      "These arguments are stored in .terraform and in saved plans, so they cannot be sensitive or ephemeral. Give credentials through the backend's environment variables.",
+      range,
+    );
+  }
+  return { name, type, value, body };
+}
+
+/** As OpenTofu works it out, so that either tool can follow the other's `init`. */
+export function backendHash({ name, value }: BackendConfig): number {
+  return crc32(sortKey(tupleValue([stringValue(name), value])));
+}
+
+export function sameBackend(a: BackendConfig, b: BackendConfig): boolean {
+  return a.name === b.name && identical(a.value, b.value);
+}
+
+function savedBackendFile(context: Context): string {
+  return path.join(dataDir(context), "terraform.tfstate");
+}
+
+function decodeArguments(type: BackendType, json: Json): Value {
+  // Other releases list arguments that this one lacks. Those that are not set do no harm.
+  const withoutNulls = (item: Json): Json =>
+    item instanceof Map
+      ? new Map([...item].filter(([, inner]) => inner !== null).map(([key, inner]) => [key, withoutNulls(inner)]))
+      : item;
+  return decodeJson(withoutNulls(json), blockType(type.schema));
+}
+
+export async function readSavedBackend(context: Context): Promise<SavedBackend | undefined> {
+  const file = savedBackendFile(context);
+  const shown = path.relative(context.dir, file);
+  const data = await explaining("Cannot read the backend's settings", shown, readIfPresent(file));
+  const saved = data?.length ? Fields.parse(data, shown).optionalObject("backend") : undefined;
+  const name = saved?.optionalString("type");
+  if (!saved || !name) return undefined;
+  return {
+    name,
+    hash: saved.count("hash"),
+    async load() {
+      const type = await loadBackendType(name);
+      return { name, type, value: saved.converted("config", (json) => decodeArguments(type, json)) };
+    },
+  };
+}
+
+/** Without a configuration, it records that state is local again. */
+export async function saveBackend(context: Context, saved?: { config: BackendConfig; hash: number }): Promise<void> {
+  const backend = saved && {
+    type: saved.config.name,
+    config: new RawJson(argumentsText(saved.config)),
+    hash: saved.hash,
+  };
+  const modules = [{ path: ["root"], outputs: {}, resources: {}, depends_on: [] }];
+  const text = stringifyJson({ version: 3, serial: 1, lineage: randomUUID(), backend, modules });
+  const file = savedBackendFile(context);
+  await explaining("Cannot save the backend's settings", file, replaceFile(file, `${text}\n`));
+}
+
+function argumentsText({ type, value }: BackendConfig): string {
+  return toJson(value, blockType(type.schema));
+}
+
+export function toChoice(config: BackendConfig, workspace: string): BackendChoice {
+  return { type: config.name, config: argumentsText(config), workspace };
+}
+
+export async function fromChoice(choice: BackendChoice): Promise<BackendConfig> {
+  const type = await loadBackendType(choice.type);
+  return { name: choice.type, type, value: decodeArguments(type, parseJson(choice.config)) };
+}
+
+/** The backend that `init` set up, provided that the configuration still asks for it. */
+export async function initializedBackend(context: Context, root: RootModule): Promise<BackendConfig> {
+  const [declared, saved] = [await declaredBackend(root), await readSavedBackend(context)];
+  const needsInit = (
+    reason: string,
+    flags = " with -migrate-state to move the state, or -reconfigure to leave it",
+  ): never =>
+    fail("Backend initialization required", `${reason} Run \`tufa init\`${flags}.`, root.module.backend?.range);
+  if (!saved) return declared ? needsInit(`The "${declared.name}" backend is not set up yet.`, "") : defaultBackend();
+  if (!declared) return needsInit(`The "${saved.name}" backend is no longer in the configuration.`);
+  if (declared.name !== saved.name) needsInit(`The backend has changed from "${saved.name}" to "${declared.name}".`);
+  const config = await saved.load();
+  const unchanged = backendHash(declared) === saved.hash || sameBackend(declared, config);
+  return unchanged ? { ...config, body: declared.body } : needsInit("The backend's arguments have changed.");
+}
+
+export function openBackend(context: Context, { name, type, value, body }: BackendConfig): Promise<Backend> {
+  const owner = `the ${name} backend`;
+  const settings = new Settings(value, context, { owner, locate: (argument) => body && rangeOfPath(body, [argument]) });
+  return explaining("Cannot set up the backend", name, type.open(settings));
+}
+
+export async function withBackend<T>(
+  context: Context,
+  config: BackendConfig,
+  use: (backend: Backend) => Promise<T>,
+): Promise<T> {
+  const backend = await openBackend(context, config);
+  try {
+    return await use(backend);
+  } finally {
+    await backend.close();
+  }
+}

@@ -1,0 +1,109 @@
+import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../../backends/backend.ts";
+import type { LockRequest } from "../../backends/lock.ts";
+import type { StateKeeper } from "../../backends/state-keeper.ts";
+import { explaining } from "../../backends/stored-snapshot.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import type { Cipher } from "../../state/encryption/cipher.ts";
+import { formatContent } from "../../state/format.ts";
+import { isEmpty } from "../../state/state.ts";
+import type { Context } from "../context.ts";
+import { addWorkspace, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
+import { currentWorkspace } from "./workspace-name.ts";
+
+export interface MigrationOptions {
+  /** Copies without asking. */
+  readonly forceCopy?: boolean;
+  readonly lock?: boolean;
+  /** In milliseconds. */
+  readonly lockTimeout?: number;
+}
+
+interface Migration extends MigrationOptions {
+  readonly to: Backend;
+  readonly cipher: Cipher;
+  /** Moves what was copied to its backup, so that nobody goes on using it. */
+  readonly emptySource: boolean;
+}
+
+/** Copies each workspace that holds anything, or the current one if the destination has room for only one. */
+export async function migrateState(context: Context, from: Backend, migration: Migration): Promise<void> {
+  const names = await workspaceNames(from);
+  if (names.length === 1) return copyWorkspace(context, from, DEFAULT_WORKSPACE, migration);
+  const { to, cipher } = migration;
+  const selected = currentWorkspace(context);
+  await copyWorkspaces(context, from, to.workspaces ? names : [selected], migration);
+  // An empty workspace has nothing to copy, but whoever works in it must not end up in the default one.
+  if (to.workspaces && names.includes(selected) && !(await workspaceNames(to)).includes(selected)) {
+    await addWorkspace(context, to, selected, { cipher, lock: lockOf(migration) });
+  }
+}
+
+function lockOf({ lock, lockTimeout }: MigrationOptions): LockRequest | false {
+  return lock !== false && { operation: "migration", timeout: lockTimeout };
+}
+
+async function copyWorkspaces(context: Context, from: Backend, names: string[], migration: Migration): Promise<void> {
+  const occupied: string[] = [];
+  for (const name of names) {
+    const store = await storeOf(from, name);
+    const empty = await withHeldState(context, store, { cipher: migration.cipher }, async ({ state }) =>
+      isEmpty(state),
+    );
+    if (!empty) occupied.push(name);
+  }
+  if (occupied.length === 0) return;
+  const [title, outcome] = migration.to.workspaces
+    ? ["Do you want to migrate all workspaces to the new backend?", "They overwrite those of the same names there."]
+    : ["Do you want to copy only your current workspace?", "The new backend holds one state, which is overwritten."];
+  if (!(await approved(context, migration, title, `To be copied: ${occupied.join(", ")}. ${outcome}`))) {
+    fail("State migration cancelled", "Both backends are as they were.");
+  }
+  for (const name of occupied) await copyWorkspace(context, from, name, { ...migration, forceCopy: true });
+}
+
+async function copyWorkspace(context: Context, from: Backend, name: string, migration: Migration): Promise<void> {
+  const { to, cipher } = migration;
+  const source = await storeOf(from, name);
+  const destination = await storeOf(to, to.workspaces ? name : DEFAULT_WORKSPACE);
+  // Without a lock first: new arguments often lead to the same place, which could not be locked twice.
+  const peek = <T>(store: StateStore, use: (keeper: StateKeeper) => Promise<T>): Promise<T> =>
+    withHeldState(context, store, { cipher }, use);
+  const needless = await peek(
+    source,
+    async (old) => isEmpty(old.state) || peek(destination, async (now) => same(old, now)),
+  );
+  if (needless) return;
+
+  const lock = lockOf(migration);
+  await withHeldState(context, source, { cipher, lock }, async (old) => {
+    const copied = await withHeldState(context, destination, { cipher, lock }, async (target) => {
+      const existing = isEmpty(target.state)
+        ? "which is empty"
+        : `overwriting the state there (${target.state.objects().length} objects, serial ${target.serial})`;
+      const description = `The state in ${source.location} would be copied to ${destination.location}, ${existing}.`;
+      const title = "Do you want to copy existing state to the new backend?";
+      if (!(await approved(context, migration, title, description))) return false;
+      await target.replace(old);
+      return true;
+    });
+    if (copied && migration.emptySource)
+      await explaining("Cannot retire the old state", source.location, empty(source));
+  });
+}
+
+function same(a: StateKeeper, b: StateKeeper): boolean {
+  return a.lineage === b.lineage && formatContent(a.state) === formatContent(b.state);
+}
+
+async function empty(store: StateStore): Promise<void> {
+  await store.backUp?.();
+  await store.write(new Uint8Array());
+}
+
+async function approved(context: Context, migration: Migration, title: string, description: string): Promise<boolean> {
+  if (migration.forceCopy) return true;
+  if (!context.ask) {
+    fail("State migration needs approval", `${description} Run \`tufa init\` where it can ask, or pass -force-copy.`);
+  }
+  return (await context.ask({ title, description: `${description}\nEnter "yes" to copy.` })) === "yes";
+}

@@ -1,0 +1,97 @@
+import path from "node:path";
+import { type Backend, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../../backends/backend.ts";
+import { JournalFile } from "../../backends/local/journal-file.ts";
+import { acquireLock, type LockRequest, newLockInfo } from "../../backends/lock.ts";
+import { outlastOutage } from "../../backends/outage.ts";
+import { StateKeeper } from "../../backends/state-keeper.ts";
+import { describeCause, explaining } from "../../backends/stored-snapshot.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import type { Cipher } from "../../state/encryption/cipher.ts";
+import type { Snapshot } from "../../state/format.ts";
+import { snapshotDigest } from "../../state/journal.ts";
+import { compareStrings } from "../../values/order.ts";
+import { type Context, dataDir } from "../context.ts";
+
+const RELEASE_PATIENCE_MS = 5000;
+
+/** A state that is open, and locked if that was asked for. */
+export interface HeldState {
+  readonly keeper: StateKeeper;
+  release(): Promise<void>;
+}
+
+export interface HoldOptions {
+  readonly cipher: Cipher;
+  readonly lock?: LockRequest | false;
+}
+
+export function requireWorkspaces(backend: Backend): NonNullable<Backend["workspaces"]> {
+  return backend.workspaces ?? fail("Workspaces not supported", "This backend holds one state: the default workspace.");
+}
+
+/** The default one first, then the others in order. */
+export async function workspaceNames(backend: Backend): Promise<string[]> {
+  const listing = backend.workspaces?.list() ?? Promise.resolve([]);
+  const names = await explaining("Cannot list the workspaces", "The backend failed", listing);
+  return [...new Set([DEFAULT_WORKSPACE, ...names.sort(compareStrings)])];
+}
+
+export function storeOf(backend: Backend, workspace: string): Promise<StateStore> {
+  if (workspace !== DEFAULT_WORKSPACE) requireWorkspaces(backend);
+  return explaining("Cannot reach the state", `Workspace "${workspace}"`, backend.store(workspace));
+}
+
+export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<HeldState> {
+  const unlock = options.lock && store.lock ? await takeLock(context, store.lock, options.lock) : undefined;
+  const journalName = `${snapshotDigest(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
+  const journal = store.journal ?? new JournalFile(path.join(dataDir(context), "journals", journalName));
+  try {
+    const storage = { store, journal, cipher: options.cipher, surroundings: context };
+    const keeper = await StateKeeper.open(storage, unlock !== undefined);
+    return { keeper, release: () => keeper.close().finally(unlock) };
+  } catch (cause) {
+    await unlock?.();
+    throw cause;
+  }
+}
+
+export async function withHeldState<T>(
+  context: Context,
+  store: StateStore,
+  options: HoldOptions,
+  use: (keeper: StateKeeper) => Promise<T>,
+): Promise<T> {
+  const { keeper, release } = await holdState(context, store, options);
+  try {
+    return await use(keeper);
+  } finally {
+    await release();
+  }
+}
+
+/** Makes a workspace exist, empty or with the snapshot. */
+export async function addWorkspace(
+  context: Context,
+  backend: Backend,
+  name: string,
+  { snapshot, ...options }: HoldOptions & { readonly snapshot?: Snapshot },
+): Promise<void> {
+  const create = backend.workspaces?.create?.(name);
+  if (create) await explaining("Cannot create the workspace", name, create);
+  if (create && !snapshot) return;
+  await withHeldState(context, await storeOf(backend, name), options, async (keeper) => {
+    // Another run may have created it since it was listed.
+    if (!keeper.exists) await (snapshot ? keeper.replace(snapshot) : keeper.save());
+  });
+}
+
+async function takeLock(context: Context, lock: StateLock, request: LockRequest): Promise<() => Promise<void>> {
+  const info = newLockInfo(request.operation, context.env.USER ?? context.env.USERNAME ?? "");
+  await acquireLock(lock, info, { timeout: request.timeout ?? 0, signal: context.signal });
+  // A warning, so that it cannot take the place of an error about the state itself.
+  return () =>
+    outlastOutage(RELEASE_PATIENCE_MS, () => lock.release()).catch((cause) => {
+      const remedy = `If the next run finds it held, release it with \`tufa force-unlock ${info.ID}\`.`;
+      context.report(warning("Error releasing the state lock", `${describeCause(cause)}\n\n${remedy}`));
+    });
+}

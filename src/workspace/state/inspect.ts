@@ -1,0 +1,58 @@
+import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
+import { providerSources } from "../../config/requirements.ts";
+import type { SchemaTable } from "../../state/schema-table.ts";
+import type { State, StateObject } from "../../state/state.ts";
+import { loadConfig } from "../config.ts";
+import type { Context } from "../context.ts";
+import { loadObjectSchemas } from "../provider-schemas.ts";
+import { loadEncryption } from "./encryption.ts";
+import { existingState, notInState, type StateAccess, useState } from "./state-queries.ts";
+import { givenStateFile, readGivenState } from "./state-transfer.ts";
+import { type StateSession, translateProviders, withState } from "./stored-state.ts";
+
+export interface ShownState {
+  readonly state: State;
+  readonly schemas: SchemaTable;
+}
+
+/** The whole configuration, and the stored state as that configuration names its providers. */
+export async function loadConfigAndState(
+  context: Context,
+  options: StateAccess,
+): Promise<{ root: ModuleNode; stored: Pick<StateSession, "state" | "exists" | "workspaceName"> }> {
+  const { root } = await loadConfig(context, { variables: options.variables });
+  const requiredProviders = [...providerSources(root)];
+  return { root, stored: await withState(context, root, { ...options, requiredProviders }, (session) => session) };
+}
+
+/** Undefined when nothing is stored. */
+export async function inspectState(context: Context, options: StateAccess): Promise<ShownState | undefined> {
+  // Saying that there is no state needs no installed module.
+  const state = await useState(context, options, (session) => (session.exists ? session.state : undefined));
+  if (!state) return undefined;
+  return withSchemas(context, (await loadConfig(context, { variables: options.variables })).root, state);
+}
+
+export async function inspectStateFile(context: Context, file: string, options: StateAccess): Promise<ShownState> {
+  const { root } = await loadConfig(context, { variables: options.variables });
+  const encryption = await loadEncryption(context, root);
+  const { state } = await readGivenState(await givenStateFile(context, file), encryption.state);
+  return withSchemas(context, root, state);
+}
+
+async function withSchemas(context: Context, root: ModuleNode, state: State): Promise<ShownState> {
+  translateProviders(context, state, providerSources(root));
+  return { state, schemas: await loadObjectSchemas(context, root, state) };
+}
+
+export async function inspectObject(
+  context: Context,
+  address: InstanceAddress,
+  options: StateAccess,
+): Promise<{ object: StateObject; schemas: SchemaTable }> {
+  const { root, stored } = await loadConfigAndState(context, options);
+  const state = existingState(stored);
+  const object = state.get({ address }) ?? notInState(state, formatInstance(address));
+  return { object, schemas: await loadObjectSchemas(context, root, state, [object]) };
+}

@@ -1,0 +1,70 @@
+import { formatInstance, formatResource, type InstanceAddress } from "../../addresses/resource.ts";
+import { formatTarget, type Target } from "../../addresses/target.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import type { Context } from "../context.ts";
+import { existingState, instancesOf, notInState, objectsAt, type StateAccess, useState } from "./state-queries.ts";
+
+/** Each edit by hand keeps a backup of its own, and `statePath` means a plain file whatever the backend. */
+export const BY_HAND = { datedBackup: true, detached: true } as const;
+
+/** Forgets the instances, deposed objects and all, and returns them in the order of the targets. */
+export function removeFromState(
+  context: Context,
+  targets: readonly Target[],
+  options: StateAccess & { readonly dryRun?: boolean },
+): Promise<InstanceAddress[]> {
+  return useState(context, { ...options, ...BY_HAND }, async (session) => {
+    const state = existingState(session).clone();
+    const removed = targets.flatMap((target) => {
+      const objects = objectsAt(state, target);
+      for (const object of objects) state.remove(object);
+      return instancesOf(objects);
+    });
+    if (options.dryRun) return removed;
+    if (removed.length === 0) notInState(state, targets.map(formatTarget).join(" or "));
+    await session.save(state);
+    return removed;
+  });
+}
+
+/** Returns the resources that changed hands, or undefined if `approve` declined. */
+export function replaceProvider(
+  context: Context,
+  sources: { readonly from: string; readonly to: string },
+  options: StateAccess & { approve(resources: readonly string[]): Promise<boolean> },
+): Promise<string[] | undefined> {
+  return useState(context, { ...options, ...BY_HAND }, async (session) => {
+    const state = existingState(session).clone();
+    const objects = state.objects().filter(({ provider }) => provider.source === sources.from);
+    const resources = [...new Set(instancesOf(objects).map(formatResource))];
+    if (resources.length === 0) return resources;
+    if (!(await options.approve(resources))) return undefined;
+    for (const object of objects) state.put({ ...object, provider: { ...object.provider, source: sources.to } });
+    await session.save(state);
+    return resources;
+  });
+}
+
+/** Returns false if the instance is missing and that is allowed. */
+export async function setTainted(
+  context: Context,
+  address: InstanceAddress,
+  options: StateAccess & { readonly tainted: boolean; readonly allowMissing?: boolean },
+): Promise<boolean> {
+  const { tainted, allowMissing } = options;
+  const name = formatInstance(address);
+  if (address.mode !== "managed") fail("Not a managed resource", `${name} is never replaced, so it cannot be tainted.`);
+  return useState(context, options, async (session) => {
+    const state = session.state.clone();
+    const object = state.get({ address });
+    if (!object && allowMissing) {
+      context.report(warning("No such object", `The state has nothing at ${name}, which -allow-missing lets pass.`));
+      return false;
+    }
+    if (!object) notInState(state, name);
+    if (!tainted && !object.tainted) fail("Resource instance is not tainted", `${name} has no mark to take away.`);
+    state.put({ ...object, tainted });
+    await session.save(state);
+    return true;
+  });
+}

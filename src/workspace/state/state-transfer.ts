@@ -1,0 +1,84 @@
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import type { LockRequest } from "../../backends/lock.ts";
+import type { StateKeeper } from "../../backends/state-keeper.ts";
+import { explaining } from "../../backends/stored-snapshot.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { type Cipher, isEncrypted } from "../../state/encryption/cipher.ts";
+import { formatContent, formatState, parseState, type Snapshot } from "../../state/format.ts";
+import { isEmpty } from "../../state/state.ts";
+import type { Context } from "../context.ts";
+import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
+import { storeOf, withHeldState } from "./backend-store.ts";
+import { loadEncryption } from "./encryption.ts";
+import { withState } from "./stored-state.ts";
+import { currentWorkspace } from "./workspace-name.ts";
+
+/** A state that the user hands over, plain or encrypted. */
+export interface GivenState {
+  readonly name: string;
+  readonly data: Uint8Array;
+}
+
+export async function givenStateFile(context: Context, name: string): Promise<GivenState> {
+  return { name, data: await explaining("Cannot read the state", name, readFile(path.resolve(context.dir, name))) };
+}
+
+export async function readGivenState({ name, data }: GivenState, cipher: Cipher): Promise<Snapshot> {
+  return parseState(isEncrypted(data) ? (await cipher.decrypt(data)).data : data, name);
+}
+
+/** The state as unencrypted format 4, or nothing where none is stored. */
+export function pullState(context: Context, root: RootModule): Promise<string> {
+  return withState(context, root, {}, (session) => (session.exists ? formatState(session) : ""));
+}
+
+export async function pushState(
+  context: Context,
+  root: RootModule,
+  given: GivenState,
+  { force, lock }: { readonly force?: boolean; readonly lock?: LockRequest | false },
+): Promise<void> {
+  const { state: cipher } = await loadEncryption(context, root);
+  const snapshot = await readGivenState(given, cipher);
+  await withBackend(context, await initializedBackend(context, root), async (backend) => {
+    const store = await storeOf(backend, currentWorkspace(context));
+    await withHeldState(context, store, { cipher, lock }, async (keeper) => {
+      const objection = force ? undefined : objectionTo(snapshot, keeper);
+      if (objection)
+        fail("State not pushed", `${given.name} ${objection}. Pass -force to overwrite the stored state anyway.`);
+      // Like any other change, one that is pushed raises the serial.
+      const changed = formatContent(snapshot.state) !== formatContent(keeper.state);
+      await keeper.replace({ ...snapshot, serial: snapshot.serial + Number(changed) });
+    });
+  });
+}
+
+function objectionTo(given: Snapshot, stored: StateKeeper): string | undefined {
+  if (isEmpty(stored.state) || !given.lineage || !stored.lineage) return undefined;
+  if (given.lineage !== stored.lineage) {
+    return `has lineage "${given.lineage}", so it is unrelated to the stored state, whose lineage is "${stored.lineage}"`;
+  }
+  if (given.serial < stored.serial)
+    return `has serial ${given.serial}, and the stored state has reached ${stored.serial}`;
+  // A serial that recovery has only just reached is no other run's: errored.tfstate has it too, and may hold more.
+  const conflicts = given.serial === stored.openedSerial && formatContent(given.state) !== formatContent(stored.state);
+  return conflicts ? `differs from the stored state but has the same serial, ${given.serial}` : undefined;
+}
+
+/** Resolves to false if the user thinks better of it. */
+export async function forceUnlock(context: Context, root: RootModule, id: string, force: boolean): Promise<boolean> {
+  const config = await initializedBackend(context, root);
+  return withBackend(context, config, async (backend) => {
+    const { lock, location } = await storeOf(backend, currentWorkspace(context));
+    if (!lock) fail("Cannot unlock the state", "Locking is not turned on for this backend.");
+    // A local lock cannot be broken, so there is nothing to ask.
+    if (!force && config.name !== "local") {
+      const ask = context.ask ?? fail("Unlocking needs approval", "Run it where it can ask, or pass -force.");
+      const description = `If a run still uses ${location}, others will be able to write to it at the same time.\nOnly 'yes' will be accepted to confirm.`;
+      if ((await ask({ title: "Do you really want to force-unlock?", description })) !== "yes") return false;
+    }
+    await explaining("Cannot unlock the state", location, lock.breakOpen(id));
+    return true;
+  });
+}

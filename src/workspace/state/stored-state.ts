@@ -1,0 +1,136 @@
+import type { Backend, StateStore } from "../../backends/backend.ts";
+import { fileStore, type StatePaths } from "../../backends/local/local.ts";
+import type { LockRequest } from "../../backends/lock.ts";
+import { warning } from "../../diagnostics/diagnostic.ts";
+import { carryOverProviders } from "../../state/carry-over.ts";
+import type { Cipher } from "../../state/encryption/cipher.ts";
+import type { Snapshot } from "../../state/format.ts";
+import type { Recorder } from "../../state/recorder.ts";
+import type { State } from "../../state/state.ts";
+import type { Context } from "../context.ts";
+import {
+  type BackendChoice,
+  type BackendConfig,
+  defaultBackend,
+  fromChoice,
+  initializedBackend,
+  openBackend,
+  type RootModule,
+  readSavedBackend,
+  toChoice,
+} from "./backend-config.ts";
+import { holdState, storeOf } from "./backend-store.ts";
+import { loadEncryption } from "./encryption.ts";
+import { currentWorkspace } from "./workspace-name.ts";
+
+export type { BackendChoice, RootModule };
+
+export interface StateOptions extends StatePaths {
+  /** Absent for commands that only read. */
+  readonly lock?: LockRequest | false;
+  /** `statePath` names a plain file even where the backend is not local. */
+  readonly detached?: boolean;
+  /** The backend of a saved plan, in place of the configured one. */
+  readonly savedBackend?: BackendChoice;
+  /** Takes whatever the last `init` set up, without looking at the backend block. */
+  readonly useSavedBackend?: boolean;
+  /** The provider sources that the whole configuration needs. With them, Terraform's addresses are carried over. */
+  readonly requiredProviders?: Iterable<string>;
+}
+
+/** The state of the current workspace, with whatever a journal adds to it. */
+export interface StateSession extends Recorder, Snapshot {
+  /** Whether anything is stored. */
+  readonly exists: boolean;
+  /** Where it is stored: for the local backend, a path from the root module's folder. */
+  readonly location: string;
+  readonly workspaceName: string;
+  readonly backend: BackendChoice;
+  readonly planCipher: Cipher;
+  /** Stores the state unless it is unchanged. If the backend refuses, leaves errored.tfstate and throws. */
+  save(state?: State): Promise<void>;
+  /** Saves what was recorded since the last save, and unlocks. */
+  close(): Promise<void>;
+}
+
+export async function openState(context: Context, root: RootModule, options: StateOptions = {}): Promise<StateSession> {
+  const workspaceName = options.savedBackend?.workspace ?? currentWorkspace(context);
+  const encryption = await loadEncryption(context, root);
+  const config = await chooseBackend(context, root, options);
+  const backend = await openBackend(context, config);
+  try {
+    const store = await storeWithPaths(context, backend, config, workspaceName, options);
+    const { keeper, release } = await holdState(context, store, { cipher: encryption.state, lock: options.lock });
+    if (options.requiredProviders) translateProviders(context, keeper.state, options.requiredProviders);
+    let closed: Promise<void> | undefined;
+    return {
+      get state() {
+        return keeper.state;
+      },
+      get lineage() {
+        return keeper.lineage;
+      },
+      get serial() {
+        return keeper.serial;
+      },
+      get exists() {
+        return keeper.exists;
+      },
+      workspaceName,
+      location: store.location,
+      backend: toChoice(config, workspaceName),
+      planCipher: encryption.plan,
+      record: (entry) => keeper.record(entry),
+      save: (state) => keeper.save(state),
+      close() {
+        closed ??= release().finally(() => backend.close());
+        return closed;
+      },
+    };
+  } catch (cause) {
+    await backend.close();
+    throw cause;
+  }
+}
+
+export async function withState<T>(
+  context: Context,
+  root: RootModule,
+  options: StateOptions,
+  use: (session: StateSession) => Promise<T> | T,
+): Promise<T> {
+  const session = await openState(context, root, options);
+  try {
+    return await use(session);
+  } finally {
+    await session.close();
+  }
+}
+
+async function chooseBackend(context: Context, root: RootModule, options: StateOptions): Promise<BackendConfig> {
+  if (options.savedBackend) return fromChoice(options.savedBackend);
+  if (options.detached && options.statePath) return defaultBackend();
+  if (options.useSavedBackend) return (await readSavedBackend(context))?.load() ?? defaultBackend();
+  return initializedBackend(context, root);
+}
+
+async function storeWithPaths(
+  context: Context,
+  backend: Backend,
+  config: BackendConfig,
+  workspace: string,
+  paths: StatePaths,
+): Promise<StateStore> {
+  const store = await storeOf(backend, workspace);
+  if (config.name === "local") return fileStore(context, store.location, { ...paths, warnIfEmptied: true });
+  if (paths.statePath || paths.stateOutPath) {
+    const detail = `-state and -state-out are for the local backend. The state in ${store.location} is used.`;
+    context.report(warning("State file flags have no effect", detail));
+  }
+  return store;
+}
+
+/** Moves objects from Terraform's registry to OpenTofu's, unless the environment turns that off. */
+export function translateProviders({ env }: Context, state: State, required: Iterable<string>): void {
+  if (env.OPENTOFU_STATEFILE_PROVIDER_ADDRESS_TRANSLATION !== "0") carryOverProviders(state, required);
+}
