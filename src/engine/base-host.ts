@@ -94,13 +94,20 @@ export abstract class BaseHost implements Host {
     return new ObjectClient(this.runtime, provider, await this.resourceSchema(id, subject), id, subject);
   }
 
-  /** Runs work on one object when it is its turn. The work must not wait for another object. */
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const unlessInterrupted = (): Promise<T> => {
+  /**
+   * Runs work on one object when it is its turn. The work must not wait for another object. It can end its turn early,
+   * when all that is left of it is waiting for the disk.
+   */
+  inTurn<T>(work: (endTurn: () => void) => Promise<T>): Promise<T> {
+    const unlessInterrupted = async (endTurn: () => void): Promise<T> => {
       if (this.signal.aborted) fail("Interrupted", "Tufa was asked to stop, and left the remaining work undone.");
-      return work();
+      // Whoever asks for one at a time expects each to be reported before the next begins.
+      return work(this.runtime.parallelism > 1 ? endTurn : () => undefined);
     };
-    return this.track(this.#limit(unlessInterrupted));
+    const result = new Promise<T>((resolve, reject) => {
+      this.#limit(() => new Promise<void>((end) => unlessInterrupted(end).then(resolve, reject).then(end)));
+    });
+    return this.track(result);
   }
 
   /** Holds the records of providers, in a phase that has a state. */

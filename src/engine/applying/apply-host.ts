@@ -67,12 +67,15 @@ export class ApplyHost extends BaseHost {
     if (!isOpened && (!change || change.after.kind === "null")) return this.#unplanned(goal);
 
     const [client, config] = await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
-    return this.inTurn(async () => {
+    return this.inTurn(async (endTurn) => {
       if (isOpened || !change) return unchanged(await this.ephemerals.open(client, config));
       const planned = { before: change.before, action: change.action };
       if (address.mode === "data") return { ...planned, ...(await this.#read(client, goal, config)) };
       const deposeAs = this.#deposedKeys.get(change);
-      return { value: (await build(this.#recorder, { client, change, goal, config, deposeAs })).value, ...planned };
+      return {
+        value: (await build(this.#recorder, { client, change, goal, config, deposeAs, endTurn })).value,
+        ...planned,
+      };
     });
   }
 

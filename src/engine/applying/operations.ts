@@ -26,6 +26,8 @@ export interface Build {
   readonly deposeAs?: string;
   /** The change was planned just now, from the final configuration. */
   readonly isFinal?: boolean;
+  /** Lets another object have its turn. That one's intent cannot become durable before this one's result. */
+  readonly endTurn?: () => void;
 }
 
 export function newDeposedKey(): string {
@@ -50,7 +52,9 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
     await recorder.record({ begins: operation });
     const result = await call(client, prior.value, planned, work.config);
     const edits = action === "create" ? afterCreate(work, result, stored) : afterUpdate(work, result, stored);
-    await recorder.record({ edits, ends: operation });
+    const recording = recorder.record({ edits, ends: operation });
+    if (!goal.provision) work.endTurn?.();
+    await recording;
     client.accept(result);
 
     if (action === "create" && goal.provision) {
