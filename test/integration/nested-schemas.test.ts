@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { unzipSync } from "fflate";
+import { gunzipSync } from "node:zlib";
 import { sandbox } from "../support/sandbox.ts";
 
 const LAB = fileURLToPath(new URL("../fixtures/providers/lab.provider.ts", import.meta.url));
@@ -68,7 +68,8 @@ const STORIES = {
 
 function listing(text) {
   const body = /^ {2}# .*^Plan: .*?$/ms.exec(text)?.[0] ?? /^No changes\./m.exec(text)?.[0];
-  return body ?? assert.fail(text);
+  // Inside a nested attribute that changes, OpenTofu lists a write-only one in some runs and not in others.
+  return body?.replace(/^ +~ pin += \(write-only attribute\)\n/gm, "") ?? assert.fail(text);
 }
 
 async function observe(box, tool, env, status) {
@@ -90,8 +91,10 @@ function assertNoSecret(box) {
   for (const name of readdirSync(box.path("tufa"), { recursive: true })) {
     if (!statSync(box.path(`tufa/${name}`)).isFile()) continue;
     const content = readFileSync(box.path(`tufa/${name}`));
-    const parts = content.toString("latin1", 0, 2) === "PK" ? Object.values(unzipSync(content)) : [content];
-    for (const part of parts) assert.ok(!Buffer.from(part).includes(SECRET), `${name} holds a write-only value`);
+    const text = name === "saved" ? gunzipSync(content).toString() : content.toString();
+    // A saved plan holds its values in base64.
+    const values = [...text.matchAll(/"data":"([^"]*)"/g)].map(([, data]) => Buffer.from(data, "base64").toString());
+    for (const part of [text, ...values]) assert.ok(!part.includes(SECRET), `${name} holds a write-only value`);
   }
 }
 

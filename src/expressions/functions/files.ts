@@ -1,5 +1,6 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { join, posix, relative, resolve, sep } from "node:path";
+import { codeOf } from "../../diagnostics/causes.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { setValue } from "../../values/set.ts";
 import { boolType, setType, stringType } from "../../values/type.ts";
@@ -75,8 +76,18 @@ export function readText(path: string, folders: Folders): string {
   return utf8Of(readBytes(path, folders), `"${path}" is not UTF-8 text; filebase64 and the file hashes take any bytes`);
 }
 
+/** Not with `throwIfNoEntry`, which in later releases of Node also passes over a path that leads through a file. */
+function statusOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch (cause) {
+    if (codeOf(cause) === "ENOENT") return undefined;
+    throw cause;
+  }
+}
+
 function fileExists(path: string): boolean {
-  const status = accessing(path, () => statSync(path, { throwIfNoEntry: false }));
+  const status = accessing(path, () => statusOf(path));
   if (status && !status.isFile()) reject(`"${path}" exists, but is not a regular file`, 0);
   return status !== undefined;
 }
