@@ -9,6 +9,8 @@ import { type Sandbox, sandbox } from "../support/sandbox.ts";
 const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 const SOURCES = [".gitignore", "LICENSE", "package.json", "package-lock.json", "tsconfig.json", "scripts", "src"];
 const TSC = path.join(REPOSITORY, "node_modules/.bin/tsc");
+/** The oldest that the types are for. It infers differently from the one that builds them. */
+const OLD_TYPESCRIPT = "5.9.3";
 const MANIFEST = JSON.parse(readFileSync(path.join(REPOSITORY, "package.json"), "utf8"));
 const NOBODY = 65534;
 const INSTALL_TIME_LIMIT = 600_000;
@@ -21,26 +23,47 @@ console.log((await workspace.destroy()).summary.destroy);
 await workspace.close();`;
 
 const USE_TYPES = `
-import { openWorkspace, TufaError, type Workspace } from "tufa";
+import { defineModule, openWorkspace, TufaError, type Workspace } from "tufa";
 // @ts-expect-error Nothing but the entry is public.
 import type { Value } from "tufa/dist/types/values/value.js";
 const workspace: Workspace = await openWorkspace({ dir: "site" });
 export const added: number = (await workspace.plan()).summary.add;
 export const summaries = (cause: TufaError): string[] => cause.diagnostics.map(({ summary }) => summary);
 // @ts-expect-error There is no such mode.
-await workspace.plan({ mode: "gentle" });`;
+await workspace.plan({ mode: "gentle" });
+
+declare global {
+  interface TufaProviders {
+    "a/b#c": { config: {}; resources: {}; data: {}; functions: { f: { args: []; returns: number } } };
+  }
+}
+defineModule({
+  providers: { c: { source: "a/b", parameterization: { name: "c", version: "1.0.0", value: "" } } },
+  // @ts-expect-error The parameterized package has no such function.
+  run: ({ providers }) => ({ value: providers.c.call("g") }),
+});`;
 
 /** Runs npm with the configuration of whoever runs the tests, and with neither a compiler nor Node's headers. */
-async function npm(box: Sandbox, cwd: string, ...args: string[]): Promise<void> {
+function tryNpm(box: Sandbox, cwd: string, ...args: string[]) {
   const inherited = Object.entries(process.env).filter(([name]) => name !== "npm_config_local_prefix");
   const env = { ...Object.fromEntries(inherited), CC: "false", CXX: "false", npm_config_nodedir: box.path("none") };
   const flags = ["--prefer-offline", "--no-audit", "--no-fund"];
-  const running = new Running("npm", [...args, ...flags], { cwd: box.path(cwd), env }, INSTALL_TIME_LIMIT);
-  const { status, stdout, stderr } = await running.result;
+  return new Running("npm", [...args, ...flags], { cwd: box.path(cwd), env }, INSTALL_TIME_LIMIT).result;
+}
+
+async function npm(box: Sandbox, cwd: string, ...args: string[]): Promise<void> {
+  const { status, stdout, stderr } = await tryNpm(box, cwd, ...args);
   assert.equal(status, 0, stdout + stderr);
 }
 
-async function checkInstalled(box: Sandbox): Promise<void> {
+/** Makes a repository of the folder "source", and returns its URL. */
+async function commitSource(box: Sandbox): Promise<string> {
+  const commit = "git -c user.name=test -c user.email=test@example.com commit -qm test";
+  await box.shell(`git init -q && git add . && ${commit}`, { cwd: "source" });
+  return `git+${pathToFileURL(box.path("source"))}`;
+}
+
+async function checkInstalled(box: Sandbox, tsc: string): Promise<void> {
   const cwd = "app";
   const shipped = readdirSync(box.path("app/node_modules/tufa/dist"));
   assert.ok(!shipped.some((name) => name.endsWith(".cache")));
@@ -56,10 +79,10 @@ async function checkInstalled(box: Sandbox): Promise<void> {
   assert.match(box.read("app/site/public/index.html"), /Made by Tufa/);
   assert.equal((await box.run(process.execPath, ["use.js"], { cwd })).stdout, "3\n4\n");
 
-  await box.run(TSC, [], { cwd: "app/site" });
+  await box.run(tsc, [], { cwd: "app/site" });
   for (const skipLibCheck of ["true", "false"]) {
     const flags = ["--noEmit", "--strict", "--module", "nodenext", "--skipLibCheck", skipLibCheck];
-    await box.run(TSC, [...flags, "types.ts"], { cwd });
+    await box.run(tsc, [...flags, "types.ts"], { cwd });
   }
 }
 
@@ -71,13 +94,11 @@ test("the package works outside the checkout", async (t) => {
     "app/types.ts": USE_TYPES,
   });
   for (const name of SOURCES) cpSync(path.join(REPOSITORY, name), box.path(`source/${name}`), { recursive: true });
-  await box.shell("git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test", {
-    cwd: "source",
-  });
+  const url = await commitSource(box);
 
   await t.test("installed from a git URL", async () => {
-    await npm(box, "app", "install", `git+${pathToFileURL(box.path("source"))}`);
-    await checkInstalled(box);
+    await npm(box, "app", "install", url, `typescript@${OLD_TYPESCRIPT}`);
+    await checkInstalled(box, box.path("app/node_modules/.bin/tsc"));
   });
 
   await t.test("installed from npm pack", async () => {
@@ -85,7 +106,7 @@ test("the package works outside the checkout", async (t) => {
     await npm(box, "source", "pack");
     rmSync(box.path("app/node_modules/tufa"), { recursive: true, force: true });
     await npm(box, "app", "install", box.path(`source/tufa-${MANIFEST.version}.tgz`));
-    await checkInstalled(box);
+    await checkInstalled(box, TSC);
   });
 
   await t.test("in a read-only folder, beside the code cache of another Node", async () => {
@@ -104,6 +125,34 @@ test("the package works outside the checkout", async (t) => {
     chmodSync(dist, 0o755);
     assert.deepEqual({ status, stderr, files: readdirSync(dist) }, { status: 0, stderr: "", files: before });
   });
+});
+
+test("a global install works from a clone and from a packed git URL, and of the URL itself says so", async (t) => {
+  // What is at stake is how npm runs `prepare`, so a package with one small dependency and a short build will do.
+  const { prepare } = MANIFEST.scripts;
+  const manifest = { name: "tufa", version: "1.0.0", bin: "cli.js", files: ["cli.js"], scripts: { prepare } };
+  const box = await sandbox(t, {
+    "source/.gitignore": "node_modules",
+    "source/package.json": JSON.stringify({ ...manifest, devDependencies: { tool: "file:tool" } }),
+    "source/tool/package.json": '{ "name": "tool", "version": "1.0.0" }',
+    "source/tool/index.js": 'require("fs").writeFileSync("cli.js", "#!/bin/sh\\necho built", { mode: 0o755 });',
+    "source/scripts/build.mjs": 'import "tool";',
+    "source/scripts/install.mjs": readFileSync(path.join(REPOSITORY, "scripts/install.mjs")),
+  });
+  await npm(box, "source", "install", "--package-lock-only", "--ignore-scripts");
+  const url = await commitSource(box);
+  const into = (prefix: string) => ["install", "--global", "--prefix", box.path(prefix)];
+
+  const { status, stderr } = await tryNpm(box, ".", ...into("direct"), url);
+  assert.equal(status, 1);
+  assert.ok(stderr.includes(`npm pack --silent ${url}`), stderr);
+
+  await npm(box, ".", "pack", url);
+  await npm(box, ".", ...into("packed"), "tufa-1.0.0.tgz");
+  await npm(box, "source", ...into("linked"), ".");
+  for (const prefix of ["packed", "linked"]) {
+    assert.equal((await box.run(box.path(`${prefix}/bin/tufa`), [])).stdout, "built\n");
+  }
 });
 
 test("the lock file names no registry, so that it installs from any", () => {
