@@ -26,3 +26,13 @@ export function formatTarget({ module, resource }: Target): string {
   if (!resource) return formatModule(module);
   return withinModule(formatModule(module), formatLocalResource(resource) + formatKey(resource.key));
 }
+
+/** That of the resource, or else of the innermost module. */
+export function lastKey({ module, resource }: Target): InstanceKey {
+  return resource ? resource.key : module.at(-1)?.key;
+}
+
+export function withLastKey({ module, resource }: Target, key: InstanceKey): Target {
+  if (resource) return { module, resource: { ...resource, key } };
+  return { module: module.map((step, index) => (index === module.length - 1 ? { ...step, key } : step)) };
+}

@@ -30,3 +30,9 @@ export function unlessFailing<T>(work: () => T): T | undefined {
     return ignoreFailure(cause);
   }
 }
+
+/** What to add to the message of a connection that failed because nobody vouches for the server's certificate. */
+export function trustAdvice(cause: unknown): string {
+  const isUntrusted = /SELF_SIGNED_CERT|^UNABLE_TO_(?:GET_ISSUER_CERT|VERIFY_LEAF_SIGNATURE)/.test(codeOf(cause));
+  return isUntrusted ? " (to trust its authority, name that one's certificate file in NODE_EXTRA_CA_CERTS)" : "";
+}

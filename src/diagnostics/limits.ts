@@ -24,6 +24,7 @@ export const LIMITS = {
   jsonDepth: { subject: "the nesting depth of JSON data", max: 1_200 },
   instances: { subject: "the instances of all resources and module calls together", max: 150_000 },
   templateDepth: { subject: "templates rendered inside one another", max: 128 },
+  templateRunaways: { subject: "endless recursions in the branches that one template does not take", max: 1_000 },
 } as const satisfies Record<string, Limit>;
 
 /** Not an error of the language: `try` and `can` let it through, since OpenTofu might have found a value. */

@@ -20,7 +20,8 @@ export class RawJson {
 }
 
 /** JSON with nothing lost. A `number` is always a safe integer, and an object keeps the order of its keys. */
-export type Json = null | boolean | string | number | JsonNumber | Json[] | JsonObject;
+export type Json = JsonScalar | Json[] | JsonObject;
+export type JsonScalar = null | boolean | string | number | JsonNumber;
 export type JsonObject = Map<string, Json>;
 
 /** What can be written as JSON. Fields that are undefined are left out. */
@@ -46,11 +47,25 @@ export class JsonSyntaxError extends ValueError {
   }
 }
 
-type MayReplace = (earlier: Json, later: Json) => boolean;
+/** Makes what a reader of JSON wants of each part, from the inside out. */
+export interface JsonBuilder<T> {
+  scalar(json: JsonScalar): T;
+  array(items: T[]): T;
+  object(fields: Map<string, T>): T;
+  key?(text: string): string;
+  /** Of a repeated key, the last value is kept, unless this refuses it. */
+  mayReplace?(earlier: T, later: T): boolean;
+}
 
-/** Of a repeated key, the last value is kept, unless `mayReplace` refuses it. Throws a JsonSyntaxError. */
-export function parseJson(text: string, mayReplace?: MayReplace): Json {
-  return new JsonReader(text, mayReplace).document();
+const AS_WRITTEN: JsonBuilder<Json> = { scalar: (json) => json, array: (items) => items, object: (fields) => fields };
+
+/** Throws a JsonSyntaxError. */
+export function parseJson(text: string): Json {
+  return readJson(text, AS_WRITTEN);
+}
+
+export function readJson<T>(text: string, builder: JsonBuilder<T>): T {
+  return new JsonReader(text, builder).document();
 }
 
 const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
@@ -58,17 +73,17 @@ const LONE_SURROGATE = /\p{Surrogate}/gu;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 
-class JsonReader {
+class JsonReader<T> {
   private readonly text: string;
-  private readonly mayReplace: MayReplace | undefined;
+  private readonly builder: JsonBuilder<T>;
   private at = 0;
 
-  constructor(text: string, mayReplace?: MayReplace) {
+  constructor(text: string, builder: JsonBuilder<T>) {
     this.text = text;
-    this.mayReplace = mayReplace;
+    this.builder = builder;
   }
 
-  document(): Json {
+  document(): T {
     const value = this.value(1);
     if (this.peek() !== "") throw this.expected("the end of the text");
     return value;
@@ -92,14 +107,17 @@ class JsonReader {
     return new JsonSyntaxError(`invalid JSON: expected ${what} ${where}`, this.at);
   }
 
-  private value(depth: number): Json {
-    switch (this.peek()) {
+  private value(depth: number): T {
+    const first = this.peek();
+    if (first === "{") return this.builder.object(this.object(depth));
+    if (first === "[") return this.builder.array(this.array(depth));
+    return this.builder.scalar(this.scalar(first));
+  }
+
+  private scalar(first: string): JsonScalar {
+    switch (first) {
       case '"':
         return this.string();
-      case "{":
-        return this.object(depth);
-      case "[":
-        return this.array(depth);
       case "t":
         return this.keyword("true", true);
       case "f":
@@ -111,13 +129,13 @@ class JsonReader {
     }
   }
 
-  private keyword(word: string, value: Json): Json {
+  private keyword(word: string, value: JsonScalar): JsonScalar {
     if (!this.text.startsWith(word, this.at)) throw this.expected("a value");
     this.at += word.length;
     return value;
   }
 
-  private number(): Json {
+  private number(): JsonScalar {
     NUMBER.lastIndex = this.at;
     const match = NUMBER.exec(this.text);
     if (!match) throw this.expected("a value");
@@ -153,10 +171,10 @@ class JsonReader {
     }
   }
 
-  private array(depth: number): Json[] {
+  private array(depth: number): T[] {
     checkLimit(LIMITS.jsonDepth, depth);
     this.at++;
-    const items: Json[] = [];
+    const items: T[] = [];
     if (this.take("]")) return items;
     do items.push(this.value(depth + 1));
     while (this.take(","));
@@ -164,18 +182,19 @@ class JsonReader {
     return items;
   }
 
-  private object(depth: number): JsonObject {
+  private object(depth: number): Map<string, T> {
     checkLimit(LIMITS.jsonDepth, depth);
     this.at++;
-    const fields: JsonObject = new Map();
+    const { builder } = this;
+    const fields = new Map<string, T>();
     if (this.take("}")) return fields;
     do {
       if (this.peek() !== '"') throw this.expected("a quoted key");
-      const key = this.string();
+      const key = builder.key ? builder.key(this.string()) : this.string();
       if (!this.take(":")) throw this.expected('":"');
       const field = this.value(depth + 1);
-      const earlier = this.mayReplace && fields.get(key);
-      if (earlier !== undefined && !this.mayReplace?.(earlier, field)) {
+      const earlier = builder.mayReplace && fields.get(key);
+      if (earlier !== undefined && !builder.mayReplace?.(earlier, field)) {
         throw new JsonSyntaxError(`invalid JSON: the key ${JSON.stringify(key)} is repeated`, this.at);
       }
       fields.set(key, field);

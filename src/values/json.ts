@@ -1,7 +1,16 @@
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import { convert, Mismatch, tryConvert } from "./convert.ts";
 import { ValueError } from "./errors.ts";
-import { type Json, JsonNumber, type JsonObject, parseJson, quoteJson, stringifyJson } from "./json-text.ts";
+import {
+  type Json,
+  type JsonBuilder,
+  JsonNumber,
+  type JsonObject,
+  parseJson,
+  quoteJson,
+  readJson,
+  stringifyJson,
+} from "./json-text.ts";
 import { isInfinite } from "./number.ts";
 import { formatNumber } from "./number-text.ts";
 import { type PathStep, typeAtStep } from "./path.ts";
@@ -76,9 +85,17 @@ export function decodeJson(json: Json, type: Type): Value {
   return result;
 }
 
+const IMPLIED: JsonBuilder<Value> = {
+  scalar: impliedFromJson,
+  array: tupleValue,
+  object: objectValue,
+  key: normalize,
+  mayReplace: (earlier, later) => typesEqual(earlier.type, later.type),
+};
+
 /** The value that JSON text spells by itself. As in OpenTofu, a key may be repeated only with values of one type. */
 export function impliedFromJsonText(text: string): Value {
-  return impliedFromJson(parseJson(text, (a, b) => typesEqual(impliedFromJson(a).type, impliedFromJson(b).type)));
+  return readJson(text, IMPLIED);
 }
 
 /** The value that parsed JSON spells by itself: arrays are tuples, objects are objects, and null has no type. */

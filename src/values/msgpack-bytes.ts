@@ -28,7 +28,7 @@ export const ARRAY: Family = { name: "an array", short: 0x90, shortCount: 16, wi
 export const MAP: Family = { name: "a map", short: 0x80, shortCount: 16, wide: 0xde, widths: [2, 4] };
 
 export class MsgpackWriter {
-  private buffer = Buffer.allocUnsafe(512);
+  private buffer = Buffer.allocUnsafe(256);
   private length = 0;
 
   finish(): Uint8Array {
@@ -122,7 +122,7 @@ export class MsgpackReader {
   private at = 0;
 
   constructor(bytes: Uint8Array) {
-    this.buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+    this.buffer = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   }
 
   private advance(count: number): number {

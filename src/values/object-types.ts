@@ -32,14 +32,15 @@ function newType(entries: Entries): ObjectType {
 
 function describes({ attributes }: ObjectType, entries: Entries): boolean {
   if (attributes.size !== entries.size) return false;
-  for (const name of entries.keys()) {
-    if (!isPlainlySame(attributes.get(name), entries.get(name)?.type)) return false;
-  }
-  return true;
+  let isSame = true;
+  entries.forEach(({ type }, name) => {
+    isSame &&= isPlainlySame(attributes.get(name), type);
+  });
+  return isSame;
 }
 
 /** Looks no further than a collection's element, so that building an object never walks what is inside it. */
-function isPlainlySame(a: Type | undefined, b: Type | undefined): boolean {
+function isPlainlySame(a: Type | undefined, b: Type): boolean {
   if (a === b) return true;
-  return !!a && !!b && a.kind === b.kind && "element" in a && "element" in b && a.element === b.element;
+  return a?.kind === b.kind && "element" in a && "element" in b && a.element === b.element;
 }

@@ -1,5 +1,6 @@
 /** Orders strings by their UTF-8 bytes, which differs from UTF-16 order only around surrogates. */
 export function compareStrings(a: string, b: string): number {
+  if (a === b) return 0;
   const length = Math.min(a.length, b.length);
   for (let index = 0; index < length; index++) {
     const left = a.charCodeAt(index);

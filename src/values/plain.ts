@@ -43,7 +43,8 @@ export function toPlain(value: Value): Plain {
  */
 export function fromPlain(data: unknown, special?: (object: object) => Value | undefined, path: Path = []): Value {
   if (data === undefined || data === null) return nullValue();
-  if (typeof data === "string") return stringValue(data);
+  // `slice` can cut a character in half. A provider would get U+FFFD for it, and answer with that.
+  if (typeof data === "string") return stringValue(data.toWellFormed());
   if (typeof data === "boolean") return boolValue(data);
   if (typeof data === "bigint") return numberValue(bigIntToNum(data, Math.max(FULL_PRECISION, bitLength(data))));
   if (typeof data === "number") {
@@ -59,7 +60,9 @@ export function fromPlain(data: unknown, special?: (object: object) => Value | u
     return tupleValue(Array.from(data, (item, index) => fromPlain(item, special, [...path, index])));
   }
   const fields = fieldsOf(data, path).filter(([, field]) => field !== undefined);
-  return objectValue(fields.map(([key, field]) => [normalize(key), fromPlain(field, special, [...path, key])]));
+  return objectValue(
+    fields.map(([key, field]) => [normalize(key.toWellFormed()), fromPlain(field, special, [...path, key])]),
+  );
 }
 
 function fieldsOf(data: object, path: Path): [string, unknown][] {

@@ -1,5 +1,5 @@
 import { formatFloat } from "./number-text.ts";
-import { isPlainText } from "./path.ts";
+import { quote } from "./quote.ts";
 import type { Value } from "./value.ts";
 
 /**
@@ -34,29 +34,4 @@ function sortKeys(values: Iterable<Value>): string {
   let text = "";
   for (const value of values) text += `${sortKey(value)};`;
   return text;
-}
-
-const SHORT_ESCAPES: Readonly<Record<string, string>> = {
-  '"': '"',
-  "\\": "\\",
-  "\x07": "a",
-  "\b": "b",
-  "\f": "f",
-  "\n": "n",
-  "\r": "r",
-  "\t": "t",
-  "\v": "v",
-};
-
-function quote(text: string): string {
-  if (isPlainText(text)) return `"${text}"`;
-  const needsEscape = /["\\]|[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/gu;
-  return `"${text.replace(needsEscape, (character) => `\\${SHORT_ESCAPES[character] ?? hexEscape(character)}`)}"`;
-}
-
-function hexEscape(character: string): string {
-  const code = character.codePointAt(0) ?? 0;
-  const hex = code.toString(16);
-  if (code < 0x80) return `x${hex.padStart(2, "0")}`;
-  return code <= 0xffff ? `u${hex.padStart(4, "0")}` : `U${hex.padStart(8, "0")}`;
 }

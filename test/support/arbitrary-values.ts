@@ -36,7 +36,7 @@ export const types: fc.Arbitrary<Type> = fc.letrec<{ type: Type }>((tie) => ({
   ),
 })).type;
 
-export function valuesOf(type: Type, withUnknowns = false): fc.Arbitrary<Value> {
+function valuesOf(type: Type, withUnknowns = false): fc.Arbitrary<Value> {
   const absent = withUnknowns ? [nullValue(type), unknownValue(type)] : [nullValue(type)];
   return fc.oneof({ weight: 6, arbitrary: presentValuesOf(type, withUnknowns) }, fc.constantFrom<Value>(...absent));
 }
