@@ -1,3 +1,4 @@
+import { LIMITS, LimitError } from "../diagnostics/limits.ts";
 import type { Conditional, Expression } from "../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
@@ -40,10 +41,17 @@ export function evaluateConditional(node: Conditional, frame: Frame): Value {
 }
 
 function branch(expression: Expression, isTaken: boolean, frame: Frame): Value {
+  if (isTaken) return frame.value(expression);
   const start = frame.checkpoint;
-  const value = frame.value(expression);
-  if (!isTaken && frame.failedSince(start)) frame.takeBack(start);
-  return value;
+  try {
+    return frame.value(expression);
+  } catch (cause) {
+    // A template that counts down to zero goes on below it in the branch that is not taken.
+    if (cause instanceof LimitError && cause.limit === LIMITS.templateDepth) return unknownValue();
+    throw cause;
+  } finally {
+    if (frame.failedSince(start)) frame.takeBack(start);
+  }
 }
 
 function isBareNull(value: Value): boolean {

@@ -4,11 +4,11 @@ import { LIMITS, LimitError } from "../diagnostics/limits.ts";
 import type { Expression, JsonString } from "../hcl/ast.ts";
 import { tupleValue, unknownValue, type Value } from "../values/value.ts";
 import { evaluateAccess, evaluateVariable } from "./access.ts";
-import { evaluateCall } from "./call.ts";
 import { evaluateConditional } from "./conditional.ts";
 import { type Evaluation, Frame } from "./evaluation.ts";
 import { describeReferences, explain } from "./explain.ts";
 import { evaluateFor } from "./for.ts";
+import { evaluateOrReuseCall } from "./loop-invariants.ts";
 import { evaluateObject } from "./object.ts";
 import { evaluateBinary, evaluateUnary } from "./operators.ts";
 import type { Scope } from "./scope.ts";
@@ -53,7 +53,7 @@ function dispatch(node: Expression, frame: Frame): Value {
     case "access":
       return evaluateAccess(node, frame);
     case "call":
-      return evaluateCall(node, frame);
+      return evaluateOrReuseCall(node, frame);
     case "unary":
       return evaluateUnary(node, frame);
     case "binary":

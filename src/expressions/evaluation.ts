@@ -1,7 +1,7 @@
 import { type Diagnostic, error, TufaError } from "../diagnostics/diagnostic.ts";
 import { LimitError } from "../diagnostics/limits.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { Expression } from "../hcl/ast.ts";
+import type { Call, Expression } from "../hcl/ast.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import type { FunctionDefinition } from "./function.ts";
 import type { Reference, Resolved, Scope } from "./scope.ts";
@@ -42,6 +42,8 @@ export class Frame {
   readonly scope: Scope;
   /** Inside a loop over a sensitive or ephemeral collection, whose elements are secrets that carry no mark. */
   readonly isSecret: boolean;
+  /** Of the calls in loops further in that use none of those loops' variables. */
+  results: Map<Call, Value> | undefined = undefined;
   private readonly parent: Frame | undefined;
   private readonly variables: LoopVariables | undefined;
 
@@ -65,6 +67,19 @@ export class Frame {
     const { variables } = this;
     if (variables?.valueName === name) return variables.value;
     return variables?.keyName === name ? variables.key : this.parent?.loopVariable(name);
+  }
+
+  get isInLoop(): boolean {
+    return this.parent !== undefined;
+  }
+
+  /** The nearest frame that declares one of the names, or else the outermost. */
+  innermostDeclaring(names: readonly string[]): Frame {
+    const { parent, variables } = this;
+    if (!parent || !variables) return this;
+    const { valueName, keyName } = variables;
+    const declares = names.includes(valueName) || (keyName !== undefined && names.includes(keyName));
+    return declares ? this : parent.innermostDeclaring(names);
   }
 
   /** Records an error about an expression, and gives the value to go on with. */

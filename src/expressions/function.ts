@@ -57,6 +57,9 @@ export interface ExpressionFunction extends Signature {
 
 export type FunctionDefinition = ValueFunction | ExpressionFunction;
 
+/** Those whose result differs from call to call. */
+export const UNPREDICTABLE_FUNCTIONS: ReadonlySet<string> = new Set(["bcrypt", "timestamp", "uuid"]);
+
 /** Blames one argument, counted from 0. The reason is a phrase, such as "must not be negative". */
 export class ArgumentError extends ValueError {
   readonly index: number;

@@ -9,12 +9,15 @@ import { utf8Of } from "./bytes.ts";
 import { DIGESTS } from "./cryptography.ts";
 import { declare, type FunctionTable, param, reject, stringFunction } from "./declare.ts";
 import { glob, ignoringFailure } from "./glob.ts";
+import { shellDirectory } from "./shell-directory.ts";
 
 export interface Folders {
   /** Relative paths start here. */
   readonly baseDir: string;
   /** What `~` stands for. */
   readonly homeDir: string;
+  /** The shell's `PWD`, which may be another name for `baseDir`. */
+  readonly pwd?: string;
 }
 
 const CHUNK_BYTES = 64 * 1024;
@@ -125,7 +128,7 @@ export function fileFunctions(folders: Folders): FunctionTable {
       ]),
     ),
     abspath: ofPath("Makes a path absolute, starting from the working directory.", (path) => {
-      return withSlashes(resolve(folders.baseDir, path));
+      return withSlashes(resolve(shellDirectory(folders.baseDir, folders.pwd), path));
     }),
     basename: ofPath("Returns the last part of a path.", baseName),
     dirname: ofPath("Returns a path without its last part.", directoryName),

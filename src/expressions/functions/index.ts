@@ -1,12 +1,13 @@
+import { homedir } from "node:os";
 import { unknownValue } from "../../values/value.ts";
-import type { FunctionDefinition } from "../function.ts";
+import { type FunctionDefinition, UNPREDICTABLE_FUNCTIONS } from "../function.ts";
 import { conversionFunctions, removedFunctions } from "./conversions.ts";
 import { cryptographyFunctions } from "./cryptography.ts";
 import { dataFormatFunctions } from "./data-formats.ts";
 import type { FunctionTable } from "./declare.ts";
 import { encodingFunctions } from "./encodings.ts";
 import { fallbackFunctions } from "./fallbacks.ts";
-import { type Folders, fileFunctions } from "./files.ts";
+import { fileFunctions } from "./files.ts";
 import { formattingFunctions } from "./formatting.ts";
 import { listFunctions } from "./lists.ts";
 import { mapFunctions } from "./maps.ts";
@@ -17,10 +18,10 @@ import { patternFunctions } from "./patterns.ts";
 import { queryFunctions } from "./queries.ts";
 import { setFunctions } from "./sets.ts";
 import { stringFunctions } from "./strings.ts";
-import { templateFunctions } from "./templates.ts";
+import { type TemplateOptions, templateFunctions } from "./templates.ts";
 import { timeFunctions } from "./times.ts";
 
-export interface FunctionOptions extends Folders {
+export interface FunctionOptions extends TemplateOptions {
   /** Makes the functions that differ from call to call return unknown, as they must in a plan. */
   readonly pure: boolean;
   /** In RFC 3339 form. Without it `plantimestamp()` is unknown. */
@@ -28,8 +29,6 @@ export interface FunctionOptions extends Folders {
 }
 
 type Functions = ReadonlyMap<string, FunctionDefinition>;
-
-const UNPREDICTABLE = new Set(["bcrypt", "timestamp", "uuid"]);
 
 /** The functions under their headings in the manual. Templates can call those in `callable`. */
 export function functionTopics(options: FunctionOptions, callable: Functions): Readonly<Record<string, FunctionTable>> {
@@ -46,12 +45,22 @@ export function functionTopics(options: FunctionOptions, callable: Functions): R
   };
 }
 
+/** The options that follow from the directory and the environment of a command. */
+export function surroundings(dir: string, env: Readonly<Record<string, string | undefined>>): TemplateOptions {
+  return {
+    baseDir: dir,
+    homeDir: env.HOME ?? homedir(),
+    pwd: env.PWD,
+    recursionDepth: env.TF_TEMPLATE_RECURSION_DEPTH,
+  };
+}
+
 /** Every function of the language, by name. */
 export function createFunctions(options: FunctionOptions): Functions {
   const functions = new Map(Object.entries(removedFunctions));
   for (const table of Object.values(functionTopics(options, functions))) {
     for (const [name, definition] of Object.entries(table)) {
-      functions.set(name, options.pure && UNPREDICTABLE.has(name) ? deferred(definition) : definition);
+      functions.set(name, options.pure && UNPREDICTABLE_FUNCTIONS.has(name) ? deferred(definition) : definition);
     }
   }
   return functions;

@@ -3,7 +3,7 @@ import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { Mismatch, tryConvert } from "../../values/convert.ts";
 import { toJson } from "../../values/json.ts";
 import { quoteJson } from "../../values/json-text.ts";
-import { isInfinite, isInteger, isNegative, magnitude, type Num, toBigInt } from "../../values/number.ts";
+import { isInfinite, isInteger, isNegative, type Num, toBigInt } from "../../values/number.ts";
 import { formatFloat } from "../../values/number-text.ts";
 import { boolType, numberType, stringType, type Type } from "../../values/type.ts";
 import { describeOne } from "../../values/type-relations.ts";
@@ -107,11 +107,11 @@ function positiveSign(flags: string): string {
 function renderInteger(number: Num, directive: Directive): string {
   const { flags, precision, verb, argument } = directive;
   if (!isInteger(number)) reject("its directive requires a whole number", argument);
-  const integer = toBigInt(number);
-  if (integer === 0n && precision === 0) return "";
   const [radix, prefix] = RADIXES[verb] ?? [10, ""];
-  const digits = magnitude(integer).toString(radix);
-  const lead = (integer < 0n ? "-" : positiveSign(flags)) + (flags.includes("#") ? prefix : "");
+  const integer = typeof number === "number" ? number : toBigInt(number);
+  const digits = (integer < 0 ? -integer : integer).toString(radix);
+  if (digits === "0" && precision === 0) return "";
+  const lead = (integer < 0 ? "-" : positiveSign(flags)) + (flags.includes("#") ? prefix : "");
   const body = repeated("0", (precision ?? 0) - digits.length) + (verb === "X" ? digits.toUpperCase() : digits);
   return padNumber(lead, body, directive, flags.includes("0") && !flags.includes("-") && precision === undefined);
 }

@@ -16,6 +16,11 @@ import { rejectNested } from "./nested-errors.ts";
 
 const CACHED_TEMPLATES = 256;
 
+export interface TemplateOptions extends Folders {
+  /** TF_TEMPLATE_RECURSION_DEPTH: how many template files may be rendered inside the outermost. */
+  readonly recursionDepth?: string;
+}
+
 interface Template {
   readonly text: string;
   readonly expression: Expression;
@@ -24,16 +29,31 @@ interface Template {
 class Renderer {
   private readonly functions: ReadonlyMap<string, FunctionDefinition>;
   private readonly parsed = new Map<string, Template>();
+  private readonly options: TemplateOptions;
   private depth = 0;
+  private fileDepth = 0;
+  /** How often the outermost template has led to the limit on depth. */
+  private runaways = 0;
 
-  constructor(functions: ReadonlyMap<string, FunctionDefinition>) {
+  constructor(options: TemplateOptions, functions: ReadonlyMap<string, FunctionDefinition>) {
+    this.options = options;
     this.functions = functions;
+  }
+
+  renderFile(name: string, variables: Variables): Value {
+    this.checkRecursion();
+    this.fileDepth++;
+    try {
+      return this.render({ name, text: normalize(readText(name, this.options)) }, variables);
+    } finally {
+      this.fileDepth--;
+    }
   }
 
   render(file: SourceFile, variables: Variables): Value {
     const misnamed = [...variables.keys()].find((name) => !isIdentifier(name));
     if (misnamed !== undefined) reject(`the key "${misnamed}" is no valid name for a variable`, 1);
-    checkLimit(LIMITS.templateDepth, this.depth + 1);
+    this.checkDepth();
     this.depth++;
     try {
       const expression = this.parse(file);
@@ -47,6 +67,23 @@ class Renderer {
     }
   }
 
+  /** A branch that is not taken survives the limit on depth, so one that forks could reach it for ever. */
+  private checkDepth(): void {
+    if (this.depth === 0) this.runaways = 0;
+    if (this.depth >= LIMITS.templateDepth.max) checkLimit(LIMITS.templateRunaways, ++this.runaways);
+    checkLimit(LIMITS.templateDepth, this.depth + 1);
+  }
+
+  /** Unlike our own limit, the user's is an error of the language, which `try` catches as it does in OpenTofu. */
+  private checkRecursion(): void {
+    const { recursionDepth } = this.options;
+    if (!recursionDepth) return;
+    if (!/^[+-]?\d+$/.test(recursionDepth)) reject("TF_TEMPLATE_RECURSION_DEPTH must be a whole number");
+    const allowed = Number(recursionDepth);
+    if (this.fileDepth > allowed)
+      reject(`TF_TEMPLATE_RECURSION_DEPTH allows ${allowed} levels of templates inside one`);
+  }
+
   private parse(file: SourceFile): Expression {
     const cached = this.parsed.get(file.name);
     if (cached?.text === file.text) return cached.expression;
@@ -58,8 +95,11 @@ class Renderer {
 }
 
 /** A template can call any of `functions`, which may be filled in later. */
-export function templateFunctions(folders: Folders, functions: ReadonlyMap<string, FunctionDefinition>): FunctionTable {
-  const renderer = new Renderer(functions);
+export function templateFunctions(
+  options: TemplateOptions,
+  functions: ReadonlyMap<string, FunctionDefinition>,
+): FunctionTable {
+  const renderer = new Renderer(options, functions);
   return {
     templatefile: declare({
       description:
@@ -67,7 +107,7 @@ export function templateFunctions(folders: Folders, functions: ReadonlyMap<strin
       parameters: [param.string("path", { outerMarks: true }), param.entries("vars")],
       returns: dynamicType,
       mayBeNull: true,
-      call: ([name, variables]) => renderer.render({ name, text: normalize(readText(name, folders)) }, variables),
+      call: ([name, variables]) => renderer.renderFile(name, variables),
     }),
     templatestring: declare({
       description: "Renders a string as a template, which sees only the given variables.",

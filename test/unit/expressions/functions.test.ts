@@ -12,7 +12,7 @@ import { TufaError } from "../../../src/diagnostics/diagnostic.ts";
 import { LIMITS, type Limit } from "../../../src/diagnostics/limits.ts";
 import { callFunction } from "../../../src/expressions/function.ts";
 import { gzip } from "../../../src/expressions/functions/gzip/gzip.ts";
-import { createFunctions } from "../../../src/expressions/functions/index.ts";
+import { createFunctions, surroundings } from "../../../src/expressions/functions/index.ts";
 import { mark } from "../../../src/values/marks.ts";
 import { fromPlain, toPlain } from "../../../src/values/plain.ts";
 import { conforms } from "../../../src/values/type-relations.ts";
@@ -22,11 +22,12 @@ import { diagnosticsOf, evaluateText } from "../../support/evaluation.ts";
 const SEEDED = { seed: 1, numRuns: 150 };
 
 /** The functions, working in a new folder that holds the given files. */
-function inFolder(t: TestContext, files: Record<string, string> = {}) {
+function inFolder(t: TestContext, files: Record<string, string> = {}, env = {}) {
   const dir = mkdtempSync(join(tmpdir(), "tufa functions "));
   t.after(() => rmSync(dir, { recursive: true }));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text);
-  const functions = Object.fromEntries(createFunctions({ baseDir: dir, homeDir: join(dir, "home"), pure: true }));
+  const options = surroundings(dir, { HOME: join(dir, "home"), ...env });
+  const functions = Object.fromEntries(createFunctions({ ...options, pure: true }));
   return { dir, functions, run: (text: string, variables = {}) => evaluateText(text, variables, functions) };
 }
 
@@ -100,6 +101,7 @@ const TOO_LARGE: [string, Limit][] = [
   ['parseint(replace(wide, " ", "1"), 10)', LIMITS.exponent],
   ['fileset(".", replace(format("%40s", ""), " ", "{a,b}"))', LIMITS.elements],
   ['templatefile("twice.tftpl", {})', LIMITS.templateDepth],
+  ['templatefile("fork.tftpl", {})', LIMITS.templateRunaways],
   [
     'templatestring("$${templatestring(s, { s = s })}", { s = "$${templatestring(s, { s = s })}" })',
     LIMITS.templateDepth,
@@ -108,12 +110,26 @@ const TOO_LARGE: [string, Limit][] = [
 
 for (const [call, limit] of TOO_LARGE) {
   test(`${call} is refused, even inside try`, (t) => {
-    const { run } = inFolder(t, { "twice.tftpl": '${try(templatefile("twice.tftpl", {}), "")}'.repeat(2) });
+    const { run } = inFolder(t, {
+      "twice.tftpl": '${try(templatefile("twice.tftpl", {}), "")}'.repeat(2),
+      "fork.tftpl": '${true ? "" : templatefile("fork.tftpl", {})}'.repeat(2),
+    });
     const [found] = diagnosticsOf(() => run(`try(${call}, 0)`, { wide: stringValue(" ".repeat(200_000)) }));
     assert.ok(found?.detail.includes(limit.subject), found?.detail);
     assert.equal(found?.range?.file.name, "test.tf");
   });
 }
+
+test("a template can count down, as deep as the limit and TF_TEMPLATE_RECURSION_DEPTH allow", (t) => {
+  const files = { "down.tftpl": '%{ if n == 0 }end%{ else }${templatefile("down.tftpl", { n = n - 1 })}%{ endif }' };
+  const descend = (setting, n) => {
+    const { run } = inFolder(t, files, { TF_TEMPLATE_RECURSION_DEPTH: setting });
+    return run(`try(templatefile("down.tftpl", { n = ${n} }), "refused")`).value;
+  };
+  assert.deepEqual([descend("", 127), descend("3", 3), descend("3", 4)], ["end", "end", "refused"]);
+  assert.deepEqual([descend("apple", 0), descend("-1", 0)], ["refused", "refused"]);
+  assert.throws(() => descend("2000", 128), new RegExp(LIMITS.templateDepth.subject));
+});
 
 test("no error shows a secret argument", (t) => {
   const { run } = inFolder(t, { "index.tftpl": "${{ a = 1 }[key]}" });
