@@ -13,6 +13,13 @@ interface Program {
   firstIsTaken?: boolean;
   /** Started ahead, for further configurations. */
   readonly spares: Promise<Provider>[];
+  /** The configurations that it has accepted. The AWS provider checks its whole schema each time it is asked. */
+  readonly accepted: Accepted[];
+}
+
+interface Accepted {
+  readonly config: Value;
+  readonly answer: Answer;
 }
 
 export interface PackageChecksum {
@@ -63,6 +70,13 @@ export class ProviderPool {
     }
   }
 
+  /** Has a provider check a configuration, without configuring it. */
+  async validate(request: ProviderRequest, config: Value): Promise<Answer> {
+    const answer = await (await this.any(request)).validateConfig(config);
+    if (!hasErrors(answer.diagnostics)) this.#program(request).accepted.push({ config, answer });
+    return answer;
+  }
+
   /**
    * A provider can be configured only once. One that had the same configuration in an earlier phase is used again,
    * unless the world that it looked at while being configured `mayHaveChanged`.
@@ -74,7 +88,8 @@ export class ProviderPool {
 
     const started = program.firstIsTaken ? (program.spares.shift() ?? this.#start(program)) : this.any(request);
     program.firstIsTaken = true;
-    const configured = started.then((provider) => validateAndConfigure(provider, config));
+    const accepted = mayHaveChanged ? undefined : program.accepted.find((each) => identical(each.config, config));
+    const configured = started.then((provider) => validateAndConfigure(provider, config, accepted?.answer));
     this.#configurations.set(name, { program, config, configured });
     return configured;
   }
@@ -100,7 +115,7 @@ export class ProviderPool {
 
   #program(request: ProviderRequest): Program {
     const key = requestIdentity(request);
-    const program = this.#programs.get(key) ?? { request, package: this.#resolve(request), spares: [] };
+    const program = this.#programs.get(key) ?? { request, package: this.#resolve(request), spares: [], accepted: [] };
     this.#programs.set(key, program);
     return program;
   }
@@ -112,8 +127,8 @@ export class ProviderPool {
   }
 }
 
-async function validateAndConfigure(provider: Provider, config: Value): Promise<Configured> {
-  const { diagnostics } = await provider.validateConfig(config);
+async function validateAndConfigure(provider: Provider, config: Value, verdict?: Answer): Promise<Configured> {
+  const { diagnostics } = verdict ?? (await provider.validateConfig(config));
   if (hasErrors(diagnostics)) return { provider, diagnostics };
   return { provider, diagnostics: [...diagnostics, ...(await provider.configure(config)).diagnostics] };
 }

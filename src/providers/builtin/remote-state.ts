@@ -53,7 +53,7 @@ export async function validateRemoteState(marked: Value, checkBackend?: CheckBac
     await checkBackend?.(backend.value, objectValue(entriesOf(config, "config")));
     return [];
   } catch (cause) {
-    return diagnosticsIn(cause);
+    return diagnosticsIn(cause).map((diagnostic) => ({ path: ["backend"], ...diagnostic }));
   }
 }
 

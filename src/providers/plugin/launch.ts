@@ -1,4 +1,4 @@
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, statSync } from "node:fs";
 import { tmpdir, totalmem } from "node:os";
 import path from "node:path";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
@@ -11,9 +11,18 @@ import { logLevel, ProviderOutput } from "./output.ts";
 
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const DEFAULT_START_SECONDS = 60;
+const SMALL_PROGRAM_BYTES = 64 << 20;
 const MAX_HANDSHAKE = 16_384;
 /** A socket's whole path may have about 100 bytes. Beyond that, a provider exits without a word. */
 const MAX_SOCKET_PARENT = 60;
+/** Each part of the SDK prepares its traces unless its own level is set, whatever the level of the whole. */
+const SDK_LOGS_OFF = {
+  TF_LOG_SDK: "off",
+  TF_LOG_SDK_FRAMEWORK: "off",
+  TF_LOG_SDK_HELPER_SCHEMA: "off",
+  TF_LOG_SDK_MUX: "off",
+  TF_LOG_SDK_PROTO: "off",
+};
 
 export interface LaunchOptions {
   /** Fully qualified: `registry.opentofu.org/hashicorp/aws`. */
@@ -59,7 +68,8 @@ async function launchWith(
     if (command === undefined)
       throw new Error(`${options.directory} has no program named ${executableStem(options.source)}`);
     const scratch = makeSocketFolder();
-    child = new Child({ command, cwd: options.cwd, env: providerEnvironment(options, scratch, client), scratch });
+    const env = { ...garbageCollection(command), ...providerEnvironment(options, scratch, client) };
+    child = new Child({ command, cwd: options.cwd, env, scratch });
     child.stderr.on("data", output.sink());
     const endpoint = parseHandshake(await awaitHandshake(child, options.env, signal));
     child.stdout.on("data", output.sink());
@@ -81,19 +91,24 @@ export function makeSocketFolder(): string {
   return mkdtempSync(path.join(isShort ? tmpdir() : "/tmp", "tufa-"));
 }
 
+/** Fewer collections, for as long as memory is plentiful. A small program has a small heap, which may grow further. */
+function garbageCollection(executable: string): Environment {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return {
+    GOGC: statSync(executable).size < SMALL_PROGRAM_BYTES ? "600" : "400",
+    GOMEMLIMIT: `${Math.max(512, Math.floor(memory / 4 / 2 ** 20))}MiB`,
+  };
+}
+
 function providerEnvironment(
   { source, env }: LaunchOptions,
   socketFolder: string,
   client?: ClientCertificate,
 ): Environment {
   const ownLog = `TF_LOG_PROVIDER_${path.posix.basename(source).toUpperCase().replaceAll("-", "_")}`;
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   return {
     // Left alone, a provider formats a trace of every call, whether or not anybody reads it.
-    ...(logLevel(env) === undefined && { TF_LOG_SDK: "off", [ownLog]: "error" }),
-    // Fewer collections, for as long as memory is plentiful.
-    GOGC: "400",
-    GOMEMLIMIT: `${Math.max(512, Math.floor(memory / 4 / 2 ** 20))}MiB`,
+    ...(logLevel(env) === undefined && { ...SDK_LOGS_OFF, [ownLog]: "error" }),
     ...env,
     TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,
     PLUGIN_PROTOCOL_VERSIONS: "5,6",

@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import path from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { logLine } from "../../diagnostics/log-line.ts";
 import type { Environment } from "../environment.ts";
 
 const TAIL_LINES = 40;
@@ -11,9 +12,13 @@ const LEVELS = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "OFF"];
 const LOG_LINE = /^\{"@.*?"@level":"(\w+)"|^\{"@level":"(\w+)"|^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\]/;
 const PANIC = /^(panic|fatal error): /;
 
+function logSetting(env: Environment): string {
+  return (env.TF_LOG_PROVIDER || env.TF_LOG || "OFF").toUpperCase();
+}
+
 /** The least severe level that the user wants to see, or nothing when logs are off. An unknown level means all. */
 export function logLevel(env: Environment): number | undefined {
-  const name = (env.TF_LOG_PROVIDER || env.TF_LOG || "OFF").toUpperCase();
+  const name = logSetting(env);
   return name === "OFF" ? undefined : Math.max(0, LEVELS.indexOf(name));
 }
 
@@ -21,6 +26,7 @@ export function logLevel(env: Environment): number | undefined {
 export class ProviderOutput {
   readonly #label: string;
   readonly #level: number | undefined;
+  readonly #asJson: boolean;
   readonly #destination: string | number;
   readonly #flushes: (() => void)[] = [];
   #tail: string[] = [];
@@ -29,6 +35,7 @@ export class ProviderOutput {
   constructor(label: string, cwd: string, env: Environment) {
     this.#label = label;
     this.#level = logLevel(env);
+    this.#asJson = logSetting(env) === "JSON";
     this.#destination = env.TF_LOG_PATH ? path.resolve(cwd, env.TF_LOG_PATH) : STDERR;
   }
 
@@ -81,9 +88,7 @@ export class ProviderOutput {
   #log(level: string, line: string): void {
     if (this.#level === undefined || LEVELS.indexOf(level) < this.#level) return;
     try {
-      appendFileSync(this.#destination, `${new Date().toISOString()} [${level}] ${this.#label}: ${line}\n`, {
-        mode: 0o600,
-      });
+      appendFileSync(this.#destination, logLine(level, `${this.#label}: ${line}`, this.#asJson), { mode: 0o600 });
     } catch {
       // A log that cannot be written must not interrupt a change to real infrastructure.
     }

@@ -11,7 +11,7 @@ import type { Connection } from "./connection.ts";
 import { Identities } from "./identities.ts";
 import type { ProviderService, WireDiagnostic, WireIdentity, WireTimestamp, WireValue } from "./messages.ts";
 import type { SchemaStore } from "./schema-store.ts";
-import { decodeDiagnostics, decodePath, decodeValue, encodeValue } from "./wire-values.ts";
+import { decodeDiagnostics, decodePath, decodeValue, encodeValue, ObjectEncoder } from "./wire-values.ts";
 
 const client = { writeOnlyAllowed: true };
 
@@ -40,6 +40,7 @@ export class PluginProvider implements Provider {
   readonly #service: ProviderService;
   readonly #catalog: Catalog;
   readonly #identities: Identities;
+  readonly #objects = new ObjectEncoder();
 
   constructor(connection: Connection, catalog: Catalog, store: SchemaStore) {
     this.#connection = connection;
@@ -63,7 +64,7 @@ export class PluginProvider implements Provider {
   async validate({ address: { mode, type }, config }: Call & { config: Value }): Promise<Answer> {
     const request = {
       type,
-      config: encodeValue(config, this.#typeOf(mode, type)),
+      config: this.#objects.encode(config, this.#typeOf(mode, type)),
       client: mode === "managed" ? client : undefined,
     };
     return this.#answer(await this.#connection.call(this.#service.validate[mode], request));
@@ -80,7 +81,7 @@ export class PluginProvider implements Provider {
   async read({ address: { type }, prior, meta }: Call & { prior: RemoteObject }): Promise<ObjectAnswer> {
     const response = await this.#connection.call(this.#service.read, {
       type,
-      prior: encodeValue(prior.value, this.#typeOf("managed", type)),
+      prior: this.#objects.encode(prior.value, this.#typeOf("managed", type)),
       private: prior.private,
       meta: this.#meta(meta),
       client,
@@ -98,9 +99,9 @@ export class PluginProvider implements Provider {
     }
     const response = await this.#connection.call(this.#service.plan, {
       type,
-      prior: encodeValue(prior.value, valueType),
-      proposed: encodeValue(proposed, valueType),
-      config: encodeValue(config, valueType),
+      prior: this.#objects.encode(prior.value, valueType),
+      proposed: this.#objects.encode(proposed, valueType),
+      config: this.#objects.encode(config, valueType),
       private: prior.private,
       meta: this.#meta(call.meta),
       client,
@@ -118,9 +119,9 @@ export class PluginProvider implements Provider {
     const valueType = this.#typeOf("managed", type);
     const response = await this.#connection.call(this.#service.apply, {
       type,
-      prior: encodeValue(prior, valueType),
-      planned: encodeValue(planned.value, valueType),
-      config: encodeValue(config, valueType),
+      prior: this.#objects.encode(prior, valueType),
+      planned: this.#objects.encode(planned.value, valueType),
+      config: this.#objects.encode(config, valueType),
       private: planned.private,
       meta: this.#meta(call.meta),
       identity: planned.identity && (await this.#identities.encode(type, planned.identity)),
@@ -157,14 +158,14 @@ export class PluginProvider implements Provider {
 
   async readData({ address: { type }, config, meta }: Call & { config: Value }): ReturnType<Provider["readData"]> {
     const valueType = this.#typeOf("data", type);
-    const request = { type, config: encodeValue(config, valueType), meta: this.#meta(meta), client };
+    const request = { type, config: this.#objects.encode(config, valueType), meta: this.#meta(meta), client };
     const response = await this.#connection.call(this.#service.readData, request);
     return { ...this.#answer(response), value: this.#value(response.value, valueType) };
   }
 
   async open({ address: { type }, config }: Call & { config: Value }): ReturnType<Provider["open"]> {
     const valueType = this.#typeOf("ephemeral", type);
-    const request = { type, config: encodeValue(config, valueType), client };
+    const request = { type, config: this.#objects.encode(config, valueType), client };
     const response = await this.#connection.call(this.#service.open, request);
     const value = this.#value(response.value, valueType);
     return { ...this.#answer(response), value, private: response.private, renewAt: toDate(response.renewAt) };

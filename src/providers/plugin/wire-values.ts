@@ -4,12 +4,31 @@ import { fromJson, typeFromJson, typeToJson } from "../../values/json.ts";
 import { parseJson, stringifyJson } from "../../values/json-text.ts";
 import { fromMsgpack, toMsgpack } from "../../values/msgpack.ts";
 import { type Path, typeAtStep } from "../../values/path.ts";
-import type { Type } from "../../values/type.ts";
+import { dynamicType, type Type } from "../../values/type.ts";
 import { nullValue, type Value } from "../../values/value.ts";
 import { ERROR_SEVERITY, WARNING_SEVERITY, type WireDiagnostic, type WirePath, type WireValue } from "./messages.ts";
 
+const NO_OBJECT: WireValue = { msgpack: toMsgpack(nullValue(), dynamicType) };
+/** Enough for the objects that are under way at one time. */
+const MAX_REMEMBERED = 256;
+
 export function encodeValue(value: Value, type: Type): WireValue {
   return { msgpack: toMsgpack(value, type) };
+}
+
+/** Encodes the objects of one provider. The calls about an object come close together, and mostly repeat its values. */
+export class ObjectEncoder {
+  readonly #recent = new Map<Value, { readonly type: Type; readonly wire: WireValue }>();
+
+  encode(value: Value, type: Type): WireValue {
+    if (value.kind === "null") return NO_OBJECT;
+    const known = this.#recent.get(value);
+    if (known?.type === type) return known.wire;
+    const wire = encodeValue(value, type);
+    if (this.#recent.size >= MAX_REMEMBERED) this.#recent.clear();
+    this.#recent.set(value, { type, wire });
+    return wire;
+  }
 }
 
 export function decodeValue(wire: WireValue | undefined, type: Type): Value {

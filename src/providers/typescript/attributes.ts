@@ -69,6 +69,9 @@ type Defaulted = { readonly default: NonNullable<unknown> };
 type Repeats = { readonly block: "list" | "set" };
 type Flatten<T> = { [Name in keyof T]: T[Name] } & {};
 
+/** A copy, since TypeScript 5 holds an inferred literal's other properties against it in `extends`. */
+type AttributeOf<S, Name extends keyof S> = Flatten<S[Name]>;
+
 type Nest<Mode, Item> = Mode extends "single" ? Item : Mode extends "map" ? Record<string, Item> : Item[];
 
 type Content<A, V extends View> = A extends { readonly type: infer Name }
@@ -98,12 +101,14 @@ type Presence<A, V extends View> = V extends "input"
         ? "always"
         : "omissible";
 
-type Having<S, V extends View, P> = { [Name in keyof S]: Presence<S[Name], V> extends P ? Name : never }[keyof S];
+type Having<S, V extends View, P> = {
+  [Name in keyof S]: Presence<AttributeOf<S, Name>, V> extends P ? Name : never;
+}[keyof S];
 
 type Shape<S, V extends View> = Flatten<
-  { [Name in Having<S, V, "always">]: Content<S[Name], V> } & {
-    [Name in Having<S, V, "nullable">]: Content<S[Name], V> | null;
-  } & { [Name in Having<S, V, "omissible">]?: Content<S[Name], V> | null }
+  { [Name in Having<S, V, "always">]: Content<AttributeOf<S, Name>, V> } & {
+    [Name in Having<S, V, "nullable">]: Content<AttributeOf<S, Name>, V> | null;
+  } & { [Name in Having<S, V, "omissible">]?: Content<AttributeOf<S, Name>, V> | null }
 >;
 
 /** What the configuration gives, with defaults filled in. */

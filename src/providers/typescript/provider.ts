@@ -1,4 +1,5 @@
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
+import { sharedSignal } from "../../diagnostics/shared-signal.ts";
 import type { UserCode } from "../../loader/load.ts";
 import { convert } from "../../values/convert.ts";
 import { ConversionError } from "../../values/errors.ts";
@@ -173,7 +174,11 @@ export class TypeScriptProvider implements Provider {
   }
 
   #context(): { config: Plain; dir: string; signal: AbortSignal } {
-    return { config: toPlain(this.#config), dir: this.#surroundings.dir, signal: this.#interruption.signal };
+    return {
+      config: toPlain(this.#config),
+      dir: this.#surroundings.dir,
+      signal: sharedSignal(this.#interruption.signal),
+    };
   }
 
   async #attempt(summary: string, fallback: Value, work: () => Promise<Value>): Promise<ValueAnswer> {

@@ -36,20 +36,25 @@ export class FrameReader {
 
   read(chunk: Buffer, onFrame: (frame: Frame) => void): void {
     const bytes = this.#rest ? Buffer.concat([this.#rest, chunk]) : chunk;
+    const view = viewOf(bytes);
     let start = 0;
     while (start + HEADER_BYTES <= bytes.length) {
-      const word = bytes.readUInt32BE(start);
+      const word = view.getUint32(start);
       if (word >>> 8 > MAX_PAYLOAD) throw new RangeError("the server does not speak HTTP/2");
       const end = start + HEADER_BYTES + (word >>> 8);
       if (end > bytes.length) break;
       const type = word & 0xff;
-      const flags = bytes[start + 4] ?? 0;
-      const streamId = bytes.readInt32BE(start + 5) & 0x7fffffff;
+      const flags = view.getUint8(start + 4);
+      const streamId = view.getInt32(start + 5) & 0x7fffffff;
       onFrame({ type, flags, streamId, payload: content(type, flags, bytes.subarray(start + HEADER_BYTES, end)) });
       start = end;
     }
     this.#rest = start < bytes.length ? bytes.subarray(start) : undefined;
   }
+}
+
+function viewOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 function content(type: number, flags: number, payload: Buffer): Buffer {
@@ -58,10 +63,11 @@ function content(type: number, flags: number, payload: Buffer): Buffer {
   return type === HEADERS && flags & PRIORITY ? unpadded.subarray(PRIORITY_BYTES) : unpadded;
 }
 
-/** Sends all the frames of one turn of the event loop in one write, which wakes the server once. */
+/** Sends all the frames that one event gives rise to in one write, which wakes the server once. */
 export class FrameWriter {
   readonly #socket: Socket;
   #buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+  #view = viewOf(this.#buffer);
   #start = 0;
   #end = 0;
 
@@ -73,14 +79,14 @@ export class FrameWriter {
     if (this.#end + HEADER_BYTES + payload.length > BUFFER_BYTES) {
       this.#flush();
       this.#buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+      this.#view = viewOf(this.#buffer);
       this.#start = this.#end = 0;
     }
-    if (this.#start === this.#end) setImmediate(this.#flush);
-    const buffer = this.#buffer;
-    buffer.writeInt32BE((payload.length << 8) | type, this.#end);
-    buffer[this.#end + 4] = flags;
-    buffer.writeInt32BE(streamId, this.#end + 5);
-    buffer.set(payload, this.#end + HEADER_BYTES);
+    if (this.#start === this.#end) process.nextTick(this.#flush);
+    this.#view.setInt32(this.#end, (payload.length << 8) | type);
+    this.#view.setUint8(this.#end + 4, flags);
+    this.#view.setInt32(this.#end + 5, streamId);
+    this.#buffer.set(payload, this.#end + HEADER_BYTES);
     this.#end += HEADER_BYTES + payload.length;
   }
 

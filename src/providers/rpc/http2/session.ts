@@ -27,6 +27,8 @@ const CANCEL = 8;
 const DEFAULT_WINDOW = 65_535;
 /** What arrives is taken at once, so the server never has to wait. */
 const RECEIVE_WINDOW = 1 << 30;
+/** A Go server measures the line with a new ping as soon as its last has been answered, and each wakes both sides. */
+const PING_DELAY_MS = 50;
 const NOTHING = new Uint8Array();
 
 /** Hears the answer to one request. */
@@ -134,12 +136,16 @@ export class Session {
     if (type === DATA) this.#receiveData(frame, stream);
     else if (type === HEADERS || type === CONTINUATION) this.#receiveHeaders(frame, stream);
     else if (type === WINDOW_UPDATE) this.#receiveCredit(frame, stream);
-    else if (type === PING && !(flags & ACK)) this.#writer.write(PING, ACK, 0, payload);
+    else if (type === PING && !(flags & ACK)) this.#answerPing(payload);
     else if (type === SETTINGS && !(flags & ACK)) this.#receiveSettings(payload);
     else if (type === GOAWAY) this.#refuseAfter(payload.readInt32BE(0) & 0x7fffffff, "the server is going away");
     else if (type === RST_STREAM && stream) {
       this.#close(stream, `the server reset the call (HTTP/2 error ${payload.readUInt32BE(0)})`);
     }
+  }
+
+  #answerPing(payload: Buffer): void {
+    setTimeout(() => this.#writer.write(PING, ACK, 0, payload), PING_DELAY_MS).unref();
   }
 
   #receiveData({ flags, payload }: Frame, stream: Stream | undefined): void {
