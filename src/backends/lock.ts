@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { hostname } from "node:os";
+import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COMPATIBLE_VERSION } from "../addresses/release.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
@@ -35,7 +35,7 @@ export class LockHeld extends Error {
   }
 }
 
-export function newLockInfo(operation: string, user: string): LockInfo {
+export function newLockInfo(operation: string, user = accountName()): LockInfo {
   return {
     ID: randomUUID(),
     Operation: operation,
@@ -45,6 +45,15 @@ export function newLockInfo(operation: string, user: string): LockInfo {
     Created: goTime(new Date()),
     Path: "",
   };
+}
+
+/** Empty for a user ID that the system has no name for, as is common in containers. */
+function accountName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return "";
+  }
 }
 
 /** OpenTofu releases a DynamoDB lock only if it writes the same text again, and Go drops trailing zeros. */
@@ -67,10 +76,17 @@ export function checkLockId(holder: Partial<LockInfo> | undefined, id: string): 
   if (holder.ID !== id) throw new Error(`the lock's ID is "${holder.ID ?? ""}", not "${id}"`);
 }
 
+interface Patience {
+  readonly timeout: number;
+  readonly signal: AbortSignal;
+  /** Called once, before the first pause. */
+  readonly onWait?: (holder: Partial<LockInfo>) => void;
+}
+
 export async function acquireLock(
   lock: StateLock,
   info: LockInfo,
-  { timeout, signal }: { timeout: number; signal: AbortSignal },
+  { timeout, signal, onWait }: Patience,
 ): Promise<void> {
   const deadline = Date.now() + timeout;
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
@@ -81,6 +97,7 @@ export async function acquireLock(
       if (!(cause instanceof LockHeld) || remaining <= 0 || signal.aborted) {
         fail("Error acquiring the state lock", describeFailure(cause));
       }
+      if (pause === FIRST_PAUSE_MS) onWait?.(cause.holder);
       await sleep(Math.min(pause, remaining), undefined, { signal }).catch(() => undefined);
     }
   }
@@ -91,7 +108,8 @@ function describeFailure(cause: unknown): string {
   const lines = SHOWN_FIELDS.map((name) => `  ${`${name}:`.padEnd(11)}${cause.holder[name] ?? ""}`.trimEnd());
   return [
     "Another run holds the lock on this state.",
-    ["Lock Info:", ...lines].join("\n"),
+    // A run describes its lock just after taking it.
+    Object.keys(cause.holder).length > 0 ? ["Lock Info:", ...lines].join("\n") : "It has not said who it is.",
     "Wait for it to finish, or pass -lock-timeout. If that run is dead, release its lock with `tufa force-unlock ID`.",
   ].join("\n\n");
 }

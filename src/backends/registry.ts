@@ -14,7 +14,7 @@ const BACKENDS = new Map<string, () => Promise<{ backendType: BackendType }>>([
 ]);
 
 /** Backends of OpenTofu and Terraform that Tufa lacks. */
-const LACKING = new Set(["cloud", "cos", "gcs", "kubernetes", "oci", "oss", "remote"]);
+const LACKING = new Set(["cloud", "cos", "gcs", "inmem", "kubernetes", "oci", "oss", "remote"]);
 
 export async function loadBackendType(name: string, range?: Range): Promise<BackendType> {
   const load = BACKENDS.get(name);

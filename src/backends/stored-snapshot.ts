@@ -1,10 +1,17 @@
 import path from "node:path";
+import { trustAdvice } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "../state/encryption/cipher.ts";
 import { parseState, type Snapshot } from "../state/format.ts";
 import { type Journal, parseJournal, snapshotDigest } from "../state/journal.ts";
-import { foreignJournalWarning, missingEdits, recoveryWarning, type SnapshotIdentity } from "../state/recovery.ts";
-import type { StateEdit } from "../state/state.ts";
+import {
+  foreignJournalWarning,
+  missingEdits,
+  recoveryWarning,
+  type SnapshotIdentity,
+  settledBy,
+} from "../state/recovery.ts";
+import { State, type StateEdit } from "../state/state.ts";
 import type { JournalStore, StateStore } from "./backend.ts";
 import { replaceFile } from "./local/files.ts";
 import type { Surroundings } from "./settings.ts";
@@ -18,6 +25,8 @@ export interface Storage {
   readonly surroundings: Surroundings;
   /** How many milliseconds to wait for a server that has gone away, if not the usual. */
   readonly patience?: number;
+  /** What is about to be pushed. A run that could not save may have put there what its journal lacks. */
+  readonly successor?: Snapshot;
 }
 
 export interface StoredSnapshot extends Snapshot, SnapshotIdentity {
@@ -50,7 +59,9 @@ export async function explaining<T>(summary: string, location: string, operation
 
 /** A failed connection to a name with several addresses has no message of its own. */
 export function describeCause(cause: unknown): string {
-  return cause instanceof AggregateError ? cause.errors.map(messageOf).join("; ") : messageOf(cause);
+  return cause instanceof AggregateError
+    ? cause.errors.map(messageOf).join("; ")
+    : messageOf(cause) + trustAdvice(cause);
 }
 
 async function readSnapshot({ store, cipher }: Storage): Promise<StoredSnapshot | undefined> {
@@ -72,9 +83,18 @@ export async function readStored(storage: Storage): Promise<{ snapshot?: StoredS
     const journal = await parseJournal(text, storage.cipher, location);
     const edits = journal ? missingEdits(journal, snapshot) : [];
     if (edits || attempt === READ_ATTEMPTS || text === (await readJournal())) {
-      return { snapshot, found: { text, journal, edits } };
+      return { snapshot, found: withSuccessor({ text, journal, edits }, snapshot, storage.successor) };
     }
   }
+}
+
+function withSuccessor(found: FoundJournal, snapshot?: Snapshot, successor?: Snapshot): FoundJournal {
+  const { journal, edits } = found;
+  if (!journal || !edits || successor?.lineage !== journal.lineage) return found;
+  if (successor.serial <= (snapshot?.serial ?? 0)) return found;
+  const recovered = snapshot?.state.clone() ?? new State();
+  for (const edit of edits) recovered.apply(edit);
+  return { ...found, journal: settledBy(journal, recovered, successor.state) };
 }
 
 /** Tells the user of a journal that is being left where it is. */

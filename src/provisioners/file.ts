@@ -35,8 +35,11 @@ async function prepare({ config, dir, env }: ProvisionRequest): Promise<(session
   const destination = args.string("destination") || fail(INVALID, '"destination" must not be empty.');
   const content = args.string("content");
   if (content !== undefined) {
-    return ({ sftp, settings }) => {
+    return async ({ sftp, settings }) => {
       const remote = sftpPath(destination, settings);
+      if (remote.endsWith("/") || (await isRemoteFolder(sftp, remote))) {
+        fail(INVALID, `The destination ${destination} is a folder. With "content", it must name a file.`);
+      }
       return remotely(remote, (done) => sftp.writeFile(remote, content, { mode: 0o644 }, done));
     };
   }
@@ -44,10 +47,14 @@ async function prepare({ config, dir, env }: ProvisionRequest): Promise<(session
   const source = args.string("source") || fail(INVALID, '"source" must not be empty.');
   const expanded = source.replace(/^~(?=[/\\]|$)/, () => env.HOME ?? os.homedir());
   const local = path.resolve(dir, expanded);
-  const contentsOnly = (await stat(local)).isDirectory() && /(^|\/)\.?$/.test(source);
+  const isFolder = (await stat(local)).isDirectory();
+  const contentsOnly = isFolder && /(^|\/)\.?$/.test(source);
   return async ({ sftp, settings }) => {
     const remote = sftpPath(destination, settings);
     const goesInside = !contentsOnly && (await isRemoteFolder(sftp, remote));
+    if (!isFolder && !goesInside && remote.endsWith("/")) {
+      fail(INVALID, `The host has no folder ${destination}. Create it first, with remote-exec.`);
+    }
     await upload(sftp, local, goesInside ? path.posix.join(remote, path.basename(local)) : remote);
   };
 }

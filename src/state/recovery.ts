@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Diagnostic, warning } from "../diagnostics/diagnostic.ts";
 import type { Journal } from "./journal.ts";
 import type { Operation } from "./recorder.ts";
-import { formatObjectId, type StateEdit } from "./state.ts";
+import { formatObjectId, type State, type StateEdit } from "./state.ts";
 
 /** What identifies the stored snapshot. */
 export interface SnapshotIdentity {
@@ -37,6 +38,15 @@ function unfinishedOperations(entries: Journal["entries"]): Operation[] {
     if (entry.ends) open.delete(keyOf(entry.ends));
   }
   return [...open.values()];
+}
+
+/** Ends each unfinished operation whose outcome `successor` holds: it has the object otherwise than `recovered` does. */
+export function settledBy(journal: Journal, recovered: State, successor: State): Journal {
+  const attributesIn = (state: State, id: Operation): unknown => JSON.parse(state.get(id)?.attributes ?? "null");
+  const settled = unfinishedOperations(journal.entries).filter(
+    (operation) => !isDeepStrictEqual(attributesIn(successor, operation), attributesIn(recovered, operation)),
+  );
+  return { ...journal, entries: [...journal.entries, ...settled.map((ends) => ({ ends }))] };
 }
 
 function advice(operation: Operation): string {

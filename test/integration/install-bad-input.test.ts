@@ -110,7 +110,7 @@ test("a certificate that nobody vouches for is refused", async (t) => {
   const { registry, box } = await registrySandbox(t);
   box.write({ "main.tf": requiring({ [`${registry.host}/acme/widget`]: "" }) });
   const { stderr } = await box.tufa(["init"], { status: 1, env: { SSL_CERT_FILE: "" } });
-  assert.match(unwrapped(stderr), /self.signed certificate/);
+  assert.match(unwrapped(stderr), /self.signed certificate.*NODE_EXTRA_CA_CERTS/);
 });
 
 test("an expired key is a warning, unless expiry is enforced", async (t) => {

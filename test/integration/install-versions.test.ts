@@ -27,6 +27,7 @@ test("modules whose constraints conflict get their own versions, on request", as
 
   await box.tufa(["init", "-per-module-versions"]);
   assert.match(lockText(box), /version += "3.9.0"\n {2}constraints = ">= 3.8.0"/);
+  assert.match((await box.tufa(["version"])).stdout, /random v3\.9\.0\n.*random v3\.7\.2\n$/);
   const packages = await openPackages(contextOf(box), undefined);
   assert.deepEqual(
     [[], ["new"], ["old"], ["old", "kid"]].map((path) => packages.versionFor(path, RANDOM)),

@@ -84,6 +84,33 @@ describe("provisioners over SSH", () => {
     assert.deepEqual(copies.map(box.read, box), ["a", "a", "", "a", "a"]);
     await assert.rejects(provision("file", { content: "", destination: box.path("no/such") }), /no\/such on the host/);
     await assert.rejects(provision("file", { source: "absent", destination: box.path("x") }), /no such file.*absent/);
+    await assert.rejects(provision("file", { content: "", destination: box.path("existing") }), /must name a file/);
+    const intoNothing = { source: "site/a.txt", destination: `${box.path("absent")}/` };
+    await assert.rejects(provision("file", intoNothing), /has no folder .*absent/);
+  });
+
+  it("finds a private key among other text", async () => {
+    await assertLogsIn({ private_key: `\uFEFFBag Attributes\n  name: user\n${box.read("user")}# rotated in May\n` });
+  });
+
+  it("waits for many hosts at once without a warning from Node", async () => {
+    const main = `
+      resource "terraform_data" "host" {
+        count = 12
+        provisioner "remote-exec" {
+          connection {
+            host    = "127.0.0.1"
+            port    = ${await freePort()}
+            agent   = false
+            timeout = "600ms"
+          }
+          inline     = ["true"]
+          on_failure = continue
+        }
+      }`;
+    box.write({ "many/main.tf": main });
+    const { stderr } = await box.tufa(["apply", "-auto-approve", "-parallelism=12"], { cwd: "many" });
+    assert.equal(stderr, "");
   });
 
   it("refuses a wrong host key at once", async () => {
@@ -95,6 +122,14 @@ describe("provisioners over SSH", () => {
   it("gives up at the timeout, with the last reason", async () => {
     const connection = { private_key: box.read("stranger"), timeout: "300ms" };
     await assert.rejects(assertLogsIn(connection), /timed out.*authentication methods failed/);
+  });
+
+  it("says once why it keeps trying", async () => {
+    const lines: string[] = [];
+    const connection = { port: await freePort(), timeout: "900ms" };
+    const onLine = (line) => lines.push(line);
+    await assert.rejects(provision("remote-exec", { inline: ["true"] }, connection, { onLine }), /timed out/);
+    assert.equal(lines.filter((line) => /^Not yet: .*ECONNREFUSED/.test(line)).length, 1);
   });
 
   it("waits for a server that starts late", async () => {

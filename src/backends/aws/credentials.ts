@@ -86,6 +86,18 @@ async function fromWebIdentity(role: Settings, sts: ClientOptions): Promise<Cred
   };
 }
 
+/** `clientConfig` also serves single sign-on, which has a region and an address of its own. */
+function profileClients(sts: ClientOptions): Parameters<typeof fromIni>[0] {
+  const { region, endpoint, ...clientConfig } = sts;
+  return {
+    clientConfig,
+    parentClientConfig: { region },
+    roleAssumer: async (source, role) => (await import("@aws-sdk/client-sts")).getDefaultRoleAssumer(sts)(source, role),
+    roleAssumerWithWebIdentity: async (role) =>
+      (await import("@aws-sdk/client-sts")).getDefaultRoleAssumerWithWebIdentity(sts)(role),
+  };
+}
+
 /** The SDK's usual chain, put together here so that the settings decide what is in it. */
 async function fromChain(settings: Settings, sts: ClientOptions): Promise<Credentials> {
   const sdk = await providers();
@@ -95,9 +107,7 @@ async function fromChain(settings: Settings, sts: ClientOptions): Promise<Creden
     const files = given.map((file) => settings.resolve(file));
     return files.some(existsSync) ? files.filter(existsSync) : files;
   };
-  // A region in `clientConfig` would also override the one that a profile gives for single sign-on.
-  const { region, ...clientConfig } = sts;
-  const clients = { clientConfig, parentClientConfig: { region } };
+  const clients = profileClients(sts);
   const configFiles = filesOf("shared_config_file", "~/.aws/config", "AWS_SHARED_CONFIG_FILE", "AWS_CONFIG_FILE");
   const profiles = filesOf("shared_credentials_file", "~/.aws/credentials", "AWS_SHARED_CREDENTIALS_FILE").flatMap(
     (filepath) =>

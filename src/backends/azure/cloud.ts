@@ -9,6 +9,8 @@ export interface Cloud {
   readonly resourceManager: string;
   /** For whom tokens to the resource manager are issued. */
   readonly audience: string;
+  /** Described by `metadata_host`, and so unknown to the public cloud, which may be out of reach as well. */
+  readonly isPrivate?: boolean;
 }
 
 function cloud(storageSuffix: string, login: string, manager: string): Cloud {
@@ -52,5 +54,6 @@ export async function cloudOf(settings: Settings): Promise<Cloud> {
     login: authentication.string("loginEndpoint"),
     resourceManager: described.string("resourceManager"),
     audience: authentication.strings("audiences")[0] ?? authentication.invalid("audiences", "is empty"),
+    isPrivate: true,
   };
 }

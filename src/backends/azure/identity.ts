@@ -33,7 +33,7 @@ export async function identityOf(settings: Settings, cloud: Cloud): Promise<Toke
     settings.required(...named("tenant_id")),
     clientId ?? settings.required(...named("client_id")),
   ];
-  const options = { authorityHost: cloud.login };
+  const options = { authorityHost: cloud.login, disableInstanceDiscovery: cloud.isPrivate };
 
   const certificate = await certificateOf(settings);
   if (certificate) {

@@ -29,6 +29,10 @@ export const backendType: BackendType = {
 
   async open(settings) {
     const { surroundings } = settings;
+    // A script's unset variable must not select the default state.
+    for (const name of ["path", "workspace_dir"]) {
+      if (settings.has(name) && !settings.string(name)) settings.invalid(name, "must not be empty");
+    }
     const workspaceDir = settings.string("workspace_dir") ?? "terraform.tfstate.d";
     const folderOf = (name: string): string => path.resolve(surroundings.dir, workspaceDir, name);
     return {

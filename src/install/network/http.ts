@@ -8,7 +8,7 @@ import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
 import { authorizationIn } from "../../backends/network/authorization.ts";
 import type { Connections } from "../../backends/network/connections.ts";
 import { isOutageStatus } from "../../backends/outage.ts";
-import { codeOf } from "../../diagnostics/causes.ts";
+import { codeOf, trustAdvice } from "../../diagnostics/causes.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../providers/environment.ts";
 import { MAX_PACKAGE_BYTES } from "../archive.ts";
@@ -219,5 +219,5 @@ function explain(cause: unknown, url: URL, attempts: number): unknown {
   }
   const cutOff = /^(?:ECONNRESET|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH)/.test(code);
   const reason = cutOff ? "the connection was cut off before the answer was complete" : messageOf(cause) || code;
-  return new Error(`the request for ${describeUrl(url)} failed: ${reason}${tries}`);
+  return new Error(`the request for ${describeUrl(url)} failed: ${reason}${trustAdvice(cause)}${tries}`);
 }

@@ -12,6 +12,8 @@ import type { ProviderLock } from "./lock-file.ts";
 import { moduleVersion } from "./module-versions.ts";
 import { combinedConstraints, type Requirement } from "./requirements.ts";
 
+const LISTED_VERSIONS = 3;
+
 export interface Selection {
   readonly source: string;
   readonly requirements: readonly Requirement[];
@@ -61,7 +63,7 @@ export async function selectVersions(selection: Selection): Promise<ProviderLock
   const constrained = requirements.filter(({ constraints }) => constraints.length > 0);
   const eachIsSatisfiable = constrained.every(({ constraints }) => newestSatisfying(available, constraints));
   const base = eachIsSatisfiable ? rootVersion(constrained, available) : undefined;
-  if (!base || !selection.perModule) noMatch(selection, base !== undefined);
+  if (!base || !selection.perModule) noMatch(selection, available, base !== undefined);
   return assign(selection, lock?.version ?? formatVersion(base), available);
 }
 
@@ -119,12 +121,18 @@ function outdatedLock({ source, requirements }: Selection, version: string): nev
   );
 }
 
-function noMatch({ source, requirements }: Selection, couldDiffer: boolean): never {
+/** A mirror that lags behind its registry is the usual reason why a release that exists is not found. */
+function describeAvailable(available: readonly Version[]): string {
+  const newest = available.toSorted(compareVersions).slice(-LISTED_VERSIONS).map(formatVersion);
+  return newest.length > 0 ? `\n\nThe newest on offer: ${newest.join(", ")}.` : "";
+}
+
+function noMatch({ source, requirements }: Selection, available: readonly Version[], couldDiffer: boolean): never {
   const listed = describeRequirements(requirements);
   const offer = couldDiffer
     ? '\n\nEach module could be satisfied alone. To give each its own version, run "tufa init -per-module-versions". ' +
       "OpenTofu and Terraform cannot run such a configuration."
-    : "";
+    : describeAvailable(available);
   return fail(
     "Failed to resolve provider packages",
     listed

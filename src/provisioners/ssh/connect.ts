@@ -94,6 +94,7 @@ export async function connect(
   output(`Connecting to ${route} over SSH${target.hostKey ? "" : ", without checking its host key"}...`);
 
   const deadline = Date.now() + timeout;
+  let told: string | undefined;
   for (let pause = 250; !signal.aborted; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
     try {
       const connection = await attempt(Math.min(ATTEMPT_LIMIT, Math.max(deadline - Date.now(), 2000)), signal);
@@ -102,7 +103,11 @@ export async function connect(
     } catch (cause) {
       if (cause instanceof TufaError) throw cause;
       const left = deadline - Date.now();
-      if (left <= 0) fail("SSH connection timed out", `Could not log in as ${route}. Last: ${messageOf(cause)}.`);
+      const reason = messageOf(cause);
+      if (left <= 0) fail("SSH connection timed out", `Could not log in as ${route}. Last: ${reason}.`);
+      // A wrong user or key would otherwise look like a slow boot until the timeout.
+      if (reason !== told) output(`Not yet: ${reason}. Trying for ${Math.ceil(left / 1000)} seconds more...`);
+      told = reason;
       await sleep(Math.min(pause, left), undefined, { signal }).catch(() => undefined);
     }
   }

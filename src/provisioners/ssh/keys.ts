@@ -25,7 +25,11 @@ function fromPkcs8(text: string): string | Buffer {
   }
 }
 
-export function readPrivateKey(text: string): ParsedKey {
+/** PEM allows other text around a key, such as the parameters and attributes that OpenSSL writes before it. */
+const KEY_BLOCK = /-----BEGIN ([A-Z ]*PRIVATE KEY)-----.*?-----END \1-----/s;
+
+export function readPrivateKey(file: string): ParsedKey {
+  const text = KEY_BLOCK.exec(file)?.[0] ?? file;
   const key = ssh2.utils.parseKey(text.includes("BEGIN PRIVATE KEY") ? fromPkcs8(text) : text);
   if (!(key instanceof Error) && key.isPrivateKey()) return key;
   const hasPassphrase = key instanceof Error && /encrypted/i.test(key.message + text.slice(0, 40));

@@ -76,11 +76,15 @@ it("takes errored.tfstate over what an incomplete journal recovers", async (t) =
   const session = await open(context, LOCKED);
   mkdirSync(file(`.${STATE}.new`));
   await recordCreation(session, dataObject("journalled"));
+  for (const name of ["only_in_memory", "in_flight"]) {
+    await session.record({ begins: { action: "create", address: dataObject(name).address } });
+  }
   session.state.put(dataObject("only_in_memory"));
   await assert.rejects(session.close(), /errored\.tfstate/);
   rmSync(file(`.${STATE}.new`), { recursive: true });
   await pushState(context, await loadRoot(context), await givenStateFile(context, "errored.tfstate"), LOCKED);
   assert.equal((await stored(context)).length, 3);
+  assert.deepEqual(context.warnings.at(-1)?.detail.match(/creating \S+/g), ["creating terraform_data.in_flight:"]);
 });
 
 it("shares one state and journal between folders that link to it, even before it exists", async (t) => {

@@ -45,6 +45,10 @@ test("the opt-in is offered only where it would help", async () => {
   await assert.rejects(select({ a: "1.0.0", b: "9.0.0" }), (cause: Error) => !cause.message.includes("-per-module"));
 });
 
+test("a constraint that nothing meets is answered with what there is", async () => {
+  await assert.rejects(select({ "": "3.0.1" }), /newest on offer: 2\.0\.0, 3\.0\.0, 4\.0\.0-rc1\./);
+});
+
 test("the file of module versions reads back, and a later format is refused", async () => {
   const { perModule } = await select({ a: "1.0.0", b: "2.0.0" });
   const stored = new Map([["example.test/acme/widget", { ...perModule, hashes: new Map([["1.0.0", ["h1:x"]]]) }]]);
