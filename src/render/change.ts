@@ -2,6 +2,7 @@ import { formatInstance, formatKey, formatModule, type ResourceAddress } from ".
 import { isReplace, type OutputChange, type ResourceChange } from "../engine/plan.ts";
 import { formatObjectId } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
+import { quote } from "../values/quote.ts";
 import { dynamicType } from "../values/type.ts";
 import { compareBlock } from "./diff/compare-blocks.ts";
 import { compareValues } from "./diff/compare-values.ts";
@@ -11,7 +12,6 @@ import { attributeName, type Layout, padder, printDiff } from "./diff/print.ts";
 import { withEchoesHidden } from "./secrets.ts";
 import type { Style } from "./style.ts";
 import { actionSymbol } from "./symbols.ts";
-import { quote } from "./words.ts";
 
 export interface ListingOptions {
   readonly showSensitive?: boolean;

@@ -2,7 +2,7 @@ import { formatInstance } from "../addresses/resource.ts";
 import type { ResourceSchema } from "../providers/schema.ts";
 import { decodeObject } from "../state/decode.ts";
 import type { SchemaTable } from "../state/schema-table.ts";
-import type { State, StateObject, StateOutput } from "../state/state.ts";
+import { isEmpty, type State, type StateObject, type StateOutput } from "../state/state.ts";
 import { sortedMap } from "../values/order.ts";
 import { blockHeader, type ListingOptions, listingLayout } from "./change.ts";
 import { compareBlock } from "./diff/compare-blocks.ts";
@@ -11,12 +11,12 @@ import { pairOf } from "./diff/pair.ts";
 import { type Layout, printDiff } from "./diff/print.ts";
 import type { ModuleTree } from "./module-tree.ts";
 import { withEchoesHidden } from "./secrets.ts";
-import { isEmptyState, objectsByModule, schemaOf } from "./stored-objects.ts";
+import { objectsByModule, schemaOf } from "./stored-objects.ts";
 import type { Style } from "./style.ts";
 
 /** Every object and output, as `show` prints them. */
 export function renderState(state: State, schemas: SchemaTable, style: Style, options: ListingOptions = {}): string {
-  if (isEmptyState(state)) return "The state file is empty. No resources are represented.\n";
+  if (isEmpty(state)) return "The state file is empty. No resources are represented.\n";
   // As under OpenTofu, a module is set apart only from the objects of the modules that hold it.
   const renderModule = ({ items, children }: ModuleTree<StateObject>, gap: string): string => {
     const own = items.map((object) => renderObject(object, schemaOf(object, schemas), style, options)).join("\n");

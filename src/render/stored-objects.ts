@@ -23,7 +23,3 @@ export function schemaOf(object: StateObject, schemas: SchemaTable): ResourceSch
     )
   );
 }
-
-export function isEmptyState(state: State): boolean {
-  return state.outputs.size === 0 && state.objects().length === 0;
-}

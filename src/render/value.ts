@@ -1,10 +1,10 @@
 import type { StateOutput } from "../state/state.ts";
 import { formatNumber } from "../values/number-text.ts";
 import { sortedMap } from "../values/order.ts";
+import { quote } from "../values/quote.ts";
 import type { Type } from "../values/type.ts";
 import { describeType } from "../values/type-relations.ts";
 import { EPHEMERAL, isMapping, isSequence, SENSITIVE, type Value } from "../values/value.ts";
-import { quote } from "./words.ts";
 
 /** A value as `output` and `console` print it: an expression that gives the same value and type. */
 export function renderValue(value: Value, indent = ""): string {

@@ -40,7 +40,10 @@ export function compareBlock(given: Pair, schema: BlockSchema): Diff {
       }));
     });
     const action = overallAction(presence(pair), [...attributes, ...blocks]);
-    return { kind: "block", attributes, blocks, action, forcesReplacement: forcesReplacement(pair) };
+    const isCollection = ([name, { nesting }]: [string, NestedSchema]): boolean =>
+      nesting !== "single" && nesting !== "group" && !isAbsent(withoutNulls(entryPair(pair, name)));
+    const holdsBlocks = blocks.length > 0 || [...schema.blocks].some(isCollection);
+    return { kind: "block", attributes, blocks, holdsBlocks, action, forcesReplacement: forcesReplacement(pair) };
   });
 }
 

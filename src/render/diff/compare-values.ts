@@ -1,10 +1,10 @@
 import { stringifyJson } from "../../values/json-text.ts";
 import { formatNumber } from "../../values/number-text.ts";
 import { compareStrings } from "../../values/order.ts";
+import { quote } from "../../values/quote.ts";
 import { dynamicType, type Type } from "../../values/type.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import { embeddedJson, valueJson } from "../json/value.ts";
-import { quote } from "../words.ts";
 import { alignPositions, alignSequences, alignSets, type Match } from "./align.ts";
 import { type CollectionForm, type Diff, type Member, overallAction, scalar, transition } from "./diff.ts";
 import {

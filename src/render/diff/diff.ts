@@ -28,7 +28,13 @@ export type Shape =
   | { readonly kind: "sensitive"; readonly content: Diff; readonly mark: "gained" | "lost" | "kept" }
   | { readonly kind: "write-only" }
   | { readonly kind: "collection"; readonly form: CollectionForm; readonly members: readonly Member[] }
-  | { readonly kind: "block"; readonly attributes: readonly Member[]; readonly blocks: readonly Member[] };
+  | {
+      readonly kind: "block";
+      readonly attributes: readonly Member[];
+      readonly blocks: readonly Member[];
+      /** It has a collection of blocks, if only an empty one, and so is never listed on one line. */
+      readonly holdsBlocks: boolean;
+    };
 
 /** What happens to a whole, given whether it comes or goes and what happens to its members. */
 export function overallAction(own: DiffAction, members: readonly Member[]): DiffAction {

@@ -1,8 +1,9 @@
 import { plural } from "../../diagnostics/plural.ts";
 import { isPlainName } from "../../values/path.ts";
+import { quote } from "../../values/quote.ts";
 import type { Style } from "../style.ts";
 import { actionSymbol } from "../symbols.ts";
-import { printable, quote } from "../words.ts";
+import { printable } from "../words.ts";
 import type { CollectionForm, Diff, DiffAction, Member } from "./diff.ts";
 
 /** Where and how a diff is printed. Review tools parse the result, so its layout is fixed to the column. */
@@ -139,7 +140,7 @@ function attributeLines(members: readonly Member[], layout: Layout): string[] {
 
 function printBlock(diff: Of<"block">, layout: Layout): string {
   const { attributes, blocks } = diff;
-  if (attributes.length === 0 && blocks.length === 0) return `{}${replacementNote(diff, layout)}`;
+  if (attributes.length === 0 && !diff.holdsBlocks) return `{}${replacementNote(diff, layout)}`;
   const inner = deeper(layout);
   const lines = attributeLines(attributes, inner);
   const shown = blocks.filter((block) => isShown(block.diff, layout));
@@ -162,7 +163,7 @@ function memberLine(before: string, diff: Diff, after: string, layout: Layout): 
 
 function enclose(open: string, lines: readonly string[], close: string, diff: Diff, layout: Layout): string {
   const last = line(layout, "no-op", close) + nullArrow(diff, layout);
-  return `${open}${replacementNote(diff, layout)}\n${lines.join("\n")}\n${last}`;
+  return `${open}${replacementNote(diff, layout)}\n${[...lines, last].join("\n")}`;
 }
 
 function hiddenCount(count: number, noun: string, layout: Layout): string[] {

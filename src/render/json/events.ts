@@ -88,7 +88,8 @@ export class EventStream {
       const text = `${formatInstance(change.address)}: Drift detected (${changeAction(change)})`;
       this.message("resource_drift", text, { change: changeJson(change) });
     }
-    for (const change of listedChanges(plan)) this.#planned(change);
+    const opened = plan.changes.filter(({ action }) => action === "open");
+    for (const change of [...listedChanges(plan), ...opened]) this.#planned(change);
     const summary = summarize(plan.changes);
     this.#totals(planTotals(summary), summary, "plan");
     const outputs = plan.outputs.map((output): [string, JsonInput] => {

@@ -1,10 +1,10 @@
 import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
 import { decodeObject } from "../../state/decode.ts";
 import type { SchemaTable } from "../../state/schema-table.ts";
-import type { CheckResult, State, StateObject } from "../../state/state.ts";
+import { type CheckResult, isEmpty, type State, type StateObject } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
-import { isEmptyState, objectsByModule, schemaOf } from "../stored-objects.ts";
+import { objectsByModule, schemaOf } from "../stored-objects.ts";
 import { checksJson } from "./checks.ts";
 import { instanceFields, moduleJson } from "./modules.ts";
 import { outputJson } from "./outputs.ts";
@@ -23,7 +23,7 @@ export function stateDocument(
   schemas: SchemaTable,
   checks: readonly CheckResult[],
 ): JsonInput | undefined {
-  if (isEmptyState(state)) return undefined;
+  if (isEmpty(state)) return undefined;
   return {
     format_version: FORMAT_VERSION,
     terraform_version: COMPATIBLE_VERSION,

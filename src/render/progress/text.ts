@@ -1,6 +1,8 @@
+import { stripVTControlCharacters } from "node:util";
 import type { EngineEvent } from "../../engine/events.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { Style } from "../style.ts";
+import { printable } from "../words.ts";
 import { LiveArea, type TerminalSize } from "./live.ts";
 import { RunningSteps, reminderLine, stepLine } from "./steps.ts";
 
@@ -31,7 +33,7 @@ export class TextProgress {
   readonly emit = (event: EngineEvent): void => {
     if ("step" in event) this.#running.track(event);
     this.#live?.count(event);
-    const line = progressLine(event, this.#options.style);
+    const line = progressLine(this.#live ? withoutControls(event) : event, this.#options.style);
     if (line !== undefined) this.#print(line);
   };
 
@@ -46,6 +48,12 @@ export class TextProgress {
     if (this.#live) this.#live.print(line);
     else this.#options.write(`${line}\n`);
   }
+}
+
+/** A script that draws its own progress moves the cursor, and would write over other lines. */
+function withoutControls(event: EngineEvent): EngineEvent {
+  if (event.type !== "provision-output") return event;
+  return { ...event, line: printable(stripVTControlCharacters(event.line)) };
 }
 
 function progressLine(event: EngineEvent, style: Style): string | undefined {

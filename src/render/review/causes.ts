@@ -4,7 +4,7 @@ import {
   formatLocalResource,
   type InstanceAddress,
 } from "../../addresses/resource.ts";
-import { type ModuleNode, moduleAt } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
 import { unlessFailing } from "../../diagnostics/causes.ts";
 import { isReplace, type Plan, type ResourceChange } from "../../engine/plan.ts";
 import type { ResourceSchema } from "../../providers/schema.ts";
@@ -17,7 +17,8 @@ import { valueAt } from "../../values/walk.ts";
 import { describeReason } from "../change.ts";
 import { entriesOf, hasSensitiveMark } from "../diff/pair.ts";
 import { listedChanges } from "../plan-parts.ts";
-import { type Link, SourceIndex, textsOnlyIn } from "./sources.ts";
+import { Feeders, moduleOf, type Reads } from "./feeders.ts";
+import { type Link, type Source, SourceIndex, textsOnlyIn } from "./sources.ts";
 
 /** Why something happens to an object. The text names attributes and addresses, and never a value. */
 export interface Cause {
@@ -43,6 +44,7 @@ interface Evidence {
   readonly config: ModuleNode | undefined;
   readonly drift: ReadonlyMap<string, ResourceChange>;
   readonly sources: SourceIndex<Cause>;
+  readonly feeders: Feeders;
 }
 
 const DRIFTED = "changed outside Tufa";
@@ -52,7 +54,7 @@ const MAX_NAMES = 3;
 /** The cause of each listed change, traced through its dependencies to an edit, drift or request. */
 export function traceCauses(plan: Plan, config?: ModuleNode): ReadonlyMap<ResourceChange, Cause> {
   const drift = new Map(plan.drift.map((change) => [formatObjectId(change), change]));
-  const evidence: Evidence = { plan, config, drift, sources: outsideSources(plan) };
+  const evidence: Evidence = { plan, config, drift, sources: outsideSources(plan), feeders: new Feeders(config) };
   const causes = new Map<ResourceChange, Cause>();
   // Dependencies are transitive, so this order explains each change before those that depend on it.
   for (const change of listedChanges(plan).sort((a, b) => a.dependencies.length - b.dependencies.length)) {
@@ -70,7 +72,9 @@ export function traceCauses(plan: Plan, config?: ModuleNode): ReadonlyMap<Resour
 function outsideSources(plan: Plan): SourceIndex<Cause> {
   const sources = new SourceIndex<Cause>(plan.relevantAttributes);
   const add = (address: InstanceAddress, before: Value, after: Value, predicate: string): void => {
-    const text = `${nameList(changedAttributes(before, after))} ${predicate}`;
+    const changed = changedAttributes(before, after);
+    const read = changed.filter((name) => sources.isRead(address, name));
+    const text = `${nameList(read.length > 0 ? read : changed)} ${predicate}`;
     sources.add({ address, before, after, depth: 0, explanation: { address, text } });
   };
   for (const { action, address, before, after } of plan.drift) {
@@ -100,13 +104,19 @@ function explain(change: ResourceChange, evidence: Evidence): Cause {
     return dependsOn(change, "replace_triggered_by names", triggersOf(change, evidence.config), evidence);
   }
   const paths = isReplace(action)
-    ? change.replacePaths
+    ? innermost(change.replacePaths)
     : changedAttributes(change.before, change.after).map((name) => [name]);
   const findings = paths.map((path) => examine(change, path, evidence));
   const telling = findings.filter(({ isComputed }) => !isComputed);
   if (findings.length === 0)
     return { address, text: isReplace(action) ? "its provider requires it" : "sensitivity changed" };
   return causeFrom(address, telling.length > 0 ? telling : findings);
+}
+
+/** A provider may name a block as well as the attribute in it that has changed. */
+function innermost(paths: readonly Path[]): Path[] {
+  const outer = new Set(paths.flatMap((path) => path.map((_, length) => formatPath(path.slice(0, length)))));
+  return paths.filter((path) => !outer.has(formatPath(path)));
 }
 
 /** For the changes that no attribute accounts for. */
@@ -135,17 +145,11 @@ function dependsOn(change: ResourceChange, verb: string, candidates: readonly st
 }
 
 function triggersOf({ address, dependencies }: ResourceChange, config: ModuleNode | undefined): readonly string[] {
-  const node =
-    config &&
-    moduleAt(
-      config,
-      address.module.map(({ name }) => name),
-    );
-  const triggers = node?.module.resources.get(formatLocalResource(address))?.replaceTriggeredBy;
+  const triggers = moduleOf(config, address)?.module.resources.get(formatLocalResource(address))?.replaceTriggeredBy;
   return triggers?.map(({ type, name }) => formatConfigResource({ ...address, type, name })) ?? dependencies;
 }
 
-function examine(change: ResourceChange, path: Path, { drift, sources }: Evidence): Finding {
+function examine(change: ResourceChange, path: Path, { drift, sources, feeders }: Evidence): Finding {
   const { address, dependencies } = change;
   const at = (value: Value): Value => valueAt(value, path) ?? nullValue();
   const subject = displayPath(change, path);
@@ -154,16 +158,28 @@ function examine(change: ResourceChange, path: Path, { drift, sources }: Evidenc
   if (drifted && !identical(at(drifted.before), before) && identical(at(drifted.before), after)) {
     return { subject, predicate: DRIFTED };
   }
-  const link = sources.origin(address, dependencies, before, after);
+  const read = feeders.of(change, String(path[0]));
+  // An argument that reads no resource can match a dependency only by chance.
+  const link = read?.size === 0 ? undefined : sources.origin(address, dependencies, before, after);
   const attribute = change.schema.block.attributes.get(String(path[0]));
   const isComputed =
     after.kind === "unknown" && attribute?.computed && (!attribute.optional || (!link && change.action === "update"));
   if (isComputed) return { subject, predicate: "will be computed again", isComputed };
   if (link) return { subject, predicate: `follows ${formatInstance(link.source.address)}.${link.attribute}`, link };
-  if (!after.hasUnknown || textsOnlyIn(after, before).length > 0) return { subject, predicate: EDITED };
-  const likely = sources.nearest(address, dependencies, (source) => source.after.hasUnknown);
-  if (!likely) return { subject, predicate: "will be known only after apply" };
+  const isKnown = !after.hasUnknown || textsOnlyIn(after, before).length > 0;
+  const likely = read
+    ? sources.nearest(address, [...read.keys()], (source) => feeds(source, read, isKnown))
+    : sources.nearest(address, isKnown ? [] : dependencies, (source) => source.after.hasUnknown);
+  if (!likely) return { subject, predicate: isKnown ? EDITED : "will be known only after apply" };
   return { subject, predicate: `probably follows ${formatInstance(likely.source.address)}`, link: likely };
+}
+
+/** Whether something that is read of the source changes: to a known value, or else to an unknown one. */
+function feeds({ address, before, after }: Source<Cause>, read: Reads, isKnown: boolean): boolean {
+  const attributes = read.get(formatConfigResource(address));
+  const unknown = [...entriesOf(after)].flatMap(([name, value]) => (value.hasUnknown ? [name] : []));
+  const changing = isKnown ? changedAttributes(before, after).filter((name) => !unknown.includes(name)) : unknown;
+  return changing.some((name) => attributes?.has(name) || attributes?.has(undefined));
 }
 
 function causeFrom(address: InstanceAddress, findings: readonly Finding[]): Cause {

@@ -48,14 +48,14 @@ const INSTANCE_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g;
 export class SourceIndex<T> {
   readonly #groups = new Map<string, Group<T>>();
   readonly #edits = new Map<Source<T>, readonly Edit<T>[]>();
-  readonly #isRead: (address: InstanceAddress, attribute: string) => boolean;
+  readonly isRead: (address: InstanceAddress, attribute: string) => boolean;
 
   /** `relevant` rules out chance matches with attributes that nothing reads. A program records none. */
   constructor(relevant: readonly RelevantAttribute[]) {
     const read = new Set(
       relevant.map(({ resource, path }) => `${resource.replace(INSTANCE_KEY, "")} ${path[0] ?? ""}`),
     );
-    this.#isRead = (address, attribute) => {
+    this.isRead = (address, attribute) => {
       const resource = formatConfigResource(address);
       return read.size === 0 || read.has(`${resource} `) || read.has(`${resource} ${attribute}`);
     };
@@ -66,7 +66,7 @@ export class SourceIndex<T> {
     const group = this.#groups.get(resource) ?? { first: source, byPlace: new Map(), byOldText: new Map() };
     this.#groups.set(resource, group);
     for (const place of placesOf(source.address)) group.byPlace.set(place, source);
-    const edits = editsOf(source).filter(({ attribute }) => this.#isRead(source.address, attribute));
+    const edits = editsOf(source).filter(({ attribute }) => this.isRead(source.address, attribute));
     this.#edits.set(source, edits);
     for (const edit of edits) {
       if (!group.byOldText.has(edit.old) || edit.attribute === "id") group.byOldText.set(edit.old, edit);

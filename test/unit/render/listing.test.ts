@@ -39,6 +39,13 @@ test("a sensitive value given to terraform_data stays hidden in its output", () 
   assert.ok(body(change("terraform_data.a", data, [before, null])).includes("    - n   = 1"));
 });
 
+test("an empty block takes two lines if it could hold blocks, and otherwise one", () => {
+  const list = (inner) => ({ nesting: "list", block: inner });
+  const schema = block({}, { allow: list(block({}, { header: list(block({})) })), deny: list(block({})) });
+  const created = change("acl.a", schema, [null, { allow: [{ header: [] }], deny: [{}] }]);
+  assert.deepEqual(body(created), ["+ allow {", "  }", "+ deny {}"]);
+});
+
 test("-show-sensitive reveals values", () => {
   const plan = planOf([change("terraform_data.a", data, [null, { input: secret("hunter2") }])]);
   assert.match(renderPlan(plan, plain, { showSensitive: true }), /\+ input = "hunter2"/);

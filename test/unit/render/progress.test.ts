@@ -50,6 +50,14 @@ test("the live status is never taller than the terminal", (t) => {
   progress.close();
 });
 
+test("on a terminal, a provisioner's output cannot move the cursor", (t) => {
+  const { writes, progress } = watch(t, { terminal: () => ({ columns: 80, rows: 24 }) });
+  const line = "\x1b[3A\x1b[2Kpulling \x1b[32m50%";
+  progress.emit({ type: "provision-output", address: address("a"), provisioner: "remote-exec", line });
+  progress.close();
+  assert.deepEqual(writes, ["vm.a (remote-exec): pulling 50%\n"]);
+});
+
 test("the event stream reports the progress of a long step", (t) => {
   t.mock.timers.enable({ apis: ["setInterval", "Date"] });
   const events = [];

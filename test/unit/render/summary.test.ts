@@ -57,6 +57,15 @@ test("replacements are traced through their dependencies to drift", () => {
   ]);
 });
 
+test("a replacement names the part that has changed, and not also what holds it", () => {
+  const sides = [
+    { id: "a", tags: { team: "web" } },
+    { id: UNKNOWN, tags: { team: "data" } },
+  ];
+  const replaced = change("vm.a", schema, sides, { ...replacing("tags"), replacePaths: [["tags"], ["tags", "team"]] });
+  assert.equal(summary([replaced])[0], "-/+ vm.a tags.team changed in the configuration");
+});
+
 test("of several changing dependencies, the one whose value is used gets the blame", () => {
   const lines = summary([
     resized("a"),
