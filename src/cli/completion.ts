@@ -12,7 +12,10 @@ const HOOKS = [
   {
     marker: ".zshrc",
     file: ".zshrc",
-    hook: "autoload -U +X bashcompinit && bashcompinit && complete -o default -C tufa tufa",
+    // A fresh zsh, as on macOS, has not loaded the completion system that bashcompinit builds on.
+    hook:
+      "(( $+functions[compdef] )) || { autoload -U compinit && compinit }; " +
+      "autoload -U +X bashcompinit && bashcompinit && complete -o default -C tufa tufa",
   },
   {
     marker: ".config/fish",

@@ -26,7 +26,7 @@ export class InstallView {
     if (!json) return;
     this.#stream = new EventStream((text) => terminal.write(text));
     this.#stream.version();
-    terminal.divertDiagnostics(this.#stream.diagnostic);
+    terminal.divertTo(this.#stream);
   }
 
   readonly onEvent = (event: InstallEvent): void => {

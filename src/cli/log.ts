@@ -1,5 +1,6 @@
 import { appendFileSync } from "node:fs";
 import path from "node:path";
+import { logLine } from "../diagnostics/log-line.ts";
 import type { Environment } from "../workspace/context.ts";
 
 type Level = "trace" | "debug" | "info" | "warn" | "error";
@@ -16,14 +17,18 @@ export function openLog(env: Environment, fallback: (text: string) => void): Log
   const file = env.TF_LOG_PATH && path.resolve(env.TF_LOG_PATH);
   return (level, message) => {
     if (LEVELS.indexOf(level) < threshold) return;
-    const time = new Date().toISOString();
-    const entry = { "@level": level, "@message": message, "@timestamp": time };
-    const line = setting === "json" ? JSON.stringify(entry) : `${time} [${level.toUpperCase()}] ${message}`;
+    const line = logLine(level, message, setting === "json");
     try {
-      if (file) return appendFileSync(file, `${line}\n`, { mode: 0o600 });
+      if (file) return appendFileSync(file, line, { mode: 0o600 });
     } catch {
       // A log that cannot be written must not stop an apply.
     }
-    fallback(`${line}\n`);
+    fallback(line);
   };
+}
+
+/** Whether Tufa's log or the providers' goes to standard error. */
+export function logsToTerminal({ TF_LOG, TF_LOG_CORE, TF_LOG_PROVIDER, TF_LOG_PATH }: Environment): boolean {
+  const settings = [TF_LOG_CORE || TF_LOG, TF_LOG_PROVIDER || TF_LOG];
+  return !TF_LOG_PATH && settings.some((setting) => setting && setting.toLowerCase() !== "off");
 }

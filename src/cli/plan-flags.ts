@@ -43,7 +43,7 @@ export const planFlags = {
 export type PlanInvocation = Invocation<typeof planFlags>;
 type PlanFlags = FlagValues<typeof planFlags>;
 
-export function conflict(detail: string): never {
+function conflict(detail: string): never {
   return fail("Conflicting flags", detail);
 }
 

@@ -71,7 +71,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
 function jsonView(terminal: Terminal): RunView {
   const stream = new EventStream((text) => terminal.write(text));
   stream.version();
-  terminal.divertDiagnostics((diagnostic) => stream.diagnostic(diagnostic));
+  terminal.divertTo(stream);
   return {
     emit: (event) => stream.emit(event),
     plan: (plan) => stream.plan(plan),

@@ -1,7 +1,7 @@
-import { realpathSync } from "node:fs";
-import path from "node:path";
 import { TUFA_VERSION } from "../addresses/release.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { sharedSignal } from "../diagnostics/shared-signal.ts";
+import { shellDirectory } from "../expressions/functions/shell-directory.ts";
 import type { Context, Environment, Question } from "../workspace/context.ts";
 import type { Command } from "./command.ts";
 import { readCommandLine } from "./command-line.ts";
@@ -15,18 +15,6 @@ import { tuneCompiler } from "./tuning.ts";
 
 /** The status that OpenTofu gives, and shells too, when there is nothing to run. */
 const NO_COMMAND = 127;
-
-/** The working directory as the shell names it, symbolic links and all: `path.cwd` ends up in state. */
-function shellDirectory(env: Environment): string {
-  const actual = process.cwd();
-  if (!env.PWD || env.PWD === actual || !path.isAbsolute(env.PWD)) return actual;
-  try {
-    return realpathSync(env.PWD) === actual ? env.PWD : actual;
-  } catch {
-    // A parent that changed the directory or the user may have left a stale value.
-    return actual;
-  }
-}
 
 function enter(directory: string): void {
   try {
@@ -72,7 +60,7 @@ export async function run(
   const { env } = process;
   if (await serveCompletion(argv, env, terminal)) return 0;
   const { chdir, name, words, help } = await readCommandLine(argv, env);
-  const originalDir = shellDirectory(env);
+  const originalDir = shellDirectory(process.cwd(), env.PWD);
   if (chdir !== undefined) enter(chdir);
 
   const command = (await COMMANDS.get(name)?.())?.default;
@@ -92,9 +80,14 @@ export async function run(
     dir: process.cwd(),
     originalDir,
     env,
-    signal,
+    signal: sharedSignal(signal),
     onUserCode,
     report: (diagnostic) => terminal.report(diagnostic),
+    onLockWait: (holder) =>
+      terminal.announce(
+        "state_lock_acquire",
+        `Acquiring state lock. Waiting for ${holder || "another run"} to release it...`,
+      ),
     ask: mayAsk(flags, env) ? (question) => prompter.ask(question) : undefined,
   };
   const confirm = async ({ title, description }: Question): Promise<boolean> => {

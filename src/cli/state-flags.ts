@@ -1,7 +1,8 @@
 import { buffer } from "node:stream/consumers";
 import type { Context } from "../workspace/context.ts";
+import type { GivenFile } from "../workspace/given-file.ts";
 import type { StateAccess } from "../workspace/state/state-queries.ts";
-import { type GivenState, givenStateFile } from "../workspace/state/state-transfer.ts";
+import { givenStateFile } from "../workspace/state/state-transfer.ts";
 import { type FlagValues, flag, type GivenFlag } from "./flags.ts";
 import {
   lockFlags,
@@ -39,6 +40,6 @@ export function writeAccess(invocation: Given<FlagValues<typeof lockFlags>>, ope
 }
 
 /** A file named on the command line, where "-" is standard input. */
-export async function stateArgument(context: Context, file: string): Promise<GivenState> {
+export async function stateArgument(context: Context, file: string): Promise<GivenFile> {
   return file === "-" ? { name: "standard input", data: await buffer(process.stdin) } : givenStateFile(context, file);
 }

@@ -1,11 +1,14 @@
-import type { Diagnostic, Report } from "../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { type DiagnosticOptions, renderDiagnostics } from "../render/diagnostics.ts";
+import type { EventStream } from "../render/json/events.ts";
 import type { TerminalSize } from "../render/progress/live.ts";
 import { createStyle, type Style } from "../render/style.ts";
 import type { Environment } from "../workspace/context.ts";
 import type { FlagValues } from "./flags.ts";
-import { type Log, openLog } from "./log.ts";
+import { type Log, logsToTerminal, openLog } from "./log.ts";
 import type { viewFlags } from "./shared-flags.ts";
+
+const GATHER_MS = 10;
 
 /** The one way to standard output and standard error. */
 export class Terminal {
@@ -22,14 +25,14 @@ export class Terminal {
   #unwritten = "";
   #lostOutput = false;
   #diagnostics: Diagnostic[] = [];
-  #divert: Report | undefined;
+  #stream: EventStream | undefined;
   /** An error that a program leaves uncaught also ends its command, and so comes twice. */
   readonly #errors = new WeakSet<Diagnostic>();
 
   constructor(env: Environment) {
     const color = !env.NO_COLOR && env.TERM !== "dumb";
     this.inAutomation = Boolean(env.TF_IN_AUTOMATION);
-    this.isWatched = process.stdout.isTTY === true && !this.inAutomation && env.TERM !== "dumb" && !env.TF_LOG;
+    this.isWatched = process.stdout.isTTY === true && !this.inAutomation && env.TERM !== "dumb" && !logsToTerminal(env);
     this.style = createStyle(color && process.stdout.isTTY === true);
     this.#errorStyle = createStyle(color && process.stderr.isTTY === true);
     this.log = openLog(env, (text) => this.writeError(text));
@@ -54,9 +57,9 @@ export class Terminal {
     return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
   }
 
-  /** Writes to standard output. What is written in one turn of the event loop goes out in one piece. */
+  /** Writes to standard output. What is written within a few milliseconds goes out in one piece. */
   write(text: string): void {
-    if (this.#unwritten === "") setImmediate(() => this.flush());
+    if (this.#unwritten === "") setTimeout(() => this.flush(), GATHER_MS);
     this.#unwritten += text;
   }
 
@@ -74,13 +77,20 @@ export class Terminal {
   report(diagnostic: Diagnostic): void {
     if (this.#errors.has(diagnostic)) return;
     if (diagnostic.severity === "error") this.#errors.add(diagnostic);
-    if (this.#divert) this.#divert(diagnostic);
+    if (this.#stream) this.#stream.diagnostic(diagnostic);
     else this.#diagnostics.push(diagnostic);
   }
 
-  /** Sends all later diagnostics, those that end the command included, somewhere else: to a `-json` stream. */
-  divertDiagnostics(report: Report): void {
-    this.#divert = report;
+  /** Says at once what the command is doing, clear of any data. `type` names the event in a `-json` stream. */
+  announce(type: string, text: string): void {
+    if (this.#stream) this.#stream.message(type, text);
+    else if (this.#writesData) this.writeError(`${text}\n`);
+    else this.print(text);
+  }
+
+  /** Sends all later announcements and diagnostics, those that end the command included, to a `-json` stream. */
+  divertTo(stream: EventStream): void {
+    this.#stream = stream;
   }
 
   /** Shows those held back. This also happens when the command ends. */

@@ -20,7 +20,7 @@ export function testView(terminal: Terminal, json: boolean): TestView {
   if (!json) return textView(terminal);
   const stream = new EventStream((text) => terminal.write(text));
   stream.version();
-  terminal.divertDiagnostics((diagnostic) => stream.diagnostic(diagnostic));
+  terminal.divertTo(stream);
   return new TestEvents(stream);
 }
 

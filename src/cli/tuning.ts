@@ -1,15 +1,13 @@
 /**
  * A run is short, and shares its cores with providers. With inlining, the optimizing compiler of Node 20 costs more
- * than it saves. Later releases have a cheaper tier for that, and other flags.
+ * than it saves. Later releases have a cheaper tier for that, and other flags. The young generation starts small, and
+ * would otherwise take twenty collections to reach its full size.
  */
-const FLAGS = ["--no-turbo-inlining", "--interrupt-budget=150000"];
-/** Once a flag has changed, V8 refuses the code cache of any part of Node that has yet to load. */
-const DELAY_MS = 80;
+const FLAGS = ["--no-turbo-inlining", "--interrupt-budget=200000", "--semi-space-growth-factor=16"];
 
+/** Call it once the command has loaded: V8 then refuses the code cache of any part of Node that has yet to load. */
 export function tuneCompiler(): void {
   if (!process.versions.v8.startsWith("11.")) return;
-  const tune = (): void => {
-    for (const flag of FLAGS) process.getBuiltinModule("node:v8").setFlagsFromString(flag);
-  };
-  setTimeout(tune, DELAY_MS).unref();
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  for (const flag of FLAGS) setFlagsFromString(flag);
 }

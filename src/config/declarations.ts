@@ -196,8 +196,8 @@ export interface ReplaceTrigger extends Declared {
   readonly name: string;
   /** Refers to nothing but `count.index` and `each.key`, as do the steps of the path. */
   readonly key?: Expression;
-  /** Each gives a string or a number; an attribute name is a string literal. */
-  readonly path: readonly Expression[];
+  /** Each key gives a string or a number; an attribute name is a string literal. */
+  readonly path: readonly { readonly key: Expression; readonly isAttribute: boolean }[];
   /** The whole, in the native syntax. */
   readonly expression: Expression;
 }

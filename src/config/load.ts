@@ -85,7 +85,8 @@ export class ConfigLoader {
   }
 
   async module(dir = "."): Promise<ModuleConfig> {
-    const module = (await this.folder(dir)) ?? fail("Failed to read module directory", `There is no folder ${dir}.`);
+    const missing = dir === "." ? "The root module's folder does not exist." : `There is no folder ${dir}.`;
+    const module = (await this.folder(dir)) ?? fail("Failed to read module directory", missing);
     if (module.cloud) {
       const detail = "Tufa does not run on hosted services. Replace the cloud block with a backend block.";
       fail("Unsupported cloud block", detail, module.cloud.range);

@@ -27,6 +27,7 @@ import {
 import { isOverrideFile } from "./files.ts";
 import { applyOverride, refuseInOverride } from "./overrides.ts";
 import { providerSourceFor } from "./requirements.ts";
+import { unique } from "./unique.ts";
 
 const FILE: BodySchema = {
   blocks: {
@@ -126,22 +127,6 @@ function refuseMisplaced(ordinary: readonly Block[], overriding: readonly Block[
   for (const { typeRange } of ofType([...ordinary, ...overriding], "required_providers")) {
     report(error("Invalid required_providers block", "Put this block inside a terraform block.", typeRange));
   }
-}
-
-function unique<T extends Declared>(
-  kind: string,
-  items: readonly T[],
-  keyOf: (item: T) => string,
-  report: Report,
-): Map<string, T> {
-  const found = new Map<string, T>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const first = found.get(key);
-    if (!first) found.set(key, item);
-    else report(error(`Duplicate ${kind}`, `"${key}" is already declared at ${formatPlace(first.range)}.`, item.range));
-  }
-  return found;
 }
 
 function aliasOf(block: Block): string | undefined {

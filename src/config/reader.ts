@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { isAbsent } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
@@ -28,9 +28,12 @@ export function readUserFile(baseDir: string, name: string): Uint8Array {
 
 /** The names of the files in a folder, links included; undefined if there is no such folder. */
 export function listFiles(baseDir: string, dir: string): string[] | undefined {
+  return listEntries(baseDir, dir)?.flatMap((entry) => (entry.isDirectory() ? [] : [entry.name]));
+}
+
+export function listEntries(baseDir: string, dir: string): Dirent[] | undefined {
   try {
-    const entries = readdirSync(path.resolve(baseDir, dir), { withFileTypes: true });
-    return entries.filter((entry) => !entry.isDirectory()).map((entry) => entry.name);
+    return readdirSync(path.resolve(baseDir, dir), { withFileTypes: true });
   } catch (cause) {
     if (isAbsent(cause)) return undefined;
     fail("Failed to read directory", `Cannot read ${dir}: ${messageOf(cause)}.`);

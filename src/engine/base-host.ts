@@ -1,4 +1,3 @@
-import pLimit, { type LimitFunction } from "p-limit";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { fail, hasErrors, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
@@ -10,10 +9,13 @@ import type { Emit } from "./events.ts";
 import { Failures } from "./failures.ts";
 import { located } from "./locate.ts";
 import { ObjectClient } from "./object-client.ts";
+import { Pacer } from "./pacer.ts";
 import type { PlanMode, Selection } from "./plan.ts";
 import { recordedGoal, withRecord } from "./provider-records.ts";
-import type { Runtime } from "./runtime.ts";
+import { Roster } from "./roster.ts";
+import { DEFAULT_PARALLELISM, interruption, type Runtime } from "./runtime.ts";
 import type { Goal, Host, Outcome, ProviderGoal, Subject } from "./source.ts";
+import { Turns } from "./turns.ts";
 
 export interface HostSettings {
   readonly phase: Host["phase"];
@@ -32,8 +34,11 @@ export abstract class BaseHost implements Host {
   readonly emit: Emit;
   readonly report: Report;
   readonly failures = new Failures();
+  readonly roster = new Roster(() => []);
+  readonly knownOutputs: ReadonlySet<string> = new Set();
   readonly runtime: Runtime;
-  readonly #limit: LimitFunction;
+  readonly #turns: Turns;
+  readonly #pacer = new Pacer();
   readonly #schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
   readonly #configured = new Map<string, Promise<Provider>>();
 
@@ -46,7 +51,7 @@ export abstract class BaseHost implements Host {
     this.emit = runtime.emit;
     this.report = runtime.report;
     this.runtime = runtime;
-    this.#limit = pLimit(runtime.parallelism);
+    this.#turns = new Turns(runtime.parallelism);
   }
 
   protected abstract answer(goal: Goal): Promise<Outcome>;
@@ -55,6 +60,10 @@ export abstract class BaseHost implements Host {
     const outcome = await this.answer(goal);
     await goal.verify?.(outcome);
     return outcome;
+  }
+
+  pace(): Promise<void> {
+    return this.track(this.#pacer.wait());
   }
 
   schema(request: ProviderRequest): Promise<ProviderSchema> {
@@ -78,7 +87,7 @@ export abstract class BaseHost implements Host {
 
   async validateProvider(goal: ProviderGoal): Promise<void> {
     const config = await goal.config();
-    const answer = await (await this.runtime.pool.any(goal.request)).validateConfig(config);
+    const answer = await this.runtime.pool.validate(goal.request, config);
     throwOrReport(located(answer.diagnostics, formatProvider(goal.address), goal.locate), this.report);
   }
 
@@ -94,20 +103,30 @@ export abstract class BaseHost implements Host {
     return new ObjectClient(this.runtime, provider, await this.resourceSchema(id, subject), id, subject);
   }
 
+  /** The provider and the configuration of a goal, worked out shortly before it can have its turn. */
+  protected async prepare(goal: Goal): Promise<[ObjectClient, Value]> {
+    await this.track(this.#turns.room());
+    return Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
+  }
+
   /**
    * Runs work on one object when it is its turn. The work must not wait for another object. It can end its turn early,
-   * when all that is left of it is waiting for the disk.
+   * when all that is left of it is waiting for its result to be stored.
    */
   inTurn<T>(work: (endTurn: () => void) => Promise<T>): Promise<T> {
-    const unlessInterrupted = async (endTurn: () => void): Promise<T> => {
-      if (this.signal.aborted) fail("Interrupted", "Tufa was asked to stop, and left the remaining work undone.");
-      // Whoever asks for one at a time expects each to be reported before the next begins.
-      return work(this.runtime.parallelism > 1 ? endTurn : () => undefined);
+    const unlessInterrupted = (endTurn: () => void): Promise<T> => {
+      if (this.signal.aborted) throw interruption();
+      return work(endTurn);
     };
-    const result = new Promise<T>((resolve, reject) => {
-      this.#limit(() => new Promise<void>((end) => unlessInterrupted(end).then(resolve, reject).then(end)));
-    });
-    return this.track(result);
+    return this.track(this.#turns.take(unlessInterrupted));
+  }
+
+  /**
+   * Whether an object has to wait for its turn, and may make calls meanwhile. Any call can reach a remote API in some
+   * provider, so whoever lowers the parallelism to spare one gets no call beyond it.
+   */
+  protected get mayCallAhead(): boolean {
+    return this.#turns.areAllTaken && this.runtime.parallelism >= DEFAULT_PARALLELISM && !this.signal.aborted;
   }
 
   /** Holds the records of providers, in a phase that has a state. */

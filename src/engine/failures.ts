@@ -3,6 +3,23 @@ import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/dia
 /** The rejection of work that depends on something whose failure has been recorded already. */
 export const BLOCKED = new Error("Something that this depends on has failed.");
 
+/** A failure that counts only if something turns out to need the value. No `try` in an expression catches it. */
+export class LatentError extends Error {
+  readonly failure: TufaError;
+
+  constructor(failure: TufaError) {
+    super(failure.message);
+    this.failure = failure;
+  }
+
+  /** Throws on anything that is no user's error. */
+  static from(cause: unknown): LatentError {
+    if (cause instanceof TufaError) return new LatentError(cause);
+    if (cause instanceof LatentError) return cause;
+    throw cause;
+  }
+}
+
 /** Gathers the errors of one phase, each once, while whatever does not depend on them goes on. */
 export class Failures {
   readonly errors: Diagnostic[] = [];
@@ -20,7 +37,8 @@ export class Failures {
   /** A bug is recorded like any error, so that operations in flight still finish and are saved. */
   add(cause: unknown): void {
     if (cause === BLOCKED) return;
-    for (const diagnostic of cause instanceof TufaError ? cause.diagnostics : [internalError(cause)]) {
+    const failure = cause instanceof LatentError ? cause.failure : cause;
+    for (const diagnostic of failure instanceof TufaError ? failure.diagnostics : [internalError(failure)]) {
       const key = identityOf(diagnostic);
       if (!this.#seen.has(key)) this.errors.push(diagnostic);
       this.#seen.add(key);

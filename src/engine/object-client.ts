@@ -1,7 +1,7 @@
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import { type Diagnostic, error, hasErrors, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
-import type { Answer, Call, Provider, RemoteObject } from "../providers/provider.ts";
+import type { Answer, Call, ObjectAnswer, Provider, RemoteObject } from "../providers/provider.ts";
 import { blockType, type ResourceSchema } from "../providers/schema.ts";
 import { markSensitive, withoutWriteOnly } from "../providers/schema-values.ts";
 import { encodeValue } from "../state/decode.ts";
@@ -20,30 +20,36 @@ import type { Subject } from "./source.ts";
 /** What state records of an object besides what its provider knows. */
 export type Bookkeeping = Pick<StateObject, "tainted" | "dependencies" | "createBeforeDestroy">;
 
+/** A call that was made before its answer was needed. */
+interface Early<Input, Result> {
+  readonly input: Input;
+  readonly answer: Promise<Result>;
+}
+
 /** One object and its provider: the groundwork of every call about it. */
 export class ObjectClient {
   readonly runtime: Runtime;
   readonly provider: Provider;
   readonly schema: ResourceSchema;
   readonly id: ObjectId;
+  readonly name: string;
   readonly subject: Subject;
   readonly call: Call;
+  #earlyValidation: Early<Value, Answer> | undefined;
+  #earlyUpgrade: Early<StateObject, ObjectAnswer> | undefined;
 
   constructor(runtime: Runtime, provider: Provider, schema: ResourceSchema, id: ObjectId, subject: Subject) {
     this.runtime = runtime;
     this.provider = provider;
     this.schema = schema;
     this.id = { address: id.address, deposed: id.deposed };
+    this.name = formatObjectId(this.id);
     this.subject = subject;
     this.call = { address: id.address, meta: subject.meta };
   }
 
   get address(): InstanceAddress {
     return this.id.address;
-  }
-
-  get name(): string {
-    return formatObjectId(this.id);
   }
 
   get absent(): RemoteObject {
@@ -66,10 +72,10 @@ export class ObjectClient {
 
   /** An error for each way in which the provider has broken its word. */
   blame(summary: string, breaches: Iterable<Breach>): Diagnostic[] {
-    const provider = displayProviderSource(this.subject.provider.request.source);
+    const { source } = this.subject.provider.request;
     const advice = "This is a fault in the provider, and should be reported to its authors.";
     return [...breaches].map((breach) =>
-      error(summary, `According to ${provider}, ${this.describe(breach)}.\n\n${advice}`),
+      error(summary, `According to ${displayProviderSource(source)}, ${this.describe(breach)}.\n\n${advice}`),
     );
   }
 
@@ -93,9 +99,28 @@ export class ObjectClient {
     this.accept({ diagnostics });
   }
 
+  /**
+   * Makes the calls that a provider usually answers by itself, ahead of the object's turn. Their answers wait for it.
+   * An upgrade between schema versions often looks things up.
+   */
+  callAhead(config: Value, stored: StateObject | undefined): void {
+    if (!(config.deepMarks & EPHEMERAL)) this.#earlyValidation = early(config, this.#askToValidate(config));
+    if (stored?.schemaVersion === this.schema.version) this.#earlyUpgrade = early(stored, this.askToUpgrade(stored));
+  }
+
+  askToUpgrade(stored: StateObject): Promise<ObjectAnswer> {
+    if (this.#earlyUpgrade?.input === stored) return this.#earlyUpgrade.answer;
+    return this.provider.upgrade({ stored, ...this.call });
+  }
+
+  #askToValidate(config: Value): Promise<Answer> {
+    if (this.#earlyValidation?.input === config) return this.#earlyValidation.answer;
+    return this.provider.validate({ config, ...this.call });
+  }
+
   async validate(config: Value): Promise<void> {
     this.refuseEphemeral(config);
-    this.accept(await this.provider.validate({ config, ...this.call }));
+    this.accept(await this.#askToValidate(config));
   }
 
   async validateOnce(config: Value): Promise<void> {
@@ -135,18 +160,25 @@ export class ObjectClient {
     label?: Label,
   ): Promise<T> {
     const { emit } = this.runtime;
+    const { address, deposed } = this.id;
     const began = performance.now();
-    emit({ type: "step-start", ...this.id, step, label: label ?? labelOf(before) });
+    emit({ type: "step-start", address, deposed, step, label: label ?? labelOf(before) });
     try {
       const result = await work();
       const milliseconds = performance.now() - began;
-      emit({ type: "step-complete", ...this.id, step, label: label ?? labelOf(result.value), milliseconds });
+      emit({ type: "step-complete", address, deposed, step, label: label ?? labelOf(result.value), milliseconds });
       return result;
     } catch (cause) {
-      emit({ type: "step-failed", ...this.id, step, milliseconds: performance.now() - began });
+      emit({ type: "step-failed", address, deposed, step, milliseconds: performance.now() - began });
       throw cause;
     }
   }
+}
+
+function early<Input, Result>(input: Input, answer: Promise<Result>): Early<Input, Result> {
+  // The object may fail for another reason before anybody wants this answer.
+  answer.catch(() => undefined);
+  return { input, answer };
 }
 
 function labelOf(object: Value): Label | undefined {

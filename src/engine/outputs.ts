@@ -3,6 +3,7 @@ import { equals } from "../values/equality.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { compareStrings } from "../values/order.ts";
 import { nullValue } from "../values/value.ts";
+import { unknownAsNull } from "../values/walk.ts";
 import type { OutputChange } from "./plan.ts";
 import type { OutputGoal } from "./source.ts";
 
@@ -27,16 +28,25 @@ function changeOf(name: string, stored: StateOutput | undefined, goal: OutputGoa
   if (!goal) return { name, action: "delete", ...values };
   if (!stored) return { name, action: values.after.kind === "null" ? "no-op" : "create", ...values };
   const comparison = equals(values.before, values.after);
-  const isSame = comparison.kind === "bool" && comparison.value && stored.sensitive === goal.sensitive;
+  const isDeclaredAlike = stored.sensitive === goal.sensitive && stored.deprecated === goal.deprecated;
+  const isSame = comparison.kind === "bool" && comparison.value && isDeclaredAlike;
   return { name, action: isSame ? "no-op" : "update", ...values };
 }
 
-/** The stored outputs with every known value put in. A null is not stored. */
-export function withOutputs(stored: Stored, wanted: Wanted): Stored {
+/** The stored outputs with every known value put in. */
+export function withKnownOutputs(stored: Stored, wanted: Wanted): Stored {
+  return withOutputs(
+    stored,
+    [...wanted].filter(([, { value }]) => !value.hasUnknown),
+  );
+}
+
+/** A null is not stored. What is unknown, being made from an object that does not exist, is stored as null. */
+export function withOutputs(stored: Stored, wanted: Iterable<readonly [string, OutputGoal]>): Stored {
   const outputs = new Map(stored);
   for (const [name, goal] of wanted) {
     if (goal.value.kind === "null") outputs.delete(name);
-    else if (!goal.value.hasUnknown) outputs.set(name, { ...goal, value: unmarkDeep(goal.value) });
+    else outputs.set(name, { ...goal, value: unknownAsNull(unmarkDeep(goal.value)) });
   }
   return outputs;
 }

@@ -1,5 +1,5 @@
 import type { InstanceAddress } from "../addresses/resource.ts";
-import type { Report } from "../diagnostics/diagnostic.ts";
+import { error, type Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { ProviderPool } from "../providers/pool.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { Value } from "../values/value.ts";
@@ -24,6 +24,11 @@ export interface Runtime {
 
 export function createRuntime(parts: Omit<Runtime, "accepted">): Runtime {
   return { ...parts, report: onceEach(parts.report), accepted: new Map() };
+}
+
+/** The failure of work that is not begun, because the run's signal was aborted. */
+export function interruption(): TufaError {
+  return new TufaError([error("Interrupted", "Tufa was asked to stop, and left the remaining work undone.")]);
 }
 
 /** Each phase evaluates the same source, and would repeat its warnings. */

@@ -11,6 +11,7 @@ import type { Value } from "../values/value.ts";
 import type { Emit } from "./events.ts";
 import type { Failures } from "./failures.ts";
 import type { Action, PlanMode, Reason, RelevantAttribute, Selection } from "./plan.ts";
+import type { Roster } from "./roster.ts";
 
 /** What says which resources should exist: a configuration or a program. It runs once for each phase. */
 export interface Source {
@@ -22,6 +23,8 @@ export interface Source {
   /** Renames, which are applied to the state before anything is planned. */
   moves(state: State): Promise<readonly Move[]>;
   run(host: Host): Run;
+  /** The root outputs that can be worked out with a host that answers from state. Errors are in its `failures`. */
+  outputs?(host: Host): Promise<ReadonlyMap<string, OutputGoal>>;
   /** It can fail in ways that no plan foresees, so the removals that no build waits for wait until it has ended well. */
   readonly removesLast?: boolean;
 }
@@ -40,15 +43,21 @@ export interface Host {
   readonly report: Report;
   /** Where errors go, so that independent work can carry on. */
   readonly failures: Failures;
+  /** In an apply, the instances that the plan wants. Otherwise, the managed ones that state has, once moved. */
+  readonly roster: Roster;
+  /** In an apply, the root outputs whose values the plan knew. */
+  readonly knownOutputs: ReadonlySet<string>;
   schema(request: ProviderRequest): Promise<ProviderSchema>;
+  /** To be awaited before each of many like pieces of evaluation, so that providers get to work on the first. */
+  pace(): Promise<void>;
   /** Plans or applies one instance of any mode. Rejects if that fails, or if something that it waits for does. */
   register(goal: Goal): Promise<Outcome>;
   /** Calls a provider's function. Its objection to the arguments is returned; only a fault in the provider rejects. */
   call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError>;
-  /** A provider as the state recorded it, for the objects of one that the source no longer has. */
-  recordedProvider(address: ProviderAddress): ProviderGoal | undefined;
   /** The same, for a function that needs the provider to be configured. */
   callConfigured(provider: ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError>;
+  /** A provider as the state recorded it, for the objects of one that the source no longer has. */
+  recordedProvider(address: ProviderAddress): ProviderGoal | undefined;
   /** Has the provider check a configuration that may never be used. */
   validateProvider(provider: ProviderGoal): Promise<void>;
 }
@@ -58,8 +67,8 @@ export interface Run {
   readonly finished: Promise<RunResult>;
   /** How to be rid of an object. While planning, it is asked only after the run has finished cleanly. */
   departure(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Departure>;
-  /** Whether the selection reaches an instance that was not registered. */
-  selects(address: InstanceAddress): boolean;
+  /** Whether the selection reaches an object that was not registered, given the provider that it was made with. */
+  selects(address: InstanceAddress, provider: ProviderAddress): boolean;
   /** The resources behind a resource. All go by `formatConfigResource`. */
   dependenciesOf(name: string): readonly string[];
 }

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import path from "node:path";
 import type { ModuleConfig, ModuleNode, Variable } from "../config/declarations.ts";
 import { resolveLinks } from "../config/links.ts";
@@ -14,7 +13,7 @@ import { type GivenValue, prepareVariable } from "../config/variables.ts";
 import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import type { FunctionDefinition } from "../expressions/function.ts";
-import { createFunctions } from "../expressions/functions/index.ts";
+import { createFunctions, surroundings } from "../expressions/functions/index.ts";
 import { references } from "../expressions/references.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import { decodeSource } from "../hcl/source.ts";
@@ -190,7 +189,7 @@ export function surroundingsOf(context: Context, { workspaceName }: LoadOptions 
     originalDir: context.originalDir,
     workspaceName: () => workspaceName ?? currentWorkspace(context),
     functions() {
-      functions ??= createFunctions({ baseDir: context.dir, homeDir: context.env.HOME ?? homedir(), pure: false });
+      functions ??= createFunctions({ ...surroundings(context.dir, context.env), pure: false });
       return functions;
     },
   };

@@ -29,6 +29,8 @@ export interface Context {
   readonly report: Report;
   /** Is given the user's own code as it loads, to trace an error that it throws where nothing can catch it. */
   readonly onUserCode?: (code: UserCode) => void;
+  /** Is told that the command has begun to wait for the state lock, and who holds it if the backend says. */
+  readonly onLockWait?: (holder: string | undefined) => void;
   /** Absent when there is nobody to ask. */
   readonly ask?: (question: Question) => Promise<string>;
 }

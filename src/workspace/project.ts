@@ -8,11 +8,11 @@ import type { DeprecationLevel, HclOptions } from "../sources/hcl/options.ts";
 import { HclSource } from "../sources/hcl/source.ts";
 import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
 import type { Context } from "./context.ts";
-import { openPackages, type Packages } from "./install/packages.ts";
+import { openPackages, type PackageOptions, type Packages } from "./install/packages.ts";
 import { type ProjectSource, sourceKindOf } from "./programs/source-kinds.ts";
 import { type StateOptions, type StateSession, withState } from "./state/stored-state.ts";
 
-export interface ProjectOptions extends LoadOptions, Pick<HclOptions, "generateConfig"> {
+export interface ProjectOptions extends PackageOptions, LoadOptions, Pick<HclOptions, "generateConfig"> {
   readonly parallelism?: number;
   readonly deprecation?: DeprecationLevel;
   readonly onEvent?: Emit;
@@ -36,7 +36,7 @@ export interface Project {
 export async function openProject(context: Context, options: ProjectOptions): Promise<Project> {
   const config = await loadConfig(context, options);
   const { root, variables } = config;
-  const packages = await openPackages(context, root);
+  const packages = await openPackages(context, root, options);
   const { versionFor } = packages;
   const pool = new ProviderPool(packages.resolve);
   const { dir, env, signal, report } = context;

@@ -6,7 +6,7 @@ import { SchemaTable } from "../state/schema-table.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { sortedMap } from "../values/order.ts";
 import type { Context } from "./context.ts";
-import { openPackages, type Packages } from "./install/packages.ts";
+import { openPackages, type PackageOptions, type Packages } from "./install/packages.ts";
 
 export function providersInState(state: State): string[] {
   return [...new Set(state.objects().map(({ provider }) => provider.source))].sort();
@@ -58,11 +58,12 @@ export async function loadObjectSchemas(
   context: Context,
   root: ModuleNode,
   state: State,
-  objects: readonly StateObject[] = state.objects(),
+  objects: readonly StateObject[],
+  options?: PackageOptions,
 ): Promise<SchemaTable> {
   const table = new SchemaTable();
   if (objects.length === 0) return table;
-  const packages = await openPackages(context, root);
+  const packages = await openPackages(context, root, options);
   try {
     await addObjectSchemas(table, state, packages, objects);
     return table;

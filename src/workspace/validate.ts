@@ -6,7 +6,9 @@ export function validate(
   context: Context,
   options: Pick<ProjectOptions, "variables" | "deprecation"> = {},
 ): Promise<void> {
-  return withProject({ ...context, ask: undefined }, { ...options, unset: "unknown" }, ({ runtime, source }) =>
-    validateSource(runtime, source),
+  return withProject(
+    { ...context, ask: undefined },
+    { ...options, unset: "unknown", anyVersion: true },
+    ({ runtime, source }) => validateSource(runtime, source),
   );
 }

@@ -1,6 +1,6 @@
 import { constantValue } from "../config/constant.ts";
 import type { Variable } from "../config/declarations.ts";
-import { listFiles, readUserFile } from "../config/reader.ts";
+import { listEntries, readUserFile } from "../config/reader.ts";
 import type { GivenValue } from "../config/variables.ts";
 import { error, fail, type Report, TufaError, warning } from "../diagnostics/diagnostic.ts";
 import { attemptEach, collecting } from "../diagnostics/problems.ts";
@@ -107,7 +107,8 @@ export class RootVariables {
 
 /** The variable files in a folder that load without being named, in the order in which they do. */
 export function automaticFiles(baseDir: string, dir: string): VariableInput[] {
-  const names = listFiles(baseDir, dir) ?? [];
+  // A folder of such a name, as Docker makes to mount a missing file, must be an error and not mean "use the defaults".
+  const names = (listEntries(baseDir, dir) ?? []).map(({ name }) => name);
   const standard = ["terraform.tfvars", "terraform.tfvars.json"].filter((name) => names.includes(name));
   const automatic = names.filter((name) => /\.auto\.tfvars(\.json)?$/.test(name)).sort(compareStrings);
   return [...standard, ...automatic].map((name) => ({ kind: "file", path: dir === "." ? name : `${dir}/${name}` }));

@@ -1,14 +1,17 @@
 // The engine as a library. Everything here is public, and is kept working for good.
+
+import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { parseInstance, parseTarget } from "../addresses/parse.ts";
-import { type Diagnostic, fail, messageOf } from "../diagnostics/diagnostic.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
+import { type Diagnostic, fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { sharedSignal } from "../diagnostics/shared-signal.ts";
 import { type PlanSummary, summarize } from "../engine/plan.ts";
 import { planJson } from "../render/json/plan.ts";
 import type { ModuleDefinition } from "../sources/typescript/define.ts";
 import { fromPlain, type Plain, toPlain } from "../values/plain.ts";
 import type { Context, Environment } from "./context.ts";
 import { publicEvent, type WorkspaceEvent } from "./events.ts";
+import { type Call, checkOptions } from "./options.ts";
 import { type Applied, applySaved, planAndApply } from "./plans/apply.ts";
 import { type PlanOptions, plan, type SavedPlan } from "./plans/plan.ts";
 
@@ -65,21 +68,8 @@ export interface Workspace {
   close(): Promise<void>;
 }
 
-const MODES = ["normal", "destroy", "refresh-only"];
-const OPTION_NAMES = [
-  "signal",
-  "onEvent",
-  "variables",
-  "parallelism",
-  "upgrade",
-  "mode",
-  "target",
-  "exclude",
-  "replace",
-  "refresh",
-];
-
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
+  checkOptions("openWorkspace", options);
   return new OpenWorkspace(options);
 }
 
@@ -91,9 +81,10 @@ class OpenWorkspace implements Workspace {
   #appliedVariables: CallOptions["variables"];
 
   constructor({ dir, env = { ...process.env }, name, module }: WorkspaceOptions) {
-    if (typeof dir !== "string") fail("Invalid options", "openWorkspace needs dir, the folder that holds the state.");
+    if (dir === undefined) fail("Invalid options", "openWorkspace needs dir, the folder that holds the state.");
     this.#surroundings = {
-      dir: path.resolve(dir),
+      // As on the command line, "../x" starts from where a link leads.
+      dir: existsSync(dir) ? realpathSync(dir) : path.resolve(dir),
       originalDir: path.resolve(dir),
       env,
       workspaceName: name,
@@ -102,14 +93,14 @@ class OpenWorkspace implements Workspace {
   }
 
   init(options: Parameters<Workspace["init"]>[0] = {}): Promise<void> {
-    return this.#call(options, async (context) => {
+    return this.#call("init", options, async (context) => {
       const { init } = await import("./install/init.ts");
       await init(context, { upgrade: options.upgrade, variables: engineOptions(options, "init").variables });
     });
   }
 
   plan(options: WorkspacePlanOptions = {}): Promise<WorkspacePlan> {
-    return this.#call(options, async (context) => {
+    return this.#call("plan", options, async (context) => {
       const saved = await plan(context, engineOptions(options, "OperationTypePlan"));
       const handle: WorkspacePlan = {
         summary: summarize(saved.plan.changes),
@@ -121,7 +112,7 @@ class OpenWorkspace implements Workspace {
   }
 
   apply(handle: WorkspacePlan, options: CallOptions = {}): Promise<ApplyResult> {
-    return this.#call(options, async (context) => {
+    return this.#call("apply", options, async (context) => {
       const made = this.#plans.get(handle) ?? fail("Unknown plan", "apply takes a plan that this workspace has made.");
       const variables = { ...made.variables, ...options.variables };
       this.#appliedVariables = variables;
@@ -132,7 +123,7 @@ class OpenWorkspace implements Workspace {
   }
 
   destroy(options: Parameters<Workspace["destroy"]>[0] = {}): Promise<ApplyResult> {
-    return this.#call(options, async (context) => {
+    return this.#call("destroy", options, async (context) => {
       const request = engineOptions(
         { ...options, variables: options.variables ?? this.#appliedVariables, mode: "destroy" },
         "OperationTypeApply",
@@ -147,15 +138,22 @@ class OpenWorkspace implements Workspace {
     await Promise.allSettled(this.#calls);
   }
 
-  async #call<T>({ signal: own, onEvent }: CallOptions, work: (context: Context) => Promise<T>): Promise<T> {
+  async #call<T>(name: Call, options: CallOptions, work: (context: Context) => Promise<T>): Promise<T> {
+    checkOptions(name, options);
+    const { signal: own, onEvent } = options;
     if (this.#closing.signal.aborted) fail("Workspace is closed", "Open it again to use it.");
     if (own?.aborted) fail("Interrupted", "The signal was aborted before the call began.");
-    const signal = AbortSignal.any([this.#closing.signal, ...(own ? [own] : [])]);
+    const signal = sharedSignal(AbortSignal.any([this.#closing.signal, ...(own ? [own] : [])]));
     const report = (diagnostic: Diagnostic): void => tell(onEvent, { type: "warning", diagnostic });
     const call = work({ ...this.#surroundings, signal, report });
     this.#calls.add(call);
-    return call.finally(() => this.#calls.delete(call));
+    return call.catch(rethrowBare).finally(() => this.#calls.delete(call));
   }
+}
+
+/** Some failures carry more than their diagnostics, such as a whole plan, which is not public. */
+function rethrowBare(cause: unknown): never {
+  throw cause instanceof TufaError ? new TufaError(cause.diagnostics) : cause;
 }
 
 function tell(listener: CallOptions["onEvent"], event: WorkspaceEvent): void {
@@ -166,21 +164,9 @@ function tell(listener: CallOptions["onEvent"], event: WorkspaceEvent): void {
   }
 }
 
-/** Nothing may have type-checked the caller, and a misspelt `target` would widen a destroy to everything. */
-function checkSpelling(options: WorkspacePlanOptions): void {
-  const stray = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
-  if (stray !== undefined) fail("Invalid options", `There is no option "${stray}".${didYouMean(stray, OPTION_NAMES)}`);
-  const { mode = "normal" } = options;
-  if (!MODES.includes(mode)) fail("Invalid options", `mode must be one of ${MODES.join(", ")}.`);
-}
-
 function engineOptions(options: WorkspacePlanOptions, operation: string): PlanOptions {
-  checkSpelling(options);
   const { mode, refresh, parallelism, target = [], exclude = [], replace = [], variables = {}, onEvent } = options;
   if (target.length > 0 && exclude.length > 0) fail("Invalid options", "Give either target or exclude, not both.");
-  if (parallelism !== undefined && !(Number.isInteger(parallelism) && parallelism > 0)) {
-    fail("Invalid options", "parallelism must be a whole number above 0.");
-  }
   const given = Object.entries(variables).filter(([, value]) => value !== undefined);
   return {
     mode,

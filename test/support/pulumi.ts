@@ -34,7 +34,7 @@ const thing = (name, inputs, options) => new pulumi.CustomResource(
   box.write({ "index.js": prelude + body });
 }
 
-export function writePlugin(dir: string, version: string): void {
+function writePlugin(dir: string, version: string): void {
   cpSync(path.join(FIXTURES, "executable"), dir, { recursive: true });
   const script = `#!/bin/sh\nexec node "$(dirname "$0")/plugin.cjs" ${version} "$@"\n`;
   writeFileSync(path.join(dir, "pulumi-resource-cloud"), script, { mode: 0o755 });

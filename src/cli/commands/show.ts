@@ -9,7 +9,8 @@ import { SchemaTable } from "../../state/schema-table.ts";
 import { State } from "../../state/state.ts";
 import { stringifyJson } from "../../values/json-text.ts";
 import { loadConfig, loadRoot } from "../../workspace/config.ts";
-import { isPlanFile, readPlanFile } from "../../workspace/plans/plan-file.ts";
+import { type GivenFile, readGivenFile } from "../../workspace/given-file.ts";
+import { isPlan, readPlan } from "../../workspace/plans/plan-file.ts";
 import { loadConfigSchemas } from "../../workspace/provider-schemas.ts";
 import { inspectState, inspectStateFile, type ShownState } from "../../workspace/state/inspect.ts";
 import { defineCommand, type Invocation } from "../command.ts";
@@ -39,8 +40,8 @@ function showState({ flags, terminal }: Show, shown: ShownState | undefined): vo
     terminal.write(renderState(shown.state, shown.schemas, terminal.style, { showSensitive: flags["show-sensitive"] }));
 }
 
-async function showPlan({ flags, given, context, terminal }: Show, file: string): Promise<void> {
-  const { plan, config, variables, schemas } = await readPlanFile(context, file, { variables: variableInputs(given) });
+async function showPlan({ flags, given, context, terminal }: Show, file: GivenFile): Promise<void> {
+  const { plan, config, variables, schemas } = await readPlan(context, file, { variables: variableInputs(given) });
   if (flags.json) terminal.print(planJson({ plan, config, variables, ...schemas }));
   else if (flags.summary) terminal.write(renderSummary(plan, config, terminal.style));
   else if (flags.html) terminal.write(await renderPage(plan, config));
@@ -57,7 +58,7 @@ async function showConfig({ flags, given, context, terminal }: Show): Promise<vo
   terminal.print(stringifyJson(configurationJson(root, schemas)));
 }
 
-function checkReviewFlags({ flags }: Show, planFile: string | undefined): void {
+function checkReviewFlags({ flags }: Show, planFile: GivenFile | undefined): void {
   if (!flags.summary && !flags.html) return;
   if ([flags.summary, flags.html, flags.json, flags["show-sensitive"]].filter(Boolean).length > 1) {
     fail("Conflicting flags", "-summary and -html each stand alone: not with the other, -json or -show-sensitive.");
@@ -73,12 +74,13 @@ export default defineCommand({
   flags: showFlags,
   async run(invocation) {
     const { args, flags, given, context } = invocation;
-    const [file] = args;
-    if ([file, flags.state, flags.plan, flags.config, flags.module].filter(Boolean).length > 1) {
+    if ([args[0], flags.state, flags.plan, flags.config, flags.module].filter(Boolean).length > 1) {
       fail("Conflicting flags", "Give only one of FILE, -state, -plan, -config and -module.");
     }
     const options = { variables: variableInputs(given) };
-    const planFile = flags.plan || (file && (await isPlanFile(context, file, options)) ? file : undefined);
+    const name = flags.plan || args[0];
+    const file = name ? await readGivenFile(context, name, "Cannot read the file") : undefined;
+    const planFile = file && (flags.plan || isPlan(file)) ? file : undefined;
     checkReviewFlags(invocation, planFile);
     if (planFile) return showPlan(invocation, planFile);
     if (flags.config || flags.module) return showConfig(invocation);

@@ -32,15 +32,16 @@ function decodeShared(
     description: reader.read("description", constantString),
     sensitive: reader.flag("sensitive"),
     ephemeral: reader.flag("ephemeral"),
-    deprecated: reader.read("deprecated", decodeDeprecation),
+    deprecated: reader.read("deprecated", (expression) => decodeDeprecation(expression, reader.block)),
     range: reader.block.range,
   };
 }
 
-function decodeDeprecation(expression: Expression): string {
+function decodeDeprecation(expression: Expression, block: Block): string {
   const message = constantString(expression);
   if (message.trim() !== "") return message;
-  fail("Invalid `deprecated` value", "The message must not be empty. Say what to use instead.", expression.range);
+  const range = block.type === "variable" ? block.range : expression.range;
+  fail("Invalid `deprecated` value", 'The message in "deprecated" must not be empty. Say what to use instead.', range);
 }
 
 function decodeType(expression: Expression): TypeConstraint {

@@ -161,15 +161,15 @@ function decodeTrigger(written: Expression): ReplaceTrigger {
   const named = root === "resource" ? steps : [{ kind: "attribute", name: root, range } as const, ...steps];
   const [type, name, ...rest] = named;
   if (type?.kind !== "attribute" || name?.kind !== "attribute") return invalid();
-  const keys = rest.map((step) => {
-    if (step.kind === "attribute") return stringLiteral(step.name, step.range);
-    return step.kind === "index" ? step.key : invalid();
+  const path = rest.map((step) => {
+    if (step.kind === "attribute") return { key: stringLiteral(step.name, step.range), isAttribute: true };
+    return step.kind === "index" ? { key: step.key, isAttribute: false } : invalid();
   });
-  for (const reference of keys.flatMap((key) => references(key))) {
+  for (const reference of path.flatMap(({ key }) => references(key))) {
     if (["count.index", "each.key"].includes([reference.root, ...reference.steps].join("."))) continue;
     const detail = "A key here can refer only to count.index or each.key.";
     fail("Invalid reference in replace_triggered_by expression", detail, reference.range);
   }
-  const key = rest[0]?.kind === "index" ? keys.shift() : undefined;
-  return { type: type.name, name: name.name, key, path: keys, expression, range };
+  const key = rest[0]?.kind === "index" ? path.shift()?.key : undefined;
+  return { type: type.name, name: name.name, key, path, expression, range };
 }

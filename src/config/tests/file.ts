@@ -13,8 +13,9 @@ import { decodeRules, unquoted } from "../blocks/meta-arguments.ts";
 import { decodePassedProviders } from "../blocks/module-call.ts";
 import { providerKey } from "../declarations.ts";
 import { decodeTestModuleCall } from "../test-modules.ts";
+import { unique } from "../unique.ts";
 import type { ExpectedFailure, TestFile, TestRun, TestSettings } from "./declarations.ts";
-import { decodeOverrides, decodeTestProvider, OVERRIDE_BLOCKS, uniqueMap } from "./mocks.ts";
+import { decodeOverrides, decodeTestProvider, OVERRIDE_BLOCKS } from "./mocks.ts";
 
 const SETTINGS = { variables: [], ...OVERRIDE_BLOCKS };
 const FILE: BodySchema = { blocks: { run: ["name"], provider: ["name"], mock_provider: ["name"], ...SETTINGS } };
@@ -28,10 +29,7 @@ export function decodeTestFile(name: string, body: Body, report: Report): TestFi
   const { blocks } = body.content(FILE, report);
   const providerBlocks = blocks.filter(({ type }) => type === "provider" || type === "mock_provider");
   const declared = attemptEach(providerBlocks, report, (block) => decodeTestProvider(block, report));
-  const providers = uniqueMap(
-    declared.map((provider) => [providerKey(provider), provider]),
-    report,
-  );
+  const providers = unique("provider block", declared, providerKey, report);
   const runs = blocks.filter(({ type }) => type === "run").map((block) => decodeRun(block, report));
   for (const { inParent } of runs.flatMap((run) => run.providers)) {
     const key = providerKey(inParent);

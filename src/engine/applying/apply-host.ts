@@ -1,4 +1,4 @@
-import { formatInstance } from "../../addresses/resource.ts";
+import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId, type ProviderRecords, type State } from "../../state/state.ts";
@@ -12,6 +12,7 @@ import { order } from "../ordering/order.ts";
 import type { Task } from "../ordering/task.ts";
 import type { Plan, ResourceChange } from "../plan.ts";
 import { NO_BOOKKEEPING } from "../planning/draft.ts";
+import { Roster } from "../roster.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome, Run } from "../source.ts";
 import { storedOutcome, unchanged } from "../stored-outcome.ts";
@@ -21,6 +22,8 @@ import { Schedule } from "./schedule.ts";
 /** Carries out a plan. Builds wait for the source to supply their final configuration; removals go by themselves. */
 export class ApplyHost extends BaseHost {
   readonly schedule: Schedule;
+  override readonly roster = new Roster(() => wantedInstances(this.#plan));
+  override readonly knownOutputs: ReadonlySet<string>;
   readonly ephemerals = new Ephemerals(this.failures);
   readonly #plan: Plan;
   readonly #recorder: Recorder;
@@ -32,6 +35,7 @@ export class ApplyHost extends BaseHost {
     super(runtime, { phase: "apply", mode: plan.mode, selection: plan.selection, timestamp: plan.timestamp });
     this.#plan = plan;
     this.#recorder = recorder;
+    this.knownOutputs = new Set(plan.outputs.filter(({ after }) => !after.hasUnknown).map(({ name }) => name));
     this.#changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     this.schedule = new Schedule(order(plan.changes, plan.priorState));
     for (const change of plan.changes) {
@@ -66,7 +70,7 @@ export class ApplyHost extends BaseHost {
     const isOpened = address.mode === "ephemeral" && !goal.skipped;
     if (!isOpened && (!change || change.after.kind === "null")) return this.#unplanned(goal);
 
-    const [client, config] = await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
+    const [client, config] = await this.prepare(goal);
     return this.inTurn(async (endTurn) => {
       if (isOpened || !change) return unchanged(await this.ephemerals.open(client, config));
       const planned = { before: change.before, action: change.action };
@@ -135,4 +139,11 @@ export class ApplyHost extends BaseHost {
       if (this.#busy === 0) this.schedule.abandonUnclaimed();
     });
   }
+}
+
+/** Data that was read while planning has no change. */
+function wantedInstances({ changes, priorState }: Plan): InstanceAddress[] {
+  const planned = changes.filter(({ after }) => after.kind !== "null");
+  const read = priorState.objects().filter(({ address }) => address.mode === "data");
+  return [...planned, ...read].map(({ address }) => address);
 }

@@ -4,9 +4,11 @@ import { formatObjectId } from "../../state/state.ts";
 import type { Failures } from "../failures.ts";
 import { reachable } from "../ordering/cycles.ts";
 import type { Task } from "../ordering/task.ts";
+import { withOutputs } from "../outputs.ts";
 import { hasChanges, type Plan, type ResourceChange, summarize } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
 import type { RunResult, Source } from "../source.ts";
+import { outputsFromState } from "../state-host.ts";
 import { ApplyHost } from "./apply-host.ts";
 import { closingEdits, postponedDependencies, startingEdits, unusedRecordEdits } from "./state-edits.ts";
 
@@ -28,17 +30,32 @@ export async function applyPlan(
   const host = new ApplyHost(runtime, plan, recorder);
   const { schedule, failures } = host;
   await recorder.record({ edits: startingEdits(recorder.state, plan) });
-  if (plan.mode === "refresh-only") return plan;
+  if (plan.mode === "refresh-only") {
+    await settleOutputs(runtime, source, plan, recorder);
+    return plan;
+  }
 
   runtime.emit({ type: "apply-start", steps: schedule.tasks.filter((task) => task.change).length });
   const result = await carryOut(host, source);
   await host.ephemerals.close();
   const postponed = failures.any ? [] : postponedDependencies(recorder.state, plan);
-  const edits = [...closingEdits(recorder.state, plan, result), ...postponed];
+  const edits = [...closingEdits(recorder.state, plan, source, result), ...postponed];
   await failures.settle([recorder.record({ edits })]);
   await failures.settle([recorder.record({ edits: unusedRecordEdits(recorder.state) })]);
   failures.throwIfAny();
   return plan;
+}
+
+/** A refresh leaves an output unknown if its object is gone, or if it calls a function such as `timestamp`. */
+async function settleOutputs(runtime: Runtime, source: Source, plan: Plan, recorder: Recorder): Promise<void> {
+  const open = new Set(plan.outputs.filter(({ after }) => after.hasUnknown).map(({ name }) => name));
+  if (open.size === 0) return;
+  const evaluated = await outputsFromState(runtime, source, recorder.state, plan.mode);
+  const outputs = withOutputs(
+    recorder.state.outputs,
+    [...evaluated].filter(([name]) => open.has(name)),
+  );
+  await recorder.record({ edits: [{ kind: "outputs", outputs }] });
 }
 
 /** Runs the source for the builds, and the removals beside it. */
@@ -78,7 +95,7 @@ async function applyOpenEnded(
   const result = await host.run.finished;
   refuseMissed(host.missed(), failures);
   if (!failures.any) await host.removeLeftovers();
-  await failures.settle([recorder.record({ edits: closingEdits(recorder.state, plan, result) })]);
+  await failures.settle([recorder.record({ edits: closingEdits(recorder.state, plan, source, result) })]);
   failures.throwIfAny();
   return { ...plan, changes: host.done };
 }

@@ -76,7 +76,7 @@ export class OpenEndedHost extends BaseHost {
     if (origin) await this.#move(origin, address);
     if (goal.skipped) return storedOutcome(this.#recorder.state.get(goal), await this.resourceSchema(goal, goal));
 
-    const [client, config] = await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
+    const [client, config] = await this.prepare(goal);
     const madeWay = this.#removals.get(name);
     await madeWay;
     const request = { goal, config, replaceRequested: this.#replace.has(name) };

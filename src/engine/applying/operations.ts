@@ -11,8 +11,9 @@ import { children, nullValue, type Value } from "../../values/value.ts";
 import { mapChildren, unknownAsNull } from "../../values/walk.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { diff, sameSensitivity } from "../objects/diff.ts";
-import { type Breach, contradictions } from "../objects/promises.ts";
+import { type Breach, objectContradictions } from "../objects/promises.ts";
 import type { ResourceChange } from "../plan.ts";
+import { interruption } from "../runtime.ts";
 import type { Goal, Provision } from "../source.ts";
 
 const INCONSISTENT_RESULT = "Provider produced inconsistent result after apply";
@@ -41,15 +42,16 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
   const stored = recorder.state.get(client.id);
   const current = { value: change.before, private: stored?.private, identity: stored?.identity };
   const prior = action === "update" ? current : client.absent;
-  const { planned, needsProvider } = await planAgain(work, prior);
+  const operation: Operation = { action, ...client.id };
+  const { planned, needsProvider } = await begin(recorder, operation, client.runtime.signal, () =>
+    planAgain(work, prior),
+  );
 
   return client.step(action, prior.value, async () => {
     if (!needsProvider) {
-      await recorder.record({ edits: [put(work, { ...prior, value: planned.value })] });
+      await recorder.record({ edits: [put(work, { ...prior, value: planned.value })], ends: operation });
       return planned;
     }
-    const operation: Operation = { action, ...client.id };
-    await recorder.record({ begins: operation });
     const result = await call(client, prior.value, planned, work.config);
     const edits = action === "create" ? afterCreate(work, result, stored) : afterUpdate(work, result, stored);
     const recording = recorder.record({ edits, ends: operation });
@@ -63,6 +65,21 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
     }
     return result;
   });
+}
+
+/** Makes the intent durable while the last preparation runs, and takes it back on a failure or an interrupt. */
+async function begin<T>(
+  recorder: Recorder,
+  operation: Operation,
+  signal: AbortSignal,
+  prepare: () => Promise<T>,
+): Promise<T> {
+  const [recorded, prepared] = await Promise.allSettled([recorder.record({ begins: operation }), prepare()]);
+  if (recorded.status === "rejected") throw recorded.reason;
+  // A provider stops only the calls that it has when it is asked to, and would see a later one through.
+  if (prepared.status === "fulfilled" && !signal.aborted) return prepared.value;
+  await recorder.record({ ends: operation });
+  throw prepared.status === "rejected" ? prepared.reason : interruption();
 }
 
 function put({ client, change, goal }: Build, object: RemoteObject, tainted = false): StateEdit {
@@ -105,7 +122,7 @@ async function planAgain(work: Build, prior: RemoteObject): Promise<{ planned: R
     return { planned, needsProvider: !identical(prior.value, planned.value) };
   }
   const { verdict, planned } = await diff(client, { prior, config, ignored: goal, forceReplace: false });
-  const breaches: Breach[] = [...contradictions(change.after, planned.value)];
+  const breaches: Breach[] = [...objectContradictions(client.schema.block, change.after, planned.value)];
   if (verdict === "replace") breaches.push({ path: [], problem: "was to be updated, but would now be replaced" });
   if (breaches.length > 0)
     client.fail("Provider produced inconsistent final plan", describeDeviation(client, breaches));
@@ -129,7 +146,9 @@ async function call(client: ObjectClient, prior: Value, planned: RemoteObject, c
     const detail = `${client.describe({ path, problem: "is infinite" })}, which state cannot hold. It is stored as null.`;
     diagnostics.push({ ...error("Invalid value", detail), path });
   });
-  return { ...client.dress({ ...answer, value }, planned.value), diagnostics, isResumable: answer.isResumable };
+  const { private: kept, identity, isResumable } = answer;
+  const dressed = client.dress({ value }, planned.value);
+  return { value: dressed.value, private: kept, identity, diagnostics, isResumable };
 }
 
 /** A provider that dies has given no object, and is treated like one that failed. */
@@ -146,7 +165,8 @@ async function send(client: ObjectClient, prior: Value, planned: RemoteObject, c
 
 function isOrHoldsInfinity(value: Value): boolean {
   if (value.kind === "number") return isInfinite(value.value);
-  return [...children(value)].some(([, child]) => isOrHoldsInfinity(child));
+  for (const [, child] of children(value)) if (isOrHoldsInfinity(child)) return true;
+  return false;
 }
 
 function withoutInfinities(value: Value, path: Path, found: (path: Path) => void): Value {
@@ -163,7 +183,8 @@ function judge(client: ObjectClient, planned: Value, answer: ObjectAnswer): Diag
   if (answer.value.hasUnknown) return whole("is still partly unknown");
   if (planned.kind === "null") return answer.value.kind === "null" ? [] : whole("still exists");
   if (answer.value.kind === "null") return whole("does not exist");
-  return answer.legacyTypeSystem ? [] : client.blame(INCONSISTENT_RESULT, contradictions(planned, answer.value));
+  if (answer.legacyTypeSystem) return [];
+  return client.blame(INCONSISTENT_RESULT, objectContradictions(client.schema.block, planned, answer.value));
 }
 
 export async function destroy(

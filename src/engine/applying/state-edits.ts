@@ -2,11 +2,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateEdit, StateObject } from "../../state/state.ts";
-import { withOutputs } from "../outputs.ts";
+import { withKnownOutputs, withOutputs } from "../outputs.ts";
 import type { Plan } from "../plan.ts";
 import { recordsInUse } from "../provider-records.ts";
 import { admits } from "../selection.ts";
-import type { RunResult } from "../source.ts";
+import type { RunResult, Source } from "../source.ts";
 
 export function unusedRecordEdits(state: State): StateEdit[] {
   const providers = recordsInUse(state);
@@ -29,10 +29,12 @@ export function startingEdits(stored: State, plan: Plan): StateEdit[] {
   ];
 }
 
-export function closingEdits(state: State, plan: Plan, result: RunResult): StateEdit[] {
+export function closingEdits(state: State, plan: Plan, source: Source, result: RunResult): StateEdit[] {
   const checks: StateEdit = { kind: "checks", checks: result.checks };
-  if (plan.mode === "normal") return [{ kind: "outputs", outputs: withOutputs(state.outputs, result.outputs) }, checks];
-  return [...spentData(state, plan).map(removal), checks];
+  if (plan.mode !== "normal") return [...spentData(state, plan).map(removal), checks];
+  // A program runs whole, so its outputs may be unknown merely for lying outside the selection.
+  const update = source.outputs ? withOutputs : withKnownOutputs;
+  return [{ kind: "outputs", outputs: update(state.outputs, result.outputs) }, checks];
 }
 
 /** The data sources that a destroy has reached, and that nothing which remains depends on. */

@@ -81,7 +81,7 @@ function changedPaths(client: ObjectClient, paths: readonly Path[], before: Valu
   const distinct = new Map(paths.map((path) => [JSON.stringify(path), path]));
   return [...distinct.values()].filter((path) => {
     const old = valueAt(before, path);
-    const now = valueAt(after, path);
+    const now = plannedAt(after, path);
     if (!old && !now) client.holdTo(INVALID_PLAN, [{ path, problem: "forces a replacement, but does not exist" }]);
     // A write-only value is null on both sides, so only the provider can tell that it has changed.
     if (isWriteOnly(client.schema.block, path)) return true;
@@ -89,6 +89,12 @@ function changedPaths(client: ObjectClient, paths: readonly Path[], before: Valu
     if (isNothing(old) && isNothing(now)) return false;
     return !old || !now || !identical(old, now);
   });
+}
+
+/** Whatever is inside an unknown is unknown too, and so may change. */
+function plannedAt(value: Value | undefined, [step, ...rest]: Path): Value | undefined {
+  if (step === undefined || value === undefined || value.kind === "unknown") return value;
+  return plannedAt(valueAt(value, [step]), rest);
 }
 
 function isWriteOnly(block: BlockSchema, [name, ...rest]: Path): boolean {

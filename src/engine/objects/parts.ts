@@ -9,11 +9,6 @@ export function partOf(whole: Value, step: PathStep, type?: Type): Value {
   return (isSequence(whole) && whole.items[step]) || nullValue(type);
 }
 
-export function partsOf(whole: Value): Iterable<readonly [PathStep, Value]> {
-  if (isMapping(whole)) return whole.entries;
-  return isSequence(whole) ? whole.items.entries() : [];
-}
-
 export function sizeOf(whole: Value): number {
   if (isMapping(whole)) return whole.entries.size;
   return isSequence(whole) ? whole.items.length : 0;

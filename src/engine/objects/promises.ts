@@ -4,9 +4,9 @@ import type { AttributeSchema, BlockSchema, NestedSchema } from "../../providers
 import { equals, identical } from "../../values/equality.ts";
 import type { Path } from "../../values/path.ts";
 import { conforms } from "../../values/type-relations.ts";
-import { isMapping, isSequence, type SetValue, type Value } from "../../values/value.ts";
+import { children, isMapping, isSequence, type SetValue, type Value } from "../../values/value.ts";
 import { valueAt } from "../../values/walk.ts";
-import { isPresent, partOf, partsOf, sizeOf } from "./parts.ts";
+import { isPresent, partOf, sizeOf } from "./parts.ts";
 
 export interface Breach {
   readonly path: Path;
@@ -62,12 +62,38 @@ function* nestedBreaches({ nesting, block }: NestedSchema, versions: Versions): 
         path,
         problem: `has ${sizeOf(config)} elements in the configuration, but ${sizeOf(planned)} in the plan`,
       };
-    } else for (const [step] of partsOf(config)) yield* planBreaches(block, descend(versions, step));
+    } else for (const [step] of children(config)) yield* planBreaches(block, descend(versions, step));
   }
 }
 
-/** Where a later value contradicts what was known of it when it was planned. */
-export function* contradictions(planned: Value, actual: Value, path: Path = []): Generator<Breach> {
+type Comparison = (planned: Value, actual: Value, path: Path) => Generator<Breach>;
+
+/** Where a later version of an object contradicts what was known of it when it was planned. */
+export function objectContradictions(
+  block: BlockSchema,
+  planned: Value,
+  actual: Value,
+  path: Path = [],
+): Generator<Breach> {
+  return compare(planned, actual, path, (before, after, place) => {
+    const nested = block.blocks.get(String(place.at(-1)));
+    return nested ? blockContradictions(nested, before, after, place) : contradictions(before, after, place);
+  });
+}
+
+/** Providers write "no blocks" as null or as empty, and the legacy SDK can lose track of blocks that it once knew. */
+function* blockContradictions(nested: NestedSchema, planned: Value, actual: Value, path: Path): Generator<Breach> {
+  const compareObjects: Comparison = (before, after, place) => objectContradictions(nested.block, before, after, place);
+  if (nested.nesting === "single" || nested.nesting === "group") yield* compareObjects(planned, actual, path);
+  else if (isPresent(planned) && isPresent(actual)) yield* compare(planned, actual, path, compareObjects);
+}
+
+/** The same for the value of an attribute. */
+export function contradictions(planned: Value, actual: Value, path: Path): Generator<Breach> {
+  return compare(planned, actual, path, contradictions);
+}
+
+function* compare(planned: Value, actual: Value, path: Path, compareParts: Comparison): Generator<Breach> {
   if (planned.type.kind === "dynamic" || identical(planned, actual)) return;
   if (planned.kind === "unknown") {
     const comparison = equals(planned, actual);
@@ -77,12 +103,12 @@ export function* contradictions(planned: Value, actual: Value, path: Path = []):
   } else if (planned.kind !== actual.kind) {
     yield { path, problem: `was ${describe(planned)}, but is now ${describe(actual)}` };
   } else if (planned.kind === "set" && actual.kind === "set") {
-    if (!setsCorrespond(planned, actual)) yield { path, problem: "has other elements than were planned" };
+    if (!setsCorrespond(planned, actual, compareParts)) yield { path, problem: "has other elements than were planned" };
   } else if (isSequence(planned) || isMapping(planned)) {
     if (sizeOf(planned) < sizeOf(actual)) yield { path, problem: "has more elements than were planned" };
-    for (const [step, part] of partsOf(planned)) {
+    for (const [step, part] of children(planned)) {
       const now = valueAt(actual, [step]);
-      if (now) yield* contradictions(part, now, [...path, step]);
+      if (now) yield* compareParts(part, now, [...path, step]);
       else yield { path: [...path, step], problem: "has vanished" };
     }
   } else if (planned.kind !== "null") {
@@ -91,8 +117,8 @@ export function* contradictions(planned: Value, actual: Value, path: Path = []):
 }
 
 /** Items with unknowns may turn out equal, so a set can shrink, but it cannot grow. */
-function setsCorrespond(planned: SetValue, actual: SetValue): boolean {
-  const fits = (before: Value, after: Value): boolean => contradictions(before, after).next().done === true;
+function setsCorrespond(planned: SetValue, actual: SetValue, compareItems: Comparison): boolean {
+  const fits = (before: Value, after: Value): boolean => compareItems(before, after, []).next().done === true;
   return (
     planned.items.length >= actual.items.length &&
     planned.items.every((before) => actual.items.some((after) => fits(before, after))) &&

@@ -1,14 +1,14 @@
 import { type AttributeSchema, type BlockSchema, blockType, type NestedSchema } from "../../providers/schema.ts";
 import { mapNested } from "../../providers/schema-values.ts";
 import { identical } from "../../values/equality.ts";
-import { isSequence, nullValue, objectValue, unknownValue, type Value } from "../../values/value.ts";
-import { isPresent, partOf, partsOf, sizeOf } from "./parts.ts";
+import { children, isSequence, nullValue, objectValue, unknownValue, type Value } from "../../values/value.ts";
+import { isPresent, partOf, sizeOf } from "./parts.ts";
 
 /** The starting point of a provider's plan: the configuration, with what it leaves to the provider as it was. */
 export function propose(block: BlockSchema, prior: Value, config: Value): Value {
   if (prior.kind === "null" || !isPresent(config)) return config;
   const entries = new Map<string, Value>();
-  for (const [name, given] of partsOf(config)) {
+  for (const [name, given] of children(config)) {
     const attribute = block.attributes.get(String(name));
     const nested = block.blocks.get(String(name));
     const old = partOf(prior, name, attribute?.type);
@@ -47,7 +47,7 @@ function proposeNested(nested: NestedSchema, prior: Value, config: Value): Value
 }
 
 function objectsIn({ nesting }: NestedSchema, value: Value): Value[] {
-  const objects = nesting === "single" || nesting === "group" ? [value] : [...partsOf(value)].map(([, item]) => item);
+  const objects = nesting === "single" || nesting === "group" ? [value] : [...children(value)].map(([, item]) => item);
   return objects.filter(isPresent);
 }
 
@@ -66,7 +66,7 @@ function holdsConfigured(nested: NestedSchema, value: Value): boolean {
 function couldComeFrom(block: BlockSchema, prior: Value, config: Value): boolean {
   if (prior.kind === "null") return true;
   if (!isPresent(config)) return false;
-  for (const [name, old] of partsOf(prior)) {
+  for (const [name, old] of children(prior)) {
     const given = partOf(config, name);
     if (identical(old, given)) continue;
     if (given.type.kind === "set") return false;
@@ -81,5 +81,5 @@ function couldComeFrom(block: BlockSchema, prior: Value, config: Value): boolean
 function nestedCouldComeFrom({ nesting, block }: NestedSchema, prior: Value, config: Value): boolean {
   if (nesting === "single" || nesting === "group") return couldComeFrom(block, prior, config);
   if (sizeOf(prior) > sizeOf(config)) return false;
-  return [...partsOf(prior)].every(([step, item]) => couldComeFrom(block, item, partOf(config, step)));
+  return [...children(prior)].every(([step, item]) => couldComeFrom(block, item, partOf(config, step)));
 }

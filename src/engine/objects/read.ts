@@ -24,7 +24,7 @@ export async function load(client: ObjectClient, stored: StateObject, from?: Ins
   }
   const answer = changesType
     ? client.accept(await provider.move({ ...call, fromSource: stored.provider.source, fromType: from.type, stored }))
-    : client.accept(await provider.upgrade({ stored, ...call }));
+    : client.accept(await client.askToUpgrade(stored));
   requireWhole(client, answer.value, "once upgraded");
   const value = restoreMarks(completeBlocks(schema.block, answer.value), stored);
   const kept = changesType ? answer.private : (answer.private ?? stored.private);

@@ -25,19 +25,34 @@ function groupOf({ kind, change }: Effect): Group {
  */
 export function order(changes: readonly ResourceChange[], state: State): Task[] {
   const effects = changes.flatMap(effectsOf);
-  const barriers = new Barriers(effects);
+  // Forgetting an object changes nothing out there, so it neither waits nor is waited for.
+  const remote = effects.filter(({ change }) => change.action !== "forget");
+  const barriers = new Barriers(remote);
   const builds = new Map<string, Effect>();
   for (const effect of effects) if (effect.kind === "build") builds.set(formatObjectId(effect.change), effect);
 
-  for (const effect of effects) {
+  for (const effect of remote) {
     const { change } = effect;
     const recorded = state.get(change)?.dependencies ?? change.dependencies;
     if (effect.kind === "build") orderBuild(effect, recorded, barriers);
     else orderRemoval(effect, recorded, builds.get(formatObjectId({ address: change.address })), barriers);
   }
+  const crossing = mayLoopAcrossModules(remote) ? [...builds.values()] : [];
+  for (const build of crossing) barriers.suspectOtherInstances(build);
   const tasks = [...effects, ...barriers.all];
   breakLoops(tasks);
+  for (const { waits } of crossing) {
+    for (const [other, firmness] of waits) if (firmness === Firmness.Possible) waits.delete(other);
+  }
   return tasks;
+}
+
+/**
+ * One instance of a module may be given an output of another, and its builds then wait for that one's. Only a removal
+ * that waits for builds can make a loop of that.
+ */
+function mayLoopAcrossModules(effects: readonly Effect[]): boolean {
+  return effects.some((effect) => effect.kind === "remove" && groupOf(effect) !== "early removal");
 }
 
 function effectsOf(change: ResourceChange): Effect[] {
@@ -101,18 +116,23 @@ class Barriers {
   constructor(effects: readonly Effect[]) {
     for (const effect of effects) {
       const { address, previousAddress } = effect.change;
+      const keys = keysOfInstance(address);
       // Recorded dependencies still name a moved resource by its old address.
-      const names = new Set([address, previousAddress ?? address].map(formatConfigResource));
-      for (const key of [...names].flatMap((name) => keysOfInstance(address, name))) {
-        this.#join(`${groupOf(effect)} ${key}`, effect);
-      }
+      if (previousAddress) keys.push(...keysOfInstance(address, formatConfigResource(previousAddress)));
+      for (const key of new Set(keys)) this.#join(`${groupOf(effect)} ${key}`, effect);
     }
   }
 
   runAfter(effect: Effect, resources: readonly string[], group: Group, firmness: Firmness): void {
-    for (const gate of this.#gatesOf(effect, resources, group)) {
-      gate.end ??= this.#barrier(gate.members);
-      addWait(effect, gate.end, firmness);
+    for (const gate of this.#gatesOf(effect, resources, group)) addWait(effect, this.#endOf(gate), firmness);
+  }
+
+  /** Has a build wait for what it depends on in every instance of its module. */
+  suspectOtherInstances(build: Effect): void {
+    const { address, dependencies } = build.change;
+    if (address.module.every(({ key }) => key === undefined)) return;
+    for (const gate of dependencies.flatMap((name) => this.#gates.get(`build ${name}`) ?? [])) {
+      addWait(build, this.#endOf(gate), Firmness.Possible);
     }
   }
 
@@ -130,7 +150,13 @@ class Barriers {
   }
 
   #gatesOf({ change }: Effect, resources: readonly string[], group: Group): Gate[] {
+    if (resources.length === 0) return [];
     return keysOfDependencies(change.address, resources).flatMap((key) => this.#gates.get(`${group} ${key}`) ?? []);
+  }
+
+  #endOf(gate: Gate): Task {
+    gate.end ??= this.#barrier(gate.members);
+    return gate.end;
   }
 
   #join(key: string, effect: Effect): void {

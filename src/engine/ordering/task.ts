@@ -9,6 +9,8 @@ export enum Firmness {
   Courtesy,
   /** Keeps an object alive for a user of it, such as one that another provider manages. */
   Wish,
+  /** May hold where the source evaluates, unseen by the order. It serves only to find loops. */
+  Possible,
   /** What an object depended on when it was made. */
   Recorded,
   /** What the source says now. Its loops are only apparent: they pass through different instances of a resource. */
@@ -25,7 +27,7 @@ export interface Task {
   readonly heldBack?: readonly Task[];
 }
 
-const GIVING_WAY = [Firmness.Courtesy, Firmness.Wish, Firmness.Recorded, Firmness.Declared];
+const GIVING_WAY = [Firmness.Courtesy, Firmness.Wish, Firmness.Possible, Firmness.Recorded, Firmness.Declared];
 
 /** Taking a barrier apart costs the product of its two sides. */
 const MOST_TO_TELL_APART = 16;
@@ -39,7 +41,7 @@ export function addWait(task: Task, other: Task, firmness: Firmness): void {
 export function breakLoops(tasks: readonly Task[]): void {
   const settled = new Set<Task>();
   const loopFrom = (start: Task): Task[] | undefined => findCycle([start], (task) => task.waits.keys(), settled);
-  for (const start of tasks) {
+  for (const start of tasks.filter(({ waits }) => waits.size > 0)) {
     for (let loop = loopFrom(start); loop; loop = loopFrom(start)) dropWeakest(loop);
   }
 }

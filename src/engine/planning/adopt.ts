@@ -1,9 +1,11 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { importObject } from "../objects/read.ts";
+import { withOutputs } from "../outputs.ts";
 import type { Runtime } from "../runtime.ts";
 import { EVERYTHING } from "../selection.ts";
 import type { Goal, Outcome, Source } from "../source.ts";
+import { outputsFromState } from "../state-host.ts";
 import { Draft, NO_BOOKKEEPING } from "./draft.ts";
 import { PlanHost } from "./plan-host.ts";
 
@@ -44,4 +46,16 @@ export async function adopt(
   if (!host.failures.any) await host.failures.settle([work()]);
   await host.ephemerals.close();
   host.failures.throwIfAny();
+  await updateOutputs(runtime, source, recorder);
+}
+
+/** An output that state has is not given up for one that is unknown. */
+async function updateOutputs(runtime: Runtime, source: Source, recorder: Recorder): Promise<void> {
+  const evaluated = await outputsFromState(runtime, source, recorder.state);
+  const stored = recorder.state.outputs;
+  const outputs = withOutputs(
+    stored,
+    [...evaluated].filter(([name, { value }]) => !value.hasUnknown || !stored.has(name)),
+  );
+  await recorder.record({ edits: [{ kind: "outputs", outputs }] });
 }

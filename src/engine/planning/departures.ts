@@ -2,6 +2,7 @@ import { formatConfigResource, formatInstance } from "../../addresses/resource.t
 import type { StateObject } from "../../state/state.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { planDeletion } from "../objects/diff.ts";
+import { admits } from "../selection.ts";
 import type { Departure, Run } from "../source.ts";
 import { selectedForDestroy } from "./destroy-selection.ts";
 import type { PlanHost } from "./plan-host.ts";
@@ -21,10 +22,11 @@ export async function planDepartures(host: PlanHost, run: Run): Promise<void> {
   await host.failures.settle(work);
 }
 
-function unwanted({ draft, declared }: PlanHost, run: Run): StateObject[] {
-  return draft.storedState.objects().filter((object) => {
-    const isWanted = object.deposed === undefined && declared.has(formatInstance(object.address));
-    return !isWanted && run.selects(object.address);
+function unwanted({ draft, declared, selection }: PlanHost, run: Run): StateObject[] {
+  return draft.storedState.objects().filter(({ address, deposed, provider }) => {
+    // A target needs the current objects of what it depends on, and has no use for the deposed ones.
+    const isKept = deposed === undefined ? declared.has(formatInstance(address)) : !admits(selection, address);
+    return !isKept && run.selects(address, provider);
   });
 }
 

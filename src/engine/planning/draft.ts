@@ -2,7 +2,7 @@ import { formatInstance, type InstanceAddress } from "../../addresses/resource.t
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
 import { SchemaTable } from "../../state/schema-table.ts";
-import type { State, StateObject } from "../../state/state.ts";
+import { formatObjectId, type State, type StateObject } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import type { Value } from "../../values/value.ts";
 import type { Bookkeeping, ObjectClient } from "../object-client.ts";
@@ -52,6 +52,11 @@ export class Draft {
     return observed;
   }
 
+  /** The stored object, unless a move may have to convert it from another type. */
+  upgradable({ id, address }: ObjectClient): StateObject | undefined {
+    return this.#originOf(address) ? undefined : this.storedState.get(id);
+  }
+
   /** Moves a goal's object from a previous address, if that is where it is, and returns that address. */
   claim({ address, previous }: Pick<Goal, "address" | "previous">): InstanceAddress | undefined {
     if (!previous) return undefined;
@@ -71,6 +76,15 @@ export class Draft {
     this.#vacated.add(formatInstance(origin));
     this.origins.set(name, origin);
     return origin;
+  }
+
+  /** The objects that have moved to another type, and that no provider has converted. */
+  unconverted(): StateObject[] {
+    if (this.origins.size === 0) return [];
+    return this.storedState.objects().filter((object) => {
+      const { type } = this.#originOf(object.address) ?? object.address;
+      return type !== object.address.type && !this.#observed.has(formatObjectId(object));
+    });
   }
 
   add(client: ObjectClient, details: ChangeDetails): ResourceChange {

@@ -7,10 +7,10 @@ import {
   type InstanceAddress,
 } from "../../addresses/resource.ts";
 import { type Diagnostic, error, TufaError, warning } from "../../diagnostics/diagnostic.ts";
-import { State } from "../../state/state.ts";
+import { formatObjectId, State } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import { order } from "../ordering/order.ts";
-import { outputChanges, withOutputs } from "../outputs.ts";
+import { outputChanges, withKnownOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
@@ -20,6 +20,8 @@ import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
 import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
+
+const MOVES_NOT_SELECTED = "Moved resource instances excluded by targeting";
 
 export interface PlanRequest {
   readonly mode: PlanMode;
@@ -69,6 +71,7 @@ export async function makePlan(
   if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
   // After a failure, what the source has not mentioned may well be wanted still.
   if (!failures.any) await planDepartures(host, run);
+  if (!failures.any) requireConverted(host);
   await host.ephemerals.close();
 
   recordDependencies(draft);
@@ -112,7 +115,7 @@ function planOutputs({ draft, selection, failures }: PlanHost, result: RunResult
   const stored = draft.storedState.outputs;
   const sawAll = !failures.any && !isPartial(selection);
   const dropped = sawAll ? [...stored.keys()].filter((name) => !result.outputs.has(name)) : [];
-  draft.priorState.outputs = withOutputs(stored, result.outputs);
+  draft.priorState.outputs = withKnownOutputs(stored, result.outputs);
   return outputChanges(stored, result.outputs, dropped);
 }
 
@@ -143,7 +146,17 @@ function requireMovesSelected(origins: Origins, state: State, selection: Selecti
   const detail =
     "Objects have moved, and the selection leaves out one of their addresses. " +
     `Plan without -target and -exclude, or make them cover:\n${[...missed].map((name) => `  ${name}`).join("\n")}`;
-  throw new TufaError([error("Moved resource instances excluded by targeting", detail)]);
+  throw new TufaError([error(MOVES_NOT_SELECTED, detail)]);
+}
+
+/** An object that the selection leaves alone would be stored under its new type, with the attributes of the old. */
+function requireConverted({ draft, failures }: PlanHost): void {
+  const names = draft.unconverted().map((object) => `  ${formatObjectId(object)}`);
+  if (names.length === 0) return;
+  const detail =
+    "Objects have moved to another type, and the selection leaves them out. " +
+    `Plan without -target and -exclude, or have the plan cover:\n${names.join("\n")}`;
+  failures.add(new TufaError([error(MOVES_NOT_SELECTED, detail)]));
 }
 
 function warnOfUnmatchedReplace({ declared, report }: PlanHost, replace: readonly InstanceAddress[]): void {

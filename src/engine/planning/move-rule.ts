@@ -1,5 +1,5 @@
-import { formatKey, type InstanceAddress, type InstanceKey, type ModuleStep } from "../../addresses/resource.ts";
-import type { Target } from "../../addresses/target.ts";
+import { formatKey, type InstanceAddress, type ModuleStep } from "../../addresses/resource.ts";
+import { lastKey, type Target } from "../../addresses/target.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { Move } from "../source.ts";
 import { ANY, overlap, type Step, stepsOf, stepsOfInstance } from "./step-index.ts";
@@ -8,6 +8,8 @@ import { ANY, overlap, type Step, stepsOf, stepsOfInstance } from "./step-index.
 interface End {
   readonly steps: readonly Step[];
   readonly text: string;
+  /** Tells a whole resource or call from its instance without a key, which is written the same. */
+  readonly identity: string;
 }
 
 /** A move as a pattern over addresses. */
@@ -47,13 +49,10 @@ export class MoveRule {
 
   /** A move goes before those that take up what it delivers, and before one that would carry its source away. */
   precedes(other: MoveRule): boolean {
-    const isInside = this.from.steps.length > other.from.steps.length && overlap(this.from.steps, other.from.steps);
-    return isInside || overlap(this.to.steps, other.from.steps);
+    const deeper = this.from.steps.length - other.from.steps.length;
+    const isNarrower = deeper > 0 || (deeper === 0 && !this.#keepsKey && other.#keepsKey);
+    return (isNarrower && overlap(this.from.steps, other.from.steps)) || overlap(this.to.steps, other.from.steps);
   }
-}
-
-function lastKey(target: Target): InstanceKey {
-  return target.resource ? target.resource.key : target.module.at(-1)?.key;
 }
 
 function endOf(declaring: readonly string[], target: Target, anyInstance: boolean): End {
@@ -62,5 +61,5 @@ function endOf(declaring: readonly string[], target: Target, anyInstance: boolea
   const text = steps.map(({ name, key }) => name + (key === ANY ? "" : formatKey(key))).join(".");
   const last = anyInstance ? steps.pop() : undefined;
   if (last) steps.push({ name: last.name, key: ANY });
-  return { steps, text };
+  return { steps, text, identity: anyInstance ? `${text}[*]` : text };
 }

@@ -53,8 +53,8 @@ export function distinctMoves(moves: readonly Move[]): Move[] {
 function* conflicts(rules: readonly MoveRule[], same: "from" | "to", other: "from" | "to"): Generator<Diagnostic> {
   const seen = new Map<string, MoveRule>();
   for (const rule of rules) {
-    const earlier = seen.get(rule[same].text);
-    if (!earlier) seen.set(rule[same].text, rule);
+    const earlier = seen.get(rule[same].identity);
+    if (!earlier) seen.set(rule[same].identity, rule);
     else if (earlier.range && earlier[other].text !== rule[other].text) {
       const detail =
         `The move at ${formatPlace(earlier.range)} already takes ${earlier.from.text} to ${earlier.to.text}. ` +

@@ -9,6 +9,8 @@ export class PendingChanges {
   readonly #objects = new Set<string>();
   /** By resource, within each module instance around it. */
   readonly #counts = new Map<string, number>();
+  /** The instances of a data source share one list, which is gone through once in each module instance. */
+  readonly #verdicts = new WeakMap<readonly string[], Map<string, boolean>>();
 
   set(id: ObjectId, isPending: boolean): void {
     const name = formatObjectId(id);
@@ -22,11 +24,19 @@ export class PendingChanges {
     }
   }
 
-  /** Looks only in the waiting instance's own instance of any module that it shares with a resource. */
+  /**
+   * Looks only in the waiting instance's own instance of any module that it shares with a resource. There, the
+   * resources must have been planned.
+   */
   holdBack(waiting: InstanceAddress, resources: readonly string[]): boolean {
-    return resources.some((resource) =>
-      Boolean(this.#counts.get(keyOf(resource, waiting, sharedDepth(waiting, resource)))),
-    );
+    if (resources.length === 0) return false;
+    const isPending = (resource: string): boolean =>
+      Boolean(this.#counts.get(keyOf(resource, waiting, sharedDepth(waiting, resource))));
+    const module = formatModule(waiting.module);
+    const verdicts = this.#verdicts.get(resources) ?? new Map<string, boolean>();
+    const verdict = verdicts.get(module) ?? resources.some(isPending);
+    this.#verdicts.set(resources, verdicts.set(module, verdict));
+    return verdict;
   }
 }
 

@@ -7,6 +7,7 @@ import { Ephemerals } from "../ephemerals.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { readData, unread } from "../objects/read.ts";
 import type { Reason } from "../plan.ts";
+import { Roster } from "../roster.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome } from "../source.ts";
 import { storedOutcome, unchanged } from "../stored-outcome.ts";
@@ -16,6 +17,7 @@ import { outcomeOf, planManaged } from "./plan-managed.ts";
 /** Answers a source while planning, in any mode. */
 export class PlanHost extends BaseHost {
   readonly draft: Draft;
+  override readonly roster: Roster;
   readonly ephemerals = new Ephemerals(this.failures);
   /** Every instance that the source has, by its address, whether or not it is selected. */
   readonly declared = new Map<string, InstanceAddress>();
@@ -24,6 +26,7 @@ export class PlanHost extends BaseHost {
   constructor(runtime: Runtime, settings: HostSettings, draft: Draft, replace: readonly InstanceAddress[]) {
     super(runtime, settings);
     this.draft = draft;
+    this.roster = Roster.of(draft.storedState);
     this.#replace = new Set(replace.map(formatInstance));
   }
 
@@ -42,8 +45,9 @@ export class PlanHost extends BaseHost {
     }
     if (address.mode === "managed" && this.mode !== "normal") return this.#observe(goal);
 
-    const [client, config] = await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
+    const [client, config] = await this.prepare(goal);
     const request = { goal, config, replaceRequested: this.#replace.has(name) };
+    if (address.mode === "managed" && this.mayCallAhead) client.callAhead(config, this.draft.upgradable(client));
     return this.inTurn(() => {
       if (address.mode === "managed") return planManaged(this.draft, client, request).then(outcomeOf);
       return address.mode === "data" ? this.#read(client, goal, config) : this.#open(client, goal, config);
@@ -54,6 +58,8 @@ export class PlanHost extends BaseHost {
     const client = await this.client(goal, goal);
     const { value } = await this.inTurn(() => this.draft.observe(client));
     this.draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: false });
+    const { createBeforeDestroy } = goal;
+    if (createBeforeDestroy !== undefined) this.draft.amend(client, { createBeforeDestroy });
     if (value.kind !== "null") return unchanged(value);
     // What is still to be destroyed may be reached through a provider that is configured from this one's arguments.
     if (this.mode === "destroy") return unchanged(unread(client, await goal.config()));

@@ -79,8 +79,9 @@ async function start(draft: Draft, client: ObjectClient, { goal, config }: Reque
 }
 
 function reasonFor({ verdict }: Diff, tainted: boolean, { goal, replaceRequested }: Request): Reason | undefined {
-  if (verdict !== "replace" && !tainted) return undefined;
+  // OpenTofu gives this reason for a new object too.
   if (goal.replaceTriggered) return "replace_by_triggers";
+  if (verdict !== "replace" && !tainted) return undefined;
   if (tainted) return "replace_because_tainted";
   return replaceRequested ? "replace_by_request" : "replace_because_cannot_update";
 }

@@ -5,7 +5,7 @@ import {
   type InstanceKey,
   isWithin,
 } from "../../addresses/resource.ts";
-import { formatTarget, type Target } from "../../addresses/target.ts";
+import { formatTarget, type Target, withLastKey } from "../../addresses/target.ts";
 import { hclModules, type ModuleNode, moduleAt, type Repetition } from "../../config/declarations.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import { distinctMoves } from "../../engine/planning/moves.ts";
@@ -53,11 +53,6 @@ function toOrFromZero(block: Repetition | undefined, key: InstanceKey, from: Tar
   if (!block || block.forEach) return [];
   const [before, now] = block.count ? [undefined, 0] : [0, undefined];
   return key === before ? [{ module: [], from, to: withLastKey(from, now) }] : [];
-}
-
-function withLastKey({ module, resource }: Target, key: InstanceKey): Target {
-  if (resource) return { module, resource: { ...resource, key } };
-  return { module: module.map((step, index) => (index === module.length - 1 ? { ...step, key } : step)) };
 }
 
 /** What is removed or moved as a whole must have lost its block, even a block that has no instance. */

@@ -1,5 +1,5 @@
 import { TufaError } from "../../diagnostics/diagnostic.ts";
-import type { Host, Move, Run, Source } from "../../engine/source.ts";
+import type { Host, Move, OutputGoal, Run, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 import type { Invocation, Nest } from "../nesting.ts";
 import { buildGraph, type Graph } from "./graph/graph.ts";
@@ -35,6 +35,10 @@ export class HclSource implements Source {
     return new Evaluation(this.#options, host, await this.graph(host), nest, caller);
   }
 
+  async outputs(host: Host): Promise<ReadonlyMap<string, OutputGoal>> {
+    return (await this.evaluation(host)).evaluateOutputs();
+  }
+
   run(host: Host): Run {
     const starting = host.failures.guard(this.evaluation(host));
     let started: Evaluation | undefined;
@@ -48,7 +52,7 @@ export class HclSource implements Source {
     return {
       finished,
       departure: async (object) => departureOf(await starting, object),
-      selects: (address) => started?.selected.admits(address) ?? false,
+      selects: (address, provider) => started?.selected.admits(address, provider) ?? false,
       dependenciesOf: (name) => started?.graph.dependencies.ofName(name) ?? [],
     };
   }

@@ -1,4 +1,4 @@
-import { type Report, warning } from "../../diagnostics/diagnostic.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
 import { type Bag, bagOf, filterBag, hasSecret, textOf } from "../../providers/pulumi/properties.ts";
 import type { ProviderRecord, Vault } from "../../providers/pulumi/record.ts";
 import { DYNAMIC_PLUGIN, pluginName } from "../../providers/pulumi/request.ts";
@@ -8,17 +8,12 @@ import { readYaml } from "./yaml.ts";
 
 const STATE = "the state";
 
-const NO_PASSPHRASE = warning(
-  "Provider secrets have no passphrase",
-  "The state keeps the secret settings of a provider, to delete its objects with. Unless all of the state is " +
-    "encrypted, they are in the clear. Set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE to encrypt them.",
-);
-
 interface Stack {
   readonly project: Project;
   readonly stack: string;
   readonly passphrase: Passphrase;
   config(): Promise<Bag>;
+  isStateEncrypted(): Promise<boolean>;
 }
 
 interface Salt {
@@ -30,15 +25,19 @@ interface Salt {
 const secretsOf = (config: Bag): Bag => filterBag(config, (_, setting) => hasSecret(setting));
 const isDynamic = ({ request }: ProviderRecord): boolean => pluginName(request) === DYNAMIC_PLUGIN;
 
+function refuseInTheClear({ request, config }: ProviderRecord): never {
+  const detail =
+    `The ${pluginName(request)} provider has secret settings (${Object.keys(secretsOf(config)).join(", ")}), which the ` +
+    "state must keep in order to delete its objects. Set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE " +
+    "to a passphrase to encrypt them with, or encrypt all of the state.";
+  return fail("Passphrase required", detail);
+}
+
 /** Encrypts with the stack's passphrase. The dynamic plugin gets its secrets from the stack, so they are not stored. */
 export class StackVault implements Vault {
   #salt: Promise<Salt> | undefined;
-  #hasWarned = false;
 
-  constructor(
-    private readonly owner: Stack,
-    private readonly report: Report,
-  ) {}
+  constructor(private readonly owner: Stack) {}
 
   async seal(record: ProviderRecord): Promise<ProviderRecord> {
     if (!hasSecret(record.config)) return record;
@@ -46,9 +45,9 @@ export class StackVault implements Vault {
     if (isDynamic(record)) return { ...record, config };
     const { passphrase } = this.owner;
     if (!passphrase.isAtHand) {
-      if (!this.#hasWarned) this.report(NO_PASSPHRASE);
-      this.#hasWarned = true;
-      return record;
+      if (await this.owner.isStateEncrypted()) return record;
+      // A passphrase that is typed in can be checked only against the stack's salt.
+      if (!this.#saltInFile()) refuseInTheClear(record);
     }
     this.#salt ??= this.#findSalt();
     const { salt, document } = await this.#salt;

@@ -31,7 +31,7 @@ interface UncheckedProvider {
 }
 
 type Suffix<Mark extends string, Text> = Text extends string ? `${Mark}${Text}` : "";
-type Member<T, Name extends string> = T extends { readonly [Key in Name]: infer Found } ? Found : undefined;
+type Member<T, Name extends string> = Name extends keyof T ? T[Name] : undefined;
 type KeyOf<D> =
   `${Member<D, "source"> & string}${Suffix<"@", Member<D, "version">>}${Suffix<"#", Member<Member<D, "parameterization">, "name">>}`;
 type Listed<Table, Key, Otherwise> = Key extends keyof Table ? Table[Key] : Otherwise;

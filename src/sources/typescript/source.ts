@@ -86,6 +86,7 @@ class TreeRun implements Run {
 
   async departure(object: Leaving): Promise<Departure> {
     const details = await this.#root.departure(object);
+    await this.#phase.leftovers.requireNone();
     return {
       ...details,
       provider: details.provider ?? (await this.#providerOf(object)) ?? refuseLostProvider(object),
@@ -120,7 +121,7 @@ class TreeRun implements Run {
     // A graph is drawn from what is registered, and HCL on its own would register nothing here.
     if (host.phase === "evaluate") await failures.settle([root.whole()]);
     await failures.settle([...phase.toValidate].map((goal) => host.validateProvider(goal)));
-    if (!failures.any) await failures.settle([this.#refuseLoop()]);
+    if (!failures.any) await failures.settle([this.#refuseLoop(), phase.leftovers.allowGrace()]);
 
     const hcl = root instanceof HclRun ? root.result : undefined;
     return {

@@ -3,6 +3,7 @@ import { BLOCKED } from "../../engine/failures.ts";
 import type { Host, Run, RunResult } from "../../engine/source.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
 import type { Scope } from "../../expressions/scope.ts";
+import type { State } from "../../state/state.ts";
 import { referencesOf } from "../hcl/graph/link.ts";
 import { HclRun } from "../hcl/nested-run.ts";
 import { type Examinee, TEST_ROOTS, type TestedSource } from "../hcl/testing/assertion.ts";
@@ -28,10 +29,10 @@ export class TestedPrograms extends ProgramSource implements TestedSource {
     return this.#root;
   }
 
-  async examinee(): Promise<Examinee> {
+  async examinee(stored: State): Promise<Examinee> {
     const root = this.#root;
     if (!root || !this.#finished) throw new Error("The program under test has not run.");
-    if (root instanceof HclRun) return hclExaminee(await root.evaluation());
+    if (root instanceof HclRun) return hclExaminee(await root.evaluation(), stored);
     const { outputs } = await this.#finished;
     return {
       judge: { evaluation: root.phase, evaluate: async (expression, scope) => evaluate(expression, scope) },

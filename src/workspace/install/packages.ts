@@ -33,10 +33,19 @@ export interface Packages {
   close(): Promise<void>;
 }
 
+export interface PackageOptions {
+  /** Any locked version will do, whatever the constraints say now: nothing is going to be planned. */
+  readonly anyVersion?: boolean;
+}
+
 /** Given a configuration, this also checks that the lock file meets its requirements. */
-export async function openPackages(context: Context, root: ModuleNode | undefined): Promise<Packages> {
+export async function openPackages(
+  context: Context,
+  root: ModuleNode | undefined,
+  { anyVersion = false }: PackageOptions = {},
+): Promise<Packages> {
   const packages = new InstalledPackages(context, root);
-  if (root) packages.checkLocks(root);
+  if (root) packages.checkLocks(root, anyVersion);
   return packages;
 }
 
@@ -111,9 +120,10 @@ class InstalledPackages implements Packages {
     await Promise.all([...this.opened.values()].map((each) => each.close()));
   };
 
-  checkLocks(root: ModuleNode): void {
+  checkLocks(root: ModuleNode, anyVersion: boolean): void {
     const problems = [...configRequirements(root)]
       .filter(([source]) => isInstallable(source) && !this.endpoints.has(source) && !this.overrides.has(source))
+      .filter(([source]) => !(anyVersion && this.locks.has(source)))
       .flatMap(([source, requirements]) => this.lockProblem(source, requirements) ?? []);
     throwOrReport(problems, this.context.report);
   }

@@ -64,7 +64,8 @@ async function applyProject(
   const failures = new Failures();
   const applying = applyPlan(runtime, source, plan, session, options);
   await failures.settle([applying]);
-  if (!plan.errored) await failures.settle([session.save()]);
+  // Providers take a while to exit, and nothing needs them now.
+  if (!plan.errored) await failures.settle([session.save(), runtime.pool.close()]);
   failures.throwIfAny();
   return { plan: await applying, outputs: session.state.outputs };
 }

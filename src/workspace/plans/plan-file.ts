@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { replaceFile } from "../../backends/local/files.ts";
@@ -7,6 +6,7 @@ import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { isEncrypted } from "../../state/encryption/cipher.ts";
 import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
+import { type GivenFile, readGivenFile } from "../given-file.ts";
 import { loadEncryption } from "../state/encryption.ts";
 import type { SavedPlan } from "./plan.ts";
 import { formatPlan, parsePlan } from "./plan-format.ts";
@@ -27,24 +27,24 @@ export async function writePlanFile(context: Context, name: string, saved: Saved
 }
 
 export async function readPlanFile(context: Context, name: string, options: ReadOptions = {}): Promise<SavedPlan> {
-  const stored = parsePlan(decompress(await decrypted(context, name, options), name), name);
+  return readPlan(context, await readGivenFile(context, name, `Failed to load "${name}" as a plan file`), options);
+}
+
+export async function readPlan(context: Context, { name, data }: GivenFile, options: ReadOptions): Promise<SavedPlan> {
+  const stored = parsePlan(decompress(await decrypted(context, data, options), name), name);
   const { snapshot, variables: values, backend } = stored;
   const quiet = { ...context, report: () => undefined };
   const { root } = await loadConfig(quiet, { ...options, snapshot, values, workspaceName: backend.workspace });
   return { ...stored, config: root };
 }
 
-/** Tells a plan, whoever made it, from a state file. */
-export async function isPlanFile(context: Context, name: string, options: ReadOptions = {}): Promise<boolean> {
-  const bytes = await decrypted(context, name, options).catch(ignoreFailure);
-  return bytes !== undefined && [GZIP_MAGIC, ZIP_MAGIC].includes(magicOf(bytes));
+/** Tells a plan, whoever made it, from a state file. That takes no key: an encrypted state shows its lineage. */
+export function isPlan({ data }: GivenFile): boolean {
+  return isEncrypted(data) ? !data.includes('"lineage"') : [GZIP_MAGIC, ZIP_MAGIC].includes(magicOf(data));
 }
 
 /** The key comes from the configuration on disk, which a plan that is not encrypted can do without. */
-async function decrypted(context: Context, name: string, options: ReadOptions): Promise<Buffer> {
-  const bytes = await readFile(path.resolve(context.dir, name)).catch((cause: unknown) =>
-    fail(`Failed to load "${name}" as a plan file`, `${messageOf(cause)}.`),
-  );
+async function decrypted(context: Context, bytes: Buffer, options: ReadOptions): Promise<Buffer> {
   const loading = loadRoot(context, options);
   const root = isEncrypted(bytes) ? await loading : await loading.catch(ignoreFailure);
   return (await (await loadEncryption(context, root)).plan.decrypt(bytes)).data;

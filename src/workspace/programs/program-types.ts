@@ -16,15 +16,16 @@ import * as api from "./authoring.ts";
 
 const HEADER = "// Written by tufa init. Do not edit.\n";
 const LINK_FILE = "tufa-env.d.ts";
-const EXPORTED_TYPES = [
-  "Input<T>",
-  "Output<T>",
-  "HandlerContext<T>",
-  "ModuleDefinition",
-  "ProviderDefinition",
-  "ProviderHandle",
-  "ResourceOptions",
-];
+/** Those of authoring.ts, each with its parameter. An ambient module cannot simply export them again. */
+const EXPORTED_TYPES = {
+  Input: "T",
+  Output: "T",
+  HandlerContext: "T = Record<string, { type: 'any' }>",
+  ModuleDefinition: "T = unknown",
+  ProviderDefinition: "",
+  ProviderHandle: "",
+  ResourceOptions: "T extends string = string",
+};
 const TSCONFIG = {
   compilerOptions: {
     target: "ES2023",
@@ -128,6 +129,10 @@ function environment(dir: string, folder: string): string {
   if (findPackage("tufa", dir)) return reference;
   const own = `import(${specifier(folder, path.join(OWN_FOLDER, "../dist/types/index.js"))})`;
   const values = Object.keys(api).map((name) => `  export const ${name}: typeof ${own}.${name};\n`);
-  const types = EXPORTED_TYPES.map((name) => `  export type ${name} = ${own}.${name};\n`);
+  const types = Object.entries(EXPORTED_TYPES).map(([name, parameter]) =>
+    parameter
+      ? `  export type ${name}<${parameter}> = ${own}.${name}<T>;\n`
+      : `  export type ${name} = ${own}.${name};\n`,
+  );
   return `${reference}declare module "tufa" {\n${[...values, ...types].join("")}}\n`;
 }

@@ -4,14 +4,14 @@ import { readStackExport } from "../../sources/pulumi/stack-export.ts";
 import { isEmpty } from "../../state/state.ts";
 import { type LoadOptions, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
-import type { GivenState } from "../state/state-transfer.ts";
+import type { GivenFile } from "../given-file.ts";
 import { type StateOptions, withState } from "../state/stored-state.ts";
 import { pulumiProgramOf } from "./pulumi-programs.ts";
 
 /** Makes the output of `pulumi stack export` the state of an empty workspace. Returns how many objects it has. */
 export async function adoptStack(
   context: Context,
-  given: GivenState,
+  given: GivenFile,
   options: Pick<LoadOptions, "variables"> & Pick<StateOptions, "lock">,
 ): Promise<number> {
   const root = await loadRoot(context, options);

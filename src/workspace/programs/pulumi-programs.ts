@@ -21,7 +21,7 @@ import { readStackConfig } from "../../sources/pulumi/stack-config.ts";
 import { StackVault } from "../../sources/pulumi/vault.ts";
 import type { State } from "../../state/state.ts";
 import { type Context, dataDir } from "../context.ts";
-import { isEncryptionConfigured } from "../state/encryption.ts";
+import { isStateEncrypted } from "../state/encryption.ts";
 import { withState } from "../state/stored-state.ts";
 import { currentWorkspace } from "../state/workspace-name.ts";
 import type { SourceKind } from "./source-kinds.ts";
@@ -33,15 +33,18 @@ class PulumiProgram implements Program {
   readonly project: Project;
   readonly passphrase: Passphrase;
   readonly vault: StackVault;
+  /** The module that this is the program of, with the .tf files beside it. Known once that has been loaded. */
+  root: ModuleNode | undefined;
   /** The providers of the stored objects, once a state has been seen. */
   #recorded: readonly ProviderRecord[] = [];
   #config: Promise<Bag> | undefined;
+  #isEncrypted: Promise<boolean> | undefined;
   #downloads: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: Context) {
     this.project = readProject(context.dir);
     this.passphrase = new Passphrase(context);
-    this.vault = new StackVault(this, context.report);
+    this.vault = new StackVault(this);
   }
 
   get stack(): string {
@@ -56,6 +59,11 @@ class PulumiProgram implements Program {
     this.#config ??= readStackConfig(this.project, this.stack, this.passphrase, this.transcript);
     return this.#config;
   };
+
+  isStateEncrypted(): Promise<boolean> {
+    this.#isEncrypted ??= isStateEncrypted(this.context, this.root);
+    return this.#isEncrypted;
+  }
 
   /** Holds later downloads to the checksums in this state. Returns the distinct requests that it has. */
   readonly noteState = (state: State): ProviderRequest[] => {
@@ -87,8 +95,10 @@ class PulumiProgram implements Program {
 
 export function pulumiProgramOf(root: ModuleNode | undefined): PulumiProgram {
   const program = root?.module.program;
-  if (program instanceof PulumiProgram) return program;
-  return fail("Not a Pulumi project", "This takes a folder with a Pulumi.yaml, and this one has none.");
+  if (!(program instanceof PulumiProgram))
+    fail("Not a Pulumi project", "This takes a folder with a Pulumi.yaml, and this one has none.");
+  program.root = root;
+  return program;
 }
 
 export async function openPulumiPlugin(
@@ -113,7 +123,8 @@ export const pulumiKind: SourceKind = {
   },
 
   async source(context, { root }) {
-    const { project, stack, transcript, config, vault, noteState } = pulumiProgramOf(root);
+    const program = pulumiProgramOf(root);
+    const { project, stack, transcript, config, vault, noteState } = program;
     warnOfOtherStacks(context, project, stack);
     const { PulumiSource } = await import("../../sources/pulumi/source.ts");
     const download = onceEach((url) => downloadAsset(context, new URL(url)));
@@ -124,7 +135,7 @@ export const pulumiKind: SourceKind = {
       config,
       vault,
       noteState,
-      isStateEncrypted: isEncryptionConfigured(context, root),
+      isStateEncrypted: await program.isStateEncrypted(),
       env: context.env,
       download: ({ href }) => download(href),
     });

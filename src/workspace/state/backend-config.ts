@@ -21,6 +21,8 @@ import { sortKey } from "../../values/sort-key.ts";
 import { stringValue, tupleValue, type Value } from "../../values/value.ts";
 import { type Context, dataDir } from "../context.ts";
 
+const SETTINGS_VERSION = 3;
+
 /** All of the configuration that state depends on. */
 export type RootModule = Pick<ModuleNode, "module" | "staticScope">;
 
@@ -97,7 +99,7 @@ export async function readSavedBackend(context: Context): Promise<SavedBackend |
   const file = savedBackendFile(context);
   const shown = path.relative(context.dir, file);
   const data = await explaining("Cannot read the backend's settings", shown, readIfPresent(file));
-  const saved = data?.length ? Fields.parse(data, shown).optionalObject("backend") : undefined;
+  const saved = data?.length ? backendIn(Fields.parse(data, shown), shown) : undefined;
   const name = saved?.optionalString("type");
   if (!saved || !name) return undefined;
   return {
@@ -110,6 +112,15 @@ export async function readSavedBackend(context: Context): Promise<SavedBackend |
   };
 }
 
+function backendIn(document: Fields, name: string): Fields | undefined {
+  const version = document.count("version");
+  if (version <= SETTINGS_VERSION) return document.optionalObject("backend");
+  return fail(
+    "Unsupported backend settings",
+    `${name} has format ${version}, and Tufa reads format ${SETTINGS_VERSION}. Use the release that wrote it, or move it away and run tufa init.`,
+  );
+}
+
 /** Without a configuration, it records that state is local again. */
 export async function saveBackend(context: Context, saved?: { config: BackendConfig; hash: number }): Promise<void> {
   const backend = saved && {
@@ -118,7 +129,7 @@ export async function saveBackend(context: Context, saved?: { config: BackendCon
     hash: saved.hash,
   };
   const modules = [{ path: ["root"], outputs: {}, resources: {}, depends_on: [] }];
-  const text = stringifyJson({ version: 3, serial: 1, lineage: randomUUID(), backend, modules });
+  const text = stringifyJson({ version: SETTINGS_VERSION, serial: 1, lineage: randomUUID(), backend, modules });
   const file = savedBackendFile(context);
   await explaining("Cannot save the backend's settings", file, replaceFile(file, `${text}\n`));
 }

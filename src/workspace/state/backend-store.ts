@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type Backend, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../../backends/backend.ts";
 import { JournalFile } from "../../backends/local/journal-file.ts";
-import { acquireLock, type LockRequest, newLockInfo } from "../../backends/lock.ts";
+import { acquireLock, type LockInfo, type LockRequest, newLockInfo } from "../../backends/lock.ts";
 import { outlastOutage } from "../../backends/outage.ts";
 import { StateKeeper } from "../../backends/state-keeper.ts";
 import { describeCause, explaining } from "../../backends/stored-snapshot.ts";
@@ -23,6 +23,8 @@ export interface HeldState {
 export interface HoldOptions {
   readonly cipher: Cipher;
   readonly lock?: LockRequest | false;
+  /** What is about to be pushed. */
+  readonly successor?: Snapshot;
 }
 
 export function requireWorkspaces(backend: Backend): NonNullable<Backend["workspaces"]> {
@@ -46,7 +48,7 @@ export async function holdState(context: Context, store: StateStore, options: Ho
   const journalName = `${snapshotDigest(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
   const journal = store.journal ?? new JournalFile(path.join(dataDir(context), "journals", journalName));
   try {
-    const storage = { store, journal, cipher: options.cipher, surroundings: context };
+    const storage = { store, journal, cipher: options.cipher, surroundings: context, successor: options.successor };
     const keeper = await StateKeeper.open(storage, unlock !== undefined);
     return { keeper, release: () => keeper.close().finally(unlock) };
   } catch (cause) {
@@ -86,8 +88,9 @@ export async function addWorkspace(
 }
 
 async function takeLock(context: Context, lock: StateLock, request: LockRequest): Promise<() => Promise<void>> {
-  const info = newLockInfo(request.operation, context.env.USER ?? context.env.USERNAME ?? "");
-  await acquireLock(lock, info, { timeout: request.timeout ?? 0, signal: context.signal });
+  const info = newLockInfo(request.operation, context.env.USER ?? context.env.USERNAME);
+  const onWait = ({ Who }: Partial<LockInfo>): void => context.onLockWait?.(Who);
+  await acquireLock(lock, info, { timeout: request.timeout ?? 0, signal: context.signal, onWait });
   // A warning, so that it cannot take the place of an error about the state itself.
   return () =>
     outlastOutage(RELEASE_PATIENCE_MS, () => lock.release()).catch((cause) => {

@@ -10,7 +10,7 @@ import { constantScope, type Scope } from "../../expressions/scope.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Block, Body } from "../../hcl/body.ts";
 import { parseJsonFile, parseNativeFile } from "../../hcl/parse.ts";
-import { Cipher, type KeyProvider, type Method } from "../../state/encryption/cipher.ts";
+import type { KeyProvider, Method } from "../../state/encryption/cipher.ts";
 import { type KeySource, keyProvider } from "../../state/encryption/key-provider.ts";
 import { HASH_FUNCTIONS, MAX_ITERATIONS, MAX_KEY_BYTES, pbkdf2Keys } from "../../state/encryption/pbkdf2.ts";
 import { stringValue } from "../../values/value.ts";
@@ -26,10 +26,12 @@ const PBKDF2: SettingNames = {
   numbers: ["iterations", "key_length", "salt_length"],
 };
 
-/** A cipher for each target that is configured, under the target's name. */
-export async function configuredCiphers(context: Context, root: RootModule | undefined): Promise<Map<string, Cipher>> {
+/** For each target that is configured, under its name: its method, and then its fallbacks. */
+export type MethodsByTarget = ReadonlyMap<string, readonly Method[]>;
+
+export async function configuredMethods(context: Context, root: RootModule | undefined): Promise<MethodsByTarget> {
   try {
-    return await buildCiphers({ ...context, report: (diagnostic) => context.report(unquoted(diagnostic)) }, root);
+    return await buildMethods({ ...context, report: (diagnostic) => context.report(unquoted(diagnostic)) }, root);
   } catch (cause) {
     throw cause instanceof TufaError ? new TufaError(cause.diagnostics.map(unquoted)) : cause;
   }
@@ -42,15 +44,13 @@ function unquoted(diagnostic: Diagnostic): Diagnostic {
   return { ...diagnostic, range: undefined, detail: `${detail} (At ${formatPlace(range)}.)` };
 }
 
-async function buildCiphers(context: Context, root: RootModule | undefined): Promise<Map<string, Cipher>> {
+async function buildMethods(context: Context, root: RootModule | undefined): Promise<MethodsByTarget> {
   const layers = [...(root?.module.encryption ?? []).map((block) => block.body), ...environmentLayer(context)];
   const { declarations, targets } = collecting(context.report, (report) => readEncryptionBlocks(layers, report));
   const methods = new Methods(context, root?.staticScope ?? constantScope(), declarations);
-  const ciphers = new Map<string, Cipher>();
-  for (const [name, target] of targets) {
-    ciphers.set(name, new Cipher(name === "plan" ? "plan" : "state", await methods.of(target)));
-  }
-  return ciphers;
+  const byTarget = new Map<string, readonly Method[]>();
+  for (const [name, target] of targets) byTarget.set(name, await methods.of(target));
+  return byTarget;
 }
 
 function environmentLayer({ env }: Context): Body[] {

@@ -2,6 +2,7 @@ import { formatKey, formatModule, type InstanceAddress, withinModule } from "../
 import { Cipher } from "../../state/encryption/cipher.ts";
 import type { Context } from "../context.ts";
 import type { RootModule } from "./backend-config.ts";
+import type { MethodsByTarget } from "./encryption-methods.ts";
 
 export interface Encryption {
   readonly state: Cipher;
@@ -10,21 +11,26 @@ export interface Encryption {
   remoteState(address: InstanceAddress): Cipher;
 }
 
-export function isEncryptionConfigured({ env }: Context, root: RootModule | undefined): boolean {
-  return Boolean(root?.module.encryption.length || env.TF_ENCRYPTION?.trim());
-}
-
 /** From the `encryption` blocks and TF_ENCRYPTION, which overrides them. Keys are fetched when first used. */
 export async function loadEncryption(context: Context, root: RootModule | undefined): Promise<Encryption> {
-  const ciphers = isEncryptionConfigured(context, root)
-    ? await (await import("./encryption-methods.ts")).configuredCiphers(context, root)
-    : undefined;
+  const methods = await loadMethods(context, root);
   return {
-    state: ciphers?.get("state") ?? new Cipher("state"),
-    plan: ciphers?.get("plan") ?? new Cipher("plan"),
+    state: new Cipher("state", methods.get("state")),
+    plan: new Cipher("plan", methods.get("plan")),
     remoteState({ module, name, key }) {
       const label = withinModule(formatModule(module), name + formatKey(key)).replace(/^module\./, "");
-      return ciphers?.get(`remote_state_data_source.${label}`) ?? ciphers?.get("default") ?? new Cipher("state");
+      return new Cipher("state", methods.get(`remote_state_data_source.${label}`) ?? methods.get("default"));
     },
   };
+}
+
+/** As it is written. A fallback only reads. */
+export async function isStateEncrypted(context: Context, root: RootModule | undefined): Promise<boolean> {
+  const [method] = (await loadMethods(context, root)).get("state") ?? [];
+  return method !== undefined && method.kind !== "unencrypted";
+}
+
+async function loadMethods(context: Context, root: RootModule | undefined): Promise<MethodsByTarget> {
+  if (!root?.module.encryption.length && !context.env.TF_ENCRYPTION?.trim()) return new Map();
+  return (await import("./encryption-methods.ts")).configuredMethods(context, root);
 }

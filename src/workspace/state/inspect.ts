@@ -5,10 +5,11 @@ import type { SchemaTable } from "../../state/schema-table.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { loadConfig } from "../config.ts";
 import type { Context } from "../context.ts";
+import type { GivenFile } from "../given-file.ts";
 import { loadObjectSchemas } from "../provider-schemas.ts";
 import { loadEncryption } from "./encryption.ts";
 import { existingState, notInState, type StateAccess, useState } from "./state-queries.ts";
-import { givenStateFile, readGivenState } from "./state-transfer.ts";
+import { readGivenState } from "./state-transfer.ts";
 import { type StateSession, translateProviders, withState } from "./stored-state.ts";
 
 export interface ShownState {
@@ -34,16 +35,16 @@ export async function inspectState(context: Context, options: StateAccess): Prom
   return withSchemas(context, (await loadConfig(context, { variables: options.variables })).root, state);
 }
 
-export async function inspectStateFile(context: Context, file: string, options: StateAccess): Promise<ShownState> {
+export async function inspectStateFile(context: Context, file: GivenFile, options: StateAccess): Promise<ShownState> {
   const { root } = await loadConfig(context, { variables: options.variables });
   const encryption = await loadEncryption(context, root);
-  const { state } = await readGivenState(await givenStateFile(context, file), encryption.state);
+  const { state } = await readGivenState(file, encryption.state);
   return withSchemas(context, root, state);
 }
 
 async function withSchemas(context: Context, root: ModuleNode, state: State): Promise<ShownState> {
   translateProviders(context, state, providerSources(root));
-  return { state, schemas: await loadObjectSchemas(context, root, state) };
+  return { state, schemas: await loadObjectSchemas(context, root, state, state.objects(), { anyVersion: true }) };
 }
 
 export async function inspectObject(

@@ -1,5 +1,5 @@
 import { loadBackendType } from "../../backends/registry.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { CheckBackend, ReadRemoteState } from "../../providers/builtin/remote-state.ts";
 import { coerce } from "../../providers/schema-values.ts";
 import { ConversionError } from "../../values/errors.ts";
@@ -16,7 +16,8 @@ async function configOf(name: string, given: Value): Promise<BackendConfig> {
     return { name, type, value: coerce(given, type.schema) };
   } catch (cause) {
     if (!(cause instanceof ConversionError)) throw cause;
-    return fail("Invalid backend configuration", `For the ${name} backend, ${cause.describe("config")}.`);
+    const detail = `For the ${name} backend, ${cause.describe("config")}.`;
+    throw new TufaError([{ ...error("Invalid backend configuration", detail), path: ["config"] }]);
   }
 }
 

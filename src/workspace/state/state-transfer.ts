@@ -1,5 +1,3 @@
-import { readFile } from "node:fs/promises";
-import path from "node:path";
 import type { LockRequest } from "../../backends/lock.ts";
 import type { StateKeeper } from "../../backends/state-keeper.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
@@ -8,23 +6,18 @@ import { type Cipher, isEncrypted } from "../../state/encryption/cipher.ts";
 import { formatContent, formatState, parseState, type Snapshot } from "../../state/format.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";
+import { type GivenFile, readGivenFile } from "../given-file.ts";
 import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
 import { storeOf, withHeldState } from "./backend-store.ts";
 import { loadEncryption } from "./encryption.ts";
 import { withState } from "./stored-state.ts";
 import { currentWorkspace } from "./workspace-name.ts";
 
-/** A state that the user hands over, plain or encrypted. */
-export interface GivenState {
-  readonly name: string;
-  readonly data: Uint8Array;
+export function givenStateFile(context: Context, name: string): Promise<GivenFile> {
+  return readGivenFile(context, name, "Cannot read the state");
 }
 
-export async function givenStateFile(context: Context, name: string): Promise<GivenState> {
-  return { name, data: await explaining("Cannot read the state", name, readFile(path.resolve(context.dir, name))) };
-}
-
-export async function readGivenState({ name, data }: GivenState, cipher: Cipher): Promise<Snapshot> {
+export async function readGivenState({ name, data }: GivenFile, cipher: Cipher): Promise<Snapshot> {
   return parseState(isEncrypted(data) ? (await cipher.decrypt(data)).data : data, name);
 }
 
@@ -36,14 +29,14 @@ export function pullState(context: Context, root: RootModule): Promise<string> {
 export async function pushState(
   context: Context,
   root: RootModule,
-  given: GivenState,
+  given: GivenFile,
   { force, lock }: { readonly force?: boolean; readonly lock?: LockRequest | false },
 ): Promise<void> {
   const { state: cipher } = await loadEncryption(context, root);
   const snapshot = await readGivenState(given, cipher);
   await withBackend(context, await initializedBackend(context, root), async (backend) => {
     const store = await storeOf(backend, currentWorkspace(context));
-    await withHeldState(context, store, { cipher, lock }, async (keeper) => {
+    await withHeldState(context, store, { cipher, lock, successor: snapshot }, async (keeper) => {
       const objection = force ? undefined : objectionTo(snapshot, keeper);
       if (objection)
         fail("State not pushed", `${given.name} ${objection}. Pass -force to overwrite the stored state anyway.`);

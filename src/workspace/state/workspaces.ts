@@ -5,10 +5,11 @@ import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../diagnostics/suggest.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { Context } from "../context.ts";
+import type { GivenFile } from "../given-file.ts";
 import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
 import { addWorkspace, requireWorkspaces, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
 import { loadEncryption } from "./encryption.ts";
-import { type GivenState, readGivenState } from "./state-transfer.ts";
+import { readGivenState } from "./state-transfer.ts";
 import { checkWorkspaceName, currentWorkspace, imposedWorkspace, rememberWorkspace } from "./workspace-name.ts";
 
 interface Locking {
@@ -46,7 +47,7 @@ export async function createWorkspace(
   context: Context,
   root: RootModule,
   name: string,
-  { lock, given }: Locking & { readonly given?: GivenState },
+  { lock, given }: Locking & { readonly given?: GivenFile },
 ): Promise<void> {
   refuseIfAnotherIsImposed(context, checkWorkspaceName(name));
   const { state: cipher } = await loadEncryption(context, root);

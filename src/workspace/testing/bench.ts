@@ -3,6 +3,7 @@ import { firstProgram } from "../../config/program.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import { type Diagnostic, fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { reportFailure } from "../../diagnostics/problems.ts";
+import { sharedSignal } from "../../diagnostics/shared-signal.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
 import { validateSource } from "../../engine/validate.ts";
 import { mockProvider } from "../../providers/mock/provider.ts";
@@ -34,7 +35,7 @@ export class Bench {
     deprecation?: DeprecationLevel,
   ): Promise<Bench> {
     // An interrupt takes effect between runs, since the providers must still be there to clean up.
-    const context = { ...outer, signal: new AbortController().signal };
+    const context = { ...outer, signal: sharedSignal(new AbortController().signal) };
     // As in `init`, the providers of helper modules count among the root module's.
     const others = [...new Set(helpers.values())].map((helper, index) => [String(index), helper.root] as const);
     const whole = { ...root, children: new Map([...root.children, ...others]) };

@@ -5,7 +5,7 @@ import { applyPlan } from "../../engine/applying/apply-plan.ts";
 import { identityOf } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
-import { assertRule, type TestedSource } from "../../sources/hcl/testing/assertion.ts";
+import { assertRule, type Examinee, type TestedSource } from "../../sources/hcl/testing/assertion.ts";
 import { holdToExpectations, isExpectedBy, isFailedCheck } from "../../sources/hcl/testing/expectations.ts";
 import { overallStatus, type TestProduct, type TestRunResult } from "../../sources/hcl/testing/results.ts";
 import { TestSetting } from "../../sources/hcl/testing/setting.ts";
@@ -13,6 +13,7 @@ import { objectValue, type Value } from "../../values/value.ts";
 import type { RootVariables } from "../variables.ts";
 import type { Bench, Phase } from "./bench.ts";
 import type { Subject } from "./load.ts";
+import { RecallingHost } from "./recall.ts";
 import type { FileStates } from "./states.ts";
 import { RunVariables } from "./variables.ts";
 
@@ -66,10 +67,20 @@ class Execution {
 
     return bench.withProviders(setting, async (phase) => {
       const made = await this.#carryOut(phase, setting, source);
-      const examinee = await source.examinee();
+      const stored = made.state ?? made.plan.priorState;
+      const examinee = await source.examinee(stored);
       outputs.set(run.name, objectValue(examinee.outputs()));
+      const recall = async (): Promise<Examinee> => {
+        this.#accept(await phase((runtime) => source.evaluation(new RecallingHost(runtime, made))));
+        return source.examinee(stored);
+      };
       const verdicts = [];
-      for (const rule of run.asserts) verdicts.push(await assertRule(examinee, rule, variables.scope));
+      for (const rule of run.asserts) {
+        const verdict = await assertRule(examinee, rule, variables.scope);
+        // An expected failure leaves its resource without a value, though that was planned or applied.
+        const mayBeCutShort = verdict.status === "error" && run.expectedFailures.length > 0;
+        verdicts.push(mayBeCutShort ? await assertRule(await recall(), rule, variables.scope) : verdict);
+      }
       verdicts.flatMap(({ diagnostics }) => diagnostics).forEach(this.report);
       const values = new Map([...inputs].map(([name, { value }]) => [name, value]));
       return { status: overallStatus(verdicts), product: { ...made, config: setting.root, variables: values } };
@@ -84,7 +95,7 @@ class Execution {
     const { run, subject } = this;
     const { plan, diagnostics } = await this.#plan(phase, source);
     if (run.command === "plan") {
-      const undecided = (await source.examinee()).undecidedChecks();
+      const undecided = (await source.examinee(plan.priorState)).undecidedChecks();
       this.#accept(holdToExpectations(run.expectedFailures, [...diagnostics, ...undecided]));
       return { plan };
     }

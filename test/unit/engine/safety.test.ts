@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { parseTarget } from "../../../src/addresses/parse.ts";
 import { error } from "../../../src/diagnostics/diagnostic.ts";
 import { SchemaTable } from "../../../src/state/schema-table.ts";
 import { stringType } from "../../../src/values/type.ts";
@@ -108,4 +109,41 @@ test("a plan tells apart the schemas of modules that run one provider configurat
     plan.changes.map((change) => saved.get(change).version),
     [0, 1],
   );
+});
+
+test("an apply ends when its order would loop through the output of another instance of a module", async () => {
+  const child = `
+    variable "generation" {}
+    variable "label" {}
+    resource "cloud_thing" "a" { generation = var.generation }
+    resource "cloud_thing" "b" { label = var.label == "" ? "alone" : "joined" }
+    output "a" { value = cloud_thing.a.id }`;
+  const call = (generation, label) =>
+    `module "m" {\n source = "./child"\n count = 2\n generation = ${generation}\n label = ${label}\n}\n`;
+  const user =
+    'resource "cloud_thing" "user" {\n depends_on = [module.m]\n lifecycle { create_before_destroy = true }\n}';
+  const cloud = new StrictCloud();
+  const bench = new Bench(cloud.package());
+  await bench.apply({ ".": call("1", '""') + user, child });
+  await bench.apply({ ".": call("2 - count.index", 'count.index == 0 ? "" : module.m[0].a'), child });
+  const things = [...cloud.things.values()].map(({ generation, label }) => String(label ?? generation));
+  assert.deepEqual(things.sort(), ["1", "2", "alone", "joined"]);
+});
+
+test("an object cannot move to another type while the selection leaves it alone", async () => {
+  const types = {
+    "managed cloud_thing": { version: 0, block: THING },
+    "managed cloud_item": { version: 0, block: THING },
+  };
+  const bench = new Bench(packageOf(types, new StrictCloud().provider));
+  await bench.apply('resource "cloud_thing" "a" {}');
+  const config = `
+    resource "cloud_thing" "base" {}
+    resource "cloud_item" "a" { depends_on = [cloud_thing.base] }
+    moved {
+      from = cloud_thing.a
+      to   = cloud_item.a
+    }`;
+  const selection = { targets: [], excludes: [parseTarget("cloud_thing.base")] };
+  await assert.rejects(bench.plan(config, { selection }), /moved to another type.*cloud_item\.a/s);
 });

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { symlinkSync } from "node:fs";
+import path from "node:path";
 import { test } from "node:test";
-import { defineModule } from "../../../src/index.ts";
+import { defineModule, openWorkspace } from "../../../src/index.ts";
+import { temporaryFolder } from "../../support/folder.ts";
 import { failureOf, program, programBench } from "../../support/program-bench.ts";
 
 const inline = (run) =>
@@ -27,6 +30,24 @@ test("two workspaces run one inline module at once, each with its own variables 
     assert.equal((await bench.workspace.destroy()).summary.destroy, 1);
   };
   await Promise.all(["one", "two"].map(use));
+});
+
+test("a character that a program has cut in half becomes U+FFFD, as it would on its way to a provider", async (t) => {
+  const cut = "a😀".slice(0, 2);
+  const bench = await programBench(t, {}, { module: inline(() => ({ names: { [cut]: cut } })) });
+  assert.deepEqual((await bench.apply()).outputs, { names: { "a\uFFFD": "a\uFFFD" } });
+});
+
+test("a folder that is opened through a link finds the modules beside its target", async (t) => {
+  const dir = temporaryFolder(t, {
+    "stacks/app/main.tf": `module "shared" { source = "../shared" }`,
+    "stacks/shared/main.tf": `resource "terraform_data" "a" {}`,
+  });
+  symlinkSync("stacks/app", path.join(dir, "link"));
+  const workspace = await openWorkspace({ dir: path.join(dir, "link"), env: { HOME: dir } });
+  t.after(() => workspace.close());
+  await workspace.init();
+  assert.equal((await workspace.plan()).summary.add, 1);
 });
 
 test("an inline module's error names the caller's file", async (t) => {
@@ -62,12 +83,24 @@ test("a program that waits for good, in a process that has other work, is given 
   assert.match(await failureOf(workspace.plan()), /library.test.ts:\d+: Program failed: It has waited 0.01 seconds/);
 });
 
-test("a misspelt option is refused, and so cannot widen a destroy", async (t) => {
+test("an option that is misspelt or out of place is refused, and so cannot widen a destroy", async (t) => {
   const bench = await programBench(t, { "main.tufa.ts": program(`item("a"); item("b");`) });
   await bench.apply();
   assert.match(await failureOf(bench.workspace.destroy({ targets: ["ledger_item.a"] })), /Did you mean "target"/);
   assert.match(await failureOf(bench.workspace.plan({ mode: "destory" })), /mode must be one of/);
-  assert.equal((await bench.workspace.destroy({ target: ["ledger_item.a"] })).summary.destroy, 1);
+  const { workspace, dir } = bench;
+  const plan = await workspace.plan({ mode: "destroy" });
+  assert.match(await failureOf(workspace.apply(plan, { target: ["ledger_item.a"] })), /apply has no option "target"/);
+  assert.match(await failureOf(workspace.destroy({ mode: "refresh-only" })), /destroy has no option "mode"/);
+  assert.match(await failureOf(workspace.destroy({ target: "ledger_item.a" })), /target must be an array/);
+  assert.match(await failureOf(workspace.destroy(null)), /options of destroy must be an object/);
+  assert.match(await failureOf(openWorkspace({ dir, nam: "staging" })), /Did you mean "name"/);
+  assert.equal((await workspace.destroy({ target: ["ledger_item.a"], exclude: undefined })).summary.destroy, 1);
+});
+
+test("a failed plan holds nothing but its diagnostics", async (t) => {
+  const { workspace } = await programBench(t, { "main.tufa.ts": program(`throw new Error("no");`) });
+  assert.deepEqual(await workspace.plan().catch(Object.keys), ["name", "diagnostics"]);
 });
 
 test("a listener that throws fails the call, and what was made is kept", async (t) => {

@@ -118,10 +118,7 @@ const MISTAKES = [
   [`await Promise.reject("boom");`, /^main.tufa.ts:2: Program failed: boom/],
   [`const b = item("b");\nitem("c", { note: \`\${b.id}\` });`, /^main.tufa.ts:5: .*interpolate/],
   [`JSON.stringify(item("b").id);`, /^main.tufa.ts:4: .*jsonencode/],
-  [
-    `item("b").name.apply(() =>\nledger.resource("ledger_item", "c", {}));`,
-    /^main.tufa.ts:5: Declaration inside apply/,
-  ],
+  [`item("b").name.apply(() =>\nledger.resource("ledger_item", "c", {}));`, /^main.tufa.ts:5: Declaration too late/],
   [
     `ledger.resource("ledger_item", "b", {});\nledger.resource("ledger_item", "b", {});`,
     /Duplicate address.*ts:4.*ts:5/,
@@ -142,6 +139,7 @@ const MISTAKES = [
   [`const b = item("b", { note: item("c").name.apply(() => b.id) });`, /Output used before its declaration/],
   [`return { x: sensitive("hunter2").apply((text) => { throw new Error(text); }) };`, /^main.tufa.ts:4: (?!.*hunter2)/],
   [`return { x: sensitive("hunter2").apply((text) => ({ [text]: NaN })) };`, /^main.tufa.ts:4: (?!.*hunter2)/],
+  [`return { fine: 1, made: { at: new Date() } };`, /output\.made\.at: an instance of Date/],
   [`item("b").name.toUpperCase();`, /^main.tufa.ts:4: .*use \.apply/],
   [`item("b").name.apply("x");`, /^main.tufa.ts:4: .*takes a function/],
   [`interpolate("x");`, /^main.tufa.ts:4: .*template string/],
@@ -199,17 +197,6 @@ test("default providers are named after their requests", () => {
     const request = { source: "example.com/acme/pkg", ...parts };
     assert.deepEqual([defaultProviderName(request), requestKey(request)], [name, key]);
   }
-});
-
-test("work that run does not await fails the plan if it declares something, so that nothing is deleted", async (t) => {
-  const bench = await open(t, `item("a");`);
-  await bench.apply();
-  const late = `["a"].forEach(async (name) => { await new Promise((go) => setTimeout(go, 200)); try { item(name); } catch {} });`;
-  for (const before of ["", "await new Promise(setImmediate);"]) {
-    bench.write(MAIN, program(before + late));
-    assert.match(await failureOf(bench.apply()), /Declaration inside apply.*await whatever declares/);
-  }
-  assert.deepEqual(bench.operations(), ["create a"]);
 });
 
 test("all takes several arguments, a string has a length, and a logged Output shows no value", async (t) => {

@@ -11,7 +11,6 @@ import {
   withoutReferences,
 } from "../../../src/providers/pulumi/properties.ts";
 import { changedAt, ignoring, parsePropertyPath } from "../../../src/providers/pulumi/property-paths.ts";
-import { decodeRecord } from "../../../src/providers/pulumi/record.ts";
 import { struct } from "../../../src/providers/pulumi/struct.ts";
 import { Transcript } from "../../../src/providers/pulumi/transcript.ts";
 import { field, message } from "../../../src/providers/rpc/protobuf.ts";
@@ -96,13 +95,4 @@ test("secrets are taken out of what programs and plugins say", () => {
   const transcript = new Transcript();
   transcript.noteSecrets({ a: secret("hunter22"), b: { c: secret({ d: "hunter22-more" }) }, e: "public" });
   assert.equal(transcript.censor("hunter22-more, hunter22, public"), "(sensitive value), (sensitive value), public");
-});
-
-test("version 1 of an object's record opens, and a later or damaged one is refused", () => {
-  const json =
-    '{"version":1,"urn":"u","provider":{"urn":"p","request":{"source":"s"},"config":{}},"inputs":{"a":1},"internals":{},"retain":true}';
-  const { provider, inputs, retain } = decodeRecord(Buffer.from(json));
-  assert.deepEqual([provider.request, inputs, retain], [{ source: "s" }, { a: 1 }, true]);
-  assert.throws(() => decodeRecord(Buffer.from('{"version":2}')), /later release/);
-  assert.throws(() => decodeRecord(undefined), /missing or damaged/);
 });

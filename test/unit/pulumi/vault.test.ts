@@ -12,10 +12,11 @@ const SALT = "v1:vUICssh867U=:v1:PEVc4GNKBciihDxe:tt0jlVJNZFnfTjOQf4KwIs5Bg2bf9A
 const config = { region: "east", token: secret("t0ken-value") };
 const record = { urn: "u", request: { source: pluginSource("cloud") }, config };
 
-function vaultFor(t, text, files = {}, report = assert.fail) {
+function vaultFor(t, text, files = {}, isEncrypted = false) {
   const dir = temporaryFolder(t, { "Pulumi.yaml": "name: shop\nruntime: nodejs\n", ...files });
   const passphrase = new Passphrase({ dir, env: { PULUMI_CONFIG_PASSPHRASE: text } });
-  return new StackVault({ project: readProject(dir), stack: "prod", passphrase, config: async () => config }, report);
+  const stack = { project: readProject(dir), stack: "prod", passphrase };
+  return new StackVault({ ...stack, config: async () => config, isStateEncrypted: async () => isEncrypted });
 }
 
 test("secret settings are encrypted the same way each time, and outlast a change of passphrase", async (t) => {
@@ -32,11 +33,9 @@ test("secret settings are encrypted the same way each time, and outlast a change
   await assert.rejects(changed.open(stored), /Incorrect passphrase/);
 });
 
-test("without a passphrase, there is one warning", async (t) => {
-  const warnings = [];
-  const vault = vaultFor(t, undefined, {}, ({ summary }) => warnings.push(summary));
-  assert.deepEqual([await vault.seal(record), await vault.seal(record)], [record, record]);
-  assert.deepEqual(warnings, ["Provider secrets have no passphrase"]);
+test("without a passphrase, secret settings go only into an encrypted state", async (t) => {
+  await assert.rejects(vaultFor(t, undefined).seal(record), /Passphrase required.*cloud provider.*\(token\)/s);
+  assert.deepEqual(await vaultFor(t, undefined, {}, true).seal(record), record);
 });
 
 test("the dynamic plugin's secrets come from the stack, and are not stored", async (t) => {

@@ -1,10 +1,11 @@
 // Mistakes in a reference that show without any value, and so are errors even inside `try`.
+import type { IgnoredPath } from "../../../config/declarations.ts";
 import { fail, type Report, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { Reference } from "../../../expressions/scope.ts";
 import type { Step } from "../../../hcl/ast.ts";
-import { blockType } from "../../../providers/schema.ts";
+import { type BlockSchema, blockType } from "../../../providers/schema.ts";
 import { type Path, type PathStep, typeAtStep } from "../../../values/path.ts";
 import type { Type } from "../../../values/type.ts";
 import { describeOne } from "../../../values/type-relations.ts";
@@ -106,8 +107,33 @@ function withoutKey({ name, declaration }: ResourceVertex, rest: Path, reference
   return rest.slice(1);
 }
 
+export function checkIgnored(
+  vertex: ResourceVertex,
+  { path, endsInKey, range }: IgnoredPath,
+  { report }: Reviewer,
+): void {
+  const { block } = vertex.schema;
+  checkAttributePath(vertex, path, range);
+  // A key of anything but a map stands for the whole, so this would hide every change to the block.
+  if (endsInKey && leadsToBlock(block, path.slice(0, -1))) {
+    fail("Invalid index operation", `A block's argument follows a dot, not brackets. Write .${path.at(-1)}.`, range);
+  }
+  const attribute = block.attributes.get(String(path[0]));
+  if (attribute?.computed && !attribute.optional) {
+    const detail = `Only the provider sets "${path[0]}", so there is no configured change to ignore.`;
+    report(warning("Redundant ignore_changes element", detail, range));
+  }
+}
+
+function leadsToBlock(block: BlockSchema, path: Path): boolean {
+  const nested = block.blocks.get(String(path[0]));
+  if (!nested) return path.length === 0;
+  const steps = nested.nesting === "single" || nested.nesting === "group" ? 1 : 2;
+  return path.length >= steps && leadsToBlock(nested.block, path.slice(steps));
+}
+
 /** Refuses a path that no value of the resource's schema has. */
-export function checkAttributePath({ schema }: ResourceVertex, path: Path, range: Range): void {
+function checkAttributePath({ schema }: ResourceVertex, path: Path, range: Range): void {
   let type: Type | undefined = blockType(schema.block);
   for (const step of path) {
     if (!type || type.kind === "dynamic") return;

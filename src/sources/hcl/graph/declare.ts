@@ -87,7 +87,7 @@ function declareResource(module: ModuleGraph, declaration: Resource, declarer: D
   const schema = resourceSchemaOf(declarer.schema(request), declaration, () => declaration.typeRange);
   const local = formatLocalResource(declaration);
   const common = { ...header(module, local, declaration.range), after: [provider.vertex] };
-  module.vertices.set(local, { kind: "resource", ...common, declaration, provider, schema, explicit: [] });
+  module.vertices.set(local, { kind: "resource", ...common, declaration, provider, schema, explicit: [], ownKeys: [] });
 }
 
 function declareCall(module: ModuleGraph, declaration: ModuleCall, declarer: Declarer): void {

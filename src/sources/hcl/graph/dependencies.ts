@@ -1,5 +1,5 @@
 import { compareStrings } from "../../../values/order.ts";
-import { isCalledByProgram, type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
+import { isCalledByProgram, predecessors, type Vertex } from "./vertex.ts";
 
 const NONE: readonly string[] = [];
 const PLACEHOLDER = "?";
@@ -52,11 +52,12 @@ export class Dependencies {
 
   /** For a resource, by `formatConfigResource`. */
   ofName(name: string): readonly string[] {
-    this.#byName ??= new Map(
-      this.#vertices.filter(({ kind }) => kind === "resource").map((vertex) => [vertex.name, vertex]),
-    );
-    const vertex = this.#byName.get(name);
+    const vertex = this.#resource(name);
     return vertex ? this.of(vertex) : NONE;
+  }
+
+  declares(name: string): boolean {
+    return this.#resource(name) !== undefined;
   }
 
   /** What a create-first resource depends on is create-first too, even while that resource has no instance. */
@@ -67,22 +68,11 @@ export class Dependencies {
     return new Set(wanting.flatMap((vertex) => [vertex.name, ...this.of(vertex)]));
   }
 
-  /** The resources whose pending changes leave a data source for the apply. */
-  awaitedBy(vertex: ResourceVertex): readonly string[] {
-    const { preconditions, postconditions } = vertex.declaration;
-    if (preconditions.length + postconditions.length > 0) return this.of(vertex);
-    const named = [
-      ...vertex.links.map((link) => link.vertex).filter(({ kind }) => kind === "resource"),
-      ...vertex.explicit,
-    ];
-    return this.awaitedIn(vertex.module, named);
-  }
-
-  /** The resources behind these vertices, and behind the `depends_on` of the calls around the module. */
-  awaitedIn(module: ModuleGraph, own: readonly Vertex[] = []): readonly string[] {
-    const named = [...own];
-    for (let call = module.entry; call; call = call.module.entry) named.push(...call.explicit);
-    return [...new Set(named.flatMap((each) => (each.kind === "resource" ? [each.name] : this.ofAll([each]))))];
+  #resource(name: string): Vertex | undefined {
+    this.#byName ??= new Map(
+      this.#vertices.filter(({ kind }) => kind === "resource").map((vertex) => [vertex.name, vertex]),
+    );
+    return this.#byName.get(name);
   }
 
   #combine(sources: readonly Vertex[]): readonly string[] {

@@ -7,9 +7,9 @@ import type { Reference } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { connectionSchema, type Provisioner } from "../../../provisioners/provisioner.ts";
 import {
-  checkAttributePath,
   checkContextual,
   checkDependency,
+  checkIgnored,
   checkLink,
   type Reviewer,
   warnsOfDeprecation,
@@ -143,17 +143,14 @@ function linkResource(vertex: ResourceVertex, linker: Linker): void {
   add(referencesOf([...inRules(declaration.preconditions), ...inRules(declaration.postconditions)]));
   add(referencesOf(declaration.replaceTriggeredBy.map((trigger) => trigger.expression)));
   vertex.explicit.push(...addDependencies(vertex, declaration.dependsOn, linker));
-  // A provisioner may use the name of its own resource, like `self`.
-  const isOther = ({ root, steps }: Reference): boolean => root !== declaration.type || steps[0] !== declaration.name;
-  add(provisionerReferences(declaration, linker).filter(isOther));
+  for (const reference of provisionerReferences(declaration, linker)) {
+    const [name, key] = reference.steps;
+    if (reference.root === declaration.type && name === declaration.name) vertex.ownKeys.push(key);
+    else add([reference]);
+  }
 
-  for (const { path, range } of declaration.ignoreChanges === "all" ? [] : declaration.ignoreChanges) {
-    linker.attempt(() => checkAttributePath(vertex, path, range));
-    const attribute = vertex.schema.block.attributes.get(String(path[0]));
-    if (attribute?.computed && !attribute.optional) {
-      const detail = `Only the provider sets "${path[0]}", so there is no configured change to ignore.`;
-      linker.report(warning("Redundant ignore_changes element", detail, range));
-    }
+  for (const ignored of declaration.ignoreChanges === "all" ? [] : declaration.ignoreChanges) {
+    linker.attempt(() => checkIgnored(vertex, ignored, linker));
   }
 }
 

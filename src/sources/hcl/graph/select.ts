@@ -1,3 +1,4 @@
+import type { ProviderAddress } from "../../../addresses/provider.ts";
 import {
   formatConfigResource,
   type InstanceAddress,
@@ -10,13 +11,14 @@ import type { Selection } from "../../../engine/plan.ts";
 import { admits, isPartial, meets, touches } from "../../../engine/selection.ts";
 import { isPlaceholder, placeholderOf } from "./dependencies.ts";
 import type { Graph } from "./graph.ts";
-import { predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
+import { providerIn } from "./providers.ts";
+import { graphAt, predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
 
 /** The part of a graph that `-target` or `-exclude` leaves. */
 export interface Selected {
   has(vertex: Vertex): boolean;
-  /** Also for an instance whose block is gone. */
-  admits(address: InstanceAddress): boolean;
+  /** Also for an instance whose block is gone, which goes by the provider that it was made with. */
+  admits(address: InstanceAddress, provider?: ProviderAddress): boolean;
   /** Whether the targets name other instances of the resource, and not this one. */
   passesOver(address: InstanceAddress): boolean;
 }
@@ -50,16 +52,23 @@ export function select(graph: Graph, selection: Selection): Selected {
   });
   const generated = graph.vertices.filter((vertex) => vertex.kind === "import" && !vertex.target);
   const vertices = reachable<Vertex>([...seeds, ...outputs, ...generated], predecessors);
-  const declared = new Set(resources.map(({ name }) => name));
   return {
     has: (vertex) => vertices.has(vertex),
     passesOver: (address) => isTargeted && named.has(formatConfigResource(address)) && !admits(selection, address),
-    admits(address) {
+    admits(address, provider) {
       const name = formatConfigResource(address);
-      if (!declared.has(name)) return admits(selection, address);
-      return kept.has(name) && (!named.has(name) || admits(selection, address));
+      if (graph.dependencies.declares(name)) return kept.has(name) && (!named.has(name) || admits(selection, address));
+      return admits(selection, address) && (isTargeted || !groundsOf(graph, address, provider).some(followsNamed));
     },
   };
+}
+
+/** What an object without a block still depends on: the call of its module, and its provider's configuration. */
+function groundsOf({ root }: Graph, { module }: InstanceAddress, provider: ProviderAddress | undefined): Vertex[] {
+  const names = module.map(({ name }) => name);
+  const configuring = provider && graphAt(root, provider.module);
+  const grounds = [graphAt(root, names)?.entry, configuring && providerIn(configuring, provider)];
+  return grounds.filter((vertex) => vertex !== undefined);
 }
 
 /** A program that a target reaches into, or the gathering of its outputs if a target takes in all of it. */

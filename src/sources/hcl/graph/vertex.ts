@@ -77,6 +77,8 @@ export interface ResourceVertex extends Common {
   readonly schema: ResourceSchema;
   /** What `depends_on` names. */
   readonly explicit: Vertex[];
+  /** What follows the resource's own name in each reference that its provisioners make to it. */
+  readonly ownKeys: InstanceKey[];
 }
 
 /** Works out the instances of a module call. */

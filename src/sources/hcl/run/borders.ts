@@ -143,7 +143,7 @@ export class Borders {
       prelude: () =>
         this.complete({
           dependencies: entry ? graph.dependencies.of(entry) : [],
-          waitFor: graph.dependencies.awaitedIn(instance.graph),
+          waitFor: this.#evaluation.awaited.within(instance.graph),
         }),
       provider: (wanted) => this.#provider(instance, vertex, wanted),
       request: (name, source) => this.caller?.request(name, source),

@@ -1,4 +1,4 @@
-import type { ModulePath } from "../../../addresses/resource.ts";
+import type { InstanceKey, ModulePath } from "../../../addresses/resource.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { dynamicType, objectType } from "../../../values/type.ts";
 import { nullValue, objectValue, type Value } from "../../../values/value.ts";
@@ -28,29 +28,47 @@ export async function called(parent: ModuleInstance, call: CallVertex): Promise<
 }
 
 export async function computeGather(parent: ModuleInstance, vertex: GatherVertex): Promise<Value> {
-  const { call, outputs, isWhole, program } = vertex;
-  const { borders } = parent.evaluation;
+  const { call, outputs, program } = vertex;
   const { expansion, instances } = await called(parent, call);
-  const links = outputs.map((output) => ({ vertex: output, rest: [] }));
-  const gather = async (instance: ModuleInstance): Promise<Value> => {
-    if (program && borders) {
-      const { output } = program;
-      const run = borders.program(instance);
-      const { value, dependencies } = await (output === undefined ? run.whole() : run.output(output, vertex.range));
-      borders.note(vertex, dependencies);
-      return output === undefined ? value : objectValue([[output, value]]);
-    }
-    if (isWhole && !parent.evaluation.isOnDemand) await forceWhole(instance);
-    await instance.follow(links);
-    return objectValue(outputs.map((output) => [output.declaration.name, instance.values.get(output) ?? nullValue()]));
-  };
-  const gathering = [...instances].map(async ([key, instance]) => [key, await gather(instance)] as const);
-  const values = new Map(await parent.evaluation.host.failures.all(gathering));
+  const values = await (program ? gatherPrograms : gatherModules)(parent, vertex, instances);
   // OpenTofu knows the instances of a repeated module only by their outputs, and `length(module.name)` shows it.
   const { count, forEach, enabled } = call.declaration;
   if (!program && outputs.length === 0 && (count || forEach || enabled)) values.clear();
   if (expansion.isKnown || program) return aggregate(expansion, values, dynamicType);
   return aggregate(expansion, values, objectType(outputs.map((output) => [output.declaration.name, dynamicType])));
+}
+
+async function gatherModules(
+  { evaluation }: ModuleInstance,
+  { outputs, isWhole }: GatherVertex,
+  instances: Called["instances"],
+): Promise<Map<InstanceKey, Value>> {
+  const links = outputs.map((output) => ({ vertex: output, rest: [] }));
+  const finish = async (instance: ModuleInstance): Promise<void> => {
+    if (isWhole && !evaluation.isOnDemand) await forceWhole(instance);
+    await instance.follow(links);
+  };
+  await evaluation.host.failures.all([...instances.values()].map(finish));
+  const outputsOf = (instance: ModuleInstance): Value =>
+    objectValue(outputs.map((output) => [output.declaration.name, instance.need(output) ?? nullValue()]));
+  return new Map([...instances].map(([key, instance]) => [key, outputsOf(instance)]));
+}
+
+async function gatherPrograms(
+  { evaluation: { borders, host } }: ModuleInstance,
+  vertex: GatherVertex,
+  instances: Called["instances"],
+): Promise<Map<InstanceKey, Value>> {
+  const output = vertex.program?.output;
+  const gather = async (instance: ModuleInstance): Promise<Value> => {
+    if (!borders) return objectValue([]);
+    const run = borders.program(instance);
+    const { value, dependencies } = await (output === undefined ? run.whole() : run.output(output, vertex.range));
+    borders.note(vertex, dependencies);
+    return output === undefined ? value : objectValue([[output, value]]);
+  };
+  const gathering = [...instances].map(async ([key, instance]) => [key, await gather(instance)] as const);
+  return new Map(await host.failures.all(gathering));
 }
 
 /** Evaluates what is selected and wanted in an instance and all below it. Rejects at the end if any of it failed. */
@@ -64,6 +82,7 @@ export async function forceEach(
     const { instances } = await called(instance, call);
     return host.failures.all([...instances.values()].map((child) => forceEach(child, isWanted, selected)));
   };
+  await instance.begin();
   const work: Promise<unknown>[] = [];
   for (const vertex of instance.graph.vertices.values()) {
     if (isOnlyForUsers(vertex) || !selected.has(vertex)) continue;

@@ -4,14 +4,8 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Value } from "../../../values/value.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
 import { called } from "./calls.ts";
-import { type Expansion, expand } from "./expand.ts";
+import { type Expansion, expand, fitsShape } from "./expand.ts";
 import type { ModuleInstance } from "./module-instance.ts";
-
-const KEY_TYPES: Readonly<Record<Expansion["shape"], string>> = {
-  single: "undefined",
-  count: "number",
-  for_each: "string",
-};
 
 /**
  * The configuration of the instance that an object is imported into; undefined while the instances are unknown.
@@ -23,7 +17,7 @@ export async function declaredConfig(
   address: InstanceAddress,
 ): Promise<Value | undefined> {
   const requirePossible = (expansion: Expansion | undefined, key: InstanceKey): undefined => {
-    if (expansion && !expansion.isKnown && typeof key === KEY_TYPES[expansion.shape]) return undefined;
+    if (expansion && !expansion.isKnown && fitsShape(key, expansion.shape)) return undefined;
     const detail = `There is no instance ${formatInstance(address)}. Check its keys against count, for_each and enabled.`;
     return fail("Configuration for import target does not exist", detail, declaration.range);
   };

@@ -12,6 +12,7 @@ import { type Selected, select } from "../graph/select.ts";
 import { belongsToCheck, predecessors, type Vertex } from "../graph/vertex.ts";
 import type { HclOptions } from "../options.ts";
 import { Removals } from "../removals.ts";
+import { Awaited } from "./awaited.ts";
 import { Borders } from "./borders.ts";
 import { computeCall, computeGather, forceEach } from "./calls.ts";
 import { CheckLog } from "./check-log.ts";
@@ -36,6 +37,7 @@ export class Evaluation {
   readonly isOnDemand: boolean;
   readonly functions: Functions;
   readonly removals: Removals;
+  readonly awaited: Awaited;
   readonly providers = new ProviderGoals(this);
   readonly imports = new Imports();
   readonly budget = new InstanceBudget();
@@ -55,6 +57,7 @@ export class Evaluation {
     this.createFirst = graph.dependencies.createFirst(this.selected.has);
     this.functions = new Functions(options, host, graph);
     this.removals = new Removals(graph.root.node);
+    this.awaited = new Awaited(graph, host.roster);
     this.borders = nest && new Borders(this, nest, caller);
     this.root = new ModuleInstance(this, graph.root);
   }
@@ -84,6 +87,18 @@ export class Evaluation {
       case "provider":
         return Promise.resolve(nullValue());
     }
+  }
+
+  /**
+   * Whether failing to evaluate it is an error only if something needs the value. An apply may run where a file that
+   * the plan read is missing, and need nothing of it. A program takes its values whether it needs them or not.
+   */
+  canDoWithout(vertex: Vertex): boolean {
+    if (this.host.phase !== "apply" || this.borders) return false;
+    if (vertex.kind === "variable") return vertex.declaration.validations.length === 0;
+    if (vertex.kind !== "output") return vertex.kind === "local" || vertex.kind === "gather";
+    const { name, preconditions } = vertex.declaration;
+    return preconditions.length === 0 && (vertex.module.entry !== undefined || this.host.knownOutputs.has(name));
   }
 
   /** What the graph says that something comes after, with what programs add to it. */
@@ -125,6 +140,13 @@ export class Evaluation {
   async evaluate(expression: Expression): Promise<Value> {
     await this.root.follow(linksIn(this.graph.root, [expression]));
     return this.root.evaluate(expression);
+  }
+
+  /** The root outputs that do not fail. */
+  async evaluateOutputs(): Promise<Map<string, OutputGoal>> {
+    const outputs = [...this.root.graph.vertices.values()].filter(({ kind }) => kind === "output");
+    await this.host.failures.settle(outputs.map((vertex) => this.root.force(vertex)));
+    return this.#outputs();
   }
 
   /** Those of the root; and in a whole run, those that modules validate, as far as no resource is behind them. */

@@ -1,7 +1,10 @@
-import type { InstanceKey } from "../../../addresses/resource.ts";
+import { compareKeys, type InstanceKey } from "../../../addresses/resource.ts";
 import type { Declared, Repetition } from "../../../config/declarations.ts";
+import { error, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
+import { LatentError } from "../../../engine/failures.ts";
 import type { Scope } from "../../../expressions/scope.ts";
+import type { Expression } from "../../../hcl/ast.ts";
 import { listType, mapType, numberType, stringType, type Type } from "../../../values/type.ts";
 import {
   intValue,
@@ -13,7 +16,7 @@ import {
   type Value,
 } from "../../../values/value.ts";
 import type { Vertex } from "../graph/vertex.ts";
-import { countOf, entriesOf, flagOf, refuseUnknown } from "../repetition.ts";
+import { countOf, entriesOf, flagOf, forEachEntries, refuseUnknown } from "../repetition.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { withObject } from "./scope.ts";
 
@@ -29,6 +32,16 @@ export interface Expansion {
 export function shapeOf({ count, forEach }: Repetition): Expansion["shape"] {
   if (count) return "count";
   return forEach ? "for_each" : "single";
+}
+
+const KEY_TYPES: Readonly<Record<Expansion["shape"], string>> = {
+  single: "undefined",
+  count: "number",
+  for_each: "string",
+};
+
+export function fitsShape(key: InstanceKey, shape: Expansion["shape"]): boolean {
+  return typeof key === KEY_TYPES[shape];
 }
 
 /** With `vertex`, unknown keys are put up with if a program's exclusions leave it alone anyway. */
@@ -53,6 +66,43 @@ export async function expand(
   evaluation.budget.spend(entries?.size ?? 0, (expression ?? block).range);
   const scopes = new Map([...(entries ?? [])].map(([key, value]) => [key, instanceScope(scope, key, value)]));
   return { shape, scopes, isKnown: entries !== undefined };
+}
+
+/**
+ * The instances of a resource in an apply, which are those of the plan: `count` and `for_each` may read files that have
+ * changed since. An `each.value` that can no longer be had is an error only where it is used.
+ */
+export async function expandAsPlanned(
+  instance: ModuleInstance,
+  block: Repetition,
+  keys: ReadonlySet<InstanceKey>,
+): Promise<Expansion> {
+  const { forEach } = block;
+  const values = forEach && (await eachValues(instance, forEach).catch(LatentError.from));
+  const scopeOf = (key: InstanceKey): Scope => {
+    const value = values instanceof LatentError ? undefined : values?.get(key);
+    const scope = instanceScope(instance.scope, key, value);
+    if (value || !forEach) return scope;
+    const detail = `for_each had the key "${key}" when the plan was made, and has it no longer. Plan again.`;
+    const lost = new TufaError([error("each.value is not available", detail, forEach.range)]);
+    return withoutEachValue(scope, values instanceof LatentError ? values : new LatentError(lost));
+  };
+  const scopes = new Map([...keys].sort(compareKeys).map((key) => [key, scopeOf(key)]));
+  return { shape: shapeOf(block), scopes, isKnown: true };
+}
+
+async function eachValues(instance: ModuleInstance, forEach: Expression): Promise<ReadonlyMap<InstanceKey, Value>> {
+  return forEachEntries(await instance.evaluate(forEach), forEach.range);
+}
+
+function withoutEachValue(scope: Scope, failure: LatentError): Scope {
+  return {
+    ...scope,
+    lookup(reference) {
+      if (reference.root === "each" && reference.steps[0] !== "key") throw failure;
+      return scope.lookup(reference);
+    },
+  };
 }
 
 function keysOf(

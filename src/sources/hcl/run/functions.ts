@@ -1,9 +1,8 @@
-import os from "node:os";
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Host } from "../../../engine/source.ts";
 import { ArgumentError, type FunctionDefinition, type Parameter } from "../../../expressions/function.ts";
-import { createFunctions } from "../../../expressions/functions/index.ts";
+import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { FunctionSchema, ParameterSchema, ProviderSchema } from "../../../providers/schema.ts";
 import { ValueError } from "../../../values/errors.ts";
@@ -31,8 +30,7 @@ export class Functions {
     this.#host = host;
     this.#graph = graph;
     this.#library = createFunctions({
-      baseDir: options.dir,
-      homeDir: options.env.HOME ?? os.homedir(),
+      ...surroundings(options.dir, options.env),
       pure: host.phase === "validate" || host.phase === "plan",
       planTimestamp: host.timestamp,
     });

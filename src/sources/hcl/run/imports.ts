@@ -43,10 +43,11 @@ export class Imports {
     this.#wanted.set(name, wanted);
   }
 
+  /** An empty id is how a configuration turns an import off. */
   claim(address: InstanceAddress): string | undefined {
     if (this.#wanted.size === 0) return undefined;
     this.#claimed.add(formatInstance(address));
-    return this.#wanted.get(formatInstance(address))?.id;
+    return this.#wanted.get(formatInstance(address))?.id || undefined;
   }
 
   /** Throws for each selected import whose instance the configuration turned out not to have. */
@@ -63,19 +64,19 @@ export async function computeImport(root: ModuleInstance, { declaration, target 
   const { host, options, imports, selected } = root.evaluation;
   const { to } = declaration;
   if (host.phase === "validate") return validateImport(root, declaration);
+  if (host.phase !== "plan" || host.mode !== "normal") return nullValue();
   const canGenerate = options.generateConfig && to.module.length === 0 && !to.key;
-  if (!target && !canGenerate && host.phase !== "apply") {
+  if (!target && !canGenerate) {
     const remedy =
       "Add the resource block, or have one written with -generate-config-out, for a single instance in the root module.";
     fail(NO_TARGET, `${to.type}.${to.name} is not declared. ${remedy}`, declaration.range);
   }
-  if (host.phase !== "plan" || host.mode !== "normal") return nullValue();
 
   const wanted = await host.failures.all(
     (await scopesOf(root, declaration)).map((scope) => evaluateImport(root, declaration, scope)),
   );
   for (const each of wanted) imports.add(each);
-  const toGenerate = target ? [] : wanted.filter(({ address }) => selected.admits(address));
+  const toGenerate = target ? [] : wanted.filter(({ address, id }) => id !== "" && selected.admits(address));
   await host.failures.all(toGenerate.map(async (each) => host.register(await generatedGoal(root, each))));
   return nullValue();
 }
@@ -91,8 +92,8 @@ async function validateImport(root: ModuleInstance, declaration: Import): Promis
 
 function idOf(value: Value, { range }: Expression): string {
   const id = tryConvert(value, stringType);
-  if (!(id instanceof Mismatch) && id.kind === "string" && id.marks === 0 && id.value !== "") return id.value;
-  const detail = "The id must be a string that is known while planning, and is not empty, sensitive or ephemeral.";
+  if (!(id instanceof Mismatch) && id.kind === "string" && id.marks === 0) return id.value;
+  const detail = "The id must be a string that is known while planning, and is not sensitive or ephemeral.";
   return fail("Invalid import id argument", detail, range);
 }
 

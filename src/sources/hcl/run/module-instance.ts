@@ -1,9 +1,10 @@
 import { formatModule, type InstanceKey, type ModulePath, withinModule } from "../../../addresses/resource.ts";
+import { LatentError } from "../../../engine/failures.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
-import type { Value } from "../../../values/value.ts";
+import { unknownValue, type Value } from "../../../values/value.ts";
 import type { Link, ModuleGraph, Vertex } from "../graph/vertex.ts";
 import type { Evaluation } from "./evaluation.ts";
 import type { Expansion } from "./expand.ts";
@@ -32,6 +33,8 @@ export class ModuleInstance {
   readonly calls = new Map<Vertex, Called>();
   readonly outcomes = new Map<Vertex, ReadonlyMap<InstanceKey, Outcome>>();
   readonly #promised = new Map<Vertex, Promise<Value>>();
+  #begun: Promise<void> | undefined;
+  #latent: Map<Vertex, LatentError> | undefined;
 
   constructor(evaluation: Evaluation, graph: ModuleGraph, origin?: Origin) {
     this.evaluation = evaluation;
@@ -66,9 +69,22 @@ export class ModuleInstance {
     return promised;
   }
 
+  /** The instances of a module begin a few at a time. */
+  begin(): Promise<void> {
+    this.#begun ??= this.evaluation.host.pace();
+    return this.#begun;
+  }
+
+  /** Undefined unless it has been forced. Throws a failure that was put off until the value is needed. */
+  need(vertex: Vertex): Value | undefined {
+    const latent = this.#latent?.get(vertex);
+    if (latent) throw latent;
+    return this.values.get(vertex);
+  }
+
   async follow(links: readonly Link[]): Promise<void> {
-    // Yielding first keeps a long chain of references off the call stack.
-    await undefined;
+    // Yielding first also keeps a long chain of references off the call stack.
+    await this.begin();
     const missing = links.filter(({ vertex }) => !this.ownerOf(vertex).values.has(vertex));
     if (missing.length > 0) await this.evaluation.host.failures.all(missing.map(({ vertex }) => this.force(vertex)));
   }
@@ -80,8 +96,15 @@ export class ModuleInstance {
 
   async #compute(vertex: Vertex): Promise<Value> {
     await this.follow(vertex.links);
-    const value = await this.evaluation.compute(this, vertex);
-    this.values.set(vertex, value);
-    return value;
+    try {
+      const value = await this.evaluation.compute(this, vertex);
+      this.values.set(vertex, value);
+      return value;
+    } catch (cause) {
+      if (!this.evaluation.canDoWithout(vertex)) throw cause;
+      this.#latent ??= new Map();
+      this.#latent.set(vertex, LatentError.from(cause));
+      return unknownValue();
+    }
   }
 }

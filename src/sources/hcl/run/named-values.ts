@@ -91,7 +91,7 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
     fail(
       "Output does not allow ephemeral value",
       `The output "${name}" cannot hold an ephemeral value. ${remedy}`,
-      range,
+      expression.range,
     );
   }
   if (value.deepMarks & SENSITIVE && !sensitive && !isCalled) {

@@ -1,7 +1,7 @@
 import { formatInstance, type InstanceAddress } from "../../../addresses/resource.ts";
 import type { Provisioner as Declaration, Settings } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
-import { type Diagnostic, TufaError, throwOrReport } from "../../../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, TufaError, throwOrReport } from "../../../diagnostics/diagnostic.ts";
 import type { Provision } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { mergeBodies } from "../../../hcl/merged-body.ts";
@@ -84,6 +84,10 @@ export function provisionOf(
 
 async function run({ host, options }: Evaluation, address: InstanceAddress, prepared: Prepared): Promise<void> {
   const { declaration, provisioner, config, connection } = prepared;
+  if (config.hasUnknown || connection?.hasUnknown) {
+    const detail = "It refers to another instance of its resource, which is not ready. Use self, or a constant key.";
+    throw new TufaError(at(declaration, address, [error("Provisioner needs an unknown value", detail)]));
+  }
   const subject = { address, provisioner: declaration.type };
   const hidden = `(output suppressed due to ${config.deepMarks & SENSITIVE ? "sensitive" : "ephemeral"} value in config)`;
   const output = (line: string): void =>

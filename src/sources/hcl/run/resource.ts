@@ -3,6 +3,7 @@ import { rangeOfPath } from "../../../config/block-references.ts";
 import type { Resource } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
+import { isPartial } from "../../../engine/selection.ts";
 import type { Goal, Locate, Outcome } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { blockType } from "../../../providers/schema.ts";
@@ -11,10 +12,12 @@ import { EPHEMERAL, unknownValue, type Value } from "../../../values/value.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
 import { rehearse, severityIn, type Trial, tryConditions } from "./conditions.ts";
-import { aggregate, type Expansion, expand } from "./expand.ts";
+import { existingValue } from "./existing.ts";
+import { aggregate, type Expansion, expand, expandAsPlanned } from "./expand.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { provisionOf, validateProvisioners } from "./provisioning.ts";
 import { withName, withSelf } from "./scope.ts";
+import { Siblings } from "./siblings.ts";
 import { isTriggered } from "./triggers.ts";
 
 type SharedGoal = Pick<
@@ -34,34 +37,47 @@ export function locatorOf({ body, range }: Resource): Locate {
 }
 
 export async function computeResource(instance: ModuleInstance, vertex: ResourceVertex): Promise<Value> {
-  const { host } = instance.evaluation;
-  const expansion = await expand(instance, vertex.declaration, vertex);
+  const { host, budget } = instance.evaluation;
+  const expansion = await expandResource(instance, vertex);
+  // The module instances that have yet to begin are ahead in this queue, and get to add to the count.
+  if (budget.isAtRisk) await host.pace();
   const shared = await sharedGoal(instance, vertex);
-  instance.evaluation.budget.stopIfOverspent();
-  const registering = [...expansion.scopes].map(
-    async ([key, scope]) => [key, await register(instance, vertex, shared, key, scope)] as const,
+  budget.stopIfOverspent();
+  const siblings = new Siblings(vertex, expansion);
+  const outcomes = await siblings.registerAll(host, (key, scope) =>
+    register(instance, vertex, shared, siblings, key, scope),
   );
-  const outcomes = new Map(await host.failures.all(registering));
   instance.outcomes.set(vertex, outcomes);
-  const value = resourceValue(instance, vertex, expansion, outcomes);
+  const isLooking = host.mode === "refresh-only" || host.phase === "evaluate";
+  const value = isLooking
+    ? await existingValue(instance, vertex, expansion, outcomes)
+    : resourceValue(instance, vertex, expansion, outcomes);
   return vertex.declaration.mode === "ephemeral" && value.kind === "unknown" ? mark(value, EPHEMERAL) : value;
 }
 
+/** A plan has no record of ephemeral instances, nor of those outside its selection. */
+function expandResource(instance: ModuleInstance, vertex: ResourceVertex): Promise<Expansion> {
+  const { phase, mode: planMode, selection, roster } = instance.evaluation.host;
+  const { declaration } = vertex;
+  const { mode, type, name, count, forEach, enabled } = declaration;
+  const isPlanned = phase === "apply" && planMode === "normal" && mode !== "ephemeral" && !isPartial(selection);
+  if (!isPlanned || !(count || forEach || enabled)) return expand(instance, declaration, vertex);
+  return expandAsPlanned(instance, declaration, roster.keysOf({ module: instance.path, mode, type, name }));
+}
+
 function resourceValue(
-  { evaluation }: ModuleInstance,
-  vertex: ResourceVertex,
+  { evaluation: { host, borders } }: ModuleInstance,
+  { schema }: ResourceVertex,
   expansion: Expansion,
   outcomes: ReadonlyMap<InstanceKey, Outcome>,
 ): Value {
   if (!expansion.isKnown) return unknownValue();
-  let values = [...outcomes].map(([key, outcome]) => [key, outcome.value] as const);
-  // Where nothing is going to be created, an instance without an object is simply not there.
-  const { mode, phase } = evaluation.host;
-  if (expansion.shape !== "single" && (mode === "refresh-only" || phase === "evaluate")) {
-    values = values.filter(([, value]) => value.kind !== "unknown");
-    if (values.length === 0 && outcomes.size > 0 && phase === "evaluate") return unknownValue();
+  const values = new Map([...outcomes].map(([key, { value }]) => [key, value]));
+  // An instance that the selection leaves uncreated is not there. Beyond a program, all that follows it is left out.
+  if (expansion.shape !== "single" && isPartial(host.selection) && !borders) {
+    for (const [key, value] of values) if (value.kind === "unknown") values.delete(key);
   }
-  return aggregate(expansion, new Map(values), blockType(vertex.schema.block));
+  return aggregate(expansion, values, blockType(schema.block));
 }
 
 async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Promise<SharedGoal> {
@@ -72,7 +88,7 @@ async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Pro
   const keyed = ignoreChanges === "all" ? [] : ignoreChanges.filter(({ endsInKey }) => endsInKey);
   return {
     dependencies: dependencies.of(vertex),
-    waitFor: declaration.mode === "managed" ? undefined : dependencies.awaitedBy(vertex),
+    waitFor: declaration.mode === "managed" ? undefined : evaluation.awaited.by(vertex),
     forCheck: declaration.check && instance.nameOf(`check.${declaration.check}`),
     createBeforeDestroy: evaluation.createFirst.has(vertex.name),
     ignoreChanges: ignoreChanges === "all" ? "all" : ignoreChanges.map(({ path }) => path),
@@ -86,6 +102,7 @@ async function register(
   instance: ModuleInstance,
   vertex: ResourceVertex,
   shared: SharedGoal,
+  siblings: Siblings,
   key: InstanceKey,
   scope: Scope,
 ): Promise<Outcome> {
@@ -105,8 +122,6 @@ async function register(
   const checksProtection = declaration.preventDestroy !== undefined && (isPlanning || isValidating);
   if (skipped) evaluation.checks.passOver(vertex);
   const verify = skipped || evaluation.isOnDemand ? undefined : await checkConditions(instance, vertex, address, scope);
-  const scopeFor = (self: Value): Scope =>
-    withSelf(key === undefined ? withName(scope, type, name, self) : scope, self);
   if (isValidating) {
     const anySelf = withSelf(scope, unknownValue(blockType(vertex.schema.block)));
     await validateProvisioners(evaluation, declaration, address, withName(anySelf, type, name, unknownValue()));
@@ -118,12 +133,16 @@ async function register(
     provider,
     dependencies,
     waitFor,
-    config: () => evaluation.functions.withAnswers(() => decodeBlock(declaration.body, vertex.schema.block, scope)),
+    config: () =>
+      evaluation.functions.withAnswers(() => {
+        evaluation.budget.stopIfOverspent();
+        return decodeBlock(declaration.body, vertex.schema.block, scope);
+      }),
     skipped,
     preventDestroy: checksProtection && (await isProtected(instance, declaration, scope)),
     replaceTriggered: isPlanning && isTriggered(instance, declaration, scope),
     importId: isPlanning ? evaluation.imports.claim(address) : undefined,
-    provision: provisionOf(evaluation, declaration, "create", address, scopeFor),
+    provision: provisionOf(evaluation, declaration, "create", address, (self) => siblings.scopeFor(key, scope, self)),
     verify,
   });
   if (outcome.action !== "no-op") evaluation.changed.add(instance, vertex);

@@ -20,7 +20,8 @@ export function moduleScope(instance: ModuleInstance): Scope {
   };
 }
 
-function lookup({ graph, values, evaluation }: ModuleInstance, reference: Reference): Resolved {
+function lookup(instance: ModuleInstance, reference: Reference): Resolved {
+  const { graph, evaluation } = instance;
   const { root, steps, range } = reference;
   if (root === "terraform" || root === "tofu" || root === "path") {
     if (root === "path" || steps[0] !== "applying") return graph.node.staticScope.lookup(reference);
@@ -29,7 +30,7 @@ function lookup({ graph, values, evaluation }: ModuleInstance, reference: Refere
   const misplaced = MISPLACED.get(root);
   if (misplaced) fail(...misplaced, range);
   const { vertex, consumed } = resolve(graph, reference);
-  const value = values.get(vertex) ?? fail("Invalid reference", `${vertex.name} has no value here.`, range);
+  const value = instance.need(vertex) ?? fail("Invalid reference", `${vertex.name} has no value here.`, range);
   return { value, consumed };
 }
 

@@ -1,6 +1,6 @@
-import type { InstanceKey } from "../../../addresses/resource.ts";
+import { formatKey, type InstanceKey } from "../../../addresses/resource.ts";
 import type { ReplaceTrigger, Resource } from "../../../config/declarations.ts";
-import { fail } from "../../../diagnostics/diagnostic.ts";
+import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import { isReplace } from "../../../engine/plan.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
@@ -8,8 +8,8 @@ import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { identical } from "../../../values/equality.ts";
 import { toFloat } from "../../../values/number.ts";
-import type { Value } from "../../../values/value.ts";
-import { valueAt } from "../../../values/walk.ts";
+import type { Path } from "../../../values/path.ts";
+import { childAt, type Value } from "../../../values/value.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /** A known string or whole number, as instance keys and the steps of a path are. */
@@ -24,19 +24,40 @@ export function keyOf(value: Value, { range }: Expression): string | number {
 export function isTriggered(instance: ModuleInstance, { replaceTriggeredBy }: Resource, scope: Scope): boolean {
   const stepOf = (expression: Expression): string | number => keyOf(evaluate(expression, scope), expression);
   return replaceTriggeredBy.some((trigger) => {
-    const path = trigger.path.map(stepOf);
+    const path = trigger.path.map(({ key }) => stepOf(key));
     return watched(instance, trigger, trigger.key && stepOf(trigger.key)).some(({ action, before, value }) => {
       if (action !== "update" && !isReplace(action)) return false;
-      const [old, now] = [valueAt(before, path), valueAt(value, path)];
+      const [old, now] = [before, value].map((object) => partAt(instance, object, trigger, path));
       return path.length === 0 || (old && now ? !identical(old, now) : old !== now);
     });
   });
 }
 
-function watched({ graph, outcomes }: ModuleInstance, { type, name }: ReplaceTrigger, key: InstanceKey): Outcome[] {
-  const vertex = graph.vertices.get(`${type}.${name}`);
-  const all = vertex && outcomes.get(vertex);
-  if (key === undefined) return [...(all?.values() ?? [])];
-  const one = all?.get(key);
-  return one ? [one] : [];
+/** OpenTofu finds a map's key only in brackets, and an object's attribute only after a dot. Finding more would replace more. */
+function partAt({ evaluation }: ModuleInstance, object: Value, trigger: ReplaceTrigger, path: Path): Value | undefined {
+  let part: Value | undefined = object;
+  for (const [index, step] of path.entries()) {
+    if (part.kind === "unknown") return part;
+    if (part.kind === (trigger.path[index]?.isAttribute ? "map" : "object")) {
+      const remedy = part.kind === "map" ? `["${step}"] for a key of a map` : `.${step} for an attribute of an object`;
+      const detail = `As it is written, this never causes a replacement. Write ${remedy}.`;
+      evaluation.host.report(warning("Ineffective replace_triggered_by element", detail, trigger.range));
+      return undefined;
+    }
+    part = childAt(part, step);
+    if (!part) return undefined;
+  }
+  return part;
+}
+
+/** What is neither declared nor being deleted is a mistake, since it could never trigger anything. */
+function watched(instance: ModuleInstance, { type, name, range }: ReplaceTrigger, key: InstanceKey): Outcome[] {
+  const vertex = instance.graph.vertices.get(`${type}.${name}`);
+  const all = vertex && instance.outcomes.get(vertex);
+  const found = key === undefined ? [...(all?.values() ?? [])] : [all?.get(key) ?? []].flat();
+  if (found.length > 0) return found;
+  const stored = instance.evaluation.host.roster.keysOf({ module: instance.path, mode: "managed", type, name });
+  if (key === undefined ? stored.size > 0 : stored.has(key)) return [];
+  const detail = `There is no instance of ${instance.nameOf(`${type}.${name}`)}${formatKey(key)} to watch.`;
+  return fail("Invalid replace_triggered_by expression", detail, range);
 }

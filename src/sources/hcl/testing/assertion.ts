@@ -1,9 +1,10 @@
 import type { CheckRule } from "../../../config/declarations.ts";
 import { type Diagnostic, error } from "../../../diagnostics/diagnostic.ts";
 import { reportFailure } from "../../../diagnostics/problems.ts";
-import type { Source } from "../../../engine/source.ts";
+import type { Host, Source } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
+import type { State } from "../../../state/state.ts";
 import type { Value } from "../../../values/value.ts";
 import { Verdicts } from "../run/check-log.ts";
 import { type Judge, tryConditions } from "../run/conditions.ts";
@@ -26,8 +27,10 @@ export interface Examinee {
 
 /** A configuration under test. */
 export interface TestedSource extends Source {
-  /** As of its latest phase. */
-  examinee(): Promise<Examinee>;
+  /** As of its latest phase. An output that the phase left without a value has the one in `stored`, or is null. */
+  examinee(stored: State): Promise<Examinee>;
+  /** Begins a phase in which only what is asked for is evaluated. */
+  evaluation(host: Host): Promise<unknown>;
 }
 
 export async function assertRule(

@@ -3,7 +3,9 @@ import { type Diagnostic, fail } from "../../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
-import { unknownValue, type Value } from "../../../values/value.ts";
+import type { State } from "../../../state/state.ts";
+import { mark } from "../../../values/marks.ts";
+import { nullValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
 import { referencesOf } from "../graph/link.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "../graph/resolve.ts";
 import type { Vertex } from "../graph/vertex.ts";
@@ -20,19 +22,19 @@ export class TestedHcl extends HclSource implements TestedSource {
     return this.#latest;
   }
 
-  async examinee(): Promise<Examinee> {
+  async examinee(stored: State): Promise<Examinee> {
     if (!this.#latest) throw new Error("The configuration under test has not been evaluated.");
-    return hclExaminee(this.#latest);
+    return hclExaminee(this.#latest, stored);
   }
 }
 
-export function hclExaminee(evaluation: Evaluation): Examinee {
+export function hclExaminee(evaluation: Evaluation, stored: State): Examinee {
   const { root } = evaluation;
   return {
     judge: root,
     outputs: () => outputsOf(root),
     undecidedChecks: () => undecidedChecks(evaluation),
-    scopeOf: (rule, testScope) => assertionScope(root, rule, testScope),
+    scopeOf: (rule, testScope) => assertionScope(root, rule, testScope, stored),
   };
 }
 
@@ -55,8 +57,8 @@ function undecidedChecks({ checks, graph }: Evaluation): Diagnostic[] {
   });
 }
 
-/** The module's own scope, and its outputs. What an expected failure left without a value is unknown. */
-async function assertionScope(root: ModuleInstance, rule: CheckRule, testScope: Scope): Promise<Scope> {
+/** The module's own scope, and its outputs. */
+async function assertionScope(root: ModuleInstance, rule: CheckRule, testScope: Scope, stored: State): Promise<Scope> {
   const isDeclared = ({ root: name }: Reference): boolean => !TEST_ROOTS.has(name) && !CONTEXTUAL_ROOTS.has(name);
   const named = referencesOf([rule.condition, rule.errorMessage]).filter(isDeclared);
   const vertices = named.map((reference) => declarationOf(root, reference).vertex);
@@ -64,13 +66,28 @@ async function assertionScope(root: ModuleInstance, rule: CheckRule, testScope: 
   const lookup = (reference: Reference): Resolved => {
     if (!isDeclared(reference)) return (TEST_ROOTS.has(reference.root) ? testScope : root.scope).lookup(reference);
     const { vertex, consumed } = declarationOf(root, reference);
-    return { value: root.values.get(vertex) ?? unknownValue(), consumed };
+    return { value: root.values.get(vertex) ?? valueAfterFailure(vertex, stored), consumed };
   };
   return { ...root.scope, lookup };
 }
 
+/** For what an expected failure left without a value. */
+function valueAfterFailure(vertex: Vertex, stored: State): Value {
+  if (vertex.kind !== "output") return unknownValue();
+  const output = stored.outputs.get(vertex.declaration.name);
+  if (!output) return nullValue();
+  return output.sensitive ? mark(output.value, SENSITIVE) : output.value;
+}
+
 function declarationOf({ graph }: ModuleInstance, reference: Reference): { vertex: Vertex; consumed: number } {
-  if (reference.root !== "output") return resolve(graph, reference);
+  if (reference.root !== "output") {
+    const resolved = resolve(graph, reference);
+    const { vertex } = resolved;
+    if (vertex.kind === "resource" && vertex.declaration.check !== undefined) {
+      fail("Reference to scoped resource", `${vertex.name} can be used only inside its check.`, reference.range);
+    }
+    return resolved;
+  }
   const name = String(reference.steps[0] ?? "");
   const vertex = graph.vertices.get(`output ${name}`);
   if (vertex) return { vertex, consumed: 1 };

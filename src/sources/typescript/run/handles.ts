@@ -4,6 +4,7 @@ import { NAME_RULE } from "../../../config/blocks/block-reader.ts";
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { providerSourceFor } from "../../../config/requirements.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
+import { BLOCKED } from "../../../engine/failures.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import { type Origin, outputOf, recipeOf, snapshot } from "../output.ts";
@@ -17,6 +18,11 @@ import type { ProgramRun } from "./program-run.ts";
 const TOO_LATE =
   "Nothing can be declared inside apply, or after run has returned, since a plan would not see it. " +
   "Declare it in run itself and give it the Output as an argument, and await whatever declares something.";
+
+/** Stands for the result of a declaration that has been refused. */
+function refusedOutput(site: Error): unknown {
+  return outputOf({ kind: "origin", site, get: () => Promise.reject(BLOCKED) });
+}
 
 export class Handles {
   readonly #run: ProgramRun;
@@ -49,11 +55,13 @@ export class Handles {
       data: declare("data"),
       call: (name: unknown, ...args: unknown[]) =>
         outputOf(callFunction(this.#run, configuration.declaration.request, String(name), snapshot(args), new Error())),
-      configure: (alias: unknown, config: unknown) =>
-        this.#declare(new Error(), (site) => {
+      configure: (alias: unknown, config: unknown): unknown => {
+        const configure = (site: Error): object => {
           const aliased = { alias: this.#name("alias", alias, site), config: snapshot(config ?? {}), site };
           return this.#provider(this.#run.providers.add({ declaration: configuration.declaration, aliased }));
-        }),
+        };
+        return this.#declare(new Error(), configure, () => handle);
+      },
     };
     this.#configurations.set(handle, configuration);
     return handle;
@@ -136,14 +144,16 @@ export class Handles {
   }
 
   /** A refused declaration fails the run even if the program catches the error, or its object would look unwanted. */
-  #declare<T>(site: Error, work: (site: Error) => T): T {
+  #declare(site: Error, work: (site: Error) => unknown, standIn = refusedOutput): unknown {
     const { declarations, resolver, phase } = this.#run;
     try {
-      if (declarations.isClosed) fail("Declaration inside apply", TOO_LATE, resolver.place(site));
+      if (declarations.isClosed) fail("Declaration too late", TOO_LATE, resolver.place(site));
       return work(site);
     } catch (cause) {
       const problem = resolver.explain("Program failed", site, cause);
       phase.host.failures.add(problem);
+      // Thrown in a callback, it would end a process that has Tufa as a library.
+      if (declarations.isClosed && phase.leftovers.mayBeRunning) return standIn(site);
       throw problem;
     }
   }

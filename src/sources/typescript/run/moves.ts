@@ -1,5 +1,5 @@
-import type { InstanceKey, ModulePath } from "../../../addresses/resource.ts";
-import { formatTarget, type Target } from "../../../addresses/target.ts";
+import type { ModulePath } from "../../../addresses/resource.ts";
+import { formatTarget, lastKey, type Target, withLastKey } from "../../../addresses/target.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Move } from "../../../engine/source.ts";
 import type { State } from "../../../state/state.ts";
@@ -17,15 +17,6 @@ export function storedAddresses(state: State): ReadonlySet<string> {
   );
 }
 
-function keyOf({ module, resource }: Target): InstanceKey {
-  return resource ? resource.key : module.at(-1)?.key;
-}
-
-function withKey({ module, resource }: Target, key: InstanceKey): Target {
-  if (resource) return { module, resource: { ...resource, key } };
-  return { module: module.map((step, index) => (index === module.length - 1 ? { ...step, key } : step)) };
-}
-
 /** What `movedFrom` says, and as in HCL the moves between no key and key 0. Each names its instance of the module. */
 export function movesOf(
   declarations: Declarations,
@@ -41,20 +32,20 @@ export function movesOf(
     declared.movedFrom.map((relative): Move => {
       const from = { ...relative, module: [...path, ...relative.module] };
       // Without a key, it means each instance under its own key, unless there is an object that has none.
-      const isWhole = keyOf(from) === undefined && !stored.has(formatTarget(from)) && !isNamesake(from, to);
-      return { module: [], from, to: isWhole ? withKey(to, undefined) : to, range: place(declared.site) };
+      const isWhole = lastKey(from) === undefined && !stored.has(formatTarget(from)) && !isNamesake(from, to);
+      return { module: [], from, to: isWhole ? withLastKey(to, undefined) : to, range: place(declared.site) };
     }),
   );
   const sources = new Set(written.map(({ from }) => formatTarget(from)));
   const implied = destinations.flatMap(({ declared, to }): Move[] => {
-    const key = keyOf(to);
+    const key = lastKey(to);
     if (declared.movedFrom.length > 0 || (key !== undefined && key !== 0)) return [];
-    const from = withKey(to, key === 0 ? undefined : 0);
+    const from = withLastKey(to, key === 0 ? undefined : 0);
     return stored.has(formatTarget(from)) && !sources.has(formatTarget(from)) ? [{ module: [], from, to }] : [];
   });
   return [...written, ...implied];
 }
 
 function isNamesake(a: Target, b: Target): boolean {
-  return formatTarget(withKey(a, undefined)) === formatTarget(withKey(b, undefined));
+  return formatTarget(withLastKey(a, undefined)) === formatTarget(withLastKey(b, undefined));
 }

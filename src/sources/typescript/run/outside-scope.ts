@@ -1,9 +1,8 @@
 // For the console and for tests: a program's declarations by their addresses, and its outputs as `output.NAME`.
-import os from "node:os";
 import { formatLocalResource, type InstanceKey } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { didYouMean } from "../../../diagnostics/suggest.ts";
-import { createFunctions } from "../../../expressions/functions/index.ts";
+import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
 import { objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
@@ -13,7 +12,7 @@ const STATIC_ROOTS: ReadonlySet<string> = new Set(["path", "terraform", "tofu"])
 
 export async function outsideScope(run: ProgramRun, wanted: readonly Reference[]): Promise<Scope> {
   const { dir, env } = run.phase.tree.options;
-  const functions = createFunctions({ baseDir: dir, homeDir: env.HOME ?? os.homedir(), pure: false });
+  const functions = createFunctions({ ...surroundings(dir, env), pure: false });
   const values = new Map<string, Resolved>();
   for (const reference of wanted) values.set(nameOf(reference), await resolve(run, reference));
   return {

@@ -14,6 +14,7 @@ import { HclRun } from "../../hcl/nested-run.ts";
 import type { Dependencies, Invocation, Nest } from "../../nesting.ts";
 import { isTypeScriptProgram } from "../program.ts";
 import type { Tree } from "../tree.ts";
+import { Leftovers } from "./leftovers.ts";
 import { storedAddresses } from "./moves.ts";
 import { ProgramRun } from "./program-run.ts";
 import { unconfigured } from "./provider-goals.ts";
@@ -25,11 +26,14 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 export class Phase implements Nest {
   readonly host: Host;
   readonly tree: Tree;
+  readonly leftovers: Leftovers;
   readonly hclRuns: HclRun[] = [];
   readonly toValidate = new Set<ProviderGoal>();
   readonly contributors = new Map<string, RelevantAttribute>();
   /** By resource, over all of its instances. */
   readonly dependencies = new Map<string, Set<string>>();
+  /** How long user code is waited for, in milliseconds. */
+  readonly #patience: number;
   readonly #excluded = new Set<string>();
   readonly #unconfigured = new Map<string, ProviderGoal>();
   readonly #programMoves: ((stored: ReadonlySet<string>) => Move[])[] = [];
@@ -39,6 +43,9 @@ export class Phase implements Nest {
   constructor(host: Host, tree: Tree) {
     this.host = host;
     this.tree = tree;
+    const seconds = Number(tree.options.env.TUFA_PROGRAM_TIMEOUT) || DEFAULT_PATIENCE_SECONDS;
+    this.#patience = Math.min(seconds * 1000, LONGEST_TIMER);
+    this.leftovers = new Leftovers(host, this.#patience);
   }
 
   /** Otherwise what is unknown is passed over. */
@@ -112,10 +119,10 @@ export class Phase implements Nest {
     this.#waiting.add(giveUp);
     signal.addEventListener("abort", this.#interrupt);
     if (signal.aborted) this.#interrupt();
-    const seconds = Number(this.tree.options.env.TUFA_PROGRAM_TIMEOUT) || DEFAULT_PATIENCE_SECONDS;
+    const seconds = this.#patience / 1000;
     const expire = (): void =>
       giveUp(new Error(`It has waited ${seconds} seconds for a promise. To allow more, set TUFA_PROGRAM_TIMEOUT.`));
-    const timer = setTimeout(expire, Math.min(seconds * 1000, LONGEST_TIMER)).unref();
+    const timer = setTimeout(expire, this.#patience).unref();
     try {
       return await Promise.race([work, interrupted]);
     } finally {

@@ -5,7 +5,6 @@ import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { admits, contains, meets } from "../../../engine/selection.ts";
 import type { Departure, ProviderGoal } from "../../../engine/source.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
-import { StrayWatch } from "../../../loader/strays.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import { objectValue, unknownValue } from "../../../values/value.ts";
 import {
@@ -30,9 +29,6 @@ import { Resolver } from "./resolver.ts";
 import { Resources } from "./resources.ts";
 import { type Inputs, Variables } from "./variables.ts";
 
-/** How long a plan waits for work that `run` began and did not await, in case that declares something. */
-const GRACE_MILLISECONDS = 3000;
-
 /** One instance of a program, in one phase. Its `run` ends before anything that it declares is registered. */
 export class ProgramRun implements ModuleRun {
   readonly phase: Phase;
@@ -48,7 +44,6 @@ export class ProgramRun implements ModuleRun {
   #declaring: Promise<boolean> | undefined;
   #prelude: Promise<Prelude> | undefined;
   #hasRun = false;
-  #strays: Promise<void> | undefined;
 
   constructor(phase: Phase, invocation: Invocation, program: TypeScriptProgram) {
     this.phase = phase;
@@ -78,7 +73,6 @@ export class ProgramRun implements ModuleRun {
         .map((each) => this.resources.register(each)),
       ...calls.all.filter((call) => !isTargeted || isWanted(call)).map((call) => this.calls.runOf(call).run()),
       ...(isTargeted ? [] : watched.map((recipe) => this.resolver.resolve(recipe))),
-      Promise.resolve(this.#strays),
     ]);
   }
 
@@ -92,7 +86,7 @@ export class ProgramRun implements ModuleRun {
         `${this.program.file} returns no output "${name}".${didYouMean(name, outputs.keys())}`,
         range,
       );
-    const { value, dependencies } = await this.resolver.data(given, undefined);
+    const { value, dependencies } = await this.resolver.data(given, undefined, { name: `output.${name}` });
     return { value, dependencies: joinDependencies([dependencies, (await this.prelude()).dependencies]) };
   }
 
@@ -198,22 +192,17 @@ export class ProgramRun implements ModuleRun {
     const handles = new Handles(this);
     const context = { providers: handles.providers(), modules: handles.modules(), vars: inputs.vars };
     try {
-      const returned = await resolver.user("Program failed", undefined, () => this.#start(context));
+      const returned = await resolver.user("Program failed", undefined, () =>
+        phase.leftovers.begin(this.program, context),
+      );
       await resolver.user("Program failed", undefined, () => this.#readOutputs(returned));
     } finally {
       declarations.isClosed = true;
+      await phase.leftovers.end();
     }
     phase.addMoves((stored) => movesOf(declarations, this.invocation.path, stored, (site) => resolver.place(site)));
     this.#hasRun = true;
     return true;
-  }
-
-  #start(context: object): unknown {
-    const { program, phase } = this;
-    if (phase.host.phase !== "plan" || phase.host.mode !== "normal") return program.run(context);
-    const { result, strays } = StrayWatch.follow(() => program.run(context), GRACE_MILLISECONDS);
-    this.#strays = strays;
-    return result;
   }
 
   #readOutputs(returned: unknown): void {

@@ -57,7 +57,7 @@ export class Resolver {
     return known;
   }
 
-  async data({ data, parts }: Snapshot, site: unknown, hasSecrets = false): Promise<Traced> {
+  async data({ data, parts }: Snapshot, site: unknown, { hasSecrets = false, name = "" } = {}): Promise<Traced> {
     const traced =
       parts.length === 0 ? [] : await this.#phase.host.failures.all(parts.map((part) => this.resolve(part)));
     const values = new Map<Recipe | undefined, Value | undefined>(
@@ -68,7 +68,7 @@ export class Resolver {
       return { value, dependencies: joinDependencies(traced.map(({ dependencies }) => dependencies)) };
     } catch (cause) {
       if (!(cause instanceof ConversionError)) throw cause;
-      return fail("Invalid value", `${hasSecrets ? cause.message : cause.describe()}.`, this.place(site));
+      return fail("Invalid value", `${hasSecrets ? cause.message : cause.describe(name)}.`, this.place(site));
     }
   }
 
@@ -105,7 +105,7 @@ export class Resolver {
       const { value, dependencies } = await this.resolve(recipe.of);
       return { value: mark(memberOf(value, recipe.name, place), value.marks), dependencies };
     }
-    const { value, dependencies } = await this.data(recipe, recipe.site, recipe.kind === "sensitive");
+    const { value, dependencies } = await this.data(recipe, recipe.site, { hasSecrets: recipe.kind === "sensitive" });
     if (recipe.kind === "data") return { value, dependencies };
     if (recipe.kind === "sensitive") return { value: mark(value, SENSITIVE), dependencies };
     const bare = unmarkDeep(value);
@@ -126,7 +126,7 @@ export class Resolver {
         "The function returns an Output of something that is declared after this line. Declare that first.";
       fail("Output used before its declaration", detail, this.place(recipe.site));
     }
-    const result = await this.data(returned, recipe.site, value.deepMarks !== 0);
+    const result = await this.data(returned, recipe.site, { hasSecrets: value.deepMarks !== 0 });
     return {
       value: mark(result.value, value.deepMarks),
       dependencies: joinDependencies([dependencies, result.dependencies]),
@@ -140,7 +140,7 @@ function withAdvice(message: string): string {
   return `${message}. To call a method of an Output's value, use .apply((value) => ...).`;
 }
 
-export function memberOf(value: Value, name: string, place: () => Range | undefined): Value {
+function memberOf(value: Value, name: string, place: () => Range | undefined): Value {
   const isIndexed = isSequence(value) || ["list", "set", "tuple"].includes(value.type.kind);
   const step = isIndexed && /^\d+$/.test(name) ? Number(name) : normalize(name);
   if (value.kind === "unknown") return unknownValue(typeAtStep(value.type, step));

@@ -1,0 +1,61 @@
+import { reachable } from "../../../engine/ordering/cycles.ts";
+import type { Roster } from "../../../engine/roster.ts";
+import type { Graph } from "../graph/graph.ts";
+import { type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from "../graph/vertex.ts";
+
+/** The resources whose pending changes leave a data source or an ephemeral resource for the apply. */
+export class Awaited {
+  readonly #graph: Graph;
+  readonly #roster: Roster;
+  readonly #lists = new Map<Vertex, readonly string[]>();
+  #departed: readonly string[] | undefined;
+
+  constructor(graph: Graph, roster: Roster) {
+    this.#graph = graph;
+    this.#roster = roster;
+  }
+
+  by(vertex: ResourceVertex): readonly string[] {
+    const list = this.#lists.get(vertex) ?? this.#listFor(vertex);
+    this.#lists.set(vertex, list);
+    return list;
+  }
+
+  /** By everything in a module. */
+  within(module: ModuleGraph): readonly string[] {
+    return this.#behind(explicitAround(module));
+  }
+
+  /** With conditions, that is all that it depends on. */
+  #listFor(vertex: ResourceVertex): readonly string[] {
+    const { preconditions, postconditions } = vertex.declaration;
+    if (preconditions.length + postconditions.length > 0) {
+      return [...this.#graph.dependencies.of(vertex), ...this.#departedBehind([vertex])];
+    }
+    const referred = vertex.links.map((link) => link.vertex).filter(({ kind }) => kind === "resource");
+    return this.#behind([...referred, ...vertex.explicit, ...explicitAround(vertex.module)]);
+  }
+
+  /** A resource that is named stands for itself, and anything else for all the resources behind it. */
+  #behind(vertices: readonly Vertex[]): readonly string[] {
+    const resources = vertices.filter(({ kind }) => kind === "resource").map(({ name }) => name);
+    const others = vertices.filter(({ kind }) => kind !== "resource");
+    return [...new Set([...resources, ...this.#graph.dependencies.ofAll(others), ...this.#departedBehind(others)])];
+  }
+
+  /** Waiting for a whole module includes the deletion of what it no longer declares. */
+  #departedBehind(vertices: readonly Vertex[]): readonly string[] {
+    if (vertices.length === 0) return [];
+    this.#departed ??= [...this.#roster.resources()].filter((name) => !this.#graph.dependencies.declares(name));
+    if (this.#departed.length === 0) return [];
+    const modules = [...reachable(vertices, predecessors)].filter((each) => each.kind === "gather" && each.isWhole);
+    return this.#departed.filter((name) => modules.some((module) => name.startsWith(`${module.name}.`)));
+  }
+}
+
+/** What the `depends_on` of the calls around the module name. */
+function explicitAround(module: ModuleGraph): Vertex[] {
+  const named: Vertex[] = [];
+  for (let call = module.entry; call; call = call.module.entry) named.push(...call.explicit);
+  return named;
+}

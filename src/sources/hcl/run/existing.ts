@@ -1,0 +1,48 @@
+import type { InstanceKey } from "../../../addresses/resource.ts";
+import type { Outcome } from "../../../engine/source.ts";
+import { blockType } from "../../../providers/schema.ts";
+import { nullValue, unknownValue, type Value } from "../../../values/value.ts";
+import type { ResourceVertex } from "../graph/vertex.ts";
+import { aggregate, type Expansion, fitsShape } from "./expand.ts";
+import type { ModuleInstance } from "./module-instance.ts";
+
+/** A resource's value where nothing is going to be created or deleted: the instances that exist, declared or not. */
+export async function existingValue(
+  instance: ModuleInstance,
+  vertex: ResourceVertex,
+  expansion: Expansion,
+  outcomes: ReadonlyMap<InstanceKey, Outcome>,
+): Promise<Value> {
+  if (!expansion.isKnown) return unknownValue();
+  const type = blockType(vertex.schema.block);
+  const all = [...outcomes, ...(await dropped(instance, vertex, expansion))];
+  const existing = all.filter(([, { value }]) => value.kind !== "unknown");
+  if (existing.length === 0 && all.length > 0) {
+    const isOptional = expansion.shape !== "single" || vertex.declaration.enabled !== undefined;
+    const isRefreshing = instance.evaluation.host.mode === "refresh-only";
+    // The types are OpenTofu's, and show in a stored output.
+    if (!isRefreshing) return unknownValue(isOptional ? undefined : type);
+    if (!isOptional) return unknownValue();
+  }
+  return aggregate(expansion, new Map(existing.map(([key, { value }]) => [key, value])), type);
+}
+
+/** The instances that only state has. Those of a provider with `for_each` are left out: nothing here chooses their key. */
+async function dropped(
+  { evaluation, path, graph }: ModuleInstance,
+  { declaration, provider: binding }: ResourceVertex,
+  { shape, scopes }: Expansion,
+): Promise<(readonly [InstanceKey, Outcome])[]> {
+  const { host, providers } = evaluation;
+  const resource = { module: path, mode: declaration.mode, type: declaration.type, name: declaration.name };
+  const keys = [...host.roster.keysOf(resource)].filter((key) => !scopes.has(key) && fitsShape(key, shape));
+  if (keys.length === 0 || binding.key) return [];
+  const provider = await providers.get(binding.vertex, binding.request, undefined);
+  const shared = { provider, meta: await providers.meta(graph, binding.request), config: async () => nullValue() };
+  const registering = keys.map(async (key) => {
+    const address = { ...resource, key };
+    const goal = { address, ...shared, dependencies: [], skipped: evaluation.skips(address, []) };
+    return [key, await host.register(goal)] as const;
+  });
+  return host.failures.all(registering);
+}

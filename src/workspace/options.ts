@@ -1,0 +1,53 @@
+// Checks the options of library calls. Nothing may have type-checked the caller, and one that is misspelt or out of
+// place could widen a destroy to everything, or turn it on another state.
+import { fail } from "../diagnostics/diagnostic.ts";
+import { didYouMean } from "../diagnostics/suggest.ts";
+
+interface Rule {
+  /** Completes "NAME must be". */
+  readonly expected: string;
+  accepts(value: unknown): boolean;
+}
+
+const MODES: readonly unknown[] = ["normal", "destroy", "refresh-only"];
+
+const isObject = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const text: Rule = { expected: "a string", accepts: (value) => typeof value === "string" };
+const flag: Rule = { expected: "true or false", accepts: (value) => typeof value === "boolean" };
+const object: Rule = { expected: "an object", accepts: isObject };
+const addresses: Rule = {
+  expected: "an array of addresses",
+  accepts: (value) => Array.isArray(value) && value.every(text.accepts),
+};
+const mode: Rule = { expected: `one of ${MODES.join(", ")}`, accepts: (value) => MODES.includes(value) };
+const parallelism: Rule = {
+  expected: "a whole number above 0",
+  accepts: (value) => Number.isInteger(value) && Number(value) > 0,
+};
+const signal: Rule = { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal };
+const onEvent: Rule = { expected: "a function", accepts: (value) => typeof value === "function" };
+
+const common = { signal, onEvent, variables: object };
+const selecting = { ...common, parallelism, target: addresses, exclude: addresses, refresh: flag };
+
+const RULES = {
+  openWorkspace: { dir: text, env: object, name: text, module: object },
+  init: { ...common, upgrade: flag },
+  plan: { ...selecting, mode, replace: addresses },
+  apply: { ...common, parallelism },
+  destroy: selecting,
+};
+
+export type Call = keyof typeof RULES;
+
+export function checkOptions(call: Call, options: unknown): void {
+  if (!isObject(options)) fail("Invalid options", `The options of ${call} must be an object.`);
+  const rules = new Map<string, Rule>(Object.entries(RULES[call]));
+  for (const [name, value] of Object.entries(options)) {
+    const rule =
+      rules.get(name) ?? fail("Invalid options", `${call} has no option "${name}".${didYouMean(name, rules.keys())}`);
+    if (value !== undefined && !rule.accepts(value)) fail("Invalid options", `${name} must be ${rule.expected}.`);
+  }
+}
