@@ -39,7 +39,7 @@ it("trusts a server only by its certificate, unless told not to check", async (t
   const server = await startHttps((_, response) => response.writeHead(404).end());
   t.after(server.stop);
   const address = `https://127.0.0.1:${server.port}/state`;
-  await assert.rejects(stored((await project(t, { address })).context), /self-signed/);
+  await assert.rejects(stored((await project(t, { address })).context), /self-signed.*NODE_EXTRA_CA_CERTS/);
   const authority = readFileSync(server.certificate, "utf8");
   for (const settings of [{ client_ca_certificate_pem: authority }, { skip_cert_verification: true }]) {
     assert.deepEqual(await stored((await project(t, { address, ...settings })).context), []);

@@ -25,6 +25,25 @@ it("gives the latest state to an OpenTofu that began to wait before it was writt
   assert.deepEqual(await stored(context), ["terraform_data.early", "terraform_data.moved"]);
 });
 
+it("says once, as text or as an event, that it is waiting for the lock", async (t) => {
+  const { box, context } = await project(t);
+  const holder = await open(context, LOCKED);
+  const plan = (...flags) => box.tufa(["plan", ...flags], { status: 1 });
+  const [text, json, impatient] = await Promise.all([
+    plan("-lock-timeout=500ms"),
+    plan("-lock-timeout=500ms", "-json"),
+    plan(),
+  ]);
+  await holder.close();
+  assert.match(text.stdout, /^Acquiring state lock\. Waiting for \S+@\S+ to release it\.\.\.\n$/);
+  const events = json.stdout.trimEnd().split("\n");
+  assert.deepEqual(
+    events.map((line) => JSON.parse(line).type),
+    ["version", "state_lock_acquire", "diagnostic"],
+  );
+  assert.equal(impatient.stdout, "");
+});
+
 it("lets OpenTofu see changes before the run ends", async (t) => {
   const { box, context } = await project(t);
   const holder = await open(context, LOCKED);

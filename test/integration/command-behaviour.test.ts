@@ -23,6 +23,15 @@ describe("the command as a process", { concurrency: 2 }, () => {
       assert.match((await box.shell("tufa output >/dev/full", { status: 1 })).stderr, /ENOSPC/);
   });
 
+  it("shows a plan or a state that comes through a pipe", async (t) => {
+    const box = await sandbox(t, ONE_RESOURCE);
+    await box.tufa(["plan", "-out=tfplan"]);
+    await box.tufa(["apply", "tfplan"]);
+    assert.match((await box.shell("cat tfplan | tufa show /dev/stdin")).stdout, /Plan: 1 to add/);
+    assert.match((await box.shell("cat terraform.tfstate | tufa show /dev/stdin")).stdout, /# terraform_data\.a:/);
+    assert.match((await box.tufa(["show", "absent"], { status: 1 })).stderr, /Cannot read the file\s+absent: /);
+  });
+
   it("colours only a terminal, and only if allowed", async (t) => {
     const box = await sandbox(t, ONE_RESOURCE);
     const isColoured = async (args, options) =>
@@ -119,6 +128,28 @@ describe("the command as a process", { concurrency: 2 }, () => {
     assert.equal((await box.tufa([], { env: { COMP_LINE: "tufa ta" } })).stdout, "taint\n");
     await box.tufa(["-uninstall-autocomplete"]);
     assert.equal(box.read("../home/.bashrc"), "# café\n");
+  });
+
+  it("says whether it is a plan or a state that it has no key for", async (t) => {
+    const box = await sandbox(t, ONE_RESOURCE);
+    const TF_ENCRYPTION = `
+      key_provider "pbkdf2" "main" { passphrase = "a long enough passphrase" }
+      method "aes_gcm" "main" { keys = key_provider.pbkdf2.main }
+      state { method = method.aes_gcm.main }
+      plan { method = method.aes_gcm.main }`;
+    await box.tufa(["plan", "-out=tfplan"], { env: { TF_ENCRYPTION } });
+    await box.tufa(["apply", "tfplan"], { env: { TF_ENCRYPTION } });
+    assert.match((await box.tufa(["show", "-summary", "tfplan"], { status: 1 })).stderr, /Cannot decrypt the plan/);
+    assert.match((await box.tufa(["show", "terraform.tfstate"], { status: 1 })).stderr, /Cannot decrypt the state/);
+  });
+
+  it("writes a JSON log that stays JSON when a provider adds to it", async (t) => {
+    const box = await sandbox(t, { "main.tf": 'resource "random_pet" "a" {}' });
+    await box.tufa(["init"]);
+    await box.tufa(["plan"], { env: { TF_LOG: "json", TF_LOG_PATH: "log" } });
+    const lines = box.read("log").trimEnd().split("\n");
+    const messages = lines.map((line) => JSON.parse(line)["@message"]);
+    assert.ok(messages.some((message) => message.includes("hashicorp/random: ")));
   });
 
   it("ignores a PWD that cannot be followed", async (t) => {

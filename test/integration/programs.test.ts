@@ -202,7 +202,7 @@ test("a program cannot end the process, log into JSON or declare late", async (t
   box.write({ "main.tufa.ts": program("try { process.exit(0); } catch {}") });
   await box.tufa(APPLY, { status: 1 });
   box.write({ "main.tufa.ts": program(`new Promise((go) => setTimeout(go, 50)).then(() => item("a"));`) });
-  assert.equal((await box.tufa(APPLY, { status: 1 })).stderr.match(/Error: Declaration inside apply/g).length, 1);
+  assert.equal((await box.tufa(APPLY, { status: 1 })).stderr.match(/Error: Declaration too late/g).length, 1);
   assert.deepEqual([box.read("ledger.log"), box.exists(".terraform.tfstate.lock.info")], ["create a\n", false]);
 });
 

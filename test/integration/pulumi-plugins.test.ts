@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, renameSync, rmSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import {
@@ -113,6 +113,24 @@ test("an object that a new provider configuration cannot reach is deleted throug
   assert.deepEqual([readdirSync(box.path("cloud/east")).length, readdirSync(box.path("cloud/west")).length], [0, 1]);
   const [{ instances }] = JSON.parse(box.read("terraform.tfstate")).resources;
   assert.doesNotMatch(box.read("terraform.tfstate") + atob(instances[0].private), /"west"/);
+});
+
+test("a project in Pulumi.yml refuses to store a provider's secret until the state is encrypted", async (t) => {
+  const box = await pulumiSandbox(t, { "Pulumi.default.yml": "config:\n  shop:region: east\n" });
+  renameSync(box.path("Pulumi.yaml"), box.path("Pulumi.yml"));
+  installPlugin(box);
+  const settings = `{ region: new pulumi.Config().requireSecret("region") }`;
+  writeProgram(box, `thing("a", {}, { provider: new pulumi.ProviderResource("cloud", "far", ${settings}) });`);
+  const encrypting = (target: string) => `key_provider "pbkdf2" "k" { passphrase = "a long enough passphrase" }
+method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+${target} { method = method.aes_gcm.m }`;
+
+  box.env.TF_ENCRYPTION = encrypting("plan");
+  assert.match((await box.tufa(APPLY, { status: 1 })).stderr, /Passphrase required.*\(region\)/s);
+  assert.deepEqual(takeCalls(box), []);
+  box.env.TF_ENCRYPTION = encrypting("state");
+  await box.tufa(APPLY);
+  assert.equal(readdirSync(box.path("cloud/east")).length, 1);
 });
 
 test("a create that is cancelled after its object exists is recorded, and finished by an update", async (t) => {

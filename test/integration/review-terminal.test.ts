@@ -29,6 +29,44 @@ test("a pipe and automation get plain lines only", async (t) => {
   for (const { stdout } of [piped, automated]) assert.ok(!stdout.includes("\x1b") && !stdout.includes("Summary:"));
 });
 
+test("show -summary follows what an argument reads, through a hash and across modules, and nothing else", async (t) => {
+  const box = await sandbox(t, {
+    "image.txt": "one",
+    "main.tf": `
+      variable "size" { default = "small" }
+      data "local_file" "image" { filename = "image.txt" }
+      locals { digest = sha1(data.local_file.image.content) }
+      module "app" {
+        source   = "./app"
+        for_each = { web = local.digest }
+        digest   = each.value
+      }
+      resource "terraform_data" "dns" { triggers_replace = upper(module.app["web"].id) }
+      resource "terraform_data" "note" { input = data.local_file.image.content }
+      resource "terraform_data" "disk" { input = var.size }
+      resource "terraform_data" "alike" {
+        triggers_replace = var.size
+        depends_on       = [terraform_data.disk]
+      }
+      resource "terraform_data" "edited" { triggers_replace = [data.local_file.image.filename, md5(var.size)] }`,
+    "app/main.tf": `
+      variable "digest" {}
+      resource "terraform_data" "vm" { triggers_replace = upper(var.digest) }
+      output "id" { value = terraform_data.vm.id }`,
+  });
+  await box.shell(
+    "tufa init && tufa apply -auto-approve && echo two > image.txt && tufa plan -var size=large -out=tfplan",
+  );
+  const { stdout } = await box.tufa(["show", "-summary", "tfplan"]);
+  const root = "data.local_file.image (content changed since it was last read)";
+  assert.deepEqual(stdout.replace(/ +/g, " ").split("\n").slice(0, 4), [
+    "-/+ terraform_data.alike triggers_replace changed in the configuration",
+    `-/+ terraform_data.dns triggers_replace probably follows module.app["web"].terraform_data.vm ← ${root}`,
+    "-/+ terraform_data.edited triggers_replace changed in the configuration",
+    `-/+ module.app["web"].terraform_data.vm triggers_replace probably follows ${root}`,
+  ]);
+});
+
 test("show -summary traces replacements to a deleted file and through replace_triggered_by", async (t) => {
   const box = await sandbox(t, {
     "main.tf": `

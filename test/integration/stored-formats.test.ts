@@ -29,3 +29,25 @@ it("opens the encrypted state of format v0", async (t) => {
   const env = { TF_ENCRYPTION: fixture("encrypted-v0.hcl").toString() };
   assert.equal((await box.tufa(["output", "-raw", "o"], { env })).stdout, "marzipan");
 });
+
+it("refuses an encrypted state of a newer format", async (t) => {
+  const newer = fixture("encrypted-v0.tfstate").toString().replace('"v0"', '"v1"');
+  const box = await sandbox(t, { "terraform.tfstate": newer });
+  const env = { TF_ENCRYPTION: fixture("encrypted-v0.hcl").toString() };
+  assert.match((await box.tufa(["output"], { env, status: 1 })).stderr, /"v1"/);
+});
+
+it("follows the backend's settings of format 3, and refuses newer ones", async (t) => {
+  const settings = fixture("backend-3.tfstate").toString();
+  const files = {
+    "main.tf": 'terraform {\n backend "local" { path = "kept/état.tfstate" }\n}\n',
+    "kept/état.tfstate": fixture("plan-1.tfstate"),
+  };
+  const box = await sandbox(t, { ...files, ".terraform/terraform.tfstate": settings });
+  assert.match((await box.tufa(["state", "list"])).stdout, /terraform_data\.changed/);
+  const newer = await sandbox(t, {
+    ...files,
+    ".terraform/terraform.tfstate": settings.replace('"version":3', '"version":4'),
+  });
+  assert.match((await newer.tufa(["state", "list"], { status: 1 })).stderr, /has format 4/);
+});
