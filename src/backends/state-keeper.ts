@@ -100,8 +100,12 @@ export class StateKeeper implements Recorder {
     for (const edit of entry.edits ?? []) this.#state.apply(edit);
     this.#unsaved = true;
     try {
-      await this.#writeEntry(entry);
-      if (entry.edits?.length && !this.#failure) await this.#followWithSnapshot();
+      this.#journal ??= this.#startJournal();
+      await (await this.#journal).write(entry);
+      if (entry.edits?.length && !this.#failure) {
+        if (this.#writesThrough) await this.#snapshot();
+        else this.#scheduleSnapshot();
+      }
     } catch (cause) {
       this.#noteFailure(cause);
     }
@@ -173,11 +177,6 @@ export class StateKeeper implements Recorder {
     return outlastOutage(this.#failure ? 0 : (this.#storage.patience ?? OUTAGE_PATIENCE_MS), action);
   }
 
-  async #writeEntry(entry: JournalEntry): Promise<void> {
-    this.#journal ??= this.#startJournal();
-    return (await this.#journal).write(entry);
-  }
-
   async #startJournal(): Promise<JournalWriter> {
     await this.#retireInherited();
     const { journal, cipher } = this.#storage;
@@ -195,9 +194,12 @@ export class StateKeeper implements Recorder {
     this.#inherited = undefined;
   }
 
-  async #followWithSnapshot(): Promise<void> {
+  get #writesThrough(): boolean {
+    return !this.#storage.store.journal && (this.#stored?.size ?? 0) <= WRITE_THROUGH_SIZE;
+  }
+
+  #scheduleSnapshot(): void {
     const size = this.#stored?.size ?? 0;
-    if (!this.#storage.store.journal && size <= WRITE_THROUGH_SIZE) return this.#snapshot();
     this.#timer ??= setTimeout(
       () => {
         this.#timer = undefined;

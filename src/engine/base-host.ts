@@ -9,7 +9,6 @@ import type { Emit } from "./events.ts";
 import { Failures } from "./failures.ts";
 import { located } from "./locate.ts";
 import { ObjectClient } from "./object-client.ts";
-import { Pacer } from "./pacer.ts";
 import type { PlanMode, Selection } from "./plan.ts";
 import { recordedGoal, withRecord } from "./provider-records.ts";
 import { Roster } from "./roster.ts";
@@ -38,9 +37,10 @@ export abstract class BaseHost implements Host {
   readonly knownOutputs: ReadonlySet<string> = new Set();
   readonly runtime: Runtime;
   readonly #turns: Turns;
-  readonly #pacer = new Pacer();
   readonly #schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
   readonly #configured = new Map<string, Promise<Provider>>();
+  /** Spares each of a goal's many objects working out its key. */
+  readonly #configuredByGoal = new WeakMap<ProviderGoal, Promise<Provider>>();
 
   constructor(runtime: Runtime, settings: HostSettings) {
     this.phase = settings.phase;
@@ -56,14 +56,12 @@ export abstract class BaseHost implements Host {
 
   protected abstract answer(goal: Goal): Promise<Outcome>;
 
-  async register(goal: Goal): Promise<Outcome> {
-    const outcome = await this.answer(goal);
-    await goal.verify?.(outcome);
-    return outcome;
+  register(goal: Goal): Promise<Outcome> {
+    return goal.verify ? this.#answerAndVerify(goal) : this.answer(goal);
   }
 
   pace(): Promise<void> {
-    return this.track(this.#pacer.wait());
+    return this.track(this.#turns.pace());
   }
 
   schema(request: ProviderRequest): Promise<ProviderSchema> {
@@ -91,22 +89,22 @@ export abstract class BaseHost implements Host {
     throwOrReport(located(answer.diagnostics, formatProvider(goal.address), goal.locate), this.report);
   }
 
-  async resourceSchema({ address }: ObjectId, { provider }: Subject): Promise<ResourceSchema> {
-    const schema = (await this.schema(provider.request)).resource(address.mode, address.type);
-    const name = displayProviderSource(provider.request.source);
-    return schema ?? fail("Invalid resource type", `The provider ${name} does not have the type "${address.type}".`);
+  async resourceSchema(id: ObjectId, { provider: { request } }: Subject): Promise<ResourceSchema> {
+    return schemaOfType(await this.schema(request), request, id);
   }
 
   /** The way to the configured provider of an object. */
   async client(id: ObjectId, subject: Subject): Promise<ObjectClient> {
-    const provider = await (this.runtime.standIn?.(id.address, subject.provider) ?? this.#configure(subject.provider));
-    return new ObjectClient(this.runtime, provider, await this.resourceSchema(id, subject), id, subject);
+    const goal = subject.provider;
+    const provider = await (this.runtime.standIn?.(id.address, goal) ?? this.#configure(goal));
+    const schema = schemaOfType(await this.schema(goal.request), goal.request, id);
+    return new ObjectClient(this.runtime, provider, schema, id, subject);
   }
 
   /** The provider and the configuration of a goal, worked out shortly before it can have its turn. */
   protected async prepare(goal: Goal): Promise<[ObjectClient, Value]> {
     await this.track(this.#turns.room());
-    return Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
+    return await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
   }
 
   /**
@@ -138,6 +136,12 @@ export abstract class BaseHost implements Host {
     this.state?.apply({ kind: "providers", providers });
   }
 
+  async #answerAndVerify(goal: Goal): Promise<Outcome> {
+    const outcome = await this.answer(goal);
+    await goal.verify?.(outcome);
+    return outcome;
+  }
+
   async #record(goal: ProviderGoal, config: Value): Promise<void> {
     const schema = await this.schema(goal.request);
     const records = this.state && withRecord(this.state.providers, goal, config, schema.config);
@@ -155,6 +159,8 @@ export abstract class BaseHost implements Host {
   }
 
   #configure(goal: ProviderGoal): Promise<Provider> {
+    const known = this.#configuredByGoal.get(goal);
+    if (known) return known;
     const name = formatProvider(goal.address);
     const key = `${name} ${goal.request.version ?? goal.request.file ?? ""} ${goal.variant ?? ""}`;
     const start = async (): Promise<Provider> => {
@@ -167,6 +173,15 @@ export abstract class BaseHost implements Host {
     };
     const provider = this.#configured.get(key) ?? this.failures.guard(start());
     this.#configured.set(key, provider);
+    this.#configuredByGoal.set(goal, provider);
     return provider;
   }
+}
+
+function schemaOfType(schema: ProviderSchema, { source }: ProviderRequest, { address }: ObjectId): ResourceSchema {
+  const { mode, type } = address;
+  return (
+    schema.resource(mode, type) ??
+    fail("Invalid resource type", `The provider ${displayProviderSource(source)} does not have the type "${type}".`)
+  );
 }

@@ -63,8 +63,12 @@ export class Failures {
 
   /** Like `Promise.all`, but a failure does not cut the wait short. */
   async all<T>(work: readonly Promise<T>[]): Promise<T[]> {
-    if (!(await this.settle(work))) throw BLOCKED;
-    return Promise.all(work);
+    try {
+      return await Promise.all(work);
+    } catch {
+      await this.settle(work);
+      throw BLOCKED;
+    }
   }
 
   throwIfAny(): void {

@@ -123,11 +123,15 @@ export class ObjectClient {
     this.accept(await this.#askToValidate(config));
   }
 
-  async validateOnce(config: Value): Promise<void> {
-    const accepted = this.runtime.accepted.get(this.name);
-    if (accepted && accepted.deepMarks === config.deepMarks && identical(accepted, config)) return;
+  /** For a configured provider only, since one that is not may overlook faults. */
+  async validateAndRemember(config: Value): Promise<void> {
     await this.validate(config);
     this.runtime.accepted.set(this.name, config);
+  }
+
+  hasAccepted(config: Value): boolean {
+    const accepted = this.runtime.accepted.get(this.name);
+    return accepted?.deepMarks === config.deepMarks && identical(accepted, config);
   }
 
   /** An answer as the engine keeps it: sensitive where the schema or `like` says so, and with nothing write-only. */

@@ -4,7 +4,11 @@ import { Pacer } from "./pacer.ts";
 /** Limits how much work runs at once, and how much is prepared ahead of its turn. */
 export class Turns {
   readonly #waiting = new Queue<() => void>();
-  readonly #pacer = new Pacer(() => this.#waiting.size);
+  readonly #preparations: Pacer = new Pacer(
+    () => this.#waiting.size,
+    () => this.#beginnings.release(),
+  );
+  readonly #beginnings: Pacer = new Pacer(() => this.#waiting.size + this.#preparations.held);
   #free: number;
   /** How many more may go on after ending their turn. Without a limit, changes would outrun a slow state store. */
   #mayLinger: number;
@@ -19,9 +23,14 @@ export class Turns {
     return this.#free === 0;
   }
 
+  /** Resolves when few have begun and are waiting. What begins long before its turn burdens the garbage collector. */
+  pace(): Promise<void> {
+    return this.#beginnings.wait();
+  }
+
   /** Resolves when few are waiting for a turn, so that what is prepared for one is not kept for long. */
   room(): Promise<void> {
-    return this.#pacer.wait();
+    return this.#preparations.wait();
   }
 
   /** The turn ends with the work, or earlier if the work says so and few others have. */
@@ -47,6 +56,7 @@ export class Turns {
     const next = this.#waiting.dequeue();
     if (next) next();
     else this.#free++;
-    this.#pacer.release();
+    this.#preparations.release();
+    this.#beginnings.release();
   }
 }

@@ -71,15 +71,13 @@ export class ApplyHost extends BaseHost {
     if (!isOpened && (!change || change.after.kind === "null")) return this.#unplanned(goal);
 
     const [client, config] = await this.prepare(goal);
-    return this.inTurn(async (endTurn) => {
+    return await this.inTurn(async (endTurn) => {
       if (isOpened || !change) return unchanged(await this.ephemerals.open(client, config));
-      const planned = { before: change.before, action: change.action };
-      if (address.mode === "data") return { ...planned, ...(await this.#read(client, goal, config)) };
+      const { before, action } = change;
+      if (address.mode === "data") return { before, action, ...(await this.#read(client, goal, config)) };
       const deposeAs = this.#deposedKeys.get(change);
-      return {
-        value: (await build(this.#recorder, { client, change, goal, config, deposeAs, endTurn })).value,
-        ...planned,
-      };
+      const { value } = await build(this.#recorder, { client, change, goal, config, deposeAs, endTurn });
+      return { value, before, action };
     });
   }
 
@@ -93,11 +91,14 @@ export class ApplyHost extends BaseHost {
 
   protected override track<T>(work: Promise<T>): Promise<T> {
     this.#busy++;
-    return work.finally(() => {
-      this.#busy--;
-      this.#checkForStall();
-    });
+    work.then(this.#onWorkEnded, this.#onWorkEnded);
+    return work;
   }
+
+  readonly #onWorkEnded = (): void => {
+    this.#busy--;
+    this.#checkForStall();
+  };
 
   /** Data that was read while planning, and whatever the plan leaves alone. */
   async #unplanned(goal: Goal): Promise<Outcome> {
@@ -120,7 +121,7 @@ export class ApplyHost extends BaseHost {
   async #perform<T>(task: Task, work: () => Promise<T>): Promise<T> {
     let succeeded = false;
     try {
-      if (!(await this.schedule.turnOf(task))) throw BLOCKED;
+      if (task.waits.size > 0 && !(await this.schedule.turnOf(task))) throw BLOCKED;
       const result = await this.failures.guard(work());
       succeeded = true;
       return result;

@@ -7,7 +7,7 @@ import type { StateEdit, StateObject } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import { isInfinite } from "../../values/number.ts";
 import type { Path } from "../../values/path.ts";
-import { children, nullValue, type Value } from "../../values/value.ts";
+import { isMapping, isSequence, nullValue, type Value } from "../../values/value.ts";
 import { mapChildren, unknownAsNull } from "../../values/walk.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { diff, sameSensitivity } from "../objects/diff.ts";
@@ -47,7 +47,7 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
     planAgain(work, prior),
   );
 
-  return client.step(action, prior.value, async () => {
+  return await client.step(action, prior.value, async () => {
     if (!needsProvider) {
       await recorder.record({ edits: [put(work, { ...prior, value: planned.value })], ends: operation });
       return planned;
@@ -165,8 +165,8 @@ async function send(client: ObjectClient, prior: Value, planned: RemoteObject, c
 
 function isOrHoldsInfinity(value: Value): boolean {
   if (value.kind === "number") return isInfinite(value.value);
-  for (const [, child] of children(value)) if (isOrHoldsInfinity(child)) return true;
-  return false;
+  if (isMapping(value)) return [...value.entries.values()].some(isOrHoldsInfinity);
+  return isSequence(value) && value.items.some(isOrHoldsInfinity);
 }
 
 function withoutInfinities(value: Value, path: Path, found: (path: Path) => void): Value {

@@ -29,7 +29,7 @@ export interface DiffInput {
 
 export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff> {
   const { prior, config, ignored } = input;
-  await client.validateOnce(config);
+  if (!client.hasAccepted(config)) await client.validateAndRemember(config);
   if (prior.value.kind === "null") {
     const fresh = await ask(client, prior, config);
     return { verdict: "create", planned: client.dress(fresh, config), replacePaths: [], replaceBy: fresh.replaceBy };

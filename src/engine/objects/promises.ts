@@ -37,15 +37,23 @@ export function* planBreaches(block: BlockSchema, versions: Versions): Generator
     yield { path, problem: `is ${describe(config)} in the configuration, but ${describe(planned)} in the plan` };
     return;
   }
-  for (const [name, attribute] of block.attributes) yield* attributeBreaches(attribute, descend(versions, name));
+  for (const [name, attribute] of block.attributes) {
+    if (!isAllowed(attribute, partOf(config, name), partOf(planned, name))) {
+      yield* attributeBreaches(attribute, descend(versions, name));
+    }
+  }
   for (const [name, nested] of block.blocks) yield* nestedBreaches(nested, descend(versions, name));
+}
+
+/** Whatever the prior value. */
+function isAllowed(attribute: AttributeSchema, config: Value, planned: Value): boolean {
+  if (attribute.computed && (config.kind === "null" || !attribute.optional)) return true;
+  if (planned.kind === "null" && (attribute.writeOnly || config.kind === "null")) return true;
+  return identical(config, planned);
 }
 
 function* attributeBreaches(attribute: AttributeSchema, versions: Versions): Generator<Breach> {
   const { prior, config, planned, path } = versions;
-  if (identical(config, planned) || (config.kind === "null" && planned.kind === "null")) return;
-  if (attribute.computed && (config.kind === "null" || !attribute.optional)) return;
-  if (attribute.writeOnly && planned.kind === "null") return;
   // Keeping the prior value is how a provider says that the configured one means the same.
   if (config.kind !== "null" && prior.kind !== "null" && identical(prior, planned)) return;
   if (attribute.nested) yield* nestedBreaches(attribute.nested, versions);

@@ -67,7 +67,7 @@ export interface Reading extends RemoteObject {
 /** For a data source that serves a check, the provider's errors become warnings, and a problem for the check to record. */
 export async function readData(client: ObjectClient, config: Value, checkable: string | undefined): Promise<Reading> {
   try {
-    await client.validateOnce(config);
+    if (!client.hasAccepted(config)) await client.validateAndRemember(config);
     return await client.step("read", markSensitive(config, client.schema.block), async () => {
       const answer = client.accept(await client.provider.readData({ ...client.call, config }));
       requireWhole(client, answer.value, "once read");

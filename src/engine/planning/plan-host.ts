@@ -48,7 +48,7 @@ export class PlanHost extends BaseHost {
     const [client, config] = await this.prepare(goal);
     const request = { goal, config, replaceRequested: this.#replace.has(name) };
     if (address.mode === "managed" && this.mayCallAhead) client.callAhead(config, this.draft.upgradable(client));
-    return this.inTurn(() => {
+    return await this.inTurn(() => {
       if (address.mode === "managed") return planManaged(this.draft, client, request).then(outcomeOf);
       return address.mode === "data" ? this.#read(client, goal, config) : this.#open(client, goal, config);
     });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as tick } from "node:timers/promises";
 import { error, TufaError } from "../../../src/diagnostics/diagnostic.ts";
+import { Turns } from "../../../src/engine/turns.ts";
 import { toPlain } from "../../../src/values/plain.ts";
 import { stringType } from "../../../src/values/type.ts";
 import { Bench, blockOf, packageOf } from "../../support/engine.ts";
@@ -182,4 +183,32 @@ test("a provider checks its configuration again when more of it is known", async
   const { bench, checked } = checking();
   await assert.rejects(bench.plan(withEndpoint("var.endpoint"), { variables: { endpoint: "bad" } }), /Bad endpoint/);
   assert.deepEqual(checked, [undefined, "bad"]);
+});
+
+test("work still begins when all that was prepared before it fails without taking a turn", async () => {
+  const turns = new Turns(10);
+  const preparing = Array.from({ length: 300 }, () => turns.room());
+  let hasBegun = false;
+  turns.pace().then(() => {
+    hasBegun = true;
+  });
+  await Promise.all(preparing);
+  await tick();
+  assert.ok(hasBegun);
+});
+
+test("a plan ends when hundreds of instances fail before their turn", async () => {
+  const text = 'resource "cloud_thing" "wide" {\n count = 500\n label = ["a"][count.index]\n}';
+  await assert.rejects(new Bench(new StrictCloud().package()).plan(text), /Invalid index/);
+});
+
+test("a configured provider validates what it accepted before it was configured, and only once", async () => {
+  const cloud = new StrictCloud();
+  let validations = 0;
+  const validate = async () => {
+    validations++;
+    return { diagnostics: [] };
+  };
+  await new Bench(cloud.package({ validate })).apply('resource "cloud_thing" "a" { label = "x" }');
+  assert.equal(validations, 2);
 });

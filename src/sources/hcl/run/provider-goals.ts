@@ -30,12 +30,15 @@ export class ProviderGoals {
   }
 
   /** The configuration that serves one resource instance, whose own scope this is. */
-  async bound(
+  bound(instance: ModuleInstance, { vertex, request, key }: ProviderBinding, scope: Scope): Promise<ProviderGoal> {
+    return key ? this.#keyed(instance, { vertex, request, key }, scope) : this.get(vertex, request, undefined);
+  }
+
+  async #keyed(
     instance: ModuleInstance,
-    { vertex, request, key }: ProviderBinding,
+    { vertex, request, key }: Required<ProviderBinding>,
     scope: Scope,
   ): Promise<ProviderGoal> {
-    if (!key) return this.get(vertex, request, undefined);
     const { range } = key.expression;
     const holder = key.depth === undefined ? scope : instance.at(key.depth).origin?.scope;
     const value = tryConvert(await instance.evaluate(key.expression, holder), stringType);

@@ -112,16 +112,16 @@ async function register(
   const { mode, type, name } = declaration;
   const address: InstanceAddress = { module: instance.path, mode, type, name, key };
   const provider = await evaluation.providers.bound(instance, vertex.provider, scope);
-  const { dependencies, waitFor } = await evaluation.complete({
-    dependencies: shared.dependencies,
-    waitFor: shared.waitFor ?? [],
-  });
+  const own = { dependencies: shared.dependencies, waitFor: shared.waitFor ?? [] };
+  const { dependencies, waitFor } = evaluation.borders ? await evaluation.borders.complete(own) : own;
   const skipped = evaluation.skips(address, dependencies);
   const isPlanning = host.phase === "plan" && host.mode === "normal" && !skipped;
   const isValidating = host.phase === "validate";
   const checksProtection = declaration.preventDestroy !== undefined && (isPlanning || isValidating);
   if (skipped) evaluation.checks.passOver(vertex);
-  const verify = skipped || evaluation.isOnDemand ? undefined : await checkConditions(instance, vertex, address, scope);
+  const hasConditions = declaration.preconditions.length + declaration.postconditions.length > 0;
+  const isChecked = hasConditions && !skipped && !evaluation.isOnDemand;
+  const verify = isChecked ? await checkConditions(instance, vertex, address, scope) : undefined;
   if (isValidating) {
     const anySelf = withSelf(scope, unknownValue(blockType(vertex.schema.block)));
     await validateProvisioners(evaluation, declaration, address, withName(anySelf, type, name, unknownValue()));
@@ -157,7 +157,6 @@ async function checkConditions(
   scope: Scope,
 ): Promise<Goal["verify"]> {
   const { preconditions, postconditions } = vertex.declaration;
-  if (preconditions.length + postconditions.length === 0) return undefined;
   if (instance.evaluation.host.phase === "validate") {
     await rehearse(instance, preconditions, scope);
     await rehearse(instance, postconditions, withSelf(scope, unknownValue(blockType(vertex.schema.block))));
