@@ -80,10 +80,10 @@ function writeEntries(writer: MsgpackWriter, entries: ReadonlyMap<string, Value>
     }
     return;
   }
-  for (const [key, item] of entries) {
+  entries.forEach((item, key) => {
     writer.string(key);
     write(writer, item, typeAtStep(type, key) ?? item.type);
-  }
+  });
 }
 
 /** Throws a ConversionError, with the place, when the bytes are not a value of the type. */

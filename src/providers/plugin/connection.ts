@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { connect, type Socket } from "node:net";
+import { connect, type OnReadOpts, type Socket } from "node:net";
 import { setImmediate } from "node:timers/promises";
 import { error, messageOf, TufaError } from "../../diagnostics/diagnostic.ts";
 import { DisconnectedError, GrpcClient, StatusError, UNIMPLEMENTED } from "../rpc/client.ts";
@@ -32,15 +32,15 @@ export class Connection {
   #closing: Promise<void> | undefined;
 
   static async open(source: string, endpoint: Endpoint, launched?: Launched): Promise<Connection> {
-    let socket: Socket | undefined;
+    let client: GrpcClient | undefined;
     try {
-      socket = dial(endpoint, launched);
-      await once(socket, endpoint.certificate ? "secureConnect" : "connect", {
+      client = new GrpcClient((onread) => dial(endpoint, launched, onread));
+      await once(client.socket.ref(), endpoint.certificate ? "secureConnect" : "connect", {
         signal: AbortSignal.timeout(CONNECT_MS),
       });
-      return new Connection(source, endpoint.protocol, socket, launched);
+      return new Connection(source, endpoint.protocol, client, launched);
     } catch (cause) {
-      socket?.destroy();
+      client?.socket.destroy();
       await launched?.child.ending(100);
       await launched?.child.close(0);
       const remedy = launched?.output.describeTail() ?? " Start it again, or take it out of TF_REATTACH_PROVIDERS.";
@@ -49,11 +49,12 @@ export class Connection {
     }
   }
 
-  private constructor(source: string, protocol: Protocol, socket: Socket, launched: Launched | undefined) {
+  private constructor(source: string, protocol: Protocol, client: GrpcClient, launched: Launched | undefined) {
     this.source = source;
     this.protocol = protocol;
     this.service = providerService(protocol);
-    this.#client = new GrpcClient(socket);
+    this.#client = client;
+    client.socket.unref();
     this.#process = launched;
     if (launched) this.#drainStdio(launched.output.sink());
   }
@@ -138,12 +139,13 @@ export class Connection {
   }
 }
 
-function dial({ address, certificate }: Endpoint, launched: Launched | undefined): Socket {
-  if (!certificate) return connect({ ...address, noDelay: true });
+function dial({ address, certificate }: Endpoint, launched: Launched | undefined, onread: OnReadOpts): Socket {
+  const options = { ...address, onread };
+  if (!certificate) return connect({ ...options, noDelay: true });
   const ca = new X509Certificate(certificate).toString();
   // The certificate is the only one trusted and came from the process itself, so its names add nothing.
   return process.getBuiltinModule("node:tls").connect({
-    ...address,
+    ...options,
     ...launched?.client,
     ca,
     ALPNProtocols: ["h2"],

@@ -4,14 +4,30 @@ import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { dynamicType, type Type } from "../../values/type.ts";
 import { nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { notOffered, refuseMove } from "../in-process.ts";
-import type { Answer, Call, ObjectAnswer, PlanAnswer, Provider, RemoteObject, StoredObject } from "../provider.ts";
+import type {
+  Answer,
+  Call,
+  Identity,
+  ObjectAnswer,
+  PlanAnswer,
+  Provider,
+  RemoteObject,
+  StoredObject,
+} from "../provider.ts";
 import { blockType } from "../schema.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Connection } from "./connection.ts";
 import { Identities } from "./identities.ts";
 import type { ProviderService, WireDiagnostic, WireIdentity, WireTimestamp, WireValue } from "./messages.ts";
 import type { SchemaStore } from "./schema-store.ts";
-import { decodeDiagnostics, decodePath, decodeValue, encodeValue, ObjectEncoder } from "./wire-values.ts";
+import {
+  decodeDiagnostics,
+  decodePath,
+  decodeValue,
+  encodeValue,
+  ObjectDecoder,
+  ObjectEncoder,
+} from "./wire-values.ts";
 
 const client = { writeOnlyAllowed: true };
 
@@ -41,6 +57,7 @@ export class PluginProvider implements Provider {
   readonly #catalog: Catalog;
   readonly #identities: Identities;
   readonly #objects = new ObjectEncoder();
+  readonly #answers = new ObjectDecoder();
 
   constructor(connection: Connection, catalog: Catalog, store: SchemaStore) {
     this.#connection = connection;
@@ -107,10 +124,9 @@ export class PluginProvider implements Provider {
       client,
       identity: prior.identity && (await this.#identities.encode(type, prior.identity)),
     });
-    return {
-      requiresReplace: response.requiresReplace?.map(decodePath) ?? [],
-      ...(await this.#object(type, response)),
-    };
+    const identity = response.identity && (await this.#identities.decode(type, response.identity));
+    const requiresReplace = response.requiresReplace?.map(decodePath) ?? [];
+    return { requiresReplace, ...this.#objectWith(identity, type, response) };
   }
 
   async apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
@@ -127,7 +143,9 @@ export class PluginProvider implements Provider {
       identity: planned.identity && (await this.#identities.encode(type, planned.identity)),
     });
     // The change has been made. Losing its identity, which the next read brings back, must not lose the object.
-    return this.#object(type, response).catch(() => this.#object(type, { ...response, identity: undefined }));
+    const identity =
+      response.identity && (await this.#identities.decode(type, response.identity).catch(() => undefined));
+    return this.#objectWith(identity, type, response);
   }
 
   async import({ address, id }: Call & { id: string }): ReturnType<Provider["import"]> {
@@ -238,11 +256,16 @@ export class PluginProvider implements Provider {
   }
 
   async #object(type: string, response: WireObject): Promise<ObjectAnswer> {
+    const identity = response.identity && (await this.#identities.decode(type, response.identity));
+    return this.#objectWith(identity, type, response);
+  }
+
+  #objectWith(identity: Identity | undefined, type: string, response: WireObject): ObjectAnswer {
     return {
       diagnostics: this.#answer(response).diagnostics,
-      value: this.#value(response.value, this.#typeOf("managed", type)),
+      value: this.#connection.interpret(() => this.#answers.decode(response.value, this.#typeOf("managed", type))),
       private: response.private?.length ? response.private : undefined,
-      identity: response.identity && (await this.#identities.decode(type, response.identity)),
+      identity,
       legacyTypeSystem: response.legacyTypeSystem,
     };
   }

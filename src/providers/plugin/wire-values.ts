@@ -11,6 +11,7 @@ import { ERROR_SEVERITY, WARNING_SEVERITY, type WireDiagnostic, type WirePath, t
 const NO_OBJECT: WireValue = { msgpack: toMsgpack(nullValue(), dynamicType) };
 /** Enough for the objects that are under way at one time. */
 const MAX_REMEMBERED = 256;
+const MAX_REMEMBERED_BYTES = 2 << 20;
 
 export function encodeValue(value: Value, type: Type): WireValue {
   return { msgpack: toMsgpack(value, type) };
@@ -28,6 +29,31 @@ export class ObjectEncoder {
     if (this.#recent.size >= MAX_REMEMBERED) this.#recent.clear();
     this.#recent.set(value, { type, wire });
     return wire;
+  }
+}
+
+/**
+ * Decodes the objects of one provider. It mostly answers with the same bytes when it upgrades, reads and plans an
+ * object, and when it plans it again. One value for all of them also makes comparing them free.
+ */
+export class ObjectDecoder {
+  readonly #recent = new Map<string, { readonly type: Type; readonly value: Value }>();
+  #bytes = 0;
+
+  decode(wire: WireValue | undefined, type: Type): Value {
+    if (!wire?.msgpack?.length) return decodeValue(wire, type);
+    const { buffer, byteOffset, length } = wire.msgpack;
+    const key = Buffer.from(buffer, byteOffset, length).toString("latin1");
+    const known = this.#recent.get(key);
+    if (known?.type === type) return known.value;
+    const value = decodeValue(wire, type);
+    this.#bytes += length;
+    if (this.#bytes <= MAX_REMEMBERED_BYTES) this.#recent.set(key, { type, value });
+    else {
+      this.#recent.clear();
+      this.#bytes = 0;
+    }
+    return value;
   }
 }
 

@@ -63,7 +63,7 @@ export class PluginProcess {
     if (!(Number.isInteger(port) && port > 0 && port < 2 ** 16)) {
       await this.#giveUp("Cannot start a plugin", "did not print the port that it listens on");
     }
-    this.#client = new GrpcClient(connect({ host: LOOPBACK, port, noDelay: true }));
+    this.#client = new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread }));
   }
 
   /** Rejects with a StatusError if the plugin objects, and with a TufaError if it is broken. */

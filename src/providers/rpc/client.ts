@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { unescape as decodePercents } from "node:querystring";
 import { encodeHeaders, type Header } from "./http2/headers.ts";
-import { type Receiver, Session } from "./http2/session.ts";
+import { type Dial, type Receiver, Session } from "./http2/session.ts";
 
 const PREFIX_BYTES = 5;
 const MAX_ANSWER_BYTES = 1 << 30;
@@ -25,25 +25,25 @@ export class DisconnectedError extends Error {}
 
 /** gRPC over one connection: a small fraction of a general client's CPU a call. */
 export class GrpcClient {
+  readonly socket: Socket;
   readonly #session: Session;
-  readonly #socket: Socket;
   readonly #socketClosed: Promise<unknown>;
   readonly #headersByPath = new Map<string, Buffer>();
   #callsInProgress = 0;
 
-  constructor(socket: Socket) {
-    this.#socket = socket;
-    this.#socketClosed = new Promise((resolve) => socket.once("close", resolve));
-    this.#session = new Session(socket);
+  constructor(dial: Dial) {
+    this.#session = new Session(dial);
+    this.socket = this.#session.socket;
+    this.#socketClosed = new Promise((resolve) => this.socket.once("close", resolve));
     // Only a call in progress keeps the process alive, so that a program which has stalled is noticed.
-    socket.unref();
+    this.socket.unref();
   }
 
   call(path: string, request: Uint8Array): Promise<Buffer> {
     return new Promise((resolve, reject) => {
-      if (this.#callsInProgress++ === 0) this.#socket.ref();
+      if (this.#callsInProgress++ === 0) this.socket.ref();
       const settle = (answer: Buffer | Error): void => {
-        if (--this.#callsInProgress === 0) this.#socket.unref();
+        if (--this.#callsInProgress === 0) this.socket.unref();
         if (answer instanceof Error) reject(answer);
         else resolve(answer);
       };
@@ -67,7 +67,7 @@ export class GrpcClient {
   }
 
   async close(): Promise<void> {
-    this.#socket.destroy();
+    this.socket.destroy();
     await this.#socketClosed;
   }
 

@@ -93,14 +93,15 @@ export function entries<T>(id: number, codec: Codec<T>): Field<{ key?: string; v
 }
 
 export function message<T extends object>(fields: Fields<T>): Message<Partial<T>> {
-  const names = new Map<number, keyof T>();
-  for (const name in fields) names.set(fields[name].tag, name);
+  const named: { readonly name: keyof T; readonly field: Field<T[keyof T]> }[] = [];
+  for (const name in fields) named.push({ name, field: fields[name] });
+  const byTag = new Map(named.map((each) => [each.field.tag, each]));
 
   function writeFields(writer: Writer, value: Partial<T>): Writer {
-    for (const name of names.values()) {
+    named.forEach(({ name, field }) => {
       const item: T[keyof T] | undefined = value[name];
-      if (item !== undefined) fields[name].write(writer, item);
-    }
+      if (item !== undefined) field.write(writer, item);
+    });
     return writer;
   }
 
@@ -108,9 +109,9 @@ export function message<T extends object>(fields: Fields<T>): Message<Partial<T>
     const value: Partial<T> = {};
     while (reader.pos < end) {
       const tag = reader.uint32();
-      const name = names.get(tag);
-      if (name === undefined) reader.skipType(tag & 7);
-      else value[name] = fields[name].read(reader, value[name]);
+      const known = byTag.get(tag);
+      if (known) value[known.name] = known.field.read(reader, value[known.name]);
+      else reader.skipType(tag & 7);
     }
     if (reader.pos > end) throw new RangeError("a field runs past the end of its message");
     return value;

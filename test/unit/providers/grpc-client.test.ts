@@ -6,12 +6,15 @@ import http2, { type ServerHttp2Stream } from "node:http2";
 import net, { type AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { type TestContext, test } from "node:test";
+import tls from "node:tls";
 import fc from "fast-check";
+import { createClientCertificate } from "../../../src/providers/plugin/certificate.ts";
 import { DisconnectedError, GrpcClient, StatusError } from "../../../src/providers/rpc/client.ts";
 
 async function clientOf(t: TestContext, server: net.Server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const client = new GrpcClient(net.connect((server.address() as AddressInfo).port, "127.0.0.1"));
+  const { port } = server.address() as AddressInfo;
+  const client = new GrpcClient((onread) => net.connect({ port, host: "127.0.0.1", onread }));
   t.after(async () => {
     await client.close();
     server.close();
@@ -50,6 +53,21 @@ for (const [name, options] of Object.entries({
     assert.deepEqual(await Promise.all(requests.map((request) => client.call("/s/Echo", request))), requests);
   });
 }
+
+test("large answers come back whole over TLS", async (t) => {
+  const { cert, key } = createClientCertificate();
+  const server = http2.createSecureServer({ cert, key }).on("stream", echo);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  const options = { port, host: "127.0.0.1", ca: cert, servername: "localhost", ALPNProtocols: ["h2"] };
+  const client = new GrpcClient((onread) => tls.connect({ ...options, onread }));
+  t.after(async () => {
+    await client.close();
+    server.close();
+  });
+  const requests = [3, 70_000, 1_000_000, 16_380].map((size) => randomBytes(size));
+  assert.deepEqual(await Promise.all(requests.map((request) => client.call("/s/Echo", request))), requests);
+});
 
 test("any status message and any path survive header compression", async (t) => {
   const client = await serve(t, (stream, path) => refuse(stream, Buffer.from(path.slice(1), "hex").toString()));

@@ -1,4 +1,4 @@
-import type { Socket } from "node:net";
+import type { OnReadOpts, Socket } from "node:net";
 import { messageOf } from "../../../diagnostics/diagnostic.ts";
 import {
   ACK,
@@ -31,6 +31,9 @@ const RECEIVE_WINDOW = 1 << 30;
 const PING_DELAY_MS = 50;
 const NOTHING = new Uint8Array();
 
+/** Opens a socket that hands what it reads to `onread`, which spares the work of a readable stream. */
+export type Dial = (onread: OnReadOpts) => Socket;
+
 /** Hears the answer to one request. */
 export interface Receiver {
   onHeaders(headers: readonly Header[]): void;
@@ -56,7 +59,7 @@ interface Stream {
  * stream of each request, which costs more than a provider needs to answer most of them.
  */
 export class Session {
-  readonly #socket: Socket;
+  readonly socket: Socket;
   readonly #writer: FrameWriter;
   readonly #decoder = new HeaderDecoder();
   readonly #streams = new Map<number, Stream>();
@@ -73,18 +76,21 @@ export class Session {
   /** Why no further request can be made. */
   #ending: string | undefined;
 
-  constructor(socket: Socket) {
-    this.#socket = socket;
-    this.#writer = new FrameWriter(socket);
-    const reader = new FrameReader();
-    const onFrame = (frame: Frame): void => this.#receive(frame);
-    socket.on("data", (chunk: Buffer) => {
-      try {
-        reader.read(chunk, onFrame);
-      } catch (cause) {
-        this.#fail(messageOf(cause));
-      }
+  constructor(dial: Dial) {
+    const reader = new FrameReader((frame) => this.#receive(frame));
+    const socket = dial({
+      buffer: () => reader.space(),
+      callback: (count) => {
+        try {
+          reader.read(count);
+        } catch (cause) {
+          this.#fail(messageOf(cause));
+        }
+        return true;
+      },
     });
+    this.socket = socket;
+    this.#writer = new FrameWriter(socket);
     socket.on("error", (cause) => this.#fail(cause.message));
     socket.on("close", () => this.#fail("the connection was closed"));
     socket.write(PREFACE);
@@ -216,7 +222,7 @@ export class Session {
   }
 
   #fail(reason: string): void {
-    this.#socket.destroy();
+    this.socket.destroy();
     this.#refuseAfter(0, reason);
   }
 }
