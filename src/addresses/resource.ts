@@ -69,7 +69,8 @@ export function formatLocalResource(resource: Omit<ResourceAddress, "module">): 
 }
 
 export function formatResource(address: ResourceAddress): string {
-  return withinModule(formatModule(address.module), formatLocalResource(address));
+  const local = formatLocalResource(address);
+  return address.module.length === 0 ? local : `${formatModule(address.module)}.${local}`;
 }
 
 /** An address is immutable, and its name is the key of every table that the engine keeps. */

@@ -14,8 +14,8 @@ function members(fields: object): string {
   return stringifyPlain(fields).slice(1, -1);
 }
 
-function resourceFields({ module, mode, type, name }: ResourceAddress, more: object): object {
-  return { module: formatModule(module) || undefined, mode, type, name, ...more };
+function moduleField({ module }: ResourceAddress): string | undefined {
+  return module.length > 0 ? formatModule(module) : undefined;
 }
 
 /** One element of `resources`, from the objects of one resource. */
@@ -28,7 +28,8 @@ export function formatResourceEntry(objects: readonly [StateObject, ...StateObje
     const own = perInstance ? `,${members({ provider: formatProvider({ ...shared, key: object.provider.key }) })}` : "";
     return `{${objectMembers(object)}${own}}`;
   });
-  return `{${members(resourceFields(first.address, { provider }))},"instances":[${instances.join(",")}]}`;
+  const { mode, type, name } = first.address;
+  return `{${members({ module: moduleField(first.address), mode, type, name, provider })},"instances":[${instances.join(",")}]}`;
 }
 
 /** The format has one provider configuration a resource, and only its key can differ between instances. */
@@ -70,8 +71,9 @@ function pathToJson(path: SensitivePath): object[] {
   );
 }
 
-export function objectIdToJson({ address, deposed }: ObjectId): object {
-  return resourceFields(address, { index_key: address.key, deposed });
+export function objectIdMembers({ address, deposed }: ObjectId): string {
+  const { mode, type, name, key } = address;
+  return members({ module: moduleField(address), mode, type, name, index_key: key, deposed });
 }
 
 export function parseObjectId(fields: Fields): ObjectId {

@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "./encryption/cipher.ts";
 import { Fields } from "./fields.ts";
-import { formatResourceEntry, objectIdToJson, parseObjectId, parseResourceEntry } from "./format-objects.ts";
+import { formatResourceEntry, objectIdMembers, parseObjectId, parseResourceEntry } from "./format-objects.ts";
 import { formatProviderRecords, parseProviderRecords } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
 import type { JournalEntry, Operation } from "./recorder.ts";
@@ -59,7 +59,7 @@ function formatEntry(entry: JournalEntry | Checkpoint): string {
 }
 
 function formatOperation(operation: Operation): string {
-  return JSON.stringify({ action: operation.action, ...objectIdToJson(operation) });
+  return `{"action":"${operation.action}",${objectIdMembers(operation)}}`;
 }
 
 function formatEdit(edit: StateEdit): string {
@@ -67,7 +67,7 @@ function formatEdit(edit: StateEdit): string {
     case "put":
       return `{"kind":"put","resource":${formatResourceEntry([edit.object])}}`;
     case "remove":
-      return JSON.stringify({ kind: "remove", ...objectIdToJson(edit.id) });
+      return `{"kind":"remove",${objectIdMembers(edit.id)}}`;
     case "outputs":
       return `{"kind":"outputs","outputs":${formatOutputs(edit.outputs)}}`;
     case "providers":

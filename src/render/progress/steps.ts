@@ -56,8 +56,10 @@ function labelText({ key, value }: Label): string {
 
 /** The steps that have started and not ended, oldest first. It calls `remind` for each every ten seconds. */
 export class RunningSteps {
-  readonly #steps = new Map<string, RunningStep & { readonly timer: NodeJS.Timeout | undefined }>();
+  readonly #steps = new Map<string, RunningStep & { remindAt: number }>();
   readonly #remind: ((event: StepEvent, milliseconds: number) => void) | undefined;
+  /** One serves all the steps, since most end long before their first reminder. */
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(remind?: (event: StepEvent, milliseconds: number) => void) {
     this.#remind = remind;
@@ -65,13 +67,11 @@ export class RunningSteps {
 
   track(event: StepEvent): void {
     const key = `${event.step} ${formatObjectId(event)}`;
-    clearInterval(this.#steps.get(key)?.timer);
     this.#steps.delete(key);
     if (event.type !== "step-start") return;
     const startedAt = Date.now();
-    const remind = this.#remind;
-    const timer = remind && setInterval(() => remind(event, Date.now() - startedAt), REMINDER_MILLISECONDS).unref();
-    this.#steps.set(key, { event, startedAt, timer });
+    this.#steps.set(key, { event, startedAt, remindAt: startedAt + REMINDER_MILLISECONDS });
+    if (this.#remind) this.#timer ??= setTimeout(this.#remindOfDue, REMINDER_MILLISECONDS).unref();
   }
 
   list(): RunningStep[] {
@@ -79,7 +79,21 @@ export class RunningSteps {
   }
 
   clear(): void {
-    for (const { timer } of this.#steps.values()) clearInterval(timer);
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
     this.#steps.clear();
   }
+
+  readonly #remindOfDue = (): void => {
+    const now = Date.now();
+    let pause = REMINDER_MILLISECONDS;
+    for (const step of this.#steps.values()) {
+      if (step.remindAt <= now) {
+        step.remindAt = now + REMINDER_MILLISECONDS;
+        this.#remind?.(step.event, now - step.startedAt);
+      }
+      pause = Math.min(pause, step.remindAt - now);
+    }
+    this.#timer = this.#steps.size > 0 ? setTimeout(this.#remindOfDue, pause).unref() : undefined;
+  };
 }

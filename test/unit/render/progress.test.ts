@@ -9,13 +9,32 @@ const start = (name) => ({ type: "step-start", step: "create", address: address(
 const end = (type, name, more = {}) => ({ ...start(name), type, milliseconds: 65_000, ...more });
 
 function watch(t, options = {}) {
-  t.mock.timers.enable({ apis: ["setInterval", "Date"] });
+  t.mock.timers.enable({ apis: ["setInterval", "setTimeout", "Date"] });
   const writes = [];
   return {
     writes,
     progress: new TextProgress({ write: (text) => writes.push(text), style: createStyle(false), ...options }),
   };
 }
+
+test("each step is reminded of from its own start, also after a time with none running", (t) => {
+  const { writes, progress } = watch(t);
+  const wait = (seconds) => {
+    for (let left = seconds; left > 0; left--) t.mock.timers.tick(1000);
+    return writes.splice(0).filter((line) => line.includes("Still"));
+  };
+  progress.emit(start("a"));
+  wait(3);
+  progress.emit(start("b"));
+  assert.deepEqual(wait(7), ["vm.a: Still creating... [10s elapsed]\n"]);
+  assert.deepEqual(wait(3), ["vm.b: Still creating... [10s elapsed]\n"]);
+  progress.emit(end("step-complete", "a"));
+  assert.deepEqual(wait(10), ["vm.b: Still creating... [20s elapsed]\n"]);
+  progress.emit(end("step-complete", "b"));
+  assert.deepEqual(wait(25), []);
+  progress.emit(start("c"));
+  assert.deepEqual(wait(10), ["vm.c: Still creating... [10s elapsed]\n"]);
+});
 
 test("a pipe gets plain lines, and a reminder every ten seconds", (t) => {
   const { writes, progress } = watch(t);
@@ -59,7 +78,7 @@ test("on a terminal, a provisioner's output cannot move the cursor", (t) => {
 });
 
 test("the event stream reports the progress of a long step", (t) => {
-  t.mock.timers.enable({ apis: ["setInterval", "Date"] });
+  t.mock.timers.enable({ apis: ["setInterval", "setTimeout", "Date"] });
   const events = [];
   const stream = new EventStream((line) => events.push(JSON.parse(line)));
   stream.emit(start("a"));
