@@ -9,6 +9,7 @@ import { formatObjectId, type StateOutput } from "../state/state.ts";
 import { PlanFailure } from "../workspace/plans/plan.ts";
 import { planListing } from "./plan-listing.ts";
 import type { Terminal } from "./terminal.ts";
+import { tuneCompilerForApply } from "./tuning.ts";
 
 /** How a run of the engine is shown: to a person, or as the `-json` event stream. */
 export interface RunView {
@@ -94,6 +95,7 @@ export async function withRunView<T>(
   const view = flags.json ? jsonView(terminal) : textView(terminal, flags);
   const emit: Emit = (event) => {
     logEvent(terminal, event);
+    if (event.type === "apply-start") tuneCompilerForApply();
     if (event.type !== "provision-output") return view.emit(event);
     const line = event.line.trimEnd();
     if (line !== "") view.emit({ ...event, line });

@@ -1,13 +1,34 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+
 /**
- * A run is short, and shares its cores with providers. With inlining, the optimizing compiler of Node 20 costs more
- * than it saves. Later releases have a cheaper tier for that, and other flags. The young generation starts small, and
- * would otherwise take twenty collections to reach its full size.
+ * A run is short. With inlining, the optimizing compiler of Node 20 costs more than it saves. Later releases have a
+ * cheaper tier for that, and other flags. The young generation starts small, and would otherwise take twenty
+ * collections to reach its full size.
  */
-const FLAGS = ["--no-turbo-inlining", "--interrupt-budget=200000", "--semi-space-growth-factor=16"];
+const FLAGS = ["--no-turbo-inlining", "--semi-space-growth-factor=16"];
+/** The compiler has a thread of its own, which is free only until providers want the other cores. */
+const WITH_PROVIDERS = ["--interrupt-budget=200000"];
+/** Loops have been optimized while planning. What runs a few times for each change does not repay it. */
+const WHILE_APPLYING = ["--interrupt-budget=2000000"];
 
 /** Call it once the command has loaded: V8 then refuses the code cache of any part of Node that has yet to load. */
 export function tuneCompiler(): void {
+  setFlags(FLAGS);
+  subscribe("child_process", onFirstChild);
+}
+
+export function tuneCompilerForApply(): void {
+  unsubscribe("child_process", onFirstChild);
+  setFlags(WHILE_APPLYING);
+}
+
+function onFirstChild(): void {
+  unsubscribe("child_process", onFirstChild);
+  setFlags(WITH_PROVIDERS);
+}
+
+function setFlags(flags: readonly string[]): void {
   if (!process.versions.v8.startsWith("11.")) return;
   const { setFlagsFromString } = process.getBuiltinModule("node:v8");
-  for (const flag of FLAGS) setFlagsFromString(flag);
+  for (const flag of flags) setFlagsFromString(flag);
 }
