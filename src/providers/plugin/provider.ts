@@ -261,9 +261,10 @@ export class PluginProvider implements Provider {
   }
 
   #objectWith(identity: Identity | undefined, type: string, response: WireObject): ObjectAnswer {
+    const valueType = this.#typeOf("managed", type);
     return {
       diagnostics: this.#answer(response).diagnostics,
-      value: this.#connection.interpret(() => this.#answers.decode(response.value, this.#typeOf("managed", type))),
+      value: this.#connection.interpret(() => this.#answers.decode(response.value, valueType)),
       private: response.private?.length ? response.private : undefined,
       identity,
       legacyTypeSystem: response.legacyTypeSystem,

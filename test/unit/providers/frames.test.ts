@@ -10,7 +10,7 @@ function encode(payload: Buffer, streamId: number) {
   return Buffer.concat([header, payload]);
 }
 
-test("frames stay whole however their bytes arrive, and whatever arrives after them", () => {
+test("frames stay whole however their bytes arrive", () => {
   const size = fc.oneof(fc.nat(40), fc.nat(MAX_PAYLOAD), fc.constant(MAX_PAYLOAD));
   const sizes = fc.array(size, { minLength: 20, maxLength: 40 });
   const cuts = fc.array(fc.oneof(fc.integer({ min: 1, max: 12 }), fc.integer({ min: 1, max: 100_000 })));
@@ -18,11 +18,10 @@ test("frames stay whole however their bytes arrive, and whatever arrives after t
     const payloads = lengths.map((length, index) => Buffer.alloc(length, `${index}:frame`));
     const bytes = Buffer.concat(payloads.map(encode));
     const frames = [];
-    const reader = new FrameReader(({ streamId, payload }) => frames.push([streamId, payload]));
+    const reader = new FrameReader();
     for (let sent = 0, turn = 0; sent < bytes.length; turn++) {
-      const count = bytes.copy(reader.space(), 0, sent, sent + (reads[turn % reads.length] ?? 5000));
-      assert.ok(count > 0);
-      reader.read(count);
+      const count = reads[turn % reads.length] ?? 5000;
+      reader.read(bytes.subarray(sent, sent + count), ({ streamId, payload }) => frames.push([streamId, payload]));
       sent += count;
     }
     assert.deepEqual(frames, [...payloads.entries()]);

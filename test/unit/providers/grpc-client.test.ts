@@ -6,6 +6,7 @@ import http2, { type ServerHttp2Stream } from "node:http2";
 import net, { type AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { type TestContext, test } from "node:test";
+import { setImmediate } from "node:timers/promises";
 import tls from "node:tls";
 import fc from "fast-check";
 import { createClientCertificate } from "../../../src/providers/plugin/certificate.ts";
@@ -129,4 +130,21 @@ test("a server that speaks something else is named as such", async (t) => {
       .write("HTTP/1.1 400 Bad\r\n"),
   );
   await assert.rejects((await clientOf(t, server)).call("/s/M", new Uint8Array()), /does not speak HTTP\/2/);
+});
+
+test("an uncaught exception just after an answer harms neither it nor later calls", { timeout: 20_000 }, async (t) => {
+  const client = await serve(t, echo);
+  const uncaught = [];
+  process.setUncaughtExceptionCaptureCallback((cause) => uncaught.push(cause.message));
+  t.after(() => process.setUncaughtExceptionCaptureCallback(null));
+  const answers = [];
+  for (const text of ["first", "other", "third"]) {
+    answers.push(await client.call("/s/Echo", Buffer.from(text)));
+    process.nextTick(() => {
+      throw new Error(text);
+    });
+  }
+  await setImmediate();
+  assert.deepEqual(answers.map(String), ["first", "other", "third"]);
+  assert.deepEqual(uncaught, ["first", "other", "third"]);
 });

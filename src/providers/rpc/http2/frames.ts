@@ -30,46 +30,26 @@ export interface Frame {
   readonly payload: Buffer;
 }
 
-/** Cuts what arrives on a socket into frames. Their payloads are views, so no byte of a buffer is written twice. */
+/** Cuts what arrives on a socket into frames. */
 export class FrameReader {
-  readonly #onFrame: (frame: Frame) => void;
-  #buffer = Buffer.allocUnsafe(BUFFER_BYTES);
-  #view = viewOf(this.#buffer);
-  /** Of the frame that has yet to arrive whole. */
-  #start = 0;
-  #end = 0;
+  #rest: Buffer | undefined;
 
-  constructor(onFrame: (frame: Frame) => void) {
-    this.#onFrame = onFrame;
-  }
-
-  /** Where the next bytes are to go. The frame under way always fits. */
-  space(): Uint8Array {
-    if (this.#start + HEADER_BYTES + MAX_PAYLOAD > BUFFER_BYTES) {
-      this.#buffer = Buffer.concat([this.#buffer.subarray(this.#start, this.#end)], BUFFER_BYTES);
-      this.#view = viewOf(this.#buffer);
-      this.#end -= this.#start;
-      this.#start = 0;
-    }
-    return this.#buffer.subarray(this.#end);
-  }
-
-  /** So many bytes have been put into the space. */
-  read(count: number): void {
-    this.#end += count;
-    while (this.#start + HEADER_BYTES <= this.#end) {
-      const start = this.#start;
-      const word = this.#view.getUint32(start);
+  read(chunk: Buffer, onFrame: (frame: Frame) => void): void {
+    const bytes = this.#rest ? Buffer.concat([this.#rest, chunk]) : chunk;
+    const view = viewOf(bytes);
+    let start = 0;
+    while (start + HEADER_BYTES <= bytes.length) {
+      const word = view.getUint32(start);
       if (word >>> 8 > MAX_PAYLOAD) throw new RangeError("the server does not speak HTTP/2");
       const end = start + HEADER_BYTES + (word >>> 8);
-      if (end > this.#end) return;
-      this.#start = end;
+      if (end > bytes.length) break;
       const type = word & 0xff;
-      const flags = this.#view.getUint8(start + 4);
-      const streamId = this.#view.getInt32(start + 5) & 0x7fffffff;
-      const payload = content(type, flags, this.#buffer.subarray(start + HEADER_BYTES, end));
-      this.#onFrame({ type, flags, streamId, payload });
+      const flags = view.getUint8(start + 4);
+      const streamId = view.getInt32(start + 5) & 0x7fffffff;
+      onFrame({ type, flags, streamId, payload: content(type, flags, bytes.subarray(start + HEADER_BYTES, end)) });
+      start = end;
     }
+    this.#rest = start < bytes.length ? bytes.subarray(start) : undefined;
   }
 }
 

@@ -29,6 +29,7 @@ const DEFAULT_WINDOW = 65_535;
 const RECEIVE_WINDOW = 1 << 30;
 /** A Go server measures the line with a new ping as soon as its last has been answered, and each wakes both sides. */
 const PING_DELAY_MS = 50;
+const READ_BYTES = 1 << 16;
 const NOTHING = new Uint8Array();
 
 /** Opens a socket that hands what it reads to `onread`, which spares the work of a readable stream. */
@@ -77,12 +78,15 @@ export class Session {
   #ending: string | undefined;
 
   constructor(dial: Dial) {
-    const reader = new FrameReader((frame) => this.#receive(frame));
+    const reader = new FrameReader();
+    const onFrame = (frame: Frame): void => this.#receive(frame);
+    // Node would take a new buffer for each read, but keeps the old one after an uncaught exception.
+    const buffer = Buffer.allocUnsafe(READ_BYTES);
     const socket = dial({
-      buffer: () => reader.space(),
+      buffer,
       callback: (count) => {
         try {
-          reader.read(count);
+          reader.read(Buffer.from(buffer.subarray(0, count)), onFrame);
         } catch (cause) {
           this.#fail(messageOf(cause));
         }
