@@ -22,7 +22,6 @@ import {
   type Value,
 } from "../../values/value.ts";
 import { declare, type FunctionTable, param, reject, textOf } from "./declare.ts";
-import { naturalLog, power } from "./float-math.ts";
 
 const LONGEST_RANGE = 1024;
 const DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -109,7 +108,7 @@ export const numberFunctions: FunctionTable = {
   ceil: rounding("Rounds a number up to a whole number.", 1n),
   floor: rounding("Rounds a number down to a whole number.", -1n),
   log: inDoubles("Returns the logarithm of a number in a base, in double precision.", "base", (number, base) => {
-    return naturalLog(number) / naturalLog(base);
+    return Math.log(number) / Math.log(base);
   }),
   max: extreme("Returns the greatest of one or more numbers.", 1),
   min: extreme("Returns the least of one or more numbers.", -1),
@@ -119,7 +118,7 @@ export const numberFunctions: FunctionTable = {
     returns: ([text]) => (text.type.kind === "string" ? numberType : reject("a string is required", 0)),
     call: ([text, base]) => parseInteger(textOf(text, 0), base),
   }),
-  pow: inDoubles("Raises a number to a power, in double precision.", "power", power),
+  pow: inDoubles("Raises a number to a power, in double precision.", "power", Math.pow),
   range: declare({
     description: `Lists up to ${LONGEST_RANGE} numbers, given an end; a start and an end; or a start, an end and a step. The end is left out.`,
     parameters: [],
