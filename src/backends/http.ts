@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { authorizationIn, basicAuthorization } from "../net/authorization.ts";
+import type { Tls } from "../net/connections.ts";
+import { type HttpAnswer, HttpClient, type HttpRequest, md5, unexpected } from "../net/http-client.ts";
+import { isOutage, isOutageStatus } from "../net/outage.ts";
 import type { BackendType, StateLock, StateStore } from "./backend.ts";
 import { LockHeld, type LockInfo, parseLockInfo } from "./lock.ts";
-import { authorizationIn, basicAuthorization } from "./network/authorization.ts";
-import type { Tls } from "./network/connections.ts";
-import { type HttpAnswer, HttpClient, type HttpRequest, md5, unexpected } from "./network/http-client.ts";
-import { isOutage, isOutageStatus } from "./outage.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
 
 const MAX_REDIRECTS = 10;

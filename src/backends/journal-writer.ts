@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Cipher } from "../state/encryption/cipher.ts";
+import type { Cipher } from "../state/cipher.ts";
 import { formatJournalRecord, type Journal } from "../state/journal.ts";
 
 type Entry = Journal["entries"][number];

@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
+import { didYouMean } from "../support/suggest.ts";
 import type { BackendType } from "./backend.ts";
 
 /** Each loads on demand, with its SDK. */

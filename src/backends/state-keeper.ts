@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { error, TufaError } from "../diagnostics/diagnostic.ts";
+import { outlastOutage } from "../net/outage.ts";
 import { formatContent, type Snapshot, withHeader } from "../state/format.ts";
 import { formatJournalHeader, snapshotDigest } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
@@ -7,7 +8,6 @@ import { recoveryWarning } from "../state/recovery.ts";
 import { State } from "../state/state.ts";
 import { rescueState } from "./errored-state.ts";
 import { JournalWriter } from "./journal-writer.ts";
-import { outlastOutage } from "./outage.ts";
 import {
   describeCause,
   explaining,

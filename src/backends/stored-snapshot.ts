@@ -1,7 +1,7 @@
 import path from "node:path";
 import { trustAdvice } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
-import type { Cipher } from "../state/encryption/cipher.ts";
+import type { Cipher } from "../state/cipher.ts";
 import { parseState, type Snapshot } from "../state/format.ts";
 import { type Journal, parseJournal, snapshotDigest } from "../state/journal.ts";
 import {

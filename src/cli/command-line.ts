@@ -1,5 +1,5 @@
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
+import { didYouMean } from "../support/suggest.ts";
 import type { Environment } from "../workspace/context.ts";
 import { ALIASES, COMMANDS, namesUnder, REFUSED } from "./command-table.ts";
 

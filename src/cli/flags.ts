@@ -1,5 +1,5 @@
 import { fail } from "../diagnostics/diagnostic.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { parseDuration } from "../values/duration.ts";
 
 /** One flag: how it is read, and what help says of it. */

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import path from "node:path";
-import { logLine } from "../diagnostics/log-line.ts";
+import { logLine } from "../support/log-line.ts";
 import type { Environment } from "../workspace/context.ts";
 
 type Level = "trace" | "debug" | "info" | "warn" | "error";

@@ -1,7 +1,7 @@
 import { TUFA_VERSION } from "../addresses/release.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
-import { sharedSignal } from "../diagnostics/shared-signal.ts";
 import { shellDirectory } from "../expressions/functions/shell-directory.ts";
+import { sharedSignal } from "../support/shared-signal.ts";
 import type { Context, Environment, Question } from "../workspace/context.ts";
 import type { Command } from "./command.ts";
 import { readCommandLine } from "./command-line.ts";

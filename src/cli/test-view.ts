@@ -1,13 +1,13 @@
-import type { TestFile } from "../config/tests/declarations.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { EventStream } from "../render/json/events.ts";
 import { renderPlan } from "../render/plan.ts";
 import { renderState } from "../render/state.ts";
-import { TestEvents } from "../render/testing/events.ts";
-import { renderLeftovers, statusWord, summaryLine } from "../render/testing/text.ts";
 import { printable } from "../render/words.ts";
-import { overallStatus, type TestRunResult } from "../sources/hcl/testing/results.ts";
-import type { TestListener } from "../workspace/testing/suite.ts";
+import type { TestFile } from "../testing/files/declarations.ts";
+import { TestEvents } from "../testing/reports/events.ts";
+import { renderLeftovers, statusWord, summaryLine } from "../testing/reports/text.ts";
+import { overallStatus, type TestRunResult } from "../testing/results.ts";
+import type { TestListener } from "../testing/runner/suite.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** How tests are shown: to a person, or as the `-json` event stream. */

@@ -1,13 +1,13 @@
 import { type Diagnostic, error, fail, type Report } from "../diagnostics/diagnostic.ts";
 import { attempt } from "../diagnostics/problems.ts";
 import type { Range } from "../diagnostics/range.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Expression } from "../hcl/ast.ts";
 import { type Attribute, type Block, type Body, type BodySchema, ignoreProblems } from "../hcl/body.ts";
 import { stringLiteral } from "../hcl/literals.ts";
 import { keywordOf, staticList } from "../hcl/static.ts";
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../providers/schema.ts";
 import { emptyValue } from "../providers/schema-values.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { listType, mapType, objectType, setType, type Type } from "../values/type.ts";
 import type { Value } from "../values/value.ts";
 import { BlockReader } from "./blocks/block-reader.ts";

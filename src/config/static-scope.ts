@@ -1,9 +1,9 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
 import { evaluate } from "../expressions/evaluate.ts";
 import type { FunctionDefinition } from "../expressions/function.ts";
 import type { Reference, Resolved, Scope } from "../expressions/scope.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { stringValue, type Value } from "../values/value.ts";
 import type { ModuleConfig, Variable } from "./declarations.ts";
 

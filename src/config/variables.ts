@@ -1,9 +1,9 @@
 import { fail, type Report, warning } from "../diagnostics/diagnostic.ts";
 import { onLine, type Range, secluded } from "../diagnostics/range.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
 import { convertToConstraint, type TypeConstraint } from "../expressions/type-constraint.ts";
 import type { Expression } from "../hcl/ast.ts";
 import { expressionAt, keyText } from "../hcl/static.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { ConversionError } from "../values/errors.ts";
 import { mark } from "../values/marks.ts";
 import { formatPath, typeAtStep } from "../values/path.ts";

@@ -1,4 +1,4 @@
-import { countGraphemes } from "./graphemes.ts";
+import { countGraphemes } from "../support/graphemes.ts";
 
 /** A text that ranges point into. `name` is what users see: a path relative to the working directory. */
 export interface SourceFile {

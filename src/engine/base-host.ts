@@ -5,16 +5,16 @@ import type { Provider, ProviderRequest } from "../providers/provider.ts";
 import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ObjectId, ProviderRecords, State } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
+import { ConcurrencyLimiter } from "./concurrency-limiter.ts";
 import type { Emit } from "./events.ts";
 import { Failures } from "./failures.ts";
+import { InstanceIndex } from "./instance-index.ts";
 import { located } from "./locate.ts";
 import { ObjectClient } from "./object-client.ts";
 import type { PlanMode, Selection } from "./plan.ts";
 import { recordedGoal, withRecord } from "./provider-records.ts";
-import { Roster } from "./roster.ts";
 import { DEFAULT_PARALLELISM, interruption, type Runtime } from "./runtime.ts";
 import type { Goal, Host, Outcome, ProviderGoal, Subject } from "./source.ts";
-import { Turns } from "./turns.ts";
 
 export interface HostSettings {
   readonly phase: Host["phase"];
@@ -33,10 +33,10 @@ export abstract class BaseHost implements Host {
   readonly emit: Emit;
   readonly report: Report;
   readonly failures = new Failures();
-  readonly roster = new Roster(() => []);
+  readonly instances = new InstanceIndex(() => []);
   readonly knownOutputs: ReadonlySet<string> = new Set();
   readonly runtime: Runtime;
-  readonly #turns: Turns;
+  readonly #turns: ConcurrencyLimiter;
   readonly #schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
   readonly #configured = new Map<string, Promise<Provider>>();
   /** Spares each of a goal's many objects working out its key. */
@@ -51,7 +51,7 @@ export abstract class BaseHost implements Host {
     this.emit = runtime.emit;
     this.report = runtime.report;
     this.runtime = runtime;
-    this.#turns = new Turns(runtime.parallelism);
+    this.#turns = new ConcurrencyLimiter(runtime.parallelism);
   }
 
   protected abstract answer(goal: Goal): Promise<Outcome>;

@@ -31,7 +31,7 @@ export class Ephemerals {
       this.#leases.push(lease);
       this.#extend(lease, answer);
       requireWhole(client, answer.value, "once opened");
-      return { value: mark(client.dress(answer, config).value, EPHEMERAL) };
+      return { value: mark(client.applyMarks(answer, config).value, EPHEMERAL) };
     });
     return value;
   }

@@ -12,8 +12,8 @@ import { formatPath } from "../values/path.ts";
 import { EPHEMERAL, nullValue, SENSITIVE, type Value } from "../values/value.ts";
 import type { Label, Step } from "./events.ts";
 import { located } from "./locate.ts";
+import type { Breach } from "./objects/consistency.ts";
 import { partOf } from "./objects/parts.ts";
-import type { Breach } from "./objects/promises.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Subject } from "./source.ts";
 
@@ -135,7 +135,7 @@ export class ObjectClient {
   }
 
   /** An answer as the engine keeps it: sensitive where the schema or `like` says so, and with nothing write-only. */
-  dress(answer: RemoteObject, like: Value): RemoteObject {
+  applyMarks(answer: RemoteObject, like: Value): RemoteObject {
     const { block } = this.schema;
     const bare = withoutWriteOnly(answer.value, block);
     const value = like.deepMarks & SENSITIVE ? markPaths(bare, markedPaths(like, SENSITIVE), SENSITIVE) : bare;

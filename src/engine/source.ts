@@ -10,8 +10,8 @@ import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import type { Emit } from "./events.ts";
 import type { Failures } from "./failures.ts";
+import type { InstanceIndex } from "./instance-index.ts";
 import type { Action, PlanMode, Reason, RelevantAttribute, Selection } from "./plan.ts";
-import type { Roster } from "./roster.ts";
 
 /** What says which resources should exist: a configuration or a program. It runs once for each phase. */
 export interface Source {
@@ -44,7 +44,7 @@ export interface Host {
   /** Where errors go, so that independent work can carry on. */
   readonly failures: Failures;
   /** In an apply, the instances that the plan wants. Otherwise, the managed ones that state has, once moved. */
-  readonly roster: Roster;
+  readonly instances: InstanceIndex;
   /** In an apply, the root outputs whose values the plan knew. */
   readonly knownOutputs: ReadonlySet<string>;
   schema(request: ProviderRequest): Promise<ProviderSchema>;

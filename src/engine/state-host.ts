@@ -1,8 +1,8 @@
 import { ignoreFailure } from "../diagnostics/causes.ts";
 import type { State } from "../state/state.ts";
 import { BaseHost } from "./base-host.ts";
+import { InstanceIndex } from "./instance-index.ts";
 import type { PlanMode } from "./plan.ts";
-import { Roster } from "./roster.ts";
 import type { Runtime } from "./runtime.ts";
 import { EVERYTHING } from "./selection.ts";
 import type { Goal, Outcome, OutputGoal, Source } from "./source.ts";
@@ -12,13 +12,13 @@ import { storedOutcome } from "./stored-outcome.ts";
 export class StateHost extends BaseHost {
   /** Those that have been answered. */
   readonly goals: Goal[] = [];
-  override readonly roster: Roster;
+  override readonly instances: InstanceIndex;
   readonly #state: State;
 
   constructor(runtime: Runtime, state: State, mode: PlanMode = "normal") {
     super(runtime, { phase: "evaluate", mode, selection: EVERYTHING });
     this.#state = state;
-    this.roster = Roster.of(state);
+    this.instances = InstanceIndex.of(state);
   }
 
   protected async answer(goal: Goal): Promise<Outcome> {

@@ -1,6 +1,6 @@
 import { error } from "../diagnostics/diagnostic.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Access, AttributeStep, Expression, IndexStep, Step, Variable } from "../hcl/ast.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
 import { isInteger, isNegative, type Num } from "../values/number.ts";

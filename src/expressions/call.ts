@@ -1,8 +1,8 @@
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import { LimitError } from "../diagnostics/limits.ts";
-import { plural } from "../diagnostics/plural.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Call, Expression } from "../hcl/ast.ts";
+import { plural } from "../support/plural.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { ConversionError, ValueError } from "../values/errors.ts";
 import { mark } from "../values/marks.ts";
 import { describeOne } from "../values/type-relations.ts";

@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { plural } from "../diagnostics/plural.ts";
 import { sourceText } from "../diagnostics/range.ts";
 import type { Expression, Variable } from "../hcl/ast.ts";
+import { plural } from "../support/plural.ts";
 import { formatNumber } from "../values/number-text.ts";
 import { describeOne } from "../values/type-relations.ts";
 import { childAt, EPHEMERAL, isMapping, SENSITIVE, type Value } from "../values/value.ts";

@@ -1,7 +1,7 @@
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import type { Expression, For } from "../hcl/ast.ts";
+import { addToGroup } from "../support/groups.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
-import { addToGroup } from "../values/groups.ts";
 import { mark } from "../values/marks.ts";
 import type { PathStep } from "../values/path.ts";
 import { lengthBounds } from "../values/refinements.ts";

@@ -1,7 +1,7 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Step } from "../hcl/ast.ts";
+import { didYouMean } from "../support/suggest.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import type { FunctionDefinition } from "./function.ts";

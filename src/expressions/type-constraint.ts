@@ -1,8 +1,8 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { sourceText } from "../diagnostics/range.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
 import type { Call, Expression, ObjectConstructor } from "../hcl/ast.ts";
 import { keywordOf, literalText, nativeForm } from "../hcl/static.ts";
+import { didYouMean } from "../support/suggest.ts";
 import { convert, Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
 import type { PathStep } from "../values/path.ts";

@@ -1,5 +1,5 @@
-import { countGraphemes } from "../diagnostics/graphemes.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
+import { countGraphemes } from "../support/graphemes.ts";
 import { type Token, type TokenKind, tokensOf } from "./scanner.ts";
 
 interface Word {

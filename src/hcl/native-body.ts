@@ -1,6 +1,6 @@
 import { error, type Report } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
+import { didYouMean } from "../support/suggest.ts";
 import {
   type Attribute,
   type Block,

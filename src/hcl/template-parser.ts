@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { formatPlace, type Range, spanning } from "../diagnostics/range.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
+import { didYouMean } from "../support/suggest.ts";
 import type { Expression, For } from "./ast.ts";
 import { trimEnd, trimStart } from "./characters.ts";
 import { Cursor } from "./cursor.ts";

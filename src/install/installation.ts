@@ -1,11 +1,11 @@
 import { diagnosticsIn } from "../diagnostics/causes.ts";
 import { error, fail, messageOf, type Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { Environment } from "../providers/environment.ts";
+import type { Environment } from "../support/environment.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
 import type { InstallEvent } from "./events.ts";
-import type { HttpClient } from "./network/http.ts";
-import type { Services } from "./network/services.ts";
+import type { HttpClient } from "./http.ts";
+import type { Services } from "./services.ts";
 
 /** The surroundings of one run of `init` or of a command like it. */
 export interface Installation {

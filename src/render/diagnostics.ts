@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { plural } from "../diagnostics/plural.ts";
 import { positionAt, type Range } from "../diagnostics/range.ts";
+import { plural } from "../support/plural.ts";
 import { snippetOf } from "./snippet.ts";
 import type { Style } from "./style.ts";
 import { printable } from "./words.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { fail } from "../diagnostics/diagnostic.ts";
-import type { Cipher } from "./encryption/cipher.ts";
+import type { Cipher } from "./cipher.ts";
 import { Fields } from "./fields.ts";
 import { formatResourceEntry, objectIdMembers, parseObjectId, parseResourceEntry } from "./format-objects.ts";
 import { formatProviderRecords, parseProviderRecords } from "./format-providers.ts";

@@ -1,4 +1,4 @@
-import { addToGroup } from "./groups.ts";
+import { addToGroup } from "../support/groups.ts";
 import type { Path, PathStep } from "./path.ts";
 import {
   childAt,

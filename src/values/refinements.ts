@@ -1,5 +1,5 @@
-import { graphemes } from "../diagnostics/graphemes.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
+import { graphemes } from "../support/graphemes.ts";
 import { mark } from "./marks.ts";
 import { infinity } from "./number.ts";
 import { numbersEqual } from "./number-text.ts";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { Report } from "../diagnostics/diagnostic.ts";
 import type { UserCode } from "../loader/load.ts";
-import type { Environment } from "../providers/environment.ts";
+import type { Environment } from "../support/environment.ts";
 
 export type { Environment };
 

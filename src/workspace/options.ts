@@ -1,7 +1,7 @@
 // Checks the options of library calls. Nothing may have type-checked the caller, and one that is misspelt or out of
 // place could widen a destroy to everything, or turn it on another state.
 import { fail } from "../diagnostics/diagnostic.ts";
-import { didYouMean } from "../diagnostics/suggest.ts";
+import { didYouMean } from "../support/suggest.ts";
 
 interface Rule {
   /** Completes "NAME must be". */

@@ -7,8 +7,8 @@ import {
   paginateListObjectsV2,
   S3Client,
 } from "@aws-sdk/client-s3";
-import { md5 } from "../network/http-client.ts";
-import { statusOf } from "../outage.ts";
+import { md5 } from "../../net/http-client.ts";
+import { statusOf } from "../../net/outage.ts";
 import type { Settings } from "../settings.ts";
 import type { AwsSession } from "./session.ts";
 import type { LockSlot } from "./slot-lock.ts";

@@ -6,7 +6,7 @@ import {
   GetItemCommand,
   PutItemCommand,
 } from "@aws-sdk/client-dynamodb";
-import { md5 } from "../network/http-client.ts";
+import { md5 } from "../../net/http-client.ts";
 import type { AwsSession } from "./session.ts";
 import type { LockSlot } from "./slot-lock.ts";
 

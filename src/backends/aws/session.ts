@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { Readable } from "node:stream";
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
-import { HttpClient, type HttpRequest, withScheme } from "../network/http-client.ts";
+import { HttpClient, type HttpRequest, withScheme } from "../../net/http-client.ts";
 import type { SettingNames, Settings } from "../settings.ts";
 import { type Credentials, credentialsOf } from "./credentials.ts";
 

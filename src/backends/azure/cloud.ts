@@ -1,5 +1,5 @@
+import { HttpClient, type HttpRequest, unexpected } from "../../net/http-client.ts";
 import { Fields } from "../../state/fields.ts";
-import { HttpClient, type HttpRequest, unexpected } from "../network/http-client.ts";
 import type { Settings } from "../settings.ts";
 
 /** The addresses of one Azure cloud. */

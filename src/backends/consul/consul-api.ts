@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { basicAuthorization } from "../network/authorization.ts";
-import { certificatesAt } from "../network/certificates.ts";
-import type { Tls } from "../network/connections.ts";
-import { type HttpAnswer, HttpClient, type HttpRequest, unexpected, withScheme } from "../network/http-client.ts";
+import { basicAuthorization } from "../../net/authorization.ts";
+import { certificatesAt } from "../../net/certificates.ts";
+import type { Tls } from "../../net/connections.ts";
+import { type HttpAnswer, HttpClient, type HttpRequest, unexpected, withScheme } from "../../net/http-client.ts";
 import type { Settings } from "../settings.ts";
 
 export interface ConsulEntry {

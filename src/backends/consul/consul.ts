@@ -1,8 +1,8 @@
 import { gunzipSync, gzipSync } from "node:zlib";
+import { md5 } from "../../net/http-client.ts";
+import { Outage } from "../../net/outage.ts";
 import { Fields } from "../../state/fields.ts";
 import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
-import { md5 } from "../network/http-client.ts";
-import { Outage } from "../outage.ts";
 import { settingsSchema } from "../settings.ts";
 import { below, ConsulApi } from "./consul-api.ts";
 import { ConsulLock } from "./consul-lock.ts";

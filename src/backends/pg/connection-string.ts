@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { ClientConfig } from "pg";
-import { trustedCertificates } from "../network/certificates.ts";
+import { trustedCertificates } from "../../net/certificates.ts";
 import type { Settings } from "../settings.ts";
 
 /** Parameters of the connection itself, with the variables that stand in for them. Any other is for the server. */

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { codeOf } from "../../diagnostics/causes.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import { Outage } from "../outage.ts";
+import { Outage } from "../../net/outage.ts";
 
 export type Query = <Row extends pg.QueryResultRow>(text: string, values?: unknown[]) => Promise<Row[]>;
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Outage } from "../../net/outage.ts";
 import type { StateLock, StateStore } from "../backend.ts";
 import { checkLockId, LockHeld, type LockInfo } from "../lock.ts";
-import { Outage } from "../outage.ts";
 import type { Connection, Query } from "./connection.ts";
 import { PgJournal } from "./pg-journal.ts";
 

@@ -1,7 +1,7 @@
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
-import { didYouMean } from "../../diagnostics/suggest.ts";
 import { outputsJson } from "../../render/json/outputs.ts";
 import { renderOutputs, renderValue } from "../../render/value.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { toJson } from "../../values/json.ts";
 import { formatNumber } from "../../values/number-text.ts";
 import { describeOne } from "../../values/type-relations.ts";

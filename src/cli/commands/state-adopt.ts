@@ -1,4 +1,4 @@
-import { plural } from "../../diagnostics/plural.ts";
+import { plural } from "../../support/plural.ts";
 import { adoptStack } from "../../workspace/programs/pulumi-adopt.ts";
 import { defineCommand } from "../command.ts";
 import { inputFlag, lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";

@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import { renderJunit } from "../../render/testing/junit.ts";
-import { overallStatus } from "../../sources/hcl/testing/results.ts";
-import { TestSuite } from "../../workspace/testing/suite.ts";
+import { renderJunit } from "../../testing/reports/junit.ts";
+import { overallStatus } from "../../testing/results.ts";
+import { TestSuite } from "../../testing/runner/suite.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { jsonFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";

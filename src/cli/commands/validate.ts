@@ -39,7 +39,7 @@ export default defineCommand({
       const options = { variables: variableInputs(given), deprecation: flags.deprecation };
       await validate(inner, options);
       if (!flags["no-tests"] && testFileNames(inner.dir, testDirectory).length > 0) {
-        const { validateTests } = await import("../../workspace/testing/validate.ts");
+        const { validateTests } = await import("../../testing/runner/validate.ts");
         await validateTests(inner, { ...options, testDirectory });
       }
     } catch (cause) {

@@ -8,11 +8,11 @@ import {
 import { parseProviderConstraints } from "../../addresses/version-constraints.ts";
 import { error, fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
 import { attemptEach } from "../../diagnostics/problems.ts";
-import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Attribute, Block, BodySchema } from "../../hcl/body.ts";
 import { isIdentifier } from "../../hcl/characters.ts";
 import { staticList, staticMap } from "../../hcl/static.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { constantString } from "../constant.ts";
 import type { ProviderConfig, RequiredProvider, VersionConstraint } from "../declarations.ts";
 import { BlockReader, NAME_RULE } from "./block-reader.ts";

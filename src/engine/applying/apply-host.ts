@@ -6,13 +6,13 @@ import type { Value } from "../../values/value.ts";
 import { BaseHost } from "../base-host.ts";
 import { Ephemerals } from "../ephemerals.ts";
 import { BLOCKED } from "../failures.ts";
+import { InstanceIndex } from "../instance-index.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { type Reading, readData } from "../objects/read.ts";
 import { order } from "../ordering/order.ts";
 import type { Task } from "../ordering/task.ts";
 import type { Plan, ResourceChange } from "../plan.ts";
 import { NO_BOOKKEEPING } from "../planning/draft.ts";
-import { Roster } from "../roster.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome, Run } from "../source.ts";
 import { storedOutcome, unchanged } from "../stored-outcome.ts";
@@ -22,7 +22,7 @@ import { Schedule } from "./schedule.ts";
 /** Carries out a plan. Builds wait for the source to supply their final configuration; removals go by themselves. */
 export class ApplyHost extends BaseHost {
   readonly schedule: Schedule;
-  override readonly roster = new Roster(() => wantedInstances(this.#plan));
+  override readonly instances = new InstanceIndex(() => wantedInstances(this.#plan));
   override readonly knownOutputs: ReadonlySet<string>;
   readonly ephemerals = new Ephemerals(this.failures);
   readonly #plan: Plan;

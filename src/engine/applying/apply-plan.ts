@@ -1,8 +1,8 @@
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId } from "../../state/state.ts";
+import { reachable } from "../../support/cycles.ts";
 import type { Failures } from "../failures.ts";
-import { reachable } from "../ordering/cycles.ts";
 import type { Task } from "../ordering/task.ts";
 import { withOutputs } from "../outputs.ts";
 import { hasChanges, type Plan, type ResourceChange, summarize } from "../plan.ts";

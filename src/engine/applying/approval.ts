@@ -1,6 +1,6 @@
 import type { ObjectClient } from "../object-client.ts";
+import { contradictions } from "../objects/consistency.ts";
 import { partOf } from "../objects/parts.ts";
-import { contradictions } from "../objects/promises.ts";
 import { type Action, isReplace, type ResourceChange } from "../plan.ts";
 import { describeDeviation } from "./operations.ts";
 

@@ -10,8 +10,8 @@ import type { Path } from "../../values/path.ts";
 import { isMapping, isSequence, nullValue, type Value } from "../../values/value.ts";
 import { mapChildren, unknownAsNull } from "../../values/walk.ts";
 import type { ObjectClient } from "../object-client.ts";
+import { type Breach, objectContradictions } from "../objects/consistency.ts";
 import { diff, sameSensitivity } from "../objects/diff.ts";
-import { type Breach, objectContradictions } from "../objects/promises.ts";
 import type { ResourceChange } from "../plan.ts";
 import { interruption } from "../runtime.ts";
 import type { Goal, Provision } from "../source.ts";
@@ -105,7 +105,7 @@ function afterUpdate(work: Build, result: ObjectAnswer, stored: StateObject | un
 /** What remains of an object may still use what it used before, and hold the secrets that it held. */
 function afterFailure(client: ObjectClient, result: RemoteObject, before: Value, stored: StateObject): StateEdit[] {
   if (result.value.kind === "null") return [];
-  return [{ kind: "put", object: client.toState(client.dress(result, before), stored) }];
+  return [{ kind: "put", object: client.toState(client.applyMarks(result, before), stored) }];
 }
 
 /** Plans once more, now that the configuration is known, and holds the result to the plan that was approved. */
@@ -147,7 +147,7 @@ async function call(client: ObjectClient, prior: Value, planned: RemoteObject, c
     diagnostics.push({ ...error("Invalid value", detail), path });
   });
   const { private: kept, identity, isResumable } = answer;
-  const dressed = client.dress({ value }, planned.value);
+  const dressed = client.applyMarks({ value }, planned.value);
   return { value: dressed.value, private: kept, identity, diagnostics, isResumable };
 }
 

@@ -6,8 +6,8 @@ import type { Path } from "../../values/path.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
 import { valueAt } from "../../values/walk.ts";
 import type { ObjectClient } from "../object-client.ts";
+import { planBreaches } from "./consistency.ts";
 import { configOf, type Ignored, restoreIgnored } from "./ignore-changes.ts";
-import { planBreaches } from "./promises.ts";
 import { propose } from "./propose.ts";
 
 const INVALID_PLAN = "Provider produced invalid plan";
@@ -32,7 +32,12 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
   if (!client.hasAccepted(config)) await client.validateAndRemember(config);
   if (prior.value.kind === "null") {
     const fresh = await ask(client, prior, config);
-    return { verdict: "create", planned: client.dress(fresh, config), replacePaths: [], replaceBy: fresh.replaceBy };
+    return {
+      verdict: "create",
+      planned: client.applyMarks(fresh, config),
+      replacePaths: [],
+      replaceBy: fresh.replaceBy,
+    };
   }
 
   const { block } = client.schema;
@@ -41,12 +46,12 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff
   const answer = await ask(client, prior, wanted);
   // The legacy SDK may plan a change even to an argument that it was shown as unchanged.
   const value = answer.legacyTypeSystem ? restoreIgnored(unmarkDeep(prior.value), answer.value, ignored) : answer.value;
-  const planned = client.dress({ ...answer, value }, wanted);
+  const planned = client.applyMarks({ ...answer, value }, wanted);
   const replacePaths = changedPaths(client, answer.requiresReplace, prior.value, planned.value);
 
   if (input.forceReplace || replacePaths.length > 0) {
     const fresh = await ask(client, { ...client.absent, private: answer.private }, config, false);
-    return { verdict: "replace", planned: client.dress(fresh, config), replacePaths, replaceBy: answer.replaceBy };
+    return { verdict: "replace", planned: client.applyMarks(fresh, config), replacePaths, replaceBy: answer.replaceBy };
   }
   const isSame = identical(prior.value, planned.value) && sameSensitivity(prior.value, planned.value);
   return { verdict: isSame ? "no-op" : "update", planned, replacePaths };

@@ -28,7 +28,7 @@ export async function load(client: ObjectClient, stored: StateObject, from?: Ins
   requireWhole(client, answer.value, "once upgraded");
   const value = restoreMarks(completeBlocks(schema.block, answer.value), stored);
   const kept = changesType ? answer.private : (answer.private ?? stored.private);
-  return client.dress({ value, private: kept, identity: answer.identity }, nullValue());
+  return client.applyMarks({ value, private: kept, identity: answer.identity }, nullValue());
 }
 
 /** The object as it is now; its value is null if it is gone. */
@@ -37,7 +37,10 @@ export function refresh(client: ObjectClient, prior: RemoteObject): Promise<Remo
     const answer = client.accept(await client.provider.read({ prior, ...client.call }));
     if (answer.value.kind !== "null") requireWhole(client, answer.value, "once refreshed");
     const value = completeBlocks(client.schema.block, answer.value);
-    return client.dress({ value, private: answer.private, identity: answer.identity ?? prior.identity }, prior.value);
+    return client.applyMarks(
+      { value, private: answer.private, identity: answer.identity ?? prior.identity },
+      prior.value,
+    );
   });
 }
 
@@ -54,7 +57,7 @@ export async function importObject(client: ObjectClient, id: string): Promise<Re
 async function findObject(client: ObjectClient, id: string): Promise<RemoteObject> {
   const { objects } = client.accept(await client.provider.import({ ...client.call, id }));
   const [found, ...others] = objects.filter((object) => object.type === client.address.type);
-  if (others.length === 0) return found ? client.dress(found, nullValue()) : client.absent;
+  if (others.length === 0) return found ? client.applyMarks(found, nullValue()) : client.absent;
   const detail = `The id "${id}" names more than one object for ${client.name}.`;
   return client.fail("Multiple import states not supported", detail);
 }
@@ -71,7 +74,7 @@ export async function readData(client: ObjectClient, config: Value, checkable: s
     return await client.step("read", markSensitive(config, client.schema.block), async () => {
       const answer = client.accept(await client.provider.readData({ ...client.call, config }));
       requireWhole(client, answer.value, "once read");
-      return client.dress(answer, config);
+      return client.applyMarks(answer, config);
     });
   } catch (cause) {
     if (checkable === undefined || !(cause instanceof TufaError)) throw cause;
@@ -84,7 +87,7 @@ export async function readData(client: ObjectClient, config: Value, checkable: s
 
 /** What is known of an object from its configuration alone. */
 export function unread(client: ObjectClient, config: Value): Value {
-  return client.dress({ value: proposeUnread(client.schema.block, unmarkDeep(config)) }, config).value;
+  return client.applyMarks({ value: proposeUnread(client.schema.block, unmarkDeep(config)) }, config).value;
 }
 
 export function requireWhole(client: ObjectClient, value: Value, when: string): void {

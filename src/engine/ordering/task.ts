@@ -1,7 +1,7 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { formatObjectId } from "../../state/state.ts";
+import { findCycle } from "../../support/cycles.ts";
 import type { ResourceChange } from "../plan.ts";
-import { findCycle } from "./cycles.ts";
 
 /** How firmly one task waits for another. In a loop, the weakest wait gives way. */
 export enum Firmness {

@@ -33,7 +33,7 @@ export async function adopt(
   const work = async (): Promise<void> => {
     const subject = await run.departure({ address });
     const client = await host.client({ address }, subject);
-    const imported = client.dress(await importObject(client, id), subject.config ?? client.absent.value);
+    const imported = client.applyMarks(await importObject(client, id), subject.config ?? client.absent.value);
     const object = client.toState(imported, NO_BOOKKEEPING);
     const { providers } = draft.priorState;
     await recorder.record({

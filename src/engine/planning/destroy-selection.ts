@@ -1,6 +1,6 @@
 import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateObject } from "../../state/state.ts";
-import { reachable } from "../ordering/cycles.ts";
+import { reachable } from "../../support/cycles.ts";
 import { keysOfDependencies, keysOfInstance } from "../ordering/dependency-keys.ts";
 import type { Selection } from "../plan.ts";
 import { admits, isPartial } from "../selection.ts";

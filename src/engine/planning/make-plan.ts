@@ -15,11 +15,11 @@ import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "..
 import type { Runtime } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
 import type { Move, RunResult, Source } from "../source.ts";
-import { planDepartures } from "./departures.ts";
 import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
 import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
+import { planDepartures } from "./removals.ts";
 
 const MOVES_NOT_SELECTED = "Moved resource instances excluded by targeting";
 

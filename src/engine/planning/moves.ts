@@ -3,7 +3,7 @@ import { formatTarget } from "../../addresses/target.ts";
 import { type Diagnostic, error, type Report, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
 import type { State, StateObject } from "../../state/state.ts";
-import { findCycle } from "../ordering/cycles.ts";
+import { findCycle } from "../../support/cycles.ts";
 import type { Move } from "../source.ts";
 import { MoveRule } from "./move-rule.ts";
 import { StepIndex, stepsOfInstance } from "./step-index.ts";

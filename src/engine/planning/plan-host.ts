@@ -4,10 +4,10 @@ import type { State } from "../../state/state.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { BaseHost, type HostSettings } from "../base-host.ts";
 import { Ephemerals } from "../ephemerals.ts";
+import { InstanceIndex } from "../instance-index.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { readData, unread } from "../objects/read.ts";
 import type { Reason } from "../plan.ts";
-import { Roster } from "../roster.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome } from "../source.ts";
 import { storedOutcome, unchanged } from "../stored-outcome.ts";
@@ -17,7 +17,7 @@ import { outcomeOf, planManaged } from "./plan-managed.ts";
 /** Answers a source while planning, in any mode. */
 export class PlanHost extends BaseHost {
   readonly draft: Draft;
-  override readonly roster: Roster;
+  override readonly instances: InstanceIndex;
   readonly ephemerals = new Ephemerals(this.failures);
   /** Every instance that the source has, by its address, whether or not it is selected. */
   readonly declared = new Map<string, InstanceAddress>();
@@ -26,7 +26,7 @@ export class PlanHost extends BaseHost {
   constructor(runtime: Runtime, settings: HostSettings, draft: Draft, replace: readonly InstanceAddress[]) {
     super(runtime, settings);
     this.draft = draft;
-    this.roster = Roster.of(draft.storedState);
+    this.instances = InstanceIndex.of(draft.storedState);
     this.#replace = new Set(replace.map(formatInstance));
   }
 

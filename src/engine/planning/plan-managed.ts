@@ -73,7 +73,7 @@ async function start(draft: Draft, client: ObjectClient, { goal, config }: Reque
   if (id === undefined || draft.storedState.get(client.id)) return { prior: await draft.observe(client), config };
   const imported = await importObject(client, id);
   const generated = await goal.generate?.(imported.value);
-  const prior = client.dress(imported, generated ? nullValue() : config);
+  const prior = client.applyMarks(imported, generated ? nullValue() : config);
   draft.remember(client, prior, NO_BOOKKEEPING);
   return { prior, config: generated?.config ?? config, importing: { id, generatedConfig: generated?.text } };
 }

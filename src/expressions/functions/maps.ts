@@ -1,5 +1,5 @@
+import { addToGroup } from "../../support/groups.ts";
 import { convert, Mismatch, tryConvert } from "../../values/convert.ts";
-import { addToGroup } from "../../values/groups.ts";
 import { mark } from "../../values/marks.ts";
 import { dynamicType, listType, mapType, objectType, stringType, type Type, tupleType } from "../../values/type.ts";
 import { typesEqual } from "../../values/type-relations.ts";

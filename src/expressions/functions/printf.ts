@@ -1,5 +1,5 @@
-import { countGraphemes, graphemes } from "../../diagnostics/graphemes.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
+import { countGraphemes, graphemes } from "../../support/graphemes.ts";
 import { Mismatch, tryConvert } from "../../values/convert.ts";
 import { toJson } from "../../values/json.ts";
 import { quoteJson } from "../../values/json-text.ts";

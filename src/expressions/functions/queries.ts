@@ -1,4 +1,4 @@
-import { countGraphemes } from "../../diagnostics/graphemes.ts";
+import { countGraphemes } from "../../support/graphemes.ts";
 import { convert, Mismatch, tryConvert } from "../../values/convert.ts";
 import { equals } from "../../values/equality.ts";
 import { mark } from "../../values/marks.ts";

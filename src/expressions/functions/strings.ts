@@ -1,6 +1,6 @@
-import { countGraphemes, graphemes } from "../../diagnostics/graphemes.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import { trimEnd, trimStart } from "../../hcl/characters.ts";
+import { countGraphemes, graphemes } from "../../support/graphemes.ts";
 import { boolType, listType, stringType } from "../../values/type.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { declare, type FunctionTable, param, reject, stringFunction, stringList, textOf } from "./declare.ts";

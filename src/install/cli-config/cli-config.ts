@@ -1,7 +1,7 @@
 import path from "node:path";
 import { normalizeHostname } from "../../addresses/hostname.ts";
 import type { Report } from "../../diagnostics/diagnostic.ts";
-import type { Environment } from "../../providers/environment.ts";
+import type { Environment } from "../../support/environment.ts";
 import { readOptionalText } from "../files.ts";
 import { cliConfigFiles } from "./locations.ts";
 import { decodeProviderInstallation, type ProviderInstallation } from "./provider-installation.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { type Report, warning } from "../../diagnostics/diagnostic.ts";
-import type { Environment } from "../../providers/environment.ts";
+import type { Environment } from "../../support/environment.ts";
 import { namesIn } from "../files.ts";
 
 const WINDOWS = process.platform === "win32";

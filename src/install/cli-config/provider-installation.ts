@@ -2,7 +2,7 @@ import path from "node:path";
 import { normalizeHostname } from "../../addresses/hostname.ts";
 import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
 import { normalizeProviderPart, parseProviderSource } from "../../addresses/provider-source.ts";
-import { didYouMean } from "../../diagnostics/suggest.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import type { Settings } from "./settings.ts";
 
 const METHODS = ["direct", "filesystem_mirror", "network_mirror", "oci_mirror", "dev_overrides"];

@@ -3,9 +3,9 @@ import { cp } from "node:fs/promises";
 import path from "node:path";
 import { parseModuleSource } from "../../addresses/module-source.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { redact } from "../../net/redact.ts";
 import { isDirectory, namesIn, withStaging } from "../files.ts";
 import { attempt, type Installation } from "../installation.ts";
-import { redact } from "../network/redact.ts";
 import { ModuleDownloads } from "./downloads.ts";
 
 const RELATIVE_PATH = /^\.\.?(?:[/\\]|$)/;

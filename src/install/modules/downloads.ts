@@ -2,9 +2,9 @@ import path from "node:path";
 import pLimit from "p-limit";
 import { formatRegistryPackage, type RegistrySource, type RemoteSource } from "../../addresses/module-source.ts";
 import type { Constraints } from "../../addresses/version-constraints.ts";
+import { redact } from "../../net/redact.ts";
 import { moveIntoPlace, withStaging } from "../files.ts";
 import type { Installation } from "../installation.ts";
-import { redact } from "../network/redact.ts";
 import { copyPackage, fetchModulePackage, findSubdirectory } from "./fetch.ts";
 import { ModuleRegistry } from "./registry.ts";
 

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
-import type { Environment } from "../../providers/environment.ts";
+import { redactOutput } from "../../net/redact.ts";
+import type { Environment } from "../../support/environment.ts";
 import type { Installation } from "../installation.ts";
-import { redactOutput } from "../network/redact.ts";
 import type { PackageAddress } from "./address.ts";
 
 const OWN_PARAMETERS = ["ref", "depth", "sshkey"];

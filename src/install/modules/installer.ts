@@ -6,9 +6,9 @@ import { resolveLinks } from "../../config/links.ts";
 import type { LocateModule, ModuleRequest } from "../../config/load.ts";
 import { formatManifest, type ManifestEntry, manifestKey } from "../../config/manifest.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { redact } from "../../net/redact.ts";
 import { isDirectory, replaceFile } from "../files.ts";
 import { attempt, type Installation } from "../installation.ts";
-import { redact } from "../network/redact.ts";
 import { ModuleDownloads } from "./downloads.ts";
 
 /** Installs each module as the configuration loader comes to it, into the `.terraform/modules` that `tofu` uses too. */

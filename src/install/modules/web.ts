@@ -1,11 +1,11 @@
 import path from "node:path";
-import { basicAuthorization } from "../../backends/network/authorization.ts";
-import type { Environment } from "../../providers/environment.ts";
+import { basicAuthorization } from "../../net/authorization.ts";
+import { describeUrl } from "../../net/redact.ts";
+import type { Environment } from "../../support/environment.ts";
 import { homeDirectory } from "../cli-config/locations.ts";
 import { readOptionalText } from "../files.ts";
+import type { Document } from "../http.ts";
 import type { Installation } from "../installation.ts";
-import type { Document } from "../network/http.ts";
-import { describeUrl } from "../network/redact.ts";
 
 export async function downloadArchive({ http, env }: Installation, url: URL, file: string): Promise<void> {
   await http.download({ url, authorization: netrcAuthorization(url, env), name: describeUrl(url) }, file);

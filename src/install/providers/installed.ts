@@ -1,6 +1,6 @@
 import path from "node:path";
-import type { Environment } from "../../providers/environment.ts";
 import { packageChecksum } from "../../providers/plugin/checksum.ts";
+import type { Environment } from "../../support/environment.ts";
 import { isDirectory, readOptionalText, replaceFile } from "../files.ts";
 import { member, stringsMember, tryParseJson } from "../untrusted-json.ts";
 

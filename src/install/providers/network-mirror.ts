@@ -2,9 +2,9 @@ import { domainToASCII } from "node:url";
 import { splitProviderSource } from "../../addresses/provider-source.ts";
 import { tryParseVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { type Document, jsonOf, resolveUrl, unlessNotFound } from "../network/http.ts";
-import { describeUrl } from "../network/redact.ts";
-import { below, type Services } from "../network/services.ts";
+import { describeUrl } from "../../net/redact.ts";
+import { type Document, jsonOf, resolveUrl, unlessNotFound } from "../http.ts";
+import { below, type Services } from "../services.ts";
 import { entriesOf, member, stringMember, stringsMember } from "../untrusted-json.ts";
 import type { Origin } from "./origin.ts";
 

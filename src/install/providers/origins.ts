@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
 import type { Version } from "../../addresses/version.ts";
+import { describeUrl } from "../../net/redact.ts";
 import { impliedMirrorDirectories } from "../cli-config/locations.ts";
 import { type InstallationMethod, methodServes } from "../cli-config/provider-installation.ts";
 import type { ProviderRelease } from "../events.ts";
 import { isDirectory } from "../files.ts";
 import type { Installation } from "../installation.ts";
-import { describeUrl } from "../network/redact.ts";
-import { below } from "../network/services.ts";
+import { below } from "../services.ts";
 import { filesystemMirror, mirroredPackages } from "./filesystem-mirror.ts";
 import { archiveName } from "./layout.ts";
 import { networkMirror } from "./network-mirror.ts";

@@ -2,8 +2,8 @@ import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
 import { displayProviderSource, splitProviderSource } from "../../addresses/provider-source.ts";
 import { tryParseVersion } from "../../addresses/version.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
+import { type Document, jsonOf, resolveUrl, unlessNotFound } from "../http.ts";
 import type { Installation } from "../installation.ts";
-import { type Document, jsonOf, resolveUrl, unlessNotFound } from "../network/http.ts";
 import { listMember, member, stringMember, stringsMember } from "../untrusted-json.ts";
 import type { Offer, Origin } from "./origin.ts";
 

@@ -3,7 +3,7 @@ import { type Constraints, parseProviderConstraints } from "../../addresses/vers
 import { allModules, type ModuleConfig, type ModuleNode } from "../../config/declarations.ts";
 import { moduleRequirements } from "../../config/requirements.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import { addToGroup } from "../../values/groups.ts";
+import { addToGroup } from "../../support/groups.ts";
 
 /** One module's need of a provider. */
 export interface Requirement {

@@ -3,8 +3,8 @@ import { type BigIntStats, readdirSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import path from "node:path";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import type { Environment } from "../../support/environment.ts";
 import { compareStrings } from "../../values/order.ts";
-import type { Environment } from "../environment.ts";
 import { cacheEntry } from "./disk-cache.ts";
 
 const CHUNK_BYTES = 4 << 20;

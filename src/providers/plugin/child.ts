@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
-import type { Environment } from "../environment.ts";
+import type { Environment } from "../../support/environment.ts";
 
 /** The pipe closes without a word only when Tufa has died. A process ID is stale once its process has ended. */
 const WATCHDOG_SCRIPT = 'read -r word || { kill -s KILL -- "$1"; [ -z "$2" ] || rm -rf -- "$2"; }';

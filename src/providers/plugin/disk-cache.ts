@@ -3,7 +3,7 @@ import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import path from "node:path";
 import { crc32 } from "node:zlib";
-import type { Environment } from "../environment.ts";
+import type { Environment } from "../../support/environment.ts";
 
 /** Entries of another layout live in another folder, so releases never misread each other's. */
 const LAYOUT = "v1";

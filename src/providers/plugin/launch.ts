@@ -2,7 +2,7 @@ import { mkdtempSync, statSync } from "node:fs";
 import { tmpdir, totalmem } from "node:os";
 import path from "node:path";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import type { Environment } from "../environment.ts";
+import type { Environment } from "../../support/environment.ts";
 import { type ClientCertificate, createClientCertificate } from "./certificate.ts";
 import { Child, within } from "./child.ts";
 import { type Endpoint, parseHandshake } from "./endpoint.ts";

@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
 import path from "node:path";
 import { StringDecoder } from "node:string_decoder";
-import { logLine } from "../../diagnostics/log-line.ts";
-import type { Environment } from "../environment.ts";
+import type { Environment } from "../../support/environment.ts";
+import { logLine } from "../../support/log-line.ts";
 
 const TAIL_LINES = 40;
 const MAX_TAIL_LINE = 500;

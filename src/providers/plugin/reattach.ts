@@ -1,6 +1,6 @@
 import { parseProviderSource } from "../../addresses/provider-source.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import type { Environment } from "../environment.ts";
+import type { Environment } from "../../support/environment.ts";
 import { type Endpoint, parseProtocol, parseSocketAddress } from "./endpoint.ts";
 
 /** The running providers that TF_REATTACH_PROVIDERS names, by their fully qualified source. */

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import { didYouMean } from "../../diagnostics/suggest.ts";
+import { didYouMean } from "../../support/suggest.ts";
 
 export type Handler = (...args: unknown[]) => unknown;
 

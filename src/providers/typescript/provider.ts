@@ -1,6 +1,6 @@
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
-import { sharedSignal } from "../../diagnostics/shared-signal.ts";
 import type { UserCode } from "../../loader/load.ts";
+import { sharedSignal } from "../../support/shared-signal.ts";
 import { convert } from "../../values/convert.ts";
 import { ConversionError } from "../../values/errors.ts";
 import { impliedFromJson } from "../../values/json.ts";

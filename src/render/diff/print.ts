@@ -1,4 +1,4 @@
-import { plural } from "../../diagnostics/plural.ts";
+import { plural } from "../../support/plural.ts";
 import { isPlainName } from "../../values/path.ts";
 import { quote } from "../../values/quote.ts";
 import type { Style } from "../style.ts";

@@ -1,7 +1,7 @@
 import type { ModuleNode } from "../../config/declarations.ts";
-import { plural } from "../../diagnostics/plural.ts";
 import { isReplace, type Plan, type ResourceChange } from "../../engine/plan.ts";
-import { addToGroup } from "../../values/groups.ts";
+import { addToGroup } from "../../support/groups.ts";
+import { plural } from "../../support/plural.ts";
 import { listedChanges } from "../plan-parts.ts";
 import { type Cause, traceCauses } from "./causes.ts";
 

@@ -1,8 +1,8 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import { didYouMean } from "../../diagnostics/suggest.ts";
 import type { Departure, Host, ProviderGoal, RunResult } from "../../engine/source.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { objectValue } from "../../values/value.ts";
 import { type Leaving, type ModuleRun, shapesRemovals, type Traced } from "../nesting.ts";
 import { belongsToCheck, type ModuleGraph, programAround } from "./graph/vertex.ts";
@@ -85,17 +85,17 @@ export class HclRun implements ModuleRun {
 
   selects(address: InstanceAddress): boolean {
     const evaluation = this.#started;
-    return evaluation !== undefined && (evaluation.borders?.selects(address) ?? evaluation.selected.admits(address));
+    return evaluation !== undefined && (evaluation.bridge?.selects(address) ?? evaluation.selected.admits(address));
   }
 
   dependenciesOf(name: string): readonly string[] {
-    return this.#started?.borders?.fillIn(this.#started.graph.dependencies.ofName(name)) ?? [];
+    return this.#started?.bridge?.fillIn(this.#started.graph.dependencies.ofName(name)) ?? [];
   }
 
   async #program(program: ModuleGraph, { module }: InstanceAddress): Promise<ModuleRun | undefined> {
-    const { root, borders } = await this.evaluation();
+    const { root, bridge } = await this.evaluation();
     const instance = await instanceAt(root, module.slice(0, program.node.path.length));
-    return instance?.graph === program ? borders?.program(instance) : undefined;
+    return instance?.graph === program ? bridge?.program(instance) : undefined;
   }
 }
 

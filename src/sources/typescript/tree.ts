@@ -5,7 +5,7 @@ import { providerRequirements } from "../../config/requirements.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
 import type { HclOptions } from "../hcl/options.ts";
-import { localProviderName } from "../hcl/run/borders.ts";
+import { localProviderName } from "../hcl/run/language-bridge.ts";
 import { HclSource } from "../hcl/source.ts";
 import type { Invocation } from "../nesting.ts";
 

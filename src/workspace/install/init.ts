@@ -11,7 +11,7 @@ import { isInstallable, type Requirements } from "../../install/providers/requir
 import { reattachedEndpoints } from "../../providers/plugin/reattach.ts";
 import { followsLockFile, type ProviderRequest } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
-import { addToGroup } from "../../values/groups.ts";
+import { addToGroup } from "../../support/groups.ts";
 import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { sourceKindOf } from "../programs/source-kinds.ts";

@@ -1,8 +1,8 @@
 import { loadCliConfig } from "../../install/cli-config/cli-config.ts";
 import type { InstallEvent } from "../../install/events.ts";
+import { HttpClient } from "../../install/http.ts";
 import type { Installation } from "../../install/installation.ts";
-import { HttpClient } from "../../install/network/http.ts";
-import { Services } from "../../install/network/services.ts";
+import { Services } from "../../install/services.ts";
 import { type Context, dataDir } from "../context.ts";
 import type { VariableInput } from "../variables.ts";
 

@@ -11,7 +11,7 @@ import { ignoreProblems } from "../../hcl/body.ts";
 import { type Installation, settleAll } from "../../install/installation.ts";
 import { ModuleInstaller } from "../../install/modules/installer.ts";
 import { configRequirements, type Requirements } from "../../install/providers/requirements.ts";
-import { addToGroup } from "../../values/groups.ts";
+import { addToGroup } from "../../support/groups.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { installedLocator, loadConfig, programLoader, readManifest, surroundingsOf } from "../config.ts";
 import type { Context } from "../context.ts";

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { replaceFile } from "../../backends/local/files.ts";
 import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import { isEncrypted } from "../../state/encryption/cipher.ts";
+import { isEncrypted } from "../../state/cipher.ts";
 import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";

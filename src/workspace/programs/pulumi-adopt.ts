@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { decodeRecord, encodeRecord } from "../../providers/pulumi/record.ts";
-import { readStackExport } from "../../sources/pulumi/stack-export.ts";
+import { decodeRecord, encodeRecord } from "../../pulumi/provider/record.ts";
+import { readStackExport } from "../../pulumi/source/stack-export.ts";
 import { isEmpty } from "../../state/state.ts";
 import { type LoadOptions, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";

@@ -7,18 +7,18 @@ import { type Program, programModule } from "../../config/program.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { namesIn, withStaging } from "../../install/files.ts";
 import { attempt, onceEach } from "../../install/installation.ts";
-import type { DownloadedPlugin } from "../../install/pulumi/download.ts";
 import type { ProviderPackage, ProviderRequest } from "../../providers/provider.ts";
-import type { FoundPlugin } from "../../providers/pulumi/package.ts";
-import type { Bag } from "../../providers/pulumi/properties.ts";
-import { decodeRecord, type ProviderRecord } from "../../providers/pulumi/record.ts";
-import { Transcript } from "../../providers/pulumi/transcript.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
-import { Passphrase } from "../../sources/pulumi/passphrase.ts";
-import { findPlugin } from "../../sources/pulumi/plugins.ts";
-import { hashProject, type Project, readProject, stackFileName } from "../../sources/pulumi/project.ts";
-import { readStackConfig } from "../../sources/pulumi/stack-config.ts";
-import { StackVault } from "../../sources/pulumi/vault.ts";
+import type { DownloadedPlugin } from "../../pulumi/install/download.ts";
+import type { FoundPlugin } from "../../pulumi/provider/package.ts";
+import type { Bag } from "../../pulumi/provider/properties.ts";
+import { decodeRecord, type ProviderRecord } from "../../pulumi/provider/record.ts";
+import { Transcript } from "../../pulumi/provider/transcript.ts";
+import { Passphrase } from "../../pulumi/source/passphrase.ts";
+import { findPlugin } from "../../pulumi/source/plugins.ts";
+import { hashProject, type Project, readProject, stackFileName } from "../../pulumi/source/project.ts";
+import { readStackConfig } from "../../pulumi/source/stack-config.ts";
+import { StackVault } from "../../pulumi/source/vault.ts";
 import type { State } from "../../state/state.ts";
 import { type Context, dataDir } from "../context.ts";
 import { isStateEncrypted } from "../state/encryption.ts";
@@ -84,7 +84,7 @@ class PulumiProgram implements Program {
       (each) => (requestIdentity(each.request) === identity && each.archive) || [],
     );
     const downloading = this.#downloads.then(async () => {
-      const { downloadPlugin } = await import("../../install/pulumi/download.ts");
+      const { downloadPlugin } = await import("../../pulumi/install/download.ts");
       const { withInstallation } = await import("../install/installation.ts");
       return withInstallation(this.context, {}, (installation) => downloadPlugin(installation, request, recorded));
     });
@@ -106,7 +106,7 @@ export async function openPulumiPlugin(
   request: ProviderRequest,
 ): Promise<ProviderPackage> {
   const program = pulumiProgramOf(root);
-  const { pulumiPackage } = await import("../../providers/pulumi/package.ts");
+  const { pulumiPackage } = await import("../../pulumi/provider/package.ts");
   let found: Promise<FoundPlugin> | undefined;
   const find = (): Promise<FoundPlugin> => {
     found ??= program.findPlugin(request);
@@ -126,7 +126,7 @@ export const pulumiKind: SourceKind = {
     const program = pulumiProgramOf(root);
     const { project, stack, transcript, config, vault, noteState } = program;
     warnOfOtherStacks(context, project, stack);
-    const { PulumiSource } = await import("../../sources/pulumi/source.ts");
+    const { PulumiSource } = await import("../../pulumi/source/source.ts");
     const download = onceEach((url) => downloadAsset(context, new URL(url)));
     return new PulumiSource({
       project,

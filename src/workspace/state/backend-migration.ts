@@ -3,7 +3,7 @@ import type { LockRequest } from "../../backends/lock.ts";
 import type { StateKeeper } from "../../backends/state-keeper.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import type { Cipher } from "../../state/encryption/cipher.ts";
+import type { Cipher } from "../../state/cipher.ts";
 import { formatContent } from "../../state/format.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";

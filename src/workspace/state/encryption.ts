@@ -1,8 +1,8 @@
 import { formatKey, formatModule, type InstanceAddress, withinModule } from "../../addresses/resource.ts";
-import { Cipher } from "../../state/encryption/cipher.ts";
+import type { MethodsByTarget } from "../../encryption/methods.ts";
+import { Cipher } from "../../state/cipher.ts";
 import type { Context } from "../context.ts";
 import type { RootModule } from "./backend-config.ts";
-import type { MethodsByTarget } from "./encryption-methods.ts";
 
 export interface Encryption {
   readonly state: Cipher;
@@ -32,5 +32,5 @@ export async function isStateEncrypted(context: Context, root: RootModule | unde
 
 async function loadMethods(context: Context, root: RootModule | undefined): Promise<MethodsByTarget> {
   if (!root?.module.encryption.length && !context.env.TF_ENCRYPTION?.trim()) return new Map();
-  return (await import("./encryption-methods.ts")).configuredMethods(context, root);
+  return (await import("../../encryption/methods.ts")).configuredMethods(context, root);
 }

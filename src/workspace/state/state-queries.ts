@@ -1,9 +1,9 @@
 import { compareInstances, formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { didYouMean } from "../../diagnostics/suggest.ts";
 import { contains } from "../../engine/selection.ts";
 import type { State, StateObject } from "../../state/state.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { parseJson } from "../../values/json-text.ts";
 import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";

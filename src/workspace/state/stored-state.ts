@@ -3,7 +3,7 @@ import { fileStore, type StatePaths } from "../../backends/local/local.ts";
 import type { LockRequest } from "../../backends/lock.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { carryOverProviders } from "../../state/carry-over.ts";
-import type { Cipher } from "../../state/encryption/cipher.ts";
+import type { Cipher } from "../../state/cipher.ts";
 import type { Snapshot } from "../../state/format.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import type { State } from "../../state/state.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { countGraphemes, graphemes } from "../../../src/diagnostics/graphemes.ts";
 import { positionAt } from "../../../src/diagnostics/range.ts";
+import { countGraphemes, graphemes } from "../../../src/support/graphemes.ts";
 import { SEEDED } from "../../support/arbitrary-values.ts";
 
 test("a position counts lines, graphemes and UTF-8 bytes", () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { objectContradictions } from "../../../src/engine/objects/consistency.ts";
 import { restoreIgnored } from "../../../src/engine/objects/ignore-changes.ts";
-import { objectContradictions } from "../../../src/engine/objects/promises.ts";
 import { coerce } from "../../../src/providers/schema-values.ts";
 import { convert } from "../../../src/values/convert.ts";
 import { identical } from "../../../src/values/equality.ts";

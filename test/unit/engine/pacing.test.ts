@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as tick } from "node:timers/promises";
 import { error, TufaError } from "../../../src/diagnostics/diagnostic.ts";
-import { Turns } from "../../../src/engine/turns.ts";
+import { ConcurrencyLimiter } from "../../../src/engine/concurrency-limiter.ts";
 import { toPlain } from "../../../src/values/plain.ts";
 import { stringType } from "../../../src/values/type.ts";
 import { Bench, blockOf, packageOf } from "../../support/engine.ts";
@@ -186,7 +186,7 @@ test("a provider checks its configuration again when more of it is known", async
 });
 
 test("work still begins when all that was prepared before it fails without taking a turn", async () => {
-  const turns = new Turns(10);
+  const turns = new ConcurrencyLimiter(10);
   const preparing = Array.from({ length: 300 }, () => turns.room());
   let hasBegun = false;
   turns.pace().then(() => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { proxyFor } from "../../../src/backends/network/proxy.ts";
-import { redact, redactOutput } from "../../../src/install/network/redact.ts";
+import { proxyFor } from "../../../src/net/proxy.ts";
+import { redact, redactOutput } from "../../../src/net/redact.ts";
 
 test("NO_PROXY exempts domains, ports and subnets, and loopback is always direct", () => {
   const env = { https_proxy: "proxy.test:3128", NO_PROXY: "a.test, .b.test,c.test:8443,10.0.0.0/8" };

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { attributesOf, attributesValue, RESOURCE_SCHEMA } from "../../../src/providers/pulumi/attributes.ts";
+import { field, message } from "../../../src/providers/rpc/protobuf.ts";
+import { attributesOf, attributesValue, RESOURCE_SCHEMA } from "../../../src/pulumi/provider/attributes.ts";
 import {
   keepSecrets,
   SIGNATURE,
@@ -9,11 +10,10 @@ import {
   secret,
   UNKNOWN,
   withoutReferences,
-} from "../../../src/providers/pulumi/properties.ts";
-import { changedAt, ignoring, parsePropertyPath } from "../../../src/providers/pulumi/property-paths.ts";
-import { struct } from "../../../src/providers/pulumi/struct.ts";
-import { Transcript } from "../../../src/providers/pulumi/transcript.ts";
-import { field, message } from "../../../src/providers/rpc/protobuf.ts";
+} from "../../../src/pulumi/provider/properties.ts";
+import { changedAt, ignoring, parsePropertyPath } from "../../../src/pulumi/provider/property-paths.ts";
+import { struct } from "../../../src/pulumi/provider/struct.ts";
+import { Transcript } from "../../../src/pulumi/provider/transcript.ts";
 import { decodeObject, encodeValue } from "../../../src/state/decode.ts";
 
 const text = fc.oneof(fc.string({ unit: "grapheme" }), fc.constantFrom("e\u0301", "__proto__", "tufa:verbatim"));

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { secret } from "../../../src/providers/pulumi/properties.ts";
-import { pluginSource } from "../../../src/providers/pulumi/request.ts";
-import { Passphrase } from "../../../src/sources/pulumi/passphrase.ts";
-import { readProject } from "../../../src/sources/pulumi/project.ts";
-import { StackVault } from "../../../src/sources/pulumi/vault.ts";
+import { secret } from "../../../src/pulumi/provider/properties.ts";
+import { pluginSource } from "../../../src/pulumi/provider/request.ts";
+import { Passphrase } from "../../../src/pulumi/source/passphrase.ts";
+import { readProject } from "../../../src/pulumi/source/project.ts";
+import { StackVault } from "../../../src/pulumi/source/vault.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 
 /** Pulumi wrote this for the passphrase "open sesame". */

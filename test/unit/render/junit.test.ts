@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { error } from "../../../src/diagnostics/diagnostic.ts";
-import { renderJunit } from "../../../src/render/testing/junit.ts";
+import { renderJunit } from "../../../src/testing/reports/junit.ts";
 
 it("keeps names and messages as text, without the characters that XML cannot hold", () => {
   const diagnostics = [error("Test assertion failed", '</failure> ]]> "&\u0000\uD800 é😀')];

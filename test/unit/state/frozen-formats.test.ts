@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { it } from "node:test";
 import { formatModuleVersions, parseModuleVersions } from "../../../src/install/providers/module-versions.ts";
-import { decodeRecord } from "../../../src/providers/pulumi/record.ts";
+import { decodeRecord } from "../../../src/pulumi/provider/record.ts";
 import { formatState, parseState } from "../../../src/state/format.ts";
 
 const fixture = (name: string) => readFileSync(new URL(`../../fixtures/formats/${name}`, import.meta.url), "utf8");

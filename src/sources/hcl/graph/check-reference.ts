@@ -2,10 +2,10 @@
 import type { IgnoredPath } from "../../../config/declarations.ts";
 import { fail, type Report, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { Reference } from "../../../expressions/scope.ts";
 import type { Step } from "../../../hcl/ast.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import { type Path, type PathStep, typeAtStep } from "../../../values/path.ts";
 import type { Type } from "../../../values/type.ts";
 import { describeOne } from "../../../values/type-relations.ts";

@@ -1,11 +1,11 @@
 import { hclModules, type ModuleNode } from "../../../config/declarations.ts";
 import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
-import { findCycle } from "../../../engine/ordering/cycles.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { ProviderSchema } from "../../../providers/schema.ts";
 import { findProvisioner, type Provisioner, provisionerNames } from "../../../provisioners/provisioner.ts";
+import { findCycle } from "../../../support/cycles.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import type { HclOptions } from "../options.ts";
 import { declareModule } from "./declare.ts";
 import { Dependencies } from "./dependencies.ts";

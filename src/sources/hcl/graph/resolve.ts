@@ -1,7 +1,7 @@
 // What a reference names.
 import { fail } from "../../../diagnostics/diagnostic.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { Reference } from "../../../expressions/scope.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import type { GatherVertex, ModuleGraph, Vertex } from "./vertex.ts";
 
 /** Roots that are given by where an expression stands, and name no declaration. */

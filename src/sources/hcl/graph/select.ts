@@ -6,9 +6,9 @@ import {
   type ResourceAddress,
 } from "../../../addresses/resource.ts";
 import type { Target } from "../../../addresses/target.ts";
-import { reachable } from "../../../engine/ordering/cycles.ts";
 import type { Selection } from "../../../engine/plan.ts";
 import { admits, isPartial, meets, touches } from "../../../engine/selection.ts";
+import { reachable } from "../../../support/cycles.ts";
 import { isPlaceholder, placeholderOf } from "./dependencies.ts";
 import type { Graph } from "./graph.ts";
 import { providerIn } from "./providers.ts";

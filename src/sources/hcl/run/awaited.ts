@@ -1,18 +1,18 @@
-import { reachable } from "../../../engine/ordering/cycles.ts";
-import type { Roster } from "../../../engine/roster.ts";
+import type { InstanceIndex } from "../../../engine/instance-index.ts";
+import { reachable } from "../../../support/cycles.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from "../graph/vertex.ts";
 
 /** The resources whose pending changes leave a data source or an ephemeral resource for the apply. */
 export class Awaited {
   readonly #graph: Graph;
-  readonly #roster: Roster;
+  readonly #instances: InstanceIndex;
   readonly #lists = new Map<Vertex, readonly string[]>();
   #departed: readonly string[] | undefined;
 
-  constructor(graph: Graph, roster: Roster) {
+  constructor(graph: Graph, instances: InstanceIndex) {
     this.#graph = graph;
-    this.#roster = roster;
+    this.#instances = instances;
   }
 
   by(vertex: ResourceVertex): readonly string[] {
@@ -46,7 +46,7 @@ export class Awaited {
   /** Waiting for a whole module includes the deletion of what it no longer declares. */
   #departedBehind(vertices: readonly Vertex[]): readonly string[] {
     if (vertices.length === 0) return [];
-    this.#departed ??= [...this.#roster.resources()].filter((name) => !this.#graph.dependencies.declares(name));
+    this.#departed ??= [...this.#instances.resources()].filter((name) => !this.#graph.dependencies.declares(name));
     if (this.#departed.length === 0) return [];
     const modules = [...reachable(vertices, predecessors)].filter((each) => each.kind === "gather" && each.isWhole);
     return this.#departed.filter((name) => modules.some((module) => name.startsWith(`${module.name}.`)));

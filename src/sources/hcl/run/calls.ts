@@ -55,16 +55,16 @@ async function gatherModules(
 }
 
 async function gatherPrograms(
-  { evaluation: { borders, host } }: ModuleInstance,
+  { evaluation: { bridge, host } }: ModuleInstance,
   vertex: GatherVertex,
   instances: Called["instances"],
 ): Promise<Map<InstanceKey, Value>> {
   const output = vertex.program?.output;
   const gather = async (instance: ModuleInstance): Promise<Value> => {
-    if (!borders) return objectValue([]);
-    const run = borders.program(instance);
+    if (!bridge) return objectValue([]);
+    const run = bridge.program(instance);
     const { value, dependencies } = await (output === undefined ? run.whole() : run.output(output, vertex.range));
-    borders.note(vertex, dependencies);
+    bridge.note(vertex, dependencies);
     return output === undefined ? value : objectValue([[output, value]]);
   };
   const gathering = [...instances].map(async ([key, instance]) => [key, await gather(instance)] as const);

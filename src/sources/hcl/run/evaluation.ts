@@ -1,9 +1,9 @@
 import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
-import { reachable } from "../../../engine/ordering/cycles.ts";
 import { EVERYTHING, isPartial } from "../../../engine/selection.ts";
 import type { Host, OutputGoal, RunResult } from "../../../engine/source.ts";
 import type { Expression } from "../../../hcl/ast.ts";
+import { reachable } from "../../../support/cycles.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
 import type { Invocation, Nest, Prelude } from "../../nesting.ts";
 import type { Graph } from "../graph/graph.ts";
@@ -13,13 +13,13 @@ import { belongsToCheck, predecessors, type Vertex } from "../graph/vertex.ts";
 import type { HclOptions } from "../options.ts";
 import { Removals } from "../removals.ts";
 import { Awaited } from "./awaited.ts";
-import { Borders } from "./borders.ts";
 import { computeCall, computeGather, forceEach } from "./calls.ts";
 import { CheckLog } from "./check-log.ts";
 import { Contributors } from "./contributors.ts";
 import { Functions } from "./functions.ts";
 import { computeImport, Imports } from "./imports.ts";
 import { InstanceBudget } from "./instance-budget.ts";
+import { LanguageBridge } from "./language-bridge.ts";
 import { ModuleInstance } from "./module-instance.ts";
 import { computeCheck, computeOutput, computeVariable } from "./named-values.ts";
 import { ProviderGoals } from "./provider-goals.ts";
@@ -45,7 +45,7 @@ export class Evaluation {
   readonly changed = new Contributors();
   readonly root: ModuleInstance;
   /** Absent in a tree that is HCL throughout. */
-  readonly borders: Borders | undefined;
+  readonly bridge: LanguageBridge | undefined;
 
   constructor(options: HclOptions, host: Host, graph: Graph, nest?: Nest, caller?: Invocation) {
     this.options = options;
@@ -57,8 +57,8 @@ export class Evaluation {
     this.createFirst = graph.dependencies.createFirst(this.selected.has);
     this.functions = new Functions(options, host, graph);
     this.removals = new Removals(graph.root.node);
-    this.awaited = new Awaited(graph, host.roster);
-    this.borders = nest && new Borders(this, nest, caller);
+    this.awaited = new Awaited(graph, host.instances);
+    this.bridge = nest && new LanguageBridge(this, nest, caller);
     this.root = new ModuleInstance(this, graph.root);
   }
 
@@ -83,7 +83,7 @@ export class Evaluation {
       case "import":
         return computeImport(instance, vertex);
       case "program":
-        return Promise.resolve(this.borders?.program(instance).run()).then(() => nullValue());
+        return Promise.resolve(this.bridge?.program(instance).run()).then(() => nullValue());
       case "provider":
         return Promise.resolve(nullValue());
     }
@@ -94,7 +94,7 @@ export class Evaluation {
    * the plan read is missing, and need nothing of it. A program takes its values whether it needs them or not.
    */
   canDoWithout(vertex: Vertex): boolean {
-    if (this.host.phase !== "apply" || this.borders) return false;
+    if (this.host.phase !== "apply" || this.bridge) return false;
     if (vertex.kind === "variable") return vertex.declaration.validations.length === 0;
     if (vertex.kind !== "output") return vertex.kind === "local" || vertex.kind === "gather";
     const { name, preconditions } = vertex.declaration;
@@ -103,13 +103,13 @@ export class Evaluation {
 
   /** What the graph says that something comes after, with what programs add to it. */
   async complete(prelude: Prelude): Promise<Prelude> {
-    return this.borders ? this.borders.complete(prelude) : prelude;
+    return this.bridge ? this.bridge.complete(prelude) : prelude;
   }
 
   /** Whether an instance that has been reached is left alone. A program can reach any, whatever the graph selects. */
   skips(address: InstanceAddress, dependencies: readonly string[]): boolean {
-    if (!this.borders) return !this.selected.admits(address);
-    return this.selected.passesOver(address) || this.borders.nest.isExcluded(address, dependencies);
+    if (!this.bridge) return !this.selected.admits(address);
+    return this.selected.passesOver(address) || this.bridge.nest.isExcluded(address, dependencies);
   }
 
   async run(): Promise<RunResult> {

@@ -35,7 +35,7 @@ async function dropped(
 ): Promise<(readonly [InstanceKey, Outcome])[]> {
   const { host, providers } = evaluation;
   const resource = { module: path, mode: declaration.mode, type: declaration.type, name: declaration.name };
-  const keys = [...host.roster.keysOf(resource)].filter((key) => !scopes.has(key) && fitsShape(key, shape));
+  const keys = [...host.instances.keysOf(resource)].filter((key) => !scopes.has(key) && fitsShape(key, shape));
   if (keys.length === 0 || binding.key) return [];
   const provider = await providers.get(binding.vertex, binding.request, undefined);
   const shared = { provider, meta: await providers.meta(graph, binding.request), config: async () => nullValue() };

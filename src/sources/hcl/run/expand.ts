@@ -60,7 +60,7 @@ export async function expand(
   if (evaluation.host.phase === "validate") {
     return { shape, scopes: new Map([[undefined, anyInstanceScope(scope, shape)]]), isKnown: false };
   }
-  const isExcluded = vertex && evaluation.borders && (await evaluation.borders.excludes(vertex));
+  const isExcluded = vertex && evaluation.bridge && (await evaluation.bridge.excludes(vertex));
   if (!entries && expression && !evaluation.isOnDemand && !isExcluded)
     refuseUnknown(shape === "single" ? "enabled" : shape, expression.range);
   evaluation.budget.spend(entries?.size ?? 0, (expression ?? block).range);

@@ -43,7 +43,7 @@ export class ModuleInstance {
     this.path =
       origin && graph.entry
         ? [...origin.parent.path, { name: graph.entry.declaration.name, key: origin.key }]
-        : (evaluation.borders?.caller?.path ?? []);
+        : (evaluation.bridge?.caller?.path ?? []);
     this.scope = moduleScope(this);
   }
 

@@ -20,8 +20,8 @@ async function givenTo(instance: ModuleInstance, vertex: VariableVertex): Promis
     return { value: await instance.evaluate(argument, origin.scope), range: argument.range, expression: argument };
   }
   if (instance.path.length > 0) {
-    const input = await evaluation.borders?.caller?.input(declaration.name);
-    evaluation.borders?.note(vertex, input?.dependencies ?? []);
+    const input = await evaluation.bridge?.caller?.input(declaration.name);
+    evaluation.bridge?.note(vertex, input?.dependencies ?? []);
     return input;
   }
   const given = evaluation.options.variables.get(declaration.name);

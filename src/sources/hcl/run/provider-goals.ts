@@ -57,9 +57,9 @@ export class ProviderGoals {
   }
 
   async get(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<ProviderGoal> {
-    const { borders, graph } = this.#evaluation;
-    if (borders) {
-      const inherited = await borders.inherited(vertex, request);
+    const { bridge, graph } = this.#evaluation;
+    if (bridge) {
+      const inherited = await bridge.inherited(vertex, request);
       if (inherited) return inherited;
       // What is behind a program's value is known only once that has been evaluated.
       if (graph.dependencies.of(vertex).some(isPlaceholder)) await this.#instanceOf(vertex);
@@ -68,7 +68,7 @@ export class ProviderGoals {
     const name = `${request.version} ${key}`;
     const goal = goals.get(name) ?? this.#create(vertex, request, key);
     this.#goals.set(vertex, goals.set(name, goal));
-    return borders ? borders.afterCallers(goal) : goal;
+    return bridge ? bridge.afterCallers(goal) : goal;
   }
 
   /** Those that some resource uses, and that somebody has written arguments for. */
@@ -96,13 +96,13 @@ export class ProviderGoals {
       const detail = `${vertex.name} is in configuration_aliases, but nothing calls the root module. Add a provider block.`;
       fail("Provider configuration not present", detail);
     }
-    const { graph, borders } = this.#evaluation;
+    const { graph, bridge } = this.#evaluation;
     const dependencies = graph.dependencies.of(vertex);
     return {
       address: { module: module.node.path, source, alias, key },
       request,
-      dependencies: borders?.fillIn(dependencies) ?? dependencies,
-      isRecorded: borders?.caller !== undefined,
+      dependencies: bridge?.fillIn(dependencies) ?? dependencies,
+      isRecorded: bridge?.caller !== undefined,
       config: () => this.#config(vertex, request, key),
       locate: (path) => declaration && (path.length > 0 ? rangeOfPath(declaration.body, path) : declaration.range),
     };

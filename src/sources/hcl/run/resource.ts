@@ -57,16 +57,16 @@ export async function computeResource(instance: ModuleInstance, vertex: Resource
 
 /** A plan has no record of ephemeral instances, nor of those outside its selection. */
 function expandResource(instance: ModuleInstance, vertex: ResourceVertex): Promise<Expansion> {
-  const { phase, mode: planMode, selection, roster } = instance.evaluation.host;
+  const { phase, mode: planMode, selection, instances } = instance.evaluation.host;
   const { declaration } = vertex;
   const { mode, type, name, count, forEach, enabled } = declaration;
   const isPlanned = phase === "apply" && planMode === "normal" && mode !== "ephemeral" && !isPartial(selection);
   if (!isPlanned || !(count || forEach || enabled)) return expand(instance, declaration, vertex);
-  return expandAsPlanned(instance, declaration, roster.keysOf({ module: instance.path, mode, type, name }));
+  return expandAsPlanned(instance, declaration, instances.keysOf({ module: instance.path, mode, type, name }));
 }
 
 function resourceValue(
-  { evaluation: { host, borders } }: ModuleInstance,
+  { evaluation: { host, bridge } }: ModuleInstance,
   { schema }: ResourceVertex,
   expansion: Expansion,
   outcomes: ReadonlyMap<InstanceKey, Outcome>,
@@ -74,7 +74,7 @@ function resourceValue(
   if (!expansion.isKnown) return unknownValue();
   const values = new Map([...outcomes].map(([key, { value }]) => [key, value]));
   // An instance that the selection leaves uncreated is not there. Beyond a program, all that follows it is left out.
-  if (expansion.shape !== "single" && isPartial(host.selection) && !borders) {
+  if (expansion.shape !== "single" && isPartial(host.selection) && !bridge) {
     for (const [key, value] of values) if (value.kind === "unknown") values.delete(key);
   }
   return aggregate(expansion, values, blockType(schema.block));
@@ -113,7 +113,7 @@ async function register(
   const address: InstanceAddress = { module: instance.path, mode, type, name, key };
   const provider = await evaluation.providers.bound(instance, vertex.provider, scope);
   const own = { dependencies: shared.dependencies, waitFor: shared.waitFor ?? [] };
-  const { dependencies, waitFor } = evaluation.borders ? await evaluation.borders.complete(own) : own;
+  const { dependencies, waitFor } = evaluation.bridge ? await evaluation.bridge.complete(own) : own;
   const skipped = evaluation.skips(address, dependencies);
   const isPlanning = host.phase === "plan" && host.mode === "normal" && !skipped;
   const isValidating = host.phase === "validate";

@@ -56,7 +56,7 @@ function watched(instance: ModuleInstance, { type, name, range }: ReplaceTrigger
   const all = vertex && instance.outcomes.get(vertex);
   const found = key === undefined ? [...(all?.values() ?? [])] : [all?.get(key) ?? []].flat();
   if (found.length > 0) return found;
-  const stored = instance.evaluation.host.roster.keysOf({ module: instance.path, mode: "managed", type, name });
+  const stored = instance.evaluation.host.instances.keysOf({ module: instance.path, mode: "managed", type, name });
   if (key === undefined ? stored.size > 0 : stored.has(key)) return [];
   const detail = `There is no instance of ${instance.nameOf(`${type}.${name}`)}${formatKey(key)} to watch.`;
   return fail("Invalid replace_triggered_by expression", detail, range);

@@ -1,9 +1,9 @@
 // Turns the arguments that a program gives into a value of a schema's type.
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { BlockSchema, NestedSchema } from "../../../providers/schema.ts";
 import { coerce, mapNested } from "../../../providers/schema-values.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import { ConversionError } from "../../../values/errors.ts";
 import { mark } from "../../../values/marks.ts";
 import { formatPath, type Path } from "../../../values/path.ts";

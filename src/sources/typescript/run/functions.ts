@@ -1,7 +1,7 @@
 import { displayProviderSource } from "../../../addresses/provider-source.ts";
 import { fail, TufaError } from "../../../diagnostics/diagnostic.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { mark, unmarkDeep } from "../../../values/marks.ts";
 import { children, unknownValue } from "../../../values/value.ts";

@@ -3,7 +3,7 @@ import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promi
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import type { Host } from "../../../engine/source.ts";
-import { type Stray, StrayWatch } from "../../../loader/strays.ts";
+import { UnawaitedWatch, type UnawaitedWork } from "../../../loader/unawaited.ts";
 import type { TypeScriptProgram } from "../program.ts";
 
 const GRACE_MILLISECONDS = 3000;
@@ -15,18 +15,18 @@ const REMEDY = "Await it in run, or end it there: clear the timer, or close the 
 export class Leftovers {
   readonly #host: Host;
   readonly #patience: number;
-  readonly #watch: StrayWatch | undefined;
+  readonly #watch: UnawaitedWatch | undefined;
   #running = 0;
   #giveUp: NodeJS.Timeout | undefined;
   /** What was still going on when the patience ran out. */
-  #endless: Stray | undefined;
-  #waiting: Promise<Stray | undefined> | undefined;
+  #endless: UnawaitedWork | undefined;
+  #waiting: Promise<UnawaitedWork | undefined> | undefined;
 
   /** `patience` is in milliseconds. */
   constructor(host: Host, patience: number) {
     this.#host = host;
     this.#patience = patience;
-    this.#watch = host.phase === "plan" && host.mode === "normal" ? new StrayWatch() : undefined;
+    this.#watch = host.phase === "plan" && host.mode === "normal" ? new UnawaitedWatch() : undefined;
   }
 
   /** Whether the code that is running now may be a leftover, with nobody above it to catch an error. */
@@ -54,9 +54,9 @@ export class Leftovers {
 
   /** Every plan waits a little, since a late declaration is a mistake whether or not its object exists. */
   async allowGrace(): Promise<void> {
-    const stray = await this.#wait(GRACE_MILLISECONDS);
+    const work = await this.#wait(GRACE_MILLISECONDS);
     const detail = `The plan lacks whatever this may declare. ${REMEDY}`;
-    if (stray) this.#host.report(warning(SUMMARY, detail, stray.range));
+    if (work) this.#host.report(warning(SUMMARY, detail, work.range));
   }
 
   /** An object is known to be unwanted only when nothing is left that could declare it. */
@@ -64,25 +64,25 @@ export class Leftovers {
     this.#waiting ??= this.#wait(this.#patience).finally(() => {
       this.#waiting = undefined;
     });
-    const stray = await this.#waiting;
-    if (!stray) return;
+    const work = await this.#waiting;
+    if (!work) return;
     const detail =
       `This had not ended ${this.#patience / 1000} seconds after run returned. It might still declare an object ` +
       `that looks unwanted, so no deletion can be planned. ${REMEDY}`;
-    fail(SUMMARY, detail, stray.range);
+    fail(SUMMARY, detail, work.range);
   }
 
-  #find(): Stray | undefined {
+  #find(): UnawaitedWork | undefined {
     return this.#endless ?? this.#watch?.find();
   }
 
   /** What is left when the time is up. Rejects if the plan fails meanwhile, as it does by a late declaration. */
-  async #wait(milliseconds: number): Promise<Stray | undefined> {
+  async #wait(milliseconds: number): Promise<UnawaitedWork | undefined> {
     const { failures, signal } = this.#host;
     const deadline = performance.now() + milliseconds;
-    for (let stray = this.#find(); stray; stray = this.#find()) {
+    for (let work = this.#find(); work; work = this.#find()) {
       if (signal.aborted) fail("Interrupted", "Tufa was asked to stop while it waited for the program.");
-      if (this.#endless || performance.now() >= deadline) return stray;
+      if (this.#endless || performance.now() >= deadline) return work;
       await delay(POLL_MILLISECONDS);
       if (failures.any) throw BLOCKED;
     }

@@ -1,9 +1,9 @@
 // For the console and for tests: a program's declarations by their addresses, and its outputs as `output.NAME`.
 import { formatLocalResource, type InstanceKey } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
 import type { ProgramRun } from "./program-run.ts";

@@ -1,12 +1,12 @@
 import { formatConfigResource, type InstanceAddress } from "../../../addresses/resource.ts";
 import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
-import { findCycle } from "../../../engine/ordering/cycles.ts";
 import type { RelevantAttribute } from "../../../engine/plan.ts";
 import { admits } from "../../../engine/selection.ts";
 import type { Host, Move, ProviderGoal } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";
 import type { State } from "../../../state/state.ts";
+import { findCycle } from "../../../support/cycles.ts";
 import type { Path } from "../../../values/path.ts";
 import { borrowed } from "../../borrowed-providers.ts";
 import { movesOf as hclMoves, refuseStillDeclared } from "../../hcl/moves.ts";

@@ -1,11 +1,11 @@
 import { formatInstance, type InstanceAddress, isWithin } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { admits, contains, meets } from "../../../engine/selection.ts";
 import type { Departure, ProviderGoal } from "../../../engine/source.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, unknownValue } from "../../../values/value.ts";
 import {
   type Dependencies,

@@ -1,9 +1,9 @@
 // Works out the values of Outputs, each once.
 import { error, fail, messageOf, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { encodeJson } from "../../../expressions/functions/data-formats.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import { tryConvert } from "../../../values/convert.ts";
 import { ConversionError } from "../../../values/errors.ts";
 import { mark, unmarkDeep } from "../../../values/marks.ts";

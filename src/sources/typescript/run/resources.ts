@@ -6,10 +6,10 @@ import {
 } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { didYouMean } from "../../../diagnostics/suggest.ts";
 import { isReplace, type Reason } from "../../../engine/plan.ts";
 import type { Departure, Outcome, ProviderGoal } from "../../../engine/source.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import { tryConvert } from "../../../values/convert.ts";
 import { identical } from "../../../values/equality.ts";
 import { stringType } from "../../../values/type.ts";

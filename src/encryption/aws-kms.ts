@@ -1,0 +1,50 @@
+import { DataKeySpec, DecryptCommand, GenerateDataKeyCommand, KMSClient } from "@aws-sdk/client-kms";
+import { AWS_SETTINGS, openAwsSession } from "../backends/aws/session.ts";
+import type { SettingNames, Settings } from "../backends/settings.ts";
+import { explaining } from "../backends/stored-snapshot.ts";
+import type { KeySource } from "../state/key-provider.ts";
+
+const names: SettingNames = {
+  ...AWS_SETTINGS,
+  strings: [...AWS_SETTINGS.strings, "kms_key_id", "key_spec"],
+  blocks: { endpoints: { strings: ["iam", "sts"] } },
+};
+
+/** Errors that mean that the data was encrypted under another key, which a fallback method may have. */
+const OTHER_KEY = ["IncorrectKeyException", "InvalidCiphertextException"];
+
+async function build(settings: Settings): Promise<KeySource> {
+  const KeyId = settings.required("kms_key_id");
+  const specs = Object.values(DataKeySpec);
+  const KeySpec =
+    specs.find((spec) => spec === settings.required("key_spec")) ??
+    settings.invalid("key_spec", `must be ${specs.join(" or ")}`);
+
+  async function withClient<T>(use: (client: KMSClient) => Promise<T>): Promise<T> {
+    const session = await openAwsSession(settings);
+    return use(new KMSClient(session.optionsFor("kms"))).finally(session.close);
+  }
+  const ask = <T>(use: (client: KMSClient) => Promise<T>): Promise<T> =>
+    explaining("Cannot get a key from AWS KMS", KeyId, withClient(use));
+
+  return {
+    async create() {
+      const answer = await ask((client) => client.send(new GenerateDataKeyCommand({ KeyId, KeySpec })));
+      const sealed = Buffer.from(answer.CiphertextBlob ?? []).toString("base64");
+      return { key: Buffer.from(answer.Plaintext ?? []), facts: { ciphertext_blob: sealed } };
+    },
+    async recover(facts) {
+      const command = new DecryptCommand({
+        KeyId,
+        CiphertextBlob: Buffer.from(facts.string("ciphertext_blob"), "base64"),
+      });
+      const answer = await ask((client) =>
+        client.send(command).catch((cause) => (OTHER_KEY.includes(cause.name) ? undefined : Promise.reject(cause))),
+      );
+      return answer?.Plaintext && Buffer.from(answer.Plaintext);
+    },
+  };
+}
+
+/** The `aws_kms` key provider: a data key for each run, stored encrypted under the KMS key. */
+export const kmsKeys = { names, build };

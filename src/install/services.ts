@@ -1,0 +1,90 @@
+import { execFile } from "node:child_process";
+import path from "node:path";
+import { promisify } from "node:util";
+import { normalizeHostname } from "../addresses/hostname.ts";
+import type { Environment } from "../support/environment.ts";
+import type { CliConfig } from "./cli-config/cli-config.ts";
+import { userPluginDirectories } from "./cli-config/locations.ts";
+import { namesIn } from "./files.ts";
+import { type Document, type HttpClient, jsonOf, resolveUrl, StatusError, unlessNotFound } from "./http.ts";
+import { onceEach } from "./installation.ts";
+import { currentPlatform } from "./providers/layout.ts";
+import { stringMember, tryParseJson } from "./untrusted-json.ts";
+
+const SERVICE_NAMES = { "providers.v1": "provider registry", "modules.v1": "module registry" };
+
+/** Registries and mirrors: finds their endpoints, and asks them with the credentials that the user has for them. */
+export class Services {
+  private readonly token = onceEach((host) => this.findToken(host));
+  private readonly discover = onceEach((host) => this.fetchServices(host));
+
+  constructor(
+    private readonly http: HttpClient,
+    private readonly cli: CliConfig,
+    private readonly env: Environment,
+  ) {}
+
+  /** Asks a host's registry. The steps are the path below the service's URL. */
+  async ask(host: string, service: keyof typeof SERVICE_NAMES, steps: readonly string[]): Promise<Document> {
+    const { url, services } = await this.discover(host);
+    const location = stringMember(services, service);
+    if (location === undefined) throw new Error(`the host ${host} does not offer a ${SERVICE_NAMES[service]}`);
+    return this.get(host, below(resolveUrl(location, url), steps));
+  }
+
+  async get(host: string, url: URL): Promise<Document> {
+    const authorization = await this.authorization(host);
+    try {
+      return await this.http.get({ url, authorization });
+    } catch (cause) {
+      if (!(cause instanceof StatusError) || ![401, 403].includes(cause.status)) throw cause;
+      const remedy = authorization ? "It did not accept the token" : "It needs a token";
+      throw new Error(
+        `${cause.message}. ${remedy} for ${host}, which goes in a TF_TOKEN_ variable or a credentials block of the CLI configuration`,
+      );
+    }
+  }
+
+  async authorization(host: string): Promise<string | undefined> {
+    const token = await this.token(normalizeHostname(host) ?? host);
+    return token && `Bearer ${token.trim()}`;
+  }
+
+  private async fetchServices(host: string): Promise<{ url: URL; services: unknown }> {
+    const url = new URL(`https://${host}/.well-known/terraform.json`);
+    const configured = this.cli.hostServices.get(host);
+    if (configured) return { url, services: configured };
+    const document = await this.get(host, url).catch(unlessNotFound);
+    return { url: document?.url ?? url, services: document && jsonOf(document) };
+  }
+
+  private async findToken(host: string): Promise<string | undefined> {
+    const helper = this.cli.credentialsHelper;
+    if (this.cli.tokens.has(host) || !helper) return this.cli.tokens.get(host);
+    const program = findHelper(helper.name, this.env);
+    if (!program) return undefined;
+    const args = [...helper.args, "get", new URL(`https://${host}`).host];
+    const { stdout } = await promisify(execFile)(program, args, { env: this.env }).catch((cause: unknown) => {
+      throw new Error(
+        `the credentials helper "${helper.name}" failed: ${stringMember(cause, "stderr") || "no message"}`,
+      );
+    });
+    const answer = tryParseJson(stdout);
+    if (answer === undefined) throw new Error(`the credentials helper "${helper.name}" did not answer with JSON`);
+    return stringMember(answer, "token");
+  }
+}
+
+/** The URL of a path inside `base`, which counts as a folder whether or not it ends in a slash. */
+export function below(base: URL, steps: readonly string[]): URL {
+  const url = new URL(base);
+  url.pathname = [url.pathname.replace(/\/$/, ""), ...steps].join("/");
+  return url;
+}
+
+function findHelper(name: string, env: Environment): string | undefined {
+  return userPluginDirectories(env)
+    .flatMap((dir) => [dir, path.join(dir, currentPlatform())])
+    .flatMap((dir) => namesIn(dir).map((file) => path.join(dir, file)))
+    .findLast((file) => path.basename(file).replace(/(?:_v.*|\.exe)$/, "") === `terraform-credentials-${name}`);
+}

@@ -1,0 +1,49 @@
+import { createSecureContext } from "node:tls";
+import { Agent, type Dispatcher, ProxyAgent } from "undici";
+import type { Environment } from "../support/environment.ts";
+import { trustedCertificates } from "./certificates.ts";
+import { proxyFor } from "./proxy.ts";
+
+export interface Tls {
+  /** Trusted in place of the usual authorities. */
+  readonly ca?: string;
+  readonly cert?: string;
+  readonly key?: string;
+  /** The name to expect in the certificate, if not the host's. */
+  readonly servername?: string;
+  readonly rejectUnauthorized?: boolean;
+}
+
+/** Keeps connections open between requests, directly and through each proxy. */
+export class Connections {
+  private readonly dispatchers = new Map<string, Dispatcher>();
+
+  constructor(
+    private readonly env: Environment,
+    private readonly tls: Tls = {},
+  ) {}
+
+  to(url: URL): Dispatcher {
+    const proxy = proxyFor(url, this.env);
+    const secure = url.protocol === "https:" || proxy?.protocol === "https:";
+    const route = `${secure} ${proxy?.href}`;
+    const dispatcher = this.dispatchers.get(route) ?? this.open(proxy, secure);
+    this.dispatchers.set(route, dispatcher);
+    return dispatcher;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
+  }
+
+  private open(proxy: URL | undefined, secure: boolean): Dispatcher {
+    const { ca, cert, key, servername, rejectUnauthorized = true } = this.tls;
+    // Loading the authorities takes longer than many a request does.
+    const secureContext = secure
+      ? createSecureContext({ ca: ca ?? trustedCertificates(this.env), cert, key })
+      : undefined;
+    const proxyTls = { secureContext, rejectUnauthorized };
+    const requestTls = { ...proxyTls, ...(servername && { servername }) };
+    return proxy ? new ProxyAgent({ uri: proxy.href, requestTls, proxyTls }) : new Agent({ connect: requestTls });
+  }
+}

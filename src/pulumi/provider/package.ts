@@ -1,0 +1,39 @@
+import type { ProviderPackage, ProviderRequest } from "../../providers/provider.ts";
+import { PROVIDER_SCHEMA } from "./attributes.ts";
+import { Plugin } from "./plugin.ts";
+import { type Launch, PluginProcess } from "./process.ts";
+import { PulumiProvider } from "./provider.ts";
+import type { Vault } from "./record.ts";
+import { describePlugin } from "./request.ts";
+import type { Transcript } from "./transcript.ts";
+
+export interface FoundPlugin extends Launch {
+  /** `PLATFORM:SHA256` of its archive, if Tufa downloaded it. */
+  readonly checksum?: string;
+}
+
+/** `find` is not called for the schema, so a state can be shown without its plugins. */
+export function pulumiPackage(
+  request: ProviderRequest,
+  find: () => Promise<FoundPlugin>,
+  { transcript, vault }: { readonly transcript: Transcript; readonly vault: Vault },
+): ProviderPackage {
+  return {
+    schema: async () => PROVIDER_SCHEMA,
+    async start() {
+      const found = await find();
+      const process = new PluginProcess(describePlugin(request), transcript);
+      const plugin = new Plugin(process, { request, archive: found.checksum }, vault);
+      try {
+        await process.start(found);
+        if (request.parameterization) await plugin.parameterize(request.parameterization);
+        return new PulumiProvider(plugin);
+      } catch (cause) {
+        await process.close();
+        throw cause;
+      }
+    },
+    checksum: async () => (await find()).checksum,
+    close: async () => undefined,
+  };
+}

@@ -1,0 +1,150 @@
+// Check and Diff, as the engine's plan.
+import { isDeepStrictEqual } from "node:util";
+import { error, warning } from "../../diagnostics/diagnostic.ts";
+import type { PlanAnswer, RemoteObject } from "../../providers/provider.ts";
+import { identical } from "../../values/equality.ts";
+import { type Attributes, attributesOf, attributesValue, listed, type ObjectAttributes } from "./attributes.ts";
+import { DIFF_NONE, DIFF_SOME } from "./messages.ts";
+import { type Diff, type Existing, Objection, type Plugin, replacingPaths } from "./plugin.ts";
+import { type Bag, keepSecrets, mapBag, member, reveal, UNKNOWN, withSecrets } from "./properties.ts";
+import { changedAt, ignoring } from "./property-paths.ts";
+import { decodeRecord, encodeRecord, type Hidden, type ObjectRecord, type Options } from "./record.ts";
+
+/** A stored object, taken apart. */
+interface Prior {
+  readonly attributes: ObjectAttributes;
+  readonly record: ObjectRecord;
+  readonly existing: Existing;
+}
+
+export function priorOf(object: RemoteObject, hidden?: Hidden): Prior {
+  const attributes = attributesOf(object.value);
+  const record = decodeRecord(object.private);
+  const { inputs, internals } = hidden ?? record;
+  return {
+    attributes,
+    record,
+    existing: { id: attributes.id, inputs, outputs: { ...attributes.outputs, ...internals } },
+  };
+}
+
+export async function planCreate(plugin: Plugin, options: Options, wanted: Attributes): Promise<PlanAnswer> {
+  const inputs = await plugin.check(options, {}, wanted.inputs);
+  const preview = options.isPreview && plugin.canPreview ? await plugin.create(options, inputs) : undefined;
+  const outputs = preview ? withSecrets(preview.outputs, options.secretOutputs ?? []) : UNKNOWN;
+  const { urn, timeouts, importing } = options;
+  const record = {
+    urn,
+    provider: plugin.provider,
+    inputs,
+    internals: {},
+    deleteTimeout: timeouts?.delete,
+    importId: importing?.id,
+  };
+  return {
+    ...planned({ ...wanted, id: UNKNOWN, inputs: listed(wanted.inputs), outputs }, record),
+    replaceBy: replaceBy(wanted.retain, options.deleteBeforeReplace),
+  };
+}
+
+export async function planChange(
+  plugin: Plugin,
+  options: Options,
+  wanted: Attributes,
+  prior: Prior,
+): Promise<PlanAnswer> {
+  refuseOtherImport(options, prior);
+  const { attributes, record, existing } = prior;
+  const { ignoreChanges = [], secretOutputs = [] } = options;
+  const shown = ignoring(ignoreChanges, attributes.inputs, listed(wanted.inputs));
+  const next = { ...wanted, id: attributes.id, inputs: shown };
+  const replacement = (names: readonly string[], deleteFirst?: boolean): PlanAnswer => ({
+    ...planned({ ...next, id: UNKNOWN, outputs: UNKNOWN }, record),
+    requiresReplace: names.length > 0 ? names.map((name) => ["inputs", name]) : [["id"]],
+    replaceBy: replaceBy(wanted.retain || attributes.retain, options.deleteBeforeReplace ?? deleteFirst),
+  });
+
+  const settings = await plugin.separatedFrom(record.provider);
+  if (settings.length > 0) {
+    const detail = `The plugin cannot reach the existing object after a change to ${settings.join(", ")}.`;
+    return { ...replacement([]), diagnostics: [warning("Replaced along with its provider", detail)] };
+  }
+
+  const inputs = await plugin.check(options, existing.inputs, ignoring(ignoreChanges, existing.inputs, wanted.inputs));
+  const diff = await plugin.diff(options, existing, inputs);
+  const differs =
+    diff.changes === DIFF_SOME || (diff.changes !== DIFF_NONE && changedAt(["*"], existing.inputs, inputs).length > 0);
+  const causes = differs ? replacingNames(diff, options, existing.inputs, inputs) : [];
+  if (causes.length > 0) {
+    const visible = changedAt(["*"], attributes.inputs, shown).filter((name) => causes.includes(name));
+    return replacement(visible, diff.deleteBeforeReplace);
+  }
+
+  const { replaceBy: ifForced } = replacement([], diff.deleteBeforeReplace);
+  if (!differs && !attributes.initErrors?.length) {
+    const outputs = withSecrets(keepSecrets(attributes.outputs, shown), secretOutputs);
+    return {
+      ...planned({ ...next, inputs: keepSecrets(attributes.inputs, shown), outputs }, record),
+      replaceBy: ifForced,
+    };
+  }
+  const outputs = withSecrets(await previewUpdate(plugin, options, diff, existing, inputs), secretOutputs);
+  // The engine goes by the values, and would see nothing to do in an update that leaves them all as they are.
+  const isSilent = identical(attributesValue({ ...next, outputs }), attributesValue(attributes));
+  const updating = { inputs: record.inputs, internals: record.internals };
+  return {
+    ...planned(
+      { ...next, outputs: isSilent || !options.isPreview ? UNKNOWN : outputs },
+      { ...record, inputs, updating },
+    ),
+    replaceBy: ifForced,
+  };
+}
+
+function planned(attributes: Attributes, record: ObjectRecord): PlanAnswer {
+  const { protect, retain } = attributes;
+  const kept = encodeRecord({ ...record, protect, retain });
+  return {
+    value: attributesValue(attributes),
+    private: kept,
+    requiresReplace: [],
+    legacyTypeSystem: true,
+    diagnostics: [],
+  };
+}
+
+function replaceBy(retain: boolean | undefined, deleteFirst: boolean | undefined): PlanAnswer["replaceBy"] {
+  if (retain) return "forget-then-create";
+  return deleteFirst ? undefined : "create-then-delete";
+}
+
+/** The inputs that force a replacement, by the plugin's word or by `replaceOnChanges`. */
+function replacingNames(diff: Diff, { replaceOnChanges = [] }: Options, olds: Bag, news: Bag): string[] {
+  const nameOf = (path: string): string => (member(news, path) === undefined ? path.replace(/[.[].*/s, "") : path);
+  const reported = [...(diff.diffs ?? []), ...(diff.detailedDiff ?? []).map(({ key = "" }) => key)].map(nameOf);
+  const asked = changedAt(replaceOnChanges, olds, news).filter(
+    (name) => reported.length === 0 || reported.includes(name),
+  );
+  return [...replacingPaths(diff).map(nameOf), ...asked];
+}
+
+/** Without a preview from the plugin, an output is known only if it is called stable, or has so far echoed an input. */
+async function previewUpdate(plugin: Plugin, options: Options, diff: Diff, old: Existing, inputs: Bag): Promise<Bag> {
+  if (options.isPreview && plugin.canPreview) return (await plugin.update(options, old, inputs)).outputs;
+  const outputs = mapBag(old.outputs, (output, name) => {
+    if (diff.stables?.includes(name)) return output;
+    const input = member(old.inputs, name);
+    const echoes = input !== undefined && isDeepStrictEqual(reveal(input), reveal(output));
+    return echoes ? (member(inputs, name) ?? UNKNOWN) : UNKNOWN;
+  });
+  return keepSecrets(keepSecrets(outputs, inputs), old.outputs);
+}
+
+/** Pulumi would import the other object and delete this one. */
+function refuseOtherImport({ importing }: Options, { attributes, record }: Prior): void {
+  if (!importing || [attributes.id, record.importId].includes(importing.id)) return;
+  const detail =
+    `The import option names "${importing.id}", but the state already has "${attributes.id}" for this resource. ` +
+    "To manage the other object instead, first run tufa state rm.";
+  throw new Objection([error("Resource already managed by Tufa", detail)]);
+}

@@ -1,0 +1,93 @@
+import { connect } from "node:net";
+import { createInterface } from "node:readline";
+import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import { Child, within } from "../../providers/plugin/child.ts";
+import { ProviderOutput } from "../../providers/plugin/output.ts";
+import { GrpcClient, StatusError } from "../../providers/rpc/client.ts";
+import type { Method } from "../../providers/rpc/protobuf.ts";
+import { GrpcServer } from "../../providers/rpc/server.ts";
+import type { Environment } from "../../support/environment.ts";
+import type { Transcript } from "./transcript.ts";
+
+export const LOOPBACK = "127.0.0.1";
+const START_TIMEOUT_MS = 120_000;
+const LAST_WORDS_MS = 1000;
+
+/** How to run a plugin. It gets the engine's address as a last argument. */
+export interface Launch {
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  readonly env: Environment;
+}
+
+/** The SDK would otherwise send its calls to Tufa, secrets and all, through the user's HTTP proxy. */
+export function withoutProxyForLoopback(env: Environment): Environment {
+  return { ...env, no_grpc_proxy: [env.no_grpc_proxy || env.no_proxy, LOOPBACK].filter(Boolean).join(",") };
+}
+
+/** A running plugin, with the server to which it sends its log. */
+export class PluginProcess {
+  readonly #engine = new GrpcServer();
+  #output: ProviderOutput | undefined;
+  #child: Child | undefined;
+  #client: GrpcClient | undefined;
+
+  constructor(
+    readonly name: string,
+    readonly transcript: Transcript,
+  ) {}
+
+  async start({ command, args, cwd, env }: Launch): Promise<void> {
+    this.transcript.serve(this.#engine, `the plugin ${this.name}`);
+    const engine = `${LOOPBACK}:${await this.#engine.listen(`${LOOPBACK}:0`)}`;
+    const child = new Child({
+      command,
+      args: [...args, engine],
+      cwd,
+      env: withoutProxyForLoopback(env),
+      shielded: true,
+    });
+    this.#child = child;
+    this.#output = new ProviderOutput(this.name, cwd, env);
+    child.stderr.on("data", this.#output.sink());
+
+    const lines = createInterface({ input: child.stdout });
+    const firstLine = new Promise<string>((resolve) => {
+      lines.once("line", (line) => {
+        lines.on("line", (later) => this.transcript.say(later));
+        resolve(line.trim());
+      });
+    });
+    const port = Number(await within(START_TIMEOUT_MS, Promise.race([firstLine, child.ended])));
+    if (!(Number.isInteger(port) && port > 0 && port < 2 ** 16)) {
+      await this.#giveUp("Cannot start a plugin", "did not print the port that it listens on");
+    }
+    this.#client = new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread }));
+  }
+
+  /** Rejects with a StatusError if the plugin objects, and with a TufaError if it is broken. */
+  async call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
+    try {
+      if (!this.#client) throw new Error("it is not running");
+      return method.response.decode(await this.#client.call(method.path, method.request.encode(request)));
+    } catch (cause) {
+      if (cause instanceof StatusError) throw cause;
+      return this.#giveUp("Plugin did not respond", `gave no answer (${messageOf(cause)})`);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#client?.close();
+    await this.#child?.close(0);
+    this.#engine.close();
+  }
+
+  async #giveUp(summary: string, otherwise: string): Promise<never> {
+    const ending = (await this.#child?.ending(LAST_WORDS_MS)) ?? otherwise;
+    return fail(
+      summary,
+      this.transcript.censor(`The plugin ${this.name} ${ending}.${this.#output?.describeTail() ?? ""}`),
+    );
+  }
+}

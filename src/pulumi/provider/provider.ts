@@ -1,0 +1,238 @@
+import { error, fail } from "../../diagnostics/diagnostic.ts";
+import { NO_OBJECTION, notOffered, withoutEphemerals } from "../../providers/in-process.ts";
+import type {
+  Answer,
+  Call,
+  ObjectAnswer,
+  PlanAnswer,
+  PlanCall,
+  Provider,
+  RemoteObject,
+  StoredObject,
+} from "../../providers/provider.ts";
+import { blockType } from "../../providers/schema.ts";
+import { fromJson } from "../../values/json.ts";
+import { markPaths } from "../../values/marks.ts";
+import { boolValue, nullValue, SENSITIVE, type Value } from "../../values/value.ts";
+import {
+  type Attributes,
+  attributesOf,
+  attributesValue,
+  internalsOf,
+  listed,
+  openBag,
+  RESOURCE_SCHEMA,
+} from "./attributes.ts";
+import { planChange, planCreate, priorOf } from "./planning.ts";
+import { type Found, Objection, type Plugin, unlessUnimplemented, type Written } from "./plugin.ts";
+import { type Bag, bagOf, filterBag, member, PROVIDER_CODE, type Property, withSecrets } from "./properties.ts";
+import {
+  decodeRecord,
+  encodeRecord,
+  type ObjectRecord,
+  type Options,
+  optionsOf,
+  type ProviderRecord,
+} from "./record.ts";
+import { fromValue, toValue } from "./values.ts";
+
+const OBJECT_TYPE = blockType(RESOURCE_SCHEMA.block);
+const ABSENT = { value: nullValue(OBJECT_TYPE), requiresReplace: [], objects: [], diagnostics: [] };
+
+/** What a source can ask of a configured plugin, as provider functions. */
+export const FUNCTIONS = {
+  /** (token, arguments): the result. */
+  invoke: "invoke",
+  /** (URN, ID, state): the outputs of an object that Tufa does not manage. */
+  read: "read",
+  /** (a provider's record, as JSON): whether this one can manage the objects made under it. */
+  reaches: "reaches",
+} as const;
+
+/** A Pulumi plugin as a provider. Its configuration is an object with its `urn` and its `inputs`. */
+export class PulumiProvider implements Provider {
+  readonly open: Provider["open"];
+  readonly renew: Provider["renew"];
+  readonly release: Provider["release"];
+
+  constructor(private readonly plugin: Plugin) {
+    ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(plugin.process.name));
+  }
+
+  async validateConfig(): Promise<Answer> {
+    return NO_OBJECTION;
+  }
+
+  async validate(): Promise<Answer> {
+    return NO_OBJECTION;
+  }
+
+  configure(config: Value): Promise<Answer> {
+    return answering(async () => {
+      const { urn, inputs = {} } = bagOf(fromValue(config));
+      await this.plugin.configure(String(urn), openBag(inputs));
+      return NO_OBJECTION;
+    });
+  }
+
+  /** Hands the object over to this configuration, if that can reach it, so that state follows rotated credentials. */
+  upgrade({ stored, meta }: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
+    return answering(async () => {
+      const record = decodeRecord(stored.private);
+      const value = fromJson(stored.attributes, OBJECT_TYPE);
+      if (!(await this.#reaches(record))) return { value, diagnostics: [] };
+      const options = optionsOf(meta);
+      const registered = options && { urn: options.urn, deleteTimeout: options.timeouts?.delete };
+      return {
+        value,
+        private: encodeRecord({ ...record, ...registered, provider: this.plugin.provider }),
+        diagnostics: [],
+      };
+    });
+  }
+
+  move(call: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
+    return this.upgrade(call).then((answer) => ({ ...answer, private: answer.private ?? call.stored.private }));
+  }
+
+  read({ prior }: Call & { prior: RemoteObject }): Promise<ObjectAnswer> {
+    return answering(async () => {
+      const { attributes, record, existing } = priorOf(prior);
+      // Looking in the wrong region would find nothing, and the object would be forgotten.
+      if (!(await this.#reaches(record))) return { ...prior, diagnostics: [] };
+      const found = await this.plugin
+        .read(record.urn, existing)
+        .catch((cause: unknown): Found => unlessUnimplemented(cause) ?? existing);
+      if (!found) return ABSENT;
+      // A plugin that only confirms the ID has not said that the object lost its outputs.
+      const isMute = Object.keys(found.outputs).every((name) => name === PROVIDER_CODE);
+      const now = {
+        ...found,
+        outputs: isMute ? existing.outputs : found.outputs,
+        errors: found.errors ?? attributes.initErrors,
+      };
+      return objectAnswer(attributes, { ...record, inputs: found.inputs ?? record.inputs }, now);
+    });
+  }
+
+  plan({ prior, config, sensitive = [], meta }: PlanCall): Promise<PlanAnswer> {
+    return answering(async () => {
+      if (config.kind === "null") return { ...ABSENT, private: prior.private };
+      const wanted = attributesOf(markPaths(config, sensitive, SENSITIVE));
+      const options = requireOptions(meta);
+      if (prior.value.kind === "null") return planCreate(this.plugin, options, wanted);
+      return planChange(this.plugin, options, wanted, priorOf(prior));
+    });
+  }
+
+  apply({ prior, planned, meta }: Call & { prior: Value; planned: RemoteObject }): Promise<ObjectAnswer> {
+    return answering(async () => {
+      const { updating, ...record } = decodeRecord(planned.private);
+      if (planned.value.kind === "null") {
+        await this.plugin.delete(record.urn, priorOf({ ...planned, value: prior }).existing, record.deleteTimeout);
+        return ABSENT;
+      }
+      // Only an option has changed, which is no concern of the plugin.
+      if (prior.kind !== "null" && !updating) return { ...planned, diagnostics: [] };
+      const options = requireOptions(meta);
+      const written = await (updating
+        ? this.plugin.update(options, priorOf({ ...planned, value: prior }, updating).existing, record.inputs)
+        : this.plugin.create(options, record.inputs));
+      if (written.id === "")
+        fail("Resource has no ID", `The plugin ${this.plugin.process.name} gave the new object no ID.`);
+      const outputs = withSecrets(written.outputs, options.secretOutputs ?? []);
+      const diagnostics = (written.errors ?? []).map((reason) =>
+        error(
+          "Resource left unfinished",
+          `${reason}\n\nThe object exists and is in the state. The next apply updates it.`,
+        ),
+      );
+      return {
+        ...objectAnswer(attributesOf(planned.value), record, { ...written, outputs }),
+        diagnostics,
+        isResumable: true,
+      };
+    });
+  }
+
+  import({ id, meta, address }: Call & { id: string }): ReturnType<Provider["import"]> {
+    return answering(async () => {
+      const { urn, importing, secretOutputs = [] } = requireOptions(meta);
+      const given = importing?.inputs ?? {};
+      const code = filterBag(given, (name) => name === PROVIDER_CODE);
+      if (!this.plugin.isConfigured)
+        fail("Cannot import yet", "Its provider's configuration is not known until after an apply.");
+      const found = await this.plugin.read(urn, { id, inputs: {}, outputs: code }, given);
+      if (!found) return ABSENT;
+      const inputs = found.inputs ?? filterBag(found.outputs, (name) => member(given, name) !== undefined);
+      const record = { urn, provider: this.plugin.provider, inputs, internals: {}, importId: id };
+      const outputs = withSecrets(found.outputs, secretOutputs);
+      const object = objectAnswer({ inputs: listed(inputs) }, record, { ...found, outputs });
+      return { objects: [{ ...object, type: address.type }], diagnostics: [] };
+    });
+  }
+
+  async readData(): Promise<never> {
+    return notOffered(this.plugin.process.name, "data sources");
+  }
+
+  callFunction(name: string, args: readonly Value[]): Promise<Answer & { value: Value }> {
+    return answering(async () => {
+      const [first = null, second = null, third = null] = args.map(fromValue);
+      if (name === FUNCTIONS.reaches) {
+        const provider: ProviderRecord = JSON.parse(String(first));
+        return { value: boolValue(await this.#reaches({ provider })), diagnostics: [] };
+      }
+      const result = await (name === FUNCTIONS.read
+        ? this.#readUnmanaged(String(first), String(second), openBag(third))
+        : this.plugin.invoke(String(first), openBag(second)));
+      return { value: toValue(result), diagnostics: [] };
+    });
+  }
+
+  stop(): Promise<void> {
+    return this.plugin.cancel();
+  }
+
+  close(): Promise<void> {
+    return this.plugin.process.close();
+  }
+
+  async #readUnmanaged(urn: string, id: string, state: Bag): Promise<Property> {
+    if (!this.plugin.isConfigured) return {};
+    const found = await this.plugin.read(urn, { id, inputs: {}, outputs: state });
+    return found?.outputs ?? fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
+  }
+
+  async #reaches({ provider }: Pick<ObjectRecord, "provider">): Promise<boolean> {
+    return this.plugin.isConfigured && (await this.plugin.separatedFrom(provider)).length === 0;
+  }
+}
+
+function objectAnswer(attributes: Attributes, record: ObjectRecord, { id, outputs, errors }: Written): ObjectAnswer {
+  return {
+    value: attributesValue({ ...attributes, id, outputs, initErrors: errors }),
+    private: encodeRecord({ ...record, internals: internalsOf(outputs) }),
+    legacyTypeSystem: true,
+    diagnostics: [],
+  };
+}
+
+function requireOptions(meta: Value | undefined): Options {
+  return (
+    optionsOf(meta) ??
+    fail("Not a Pulumi program", "Only a Pulumi program can declare the resources of a Pulumi plugin.")
+  );
+}
+
+/** An objection is an answer; only a broken plugin is a rejection. */
+async function answering<T extends Answer>(
+  work: () => Promise<T>,
+): Promise<T | (Omit<typeof ABSENT, "diagnostics"> & Answer)> {
+  try {
+    return await work();
+  } catch (cause) {
+    if (cause instanceof Objection) return { ...ABSENT, diagnostics: cause.diagnostics };
+    throw cause;
+  }
+}

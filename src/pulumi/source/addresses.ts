@@ -1,0 +1,39 @@
+// A URN as an address. Both tell resources apart by name, type and the types of their ancestors, and by nothing else.
+import type { ProviderAddress } from "../../addresses/provider.ts";
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import type { ProviderRecord } from "../provider/record.ts";
+import { digest } from "../provider/request.ts";
+import { parseUrn, type Urn } from "../provider/urn.ts";
+
+export const STACK_TYPE = "pulumi:pulumi:Stack";
+export const PROVIDER_TYPE_PREFIX = "pulumi:providers:";
+
+/** Every resource has an address of its own, without a key, since dependencies are recorded without keys. */
+export function addressOf({ parents, type, name }: Urn): InstanceAddress {
+  return {
+    module: parents.map((parent) => ({ name: typeName(parent), key: undefined })),
+    mode: "managed",
+    type: typeName(type),
+    name: identifier(name),
+    key: undefined,
+  };
+}
+
+export function providerAddress({ urn, request }: ProviderRecord): ProviderAddress {
+  return { module: [], source: request.source, alias: identifier(parseUrn(urn).name) };
+}
+
+/** The types that a child of this resource has before its own. */
+export function lineageUnder(parent: Urn | undefined): readonly string[] {
+  return !parent || parent.type === STACK_TYPE ? [] : [...parent.parents, parent.type];
+}
+
+function typeName(type: string): string {
+  return identifier(type.replace(/[:/.]/g, "_"));
+}
+
+/** A name that an address cannot hold is made into one, and keeps apart from others by a digest. */
+function identifier(name: string): string {
+  if (/^[A-Za-z_][\w-]*$/.test(name)) return name;
+  return `${name.replace(/[^\w-]+/g, "_").replace(/^(?=[\d-]|$)/, "_")}-${digest(name).slice(0, 8)}`;
+}

@@ -1,0 +1,163 @@
+import { formatVersion, parseVersion } from "../../addresses/version.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import type { ProviderGoal } from "../../engine/source.ts";
+import type { ProviderRequest } from "../../providers/provider.ts";
+import { defaultProviderName, requestIdentity } from "../../providers/request-name.ts";
+import type { Decoded } from "../../providers/rpc/protobuf.ts";
+import { type Bag, textOf, unwrap } from "../provider/properties.ts";
+import type { ProviderRecord } from "../provider/record.ts";
+import { DYNAMIC_PLUGIN, digest, packageName, pluginSource } from "../provider/request.ts";
+import { formatUrn, type Urn } from "../provider/urn.ts";
+import { toValue } from "../provider/values.ts";
+import { PROVIDER_TYPE_PREFIX, providerAddress } from "./addresses.ts";
+import type { REGISTER_PACKAGE } from "./messages.ts";
+import { refuseFeature } from "./project.ts";
+import { settingsOf } from "./stack-config.ts";
+
+type PackageSpec = Decoded<typeof REGISTER_PACKAGE.request>;
+
+/** What a registration, read or invoke says of its provider. */
+export interface Choice extends Pick<PackageSpec, "version" | "downloadUrl" | "checksums"> {
+  /** `URN::ID` of an explicit provider. */
+  readonly provider?: string;
+  readonly packageRef?: string;
+}
+
+/** The project and the stack, as they appear in URNs. */
+export type StackName = Pick<Urn, "project" | "stack">;
+
+export function requestFor({
+  name = "",
+  version,
+  downloadUrl,
+  checksums = [],
+  parameterization,
+}: PackageSpec): ProviderRequest {
+  const source = pluginSource(name);
+  if (name === DYNAMIC_PLUGIN) return { source };
+  const sums = checksums.map(({ key, value = [] }) => `${key}:${Buffer.from(value).toString("hex")}`).sort();
+  return {
+    source,
+    version: version ? checkedVersion(version) : undefined,
+    downloadUrl: downloadUrl?.replace(/\/$/, "") || undefined,
+    checksums: sums.length > 0 ? sums : undefined,
+    parameterization: parameterization && {
+      name: parameterization.name ?? "",
+      version: checkedVersion(parameterization.version ?? ""),
+      value: Buffer.from(parameterization.value ?? []).toString("base64"),
+    },
+  };
+}
+
+function checkedVersion(text: string): string {
+  return formatVersion(parseVersion(text));
+}
+
+export function providerGoal(record: ProviderRecord, dependencies: readonly string[] = []): ProviderGoal {
+  const { urn, request, config } = record;
+  return {
+    address: providerAddress(record),
+    request,
+    variant: digest(JSON.stringify([urn, requestIdentity(request), config])),
+    dependencies,
+    config: async () => toValue({ urn, inputs: config }),
+  };
+}
+
+/** The providers of one run of a program. */
+export class Providers {
+  readonly #packages = new Map<string, ProviderRequest>();
+  readonly #defaults = new Map<string, ProviderGoal>();
+  readonly #explicit = new Map<string, ProviderGoal>();
+  /** Those that have been used, by URN and package. */
+  readonly #used = new Map<string, ProviderGoal>();
+
+  constructor(
+    private readonly stack: StackName,
+    private readonly config: Bag,
+  ) {}
+
+  /** Returns the name by which the program refers to the package from now on. */
+  addPackage(spec: PackageSpec): string {
+    if (spec.extension) refuseFeature("extension packages", `the package ${spec.name}`);
+    const request = requestFor(spec);
+    const ref = digest(requestIdentity(request));
+    this.#packages.set(ref, request);
+    return ref;
+  }
+
+  addExplicit(urn: Urn, choice: Choice, inputs: Bag, dependencies: readonly string[]): void {
+    const request = this.#request(urn.type.slice(PROVIDER_TYPE_PREFIX.length), {
+      ...choice,
+      version: choice.version || textOf(inputs.version),
+      downloadUrl: choice.downloadUrl || textOf(inputs.pluginDownloadURL),
+    });
+    const record = { urn: formatUrn(urn), request, config: withVersion(inputs, request) };
+    this.#explicit.set(record.urn, providerGoal(record, dependencies));
+  }
+
+  /** The provider for a type or a function, whose token begins with the name of its package. */
+  choose(token: string, choice: Choice): ProviderGoal {
+    const goal = choice.provider
+      ? this.#referredTo(choice.provider)
+      : this.#default(this.#request(packageOf(token), choice));
+    this.#used.set(successionKey(goal), goal);
+    return goal;
+  }
+
+  /** The provider that now goes by the name of a recorded one, with perhaps a newer version or fresher credentials. */
+  successorOf(record: ProviderRecord): ProviderGoal | undefined {
+    return this.#used.get(successionKey({ address: providerAddress(record), request: record.request }));
+  }
+
+  #referredTo(reference: string): ProviderGoal {
+    const urn = providerUrn(reference);
+    return this.#explicit.get(urn) ?? fail("Unknown provider", `The program has not registered the provider ${urn}.`);
+  }
+
+  #request(name: string, choice: Choice): ProviderRequest {
+    if (!choice.packageRef) return requestFor({ ...choice, name });
+    return (
+      this.#packages.get(choice.packageRef) ??
+      fail("Unknown package", `The program has not registered the package of ${name}.`)
+    );
+  }
+
+  #default(request: ProviderRequest): ProviderGoal {
+    const known = this.#defaults.get(requestIdentity(request));
+    if (known) return known;
+    const name = packageName(request);
+    const disabled = String(unwrap(this.config["pulumi:disable-default-providers"] ?? ""));
+    if ([name, "*"].some((each) => disabled.includes(JSON.stringify(each)))) {
+      fail("Default provider disabled", `pulumi:disable-default-providers covers ${name}. Pass an explicit provider.`);
+    }
+    const urn = formatUrn({
+      ...this.stack,
+      parents: [],
+      type: PROVIDER_TYPE_PREFIX + name,
+      name: defaultProviderName(request),
+    });
+    const config = name === DYNAMIC_PLUGIN ? this.config : withVersion(settingsOf(this.config, name), request);
+    const goal = providerGoal({ urn, request, config });
+    this.#defaults.set(requestIdentity(request), goal);
+    return goal;
+  }
+}
+
+/** Of a reference to a provider, `URN::ID`. */
+export function providerUrn(reference: string): string {
+  return reference.slice(0, reference.lastIndexOf("::"));
+}
+
+export function packageOf(token: string): string {
+  return token.replace(/:.*/s, "");
+}
+
+function successionKey({ address, request }: Pick<ProviderGoal, "address" | "request">): string {
+  return JSON.stringify([address.alias, request.source, request.parameterization]);
+}
+
+function withVersion(config: Bag, request: ProviderRequest): Bag {
+  const version = request.parameterization?.version ?? request.version;
+  return version ? { ...config, version } : config;
+}

@@ -1,0 +1,106 @@
+import { isPulumiProvider } from "../../addresses/provider-source.ts";
+import { formatInstance } from "../../addresses/resource.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import { admits } from "../../engine/selection.ts";
+import type { Departure, Host, Move, ProviderGoal, Run, RunResult, Source } from "../../engine/source.ts";
+import type { State } from "../../state/state.ts";
+import type { Bag } from "../provider/properties.ts";
+import { FUNCTIONS } from "../provider/provider.ts";
+import { decodeRecord, type ProviderRecord, type Vault } from "../provider/record.ts";
+import { jsonValue } from "../provider/values.ts";
+import type { AssetPlaces } from "./assets.ts";
+import { Monitor } from "./monitor.ts";
+import { outputsOf } from "./outputs.ts";
+import { type Execution, runProgram } from "./program.ts";
+import { Providers, providerGoal } from "./providers.ts";
+import { Resources } from "./resources.ts";
+
+interface PulumiOptions extends Execution, Pick<AssetPlaces, "download"> {
+  /** Memoised, since it may ask for a passphrase. */
+  config(): Promise<Bag>;
+  readonly vault: Vault;
+  noteState(state: State): void;
+  readonly isStateEncrypted: boolean;
+}
+
+const UNENCRYPTED = warning(
+  "Secrets are stored unencrypted",
+  "Unlike Pulumi, Tufa keeps secret inputs and outputs in the state as they are, unless the state is encrypted. " +
+    "Set TF_ENCRYPTION, or put an encryption block in a .tf file beside Pulumi.yaml.",
+);
+
+/** A Pulumi program, as a source of goals. */
+export class PulumiSource implements Source {
+  readonly isOpenEnded = true;
+
+  constructor(private readonly options: PulumiOptions) {}
+
+  /** None, as aliases come with each registration. But here the state is first seen, before any plugin is wanted. */
+  async moves(state: State): Promise<readonly Move[]> {
+    this.options.noteState(state);
+    return [];
+  }
+
+  run(host: Host): Run {
+    this.options.transcript.audience = { print: (text) => host.emit({ type: "message", text }), report: host.report };
+    return new PulumiRun(this.options, host);
+  }
+}
+
+class PulumiRun implements Run {
+  readonly finished: Promise<RunResult>;
+  #providers: Providers | undefined;
+
+  constructor(
+    private readonly options: PulumiOptions,
+    private readonly host: Host,
+  ) {
+    // State has all that a destroy takes, and a program cannot be checked without its plugins being configured.
+    const isNeeded = host.mode !== "destroy" && (host.phase === "plan" || host.phase === "apply");
+    const running = isNeeded ? this.#execute() : Promise.resolve({});
+    this.finished = running.then(
+      (outputs) => ({ outputs: outputsOf(outputs), checks: [] }),
+      () => ({ outputs: new Map(), checks: [] }),
+    );
+  }
+
+  async departure(object: Parameters<Run["departure"]>[0]): Promise<Departure> {
+    if (!isPulumiProvider(object.provider?.source ?? "")) {
+      const detail = `${formatInstance(object.address)} was not made by a Pulumi program. Check that this is the right state.`;
+      fail("State is not that of a Pulumi stack", detail);
+    }
+    const { provider, protect, retain } = decodeRecord(object.private);
+    return { provider: await this.#providerFor(provider), preventDestroy: protect, protection: "protect", retain };
+  }
+
+  selects(address: Parameters<Run["selects"]>[0]): boolean {
+    return admits(this.host.selection, address);
+  }
+
+  dependenciesOf(): readonly string[] {
+    return [];
+  }
+
+  /** The stack's outputs. A failure is recorded before the operations in flight are waited for, so no more begin. */
+  async #execute(): Promise<Bag> {
+    const { options, host } = this;
+    const { project, stack, transcript, download } = options;
+    const config = await host.failures.guard(options.config());
+    const name = { project: project.name, stack };
+    this.#providers = new Providers(name, config);
+    const resources = new Resources(host, name, this.#providers, { dir: project.workDir, download });
+    const monitor = new Monitor(host.failures, resources, this.#providers, transcript);
+    await host.failures.settle([runProgram(options, config, monitor, host)]);
+    await monitor.close();
+    if (host.phase === "plan" && resources.holdsSecrets && !options.isStateEncrypted) host.report(UNENCRYPTED);
+    return host.failures.any ? {} : (resources.stackOutputs ?? {});
+  }
+
+  /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
+  async #providerFor(record: ProviderRecord): Promise<ProviderGoal> {
+    const successor = this.host.phase === "plan" ? this.#providers?.successorOf(record) : undefined;
+    const reaches = successor && (await this.host.callConfigured(successor, FUNCTIONS.reaches, [jsonValue(record)]));
+    if (successor && reaches && "kind" in reaches && reaches.kind === "bool" && reaches.value) return successor;
+    return providerGoal({ ...record, config: await this.options.vault.open(record) });
+  }
+}

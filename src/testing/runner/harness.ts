@@ -1,0 +1,109 @@
+import type { ModuleNode } from "../../config/declarations.ts";
+import { firstProgram } from "../../config/program.ts";
+import type { GivenValue } from "../../config/variables.ts";
+import { type Diagnostic, fail, type Report } from "../../diagnostics/diagnostic.ts";
+import { reportFailure } from "../../diagnostics/problems.ts";
+import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
+import { validateSource } from "../../engine/validate.ts";
+import { ProviderPool } from "../../providers/pool.ts";
+import type { DeprecationLevel } from "../../sources/hcl/options.ts";
+import { sharedSignal } from "../../support/shared-signal.ts";
+import type { Context } from "../../workspace/context.ts";
+import { openPackages, type Packages } from "../../workspace/install/packages.ts";
+import { mockProvider } from "../mock/provider.ts";
+import type { TestedSource } from "../source/assertion.ts";
+import type { TestOverrides } from "../source/overrides.ts";
+import { TestedPrograms } from "../source/programs.ts";
+import { TestedHcl } from "../source/source.ts";
+import type { LoadedTests } from "./load.ts";
+
+/** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */
+export type Phase = (work: (runtime: Runtime) => Promise<unknown>) => Promise<Diagnostic[]>;
+
+/** The engine and providers, as all the runs of a suite share them. */
+export class TestHarness {
+  readonly #context: Context;
+  readonly #packages: Packages;
+  readonly #deprecation: DeprecationLevel | undefined;
+  /** Never configured, so one process of each provider serves every validation and every mock. */
+  readonly #unconfigured: ProviderPool;
+
+  static async open(
+    outer: Context,
+    root: ModuleNode,
+    { helpers }: LoadedTests,
+    deprecation?: DeprecationLevel,
+  ): Promise<TestHarness> {
+    // An interrupt takes effect between runs, since the providers must still be there to clean up.
+    const context = { ...outer, signal: sharedSignal(new AbortController().signal) };
+    // As in `init`, the providers of helper modules count among the root module's.
+    const others = [...new Set(helpers.values())].map((helper, index) => [String(index), helper.root] as const);
+    const whole = { ...root, children: new Map([...root.children, ...others]) };
+    return new TestHarness(context, await openPackages(context, whole), deprecation);
+  }
+
+  private constructor(context: Context, packages: Packages, deprecation: DeprecationLevel | undefined) {
+    this.#context = context;
+    this.#packages = packages;
+    this.#deprecation = deprecation;
+    this.#unconfigured = new ProviderPool(packages.resolve);
+  }
+
+  source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>): TestedSource {
+    const { dir, env } = this.#context;
+    const { versionFor } = this.#packages;
+    const options = { root, variables, dir, env, versionFor, deprecation: this.#deprecation };
+    const kind = firstProgram(root)?.kind;
+    if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
+    return kind ? new TestedPrograms(options) : new TestedHcl(options);
+  }
+
+  validate(source: TestedSource): Promise<Diagnostic[]> {
+    return this.#phase(this.#unconfigured, undefined)((runtime) => validateSource(runtime, source));
+  }
+
+  /** Real providers are started anew each time, so that nothing they remember leaks from one run into the next. */
+  async withProviders<T>(setting: TestOverrides, use: (phase: Phase) => Promise<T>): Promise<T> {
+    const pool = new ProviderPool(this.#packages.resolve);
+    try {
+      return await use(this.#phase(pool, this.#standIns(setting)));
+    } finally {
+      await pool.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#unconfigured.close(), this.#packages.close()]);
+  }
+
+  #phase(pool: ProviderPool, standIn: Runtime["standIn"]): Phase {
+    const parts = {
+      pool,
+      standIn,
+      signal: this.#context.signal,
+      parallelism: DEFAULT_PARALLELISM,
+      emit: () => undefined,
+    };
+    const accepted: Runtime["accepted"] = new Map();
+    return async (work) => {
+      const diagnostics: Diagnostic[] = [];
+      const report: Report = (diagnostic) => diagnostics.push(diagnostic);
+      await work({ ...createRuntime({ ...parts, report }), accepted }).catch((cause) => reportFailure(cause, report));
+      return diagnostics;
+    };
+  }
+
+  #standIns(setting: TestOverrides): Runtime["standIn"] {
+    const pool = this.#unconfigured;
+    return (address, { address: provider, request }) => {
+      const values = setting.mockedValues(address, provider);
+      return (
+        values &&
+        Promise.all([pool.any(request), pool.schema(request)]).then(([real, schema]) => {
+          const resource = schema.resource(address.mode, address.type) ?? fail("Invalid resource type", address.type);
+          return mockProvider(real, resource.block, values);
+        })
+      );
+    };
+  }
+}

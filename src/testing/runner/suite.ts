@@ -1,0 +1,123 @@
+import path from "node:path";
+import { checkModuleArguments } from "../../config/module-arguments.ts";
+import { listFiles } from "../../config/reader.ts";
+import { DEFAULT_TEST_DIRECTORY } from "../../config/test-modules.ts";
+import { warning } from "../../diagnostics/diagnostic.ts";
+import { collecting } from "../../diagnostics/problems.ts";
+import type { DeprecationLevel } from "../../sources/hcl/options.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import { loadConfig } from "../../workspace/config.ts";
+import type { Context } from "../../workspace/context.ts";
+import { automaticFiles, RootVariables, type VariableInput } from "../../workspace/variables.ts";
+import type { TestFile } from "../files/declarations.ts";
+import type { Cleanup, TestFileResult, TestRunResult } from "../results.ts";
+import { TestHarness } from "./harness.ts";
+import { type LoadedTests, loadTests, type Subject } from "./load.ts";
+import { executeRun, type FileSession } from "./run.ts";
+import { FileStates } from "./states.ts";
+
+export interface TestOptions {
+  readonly variables?: readonly VariableInput[];
+  readonly testDirectory?: string;
+  /** The files to run, from the root module's folder. By default, all. */
+  readonly filter?: readonly string[];
+  /** Keep each run's plan and state in its result. */
+  readonly verbose?: boolean;
+  readonly deprecation?: DeprecationLevel;
+}
+
+export interface TestListener {
+  /** A file's runs are over, and its clean-up is about to begin. */
+  file(result: TestFileResult): void;
+  cleanup(cleanup: Cleanup): void;
+}
+
+interface SuiteParts extends LoadedTests {
+  readonly main: Subject;
+  readonly outside: RootVariables;
+}
+
+/** The tests of a root module, loaded and checked. They use no backend and no stored state. */
+export class TestSuite {
+  #states: FileStates | undefined;
+
+  static async load(context: Context, options: TestOptions): Promise<TestSuite> {
+    const { testDirectory = DEFAULT_TEST_DIRECTORY, filter = [] } = options;
+    if (testDirectory !== DEFAULT_TEST_DIRECTORY && !listFiles(context.dir, testDirectory)) {
+      context.report(warning("Test directory does not exist", `There is no folder ${testDirectory}.`));
+    }
+    const variables = [...(options.variables ?? []), ...automaticFiles(context.dir, testDirectory)];
+    const { root } = await loadConfig(context, { variables });
+    collecting(context.report, (report) => checkModuleArguments(root, report));
+    const { files, helpers } = await loadTests(context, root, testDirectory);
+    return new TestSuite(context, options, {
+      files: filter.length > 0 ? filtered(context, files, filter) : files,
+      helpers,
+      main: { root, isLocal: true },
+      outside: new RootVariables(context, variables),
+    });
+  }
+
+  private constructor(
+    private readonly context: Context,
+    private readonly options: TestOptions,
+    private readonly parts: SuiteParts,
+  ) {}
+
+  get files(): readonly TestFile[] {
+    return this.parts.files;
+  }
+
+  /** The context's signal lets the current run end, skips the others, and still cleans up. */
+  async run(listener: TestListener): Promise<TestFileResult[]> {
+    const { context, parts } = this;
+    const harness = await TestHarness.open(context, parts.main.root, parts, this.options.deprecation);
+    const results: TestFileResult[] = [];
+    try {
+      for (const file of parts.files) {
+        const states = new FileStates(context.dir, file.name);
+        this.#states = states;
+        try {
+          const result = await this.#runFile({ file, harness, outside: parts.outside, states, outputs: new Map() });
+          results.push(result);
+          listener.file(result);
+        } finally {
+          await states.destroy(harness, (cleanup) => listener.cleanup(cleanup));
+        }
+      }
+      return results;
+    } finally {
+      await harness.close();
+    }
+  }
+
+  /** For when the process ends before `run` does: saves what has not been destroyed, and says what that is. */
+  abandon(): Cleanup[] {
+    return this.#states?.abandon() ?? [];
+  }
+
+  async #runFile(session: FileSession): Promise<TestFileResult> {
+    const { helpers, main } = this.parts;
+    const runs: TestRunResult[] = [];
+    for (const run of session.file.runs) {
+      const previous = runs.at(-1)?.status;
+      if (previous === "error" || previous === "skip" || this.context.signal.aborted) {
+        runs.push({ name: run.name, status: "skip", diagnostics: [] });
+      } else {
+        const result = await executeRun(session, run, helpers.get(run) ?? main);
+        runs.push(this.options.verbose ? result : { ...result, product: undefined });
+      }
+    }
+    return { name: session.file.name, runs };
+  }
+}
+
+function filtered({ dir, report }: Context, files: readonly TestFile[], filter: readonly string[]): TestFile[] {
+  const names = files.map(({ name }) => name);
+  const isSame = (a: string, b: string): boolean => path.resolve(dir, a) === path.resolve(dir, b);
+  for (const wanted of filter.filter((each) => !names.some((name) => isSame(name, each)))) {
+    const detail = `-filter=${wanted} names no test file. Give its path from the root module.${didYouMean(wanted, names)}`;
+    report(warning("Unknown test file", detail));
+  }
+  return files.filter(({ name }) => filter.some((wanted) => isSame(name, wanted)));
+}

@@ -1,0 +1,122 @@
+import type { ModuleNode, Variable } from "../../config/declarations.ts";
+import type { GivenValue } from "../../config/variables.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { attemptEach, collecting } from "../../diagnostics/problems.ts";
+import { evaluate } from "../../expressions/evaluate.ts";
+import type { Reference, Scope } from "../../expressions/scope.ts";
+import { applyDefaults } from "../../expressions/type-constraint.ts";
+import { ignoreProblems } from "../../hcl/body.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import { mark, unmarkDeep } from "../../values/marks.ts";
+import { SENSITIVE, type Value } from "../../values/value.ts";
+import type { RootVariables } from "../../workspace/variables.ts";
+import type { TestFile, TestRun, TestSettings } from "../files/declarations.ts";
+
+const STATIC_ROOTS: ReadonlySet<string> = new Set(["local", "path", "terraform", "tofu"]);
+
+export interface VariableSources {
+  readonly subject: ModuleNode;
+  readonly file: TestFile;
+  readonly run: TestRun;
+  /** From the environment, variable files and options. */
+  readonly outside: RootVariables;
+  /** An object of outputs for each earlier run. */
+  readonly outputs: ReadonlyMap<string, Value>;
+}
+
+/** The variables of one run. Each is evaluated when first needed, since a file's may refer to a run still to come. */
+export class RunVariables {
+  /** What `var` and `run` mean in assertions and provider blocks. */
+  readonly scope: Scope;
+  readonly #sources: VariableSources;
+  readonly #evaluated = new Map<TestSettings, Map<string, GivenValue>>();
+
+  constructor(sources: VariableSources) {
+    this.#sources = sources;
+    this.scope = this.#scope(
+      (name) => this.#given(name)?.value ?? this.#declared(name)?.default,
+      (value) => value,
+    );
+  }
+
+  /** For the variables that the module under test declares. */
+  inputs(): Map<string, GivenValue> {
+    const declared = this.#sources.subject.module.variables.values();
+    const entries = collecting(ignoreProblems, (report) =>
+      attemptEach(declared, report, ({ name, range, default: fallback }) => {
+        const given = this.#given(name);
+        if (given || fallback) return given && ([name, given] as const);
+        const detail = `var.${name} has no default. Set it in a variables block of the test, or with -var or -var-file.`;
+        return fail("No value for required variable", detail, range);
+      }),
+    );
+    return new Map(entries);
+  }
+
+  #declared(name: string): Variable | undefined {
+    return this.#sources.subject.module.variables.get(name);
+  }
+
+  #given(name: string): GivenValue | undefined {
+    const { run, file } = this.#sources;
+    return this.#written(run, name) ?? this.#written(file, name) ?? this.#outside(name);
+  }
+
+  #outside(name: string): GivenValue | undefined {
+    return this.#sources.outside.given(this.#declared(name) ?? { name, textIsLiteral: true });
+  }
+
+  #written(block: TestSettings, name: string): GivenValue | undefined {
+    const expression = block.variables.get(name);
+    if (!expression) return undefined;
+    const known = this.#evaluated.get(block) ?? new Map<string, GivenValue>();
+    const { range } = expression;
+    const given = known.get(name) ?? { value: evaluate(expression, this.#blockScope(block)), expression, range };
+    if (given.value.hasUnknown) {
+      fail(
+        "Unknown variable value",
+        `The value for var.${name} comes from a run that planned it and did not apply it.`,
+        range,
+      );
+    }
+    this.#evaluated.set(block, known.set(name, given));
+    return given;
+  }
+
+  /** Values reach a module as if they were typed in: only its own declarations make them sensitive. */
+  #blockScope(block: TestSettings): Scope {
+    const { file } = this.#sources;
+    const fromFile = (name: string): Value | undefined =>
+      block === file ? undefined : this.#written(file, name)?.value;
+    return this.#scope(
+      (name) => this.#outside(name)?.value ?? this.#declared(name)?.default ?? fromFile(name),
+      unmarkDeep,
+    );
+  }
+
+  #scope(variable: (name: string) => Value | undefined, finish: (value: Value) => Value): Scope {
+    const { subject, outputs } = this.#sources;
+    const { staticScope } = subject;
+    const find = ({ root, steps, range }: Reference): Value => {
+      const name = String(steps[0] ?? "");
+      if (root === "run") {
+        const detail = `No earlier run in this file is named "${name}".${didYouMean(name, outputs.keys())}`;
+        return outputs.get(name) ?? fail("Reference to unavailable run block", detail, range);
+      }
+      if (root !== "var") fail("Invalid reference", "Here, a test can refer to var.NAME and run.NAME.OUTPUT.", range);
+      const value =
+        variable(name) ?? fail("Reference to undeclared input variable", `var.${name} has no value here.`, range);
+      const declared = this.#declared(name);
+      if (!declared) return value;
+      return mark(applyDefaults(value, declared.constraint), declared.sensitive || declared.ephemeral ? SENSITIVE : 0);
+    };
+    return {
+      lookup: (reference) =>
+        STATIC_ROOTS.has(reference.root)
+          ? staticScope.lookup(reference)
+          : { value: finish(find(reference)), consumed: 1 },
+      function: (name) => staticScope.function(name),
+      functionNames: () => staticScope.functionNames(),
+    };
+  }
+}
