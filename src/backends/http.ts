@@ -67,79 +67,78 @@ class HttpStore implements StateStore {
   readonly location: string;
   readonly qualifier: string;
   readonly lock: StateLock | undefined;
-  readonly #settings: Settings;
-  readonly #client: HttpClient;
-  readonly #address: URL;
-  readonly #headers: Record<string, string>;
-  readonly #retries: { readonly count: number; readonly shortest: number; readonly longest: number };
-  #held: LockInfo | undefined;
+  private readonly address: URL;
+  private readonly headers: Record<string, string>;
+  private readonly retries: { readonly count: number; readonly shortest: number; readonly longest: number };
+  private held: LockInfo | undefined;
 
-  constructor(settings: Settings, client: HttpClient) {
-    this.#settings = settings;
-    this.#client = client;
-    this.#address = urlOf(settings, "address");
-    this.#headers = headersOf(settings);
-    this.#retries = {
+  constructor(
+    private readonly settings: Settings,
+    private readonly client: HttpClient,
+  ) {
+    this.address = urlOf(settings, "address");
+    this.headers = headersOf(settings);
+    this.retries = {
       count: settings.count(...named("retry_max")) ?? 2,
       shortest: (settings.count(...named("retry_wait_min")) ?? 1) * 1000,
       longest: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
     };
-    this.location = this.#address.origin + this.#address.pathname;
-    this.qualifier = this.#address.search;
+    this.location = this.address.origin + this.address.pathname;
+    this.qualifier = this.address.search;
     const [lockAt, unlockAt] = ["lock_address", "unlock_address"].map((name) =>
       settings.string(...named(name)) ? urlOf(settings, name) : undefined,
     );
     this.lock = lockAt && {
-      acquire: (info) => this.#acquire(lockAt, info),
-      release: async () => unlockAt && this.#unlock(unlockAt, { ...this.#held }),
-      breakOpen: (ID) => this.#unlock(unlockAt ?? urlOf(settings, "unlock_address"), { ID }),
+      acquire: (info) => this.acquire(lockAt, info),
+      release: async () => unlockAt && this.unlock(unlockAt, { ...this.held }),
+      breakOpen: (ID) => this.unlock(unlockAt ?? urlOf(settings, "unlock_address"), { ID }),
     };
   }
 
   async read(): Promise<Uint8Array | undefined> {
-    const answer = await this.#send("GET", this.#address);
+    const answer = await this.send("GET", this.address);
     if (answer.status === 204 || answer.status === 404) return undefined;
     if (answer.status !== 200) throw unexpected(answer);
     return answer.body;
   }
 
   async write(data: Uint8Array): Promise<void> {
-    const url = new URL(this.#address);
-    if (this.#held) url.searchParams.set("ID", this.#held.ID);
-    const answer = await this.#send(this.#method("update_method", "POST"), url, data);
+    const url = new URL(this.address);
+    if (this.held) url.searchParams.set("ID", this.held.ID);
+    const answer = await this.send(this.method("update_method", "POST"), url, data);
     if (![200, 201, 204].includes(answer.status)) throw unexpected(answer);
   }
 
-  async #acquire(url: URL, info: LockInfo): Promise<void> {
-    const answer = await this.#send(this.#method("lock_method", "LOCK"), url, JSON.stringify(info));
+  private async acquire(url: URL, info: LockInfo): Promise<void> {
+    const answer = await this.send(this.method("lock_method", "LOCK"), url, JSON.stringify(info));
     if (answer.status === 409 || answer.status === 423) {
       const holder = parseLockInfo(answer.body.toString());
       // A repeated request finds the lock that the first one took.
       if (holder.ID !== info.ID) throw new LockHeld(holder);
     } else if (answer.status !== 200) throw unexpected(answer);
-    this.#held = info;
+    this.held = info;
   }
 
-  async #unlock(url: URL, info: Partial<LockInfo>): Promise<void> {
-    const answer = await this.#send(this.#method("unlock_method", "UNLOCK"), url, JSON.stringify(info));
+  private async unlock(url: URL, info: Partial<LockInfo>): Promise<void> {
+    const answer = await this.send(this.method("unlock_method", "UNLOCK"), url, JSON.stringify(info));
     if (answer.status !== 200) throw unexpected(answer);
-    this.#held = undefined;
+    this.held = undefined;
   }
 
-  #method(name: string, usual: string): string {
-    return this.#settings.string(...named(name)) ?? usual;
+  private method(name: string, usual: string): string {
+    return this.settings.string(...named(name)) ?? usual;
   }
 
-  async #send(method: string, url: URL, body?: string | Uint8Array): Promise<HttpAnswer> {
+  private async send(method: string, url: URL, body?: string | Uint8Array): Promise<HttpAnswer> {
     const headers = {
       authorization: authorizationIn(url),
-      ...this.#headers,
+      ...this.headers,
       ...(body && { "content-type": "application/json", "content-md5": md5(body, "base64") }),
     };
-    const { count, shortest, longest } = this.#retries;
+    const { count, shortest, longest } = this.retries;
     for (let attempt = 0; ; attempt++) {
       try {
-        const answer = await this.#sendFollowing(url, { method, headers, body });
+        const answer = await this.sendFollowing(url, { method, headers, body });
         if (isOutageStatus(answer.status)) throw unexpected(answer);
         return answer;
       } catch (cause) {
@@ -150,13 +149,13 @@ class HttpStore implements StateStore {
   }
 
   /** Reads follow any redirect, and writes those that keep the method. Headers stay with the first origin. */
-  async #sendFollowing(url: URL, request: HttpRequest, redirects = MAX_REDIRECTS): Promise<HttpAnswer> {
-    const answer = await this.#client.send(url, request);
+  private async sendFollowing(url: URL, request: HttpRequest, redirects = MAX_REDIRECTS): Promise<HttpAnswer> {
+    const answer = await this.client.send(url, request);
     const { location } = answer.headers;
     const followed = request.method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
     if (!followed.includes(answer.status) || typeof location !== "string" || redirects === 0) return answer;
     const next = new URL(location, url);
     if (url.protocol === "https:" && next.protocol !== "https:") return answer;
-    return this.#sendFollowing(next, next.origin === url.origin ? request : { ...request, headers: {} }, redirects - 1);
+    return this.sendFollowing(next, next.origin === url.origin ? request : { ...request, headers: {} }, redirects - 1);
   }
 }

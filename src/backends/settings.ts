@@ -56,36 +56,32 @@ export interface SettingsOrigin {
 
 /** The decoded arguments of a backend or key provider. One that is null or empty falls back on the named variables. */
 export class Settings {
-  readonly surroundings: Surroundings;
-  readonly #value: Value;
-  readonly #origin: SettingsOrigin;
+  constructor(
+    private readonly value: Value,
+    readonly surroundings: Surroundings,
+    private readonly origin: SettingsOrigin,
+  ) {}
 
-  constructor(value: Value, surroundings: Surroundings, origin: SettingsOrigin) {
-    this.#value = value;
-    this.surroundings = surroundings;
-    this.#origin = origin;
-  }
-
-  #get(name: string): Value | undefined {
-    const value = isMapping(this.#value) ? this.#value.entries.get(name) : undefined;
+  private get(name: string): Value | undefined {
+    const value = isMapping(this.value) ? this.value.entries.get(name) : undefined;
     return value?.kind === "null" ? undefined : value;
   }
 
   /** Whether it is written at all, even as an empty string. */
   has(name: string): boolean {
-    return this.#get(name) !== undefined;
+    return this.get(name) !== undefined;
   }
 
   /** `problem` continues a sentence about the argument, and must not quote a secret. */
   invalid(name: string, problem: string): never {
-    const { owner, locate } = this.#origin;
+    const { owner, locate } = this.origin;
     return fail(`Invalid configuration of ${owner}`, `The argument "${name}" ${problem}.`, locate?.(name));
   }
 
   deprecated(name: string, advice: string): void {
     if (!this.has(name)) return;
-    const detail = `The argument "${name}" of ${this.#origin.owner} is deprecated. ${advice}`;
-    this.surroundings.report(warning("Deprecated argument", detail, this.#origin.locate?.(name)));
+    const detail = `The argument "${name}" of ${this.origin.owner} is deprecated. ${advice}`;
+    this.surroundings.report(warning("Deprecated argument", detail, this.origin.locate?.(name)));
   }
 
   exclusive(first: string, second: string): void {
@@ -98,7 +94,7 @@ export class Settings {
   }
 
   string(name: string, ...variables: string[]): string | undefined {
-    return textOf(this.#get(name)) || this.variable(...variables);
+    return textOf(this.get(name)) || this.variable(...variables);
   }
 
   required(name: string, ...variables: string[]): string {
@@ -135,23 +131,23 @@ export class Settings {
   }
 
   strings(name: string): string[] | undefined {
-    const value = this.#get(name);
+    const value = this.get(name);
     return value && isSequence(value) ? value.items.flatMap((item) => textOf(item) ?? []) : undefined;
   }
 
   pairs(name: string): [string, string][] {
-    const value = this.#get(name);
+    const value = this.get(name);
     return value && isMapping(value) ? [...value.entries].map(([key, item]) => [key, textOf(item) ?? ""]) : [];
   }
 
   /** No arguments, and so only the environment. */
   empty(): Settings {
-    return new Settings(nullValue(), this.surroundings, this.#origin);
+    return new Settings(nullValue(), this.surroundings, this.origin);
   }
 
   object(name: string): Settings | undefined {
-    const value = this.#get(name);
-    const { owner, locate } = this.#origin;
+    const value = this.get(name);
+    const { owner, locate } = this.origin;
     return (
       value && new Settings(value, this.surroundings, { owner: `${name} in ${owner}`, locate: () => locate?.(name) })
     );

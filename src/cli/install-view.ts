@@ -11,55 +11,57 @@ const ERASE_LINE = "\r\x1b[K";
 /** Shows installation as lines of text, with a progress line below them on a terminal, or as JSON. */
 export class InstallView {
   readonly style: Style;
-  readonly #terminal: Terminal;
-  readonly #stream: EventStream | undefined;
-  readonly #forPlatforms: boolean;
-  readonly #showsProgress: boolean;
-  readonly #downloads = new Map<string, DownloadProgress>();
-  #drawnAt = 0;
+  private readonly stream: EventStream | undefined;
+  private readonly forPlatforms: boolean;
+  private readonly showsProgress: boolean;
+  private readonly downloads = new Map<string, DownloadProgress>();
+  private drawnAt = 0;
 
-  constructor(terminal: Terminal, env: Environment, { json = false, forPlatforms = false } = {}) {
-    this.#terminal = terminal;
-    this.#forPlatforms = forPlatforms;
-    this.#showsProgress = !json && process.stdout.isTTY === true && env.TERM !== "dumb" && !terminal.inAutomation;
+  constructor(
+    private readonly terminal: Terminal,
+    env: Environment,
+    { json = false, forPlatforms = false } = {},
+  ) {
+    this.forPlatforms = forPlatforms;
+    this.showsProgress = !json && process.stdout.isTTY === true && env.TERM !== "dumb" && !terminal.inAutomation;
     this.style = json ? createStyle(false) : terminal.style;
     if (!json) return;
-    this.#stream = new EventStream((text) => terminal.write(text));
-    this.#stream.version();
-    terminal.divertTo(this.#stream);
+    this.stream = new EventStream((text) => terminal.write(text));
+    this.stream.version();
+    terminal.divertTo(this.stream);
   }
 
   readonly onEvent = (event: InstallEvent): void => {
     if (event.type === "download_progress" || event.type === "download_ended") {
-      if (this.#showsProgress) this.#track(event);
+      if (this.showsProgress) this.track(event);
       return;
     }
-    const line = installLine(event, this.style, this.#forPlatforms);
+    const line = installLine(event, this.style, this.forPlatforms);
     if (line !== undefined) this.say(line, event.type === "install_stage" ? "output" : "log");
   };
 
   say(text: string, type: "output" | "log" = "output"): void {
-    if (this.#stream) {
-      this.#stream.message(type, text.trim());
-    } else if (this.#downloads.size === 0) {
-      this.#terminal.print(text);
+    if (this.stream) {
+      this.stream.message(type, text.trim());
+    } else if (this.downloads.size === 0) {
+      this.terminal.print(text);
     } else {
-      this.#terminal.print(ERASE_LINE + text);
-      this.#draw();
+      this.terminal.print(ERASE_LINE + text);
+      this.draw();
     }
   }
 
-  #track(event: Extract<InstallEvent, { name: string }>): void {
-    const before = this.#downloads.size;
-    if (event.type === "download_progress") this.#downloads.set(event.name, event);
-    else this.#downloads.delete(event.name);
-    if (this.#downloads.size !== before || Date.now() - this.#drawnAt >= REDRAW_MS) this.#draw();
+  private track(event: Extract<InstallEvent, { name: string }>): void {
+    const before = this.downloads.size;
+    if (event.type === "download_progress") this.downloads.set(event.name, event);
+    else this.downloads.delete(event.name);
+    if (this.downloads.size !== before || Date.now() - this.drawnAt >= REDRAW_MS) this.draw();
   }
 
   /** The line must not wrap, or it could not be erased. */
-  #draw(): void {
-    const status = this.#downloads.size === 0 ? "" : downloadStatus([...this.#downloads.values()]);
-    this.#terminal.write(ERASE_LINE + status.slice(0, (process.stdout.columns || 80) - 1));
-    this.#drawnAt = Date.now();
+  private draw(): void {
+    const status = this.downloads.size === 0 ? "" : downloadStatus([...this.downloads.values()]);
+    this.terminal.write(ERASE_LINE + status.slice(0, (process.stdout.columns || 80) - 1));
+    this.drawnAt = Date.now();
   }
 }

@@ -19,33 +19,33 @@ export class Terminal {
   readonly log: Log;
   /** For standard output. */
   style: Style;
-  #errorStyle: Style;
-  #options: DiagnosticOptions = {};
-  #writesData = false;
-  #unwritten = "";
-  #lostOutput = false;
-  #diagnostics: Diagnostic[] = [];
-  #stream: EventStream | undefined;
+  private errorStyle: Style;
+  private options: DiagnosticOptions = {};
+  private writesData = false;
+  private unwritten = "";
+  private lostOutput = false;
+  private diagnostics: Diagnostic[] = [];
+  private stream: EventStream | undefined;
   /** An error that a program leaves uncaught also ends its command, and so comes twice. */
-  readonly #errors = new WeakSet<Diagnostic>();
+  private readonly errors = new WeakSet<Diagnostic>();
 
   constructor(env: Environment) {
     const color = !env.NO_COLOR && env.TERM !== "dumb";
     this.inAutomation = Boolean(env.TF_IN_AUTOMATION);
     this.isWatched = process.stdout.isTTY === true && !this.inAutomation && env.TERM !== "dumb" && !logsToTerminal(env);
     this.style = createStyle(color && process.stdout.isTTY === true);
-    this.#errorStyle = createStyle(color && process.stderr.isTTY === true);
+    this.errorStyle = createStyle(color && process.stderr.isTTY === true);
     this.log = openLog(env, (text) => this.writeError(text));
     // An apply must outlive its reader. `drain` tells a closed pipe from output that was lost.
-    for (const stream of [process.stdout, process.stderr]) stream.on("error", (cause) => this.#noteFailure(cause));
+    for (const stream of [process.stdout, process.stderr]) stream.on("error", (cause) => this.noteFailure(cause));
   }
 
   configure(flags: FlagValues<typeof viewFlags>, writesData: boolean): void {
-    if (flags["no-color"]) this.style = this.#errorStyle = createStyle(false);
-    this.#writesData = writesData;
+    if (flags["no-color"]) this.style = this.errorStyle = createStyle(false);
+    this.writesData = writesData;
     // Only the user's own code logs, and that must not get into what another program parses.
     if (writesData) globalThis.console = new console.Console(process.stderr);
-    this.#options = {
+    this.options = {
       compactWarnings: flags["compact-warnings"],
       consolidateWarnings: flags["consolidate-warnings"],
       consolidateErrors: flags["consolidate-errors"],
@@ -59,8 +59,8 @@ export class Terminal {
 
   /** Writes to standard output. What is written within a few milliseconds goes out in one piece. */
   write(text: string): void {
-    if (this.#unwritten === "") setTimeout(() => this.flush(), GATHER_MS);
-    this.#unwritten += text;
+    if (this.unwritten === "") setTimeout(() => this.flush(), GATHER_MS);
+    this.unwritten += text;
   }
 
   /** Writes the text and a line break. */
@@ -75,32 +75,32 @@ export class Terminal {
 
   /** Holds a diagnostic back until `showDiagnostics`, so that similar ones can be folded. */
   report(diagnostic: Diagnostic): void {
-    if (this.#errors.has(diagnostic)) return;
-    if (diagnostic.severity === "error") this.#errors.add(diagnostic);
-    if (this.#stream) this.#stream.diagnostic(diagnostic);
-    else this.#diagnostics.push(diagnostic);
+    if (this.errors.has(diagnostic)) return;
+    if (diagnostic.severity === "error") this.errors.add(diagnostic);
+    if (this.stream) this.stream.diagnostic(diagnostic);
+    else this.diagnostics.push(diagnostic);
   }
 
   /** Says at once what the command is doing, clear of any data. `type` names the event in a `-json` stream. */
   announce(type: string, text: string): void {
-    if (this.#stream) this.#stream.message(type, text);
-    else if (this.#writesData) this.writeError(`${text}\n`);
+    if (this.stream) this.stream.message(type, text);
+    else if (this.writesData) this.writeError(`${text}\n`);
     else this.print(text);
   }
 
   /** Sends all later announcements and diagnostics, those that end the command included, to a `-json` stream. */
   divertTo(stream: EventStream): void {
-    this.#stream = stream;
+    this.stream = stream;
   }
 
   /** Shows those held back. This also happens when the command ends. */
   showDiagnostics(isDue: (diagnostic: Diagnostic) => boolean = () => true): void {
-    const diagnostics = this.#diagnostics.filter(isDue);
-    this.#diagnostics = this.#diagnostics.filter((diagnostic) => !isDue(diagnostic));
-    const isOutput = ({ severity }: Diagnostic): boolean => severity === "warning" && !this.#writesData;
-    this.write(renderDiagnostics(diagnostics.filter(isOutput), this.style, this.#options));
+    const diagnostics = this.diagnostics.filter(isDue);
+    this.diagnostics = this.diagnostics.filter((diagnostic) => !isDue(diagnostic));
+    const isOutput = ({ severity }: Diagnostic): boolean => severity === "warning" && !this.writesData;
+    this.write(renderDiagnostics(diagnostics.filter(isOutput), this.style, this.options));
     const others = diagnostics.filter((diagnostic) => !isOutput(diagnostic));
-    if (others.length > 0) this.writeError(renderDiagnostics(others, this.#errorStyle, this.#options));
+    if (others.length > 0) this.writeError(renderDiagnostics(others, this.errorStyle, this.options));
   }
 
   /** Waits until everything is written. False if something was lost, other than to a reader that left. */
@@ -108,18 +108,18 @@ export class Terminal {
     this.flush();
     for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write("", done));
     await new Promise(setImmediate);
-    return !this.#lostOutput;
+    return !this.lostOutput;
   }
 
-  #noteFailure(cause: NodeJS.ErrnoException): void {
-    if (cause.code === "EPIPE" || cause.code === "ECONNRESET" || this.#lostOutput) return;
-    this.#lostOutput = true;
+  private noteFailure(cause: NodeJS.ErrnoException): void {
+    if (cause.code === "EPIPE" || cause.code === "ECONNRESET" || this.lostOutput) return;
+    this.lostOutput = true;
     process.stderr.write(`Error: Output was lost: ${cause.message}\n`);
   }
 
   /** Writes now what `write` has held back. */
   flush(): void {
-    if (this.#unwritten !== "") process.stdout.write(this.#unwritten);
-    this.#unwritten = "";
+    if (this.unwritten !== "") process.stdout.write(this.unwritten);
+    this.unwritten = "";
   }
 }

@@ -64,17 +64,17 @@ function environmentLayer({ env }: Context): Body[] {
 
 /** Turns declarations into methods and key providers, as targets come to name them. */
 class Methods {
-  readonly #context: Context;
-  readonly #declarations: ReadonlyMap<string, Block>;
-  readonly #scope: Scope;
+  private readonly scope: Scope;
   /** Undefined while one is being built, which shows a cycle. */
-  readonly #providers = new Map<string, KeyProvider | undefined>();
+  private readonly providers = new Map<string, KeyProvider | undefined>();
 
-  constructor(context: Context, outer: Scope, declarations: ReadonlyMap<string, Block>) {
-    this.#context = context;
-    this.#declarations = declarations;
+  constructor(
+    private readonly context: Context,
+    outer: Scope,
+    private readonly declarations: ReadonlyMap<string, Block>,
+  ) {
     // A method or key provider evaluates to its own address, which is also how JSON names one.
-    this.#scope = {
+    this.scope = {
       lookup(reference) {
         const { root, steps } = reference;
         if (root !== "method" && root !== "key_provider") return outer.lookup(reference);
@@ -91,86 +91,86 @@ class Methods {
     const methods: Method[] = [];
     for (let link: Target | undefined = target; link; link = link.fallback) {
       const named = link.method ?? fail("Missing encryption method", 'This block needs a "method".', link.range);
-      methods.push(await this.#method(named));
+      methods.push(await this.method(named));
     }
     const allowsPlain = methods.some((method) => method.kind === "unencrypted");
-    if (allowsPlain && target.enforced.some((expression) => this.#isTrue(expression))) {
+    if (allowsPlain && target.enforced.some((expression) => this.isTrue(expression))) {
       fail("Encryption is enforced", "An unencrypted method cannot be used here, even as a fallback.", target.range);
     }
     if (allowsPlain) {
       const detail = "It is meant for moving to or from encryption. Remove it once that is done.";
-      this.#context.report(warning("Unencrypted method configured", detail, target.range));
+      this.context.report(warning("Unencrypted method configured", detail, target.range));
     }
     return methods;
   }
 
-  #isTrue(expression: Expression): boolean {
-    const value = evaluate(expression, this.#scope);
+  private isTrue(expression: Expression): boolean {
+    const value = evaluate(expression, this.scope);
     const text = value.kind === "bool" || value.kind === "string" ? String(value.value) : "";
     if (text !== "true" && text !== "false")
       fail("Invalid value", '"enforced" must be true or false.', expression.range);
     return text === "true";
   }
 
-  #declared(kind: string, address: string, range: Range): Block {
-    const block = this.#declarations.get(address);
+  private declared(kind: string, address: string, range: Range): Block {
+    const block = this.declarations.get(address);
     if (block?.type === kind) return block;
-    const candidates = [...this.#declarations.keys()].filter((name) => name.startsWith(`${kind}.`));
+    const candidates = [...this.declarations.keys()].filter((name) => name.startsWith(`${kind}.`));
     const detail = `This must name a ${kind} block, as ${kind}.TYPE.NAME.${didYouMean(address, candidates)}`;
     return fail(`Reference to an undeclared ${kind}`, detail, range);
   }
 
-  #settings({ type, labels, body, range }: Block, names: SettingNames): Settings {
-    const value = decodeBlock(body, settingsSchema(names), this.#scope);
+  private settings({ type, labels, body, range }: Block, names: SettingNames): Settings {
+    const value = decodeBlock(body, settingsSchema(names), this.scope);
     if (value.hasUnknown) fail("Unknown encryption setting", "Each argument must be known before any plan.", range);
     const owner = [type, ...labels].join(".");
     // The line of an argument would show a passphrase, so errors point at the block's first line.
-    return new Settings(value, this.#context, { owner, locate: () => range });
+    return new Settings(value, this.context, { owner, locate: () => range });
   }
 
-  async #method(expression: Expression): Promise<Method> {
-    const value = evaluate(expression, this.#scope);
-    const block = this.#declared("method", value.kind === "string" ? value.value : "", expression.range);
+  private async method(expression: Expression): Promise<Method> {
+    const value = evaluate(expression, this.scope);
+    const block = this.declared("method", value.kind === "string" ? value.value : "", expression.range);
     const [type] = block.labels;
     if (type === "unencrypted") return { kind: type };
     if (type !== "aes_gcm") {
       fail("Unsupported encryption method", `Tufa has aes_gcm and unencrypted, but not "${type}".`, block.range);
     }
-    const settings = this.#settings(block, { strings: ["keys"], stringLists: ["aad"] });
-    const keys = await this.#provider(settings.required("keys"), rangeOfPath(block.body, ["keys"]));
+    const settings = this.settings(block, { strings: ["keys"], stringLists: ["aad"] });
+    const keys = await this.provider(settings.required("keys"), rangeOfPath(block.body, ["keys"]));
     const bytes = settings.strings("aad")?.map(Number);
     if (bytes?.some((byte) => byte !== (byte & 0xff))) settings.invalid("aad", "must list numbers from 0 to 255");
     return { kind: type, keys, additionalData: bytes && Buffer.from(bytes) };
   }
 
-  async #provider(address: string, range: Range): Promise<KeyProvider> {
-    const block = this.#declared("key_provider", address, range);
-    if (this.#providers.has(address)) {
-      return this.#providers.get(address) ?? fail("Cycle of key providers", `${address} depends on itself.`, range);
+  private async provider(address: string, range: Range): Promise<KeyProvider> {
+    const block = this.declared("key_provider", address, range);
+    if (this.providers.has(address)) {
+      return this.providers.get(address) ?? fail("Cycle of key providers", `${address} depends on itself.`, range);
     }
-    this.#providers.set(address, undefined);
-    const { names, build } = await this.#kindOf(block);
-    const settings = this.#settings(block, {
+    this.providers.set(address, undefined);
+    const { names, build } = await this.kindOf(block);
+    const settings = this.settings(block, {
       ...names,
       strings: [...(names.strings ?? []), "encrypted_metadata_alias"],
     });
     const name = settings.string("encrypted_metadata_alias") ?? address;
     const provider = keyProvider(name, await build(settings));
-    this.#providers.set(address, provider);
+    this.providers.set(address, provider);
     return provider;
   }
 
-  async #kindOf(block: Block): Promise<{ names: SettingNames; build(settings: Settings): Promise<KeySource> }> {
+  private async kindOf(block: Block): Promise<{ names: SettingNames; build(settings: Settings): Promise<KeySource> }> {
     const [type] = block.labels;
-    if (type === "pbkdf2") return { names: PBKDF2, build: (settings) => this.#pbkdf2(settings, block.range) };
+    if (type === "pbkdf2") return { names: PBKDF2, build: (settings) => this.pbkdf2(settings, block.range) };
     if (type === "aws_kms") return (await import("./aws-kms.ts")).kmsKeys;
     return fail("Unsupported key provider", `Tufa has pbkdf2 and aws_kms, but not "${type}".`, block.range);
   }
 
-  async #pbkdf2(settings: Settings, range: Range): Promise<KeySource> {
+  private async pbkdf2(settings: Settings, range: Range): Promise<KeySource> {
     settings.exclusive("passphrase", "chain");
     const chain = settings.string("chain");
-    const secret = chain ? await this.#provider(chain, range) : settings.required("passphrase");
+    const secret = chain ? await this.provider(chain, range) : settings.required("passphrase");
     if (typeof secret === "string" && Buffer.byteLength(secret) < MIN_PASSPHRASE_BYTES) {
       settings.invalid("passphrase", `must have at least ${MIN_PASSPHRASE_BYTES} characters`);
     }

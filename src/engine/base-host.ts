@@ -35,14 +35,16 @@ export abstract class BaseHost implements Host {
   readonly failures = new Failures();
   readonly instances = new InstanceIndex(() => []);
   readonly knownOutputs: ReadonlySet<string> = new Set();
-  readonly runtime: Runtime;
-  readonly #turns: ConcurrencyLimiter;
-  readonly #schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
-  readonly #configured = new Map<string, Promise<Provider>>();
+  private readonly turns: ConcurrencyLimiter;
+  private readonly schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
+  private readonly configured = new Map<string, Promise<Provider>>();
   /** Spares each of a goal's many objects working out its key. */
-  readonly #configuredByGoal = new WeakMap<ProviderGoal, Promise<Provider>>();
+  private readonly configuredByGoal = new WeakMap<ProviderGoal, Promise<Provider>>();
 
-  constructor(runtime: Runtime, settings: HostSettings) {
+  constructor(
+    readonly runtime: Runtime,
+    settings: HostSettings,
+  ) {
     this.phase = settings.phase;
     this.mode = settings.mode;
     this.selection = settings.selection;
@@ -50,32 +52,31 @@ export abstract class BaseHost implements Host {
     this.signal = runtime.signal;
     this.emit = runtime.emit;
     this.report = runtime.report;
-    this.runtime = runtime;
-    this.#turns = new ConcurrencyLimiter(runtime.parallelism);
+    this.turns = new ConcurrencyLimiter(runtime.parallelism);
   }
 
   protected abstract answer(goal: Goal): Promise<Outcome>;
 
   register(goal: Goal): Promise<Outcome> {
-    return goal.verify ? this.#answerAndVerify(goal) : this.answer(goal);
+    return goal.verify ? this.answerAndVerify(goal) : this.answer(goal);
   }
 
   pace(): Promise<void> {
-    return this.track(this.#turns.pace());
+    return this.track(this.turns.pace());
   }
 
   schema(request: ProviderRequest): Promise<ProviderSchema> {
-    const schema = this.#schemas.get(request) ?? this.track(this.runtime.pool.schema(request));
-    this.#schemas.set(request, schema);
+    const schema = this.schemas.get(request) ?? this.track(this.runtime.pool.schema(request));
+    this.schemas.set(request, schema);
     return schema;
   }
 
   async call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError> {
-    return this.#callFunction(this.runtime.pool.any(request), name, args);
+    return this.callFunction(this.runtime.pool.any(request), name, args);
   }
 
   async callConfigured(goal: ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError> {
-    return this.#callFunction(Promise.resolve(await this.#configure(goal)), name, args);
+    return this.callFunction(Promise.resolve(await this.configure(goal)), name, args);
   }
 
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined {
@@ -96,14 +97,14 @@ export abstract class BaseHost implements Host {
   /** The way to the configured provider of an object. */
   async client(id: ObjectId, subject: Subject): Promise<ObjectClient> {
     const goal = subject.provider;
-    const provider = await (this.runtime.standIn?.(id.address, goal) ?? this.#configure(goal));
+    const provider = await (this.runtime.standIn?.(id.address, goal) ?? this.configure(goal));
     const schema = schemaOfType(await this.schema(goal.request), goal.request, id);
     return new ObjectClient(this.runtime, provider, schema, id, subject);
   }
 
   /** The provider and the configuration of a goal, worked out shortly before it can have its turn. */
   protected async prepare(goal: Goal): Promise<[ObjectClient, Value]> {
-    await this.track(this.#turns.room());
+    await this.track(this.turns.room());
     return await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
   }
 
@@ -116,7 +117,7 @@ export abstract class BaseHost implements Host {
       if (this.signal.aborted) throw interruption();
       return work(endTurn);
     };
-    return this.track(this.#turns.take(unlessInterrupted));
+    return this.track(this.turns.take(unlessInterrupted));
   }
 
   /**
@@ -124,7 +125,7 @@ export abstract class BaseHost implements Host {
    * provider, so whoever lowers the parallelism to spare one gets no call beyond it.
    */
   protected get mayCallAhead(): boolean {
-    return this.#turns.areAllTaken && this.runtime.parallelism >= DEFAULT_PARALLELISM && !this.signal.aborted;
+    return this.turns.areAllTaken && this.runtime.parallelism >= DEFAULT_PARALLELISM && !this.signal.aborted;
   }
 
   /** Holds the records of providers, in a phase that has a state. */
@@ -136,13 +137,13 @@ export abstract class BaseHost implements Host {
     this.state?.apply({ kind: "providers", providers });
   }
 
-  async #answerAndVerify(goal: Goal): Promise<Outcome> {
+  private async answerAndVerify(goal: Goal): Promise<Outcome> {
     const outcome = await this.answer(goal);
     await goal.verify?.(outcome);
     return outcome;
   }
 
-  async #record(goal: ProviderGoal, config: Value): Promise<void> {
+  private async record(goal: ProviderGoal, config: Value): Promise<void> {
     const schema = await this.schema(goal.request);
     const records = this.state && withRecord(this.state.providers, goal, config, schema.config);
     if (records) await this.track(this.keepRecords(records));
@@ -153,13 +154,17 @@ export abstract class BaseHost implements Host {
     return work;
   }
 
-  async #callFunction(provider: Promise<Provider>, name: string, args: readonly Value[]): Promise<Value | TufaError> {
+  private async callFunction(
+    provider: Promise<Provider>,
+    name: string,
+    args: readonly Value[],
+  ): Promise<Value | TufaError> {
     const answer = await this.track(provider.then((started) => started.callFunction(name, args)));
     return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
   }
 
-  #configure(goal: ProviderGoal): Promise<Provider> {
-    const known = this.#configuredByGoal.get(goal);
+  private configure(goal: ProviderGoal): Promise<Provider> {
+    const known = this.configuredByGoal.get(goal);
     if (known) return known;
     const name = formatProvider(goal.address);
     const key = `${name} ${goal.request.version ?? goal.request.file ?? ""} ${goal.variant ?? ""}`;
@@ -168,12 +173,12 @@ export abstract class BaseHost implements Host {
       const mayHaveChanged = goal.dependencies.length > 0;
       const answer = await this.track(this.runtime.pool.configure(key, goal.request, config, mayHaveChanged));
       throwOrReport(located(answer.diagnostics, name, goal.locate), this.report);
-      if (goal.isRecorded) await this.#record(goal, config);
+      if (goal.isRecorded) await this.record(goal, config);
       return answer.provider;
     };
-    const provider = this.#configured.get(key) ?? this.failures.guard(start());
-    this.#configured.set(key, provider);
-    this.#configuredByGoal.set(goal, provider);
+    const provider = this.configured.get(key) ?? this.failures.guard(start());
+    this.configured.set(key, provider);
+    this.configuredByGoal.set(goal, provider);
     return provider;
   }
 }

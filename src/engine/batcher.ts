@@ -10,39 +10,37 @@ const LOW_BACKLOG = 24;
  * would otherwise sit idle while thousands of instances are evaluated.
  */
 export class Batcher {
-  readonly #backlog: () => number;
-  readonly #afterBatch: () => void;
-  readonly #held = new Queue<() => void>();
-  #releasedThisTurn = 0;
+  private readonly queue = new Queue<() => void>();
+  private releasedThisTurn = 0;
 
   /** The backlog is what was released earlier and is still waiting. Call `release` whenever it shrinks. */
-  constructor(backlog: () => number, afterBatch: () => void = () => undefined) {
-    this.#backlog = backlog;
-    this.#afterBatch = afterBatch;
-  }
+  constructor(
+    private readonly backlog: () => number,
+    private readonly afterBatch: () => void = () => undefined,
+  ) {}
 
   get held(): number {
-    return this.#held.size;
+    return this.queue.size;
   }
 
   wait(): Promise<void> {
     return new Promise((resolve) => {
-      this.#held.enqueue(resolve);
+      this.queue.enqueue(resolve);
       this.release();
     });
   }
 
   release(): void {
-    if (this.#backlog() > LOW_BACKLOG) return;
-    while (this.#held.size > 0 && this.#releasedThisTurn + this.#backlog() < BATCH) {
-      if (this.#releasedThisTurn++ === 0) setImmediate(this.#onTurn);
-      this.#held.dequeue()?.();
+    if (this.backlog() > LOW_BACKLOG) return;
+    while (this.queue.size > 0 && this.releasedThisTurn + this.backlog() < BATCH) {
+      if (this.releasedThisTurn++ === 0) setImmediate(this.onTurn);
+      this.queue.dequeue()?.();
     }
   }
 
-  readonly #onTurn = (): void => {
-    this.#releasedThisTurn = 0;
+  private readonly onTurn = (): void => {
+    this.releasedThisTurn = 0;
     this.release();
-    this.#afterBatch();
+    this.afterBatch();
   };
 }

@@ -3,60 +3,60 @@ import { Batcher } from "./batcher.ts";
 
 /** Limits how much work runs at once, and how much is prepared ahead of its turn. */
 export class ConcurrencyLimiter {
-  readonly #waiting = new Queue<() => void>();
-  readonly #preparations: Batcher = new Batcher(
-    () => this.#waiting.size,
-    () => this.#beginnings.release(),
+  private readonly waiting = new Queue<() => void>();
+  private readonly preparations: Batcher = new Batcher(
+    () => this.waiting.size,
+    () => this.beginnings.release(),
   );
-  readonly #beginnings: Batcher = new Batcher(() => this.#waiting.size + this.#preparations.held);
-  #free: number;
+  private readonly beginnings: Batcher = new Batcher(() => this.waiting.size + this.preparations.held);
+  private free: number;
   /** How many more may go on after ending their turn. Without a limit, changes would outrun a slow state store. */
-  #mayLinger: number;
+  private mayLinger: number;
 
   constructor(parallelism: number) {
-    this.#free = parallelism;
+    this.free = parallelism;
     // Whoever asks for one at a time expects each to be reported before the next begins.
-    this.#mayLinger = parallelism > 1 ? parallelism : 0;
+    this.mayLinger = parallelism > 1 ? parallelism : 0;
   }
 
   get areAllTaken(): boolean {
-    return this.#free === 0;
+    return this.free === 0;
   }
 
   /** Resolves when few have begun and are waiting. What begins long before its turn burdens the garbage collector. */
   pace(): Promise<void> {
-    return this.#beginnings.wait();
+    return this.beginnings.wait();
   }
 
   /** Resolves when few are waiting for a turn, so that what is prepared for one is not kept for long. */
   room(): Promise<void> {
-    return this.#preparations.wait();
+    return this.preparations.wait();
   }
 
   /** The turn ends with the work, or earlier if the work says so and few others have. */
   async take<T>(work: (endTurn: () => void) => Promise<T>): Promise<T> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#waiting.enqueue(resolve));
+    if (this.free > 0) this.free--;
+    else await new Promise<void>((resolve) => this.waiting.enqueue(resolve));
     let isLingering = false;
     const endTurn = (): void => {
-      if (isLingering || this.#mayLinger === 0) return;
+      if (isLingering || this.mayLinger === 0) return;
       isLingering = true;
-      this.#mayLinger--;
-      this.#passOn();
+      this.mayLinger--;
+      this.passOn();
     };
     try {
       return await work(endTurn);
     } finally {
-      if (isLingering) this.#mayLinger++;
-      else this.#passOn();
+      if (isLingering) this.mayLinger++;
+      else this.passOn();
     }
   }
 
-  #passOn(): void {
-    const next = this.#waiting.dequeue();
+  private passOn(): void {
+    const next = this.waiting.dequeue();
     if (next) next();
-    else this.#free++;
-    this.#preparations.release();
-    this.#beginnings.release();
+    else this.free++;
+    this.preparations.release();
+    this.beginnings.release();
   }
 }

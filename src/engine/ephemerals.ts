@@ -16,20 +16,17 @@ interface Lease {
 
 /** The ephemeral resources that one phase has opened. They are renewed until the phase ends. */
 export class Ephemerals {
-  readonly #leases: Lease[] = [];
-  readonly #failures: Failures;
+  private readonly leases: Lease[] = [];
 
-  constructor(failures: Failures) {
-    this.#failures = failures;
-  }
+  constructor(private readonly failures: Failures) {}
 
   async open(client: ObjectClient, config: Value): Promise<Value> {
     await client.validate(config);
     const { value } = await client.step("open", nullValue(), async () => {
       const answer = client.accept(await client.provider.open({ ...client.call, config }));
       const lease: Lease = { client };
-      this.#leases.push(lease);
-      this.#extend(lease, answer);
+      this.leases.push(lease);
+      this.extend(lease, answer);
       requireWhole(client, answer.value, "once opened");
       return { value: mark(client.applyMarks(answer, config).value, EPHEMERAL) };
     });
@@ -43,7 +40,7 @@ export class Ephemerals {
 
   /** Closes in reverse order of opening, since a later one may rest on an earlier one. */
   async close(): Promise<void> {
-    for (const lease of this.#leases.splice(0).reverse()) {
+    for (const lease of this.leases.splice(0).reverse()) {
       await lease.renewing;
       clearTimeout(lease.timer);
       const { client } = lease;
@@ -51,23 +48,23 @@ export class Ephemerals {
         client.accept(await client.provider.release({ ...client.call, private: lease.private }));
         return client.absent;
       });
-      await this.#failures.settle([release]);
+      await this.failures.settle([release]);
     }
   }
 
-  #extend(lease: Lease, answer: EphemeralAnswer): void {
+  private extend(lease: Lease, answer: EphemeralAnswer): void {
     lease.private = answer.private;
     if (!answer.renewAt) return;
     const wait = Math.min(Math.max(answer.renewAt.getTime() - Date.now(), 0), LONGEST_TIMER_MS);
     lease.timer = setTimeout(() => {
-      lease.renewing = this.#failures.settle([this.#renew(lease)]);
+      lease.renewing = this.failures.settle([this.renew(lease)]);
     }, wait);
   }
 
-  #renew(lease: Lease): Promise<unknown> {
+  private renew(lease: Lease): Promise<unknown> {
     const { client } = lease;
     return client.step("renew", nullValue(), async () => {
-      this.#extend(lease, client.accept(await client.provider.renew({ ...client.call, private: lease.private })));
+      this.extend(lease, client.accept(await client.provider.renew({ ...client.call, private: lease.private })));
       return client.absent;
     });
   }

@@ -5,11 +5,8 @@ export const BLOCKED = new Error("Something that this depends on has failed.");
 
 /** A failure that counts only if something turns out to need the value. No `try` in an expression catches it. */
 export class LatentError extends Error {
-  readonly failure: TufaError;
-
-  constructor(failure: TufaError) {
+  constructor(readonly failure: TufaError) {
     super(failure.message);
-    this.failure = failure;
   }
 
   /** Throws on anything that is no user's error. */
@@ -23,15 +20,15 @@ export class LatentError extends Error {
 /** Gathers the errors of one phase, each once, while whatever does not depend on them goes on. */
 export class Failures {
   readonly errors: Diagnostic[] = [];
-  readonly #seen = new Set<string>();
-  readonly #listeners: (() => void)[] = [];
+  private readonly seen = new Set<string>();
+  private readonly listeners: (() => void)[] = [];
 
   get any(): boolean {
     return this.errors.length > 0;
   }
 
   onFailure(listener: () => void): void {
-    this.#listeners.push(listener);
+    this.listeners.push(listener);
   }
 
   /** A bug is recorded like any error, so that operations in flight still finish and are saved. */
@@ -40,10 +37,10 @@ export class Failures {
     const failure = cause instanceof LatentError ? cause.failure : cause;
     for (const diagnostic of failure instanceof TufaError ? failure.diagnostics : [internalError(failure)]) {
       const key = identityOf(diagnostic);
-      if (!this.#seen.has(key)) this.errors.push(diagnostic);
-      this.#seen.add(key);
+      if (!this.seen.has(key)) this.errors.push(diagnostic);
+      this.seen.add(key);
     }
-    for (const listener of this.#listeners) listener();
+    for (const listener of this.listeners) listener();
   }
 
   /** Records the failure of the work, and passes it on as BLOCKED. */

@@ -11,12 +11,9 @@ const NO_KEYS: ReadonlySet<InstanceKey> = new Set();
 
 /** Instances by their resource. They are gone through only if somebody asks. */
 export class InstanceIndex {
-  readonly #list: () => readonly InstanceAddress[];
-  #keys: Map<string, Set<InstanceKey>> | undefined;
+  private keys: Map<string, Set<InstanceKey>> | undefined;
 
-  constructor(list: () => readonly InstanceAddress[]) {
-    this.#list = list;
-  }
+  constructor(private readonly list: () => readonly InstanceAddress[]) {}
 
   /** The managed instances of a state. */
   static of(state: State): InstanceIndex {
@@ -26,13 +23,13 @@ export class InstanceIndex {
   }
 
   keysOf(resource: ResourceAddress): ReadonlySet<InstanceKey> {
-    this.#keys ??= keysByResource(this.#list());
-    return this.#keys.get(formatResource(resource)) ?? NO_KEYS;
+    this.keys ??= keysByResource(this.list());
+    return this.keys.get(formatResource(resource)) ?? NO_KEYS;
   }
 
   /** By `formatConfigResource`. */
   resources(): ReadonlySet<string> {
-    return new Set(this.#list().map(formatConfigResource));
+    return new Set(this.list().map(formatConfigResource));
   }
 }
 

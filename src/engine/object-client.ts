@@ -28,23 +28,21 @@ interface Early<Input, Result> {
 
 /** One object and its provider: the groundwork of every call about it. */
 export class ObjectClient {
-  readonly runtime: Runtime;
-  readonly provider: Provider;
-  readonly schema: ResourceSchema;
   readonly id: ObjectId;
   readonly name: string;
-  readonly subject: Subject;
   readonly call: Call;
-  #earlyValidation: Early<Value, Answer> | undefined;
-  #earlyUpgrade: Early<StateObject, ObjectAnswer> | undefined;
+  private earlyValidation: Early<Value, Answer> | undefined;
+  private earlyUpgrade: Early<StateObject, ObjectAnswer> | undefined;
 
-  constructor(runtime: Runtime, provider: Provider, schema: ResourceSchema, id: ObjectId, subject: Subject) {
-    this.runtime = runtime;
-    this.provider = provider;
-    this.schema = schema;
+  constructor(
+    readonly runtime: Runtime,
+    readonly provider: Provider,
+    readonly schema: ResourceSchema,
+    id: ObjectId,
+    readonly subject: Subject,
+  ) {
     this.id = { address: id.address, deposed: id.deposed };
     this.name = formatObjectId(this.id);
-    this.subject = subject;
     this.call = { address: id.address, meta: subject.meta };
   }
 
@@ -104,23 +102,23 @@ export class ObjectClient {
    * An upgrade between schema versions often looks things up.
    */
   callAhead(config: Value, stored: StateObject | undefined): void {
-    if (!(config.deepMarks & EPHEMERAL)) this.#earlyValidation = early(config, this.#askToValidate(config));
-    if (stored?.schemaVersion === this.schema.version) this.#earlyUpgrade = early(stored, this.askToUpgrade(stored));
+    if (!(config.deepMarks & EPHEMERAL)) this.earlyValidation = early(config, this.askToValidate(config));
+    if (stored?.schemaVersion === this.schema.version) this.earlyUpgrade = early(stored, this.askToUpgrade(stored));
   }
 
   askToUpgrade(stored: StateObject): Promise<ObjectAnswer> {
-    if (this.#earlyUpgrade?.input === stored) return this.#earlyUpgrade.answer;
+    if (this.earlyUpgrade?.input === stored) return this.earlyUpgrade.answer;
     return this.provider.upgrade({ stored, ...this.call });
   }
 
-  #askToValidate(config: Value): Promise<Answer> {
-    if (this.#earlyValidation?.input === config) return this.#earlyValidation.answer;
+  private askToValidate(config: Value): Promise<Answer> {
+    if (this.earlyValidation?.input === config) return this.earlyValidation.answer;
     return this.provider.validate({ config, ...this.call });
   }
 
   async validate(config: Value): Promise<void> {
     this.refuseEphemeral(config);
-    this.accept(await this.#askToValidate(config));
+    this.accept(await this.askToValidate(config));
   }
 
   /** For a configured provider only, since one that is not may overlook faults. */

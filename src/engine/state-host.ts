@@ -13,17 +13,19 @@ export class StateHost extends BaseHost {
   /** Those that have been answered. */
   readonly goals: Goal[] = [];
   override readonly instances: InstanceIndex;
-  readonly #state: State;
 
-  constructor(runtime: Runtime, state: State, mode: PlanMode = "normal") {
+  constructor(
+    runtime: Runtime,
+    private readonly stored: State,
+    mode: PlanMode = "normal",
+  ) {
     super(runtime, { phase: "evaluate", mode, selection: EVERYTHING });
-    this.#state = state;
-    this.instances = InstanceIndex.of(state);
+    this.instances = InstanceIndex.of(stored);
   }
 
   protected async answer(goal: Goal): Promise<Outcome> {
     this.goals.push(goal);
-    return storedOutcome(this.#state.get({ address: goal.address }), await this.resourceSchema(goal, goal));
+    return storedOutcome(this.stored.get({ address: goal.address }), await this.resourceSchema(goal, goal));
   }
 }
 

@@ -30,33 +30,33 @@ const LAST_STANDARD_STREAM = 2;
  * That slows every promise in the process, so it is done only from `follow` until `stop`.
  */
 export class UnawaitedWatch {
-  readonly #owners = new WeakMap<object, Owner>();
-  readonly #begun = new Map<number, Begun>();
-  #entered: Owner | undefined;
+  private readonly owners = new WeakMap<object, Owner>();
+  private readonly begun = new Map<number, Begun>();
+  private entered: Owner | undefined;
 
   follow<T>(owner: Owner, work: () => T): T {
-    this.#hook.enable();
-    this.#entered = owner;
+    this.hook.enable();
+    this.entered = owner;
     try {
       return work();
     } finally {
-      this.#entered = undefined;
+      this.entered = undefined;
     }
   }
 
   /** Whether the code that is running now was begun by code that is followed. */
   get isInside(): boolean {
-    return this.#owners.has(executionAsyncResource());
+    return this.owners.has(executionAsyncResource());
   }
 
   stop(): void {
-    this.#hook.disable();
-    this.#begun.clear();
+    this.hook.disable();
+    this.begun.clear();
   }
 
   /** The earliest work that may yet run some of the user's code. */
   find(): UnawaitedWork | undefined {
-    for (const [id, { type, resource, owner, site }] of this.#begun) {
+    for (const [id, { type, resource, owner, site }] of this.begun) {
       if (type !== "PROMISE") {
         if (REQUESTS.test(type) || isActive(resource)) return { range: owner.locate(site) };
         continue;
@@ -65,27 +65,27 @@ export class UnawaitedWatch {
       const [, ...frames] = stackOf(site).split("\n");
       const range = owner.locate({ stack: frames.find((frame) => !PLUMBING.test(frame)) });
       if (range) return { range };
-      this.#begun.delete(id);
+      this.begun.delete(id);
     }
     return undefined;
   }
 
-  readonly #begin = (id: number, type: string, trigger: number, resource: object): void => {
-    const owner = this.#entered ?? this.#owners.get(executionAsyncResource());
+  private readonly begin = (id: number, type: string, trigger: number, resource: object): void => {
+    const owner = this.entered ?? this.owners.get(executionAsyncResource());
     if (!owner) return;
-    this.#owners.set(resource, owner);
+    this.owners.set(resource, owner);
     // Only a promise that follows another has code to run.
     if (type === "PROMISE" && trigger === executionAsyncId()) return;
     const site = {};
-    Error.captureStackTrace(site, this.#begin);
-    this.#begun.set(id, { type, resource, owner, site });
+    Error.captureStackTrace(site, this.begin);
+    this.begun.set(id, { type, resource, owner, site });
   };
 
-  readonly #end = (id: number): void => {
-    this.#begun.delete(id);
+  private readonly end = (id: number): void => {
+    this.begun.delete(id);
   };
 
-  readonly #hook = createHook({ init: this.#begin, destroy: this.#end, promiseResolve: this.#end });
+  private readonly hook = createHook({ init: this.begin, destroy: this.end, promiseResolve: this.end });
 }
 
 /** Whether it would keep a process alive: a timer, a socket, a child process, or a job of `node:crypto`. */

@@ -39,32 +39,29 @@ interface Configuration {
 
 /** The provider processes of one command: one for each configuration, shared by its phases where that is safe. */
 export class ProviderPool {
-  readonly #resolve: ResolvePackage;
-  readonly #programs = new Map<string, Program>();
-  readonly #configurations = new Map<string, Configuration>();
-  readonly #started: Promise<Provider>[] = [];
+  private readonly programs = new Map<string, Program>();
+  private readonly configurations = new Map<string, Configuration>();
+  private readonly started: Promise<Provider>[] = [];
 
-  constructor(resolve: ResolvePackage) {
-    this.#resolve = resolve;
-  }
+  constructor(private readonly resolve: ResolvePackage) {}
 
   async schema(request: ProviderRequest): Promise<ProviderSchema> {
-    return (await this.#program(request).package).schema();
+    return (await this.program(request).package).schema();
   }
 
   /** A provider for calls that need no configuration. */
   any(request: ProviderRequest): Promise<Provider> {
-    const program = this.#program(request);
-    program.first ??= this.#start(program);
+    const program = this.program(request);
+    program.first ??= this.start(program);
     return program.first;
   }
 
   /** Starts a provider for so many configurations. A failure is reported to whoever then asks for it. */
   warm(request: ProviderRequest, configurations = 1): void {
     this.any(request).catch(() => undefined);
-    const program = this.#program(request);
+    const program = this.program(request);
     while (!program.firstIsTaken && program.spares.length < configurations - 1) {
-      const spare = this.#start(program);
+      const spare = this.start(program);
       spare.catch(() => undefined);
       program.spares.push(spare);
     }
@@ -73,7 +70,7 @@ export class ProviderPool {
   /** Has a provider check a configuration, without configuring it. */
   async validate(request: ProviderRequest, config: Value): Promise<Answer> {
     const answer = await (await this.any(request)).validateConfig(config);
-    if (!hasErrors(answer.diagnostics)) this.#program(request).accepted.push({ config, answer });
+    if (!hasErrors(answer.diagnostics)) this.program(request).accepted.push({ config, answer });
     return answer;
   }
 
@@ -82,21 +79,21 @@ export class ProviderPool {
    * unless the world that it looked at while being configured `mayHaveChanged`.
    */
   configure(name: string, request: ProviderRequest, config: Value, mayHaveChanged: boolean): Promise<Configured> {
-    const program = this.#program(request);
-    const earlier = this.#configurations.get(name);
+    const program = this.program(request);
+    const earlier = this.configurations.get(name);
     if (earlier?.program === program && !mayHaveChanged && identical(earlier.config, config)) return earlier.configured;
 
-    const started = program.firstIsTaken ? (program.spares.shift() ?? this.#start(program)) : this.any(request);
+    const started = program.firstIsTaken ? (program.spares.shift() ?? this.start(program)) : this.any(request);
     program.firstIsTaken = true;
     const accepted = mayHaveChanged ? undefined : program.accepted.find((each) => identical(each.config, config));
     const configured = started.then((provider) => validateAndConfigure(provider, config, accepted?.answer));
-    this.#configurations.set(name, { program, config, configured });
+    this.configurations.set(name, { program, config, configured });
     return configured;
   }
 
   /** Every program that was asked for, with the checksum of its package. */
   checksums(): Promise<PackageChecksum[]> {
-    const programs = [...this.#programs.values()];
+    const programs = [...this.programs.values()];
     return Promise.all(
       programs.map(async (program) => ({
         request: program.request,
@@ -106,23 +103,23 @@ export class ProviderPool {
   }
 
   async stop(): Promise<void> {
-    await Promise.allSettled(this.#started.map(async (started) => (await started).stop()));
+    await Promise.allSettled(this.started.map(async (started) => (await started).stop()));
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled(this.#started.splice(0).map(async (started) => (await started).close()));
+    await Promise.allSettled(this.started.splice(0).map(async (started) => (await started).close()));
   }
 
-  #program(request: ProviderRequest): Program {
+  private program(request: ProviderRequest): Program {
     const key = requestIdentity(request);
-    const program = this.#programs.get(key) ?? { request, package: this.#resolve(request), spares: [], accepted: [] };
-    this.#programs.set(key, program);
+    const program = this.programs.get(key) ?? { request, package: this.resolve(request), spares: [], accepted: [] };
+    this.programs.set(key, program);
     return program;
   }
 
-  #start(program: Program): Promise<Provider> {
+  private start(program: Program): Promise<Provider> {
     const started = program.package.then((installed) => installed.start());
-    this.#started.push(started);
+    this.started.push(started);
     return started;
   }
 }

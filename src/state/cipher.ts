@@ -32,13 +32,14 @@ const ALGORITHMS = new Map([
 
 /** Encrypts with the first of its methods and decrypts with any of them. With none, it changes nothing. */
 export class Cipher {
-  readonly #subject: string;
-  readonly #methods: readonly Method[];
+  private readonly methods: readonly Method[];
 
   /** `subject` is for messages: "state" or "plan". */
-  constructor(subject: string, methods: readonly Method[] = []) {
-    this.#subject = subject;
-    this.#methods = methods.length > 0 ? methods : [{ kind: "unencrypted" }];
+  constructor(
+    private readonly subject: string,
+    methods: readonly Method[] = [],
+  ) {
+    this.methods = methods.length > 0 ? methods : [{ kind: "unencrypted" }];
   }
 
   /** Fetches the key, so that a fault in it shows before there is anything to lose. */
@@ -48,7 +49,7 @@ export class Cipher {
 
   /** `publicFields` stay readable beside the encrypted data. */
   async encrypt(data: Uint8Array, publicFields: object = {}): Promise<Buffer> {
-    const [method] = this.#methods;
+    const [method] = this.methods;
     if (method?.kind !== "aes_gcm") return asBuffer(data);
     const { key, metadata } = await method.keys.encryptionKey();
     const nonce = randomBytes(NONCE_BYTES);
@@ -69,22 +70,22 @@ export class Cipher {
     if (envelope && envelope.encryption_version !== ENVELOPE_VERSION) {
       fail(
         "Unsupported encryption format",
-        `The ${this.#subject} is encrypted in format "${envelope.encryption_version}", which needs a newer release.`,
+        `The ${this.subject} is encrypted in format "${envelope.encryption_version}", which needs a newer release.`,
       );
     }
-    for (const [index, method] of this.#methods.entries()) {
+    for (const [index, method] of this.methods.entries()) {
       const data = await attempt(method, envelope, stored);
       if (data) return { data, outdated: index > 0 };
     }
-    return fail(`Cannot decrypt the ${this.#subject}`, this.#explainFailure(envelope));
+    return fail(`Cannot decrypt the ${this.subject}`, this.explainFailure(envelope));
   }
 
-  #explainFailure(envelope: Envelope | undefined): string {
-    const subject = this.#subject;
+  private explainFailure(envelope: Envelope | undefined): string {
+    const subject = this.subject;
     if (!envelope) {
       return `The ${subject} is not encrypted, but the configuration expects it to be. To start encrypting it, add a fallback block that names an "unencrypted" method.`;
     }
-    if (this.#methods.every((method) => method.kind === "unencrypted")) {
+    if (this.methods.every((method) => method.kind === "unencrypted")) {
       return `The ${subject} is encrypted, and no method to decrypt it is configured. Give one in an encryption block or in TF_ENCRYPTION.`;
     }
     const providers = Object.keys(envelope.meta ?? {}).join(", ");

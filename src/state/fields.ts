@@ -6,9 +6,7 @@ const REMEDY = "It was left as it is. Mend it, or restore it from a backup.";
 
 /** One object of a stored JSON document. A null field counts as absent, and each fault is named by its place. */
 export class Fields {
-  readonly #members: ReadonlyMap<string, Json>;
-  readonly #document: string;
-  readonly #place: string;
+  private readonly members: ReadonlyMap<string, Json>;
 
   /** `document` says in messages what this is. */
   static parse(source: string | Uint8Array, document: string): Fields {
@@ -22,44 +20,46 @@ export class Fields {
     return new Fields(json, document, "");
   }
 
-  private constructor(json: Json, document: string, place: string) {
+  private constructor(
+    json: Json,
+    private readonly document: string,
+    private readonly place: string,
+  ) {
     if (!(json instanceof Map)) fail(SUMMARY, `In ${document}, ${place || "the content"} must be an object. ${REMEDY}`);
-    this.#members = json;
-    this.#document = document;
-    this.#place = place;
+    this.members = json;
   }
 
-  #placeOf(name: string): string {
-    return this.#place === "" ? name : `${this.#place}.${name}`;
+  private placeOf(name: string): string {
+    return this.place === "" ? name : `${this.place}.${name}`;
   }
 
-  #get(name: string): Json {
-    return this.#members.get(name) ?? null;
+  private get(name: string): Json {
+    return this.members.get(name) ?? null;
   }
 
-  #list(name: string, json: Json = this.#get(name)): readonly Json[] {
+  private list(name: string, json: Json = this.get(name)): readonly Json[] {
     if (json === null) return [];
     return Array.isArray(json) ? json : this.invalid(name, "must be an array");
   }
 
-  #objects(name: string, items: readonly Json[]): Fields[] {
-    return items.map((item, index) => new Fields(item, this.#document, `${this.#placeOf(name)}[${index}]`));
+  private fieldsOfEach(name: string, items: readonly Json[]): Fields[] {
+    return items.map((item, index) => new Fields(item, this.document, `${this.placeOf(name)}[${index}]`));
   }
 
   invalid(name: string, problem: string): never {
-    return fail(SUMMARY, `In ${this.#document}, ${this.#placeOf(name)} ${problem}. ${REMEDY}`);
+    return fail(SUMMARY, `In ${this.document}, ${this.placeOf(name)} ${problem}. ${REMEDY}`);
   }
 
   names(): string[] {
-    return [...this.#members.keys()];
+    return [...this.members.keys()];
   }
 
   has(name: string): boolean {
-    return this.#get(name) !== null;
+    return this.get(name) !== null;
   }
 
   string(name: string): string {
-    const json = this.#get(name);
+    const json = this.get(name);
     return typeof json === "string" ? json : this.invalid(name, "must be a string");
   }
 
@@ -69,33 +69,33 @@ export class Fields {
 
   oneOf<const Choice extends string>(name: string, choices: readonly Choice[]): Choice {
     const listed = (): string => choices.map((choice) => `"${choice}"`).join(", ");
-    return choices.find((choice) => choice === this.#get(name)) ?? this.invalid(name, `must be one of ${listed()}`);
+    return choices.find((choice) => choice === this.get(name)) ?? this.invalid(name, `must be one of ${listed()}`);
   }
 
   /** A whole number that is not negative; 0 when absent. */
   count(name: string): number {
-    const json = this.#get(name) ?? 0;
+    const json = this.get(name) ?? 0;
     return typeof json === "number" && json >= 0 ? json : this.invalid(name, "must be a whole number");
   }
 
   /** An index or a key. */
   key(name: string): string | number {
-    const json = this.#get(name);
+    const json = this.get(name);
     const valid = typeof json === "string" || typeof json === "number";
     return valid ? json : this.invalid(name, "must be a string or a whole number");
   }
 
   flag(name: string): boolean {
-    const json = this.#get(name) ?? false;
+    const json = this.get(name) ?? false;
     return typeof json === "boolean" ? json : this.invalid(name, "must be true or false");
   }
 
   strings(name: string): string[] {
-    return this.#list(name).map((item) => (typeof item === "string" ? item : this.invalid(name, "must hold strings")));
+    return this.list(name).map((item) => (typeof item === "string" ? item : this.invalid(name, "must hold strings")));
   }
 
   object(name: string): Fields {
-    return new Fields(this.#get(name), this.#document, this.#placeOf(name));
+    return new Fields(this.get(name), this.document, this.placeOf(name));
   }
 
   optionalObject(name: string): Fields | undefined {
@@ -103,22 +103,22 @@ export class Fields {
   }
 
   objects(name: string): Fields[] {
-    return this.#objects(name, this.#list(name));
+    return this.fieldsOfEach(name, this.list(name));
   }
 
   objectLists(name: string): Fields[][] {
-    return this.#list(name).map((item, index) => this.#objects(`${name}[${index}]`, this.#list(name, item)));
+    return this.list(name).map((item, index) => this.fieldsOfEach(`${name}[${index}]`, this.list(name, item)));
   }
 
   /** The field as JSON text, with every digit of its numbers. */
   text(name: string): string | undefined {
-    return this.has(name) ? stringifyJson(this.#get(name)) : undefined;
+    return this.has(name) ? stringifyJson(this.get(name)) : undefined;
   }
 
   /** What `convert` makes of the field. Its complaint is passed on with the place. */
   converted<T>(name: string, convert: (json: Json) => T): T {
     try {
-      return convert(this.#get(name));
+      return convert(this.get(name));
     } catch (cause) {
       if (!(cause instanceof TufaError)) throw cause;
       return this.invalid(name, `is invalid: ${cause.message.replace(/\.$/, "")}`);

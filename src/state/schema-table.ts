@@ -14,7 +14,7 @@ interface Described {
  */
 export class SchemaTable {
   readonly entries: Map<string, ResourceSchema>;
-  readonly #known = new Set<string>();
+  private readonly known = new Set<string>();
 
   constructor(entries: Iterable<readonly [string, ResourceSchema]> = []) {
     this.entries = new Map(entries);
@@ -26,12 +26,12 @@ export class SchemaTable {
 
   /** Whether a schema has been set for the object's own module. */
   knows(object: Described): boolean {
-    return this.#known.has(moduleKeyOf(object));
+    return this.known.has(moduleKeyOf(object));
   }
 
   set(object: Described, schema: ResourceSchema): void {
     if (this.knows(object)) return;
-    this.#known.add(moduleKeyOf(object));
+    this.known.add(moduleKeyOf(object));
     const shared = this.entries.get(keyOf(object));
     if (!shared) this.entries.set(keyOf(object), schema);
     else if (!isDeepStrictEqual(shared, schema)) this.entries.set(moduleKeyOf(object), schema);

@@ -71,7 +71,7 @@ export function formatObjectId(id: ObjectId): string {
 
 /** What exists, as far as Tufa knows. Lineage and serial belong to the stored snapshot. */
 export class State {
-  #objects = new Map<string, StateObject>();
+  private objectsByKey = new Map<string, StateObject>();
   outputs: ReadonlyMap<string, StateOutput> = new Map();
   checks: readonly CheckResult[] = [];
   providers: ProviderRecords = new Map();
@@ -81,20 +81,20 @@ export class State {
   }
 
   get(id: ObjectId): StateObject | undefined {
-    return this.#objects.get(formatObjectId(id));
+    return this.objectsByKey.get(formatObjectId(id));
   }
 
   /** In no particular order. */
   objects(): StateObject[] {
-    return [...this.#objects.values()];
+    return [...this.objectsByKey.values()];
   }
 
   put(object: StateObject): void {
-    this.#objects.set(formatObjectId(object), object);
+    this.objectsByKey.set(formatObjectId(object), object);
   }
 
   remove(id: ObjectId): void {
-    this.#objects.delete(formatObjectId(id));
+    this.objectsByKey.delete(formatObjectId(id));
   }
 
   apply(edit: StateEdit): void {
@@ -107,7 +107,7 @@ export class State {
 
   clone(): State {
     const copy = new State();
-    copy.#objects = new Map(this.#objects);
+    copy.objectsByKey = new Map(this.objectsByKey);
     copy.outputs = this.outputs;
     copy.checks = this.checks;
     copy.providers = this.providers;

@@ -74,15 +74,15 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
 }
 
 class OpenWorkspace implements Workspace {
-  readonly #surroundings: Pick<Context, "dir" | "originalDir" | "env" | "workspaceName" | "inlineModule">;
-  readonly #closing = new AbortController();
-  readonly #calls = new Set<Promise<unknown>>();
-  readonly #plans = new WeakMap<WorkspacePlan, { saved: SavedPlan; variables: CallOptions["variables"] }>();
-  #appliedVariables: CallOptions["variables"];
+  private readonly surroundings: Pick<Context, "dir" | "originalDir" | "env" | "workspaceName" | "inlineModule">;
+  private readonly closing = new AbortController();
+  private readonly calls = new Set<Promise<unknown>>();
+  private readonly plans = new WeakMap<WorkspacePlan, { saved: SavedPlan; variables: CallOptions["variables"] }>();
+  private appliedVariables: CallOptions["variables"];
 
   constructor({ dir, env = { ...process.env }, name, module }: WorkspaceOptions) {
     if (dir === undefined) fail("Invalid options", "openWorkspace needs dir, the folder that holds the state.");
-    this.#surroundings = {
+    this.surroundings = {
       // As on the command line, "../x" starts from where a link leads.
       dir: existsSync(dir) ? realpathSync(dir) : path.resolve(dir),
       originalDir: path.resolve(dir),
@@ -93,29 +93,29 @@ class OpenWorkspace implements Workspace {
   }
 
   init(options: Parameters<Workspace["init"]>[0] = {}): Promise<void> {
-    return this.#call("init", options, async (context) => {
+    return this.call("init", options, async (context) => {
       const { init } = await import("./install/init.ts");
       await init(context, { upgrade: options.upgrade, variables: engineOptions(options, "init").variables });
     });
   }
 
   plan(options: WorkspacePlanOptions = {}): Promise<WorkspacePlan> {
-    return this.#call("plan", options, async (context) => {
+    return this.call("plan", options, async (context) => {
       const saved = await plan(context, engineOptions(options, "OperationTypePlan"));
       const handle: WorkspacePlan = {
         summary: summarize(saved.plan.changes),
         toJSON: () => JSON.parse(planJson({ ...saved, ...saved.schemas })),
       };
-      this.#plans.set(handle, { saved, variables: options.variables });
+      this.plans.set(handle, { saved, variables: options.variables });
       return handle;
     });
   }
 
   apply(handle: WorkspacePlan, options: CallOptions = {}): Promise<ApplyResult> {
-    return this.#call("apply", options, async (context) => {
-      const made = this.#plans.get(handle) ?? fail("Unknown plan", "apply takes a plan that this workspace has made.");
+    return this.call("apply", options, async (context) => {
+      const made = this.plans.get(handle) ?? fail("Unknown plan", "apply takes a plan that this workspace has made.");
       const variables = { ...made.variables, ...options.variables };
-      this.#appliedVariables = variables;
+      this.appliedVariables = variables;
       return resultOf(
         await applySaved(context, made.saved, engineOptions({ ...options, variables }, "OperationTypeApply")),
       );
@@ -123,9 +123,9 @@ class OpenWorkspace implements Workspace {
   }
 
   destroy(options: Parameters<Workspace["destroy"]>[0] = {}): Promise<ApplyResult> {
-    return this.#call("destroy", options, async (context) => {
+    return this.call("destroy", options, async (context) => {
       const request = engineOptions(
-        { ...options, variables: options.variables ?? this.#appliedVariables, mode: "destroy" },
+        { ...options, variables: options.variables ?? this.appliedVariables, mode: "destroy" },
         "OperationTypeApply",
       );
       const applied = await planAndApply(context, { ...request, approve: async () => true });
@@ -134,20 +134,20 @@ class OpenWorkspace implements Workspace {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
-    await Promise.allSettled(this.#calls);
+    this.closing.abort();
+    await Promise.allSettled(this.calls);
   }
 
-  async #call<T>(name: Call, options: CallOptions, work: (context: Context) => Promise<T>): Promise<T> {
+  private async call<T>(name: Call, options: CallOptions, work: (context: Context) => Promise<T>): Promise<T> {
     checkOptions(name, options);
     const { signal: own, onEvent } = options;
-    if (this.#closing.signal.aborted) fail("Workspace is closed", "Open it again to use it.");
+    if (this.closing.signal.aborted) fail("Workspace is closed", "Open it again to use it.");
     if (own?.aborted) fail("Interrupted", "The signal was aborted before the call began.");
-    const signal = sharedSignal(AbortSignal.any([this.#closing.signal, ...(own ? [own] : [])]));
+    const signal = sharedSignal(AbortSignal.any([this.closing.signal, ...(own ? [own] : [])]));
     const report = (diagnostic: Diagnostic): void => tell(onEvent, { type: "warning", diagnostic });
-    const call = work({ ...this.#surroundings, signal, report });
-    this.#calls.add(call);
-    return call.catch(rethrowBare).finally(() => this.#calls.delete(call));
+    const call = work({ ...this.surroundings, signal, report });
+    this.calls.add(call);
+    return call.catch(rethrowBare).finally(() => this.calls.delete(call));
   }
 }
 

@@ -48,26 +48,27 @@ export class Bucket {
   readonly name: string;
   /** Undefined for AWS itself. */
   readonly endpoint: string | undefined;
-  readonly #settings: Settings;
-  readonly #client: S3Client;
-  readonly #customerKey: CustomerKey | undefined;
-  readonly #writeOptions: Partial<PutObjectCommandInput>;
+  private readonly client: S3Client;
+  private readonly customerKey: CustomerKey | undefined;
+  private readonly writeOptions: Partial<PutObjectCommandInput>;
 
-  constructor(settings: Settings, session: AwsSession) {
+  constructor(
+    private readonly settings: Settings,
+    session: AwsSession,
+  ) {
     this.name = settings.required("bucket");
-    this.#settings = settings;
     const checksums = settings.bool("skip_s3_checksum") ? "WHEN_REQUIRED" : undefined;
     const options = session.optionsFor("s3");
     this.endpoint = options.endpoint;
-    this.#client = new S3Client({
+    this.client = new S3Client({
       ...options,
       forcePathStyle: settings.bool("use_path_style") ?? settings.bool("force_path_style"),
       requestChecksumCalculation: checksums,
       responseChecksumValidation: checksums,
     });
     const [encrypt, customerKey] = [settings.bool("encrypt"), customerKeyOf(settings)];
-    this.#customerKey = encrypt ? customerKey : undefined;
-    this.#writeOptions = {
+    this.customerKey = encrypt ? customerKey : undefined;
+    this.writeOptions = {
       ContentType: "application/json",
       ACL: aclOf(settings),
       ChecksumAlgorithm: checksums ? undefined : "SHA256",
@@ -77,7 +78,7 @@ export class Bucket {
 
   async get(Key: string): Promise<Uint8Array | undefined> {
     try {
-      const { Body } = await this.#client.send(new GetObjectCommand({ Bucket: this.name, Key, ...this.#customerKey }));
+      const { Body } = await this.client.send(new GetObjectCommand({ Bucket: this.name, Key, ...this.customerKey }));
       return await Body?.transformToByteArray();
     } catch (cause) {
       if (isNamed(cause, "NoSuchKey")) return undefined;
@@ -85,26 +86,26 @@ export class Bucket {
     }
   }
 
-  async #put(Key: string, Body: Uint8Array, tagsArgument: string, IfNoneMatch?: string): Promise<void> {
-    const Tagging = new URLSearchParams(this.#settings.pairs(tagsArgument)).toString() || undefined;
-    await this.#client.send(
-      new PutObjectCommand({ ...this.#writeOptions, Bucket: this.name, Key, Body, Tagging, IfNoneMatch }),
+  private async put(Key: string, Body: Uint8Array, tagsArgument: string, IfNoneMatch?: string): Promise<void> {
+    const Tagging = new URLSearchParams(this.settings.pairs(tagsArgument)).toString() || undefined;
+    await this.client.send(
+      new PutObjectCommand({ ...this.writeOptions, Bucket: this.name, Key, Body, Tagging, IfNoneMatch }),
     );
   }
 
   putState(key: string, data: Uint8Array): Promise<void> {
-    return this.#put(key, data, "state_tags");
+    return this.put(key, data, "state_tags");
   }
 
   async delete(Key: string): Promise<void> {
-    await this.#client.send(new DeleteObjectCommand({ Bucket: this.name, Key }));
+    await this.client.send(new DeleteObjectCommand({ Bucket: this.name, Key }));
   }
 
   /** Policies often allow one key and no listing, which leaves the default workspace usable. */
   async list(Prefix: string): Promise<string[]> {
     const keys: string[] = [];
     try {
-      for await (const page of paginateListObjectsV2({ client: this.#client }, { Bucket: this.name, Prefix })) {
+      for await (const page of paginateListObjectsV2({ client: this.client }, { Bucket: this.name, Prefix })) {
         keys.push(...(page.Contents ?? []).flatMap((object) => object.Key ?? []));
       }
     } catch (cause) {
@@ -116,7 +117,7 @@ export class Bucket {
   lockSlot(key: string): LockSlot {
     return {
       claim: (description) =>
-        this.#put(key, Buffer.from(description), "lock_tags", "*").then(
+        this.put(key, Buffer.from(description), "lock_tags", "*").then(
           () => true,
           // 409 is for a race with another conditional write.
           (cause) => (statusOf(cause) === 412 || statusOf(cause) === 409 ? false : Promise.reject(cause)),

@@ -19,43 +19,44 @@ function keyOf(id: string): { LockID: { S: string } } {
 
 /** The DynamoDB table that holds a lock and a digest for each state. */
 export class LockTable {
-  readonly #name: string;
-  readonly #client: DynamoDBClient;
+  private readonly client: DynamoDBClient;
   /** The digests that were taken out of the table, by state. Undefined while it is not known what the state holds. */
-  readonly #owedDigests = new Map<string, string | undefined>();
+  private readonly owedDigests = new Map<string, string | undefined>();
 
-  constructor(name: string, session: AwsSession) {
-    this.#name = name;
-    this.#client = new DynamoDBClient(session.optionsFor("dynamodb"));
+  constructor(
+    private readonly name: string,
+    session: AwsSession,
+  ) {
+    this.client = new DynamoDBClient(session.optionsFor("dynamodb"));
   }
 
-  async #get(id: string, attribute: string): Promise<string | undefined> {
-    const { Item } = await this.#client.send(
-      new GetItemCommand({ TableName: this.#name, Key: keyOf(id), ConsistentRead: true }),
+  private async get(id: string, attribute: string): Promise<string | undefined> {
+    const { Item } = await this.client.send(
+      new GetItemCommand({ TableName: this.name, Key: keyOf(id), ConsistentRead: true }),
     );
     return Item && (Item[attribute]?.S ?? "");
   }
 
   lockSlot(path: string): LockSlot {
-    const TableName = this.#name;
+    const TableName = this.name;
     return {
       claim: (description) => {
         const Item = { ...keyOf(path), Info: { S: description } };
-        return this.#client
+        return this.client
           .send(new PutItemCommand({ TableName, Item, ConditionExpression: "attribute_not_exists(LockID)" }))
           .then(
             () => true,
             (cause) => (cause instanceof ConditionalCheckFailedException ? false : Promise.reject(cause)),
           );
       },
-      read: () => this.#get(path, "Info"),
+      read: () => this.get(path, "Info"),
       clear: async (description) => {
         await this.writeDigests();
         const condition = {
           ConditionExpression: "Info = :info",
           ExpressionAttributeValues: { ":info": { S: description } },
         };
-        await this.#client.send(new DeleteItemCommand({ TableName, Key: keyOf(path), ...condition }));
+        await this.client.send(new DeleteItemCommand({ TableName, Key: keyOf(path), ...condition }));
       },
     };
   }
@@ -64,11 +65,11 @@ export class LockTable {
   async verified(path: string, read: () => Promise<Uint8Array | undefined>): Promise<Uint8Array | undefined> {
     for (let attempt = 1; ; attempt++) {
       const data = await read();
-      const [actual, expected] = [data?.length ? md5(data, "hex") : "none", await this.#get(`${path}-md5`, "Digest")];
+      const [actual, expected] = [data?.length ? md5(data, "hex") : "none", await this.get(`${path}-md5`, "Digest")];
       if (!expected || expected === actual) return data;
       if (attempt === DIGEST_ATTEMPTS) {
         throw new Error(
-          `its MD5 digest is ${actual}, but the DynamoDB table ${this.#name} expects ${expected}. If the state is the right one, delete the item ${path}-md5.`,
+          `its MD5 digest is ${actual}, but the DynamoDB table ${this.name} expects ${expected}. If the state is the right one, delete the item ${path}-md5.`,
         );
       }
       await sleep(DIGEST_PAUSE_MS);
@@ -80,23 +81,23 @@ export class LockTable {
    * away before the first write and put back after the last, and a crash in between leaves a state that opens.
    */
   async replacing(path: string, data: Uint8Array, write: () => Promise<void>): Promise<void> {
-    if (!this.#owedDigests.has(path)) await this.deleteDigest(path);
-    this.#owedDigests.set(path, undefined);
+    if (!this.owedDigests.has(path)) await this.deleteDigest(path);
+    this.owedDigests.set(path, undefined);
     await write();
-    this.#owedDigests.set(path, md5(data, "hex"));
+    this.owedDigests.set(path, md5(data, "hex"));
   }
 
   async deleteDigest(path: string): Promise<void> {
-    await this.#client.send(new DeleteItemCommand({ TableName: this.#name, Key: keyOf(`${path}-md5`) }));
+    await this.client.send(new DeleteItemCommand({ TableName: this.name, Key: keyOf(`${path}-md5`) }));
   }
 
   /** A failure only leaves a digest absent. */
   async writeDigests(): Promise<void> {
-    for (const [path, digest] of this.#owedDigests) {
+    for (const [path, digest] of this.owedDigests) {
       if (digest === undefined) continue;
       const Item = { ...keyOf(`${path}-md5`), Digest: { S: digest } };
-      await this.#client.send(new PutItemCommand({ TableName: this.#name, Item })).catch(() => undefined);
+      await this.client.send(new PutItemCommand({ TableName: this.name, Item })).catch(() => undefined);
     }
-    this.#owedDigests.clear();
+    this.owedDigests.clear();
   }
 }

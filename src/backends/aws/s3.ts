@@ -83,41 +83,40 @@ class S3Store implements StateStore {
   readonly location: string;
   readonly qualifier: string | undefined;
   readonly lock: SlotLock | undefined;
-  readonly #bucket: Bucket;
-  readonly #key: string;
   /** The bucket and key, by which the lock table knows this state. */
-  readonly #path: string;
-  readonly #table: LockTable | undefined;
+  private readonly path: string;
 
-  constructor(settings: Settings, bucket: Bucket, key: string, table: LockTable | undefined) {
-    this.#bucket = bucket;
-    this.#key = key;
-    this.#path = `${bucket.name}/${key}`;
-    this.#table = table;
-    this.location = `s3://${this.#path}`;
+  constructor(
+    settings: Settings,
+    private readonly bucket: Bucket,
+    private readonly key: string,
+    private readonly table: LockTable | undefined,
+  ) {
+    this.path = `${bucket.name}/${key}`;
+    this.location = `s3://${this.path}`;
     this.qualifier = bucket.endpoint;
     const slots = [
       ...(settings.bool("use_lockfile") ? [bucket.lockSlot(`${key}.tflock`)] : []),
-      ...(table ? [table.lockSlot(this.#path)] : []),
+      ...(table ? [table.lockSlot(this.path)] : []),
     ];
-    this.lock = slots.length > 0 ? new SlotLock(slots, this.#path) : undefined;
+    this.lock = slots.length > 0 ? new SlotLock(slots, this.path) : undefined;
   }
 
   read(): Promise<Uint8Array | undefined> {
-    const get = (): Promise<Uint8Array | undefined> => this.#bucket.get(this.#key);
-    return this.#table?.verified(this.#path, get) ?? get();
+    const get = (): Promise<Uint8Array | undefined> => this.bucket.get(this.key);
+    return this.table?.verified(this.path, get) ?? get();
   }
 
   write(data: Uint8Array): Promise<void> {
     const put = async (): Promise<void> => {
       await this.lock?.confirm();
-      await this.#bucket.putState(this.#key, data);
+      await this.bucket.putState(this.key, data);
     };
-    return this.#table?.replacing(this.#path, data, put) ?? put();
+    return this.table?.replacing(this.path, data, put) ?? put();
   }
 
   async delete(): Promise<void> {
-    await this.#table?.deleteDigest(this.#path);
-    await this.#bucket.delete(this.#key);
+    await this.table?.deleteDigest(this.path);
+    await this.bucket.delete(this.key);
   }
 }

@@ -15,52 +15,50 @@ export interface LockSlot {
 
 /** Held when each of its slots is. */
 export class SlotLock implements StateLock {
-  readonly #slots: readonly LockSlot[];
-  readonly #path: string;
-  #id = "";
+  private id = "";
   /** Undefined unless it is held. */
-  #confirmedAt: number | undefined;
+  private confirmedAt: number | undefined;
 
-  constructor(slots: readonly LockSlot[], path: string) {
-    this.#slots = slots;
-    this.#path = path;
-  }
+  constructor(
+    private readonly slots: readonly LockSlot[],
+    private readonly path: string,
+  ) {}
 
   async acquire(info: LockInfo): Promise<void> {
-    this.#id = info.ID;
+    this.id = info.ID;
     try {
-      for (const slot of this.#slots) {
-        if (await slot.claim(JSON.stringify({ ...info, Path: this.#path }))) continue;
+      for (const slot of this.slots) {
+        if (await slot.claim(JSON.stringify({ ...info, Path: this.path }))) continue;
         const holder = parseLockInfo(await slot.read());
         // A repeated request finds the lock that the first one took.
         if (holder.ID !== info.ID) throw new LockHeld(holder);
       }
     } catch (cause) {
-      if (this.#slots.length > 1) await this.release().catch(() => undefined);
+      if (this.slots.length > 1) await this.release().catch(() => undefined);
       throw cause;
     }
-    this.#confirmedAt = Date.now();
+    this.confirmedAt = Date.now();
   }
 
   /** Throws if the lock was broken while it was held. The bucket itself would take a write all the same. */
   async confirm(): Promise<void> {
-    if (this.#confirmedAt === undefined || Date.now() - this.#confirmedAt < CONFIRMED_FOR_MS) return;
-    for (const slot of this.#slots) {
-      if (parseLockInfo(await slot.read()).ID === this.#id) continue;
+    if (this.confirmedAt === undefined || Date.now() - this.confirmedAt < CONFIRMED_FOR_MS) return;
+    for (const slot of this.slots) {
+      if (parseLockInfo(await slot.read()).ID === this.id) continue;
       throw new Error("its lock was broken during this run, so another run may have changed it");
     }
-    this.#confirmedAt = Date.now();
+    this.confirmedAt = Date.now();
   }
 
   release(): Promise<void> {
-    this.#confirmedAt = undefined;
-    return this.breakOpen(this.#id);
+    this.confirmedAt = undefined;
+    return this.breakOpen(this.id);
   }
 
   /** A run that was killed may have claimed only some of the slots. */
   async breakOpen(id: string): Promise<void> {
     const holders: Partial<LockInfo>[] = [];
-    for (const slot of this.#slots.toReversed()) {
+    for (const slot of this.slots.toReversed()) {
       const description = await slot.read();
       if (description === undefined) continue;
       const holder = parseLockInfo(description);

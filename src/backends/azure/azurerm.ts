@@ -64,68 +64,68 @@ function unlessAbsent<T>(operation: Promise<T>): Promise<T | undefined> {
 class BlobStore implements StateStore, StateLock {
   readonly location: string;
   readonly lock: StateLock = this;
-  readonly #blob: BlockBlobClient;
-  #owesSnapshot: boolean;
-  #leaseId: string | undefined;
+  private owesSnapshot: boolean;
+  private leaseId: string | undefined;
   /** An upload replaces the metadata, so what was there goes with each. */
-  #metadata: Metadata | undefined;
+  private metadata: Metadata | undefined;
 
-  constructor(blob: BlockBlobClient, keepsSnapshots: boolean) {
+  constructor(
+    private readonly blob: BlockBlobClient,
+    keepsSnapshots: boolean,
+  ) {
     this.location = blob.url.replace(/\?.*/, "");
-    this.#blob = blob;
-    this.#owesSnapshot = keepsSnapshots;
+    this.owesSnapshot = keepsSnapshots;
   }
 
   async read(): Promise<Uint8Array | undefined> {
-    const answer = await unlessAbsent(this.#blob.download());
-    this.#metadata = answer?.metadata;
+    const answer = await unlessAbsent(this.blob.download());
+    this.metadata = answer?.metadata;
     return answer?.readableStreamBody && buffer(answer.readableStreamBody);
   }
 
   async write(data: Uint8Array): Promise<void> {
-    const conditions = { leaseId: this.#leaseId };
-    if (this.#owesSnapshot) await unlessAbsent(this.#blob.createSnapshot({ conditions }));
-    this.#owesSnapshot = false;
-    await this.#blob.upload(data, data.length, { conditions, metadata: this.#metadata, blobHTTPHeaders: JSON_CONTENT });
+    const conditions = { leaseId: this.leaseId };
+    if (this.owesSnapshot) await unlessAbsent(this.blob.createSnapshot({ conditions }));
+    this.owesSnapshot = false;
+    await this.blob.upload(data, data.length, { conditions, metadata: this.metadata, blobHTTPHeaders: JSON_CONTENT });
   }
 
   async acquire(info: LockInfo): Promise<void> {
     try {
       // Only a blob that exists can be leased.
-      if (!(await this.#blob.exists())) {
-        await this.#blob.upload("", 0, { conditions: { ifNoneMatch: "*" }, blobHTTPHeaders: JSON_CONTENT });
+      if (!(await this.blob.exists())) {
+        await this.blob.upload("", 0, { conditions: { ifNoneMatch: "*" }, blobHTTPHeaders: JSON_CONTENT });
       }
-      await this.#blob.getBlobLeaseClient(info.ID).acquireLease(UNLIMITED_LEASE);
+      await this.blob.getBlobLeaseClient(info.ID).acquireLease(UNLIMITED_LEASE);
     } catch (cause) {
       if (statusOf(cause) !== 409 && statusOf(cause) !== 412) throw cause;
-      throw new LockHeld((await this.#describe()).holder ?? {});
+      throw new LockHeld((await this.describe()).holder ?? {});
     }
-    this.#leaseId = info.ID;
+    this.leaseId = info.ID;
     try {
       const description = Buffer.from(JSON.stringify({ ...info, Path: this.location })).toString("base64");
-      const metadata = { ...(await this.#describe()).others, [LOCK_METADATA]: description };
-      await this.#blob.setMetadata(metadata, { conditions: { leaseId: info.ID } });
+      const metadata = { ...(await this.describe()).others, [LOCK_METADATA]: description };
+      await this.blob.setMetadata(metadata, { conditions: { leaseId: info.ID } });
     } catch (cause) {
-      await this.#blob.getBlobLeaseClient(info.ID).releaseLease();
+      await this.blob.getBlobLeaseClient(info.ID).releaseLease();
       throw cause;
     }
   }
 
   async release(): Promise<void> {
-    await this.breakOpen(this.#leaseId ?? "");
-    this.#leaseId = undefined;
+    await this.breakOpen(this.leaseId ?? "");
+    this.leaseId = undefined;
   }
 
   async breakOpen(leaseId: string): Promise<void> {
-    const { holder, others } = await this.#describe();
+    const { holder, others } = await this.describe();
     checkLockId(holder, leaseId);
-    await this.#blob.setMetadata(others, { conditions: { leaseId } });
-    await this.#blob.getBlobLeaseClient(leaseId).releaseLease();
+    await this.blob.setMetadata(others, { conditions: { leaseId } });
+    await this.blob.getBlobLeaseClient(leaseId).releaseLease();
   }
 
-  async #describe(): Promise<{ holder?: Partial<LockInfo>; others: Metadata }> {
-    const { [LOCK_METADATA]: description, ...others } =
-      (await unlessAbsent(this.#blob.getProperties()))?.metadata ?? {};
+  private async describe(): Promise<{ holder?: Partial<LockInfo>; others: Metadata }> {
+    const { [LOCK_METADATA]: description, ...others } = (await unlessAbsent(this.blob.getProperties()))?.metadata ?? {};
     return { holder: description ? parseLockInfo(Buffer.from(description, "base64").toString()) : undefined, others };
   }
 }

@@ -68,18 +68,18 @@ export class ConsulApi {
   readonly address: string;
   /** The datacenter, namespace and partition. */
   readonly scope: Query;
-  readonly #client: HttpClient;
-  readonly #headers: HttpRequest["headers"];
+  private readonly client: HttpClient;
+  private readonly headers: HttpRequest["headers"];
 
   constructor(settings: Settings) {
     this.address = addressOf(settings);
     this.scope = scopeOf(settings);
-    this.#headers = headersOf(settings);
-    this.#client = new HttpClient(settings.surroundings.env, tlsOf(settings));
+    this.headers = headersOf(settings);
+    this.client = new HttpClient(settings.surroundings.env, tlsOf(settings));
   }
 
   /** Any status but 200 and `tolerated` is an error. */
-  async #send(
+  private async send(
     method: string,
     route: string,
     query: Query,
@@ -88,47 +88,47 @@ export class ConsulApi {
   ): Promise<HttpAnswer> {
     const url = new URL(`${this.address}/v1/${route.split("/").map(encodeURIComponent).join("/")}`);
     url.search = new URLSearchParams({ ...this.scope, ...query }).toString();
-    const answer = await this.#client.send(url, { method, headers: this.#headers, body });
+    const answer = await this.client.send(url, { method, headers: this.headers, body });
     if (answer.status !== 200 && answer.status !== tolerated) throw unexpected(answer);
     return answer;
   }
 
   async get(key: string): Promise<ConsulEntry | undefined> {
-    const answer = await this.#send("GET", `kv/${key}`, { consistent: "" }, undefined, 404);
+    const answer = await this.send("GET", `kv/${key}`, { consistent: "" }, undefined, 404);
     if (answer.status === 404) return undefined;
     const [entry] = JSON.parse(answer.body.toString());
     return { value: Buffer.from(entry.Value ?? "", "base64"), index: entry.ModifyIndex, session: entry.Session };
   }
 
   async keys(prefix: string): Promise<string[]> {
-    const answer = await this.#send("GET", `kv/${prefix}`, { keys: "", separator: "/" }, undefined, 404);
+    const answer = await this.send("GET", `kv/${prefix}`, { keys: "", separator: "/" }, undefined, 404);
     return answer.status === 404 ? [] : JSON.parse(answer.body.toString());
   }
 
   /** False if a condition in the query does not hold. */
   async put(key: string, value: string | Uint8Array, query: Query = {}): Promise<boolean> {
-    return (await this.#send("PUT", `kv/${key}`, query, value)).body.toString().trim() === "true";
+    return (await this.send("PUT", `kv/${key}`, query, value)).body.toString().trim() === "true";
   }
 
   async delete(key: string, query: Query = {}): Promise<void> {
-    await this.#send("DELETE", `kv/${key}`, query);
+    await this.send("DELETE", `kv/${key}`, query);
   }
 
   /** The index of the last operation's key, or undefined if the transaction was rolled back. */
   async transact(operations: readonly object[]): Promise<number | undefined> {
-    const answer = await this.#send("PUT", "txn", {}, JSON.stringify(operations.map((KV) => ({ KV }))), 409);
+    const answer = await this.send("PUT", "txn", {}, JSON.stringify(operations.map((KV) => ({ KV }))), 409);
     return answer.status === 409 ? undefined : JSON.parse(answer.body.toString()).Results.at(-1).KV.ModifyIndex;
   }
 
   async createSession(options: object): Promise<string> {
-    return JSON.parse((await this.#send("PUT", "session/create", {}, JSON.stringify(options))).body.toString()).ID;
+    return JSON.parse((await this.send("PUT", "session/create", {}, JSON.stringify(options))).body.toString()).ID;
   }
 
   async actOnSession(action: "renew" | "destroy", id: string): Promise<void> {
-    await this.#send("PUT", `session/${action}/${id}`, {});
+    await this.send("PUT", `session/${action}/${id}`, {});
   }
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.client.close();
   }
 }

@@ -10,67 +10,66 @@ const RENEWAL_MS = 5000;
 
 /** A session on a key beside the state, renewed for as long as it is held. */
 export class ConsulLock implements StateLock {
-  readonly #api: ConsulApi;
-  readonly #path: string;
-  readonly #key: string;
-  readonly #infoKey: string;
-  #held: { session: string; info: LockInfo; renewal: NodeJS.Timeout } | undefined;
+  private readonly key: string;
+  private readonly infoKey: string;
+  private held: { session: string; info: LockInfo; renewal: NodeJS.Timeout } | undefined;
 
-  constructor(api: ConsulApi, path: string) {
-    this.#api = api;
-    this.#path = path;
-    this.#key = below(path, ".lock");
-    this.#infoKey = below(path, ".lockinfo");
+  constructor(
+    private readonly api: ConsulApi,
+    private readonly path: string,
+  ) {
+    this.key = below(path, ".lock");
+    this.infoKey = below(path, ".lockinfo");
   }
 
   /** The operations that make a transaction depend on still holding the lock. */
   conditions(): object[] {
-    return this.#held ? [{ Verb: "check-session", Key: this.#key, Session: this.#held.session }] : [];
+    return this.held ? [{ Verb: "check-session", Key: this.key, Session: this.held.session }] : [];
   }
 
   async acquire(info: LockInfo): Promise<void> {
-    const session = await this.#api.createSession(SESSION);
-    if (!(await this.#api.put(this.#key, "", { acquire: session, flags: LOCK_FLAGS }))) {
-      await this.#api.actOnSession("destroy", session);
-      throw new LockHeld((await this.#holder()) ?? {});
+    const session = await this.api.createSession(SESSION);
+    if (!(await this.api.put(this.key, "", { acquire: session, flags: LOCK_FLAGS }))) {
+      await this.api.actOnSession("destroy", session);
+      throw new LockHeld((await this.holder()) ?? {});
     }
     // The id is the session's, since that is what `force-unlock` ends.
-    const described = { ...info, ID: session, Info: `consul session: ${session}`, Path: this.#path };
-    await this.#api.put(this.#infoKey, JSON.stringify(described));
-    clearInterval(this.#held?.renewal);
+    const described = { ...info, ID: session, Info: `consul session: ${session}`, Path: this.path };
+    await this.api.put(this.infoKey, JSON.stringify(described));
+    clearInterval(this.held?.renewal);
     // A session that cannot be renewed shows at the next write.
-    const renew = (): Promise<void> => this.#api.actOnSession("renew", session).catch(() => undefined);
-    this.#held = { session, info, renewal: setInterval(renew, RENEWAL_MS).unref() };
+    const renew = (): Promise<void> => this.api.actOnSession("renew", session).catch(() => undefined);
+    this.held = { session, info, renewal: setInterval(renew, RENEWAL_MS).unref() };
   }
 
   /** After an outage that outlasted the session. Consul keeps the key unavailable for a few seconds. */
   async regain(): Promise<void> {
-    if (!this.#held) return;
-    await this.acquire(this.#held.info).catch((cause) => {
+    if (!this.held) return;
+    await this.acquire(this.held.info).catch((cause) => {
       throw cause instanceof LockHeld ? new Outage("the lock was lost, and cannot be taken again") : cause;
     });
   }
 
   async release(): Promise<void> {
-    if (!this.#held) return;
-    const { session, renewal } = this.#held;
+    if (!this.held) return;
+    const { session, renewal } = this.held;
     clearInterval(renewal);
-    const removals = [this.#infoKey, this.#key].map((Key) => ({ Verb: "delete", Key }));
-    await this.#api.transact([...this.conditions(), ...removals]);
-    this.#held = undefined;
-    await this.#api.actOnSession("destroy", session);
+    const removals = [this.infoKey, this.key].map((Key) => ({ Verb: "delete", Key }));
+    await this.api.transact([...this.conditions(), ...removals]);
+    this.held = undefined;
+    await this.api.actOnSession("destroy", session);
   }
 
   async breakOpen(id: string): Promise<void> {
-    checkLockId(await this.#holder(), id);
+    checkLockId(await this.holder(), id);
     // Deleting the key first spares the next run the delay that follows a session's end.
-    await this.#api.delete(this.#key);
-    await this.#api.delete(this.#infoKey);
-    await this.#api.actOnSession("destroy", id);
+    await this.api.delete(this.key);
+    await this.api.delete(this.infoKey);
+    await this.api.actOnSession("destroy", id);
   }
 
-  async #holder(): Promise<Partial<LockInfo> | undefined> {
-    const [info, lock] = [await this.#api.get(this.#infoKey), await this.#api.get(this.#key)];
+  private async holder(): Promise<Partial<LockInfo> | undefined> {
+    const [info, lock] = [await this.api.get(this.infoKey), await this.api.get(this.key)];
     if (!info && !lock?.session) return undefined;
     return { ...parseLockInfo(info?.value.toString()), ...(lock?.session && { ID: lock.session }) };
   }

@@ -61,29 +61,29 @@ class ConsulStore implements StateStore {
   readonly location: string;
   readonly qualifier: string;
   readonly lock: ConsulLock | undefined;
-  readonly #api: ConsulApi;
-  readonly #key: string;
-  readonly #gzip: boolean;
+  private readonly gzip: boolean;
   /** What was last read or written. A write succeeds only if the key is still at this index. */
-  #known: { index: number; chunksHash?: string } = { index: 0 };
+  private known: { index: number; chunksHash?: string } = { index: 0 };
 
-  constructor(api: ConsulApi, key: string, options: { gzip: boolean; lock: boolean }) {
+  constructor(
+    private readonly api: ConsulApi,
+    private readonly key: string,
+    options: { gzip: boolean; lock: boolean },
+  ) {
     this.location = `${api.address}/v1/kv/${key}`;
     this.qualifier = JSON.stringify(api.scope);
     this.lock = options.lock ? new ConsulLock(api, key) : undefined;
-    this.#api = api;
-    this.#key = key;
-    this.#gzip = options.gzip;
+    this.gzip = options.gzip;
   }
 
   async read(): Promise<Uint8Array | undefined> {
     // A run that is writing deletes the chunks that it has replaced.
     for (let attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-      const entry = await this.#api.get(this.#key);
+      const entry = await this.api.get(this.key);
       const manifest = entry && parseManifest(entry.value);
-      this.#known = { index: entry?.index ?? 0, chunksHash: manifest?.hash };
+      this.known = { index: entry?.index ?? 0, chunksHash: manifest?.hash };
       if (!entry) return undefined;
-      const parts = manifest ? await Promise.all(manifest.chunks.map((key) => this.#api.get(key))) : [entry];
+      const parts = manifest ? await Promise.all(manifest.chunks.map((key) => this.api.get(key))) : [entry];
       if (!parts.every((part) => part !== undefined)) continue;
       const payload = Buffer.concat(parts.map((part) => part.value));
       const data = payload[0] === GZIP_MAGIC ? gunzipSync(payload) : payload;
@@ -93,34 +93,34 @@ class ConsulStore implements StateStore {
   }
 
   async write(data: Uint8Array): Promise<void> {
-    const payload = this.#gzip ? gzipSync(data) : Buffer.from(data);
+    const payload = this.gzip ? gzipSync(data) : Buffer.from(data);
     const chunksHash = payload.length > INLINE_BYTES ? md5(data, "hex") : undefined;
-    const value = chunksHash ? await this.#writeChunks(payload, chunksHash) : payload;
-    const replaced = this.#known.chunksHash;
-    this.#known = { index: await this.#swap(value), chunksHash };
+    const value = chunksHash ? await this.writeChunks(payload, chunksHash) : payload;
+    const replaced = this.known.chunksHash;
+    this.known = { index: await this.swap(value), chunksHash };
     if (replaced && replaced !== chunksHash) {
-      await this.#api.delete(below(this.#key, `tfstate.${replaced}/`), { recurse: "" }).catch(() => undefined);
+      await this.api.delete(below(this.key, `tfstate.${replaced}/`), { recurse: "" }).catch(() => undefined);
     }
   }
 
-  async #writeChunks(payload: Buffer, hash: string): Promise<Buffer> {
+  private async writeChunks(payload: Buffer, hash: string): Promise<Buffer> {
     const chunks: string[] = [];
     for (let start = 0; start < payload.length; start += CHUNK_BYTES) {
-      const key = below(this.#key, `tfstate.${hash}/${chunks.length}`);
-      await this.#api.put(key, payload.subarray(start, start + CHUNK_BYTES));
+      const key = below(this.key, `tfstate.${hash}/${chunks.length}`);
+      await this.api.put(key, payload.subarray(start, start + CHUNK_BYTES));
       chunks.push(key);
     }
     return Buffer.from(JSON.stringify({ chunks, "current-hash": hash }));
   }
 
-  async #swap(value: Buffer): Promise<number> {
-    const write = { Verb: "cas", Key: this.#key, Value: value.toString("base64"), Index: this.#known.index };
-    const index = await this.#api.transact([...(this.lock?.conditions() ?? []), write]);
+  private async swap(value: Buffer): Promise<number> {
+    const write = { Verb: "cas", Key: this.key, Value: value.toString("base64"), Index: this.known.index };
+    const index = await this.api.transact([...(this.lock?.conditions() ?? []), write]);
     if (index !== undefined) return index;
-    const current = await this.#api.get(this.#key);
+    const current = await this.api.get(this.key);
     // An attempt whose answer was lost may have gone through.
     if (current?.value.equals(value)) return current.index;
-    if ((current?.index ?? 0) !== this.#known.index) throw new Error("another run has changed it since it was read");
+    if ((current?.index ?? 0) !== this.known.index) throw new Error("another run has changed it since it was read");
     await this.lock?.regain();
     throw new Outage("the session that held the lock has ended");
   }

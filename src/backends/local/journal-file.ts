@@ -6,7 +6,7 @@ import { PRIVATE, readIfPresent, syncDirectoryOf } from "./files.ts";
 
 export class JournalFile implements JournalStore {
   readonly location: string;
-  #handle: FileHandle | undefined;
+  private handle: FileHandle | undefined;
 
   constructor(file: string) {
     this.location = file;
@@ -17,14 +17,14 @@ export class JournalFile implements JournalStore {
   }
 
   async append(text: string): Promise<void> {
-    if (!this.#handle) {
+    if (!this.handle) {
       await mkdir(path.dirname(this.location), { recursive: true });
-      this.#handle = await open(this.location, "a", PRIVATE);
+      this.handle = await open(this.location, "a", PRIVATE);
       await syncDirectoryOf(this.location);
     }
     // Copying to the page cache takes less time than handing the work to another thread.
-    writeFileSync(this.#handle.fd, text);
-    await this.#handle.datasync();
+    writeFileSync(this.handle.fd, text);
+    await this.handle.datasync();
   }
 
   async clear(): Promise<void> {
@@ -33,7 +33,7 @@ export class JournalFile implements JournalStore {
   }
 
   async close(): Promise<void> {
-    await this.#handle?.close();
-    this.#handle = undefined;
+    await this.handle?.close();
+    this.handle = undefined;
   }
 }

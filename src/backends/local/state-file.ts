@@ -30,40 +30,41 @@ export async function readSettled(file: string): Promise<Buffer | undefined> {
 export class StateFile implements StateLock {
   /** Behind any links. */
   readonly path: string;
-  readonly #infoFile: string;
-  readonly #shownPath: string;
+  private readonly infoFile: string;
   /** Open while locked. */
-  #locked: FileHandle | undefined;
+  private locked: FileHandle | undefined;
   /** The file exists only to carry the lock. */
   placeholder = false;
 
-  constructor(file: string, shownPath: string) {
+  constructor(
+    file: string,
+    private readonly shownPath: string,
+  ) {
     this.path = followLinks(file);
-    this.#infoFile = sibling(file, "lock.info");
-    this.#shownPath = shownPath;
+    this.infoFile = sibling(file, "lock.info");
   }
 
   async acquire(info: LockInfo): Promise<void> {
     const existed = (await fingerprint(this.path)) !== undefined;
-    const handle = await this.#openLocked();
+    const handle = await this.openLocked();
     try {
-      await writeFile(this.#infoFile, JSON.stringify({ ...info, Path: this.#shownPath }), { mode: PRIVATE });
+      await writeFile(this.infoFile, JSON.stringify({ ...info, Path: this.shownPath }), { mode: PRIVATE });
     } catch (cause) {
       await handle.close();
       throw cause;
     }
-    this.#locked = handle;
+    this.locked = handle;
     this.placeholder = !existed;
   }
 
   async release(): Promise<void> {
-    const handle = this.#locked;
+    const handle = this.locked;
     if (!handle) return;
-    this.#locked = undefined;
+    this.locked = undefined;
     try {
-      await rm(this.#infoFile, { force: true });
+      await rm(this.infoFile, { force: true });
       const isUnused = this.placeholder && (await handle.stat()).size === 0;
-      if (isUnused && (await this.#leadsTo(handle))) await rm(this.path, { force: true });
+      if (isUnused && (await this.leadsTo(handle))) await rm(this.path, { force: true });
     } finally {
       await retire(handle);
     }
@@ -74,12 +75,12 @@ export class StateFile implements StateLock {
   }
 
   async write(data: Uint8Array): Promise<void> {
-    if (this.#locked) {
-      if (!(await this.#leadsTo(this.#locked))) this.#locked = await this.#lockReplacement(this.#locked);
-      this.#locked = await rewrite(this.path, this.#locked, data, tryLock);
+    if (this.locked) {
+      if (!(await this.leadsTo(this.locked))) this.locked = await this.lockReplacement(this.locked);
+      this.locked = await rewrite(this.path, this.locked, data, tryLock);
       return;
     }
-    let handle = await this.#open();
+    let handle = await this.open();
     try {
       handle = await rewrite(this.path, handle, data);
     } finally {
@@ -87,31 +88,31 @@ export class StateFile implements StateLock {
     }
   }
 
-  async #open(): Promise<FileHandle> {
+  private async open(): Promise<FileHandle> {
     if ((await unlessMissing(stat(this.path)))?.isFile() === false) throw new Error("it is not an ordinary file");
     await mkdir(path.dirname(this.path), { recursive: true });
     return open(this.path, constants.O_RDWR | constants.O_CREAT, PRIVATE);
   }
 
-  async #openLocked(): Promise<FileHandle> {
-    const handle = await this.#open();
+  private async openLocked(): Promise<FileHandle> {
+    const handle = await this.open();
     try {
-      if ((await tryLock(handle)) && (await this.#leadsTo(handle))) return handle;
-      throw new LockHeld(parseLockInfo((await readIfPresent(this.#infoFile))?.toString()));
+      if ((await tryLock(handle)) && (await this.leadsTo(handle))) return handle;
+      throw new LockHeld(parseLockInfo((await readIfPresent(this.infoFile))?.toString()));
     } catch (cause) {
       await handle.close();
       throw cause;
     }
   }
 
-  async #leadsTo(handle: FileHandle): Promise<boolean> {
+  private async leadsTo(handle: FileHandle): Promise<boolean> {
     const named = await unlessMissing(stat(this.path, { bigint: true }));
     return named?.ino === (await handle.stat({ bigint: true })).ino;
   }
 
   /** An editor, a checkout or a file synchronizer has deleted the locked file, or put another in its place. */
-  async #lockReplacement(previous: FileHandle): Promise<FileHandle> {
-    const handle = await this.#openLocked();
+  private async lockReplacement(previous: FileHandle): Promise<FileHandle> {
+    const handle = await this.openLocked();
     try {
       const content = await contentOf(handle);
       if (content.length > 0 && !content.equals(await contentOf(previous))) {

@@ -11,59 +11,63 @@ const OUTAGE_STATES = /^(08|57P0[123]|53300)/;
 
 /** One connection, since a lock lasts as long as the connection that took it. It is made again when lost. */
 export class Connection {
-  readonly #config: pg.ClientConfig;
-  #client: pg.Client | undefined;
-  #previous: Promise<unknown> = Promise.resolve();
+  private readonly config: pg.ClientConfig;
+  private client: pg.Client | undefined;
+  private previous: Promise<unknown> = Promise.resolve();
   /** Runs on each new connection before anything else does. */
   restore: ((query: Query) => Promise<void>) | undefined;
 
   constructor(config: pg.ClientConfig) {
-    this.#config = { ...config, keepAlive: true, query_timeout: QUERY_LIMIT_MS };
+    this.config = { ...config, keepAlive: true, query_timeout: QUERY_LIMIT_MS };
   }
 
   get connected(): boolean {
-    return this.#client !== undefined;
+    return this.client !== undefined;
   }
 
   readonly query: Query = <Row extends pg.QueryResultRow>(text: string, values?: unknown[]) => {
-    const rows = this.#previous.then(async () => this.#run<Row>(this.#client ?? (await this.#connect()), text, values));
-    this.#previous = rows.catch(() => undefined);
+    const rows = this.previous.then(async () => this.run<Row>(this.client ?? (await this.connect()), text, values));
+    this.previous = rows.catch(() => undefined);
     return rows;
   };
 
-  async #connect(): Promise<pg.Client> {
-    const client = new pg.Client(this.#config);
-    client.on("error", () => this.#drop(client));
+  private async connect(): Promise<pg.Client> {
+    const client = new pg.Client(this.config);
+    client.on("error", () => this.drop(client));
     try {
       await client.connect().catch((cause) => Promise.reject(classified(cause)));
-      await this.restore?.((text, values) => this.#run(client, text, values));
+      await this.restore?.((text, values) => this.run(client, text, values));
     } catch (cause) {
-      this.#drop(client);
+      this.drop(client);
       throw cause;
     }
-    this.#client = client;
+    this.client = client;
     return client;
   }
 
-  async #run<Row extends pg.QueryResultRow>(client: pg.Client, text: string, values?: unknown[]): Promise<Row[]> {
+  private async run<Row extends pg.QueryResultRow>(
+    client: pg.Client,
+    text: string,
+    values?: unknown[],
+  ): Promise<Row[]> {
     try {
       return (await client.query<Row>(text, values)).rows;
     } catch (cause) {
       const failure = classified(cause);
-      if (failure instanceof Outage) this.#drop(client);
+      if (failure instanceof Outage) this.drop(client);
       throw failure;
     }
   }
 
-  #drop(client: pg.Client): void {
-    if (this.#client === client) this.#client = undefined;
+  private drop(client: pg.Client): void {
+    if (this.client === client) this.client = undefined;
     client.end().catch(() => undefined);
   }
 
   async close(): Promise<void> {
-    await this.#previous;
-    await this.#client?.end();
-    this.#client = undefined;
+    await this.previous;
+    await this.client?.end();
+    this.client = undefined;
   }
 }
 

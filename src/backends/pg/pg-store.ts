@@ -26,104 +26,101 @@ const HOLDER = `
     AND (l.classid::bigint << 32 | l.objid::bigint) = $1`;
 
 export class PgStore implements StateStore, StateLock {
-  readonly location: string;
   readonly lock: StateLock = this;
   readonly journal: PgJournal | undefined;
-  readonly #connection: Connection;
-  readonly #tables: Tables;
-  readonly #name: string;
   /** What the row may hold if nobody else has written: the last text read or written, and any attempted since. */
-  #expected: (string | undefined)[] = [];
-  #holdsCreationLock = false;
+  private expected: (string | undefined)[] = [];
+  private holdsCreationLock = false;
 
-  constructor(connection: Connection, tables: Tables, name: string, location: string) {
-    this.location = location;
+  constructor(
+    private readonly connection: Connection,
+    private readonly tables: Tables,
+    private readonly name: string,
+    readonly location: string,
+  ) {
     this.journal = tables.journal ? new PgJournal(connection.query, tables.journal, name) : undefined;
-    this.#connection = connection;
-    this.#tables = tables;
-    this.#name = name;
   }
 
-  async #column(query: Query, column: "id" | "data"): Promise<string | undefined> {
+  private async column(query: Query, column: "id" | "data"): Promise<string | undefined> {
     const rows = await query<{ value: string | null }>(
-      `SELECT ${column} AS value FROM ${this.#tables.states} WHERE name = $1`,
-      [this.#name],
+      `SELECT ${column} AS value FROM ${this.tables.states} WHERE name = $1`,
+      [this.name],
     );
     return rows[0]?.value ?? undefined;
   }
 
   async read(): Promise<Uint8Array | undefined> {
-    const text = await this.#column(this.#connection.query, "data");
-    this.#expected = [text];
+    const text = await this.column(this.connection.query, "data");
+    this.expected = [text];
     return text === undefined ? undefined : Buffer.from(text);
   }
 
   async write(data: Uint8Array): Promise<void> {
-    const { query } = this.#connection;
+    const { query } = this.connection;
     const text = Buffer.from(data).toString();
-    this.#expected.push(text);
+    this.expected.push(text);
     await query(
-      `INSERT INTO ${this.#tables.states} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2`,
-      [this.#name, text],
+      `INSERT INTO ${this.tables.states} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2`,
+      [this.name, text],
     );
-    this.#expected = [text];
+    this.expected = [text];
     // Now that there is a row to lock, the other workspaces need not wait any longer.
-    if (this.#holdsCreationLock) await this.#narrowLock(query);
+    if (this.holdsCreationLock) await this.narrowLock(query);
   }
 
   async acquire(): Promise<void> {
-    await this.#take(this.#connection.query);
-    this.#connection.restore = (query) => this.#regain(query);
+    await this.take(this.connection.query);
+    this.connection.restore = (query) => this.regain(query);
   }
 
-  async #take(query: Query): Promise<void> {
-    const { creationLock } = this.#tables;
+  private async take(query: Query): Promise<void> {
+    const { creationLock } = this.tables;
     for (let attempt = 1; !(await tryLock(query, creationLock)); attempt++) {
       if (attempt === CREATION_LOCK_ATTEMPTS) throw new LockHeld((await holderOf(query, creationLock)) ?? {});
       await sleep(CREATION_LOCK_PAUSE_MS);
     }
-    this.#holdsCreationLock = true;
-    const contested = await this.#narrowLock(query);
+    this.holdsCreationLock = true;
+    const contested = await this.narrowLock(query);
     if (contested === undefined) return;
-    await this.#releaseCreationLock(query);
+    await this.releaseCreationLock(query);
     throw new LockHeld((await holderOf(query, contested)) ?? {});
   }
 
   /** Trades the creation lock for the row's, if there is a row. Resolves to its id if somebody else has that lock. */
-  async #narrowLock(query: Query): Promise<string | undefined> {
-    const id = await this.#column(query, "id");
+  private async narrowLock(query: Query): Promise<string | undefined> {
+    const id = await this.column(query, "id");
     if (id === undefined || !(await tryLock(query, id))) return id;
-    await this.#releaseCreationLock(query);
+    await this.releaseCreationLock(query);
     return undefined;
   }
 
-  async #releaseCreationLock(query: Query): Promise<void> {
-    await query("SELECT pg_advisory_unlock($1)", [this.#tables.creationLock]);
-    this.#holdsCreationLock = false;
+  private async releaseCreationLock(query: Query): Promise<void> {
+    await query("SELECT pg_advisory_unlock($1)", [this.tables.creationLock]);
+    this.holdsCreationLock = false;
   }
 
   /** The lock ended with the old connection, so work goes on only if nobody has used the gap. */
-  async #regain(query: Query): Promise<void> {
-    await this.#take(query).catch((cause) => {
+  private async regain(query: Query): Promise<void> {
+    await this.take(query).catch((cause) => {
       throw cause instanceof LockHeld ? new Outage("the lock was lost with the connection, and is held again") : cause;
     });
-    const rowIntact = this.#expected.length === 0 || this.#expected.includes(await this.#column(query, "data"));
+    const rowIntact = this.expected.length === 0 || this.expected.includes(await this.column(query, "data"));
     if (!rowIntact || (await this.journal?.isIntact(query)) === false) {
       throw new Error("another run changed it while the connection was down");
     }
   }
 
   async release(): Promise<void> {
-    this.#connection.restore = undefined;
-    this.#holdsCreationLock = false;
-    if (this.#connection.connected) await this.#connection.query("SELECT pg_advisory_unlock_all()");
+    this.connection.restore = undefined;
+    this.holdsCreationLock = false;
+    if (this.connection.connected) await this.connection.query("SELECT pg_advisory_unlock_all()");
   }
 
   /** The id is that of the server process whose connection holds the lock. */
   async breakOpen(id: string): Promise<void> {
-    const { query } = this.#connection;
-    const row = await this.#column(query, "id");
-    checkLockId((row && (await holderOf(query, row))) || (await holderOf(query, this.#tables.creationLock)), id);
+    const { query } = this.connection;
+    const row = await this.column(query, "id");
+    checkLockId((row && (await holderOf(query, row))) || (await holderOf(query, this.tables.creationLock)), id);
     await query("SELECT pg_terminate_backend($1)", [id]);
   }
 }

@@ -22,87 +22,87 @@ import { Schedule } from "./schedule.ts";
 /** Carries out a plan. Builds wait for the source to supply their final configuration; removals go by themselves. */
 export class ApplyHost extends BaseHost {
   readonly schedule: Schedule;
-  override readonly instances = new InstanceIndex(() => wantedInstances(this.#plan));
+  override readonly instances = new InstanceIndex(() => wantedInstances(this.plan));
   override readonly knownOutputs: ReadonlySet<string>;
   readonly ephemerals = new Ephemerals(this.failures);
-  readonly #plan: Plan;
-  readonly #recorder: Recorder;
-  readonly #changes: ReadonlyMap<string, ResourceChange>;
-  readonly #deposedKeys = new Map<ResourceChange, string>();
-  #busy = 0;
+  private readonly changes: ReadonlyMap<string, ResourceChange>;
+  private readonly deposedKeys = new Map<ResourceChange, string>();
+  private busy = 0;
 
-  constructor(runtime: Runtime, plan: Plan, recorder: Recorder) {
+  constructor(
+    runtime: Runtime,
+    private readonly plan: Plan,
+    private readonly recorder: Recorder,
+  ) {
     super(runtime, { phase: "apply", mode: plan.mode, selection: plan.selection, timestamp: plan.timestamp });
-    this.#plan = plan;
-    this.#recorder = recorder;
     this.knownOutputs = new Set(plan.outputs.filter(({ after }) => !after.hasUnknown).map(({ name }) => name));
-    this.#changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
+    this.changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     this.schedule = new Schedule(order(plan.changes, plan.priorState));
     for (const change of plan.changes) {
-      if (change.action === "create-then-delete") this.#deposedKeys.set(change, newDeposedKey());
+      if (change.action === "create-then-delete") this.deposedKeys.set(change, newDeposedKey());
     }
-    this.failures.onFailure(() => this.#checkForStall());
+    this.failures.onFailure(() => this.checkForStall());
   }
 
   override register(goal: Goal): Promise<Outcome> {
     const task = goal.skipped ? undefined : this.schedule.claim(formatInstance(goal.address));
-    return task ? this.#perform(task, () => super.register(goal)) : super.register(goal);
+    return task ? this.perform(task, () => super.register(goal)) : super.register(goal);
   }
 
   /** Runs a removal when its turn comes. */
   remove(task: Task, change: ResourceChange, run: Run, isHeldBack: boolean): Promise<void> {
-    return this.#perform(task, async () => {
+    return this.perform(task, async () => {
       if (isHeldBack) throw BLOCKED;
-      const id = { address: change.address, deposed: change.deposed ?? this.#deposedKeys.get(change) };
+      const id = { address: change.address, deposed: change.deposed ?? this.deposedKeys.get(change) };
       if (change.action.includes("forget"))
-        return this.inTurn(() => forget(this.#recorder, { id, runtime: this.runtime }));
-      const stored = this.#recorder.state.get(id);
+        return this.inTurn(() => forget(this.recorder, { id, runtime: this.runtime }));
+      const stored = this.recorder.state.get(id);
       const departure = await run.departure({ ...id, provider: change.provider, private: stored?.private });
       const client = await this.client(id, departure);
-      return this.inTurn(() => destroy(this.#recorder, client, change, departure.provision));
+      return this.inTurn(() => destroy(this.recorder, client, change, departure.provision));
     });
   }
 
   protected async answer(goal: Goal): Promise<Outcome> {
     const { address } = goal;
-    const change = goal.skipped || this.mode === "destroy" ? undefined : this.#changes.get(formatInstance(address));
+    const change = goal.skipped || this.mode === "destroy" ? undefined : this.changes.get(formatInstance(address));
     if (change?.action === "no-op") return unchanged(change.after);
     const isOpened = address.mode === "ephemeral" && !goal.skipped;
-    if (!isOpened && (!change || change.after.kind === "null")) return this.#unplanned(goal);
+    if (!isOpened && (!change || change.after.kind === "null")) return this.unplanned(goal);
 
     const [client, config] = await this.prepare(goal);
     return await this.inTurn(async (endTurn) => {
       if (isOpened || !change) return unchanged(await this.ephemerals.open(client, config));
       const { before, action } = change;
-      if (address.mode === "data") return { before, action, ...(await this.#read(client, goal, config)) };
-      const deposeAs = this.#deposedKeys.get(change);
-      const { value } = await build(this.#recorder, { client, change, goal, config, deposeAs, endTurn });
+      if (address.mode === "data") return { before, action, ...(await this.read(client, goal, config)) };
+      const deposeAs = this.deposedKeys.get(change);
+      const { value } = await build(this.recorder, { client, change, goal, config, deposeAs, endTurn });
       return { value, before, action };
     });
   }
 
   protected override get state(): State {
-    return this.#recorder.state;
+    return this.recorder.state;
   }
 
   protected override keepRecords(providers: ProviderRecords): Promise<void> {
-    return this.#recorder.record({ edits: [{ kind: "providers", providers }] });
+    return this.recorder.record({ edits: [{ kind: "providers", providers }] });
   }
 
   protected override track<T>(work: Promise<T>): Promise<T> {
-    this.#busy++;
-    work.then(this.#onWorkEnded, this.#onWorkEnded);
+    this.busy++;
+    work.then(this.onWorkEnded, this.onWorkEnded);
     return work;
   }
 
-  readonly #onWorkEnded = (): void => {
-    this.#busy--;
-    this.#checkForStall();
+  private readonly onWorkEnded = (): void => {
+    this.busy--;
+    this.checkForStall();
   };
 
   /** Data that was read while planning, and whatever the plan leaves alone. */
-  async #unplanned(goal: Goal): Promise<Outcome> {
-    const stored = this.#plan.priorState.get({ address: goal.address });
+  private async unplanned(goal: Goal): Promise<Outcome> {
+    const stored = this.plan.priorState.get({ address: goal.address });
     if (goal.skipped || this.mode === "destroy" || (stored && goal.address.mode === "data")) {
       return storedOutcome(stored, await this.resourceSchema(goal, goal));
     }
@@ -110,15 +110,15 @@ export class ApplyHost extends BaseHost {
     throw new TufaError([error("Resource instance not in the plan", detail, goal.locate?.([]))]);
   }
 
-  async #read(client: ObjectClient, goal: Goal, config: Value): Promise<Reading> {
+  private async read(client: ObjectClient, goal: Goal, config: Value): Promise<Reading> {
     const read = await readData(client, config, goal.forCheck);
     if (read.problem === undefined) {
-      await this.#recorder.record({ edits: [{ kind: "put", object: client.toState(read, NO_BOOKKEEPING) }] });
+      await this.recorder.record({ edits: [{ kind: "put", object: client.toState(read, NO_BOOKKEEPING) }] });
     }
     return read;
   }
 
-  async #perform<T>(task: Task, work: () => Promise<T>): Promise<T> {
+  private async perform<T>(task: Task, work: () => Promise<T>): Promise<T> {
     let succeeded = false;
     try {
       if (task.waits.size > 0 && !(await this.schedule.turnOf(task))) throw BLOCKED;
@@ -134,10 +134,10 @@ export class ApplyHost extends BaseHost {
    * After a failure, the source may never come for some builds, while its other goals wait for removals that wait for
    * those. Once nothing is running, that is what has happened.
    */
-  #checkForStall(): void {
-    if (!this.failures.any || this.#busy > 0) return;
+  private checkForStall(): void {
+    if (!this.failures.any || this.busy > 0) return;
     setImmediate(() => {
-      if (this.#busy === 0) this.schedule.abandonUnclaimed();
+      if (this.busy === 0) this.schedule.abandonUnclaimed();
     });
   }
 }

@@ -111,7 +111,7 @@ interface Gate {
 /** Joins many tasks to many through one task, so that the number of waits stays linear. */
 class Barriers {
   readonly all: Task[] = [];
-  readonly #gates = new Map<string, Gate>();
+  private readonly gates = new Map<string, Gate>();
 
   constructor(effects: readonly Effect[]) {
     for (const effect of effects) {
@@ -119,27 +119,27 @@ class Barriers {
       const keys = keysOfInstance(address);
       // Recorded dependencies still name a moved resource by its old address.
       if (previousAddress) keys.push(...keysOfInstance(address, formatConfigResource(previousAddress)));
-      for (const key of new Set(keys)) this.#join(`${groupOf(effect)} ${key}`, effect);
+      for (const key of new Set(keys)) this.join(`${groupOf(effect)} ${key}`, effect);
     }
   }
 
   runAfter(effect: Effect, resources: readonly string[], group: Group, firmness: Firmness): void {
-    for (const gate of this.#gatesOf(effect, resources, group)) addWait(effect, this.#endOf(gate), firmness);
+    for (const gate of this.gatesOf(effect, resources, group)) addWait(effect, this.endOf(gate), firmness);
   }
 
   /** Has a build wait for what it depends on in every instance of its module. */
   suspectOtherInstances(build: Effect): void {
     const { address, dependencies } = build.change;
     if (address.module.every(({ key }) => key === undefined)) return;
-    for (const gate of dependencies.flatMap((name) => this.#gates.get(`build ${name}`) ?? [])) {
-      addWait(build, this.#endOf(gate), Firmness.Possible);
+    for (const gate of dependencies.flatMap((name) => this.gates.get(`build ${name}`) ?? [])) {
+      addWait(build, this.endOf(gate), Firmness.Possible);
     }
   }
 
   runBefore(effect: Effect, resources: readonly string[], group: Group, firmness: Firmness): void {
-    for (const gate of this.#gatesOf(effect, resources, group)) {
+    for (const gate of this.gatesOf(effect, resources, group)) {
       if (!gate.start) {
-        gate.start = this.#barrier([], gate.members);
+        gate.start = this.barrier([], gate.members);
         for (const member of gate.members) member.waits.set(gate.start, Firmness.Necessary);
       }
       // One provider may be configured from the objects of the other.
@@ -149,23 +149,23 @@ class Barriers {
     }
   }
 
-  #gatesOf({ change }: Effect, resources: readonly string[], group: Group): Gate[] {
+  private gatesOf({ change }: Effect, resources: readonly string[], group: Group): Gate[] {
     if (resources.length === 0) return [];
-    return keysOfDependencies(change.address, resources).flatMap((key) => this.#gates.get(`${group} ${key}`) ?? []);
+    return keysOfDependencies(change.address, resources).flatMap((key) => this.gates.get(`${group} ${key}`) ?? []);
   }
 
-  #endOf(gate: Gate): Task {
-    gate.end ??= this.#barrier(gate.members);
+  private endOf(gate: Gate): Task {
+    gate.end ??= this.barrier(gate.members);
     return gate.end;
   }
 
-  #join(key: string, effect: Effect): void {
-    const gate = this.#gates.get(key) ?? { members: [] };
+  private join(key: string, effect: Effect): void {
+    const gate = this.gates.get(key) ?? { members: [] };
     gate.members.push(effect);
-    this.#gates.set(key, gate);
+    this.gates.set(key, gate);
   }
 
-  #barrier(waits: readonly Task[], heldBack?: readonly Task[]): Task {
+  private barrier(waits: readonly Task[], heldBack?: readonly Task[]): Task {
     const task: Task = { kind: "barrier", heldBack, waits: new Map(waits.map((other) => [other, Firmness.Necessary])) };
     this.all.push(task);
     return task;

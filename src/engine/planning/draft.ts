@@ -28,18 +28,18 @@ export class Draft {
   readonly storedState: State;
   readonly priorState: State;
   readonly origins: Map<string, InstanceAddress>;
-  readonly #refresh: boolean;
-  readonly #observed = new Map<string, Promise<RemoteObject>>();
+  private readonly refresh: boolean;
+  private readonly observed = new Map<string, Promise<RemoteObject>>();
   /** Who has each address that a goal has named, as its own or as a previous one. */
-  readonly #claimants = new Map<string, string>();
-  readonly #vacated = new Set<string>();
+  private readonly claimants = new Map<string, string>();
+  private readonly vacated = new Set<string>();
 
   /** Takes over the state, to which the moves have been applied. */
   constructor(state: State, origins: Origins, shouldRefresh: boolean) {
     this.storedState = state;
     this.priorState = state.clone();
     this.origins = new Map(origins);
-    this.#refresh = shouldRefresh;
+    this.refresh = shouldRefresh;
     for (const object of state.objects()) if (object.address.mode === "managed") this.pending.set(object, true);
   }
 
@@ -47,33 +47,33 @@ export class Draft {
   observe(client: ObjectClient): Promise<RemoteObject> {
     const stored = this.storedState.get(client.id);
     if (!stored) return Promise.resolve(client.absent);
-    const observed = this.#observed.get(client.name) ?? this.#observe(client, stored);
-    this.#observed.set(client.name, observed);
+    const observed = this.observed.get(client.name) ?? this.readObject(client, stored);
+    this.observed.set(client.name, observed);
     return observed;
   }
 
   /** The stored object, unless a move may have to convert it from another type. */
   upgradable({ id, address }: ObjectClient): StateObject | undefined {
-    return this.#originOf(address) ? undefined : this.storedState.get(id);
+    return this.originOf(address) ? undefined : this.storedState.get(id);
   }
 
   /** Moves a goal's object from a previous address, if that is where it is, and returns that address. */
   claim({ address, previous }: Pick<Goal, "address" | "previous">): InstanceAddress | undefined {
     if (!previous) return undefined;
     const name = formatInstance(address);
-    this.#take(address, name);
+    this.take(address, name);
     if (this.storedState.get({ address })) return undefined;
     const isHeld = (other: InstanceAddress): boolean =>
-      this.storedState.get({ address: other }) !== undefined || this.#vacated.has(formatInstance(other));
+      this.storedState.get({ address: other }) !== undefined || this.vacated.has(formatInstance(other));
     const origin = previous.find(isHeld);
     if (!origin) return undefined;
-    this.#take(origin, name);
+    this.take(origin, name);
     for (const state of [this.storedState, this.priorState]) {
       const object = state.get({ address: origin });
       state.remove({ address: origin });
       if (object) state.put({ ...object, address });
     }
-    this.#vacated.add(formatInstance(origin));
+    this.vacated.add(formatInstance(origin));
     this.origins.set(name, origin);
     return origin;
   }
@@ -82,13 +82,13 @@ export class Draft {
   unconverted(): StateObject[] {
     if (this.origins.size === 0) return [];
     return this.storedState.objects().filter((object) => {
-      const { type } = this.#originOf(object.address) ?? object.address;
-      return type !== object.address.type && !this.#observed.has(formatObjectId(object));
+      const { type } = this.originOf(object.address) ?? object.address;
+      return type !== object.address.type && !this.observed.has(formatObjectId(object));
     });
   }
 
   add(client: ObjectClient, details: ChangeDetails): ResourceChange {
-    const change = this.#describe(client, details);
+    const change = this.describe(client, details);
     this.changes.push(change);
     if (client.address.mode === "managed") this.pending.set(client.id, details.action !== "no-op");
     return change;
@@ -96,7 +96,7 @@ export class Draft {
 
   /** Adds an object that the stored state does not have. */
   remember(client: ObjectClient, object: RemoteObject, bookkeeping: Bookkeeping): void {
-    this.#noteSchema(client);
+    this.noteSchema(client);
     this.priorState.put(client.toState(object, bookkeeping));
   }
 
@@ -105,22 +105,22 @@ export class Draft {
     if (object) this.priorState.put({ ...object, ...bookkeeping });
   }
 
-  #take(address: InstanceAddress, claimant: string): void {
+  private take(address: InstanceAddress, claimant: string): void {
     const name = formatInstance(address);
-    const other = this.#claimants.get(name) ?? claimant;
-    this.#claimants.set(name, claimant);
+    const other = this.claimants.get(name) ?? claimant;
+    this.claimants.set(name, claimant);
     if (other === claimant) return;
     fail("Ambiguous rename", `Both ${other} and ${claimant} lay claim to the object at ${name}. Only one can have it.`);
   }
 
-  async #observe(client: ObjectClient, stored: StateObject): Promise<RemoteObject> {
-    const origin = this.#originOf(client.address);
+  private async readObject(client: ObjectClient, stored: StateObject): Promise<RemoteObject> {
+    const origin = this.originOf(client.address);
     const before = await load(client, stored, origin);
     const upgraded = client.toState(before, stored);
-    this.#noteSchema(client);
+    this.noteSchema(client);
     this.priorState.put(upgraded);
 
-    const now = this.#refresh ? await refresh(client, before) : before;
+    const now = this.refresh ? await refresh(client, before) : before;
     const action = driftAction(before.value, now.value);
     if (action === "delete") this.priorState.remove(client.id);
     else if (action === "update") this.priorState.put(client.toState(now, stored));
@@ -128,18 +128,18 @@ export class Draft {
 
     const onlyMoved = origin?.type === client.address.type;
     if (client.id.deposed === undefined && (action !== "no-op" || onlyMoved)) {
-      this.drift.push(this.#describe(client, { action, before: before.value, after: now.value }));
+      this.drift.push(this.describe(client, { action, before: before.value, after: now.value }));
     }
     return now;
   }
 
-  #describe(client: ObjectClient, details: ChangeDetails): ResourceChange {
+  private describe(client: ObjectClient, details: ChangeDetails): ResourceChange {
     const { provider } = client.subject;
-    this.#noteSchema(client);
+    this.noteSchema(client);
     return {
       address: client.address,
       deposed: client.id.deposed,
-      previousAddress: this.#originOf(client.address),
+      previousAddress: this.originOf(client.address),
       provider: provider.address,
       providerDependencies: provider.dependencies,
       schema: client.schema,
@@ -150,11 +150,11 @@ export class Draft {
     };
   }
 
-  #originOf(address: InstanceAddress): InstanceAddress | undefined {
+  private originOf(address: InstanceAddress): InstanceAddress | undefined {
     return this.origins.size === 0 ? undefined : this.origins.get(formatInstance(address));
   }
 
-  #noteSchema({ address, subject, schema }: ObjectClient): void {
+  private noteSchema({ address, subject, schema }: ObjectClient): void {
     this.schemas.set({ address, provider: subject.provider.address }, schema);
   }
 }

@@ -17,29 +17,27 @@ export class MoveRule {
   readonly from: End;
   readonly to: End;
   readonly range: Range | undefined;
-  readonly #move: Move;
   /** With no key at either end, every instance moves and keeps its key. */
-  readonly #keepsKey: boolean;
+  private readonly keepsKey: boolean;
 
-  constructor(move: Move) {
-    this.#move = move;
-    this.#keepsKey = lastKey(move.from) === undefined && lastKey(move.to) === undefined;
-    this.from = endOf(move.module, move.from, this.#keepsKey);
-    this.to = endOf(move.module, move.to, this.#keepsKey);
+  constructor(private readonly move: Move) {
+    this.keepsKey = lastKey(move.from) === undefined && lastKey(move.to) === undefined;
+    this.from = endOf(move.module, move.from, this.keepsKey);
+    this.to = endOf(move.module, move.to, this.keepsKey);
     this.range = move.range;
   }
 
   /** Undefined if the move is not about this instance. */
   destinationOf(address: InstanceAddress): InstanceAddress | undefined {
     const depth = this.from.steps.length;
-    const { module: declaring, to } = this.#move;
+    const { module: declaring, to } = this.move;
     const fits = to.resource ? address.module.length === depth - 1 : address.module.length >= depth;
     if (!fits || !overlap(this.from.steps, stepsOfInstance(address))) return undefined;
 
     const module: ModuleStep[] = [...address.module.slice(0, declaring.length), ...to.module];
-    if (to.resource) return { ...to.resource, module, key: this.#keepsKey ? address.key : to.resource.key };
+    if (to.resource) return { ...to.resource, module, key: this.keepsKey ? address.key : to.resource.key };
     const last = module.pop();
-    if (last) module.push(this.#keepsKey ? { ...last, key: address.module[depth - 1]?.key } : last);
+    if (last) module.push(this.keepsKey ? { ...last, key: address.module[depth - 1]?.key } : last);
     return { ...address, module: [...module, ...address.module.slice(depth)] };
   }
 
@@ -50,7 +48,7 @@ export class MoveRule {
   /** A move goes before those that take up what it delivers, and before one that would carry its source away. */
   precedes(other: MoveRule): boolean {
     const deeper = this.from.steps.length - other.from.steps.length;
-    const isNarrower = deeper > 0 || (deeper === 0 && !this.#keepsKey && other.#keepsKey);
+    const isNarrower = deeper > 0 || (deeper === 0 && !this.keepsKey && other.keepsKey);
     return (isNarrower && overlap(this.from.steps, other.from.steps)) || overlap(this.to.steps, other.from.steps);
   }
 }

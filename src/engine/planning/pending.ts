@@ -6,21 +6,21 @@ import { formatObjectId, type ObjectId } from "../../state/state.ts";
  * source has dropped counts too, although its deletion is planned last.
  */
 export class PendingChanges {
-  readonly #objects = new Set<string>();
+  private readonly objects = new Set<string>();
   /** By resource, within each module instance around it. */
-  readonly #counts = new Map<string, number>();
+  private readonly counts = new Map<string, number>();
   /** The instances of a data source share one list, which is gone through once in each module instance. */
-  readonly #verdicts = new WeakMap<readonly string[], Map<string, boolean>>();
+  private readonly verdicts = new WeakMap<readonly string[], Map<string, boolean>>();
 
   set(id: ObjectId, isPending: boolean): void {
     const name = formatObjectId(id);
-    if (this.#objects.has(name) === isPending) return;
-    if (isPending) this.#objects.add(name);
-    else this.#objects.delete(name);
+    if (this.objects.has(name) === isPending) return;
+    if (isPending) this.objects.add(name);
+    else this.objects.delete(name);
     const resource = formatConfigResource(id.address);
     for (let depth = 0; depth <= id.address.module.length; depth++) {
       const key = keyOf(resource, id.address, depth);
-      this.#counts.set(key, (this.#counts.get(key) ?? 0) + (isPending ? 1 : -1));
+      this.counts.set(key, (this.counts.get(key) ?? 0) + (isPending ? 1 : -1));
     }
   }
 
@@ -31,11 +31,11 @@ export class PendingChanges {
   holdBack(waiting: InstanceAddress, resources: readonly string[]): boolean {
     if (resources.length === 0) return false;
     const isPending = (resource: string): boolean =>
-      Boolean(this.#counts.get(keyOf(resource, waiting, sharedDepth(waiting, resource))));
+      Boolean(this.counts.get(keyOf(resource, waiting, sharedDepth(waiting, resource))));
     const module = formatModule(waiting.module);
-    const verdicts = this.#verdicts.get(resources) ?? new Map<string, boolean>();
+    const verdicts = this.verdicts.get(resources) ?? new Map<string, boolean>();
     const verdict = verdicts.get(module) ?? resources.some(isPending);
-    this.#verdicts.set(resources, verdicts.set(module, verdict));
+    this.verdicts.set(resources, verdicts.set(module, verdict));
     return verdict;
   }
 }

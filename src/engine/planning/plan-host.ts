@@ -16,18 +16,21 @@ import { outcomeOf, planManaged } from "./plan-managed.ts";
 
 /** Answers a source while planning, in any mode. */
 export class PlanHost extends BaseHost {
-  readonly draft: Draft;
   override readonly instances: InstanceIndex;
   readonly ephemerals = new Ephemerals(this.failures);
   /** Every instance that the source has, by its address, whether or not it is selected. */
   readonly declared = new Map<string, InstanceAddress>();
-  readonly #replace: ReadonlySet<string>;
+  private readonly replace: ReadonlySet<string>;
 
-  constructor(runtime: Runtime, settings: HostSettings, draft: Draft, replace: readonly InstanceAddress[]) {
+  constructor(
+    runtime: Runtime,
+    settings: HostSettings,
+    readonly draft: Draft,
+    replace: readonly InstanceAddress[],
+  ) {
     super(runtime, settings);
-    this.draft = draft;
     this.instances = InstanceIndex.of(draft.storedState);
-    this.#replace = new Set(replace.map(formatInstance));
+    this.replace = new Set(replace.map(formatInstance));
   }
 
   protected override get state(): State {
@@ -43,18 +46,18 @@ export class PlanHost extends BaseHost {
       this.draft.pending.set({ address }, false);
       return storedOutcome(this.draft.priorState.get({ address }), await this.resourceSchema(goal, goal));
     }
-    if (address.mode === "managed" && this.mode !== "normal") return this.#observe(goal);
+    if (address.mode === "managed" && this.mode !== "normal") return this.observe(goal);
 
     const [client, config] = await this.prepare(goal);
-    const request = { goal, config, replaceRequested: this.#replace.has(name) };
+    const request = { goal, config, replaceRequested: this.replace.has(name) };
     if (address.mode === "managed" && this.mayCallAhead) client.callAhead(config, this.draft.upgradable(client));
     return await this.inTurn(() => {
       if (address.mode === "managed") return planManaged(this.draft, client, request).then(outcomeOf);
-      return address.mode === "data" ? this.#read(client, goal, config) : this.#open(client, goal, config);
+      return address.mode === "data" ? this.read(client, goal, config) : this.open(client, goal, config);
     });
   }
 
-  async #observe(goal: Goal): Promise<Outcome> {
+  private async observe(goal: Goal): Promise<Outcome> {
     const client = await this.client(goal, goal);
     const { value } = await this.inTurn(() => this.draft.observe(client));
     this.draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: false });
@@ -66,13 +69,13 @@ export class PlanHost extends BaseHost {
     return unchanged(unknownValue(blockType(client.schema.block)));
   }
 
-  #whyLater(goal: Goal, config: Value): Reason | undefined {
+  private whyLater(goal: Goal, config: Value): Reason | undefined {
     if (config.hasUnknown) return "read_because_config_unknown";
     const isHeldBack = this.mode === "normal" && this.draft.pending.holdBack(goal.address, goal.waitFor ?? []);
     return isHeldBack ? "read_because_dependency_pending" : undefined;
   }
 
-  async #read(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
+  private async read(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
     const { draft } = this;
     const before = client.absent.value;
     const later = (reason: Reason, after: Value): Outcome => {
@@ -84,17 +87,17 @@ export class PlanHost extends BaseHost {
     // The plan holds the configuration of what is read later, which no provider has validated yet.
     client.refuseEphemeral(config);
     draft.priorState.remove(client.id);
-    const reason = this.#whyLater(goal, config);
+    const reason = this.whyLater(goal, config);
     if (reason) return later(reason, unread(client, config));
     const { value, problem } = await readData(client, config, goal.forCheck);
     if (problem === undefined) draft.remember(client, { value }, NO_BOOKKEEPING);
     return goal.forCheck ? { ...later("read_because_check_nested", value), problem } : unchanged(value);
   }
 
-  async #open(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
+  private async open(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
     const nothing = client.absent.value;
     if (this.mode === "normal") this.draft.add(client, { action: "open", before: nothing, after: nothing });
-    const isLater = this.#whyLater(goal, config) !== undefined;
+    const isLater = this.whyLater(goal, config) !== undefined;
     return unchanged(isLater ? this.ephemerals.unopened(client, config) : await this.ephemerals.open(client, config));
   }
 }

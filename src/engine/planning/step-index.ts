@@ -28,8 +28,8 @@ export function overlap(a: readonly Step[], b: readonly Step[]): boolean {
 }
 
 export class StepIndex<Item> {
-  readonly #items = new Set<Item>();
-  readonly #below = new Map<string, Map<Step["key"], StepIndex<Item>>>();
+  private readonly items = new Set<Item>();
+  private readonly below = new Map<string, Map<Step["key"], StepIndex<Item>>>();
 
   static of<Item>(items: Iterable<Item>, stepsOfItem: (item: Item) => readonly Step[]): StepIndex<Item> {
     const index = new StepIndex<Item>();
@@ -39,21 +39,21 @@ export class StepIndex<Item> {
 
   /** The items with exactly these steps, to read or to change. */
   at([step, ...rest]: readonly Step[]): Set<Item> {
-    if (!step) return this.#items;
-    const byKey = this.#below.get(step.name) ?? new Map<Step["key"], StepIndex<Item>>();
+    if (!step) return this.items;
+    const byKey = this.below.get(step.name) ?? new Map<Step["key"], StepIndex<Item>>();
     const next = byKey.get(step.key) ?? new StepIndex<Item>();
-    this.#below.set(step.name, byKey.set(step.key, next));
+    this.below.set(step.name, byKey.set(step.key, next));
     return next.at(rest);
   }
 
   *overlapping([step, ...rest]: readonly Step[]): Generator<Item> {
-    yield* this.#items;
-    for (const next of this.#matching(step)) yield* next.overlapping(rest);
+    yield* this.items;
+    for (const next of this.matching(step)) yield* next.overlapping(rest);
   }
 
-  #matching(step: Step | undefined): StepIndex<Item>[] {
-    if (!step) return [...this.#below.values()].flatMap((byKey) => [...byKey.values()]);
-    const byKey = this.#below.get(step.name);
+  private matching(step: Step | undefined): StepIndex<Item>[] {
+    if (!step) return [...this.below.values()].flatMap((byKey) => [...byKey.values()]);
+    const byKey = this.below.get(step.name);
     if (step.key === ANY) return [...(byKey?.values() ?? [])];
     return [byKey?.get(step.key), byKey?.get(ANY)].filter((next) => next !== undefined);
   }

@@ -7,39 +7,35 @@ import { decodeFunction, decodeIdentitySchema, decodeSchema, type IdentitySchema
 
 /** Named messages that stay encoded until somebody asks for one. */
 class LazyTable<T> {
-  readonly #source: string;
-  readonly #encoded: ReadonlyMap<string, Uint8Array>;
-  readonly #decode: (encoded: Uint8Array) => T;
-  readonly #decoded = new Map<string, T>();
+  private readonly encoded: ReadonlyMap<string, Uint8Array>;
+  private readonly decoded = new Map<string, T>();
 
   constructor(
-    source: string,
+    private readonly source: string,
     entries: readonly { key?: string; value?: Uint8Array }[],
-    decode: (encoded: Uint8Array) => T,
+    private readonly decode: (encoded: Uint8Array) => T,
   ) {
-    this.#source = source;
-    this.#encoded = new Map(entries.map(({ key = "", value = new Uint8Array() }) => [key, value]));
-    this.#decode = decode;
+    this.encoded = new Map(entries.map(({ key = "", value = new Uint8Array() }) => [key, value]));
   }
 
   get(name: string): T | undefined {
-    const known = this.#decoded.get(name);
-    const encoded = this.#encoded.get(name);
+    const known = this.decoded.get(name);
+    const encoded = this.encoded.get(name);
     if (known || !encoded) return known;
     try {
-      const decoded = this.#decode(encoded);
-      this.#decoded.set(name, decoded);
+      const decoded = this.decode(encoded);
+      this.decoded.set(name, decoded);
       return decoded;
     } catch (cause) {
       return fail(
         "Provider has an invalid schema",
-        `The provider ${this.#source} describes "${name}" in a way that cannot be read: ${messageOf(cause)}.`,
+        `The provider ${this.source} describes "${name}" in a way that cannot be read: ${messageOf(cause)}.`,
       );
     }
   }
 
   names(): string[] {
-    return [...this.#encoded.keys()].sort(compareStrings);
+    return [...this.encoded.keys()].sort(compareStrings);
   }
 }
 
@@ -51,8 +47,8 @@ export class Catalog implements ProviderSchema {
   readonly movesState: boolean;
   /** Whether a process of this provider works without having been asked for its schema. */
   readonly isOptional: boolean;
-  readonly #resources: Readonly<Record<ResourceMode, LazyTable<ResourceSchema>>>;
-  readonly #functions: LazyTable<FunctionSchema>;
+  private readonly resources: Readonly<Record<ResourceMode, LazyTable<ResourceSchema>>>;
+  private readonly functions: LazyTable<FunctionSchema>;
 
   constructor(source: string, protocol: Protocol, encoded: Uint8Array) {
     const response = schemaResponse.decode(encoded);
@@ -63,28 +59,28 @@ export class Catalog implements ProviderSchema {
     this.plansDeletions = response.capabilities?.planDestroy ?? false;
     this.movesState = response.capabilities?.moveState ?? false;
     this.isOptional = response.capabilities?.schemaOptional ?? false;
-    this.#resources = {
+    this.resources = {
       managed: new LazyTable(source, response.managed ?? [], decode),
       data: new LazyTable(source, response.data ?? [], decode),
       ephemeral: new LazyTable(source, response.ephemeral ?? [], decode),
     };
-    this.#functions = new LazyTable(source, response.functions ?? [], decodeFunction);
+    this.functions = new LazyTable(source, response.functions ?? [], decodeFunction);
   }
 
   resource(mode: ResourceMode, type: string): ResourceSchema | undefined {
-    return this.#resources[mode].get(type);
+    return this.resources[mode].get(type);
   }
 
   resourceTypes(mode: ResourceMode): readonly string[] {
-    return this.#resources[mode].names();
+    return this.resources[mode].names();
   }
 
   function(name: string): FunctionSchema | undefined {
-    return this.#functions.get(name);
+    return this.functions.get(name);
   }
 
   functionNames(): readonly string[] {
-    return this.#functions.names();
+    return this.functions.names();
   }
 }
 

@@ -25,30 +25,30 @@ export class Child {
   readonly stderr: Readable;
   /** Says how it ended: `exited with status 2`. */
   readonly ended: Promise<string>;
-  readonly #process: ChildProcessByStdio<null, Readable, Readable>;
-  readonly #drained: Promise<unknown>;
-  readonly #scratch: string | undefined;
+  private readonly process: ChildProcessByStdio<null, Readable, Readable>;
+  private readonly drained: Promise<unknown>;
+  private readonly scratch: string | undefined;
   /** What to signal: the whole process group where there is one, so that a wrapper script's children go too. */
-  readonly #target: number | undefined;
-  #running = true;
+  private readonly target: number | undefined;
+  private running = true;
 
   constructor({ command, args = [], cwd, env, scratch, shielded = false }: ChildOptions) {
     // Windows ends children with their parent. And a new group would lose the terminal, where credential helpers ask.
     const isWindows = process.platform === "win32";
     const detached = !isWindows && (shielded || (!isatty(0) && !isatty(2)));
     const child = spawn(command, args, { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
-    this.#process = child;
-    this.#scratch = scratch;
-    this.#target = detached && child.pid ? -child.pid : child.pid;
+    this.process = child;
+    this.scratch = scratch;
+    this.target = detached && child.pid ? -child.pid : child.pid;
     this.stdout = child.stdout;
     this.stderr = child.stderr;
-    const dismiss = isWindows || this.#target === undefined ? undefined : startWatchdog(this.#target, scratch);
-    this.#drained = new Promise((resolve) => child.once("close", resolve));
+    const dismiss = isWindows || this.target === undefined ? undefined : startWatchdog(this.target, scratch);
+    this.drained = new Promise((resolve) => child.once("close", resolve));
     this.ended = new Promise<string>((resolve) => {
       child.on("error", (cause) => resolve(`could not be run (${cause.message})`));
       child.once("exit", (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with status ${code}`));
     }).then((ending) => {
-      this.#running = false;
+      this.running = false;
       dismiss?.();
       return ending;
     });
@@ -56,33 +56,33 @@ export class Child {
 
   /** From here on, it does not by itself keep this process alive. */
   unref(): void {
-    this.#process.unref();
+    this.process.unref();
     for (const pipe of [this.stdout, this.stderr]) if (pipe instanceof Socket) pipe.unref();
   }
 
   /** How it ended, once all its output has arrived; nothing if it is still running after the wait. */
   async ending(waitMs: number): Promise<string | undefined> {
-    await within(waitMs, this.#drained);
-    return this.#running ? undefined : this.ended;
+    await within(waitMs, this.drained);
+    return this.running ? undefined : this.ended;
   }
 
   /** Gives it that long to end by itself, and then ends it. */
   async close(graceMs: number): Promise<void> {
-    this.#process.ref();
+    this.process.ref();
     if (graceMs > 0) await within(graceMs, this.ended);
-    if (this.#running) this.#kill();
+    if (this.running) this.kill();
     await this.ended;
     this.stdout.destroy();
     this.stderr.destroy();
-    await this.#drained;
-    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
+    await this.drained;
+    if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
   }
 
-  #kill(): void {
+  private kill(): void {
     try {
-      if (this.#target !== undefined) process.kill(this.#target, "SIGKILL");
+      if (this.target !== undefined) process.kill(this.target, "SIGKILL");
     } catch {
-      this.#process.kill("SIGKILL");
+      this.process.kill("SIGKILL");
     }
   }
 }

@@ -23,13 +23,10 @@ const SHUTDOWN_MS = 2000;
 
 /** Calls to one provider server. Whatever goes wrong becomes a TufaError that names the provider. */
 export class Connection {
-  readonly source: string;
-  readonly protocol: Protocol;
   readonly service: ProviderService;
-  readonly #client: GrpcClient;
   /** Absent when somebody else started the server. */
-  readonly #process: Launched | undefined;
-  #closing: Promise<void> | undefined;
+  private readonly process: Launched | undefined;
+  private closing: Promise<void> | undefined;
 
   static async open(source: string, endpoint: Endpoint, launched?: Launched): Promise<Connection> {
     let client: GrpcClient | undefined;
@@ -49,32 +46,34 @@ export class Connection {
     }
   }
 
-  private constructor(source: string, protocol: Protocol, client: GrpcClient, launched: Launched | undefined) {
-    this.source = source;
-    this.protocol = protocol;
+  private constructor(
+    readonly source: string,
+    readonly protocol: Protocol,
+    private readonly client: GrpcClient,
+    launched: Launched | undefined,
+  ) {
     this.service = providerService(protocol);
-    this.#client = client;
     client.socket.unref();
-    this.#process = launched;
-    if (launched) this.#drainStdio(launched.output.sink());
+    this.process = launched;
+    if (launched) this.drainStdio(launched.output.sink());
   }
 
   async call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
     const encoded = method.request.encode(request);
     try {
-      return method.response.decode(await this.#client.call(method.path, encoded));
+      return method.response.decode(await this.client.call(method.path, encoded));
     } catch (cause) {
-      throw await this.#explain(cause, method.path);
+      throw await this.explain(cause, method.path);
     }
   }
 
   /** Makes a call without arguments and leaves its answer encoded. An optional one that is not served answers nothing. */
   async fetch(path: string, { optional = false } = {}): Promise<Uint8Array> {
     try {
-      return await this.#client.call(path, NOTHING);
+      return await this.client.call(path, NOTHING);
     } catch (cause) {
       if (optional && cause instanceof StatusError && cause.code === UNIMPLEMENTED) return NOTHING;
-      throw await this.#explain(cause, path);
+      throw await this.explain(cause, path);
     }
   }
 
@@ -83,32 +82,32 @@ export class Connection {
     try {
       return decode();
     } catch (cause) {
-      throw this.#malformed(cause);
+      throw this.malformed(cause);
     }
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#shutDown();
-    return this.#closing;
+    this.closing ??= this.shutDown();
+    return this.closing;
   }
 
-  async #shutDown(): Promise<void> {
-    const child = this.#process?.child;
+  private async shutDown(): Promise<void> {
+    const child = this.process?.child;
     if (child) {
       // A server that obeys drops the connection rather than answer; one that lacks the call need not be waited for.
-      this.#client.call(SHUTDOWN_PATH, NOTHING).catch(async (cause) => {
+      this.client.call(SHUTDOWN_PATH, NOTHING).catch(async (cause) => {
         if (cause instanceof StatusError) await child.close(0);
       });
       await child.close(SHUTDOWN_MS);
     }
-    await this.#client.close();
+    await this.client.close();
     // Node releases closed handles at the end of the turn.
     await setImmediate();
   }
 
   /** What a provider prints after its handshake arrives here, and it stalls unless that is read. */
-  #drainStdio(sink: (chunk: Uint8Array) => void): void {
-    this.#client.subscribe(STDIO_PATH, (encoded) => {
+  private drainStdio(sink: (chunk: Uint8Array) => void): void {
+    this.client.subscribe(STDIO_PATH, (encoded) => {
       try {
         sink(stdioData.decode(encoded).data ?? NOTHING);
       } catch {
@@ -117,24 +116,23 @@ export class Connection {
     });
   }
 
-  async #explain(cause: unknown, path: string): Promise<TufaError> {
+  private async explain(cause: unknown, path: string): Promise<TufaError> {
     const call = path.slice(path.lastIndexOf("/") + 1);
-    if (cause instanceof StatusError)
-      return this.#failure("Provider call failed", `refused ${call}: ${cause.message}.`);
-    if (!(cause instanceof DisconnectedError)) return this.#malformed(cause);
-    if (this.#closing) return this.#failure("Provider call cancelled", `was shut down before it answered ${call}.`);
-    const ending = await this.#process?.child.ending(CRASH_REPORT_MS);
-    if (ending) return this.#failure("Provider crashed", `${ending} before it answered ${call}.`);
-    return this.#failure("Provider did not respond", `did not answer ${call}: ${cause.message}.`);
+    if (cause instanceof StatusError) return this.failure("Provider call failed", `refused ${call}: ${cause.message}.`);
+    if (!(cause instanceof DisconnectedError)) return this.malformed(cause);
+    if (this.closing) return this.failure("Provider call cancelled", `was shut down before it answered ${call}.`);
+    const ending = await this.process?.child.ending(CRASH_REPORT_MS);
+    if (ending) return this.failure("Provider crashed", `${ending} before it answered ${call}.`);
+    return this.failure("Provider did not respond", `did not answer ${call}: ${cause.message}.`);
   }
 
-  #malformed(cause: unknown): TufaError {
+  private malformed(cause: unknown): TufaError {
     const statement = `gave an answer that cannot be read: ${messageOf(cause)}. This is a bug in the provider.`;
-    return this.#failure("Provider gave a malformed answer", statement);
+    return this.failure("Provider gave a malformed answer", statement);
   }
 
-  #failure(summary: string, statement: string): TufaError {
-    const tail = this.#process?.output.describeTail() ?? "";
+  private failure(summary: string, statement: string): TufaError {
+    const tail = this.process?.output.describeTail() ?? "";
     return new TufaError([error(summary, `The provider ${this.source} ${statement}${tail}`)]);
   }
 }

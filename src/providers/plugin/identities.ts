@@ -10,44 +10,41 @@ import { decodeDiagnostics, decodeValue, encodeValue } from "./wire-values.ts";
 
 /** Carries identities between state's JSON and the wire. Their schemas are fetched only once one turns up. */
 export class Identities {
-  readonly #connection: Connection;
-  readonly #store: SchemaStore;
-
-  constructor(connection: Connection, store: SchemaStore) {
-    this.#connection = connection;
-    this.#store = store;
-  }
+  constructor(
+    private readonly connection: Connection,
+    private readonly store: SchemaStore,
+  ) {}
 
   async encode(type: string, identity: Identity): Promise<WireIdentity | undefined> {
-    const schema = await this.#schema(type);
+    const schema = await this.schema(type);
     if (schema?.version !== identity.version) return undefined;
     return { data: encodeValue(fromJson(identity.json, schema.type), schema.type) };
   }
 
   async decode(type: string, wire: WireIdentity): Promise<Identity | undefined> {
-    const schema = await this.#schema(type);
+    const schema = await this.schema(type);
     if (!schema) return undefined;
-    const value = unknownAsNull(this.#connection.interpret(() => decodeValue(wire.data, schema.type)));
+    const value = unknownAsNull(this.connection.interpret(() => decodeValue(wire.data, schema.type)));
     return value.kind === "null" ? undefined : { version: schema.version, json: toJson(value, schema.type) };
   }
 
   async upgrade(type: string, stored: Identity): Promise<{ identity?: Identity; diagnostics: Diagnostic[] }> {
-    const schema = await this.#schema(type);
+    const schema = await this.schema(type);
     if (!schema) return { diagnostics: [] };
     if (schema.version === stored.version) return { identity: stored, diagnostics: [] };
     if (schema.version < stored.version) {
-      const detail = `A newer release of ${this.#connection.source} stored this object's identity. Go back to that release.`;
+      const detail = `A newer release of ${this.connection.source} stored this object's identity. Go back to that release.`;
       return { diagnostics: [error("Resource identity is from a newer provider", detail)] };
     }
     const request = { type, version: stored.version, stored: { json: stored.json } };
-    const response = await this.#connection.call(this.#connection.service.upgradeIdentity, request);
+    const response = await this.connection.call(this.connection.service.upgradeIdentity, request);
     return {
       identity: response.identity && (await this.decode(type, response.identity)),
       diagnostics: decodeDiagnostics(response.diagnostics),
     };
   }
 
-  async #schema(type: string): Promise<IdentitySchema | undefined> {
-    return (await this.#store.identities(this.#connection)).get(type);
+  private async schema(type: string): Promise<IdentitySchema | undefined> {
+    return (await this.store.identities(this.connection)).get(type);
   }
 }

@@ -24,19 +24,21 @@ export function logLevel(env: Environment): number | undefined {
 
 /** What a provider prints: logged if the user asked for that, and its tail kept for the report of a crash. */
 export class ProviderOutput {
-  readonly #label: string;
-  readonly #level: number | undefined;
-  readonly #asJson: boolean;
-  readonly #destination: string | number;
-  readonly #flushes: (() => void)[] = [];
-  #tail: string[] = [];
-  #panicked = false;
+  private readonly level: number | undefined;
+  private readonly asJson: boolean;
+  private readonly destination: string | number;
+  private readonly flushes: (() => void)[] = [];
+  private tail: string[] = [];
+  private panicked = false;
 
-  constructor(label: string, cwd: string, env: Environment) {
-    this.#label = label;
-    this.#level = logLevel(env);
-    this.#asJson = logSetting(env) === "JSON";
-    this.#destination = env.TF_LOG_PATH ? path.resolve(cwd, env.TF_LOG_PATH) : STDERR;
+  constructor(
+    private readonly label: string,
+    cwd: string,
+    env: Environment,
+  ) {
+    this.level = logLevel(env);
+    this.asJson = logSetting(env) === "JSON";
+    this.destination = env.TF_LOG_PATH ? path.resolve(cwd, env.TF_LOG_PATH) : STDERR;
   }
 
   /** A receiver for the chunks of one stream. */
@@ -44,51 +46,51 @@ export class ProviderOutput {
     const decoder = new StringDecoder();
     let partial = "";
     const flush = (): void => {
-      this.#line(partial);
+      this.line(partial);
       partial = "";
     };
-    this.#flushes.push(flush);
+    this.flushes.push(flush);
     return (chunk) => {
       const lines = (partial + decoder.write(chunk)).split("\n");
       partial = lines.pop() ?? "";
-      for (const line of lines) this.#line(line);
+      for (const line of lines) this.line(line);
       if (partial.length > MAX_LINE) flush();
     };
   }
 
   /** A paragraph to append to an error's detail; empty if nothing was printed. */
   describeTail(): string {
-    for (const flush of this.#flushes) flush();
-    if (this.#tail.length === 0) return "";
-    return `\n\nIts last output was:\n${this.#tail.map((line) => `  ${line}`).join("\n")}`;
+    for (const flush of this.flushes) flush();
+    if (this.tail.length === 0) return "";
+    return `\n\nIts last output was:\n${this.tail.map((line) => `  ${line}`).join("\n")}`;
   }
 
-  #line(line: string): void {
+  private line(line: string): void {
     if (line.trim() === "") return;
     const match = LOG_LINE.exec(line);
     const level = (match?.[1] ?? match?.[2] ?? match?.[3])?.toUpperCase();
-    this.#log(level ?? "DEBUG", line);
+    this.log(level ?? "DEBUG", line);
     // Routine log lines hold requests and responses, and so secrets.
-    if (level === undefined || level === "ERROR") this.#keep(line.slice(0, MAX_TAIL_LINE));
+    if (level === undefined || level === "ERROR") this.keep(line.slice(0, MAX_TAIL_LINE));
   }
 
   /** A Go panic gives its reason first and may go on for pages, so from there on the head is what counts. */
-  #keep(line: string): void {
-    if (!this.#panicked && PANIC.test(line)) {
-      this.#panicked = true;
-      this.#tail = this.#tail.slice(-5);
+  private keep(line: string): void {
+    if (!this.panicked && PANIC.test(line)) {
+      this.panicked = true;
+      this.tail = this.tail.slice(-5);
     }
-    if (this.#tail.length === TAIL_LINES) {
-      if (this.#panicked) return;
-      this.#tail.shift();
+    if (this.tail.length === TAIL_LINES) {
+      if (this.panicked) return;
+      this.tail.shift();
     }
-    this.#tail.push(line);
+    this.tail.push(line);
   }
 
-  #log(level: string, line: string): void {
-    if (this.#level === undefined || LEVELS.indexOf(level) < this.#level) return;
+  private log(level: string, line: string): void {
+    if (this.level === undefined || LEVELS.indexOf(level) < this.level) return;
     try {
-      appendFileSync(this.#destination, logLine(level, `${this.#label}: ${line}`, this.#asJson), { mode: 0o600 });
+      appendFileSync(this.destination, logLine(level, `${this.label}: ${line}`, this.asJson), { mode: 0o600 });
     } catch {
       // A log that cannot be written must not interrupt a change to real infrastructure.
     }

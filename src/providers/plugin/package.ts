@@ -57,30 +57,27 @@ interface Origin {
 }
 
 class RemotePackage implements ProviderPackage {
-  readonly #origin: Origin;
-  readonly #closed = new AbortController();
-  #store: Promise<SchemaStore> | undefined;
+  private readonly closed = new AbortController();
+  private store: Promise<SchemaStore> | undefined;
   /** Answers for the schema if no cache does, and becomes the first provider. */
-  #first: Promise<Connection> | undefined;
-  #firstIsTaken = false;
+  private first: Promise<Connection> | undefined;
+  private firstIsTaken = false;
 
-  constructor(origin: Origin) {
-    this.#origin = origin;
-  }
+  constructor(private readonly origin: Origin) {}
 
   async schema(): Promise<ProviderSchema> {
-    return (await this.#openStore()).catalog(() => this.#firstConnection());
+    return (await this.openStore()).catalog(() => this.firstConnection());
   }
 
   async start(): Promise<Provider> {
-    const connecting = this.#firstIsTaken ? this.#connect() : this.#firstConnection();
-    this.#firstIsTaken = true;
-    const loading = this.#openStore().then((store) => store.catalog(() => this.#firstConnection()));
+    const connecting = this.firstIsTaken ? this.connect() : this.firstConnection();
+    this.firstIsTaken = true;
+    const loading = this.openStore().then((store) => store.catalog(() => this.firstConnection()));
     try {
       const [connection, catalog, store, { PluginProvider }] = await Promise.all([
         connecting,
         loading,
-        this.#openStore(),
+        this.openStore(),
         import("./provider.ts"),
       ]);
       await store.prepare(connection, catalog);
@@ -92,28 +89,28 @@ class RemotePackage implements ProviderPackage {
   }
 
   checksum(): Promise<string | undefined> {
-    return this.#origin.checksum();
+    return this.origin.checksum();
   }
 
   async close(): Promise<void> {
-    this.#closed.abort();
-    if (this.#first && !this.#firstIsTaken) await closeWhenOpen(this.#first);
+    this.closed.abort();
+    if (this.first && !this.firstIsTaken) await closeWhenOpen(this.first);
   }
 
-  #openStore(): Promise<SchemaStore> {
-    const { source, openCache } = this.#origin;
-    this.#store ??= import("./schema-store.ts").then(({ SchemaStore }) => new SchemaStore(source, openCache));
-    return this.#store;
+  private openStore(): Promise<SchemaStore> {
+    const { source, openCache } = this.origin;
+    this.store ??= import("./schema-store.ts").then(({ SchemaStore }) => new SchemaStore(source, openCache));
+    return this.store;
   }
 
-  #firstConnection(): Promise<Connection> {
-    this.#first ??= this.#connect();
-    return this.#first;
+  private firstConnection(): Promise<Connection> {
+    this.first ??= this.connect();
+    return this.first;
   }
 
-  #connect(): Promise<Connection> {
-    const { signal } = this.#origin;
-    return this.#origin.connect(AbortSignal.any(signal ? [this.#closed.signal, signal] : [this.#closed.signal]));
+  private connect(): Promise<Connection> {
+    const { signal } = this.origin;
+    return this.origin.connect(AbortSignal.any(signal ? [this.closed.signal, signal] : [this.closed.signal]));
   }
 }
 

@@ -52,116 +52,116 @@ interface WireObject extends WireAnswer {
 
 /** A provider that is spoken to over plugin protocol 5 or 6. */
 export class PluginProvider implements Provider {
-  readonly #connection: Connection;
-  readonly #service: ProviderService;
-  readonly #catalog: Catalog;
-  readonly #identities: Identities;
-  readonly #objects = new ObjectEncoder();
-  readonly #answers = new ObjectDecoder();
+  private readonly service: ProviderService;
+  private readonly identities: Identities;
+  private readonly objects = new ObjectEncoder();
+  private readonly answers = new ObjectDecoder();
 
-  constructor(connection: Connection, catalog: Catalog, store: SchemaStore) {
-    this.#connection = connection;
-    this.#service = connection.service;
-    this.#catalog = catalog;
-    this.#identities = new Identities(connection, store);
+  constructor(
+    private readonly connection: Connection,
+    private readonly catalog: Catalog,
+    store: SchemaStore,
+  ) {
+    this.service = connection.service;
+    this.identities = new Identities(connection, store);
   }
 
   async validateConfig(value: Value): Promise<Answer> {
-    const config = encodeValue(value, blockType(this.#catalog.config));
-    return this.#answer(await this.#connection.call(this.#service.validateConfig, { config }));
+    const config = encodeValue(value, blockType(this.catalog.config));
+    return this.answer(await this.connection.call(this.service.validateConfig, { config }));
   }
 
   async configure(value: Value): Promise<Answer> {
-    const config = encodeValue(value, blockType(this.#catalog.config));
-    return this.#answer(
-      await this.#connection.call(this.#service.configure, { version: COMPATIBLE_VERSION, config, client }),
+    const config = encodeValue(value, blockType(this.catalog.config));
+    return this.answer(
+      await this.connection.call(this.service.configure, { version: COMPATIBLE_VERSION, config, client }),
     );
   }
 
   async validate({ address: { mode, type }, config }: Call & { config: Value }): Promise<Answer> {
     const request = {
       type,
-      config: this.#objects.encode(config, this.#typeOf(mode, type)),
+      config: this.objects.encode(config, this.typeOf(mode, type)),
       client: mode === "managed" ? client : undefined,
     };
-    return this.#answer(await this.#connection.call(this.#service.validate[mode], request));
+    return this.answer(await this.connection.call(this.service.validate[mode], request));
   }
 
   async upgrade({ address: { type }, stored }: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
     const request = { type, version: stored.schemaVersion, stored: rawState(stored) };
-    const answer = await this.#object(type, await this.#connection.call(this.#service.upgrade, request));
+    const answer = await this.object(type, await this.connection.call(this.service.upgrade, request));
     if (!stored.identity) return { ...answer, private: stored.private };
-    const { identity, diagnostics } = await this.#identities.upgrade(type, stored.identity);
+    const { identity, diagnostics } = await this.identities.upgrade(type, stored.identity);
     return { ...answer, private: stored.private, identity, diagnostics: [...answer.diagnostics, ...diagnostics] };
   }
 
   async read({ address: { type }, prior, meta }: Call & { prior: RemoteObject }): Promise<ObjectAnswer> {
-    const response = await this.#connection.call(this.#service.read, {
+    const response = await this.connection.call(this.service.read, {
       type,
-      prior: this.#objects.encode(prior.value, this.#typeOf("managed", type)),
+      prior: this.objects.encode(prior.value, this.typeOf("managed", type)),
       private: prior.private,
-      meta: this.#meta(meta),
+      meta: this.meta(meta),
       client,
-      identity: prior.identity && (await this.#identities.encode(type, prior.identity)),
+      identity: prior.identity && (await this.identities.encode(type, prior.identity)),
     });
-    return this.#object(type, response);
+    return this.object(type, response);
   }
 
   async plan(call: Call & { prior: RemoteObject; proposed: Value; config: Value }): Promise<PlanAnswer> {
     const { prior, proposed, config } = call;
     const { type } = call.address;
-    const valueType = this.#typeOf("managed", type);
-    if (proposed.kind === "null" && !this.#catalog.plansDeletions) {
+    const valueType = this.typeOf("managed", type);
+    if (proposed.kind === "null" && !this.catalog.plansDeletions) {
       return { ...prior, value: nullValue(valueType), requiresReplace: [], diagnostics: [] };
     }
-    const response = await this.#connection.call(this.#service.plan, {
+    const response = await this.connection.call(this.service.plan, {
       type,
-      prior: this.#objects.encode(prior.value, valueType),
-      proposed: this.#objects.encode(proposed, valueType),
-      config: this.#objects.encode(config, valueType),
+      prior: this.objects.encode(prior.value, valueType),
+      proposed: this.objects.encode(proposed, valueType),
+      config: this.objects.encode(config, valueType),
       private: prior.private,
-      meta: this.#meta(call.meta),
+      meta: this.meta(call.meta),
       client,
-      identity: prior.identity && (await this.#identities.encode(type, prior.identity)),
+      identity: prior.identity && (await this.identities.encode(type, prior.identity)),
     });
-    const identity = response.identity && (await this.#identities.decode(type, response.identity));
+    const identity = response.identity && (await this.identities.decode(type, response.identity));
     const requiresReplace = response.requiresReplace?.map(decodePath) ?? [];
-    return { requiresReplace, ...this.#objectWith(identity, type, response) };
+    return { requiresReplace, ...this.objectWith(identity, type, response) };
   }
 
   async apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
     const { prior, planned, config } = call;
     const { type } = call.address;
-    const valueType = this.#typeOf("managed", type);
-    const response = await this.#connection.call(this.#service.apply, {
+    const valueType = this.typeOf("managed", type);
+    const response = await this.connection.call(this.service.apply, {
       type,
-      prior: this.#objects.encode(prior, valueType),
-      planned: this.#objects.encode(planned.value, valueType),
-      config: this.#objects.encode(config, valueType),
+      prior: this.objects.encode(prior, valueType),
+      planned: this.objects.encode(planned.value, valueType),
+      config: this.objects.encode(config, valueType),
       private: planned.private,
-      meta: this.#meta(call.meta),
-      identity: planned.identity && (await this.#identities.encode(type, planned.identity)),
+      meta: this.meta(call.meta),
+      identity: planned.identity && (await this.identities.encode(type, planned.identity)),
     });
     // The change has been made. Losing its identity, which the next read brings back, must not lose the object.
     const identity =
-      response.identity && (await this.#identities.decode(type, response.identity).catch(() => undefined));
-    return this.#objectWith(identity, type, response);
+      response.identity && (await this.identities.decode(type, response.identity).catch(() => undefined));
+    return this.objectWith(identity, type, response);
   }
 
   async import({ address, id }: Call & { id: string }): ReturnType<Provider["import"]> {
-    const response = await this.#connection.call(this.#service.import, { type: address.type, id, client });
+    const response = await this.connection.call(this.service.import, { type: address.type, id, client });
     const objects = (response.objects ?? []).map(async ({ type = address.type, ...object }) => ({
-      ...(await this.#object(type, object)),
+      ...(await this.object(type, object)),
       type,
     }));
-    return { ...this.#answer(response), objects: await Promise.all(objects) };
+    return { ...this.answer(response), objects: await Promise.all(objects) };
   }
 
   async move(call: Call & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer> {
     const { fromSource, fromType, stored } = call;
     const { type } = call.address;
-    if (!this.#catalog.movesState) return refuseMove(this.#connection.source, fromType, type);
-    const response = await this.#connection.call(this.#service.move, {
+    if (!this.catalog.movesState) return refuseMove(this.connection.source, fromType, type);
+    const response = await this.connection.call(this.service.move, {
       fromSource,
       fromType,
       version: stored.schemaVersion,
@@ -171,44 +171,44 @@ export class PluginProvider implements Provider {
       identity: stored.identity && { json: stored.identity.json },
       identityVersion: stored.identity?.version,
     });
-    return this.#object(type, response);
+    return this.object(type, response);
   }
 
   async readData({ address: { type }, config, meta }: Call & { config: Value }): ReturnType<Provider["readData"]> {
-    const valueType = this.#typeOf("data", type);
-    const request = { type, config: this.#objects.encode(config, valueType), meta: this.#meta(meta), client };
-    const response = await this.#connection.call(this.#service.readData, request);
-    return { ...this.#answer(response), value: this.#value(response.value, valueType) };
+    const valueType = this.typeOf("data", type);
+    const request = { type, config: this.objects.encode(config, valueType), meta: this.meta(meta), client };
+    const response = await this.connection.call(this.service.readData, request);
+    return { ...this.answer(response), value: this.value(response.value, valueType) };
   }
 
   async open({ address: { type }, config }: Call & { config: Value }): ReturnType<Provider["open"]> {
-    const valueType = this.#typeOf("ephemeral", type);
-    const request = { type, config: this.#objects.encode(config, valueType), client };
-    const response = await this.#connection.call(this.#service.open, request);
-    const value = this.#value(response.value, valueType);
-    return { ...this.#answer(response), value, private: response.private, renewAt: toDate(response.renewAt) };
+    const valueType = this.typeOf("ephemeral", type);
+    const request = { type, config: this.objects.encode(config, valueType), client };
+    const response = await this.connection.call(this.service.open, request);
+    const value = this.value(response.value, valueType);
+    return { ...this.answer(response), value, private: response.private, renewAt: toDate(response.renewAt) };
   }
 
   async renew(call: Call & { private?: Uint8Array }): ReturnType<Provider["renew"]> {
-    const response = await this.#connection.call(this.#service.renew, {
+    const response = await this.connection.call(this.service.renew, {
       type: call.address.type,
       private: call.private,
     });
-    return { ...this.#answer(response), private: response.private, renewAt: toDate(response.renewAt) };
+    return { ...this.answer(response), private: response.private, renewAt: toDate(response.renewAt) };
   }
 
   async release(call: Call & { private?: Uint8Array }): Promise<Answer> {
     const request = { type: call.address.type, private: call.private };
-    return this.#answer(await this.#connection.call(this.#service.release, request));
+    return this.answer(await this.connection.call(this.service.release, request));
   }
 
   async callFunction(name: string, values: readonly Value[]): ReturnType<Provider["callFunction"]> {
-    const schema = this.#catalog.function(name) ?? this.#lacks(`function "${name}"`);
+    const schema = this.catalog.function(name) ?? this.lacks(`function "${name}"`);
     const args = values.map((value, index) =>
       encodeValue(value, (schema.parameters[index] ?? schema.variadic)?.type ?? dynamicType),
     );
-    const response = await this.#connection.call(this.#service.callFunction, { name, args });
-    if (!response.error) return { value: this.#value(response.value, schema.returnType), diagnostics: [] };
+    const response = await this.connection.call(this.service.callFunction, { name, args });
+    if (!response.error) return { value: this.value(response.value, schema.returnType), diagnostics: [] };
     const { text = "", argument } = response.error;
     const failure = { ...error("Error in function call", text), path: argument === undefined ? undefined : [argument] };
     return { value: unknownValue(schema.returnType), diagnostics: [failure] };
@@ -216,55 +216,55 @@ export class PluginProvider implements Provider {
 
   async stop(): Promise<void> {
     // One that has crashed or cannot stop says so through the calls that are in progress.
-    await this.#connection.call(this.#service.stop, {}).catch(() => undefined);
+    await this.connection.call(this.service.stop, {}).catch(() => undefined);
   }
 
   close(): Promise<void> {
-    return this.#connection.close();
+    return this.connection.close();
   }
 
-  #typeOf(mode: ResourceMode, type: string): Type {
-    return blockType((this.#catalog.resource(mode, type) ?? this.#lacks(`${mode} resource type "${type}"`)).block);
+  private typeOf(mode: ResourceMode, type: string): Type {
+    return blockType((this.catalog.resource(mode, type) ?? this.lacks(`${mode} resource type "${type}"`)).block);
   }
 
-  #lacks(what: string): never {
-    return notOffered(this.#connection.source, what);
+  private lacks(what: string): never {
+    return notOffered(this.connection.source, what);
   }
 
-  #meta(meta: Value | undefined): WireValue | undefined {
-    if (!this.#catalog.meta) return undefined;
-    const type = blockType(this.#catalog.meta);
+  private meta(meta: Value | undefined): WireValue | undefined {
+    if (!this.catalog.meta) return undefined;
+    const type = blockType(this.catalog.meta);
     return encodeValue(meta ?? nullValue(type), type);
   }
 
-  #value(wire: WireValue | undefined, type: Type): Value {
-    return this.#connection.interpret(() => decodeValue(wire, type));
+  private value(wire: WireValue | undefined, type: Type): Value {
+    return this.connection.interpret(() => decodeValue(wire, type));
   }
 
-  #answer(response: WireAnswer): Answer {
+  private answer(response: WireAnswer): Answer {
     const diagnostics = decodeDiagnostics(response.diagnostics);
-    if (response.deferred) diagnostics.push(this.#refuseDeferral(response.deferred.reason));
+    if (response.deferred) diagnostics.push(this.refuseDeferral(response.deferred.reason));
     return { diagnostics };
   }
 
-  #refuseDeferral(reason = 0): Diagnostic {
+  private refuseDeferral(reason = 0): Diagnostic {
     return error(
       "Provider deferred its answer",
-      `The provider ${this.#connection.source} put this off because ${DEFERRAL_REASONS[reason] ?? DEFERRAL_REASONS[0]}. ` +
+      `The provider ${this.connection.source} put this off because ${DEFERRAL_REASONS[reason] ?? DEFERRAL_REASONS[0]}. ` +
         "Tufa does not support deferred changes. Apply the rest first, with -exclude, and then plan again.",
     );
   }
 
-  async #object(type: string, response: WireObject): Promise<ObjectAnswer> {
-    const identity = response.identity && (await this.#identities.decode(type, response.identity));
-    return this.#objectWith(identity, type, response);
+  private async object(type: string, response: WireObject): Promise<ObjectAnswer> {
+    const identity = response.identity && (await this.identities.decode(type, response.identity));
+    return this.objectWith(identity, type, response);
   }
 
-  #objectWith(identity: Identity | undefined, type: string, response: WireObject): ObjectAnswer {
-    const valueType = this.#typeOf("managed", type);
+  private objectWith(identity: Identity | undefined, type: string, response: WireObject): ObjectAnswer {
+    const valueType = this.typeOf("managed", type);
     return {
-      diagnostics: this.#answer(response).diagnostics,
-      value: this.#connection.interpret(() => this.#answers.decode(response.value, valueType)),
+      diagnostics: this.answer(response).diagnostics,
+      value: this.connection.interpret(() => this.answers.decode(response.value, valueType)),
       private: response.private?.length ? response.private : undefined,
       identity,
       legacyTypeSystem: response.legacyTypeSystem,

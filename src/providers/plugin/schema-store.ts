@@ -10,57 +10,55 @@ export type OpenCache = (kind: string) => Promise<CacheEntry | undefined>;
 
 /** The schemas of one package, each fetched at most once, from the disk cache or else from a process. */
 export class SchemaStore {
-  readonly #source: string;
-  readonly #openCache: OpenCache;
-  #catalog: Promise<Catalog> | undefined;
-  #identities: Promise<IdentityCatalog> | undefined;
-  #asked: Connection | undefined;
+  private loadedCatalog: Promise<Catalog> | undefined;
+  private loadedIdentities: Promise<IdentityCatalog> | undefined;
+  private asked: Connection | undefined;
 
-  constructor(source: string, openCache: OpenCache) {
-    this.#source = source;
-    this.#openCache = openCache;
-  }
+  constructor(
+    private readonly source: string,
+    private readonly openCache: OpenCache,
+  ) {}
 
   catalog(connect: () => Promise<Connection>): Promise<Catalog> {
-    this.#catalog ??= this.#loadCatalog(connect);
-    return this.#catalog;
+    this.loadedCatalog ??= this.loadCatalog(connect);
+    return this.loadedCatalog;
   }
 
   identities(connection: Connection): Promise<IdentityCatalog> {
-    this.#identities ??= this.#loadIdentities(connection);
-    return this.#identities;
+    this.loadedIdentities ??= this.loadIdentities(connection);
+    return this.loadedIdentities;
   }
 
   /** Older providers set themselves up while they answer this call, so each of their processes must get it. */
   async prepare(connection: Connection, catalog: Catalog): Promise<void> {
-    if (!catalog.isOptional && connection !== this.#asked) await connection.fetch(connection.service.schema.path);
+    if (!catalog.isOptional && connection !== this.asked) await connection.fetch(connection.service.schema.path);
   }
 
-  async #loadCatalog(connect: () => Promise<Connection>): Promise<Catalog> {
-    const cache = await this.#openCache("schemas");
+  private async loadCatalog(connect: () => Promise<Connection>): Promise<Catalog> {
+    const cache = await this.openCache("schemas");
     const cached = await cache?.read();
-    if (cached) return new Catalog(this.#source, cached[0] === 5 ? 5 : 6, cached.subarray(1));
+    if (cached) return new Catalog(this.source, cached[0] === 5 ? 5 : 6, cached.subarray(1));
 
     const connection = await connect();
-    this.#asked = connection;
+    this.asked = connection;
     const encoded = await connection.fetch(connection.service.schema.path);
     const diagnostics = decodeDiagnostics(connection.interpret(() => schemaResponse.decode(encoded)).diagnostics);
     if (hasErrors(diagnostics)) {
-      const prefix = `The provider ${this.#source} could not describe itself. `;
+      const prefix = `The provider ${this.source} could not describe itself. `;
       throw new TufaError(diagnostics.map((diagnostic) => ({ ...diagnostic, detail: prefix + diagnostic.detail })));
     }
-    const catalog = connection.interpret(() => new Catalog(this.#source, connection.protocol, encoded));
+    const catalog = connection.interpret(() => new Catalog(this.source, connection.protocol, encoded));
     // A provider that has to be asked anyway is better believed afresh.
     if (catalog.isOptional) await cache?.write(Buffer.concat([Uint8Array.of(connection.protocol), encoded]));
     return catalog;
   }
 
-  async #loadIdentities(connection: Connection): Promise<IdentityCatalog> {
-    const cache = await this.#openCache("identities");
+  private async loadIdentities(connection: Connection): Promise<IdentityCatalog> {
+    const cache = await this.openCache("identities");
     const cached = await cache?.read();
-    if (cached) return identityCatalog(this.#source, cached);
+    if (cached) return identityCatalog(this.source, cached);
     const encoded = await connection.fetch(connection.service.identitySchemas.path, { optional: true });
-    const identities = connection.interpret(() => identityCatalog(this.#source, encoded));
+    const identities = connection.interpret(() => identityCatalog(this.source, encoded));
     if (identities.names().length > 0) await cache?.write(encoded);
     return identities;
   }

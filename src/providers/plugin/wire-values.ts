@@ -19,15 +19,15 @@ export function encodeValue(value: Value, type: Type): WireValue {
 
 /** Encodes the objects of one provider. The calls about an object come close together, and mostly repeat its values. */
 export class ObjectEncoder {
-  readonly #recent = new Map<Value, { readonly type: Type; readonly wire: WireValue }>();
+  private readonly recent = new Map<Value, { readonly type: Type; readonly wire: WireValue }>();
 
   encode(value: Value, type: Type): WireValue {
     if (value.kind === "null") return NO_OBJECT;
-    const known = this.#recent.get(value);
+    const known = this.recent.get(value);
     if (known?.type === type) return known.wire;
     const wire = encodeValue(value, type);
-    if (this.#recent.size >= MAX_REMEMBERED) this.#recent.clear();
-    this.#recent.set(value, { type, wire });
+    if (this.recent.size >= MAX_REMEMBERED) this.recent.clear();
+    this.recent.set(value, { type, wire });
     return wire;
   }
 }
@@ -37,21 +37,21 @@ export class ObjectEncoder {
  * object, and when it plans it again. One value for all of them also makes comparing them free.
  */
 export class ObjectDecoder {
-  readonly #recent = new Map<string, { readonly type: Type; readonly value: Value }>();
-  #bytes = 0;
+  private readonly recent = new Map<string, { readonly type: Type; readonly value: Value }>();
+  private bytes = 0;
 
   decode(wire: WireValue | undefined, type: Type): Value {
     if (!wire?.msgpack?.length) return decodeValue(wire, type);
     const { buffer, byteOffset, length } = wire.msgpack;
     const key = Buffer.from(buffer, byteOffset, length).toString("latin1");
-    const known = this.#recent.get(key);
+    const known = this.recent.get(key);
     if (known?.type === type) return known.value;
     const value = decodeValue(wire, type);
-    this.#bytes += length;
-    if (this.#bytes <= MAX_REMEMBERED_BYTES) this.#recent.set(key, { type, value });
+    this.bytes += length;
+    if (this.bytes <= MAX_REMEMBERED_BYTES) this.recent.set(key, { type, value });
     else {
-      this.#recent.clear();
-      this.#bytes = 0;
+      this.recent.clear();
+      this.bytes = 0;
     }
     return value;
   }

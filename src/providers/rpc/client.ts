@@ -26,28 +26,28 @@ export class DisconnectedError extends Error {}
 /** gRPC over one connection: a small fraction of a general client's CPU a call. */
 export class GrpcClient {
   readonly socket: Socket;
-  readonly #session: Session;
-  readonly #socketClosed: Promise<unknown>;
-  readonly #headersByPath = new Map<string, Buffer>();
-  #callsInProgress = 0;
+  private readonly session: Session;
+  private readonly socketClosed: Promise<unknown>;
+  private readonly headersByPath = new Map<string, Buffer>();
+  private callsInProgress = 0;
 
   constructor(dial: Dial) {
-    this.#session = new Session(dial);
-    this.socket = this.#session.socket;
-    this.#socketClosed = new Promise((resolve) => this.socket.once("close", resolve));
+    this.session = new Session(dial);
+    this.socket = this.session.socket;
+    this.socketClosed = new Promise((resolve) => this.socket.once("close", resolve));
     // Only a call in progress keeps the process alive, so that a program which has stalled is noticed.
     this.socket.unref();
   }
 
   call(path: string, request: Uint8Array): Promise<Buffer> {
     return new Promise((resolve, reject) => {
-      if (this.#callsInProgress++ === 0) this.socket.ref();
+      if (this.callsInProgress++ === 0) this.socket.ref();
       const settle = (answer: Buffer | Error): void => {
-        if (--this.#callsInProgress === 0) this.socket.unref();
+        if (--this.callsInProgress === 0) this.socket.unref();
         if (answer instanceof Error) reject(answer);
         else resolve(answer);
       };
-      this.#send(path, request, new UnaryAnswer(settle));
+      this.send(path, request, new UnaryAnswer(settle));
     });
   }
 
@@ -63,22 +63,22 @@ export class GrpcClient {
         pending = pending.subarray(end);
       }
     };
-    this.#send(path, new Uint8Array(), { onData, onHeaders: () => undefined, onClose: () => undefined });
+    this.send(path, new Uint8Array(), { onData, onHeaders: () => undefined, onClose: () => undefined });
   }
 
   async close(): Promise<void> {
     this.socket.destroy();
-    await this.#socketClosed;
+    await this.socketClosed;
   }
 
-  #send(path: string, request: Uint8Array, receiver: Receiver): void {
+  private send(path: string, request: Uint8Array, receiver: Receiver): void {
     const body = Buffer.allocUnsafe(PREFIX_BYTES + request.length);
     body[0] = 0;
     body.writeInt32BE(request.length, 1);
     body.set(request, PREFIX_BYTES);
-    const headers = this.#headersByPath.get(path) ?? requestHeaders(path);
-    this.#headersByPath.set(path, headers);
-    this.#session.request(headers, body, receiver);
+    const headers = this.headersByPath.get(path) ?? requestHeaders(path);
+    this.headersByPath.set(path, headers);
+    this.session.request(headers, body, receiver);
   }
 }
 
@@ -94,40 +94,37 @@ function requestHeaders(path: string): Buffer {
 }
 
 class UnaryAnswer implements Receiver {
-  readonly #settle: (answer: Buffer | Error) => void;
-  readonly #chunks: Buffer[] = [];
-  #size = 0;
-  #status: string | undefined;
-  #message = "";
-  #details = "";
+  private readonly chunks: Buffer[] = [];
+  private size = 0;
+  private status: string | undefined;
+  private message = "";
+  private details = "";
 
-  constructor(settle: (answer: Buffer | Error) => void) {
-    this.#settle = settle;
-  }
+  constructor(private readonly settle: (answer: Buffer | Error) => void) {}
 
   onHeaders(headers: readonly Header[]): void {
     for (const header of headers) {
-      if (header[0] === "grpc-status") this.#status = header[1];
-      if (header[0] === "grpc-message") this.#message = header[1];
-      if (header[0] === "grpc-status-details-bin") this.#details = header[1];
+      if (header[0] === "grpc-status") this.status = header[1];
+      if (header[0] === "grpc-message") this.message = header[1];
+      if (header[0] === "grpc-status-details-bin") this.details = header[1];
     }
   }
 
   onData(chunk: Buffer): void {
-    this.#size += chunk.length;
-    if (this.#size <= MAX_ANSWER_BYTES) this.#chunks.push(chunk);
+    this.size += chunk.length;
+    if (this.size <= MAX_ANSWER_BYTES) this.chunks.push(chunk);
   }
 
   onClose(failure?: string): void {
-    this.#settle(this.#outcome(failure));
+    this.settle(this.outcome(failure));
   }
 
-  #outcome(failure = "the answer has no gRPC status"): Buffer | Error {
-    if (this.#status === undefined) return new DisconnectedError(failure);
-    if (this.#status !== "0")
-      return new StatusError(Number(this.#status), decodePercents(this.#message), Buffer.from(this.#details, "base64"));
-    if (this.#size > MAX_ANSWER_BYTES) return new RangeError("the answer is larger than 1 GiB");
-    const body = (this.#chunks.length === 1 && this.#chunks[0]) || Buffer.concat(this.#chunks);
+  private outcome(failure = "the answer has no gRPC status"): Buffer | Error {
+    if (this.status === undefined) return new DisconnectedError(failure);
+    if (this.status !== "0")
+      return new StatusError(Number(this.status), decodePercents(this.message), Buffer.from(this.details, "base64"));
+    if (this.size > MAX_ANSWER_BYTES) return new RangeError("the answer is larger than 1 GiB");
+    const body = (this.chunks.length === 1 && this.chunks[0]) || Buffer.concat(this.chunks);
     if (body.length < PREFIX_BYTES || body[0] !== 0 || body.readUInt32BE(1) !== body.length - PREFIX_BYTES) {
       return new RangeError("the answer is not one uncompressed gRPC message");
     }

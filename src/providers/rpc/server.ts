@@ -4,7 +4,7 @@ import type { Method } from "./protobuf.ts";
 
 /** Serves unary gRPC methods that are declared with protobuf.ts. */
 export class GrpcServer {
-  readonly #server = new Server({ "grpc.max_receive_message_length": -1 });
+  private readonly server = new Server({ "grpc.max_receive_message_length": -1 });
 
   handle<Request, Response>(method: Method<Request, Response>, handler: (request: Request) => Promise<Response>): void {
     const respond = ({ request }: { request: Request }, reply: sendUnaryData<Response>): void => {
@@ -14,13 +14,13 @@ export class GrpcServer {
       );
     };
     const serialize = (response: Response): Buffer => Buffer.from(method.response.encode(response));
-    this.#server.register(method.path, respond, serialize, method.request.decode, "unary");
+    this.server.register(method.path, respond, serialize, method.request.decode, "unary");
   }
 
   /** Listens without TLS on `unix:<path>` or `127.0.0.1:0`, and gives the port. */
   listen(address: string): Promise<number> {
     return new Promise((resolve, reject) => {
-      this.#server.bindAsync(address, ServerCredentials.createInsecure(), (cause, port) => {
+      this.server.bindAsync(address, ServerCredentials.createInsecure(), (cause, port) => {
         if (cause) reject(cause);
         else resolve(port);
       });
@@ -28,6 +28,6 @@ export class GrpcServer {
   }
 
   close(): void {
-    this.#server.forceShutdown();
+    this.server.forceShutdown();
   }
 }

@@ -14,37 +14,35 @@ export interface Subject {
 
 /** One object of a definition. Nothing has type-checked the file, so each member is checked as it is read. */
 export class DefinitionReader {
-  readonly #file: string;
-  readonly #path: string;
-  readonly #object: object;
+  private readonly object: object;
 
-  readonly #subject: Subject;
-
-  constructor(file: string, path: string, value: unknown, subject: Subject = { noun: "provider" }) {
-    this.#subject = subject;
-    this.#file = file;
-    this.#path = path;
-    this.#object = typeof value === "object" && value !== null ? value : this.refuse("must be an object");
+  constructor(
+    private readonly file: string,
+    private readonly path: string,
+    value: unknown,
+    private readonly subject: Subject = { noun: "provider" },
+  ) {
+    this.object = typeof value === "object" && value !== null ? value : this.refuse("must be an object");
   }
 
   refuse(problem: string, advice = ""): never {
-    const { noun, locate } = this.#subject;
+    const { noun, locate } = this.subject;
     return fail(
       `Invalid ${noun} definition`,
-      `In ${this.#file}, ${this.#path || `the ${noun}`} ${problem}.${advice}`,
+      `In ${this.file}, ${this.path || `the ${noun}`} ${problem}.${advice}`,
       locate?.(),
     );
   }
 
   allowOnly(names: readonly string[]): void {
-    const stray = Object.keys(this.#object).find((name) => !names.includes(name));
+    const stray = Object.keys(this.object).find((name) => !names.includes(name));
     if (stray === undefined) return;
     const advice = didYouMean(stray, names) || ` It may have: ${names.join(", ")}.`;
     this.refuse(`cannot have "${stray}"`, advice);
   }
 
   get(name: string): unknown {
-    return Reflect.get(this.#object, name);
+    return Reflect.get(this.object, name);
   }
 
   flag(name: string): boolean {
@@ -89,7 +87,7 @@ export class DefinitionReader {
   handler(name: string): Handler | undefined {
     const value = this.get(name);
     if (value === undefined) return undefined;
-    return typeof value === "function" ? value.bind(this.#object) : this.refuse(`must have a function as "${name}"`);
+    return typeof value === "function" ? value.bind(this.object) : this.refuse(`must have a function as "${name}"`);
   }
 
   requiredHandler(name: string): Handler {
@@ -99,15 +97,15 @@ export class DefinitionReader {
   /** An absent member reads as an empty object. */
   child(name: string): DefinitionReader {
     return new DefinitionReader(
-      this.#file,
-      this.#path ? `${this.#path}.${name}` : name,
+      this.file,
+      this.path ? `${this.path}.${name}` : name,
       this.get(name) ?? {},
-      this.#subject,
+      this.subject,
     );
   }
 
   names(): string[] {
-    return Object.keys(this.#object);
+    return Object.keys(this.object);
   }
 
   /** Reads each member of the named table, whose keys must be usable as names in a configuration. */

@@ -30,15 +30,14 @@ export class TypeScriptProvider implements Provider {
   readonly open: Provider["open"];
   readonly renew: Provider["renew"];
   readonly release: Provider["release"];
-  readonly #definition: CompiledProvider;
-  readonly #surroundings: Surroundings;
-  #config: Value;
-  #interruption = new AbortController();
+  private config: Value;
+  private interruption = new AbortController();
 
-  constructor(definition: CompiledProvider, surroundings: Surroundings) {
-    this.#definition = definition;
-    this.#surroundings = surroundings;
-    this.#config = emptyValue(definition.config.schema);
+  constructor(
+    private readonly definition: CompiledProvider,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.config = emptyValue(definition.config.schema);
     ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(surroundings.file));
   }
 
@@ -47,34 +46,33 @@ export class TypeScriptProvider implements Provider {
   }
 
   async configure(config: Value): Promise<Answer> {
-    this.#config = withDefaults(config, this.#definition.config);
+    this.config = withDefaults(config, this.definition.config);
     // A served provider outlives the command that was interrupted.
-    if (this.#interruption.signal.aborted) this.#interruption = new AbortController();
+    if (this.interruption.signal.aborted) this.interruption = new AbortController();
     return NO_OBJECTION;
   }
 
   async validate({ address, config }: Call & { config: Value }): Promise<Answer> {
-    const { layout, validate } =
-      address.mode === "data" ? this.#dataSource(address.type) : this.#resource(address.type);
+    const { layout, validate } = address.mode === "data" ? this.dataSource(address.type) : this.resource(address.type);
     if (!validate || config.hasUnknown) return NO_OBJECTION;
-    return this.#attempt(`Invalid ${address.type} configuration`, config, async () => {
+    return this.attempt(`Invalid ${address.type} configuration`, config, async () => {
       await validate(toPlain(withDefaults(config, layout)));
       return config;
     });
   }
 
   async upgrade({ address: { type }, stored }: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
-    const { layout, version, upgrade } = this.#resource(type);
+    const { layout, version, upgrade } = this.resource(type);
     const summary = `Cannot upgrade ${type}`;
     const from = stored.schemaVersion;
     if (from > version || (from < version && !upgrade)) {
       const remedy = from > version ? "Go back to the newer provider." : 'Give the resource an "upgrade" function.';
-      return this.#refuse(
+      return this.refuse(
         summary,
         `State has version ${from} of it, and the provider has version ${version}. ${remedy}`,
       );
     }
-    return this.#attempt(summary, nullValue(), async () => {
+    return this.attempt(summary, nullValue(), async () => {
       const json = parseJson(stored.attributes);
       if (from === version) return storedValue(json, layout.schema);
       return resultValue(await upgrade?.(toPlain(impliedFromJson(json)), from), layout.schema);
@@ -82,37 +80,37 @@ export class TypeScriptProvider implements Provider {
   }
 
   async read({ address: { type }, prior }: Call & { prior: RemoteObject }): Promise<ObjectAnswer> {
-    const { layout, read } = this.#resource(type);
+    const { layout, read } = this.resource(type);
     const before = unmarkDeep(prior.value);
     // Looking in the wrong place would report the object as gone.
-    if (!read || this.#config.hasUnknown) return { value: before, diagnostics: [] };
-    return this.#attempt(`Cannot read ${type}`, before, async () => {
-      const result = await read(toPlain(before), this.#context());
+    if (!read || this.config.hasUnknown) return { value: before, diagnostics: [] };
+    return this.attempt(`Cannot read ${type}`, before, async () => {
+      const result = await read(toPlain(before), this.context());
       return result === null ? nullValue(blockType(layout.schema)) : resultValue(result, layout.schema, before);
     });
   }
 
   async plan({ address, prior, config }: Call & { prior: RemoteObject; config: Value }): Promise<PlanAnswer> {
     return {
-      ...planChange(this.#resource(address.type), unmarkDeep(prior.value), unmarkDeep(config)),
+      ...planChange(this.resource(address.type), unmarkDeep(prior.value), unmarkDeep(config)),
       diagnostics: [],
     };
   }
 
   async apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
     const { type } = call.address;
-    const resource = this.#resource(type);
+    const resource = this.resource(type);
     const prior = unmarkDeep(call.prior);
     const planned = unmarkDeep(call.planned.value);
-    if (planned.kind !== "null") return this.#change(type, prior, planned, call.config);
-    return this.#attempt(`Cannot delete ${type}`, prior, async () => {
-      await resource.delete(toPlain(prior), this.#context());
+    if (planned.kind !== "null") return this.change(type, prior, planned, call.config);
+    return this.attempt(`Cannot delete ${type}`, prior, async () => {
+      await resource.delete(toPlain(prior), this.context());
       return planned;
     });
   }
 
-  async #change(type: string, prior: Value, planned: Value, config: Value): Promise<ObjectAnswer> {
-    const { layout, create, update } = this.#resource(type);
+  private async change(type: string, prior: Value, planned: Value, config: Value): Promise<ObjectAnswer> {
+    const { layout, create, update } = this.resource(type);
     const isNew = prior.kind === "null";
     const handler = isNew ? create : update;
     let reached = prior;
@@ -121,8 +119,8 @@ export class TypeScriptProvider implements Provider {
       if (reached.kind === "null") reached = unknownAsNull(planned);
       reached = resultValue(state, layout.schema, reached);
     };
-    const answer = await this.#attempt(`Cannot ${isNew ? "create" : "update"} ${type}`, prior, async () => {
-      const context = { ...this.#context(), checkpoint, ...(!isNew && { prior: toPlain(prior) }) };
+    const answer = await this.attempt(`Cannot ${isNew ? "create" : "update"} ${type}`, prior, async () => {
+      const context = { ...this.context(), checkpoint, ...(!isNew && { prior: toPlain(prior) }) };
       const result = handler ? await handler(toPlain(changeInput(planned, config, layout)), context) : {};
       checkpoint({});
       return resultValue(result, layout.schema, planned);
@@ -131,90 +129,90 @@ export class TypeScriptProvider implements Provider {
   }
 
   async import({ address: { type }, id }: Call & { id: string }): ReturnType<Provider["import"]> {
-    const { layout, import: find } = this.#resource(type);
+    const { layout, import: find } = this.resource(type);
     const summary = `Cannot import ${type}`;
-    if (!find) return { ...this.#refuse(summary, 'The resource has no "import" function.'), objects: [] };
-    if (this.#config.hasUnknown) return { ...this.#refuseUnconfigured(summary), objects: [] };
-    const { value, diagnostics } = await this.#attempt(summary, nullValue(), async () => {
-      const result = await find(id, this.#context());
+    if (!find) return { ...this.refuse(summary, 'The resource has no "import" function.'), objects: [] };
+    if (this.config.hasUnknown) return { ...this.refuseUnconfigured(summary), objects: [] };
+    const { value, diagnostics } = await this.attempt(summary, nullValue(), async () => {
+      const result = await find(id, this.context());
       return result === null ? nullValue() : resultValue(result, layout.schema);
     });
     return { diagnostics, objects: value.kind === "null" ? [] : [{ type, value }] };
   }
 
   move({ address, fromType }: Call & { fromType: string }): Promise<ObjectAnswer> {
-    return refuseMove(this.#surroundings.file, fromType, address.type);
+    return refuseMove(this.surroundings.file, fromType, address.type);
   }
 
   async readData({ address: { type }, config }: Call & { config: Value }): Promise<ValueAnswer> {
-    const { layout, read } = this.#dataSource(type);
-    if (this.#config.hasUnknown) return this.#refuseUnconfigured(`Cannot read ${type}`);
+    const { layout, read } = this.dataSource(type);
+    if (this.config.hasUnknown) return this.refuseUnconfigured(`Cannot read ${type}`);
     const input = withDefaults(unmarkDeep(config), layout);
-    return this.#attempt(`Cannot read ${type}`, nullValue(), async () =>
-      resultValue(await read(toPlain(input), this.#context()), layout.schema, input),
+    return this.attempt(`Cannot read ${type}`, nullValue(), async () =>
+      resultValue(await read(toPlain(input), this.context()), layout.schema, input),
     );
   }
 
   async callFunction(name: string, args: readonly Value[]): Promise<ValueAnswer> {
-    const { parameters, returnType, call } = this.#definition.functions.get(name) ?? this.#lacks(`function "${name}"`);
+    const { parameters, returnType, call } = this.definition.functions.get(name) ?? this.lacks(`function "${name}"`);
     const named = Object.fromEntries(
       parameters.map((parameter, index) => [parameter.name, toPlain(args[index] ?? nullValue())]),
     );
-    return this.#attempt("Error in function call", nullValue(), async () =>
+    return this.attempt("Error in function call", nullValue(), async () =>
       convert(fromPlain(await call(named)), returnType),
     );
   }
 
   async stop(): Promise<void> {
-    this.#interruption.abort();
+    this.interruption.abort();
   }
 
   close(): Promise<void> {
     return this.stop();
   }
 
-  #context(): { config: Plain; dir: string; signal: AbortSignal } {
+  private context(): { config: Plain; dir: string; signal: AbortSignal } {
     return {
-      config: toPlain(this.#config),
-      dir: this.#surroundings.dir,
-      signal: sharedSignal(this.#interruption.signal),
+      config: toPlain(this.config),
+      dir: this.surroundings.dir,
+      signal: sharedSignal(this.interruption.signal),
     };
   }
 
-  async #attempt(summary: string, fallback: Value, work: () => Promise<Value>): Promise<ValueAnswer> {
+  private async attempt(summary: string, fallback: Value, work: () => Promise<Value>): Promise<ValueAnswer> {
     try {
-      return { value: await this.#surroundings.code.settle(work()), diagnostics: [] };
+      return { value: await this.surroundings.code.settle(work()), diagnostics: [] };
     } catch (cause) {
-      return { value: fallback, diagnostics: [this.#explain(summary, cause)] };
+      return { value: fallback, diagnostics: [this.explain(summary, cause)] };
     }
   }
 
-  #explain(summary: string, cause: unknown): Diagnostic {
-    const diagnostic = this.#surroundings.code.explain(summary, cause);
+  private explain(summary: string, cause: unknown): Diagnostic {
+    const diagnostic = this.surroundings.code.explain(summary, cause);
     if (!(cause instanceof ConversionError)) return diagnostic;
     return {
       ...diagnostic,
-      detail: `The object does not fit what ${this.#surroundings.file} declares: ${cause.describe()}.`,
+      detail: `The object does not fit what ${this.surroundings.file} declares: ${cause.describe()}.`,
     };
   }
 
-  #refuse(summary: string, detail: string): ValueAnswer {
-    return { value: nullValue(), diagnostics: [error(summary, `${this.#surroundings.file}: ${detail}`)] };
+  private refuse(summary: string, detail: string): ValueAnswer {
+    return { value: nullValue(), diagnostics: [error(summary, `${this.surroundings.file}: ${detail}`)] };
   }
 
-  #refuseUnconfigured(summary: string): ValueAnswer {
-    return this.#refuse(summary, "The provider's configuration is not known yet. Apply what it depends on first.");
+  private refuseUnconfigured(summary: string): ValueAnswer {
+    return this.refuse(summary, "The provider's configuration is not known yet. Apply what it depends on first.");
   }
 
-  #resource(type: string): Resource {
-    return this.#definition.resources.get(type) ?? this.#lacks(`resource type "${type}"`);
+  private resource(type: string): Resource {
+    return this.definition.resources.get(type) ?? this.lacks(`resource type "${type}"`);
   }
 
-  #dataSource(type: string): DataSource {
-    return this.#definition.dataSources.get(type) ?? this.#lacks(`data source "${type}"`);
+  private dataSource(type: string): DataSource {
+    return this.definition.dataSources.get(type) ?? this.lacks(`data source "${type}"`);
   }
 
-  #lacks(what: string): never {
-    return notOffered(this.#surroundings.file, what);
+  private lacks(what: string): never {
+    return notOffered(this.surroundings.file, what);
   }
 }

@@ -41,35 +41,35 @@ type Failure = { readonly property?: string; readonly reason?: string };
 
 /** The calls of the protocol, in terms of properties. It spares a plugin the secrets and references that it cannot take. */
 export class Plugin {
-  #provider: ProviderRecord;
-  #config: Bag = {};
-  #abilities: Decoded<typeof rpc.CONFIGURE.response> = {};
-  readonly #departures = new Map<string, Promise<string[]>>();
+  private providerRecord: ProviderRecord;
+  private config: Bag = {};
+  private abilities: Decoded<typeof rpc.CONFIGURE.response> = {};
+  private readonly departures = new Map<string, Promise<string[]>>();
 
   constructor(
     readonly process: PluginProcess,
     origin: Pick<ProviderRecord, "request" | "archive">,
     private readonly vault: Vault,
   ) {
-    this.#provider = { ...origin, urn: "", config: {} };
+    this.providerRecord = { ...origin, urn: "", config: {} };
   }
 
   /** As it goes into the record of an object. */
   get provider(): ProviderRecord {
-    return this.#provider;
+    return this.providerRecord;
   }
 
   /** False while planning with a configuration that is not yet known. The plugin is then asked nothing about objects. */
   get isConfigured(): boolean {
-    return !hasUnknown(this.#config);
+    return !hasUnknown(this.config);
   }
 
   get canPreview(): boolean {
-    return this.#abilities.supportsPreview === true;
+    return this.abilities.supportsPreview === true;
   }
 
   async parameterize({ name, version, value }: NonNullable<ProviderRequest["parameterization"]>): Promise<void> {
-    const answer = await this.#call(rpc.PARAMETERIZE, {
+    const answer = await this.call(rpc.PARAMETERIZE, {
       value: { name, version, value: Buffer.from(value, "base64") },
     });
     if (answer.name === name) return;
@@ -80,14 +80,14 @@ export class Plugin {
   }
 
   async configure(urn: string, given: Bag): Promise<void> {
-    const checked = await this.#optional(rpc.CHECK_CONFIG, { ...named(urn), olds: {}, news: this.#out(given) });
-    this.#refuse("Invalid provider configuration", checked?.failures);
-    const config = checked?.properties ? this.#in(checked.properties, given) : given;
-    this.#config = config;
-    this.#provider = await this.vault.seal({ ...this.#provider, urn, config });
+    const checked = await this.optional(rpc.CHECK_CONFIG, { ...named(urn), olds: {}, news: this.out(given) });
+    this.refuse("Invalid provider configuration", checked?.failures);
+    const config = checked?.properties ? this.in(checked.properties, given) : given;
+    this.config = config;
+    this.providerRecord = await this.vault.seal({ ...this.providerRecord, urn, config });
     if (!this.isConfigured) return;
-    const namespace = packageName(this.#provider.request);
-    this.#abilities = await this.#call(rpc.CONFIGURE, {
+    const namespace = packageName(this.providerRecord.request);
+    this.abilities = await this.call(rpc.CONFIGURE, {
       variables: Object.entries(bagOf(reveal(config))).map(([name, value]) => ({
         key: `${namespace}:config:${name}`,
         value: typeof value === "string" ? value : JSON.stringify(value),
@@ -103,111 +103,114 @@ export class Plugin {
   /** The settings, such as a region, by which objects made under another configuration are out of this one's reach. */
   separatedFrom(other: ProviderRecord): Promise<string[]> {
     const key = digest(JSON.stringify([other.config, other.sealed]));
-    const settings = this.#departures.get(key) ?? this.#diffConfig(other);
-    this.#departures.set(key, settings);
+    const settings = this.departures.get(key) ?? this.diffConfig(other);
+    this.departures.set(key, settings);
     return settings;
   }
 
   async check({ urn, plannedAt }: Options, olds: Bag, news: Bag): Promise<Bag> {
     if (!this.isConfigured) return news;
     const randomSeed = Buffer.from(digest(`${plannedAt} ${urn}`), "hex");
-    const request = { ...named(urn), olds: this.#out(olds), news: this.#out(news), randomSeed };
-    const answer = await this.#optional(rpc.CHECK, request);
-    this.#refuse("Invalid resource inputs", answer?.failures);
-    return answer?.properties ? this.#in(answer.properties, news) : news;
+    const request = { ...named(urn), olds: this.out(olds), news: this.out(news), randomSeed };
+    const answer = await this.optional(rpc.CHECK, request);
+    this.refuse("Invalid resource inputs", answer?.failures);
+    return answer?.properties ? this.in(answer.properties, news) : news;
   }
 
   async diff({ urn, ignoreChanges = [] }: Options, old: Existing, news: Bag): Promise<Diff> {
     if (!this.isConfigured) return {};
-    const request = { ...this.#about(urn, old), news: this.#out(news), ignoreChanges: [...ignoreChanges] };
-    return (await this.#optional(rpc.DIFF, request)) ?? {};
+    const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
+    return (await this.optional(rpc.DIFF, request)) ?? {};
   }
 
   create({ urn, timeouts, isPreview: preview }: Options, news: Bag): Promise<Written> {
-    const request = { ...named(urn), news: this.#out(news), timeout: timeouts?.create, preview };
-    return this.#write(this.process.call(rpc.CREATE, request), "", news);
+    const request = { ...named(urn), news: this.out(news), timeout: timeouts?.create, preview };
+    return this.write(this.process.call(rpc.CREATE, request), "", news);
   }
 
   update(options: Options, old: Existing, news: Bag): Promise<Written> {
     const { urn, timeouts, isPreview: preview, ignoreChanges = [] } = options;
-    const request = { ...this.#about(urn, old), news: this.#out(news), ignoreChanges: [...ignoreChanges] };
-    return this.#write(this.process.call(rpc.UPDATE, { ...request, timeout: timeouts?.update, preview }), old.id, news);
+    const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
+    return this.write(this.process.call(rpc.UPDATE, { ...request, timeout: timeouts?.update, preview }), old.id, news);
   }
 
   /** Nothing if the object is gone. */
   async read(urn: string, old: Existing, secretsLike = old.inputs): Promise<Found | undefined> {
     let inputs: Bag | undefined;
-    const reading = this.process.call(rpc.READ, this.#about(urn, old)).then((answer) => {
-      inputs = answer.inputs && this.#in(answer.inputs, secretsLike);
+    const reading = this.process.call(rpc.READ, this.about(urn, old)).then((answer) => {
+      inputs = answer.inputs && this.in(answer.inputs, secretsLike);
       return answer;
     });
-    const found = await this.#write(reading, "", secretsLike);
+    const found = await this.write(reading, "", secretsLike);
     return found.id === "" ? undefined : { ...found, outputs: keepSecrets(found.outputs, old.outputs), inputs };
   }
 
   async delete(urn: string, old: Existing, timeout: number | undefined): Promise<void> {
-    await this.#call(rpc.DELETE, { ...this.#about(urn, old), timeout });
+    await this.call(rpc.DELETE, { ...this.about(urn, old), timeout });
   }
 
   async invoke(token: string, args: Bag): Promise<Bag> {
     if (!this.isConfigured) return {};
-    const answer = await this.#call(rpc.INVOKE, { token, args: this.#out(args) });
-    this.#refuse(`Invalid arguments for ${token}`, answer.failures);
-    return this.#in(answer.properties ?? {}, {});
+    const answer = await this.call(rpc.INVOKE, { token, args: this.out(args) });
+    this.refuse(`Invalid arguments for ${token}`, answer.failures);
+    return this.in(answer.properties ?? {}, {});
   }
 
   async cancel(): Promise<void> {
-    await this.#optional(rpc.CANCEL, {});
+    await this.optional(rpc.CANCEL, {});
   }
 
-  async #diffConfig(other: ProviderRecord): Promise<string[]> {
-    const { urn, config, sealed } = this.#provider;
+  private async diffConfig(other: ProviderRecord): Promise<string[]> {
+    const { urn, config, sealed } = this.providerRecord;
     if (isDeepStrictEqual([other.config, other.sealed], [config, sealed])) return [];
-    const olds = await this.vault.open(other, this.#config);
+    const olds = await this.vault.open(other, this.config);
     // Opening may have asked for the passphrase, and what was encrypted must not be written back in the clear.
-    this.#provider = await this.vault.seal({ ...this.#provider, config: this.#config });
+    this.providerRecord = await this.vault.seal({ ...this.providerRecord, config: this.config });
     const old = { id: "", inputs: olds, outputs: olds };
-    const diff = await this.#optional(rpc.DIFF_CONFIG, { ...this.#about(urn, old), news: this.#out(this.#config) });
+    const diff = await this.optional(rpc.DIFF_CONFIG, { ...this.about(urn, old), news: this.out(this.config) });
     return replacingPaths(diff ?? {});
   }
 
-  async #write(call: Promise<Partial<Written>>, knownId: string, inputs: Bag): Promise<Written> {
+  private async write(call: Promise<Partial<Written>>, knownId: string, inputs: Bag): Promise<Written> {
     try {
       const { id, outputs = {} } = await call;
-      return { id: id || knownId, outputs: this.#in(outputs, inputs) };
+      return { id: id || knownId, outputs: this.in(outputs, inputs) };
     } catch (cause) {
       const partial = cause instanceof StatusError ? initFailure(cause) : undefined;
-      if (!partial?.id || !(cause instanceof StatusError)) throw this.#explain(cause);
-      const outputs = this.#in(partial.outputs ?? {}, inputs);
+      if (!partial?.id || !(cause instanceof StatusError)) throw this.explain(cause);
+      const outputs = this.in(partial.outputs ?? {}, inputs);
       const reasons = partial.reasons?.length ? partial.reasons : [cause.text];
       return { id: partial.id, outputs, errors: reasons.map((reason) => this.process.transcript.censor(reason)) };
     }
   }
 
-  #about(urn: string, { id, inputs, outputs }: Existing) {
-    return { ...named(urn), id, olds: this.#out(outputs), oldInputs: this.#out(inputs) };
+  private about(urn: string, { id, inputs, outputs }: Existing) {
+    return { ...named(urn), id, olds: this.out(outputs), oldInputs: this.out(inputs) };
   }
 
-  #out(bag: Bag): Bag {
+  private out(bag: Bag): Bag {
     this.process.transcript.noteSecrets(bag);
-    const taken = this.#abilities.acceptSecrets ? bag : bagOf(reveal(bag));
-    return this.#abilities.acceptResources ? taken : withoutReferences(taken);
+    const taken = this.abilities.acceptSecrets ? bag : bagOf(reveal(bag));
+    return this.abilities.acceptResources ? taken : withoutReferences(taken);
   }
 
-  #in(bag: Bag, sent: Bag): Bag {
+  private in(bag: Bag, sent: Bag): Bag {
     this.process.transcript.noteSecrets(bag);
     return keepSecrets(bag, sent);
   }
 
-  #call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
-    return this.process.call(method, request).catch((cause: unknown) => Promise.reject(this.#explain(cause)));
+  private call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
+    return this.process.call(method, request).catch((cause: unknown) => Promise.reject(this.explain(cause)));
   }
 
-  #optional<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response | undefined> {
-    return this.#call(method, request).catch(unlessUnimplemented);
+  private optional<Request, Response>(
+    method: Method<Request, Response>,
+    request: Request,
+  ): Promise<Response | undefined> {
+    return this.call(method, request).catch(unlessUnimplemented);
   }
 
-  #explain(cause: unknown): unknown {
+  private explain(cause: unknown): unknown {
     if (!(cause instanceof StatusError)) return cause;
     const { name, transcript } = this.process;
     return new (cause.code === UNIMPLEMENTED ? Unimplemented : Objection)([
@@ -215,7 +218,7 @@ export class Plugin {
     ]);
   }
 
-  #refuse(summary: string, failures: readonly Failure[] = []): void {
+  private refuse(summary: string, failures: readonly Failure[] = []): void {
     const details = failures.map(({ property, reason = "" }) => (property ? `${property}: ${reason}` : reason));
     if (details.length === 0) return;
     throw new Objection(details.map((detail) => error(summary, this.process.transcript.censor(detail))));

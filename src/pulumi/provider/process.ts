@@ -28,10 +28,10 @@ export function withoutProxyForLoopback(env: Environment): Environment {
 
 /** A running plugin, with the server to which it sends its log. */
 export class PluginProcess {
-  readonly #engine = new GrpcServer();
-  #output: ProviderOutput | undefined;
-  #child: Child | undefined;
-  #client: GrpcClient | undefined;
+  private readonly engine = new GrpcServer();
+  private output: ProviderOutput | undefined;
+  private child: Child | undefined;
+  private client: GrpcClient | undefined;
 
   constructor(
     readonly name: string,
@@ -39,8 +39,8 @@ export class PluginProcess {
   ) {}
 
   async start({ command, args, cwd, env }: Launch): Promise<void> {
-    this.transcript.serve(this.#engine, `the plugin ${this.name}`);
-    const engine = `${LOOPBACK}:${await this.#engine.listen(`${LOOPBACK}:0`)}`;
+    this.transcript.serve(this.engine, `the plugin ${this.name}`);
+    const engine = `${LOOPBACK}:${await this.engine.listen(`${LOOPBACK}:0`)}`;
     const child = new Child({
       command,
       args: [...args, engine],
@@ -48,9 +48,9 @@ export class PluginProcess {
       env: withoutProxyForLoopback(env),
       shielded: true,
     });
-    this.#child = child;
-    this.#output = new ProviderOutput(this.name, cwd, env);
-    child.stderr.on("data", this.#output.sink());
+    this.child = child;
+    this.output = new ProviderOutput(this.name, cwd, env);
+    child.stderr.on("data", this.output.sink());
 
     const lines = createInterface({ input: child.stdout });
     const firstLine = new Promise<string>((resolve) => {
@@ -61,33 +61,33 @@ export class PluginProcess {
     });
     const port = Number(await within(START_TIMEOUT_MS, Promise.race([firstLine, child.ended])));
     if (!(Number.isInteger(port) && port > 0 && port < 2 ** 16)) {
-      await this.#giveUp("Cannot start a plugin", "did not print the port that it listens on");
+      await this.giveUp("Cannot start a plugin", "did not print the port that it listens on");
     }
-    this.#client = new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread }));
+    this.client = new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread }));
   }
 
   /** Rejects with a StatusError if the plugin objects, and with a TufaError if it is broken. */
   async call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
     try {
-      if (!this.#client) throw new Error("it is not running");
-      return method.response.decode(await this.#client.call(method.path, method.request.encode(request)));
+      if (!this.client) throw new Error("it is not running");
+      return method.response.decode(await this.client.call(method.path, method.request.encode(request)));
     } catch (cause) {
       if (cause instanceof StatusError) throw cause;
-      return this.#giveUp("Plugin did not respond", `gave no answer (${messageOf(cause)})`);
+      return this.giveUp("Plugin did not respond", `gave no answer (${messageOf(cause)})`);
     }
   }
 
   async close(): Promise<void> {
-    await this.#client?.close();
-    await this.#child?.close(0);
-    this.#engine.close();
+    await this.client?.close();
+    await this.child?.close(0);
+    this.engine.close();
   }
 
-  async #giveUp(summary: string, otherwise: string): Promise<never> {
-    const ending = (await this.#child?.ending(LAST_WORDS_MS)) ?? otherwise;
+  private async giveUp(summary: string, otherwise: string): Promise<never> {
+    const ending = (await this.child?.ending(LAST_WORDS_MS)) ?? otherwise;
     return fail(
       summary,
-      this.transcript.censor(`The plugin ${this.name} ${ending}.${this.#output?.describeTail() ?? ""}`),
+      this.transcript.censor(`The plugin ${this.name} ${ending}.${this.output?.describeTail() ?? ""}`),
     );
   }
 }

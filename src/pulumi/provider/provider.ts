@@ -80,7 +80,7 @@ export class PulumiProvider implements Provider {
     return answering(async () => {
       const record = decodeRecord(stored.private);
       const value = fromJson(stored.attributes, OBJECT_TYPE);
-      if (!(await this.#reaches(record))) return { value, diagnostics: [] };
+      if (!(await this.reaches(record))) return { value, diagnostics: [] };
       const options = optionsOf(meta);
       const registered = options && { urn: options.urn, deleteTimeout: options.timeouts?.delete };
       return {
@@ -99,7 +99,7 @@ export class PulumiProvider implements Provider {
     return answering(async () => {
       const { attributes, record, existing } = priorOf(prior);
       // Looking in the wrong region would find nothing, and the object would be forgotten.
-      if (!(await this.#reaches(record))) return { ...prior, diagnostics: [] };
+      if (!(await this.reaches(record))) return { ...prior, diagnostics: [] };
       const found = await this.plugin
         .read(record.urn, existing)
         .catch((cause: unknown): Found => unlessUnimplemented(cause) ?? existing);
@@ -181,10 +181,10 @@ export class PulumiProvider implements Provider {
       const [first = null, second = null, third = null] = args.map(fromValue);
       if (name === FUNCTIONS.reaches) {
         const provider: ProviderRecord = JSON.parse(String(first));
-        return { value: boolValue(await this.#reaches({ provider })), diagnostics: [] };
+        return { value: boolValue(await this.reaches({ provider })), diagnostics: [] };
       }
       const result = await (name === FUNCTIONS.read
-        ? this.#readUnmanaged(String(first), String(second), openBag(third))
+        ? this.readUnmanaged(String(first), String(second), openBag(third))
         : this.plugin.invoke(String(first), openBag(second)));
       return { value: toValue(result), diagnostics: [] };
     });
@@ -198,13 +198,13 @@ export class PulumiProvider implements Provider {
     return this.plugin.process.close();
   }
 
-  async #readUnmanaged(urn: string, id: string, state: Bag): Promise<Property> {
+  private async readUnmanaged(urn: string, id: string, state: Bag): Promise<Property> {
     if (!this.plugin.isConfigured) return {};
     const found = await this.plugin.read(urn, { id, inputs: {}, outputs: state });
     return found?.outputs ?? fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
   }
 
-  async #reaches({ provider }: Pick<ObjectRecord, "provider">): Promise<boolean> {
+  private async reaches({ provider }: Pick<ObjectRecord, "provider">): Promise<boolean> {
     return this.plugin.isConfigured && (await this.plugin.separatedFrom(provider)).length === 0;
   }
 }

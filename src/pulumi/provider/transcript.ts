@@ -21,21 +21,21 @@ const LOG = method(
 
 /** What programs and plugins say, on its way to the user, with every secret seen so far taken out. */
 export class Transcript {
-  readonly #secrets = new Set<string>();
+  private readonly secrets = new Set<string>();
 
   /** Set by whoever runs the program. */
   audience: { print(line: string): void; readonly report: Report } | undefined;
 
   noteSecrets(bag: Bag): void {
     const note = (part: unknown): boolean => {
-      if (typeof part === "string" && part.length >= SHORTEST_SECRET) this.#secrets.add(part);
+      if (typeof part === "string" && part.length >= SHORTEST_SECRET) this.secrets.add(part);
       return false;
     };
     contains({ ...bag, [PROVIDER_CODE]: null }, (part) => isSigned(part, "secret") && contains(unwrap(part), note));
   }
 
   censor(text: string): string {
-    const present = [...this.#secrets].filter((each) => text.includes(each)).sort((a, b) => b.length - a.length);
+    const present = [...this.secrets].filter((each) => text.includes(each)).sort((a, b) => b.length - a.length);
     return present.reduce((result, each) => result.replaceAll(each, "(sensitive value)"), text);
   }
 

@@ -17,9 +17,9 @@ const REFUSED = ["transforms", "invokeTransforms", "resourceHooks", "errorHooks"
 
 /** What a program calls. After a failure it answers no more, so that the program goes no further. */
 export class Monitor {
-  readonly #server = new GrpcServer();
-  readonly #inFlight = new Set<Promise<unknown>>();
-  #owesSignal = false;
+  private readonly server = new GrpcServer();
+  private readonly inFlight = new Set<Promise<unknown>>();
+  private owesSignal = false;
 
   constructor(
     private readonly failures: Failures,
@@ -27,62 +27,62 @@ export class Monitor {
     providers: Providers,
     transcript: Transcript,
   ) {
-    transcript.serve(this.#server, "the program", (text) => failures.add(programError(text)));
-    this.#handle(rpc.SUPPORTS_FEATURE, ({ id = "" }) => {
-      if (id === SIGNALS_SHUTDOWN) this.#owesSignal = true;
+    transcript.serve(this.server, "the program", (text) => failures.add(programError(text)));
+    this.handle(rpc.SUPPORTS_FEATURE, ({ id = "" }) => {
+      if (id === SIGNALS_SHUTDOWN) this.owesSignal = true;
       return { isSupported: SUPPORTED.includes(id) || REFUSED.includes(id) };
     });
-    this.#handle(rpc.SIGNAL_SHUTDOWN, () => {
-      this.#owesSignal = false;
+    this.handle(rpc.SIGNAL_SHUTDOWN, () => {
+      this.owesSignal = false;
       return {};
     });
-    this.#handle(rpc.REGISTER_PACKAGE, (spec) => ({ ref: providers.addPackage(spec) }));
-    this.#handle(rpc.REGISTER_RESOURCE, (request) => {
+    this.handle(rpc.REGISTER_PACKAGE, (spec) => ({ ref: providers.addPackage(spec) }));
+    this.handle(rpc.REGISTER_RESOURCE, (request) => {
       transcript.noteSecrets(request.inputs ?? {});
       return resources.register(request);
     });
-    this.#handle(rpc.REGISTER_OUTPUTS, ({ urn = "", outputs = {} }) => {
+    this.handle(rpc.REGISTER_OUTPUTS, ({ urn = "", outputs = {} }) => {
       resources.registerOutputs(urn, outputs);
       return {};
     });
-    this.#handle(rpc.READ_RESOURCE, (request) => resources.read(request));
-    this.#server.handle(rpc.INVOKE, async (request) => {
-      const result = await this.#attend(() => resources.invoke(request));
+    this.handle(rpc.READ_RESOURCE, (request) => resources.read(request));
+    this.server.handle(rpc.INVOKE, async (request) => {
+      const result = await this.attend(() => resources.invoke(request));
       if (result instanceof TufaError) throw result;
       return { result };
     });
     for (const [method, feature] of rpc.REFUSED_METHODS)
-      this.#handle(method, () => refuseFeature(feature, "the program"));
+      this.handle(method, () => refuseFeature(feature, "the program"));
   }
 
   /** Whether the program has said all that it had to say, which an exit status of 0 does not tell. */
   get isComplete(): boolean {
-    return this.resources.stackOutputs !== undefined && !this.#owesSignal && this.#inFlight.size === 0;
+    return this.resources.stackOutputs !== undefined && !this.owesSignal && this.inFlight.size === 0;
   }
 
   async listen(): Promise<string> {
-    return `${LOOPBACK}:${await this.#server.listen(`${LOOPBACK}:0`)}`;
+    return `${LOOPBACK}:${await this.server.listen(`${LOOPBACK}:0`)}`;
   }
 
   /** Waits for the operations that have begun. */
   async close(): Promise<void> {
-    this.#server.close();
-    await Promise.allSettled(this.#inFlight);
+    this.server.close();
+    await Promise.allSettled(this.inFlight);
   }
 
-  #handle<Request, Response>(
+  private handle<Request, Response>(
     method: Method<Request, Response>,
     work: (request: Request) => Response | Promise<Response>,
   ): void {
-    this.#server.handle(method, (request) => this.#attend(async () => work(request)));
+    this.server.handle(method, (request) => this.attend(async () => work(request)));
   }
 
-  #attend<T>(work: () => Promise<T>): Promise<T> {
+  private attend<T>(work: () => Promise<T>): Promise<T> {
     return new Promise((resolve) => {
       if (this.failures.any) return;
       const attended = work().then(resolve, (cause: unknown) => this.failures.add(cause));
-      this.#inFlight.add(attended);
-      void attended.then(() => this.#inFlight.delete(attended));
+      this.inFlight.add(attended);
+      void attended.then(() => this.inFlight.delete(attended));
     });
   }
 }

@@ -23,60 +23,60 @@ export type Decrypt = (ciphertext: string) => string;
 
 /** The passphrase of a stack, which is asked for once at most. A `salt` is `v1:SALT:v1:NONCE:CIPHERTEXT`. */
 export class Passphrase {
-  #text: Promise<string> | undefined;
-  readonly #keys = new Map<string, Promise<Buffer>>();
+  private text: Promise<string> | undefined;
+  private readonly keys = new Map<string, Promise<Buffer>>();
 
   constructor(private readonly source: PassphraseSource) {}
 
   /** Whether it can be had without a further question. */
   get isAtHand(): boolean {
     const { PULUMI_CONFIG_PASSPHRASE: given, PULUMI_CONFIG_PASSPHRASE_FILE: file } = this.source.env;
-    return this.#text !== undefined || given !== undefined || Boolean(file);
+    return this.text !== undefined || given !== undefined || Boolean(file);
   }
 
   async fits(salt: string, document: string): Promise<boolean> {
-    return (await this.#fittingKey(salt, document)) !== undefined;
+    return (await this.fittingKey(salt, document)) !== undefined;
   }
 
   /** `document` names the place of the secrets. */
   async unlock(salt: string, document: string): Promise<Decrypt> {
-    const key = await this.#requireKey(salt, document);
+    const key = await this.requireKey(salt, document);
     return (ciphertext) =>
       decrypt(key, ciphertext) ??
       fail("Cannot decrypt secrets", `A secret in ${document} is damaged, or was encrypted for another stack.`);
   }
 
   async encrypt(salt: string, document: string, text: string): Promise<string> {
-    return encrypt(await this.#requireKey(salt, document), text);
+    return encrypt(await this.requireKey(salt, document), text);
   }
 
   /** A salt for a stack that has none. The same seed gives the same salt. */
   async saltFrom(seed: string, document: string): Promise<string> {
     const bytes = createHash("sha256").update(seed).digest().toString("base64", 0, SALT_BYTES);
-    return `v1:${bytes}:${encrypt(await this.#key(bytes, document), CHECK_WORD)}`;
+    return `v1:${bytes}:${encrypt(await this.key(bytes, document), CHECK_WORD)}`;
   }
 
-  async #requireKey(salt: string, document: string): Promise<Buffer> {
+  private async requireKey(salt: string, document: string): Promise<Buffer> {
     return (
-      (await this.#fittingKey(salt, document)) ??
+      (await this.fittingKey(salt, document)) ??
       fail("Incorrect passphrase", `It does not open the secrets in ${document}. Check PULUMI_CONFIG_PASSPHRASE.`)
     );
   }
 
-  async #fittingKey(salt: string, document: string): Promise<Buffer | undefined> {
+  private async fittingKey(salt: string, document: string): Promise<Buffer | undefined> {
     const [, bytes = "", check = ""] =
       /^v1:([^:]+):(.+)$/.exec(salt) ??
       fail("Cannot decrypt secrets", `There is no valid salt for the passphrase in ${document}.`);
-    const key = await this.#key(bytes, document);
+    const key = await this.key(bytes, document);
     return decrypt(key, check) === CHECK_WORD ? key : undefined;
   }
 
-  #key(bytes: string, document: string): Promise<Buffer> {
-    this.#text ??= passphraseFor(document, this.source);
+  private key(bytes: string, document: string): Promise<Buffer> {
+    this.text ??= passphraseFor(document, this.source);
     const key =
-      this.#keys.get(bytes) ??
-      this.#text.then((text) => promisify(pbkdf2)(text, Buffer.from(bytes, "base64"), ROUNDS, KEY_BYTES, "sha256"));
-    this.#keys.set(bytes, key);
+      this.keys.get(bytes) ??
+      this.text.then((text) => promisify(pbkdf2)(text, Buffer.from(bytes, "base64"), ROUNDS, KEY_BYTES, "sha256"));
+    this.keys.set(bytes, key);
     return key;
   }
 }

@@ -66,11 +66,11 @@ export function providerGoal(record: ProviderRecord, dependencies: readonly stri
 
 /** The providers of one run of a program. */
 export class Providers {
-  readonly #packages = new Map<string, ProviderRequest>();
-  readonly #defaults = new Map<string, ProviderGoal>();
-  readonly #explicit = new Map<string, ProviderGoal>();
+  private readonly packages = new Map<string, ProviderRequest>();
+  private readonly defaults = new Map<string, ProviderGoal>();
+  private readonly explicit = new Map<string, ProviderGoal>();
   /** Those that have been used, by URN and package. */
-  readonly #used = new Map<string, ProviderGoal>();
+  private readonly used = new Map<string, ProviderGoal>();
 
   constructor(
     private readonly stack: StackName,
@@ -82,49 +82,49 @@ export class Providers {
     if (spec.extension) refuseFeature("extension packages", `the package ${spec.name}`);
     const request = requestFor(spec);
     const ref = digest(requestIdentity(request));
-    this.#packages.set(ref, request);
+    this.packages.set(ref, request);
     return ref;
   }
 
   addExplicit(urn: Urn, choice: Choice, inputs: Bag, dependencies: readonly string[]): void {
-    const request = this.#request(urn.type.slice(PROVIDER_TYPE_PREFIX.length), {
+    const request = this.request(urn.type.slice(PROVIDER_TYPE_PREFIX.length), {
       ...choice,
       version: choice.version || textOf(inputs.version),
       downloadUrl: choice.downloadUrl || textOf(inputs.pluginDownloadURL),
     });
     const record = { urn: formatUrn(urn), request, config: withVersion(inputs, request) };
-    this.#explicit.set(record.urn, providerGoal(record, dependencies));
+    this.explicit.set(record.urn, providerGoal(record, dependencies));
   }
 
   /** The provider for a type or a function, whose token begins with the name of its package. */
   choose(token: string, choice: Choice): ProviderGoal {
     const goal = choice.provider
-      ? this.#referredTo(choice.provider)
-      : this.#default(this.#request(packageOf(token), choice));
-    this.#used.set(successionKey(goal), goal);
+      ? this.referredTo(choice.provider)
+      : this.default(this.request(packageOf(token), choice));
+    this.used.set(successionKey(goal), goal);
     return goal;
   }
 
   /** The provider that now goes by the name of a recorded one, with perhaps a newer version or fresher credentials. */
   successorOf(record: ProviderRecord): ProviderGoal | undefined {
-    return this.#used.get(successionKey({ address: providerAddress(record), request: record.request }));
+    return this.used.get(successionKey({ address: providerAddress(record), request: record.request }));
   }
 
-  #referredTo(reference: string): ProviderGoal {
+  private referredTo(reference: string): ProviderGoal {
     const urn = providerUrn(reference);
-    return this.#explicit.get(urn) ?? fail("Unknown provider", `The program has not registered the provider ${urn}.`);
+    return this.explicit.get(urn) ?? fail("Unknown provider", `The program has not registered the provider ${urn}.`);
   }
 
-  #request(name: string, choice: Choice): ProviderRequest {
+  private request(name: string, choice: Choice): ProviderRequest {
     if (!choice.packageRef) return requestFor({ ...choice, name });
     return (
-      this.#packages.get(choice.packageRef) ??
+      this.packages.get(choice.packageRef) ??
       fail("Unknown package", `The program has not registered the package of ${name}.`)
     );
   }
 
-  #default(request: ProviderRequest): ProviderGoal {
-    const known = this.#defaults.get(requestIdentity(request));
+  private default(request: ProviderRequest): ProviderGoal {
+    const known = this.defaults.get(requestIdentity(request));
     if (known) return known;
     const name = packageName(request);
     const disabled = String(unwrap(this.config["pulumi:disable-default-providers"] ?? ""));
@@ -139,7 +139,7 @@ export class Providers {
     });
     const config = name === DYNAMIC_PLUGIN ? this.config : withVersion(settingsOf(this.config, name), request);
     const goal = providerGoal({ urn, request, config });
-    this.#defaults.set(requestIdentity(request), goal);
+    this.defaults.set(requestIdentity(request), goal);
     return goal;
   }
 }

@@ -42,12 +42,12 @@ interface Entry extends Aliased {
 export class Resources {
   /** Undefined until the program has given them. */
   stackOutputs: Bag | undefined;
-  readonly #entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, Entry>();
   /** The URN at each address. */
-  readonly #managed = new Map<string, string>();
+  private readonly managed = new Map<string, string>();
   /** Those that the selection leaves out, and that do not exist. */
-  readonly #unmade = new Set<string>();
-  #managesSecrets = false;
+  private readonly unmade = new Set<string>();
+  private managesSecrets = false;
 
   constructor(
     private readonly host: Host,
@@ -58,17 +58,17 @@ export class Resources {
 
   /** Whether the state is to hold a secret input or output. */
   get holdsSecrets(): boolean {
-    return this.#managesSecrets || hasSecret(this.stackOutputs ?? {});
+    return this.managesSecrets || hasSecret(this.stackOutputs ?? {});
   }
 
   async register(request: Registration): Promise<Registered> {
-    const entry = this.#declare(request);
+    const entry = this.declare(request);
     const urn = formatUrn(entry.urn);
     refuseUnsupportedOptions(request, urn);
     if (!request.custom) return { urn, outputs: {} };
 
     const inputs = await withHashes(request.inputs ?? {}, this.places);
-    if (!entry.urn.type.startsWith(PROVIDER_TYPE_PREFIX)) return this.#manage(entry, request, inputs);
+    if (!entry.urn.type.startsWith(PROVIDER_TYPE_PREFIX)) return this.manage(entry, request, inputs);
     this.providers.addExplicit(entry.urn, request, inputs, entry.dependencies);
     entry.id = PROVIDER_ID;
     entry.outputs = inputs;
@@ -76,19 +76,19 @@ export class Resources {
   }
 
   registerOutputs(urn: string, outputs: Bag): void {
-    const entry = this.#entry(urn);
+    const entry = this.entry(urn);
     if (entry.urn.type === STACK_TYPE) this.stackOutputs = outputs;
     if (entry.id === undefined) entry.outputs = outputs;
   }
 
   async read(request: Decoded<typeof READ_RESOURCE.request>): Promise<Registered> {
-    const entry = this.#declare(request);
+    const entry = this.declare(request);
     const urn = formatUrn(entry.urn);
-    const provider = this.#providerOf(entry, request);
+    const provider = this.providerOf(entry, request);
     entry.id = request.id;
     if (entry.id !== UNKNOWN) {
       const state = await withHashes(request.inputs ?? {}, this.places);
-      const outputs = await this.#call(provider, FUNCTIONS.read, [urn, entry.id ?? "", state]);
+      const outputs = await this.call(provider, FUNCTIONS.read, [urn, entry.id ?? "", state]);
       if (outputs instanceof TufaError) throw outputs;
       entry.outputs = withSecrets(outputs, request.secretOutputs ?? []);
     }
@@ -99,24 +99,24 @@ export class Resources {
   async invoke(request: Decoded<typeof INVOKE.request>): Promise<Bag | TufaError> {
     const { token = "", args = {} } = request;
     if (token === GET_RESOURCE) {
-      const { urn, id = "", outputs } = this.#entry(String(args.urn));
+      const { urn, id = "", outputs } = this.entry(String(args.urn));
       return { urn: formatUrn(urn), id: id === UNKNOWN ? "" : id, state: outputs };
     }
     if (packageOf(token) === BUILTIN_PACKAGE) refuseFeature(token, "the program");
-    return this.#call(this.providers.choose(token, request), FUNCTIONS.invoke, [
+    return this.call(this.providers.choose(token, request), FUNCTIONS.invoke, [
       token,
       await withHashes(args, this.places),
     ]);
   }
 
-  #declare(request: Registration): Entry {
+  private declare(request: Registration): Entry {
     const { type = "", name = "" } = request;
-    const parent = request.parent ? this.#entry(request.parent) : undefined;
+    const parent = request.parent ? this.entry(request.parent) : undefined;
     const urn: Urn = { ...this.stack, parents: lineageUnder(parent?.urn), type, name };
     const text = formatUrn(urn);
-    if (this.#entries.has(text))
+    if (this.entries.has(text))
       fail("Duplicate resource", `The program declares ${text} twice. Give each its own name.`);
-    const used = (request.dependencies ?? []).map((each) => this.#entries.get(each));
+    const used = (request.dependencies ?? []).map((each) => this.entries.get(each));
     const entry: Entry = {
       urn,
       aliases: aliasesOf(urn, request, parent),
@@ -129,21 +129,21 @@ export class Resources {
       ]),
       outputs: {},
     };
-    this.#entries.set(text, entry);
+    this.entries.set(text, entry);
     return entry;
   }
 
-  async #manage(entry: Entry, request: Registration, inputs: Bag): Promise<Registered> {
+  private async manage(entry: Entry, request: Registration, inputs: Bag): Promise<Registered> {
     const { host } = this;
     const urn = formatUrn(entry.urn);
     const address = addressOf(entry.urn);
-    const name = this.#reserve(formatInstance(address), urn);
-    const provider = this.#providerOf(entry, request);
+    const name = this.reserve(formatInstance(address), urn);
+    const provider = this.providerOf(entry, request);
     const skipped = !admits(host.selection, address);
-    if (!skipped) this.#refuseUnmade(name, entry.dependencies);
+    if (!skipped) this.refuseUnmade(name, entry.dependencies);
 
     const given = optionsFor(urn, request, inputs);
-    const deleteBeforeReplace = this.#losesAnInput(request) || given.deleteBeforeReplace;
+    const deleteBeforeReplace = this.losesAnInput(request) || given.deleteBeforeReplace;
     const { protect, retain } = entry;
     const outcome = await host.register({
       address,
@@ -160,8 +160,8 @@ export class Resources {
     });
 
     const { id, outputs } = attributesOf(outcome.value);
-    this.#managesSecrets ||= hasSecret([inputs, outputs]) || Boolean(request.secretOutputs?.length);
-    if (skipped && id === UNKNOWN) this.#unmade.add(name);
+    this.managesSecrets ||= hasSecret([inputs, outputs]) || Boolean(request.secretOutputs?.length);
+    if (skipped && id === UNKNOWN) this.unmade.add(name);
     entry.dependencies = [...entry.dependencies, name];
     entry.deletesFirst = outcome.action === "delete-then-create";
     entry.id = id;
@@ -171,16 +171,16 @@ export class Resources {
       urn,
       id: id === UNKNOWN ? "" : id,
       outputs: entry.outputs,
-      result: this.#unmade.has(name) ? SKIPPED : undefined,
+      result: this.unmade.has(name) ? SKIPPED : undefined,
     };
   }
 
   /** What is made from an object that is deleted ahead of its replacement cannot outlive that object. */
-  #losesAnInput({ inputDependencies = [] }: Registration): boolean {
-    return inputDependencies.some(({ value }) => value?.urns?.some((urn) => this.#entries.get(urn)?.deletesFirst));
+  private losesAnInput({ inputDependencies = [] }: Registration): boolean {
+    return inputDependencies.some(({ value }) => value?.urns?.some((urn) => this.entries.get(urn)?.deletesFirst));
   }
 
-  #providerOf(entry: Entry, request: Registration): ProviderGoal {
+  private providerOf(entry: Entry, request: Registration): ProviderGoal {
     const { type } = entry.urn;
     if (packageOf(type) === BUILTIN_PACKAGE) refuseFeature(type, formatUrn(entry.urn));
     const provider = this.providers.choose(type, {
@@ -191,24 +191,24 @@ export class Resources {
     return provider;
   }
 
-  #reserve(address: string, urn: string): string {
-    const other = this.#managed.get(address);
+  private reserve(address: string, urn: string): string {
+    const other = this.managed.get(address);
     if (other) fail("Duplicate resource", `${other} and ${urn} would both be ${address}. Rename one of them.`);
-    this.#managed.set(address, urn);
+    this.managed.set(address, urn);
     return address;
   }
 
-  #refuseUnmade(name: string, dependencies: readonly string[]): void {
-    const missing = this.host.mode === "normal" && dependencies.find((each) => this.#unmade.has(each));
+  private refuseUnmade(name: string, dependencies: readonly string[]): void {
+    const missing = this.host.mode === "normal" && dependencies.find((each) => this.unmade.has(each));
     if (missing)
       fail("Selection is incomplete", `${name} depends on ${missing}, which does not exist yet. Select that too.`);
   }
 
-  #entry(urn: string): Entry {
-    return this.#entries.get(urn) ?? fail("Unknown resource", `The program refers to ${urn}, and has not declared it.`);
+  private entry(urn: string): Entry {
+    return this.entries.get(urn) ?? fail("Unknown resource", `The program refers to ${urn}, and has not declared it.`);
   }
 
-  async #call(provider: ProviderGoal, name: string, args: readonly Property[]): Promise<Bag | TufaError> {
+  private async call(provider: ProviderGoal, name: string, args: readonly Property[]): Promise<Bag | TufaError> {
     const result = await this.host.callConfigured(provider, name, args.map(toValue));
     return result instanceof TufaError ? result : openBag(fromValue(result));
   }

@@ -49,7 +49,7 @@ export class PulumiSource implements Source {
 
 class PulumiRun implements Run {
   readonly finished: Promise<RunResult>;
-  #providers: Providers | undefined;
+  private providers: Providers | undefined;
 
   constructor(
     private readonly options: PulumiOptions,
@@ -57,7 +57,7 @@ class PulumiRun implements Run {
   ) {
     // State has all that a destroy takes, and a program cannot be checked without its plugins being configured.
     const isNeeded = host.mode !== "destroy" && (host.phase === "plan" || host.phase === "apply");
-    const running = isNeeded ? this.#execute() : Promise.resolve({});
+    const running = isNeeded ? this.execute() : Promise.resolve({});
     this.finished = running.then(
       (outputs) => ({ outputs: outputsOf(outputs), checks: [] }),
       () => ({ outputs: new Map(), checks: [] }),
@@ -70,7 +70,7 @@ class PulumiRun implements Run {
       fail("State is not that of a Pulumi stack", detail);
     }
     const { provider, protect, retain } = decodeRecord(object.private);
-    return { provider: await this.#providerFor(provider), preventDestroy: protect, protection: "protect", retain };
+    return { provider: await this.providerFor(provider), preventDestroy: protect, protection: "protect", retain };
   }
 
   selects(address: Parameters<Run["selects"]>[0]): boolean {
@@ -82,14 +82,14 @@ class PulumiRun implements Run {
   }
 
   /** The stack's outputs. A failure is recorded before the operations in flight are waited for, so no more begin. */
-  async #execute(): Promise<Bag> {
+  private async execute(): Promise<Bag> {
     const { options, host } = this;
     const { project, stack, transcript, download } = options;
     const config = await host.failures.guard(options.config());
     const name = { project: project.name, stack };
-    this.#providers = new Providers(name, config);
-    const resources = new Resources(host, name, this.#providers, { dir: project.workDir, download });
-    const monitor = new Monitor(host.failures, resources, this.#providers, transcript);
+    this.providers = new Providers(name, config);
+    const resources = new Resources(host, name, this.providers, { dir: project.workDir, download });
+    const monitor = new Monitor(host.failures, resources, this.providers, transcript);
     await host.failures.settle([runProgram(options, config, monitor, host)]);
     await monitor.close();
     if (host.phase === "plan" && resources.holdsSecrets && !options.isStateEncrypted) host.report(UNENCRYPTED);
@@ -97,8 +97,8 @@ class PulumiRun implements Run {
   }
 
   /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
-  async #providerFor(record: ProviderRecord): Promise<ProviderGoal> {
-    const successor = this.host.phase === "plan" ? this.#providers?.successorOf(record) : undefined;
+  private async providerFor(record: ProviderRecord): Promise<ProviderGoal> {
+    const successor = this.host.phase === "plan" ? this.providers?.successorOf(record) : undefined;
     const reaches = successor && (await this.host.callConfigured(successor, FUNCTIONS.reaches, [jsonValue(record)]));
     if (successor && reaches && "kind" in reaches && reaches.kind === "bool" && reaches.value) return successor;
     return providerGoal({ ...record, config: await this.options.vault.open(record) });

@@ -71,9 +71,9 @@ async function decrypterFor(deployment: Fields, name: string, passphrase: Passph
 class ExportReader {
   readonly state = new State();
   /** By `URN::ID`, since a provider that is being replaced is there twice. */
-  readonly #providers = new Map<string, ProviderRecord>();
+  private readonly providers = new Map<string, ProviderRecord>();
   /** By URN, what its users come to depend on. */
-  readonly #dependencies = new Map<string, readonly string[]>();
+  private readonly dependencies = new Map<string, readonly string[]>();
 
   constructor(
     private readonly name: string,
@@ -84,40 +84,40 @@ class ExportReader {
   add(resource: Fields): void {
     const text = resource.string("urn");
     const urn = parseUrn(text);
-    this.#checkStack(urn);
+    this.checkStack(urn);
     const provider = resource.optionalString("provider") ?? "";
     const used = [...resource.strings("dependencies"), resource.optionalString("parent") ?? "", providerUrn(provider)];
-    const dependencies = union(used.map((each) => this.#dependencies.get(each) ?? []));
+    const dependencies = union(used.map((each) => this.dependencies.get(each) ?? []));
     const isProvider = urn.type.startsWith(PROVIDER_TYPE_PREFIX);
     const isOwned = resource.flag("custom") && !resource.flag("external") && !resource.has("viewOf");
     // One whose replacement is pending has been deleted already.
     const isManaged = isOwned && !isProvider && !resource.flag("pendingReplacement");
     const own = isManaged ? [formatInstance(addressOf(urn))] : [];
-    this.#dependencies.set(text, union([this.#dependencies.get(text) ?? [], dependencies, own]));
+    this.dependencies.set(text, union([this.dependencies.get(text) ?? [], dependencies, own]));
 
     if (urn.type === STACK_TYPE) {
       this.state.outputs = new Map(
-        [...outputsOf(this.#bag(resource, "outputs"))].filter(([, { value }]) => value.kind !== "null"),
+        [...outputsOf(this.bag(resource, "outputs"))].filter(([, { value }]) => value.kind !== "null"),
       );
     } else if (isProvider)
-      this.#providers.set(`${text}::${resource.string("id")}`, providerRecord(text, this.#bag(resource, "inputs")));
-    else if (isManaged) this.#put(this.#object(resource, dependencies));
+      this.providers.set(`${text}::${resource.string("id")}`, providerRecord(text, this.bag(resource, "inputs")));
+    else if (isManaged) this.put(this.object(resource, dependencies));
   }
 
-  #put(object: StateObject): void {
+  private put(object: StateObject): void {
     if (this.state.get(object))
       fail(SUMMARY, `In ${this.name}, two resources would both be ${formatInstance(object.address)}.`);
     this.state.put(object);
   }
 
-  #object(resource: Fields, dependencies: readonly string[]): StateObject {
+  private object(resource: Fields, dependencies: readonly string[]): StateObject {
     const [urn, id] = [resource.string("urn"), resource.string("id")];
     if (resource.optionalString("deletedWith")) refuseFeature("the deletedWith option", urn);
     if (resource.has("resourceHooks")) refuseFeature("resource hooks", urn);
     const provider =
-      this.#providers.get(resource.string("provider")) ?? resource.invalid("provider", "is not in the export");
-    const inputs = this.#bag(resource, "inputs");
-    const outputs = keepSecrets(this.#bag(resource, "outputs"), inputs);
+      this.providers.get(resource.string("provider")) ?? resource.invalid("provider", "is not in the export");
+    const inputs = this.bag(resource, "inputs");
+    const outputs = keepSecrets(this.bag(resource, "outputs"), inputs);
     const options = { protect: resource.flag("protect"), retain: resource.flag("retainOnDelete") };
     const attributes = {
       id,
@@ -148,7 +148,7 @@ class ExportReader {
   }
 
   /** A program that named its resources after another stack would replace them all. */
-  #checkStack({ project, stack }: StackName): void {
+  private checkStack({ project, stack }: StackName): void {
     const { name, expected } = this;
     if (project !== expected.project)
       fail(SUMMARY, `${name} is of the project "${project}", and this is "${expected.project}".`);
@@ -159,7 +159,7 @@ class ExportReader {
     );
   }
 
-  #bag(resource: Fields, name: string): Bag {
+  private bag(resource: Fields, name: string): Bag {
     const open = (part: Property): Property => {
       if (!isSigned(part, "secret")) return part;
       const { plaintext, ciphertext } = bagOf(part);

@@ -35,7 +35,7 @@ function refuseInTheClear({ request, config }: ProviderRecord): never {
 
 /** Encrypts with the stack's passphrase. The dynamic plugin gets its secrets from the stack, so they are not stored. */
 export class StackVault implements Vault {
-  #salt: Promise<Salt> | undefined;
+  private salt: Promise<Salt> | undefined;
 
   constructor(private readonly owner: Stack) {}
 
@@ -47,10 +47,10 @@ export class StackVault implements Vault {
     if (!passphrase.isAtHand) {
       if (await this.owner.isStateEncrypted()) return record;
       // A passphrase that is typed in can be checked only against the stack's salt.
-      if (!this.#saltInFile()) refuseInTheClear(record);
+      if (!this.saltInFile()) refuseInTheClear(record);
     }
-    this.#salt ??= this.#findSalt();
-    const { salt, document } = await this.#salt;
+    this.salt ??= this.findSalt();
+    const { salt, document } = await this.salt;
     const ciphertext = await passphrase.encrypt(salt, document, JSON.stringify(secretsOf(record.config)));
     return { ...record, config, sealed: { salt, ciphertext } };
   }
@@ -59,27 +59,27 @@ export class StackVault implements Vault {
     const { config, sealed } = record;
     if (isDynamic(record)) return { ...secretsOf(await this.owner.config()), ...config };
     if (!sealed) return config;
-    if (current && (await this.#isOutdated(sealed.salt))) return { ...secretsOf(current), ...config };
+    if (current && (await this.isOutdated(sealed.salt))) return { ...secretsOf(current), ...config };
     const decrypt = await this.owner.passphrase.unlock(sealed.salt, STATE);
     return { ...config, ...bagOf(JSON.parse(decrypt(sealed.ciphertext))) };
   }
 
   /** Only the stack's file can tell a new passphrase from a mistyped one. */
-  async #isOutdated(salt: string): Promise<boolean> {
+  private async isOutdated(salt: string): Promise<boolean> {
     const { passphrase } = this.owner;
     if (await passphrase.fits(salt, STATE)) return false;
-    const own = this.#saltInFile();
+    const own = this.saltInFile();
     return own !== undefined && passphrase.fits(own.salt, own.document);
   }
 
-  async #findSalt(): Promise<Salt> {
+  private async findSalt(): Promise<Salt> {
     const { project, stack, passphrase } = this.owner;
     return (
-      this.#saltInFile() ?? { salt: await passphrase.saltFrom(`${project.name}::${stack}`, STATE), document: STATE }
+      this.saltInFile() ?? { salt: await passphrase.saltFrom(`${project.name}::${stack}`, STATE), document: STATE }
     );
   }
 
-  #saltInFile(): Salt | undefined {
+  private saltInFile(): Salt | undefined {
     const { project, stack } = this.owner;
     const document = stackFileName(project, stack);
     const salt = document && textOf(readYaml(project.dir, document).typed.encryptionsalt);

@@ -42,20 +42,17 @@ const REPLACE_REASONS: Partial<Record<Reason, string>> = {
 
 /** The machine-readable output of `-json`: one object a line, in version 1.2 of OpenTofu's format. */
 export class EventStream {
-  readonly #write: (text: string) => void;
-  readonly #running = new RunningSteps((event, milliseconds) => {
+  private readonly running = new RunningSteps((event, milliseconds) => {
     if (!isApplied(event)) return;
     const hook = { resource: addressJson(event.address), action: event.step, elapsed_seconds: seconds(milliseconds) };
     this.message("apply_progress", reminderLine(event, milliseconds), { hook });
   });
 
-  constructor(write: (text: string) => void) {
-    this.#write = write;
-  }
+  constructor(private readonly write: (text: string) => void) {}
 
   message(type: string, text: string, fields: Fields = {}, level = "info"): void {
     const header = { "@level": level, "@message": text, "@module": "tofu.ui", "@timestamp": new Date().toISOString() };
-    this.#write(`${stringifyJson({ ...header, ...fields, type })}\n`);
+    this.write(`${stringifyJson({ ...header, ...fields, type })}\n`);
   }
 
   version(): void {
@@ -79,8 +76,8 @@ export class EventStream {
   readonly emit = (event: EngineEvent): void => {
     if (event.type === "warning") this.diagnostic(event.diagnostic);
     else if (event.type === "message") this.log(event.text);
-    else if ("step" in event) this.#step(event);
-    else if ("provisioner" in event) this.#provision(event);
+    else if ("step" in event) this.step(event);
+    else if ("provisioner" in event) this.provision(event);
   };
 
   plan(plan: Plan): void {
@@ -89,48 +86,48 @@ export class EventStream {
       this.message("resource_drift", text, { change: changeJson(change) });
     }
     const opened = plan.changes.filter(({ action }) => action === "open");
-    for (const change of [...listedChanges(plan), ...opened]) this.#planned(change);
+    for (const change of [...listedChanges(plan), ...opened]) this.planned(change);
     const summary = summarize(plan.changes);
-    this.#totals(planTotals(summary), summary, "plan");
+    this.totals(planTotals(summary), summary, "plan");
     const outputs = plan.outputs.map((output): [string, JsonInput] => {
       const action = output.action === "no-op" ? "noop" : output.action;
       return [output.name, { sensitive: isSensitiveOutput(output), action }];
     });
-    if (outputs.length > 0) this.#outputs(outputs);
+    if (outputs.length > 0) this.emitOutputs(outputs);
   }
 
   /** What a saved plan is about to do. */
   savedPlan(plan: Plan): void {
-    for (const change of listedChanges(plan)) if (change.action !== "no-op") this.#planned(change);
+    for (const change of listedChanges(plan)) if (change.action !== "no-op") this.planned(change);
   }
 
   applied(summary: PlanSummary, operation: "apply" | "destroy"): void {
-    this.#totals(appliedTotals(summary, operation), summary, operation);
+    this.totals(appliedTotals(summary, operation), summary, operation);
   }
 
   outputs(outputs: ReadonlyMap<string, StateOutput>): void {
-    this.#outputs([...sortedMap(outputs)].map(([name, output]) => [name, outputJson(output, !output.sensitive)]));
+    this.emitOutputs([...sortedMap(outputs)].map(([name, output]) => [name, outputJson(output, !output.sensitive)]));
   }
 
   close(): void {
-    this.#running.clear();
+    this.running.clear();
   }
 
-  #planned(change: ResourceChange): void {
+  private planned(change: ResourceChange): void {
     const text = `${formatInstance(change.address)}: Plan to ${changeAction(change)}`;
     this.message("planned_change", text, { change: changeJson(change) });
   }
 
-  #outputs(entries: readonly [string, JsonInput][]): void {
+  private emitOutputs(entries: readonly [string, JsonInput][]): void {
     this.message("outputs", `Outputs: ${entries.length}`, { outputs: new Map(entries) });
   }
 
-  #totals(text: string, { destroy, ...others }: PlanSummary, operation: string): void {
+  private totals(text: string, { destroy, ...others }: PlanSummary, operation: string): void {
     this.message("change_summary", text, { changes: { ...others, remove: destroy, operation } });
   }
 
-  #step(event: StepEvent): void {
-    this.#running.track(event);
+  private step(event: StepEvent): void {
+    this.running.track(event);
     const { step, type, label } = event;
     // The stream words a read as a refresh, and does not tell deposed objects apart.
     const line = stepLine({ ...event, deposed: undefined }, step === "read" ? READ_WORDS : undefined);
@@ -151,7 +148,7 @@ export class EventStream {
     }
   }
 
-  #provision(event: ProvisionEvent): void {
+  private provision(event: ProvisionEvent): void {
     const { address, provisioner } = event;
     const send = (type: string, text: string, output?: string): void => {
       const hook = { resource: addressJson(address), provisioner, output };

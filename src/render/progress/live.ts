@@ -42,49 +42,46 @@ const withoutWrapping = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
  * frame never erases what somebody else has printed.
  */
 export class LiveArea {
-  readonly #options: LiveOptions;
-  #phase: Phase | undefined;
-  #timer: NodeJS.Timeout | undefined;
-  #pending = "";
-  #shown = "";
+  private phase: Phase | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private pending = "";
+  private shown = "";
 
-  constructor(options: LiveOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: LiveOptions) {}
 
   count(event: EngineEvent): void {
     if (event.type === "warning") return;
-    if (event.type === "apply-start") this.#phase = newPhase("Applying", APPLY_STEPS, event.steps);
-    if (event.type === "plan-start") this.#phase = newPhase("Planning", PLAN_STEPS, event.steps);
-    this.#phase ??= newPhase("Planning", PLAN_STEPS, 0);
-    this.#timer ??= setInterval(() => this.#draw(this.#rows()), FRAME_MILLISECONDS).unref();
-    if (event.type === "step-complete" && this.#phase.steps.has(event.step)) this.#phase.done++;
-    if (event.type === "step-failed") this.#phase.failed.push(formatObjectId(event));
+    if (event.type === "apply-start") this.phase = newPhase("Applying", APPLY_STEPS, event.steps);
+    if (event.type === "plan-start") this.phase = newPhase("Planning", PLAN_STEPS, event.steps);
+    this.phase ??= newPhase("Planning", PLAN_STEPS, 0);
+    this.timer ??= setInterval(() => this.draw(this.rows()), FRAME_MILLISECONDS).unref();
+    if (event.type === "step-complete" && this.phase.steps.has(event.step)) this.phase.done++;
+    if (event.type === "step-failed") this.phase.failed.push(formatObjectId(event));
   }
 
   /** The line appears above the status with the next frame. */
   print(line: string): void {
-    this.#pending += `${line}\n`;
+    this.pending += `${line}\n`;
   }
 
   close(): void {
-    clearInterval(this.#timer);
-    this.#timer = undefined;
-    this.#phase = undefined;
-    this.#draw([]);
+    clearInterval(this.timer);
+    this.timer = undefined;
+    this.phase = undefined;
+    this.draw([]);
   }
 
-  #draw(rows: readonly string[]): void {
+  private draw(rows: readonly string[]): void {
     const status = rows.length === 0 ? "" : `${withoutWrapping(`\n${rows.join("\n")}`)}\x1b[${rows.length}A\r`;
-    if (status === this.#shown && this.#pending === "") return;
-    this.#options.write((this.#shown === "" ? "" : ERASE_BELOW) + this.#pending + status);
-    this.#pending = "";
-    this.#shown = status;
+    if (status === this.shown && this.pending === "") return;
+    this.options.write((this.shown === "" ? "" : ERASE_BELOW) + this.pending + status);
+    this.pending = "";
+    this.shown = status;
   }
 
-  #rows(): string[] {
-    const phase = this.#phase;
-    const { style, size, running } = this.#options;
+  private rows(): string[] {
+    const phase = this.phase;
+    const { style, size, running } = this.options;
     const steps = running.list();
     if (!phase || steps.length === 0) return [];
     const { columns, rows } = size();

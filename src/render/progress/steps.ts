@@ -56,44 +56,41 @@ function labelText({ key, value }: Label): string {
 
 /** The steps that have started and not ended, oldest first. It calls `remind` for each every ten seconds. */
 export class RunningSteps {
-  readonly #steps = new Map<string, RunningStep & { remindAt: number }>();
-  readonly #remind: ((event: StepEvent, milliseconds: number) => void) | undefined;
+  private readonly steps = new Map<string, RunningStep & { remindAt: number }>();
   /** One serves all the steps, since most end long before their first reminder. */
-  #timer: NodeJS.Timeout | undefined;
+  private timer: NodeJS.Timeout | undefined;
 
-  constructor(remind?: (event: StepEvent, milliseconds: number) => void) {
-    this.#remind = remind;
-  }
+  constructor(private readonly remind?: (event: StepEvent, milliseconds: number) => void) {}
 
   track(event: StepEvent): void {
     const key = `${event.step} ${formatObjectId(event)}`;
-    this.#steps.delete(key);
+    this.steps.delete(key);
     if (event.type !== "step-start") return;
     const startedAt = Date.now();
-    this.#steps.set(key, { event, startedAt, remindAt: startedAt + REMINDER_MILLISECONDS });
-    if (this.#remind) this.#timer ??= setTimeout(this.#remindOfDue, REMINDER_MILLISECONDS).unref();
+    this.steps.set(key, { event, startedAt, remindAt: startedAt + REMINDER_MILLISECONDS });
+    if (this.remind) this.timer ??= setTimeout(this.remindOfDue, REMINDER_MILLISECONDS).unref();
   }
 
   list(): RunningStep[] {
-    return [...this.#steps.values()];
+    return [...this.steps.values()];
   }
 
   clear(): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.#steps.clear();
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.steps.clear();
   }
 
-  readonly #remindOfDue = (): void => {
+  private readonly remindOfDue = (): void => {
     const now = Date.now();
     let pause = REMINDER_MILLISECONDS;
-    for (const step of this.#steps.values()) {
+    for (const step of this.steps.values()) {
       if (step.remindAt <= now) {
         step.remindAt = now + REMINDER_MILLISECONDS;
-        this.#remind?.(step.event, now - step.startedAt);
+        this.remind?.(step.event, now - step.startedAt);
       }
       pause = Math.min(pause, step.remindAt - now);
     }
-    this.#timer = this.#steps.size > 0 ? setTimeout(this.#remindOfDue, pause).unref() : undefined;
+    this.timer = this.steps.size > 0 ? setTimeout(this.remindOfDue, pause).unref() : undefined;
   };
 }

@@ -17,36 +17,34 @@ export interface ProgressOptions {
 
 /** Turns engine events into lines. Warnings are left to the caller. */
 export class TextProgress {
-  readonly #options: ProgressOptions;
-  readonly #running: RunningSteps;
-  readonly #live: LiveArea | undefined;
+  private readonly running: RunningSteps;
+  private readonly live: LiveArea | undefined;
 
-  constructor(options: ProgressOptions) {
+  constructor(private readonly options: ProgressOptions) {
     const { write, style, terminal } = options;
-    this.#options = options;
-    this.#running = new RunningSteps(
-      terminal ? undefined : (event, milliseconds) => this.#print(style.bold(reminderLine(event, milliseconds))),
+    this.running = new RunningSteps(
+      terminal ? undefined : (event, milliseconds) => this.print(style.bold(reminderLine(event, milliseconds))),
     );
-    this.#live = terminal && new LiveArea({ write, style, size: terminal, running: this.#running });
+    this.live = terminal && new LiveArea({ write, style, size: terminal, running: this.running });
   }
 
   readonly emit = (event: EngineEvent): void => {
-    if ("step" in event) this.#running.track(event);
-    this.#live?.count(event);
-    const line = progressLine(this.#live ? withoutControls(event) : event, this.#options.style);
-    if (line !== undefined) this.#print(line);
+    if ("step" in event) this.running.track(event);
+    this.live?.count(event);
+    const line = progressLine(this.live ? withoutControls(event) : event, this.options.style);
+    if (line !== undefined) this.print(line);
   };
 
   /** Ends a phase, so that something else can be printed. A later event starts the next. */
   close(): void {
-    this.#running.clear();
-    this.#live?.close();
+    this.running.clear();
+    this.live?.close();
   }
 
-  #print(line: string): void {
-    if (this.#options.concise) return;
-    if (this.#live) this.#live.print(line);
-    else this.#options.write(`${line}\n`);
+  private print(line: string): void {
+    if (this.options.concise) return;
+    if (this.live) this.live.print(line);
+    else this.options.write(`${line}\n`);
   }
 }
 

@@ -16,21 +16,18 @@ export function moduleOf(config: ModuleNode | undefined, { module }: InstanceAdd
 
 /** Finds the resources that an argument reads, directly or by way of locals, variables, outputs and `each`. */
 export class Feeders {
-  readonly #config: ModuleNode | undefined;
-  readonly #known = new Map<string, Reads | undefined>();
+  private readonly known = new Map<string, Reads | undefined>();
 
-  constructor(config: ModuleNode | undefined) {
-    this.#config = config;
-  }
+  constructor(private readonly config: ModuleNode | undefined) {}
 
   /** Undefined where the configuration does not tell, as when the value comes from a program. */
   of({ address, schema }: ResourceChange, argument: string): Reads | undefined {
     const key = `${formatConfigResource(address)} ${argument}`;
-    if (this.#known.has(key)) return this.#known.get(key);
-    const node = moduleOf(this.#config, address);
+    if (this.known.has(key)) return this.known.get(key);
+    const node = moduleOf(this.config, address);
     const resource = node?.module.resources.get(formatLocalResource(address));
     const found = node && resource && trace(argumentReferences(resource.body, schema.block, argument), node, resource);
-    this.#known.set(key, found);
+    this.known.set(key, found);
     return found;
   }
 }

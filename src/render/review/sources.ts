@@ -46,8 +46,8 @@ const INSTANCE_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g;
  * feeds which, so this looks among the dependencies for one that changes from and to the same values.
  */
 export class SourceIndex<T> {
-  readonly #groups = new Map<string, Group<T>>();
-  readonly #edits = new Map<Source<T>, readonly Edit<T>[]>();
+  private readonly groups = new Map<string, Group<T>>();
+  private readonly edits = new Map<Source<T>, readonly Edit<T>[]>();
   readonly isRead: (address: InstanceAddress, attribute: string) => boolean;
 
   /** `relevant` rules out chance matches with attributes that nothing reads. A program records none. */
@@ -63,11 +63,11 @@ export class SourceIndex<T> {
 
   add(source: Source<T>): void {
     const resource = formatConfigResource(source.address);
-    const group = this.#groups.get(resource) ?? { first: source, byPlace: new Map(), byOldText: new Map() };
-    this.#groups.set(resource, group);
+    const group = this.groups.get(resource) ?? { first: source, byPlace: new Map(), byOldText: new Map() };
+    this.groups.set(resource, group);
     for (const place of placesOf(source.address)) group.byPlace.set(place, source);
     const edits = editsOf(source).filter(({ attribute }) => this.isRead(source.address, attribute));
-    this.#edits.set(source, edits);
+    this.edits.set(source, edits);
     for (const edit of edits) {
       if (!group.byOldText.has(edit.old) || edit.attribute === "id") group.byOldText.set(edit.old, edit);
     }
@@ -86,10 +86,10 @@ export class SourceIndex<T> {
       const arrives = fresh === undefined ? after.hasUnknown : added.some((text) => holds(text, fresh));
       return arrives && removed.some((text) => holds(text, old));
     };
-    const candidates = this.#groupsOf(dependencies).flatMap((group) => {
+    const candidates = this.groupsOf(dependencies).flatMap((group) => {
       const exact = removed.flatMap((text) => group.byOldText.get(text) ?? []);
       const peer = peerIn(group, dependent);
-      const ofPeer = [...exact.filter(({ source }) => source === peer), ...(this.#edits.get(peer) ?? [])];
+      const ofPeer = [...exact.filter(({ source }) => source === peer), ...(this.edits.get(peer) ?? [])];
       return (
         ofPeer.find((edit) => removed.includes(edit.old) && explains(edit)) ??
         exact.find(explains) ??
@@ -107,13 +107,13 @@ export class SourceIndex<T> {
     dependencies: readonly string[],
     accept: (source: Source<T>) => boolean = () => true,
   ): Link<T> | undefined {
-    const peers = this.#groupsOf(dependencies).map((group) => peerIn(group, dependent));
+    const peers = this.groupsOf(dependencies).map((group) => peerIn(group, dependent));
     const source = peers.filter(accept).sort((a, b) => b.depth - a.depth)[0];
     return source && { source };
   }
 
-  #groupsOf(resources: readonly string[]): Group<T>[] {
-    return resources.flatMap((resource) => this.#groups.get(resource) ?? []);
+  private groupsOf(resources: readonly string[]): Group<T>[] {
+    return resources.flatMap((resource) => this.groups.get(resource) ?? []);
   }
 }
 

@@ -14,28 +14,26 @@ import type { Evaluation } from "./run/evaluation.ts";
 export class HclRun implements ModuleRun {
   /** Once it has run. */
   result: RunResult | undefined;
-  readonly #host: Host;
-  readonly #start: () => Promise<Evaluation>;
-  #starting: Promise<Evaluation> | undefined;
-  #started: Evaluation | undefined;
-  #running: Promise<void> | undefined;
+  private starting: Promise<Evaluation> | undefined;
+  private started: Evaluation | undefined;
+  private running: Promise<void> | undefined;
 
-  constructor(host: Host, start: () => Promise<Evaluation>) {
-    this.#host = host;
-    this.#start = start;
-  }
+  constructor(
+    private readonly host: Host,
+    private readonly start: () => Promise<Evaluation>,
+  ) {}
 
   async evaluation(): Promise<Evaluation> {
-    this.#starting ??= this.#host.failures.guard(this.#start());
-    this.#started = await this.#starting;
-    return this.#started;
+    this.starting ??= this.host.failures.guard(this.start());
+    this.started = await this.starting;
+    return this.started;
   }
 
   run(): Promise<void> {
-    this.#running ??= this.evaluation().then(async (evaluation) => {
+    this.running ??= this.evaluation().then(async (evaluation) => {
       this.result = await evaluation.run();
     });
-    return this.#running;
+    return this.running;
   }
 
   async output(name: string, range?: Range): Promise<Traced> {
@@ -67,9 +65,9 @@ export class HclRun implements ModuleRun {
     const own = await detailsOf(evaluation, object);
     const program = programAround(evaluation.graph.root, object.address.module);
     if (!program) return { ...own, provider: await declaredProvider(evaluation, object) };
-    if (this.#host.phase === "apply" && !shapesRemovals(program.node) && followsResources(evaluation, program))
+    if (this.host.phase === "apply" && !shapesRemovals(program.node) && followsResources(evaluation, program))
       return own;
-    const inner = await (await this.#program(program, object.address))?.departure(object);
+    const inner = await (await this.program(program, object.address))?.departure(object);
     return { ...own, ...inner, forget: own.forget || inner?.forget, provision: inner?.provision ?? own.provision };
   }
 
@@ -80,19 +78,19 @@ export class HclRun implements ModuleRun {
       object.provider.module.map((name) => ({ name })),
     );
     if (!program) return configuredProvider(evaluation, object);
-    return (await this.#program(program, object.address))?.providerOf(object);
+    return (await this.program(program, object.address))?.providerOf(object);
   }
 
   selects(address: InstanceAddress): boolean {
-    const evaluation = this.#started;
+    const evaluation = this.started;
     return evaluation !== undefined && (evaluation.bridge?.selects(address) ?? evaluation.selected.admits(address));
   }
 
   dependenciesOf(name: string): readonly string[] {
-    return this.#started?.bridge?.fillIn(this.#started.graph.dependencies.ofName(name)) ?? [];
+    return this.started?.bridge?.fillIn(this.started.graph.dependencies.ofName(name)) ?? [];
   }
 
-  async #program(program: ModuleGraph, { module }: InstanceAddress): Promise<ModuleRun | undefined> {
+  private async program(program: ModuleGraph, { module }: InstanceAddress): Promise<ModuleRun | undefined> {
     const { root, bridge } = await this.evaluation();
     const instance = await instanceAt(root, module.slice(0, program.node.path.length));
     return instance?.graph === program ? bridge?.program(instance) : undefined;

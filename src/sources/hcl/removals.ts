@@ -10,7 +10,7 @@ export interface Removal {
 
 /** The `removed` blocks of a configuration, by what they name. */
 export class Removals {
-  readonly #byName = new Map<string, Removal & { readonly position: number }>();
+  private readonly byName = new Map<string, Removal & { readonly position: number }>();
 
   constructor(root: ModuleNode) {
     const all = [...hclModules(root)].flatMap(({ module, path }) =>
@@ -18,16 +18,16 @@ export class Removals {
     );
     for (const [position, { block, module }] of all.entries()) {
       const names = [...module, ...block.from.module.map(({ name }) => name)];
-      this.#byName.set(nameOf(names, block.from.resource), { block, module, position });
+      this.byName.set(nameOf(names, block.from.resource), { block, module, position });
     }
   }
 
   /** The resource's own block speaks for it, but a later one that forgets a module around it spares the object. */
   covering(address: InstanceAddress): Removal | undefined {
-    if (this.#byName.size === 0) return undefined;
+    if (this.byName.size === 0) return undefined;
     const names = address.module.map(({ name }) => name);
-    const own = this.#byName.get(nameOf(names, address));
-    const around = names.flatMap((_, index) => this.#byName.get(nameOf(names.slice(0, index + 1))) ?? []);
+    const own = this.byName.get(nameOf(names, address));
+    const around = names.flatMap((_, index) => this.byName.get(nameOf(names.slice(0, index + 1))) ?? []);
     const last = [...around, ...(own ? [own] : [])].sort((a, b) => a.position - b.position).at(-1);
     return own && last?.block.destroy ? own : last;
   }

@@ -10,21 +10,18 @@ import { Evaluation } from "./run/evaluation.ts";
 
 /** A tree of HCL modules, as a source of goals. */
 export class HclSource implements Source {
-  readonly #options: HclOptions;
-  #graph: Promise<Graph> | undefined;
+  private builtGraph: Promise<Graph> | undefined;
 
-  constructor(options: HclOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: HclOptions) {}
 
   async moves(state: State): Promise<readonly Move[]> {
-    refuseStillDeclared(this.#options.root);
-    return movesOf(this.#options.root, state);
+    refuseStillDeclared(this.options.root);
+    return movesOf(this.options.root, state);
   }
 
   async graph(host: Host): Promise<Graph> {
-    this.#graph ??= buildGraph(this.#options, host);
-    const graph = await this.#graph;
+    this.builtGraph ??= buildGraph(this.options, host);
+    const graph = await this.builtGraph;
     if (graph.errors.length === 0) return graph;
     if (host.phase !== "validate") throw new TufaError(graph.errors);
     host.failures.add(new TufaError(graph.errors));
@@ -32,7 +29,7 @@ export class HclSource implements Source {
   }
 
   async evaluation(host: Host, nest?: Nest, caller?: Invocation): Promise<Evaluation> {
-    return new Evaluation(this.#options, host, await this.graph(host), nest, caller);
+    return new Evaluation(this.options, host, await this.graph(host), nest, caller);
   }
 
   async outputs(host: Host): Promise<ReadonlyMap<string, OutputGoal>> {

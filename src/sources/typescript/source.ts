@@ -21,13 +21,13 @@ import { Tree } from "./tree.ts";
 /** A tree of modules of which any are TypeScript programs, as a source of goals. */
 export class ProgramSource implements Source {
   readonly removesLast = true;
-  readonly #tree: Tree;
-  readonly #invocation: Invocation;
+  private readonly tree: Tree;
+  private readonly invocation: Invocation;
 
   constructor(options: HclOptions) {
     const { root, variables } = options;
-    this.#tree = new Tree(options);
-    this.#invocation = {
+    this.tree = new Tree(options);
+    this.invocation = {
       node: root,
       path: [],
       input(name) {
@@ -42,62 +42,61 @@ export class ProgramSource implements Source {
 
   /** For expressions from outside the root module. */
   async evaluation(host: Host): Promise<Pick<Evaluation, "evaluate">> {
-    const root = this.invokeRoot(new Phase(host, this.#tree));
+    const root = this.invokeRoot(new Phase(host, this.tree));
     if (root instanceof HclRun) return root.evaluation();
     return { evaluate: async (expression) => evaluate(expression, await outsideScope(root, references(expression))) };
   }
 
   /** Those of programs, and of what they call, come to light as they run. */
   async moves(state: State): Promise<readonly Move[]> {
-    const { root } = this.#tree.options;
+    const { root } = this.tree.options;
     refuseStillDeclared(root);
     return movesOf(root, state);
   }
 
   run(host: Host): Run {
-    const phase = new Phase(host, this.#tree);
+    const phase = new Phase(host, this.tree);
     return new TreeRun(phase, this.invokeRoot(phase));
   }
 
   protected invokeRoot(phase: Phase): ProgramRun | HclRun {
-    return phase.invoke(this.#invocation);
+    return phase.invoke(this.invocation);
   }
 }
 
 class TreeRun implements Run {
   readonly finished: Promise<RunResult>;
-  readonly #phase: Phase;
-  readonly #root: ProgramRun | HclRun;
-  readonly #outputs = new Map<string, OutputGoal>();
+  private readonly outputs = new Map<string, OutputGoal>();
 
-  constructor(phase: Phase, root: ProgramRun | HclRun) {
-    this.#phase = phase;
-    this.#root = root;
-    this.finished = this.#finish();
+  constructor(
+    private readonly phase: Phase,
+    private readonly root: ProgramRun | HclRun,
+  ) {
+    this.finished = this.finish();
   }
 
-  readonly selects: Run["selects"] = (address) => this.#root.selects(address);
+  readonly selects: Run["selects"] = (address) => this.root.selects(address);
 
   dependenciesOf(name: string): Dependencies {
-    const traced = this.#phase.dependencies.get(name);
+    const traced = this.phase.dependencies.get(name);
     if (traced) return [...traced];
-    return this.#root instanceof HclRun ? this.#root.dependenciesOf(name) : [];
+    return this.root instanceof HclRun ? this.root.dependenciesOf(name) : [];
   }
 
   async departure(object: Leaving): Promise<Departure> {
-    const details = await this.#root.departure(object);
-    await this.#phase.leftovers.requireNone();
+    const details = await this.root.departure(object);
+    await this.phase.leftovers.requireNone();
     return {
       ...details,
-      provider: details.provider ?? (await this.#providerOf(object)) ?? refuseLostProvider(object),
+      provider: details.provider ?? (await this.providerOf(object)) ?? refuseLostProvider(object),
     };
   }
 
   /** What is still declared has the last word on its configuration, since the state keeps none of its secrets. */
-  async #providerOf({ address, provider }: Leaving): Promise<ProviderGoal | undefined> {
+  private async providerOf({ address, provider }: Leaving): Promise<ProviderGoal | undefined> {
     if (!provider) return undefined;
-    const phase = this.#phase;
-    const root = this.#root;
+    const phase = this.phase;
+    const root = this.root;
     const declared = await root.providerOf({ address, provider });
     if (declared) return declared;
     const departed = await departedProvider(phase.host, provider, (lender) =>
@@ -112,20 +111,20 @@ class TreeRun implements Run {
     return fallback && root instanceof ProgramRun ? root.providers.goal(fallback) : phase.provider(request, undefined);
   }
 
-  async #finish(): Promise<RunResult> {
-    const phase = this.#phase;
-    const root = this.#root;
+  private async finish(): Promise<RunResult> {
+    const phase = this.phase;
+    const root = this.root;
     const { host } = phase;
     const { failures } = host;
-    await failures.settle([root instanceof ProgramRun ? this.#runProgram(root) : root.run()]);
+    await failures.settle([root instanceof ProgramRun ? this.runProgram(root) : root.run()]);
     // A graph is drawn from what is registered, and HCL on its own would register nothing here.
     if (host.phase === "evaluate") await failures.settle([root.whole()]);
     await failures.settle([...phase.toValidate].map((goal) => host.validateProvider(goal)));
-    if (!failures.any) await failures.settle([this.#refuseLoop(), phase.leftovers.allowGrace()]);
+    if (!failures.any) await failures.settle([this.refuseLoop(), phase.leftovers.allowGrace()]);
 
     const hcl = root instanceof HclRun ? root.result : undefined;
     return {
-      outputs: hcl?.outputs ?? this.#outputs,
+      outputs: hcl?.outputs ?? this.outputs,
       checks: mergeChecks(phase.hclRuns.flatMap((run) => run.result?.checks ?? [])),
       moves: (state) => phase.moves(state),
       contributors: (outputs) => {
@@ -137,8 +136,8 @@ class TreeRun implements Run {
     };
   }
 
-  async #runProgram(root: ProgramRun): Promise<void> {
-    const phase = this.#phase;
+  private async runProgram(root: ProgramRun): Promise<void> {
+    const phase = this.phase;
     const { mode, selection, failures } = phase.host;
     if (!(await root.declare()) || mode === "destroy") return;
     await failures.settle([root.run()]);
@@ -150,15 +149,15 @@ class TreeRun implements Run {
       if (phase.followsExcluded(dependencies)) return;
       if (value.deepMarks & ~SENSITIVE)
         fail("Output does not allow ephemeral value", `The output "${name}" would be stored.`, root.program.range);
-      this.#outputs.set(name, { value, sensitive: value.deepMarks !== 0 });
+      this.outputs.set(name, { value, sensitive: value.deepMarks !== 0 });
     };
     await failures.all(wanted.map(([name]) => evaluate(name)));
   }
 
-  async #refuseLoop(): Promise<void> {
-    const loop = this.#phase.loop();
+  private async refuseLoop(): Promise<void> {
+    const loop = this.phase.loop();
     if (!loop) return;
-    const root = this.#root;
+    const root = this.root;
     const declared =
       root instanceof ProgramRun
         ? root.declarations.resources.all.findLast(({ address }) => loop.includes(formatLocalResource(address)))

@@ -11,21 +11,18 @@ import type { Invocation } from "../nesting.ts";
 
 /** The modules under the names that programs call them by. It serves every phase. */
 export class Tree {
-  readonly options: HclOptions;
-  readonly #renamed = new Map<string, ModuleNode>();
-  readonly #sources = new Map<ModuleNode, Map<string, HclSource>>();
+  private readonly renamed = new Map<string, ModuleNode>();
+  private readonly sources = new Map<ModuleNode, Map<string, HclSource>>();
 
-  constructor(options: HclOptions) {
-    this.options = options;
-  }
+  constructor(readonly options: HclOptions) {}
 
   calledAs(node: ModuleNode, path: readonly string[]): ModuleNode {
     const key = `${declaredPath(node).join(".")} ${path.join(".")}`;
-    const known = this.#renamed.get(key);
+    const known = this.renamed.get(key);
     if (known) return known;
     const children = new Map([...node.children].map(([name, child]) => [name, this.calledAs(child, [...path, name])]));
     const renamed = { ...node, path, children };
-    this.#renamed.set(key, renamed);
+    this.renamed.set(key, renamed);
     return renamed;
   }
 
@@ -36,9 +33,9 @@ export class Tree {
     const key = [...inheritedRequests.values()].map(requestIdentity).join();
     const versionFor: HclOptions["versionFor"] = (path, source) =>
       this.options.versionFor(declaredPath(moduleAt(node, path.slice(node.path.length)) ?? node), source);
-    const sources = this.#sources.get(node) ?? new Map<string, HclSource>();
+    const sources = this.sources.get(node) ?? new Map<string, HclSource>();
     const source = sources.get(key) ?? new HclSource({ ...this.options, root: node, versionFor, inheritedRequests });
-    this.#sources.set(node, sources.set(key, source));
+    this.sources.set(node, sources.set(key, source));
     return source;
   }
 }

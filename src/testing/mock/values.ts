@@ -42,42 +42,42 @@ class Composer {
     if (!isMapping(config)) return config;
     for (const name of given.keys()) {
       if (!config.entries.has(name))
-        this.#refuse(`${place}.${name}`, `does not exist.${didYouMean(name, config.entries.keys())}`);
+        this.refuse(`${place}.${name}`, `does not exist.${didYouMean(name, config.entries.keys())}`);
     }
     const entries = [...config.entries].map(([name, written]): [string, Value] => {
       const attribute = block.attributes.get(name);
       const nested = block.blocks.get(name);
       const inner = `${place}.${name}`;
-      if (attribute) return [name, this.#attribute(inner, attribute, written, given.get(name))];
-      return [name, nested ? this.#blocks(inner, nested, written, given.get(name)) : written];
+      if (attribute) return [name, this.attribute(inner, attribute, written, given.get(name))];
+      return [name, nested ? this.blocks(inner, nested, written, given.get(name)) : written];
     });
     return objectValue(entries);
   }
 
-  #attribute(place: string, attribute: AttributeSchema, written: Value, given: Value | undefined): Value {
+  private attribute(place: string, attribute: AttributeSchema, written: Value, given: Value | undefined): Value {
     // Under ignore_changes, the configuration can hold what was computed before.
     const isOpen = attribute.computed && (written.kind === "null" || !attribute.optional);
     if (!given) return isOpen ? madeUp(place, attribute.type) : written;
     if (isOpen) {
       const value = tryConvert(given, attributeConstraint(attribute));
       if (!(value instanceof Mismatch)) return value;
-      this.#refuse(place, `cannot have this value: ${value.toError(attribute.type).message}.`);
+      this.refuse(place, `cannot have this value: ${value.toError(attribute.type).message}.`);
     } else {
-      this.#refuse(place, attribute.computed ? "is set by the configuration." : "is not computed by the provider.");
+      this.refuse(place, attribute.computed ? "is set by the configuration." : "is not computed by the provider.");
     }
     return written;
   }
 
   /** One object speaks for every block of a kind. */
-  #blocks(place: string, nested: NestedSchema, written: Value, given: Value | undefined): Value {
+  private blocks(place: string, nested: NestedSchema, written: Value, given: Value | undefined): Value {
     const isAbsent = written.kind === "null" || (isSequence(written) && written.items.length === 0);
-    if (given && given.kind !== "object") this.#refuse(place, "is a block, and takes one object for all its uses.");
-    else if (given && isAbsent) this.#refuse(place, "is a block that the configuration does not have.");
+    if (given && given.kind !== "object") this.refuse(place, "is a block, and takes one object for all its uses.");
+    else if (given && isAbsent) this.refuse(place, "is a block that the configuration does not have.");
     const entries: Given = given?.kind === "object" ? given.entries : new Map();
     return mapNested(written, nested, (item, step = "") => this.object(`${place}${step}`, nested.block, item, entries));
   }
 
-  #refuse(place: string, problem: string): void {
+  private refuse(place: string, problem: string): void {
     this.diagnostics.push(error("Invalid mock or override value", `${place} ${problem}`));
   }
 }

@@ -28,12 +28,12 @@ export class TestEvents {
     const names = new Map(
       files.map((file) => [file.name, file.runs.length > 0 ? file.runs.map(({ name }) => name) : null]),
     );
-    this.#send("test_abstract", `Found ${plural(files.length, "file")} and ${plural(runs.length, "run block")}`, names);
+    this.send("test_abstract", `Found ${plural(files.length, "file")} and ${plural(runs.length, "run block")}`, names);
   }
 
   file({ name: path, runs }: TestFileResult): void {
     const overall = overallStatus(runs);
-    this.#send(
+    this.send(
       "test_file",
       `${path}... ${statusWord(overall, PLAIN)}`,
       { path, status: overall },
@@ -41,8 +41,8 @@ export class TestEvents {
     );
     for (const { name: run, status, product, diagnostics } of runs) {
       const place = { "@testfile": path, "@testrun": run };
-      this.#send("test_run", `  "${run}"... ${statusWord(status, PLAIN)}`, { path, run, status }, place);
-      if (product) this.#product(product, place);
+      this.send("test_run", `  "${run}"... ${statusWord(status, PLAIN)}`, { path, run, status }, place);
+      if (product) this.product(product, place);
       for (const diagnostic of diagnostics) this.stream.diagnostic(diagnostic, place);
     }
   }
@@ -55,13 +55,13 @@ export class TestEvents {
     }));
     const planned = cleanup.unconfirmed.map(({ address }) => formatInstance(address));
     if (failed.length > 0)
-      this.#send("test_cleanup", remainingLine(cleanup), { failed_resources: failed }, place, "error");
-    if (planned.length > 0) this.#send("test_interrupt", unconfirmedLine(cleanup), { planned }, place, "error");
+      this.send("test_cleanup", remainingLine(cleanup), { failed_resources: failed }, place, "error");
+    if (planned.length > 0) this.send("test_interrupt", unconfirmedLine(cleanup), { planned }, place, "error");
     for (const diagnostic of cleanup.diagnostics) this.stream.diagnostic(diagnostic, place);
   }
 
   end(runs: readonly TestRunResult[]): void {
-    this.#send("test_summary", summaryLine(runs, PLAIN), {
+    this.send("test_summary", summaryLine(runs, PLAIN), {
       status: overallStatus(runs),
       passed: countStatus(runs, "pass"),
       failed: countStatus(runs, "fail"),
@@ -70,13 +70,13 @@ export class TestEvents {
     });
   }
 
-  #product(product: TestProduct, place: Fields): void {
+  private product(product: TestProduct, place: Fields): void {
     const { state, plan } = product;
-    if (state) this.#send("test_state", "The state after the run", new RawJson(stateJson(state, plan.schemas)), place);
-    else this.#send("test_plan", "The plan of the run", new RawJson(planJson(product)), place);
+    if (state) this.send("test_state", "The state after the run", new RawJson(stateJson(state, plan.schemas)), place);
+    else this.send("test_plan", "The plan of the run", new RawJson(planJson(product)), place);
   }
 
-  #send(type: string, text: string, content: JsonInput, place: Fields = {}, level?: string): void {
+  private send(type: string, text: string, content: JsonInput, place: Fields = {}, level?: string): void {
     this.stream.message(type, text, { ...place, [type]: content }, level);
   }
 }

@@ -22,11 +22,8 @@ export type Phase = (work: (runtime: Runtime) => Promise<unknown>) => Promise<Di
 
 /** The engine and providers, as all the runs of a suite share them. */
 export class TestHarness {
-  readonly #context: Context;
-  readonly #packages: Packages;
-  readonly #deprecation: DeprecationLevel | undefined;
   /** Never configured, so one process of each provider serves every validation and every mock. */
-  readonly #unconfigured: ProviderPool;
+  private readonly unconfigured: ProviderPool;
 
   static async open(
     outer: Context,
@@ -42,45 +39,46 @@ export class TestHarness {
     return new TestHarness(context, await openPackages(context, whole), deprecation);
   }
 
-  private constructor(context: Context, packages: Packages, deprecation: DeprecationLevel | undefined) {
-    this.#context = context;
-    this.#packages = packages;
-    this.#deprecation = deprecation;
-    this.#unconfigured = new ProviderPool(packages.resolve);
+  private constructor(
+    private readonly context: Context,
+    private readonly packages: Packages,
+    private readonly deprecation: DeprecationLevel | undefined,
+  ) {
+    this.unconfigured = new ProviderPool(packages.resolve);
   }
 
   source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>): TestedSource {
-    const { dir, env } = this.#context;
-    const { versionFor } = this.#packages;
-    const options = { root, variables, dir, env, versionFor, deprecation: this.#deprecation };
+    const { dir, env } = this.context;
+    const { versionFor } = this.packages;
+    const options = { root, variables, dir, env, versionFor, deprecation: this.deprecation };
     const kind = firstProgram(root)?.kind;
     if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
     return kind ? new TestedPrograms(options) : new TestedHcl(options);
   }
 
   validate(source: TestedSource): Promise<Diagnostic[]> {
-    return this.#phase(this.#unconfigured, undefined)((runtime) => validateSource(runtime, source));
+    return this.phase(this.unconfigured, undefined)((runtime) => validateSource(runtime, source));
   }
 
   /** Real providers are started anew each time, so that nothing they remember leaks from one run into the next. */
   async withProviders<T>(setting: TestOverrides, use: (phase: Phase) => Promise<T>): Promise<T> {
-    const pool = new ProviderPool(this.#packages.resolve);
+    const pool = new ProviderPool(this.packages.resolve);
     try {
-      return await use(this.#phase(pool, this.#standIns(setting)));
+      return await use(this.phase(pool, this.standIns(setting)));
     } finally {
       await pool.close();
     }
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#unconfigured.close(), this.#packages.close()]);
+    await Promise.all([this.unconfigured.close(), this.packages.close()]);
   }
 
-  #phase(pool: ProviderPool, standIn: Runtime["standIn"]): Phase {
+  private phase(pool: ProviderPool, standIn: Runtime["standIn"]): Phase {
     const parts = {
       pool,
       standIn,
-      signal: this.#context.signal,
+      signal: this.context.signal,
       parallelism: DEFAULT_PARALLELISM,
       emit: () => undefined,
     };
@@ -93,8 +91,8 @@ export class TestHarness {
     };
   }
 
-  #standIns(setting: TestOverrides): Runtime["standIn"] {
-    const pool = this.#unconfigured;
+  private standIns(setting: TestOverrides): Runtime["standIn"] {
+    const pool = this.unconfigured;
     return (address, { address: provider, request }) => {
       const values = setting.mockedValues(address, provider);
       return (

@@ -8,16 +8,16 @@ import type { TestProduct } from "../results.ts";
 
 /** Answers with what a run has planned or applied, also for an object whose postcondition then failed. */
 export class RecallingHost extends StateHost {
-  readonly #planned: ReadonlyMap<string, Value>;
+  private readonly planned: ReadonlyMap<string, Value>;
 
   constructor(runtime: Runtime, { plan, state }: Pick<TestProduct, "plan" | "state">) {
     super(runtime, state ?? plan.priorState);
     const pending = state ? [] : plan.changes.filter(({ after }) => after.kind !== "null");
-    this.#planned = new Map(pending.map(({ address, after }) => [formatInstance(address), after]));
+    this.planned = new Map(pending.map(({ address, after }) => [formatInstance(address), after]));
   }
 
   protected override async answer(goal: Goal): Promise<Outcome> {
-    const planned = this.#planned.get(formatInstance(goal.address));
+    const planned = this.planned.get(formatInstance(goal.address));
     return planned ? unchanged(planned) : super.answer(goal);
   }
 }

@@ -63,15 +63,15 @@ class Execution {
     const setting = new TestOverrides(subject.root, file, run, variables.scope, this.report);
     const source = harness.source(setting.root, inputs);
     // A condition that fails already will fail again in the plan, where that may be expected.
-    this.#accept((await harness.validate(source)).filter(({ checkable }) => checkable === undefined));
+    this.accept((await harness.validate(source)).filter(({ checkable }) => checkable === undefined));
 
     return harness.withProviders(setting, async (phase) => {
-      const made = await this.#carryOut(phase, setting, source);
+      const made = await this.carryOut(phase, setting, source);
       const stored = made.state ?? made.plan.priorState;
       const examinee = await source.examinee(stored);
       outputs.set(run.name, objectValue(examinee.outputs()));
       const recall = async (): Promise<Examinee> => {
-        this.#accept(await phase((runtime) => source.evaluation(new RecallingHost(runtime, made))));
+        this.accept(await phase((runtime) => source.evaluation(new RecallingHost(runtime, made))));
         return source.examinee(stored);
       };
       const verdicts = [];
@@ -87,28 +87,28 @@ class Execution {
     });
   }
 
-  async #carryOut(
+  private async carryOut(
     phase: Phase,
     setting: TestOverrides,
     source: TestedSource,
   ): Promise<Pick<TestProduct, "plan" | "state">> {
     const { run, subject } = this;
-    const { plan, diagnostics } = await this.#plan(phase, source);
+    const { plan, diagnostics } = await this.plan(phase, source);
     if (run.command === "plan") {
       const undecided = (await source.examinee(plan.priorState)).undecidedChecks();
-      this.#accept(holdToExpectations(run.expectedFailures, [...diagnostics, ...undecided]));
+      this.accept(holdToExpectations(run.expectedFailures, [...diagnostics, ...undecided]));
       return { plan };
     }
-    this.#warnOfEarlyFailures(diagnostics);
+    this.warnOfEarlyFailures(diagnostics);
     // The apply has the last word on checks.
-    this.#accept(diagnostics.filter((diagnostic) => !isFailedCheck(diagnostic)));
+    this.accept(diagnostics.filter((diagnostic) => !isFailedCheck(diagnostic)));
     const recorder = this.session.states.recorder(subject, { run: run.name, setting, source });
     const applied = await phase((runtime) => applyPlan(runtime, source, plan, recorder));
-    this.#accept(holdToExpectations(run.expectedFailures, applied));
+    this.accept(holdToExpectations(run.expectedFailures, applied));
     return { plan, state: recorder.state };
   }
 
-  async #plan(phase: Phase, source: TestedSource): Promise<{ plan: Plan; diagnostics: Diagnostic[] }> {
+  private async plan(phase: Phase, source: TestedSource): Promise<{ plan: Plan; diagnostics: Diagnostic[] }> {
     let plan: Plan | undefined;
     const diagnostics = await phase(async (runtime) => {
       const result = await makePlan(runtime, source, this.session.states.of(this.subject), this.run.request);
@@ -119,7 +119,7 @@ class Execution {
     return { plan, diagnostics };
   }
 
-  #warnOfEarlyFailures(diagnostics: readonly Diagnostic[]): void {
+  private warnOfEarlyFailures(diagnostics: readonly Diagnostic[]): void {
     for (const failure of this.run.expectedFailures) {
       if (!diagnostics.some((each) => each.severity === "error" && isExpectedBy(failure, each))) continue;
       const detail = `${failure.address} failed while planning, so nothing could be applied. Add command = plan.`;
@@ -127,7 +127,7 @@ class Execution {
     }
   }
 
-  #accept(diagnostics: readonly Diagnostic[]): void {
+  private accept(diagnostics: readonly Diagnostic[]): void {
     if (hasErrors(diagnostics)) throw new TufaError(diagnostics);
     diagnostics.forEach(this.report);
   }

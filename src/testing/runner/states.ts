@@ -50,9 +50,9 @@ function isReal({ address, provider }: StateObject, { setting }: Applier): boole
 }
 
 export class FileStates {
-  readonly #current = new Map<Subject, Holding>();
+  private readonly current = new Map<Subject, Holding>();
   /** All that are still to be destroyed, in the order in which they were last applied to. */
-  readonly #held = new Set<Holding>();
+  private readonly held = new Set<Holding>();
 
   constructor(
     private readonly dir: string,
@@ -60,46 +60,46 @@ export class FileStates {
   ) {}
 
   of(subject: Subject): State {
-    return this.#current.get(subject)?.state ?? new State();
+    return this.current.get(subject)?.state ?? new State();
   }
 
   /** Hands a module's state to a run that is about to apply. */
   recorder(subject: Subject, applier: Applier): Recorder {
-    const previous = this.#current.get(subject);
+    const previous = this.current.get(subject);
     if (previous) {
-      this.#held.delete(previous);
-      this.#setAsideMocked(previous, applier);
+      this.held.delete(previous);
+      this.setAsideMocked(previous, applier);
     }
     const holding = new Holding(this.of(subject).clone(), applier);
-    this.#current.set(subject, holding);
-    this.#held.add(holding);
+    this.current.set(subject, holding);
+    this.held.add(holding);
     return holding;
   }
 
   /** The last to be applied goes first, since it may use what the others made. */
   async destroy(harness: TestHarness, onCleanup: (cleanup: Cleanup) => void): Promise<void> {
-    for (const holding of [...this.#held].reverse()) {
+    for (const holding of [...this.held].reverse()) {
       const diagnostics = holding.managed().length > 0 ? await destroyHolding(harness, holding) : [];
-      onCleanup(this.#release(holding, diagnostics));
+      onCleanup(this.release(holding, diagnostics));
     }
   }
 
   /** Writes down whatever has not been destroyed. It does not wait for anything, so it works while the process ends. */
   abandon(): Cleanup[] {
-    return [...this.#held].reverse().map((holding) => this.#release(holding, []));
+    return [...this.held].reverse().map((holding) => this.release(holding, []));
   }
 
   /** A mock would only pretend to destroy a real object, so the run that made it stays answerable for it. */
-  #setAsideMocked(previous: Holding, next: Applier): void {
+  private setAsideMocked(previous: Holding, next: Applier): void {
     const mocked = previous.managed().filter((object) => isReal(object, previous.applier) && !isReal(object, next));
     if (mocked.length === 0) return;
     const state = new State();
     for (const object of mocked) state.put(object);
-    this.#held.add(new Holding(state, previous.applier));
+    this.held.add(new Holding(state, previous.applier));
   }
 
-  #release(holding: Holding, diagnostics: readonly Diagnostic[]): Cleanup {
-    this.#held.delete(holding);
+  private release(holding: Holding, diagnostics: readonly Diagnostic[]): Cleanup {
+    this.held.delete(holding);
     const remaining = holding.managed();
     const unconfirmed = [...holding.creating.values()];
     const cleanup = { file: this.file, run: holding.applier.run, diagnostics, remaining, unconfirmed };

@@ -39,7 +39,7 @@ interface SuiteParts extends LoadedTests {
 
 /** The tests of a root module, loaded and checked. They use no backend and no stored state. */
 export class TestSuite {
-  #states: FileStates | undefined;
+  private states: FileStates | undefined;
 
   static async load(context: Context, options: TestOptions): Promise<TestSuite> {
     const { testDirectory = DEFAULT_TEST_DIRECTORY, filter = [] } = options;
@@ -76,9 +76,9 @@ export class TestSuite {
     try {
       for (const file of parts.files) {
         const states = new FileStates(context.dir, file.name);
-        this.#states = states;
+        this.states = states;
         try {
-          const result = await this.#runFile({ file, harness, outside: parts.outside, states, outputs: new Map() });
+          const result = await this.runFile({ file, harness, outside: parts.outside, states, outputs: new Map() });
           results.push(result);
           listener.file(result);
         } finally {
@@ -93,10 +93,10 @@ export class TestSuite {
 
   /** For when the process ends before `run` does: saves what has not been destroyed, and says what that is. */
   abandon(): Cleanup[] {
-    return this.#states?.abandon() ?? [];
+    return this.states?.abandon() ?? [];
   }
 
-  async #runFile(session: FileSession): Promise<TestFileResult> {
+  private async runFile(session: FileSession): Promise<TestFileResult> {
     const { helpers, main } = this.parts;
     const runs: TestRunResult[] = [];
     for (const run of session.file.runs) {

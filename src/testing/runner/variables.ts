@@ -28,23 +28,21 @@ export interface VariableSources {
 export class RunVariables {
   /** What `var` and `run` mean in assertions and provider blocks. */
   readonly scope: Scope;
-  readonly #sources: VariableSources;
-  readonly #evaluated = new Map<TestSettings, Map<string, GivenValue>>();
+  private readonly evaluated = new Map<TestSettings, Map<string, GivenValue>>();
 
-  constructor(sources: VariableSources) {
-    this.#sources = sources;
-    this.scope = this.#scope(
-      (name) => this.#given(name)?.value ?? this.#declared(name)?.default,
+  constructor(private readonly sources: VariableSources) {
+    this.scope = this.scopeWith(
+      (name) => this.given(name)?.value ?? this.declared(name)?.default,
       (value) => value,
     );
   }
 
   /** For the variables that the module under test declares. */
   inputs(): Map<string, GivenValue> {
-    const declared = this.#sources.subject.module.variables.values();
+    const declared = this.sources.subject.module.variables.values();
     const entries = collecting(ignoreProblems, (report) =>
       attemptEach(declared, report, ({ name, range, default: fallback }) => {
-        const given = this.#given(name);
+        const given = this.given(name);
         if (given || fallback) return given && ([name, given] as const);
         const detail = `var.${name} has no default. Set it in a variables block of the test, or with -var or -var-file.`;
         return fail("No value for required variable", detail, range);
@@ -53,25 +51,25 @@ export class RunVariables {
     return new Map(entries);
   }
 
-  #declared(name: string): Variable | undefined {
-    return this.#sources.subject.module.variables.get(name);
+  private declared(name: string): Variable | undefined {
+    return this.sources.subject.module.variables.get(name);
   }
 
-  #given(name: string): GivenValue | undefined {
-    const { run, file } = this.#sources;
-    return this.#written(run, name) ?? this.#written(file, name) ?? this.#outside(name);
+  private given(name: string): GivenValue | undefined {
+    const { run, file } = this.sources;
+    return this.written(run, name) ?? this.written(file, name) ?? this.outside(name);
   }
 
-  #outside(name: string): GivenValue | undefined {
-    return this.#sources.outside.given(this.#declared(name) ?? { name, textIsLiteral: true });
+  private outside(name: string): GivenValue | undefined {
+    return this.sources.outside.given(this.declared(name) ?? { name, textIsLiteral: true });
   }
 
-  #written(block: TestSettings, name: string): GivenValue | undefined {
+  private written(block: TestSettings, name: string): GivenValue | undefined {
     const expression = block.variables.get(name);
     if (!expression) return undefined;
-    const known = this.#evaluated.get(block) ?? new Map<string, GivenValue>();
+    const known = this.evaluated.get(block) ?? new Map<string, GivenValue>();
     const { range } = expression;
-    const given = known.get(name) ?? { value: evaluate(expression, this.#blockScope(block)), expression, range };
+    const given = known.get(name) ?? { value: evaluate(expression, this.blockScope(block)), expression, range };
     if (given.value.hasUnknown) {
       fail(
         "Unknown variable value",
@@ -79,23 +77,23 @@ export class RunVariables {
         range,
       );
     }
-    this.#evaluated.set(block, known.set(name, given));
+    this.evaluated.set(block, known.set(name, given));
     return given;
   }
 
   /** Values reach a module as if they were typed in: only its own declarations make them sensitive. */
-  #blockScope(block: TestSettings): Scope {
-    const { file } = this.#sources;
+  private blockScope(block: TestSettings): Scope {
+    const { file } = this.sources;
     const fromFile = (name: string): Value | undefined =>
-      block === file ? undefined : this.#written(file, name)?.value;
-    return this.#scope(
-      (name) => this.#outside(name)?.value ?? this.#declared(name)?.default ?? fromFile(name),
+      block === file ? undefined : this.written(file, name)?.value;
+    return this.scopeWith(
+      (name) => this.outside(name)?.value ?? this.declared(name)?.default ?? fromFile(name),
       unmarkDeep,
     );
   }
 
-  #scope(variable: (name: string) => Value | undefined, finish: (value: Value) => Value): Scope {
-    const { subject, outputs } = this.#sources;
+  private scopeWith(variable: (name: string) => Value | undefined, finish: (value: Value) => Value): Scope {
+    const { subject, outputs } = this.sources;
     const { staticScope } = subject;
     const find = ({ root, steps, range }: Reference): Value => {
       const name = String(steps[0] ?? "");
@@ -106,7 +104,7 @@ export class RunVariables {
       if (root !== "var") fail("Invalid reference", "Here, a test can refer to var.NAME and run.NAME.OUTPUT.", range);
       const value =
         variable(name) ?? fail("Reference to undeclared input variable", `var.${name} has no value here.`, range);
-      const declared = this.#declared(name);
+      const declared = this.declared(name);
       if (!declared) return value;
       return mark(applyDefaults(value, declared.constraint), declared.sensitive || declared.ephemeral ? SENSITIVE : 0);
     };

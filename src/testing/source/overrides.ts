@@ -30,33 +30,33 @@ type BoundProvider = TestProvider & { readonly source: string; readonly scope: S
 /** A module as one run sees it: with the test's providers in place of its own, and with what the test overrides. */
 export class TestOverrides {
   readonly root: ModuleNode;
-  readonly #providers: readonly BoundProvider[];
-  readonly #overrides: ReadonlyMap<string, Override>;
+  private readonly providers: readonly BoundProvider[];
+  private readonly overrides: ReadonlyMap<string, Override>;
 
   /** The scope is for the test's provider blocks. */
   constructor(subject: ModuleNode, file: TestFile, run: TestRun, scope: Scope, report: Report) {
-    this.#overrides = new Map([...file.overrides, ...run.overrides]);
-    refuseStandIns(subject, [...this.#overrides.values(), ...offeredProviders(file, run)]);
-    for (const override of this.#overrides.values()) checkOverride(subject, override, report);
-    this.#providers = bindProviders(subject, offeredProviders(file, run), scope);
+    this.overrides = new Map([...file.overrides, ...run.overrides]);
+    refuseStandIns(subject, [...this.overrides.values(), ...offeredProviders(file, run)]);
+    for (const override of this.overrides.values()) checkOverride(subject, override, report);
+    this.providers = bindProviders(subject, offeredProviders(file, run), scope);
 
     const providers = new Map(subject.module.providers);
-    for (const provider of this.#providers) providers.set(providerKey(provider), provider);
-    this.root = this.#withOverriddenModules({ ...subject, module: { ...subject.module, providers } });
+    for (const provider of this.providers) providers.set(providerKey(provider), provider);
+    this.root = this.withOverriddenModules({ ...subject, module: { ...subject.module, providers } });
   }
 
   /** The values that the test gives to an object. Undefined if the object is a real one. */
   mockedValues(address: InstanceAddress, { source, alias }: ProviderAddress): Attributes | undefined {
     const name = formatConfigResource(address);
-    const mock = this.#providers.find((provider) => provider.source === source && provider.alias === alias)?.mock;
-    const override = this.#overrides.get(name) ?? mock?.overrides.get(name);
+    const mock = this.providers.find((provider) => provider.source === source && provider.alias === alias)?.mock;
+    const override = this.overrides.get(name) ?? mock?.overrides.get(name);
     return override?.values ?? (mock && (mock.defaults.get(mockKey(address)) ?? new Map()));
   }
 
-  #withOverriddenModules(node: ModuleNode): ModuleNode {
-    const override = this.#overrides.get(formatTarget({ module: node.path.map((name) => ({ name, key: undefined })) }));
+  private withOverriddenModules(node: ModuleNode): ModuleNode {
+    const override = this.overrides.get(formatTarget({ module: node.path.map((name) => ({ name, key: undefined })) }));
     if (override) return { ...node, module: hollowModule(node.module, override.values), children: new Map() };
-    const children = new Map([...node.children].map(([name, child]) => [name, this.#withOverriddenModules(child)]));
+    const children = new Map([...node.children].map(([name, child]) => [name, this.withOverriddenModules(child)]));
     return { ...node, children };
   }
 }

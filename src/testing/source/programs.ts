@@ -15,25 +15,25 @@ import { hclExaminee } from "./source.ts";
 
 /** A tree with programs in it, under test. */
 export class TestedPrograms extends ProgramSource implements TestedSource {
-  #root: ProgramRun | HclRun | undefined;
-  #finished: Promise<RunResult> | undefined;
+  private root: ProgramRun | HclRun | undefined;
+  private finished: Promise<RunResult> | undefined;
 
   override run(host: Host): Run {
     const run = super.run(host);
-    this.#finished = run.finished;
+    this.finished = run.finished;
     return run;
   }
 
   protected override invokeRoot(phase: Phase): ProgramRun | HclRun {
-    this.#root = super.invokeRoot(phase);
-    return this.#root;
+    this.root = super.invokeRoot(phase);
+    return this.root;
   }
 
   async examinee(stored: State): Promise<Examinee> {
-    const root = this.#root;
-    if (!root || !this.#finished) throw new Error("The program under test has not run.");
+    const root = this.root;
+    if (!root || !this.finished) throw new Error("The program under test has not run.");
     if (root instanceof HclRun) return hclExaminee(await root.evaluation(), stored);
-    const { outputs } = await this.#finished;
+    const { outputs } = await this.finished;
     return {
       judge: { evaluation: root.phase, evaluate: async (expression, scope) => evaluate(expression, scope) },
       outputs: () => new Map([...outputs].map(([name, { value }]) => [name, value])),

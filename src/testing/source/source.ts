@@ -15,16 +15,16 @@ import { nullValue, SENSITIVE, unknownValue, type Value } from "../../values/val
 import { type Examinee, TEST_ROOTS, type TestedSource } from "./assertion.ts";
 
 export class TestedHcl extends HclSource implements TestedSource {
-  #latest: Evaluation | undefined;
+  private latest: Evaluation | undefined;
 
   override async evaluation(host: Host): Promise<Evaluation> {
-    this.#latest = await super.evaluation(host);
-    return this.#latest;
+    this.latest = await super.evaluation(host);
+    return this.latest;
   }
 
   async examinee(stored: State): Promise<Examinee> {
-    if (!this.#latest) throw new Error("The configuration under test has not been evaluated.");
-    return hclExaminee(this.#latest, stored);
+    if (!this.latest) throw new Error("The configuration under test has not been evaluated.");
+    return hclExaminee(this.latest, stored);
   }
 }
 

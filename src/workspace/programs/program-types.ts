@@ -40,14 +40,14 @@ const TSCONFIG = {
 
 /** Types by the key that `defineModule` looks up. A key that means two things in one tree is left unchecked. */
 class Table {
-  readonly #types = new Map<string, string | undefined>();
+  private readonly types = new Map<string, string | undefined>();
 
   add(key: string, type: string): void {
-    this.#types.set(key, !this.#types.has(key) || this.#types.get(key) === type ? type : undefined);
+    this.types.set(key, !this.types.has(key) || this.types.get(key) === type ? type : undefined);
   }
 
   declare(name: string): string {
-    return `interface ${name} {\n${[...this.#types].map(([key, type]) => (type ? member(key, type) : "")).join("")}}\n`;
+    return `interface ${name} {\n${[...this.types].map(([key, type]) => (type ? member(key, type) : "")).join("")}}\n`;
   }
 }
 

@@ -36,10 +36,10 @@ class PulumiProgram implements Program {
   /** The module that this is the program of, with the .tf files beside it. Known once that has been loaded. */
   root: ModuleNode | undefined;
   /** The providers of the stored objects, once a state has been seen. */
-  #recorded: readonly ProviderRecord[] = [];
-  #config: Promise<Bag> | undefined;
-  #isEncrypted: Promise<boolean> | undefined;
-  #downloads: Promise<unknown> = Promise.resolve();
+  private recorded: readonly ProviderRecord[] = [];
+  private loadedConfig: Promise<Bag> | undefined;
+  private isEncrypted: Promise<boolean> | undefined;
+  private downloads: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: Context) {
     this.project = readProject(context.dir);
@@ -56,39 +56,39 @@ class PulumiProgram implements Program {
   }
 
   readonly config = (): Promise<Bag> => {
-    this.#config ??= readStackConfig(this.project, this.stack, this.passphrase, this.transcript);
-    return this.#config;
+    this.loadedConfig ??= readStackConfig(this.project, this.stack, this.passphrase, this.transcript);
+    return this.loadedConfig;
   };
 
   isStateEncrypted(): Promise<boolean> {
-    this.#isEncrypted ??= isStateEncrypted(this.context, this.root);
-    return this.#isEncrypted;
+    this.isEncrypted ??= isStateEncrypted(this.context, this.root);
+    return this.isEncrypted;
   }
 
   /** Holds later downloads to the checksums in this state. Returns the distinct requests that it has. */
   readonly noteState = (state: State): ProviderRequest[] => {
     const objects = state.objects().filter(({ provider }) => isPulumiProvider(provider.source));
-    this.#recorded = objects.map((object) => decodeRecord(object.private).provider);
-    return [...new Map(this.#recorded.map(({ request }) => [requestIdentity(request), request])).values()];
+    this.recorded = objects.map((object) => decodeRecord(object.private).provider);
+    return [...new Map(this.recorded.map(({ request }) => [requestIdentity(request), request])).values()];
   };
 
   findPlugin(request: ProviderRequest): Promise<FoundPlugin> {
     const { project, stack } = this;
-    return findPlugin(request, { project, stack, env: this.context.env, download: () => this.#download(request) });
+    return findPlugin(request, { project, stack, env: this.context.env, download: () => this.download(request) });
   }
 
   /** One at a time, since requests that differ may still be for one archive. */
-  #download(request: ProviderRequest): Promise<DownloadedPlugin> {
+  private download(request: ProviderRequest): Promise<DownloadedPlugin> {
     const identity = requestIdentity(request);
-    const recorded = this.#recorded.flatMap(
+    const recorded = this.recorded.flatMap(
       (each) => (requestIdentity(each.request) === identity && each.archive) || [],
     );
-    const downloading = this.#downloads.then(async () => {
+    const downloading = this.downloads.then(async () => {
       const { downloadPlugin } = await import("../../pulumi/install/download.ts");
       const { withInstallation } = await import("../install/installation.ts");
       return withInstallation(this.context, {}, (installation) => downloadPlugin(installation, request, recorded));
     });
-    this.#downloads = downloading.catch(() => undefined);
+    this.downloads = downloading.catch(() => undefined);
     return downloading;
   }
 }

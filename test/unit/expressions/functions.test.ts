@@ -11,7 +11,6 @@ import { currentPage, PAGE } from "../../../scripts/function-docs.ts";
 import { TufaError } from "../../../src/diagnostics/diagnostic.ts";
 import { LIMITS, type Limit } from "../../../src/diagnostics/limits.ts";
 import { callFunction } from "../../../src/expressions/function.ts";
-import { gzip } from "../../../src/expressions/functions/gzip/gzip.ts";
 import { createFunctions, surroundings } from "../../../src/expressions/functions/index.ts";
 import { mark } from "../../../src/values/marks.ts";
 import { fromPlain, toPlain } from "../../../src/values/plain.ts";

@@ -32,10 +32,10 @@ export interface Frame {
 
 /** Cuts what arrives on a socket into frames. */
 export class FrameReader {
-  #rest: Buffer | undefined;
+  private rest: Buffer | undefined;
 
   read(chunk: Buffer, onFrame: (frame: Frame) => void): void {
-    const bytes = this.#rest ? Buffer.concat([this.#rest, chunk]) : chunk;
+    const bytes = this.rest ? Buffer.concat([this.rest, chunk]) : chunk;
     const view = viewOf(bytes);
     let start = 0;
     while (start + HEADER_BYTES <= bytes.length) {
@@ -49,7 +49,7 @@ export class FrameReader {
       onFrame({ type, flags, streamId, payload: content(type, flags, bytes.subarray(start + HEADER_BYTES, end)) });
       start = end;
     }
-    this.#rest = start < bytes.length ? bytes.subarray(start) : undefined;
+    this.rest = start < bytes.length ? bytes.subarray(start) : undefined;
   }
 }
 
@@ -65,35 +65,32 @@ function content(type: number, flags: number, payload: Buffer): Buffer {
 
 /** Sends all the frames that one event gives rise to in one write, which wakes the server once. */
 export class FrameWriter {
-  readonly #socket: Socket;
-  #buffer = Buffer.allocUnsafe(BUFFER_BYTES);
-  #view = viewOf(this.#buffer);
-  #start = 0;
-  #end = 0;
+  private buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+  private view = viewOf(this.buffer);
+  private start = 0;
+  private end = 0;
 
-  constructor(socket: Socket) {
-    this.#socket = socket;
-  }
+  constructor(private readonly socket: Socket) {}
 
   write(type: number, flags: number, streamId: number, payload: Uint8Array): void {
-    if (this.#end + HEADER_BYTES + payload.length > BUFFER_BYTES) {
-      this.#flush();
-      this.#buffer = Buffer.allocUnsafe(BUFFER_BYTES);
-      this.#view = viewOf(this.#buffer);
-      this.#start = this.#end = 0;
+    if (this.end + HEADER_BYTES + payload.length > BUFFER_BYTES) {
+      this.flush();
+      this.buffer = Buffer.allocUnsafe(BUFFER_BYTES);
+      this.view = viewOf(this.buffer);
+      this.start = this.end = 0;
     }
-    if (this.#start === this.#end) process.nextTick(this.#flush);
-    this.#view.setInt32(this.#end, (payload.length << 8) | type);
-    this.#view.setUint8(this.#end + 4, flags);
-    this.#view.setInt32(this.#end + 5, streamId);
-    this.#buffer.set(payload, this.#end + HEADER_BYTES);
-    this.#end += HEADER_BYTES + payload.length;
+    if (this.start === this.end) process.nextTick(this.flush);
+    this.view.setInt32(this.end, (payload.length << 8) | type);
+    this.view.setUint8(this.end + 4, flags);
+    this.view.setInt32(this.end + 5, streamId);
+    this.buffer.set(payload, this.end + HEADER_BYTES);
+    this.end += HEADER_BYTES + payload.length;
   }
 
-  readonly #flush = (): void => {
-    if (this.#start < this.#end && this.#socket.writable) {
-      this.#socket.write(this.#buffer.subarray(this.#start, this.#end));
+  private readonly flush = (): void => {
+    if (this.start < this.end && this.socket.writable) {
+      this.socket.write(this.buffer.subarray(this.start, this.end));
     }
-    this.#start = this.#end;
+    this.start = this.end;
   };
 }

@@ -26,70 +26,70 @@ function encodeText(text: string): Buffer {
 /** Reads the header blocks of one connection. It must see all of them, in order. */
 export class HeaderDecoder {
   /** Newest first. */
-  readonly #table: Header[] = [];
-  #block: Buffer = Buffer.alloc(0);
-  #position = 0;
+  private readonly table: Header[] = [];
+  private block: Buffer = Buffer.alloc(0);
+  private position = 0;
 
   decode(block: Buffer): Header[] {
-    this.#block = block;
-    this.#position = 0;
+    this.block = block;
+    this.position = 0;
     const headers: Header[] = [];
-    while (this.#position < block.length) {
-      const first = this.#peek();
-      if (first & 0x80) headers.push(this.#entry(this.#integer(7)));
-      else if (first & 0x40) headers.push(this.#remember(this.#literal(6)));
+    while (this.position < block.length) {
+      const first = this.peek();
+      if (first & 0x80) headers.push(this.entry(this.integer(7)));
+      else if (first & 0x40) headers.push(this.remember(this.literal(6)));
       // A new size for the table.
-      else if (first & 0x20) this.#integer(5);
-      else headers.push(this.#literal(4));
+      else if (first & 0x20) this.integer(5);
+      else headers.push(this.literal(4));
     }
     return headers;
   }
 
-  #entry(index: number): Header {
-    const header = index <= STATIC_ENTRIES ? STATIC_HEADER : this.#table[index - STATIC_ENTRIES - 1];
+  private entry(index: number): Header {
+    const header = index <= STATIC_ENTRIES ? STATIC_HEADER : this.table[index - STATIC_ENTRIES - 1];
     if (!header) throw new RangeError("a header refers to one that was never sent");
     return header;
   }
 
-  #remember(header: Header): Header {
-    if (this.#table.unshift(header) > MAX_DYNAMIC_ENTRIES) this.#table.pop();
+  private remember(header: Header): Header {
+    if (this.table.unshift(header) > MAX_DYNAMIC_ENTRIES) this.table.pop();
     return header;
   }
 
-  #literal(prefixBits: number): Header {
-    const index = this.#integer(prefixBits);
-    return [index === 0 ? this.#text() : this.#entry(index)[0], this.#text()];
+  private literal(prefixBits: number): Header {
+    const index = this.integer(prefixBits);
+    return [index === 0 ? this.text() : this.entry(index)[0], this.text()];
   }
 
-  #text(): string {
-    const isCoded = (this.#peek() & 0x80) !== 0;
-    const length = this.#integer(7);
-    const bytes = this.#block.subarray(this.#position, this.#position + length);
+  private text(): string {
+    const isCoded = (this.peek() & 0x80) !== 0;
+    const length = this.integer(7);
+    const bytes = this.block.subarray(this.position, this.position + length);
     if (bytes.length < length) throw new RangeError("a header is cut short");
-    this.#position += length;
+    this.position += length;
     return isCoded ? decodeHuffman(bytes) : bytes.toString("latin1");
   }
 
-  #integer(prefixBits: number): number {
+  private integer(prefixBits: number): number {
     const limit = (1 << prefixBits) - 1;
-    let value = this.#next() & limit;
+    let value = this.next() & limit;
     if (value < limit) return value;
     for (let weight = 1; ; weight *= 128) {
-      const byte = this.#next();
+      const byte = this.next();
       value += (byte & 127) * weight;
       if (byte < 128) return value;
     }
   }
 
-  #peek(): number {
-    const byte = this.#block[this.#position];
+  private peek(): number {
+    const byte = this.block[this.position];
     if (byte === undefined) throw new RangeError("a header is cut short");
     return byte;
   }
 
-  #next(): number {
-    const byte = this.#peek();
-    this.#position++;
+  private next(): number {
+    const byte = this.peek();
+    this.position++;
     return byte;
   }
 }

@@ -22,61 +22,58 @@ function contributionOf(vertex: Vertex): string | undefined {
 
 /** The resources behind each vertex of a graph that has no cycle. */
 export class Dependencies {
-  readonly #known = new Map<Vertex, readonly string[]>();
-  readonly #vertices: readonly Vertex[];
-  #byName: ReadonlyMap<string, Vertex> | undefined;
+  private readonly known = new Map<Vertex, readonly string[]>();
+  private byName: ReadonlyMap<string, Vertex> | undefined;
 
-  constructor(vertices: readonly Vertex[]) {
-    this.#vertices = vertices;
-  }
+  constructor(private readonly vertices: readonly Vertex[]) {}
 
   /** Transitive and sorted. */
   of(start: Vertex): readonly string[] {
-    const stack = this.#known.has(start) ? [] : [start];
+    const stack = this.known.has(start) ? [] : [start];
     for (let vertex = stack.at(-1); vertex; vertex = stack.at(-1)) {
-      const sources = this.#known.has(vertex) ? [] : [...new Set(predecessors(vertex))];
-      const missing = sources.filter((source) => !this.#known.has(source));
+      const sources = this.known.has(vertex) ? [] : [...new Set(predecessors(vertex))];
+      const missing = sources.filter((source) => !this.known.has(source));
       for (const source of missing) stack.push(source);
       if (missing.length > 0) continue;
-      if (!this.#known.has(vertex)) this.#known.set(vertex, this.#combine(sources));
+      if (!this.known.has(vertex)) this.known.set(vertex, this.combine(sources));
       stack.pop();
     }
-    return this.#known.get(start) ?? NONE;
+    return this.known.get(start) ?? NONE;
   }
 
   /** With the vertices themselves. */
   ofAll(vertices: readonly Vertex[]): readonly string[] {
     for (const vertex of vertices) this.of(vertex);
-    return this.#combine(vertices);
+    return this.combine(vertices);
   }
 
   /** For a resource, by `formatConfigResource`. */
   ofName(name: string): readonly string[] {
-    const vertex = this.#resource(name);
+    const vertex = this.resource(name);
     return vertex ? this.of(vertex) : NONE;
   }
 
   declares(name: string): boolean {
-    return this.#resource(name) !== undefined;
+    return this.resource(name) !== undefined;
   }
 
   /** What a create-first resource depends on is create-first too, even while that resource has no instance. */
   createFirst(isSelected: (vertex: Vertex) => boolean): ReadonlySet<string> {
-    const wanting = this.#vertices.filter(
+    const wanting = this.vertices.filter(
       (vertex) => vertex.kind === "resource" && vertex.declaration.createBeforeDestroy && isSelected(vertex),
     );
     return new Set(wanting.flatMap((vertex) => [vertex.name, ...this.of(vertex)]));
   }
 
-  #resource(name: string): Vertex | undefined {
-    this.#byName ??= new Map(
-      this.#vertices.filter(({ kind }) => kind === "resource").map((vertex) => [vertex.name, vertex]),
+  private resource(name: string): Vertex | undefined {
+    this.byName ??= new Map(
+      this.vertices.filter(({ kind }) => kind === "resource").map((vertex) => [vertex.name, vertex]),
     );
-    return this.#byName.get(name);
+    return this.byName.get(name);
   }
 
-  #combine(sources: readonly Vertex[]): readonly string[] {
-    const lists = new Set(sources.map((source) => this.#known.get(source) ?? NONE).filter((list) => list.length > 0));
+  private combine(sources: readonly Vertex[]): readonly string[] {
+    const lists = new Set(sources.map((source) => this.known.get(source) ?? NONE).filter((list) => list.length > 0));
     const direct = sources.flatMap((source) => contributionOf(source) ?? []);
     if (direct.length === 0 && lists.size <= 1) return [...lists][0] ?? NONE;
     return [...new Set([...direct, ...[...lists].flat()])].sort(compareStrings);

@@ -5,51 +5,49 @@ import { type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from
 
 /** The resources whose pending changes leave a data source or an ephemeral resource for the apply. */
 export class Awaited {
-  readonly #graph: Graph;
-  readonly #instances: InstanceIndex;
-  readonly #lists = new Map<Vertex, readonly string[]>();
-  #departed: readonly string[] | undefined;
+  private readonly lists = new Map<Vertex, readonly string[]>();
+  private departed: readonly string[] | undefined;
 
-  constructor(graph: Graph, instances: InstanceIndex) {
-    this.#graph = graph;
-    this.#instances = instances;
-  }
+  constructor(
+    private readonly graph: Graph,
+    private readonly instances: InstanceIndex,
+  ) {}
 
   by(vertex: ResourceVertex): readonly string[] {
-    const list = this.#lists.get(vertex) ?? this.#listFor(vertex);
-    this.#lists.set(vertex, list);
+    const list = this.lists.get(vertex) ?? this.listFor(vertex);
+    this.lists.set(vertex, list);
     return list;
   }
 
   /** By everything in a module. */
   within(module: ModuleGraph): readonly string[] {
-    return this.#behind(explicitAround(module));
+    return this.behind(explicitAround(module));
   }
 
   /** With conditions, that is all that it depends on. */
-  #listFor(vertex: ResourceVertex): readonly string[] {
+  private listFor(vertex: ResourceVertex): readonly string[] {
     const { preconditions, postconditions } = vertex.declaration;
     if (preconditions.length + postconditions.length > 0) {
-      return [...this.#graph.dependencies.of(vertex), ...this.#departedBehind([vertex])];
+      return [...this.graph.dependencies.of(vertex), ...this.departedBehind([vertex])];
     }
     const referred = vertex.links.map((link) => link.vertex).filter(({ kind }) => kind === "resource");
-    return this.#behind([...referred, ...vertex.explicit, ...explicitAround(vertex.module)]);
+    return this.behind([...referred, ...vertex.explicit, ...explicitAround(vertex.module)]);
   }
 
   /** A resource that is named stands for itself, and anything else for all the resources behind it. */
-  #behind(vertices: readonly Vertex[]): readonly string[] {
+  private behind(vertices: readonly Vertex[]): readonly string[] {
     const resources = vertices.filter(({ kind }) => kind === "resource").map(({ name }) => name);
     const others = vertices.filter(({ kind }) => kind !== "resource");
-    return [...new Set([...resources, ...this.#graph.dependencies.ofAll(others), ...this.#departedBehind(others)])];
+    return [...new Set([...resources, ...this.graph.dependencies.ofAll(others), ...this.departedBehind(others)])];
   }
 
   /** Waiting for a whole module includes the deletion of what it no longer declares. */
-  #departedBehind(vertices: readonly Vertex[]): readonly string[] {
+  private departedBehind(vertices: readonly Vertex[]): readonly string[] {
     if (vertices.length === 0) return [];
-    this.#departed ??= [...this.#instances.resources()].filter((name) => !this.#graph.dependencies.declares(name));
-    if (this.#departed.length === 0) return [];
+    this.departed ??= [...this.instances.resources()].filter((name) => !this.graph.dependencies.declares(name));
+    if (this.departed.length === 0) return [];
     const modules = [...reachable(vertices, predecessors)].filter((each) => each.kind === "gather" && each.isWhole);
-    return this.#departed.filter((name) => modules.some((module) => name.startsWith(`${module.name}.`)));
+    return this.departed.filter((name) => modules.some((module) => name.startsWith(`${module.name}.`)));
   }
 }
 

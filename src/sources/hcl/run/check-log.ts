@@ -6,15 +6,13 @@ const WORST_FIRST: readonly CheckStatus[] = ["error", "fail", "unknown", "pass"]
 
 /** The conditions of one instance. Until all of them have had their say, it has not passed. */
 export class Verdicts {
-  readonly address: string;
   readonly statuses: CheckStatus[] = [];
   readonly messages: string[] = [];
-  readonly #expected: number;
 
-  constructor(address: string, expected: number) {
-    this.address = address;
-    this.#expected = expected;
-  }
+  constructor(
+    readonly address: string,
+    private readonly expected: number,
+  ) {}
 
   add(status: CheckStatus, message?: string): void {
     this.statuses.push(status);
@@ -22,7 +20,7 @@ export class Verdicts {
   }
 
   get status(): CheckStatus {
-    return worstOf(this.statuses.length < this.#expected ? [...this.statuses, "unknown"] : this.statuses);
+    return worstOf(this.statuses.length < this.expected ? [...this.statuses, "unknown"] : this.statuses);
   }
 }
 
@@ -43,18 +41,18 @@ function describe(vertex: Vertex): { kind: CheckResult["kind"]; rules: number } 
 
 /** The outcome of every condition in one phase. */
 export class CheckLog {
-  readonly #instances = new Map<Vertex, Map<string, Verdicts>>();
-  readonly #incomplete = new Set<Vertex>();
+  private readonly instances = new Map<Vertex, Map<string, Verdicts>>();
+  private readonly incomplete = new Set<Vertex>();
 
   /** Notes that an instance is outside the selection, so that the declaration cannot pass. */
   passOver(vertex: Vertex): void {
-    this.#incomplete.add(vertex);
+    this.incomplete.add(vertex);
   }
 
   open(vertex: Vertex, address: string): Verdicts {
-    const instances = this.#instances.get(vertex) ?? new Map<string, Verdicts>();
+    const instances = this.instances.get(vertex) ?? new Map<string, Verdicts>();
     const verdicts = instances.get(address) ?? new Verdicts(address, describe(vertex)?.rules ?? 0);
-    this.#instances.set(vertex, instances.set(address, verdicts));
+    this.instances.set(vertex, instances.set(address, verdicts));
     return verdicts;
   }
 
@@ -63,11 +61,11 @@ export class CheckLog {
     return vertices.flatMap((vertex) => {
       const described = describe(vertex);
       if (!described?.rules) return [];
-      const instances = [...(this.#instances.get(vertex) ?? [])]
+      const instances = [...(this.instances.get(vertex) ?? [])]
         .map(([address, { status, messages }]) => ({ address, status, messages }))
         .sort((a, b) => compareStrings(a.address, b.address));
       const statuses = instances.map(({ status }) => status);
-      if (this.#incomplete.has(vertex) || (instances.length === 0 && !wasReached(vertex))) statuses.push("unknown");
+      if (this.incomplete.has(vertex) || (instances.length === 0 && !wasReached(vertex))) statuses.push("unknown");
       return [{ kind: described.kind, address: vertex.name, status: worstOf(statuses), instances }];
     });
   }

@@ -8,30 +8,30 @@ import type { ModuleInstance } from "./module-instance.ts";
 
 /** Traces what has changed back to the resource attributes that it was computed from, and those to theirs. */
 export class Contributors {
-  readonly #visited = new Map<ModuleInstance, Set<Vertex>>();
-  readonly #queue: (readonly [ModuleInstance, Vertex])[] = [];
-  readonly #found = new Map<string, RelevantAttribute>();
+  private readonly visited = new Map<ModuleInstance, Set<Vertex>>();
+  private readonly queue: (readonly [ModuleInstance, Vertex])[] = [];
+  private readonly found = new Map<string, RelevantAttribute>();
 
   add(instance: ModuleInstance, vertex: Vertex): void {
-    const visited = this.#visited.get(instance) ?? new Set<Vertex>();
-    if (!visited.has(vertex)) this.#queue.push([instance, vertex]);
-    this.#visited.set(instance, visited.add(vertex));
+    const visited = this.visited.get(instance) ?? new Set<Vertex>();
+    if (!visited.has(vertex)) this.queue.push([instance, vertex]);
+    this.visited.set(instance, visited.add(vertex));
   }
 
   trace(): RelevantAttribute[] {
-    for (const [instance, vertex] of this.#queue) {
+    for (const [instance, vertex] of this.queue) {
       if (vertex.kind === "gather") {
         const children = instance.calls.get(vertex.call)?.instances.values() ?? [];
         for (const child of children) for (const output of vertex.outputs) this.add(child, output);
       }
       const links = vertex.links.filter((link) => vertex.kind !== "resource" || !isOnlyOrder(vertex, link));
-      this.#follow(instance, links);
+      this.follow(instance, links);
     }
-    return [...this.#found.values()];
+    return [...this.found.values()];
   }
 
   /** The list grows as resources lead to others in the same module. */
-  #follow(instance: ModuleInstance, links: Link[]): void {
+  private follow(instance: ModuleInstance, links: Link[]): void {
     for (const link of links) {
       const { vertex } = link;
       const owner = instance.ownerOf(vertex);
@@ -41,8 +41,8 @@ export class Contributors {
       }
       const attribute = attributeOf(owner, vertex, link);
       const key = JSON.stringify(attribute);
-      if (this.#found.has(key)) continue;
-      this.#found.set(key, attribute);
+      if (this.found.has(key)) continue;
+      this.found.set(key, attribute);
       for (const source of sourcesOf(vertex, attribute.path[0])) links.push(source);
     }
   }

@@ -27,9 +27,6 @@ import { computeResource } from "./resource.ts";
 
 /** One pass over a configuration, for one phase. */
 export class Evaluation {
-  readonly options: HclOptions;
-  readonly host: Host;
-  readonly graph: Graph;
   readonly selected: Selected;
   /** The resources that are replaced by creating first. */
   readonly createFirst: ReadonlySet<string>;
@@ -47,10 +44,13 @@ export class Evaluation {
   /** Absent in a tree that is HCL throughout. */
   readonly bridge: LanguageBridge | undefined;
 
-  constructor(options: HclOptions, host: Host, graph: Graph, nest?: Nest, caller?: Invocation) {
-    this.options = options;
-    this.host = host;
-    this.graph = graph;
+  constructor(
+    readonly options: HclOptions,
+    readonly host: Host,
+    readonly graph: Graph,
+    nest?: Nest,
+    caller?: Invocation,
+  ) {
     this.isOnDemand = host.mode === "destroy" || host.phase === "evaluate";
     // The engine chooses what a destroy takes, and its providers may need any value.
     this.selected = select(graph, this.isOnDemand ? EVERYTHING : host.selection);
@@ -116,7 +116,7 @@ export class Evaluation {
     const { host, root } = this;
     const { failures } = host;
     if (this.isOnDemand) {
-      if (host.phase === "plan") await failures.settle(this.#checkVariables());
+      if (host.phase === "plan") await failures.settle(this.checkVariables());
       return { outputs: new Map(), checks: new CheckLog().results(this.graph.vertices, () => false) };
     }
 
@@ -124,9 +124,9 @@ export class Evaluation {
     if (this.graph.vertices.some(belongsToCheck)) await failures.settle([forceEach(root, belongsToCheck)]);
     if (host.phase === "validate")
       await failures.settle(this.providers.written().map((goal) => host.validateProvider(goal)));
-    if (!failures.any) await failures.settle([this.#requireImportsClaimed()]);
+    if (!failures.any) await failures.settle([this.requireImportsClaimed()]);
     return {
-      outputs: this.#outputs(),
+      outputs: this.outputs(),
       checks: this.checks.results(this.graph.vertices, (vertex) => !failures.any && this.selected.has(vertex)),
       contributors: (outputs) => {
         for (const vertex of outputs.flatMap((name) => root.graph.vertices.get(`output ${name}`) ?? []))
@@ -146,11 +146,11 @@ export class Evaluation {
   async evaluateOutputs(): Promise<Map<string, OutputGoal>> {
     const outputs = [...this.root.graph.vertices.values()].filter(({ kind }) => kind === "output");
     await this.host.failures.settle(outputs.map((vertex) => this.root.force(vertex)));
-    return this.#outputs();
+    return this.outputs();
   }
 
   /** Those of the root; and in a whole run, those that modules validate, as far as no resource is behind them. */
-  #checkVariables(): Promise<unknown>[] {
+  private checkVariables(): Promise<unknown>[] {
     const { root, graph, host } = this;
     const own = [...root.graph.vertices.values()].filter(({ kind }) => kind === "variable");
     const validated = graph.vertices.filter(
@@ -163,11 +163,11 @@ export class Evaluation {
     return [...own.map((vertex) => root.force(vertex)), forceEach(root, () => true, needed)];
   }
 
-  async #requireImportsClaimed(): Promise<void> {
+  private async requireImportsClaimed(): Promise<void> {
     this.imports.requireClaimed((address) => this.selected.admits(address));
   }
 
-  #outputs(): Map<string, OutputGoal> {
+  private outputs(): Map<string, OutputGoal> {
     const outputs = new Map<string, OutputGoal>();
     for (const [vertex, value] of this.root.values) {
       if (vertex.kind !== "output") continue;

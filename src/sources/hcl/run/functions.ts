@@ -19,17 +19,17 @@ const PROVIDER_FUNCTION = /^provider::([^:]+)::(?:[^:]+::)?([^:]+)$/;
  * counts as unknown, and the evaluation is done again once the answers have come.
  */
 export class Functions {
-  readonly #library: ReadonlyMap<string, FunctionDefinition>;
-  readonly #host: Host;
-  readonly #graph: Graph;
-  readonly #schemas = new Map<ProviderRequest, ProviderSchema>();
-  readonly #answers = new Map<string, Value | ValueError | Promise<unknown>>();
-  #awaited: Promise<unknown>[] = [];
+  private readonly library: ReadonlyMap<string, FunctionDefinition>;
+  private readonly schemas = new Map<ProviderRequest, ProviderSchema>();
+  private readonly answers = new Map<string, Value | ValueError | Promise<unknown>>();
+  private awaited: Promise<unknown>[] = [];
 
-  constructor(options: HclOptions, host: Host, graph: Graph) {
-    this.#host = host;
-    this.#graph = graph;
-    this.#library = createFunctions({
+  constructor(
+    options: HclOptions,
+    private readonly host: Host,
+    private readonly graph: Graph,
+  ) {
+    this.library = createFunctions({
       ...surroundings(options.dir, options.env),
       pure: host.phase === "validate" || host.phase === "plan",
       planTimestamp: host.timestamp,
@@ -37,53 +37,53 @@ export class Functions {
   }
 
   names(): Iterable<string> {
-    return this.#library.keys();
+    return this.library.keys();
   }
 
   find(node: ModuleNode, name: string): FunctionDefinition | undefined {
-    return this.#library.get(name) ?? this.#fromProvider(node, name);
+    return this.library.get(name) ?? this.fromProvider(node, name);
   }
 
   async withAnswers<T>(work: () => T): Promise<T> {
     for (;;) {
       try {
         const result = work();
-        if (this.#awaited.length === 0) return result;
+        if (this.awaited.length === 0) return result;
       } catch (cause) {
-        if (this.#awaited.length === 0) throw cause;
+        if (this.awaited.length === 0) throw cause;
       }
-      await this.#host.failures.all(this.#awaited.splice(0));
+      await this.host.failures.all(this.awaited.splice(0));
     }
   }
 
-  #fromProvider(node: ModuleNode, fullName: string): FunctionDefinition | undefined {
+  private fromProvider(node: ModuleNode, fullName: string): FunctionDefinition | undefined {
     const [, localName = "", name = ""] = PROVIDER_FUNCTION.exec(fullName) ?? [];
     const source = node.module.requiredProviders.get(localName)?.source;
     if (source === undefined) return undefined;
-    const request = this.#graph.request(node.path, source);
-    const schema = this.#schemas.get(request);
-    if (!schema) this.#awaited.push(this.#host.schema(request).then((loaded) => this.#schemas.set(request, loaded)));
+    const request = this.graph.request(node.path, source);
+    const schema = this.schemas.get(request);
+    if (!schema) this.awaited.push(this.host.schema(request).then((loaded) => this.schemas.set(request, loaded)));
     const signature = schema?.function(name);
     return (
-      signature && define(signature, (args) => this.#answer(request, name, args) ?? unknownValue(signature.returnType))
+      signature && define(signature, (args) => this.answer(request, name, args) ?? unknownValue(signature.returnType))
     );
   }
 
-  #answer(request: ProviderRequest, name: string, args: readonly Value[]): Value | undefined {
+  private answer(request: ProviderRequest, name: string, args: readonly Value[]): Value | undefined {
     const encoded = Buffer.from(toMsgpack(tupleValue(args), dynamicType)).toString("latin1");
     const key = `${request.source} ${request.version} ${name} ${encoded}`;
-    const answer = this.#answers.get(key) ?? this.#ask(key, request, name, args);
+    const answer = this.answers.get(key) ?? this.ask(key, request, name, args);
     if (answer instanceof ValueError) throw answer;
     if (!(answer instanceof Promise)) return answer;
-    this.#awaited.push(answer);
+    this.awaited.push(answer);
     return undefined;
   }
 
-  #ask(key: string, request: ProviderRequest, name: string, args: readonly Value[]): Promise<unknown> {
-    const asked = this.#host
+  private ask(key: string, request: ProviderRequest, name: string, args: readonly Value[]): Promise<unknown> {
+    const asked = this.host
       .call(request, name, args)
-      .then((answer) => this.#answers.set(key, answer instanceof TufaError ? asValueError(answer) : answer));
-    this.#answers.set(key, asked);
+      .then((answer) => this.answers.set(key, answer instanceof TufaError ? asValueError(answer) : answer));
+    this.answers.set(key, asked);
     return asked;
   }
 }

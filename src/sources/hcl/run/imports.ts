@@ -30,29 +30,29 @@ interface Wanted {
 
 /** The objects that `import` blocks ask for, until their resources come for them. */
 export class Imports {
-  readonly #wanted = new Map<string, Wanted>();
-  readonly #claimed = new Set<string>();
+  private readonly wanted = new Map<string, Wanted>();
+  private readonly claimed = new Set<string>();
 
   add(wanted: Wanted): void {
     const name = formatInstance(wanted.address);
-    const earlier = this.#wanted.get(name)?.declaration;
+    const earlier = this.wanted.get(name)?.declaration;
     if (earlier) {
       const detail = `The block at ${formatPlace(earlier.range)} already imports an object into ${name}.`;
       fail("Duplicate import configuration", detail, wanted.declaration.range);
     }
-    this.#wanted.set(name, wanted);
+    this.wanted.set(name, wanted);
   }
 
   /** An empty id is how a configuration turns an import off. */
   claim(address: InstanceAddress): string | undefined {
-    if (this.#wanted.size === 0) return undefined;
-    this.#claimed.add(formatInstance(address));
-    return this.#wanted.get(formatInstance(address))?.id || undefined;
+    if (this.wanted.size === 0) return undefined;
+    this.claimed.add(formatInstance(address));
+    return this.wanted.get(formatInstance(address))?.id || undefined;
   }
 
   /** Throws for each selected import whose instance the configuration turned out not to have. */
   requireClaimed(isSelected: (address: InstanceAddress) => boolean): void {
-    const missed = [...this.#wanted].filter(([name, { address }]) => !this.#claimed.has(name) && isSelected(address));
+    const missed = [...this.wanted].filter(([name, { address }]) => !this.claimed.has(name) && isSelected(address));
     const errors = missed.map(([name, { declaration }]) =>
       error(NO_TARGET, `There is no instance ${name} to import into.`, declaration.range),
     );

@@ -35,29 +35,29 @@ export function localProviderName({ module }: ModuleNode, source: string): strin
 }
 
 export class LanguageBridge {
-  readonly nest: Nest;
   /** Absent when the HCL is the root module. */
   readonly caller: Invocation | undefined;
-  readonly #evaluation: Evaluation;
-  readonly #behind = new Map<string, Dependencies>();
-  readonly #programs = new Map<ModuleInstance, ModuleRun>();
-  readonly #excluded = new Set<string>();
+  private readonly behind = new Map<string, Dependencies>();
+  private readonly programs = new Map<ModuleInstance, ModuleRun>();
+  private readonly excluded = new Set<string>();
 
-  constructor(evaluation: Evaluation, nest: Nest, caller: Invocation | undefined) {
-    this.#evaluation = evaluation;
-    this.nest = nest;
+  constructor(
+    private readonly evaluation: Evaluation,
+    readonly nest: Nest,
+    caller: Invocation | undefined,
+  ) {
     this.caller = caller;
   }
 
   /** Says which resources are behind a value that has come over. */
   note(vertex: Vertex, dependencies: Dependencies): void {
     const name = placeholderOf(vertex);
-    this.#behind.set(name, joinDependencies([this.#behind.get(name) ?? [], dependencies]));
+    this.behind.set(name, joinDependencies([this.behind.get(name) ?? [], dependencies]));
   }
 
   /** Puts what has been noted in the place of each placeholder. */
   fillIn(names: Dependencies): Dependencies {
-    const noted = names.filter(isPlaceholder).map((name) => this.#behind.get(name) ?? []);
+    const noted = names.filter(isPlaceholder).map((name) => this.behind.get(name) ?? []);
     return noted.length === 0 ? names : joinDependencies([names.filter((name) => !isPlaceholder(name)), ...noted]);
   }
 
@@ -83,7 +83,7 @@ export class LanguageBridge {
 
   /** A removal that needs this module cannot start before the programs above it have their variables. */
   async afterCallers(goal: ProviderGoal): Promise<ProviderGoal> {
-    if (!this.caller || this.#evaluation.host.phase !== "plan") return goal;
+    if (!this.caller || this.evaluation.host.phase !== "plan") return goal;
     const { dependencies, waitFor } = await this.caller.prelude();
     const inputs = dependencies.filter((name) => !waitFor.includes(name));
     return inputs.length === 0 ? goal : { ...goal, dependencies: joinDependencies([goal.dependencies, inputs]) };
@@ -92,27 +92,27 @@ export class LanguageBridge {
   program(instance: ModuleInstance): ModuleRun {
     const vertex = instance.graph.vertices.get("program");
     if (vertex?.kind !== "program") return fail("Internal error", `${instance.nameOf("")} is not a program.`);
-    const run = this.#programs.get(instance) ?? this.nest.invoke(this.#invocation(instance, vertex));
-    this.#programs.set(instance, run);
+    const run = this.programs.get(instance) ?? this.nest.invoke(this.invocation(instance, vertex));
+    this.programs.set(instance, run);
     return run;
   }
 
   /** Whether a resource or call follows something that `-exclude` names beyond a border, which no graph shows. */
   async excludes(vertex: Vertex): Promise<boolean> {
-    const { host, graph } = this.#evaluation;
+    const { host, graph } = this.evaluation;
     if (host.selection.excludes.length === 0) return false;
     const { dependencies } = await this.complete({ dependencies: graph.dependencies.of(vertex), waitFor: [] });
     const isExcluded = this.nest.followsExcluded(dependencies);
-    if (isExcluded) this.#excluded.add(vertex.name);
+    if (isExcluded) this.excluded.add(vertex.name);
     return isExcluded;
   }
 
   /** Undefined where the graph has the answer. */
   selects(address: InstanceAddress): boolean | undefined {
-    const { root, host } = this.#evaluation;
+    const { root, host } = this.evaluation;
     const names = address.module.map(({ name }) => name);
     const calls = names.map((_, depth) => formatModuleNames(names.slice(0, depth + 1)));
-    if ([...calls, formatConfigResource(address)].some((name) => this.#excluded.has(name))) return false;
+    if ([...calls, formatConfigResource(address)].some((name) => this.excluded.has(name))) return false;
     const program = programAround(root.graph, address.module);
     if (!program) return undefined;
     let instance = root;
@@ -123,11 +123,11 @@ export class LanguageBridge {
       if (!next) return called !== undefined && admits(host.selection, address);
       instance = next;
     }
-    return this.#programs.get(instance)?.selects(address) ?? false;
+    return this.programs.get(instance)?.selects(address) ?? false;
   }
 
-  #invocation(instance: ModuleInstance, vertex: ProgramVertex): Invocation {
-    const { graph } = this.#evaluation;
+  private invocation(instance: ModuleInstance, vertex: ProgramVertex): Invocation {
+    const { graph } = this.evaluation;
     const { node, entry, vertices }: ModuleGraph = instance.graph;
     return {
       node,
@@ -143,14 +143,14 @@ export class LanguageBridge {
       prelude: () =>
         this.complete({
           dependencies: entry ? graph.dependencies.of(entry) : [],
-          waitFor: this.#evaluation.awaited.within(instance.graph),
+          waitFor: this.evaluation.awaited.within(instance.graph),
         }),
-      provider: (wanted) => this.#provider(instance, vertex, wanted),
+      provider: (wanted) => this.provider(instance, vertex, wanted),
       request: (name, source) => this.caller?.request(name, source),
     };
   }
 
-  async #provider(
+  private async provider(
     instance: ModuleInstance,
     { bindings }: ProgramVertex,
     wanted: WantedProvider,
@@ -160,6 +160,6 @@ export class LanguageBridge {
     if (!binding || !instance.origin) return undefined;
     const { declaration, module, alias } = binding.vertex;
     if (!declaration) return this.caller?.provider({ ...wanted, name: localProviderName(module.node, source), alias });
-    return this.#evaluation.providers.bound(instance.origin.parent, binding, instance.origin.scope);
+    return this.evaluation.providers.bound(instance.origin.parent, binding, instance.origin.scope);
   }
 }

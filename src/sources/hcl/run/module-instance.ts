@@ -24,22 +24,20 @@ export interface Called {
 
 /** The values of one instance of a module. Each is evaluated once, when it is first needed. */
 export class ModuleInstance {
-  readonly evaluation: Evaluation;
-  readonly graph: ModuleGraph;
-  readonly origin: Origin | undefined;
   readonly path: ModulePath;
   readonly scope: Scope;
   readonly values = new Map<Vertex, Value>();
   readonly calls = new Map<Vertex, Called>();
   readonly outcomes = new Map<Vertex, ReadonlyMap<InstanceKey, Outcome>>();
-  readonly #promised = new Map<Vertex, Promise<Value>>();
-  #begun: Promise<void> | undefined;
-  #latent: Map<Vertex, LatentError> | undefined;
+  private readonly promised = new Map<Vertex, Promise<Value>>();
+  private begun: Promise<void> | undefined;
+  private latent: Map<Vertex, LatentError> | undefined;
 
-  constructor(evaluation: Evaluation, graph: ModuleGraph, origin?: Origin) {
-    this.evaluation = evaluation;
-    this.graph = graph;
-    this.origin = origin;
+  constructor(
+    readonly evaluation: Evaluation,
+    readonly graph: ModuleGraph,
+    readonly origin?: Origin,
+  ) {
     this.path =
       origin && graph.entry
         ? [...origin.parent.path, { name: graph.entry.declaration.name, key: origin.key }]
@@ -64,20 +62,20 @@ export class ModuleInstance {
   /** A failure is recorded once, and reaches everything that needs the value as BLOCKED. */
   force(vertex: Vertex): Promise<Value> {
     if (vertex.module !== this.graph) return this.ownerOf(vertex).force(vertex);
-    const promised = this.#promised.get(vertex) ?? this.evaluation.host.failures.guard(this.#compute(vertex));
-    this.#promised.set(vertex, promised);
+    const promised = this.promised.get(vertex) ?? this.evaluation.host.failures.guard(this.compute(vertex));
+    this.promised.set(vertex, promised);
     return promised;
   }
 
   /** The instances of a module begin a few at a time. */
   begin(): Promise<void> {
-    this.#begun ??= this.evaluation.host.pace();
-    return this.#begun;
+    this.begun ??= this.evaluation.host.pace();
+    return this.begun;
   }
 
   /** Undefined unless it has been forced. Throws a failure that was put off until the value is needed. */
   need(vertex: Vertex): Value | undefined {
-    const latent = this.#latent?.get(vertex);
+    const latent = this.latent?.get(vertex);
     if (latent) throw latent;
     return this.values.get(vertex);
   }
@@ -94,7 +92,7 @@ export class ModuleInstance {
     return this.evaluation.functions.withAnswers(() => evaluate(expression, scope));
   }
 
-  async #compute(vertex: Vertex): Promise<Value> {
+  private async compute(vertex: Vertex): Promise<Value> {
     await this.follow(vertex.links);
     try {
       const value = await this.evaluation.compute(this, vertex);
@@ -102,8 +100,8 @@ export class ModuleInstance {
       return value;
     } catch (cause) {
       if (!this.evaluation.canDoWithout(vertex)) throw cause;
-      this.#latent ??= new Map();
-      this.#latent.set(vertex, LatentError.from(cause));
+      this.latent ??= new Map();
+      this.latent.set(vertex, LatentError.from(cause));
       return unknownValue();
     }
   }

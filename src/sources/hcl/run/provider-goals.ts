@@ -22,19 +22,16 @@ import type { ModuleInstance } from "./module-instance.ts";
 
 /** The provider configurations of one phase. */
 export class ProviderGoals {
-  readonly #evaluation: Evaluation;
-  readonly #goals = new Map<ProviderVertex, Map<string, ProviderGoal>>();
+  private readonly goals = new Map<ProviderVertex, Map<string, ProviderGoal>>();
 
-  constructor(evaluation: Evaluation) {
-    this.#evaluation = evaluation;
-  }
+  constructor(private readonly evaluation: Evaluation) {}
 
   /** The configuration that serves one resource instance, whose own scope this is. */
   bound(instance: ModuleInstance, { vertex, request, key }: ProviderBinding, scope: Scope): Promise<ProviderGoal> {
-    return key ? this.#keyed(instance, { vertex, request, key }, scope) : this.get(vertex, request, undefined);
+    return key ? this.keyed(instance, { vertex, request, key }, scope) : this.get(vertex, request, undefined);
   }
 
-  async #keyed(
+  private async keyed(
     instance: ModuleInstance,
     { vertex, request, key }: Required<ProviderBinding>,
     scope: Scope,
@@ -42,7 +39,7 @@ export class ProviderGoals {
     const { range } = key.expression;
     const holder = key.depth === undefined ? scope : instance.at(key.depth).origin?.scope;
     const value = tryConvert(await instance.evaluate(key.expression, holder), stringType);
-    if (!(value instanceof Mismatch) && value.kind === "unknown" && this.#evaluation.host.phase === "validate") {
+    if (!(value instanceof Mismatch) && value.kind === "unknown" && this.evaluation.host.phase === "validate") {
       return this.get(vertex, request, [...(vertex.instances?.keys() ?? [])][0]);
     }
     if (value instanceof Mismatch || value.kind !== "string" || value.marks !== 0) {
@@ -57,30 +54,30 @@ export class ProviderGoals {
   }
 
   async get(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<ProviderGoal> {
-    const { bridge, graph } = this.#evaluation;
+    const { bridge, graph } = this.evaluation;
     if (bridge) {
       const inherited = await bridge.inherited(vertex, request);
       if (inherited) return inherited;
       // What is behind a program's value is known only once that has been evaluated.
-      if (graph.dependencies.of(vertex).some(isPlaceholder)) await this.#instanceOf(vertex);
+      if (graph.dependencies.of(vertex).some(isPlaceholder)) await this.instanceOf(vertex);
     }
-    const goals = this.#goals.get(vertex) ?? new Map<string, ProviderGoal>();
+    const goals = this.goals.get(vertex) ?? new Map<string, ProviderGoal>();
     const name = `${request.version} ${key}`;
-    const goal = goals.get(name) ?? this.#create(vertex, request, key);
-    this.#goals.set(vertex, goals.set(name, goal));
+    const goal = goals.get(name) ?? this.create(vertex, request, key);
+    this.goals.set(vertex, goals.set(name, goal));
     return bridge ? bridge.afterCallers(goal) : goal;
   }
 
   /** Those that some resource uses, and that somebody has written arguments for. */
   written(): ProviderGoal[] {
-    return [...this.#goals].flatMap(([vertex, goals]) => (hasArguments(vertex) ? [...goals.values()] : []));
+    return [...this.goals].flatMap(([vertex, goals]) => (hasArguments(vertex) ? [...goals.values()] : []));
   }
 
   /** The module's `provider_meta` block for a provider. */
   async meta({ node }: ModuleGraph, request: ProviderRequest): Promise<Value | undefined> {
     const block = node.module.providerMetas.get(request.source);
     if (!block) return undefined;
-    const { meta } = await this.#evaluation.host.schema(request);
+    const { meta } = await this.evaluation.host.schema(request);
     if (meta) return decodeBlock(block.body, meta, node.staticScope);
     return fail(
       "Unsupported provider_meta",
@@ -89,33 +86,33 @@ export class ProviderGoals {
     );
   }
 
-  #create(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): ProviderGoal {
+  private create(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): ProviderGoal {
     const { declaration, source, alias, module } = vertex;
     const isOnlyExpected = !declaration && alias !== undefined && module.node.path.length === 0;
-    if (isOnlyExpected && this.#evaluation.host.phase !== "validate") {
+    if (isOnlyExpected && this.evaluation.host.phase !== "validate") {
       const detail = `${vertex.name} is in configuration_aliases, but nothing calls the root module. Add a provider block.`;
       fail("Provider configuration not present", detail);
     }
-    const { graph, bridge } = this.#evaluation;
+    const { graph, bridge } = this.evaluation;
     const dependencies = graph.dependencies.of(vertex);
     return {
       address: { module: module.node.path, source, alias, key },
       request,
       dependencies: bridge?.fillIn(dependencies) ?? dependencies,
       isRecorded: bridge?.caller !== undefined,
-      config: () => this.#config(vertex, request, key),
+      config: () => this.config(vertex, request, key),
       locate: (path) => declaration && (path.length > 0 ? rangeOfPath(declaration.body, path) : declaration.range),
     };
   }
 
-  async #config(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<Value> {
-    const { host, functions } = this.#evaluation;
+  private async config(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<Value> {
+    const { host, functions } = this.evaluation;
     const { config: schema } = await host.schema(request);
     const { declaration } = vertex;
-    if (!declaration) return this.#complete(vertex, schema, emptyValue(schema));
-    const instance = await this.#instanceOf(vertex);
+    if (!declaration) return this.complete(vertex, schema, emptyValue(schema));
+    const instance = await this.instanceOf(vertex);
     const scope = instanceScope(declaration.scope ?? instance.scope, key, vertex.instances?.get(key));
-    return this.#complete(
+    return this.complete(
       vertex,
       schema,
       await functions.withAnswers(() => decodeBlock(declaration.body, lenient(schema), scope)),
@@ -123,19 +120,19 @@ export class ProviderGoals {
   }
 
   /** The module instance that has the configuration, once all that it refers to has been evaluated. */
-  async #instanceOf(vertex: ProviderVertex): Promise<ModuleInstance> {
+  private async instanceOf(vertex: ProviderVertex): Promise<ModuleInstance> {
     // A module that configures a provider cannot be repeated.
     const path = vertex.module.node.path.map((name) => ({ name, key: undefined }));
-    const instance = await instanceAt(this.#evaluation.root, path);
+    const instance = await instanceAt(this.evaluation.root, path);
     if (!instance) return fail("Provider configuration not present", `${vertex.name} is in a disabled module.`);
     await instance.follow(vertex.links);
     return instance;
   }
 
   /** Asks for the required arguments that the configuration leaves out. */
-  async #complete(vertex: ProviderVertex, schema: BlockSchema, config: Value): Promise<Value> {
+  private async complete(vertex: ProviderVertex, schema: BlockSchema, config: Value): Promise<Value> {
     const entries = new Map(isMapping(config) ? config.entries : []);
-    const { askProvider } = this.#evaluation.options;
+    const { askProvider } = this.evaluation.options;
     const provider = formatProvider({ module: vertex.module.node.path, source: vertex.source, alias: vertex.alias });
     for (const [name, { required, type, description = "", sensitive = false }] of schema.attributes) {
       if (!required || entries.get(name)?.kind !== "null") continue;

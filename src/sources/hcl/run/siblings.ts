@@ -9,28 +9,26 @@ import { withName, withSelf } from "./scope.ts";
 
 /** The instances of one resource, which its provisioners may refer to, as when each node joins the first. */
 export class Siblings {
-  readonly #vertex: ResourceVertex;
-  readonly #expansion: Expansion;
-  readonly #done = new Map<InstanceKey, Outcome>();
+  private readonly done = new Map<InstanceKey, Outcome>();
 
-  constructor(vertex: ResourceVertex, expansion: Expansion) {
-    this.#vertex = vertex;
-    this.#expansion = expansion;
-  }
+  constructor(
+    private readonly vertex: ResourceVertex,
+    private readonly expansion: Expansion,
+  ) {}
 
   /** Those that a provisioner names by key go first, in order. The outcomes are in the order of the keys. */
   async registerAll(
     host: Host,
     register: (key: InstanceKey, scope: Scope) => Promise<Outcome>,
   ): Promise<ReadonlyMap<InstanceKey, Outcome>> {
-    const scopes = [...this.#expansion.scopes];
-    const { ownKeys } = this.#vertex;
+    const scopes = [...this.expansion.scopes];
+    const { ownKeys } = this.vertex;
     const leaders = host.phase === "apply" && ownKeys.length > 0 ? scopes.filter(([key]) => ownKeys.includes(key)) : [];
-    for (const [key, scope] of leaders) this.#done.set(key, await register(key, scope));
+    for (const [key, scope] of leaders) this.done.set(key, await register(key, scope));
     const registering = scopes.map(async ([key, scope], index) => {
       if (index > 0) await host.pace();
-      const outcome = this.#done.get(key) ?? (await register(key, scope));
-      if (ownKeys.length > 0) this.#done.set(key, outcome);
+      const outcome = this.done.get(key) ?? (await register(key, scope));
+      if (ownKeys.length > 0) this.done.set(key, outcome);
       return [key, outcome] as const;
     });
     return new Map(await host.failures.all(registering));
@@ -38,16 +36,13 @@ export class Siblings {
 
   /** For the provisioners of an instance that has just been created. A sibling that is not done yet is unknown. */
   scopeFor(key: InstanceKey, scope: Scope, self: Value): Scope {
-    const { declaration, schema, ownKeys } = this.#vertex;
+    const { declaration, schema, ownKeys } = this.vertex;
     if (ownKeys.length === 0) return withSelf(scope, self);
     const type = blockType(schema.block);
     const values = new Map<InstanceKey, Value>();
-    for (const other of this.#expansion.scopes.keys()) {
-      values.set(other, other === key ? self : (this.#done.get(other)?.value ?? unknownValue(type)));
+    for (const other of this.expansion.scopes.keys()) {
+      values.set(other, other === key ? self : (this.done.get(other)?.value ?? unknownValue(type)));
     }
-    return withSelf(
-      withName(scope, declaration.type, declaration.name, aggregate(this.#expansion, values, type)),
-      self,
-    );
+    return withSelf(withName(scope, declaration.type, declaration.name, aggregate(this.expansion, values, type)), self);
   }
 }

@@ -8,14 +8,11 @@ import type { ProgramRun } from "./program-run.ts";
 /** The modules that one instance of a program calls, in whatever language. */
 export class Calls {
   readonly runs = new Map<DeclaredCall, ModuleRun>();
-  readonly #run: ProgramRun;
 
-  constructor(run: ProgramRun) {
-    this.#run = run;
-  }
+  constructor(private readonly run: ProgramRun) {}
 
   runOf(call: DeclaredCall): ModuleRun {
-    const run = this.runs.get(call) ?? this.#run.phase.invoke(this.#invocation(call));
+    const run = this.runs.get(call) ?? this.run.phase.invoke(this.invocation(call));
     this.runs.set(call, run);
     return run;
   }
@@ -25,8 +22,8 @@ export class Calls {
     return originsOf([...args.values()].flatMap(({ parts }) => parts)).some(({ parts }) => parts === undefined);
   }
 
-  #invocation(call: DeclaredCall): Invocation {
-    const { resolver, providers, invocation } = this.#run;
+  private invocation(call: DeclaredCall): Invocation {
+    const { resolver, providers, invocation } = this.run;
     const { node, path, site } = call;
     let prelude: Promise<Prelude> | undefined;
     return {
@@ -36,9 +33,9 @@ export class Calls {
         const given = call.args.get(name);
         return given && resolver.data(given, site).then((traced) => ({ ...traced, range: resolver.place(site) }));
       },
-      prelude: () => (prelude ??= this.#prelude(call)),
+      prelude: () => (prelude ??= this.prelude(call)),
       provider: (wanted) => {
-        const configuration = this.#configuration(call, wanted);
+        const configuration = this.configuration(call, wanted);
         return configuration ? providers.configured(configuration) : invocation.provider(wanted);
       },
       request: (name, source) => {
@@ -51,13 +48,13 @@ export class Calls {
     };
   }
 
-  #configuration(call: DeclaredCall, wanted: WantedProvider): Configuration | undefined {
-    return call.providers.get(providerKey(wanted)) ?? this.#run.providers.inherited(wanted);
+  private configuration(call: DeclaredCall, wanted: WantedProvider): Configuration | undefined {
+    return call.providers.get(providerKey(wanted)) ?? this.run.providers.inherited(wanted);
   }
 
-  async #prelude({ dependsOn }: DeclaredCall): Promise<Prelude> {
-    const outer = await this.#run.prelude();
-    const explicit = await this.#run.dependenciesOf(dependsOn);
+  private async prelude({ dependsOn }: DeclaredCall): Promise<Prelude> {
+    const outer = await this.run.prelude();
+    const explicit = await this.run.dependenciesOf(dependsOn);
     return {
       dependencies: joinDependencies([outer.dependencies, explicit]),
       waitFor: joinDependencies([outer.waitFor, explicit]),

@@ -45,19 +45,19 @@ export interface DeclaredCall extends Declaration {
 /** The instances of resources, or of module calls, by their name in the module. */
 class Instances<T extends Declaration> {
   readonly all: T[] = [];
-  readonly #byName = new Map<string, Map<InstanceKey, T>>();
+  private readonly byName = new Map<string, Map<InstanceKey, T>>();
 
   get(name: string, key: InstanceKey): T | undefined {
-    return this.#byName.get(name)?.get(key);
+    return this.byName.get(name)?.get(key);
   }
 
   /** Any instance of that name. */
   first(name: string): T | undefined {
-    return this.#byName.get(name)?.values().next().value;
+    return this.byName.get(name)?.values().next().value;
   }
 
   add(name: string, key: InstanceKey, declared: T, place: (site: Error) => Range): void {
-    const instances = this.#byName.get(name) ?? new Map<InstanceKey, T>();
+    const instances = this.byName.get(name) ?? new Map<InstanceKey, T>();
     const earlier = instances.get(key);
     if (earlier) {
       const detail = `${name}${formatKey(key)} is already declared at ${formatPlace(place(earlier.site))}, and again at ${formatPlace(place(declared.site))}. Give each its own name, or in a loop its own key.`;
@@ -68,7 +68,7 @@ class Instances<T extends Declaration> {
       const detail = `${name}${formatKey(otherKey)} is declared at ${formatPlace(place(other.site))}. Instances of one name need keys that are all strings or all numbers.`;
       fail("Inconsistent instance keys", detail, place(declared.site));
     }
-    this.#byName.set(name, instances.set(key, declared));
+    this.byName.set(name, instances.set(key, declared));
     this.all.push(declared);
   }
 }
@@ -82,44 +82,41 @@ export class Declarations {
   readonly origins = new Map<Origin, DeclaredResource | DeclaredCall>();
   /** Once `run` has ended. */
   isClosed = false;
-  readonly #place: (site: Error) => Range;
-  readonly #order = new Map<Recipe, number>();
+  private readonly order = new Map<Recipe, number>();
 
-  constructor(place: (site: Error) => Range) {
-    this.#place = place;
-  }
+  constructor(private readonly place: (site: Error) => Range) {}
 
   readonly watcher = (recipe: Recipe): void => {
-    this.#order.set(recipe, this.#order.size);
+    this.order.set(recipe, this.order.size);
     if (!this.isClosed) this.watched.push(recipe);
   };
 
   isDeclaredAfter(recipe: Recipe, origins: readonly Origin[]): boolean {
-    const position = this.#order.get(recipe) ?? -1;
-    return origins.some((origin) => this.origins.has(origin) && (this.#order.get(origin) ?? 0) > position);
+    const position = this.order.get(recipe) ?? -1;
+    return origins.some((origin) => this.origins.has(origin) && (this.order.get(origin) ?? 0) > position);
   }
 
   addResource(resource: DeclaredResource, origin: Origin): void {
     const { address, provider, site } = resource;
     const name = formatLocalResource(address);
     const sibling = this.resources.first(name);
-    this.resources.add(name, address.key, resource, this.#place);
+    this.resources.add(name, address.key, resource, this.place);
     if (sibling && sibling.provider !== provider) {
-      const detail = `${formatInstance(sibling.address)}, declared at ${formatPlace(this.#place(sibling.site))}, has another provider. State holds one for all instances of a resource, so give these different names.`;
-      fail("Inconsistent providers", detail, this.#place(site));
+      const detail = `${formatInstance(sibling.address)}, declared at ${formatPlace(this.place(sibling.site))}, has another provider. State holds one for all instances of a resource, so give these different names.`;
+      fail("Inconsistent providers", detail, this.place(site));
     }
-    this.#addOrigin(origin, resource);
+    this.addOrigin(origin, resource);
   }
 
   addCall(call: DeclaredCall, origin: Origin): void {
     const [{ name, key } = { name: "", key: undefined }] = call.path.slice(-1);
     const sibling = this.calls.first(`module.${name}`);
-    this.calls.add(`module.${name}`, key, call, this.#place);
+    this.calls.add(`module.${name}`, key, call, this.place);
     if (sibling && sibling.node.module !== call.node.module) {
-      const detail = `${formatModule(sibling.path)}, declared at ${formatPlace(this.#place(sibling.site))}, calls another module. Give these different names.`;
-      fail("Inconsistent module sources", detail, this.#place(call.site));
+      const detail = `${formatModule(sibling.path)}, declared at ${formatPlace(this.place(sibling.site))}, calls another module. Give these different names.`;
+      fail("Inconsistent module sources", detail, this.place(call.site));
     }
-    this.#addOrigin(origin, call);
+    this.addOrigin(origin, call);
   }
 
   resourceAt(address: InstanceAddress): DeclaredResource | undefined {
@@ -132,8 +129,8 @@ export class Declarations {
     return step && this.calls.get(`module.${step.name}`, step.key);
   }
 
-  #addOrigin(origin: Origin, declared: DeclaredResource | DeclaredCall): void {
+  private addOrigin(origin: Origin, declared: DeclaredResource | DeclaredCall): void {
     this.origins.set(origin, declared);
-    this.#order.set(origin, this.#order.size);
+    this.order.set(origin, this.order.size);
   }
 }

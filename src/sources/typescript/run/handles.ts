@@ -25,57 +25,54 @@ function refusedOutput(site: Error): unknown {
 }
 
 export class Handles {
-  readonly #run: ProgramRun;
-  readonly #configurations = new Map<unknown, Configuration>();
+  private readonly configurations = new Map<unknown, Configuration>();
 
-  constructor(run: ProgramRun) {
-    this.#run = run;
-  }
+  constructor(private readonly run: ProgramRun) {}
 
   providers(): object {
-    return Object.fromEntries([...this.#run.providers.defaults].map(([name, each]) => [name, this.#provider(each)]));
+    return Object.fromEntries([...this.run.providers.defaults].map(([name, each]) => [name, this.provider(each)]));
   }
 
   modules(): object {
     const handleOf = (node: ModuleNode): object => ({
       call: (name: unknown, args: unknown, options: unknown) =>
-        this.#declare(new Error(), (site) => this.#call(node, name, args, options, site)),
+        this.declare(new Error(), (site) => this.call(node, name, args, options, site)),
     });
-    return Object.fromEntries([...this.#run.invocation.node.children].map(([name, node]) => [name, handleOf(node)]));
+    return Object.fromEntries([...this.run.invocation.node.children].map(([name, node]) => [name, handleOf(node)]));
   }
 
-  #provider(configuration: Configuration): object {
+  private provider(configuration: Configuration): object {
     const declare = (mode: ResourceMode) => (type: unknown, name: unknown, args: unknown, options: unknown) =>
-      this.#declare(new Error(), (site) => {
-        const address = { mode, type: this.#name("type", type, site), name: this.#name("name", name, site) };
-        return this.#resource(configuration, address, args, options, site);
+      this.declare(new Error(), (site) => {
+        const address = { mode, type: this.name("type", type, site), name: this.name("name", name, site) };
+        return this.resource(configuration, address, args, options, site);
       });
     const handle = {
       resource: declare("managed"),
       data: declare("data"),
       call: (name: unknown, ...args: unknown[]) =>
-        outputOf(callFunction(this.#run, configuration.declaration.request, String(name), snapshot(args), new Error())),
+        outputOf(callFunction(this.run, configuration.declaration.request, String(name), snapshot(args), new Error())),
       configure: (alias: unknown, config: unknown): unknown => {
         const configure = (site: Error): object => {
-          const aliased = { alias: this.#name("alias", alias, site), config: snapshot(config ?? {}), site };
-          return this.#provider(this.#run.providers.add({ declaration: configuration.declaration, aliased }));
+          const aliased = { alias: this.name("alias", alias, site), config: snapshot(config ?? {}), site };
+          return this.provider(this.run.providers.add({ declaration: configuration.declaration, aliased }));
         };
-        return this.#declare(new Error(), configure, () => handle);
+        return this.declare(new Error(), configure, () => handle);
       },
     };
-    this.#configurations.set(handle, configuration);
+    this.configurations.set(handle, configuration);
     return handle;
   }
 
-  #resource(
+  private resource(
     provider: Configuration,
     local: { mode: ResourceMode; type: string; name: string },
     args: unknown,
     given: unknown,
     site: Error,
   ): unknown {
-    const { declarations, invocation, resources, variables } = this.#run;
-    const options = this.#reader("resource", "options", given, site);
+    const { declarations, invocation, resources, variables } = this.run;
+    const options = this.reader("resource", "options", given, site);
     options.allowOnly(local.mode === "managed" ? RESOURCE_OPTIONS : DATA_OPTIONS);
     const resource: DeclaredResource = {
       ...readCommon(options, site),
@@ -96,12 +93,12 @@ export class Handles {
     return outputOf(origin);
   }
 
-  #call(declared: ModuleNode, givenName: unknown, givenArgs: unknown, given: unknown, site: Error): unknown {
-    const { declarations, invocation, calls, variables, phase } = this.#run;
-    const name = this.#name("name", givenName, site);
-    const options = this.#reader("module call", "options", given, site);
+  private call(declared: ModuleNode, givenName: unknown, givenArgs: unknown, given: unknown, site: Error): unknown {
+    const { declarations, invocation, calls, variables, phase } = this.run;
+    const name = this.name("name", givenName, site);
+    const options = this.reader("module call", "options", given, site);
     options.allowOnly(CALL_OPTIONS);
-    const args = this.#reader("module call", "the call", givenArgs, site);
+    const args = this.reader("module call", "the call", givenArgs, site);
     if (recipeOf(givenArgs)) args.refuse("must have an object of arguments, each of which may be an Output");
     args.allowOnly([...declared.module.variables.keys()]);
     for (const variable of declared.module.variables.values()) {
@@ -114,7 +111,7 @@ export class Handles {
       node: phase.tree.calledAs(declared, [...invocation.node.path, name]),
       path: [...invocation.path, { name, key: readKey(options) }],
       args: new Map(names.map((each) => [each, variables.snapshot(args.get(each))])),
-      providers: this.#passed(declared, options.child("providers")),
+      providers: this.passed(declared, options.child("providers")),
     };
     if (call.movedFrom.some((from) => from.resource)) options.refuse('must have a module\'s address as "movedFrom"');
     const get: Origin["get"] = () => calls.runOf(call).whole();
@@ -124,7 +121,7 @@ export class Handles {
     return outputOf(origin);
   }
 
-  #passed({ module }: ModuleNode, given: DefinitionReader): Map<string, Configuration> {
+  private passed({ module }: ModuleNode, given: DefinitionReader): Map<string, Configuration> {
     for (const { name, aliases } of module.requiredProviders.values()) {
       const missing = aliases.find((alias) => alias !== undefined && given.get(`${name}.${alias}`) === undefined);
       if (missing) given.refuse(`needs "${name}.${missing}", which the module lists in configuration_aliases`);
@@ -133,7 +130,7 @@ export class Handles {
     const read = (key: string): [string, Configuration] => {
       const [name = ""] = key.split(".");
       const configuration =
-        this.#configurations.get(given.get(key)) ?? given.refuse(`must have a provider handle as "${key}"`);
+        this.configurations.get(given.get(key)) ?? given.refuse(`must have a provider handle as "${key}"`);
       if (module.providers.has(key) || own?.get(key)?.config !== undefined)
         given.refuse(`cannot have "${key}", which the module configures itself`);
       if (providerSourceFor(module, name) !== configuration.declaration.source)
@@ -144,8 +141,8 @@ export class Handles {
   }
 
   /** A refused declaration fails the run even if the program catches the error, or its object would look unwanted. */
-  #declare(site: Error, work: (site: Error) => unknown, standIn = refusedOutput): unknown {
-    const { declarations, resolver, phase } = this.#run;
+  private declare(site: Error, work: (site: Error) => unknown, standIn = refusedOutput): unknown {
+    const { declarations, resolver, phase } = this.run;
     try {
       if (declarations.isClosed) fail("Declaration too late", TOO_LATE, resolver.place(site));
       return work(site);
@@ -158,7 +155,7 @@ export class Handles {
     }
   }
 
-  #name(role: string, given: unknown, site: Error): string {
+  private name(role: string, given: unknown, site: Error): string {
     if (typeof given === "string" && isIdentifier(given)) return given;
     const problem =
       typeof given === "string"
@@ -167,12 +164,12 @@ export class Handles {
     return fail(
       "Invalid name",
       `${problem} ${NAME_RULE} Any text can be the "key" option.`,
-      this.#run.resolver.place(site),
+      this.run.resolver.place(site),
     );
   }
 
-  #reader(noun: string, path: string, given: unknown, site: Error): DefinitionReader {
-    const { program, resolver } = this.#run;
+  private reader(noun: string, path: string, given: unknown, site: Error): DefinitionReader {
+    const { program, resolver } = this.run;
     return new DefinitionReader(program.file, path, given ?? {}, { noun, locate: () => resolver.place(site) });
   }
 }

@@ -21,14 +21,12 @@ export interface Configuration {
 /** The providers of one instance of a program. */
 export class ModuleProviders {
   readonly defaults: ReadonlyMap<string, Configuration>;
-  readonly #run: ProgramRun;
   /** Those that this module configures, by source and alias. */
-  readonly #own = new Map<string, Configuration>();
-  readonly #configured = new Map<Configuration, Promise<ProviderGoal | undefined>>();
-  readonly #goals = new Map<Configuration, Promise<ProviderGoal>>();
+  private readonly own = new Map<string, Configuration>();
+  private readonly goalsByConfiguration = new Map<Configuration, Promise<ProviderGoal | undefined>>();
+  private readonly goals = new Map<Configuration, Promise<ProviderGoal>>();
 
-  constructor(run: ProgramRun) {
-    this.#run = run;
+  constructor(private readonly run: ProgramRun) {
     this.defaults = new Map([...run.program.providers].map(([name, declaration]) => [name, { declaration }]));
   }
 
@@ -38,41 +36,41 @@ export class ModuleProviders {
 
   add(configuration: Configuration): Configuration {
     const { declaration, aliased } = configuration;
-    const key = `${declaration.source} ${this.#aliasOf(configuration)}`;
-    const earlier = this.#own.get(key);
+    const key = `${declaration.source} ${this.aliasOf(configuration)}`;
+    const earlier = this.own.get(key);
     if (earlier) {
       const what = aliased ? `The alias "${aliased.alias}"` : "The default provider of this request";
-      const detail = `${what} is already configured at ${formatPlace(this.#placeOf(earlier))}. Use configure with another alias.`;
-      fail("Duplicate provider configuration", detail, this.#placeOf(configuration));
+      const detail = `${what} is already configured at ${formatPlace(this.placeOf(earlier))}. Use configure with another alias.`;
+      fail("Duplicate provider configuration", detail, this.placeOf(configuration));
     }
-    this.#own.set(key, configuration);
+    this.own.set(key, configuration);
     return configuration;
   }
 
   at(source: string, alias: string | undefined): Promise<ProviderGoal> | undefined {
-    const configuration = this.#own.get(`${source} ${alias}`);
+    const configuration = this.own.get(`${source} ${alias}`);
     return configuration && this.goal(configuration);
   }
 
   goal(configuration: Configuration): Promise<ProviderGoal> {
     const { request } = configuration.declaration;
     const goal =
-      this.#goals.get(configuration) ??
-      this.configured(configuration).then((found) => this.#run.phase.provider(request, found));
-    this.#goals.set(configuration, goal);
+      this.goals.get(configuration) ??
+      this.configured(configuration).then((found) => this.run.phase.provider(request, found));
+    this.goals.set(configuration, goal);
     return goal;
   }
 
   /** Its own configuration, else that of an equal request in this module, else whatever the caller gives. */
   configured(configuration: Configuration): Promise<ProviderGoal | undefined> {
     const { name, source, request } = configuration.declaration;
-    const own = this.#own.get(`${source} ${this.#aliasOf(configuration)}`);
+    const own = this.own.get(`${source} ${this.aliasOf(configuration)}`);
     const find = (): Promise<ProviderGoal | undefined> => {
-      if (own === configuration) return this.#create(configuration);
-      return own ? this.configured(own) : this.#run.invocation.provider({ name, request });
+      if (own === configuration) return this.create(configuration);
+      return own ? this.configured(own) : this.run.invocation.provider({ name, request });
     };
-    const found = this.#configured.get(configuration) ?? this.#run.phase.host.failures.guard(find());
-    this.#configured.set(configuration, found);
+    const found = this.goalsByConfiguration.get(configuration) ?? this.run.phase.host.failures.guard(find());
+    this.goalsByConfiguration.set(configuration, found);
     return found;
   }
 
@@ -84,16 +82,16 @@ export class ModuleProviders {
     return equal.find(isNamesake) ?? equal[0] ?? candidates.find(isNamesake) ?? candidates[0];
   }
 
-  async #create(configuration: Configuration): Promise<ProviderGoal> {
+  private async create(configuration: Configuration): Promise<ProviderGoal> {
     const { declaration, aliased } = configuration;
-    const { phase, resolver, invocation } = this.#run;
-    const { vars, dependencies: inputs } = await this.#run.requiredInputs();
+    const { phase, resolver, invocation } = this.run;
+    const { vars, dependencies: inputs } = await this.run.requiredInputs();
     const { config, range, request, source } = declaration;
     const compute = async (): Promise<Snapshot> => snapshot(typeof config === "function" ? await config(vars) : config);
     const data = aliased?.config ?? (await resolver.user("Error in provider configuration", undefined, compute));
     const { value, dependencies } = await resolver.data(data, aliased?.site);
     return providerGoal(phase.host, {
-      address: { module: invocation.node.path, source, alias: this.#aliasOf(configuration) },
+      address: { module: invocation.node.path, source, alias: this.aliasOf(configuration) },
       request,
       dependencies: joinDependencies([dependencies, inputs, (await invocation.prelude()).dependencies]),
       given: () => value,
@@ -102,14 +100,14 @@ export class ModuleProviders {
   }
 
   /** An address names a module without its keys, so in a repeated module the alias tells the instances apart. */
-  #aliasOf({ declaration, aliased }: Configuration): string | undefined {
+  private aliasOf({ declaration, aliased }: Configuration): string | undefined {
     const alias = aliased?.alias ?? defaultAlias(declaration.request);
-    const { path } = this.#run.invocation;
+    const { path } = this.run.invocation;
     return path.every(({ key }) => key === undefined) ? alias : `${alias ?? "default"}_${digest(formatModule(path))}`;
   }
 
-  #placeOf({ declaration, aliased }: Configuration): DeclaredProvider["range"] {
-    return aliased ? this.#run.resolver.place(aliased.site) : declaration.range;
+  private placeOf({ declaration, aliased }: Configuration): DeclaredProvider["range"] {
+    return aliased ? this.run.resolver.place(aliased.site) : declaration.range;
   }
 }
 

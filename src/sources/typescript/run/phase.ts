@@ -24,8 +24,6 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** What the modules of a tree with programs in it share for one phase. */
 export class Phase implements Nest {
-  readonly host: Host;
-  readonly tree: Tree;
   readonly leftovers: Leftovers;
   readonly hclRuns: HclRun[] = [];
   readonly toValidate = new Set<ProviderGoal>();
@@ -33,19 +31,20 @@ export class Phase implements Nest {
   /** By resource, over all of its instances. */
   readonly dependencies = new Map<string, Set<string>>();
   /** How long user code is waited for, in milliseconds. */
-  readonly #patience: number;
-  readonly #excluded = new Set<string>();
-  readonly #unconfigured = new Map<string, ProviderGoal>();
-  readonly #programMoves: ((stored: ReadonlySet<string>) => Move[])[] = [];
-  readonly #calledHcl = new Set<Invocation["node"]>();
-  readonly #waiting = new Set<(cause: unknown) => void>();
+  private readonly patience: number;
+  private readonly excluded = new Set<string>();
+  private readonly unconfigured = new Map<string, ProviderGoal>();
+  private readonly programMoves: ((stored: ReadonlySet<string>) => Move[])[] = [];
+  private readonly calledHcl = new Set<Invocation["node"]>();
+  private readonly waiting = new Set<(cause: unknown) => void>();
 
-  constructor(host: Host, tree: Tree) {
-    this.host = host;
-    this.tree = tree;
+  constructor(
+    readonly host: Host,
+    readonly tree: Tree,
+  ) {
     const seconds = Number(tree.options.env.TUFA_PROGRAM_TIMEOUT) || DEFAULT_PATIENCE_SECONDS;
-    this.#patience = Math.min(seconds * 1000, LONGEST_TIMER);
-    this.leftovers = new Leftovers(host, this.#patience);
+    this.patience = Math.min(seconds * 1000, LONGEST_TIMER);
+    this.leftovers = new Leftovers(host, this.patience);
   }
 
   /** Otherwise what is unknown is passed over. */
@@ -60,8 +59,8 @@ export class Phase implements Nest {
     if (program)
       fail("Unsupported module", `${node.module.files.join()} can only be a root module.`, node.caller?.call.range);
     const caller = node.path.length > 0 ? invocation : undefined;
-    if (caller && !this.#calledHcl.has(node)) refuseStillDeclared(node);
-    if (caller) this.#calledHcl.add(node);
+    if (caller && !this.calledHcl.has(node)) refuseStillDeclared(node);
+    if (caller) this.calledHcl.add(node);
     const run = new HclRun(this.host, () => this.tree.hclSource(invocation).evaluation(this.host, this, caller));
     this.hclRuns.push(run);
     return run;
@@ -70,8 +69,8 @@ export class Phase implements Nest {
   provider(request: ProviderRequest, inherited: ProviderGoal | undefined): ProviderGoal {
     if (inherited) return borrowed(this.host, request, inherited);
     const key = requestIdentity(request);
-    const goal = this.#unconfigured.get(key) ?? unconfigured(this.host, request);
-    this.#unconfigured.set(key, goal);
+    const goal = this.unconfigured.get(key) ?? unconfigured(this.host, request);
+    this.unconfigured.set(key, goal);
     return goal;
   }
 
@@ -85,12 +84,12 @@ export class Phase implements Nest {
     // The engine chooses what a destroy takes.
     if (selection.excludes.length === 0 || mode === "destroy") return false;
     const isExcluded = !admits(selection, address) || this.followsExcluded(dependencies);
-    if (isExcluded) this.#excluded.add(name);
+    if (isExcluded) this.excluded.add(name);
     return isExcluded;
   }
 
   followsExcluded(dependencies: Dependencies): boolean {
-    return this.#excluded.size > 0 && dependencies.some((name) => this.#excluded.has(name));
+    return this.excluded.size > 0 && dependencies.some((name) => this.excluded.has(name));
   }
 
   contribute(resource: string, path: Path): void {
@@ -98,14 +97,14 @@ export class Phase implements Nest {
   }
 
   addMoves(moves: (stored: ReadonlySet<string>) => Move[]): void {
-    this.#programMoves.push(moves);
+    this.programMoves.push(moves);
   }
 
   moves(state: State): Move[] {
     const stored = storedAddresses(state);
     return [
-      ...this.#programMoves.flatMap((moves) => moves(stored)),
-      ...[...this.#calledHcl].flatMap((node) => hclMoves(node, state)),
+      ...this.programMoves.flatMap((moves) => moves(stored)),
+      ...[...this.calledHcl].flatMap((node) => hclMoves(node, state)),
     ];
   }
 
@@ -116,24 +115,24 @@ export class Phase implements Nest {
     const interrupted = new Promise<never>((_, reject) => {
       giveUp = reject;
     });
-    this.#waiting.add(giveUp);
-    signal.addEventListener("abort", this.#interrupt);
-    if (signal.aborted) this.#interrupt();
-    const seconds = this.#patience / 1000;
+    this.waiting.add(giveUp);
+    signal.addEventListener("abort", this.interrupt);
+    if (signal.aborted) this.interrupt();
+    const seconds = this.patience / 1000;
     const expire = (): void =>
       giveUp(new Error(`It has waited ${seconds} seconds for a promise. To allow more, set TUFA_PROGRAM_TIMEOUT.`));
-    const timer = setTimeout(expire, this.#patience).unref();
+    const timer = setTimeout(expire, this.patience).unref();
     try {
       return await Promise.race([work, interrupted]);
     } finally {
       clearTimeout(timer);
-      this.#waiting.delete(giveUp);
-      if (this.#waiting.size === 0) signal.removeEventListener("abort", this.#interrupt);
+      this.waiting.delete(giveUp);
+      if (this.waiting.size === 0) signal.removeEventListener("abort", this.interrupt);
     }
   }
 
-  readonly #interrupt = (): void => {
-    for (const giveUp of this.#waiting)
+  private readonly interrupt = (): void => {
+    for (const giveUp of this.waiting)
       giveUp(new TufaError([error("Interrupted", "Tufa was asked to stop while it waited for the program.")]));
   };
 

@@ -31,24 +31,22 @@ import { type Inputs, Variables } from "./variables.ts";
 
 /** One instance of a program, in one phase. Its `run` ends before anything that it declares is registered. */
 export class ProgramRun implements ModuleRun {
-  readonly phase: Phase;
-  readonly invocation: Invocation;
-  readonly program: TypeScriptProgram;
   readonly resolver: Resolver;
   readonly providers: ModuleProviders;
   readonly declarations = new Declarations((site) => this.resolver.place(site));
   readonly variables = new Variables(this);
   readonly resources = new Resources(this);
   readonly calls = new Calls(this);
-  #inputs: Promise<Inputs | undefined> | undefined;
-  #declaring: Promise<boolean> | undefined;
-  #prelude: Promise<Prelude> | undefined;
-  #hasRun = false;
+  private inputs: Promise<Inputs | undefined> | undefined;
+  private declaring: Promise<boolean> | undefined;
+  private loadedPrelude: Promise<Prelude> | undefined;
+  private hasRun = false;
 
-  constructor(phase: Phase, invocation: Invocation, program: TypeScriptProgram) {
-    this.phase = phase;
-    this.invocation = invocation;
-    this.program = program;
+  constructor(
+    readonly phase: Phase,
+    readonly invocation: Invocation,
+    readonly program: TypeScriptProgram,
+  ) {
     this.resolver = new Resolver(phase, program, (recipe, origins) =>
       this.declarations.isDeclaredAfter(recipe, origins),
     );
@@ -57,8 +55,8 @@ export class ProgramRun implements ModuleRun {
 
   /** Runs the program, once. False if it cannot run, for want of a variable's value. */
   declare(): Promise<boolean> {
-    this.#declaring ??= this.phase.host.failures.guard(this.#declare());
-    return this.#declaring;
+    this.declaring ??= this.phase.host.failures.guard(this.runProgram());
+    return this.declaring;
   }
 
   async run(): Promise<void> {
@@ -109,9 +107,9 @@ export class ProgramRun implements ModuleRun {
     const { address } = object;
     const isApplying = this.phase.host.phase === "apply";
     // Only an object that is being imported has no provider on record.
-    if (this.#isOwn(address) && !object.provider) return this.resources.destination(address);
-    if (this.#isOwn(address)) return isApplying ? {} : this.resources.departure(address);
-    const call = this.#callAround(address);
+    if (this.isOwn(address) && !object.provider) return this.resources.destination(address);
+    if (this.isOwn(address)) return isApplying ? {} : this.resources.departure(address);
+    const call = this.callAround(address);
     if (!call) return {};
     const mayWait = call.node.module.program && this.calls.followsResources(call) && !shapesRemovals(call.node);
     return isApplying && mayWait ? {} : this.calls.runOf(call).departure(object);
@@ -121,7 +119,7 @@ export class ProgramRun implements ModuleRun {
     const { module, source, alias } = object.provider;
     if (!(await this.declare())) return undefined;
     if (module.length === this.invocation.path.length) return this.providers.at(source, alias);
-    const call = this.#callAround(object.address);
+    const call = this.callAround(object.address);
     const holdsIt =
       call &&
       isWithin(
@@ -132,10 +130,10 @@ export class ProgramRun implements ModuleRun {
   }
 
   selects(address: InstanceAddress): boolean {
-    if (!this.#hasRun) return false;
-    const resource = this.#isOwn(address) ? this.declarations.resourceAt(address) : undefined;
+    if (!this.hasRun) return false;
+    const resource = this.isOwn(address) ? this.declarations.resourceAt(address) : undefined;
     if (resource) return this.resources.selected.has(resource);
-    const call = this.#callAround(address);
+    const call = this.callAround(address);
     if (call) return this.calls.runs.get(call)?.selects(address) ?? false;
     return admits(this.phase.host.selection, address);
   }
@@ -171,22 +169,22 @@ export class ProgramRun implements ModuleRun {
   }
 
   prelude(): Promise<Prelude> {
-    this.#prelude ??= Promise.all([this.invocation.prelude(), this.requiredInputs()]).then(([outer, inputs]) => ({
+    this.loadedPrelude ??= Promise.all([this.invocation.prelude(), this.requiredInputs()]).then(([outer, inputs]) => ({
       dependencies: joinDependencies([outer.dependencies, inputs.dependencies]),
       waitFor: outer.waitFor,
     }));
-    return this.#prelude;
+    return this.loadedPrelude;
   }
 
   /** For use once the program has run. */
   async requiredInputs(): Promise<Inputs> {
-    return (await this.#inputs) ?? fail("Internal error", `${this.program.file} has not run.`);
+    return (await this.inputs) ?? fail("Internal error", `${this.program.file} has not run.`);
   }
 
-  async #declare(): Promise<boolean> {
+  private async runProgram(): Promise<boolean> {
     const { declarations, resolver, phase } = this;
-    this.#inputs = this.variables.read();
-    const inputs = await this.#inputs;
+    this.inputs = this.variables.read();
+    const inputs = await this.inputs;
     if (!inputs) return false;
     this.providers.addDefaults();
     const handles = new Handles(this);
@@ -195,17 +193,17 @@ export class ProgramRun implements ModuleRun {
       const returned = await resolver.user("Program failed", undefined, () =>
         phase.leftovers.begin(this.program, context),
       );
-      await resolver.user("Program failed", undefined, () => this.#readOutputs(returned));
+      await resolver.user("Program failed", undefined, () => this.readOutputs(returned));
     } finally {
       declarations.isClosed = true;
       await phase.leftovers.end();
     }
     phase.addMoves((stored) => movesOf(declarations, this.invocation.path, stored, (site) => resolver.place(site)));
-    this.#hasRun = true;
+    this.hasRun = true;
     return true;
   }
 
-  #readOutputs(returned: unknown): void {
+  private readOutputs(returned: unknown): void {
     const outputs = new DefinitionReader(this.program.file, "what run returns", returned ?? {}, { noun: "module" });
     if (recipeOf(returned) || Array.isArray(returned))
       outputs.refuse("must be an object of outputs, such as { id: thing.id }");
@@ -215,11 +213,11 @@ export class ProgramRun implements ModuleRun {
     }
   }
 
-  #isOwn({ module }: InstanceAddress): boolean {
+  private isOwn({ module }: InstanceAddress): boolean {
     return module.length === this.invocation.path.length;
   }
 
-  #callAround({ module }: InstanceAddress): DeclaredCall | undefined {
+  private callAround({ module }: InstanceAddress): DeclaredCall | undefined {
     return this.declarations.callAt(module, this.invocation.path.length);
   }
 }

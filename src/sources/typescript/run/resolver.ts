@@ -31,35 +31,31 @@ import type { Phase } from "./phase.ts";
 type Apply = Extract<Recipe, { kind: "apply" }>;
 
 export class Resolver {
-  readonly #phase: Phase;
-  readonly #program: TypeScriptProgram;
   /** Refuses what a function returns, if waiting for it could be waiting for the function's own result. */
-  readonly #isTooLate: (recipe: Recipe, returned: readonly Origin[]) => boolean;
-  readonly #known = new Map<Recipe, Promise<Traced>>();
+  private readonly isTooLate: (recipe: Recipe, returned: readonly Origin[]) => boolean;
+  private readonly known = new Map<Recipe, Promise<Traced>>();
 
   constructor(
-    phase: Phase,
-    program: TypeScriptProgram,
+    private readonly phase: Phase,
+    private readonly program: TypeScriptProgram,
     isTooLate: (recipe: Recipe, returned: readonly Origin[]) => boolean,
   ) {
-    this.#phase = phase;
-    this.#program = program;
-    this.#isTooLate = isTooLate;
+    this.isTooLate = isTooLate;
   }
 
   place(site: unknown): Range {
-    return this.#program.code.locate(site) ?? this.#program.range;
+    return this.program.code.locate(site) ?? this.program.range;
   }
 
   resolve(recipe: Recipe): Promise<Traced> {
-    const known = this.#known.get(recipe) ?? this.#phase.host.failures.guard(this.#compute(recipe));
-    this.#known.set(recipe, known);
+    const known = this.known.get(recipe) ?? this.phase.host.failures.guard(this.compute(recipe));
+    this.known.set(recipe, known);
     return known;
   }
 
   async data({ data, parts }: Snapshot, site: unknown, { hasSecrets = false, name = "" } = {}): Promise<Traced> {
     const traced =
-      parts.length === 0 ? [] : await this.#phase.host.failures.all(parts.map((part) => this.resolve(part)));
+      parts.length === 0 ? [] : await this.phase.host.failures.all(parts.map((part) => this.resolve(part)));
     const values = new Map<Recipe | undefined, Value | undefined>(
       parts.map((part, index) => [part, traced[index]?.value]),
     );
@@ -74,10 +70,10 @@ export class Resolver {
 
   /** Runs some of the user's code, and reports at the user's own line what goes wrong in it. */
   async user<T>(summary: string, site: unknown, work: () => T | Promise<T>, hasSecrets = false): Promise<T> {
-    const { code } = this.#program;
+    const { code } = this.program;
     try {
       const result = work();
-      return result instanceof Promise ? await code.settle(this.#phase.unlessInterrupted(result)) : result;
+      return result instanceof Promise ? await code.settle(this.phase.unlessInterrupted(result)) : result;
     } catch (cause) {
       throw cause === BLOCKED ? cause : this.explain(summary, site, cause, hasSecrets);
     }
@@ -85,7 +81,7 @@ export class Resolver {
 
   /** What the user's code threw, at the user's own line. */
   explain(summary: string, site: unknown, cause: unknown, hasSecrets = false): TufaError {
-    const range = this.#program.code.locate(cause) ?? this.place(site);
+    const range = this.program.code.locate(cause) ?? this.place(site);
     if (cause instanceof TufaError)
       return new TufaError(cause.diagnostics.map((each) => ({ ...each, range: each.range ?? range })));
     const detail = hasSecrets
@@ -94,11 +90,11 @@ export class Resolver {
     return new TufaError([error(summary, detail, range)]);
   }
 
-  async #compute(recipe: Recipe): Promise<Traced> {
+  private async compute(recipe: Recipe): Promise<Traced> {
     // Yielding first keeps a long chain of Outputs off the call stack.
     await undefined;
     if (recipe.kind === "origin") return recipe.get();
-    if (recipe.kind === "apply") return this.#apply(recipe);
+    if (recipe.kind === "apply") return this.apply(recipe);
     const place = (): Range => this.place(recipe.site);
     if (recipe.kind === "step") {
       if (recipe.of.kind === "origin" && recipe.of.member) return recipe.of.member(recipe.name, place);
@@ -113,7 +109,7 @@ export class Resolver {
     return { value: mark(typeof text === "string" ? stringValue(text) : text, value.deepMarks), dependencies };
   }
 
-  async #apply(recipe: Apply): Promise<Traced> {
+  private async apply(recipe: Apply): Promise<Traced> {
     const { value, dependencies } = await this.resolve(recipe.of);
     if (value.hasUnknown) return { value: mark(unknownValue(), value.deepMarks), dependencies };
     const compute = (): Snapshot | Promise<Snapshot> => {
@@ -121,7 +117,7 @@ export class Resolver {
       return result instanceof Promise ? result.then((awaited) => snapshot(awaited)) : snapshot(result);
     };
     const returned = await this.user("Error in apply", recipe.site, compute, value.deepMarks !== 0);
-    if (this.#isTooLate(recipe, originsOf(returned.parts))) {
+    if (this.isTooLate(recipe, originsOf(returned.parts))) {
       const detail =
         "The function returns an Output of something that is declared after this line. Declare that first.";
       fail("Output used before its declaration", detail, this.place(recipe.site));

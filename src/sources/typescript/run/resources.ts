@@ -35,22 +35,19 @@ interface Registered extends Traced {
 export class Resources {
   /** Those that have been planned or applied, and not passed over. */
   readonly selected = new Set<DeclaredResource>();
-  readonly #run: ProgramRun;
-  readonly #registered = new Map<DeclaredResource, Promise<Registered>>();
+  private readonly registered = new Map<DeclaredResource, Promise<Registered>>();
 
-  constructor(run: ProgramRun) {
-    this.#run = run;
-  }
+  constructor(private readonly run: ProgramRun) {}
 
   register(resource: DeclaredResource): Promise<Registered> {
-    const registered = this.#registered.get(resource) ?? this.#run.phase.host.failures.guard(this.#register(resource));
-    this.#registered.set(resource, registered);
+    const registered = this.registered.get(resource) ?? this.run.phase.host.failures.guard(this.registerOnce(resource));
+    this.registered.set(resource, registered);
     return registered;
   }
 
   /** As in HCL, an instance that is gone goes by what its resource still says. */
   async departure(address: InstanceAddress): Promise<Partial<Departure>> {
-    const { declarations, providers, resolver } = this.#run;
+    const { declarations, providers, resolver } = this.run;
     const resource = declarations.resourceAt(address) ?? declarations.resources.first(formatLocalResource(address));
     if (!resource) return {};
     const { provider, preventDestroy, site } = resource;
@@ -60,16 +57,16 @@ export class Resources {
 
   /** What an object that is being imported needs. Its arguments tell what in it is sensitive. */
   async destination(address: InstanceAddress): Promise<Partial<Departure>> {
-    const resource = this.#run.declarations.resourceAt(address);
+    const resource = this.run.declarations.resourceAt(address);
     if (!resource) return {};
     const { args, site } = resource;
-    const { provider, block, place } = await this.#prepare(resource);
-    const { value } = await this.#run.resolver.data(args, site);
+    const { provider, block, place } = await this.prepare(resource);
+    const { value } = await this.run.resolver.data(args, site);
     return { provider, locate: place, config: decodeArguments(value, block, formatInstance(address), place) };
   }
 
-  async #prepare({ address, provider: configuration, site }: DeclaredResource): Promise<Prepared> {
-    const { phase, resolver, providers } = this.#run;
+  private async prepare({ address, provider: configuration, site }: DeclaredResource): Promise<Prepared> {
+    const { phase, resolver, providers } = this.run;
     const place = (): Range => resolver.place(site);
     const provider = await providers.goal(configuration);
     const wanted = { mode: address.mode, type: address.type, providerSource: provider.request.source };
@@ -77,15 +74,15 @@ export class Resources {
     return { provider, block, place };
   }
 
-  async #register(resource: DeclaredResource): Promise<Registered> {
-    const { phase, resolver } = this.#run;
+  private async registerOnce(resource: DeclaredResource): Promise<Registered> {
+    const { phase, resolver } = this.run;
     const { host } = phase;
     const { address, site, createBeforeDestroy, preventDestroy, ignoreChanges } = resource;
-    const prelude = await this.#run.prelude();
-    const { provider, block, place } = await this.#prepare(resource);
+    const prelude = await this.run.prelude();
+    const { provider, block, place } = await this.prepare(resource);
     checkNames(resource, block, place);
     const args = await resolver.data(resource.args, site);
-    const explicit = await this.#run.dependenciesOf(resource.dependsOn);
+    const explicit = await this.run.dependenciesOf(resource.dependsOn);
     const triggers: Registered[] = [];
     for (const trigger of resource.triggers) triggers.push(await this.register(trigger.resource));
 
@@ -106,7 +103,7 @@ export class Resources {
       config: async () => decodeArguments(args.value, block, formatInstance(address), place),
       locate: place,
       waitFor:
-        address.mode === "data" ? joinDependencies([this.#referredTo(resource), explicit, prelude.waitFor]) : undefined,
+        address.mode === "data" ? joinDependencies([this.referredTo(resource), explicit, prelude.waitFor]) : undefined,
       replaceTriggered:
         isPlanning && resource.triggers.some(({ steps }, index) => hasChanged(triggers[index]?.outcome, steps)),
       importId:
@@ -114,7 +111,7 @@ export class Resources {
           ? importIdOf((await resolver.data(resource.importId, site)).value, place)
           : undefined,
     });
-    if (outcome.action !== "no-op") this.#run.contribute(resource.args.parts);
+    if (outcome.action !== "no-op") this.run.contribute(resource.args.parts);
     return {
       value: outcome.value,
       outcome,
@@ -122,9 +119,9 @@ export class Resources {
     };
   }
 
-  #referredTo({ args }: DeclaredResource): Dependencies {
+  private referredTo({ args }: DeclaredResource): Dependencies {
     return originsOf(args.parts).flatMap((origin) => {
-      const declared = this.#run.declarations.origins.get(origin);
+      const declared = this.run.declarations.origins.get(origin);
       return declared && "address" in declared ? [formatConfigResource(declared.address)] : [];
     });
   }

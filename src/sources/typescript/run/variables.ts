@@ -20,16 +20,13 @@ export interface Inputs {
 export class Variables {
   /** What is behind the variables, when one of them keeps the program from running. */
   behindUnknown: Dependencies = [];
-  readonly #run: ProgramRun;
-  readonly #values = new WeakMap<object, Value>();
+  private readonly values = new WeakMap<object, Value>();
 
-  constructor(run: ProgramRun) {
-    this.#run = run;
-  }
+  constructor(private readonly run: ProgramRun) {}
 
   /** Undefined when a plain one is unknown, and the phase can do without running the module. */
   async read(): Promise<Inputs | undefined> {
-    const { invocation, program, phase } = this.#run;
+    const { invocation, program, phase } = this.run;
     const declared = [...invocation.node.module.variables.values()];
     const isLazy = ({ name }: Variable): boolean => program.lazyVariables.has(name);
     const reading = declared
@@ -38,17 +35,17 @@ export class Variables {
     const plain = await phase.host.failures.all(reading);
     const dependencies = joinDependencies(plain.map((each) => each.dependencies));
     for (const { variable, value, range } of plain) {
-      if (value.hasUnknown) return this.#goWithout(variable, range, dependencies);
+      if (value.hasUnknown) return this.goWithout(variable, range, dependencies);
       if (value.deepMarks === 0) continue;
       fail(
         "Sensitive value for a plain variable",
-        `Declare ${this.#nameOf(variable)} with sensitive: true or deferred: true, so that it stays hidden.`,
+        `Declare ${this.nameOf(variable)} with sensitive: true or deferred: true, so that it stays hidden.`,
         range,
       );
     }
     const entries = [
-      ...plain.map(({ variable, value }) => [variable.name, this.#remember(toPlain(value), value)]),
-      ...declared.filter(isLazy).map((variable) => [variable.name, outputOf(this.#origin(variable))]),
+      ...plain.map(({ variable, value }) => [variable.name, this.remember(toPlain(value), value)]),
+      ...declared.filter(isLazy).map((variable) => [variable.name, outputOf(this.origin(variable))]),
     ];
     return { vars: Object.freeze(Object.fromEntries(entries)), dependencies };
   }
@@ -56,37 +53,37 @@ export class Variables {
   /** JavaScript cannot tell a list from a set or a tuple, so what is passed on from a variable unchanged gets its type back. */
   snapshot(data: unknown): Snapshot {
     return snapshot(data, (object) => {
-      const value = this.#values.get(object);
+      const value = this.values.get(object);
       if (!value || !isDeepStrictEqual(toPlain(value), object)) return undefined;
       return { kind: "origin", site: new Error(), parts: [], get: async () => ({ value, dependencies: [] }) };
     });
   }
 
-  #remember(data: unknown, value: Value): unknown {
+  private remember(data: unknown, value: Value): unknown {
     if (typeof data !== "object" || data === null) return data;
-    this.#values.set(data, value);
-    for (const [step, child] of children(value)) this.#remember(Reflect.get(data, step), child);
+    this.values.set(data, value);
+    for (const [step, child] of children(value)) this.remember(Reflect.get(data, step), child);
     return data;
   }
 
-  #origin(variable: Variable): Origin {
-    const { watcher } = this.#run.declarations;
+  private origin(variable: Variable): Origin {
+    const { watcher } = this.run.declarations;
     const origin: Origin = { kind: "origin", site: new Error(), watcher, get: () => this.get(variable) };
     watcher(origin);
     return origin;
   }
 
   async get(variable: Variable): Promise<Traced & { range: Range }> {
-    const { invocation, phase } = this.#run;
+    const { invocation, phase } = this.run;
     const input = await invocation.input(variable.name);
     const isOpen = !input && !variable.default && !phase.needsValues;
-    const value = prepareVariable(variable, isOpen ? { value: unknownValue() } : input, this.#nameOf(variable));
+    const value = prepareVariable(variable, isOpen ? { value: unknownValue() } : input, this.nameOf(variable));
     return { value, dependencies: input?.dependencies ?? [], range: input?.range ?? variable.range };
   }
 
-  #goWithout(variable: Variable, range: Range, dependencies: Dependencies): undefined {
-    const { phase, invocation, program } = this.#run;
-    const name = this.#nameOf(variable);
+  private goWithout(variable: Variable, range: Range, dependencies: Dependencies): undefined {
+    const { phase, invocation, program } = this.run;
+    const name = this.nameOf(variable);
     if (phase.needsValues && phase.host.mode === "normal" && !phase.followsExcluded(dependencies)) {
       const detail = `${name} is not known until the apply, and ${program.file} needs it to run. Declare it with deferred: true, which makes it an Output.`;
       fail("Unknown value for a plain variable", detail, range);
@@ -100,7 +97,7 @@ export class Variables {
     return undefined;
   }
 
-  #nameOf({ name }: Variable): string {
-    return withinModule(formatModule(this.#run.invocation.path), `var.${name}`);
+  private nameOf({ name }: Variable): string {
+    return withinModule(formatModule(this.run.invocation.path), `var.${name}`);
   }
 }

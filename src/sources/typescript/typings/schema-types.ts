@@ -52,35 +52,35 @@ function field(name: string, type: string, isOptional: boolean, documented?: Doc
 
 /** Large providers repeat the same blocks many times over, so each distinct one is written once, under a name. */
 class BlockTypes {
-  readonly #names = new Map<string, string>();
+  private readonly names = new Map<string, string>();
 
   get declarations(): string {
-    return [...this.#names].map(([members, name]) => `interface ${name} {\n${members}}\n`).join("");
+    return [...this.names].map(([members, name]) => `interface ${name} {\n${members}}\n`).join("");
   }
 
   of(block: BlockSchema, view: View): string {
-    const attributes = [...block.attributes].map(([name, attribute]) => this.#attribute(name, attribute, view));
+    const attributes = [...block.attributes].map(([name, attribute]) => this.attribute(name, attribute, view));
     const blocks = [...block.blocks].map(([name, nested]) => {
-      const type = this.#nested(nested, view, true);
+      const type = this.nested(nested, view, true);
       if (view === "args") return field(name, type, !nested.minItems, nested.block);
       return member(name, nested.nesting === "single" ? `${type} | null` : type, false, nested.block);
     });
     // An empty interface would accept any argument.
     const members = [...attributes, ...blocks].join("") || "[name: string]: never;\n";
-    const name = this.#names.get(members) ?? `Block${this.#names.size}`;
-    this.#names.set(members, name);
+    const name = this.names.get(members) ?? `Block${this.names.size}`;
+    this.names.set(members, name);
     return name;
   }
 
-  #attribute(name: string, attribute: AttributeSchema, view: View): string {
+  private attribute(name: string, attribute: AttributeSchema, view: View): string {
     const { required, optional, computed, nested } = attribute;
     if (view === "args" && !required && !optional) return "";
-    const type = nested ? this.#nested(nested, view, false) : typeText(attribute.type, view);
+    const type = nested ? this.nested(nested, view, false) : typeText(attribute.type, view);
     if (view === "args") return field(name, type, !required, attribute);
     return member(name, required || computed ? type : `${type} | null`, false, attribute);
   }
 
-  #nested({ nesting, block }: NestedSchema, view: View, isBlock: boolean): string {
+  private nested({ nesting, block }: NestedSchema, view: View, isBlock: boolean): string {
     const element = this.of(block, view);
     if (nesting === "single" || nesting === "group") return element;
     if (nesting === "map") return `{ [key: string]: ${element} }`;
