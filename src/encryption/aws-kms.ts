@@ -2,7 +2,7 @@ import { DataKeySpec, DecryptCommand, GenerateDataKeyCommand, KMSClient } from "
 import { AWS_SETTINGS, openAwsSession } from "../backends/aws/session.ts";
 import type { SettingNames, Settings } from "../backends/settings.ts";
 import { explaining } from "../backends/stored-snapshot.ts";
-import type { KeySource } from "../state/key-provider.ts";
+import type { KeySource } from "./key-provider.ts";
 
 const names: SettingNames = {
   ...AWS_SETTINGS,

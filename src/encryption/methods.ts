@@ -2,7 +2,7 @@ import { type SettingNames, Settings, type Surroundings, settingsSchema } from "
 import { rangeOfPath } from "../config/block-references.ts";
 import type { ModuleNode } from "../config/declarations.ts";
 import { decodeBlock } from "../config/decode-block.ts";
-import { type Diagnostic, fail, type Report, TufaError, warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, fail, TufaError, warning } from "../diagnostics/diagnostic.ts";
 import { collecting } from "../diagnostics/problems.ts";
 import { formatPlace, type Range } from "../diagnostics/range.ts";
 import { evaluate } from "../expressions/evaluate.ts";
@@ -10,11 +10,11 @@ import { constantScope, type Scope } from "../expressions/scope.ts";
 import type { Expression } from "../hcl/ast.ts";
 import type { Block, Body } from "../hcl/body.ts";
 import { parseJsonFile, parseNativeFile } from "../hcl/parse.ts";
-import type { KeyProvider, Method } from "../state/cipher.ts";
-import { type KeySource, keyProvider } from "../state/key-provider.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { stringValue } from "../values/value.ts";
 import { readEncryptionBlocks, type Target } from "./blocks.ts";
+import type { Method } from "./envelope.ts";
+import { type KeyProvider, type KeySource, keyProvider } from "./key-provider.ts";
 import { HASH_FUNCTIONS, MAX_ITERATIONS, MAX_KEY_BYTES, pbkdf2Keys } from "./pbkdf2.ts";
 
 const VARIABLE = "TF_ENCRYPTION";
@@ -25,13 +25,12 @@ const PBKDF2: SettingNames = {
   numbers: ["iterations", "key_length", "salt_length"],
 };
 
-type Context = Surroundings & { readonly report: Report };
-type RootModule = Pick<ModuleNode, "module" | "staticScope">;
+export type RootModule = Pick<ModuleNode, "module" | "staticScope">;
 
 /** For each target that is configured, under its name: its method, and then its fallbacks. */
 export type MethodsByTarget = ReadonlyMap<string, readonly Method[]>;
 
-export async function configuredMethods(context: Context, root: RootModule | undefined): Promise<MethodsByTarget> {
+export async function configuredMethods(context: Surroundings, root?: RootModule): Promise<MethodsByTarget> {
   try {
     return await buildMethods({ ...context, report: (diagnostic) => context.report(unquoted(diagnostic)) }, root);
   } catch (cause) {
@@ -46,7 +45,7 @@ function unquoted(diagnostic: Diagnostic): Diagnostic {
   return { ...diagnostic, range: undefined, detail: `${detail} (At ${formatPlace(range)}.)` };
 }
 
-async function buildMethods(context: Context, root: RootModule | undefined): Promise<MethodsByTarget> {
+async function buildMethods(context: Surroundings, root: RootModule | undefined): Promise<MethodsByTarget> {
   const layers = [...(root?.module.encryption ?? []).map((block) => block.body), ...environmentLayer(context)];
   const { declarations, targets } = collecting(context.report, (report) => readEncryptionBlocks(layers, report));
   const methods = new Methods(context, root?.staticScope ?? constantScope(), declarations);
@@ -55,7 +54,7 @@ async function buildMethods(context: Context, root: RootModule | undefined): Pro
   return byTarget;
 }
 
-function environmentLayer({ env }: Context): Body[] {
+function environmentLayer({ env }: Surroundings): Body[] {
   const text = env.TF_ENCRYPTION?.trim();
   if (!text) return [];
   const file = { name: VARIABLE, text };
@@ -69,7 +68,7 @@ class Methods {
   private readonly providers = new Map<string, KeyProvider | undefined>();
 
   constructor(
-    private readonly context: Context,
+    private readonly context: Surroundings,
     outer: Scope,
     private readonly declarations: ReadonlyMap<string, Block>,
   ) {

@@ -1,7 +1,6 @@
 import { pbkdf2, randomBytes } from "node:crypto";
 import { promisify } from "node:util";
-import type { KeyProvider } from "../state/cipher.ts";
-import type { KeySource } from "../state/key-provider.ts";
+import type { KeyProvider, KeySource } from "./key-provider.ts";
 
 export const HASH_FUNCTIONS: readonly string[] = ["sha256", "sha512"];
 /** Stored parameters beyond these are damage, and would take hours or all memory. */

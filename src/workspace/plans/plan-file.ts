@@ -3,11 +3,11 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { replaceFile } from "../../backends/local/files.ts";
 import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import { isEncrypted } from "../../state/cipher.ts";
+import { loadEncryption } from "../../encryption/encryption.ts";
+import { isEncrypted } from "../../encryption/envelope.ts";
 import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
-import { loadEncryption } from "../state/encryption.ts";
 import type { SavedPlan } from "./plan.ts";
 import { formatPlan, parsePlan } from "./plan-format.ts";
 

@@ -2,6 +2,7 @@ import type { Backend } from "../../backends/backend.ts";
 import { decodeBlock } from "../../config/decode-block.ts";
 import { readUserFile } from "../../config/reader.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import { loadEncryption } from "../../encryption/encryption.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
 import { constantScope, type Scope } from "../../expressions/scope.ts";
 import { parseExpression, parseFile } from "../../hcl/parse.ts";
@@ -25,7 +26,6 @@ import {
 } from "./backend-config.ts";
 import { type MigrationOptions, migrateState } from "./backend-migration.ts";
 import { workspaceNames } from "./backend-store.ts";
-import { loadEncryption } from "./encryption.ts";
 import { currentWorkspace, imposedWorkspace, rememberWorkspace } from "./workspace-name.ts";
 
 export interface BackendInitOptions extends MigrationOptions {

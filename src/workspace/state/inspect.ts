@@ -1,13 +1,13 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import { providerSources } from "../../config/requirements.ts";
+import { loadEncryption } from "../../encryption/encryption.ts";
 import type { SchemaTable } from "../../state/schema-table.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { loadConfig } from "../config.ts";
 import type { Context } from "../context.ts";
 import type { GivenFile } from "../given-file.ts";
 import { loadObjectSchemas } from "../provider-schemas.ts";
-import { loadEncryption } from "./encryption.ts";
 import { existingState, notInState, type StateAccess, useState } from "./state-queries.ts";
 import { readGivenState } from "./state-transfer.ts";
 import { type StateSession, translateProviders, withState } from "./stored-state.ts";

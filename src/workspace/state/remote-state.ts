@@ -1,5 +1,6 @@
 import { loadBackendType } from "../../backends/registry.ts";
 import { error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { type Encryption, loadEncryption } from "../../encryption/encryption.ts";
 import type { CheckBackend, ReadRemoteState } from "../../providers/builtin/remote-state.ts";
 import { coerce } from "../../providers/schema-values.ts";
 import { ConversionError } from "../../values/errors.ts";
@@ -7,7 +8,6 @@ import type { Value } from "../../values/value.ts";
 import type { Context } from "../context.ts";
 import { type BackendConfig, type RootModule, withBackend } from "./backend-config.ts";
 import { storeOf, withHeldState } from "./backend-store.ts";
-import { type Encryption, loadEncryption } from "./encryption.ts";
 import { checkWorkspaceName } from "./workspace-name.ts";
 
 async function configOf(name: string, given: Value): Promise<BackendConfig> {

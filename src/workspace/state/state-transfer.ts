@@ -2,14 +2,15 @@ import type { LockRequest } from "../../backends/lock.ts";
 import type { StateKeeper } from "../../backends/state-keeper.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { type Cipher, isEncrypted } from "../../state/cipher.ts";
+import { loadEncryption } from "../../encryption/encryption.ts";
+import { isEncrypted } from "../../encryption/envelope.ts";
+import type { Cipher } from "../../state/cipher.ts";
 import { formatContent, formatState, parseState, type Snapshot } from "../../state/format.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
 import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
 import { storeOf, withHeldState } from "./backend-store.ts";
-import { loadEncryption } from "./encryption.ts";
 import { withState } from "./stored-state.ts";
 import { currentWorkspace } from "./workspace-name.ts";
 

@@ -2,6 +2,7 @@ import type { Backend, StateStore } from "../../backends/backend.ts";
 import { fileStore, type StatePaths } from "../../backends/local/local.ts";
 import type { LockRequest } from "../../backends/lock.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
+import { loadEncryption } from "../../encryption/encryption.ts";
 import { carryOverProviders } from "../../state/carry-over.ts";
 import type { Cipher } from "../../state/cipher.ts";
 import type { Snapshot } from "../../state/format.ts";
@@ -20,7 +21,6 @@ import {
   toChoice,
 } from "./backend-config.ts";
 import { holdState, storeOf } from "./backend-store.ts";
-import { loadEncryption } from "./encryption.ts";
 import { currentWorkspace } from "./workspace-name.ts";
 
 export type { BackendChoice, RootModule };

@@ -2,13 +2,13 @@ import { type Backend, DEFAULT_WORKSPACE } from "../../backends/backend.ts";
 import type { LockRequest } from "../../backends/lock.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import { loadEncryption } from "../../encryption/encryption.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Context } from "../context.ts";
 import type { GivenFile } from "../given-file.ts";
 import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
 import { addWorkspace, requireWorkspaces, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
-import { loadEncryption } from "./encryption.ts";
 import { readGivenState } from "./state-transfer.ts";
 import { checkWorkspaceName, currentWorkspace, imposedWorkspace, rememberWorkspace } from "./workspace-name.ts";
 

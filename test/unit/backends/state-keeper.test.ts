@@ -4,8 +4,8 @@ import path from "node:path";
 import { it, type TestContext } from "node:test";
 import { JournalFile } from "../../../src/backends/local/journal-file.ts";
 import { StateKeeper } from "../../../src/backends/state-keeper.ts";
+import { EnvelopeCipher } from "../../../src/encryption/envelope.ts";
 import { Outage } from "../../../src/net/outage.ts";
-import { Cipher } from "../../../src/state/cipher.ts";
 import { parseState } from "../../../src/state/format.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import { addressesIn, contextIn, dataObject, recordCreation } from "../../support/states.ts";
@@ -24,7 +24,7 @@ function remote(t: TestContext) {
   };
   function open() {
     const journal = new JournalFile(path.join(surroundings.dir, "journal"));
-    return StateKeeper.open({ store, journal, cipher: new Cipher("state"), surroundings, patience: 150 }, true);
+    return StateKeeper.open({ store, journal, cipher: new EnvelopeCipher("state"), surroundings, patience: 150 }, true);
   }
   const uploaded = () => addressesIn(parseState(server.uploads.at(-1) ?? "", "the upload").state);
   return { server, open, uploaded, ...surroundings };

@@ -1,5 +1,14 @@
-import type { KeyMetadata, KeyProvider } from "./cipher.ts";
-import { Fields } from "./fields.ts";
+import { Fields } from "../state/fields.ts";
+
+/** What key providers store beside the data in order to find its key again: base64 of JSON, by provider. */
+export type KeyMetadata = Readonly<Record<string, string>>;
+
+export interface KeyProvider {
+  /** Memoised: one key serves a whole run. */
+  encryptionKey(): Promise<{ key: Buffer; metadata: KeyMetadata }>;
+  /** Undefined when the metadata holds nothing of this provider. */
+  decryptionKey(metadata: KeyMetadata): Promise<Buffer | undefined>;
+}
 
 /** What differs between kinds of key provider. */
 export interface KeySource {
