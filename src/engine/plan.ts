@@ -7,22 +7,10 @@ import type { SchemaTable } from "../state/schema-table.ts";
 import type { CheckResult, ObjectId, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+import { type Action, does } from "./actions.ts";
+import type { Step } from "./events.ts";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
-
-export const ACTIONS = [
-  "no-op",
-  "create",
-  "read",
-  "update",
-  "delete",
-  "forget",
-  "delete-then-create",
-  "create-then-delete",
-  "forget-then-create",
-  "open",
-] as const;
-export type Action = (typeof ACTIONS)[number];
 
 /** As `action_reason` spells them. */
 export const REASONS = [
@@ -116,13 +104,9 @@ export interface PlanSummary {
   readonly forget: number;
 }
 
-export function isReplace(action: Action): boolean {
-  return action.includes("-then-");
-}
-
 export function summarize(changes: readonly ResourceChange[]): PlanSummary {
   const managed = changes.filter((change) => change.address.mode === "managed");
-  const count = (verb: string): number => managed.filter((change) => change.action.includes(verb)).length;
+  const count = (step: Step): number => managed.filter(({ action }) => does(action, step)).length;
   return {
     add: count("create"),
     change: count("update"),

@@ -8,10 +8,11 @@ import type { ProviderSchema } from "../providers/schema.ts";
 import type { CheckResult, ObjectId, State, StateObject } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+import type { Action } from "./actions.ts";
 import type { Emit } from "./events.ts";
 import type { Failures } from "./failures.ts";
 import type { InstanceIndex } from "./instance-index.ts";
-import type { Action, PlanMode, Reason, RelevantAttribute, Selection } from "./plan.ts";
+import type { PlanMode, Reason, RelevantAttribute, Selection } from "./plan.ts";
 
 /** What says which resources should exist: a configuration or a program. It runs once for each phase. */
 export interface Source {

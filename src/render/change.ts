@@ -1,5 +1,6 @@
 import { formatInstance, formatKey, formatModule, type ResourceAddress } from "../addresses/resource.ts";
-import { isReplace, type OutputChange, type ResourceChange } from "../engine/plan.ts";
+import { does, isReplace } from "../engine/actions.ts";
+import type { OutputChange, ResourceChange } from "../engine/plan.ts";
 import { formatObjectId } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import { quote } from "../values/quote.ts";
@@ -105,8 +106,7 @@ function notes(change: ResourceChange, style: Style): string[] {
     importing?.generatedConfig && isOnlyImported && "config will be generated",
   ];
   const lines = remarks.filter(Boolean).map((remark) => `(${remark})`);
-  if (importing && action.includes("delete"))
-    lines.push(style.yellow("Warning: the imported object will be destroyed"));
+  if (importing && does(action, "delete")) lines.push(style.yellow("Warning: the imported object will be destroyed"));
   return lines;
 }
 

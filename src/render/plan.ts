@@ -1,5 +1,6 @@
 import { formatInstance, formatResource } from "../addresses/resource.ts";
-import { type Action, type Plan, type PlanMode, type ResourceChange, summarize } from "../engine/plan.ts";
+import type { Action } from "../engine/actions.ts";
+import { type Plan, type PlanMode, type ResourceChange, summarize } from "../engine/plan.ts";
 import { addToGroup } from "../support/groups.ts";
 import type { Path } from "../values/path.ts";
 import {

@@ -1,4 +1,4 @@
-import type { Action } from "../engine/plan.ts";
+import type { Action } from "../engine/actions.ts";
 import type { Style } from "./style.ts";
 
 /** Three columns wide. */

@@ -3,6 +3,7 @@ import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId, type ProviderRecords, type State } from "../../state/state.ts";
 import type { Value } from "../../values/value.ts";
+import { does } from "../actions.ts";
 import { BaseHost } from "../base-host.ts";
 import { Ephemerals } from "../ephemerals.ts";
 import { BLOCKED } from "../failures.ts";
@@ -54,8 +55,7 @@ export class ApplyHost extends BaseHost {
     return this.perform(task, async () => {
       if (isHeldBack) throw BLOCKED;
       const id = { address: change.address, deposed: change.deposed ?? this.deposedKeys.get(change) };
-      if (change.action.includes("forget"))
-        return this.inTurn(() => forget(this.recorder, { id, runtime: this.runtime }));
+      if (does(change.action, "forget")) return this.inTurn(() => forget(this.recorder, { id, runtime: this.runtime }));
       const stored = this.recorder.state.get(id);
       const departure = await run.departure({ ...id, provider: change.provider, private: stored?.private });
       const client = await this.client(id, departure);

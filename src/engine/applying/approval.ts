@@ -1,7 +1,8 @@
+import { type Action, isReplace } from "../actions.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { contradictions } from "../objects/consistency.ts";
 import { partOf } from "../objects/parts.ts";
-import { type Action, isReplace, type ResourceChange } from "../plan.ts";
+import type { ResourceChange } from "../plan.ts";
 import { describeDeviation } from "./operations.ts";
 
 /** For each approved action, those that do no more harm. */

@@ -3,6 +3,7 @@ import { formatConfigResource, formatInstance, type InstanceAddress } from "../.
 import type { Recorder } from "../../state/recorder.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { nullValue } from "../../values/value.ts";
+import { does } from "../actions.ts";
 import { BaseHost } from "../base-host.ts";
 import { BLOCKED } from "../failures.ts";
 import type { ObjectClient } from "../object-client.ts";
@@ -58,7 +59,7 @@ export class OpenEndedHost extends BaseHost {
 
   /** The approved builds that the source has not come for. */
   missed(): ResourceChange[] {
-    return this.unwanted().filter(({ action }) => /create|update/.test(action));
+    return this.unwanted().filter(({ action }) => does(action, "create", "update"));
   }
 
   /** Removes replaced objects, and those that neither the plan nor this run has wanted. */

@@ -1,6 +1,7 @@
 import { formatProvider } from "../../addresses/provider.ts";
 import { formatConfigResource } from "../../addresses/resource.ts";
 import { formatObjectId, type State } from "../../state/state.ts";
+import { does } from "../actions.ts";
 import type { ResourceChange } from "../plan.ts";
 import { keysOfDependencies, keysOfInstance } from "./dependency-keys.ts";
 import { addWait, breakLoops, Firmness, type Task } from "./task.ts";
@@ -57,8 +58,8 @@ function mayLoopAcrossModules(effects: readonly Effect[]): boolean {
 
 function effectsOf(change: ResourceChange): Effect[] {
   const kinds: Task["kind"][] = [];
-  if (/create|update|read/.test(change.action)) kinds.push("build");
-  if (/delete|forget/.test(change.action)) kinds.push("remove");
+  if (does(change.action, "create", "update", "read")) kinds.push("build");
+  if (does(change.action, "delete", "forget")) kinds.push("remove");
   return kinds.map((kind) => ({ kind, change, waits: new Map() }));
 }
 

@@ -9,6 +9,7 @@ import {
 import { type Diagnostic, error, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import { formatObjectId, State } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
+import { does } from "../actions.ts";
 import { order } from "../ordering/order.ts";
 import { outputChanges, withKnownOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
@@ -79,7 +80,7 @@ export async function makePlan(
   if (!failures.any) {
     warnOfUnmatchedReplace(host, replace);
     // Only to learn now, and not halfway through an apply, that no order exists.
-    const deletes = changes.some(({ action }) => action.includes("delete"));
+    const deletes = changes.some(({ action }) => does(action, "delete"));
     if (deletes && !source.isOpenEnded) order(changes, draft.priorState);
   }
   return { plan: { mode, selection, replace, timestamp, changes, ...findings(host, result) }, errors: failures.errors };

@@ -1,9 +1,10 @@
 import type { RemoteObject } from "../../providers/provider.ts";
 import { nullValue, type Value } from "../../values/value.ts";
+import { type Action, isReplace } from "../actions.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { type Diff, diff } from "../objects/diff.ts";
 import { importObject } from "../objects/read.ts";
-import { type Action, isReplace, type Reason, type ResourceChange } from "../plan.ts";
+import type { Reason, ResourceChange } from "../plan.ts";
 import type { Goal, Outcome } from "../source.ts";
 import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
 

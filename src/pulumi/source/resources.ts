@@ -1,6 +1,6 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
-import { isReplace } from "../../engine/plan.ts";
+import { isReplace } from "../../engine/actions.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Host, Outcome, ProviderGoal } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";

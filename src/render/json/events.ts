@@ -7,15 +7,9 @@ import {
   type InstanceAddress,
 } from "../../addresses/resource.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { isReplace } from "../../engine/actions.ts";
 import type { EngineEvent } from "../../engine/events.ts";
-import {
-  isReplace,
-  type Plan,
-  type PlanSummary,
-  type Reason,
-  type ResourceChange,
-  summarize,
-} from "../../engine/plan.ts";
+import { type Plan, type PlanSummary, type Reason, type ResourceChange, summarize } from "../../engine/plan.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";

@@ -6,7 +6,8 @@ import {
 } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import { unlessFailing } from "../../diagnostics/causes.ts";
-import { isReplace, type Plan, type ResourceChange } from "../../engine/plan.ts";
+import { isReplace } from "../../engine/actions.ts";
+import type { Plan, ResourceChange } from "../../engine/plan.ts";
 import type { ResourceSchema } from "../../providers/schema.ts";
 import { decodeObject } from "../../state/decode.ts";
 import { formatObjectId, type StateObject } from "../../state/state.ts";

@@ -1,5 +1,6 @@
 import type { ModuleNode } from "../../config/declarations.ts";
-import { isReplace, type Plan, type ResourceChange } from "../../engine/plan.ts";
+import { isReplace } from "../../engine/actions.ts";
+import type { Plan, ResourceChange } from "../../engine/plan.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { plural } from "../../support/plural.ts";
 import { listedChanges } from "../plan-parts.ts";

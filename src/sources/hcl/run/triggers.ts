@@ -1,7 +1,7 @@
 import { formatKey, type InstanceKey } from "../../../addresses/resource.ts";
 import type { ReplaceTrigger, Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
-import { isReplace } from "../../../engine/plan.ts";
+import { isReplace } from "../../../engine/actions.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import type { Scope } from "../../../expressions/scope.ts";

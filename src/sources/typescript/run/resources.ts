@@ -6,7 +6,8 @@ import {
 } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { isReplace, type Reason } from "../../../engine/plan.ts";
+import { isReplace } from "../../../engine/actions.ts";
+import type { Reason } from "../../../engine/plan.ts";
 import type { Departure, Outcome, ProviderGoal } from "../../../engine/source.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
 import { didYouMean } from "../../../support/suggest.ts";
