@@ -16,6 +16,8 @@ const LAYERS = [
   "backends",
   "engine",
   "config",
+  // Test files are configuration, which `init` reads for what they need. Running them takes a workspace.
+  "testing/files",
   "encryption",
   "install",
   "provisioners",
@@ -30,7 +32,7 @@ const LAYERS = [
 ];
 const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*"(\.{1,2}\/[^"]+\.ts)"/g;
 
-const layerOf = (file) => file.split(path.sep)[0];
+const layerOf = (file) => LAYERS.find((layer) => `${file}${path.sep}`.startsWith(path.join(layer, path.sep)));
 
 function problemsOf(file) {
   const rank = LAYERS.indexOf(layerOf(file));

@@ -13,7 +13,7 @@ import type { Value } from "../values/value.ts";
 import { BlockReader } from "./blocks/block-reader.ts";
 
 /** A body matched against a schema: all that decoding it takes, apart from a scope. */
-export interface Layout {
+export interface BlockLayout {
   /** The value of each attribute and kind of block when it is not written. */
   readonly unset: ReadonlyMap<string, Value>;
   readonly range: Range;
@@ -37,7 +37,7 @@ export interface GroupLayout {
 }
 
 export interface InnerBlock {
-  readonly layout: Layout;
+  readonly layout: BlockLayout;
   readonly range: Range;
   /** The key of a block in a map. */
   readonly label?: Expression;
@@ -45,7 +45,7 @@ export interface InnerBlock {
 }
 
 interface Matched {
-  readonly layout: Layout;
+  readonly layout: BlockLayout;
   readonly problems: readonly Diagnostic[];
 }
 
@@ -132,7 +132,7 @@ function bodySchemaOf(schema: BlockSchema, kinds: ReadonlyMap<string, NestedSche
   };
 }
 
-function match(body: Body, schema: BlockSchema, legacy: boolean, report: Report): Layout {
+function match(body: Body, schema: BlockSchema, legacy: boolean, report: Report): BlockLayout {
   const kinds = blockKinds(body, schema, legacy);
   const content = body.content(bodySchemaOf(schema, kinds), report);
   const attributes = [...content.attributes.values()].flatMap((attribute) => {
@@ -167,7 +167,8 @@ function matchInner(
   report: Report,
 ): InnerBlock | undefined {
   const { range } = block;
-  const layoutFor = (body: Body): Layout => match(body, nested.block, legacy && couldBeLegacy(nested.block), report);
+  const layoutFor = (body: Body): BlockLayout =>
+    match(body, nested.block, legacy && couldBeLegacy(nested.block), report);
   if (block.type !== "dynamic") {
     const [key] = block.labels;
     return { layout: layoutFor(block.body), range, label: key === undefined ? undefined : stringLiteral(key, range) };

@@ -1,14 +1,14 @@
 import type { Range } from "../diagnostics/range.ts";
 import { functionCalls, type Reference, references } from "../expressions/references.ts";
-import type { Call, Expression } from "../hcl/ast.ts";
+import type { Expression, FunctionCall } from "../hcl/ast.ts";
 import { type Block, type Body, ignoreProblems } from "../hcl/body.ts";
 import { expressionAt } from "../hcl/static.ts";
 import type { BlockSchema } from "../providers/schema.ts";
 import type { Path } from "../values/path.ts";
-import { type Layout, layoutOf } from "./block-layout.ts";
+import { type BlockLayout, layoutOf } from "./block-layout.ts";
 
 /** What the body refers to, apart from the iterators of its dynamic blocks, and the functions that it calls. */
-export function blockReferences(body: Body, schema: BlockSchema): { references: Reference[]; calls: Call[] } {
+export function blockReferences(body: Body, schema: BlockSchema): { references: Reference[]; calls: FunctionCall[] } {
   const { layout } = layoutOf(body, schema);
   const calls = [...expressionsOf(layout, [])].flatMap(([expression]) => functionCalls(expression));
   return { references: layoutReferences(layout), calls };
@@ -25,13 +25,13 @@ export function argumentReferences(body: Body, schema: BlockSchema, name: string
   });
 }
 
-export function layoutReferences(layout: Layout): Reference[] {
+export function layoutReferences(layout: BlockLayout): Reference[] {
   return [...expressionsOf(layout, [])].flatMap(([expression, iterators]) =>
     references(expression).filter(({ root }) => !iterators.includes(root)),
   );
 }
 
-function* expressionsOf(layout: Layout, iterators: readonly string[]): Generator<[Expression, readonly string[]]> {
+function* expressionsOf(layout: BlockLayout, iterators: readonly string[]): Generator<[Expression, readonly string[]]> {
   for (const { expression } of layout.attributes) yield [expression, iterators];
   for (const { dynamic, label, layout: inner } of layout.groups.flatMap((group) => group.blocks)) {
     const visible = dynamic ? [...iterators, dynamic.iterator] : iterators;

@@ -11,8 +11,6 @@ import type { ProviderRequest } from "../providers/provider.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 
-import type { Program } from "./program.ts";
-
 /** One place in the tree of modules. Calls of the same folder share one `ModuleConfig`. */
 export interface ModuleNode {
   /** The names of the calls that lead here; empty for the root. */
@@ -39,6 +37,13 @@ export interface Caller {
   readonly version?: string;
 }
 
+/** The code of a module that is not HCL. Only the source of its kind knows more of it. */
+export interface Program {
+  readonly kind: "typescript" | "pulumi";
+  /** Changes whenever the code does. */
+  readonly hash: string;
+}
+
 /** All files of a folder, with overrides applied. Maps iterate in the order of declaration. */
 export interface ModuleConfig {
   /** The names of the files that were loaded. A folder without configuration has none. */
@@ -47,13 +52,13 @@ export interface ModuleConfig {
   readonly program?: Program;
   readonly backend?: Backend;
   /** Refused in a root module, and ignored in any other. */
-  readonly cloud?: Settings;
+  readonly cloud?: OpaqueBlock;
   /** The `encryption` block of the ordinary files, then those of override files, to be merged in this order. */
-  readonly encryption: readonly Settings[];
+  readonly encryption: readonly OpaqueBlock[];
   /** By local name; only those that `required_providers` lists. */
   readonly requiredProviders: ReadonlyMap<string, RequiredProvider>;
   /** By the provider's fully qualified source. */
-  readonly providerMetas: ReadonlyMap<string, Settings>;
+  readonly providerMetas: ReadonlyMap<string, OpaqueBlock>;
   /** By `name` or `name.alias`. */
   readonly providers: ReadonlyMap<string, ProviderConfig>;
   readonly variables: ReadonlyMap<string, Variable>;
@@ -74,11 +79,11 @@ export interface Declared {
 }
 
 /** A block whose body somebody else gives a meaning. */
-export interface Settings extends Declared {
+export interface OpaqueBlock extends Declared {
   readonly body: Body;
 }
 
-export interface Backend extends Settings {
+export interface Backend extends OpaqueBlock {
   readonly type: string;
   readonly typeRange: Range;
 }
@@ -102,7 +107,7 @@ export interface RequiredProvider extends Declared {
   readonly aliases: readonly (string | undefined)[];
 }
 
-export interface ProviderConfig extends Settings {
+export interface ProviderConfig extends OpaqueBlock {
   readonly name: string;
   readonly alias?: string;
   /** Fully qualified. */
@@ -183,11 +188,11 @@ export interface ModuleCall extends Declared, Repetition {
   readonly dependsOn: readonly Reference[];
 }
 
-export interface Provisioner extends Settings {
+export interface Provisioner extends OpaqueBlock {
   readonly type: string;
   readonly when: "create" | "destroy";
   readonly onFailure: "fail" | "continue";
-  readonly connection?: Settings;
+  readonly connection?: OpaqueBlock;
 }
 
 /** One element of `replace_triggered_by`: `type.name`, perhaps `[key]`, perhaps a path inside the instance. */
@@ -203,7 +208,7 @@ export interface ReplaceTrigger extends Declared {
 }
 
 /** What only a managed resource can have is empty or false for the other modes. */
-export interface Resource extends Settings, Repetition {
+export interface Resource extends OpaqueBlock, Repetition {
   readonly mode: ResourceMode;
   readonly type: string;
   readonly name: string;
@@ -221,7 +226,7 @@ export interface Resource extends Settings, Repetition {
   readonly preventDestroy?: Expression;
   readonly ignoreChanges: "all" | readonly IgnoredPath[];
   readonly replaceTriggeredBy: readonly ReplaceTrigger[];
-  readonly connection?: Settings;
+  readonly connection?: OpaqueBlock;
   readonly provisioners: readonly Provisioner[];
 }
 

@@ -21,7 +21,7 @@ import {
   unknownValue,
   type Value,
 } from "../values/value.ts";
-import { type AttributeLayout, type GroupLayout, type InnerBlock, type Layout, layoutOf } from "./block-layout.ts";
+import { type AttributeLayout, type BlockLayout, type GroupLayout, type InnerBlock, layoutOf } from "./block-layout.ts";
 import { convertResult } from "./constant.ts";
 import { conformValue } from "./variables.ts";
 
@@ -47,7 +47,7 @@ interface Expanded {
   readonly setting: Setting;
 }
 
-function decodeLayout(layout: Layout, setting: Setting, report: Report): Value {
+function decodeLayout(layout: BlockLayout, setting: Setting, report: Report): Value {
   const entries = new Map(layout.unset);
   for (const attribute of layout.attributes) {
     const value = attempt(report, () => decodeAttribute(attribute, setting.scope));

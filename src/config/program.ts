@@ -1,16 +1,8 @@
-import type { ModuleConfig, ModuleNode } from "./declarations.ts";
-import { allModules } from "./declarations.ts";
+import { allModules, type ModuleConfig, type ModuleNode, type Program } from "./declarations.ts";
 
 /** The file that makes a folder a program, for each kind of program. */
 export const PROGRAM_FILES = { typescript: "main.tufa.ts", pulumi: "Pulumi.yaml" } as const;
-export type ProgramKind = keyof typeof PROGRAM_FILES;
-
-/** The code of a module that is not HCL. Only the source of its kind knows more of it. */
-export interface Program {
-  readonly kind: ProgramKind;
-  /** Changes whenever the code does. */
-  readonly hash: string;
-}
+export type ProgramKind = Program["kind"];
 
 /** Reads what a program declares without running it. `dir` is relative to the root module. */
 export type LoadProgram = (kind: ProgramKind, dir: string) => Promise<ModuleConfig>;

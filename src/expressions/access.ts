@@ -1,5 +1,5 @@
 import { error } from "../diagnostics/diagnostic.ts";
-import type { Access, AttributeStep, Expression, IndexStep, Step, Variable } from "../hcl/ast.ts";
+import type { Access, AttributeStep, Expression, IndexStep, TraversalStep, Variable } from "../hcl/ast.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
@@ -27,7 +27,7 @@ export function evaluateAccess(node: Access, frame: Frame): Value {
 /** `owner` is the expression that errors are about, and `start` the checkpoint from before its source. */
 function applySteps(
   source: Value,
-  steps: readonly Step[],
+  steps: readonly TraversalStep[],
   owner: Expression,
   frame: Frame,
   start = frame.checkpoint,

@@ -1,6 +1,6 @@
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import { LimitError } from "../diagnostics/limits.ts";
-import type { Call, Expression } from "../hcl/ast.ts";
+import type { Expression, FunctionCall } from "../hcl/ast.ts";
 import { plural } from "../support/plural.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { ConversionError, ValueError } from "../values/errors.ts";
@@ -21,7 +21,7 @@ import {
 
 const CORE = "core::";
 
-export function evaluateCall(node: Call, frame: Frame): Value {
+export function evaluateCall(node: FunctionCall, frame: Frame): Value {
   const isCore = node.name.startsWith(CORE) && !node.name.includes("::", CORE.length);
   const name = isCore ? node.name.slice(CORE.length) : node.name;
   const fatalBefore = frame.run.fatal.length;
@@ -42,7 +42,7 @@ export function evaluateCall(node: Call, frame: Frame): Value {
   }
 }
 
-function refuseUnknown(name: string, node: Call, frame: Frame): Value {
+function refuseUnknown(name: string, node: FunctionCall, frame: Frame): Value {
   const names = [...frame.scope.functionNames()];
   if (names.length === 0)
     return frame.fail(node, "Function calls not allowed", "Only a constant value can stand here.");
@@ -51,7 +51,7 @@ function refuseUnknown(name: string, node: Call, frame: Frame): Value {
 }
 
 /** The arguments with the last one spread out; undefined when its elements are not known, or it has none to give. */
-function expand(node: Call, frame: Frame): readonly Expression[] | undefined {
+function expand(node: FunctionCall, frame: Frame): readonly Expression[] | undefined {
   const last = node.args.at(-1);
   if (!last) return node.args;
   const start = frame.checkpoint;
@@ -74,7 +74,12 @@ function expand(node: Call, frame: Frame): readonly Expression[] | undefined {
   return undefined;
 }
 
-function checkCount(definition: FunctionDefinition, sources: readonly Expression[], node: Call, frame: Frame): boolean {
+function checkCount(
+  definition: FunctionDefinition,
+  sources: readonly Expression[],
+  node: FunctionCall,
+  frame: Frame,
+): boolean {
   const { parameters, variadic } = definition;
   const missing = parameters[sources.length];
   const extra = variadic ? undefined : sources[parameters.length];
@@ -86,7 +91,12 @@ function checkCount(definition: FunctionDefinition, sources: readonly Expression
   return false;
 }
 
-function callLazily(definition: ExpressionFunction, sources: readonly Expression[], node: Call, frame: Frame): Value {
+function callLazily(
+  definition: ExpressionFunction,
+  sources: readonly Expression[],
+  node: FunctionCall,
+  frame: Frame,
+): Value {
   const caught: Problem[][] = [];
   const args = sources.map(
     (expression): LazyArgument => ({
@@ -119,7 +129,7 @@ interface FailedCall {
   readonly definition: FunctionDefinition;
   readonly sources: readonly Expression[];
   readonly args: readonly Value[];
-  readonly node: Call;
+  readonly node: FunctionCall;
 }
 
 const WITHHELD = "the reason is not shown, because an argument is sensitive or ephemeral";

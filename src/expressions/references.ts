@@ -1,6 +1,6 @@
 import { unlessFailing } from "../diagnostics/causes.ts";
 import { spanning } from "../diagnostics/range.ts";
-import type { Call, Expression, JsonString, Step, Variable } from "../hcl/ast.ts";
+import type { Expression, FunctionCall, JsonString, TraversalStep, Variable } from "../hcl/ast.ts";
 import { staticStep } from "../hcl/static.ts";
 import type { PathStep } from "../values/path.ts";
 import type { Reference } from "./scope.ts";
@@ -28,7 +28,7 @@ export function referenceOf(variable: Variable): Reference {
   return reference;
 }
 
-function memberOf([selector, next]: readonly Step[]): string | undefined {
+function memberOf([selector, next]: readonly TraversalStep[]): string | undefined {
   const step = selector?.kind === "splat" ? selector.each[0] : next;
   return step?.kind === "attribute" ? step.name : undefined;
 }
@@ -46,8 +46,8 @@ export function freeVariables(expression: Expression): Variable[] {
   return found;
 }
 
-export function functionCalls(expression: Expression): Call[] {
-  const found: Call[] = [];
+export function functionCalls(expression: Expression): FunctionCall[] {
+  const found: FunctionCall[] = [];
   visit(expression, [], (node) => {
     if (node.kind === "call") found.push(node);
   });
@@ -102,7 +102,7 @@ function operands(node: Expression): readonly Expression[] {
   }
 }
 
-function keysOf(steps: readonly Step[]): Expression[] {
+function keysOf(steps: readonly TraversalStep[]): Expression[] {
   return steps.flatMap((step) => {
     if (step.kind === "splat") return keysOf(step.each);
     return step.kind === "index" ? [step.key] : [];

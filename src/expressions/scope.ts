@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { Step } from "../hcl/ast.ts";
+import type { TraversalStep } from "../hcl/ast.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
@@ -11,7 +11,7 @@ export interface Reference {
   readonly root: string;
   readonly steps: Path;
   /** The steps as written, which tell `.name` from `["name"]`. */
-  readonly syntax: readonly Step[];
+  readonly syntax: readonly TraversalStep[];
   /** The attribute that follows a computed key or a splat: `id` in `a.b[each.key].id`. */
   readonly member?: string;
   readonly range: Range;

@@ -9,7 +9,7 @@ export type Expression =
   | Literal
   | Variable
   | Access
-  | Call
+  | FunctionCall
   | Unary
   | Binary
   | Conditional
@@ -35,17 +35,17 @@ export interface Literal extends Node {
 export interface Variable extends Node {
   readonly kind: "variable";
   readonly name: string;
-  readonly steps: readonly Step[];
+  readonly steps: readonly TraversalStep[];
 }
 
 /** Steps that follow anything but a name: `f(x)[0].b`. */
 export interface Access extends Node {
   readonly kind: "access";
   readonly source: Expression;
-  readonly steps: readonly Step[];
+  readonly steps: readonly TraversalStep[];
 }
 
-export type Step = AttributeStep | IndexStep | SplatStep;
+export type TraversalStep = AttributeStep | IndexStep | SplatStep;
 
 export interface AttributeStep extends Node {
   readonly kind: "attribute";
@@ -61,10 +61,10 @@ export interface IndexStep extends Node {
 /** `[*]` or `.*`. The steps in `each` apply to every element; steps after this one apply to the result. */
 export interface SplatStep extends Node {
   readonly kind: "splat";
-  readonly each: readonly Step[];
+  readonly each: readonly TraversalStep[];
 }
 
-export interface Call extends Node {
+export interface FunctionCall extends Node {
   readonly kind: "call";
   /** With its namespace: `provider::aws::arn_parse`. */
   readonly name: string;

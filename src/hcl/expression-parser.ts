@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { boolValue, nullValue, stringValue, type Value } from "../values/value.ts";
-import type { BinaryOperator, Call, Expression, For, IndexStep, ObjectItem, Step } from "./ast.ts";
+import type { BinaryOperator, Expression, For, FunctionCall, IndexStep, ObjectItem, TraversalStep } from "./ast.ts";
 import { Cursor } from "./cursor.ts";
 import { numberLiteral } from "./literals.ts";
 import type { Input, Token, TokenKind } from "./scanner.ts";
@@ -29,7 +29,7 @@ export const CONSTANTS: ReadonlyMap<string, Value> = new Map<string, Value>([
   ["null", nullValue()],
 ]);
 
-const NO_STEPS: readonly Step[] = [];
+const NO_STEPS: readonly TraversalStep[] = [];
 
 function peekOperator(cursor: Cursor): BinaryOperator | undefined {
   const isOperator = (kind: TokenKind): kind is BinaryOperator => kind in PRECEDENCE;
@@ -91,8 +91,8 @@ function readOperand(cursor: Cursor): Expression {
     : { kind: "access", source, steps, range };
 }
 
-function readSteps(cursor: Cursor): Step[] {
-  const steps: Step[] = [];
+function readSteps(cursor: Cursor): TraversalStep[] {
+  const steps: TraversalStep[] = [];
   for (;;) {
     const open = cursor.accept(".") ?? cursor.accept("[");
     if (!open) return steps;
@@ -101,7 +101,7 @@ function readSteps(cursor: Cursor): Step[] {
   }
 }
 
-function readDotStep(cursor: Cursor, dot: Token): Step {
+function readDotStep(cursor: Cursor, dot: Token): TraversalStep {
   if (cursor.at("number")) return readLegacyIndex(cursor, dot);
   const name = cursor.expect("name", "Invalid attribute name", "the name of an attribute after the dot");
   return { kind: "attribute", name: cursor.textOf(name), range: cursor.rangeFrom(dot) };
@@ -118,8 +118,8 @@ function readLegacyIndex(cursor: Cursor, dot: Token): IndexStep {
 }
 
 /** `.*` reaches only as far as the dots after it do. */
-function readLegacySplat(cursor: Cursor, open: Token): Step {
-  const each: Step[] = [];
+function readLegacySplat(cursor: Cursor, open: Token): TraversalStep {
+  const each: TraversalStep[] = [];
   for (let dot = cursor.accept("."); dot; dot = cursor.accept(".")) {
     if (cursor.at("*")) cursor.unexpected("Nested splat expression not allowed", "a name", 'Use "[*]" to nest splats.');
     each.push(readDotStep(cursor, dot));
@@ -127,7 +127,7 @@ function readLegacySplat(cursor: Cursor, open: Token): Step {
   return { kind: "splat", each, range: cursor.rangeFrom(open) };
 }
 
-function readBracketStep(cursor: Cursor, open: Token): Step {
+function readBracketStep(cursor: Cursor, open: Token): TraversalStep {
   if (cursor.accept("*")) {
     cursor.expect("]", "Missing close bracket on splat index", '"]"');
     const each = cursor.nested(open, () => readSteps(cursor));
@@ -180,14 +180,14 @@ function readNamed(cursor: Cursor, token: Token): Expression {
   return value ? { kind: "literal", value, range } : { kind: "variable", name, steps: NO_STEPS, range };
 }
 
-function readCall(cursor: Cursor, first: Token): Call {
+function readCall(cursor: Cursor, first: Token): FunctionCall {
   let name = cursor.textOf(first);
   while (cursor.accept("::")) {
     name += `::${cursor.textOf(cursor.expect("name", "Missing function name", 'a name after "::"'))}`;
   }
   const nameRange = cursor.rangeFrom(first);
   const open = cursor.expect("(", "Missing open parenthesis", "the arguments of the function");
-  const read = (): Call => {
+  const read = (): FunctionCall => {
     const args = readItems(cursor, ")");
     const expandFinal = cursor.accept("...") !== undefined;
     if (expandFinal) cursor.expect(")", "Missing closing parenthesis", '")", since only the last argument can expand');

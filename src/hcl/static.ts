@@ -1,7 +1,7 @@
 import { unlessFailing } from "../diagnostics/causes.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Path, PathStep } from "../values/path.ts";
-import type { Expression, ObjectItem, Step } from "./ast.ts";
+import type { Expression, ObjectItem, TraversalStep } from "./ast.ts";
 
 /** Where an expression is read for its form, a JSON string stands for the native expression that it spells. */
 export function nativeForm(expression: Expression): Expression {
@@ -20,7 +20,7 @@ export function literalText(expression: Expression): string | undefined {
 }
 
 /** The attribute name or literal key of a step; undefined if it takes evaluation, or is no string or whole number. */
-export function staticStep(step: Step): PathStep | undefined {
+export function staticStep(step: TraversalStep): PathStep | undefined {
   if (step.kind === "attribute") return step.name;
   return step.kind === "splat" ? undefined : staticKey(step.key);
 }

@@ -21,7 +21,7 @@ export interface Installation {
   readonly services: Services;
 }
 
-export interface Task {
+export interface InstallTask {
   readonly summary: string;
   /** Completes the sentence "Could not ...". */
   readonly goal: string;
@@ -29,7 +29,7 @@ export interface Task {
 }
 
 /** Servers, archives and programs fail with plain errors that say why. This adds what was being attempted. */
-export async function attempt<T>({ summary, goal, range }: Task, work: () => Promise<T>): Promise<T> {
+export async function attempt<T>({ summary, goal, range }: InstallTask, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (cause) {
@@ -49,14 +49,4 @@ export async function settleAll<T>(tasks: Iterable<Promise<T>>): Promise<T[]> {
   if (diagnostics.length > 0)
     throw new TufaError([...new Map(diagnostics.map((each) => [each.detail, each])).values()]);
   return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? [outcome.value] : []));
-}
-
-/** Makes an asynchronous function do its work once for each key. */
-export function onceEach<T>(work: (key: string) => Promise<T>): (key: string) => Promise<T> {
-  const started = new Map<string, Promise<T>>();
-  return (key) => {
-    const result = started.get(key) ?? work(key);
-    started.set(key, result);
-    return result;
-  };
 }

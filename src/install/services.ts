@@ -3,11 +3,11 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { normalizeHostname } from "../addresses/hostname.ts";
 import type { Environment } from "../support/environment.ts";
+import { onceEach } from "../support/once-each.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
 import { userPluginDirectories } from "./cli-config/locations.ts";
 import { namesIn } from "./files.ts";
 import { type Document, type HttpClient, jsonOf, resolveUrl, StatusError, unlessNotFound } from "./http.ts";
-import { onceEach } from "./installation.ts";
 import { currentPlatform } from "./providers/layout.ts";
 import { stringMember, tryParseJson } from "./untrusted-json.ts";
 

@@ -1,8 +1,8 @@
 import { formatConstraints, parseProviderConstraints } from "../addresses/version-constraints.ts";
 import type { ModuleNode } from "../config/declarations.ts";
 import { programRequests, providerRequirements } from "../config/requirements.ts";
-import type { TestFileNeeds } from "../config/test-modules.ts";
 import { defaultProviderName, requestIdentity, requestKey } from "../providers/request-name.ts";
+import type { TestFileNeeds } from "../testing/files/discovery.ts";
 import { sortedMap } from "../values/order.ts";
 
 /** A label, then the lines below it. */

@@ -4,14 +4,14 @@ import { type Reference, references } from "../../expressions/references.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { type Block, type Body, type BodySchema, ignoreProblems } from "../../hcl/body.ts";
 import { keywordOf } from "../../hcl/static.ts";
-import type { Provisioner, Settings } from "../declarations.ts";
+import type { OpaqueBlock, Provisioner } from "../declarations.ts";
 import { BlockReader } from "./block-reader.ts";
 import { unquoted } from "./meta-arguments.ts";
 
 const PROVISIONER: BodySchema = { attributes: ["when", "on_failure"], blocks: { connection: [], lifecycle: [] } };
 const WITHDRAWN = ["chef", "habitat", "puppet", "salt-masterless"];
 
-export function decodeConnection(reader: BlockReader): Settings | undefined {
+export function decodeConnection(reader: BlockReader): OpaqueBlock | undefined {
   const block = reader.single("connection");
   return block && { body: block.body, range: block.range };
 }

@@ -7,7 +7,7 @@ import type { Expression } from "../../hcl/ast.ts";
 import { type Block, type BodySchema, ignoreProblems } from "../../hcl/body.ts";
 import { keywordOf, staticList } from "../../hcl/static.ts";
 import { constantString, constantValue } from "../constant.ts";
-import type { Backend, RequiredProvider, Settings } from "../declarations.ts";
+import type { Backend, OpaqueBlock, RequiredProvider } from "../declarations.ts";
 import { BlockReader, onlyBlock } from "./block-reader.ts";
 import { checkProviderName } from "./meta-arguments.ts";
 import { decodeRequiredProviders } from "./provider.ts";
@@ -21,8 +21,8 @@ const TERRAFORM: BodySchema = {
 export interface ModuleSettings {
   readonly backend?: Backend;
   /** Matters only in the root module, where it is refused. */
-  readonly cloud?: Settings;
-  readonly encryption: readonly Settings[];
+  readonly cloud?: OpaqueBlock;
+  readonly encryption: readonly OpaqueBlock[];
   readonly requiredProviders: ReadonlyMap<string, RequiredProvider>;
   readonly providerMetas: readonly Block[];
 }
@@ -55,7 +55,7 @@ function checkRequiredVersion(expression: Expression): void {
 
 export function decodeSettings(layers: Layers, report: Report): ModuleSettings {
   const requiredProviders = new Map<string, RequiredProvider>();
-  const encryption: Settings[] = [];
+  const encryption: OpaqueBlock[] = [];
   let providerMetas: Block[] | undefined;
   let store: Block | undefined;
   for (const layer of layers) {

@@ -2,21 +2,21 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Section } from "./syntax.ts";
 
 /** Typed access to a section of one file. */
-export class Settings {
+export class CliSection {
   constructor(
     readonly section: Section,
     readonly file: string,
   ) {}
 
-  blocks(type: string): Settings[] {
-    return this.section.blocks(type).map((section) => new Settings(section, this.file));
+  blocks(type: string): CliSection[] {
+    return this.section.blocks(type).map((section) => new CliSection(section, this.file));
   }
 
-  children(): [name: string, settings: Settings][] {
-    return this.section.children().map(([name, section]) => [name, new Settings(section, this.file)]);
+  children(): [name: string, settings: CliSection][] {
+    return this.section.children().map(([name, section]) => [name, new CliSection(section, this.file)]);
   }
 
-  labelled(type: string): [label: string, settings: Settings][] {
+  labelled(type: string): [label: string, settings: CliSection][] {
     return this.blocks(type).flatMap((block) => block.children());
   }
 

@@ -6,8 +6,8 @@ import {
 } from "../../addresses/module-source.ts";
 import { compareVersions, formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { type Constraints, formatConstraints, satisfies } from "../../addresses/version-constraints.ts";
+import { onceEach } from "../../support/once-each.ts";
 import { type Document, jsonOf, unlessNotFound } from "../http.ts";
-import { onceEach } from "../installation.ts";
 import type { Services } from "../services.ts";
 import { listMember, stringMember } from "../untrusted-json.ts";
 import { resolveSource } from "./web.ts";

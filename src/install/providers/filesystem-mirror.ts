@@ -2,7 +2,7 @@ import path from "node:path";
 import { splitProviderSource } from "../../addresses/provider-source.ts";
 import { formatVersion, tryParseVersion, type Version } from "../../addresses/version.ts";
 import { isDirectory, namesIn } from "../files.ts";
-import type { Offer, Origin } from "./origin.ts";
+import type { Offer, ProviderOrigin } from "./origin.ts";
 
 interface MirroredPackage {
   readonly version: Version;
@@ -11,7 +11,7 @@ interface MirroredPackage {
 }
 
 /** A folder of `HOST/NAMESPACE/TYPE/`, each holding zip files or `VERSION/PLATFORM/` folders. */
-export function filesystemMirror(root: string): Origin {
+export function filesystemMirror(root: string): ProviderOrigin {
   // If a mistyped folder counted as empty, another method would quietly supply the provider.
   const packagesOf = (source: string): MirroredPackage[] => {
     if (!isDirectory(root)) throw new Error(`there is no mirror folder ${root}`);

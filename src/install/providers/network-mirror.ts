@@ -6,10 +6,10 @@ import { describeUrl } from "../../net/redact.ts";
 import { type Document, jsonOf, resolveUrl, unlessNotFound } from "../http.ts";
 import { below, type Services } from "../services.ts";
 import { entriesOf, member, stringMember, stringsMember } from "../untrusted-json.ts";
-import type { Origin } from "./origin.ts";
+import type { ProviderOrigin } from "./origin.ts";
 
 /** A server of the provider network mirror protocol. */
-export function networkMirror(address: string, services: Services, retries?: number): Origin {
+export function networkMirror(address: string, services: Services, retries?: number): ProviderOrigin {
   if (!URL.canParse(address) || !/^https:/i.test(address)) {
     fail("Invalid URL for provider installation source", "A network mirror's address must be an https URL.");
   }

@@ -3,7 +3,7 @@ import type { ProviderRelease } from "../events.ts";
 import type { Download } from "../http.ts";
 
 /** A place that has provider packages: a registry, a mirror, or several of those. */
-export interface Origin {
+export interface ProviderOrigin {
   /** Asking it costs no request. */
   readonly isLocal?: boolean;
   /** For messages. */

@@ -10,19 +10,19 @@ import { below } from "../services.ts";
 import { filesystemMirror, mirroredPackages } from "./filesystem-mirror.ts";
 import { archiveName } from "./layout.ts";
 import { networkMirror } from "./network-mirror.ts";
-import type { Offer, Origin } from "./origin.ts";
+import type { Offer, ProviderOrigin } from "./origin.ts";
 import { registry } from "./registry.ts";
 
 /** All the places to look for a provider, in order. */
-export type Origins = (source: string) => readonly Origin[];
+export type ProviderOrigins = (source: string) => readonly ProviderOrigin[];
 
-export function originsOf(installation: Installation, methods: readonly InstallationMethod[]): Origins {
+export function originsOf(installation: Installation, methods: readonly InstallationMethod[]): ProviderOrigins {
   const opened = methods.map((method) => ({ method, origin: openOrigin(installation, method) }));
   return (source) => opened.filter(({ method }) => methodServes(method, source)).map(({ origin }) => origin);
 }
 
 /** What the CLI configuration says. Without a say, a provider found in a local folder is never asked of its registry. */
-export function configuredOrigins(installation: Installation, baseDir: string): Origins {
+export function configuredOrigins(installation: Installation, baseDir: string): ProviderOrigins {
   const configured = installation.cli.providerInstallation;
   if (configured) return originsOf(installation, configured.methods);
   const folders = impliedMirrorDirectories(installation.env, baseDir).filter(isDirectory);
@@ -32,7 +32,7 @@ export function configuredOrigins(installation: Installation, baseDir: string): 
   };
 }
 
-function openOrigin(installation: Installation, method: InstallationMethod): Origin {
+function openOrigin(installation: Installation, method: InstallationMethod): ProviderOrigin {
   switch (method.kind) {
     case "direct":
       return registry(installation, method.downloadRetries);
@@ -49,7 +49,7 @@ function openOrigin(installation: Installation, method: InstallationMethod): Ori
 }
 
 /** The zip file itself, or a folder that holds zip files under their usual names. */
-export function downloadOrigin(base: URL): Origin {
+export function downloadOrigin(base: URL): ProviderOrigin {
   return {
     describe: () => describeUrl(base),
     versions: async () => undefined,
@@ -62,7 +62,7 @@ export function downloadOrigin(base: URL): Origin {
   };
 }
 
-export async function availableVersions(origins: readonly Origin[], source: string): Promise<Version[]> {
+export async function availableVersions(origins: readonly ProviderOrigin[], source: string): Promise<Version[]> {
   const answers = await Promise.all(origins.map((origin) => origin.versions(source)));
   if (answers.some((answer) => answer !== undefined)) return answers.flatMap((answer) => answer ?? []);
   const hint = source.includes("/hashicorp/")
@@ -72,7 +72,7 @@ export async function availableVersions(origins: readonly Origin[], source: stri
 }
 
 export async function findOffer(
-  origins: readonly Origin[],
+  origins: readonly ProviderOrigin[],
   release: ProviderRelease,
   platform: string,
 ): Promise<Offer> {
@@ -83,7 +83,7 @@ export async function findOffer(
   throw new Error(`there is no package of this version for ${platform} ${describeSearch(origins, release.source)}`);
 }
 
-function describeSearch(origins: readonly Origin[], source: string): string {
+function describeSearch(origins: readonly ProviderOrigin[], source: string): string {
   if (origins.length === 0) return "because no method of provider_installation in the CLI configuration includes it";
   return `in ${origins.map((origin) => origin.describe(source)).join(" or ")}`;
 }

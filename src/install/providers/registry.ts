@@ -5,10 +5,10 @@ import { warning } from "../../diagnostics/diagnostic.ts";
 import { type Document, jsonOf, resolveUrl, unlessNotFound } from "../http.ts";
 import type { Installation } from "../installation.ts";
 import { listMember, member, stringMember, stringsMember } from "../untrusted-json.ts";
-import type { Offer, Origin } from "./origin.ts";
+import type { Offer, ProviderOrigin } from "./origin.ts";
 
 /** Each provider's own registry, by the provider registry protocol. */
-export function registry(installation: Installation, retries?: number): Origin {
+export function registry(installation: Installation, retries?: number): ProviderOrigin {
   const ask = (source: string, ...steps: string[]): Promise<Document | undefined> => {
     const { hostname, namespace, type } = splitProviderSource(source);
     return installation.services.ask(hostname, "providers.v1", [namespace, type, ...steps]).catch(unlessNotFound);

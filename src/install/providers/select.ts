@@ -14,7 +14,7 @@ import { combinedConstraints, type Requirement } from "./requirements.ts";
 
 const LISTED_VERSIONS = 3;
 
-export interface Selection {
+export interface VersionQuery {
   readonly source: string;
   readonly requirements: readonly Requirement[];
   /** Absent when there is none, or when upgrading. */
@@ -48,23 +48,23 @@ function allows(constraints: Constraints, version: string): boolean {
 }
 
 /** Chooses the versions of one provider. The result has no checksums yet. */
-export async function selectVersions(selection: Selection): Promise<ProviderLock> {
-  const { requirements, lock } = selection;
-  if (lock && unmetRequirements(lock, requirements).length === 0) return assign(selection, lock.version, []);
+export async function selectVersions(query: VersionQuery): Promise<ProviderLock> {
+  const { requirements, lock } = query;
+  if (lock && unmetRequirements(lock, requirements).length === 0) return assign(query, lock.version, []);
 
-  const available = await selection.available().catch((cause: unknown) => {
-    if (lock && !selection.perModule) outdatedLock(selection, lock.version);
+  const available = await query.available().catch((cause: unknown) => {
+    if (lock && !query.perModule) outdatedLock(query, lock.version);
     throw cause;
   });
   const common = newestSatisfying(available, combinedConstraints(requirements));
-  if (common && lock && !lock.perModule) outdatedLock(selection, lock.version);
-  if (common && !lock) return assign(selection, formatVersion(common), available);
+  if (common && lock && !lock.perModule) outdatedLock(query, lock.version);
+  if (common && !lock) return assign(query, formatVersion(common), available);
 
   const constrained = requirements.filter(({ constraints }) => constraints.length > 0);
   const eachIsSatisfiable = constrained.every(({ constraints }) => newestSatisfying(available, constraints));
   const base = eachIsSatisfiable ? rootVersion(constrained, available) : undefined;
-  if (!base || !selection.perModule) noMatch(selection, available, base !== undefined);
-  return assign(selection, lock?.version ?? formatVersion(base), available);
+  if (!base || !query.perModule) noMatch(query, available, base !== undefined);
+  return assign(query, lock?.version ?? formatVersion(base), available);
 }
 
 /** The root module's choice, or else the newest among those of the modules nearest to it, so none goes unused. */
@@ -79,20 +79,20 @@ function rootVersion(constrained: readonly Requirement[], available: readonly Ve
 }
 
 /** Each module keeps its recorded version, or else shares its caller's, or else gets the newest that it accepts. */
-function assign(selection: Selection, base: string, available: readonly Version[]): ProviderLock {
-  const recorded = selection.lock?.perModule?.modules;
+function assign(query: VersionQuery, base: string, available: readonly Version[]): ProviderLock {
+  const recorded = query.lock?.perModule?.modules;
   const modules = new Map<string, string>();
-  for (const { module, constraints } of selection.requirements.toSorted((a, b) => a.module.length - b.module.length)) {
+  for (const { module, constraints } of query.requirements.toSorted((a, b) => a.module.length - b.module.length)) {
     const address = formatModuleNames(module);
     const kept = module.length === 0 ? base : (modules.get(address) ?? recorded?.get(address));
-    if (kept !== undefined && !allows(constraints, kept)) outdatedLock(selection, kept);
+    if (kept !== undefined && !allows(constraints, kept)) outdatedLock(query, kept);
     if (module.length === 0) continue;
     const shared = kept ?? moduleVersion(modules, module) ?? (recorded && moduleVersion(recorded, module)) ?? base;
     const newest = allows(constraints, shared) ? undefined : newestSatisfying(available, constraints);
     modules.set(address, newest ? formatVersion(newest) : shared);
   }
-  const onBase = selection.requirements.filter(({ module }) => (moduleVersion(modules, module) ?? base) === base);
-  const differ = onBase.length < selection.requirements.length;
+  const onBase = query.requirements.filter(({ module }) => (moduleVersion(modules, module) ?? base) === base);
+  const differ = onBase.length < query.requirements.length;
   return {
     version: base,
     constraints: formatConstraints(combinedConstraints(onBase)),
@@ -111,7 +111,7 @@ export function describeRequirements(requirements: readonly Requirement[]): stri
     .join("");
 }
 
-function outdatedLock({ source, requirements }: Selection, version: string): never {
+function outdatedLock({ source, requirements }: VersionQuery, version: string): never {
   const unmet = excluding(requirements, version);
   return fail(
     "Failed to resolve provider packages",
@@ -127,7 +127,7 @@ function describeAvailable(available: readonly Version[]): string {
   return newest.length > 0 ? `\n\nThe newest on offer: ${newest.join(", ")}.` : "";
 }
 
-function noMatch({ source, requirements }: Selection, available: readonly Version[], couldDiffer: boolean): never {
+function noMatch({ source, requirements }: VersionQuery, available: readonly Version[], couldDiffer: boolean): never {
   const listed = describeRequirements(requirements);
   const offer = couldDiffer
     ? '\n\nEach module could be satisfied alone. To give each its own version, run "tufa init -per-module-versions". ' +

@@ -9,24 +9,24 @@ import { withCacheLock } from "./cache-lock.ts";
 import { type FetchedPackage, fetchPackage } from "./fetch.ts";
 import { type Expectation, firstUnmet, inspectPackage, writeReceipt } from "./installed.ts";
 import { currentPlatform, providersRoot, unpackedPath } from "./layout.ts";
-import type { Origin } from "./origin.ts";
+import type { ProviderOrigin } from "./origin.ts";
 import { findOffer } from "./origins.ts";
 
 export interface Wanted extends ProviderRelease {
-  readonly origins: readonly Origin[];
+  readonly origins: readonly ProviderOrigin[];
   readonly expectations: readonly Expectation[];
   readonly downloadUrl?: string;
   /** It has no place in the lock file, so an earlier install's receipt is enough to keep it. */
   readonly unlocked?: boolean;
 }
 
-export interface Outcome extends Pick<FetchedPackage, "hashes" | "lockHashes"> {
+export interface InstallResult extends Pick<FetchedPackage, "hashes" | "lockHashes"> {
   /** The checksums cover this platform alone. */
   readonly localOnly: boolean;
 }
 
 /** Puts a verified package in `.terraform`, unless it is there already. On failure, what was there stays. */
-export function ensureInstalled(installation: Installation, wanted: Wanted): Promise<Outcome> {
+export function ensureInstalled(installation: Installation, wanted: Wanted): Promise<InstallResult> {
   const goal = `install ${displayProviderSource(wanted.source)} v${wanted.version}`;
   return attempt({ summary: "Failed to install provider", goal }, async () => {
     const { source, version } = wanted;
@@ -56,7 +56,7 @@ async function installThrough(
   installation: Installation,
   wanted: Wanted,
   root: string,
-): Promise<Outcome> {
+): Promise<InstallResult> {
   const cached = unpackedPath(cache, wanted);
   const outcome =
     (await reuseCached(installation, wanted, cached)) ??
@@ -75,7 +75,11 @@ async function installThrough(
   return outcome;
 }
 
-async function reuseCached(installation: Installation, wanted: Wanted, cached: string): Promise<Outcome | undefined> {
+async function reuseCached(
+  installation: Installation,
+  wanted: Wanted,
+  cached: string,
+): Promise<InstallResult | undefined> {
   const pinned = isPinned(wanted);
   if (!pinned && !installation.cli.trustPluginCache) return undefined;
   const checksum = await checksumIfReadable(cached, installation);
@@ -84,7 +88,7 @@ async function reuseCached(installation: Installation, wanted: Wanted, cached: s
   return { hashes: [checksum], lockHashes: [checksum], localOnly: !pinned };
 }
 
-async function install(installation: Installation, wanted: Wanted, root: string): Promise<Outcome> {
+async function install(installation: Installation, wanted: Wanted, root: string): Promise<InstallResult> {
   const { source, version } = wanted;
   const platform = currentPlatform();
   const offer = await findOffer(wanted.origins, wanted, platform);

@@ -2,11 +2,11 @@ import { formatLocalResource, type ResourceMode } from "../../addresses/resource
 import {
   type ModuleCall,
   type ModuleNode,
+  type OpaqueBlock,
   type Output,
   providerKey,
   type Repetition,
   type Resource,
-  type Settings,
   type Variable,
 } from "../../config/declarations.ts";
 import type { Reference } from "../../expressions/scope.ts";
@@ -110,7 +110,7 @@ function variableJson(variable: Variable): JsonInput {
   };
 }
 
-function argumentsJson({ body }: Settings, schema?: BlockSchema): JsonInput | undefined {
+function argumentsJson({ body }: OpaqueBlock, schema?: BlockSchema): JsonInput | undefined {
   return mapIfAny(bodyJson(body, schema), (json) => json);
 }
 

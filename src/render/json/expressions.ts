@@ -1,5 +1,5 @@
 import { formatKey, quoteKey } from "../../addresses/resource.ts";
-import { type GroupLayout, type Layout, layoutOf } from "../../config/block-layout.ts";
+import { type BlockLayout, type GroupLayout, layoutOf } from "../../config/block-layout.ts";
 import { layoutReferences } from "../../config/block-references.ts";
 import { unlessFailing } from "../../diagnostics/causes.ts";
 import { sourceText } from "../../diagnostics/range.ts";
@@ -21,7 +21,7 @@ export function bodyJson(body: Body, schema: BlockSchema | undefined): ReadonlyM
   );
 }
 
-function layoutJson(layout: Layout): ReadonlyMap<string, JsonInput> {
+function layoutJson(layout: BlockLayout): ReadonlyMap<string, JsonInput> {
   const fields = new Map<string, JsonInput>(
     layout.attributes.map(({ name, expression }) => [name, expressionJson(expression)]),
   );
@@ -31,7 +31,7 @@ function layoutJson(layout: Layout): ReadonlyMap<string, JsonInput> {
   return sortedMap(fields);
 }
 
-function withoutDynamicBlocks({ groups }: Layout): GroupLayout[] {
+function withoutDynamicBlocks({ groups }: BlockLayout): GroupLayout[] {
   return groups
     .map((group) => ({ ...group, blocks: group.blocks.filter(({ dynamic }) => !dynamic) }))
     .filter(({ blocks }) => blocks.length > 0);
@@ -46,11 +46,11 @@ function blocksJson({ nested: { nesting }, blocks }: GroupLayout): JsonInput {
 }
 
 /** Blocks that stand for a list of objects are described as the one expression that they replace. */
-function blocksAsExpression(parent: Layout, group: GroupLayout): Fields {
+function blocksAsExpression(parent: BlockLayout, group: GroupLayout): Fields {
   const referred = layoutReferences({ ...parent, attributes: [], groups: [group] });
   if (referred.length > 0) return { references: referred.flatMap(referenceForms) };
   const objectsOf = ({ blocks }: GroupLayout): JsonInput => blocks.map(({ layout }) => objectOf(layout));
-  const objectOf = (layout: Layout): JsonInput => {
+  const objectOf = (layout: BlockLayout): JsonInput => {
     const fields = new Map<string, JsonInput | undefined>(
       [...layout.unset].map(([name, value]) => [name, valueJson(value)]),
     );

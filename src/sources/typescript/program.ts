@@ -4,8 +4,15 @@ import { isProviderFile, parseProviderSource, typeScriptProviderSource } from ".
 import { formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { NAME_RULE } from "../../config/blocks/block-reader.ts";
 import { RESERVED_VARIABLE_NAMES } from "../../config/blocks/module-call.ts";
-import type { Backend, ModuleCall, ModuleConfig, RequiredProvider, Variable } from "../../config/declarations.ts";
-import { type Program, programModule } from "../../config/program.ts";
+import type {
+  Backend,
+  ModuleCall,
+  ModuleConfig,
+  Program,
+  RequiredProvider,
+  Variable,
+} from "../../config/declarations.ts";
+import { programModule } from "../../config/program.ts";
 import { conformValue } from "../../config/variables.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";

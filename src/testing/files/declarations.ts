@@ -1,10 +1,10 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import type { CheckRule, Declared, PassedProvider, ProviderConfig } from "../../config/declarations.ts";
-import type { TestModuleCall } from "../../config/test-modules.ts";
 import type { PlanRequest } from "../../engine/planning/make-plan.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Value } from "../../values/value.ts";
+import type { TestModuleCall } from "./discovery.ts";
 
 /** What a file sets for all its runs, and a run for itself. */
 export interface TestSettings {

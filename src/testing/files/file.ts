@@ -6,7 +6,6 @@ import { BlockReader, onlyBlock } from "../../config/blocks/block-reader.ts";
 import { decodeRules, unquoted } from "../../config/blocks/meta-arguments.ts";
 import { decodePassedProviders } from "../../config/blocks/module-call.ts";
 import { providerKey } from "../../config/declarations.ts";
-import { decodeTestModuleCall } from "../../config/test-modules.ts";
 import { unique } from "../../config/unique.ts";
 import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { attemptEach } from "../../diagnostics/problems.ts";
@@ -15,6 +14,7 @@ import type { Expression } from "../../hcl/ast.ts";
 import type { Block, Body, BodySchema } from "../../hcl/body.ts";
 import { keywordOf, staticList } from "../../hcl/static.ts";
 import type { ExpectedFailure, TestFile, TestRun, TestSettings } from "./declarations.ts";
+import { decodeTestModuleCall } from "./discovery.ts";
 import { decodeOverrides, decodeTestProvider, OVERRIDE_BLOCKS } from "./mocks.ts";
 
 const SETTINGS = { variables: [], ...OVERRIDE_BLOCKS };

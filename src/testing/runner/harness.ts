@@ -18,7 +18,7 @@ import { TestedHcl } from "../source/source.ts";
 import type { LoadedTests } from "./load.ts";
 
 /** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */
-export type Phase = (work: (runtime: Runtime) => Promise<unknown>) => Promise<Diagnostic[]>;
+export type RunPhase = (work: (runtime: Runtime) => Promise<unknown>) => Promise<Diagnostic[]>;
 
 /** The engine and providers, as all the runs of a suite share them. */
 export class TestHarness {
@@ -61,7 +61,7 @@ export class TestHarness {
   }
 
   /** Real providers are started anew each time, so that nothing they remember leaks from one run into the next. */
-  async withProviders<T>(setting: TestOverrides, use: (phase: Phase) => Promise<T>): Promise<T> {
+  async withProviders<T>(setting: TestOverrides, use: (phase: RunPhase) => Promise<T>): Promise<T> {
     const pool = new ProviderPool(this.packages.resolve);
     try {
       return await use(this.phase(pool, this.standIns(setting)));
@@ -74,7 +74,7 @@ export class TestHarness {
     await Promise.all([this.unconfigured.close(), this.packages.close()]);
   }
 
-  private phase(pool: ProviderPool, standIn: Runtime["standIn"]): Phase {
+  private phase(pool: ProviderPool, standIn: Runtime["standIn"]): RunPhase {
     const parts = {
       pool,
       standIn,

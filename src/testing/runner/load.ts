@@ -2,17 +2,17 @@ import { formatModuleSource } from "../../addresses/module-source.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import { checkModuleArguments } from "../../config/module-arguments.ts";
 import { evaluateSource } from "../../config/module-source.ts";
-import { readTestBody, testFileNames } from "../../config/test-modules.ts";
 import { attemptEach, collecting } from "../../diagnostics/problems.ts";
 import { compareStrings } from "../../values/order.ts";
 import { installedLocator } from "../../workspace/config.ts";
 import type { Context } from "../../workspace/context.ts";
 import { testModuleLoader } from "../../workspace/install/modules.ts";
 import type { TestFile, TestRun } from "../files/declarations.ts";
+import { readTestBody, testFileNames } from "../files/discovery.ts";
 import { decodeTestFile } from "../files/file.ts";
 
 /** A module that runs can test. Within a file, each has a state of its own. */
-export interface Subject {
+export interface TestedModule {
   readonly root: ModuleNode;
   /** Whether it is in the user's own folders, and not installed from elsewhere. */
   readonly isLocal: boolean;
@@ -22,7 +22,7 @@ export interface LoadedTests {
   /** In the order in which they run. */
   readonly files: readonly TestFile[];
   /** For each run with a `module` block. Runs that name one source share the object. */
-  readonly helpers: ReadonlyMap<TestRun, Subject>;
+  readonly helpers: ReadonlyMap<TestRun, TestedModule>;
 }
 
 export async function loadTests(context: Context, root: ModuleNode, testDirectory?: string): Promise<LoadedTests> {
@@ -31,8 +31,8 @@ export async function loadTests(context: Context, root: ModuleNode, testDirector
     attemptEach(names, report, (name) => decodeTestFile(name, readTestBody(context.dir, name), report)),
   );
   const load = testModuleLoader(context, root, installedLocator(context));
-  const bySource = new Map<string, Subject>();
-  const helpers = new Map<TestRun, Subject>();
+  const bySource = new Map<string, TestedModule>();
+  const helpers = new Map<TestRun, TestedModule>();
   for (const run of files.flatMap((file) => file.runs)) {
     if (!run.module) continue;
     const { source, versionConstraint } = evaluateSource(run.module.call, root.staticScope);

@@ -11,8 +11,8 @@ import { overallStatus, type TestProduct, type TestRunResult } from "../results.
 import { assertRule, type Examinee, type TestedSource } from "../source/assertion.ts";
 import { holdToExpectations, isExpectedBy, isFailedCheck } from "../source/expectations.ts";
 import { TestOverrides } from "../source/overrides.ts";
-import type { Phase, TestHarness } from "./harness.ts";
-import type { Subject } from "./load.ts";
+import type { RunPhase, TestHarness } from "./harness.ts";
+import type { TestedModule } from "./load.ts";
 import { RecallingHost } from "./recall.ts";
 import type { FileStates } from "./states.ts";
 import { RunVariables } from "./variables.ts";
@@ -27,10 +27,10 @@ export interface FileSession {
   readonly outputs: Map<string, Value>;
 }
 
-export async function executeRun(session: FileSession, run: TestRun, subject: Subject): Promise<TestRunResult> {
+export async function executeRun(session: FileSession, run: TestRun, subject: TestedModule): Promise<TestRunResult> {
   const began = new Date();
   const execution = new Execution(session, run, subject);
-  const outcome = await execution.execute().catch((cause): Outcome => {
+  const outcome = await execution.execute().catch((cause): RunOutcome => {
     reportFailure(cause, execution.report);
     return { status: "error" };
   });
@@ -38,7 +38,7 @@ export async function executeRun(session: FileSession, run: TestRun, subject: Su
   return { name: run.name, diagnostics: [...execution.diagnostics.values()], timing, ...outcome };
 }
 
-type Outcome = Pick<TestRunResult, "status" | "product">;
+type RunOutcome = Pick<TestRunResult, "status" | "product">;
 
 /** One run block: validate, plan, perhaps apply, and assert. An error is thrown, and ends it. */
 class Execution {
@@ -48,14 +48,14 @@ class Execution {
   constructor(
     private readonly session: FileSession,
     private readonly run: TestRun,
-    private readonly subject: Subject,
+    private readonly subject: TestedModule,
   ) {}
 
   readonly report = (diagnostic: Diagnostic): void => {
     this.diagnostics.set(identityOf(diagnostic), diagnostic);
   };
 
-  async execute(): Promise<Outcome> {
+  async execute(): Promise<RunOutcome> {
     const { run, subject } = this;
     const { file, harness, outside, outputs } = this.session;
     const variables = new RunVariables({ subject: subject.root, file, run, outside, outputs: new Map(outputs) });
@@ -88,7 +88,7 @@ class Execution {
   }
 
   private async carryOut(
-    phase: Phase,
+    phase: RunPhase,
     setting: TestOverrides,
     source: TestedSource,
   ): Promise<Pick<TestProduct, "plan" | "state">> {
@@ -108,7 +108,7 @@ class Execution {
     return { plan, state: recorder.state };
   }
 
-  private async plan(phase: Phase, source: TestedSource): Promise<{ plan: Plan; diagnostics: Diagnostic[] }> {
+  private async plan(phase: RunPhase, source: TestedSource): Promise<{ plan: Plan; diagnostics: Diagnostic[] }> {
     let plan: Plan | undefined;
     const diagnostics = await phase(async (runtime) => {
       const result = await makePlan(runtime, source, this.session.states.of(this.subject), this.run.request);

@@ -15,7 +15,7 @@ import type { Cleanup } from "../results.ts";
 import { isFailedCheck } from "../source/expectations.ts";
 import type { TestOverrides } from "../source/overrides.ts";
 import type { TestHarness } from "./harness.ts";
-import type { Subject } from "./load.ts";
+import type { TestedModule } from "./load.ts";
 
 /** A run that has applied, with all that it takes to destroy what it made. */
 export interface Applier {
@@ -50,7 +50,7 @@ function isReal({ address, provider }: StateObject, { setting }: Applier): boole
 }
 
 export class FileStates {
-  private readonly current = new Map<Subject, Holding>();
+  private readonly current = new Map<TestedModule, Holding>();
   /** All that are still to be destroyed, in the order in which they were last applied to. */
   private readonly held = new Set<Holding>();
 
@@ -59,12 +59,12 @@ export class FileStates {
     private readonly file: string,
   ) {}
 
-  of(subject: Subject): State {
+  of(subject: TestedModule): State {
     return this.current.get(subject)?.state ?? new State();
   }
 
   /** Hands a module's state to a run that is about to apply. */
-  recorder(subject: Subject, applier: Applier): Recorder {
+  recorder(subject: TestedModule, applier: Applier): Recorder {
     const previous = this.current.get(subject);
     if (previous) {
       this.held.delete(previous);

@@ -1,7 +1,6 @@
 import path from "node:path";
 import { checkModuleArguments } from "../../config/module-arguments.ts";
 import { listFiles } from "../../config/reader.ts";
-import { DEFAULT_TEST_DIRECTORY } from "../../config/test-modules.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { collecting } from "../../diagnostics/problems.ts";
 import type { DeprecationLevel } from "../../sources/hcl/options.ts";
@@ -10,9 +9,10 @@ import { loadConfig } from "../../workspace/config.ts";
 import type { Context } from "../../workspace/context.ts";
 import { automaticFiles, RootVariables, type VariableInput } from "../../workspace/variables.ts";
 import type { TestFile } from "../files/declarations.ts";
+import { DEFAULT_TEST_DIRECTORY } from "../files/discovery.ts";
 import type { Cleanup, TestFileResult, TestRunResult } from "../results.ts";
 import { TestHarness } from "./harness.ts";
-import { type LoadedTests, loadTests, type Subject } from "./load.ts";
+import { type LoadedTests, loadTests, type TestedModule } from "./load.ts";
 import { executeRun, type FileSession } from "./run.ts";
 import { FileStates } from "./states.ts";
 
@@ -33,7 +33,7 @@ export interface TestListener {
 }
 
 interface SuiteParts extends LoadedTests {
-  readonly main: Subject;
+  readonly main: TestedModule;
   readonly outside: RootVariables;
 }
 

@@ -4,7 +4,6 @@ import { ConfigLoader, type LocateModule } from "../../config/load.ts";
 import { evaluateSource } from "../../config/module-source.ts";
 import { diskReader } from "../../config/reader.ts";
 import { providerSourceFor } from "../../config/requirements.ts";
-import { readTestNeeds, type TestFileNeeds, type TestModuleCall, testFileNames } from "../../config/test-modules.ts";
 import { prepareVariable } from "../../config/variables.ts";
 import { collecting } from "../../diagnostics/problems.ts";
 import { ignoreProblems } from "../../hcl/body.ts";
@@ -12,6 +11,12 @@ import { type Installation, settleAll } from "../../install/installation.ts";
 import { ModuleInstaller } from "../../install/modules/installer.ts";
 import { configRequirements, type Requirements } from "../../install/providers/requirements.ts";
 import { addToGroup } from "../../support/groups.ts";
+import {
+  readTestNeeds,
+  type TestFileNeeds,
+  type TestModuleCall,
+  testFileNames,
+} from "../../testing/files/discovery.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { installedLocator, loadConfig, programLoader, readManifest, surroundingsOf } from "../config.ts";
 import type { Context } from "../context.ts";

@@ -2,12 +2,12 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { isPulumiProvider } from "../../addresses/provider-source.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
-import { type Program, programModule } from "../../config/program.ts";
+import type { ModuleNode, Program } from "../../config/declarations.ts";
+import { programModule } from "../../config/program.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { isStateEncrypted } from "../../encryption/encryption.ts";
 import { namesIn, withStaging } from "../../install/files.ts";
-import { attempt, onceEach } from "../../install/installation.ts";
+import { attempt } from "../../install/installation.ts";
 import type { ProviderPackage, ProviderRequest } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
 import type { DownloadedPlugin } from "../../pulumi/install/download.ts";
@@ -21,6 +21,7 @@ import { hashProject, type Project, readProject, stackFileName } from "../../pul
 import { readStackConfig } from "../../pulumi/source/stack-config.ts";
 import { StackVault } from "../../pulumi/source/vault.ts";
 import type { State } from "../../state/state.ts";
+import { onceEach } from "../../support/once-each.ts";
 import { type Context, dataDir } from "../context.ts";
 import { withState } from "../state/stored-state.ts";
 import { currentWorkspace } from "../state/workspace-name.ts";

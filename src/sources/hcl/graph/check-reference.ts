@@ -3,7 +3,7 @@ import type { IgnoredPath } from "../../../config/declarations.ts";
 import { fail, type Report, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Reference } from "../../../expressions/scope.ts";
-import type { Step } from "../../../hcl/ast.ts";
+import type { TraversalStep } from "../../../hcl/ast.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { type Path, type PathStep, typeAtStep } from "../../../values/path.ts";
@@ -84,7 +84,7 @@ export function checkDependency(link: Link | undefined, reference: Reference): v
 }
 
 /** How the last steps of a reference are written. */
-function syntaxOf(rest: Path, { steps, syntax }: Reference): readonly Step[] {
+function syntaxOf(rest: Path, { steps, syntax }: Reference): readonly TraversalStep[] {
   return syntax.slice(steps.length - rest.length, steps.length);
 }
 

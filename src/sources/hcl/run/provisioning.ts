@@ -1,5 +1,5 @@
 import { formatInstance, type InstanceAddress } from "../../../addresses/resource.ts";
-import type { Provisioner as Declaration, Settings } from "../../../config/declarations.ts";
+import type { Provisioner as Declaration, OpaqueBlock } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { type Diagnostic, error, TufaError, throwOrReport } from "../../../diagnostics/diagnostic.ts";
 import type { Provision } from "../../../engine/source.ts";
@@ -12,7 +12,7 @@ import type { Evaluation } from "./evaluation.ts";
 /** A resource or `removed` block. */
 export interface Provisioned {
   readonly provisioners: readonly Declaration[];
-  readonly connection?: Settings;
+  readonly connection?: OpaqueBlock;
 }
 
 interface Prepared {

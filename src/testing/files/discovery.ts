@@ -1,12 +1,12 @@
 import path from "node:path";
-import type { Report } from "../diagnostics/diagnostic.ts";
-import { attempt, attemptEach } from "../diagnostics/problems.ts";
-import type { Block, Body } from "../hcl/body.ts";
-import { parseFile } from "../hcl/parse.ts";
-import { decodeConfigSource } from "../hcl/source.ts";
-import type { Declared, ModuleCall, ModuleNode } from "./declarations.ts";
-import { isIgnoredFile } from "./files.ts";
-import { listFiles, readUserFile } from "./reader.ts";
+import type { Declared, ModuleCall, ModuleNode } from "../../config/declarations.ts";
+import { isIgnoredFile } from "../../config/files.ts";
+import { listFiles, readUserFile } from "../../config/reader.ts";
+import type { Report } from "../../diagnostics/diagnostic.ts";
+import { attempt, attemptEach } from "../../diagnostics/problems.ts";
+import type { Block, Body } from "../../hcl/body.ts";
+import { parseFile } from "../../hcl/parse.ts";
+import { decodeConfigSource } from "../../hcl/source.ts";
 
 export const DEFAULT_TEST_DIRECTORY = "tests";
 
