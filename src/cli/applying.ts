@@ -4,14 +4,14 @@ import type { Question } from "../workspace/context.ts";
 import { applySaved, planAndApply } from "../workspace/plans/apply.ts";
 import type { SavedPlan } from "../workspace/plans/plan.ts";
 import { readPlanFile } from "../workspace/plans/plan-file.ts";
-import type { Invocation } from "./command.ts";
+import type { CommandInvocation } from "./command.ts";
 import { flag } from "./flags.ts";
 import { planFlags, planOptions } from "./plan-flags.ts";
 import { withRunView } from "./run-view.ts";
 
 export const applyFlags = { "auto-approve": flag.boolean("Do not ask before going ahead."), ...planFlags };
 
-type ApplyInvocation = Invocation<typeof applyFlags>;
+type ApplyInvocation = CommandInvocation<typeof applyFlags>;
 
 /** Wrappers recognise these questions by their words, and answer them. */
 function questionFor(mode: PlanMode, workspace: string): Question {

@@ -3,7 +3,7 @@ import type { Flags, ParsedArguments } from "./flags.ts";
 import type { viewFlags } from "./shared-flags.ts";
 import type { Terminal } from "./terminal.ts";
 
-export interface Invocation<F extends Flags> extends ParsedArguments<F & typeof viewFlags> {
+export interface CommandInvocation<F extends Flags> extends ParsedArguments<F & typeof viewFlags> {
   readonly context: Context;
   readonly terminal: Terminal;
   /** Whether the user answers "yes". Unlike `context.ask`, this asks under -input=false too. */
@@ -21,7 +21,7 @@ export interface Command<F extends Flags = Flags> {
   /** Standard output is for programs to read, so warnings go to standard error. `-json` and `-raw` imply this. */
   readonly writesData?: boolean;
   /** Fails by throwing a TufaError. It may return an exit status; the default is 0. */
-  run(invocation: Invocation<F>): Promise<number | undefined> | Promise<void>;
+  run(invocation: CommandInvocation<F>): Promise<number | undefined> | Promise<void>;
 }
 
 export function defineCommand<F extends Flags>(command: Command<F>): Command<F> {

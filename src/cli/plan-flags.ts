@@ -8,7 +8,7 @@ import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { PlanMode, Selection } from "../engine/plan.ts";
 import { decodeSource } from "../hcl/source.ts";
 import type { PlanOptions } from "../workspace/plans/plan.ts";
-import type { Invocation } from "./command.ts";
+import type { CommandInvocation } from "./command.ts";
 import { type FlagValues, flag } from "./flags.ts";
 import { inputFlag, lockFlags, showSensitiveFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
 import { writeAccess } from "./state-flags.ts";
@@ -40,7 +40,7 @@ export const planFlags = {
   ...statePathFlags,
 };
 
-export type PlanInvocation = Invocation<typeof planFlags>;
+export type PlanInvocation = CommandInvocation<typeof planFlags>;
 type PlanFlags = FlagValues<typeof planFlags>;
 
 function conflict(detail: string): never {

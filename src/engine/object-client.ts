@@ -1,7 +1,7 @@
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import { type Diagnostic, error, hasErrors, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
-import type { Answer, Call, ObjectAnswer, Provider, RemoteObject } from "../providers/provider.ts";
+import type { Answer, ObjectAnswer, ObjectCall, Provider, RemoteObject } from "../providers/provider.ts";
 import { blockType, type ResourceSchema } from "../providers/schema.ts";
 import { markSensitive, withoutWriteOnly } from "../providers/schema-values.ts";
 import { encodeValue } from "../state/decode.ts";
@@ -30,7 +30,7 @@ interface Early<Input, Result> {
 export class ObjectClient {
   readonly id: ObjectId;
   readonly name: string;
-  readonly call: Call;
+  readonly call: ObjectCall;
   private earlyValidation: Early<Value, Answer> | undefined;
   private earlyUpgrade: Early<StateObject, ObjectAnswer> | undefined;
 

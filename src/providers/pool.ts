@@ -94,12 +94,8 @@ export class ProviderPool {
   /** Every program that was asked for, with the checksum of its package. */
   checksums(): Promise<PackageChecksum[]> {
     const programs = [...this.programs.values()];
-    return Promise.all(
-      programs.map(async (program) => ({
-        request: program.request,
-        checksum: await (await program.package).checksum(),
-      })),
-    );
+    const checksumOf = async (program: Program) => (await program.package).checksum();
+    return Promise.all(programs.map(async (each) => ({ request: each.request, checksum: await checksumOf(each) })));
   }
 
   async stop(): Promise<void> {

@@ -49,6 +49,8 @@ export interface Answer {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+export type ValueAnswer = Answer & { value: Value };
+
 export interface ObjectAnswer extends Answer, RemoteObject {
   /** The provider cannot keep the type system's promises, and its answers are checked leniently. */
   readonly legacyTypeSystem?: boolean;
@@ -62,7 +64,7 @@ export interface PlanAnswer extends ObjectAnswer {
   readonly replaceBy?: "create-then-delete" | "forget-then-create";
 }
 
-export interface PlanCall extends Call {
+export interface PlanCall extends ObjectCall {
   readonly prior: RemoteObject;
   readonly proposed: Value;
   readonly config: Value;
@@ -75,7 +77,7 @@ export interface EphemeralAnswer extends Answer {
   readonly renewAt?: Date;
 }
 
-export interface Call {
+export interface ObjectCall {
   readonly address: InstanceAddress;
   /** The module's `provider_meta` block. */
   readonly meta?: Value;
@@ -90,22 +92,22 @@ export interface Provider {
   validateConfig(config: Value): Promise<Answer>;
   configure(config: Value): Promise<Answer>;
   /** For each mode of resource. Works before `configure`. */
-  validate(call: Call & { config: Value }): Promise<Answer>;
+  validate(call: ObjectCall & { config: Value }): Promise<Answer>;
   /** Brings the attributes and the identity up to the current schema. */
-  upgrade(call: Call & { stored: StoredObject }): Promise<ObjectAnswer>;
-  read(call: Call & { prior: RemoteObject }): Promise<ObjectAnswer>;
+  upgrade(call: ObjectCall & { stored: StoredObject }): Promise<ObjectAnswer>;
+  read(call: ObjectCall & { prior: RemoteObject }): Promise<ObjectAnswer>;
   /** Null `proposed` and `config` plan a deletion; a provider that does not plan those just agrees. */
   plan(call: PlanCall): Promise<PlanAnswer>;
-  apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer>;
-  import(call: Call & { id: string }): Promise<Answer & { objects: readonly (RemoteObject & { type: string })[] }>;
+  apply(call: ObjectCall & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer>;
+  import(call: ObjectCall & { id: string }): Promise<Answer & { objects: (RemoteObject & { type: string })[] }>;
   /** Converts an object of another resource type. */
-  move(call: Call & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer>;
-  readData(call: Call & { config: Value }): Promise<Answer & { value: Value }>;
-  open(call: Call & { config: Value }): Promise<EphemeralAnswer & { value: Value }>;
-  renew(call: Call & { private?: Uint8Array }): Promise<EphemeralAnswer>;
-  release(call: Call & { private?: Uint8Array }): Promise<Answer>;
+  move(call: ObjectCall & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer>;
+  readData(call: ObjectCall & { config: Value }): Promise<ValueAnswer>;
+  open(call: ObjectCall & { config: Value }): Promise<EphemeralAnswer & { value: Value }>;
+  renew(call: ObjectCall & { private?: Uint8Array }): Promise<EphemeralAnswer>;
+  release(call: ObjectCall & { private?: Uint8Array }): Promise<Answer>;
   /** An error's `path`, if it has one, is the index of the argument at fault. Works before `configure`. */
-  callFunction(name: string, args: readonly Value[]): Promise<Answer & { value: Value }>;
+  callFunction(name: string, args: readonly Value[]): Promise<ValueAnswer>;
   /** Asks calls in progress to end soon. */
   stop(): Promise<void>;
   /** Ends the provider, unless somebody else started it. */

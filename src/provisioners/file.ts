@@ -8,7 +8,7 @@ import type { Value } from "../values/value.ts";
 import { Arguments } from "./arguments.ts";
 import type { Provisioner, ProvisionRequest } from "./provisioner.ts";
 import { argumentsSchema } from "./schemas.ts";
-import { provisionOverSsh, remotely, type Session, sftpPath } from "./ssh/session.ts";
+import { provisionOverSsh, remotely, type SshSession, sftpPath } from "./ssh/session.ts";
 
 const INVALID = "Invalid file provisioner";
 
@@ -29,7 +29,7 @@ async function upload(sftp: SFTPWrapper, local: string, remote: string): Promise
   for (const name of await readdir(local)) await upload(sftp, path.join(local, name), path.posix.join(remote, name));
 }
 
-async function prepare({ config, dir, env }: ProvisionRequest): Promise<(session: Session) => Promise<void>> {
+async function prepare({ config, dir, env }: ProvisionRequest): Promise<(session: SshSession) => Promise<void>> {
   for (const { detail } of validate(config)) fail(INVALID, detail);
   const args = new Arguments(config);
   const destination = args.string("destination") || fail(INVALID, '"destination" must not be empty.');

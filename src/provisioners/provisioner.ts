@@ -23,15 +23,3 @@ export interface Provisioner {
   /** Rejects with a TufaError, which quotes nothing of a configuration that has marks. */
   run(request: ProvisionRequest): Promise<void>;
 }
-
-const PROVISIONERS = new Map<string, () => Promise<{ default: Provisioner }>>([
-  ["file", () => import("./file.ts")],
-  ["local-exec", () => import("./local-exec.ts")],
-  ["remote-exec", () => import("./remote-exec.ts")],
-]);
-
-export const provisionerNames: readonly string[] = [...PROVISIONERS.keys()];
-
-export async function findProvisioner(name: string): Promise<Provisioner | undefined> {
-  return (await PROVISIONERS.get(name)?.())?.default;
-}

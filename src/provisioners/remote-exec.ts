@@ -11,7 +11,7 @@ import type { Value } from "../values/value.ts";
 import { Arguments } from "./arguments.ts";
 import type { Provisioner, ProvisionRequest } from "./provisioner.ts";
 import { argumentsSchema } from "./schemas.ts";
-import { provisionOverSsh, remotely, type Session, sftpPath } from "./ssh/session.ts";
+import { provisionOverSsh, remotely, type SshSession, sftpPath } from "./ssh/session.ts";
 
 const INVALID = "Invalid remote-exec provisioner";
 
@@ -41,7 +41,7 @@ async function readScripts({ config, dir }: ProvisionRequest): Promise<Script[]>
   return Promise.all(files.map(read));
 }
 
-async function start({ client, settings }: Session, remotePath: string): Promise<ClientChannel> {
+async function start({ client, settings }: SshSession, remotePath: string): Promise<ClientChannel> {
   const exec = (command: string, options: ExecOptions): Promise<ClientChannel> =>
     new Promise((resolve, reject) => {
       client.exec(command, options, (cause, channel) => (cause ? reject(cause) : resolve(channel)));
@@ -66,7 +66,7 @@ function failureOf({ label, content }: Script, status: unknown, signal: unknown,
   return `${label} failed with exit status ${status}.${hint}`;
 }
 
-async function runScript(session: Session, script: Script, output: (line: string) => void): Promise<void> {
+async function runScript(session: SshSession, script: Script, output: (line: string) => void): Promise<void> {
   const { sftp, settings } = session;
   const remotePath = sftpPath(settings.scriptPath.replaceAll("%RAND%", String(randomInt(2 ** 31))), settings);
   const needsInterpreter = !settings.windows && script.content.toString("latin1", 0, 2) !== "#!";

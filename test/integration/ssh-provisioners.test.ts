@@ -5,7 +5,7 @@ import http from "node:http";
 import net from "node:net";
 import { after, before, describe, it } from "node:test";
 import ssh2 from "ssh2";
-import { findProvisioner } from "../../src/provisioners/provisioner.ts";
+import { findProvisioner } from "../../src/provisioners/registry.ts";
 import { readPrivateKey } from "../../src/provisioners/ssh/keys.ts";
 import { fromPlain } from "../../src/values/plain.ts";
 import { Sandbox } from "../support/sandbox.ts";

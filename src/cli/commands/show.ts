@@ -13,7 +13,7 @@ import { type GivenFile, readGivenFile } from "../../workspace/given-file.ts";
 import { isPlan, readPlan } from "../../workspace/plans/plan-file.ts";
 import { loadConfigSchemas } from "../../workspace/provider-schemas.ts";
 import { inspectState, inspectStateFile, type ShownState } from "../../workspace/state/inspect.ts";
-import { defineCommand, type Invocation } from "../command.ts";
+import { type CommandInvocation, defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { inFolder } from "../folder-argument.ts";
 import { planListing } from "../plan-listing.ts";
@@ -31,7 +31,7 @@ const showFlags = {
   ...variableFlags,
 };
 
-type Show = Invocation<typeof showFlags>;
+type Show = CommandInvocation<typeof showFlags>;
 
 function showState({ flags, terminal }: Show, shown: ShownState | undefined): void {
   if (flags.json) terminal.print(stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable()));

@@ -22,20 +22,18 @@ const CRASH_REPORT_MS = 1000;
 const SHUTDOWN_MS = 2000;
 
 /** Calls to one provider server. Whatever goes wrong becomes a TufaError that names the provider. */
-export class Connection {
+export class PluginConnection {
   readonly service: ProviderService;
-  /** Absent when somebody else started the server. */
-  private readonly process: Launched | undefined;
   private closing: Promise<void> | undefined;
 
-  static async open(source: string, endpoint: Endpoint, launched?: Launched): Promise<Connection> {
+  static async open(source: string, endpoint: Endpoint, launched?: Launched): Promise<PluginConnection> {
     let client: GrpcClient | undefined;
     try {
       client = new GrpcClient((onread) => dial(endpoint, launched, onread));
       await once(client.socket.ref(), endpoint.certificate ? "secureConnect" : "connect", {
         signal: AbortSignal.timeout(CONNECT_MS),
       });
-      return new Connection(source, endpoint.protocol, client, launched);
+      return new PluginConnection(source, endpoint.protocol, client, launched);
     } catch (cause) {
       client?.socket.destroy();
       await launched?.child.ending(100);
@@ -50,11 +48,11 @@ export class Connection {
     readonly source: string,
     readonly protocol: Protocol,
     private readonly client: GrpcClient,
-    launched: Launched | undefined,
+    /** Absent when somebody else started the server. */
+    private readonly launched: Launched | undefined,
   ) {
     this.service = providerService(protocol);
     client.socket.unref();
-    this.process = launched;
     if (launched) this.drainStdio(launched.output.sink());
   }
 
@@ -92,7 +90,7 @@ export class Connection {
   }
 
   private async shutDown(): Promise<void> {
-    const child = this.process?.child;
+    const child = this.launched?.child;
     if (child) {
       // A server that obeys drops the connection rather than answer; one that lacks the call need not be waited for.
       this.client.call(SHUTDOWN_PATH, NOTHING).catch(async (cause) => {
@@ -121,7 +119,7 @@ export class Connection {
     if (cause instanceof StatusError) return this.failure("Provider call failed", `refused ${call}: ${cause.message}.`);
     if (!(cause instanceof DisconnectedError)) return this.malformed(cause);
     if (this.closing) return this.failure("Provider call cancelled", `was shut down before it answered ${call}.`);
-    const ending = await this.process?.child.ending(CRASH_REPORT_MS);
+    const ending = await this.launched?.child.ending(CRASH_REPORT_MS);
     if (ending) return this.failure("Provider crashed", `${ending} before it answered ${call}.`);
     return this.failure("Provider did not respond", `did not answer ${call}: ${cause.message}.`);
   }
@@ -132,7 +130,7 @@ export class Connection {
   }
 
   private failure(summary: string, statement: string): TufaError {
-    const tail = this.process?.output.describeTail() ?? "";
+    const tail = this.launched?.output.describeTail() ?? "";
     return new TufaError([error(summary, `The provider ${this.source} ${statement}${tail}`)]);
   }
 }

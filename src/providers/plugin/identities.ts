@@ -2,7 +2,7 @@ import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { fromJson, toJson } from "../../values/json.ts";
 import { unknownAsNull } from "../../values/walk.ts";
 import type { Identity } from "../provider.ts";
-import type { Connection } from "./connection.ts";
+import type { PluginConnection } from "./connection.ts";
 import type { WireIdentity } from "./messages.ts";
 import type { IdentitySchema } from "./schema-messages.ts";
 import type { SchemaStore } from "./schema-store.ts";
@@ -11,7 +11,7 @@ import { decodeDiagnostics, decodeValue, encodeValue } from "./wire-values.ts";
 /** Carries identities between state's JSON and the wire. Their schemas are fetched only once one turns up. */
 export class Identities {
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: PluginConnection,
     private readonly store: SchemaStore,
   ) {}
 

@@ -1,7 +1,7 @@
 import type { Provider, ProviderPackage } from "../provider.ts";
 import type { ProviderSchema } from "../schema.ts";
 import { packageChecksum } from "./checksum.ts";
-import type { Connection } from "./connection.ts";
+import type { PluginConnection } from "./connection.ts";
 import { cacheEntry } from "./disk-cache.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type LaunchOptions, launch } from "./launch.ts";
@@ -32,8 +32,8 @@ export function pluginPackage(options: PluginOptions): ProviderPackage {
     },
     async connect(signal) {
       // The transport loads while the process starts.
-      const [launched, { Connection }] = await Promise.all([launch(options, signal), import("./connection.ts")]);
-      return Connection.open(source, launched.endpoint, launched);
+      const [launched, { PluginConnection }] = await Promise.all([launch(options, signal), import("./connection.ts")]);
+      return PluginConnection.open(source, launched.endpoint, launched);
     },
   });
 }
@@ -44,7 +44,7 @@ export function reattachedPackage({ source, endpoint }: { source: string; endpoi
     source,
     checksum: async () => undefined,
     openCache: async () => undefined,
-    connect: async () => (await import("./connection.ts")).Connection.open(source, endpoint),
+    connect: async () => (await import("./connection.ts")).PluginConnection.open(source, endpoint),
   });
 }
 
@@ -53,14 +53,14 @@ interface Origin {
   readonly signal?: AbortSignal;
   readonly openCache: OpenCache;
   checksum(): Promise<string | undefined>;
-  connect(signal: AbortSignal): Promise<Connection>;
+  connect(signal: AbortSignal): Promise<PluginConnection>;
 }
 
 class RemotePackage implements ProviderPackage {
   private readonly closed = new AbortController();
   private store: Promise<SchemaStore> | undefined;
   /** Answers for the schema if no cache does, and becomes the first provider. */
-  private first: Promise<Connection> | undefined;
+  private first: Promise<PluginConnection> | undefined;
   private firstIsTaken = false;
 
   constructor(private readonly origin: Origin) {}
@@ -103,19 +103,19 @@ class RemotePackage implements ProviderPackage {
     return this.store;
   }
 
-  private firstConnection(): Promise<Connection> {
+  private firstConnection(): Promise<PluginConnection> {
     this.first ??= this.connect();
     return this.first;
   }
 
-  private connect(): Promise<Connection> {
+  private connect(): Promise<PluginConnection> {
     const { signal } = this.origin;
     return this.origin.connect(AbortSignal.any(signal ? [this.closed.signal, signal] : [this.closed.signal]));
   }
 }
 
 /** A connection that never opened has already been reported to whoever asked for it. */
-async function closeWhenOpen(connecting: Promise<Connection>): Promise<void> {
+async function closeWhenOpen(connecting: Promise<PluginConnection>): Promise<void> {
   const connection = await connecting.catch(() => undefined);
   await connection?.close();
 }

@@ -6,17 +6,18 @@ import { nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { notOffered, refuseMove } from "../in-process.ts";
 import type {
   Answer,
-  Call,
   Identity,
   ObjectAnswer,
+  ObjectCall,
   PlanAnswer,
   Provider,
   RemoteObject,
   StoredObject,
+  ValueAnswer,
 } from "../provider.ts";
 import { blockType } from "../schema.ts";
 import type { Catalog } from "./catalog.ts";
-import type { Connection } from "./connection.ts";
+import type { PluginConnection } from "./connection.ts";
 import { Identities } from "./identities.ts";
 import type { ProviderService, WireDiagnostic, WireIdentity, WireTimestamp, WireValue } from "./messages.ts";
 import type { SchemaStore } from "./schema-store.ts";
@@ -38,6 +39,8 @@ const DEFERRAL_REASONS = [
   "something that it needs does not exist yet",
 ];
 
+type FlatEntry = { key: string; value: string };
+
 interface WireAnswer {
   readonly diagnostics?: readonly WireDiagnostic[];
   readonly deferred?: { readonly reason?: number };
@@ -58,7 +61,7 @@ export class PluginProvider implements Provider {
   private readonly answers = new ObjectDecoder();
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: PluginConnection,
     private readonly catalog: Catalog,
     store: SchemaStore,
   ) {
@@ -73,21 +76,17 @@ export class PluginProvider implements Provider {
 
   async configure(value: Value): Promise<Answer> {
     const config = encodeValue(value, blockType(this.catalog.config));
-    return this.answer(
-      await this.connection.call(this.service.configure, { version: COMPATIBLE_VERSION, config, client }),
-    );
+    const request = { version: COMPATIBLE_VERSION, config, client };
+    return this.answer(await this.connection.call(this.service.configure, request));
   }
 
-  async validate({ address: { mode, type }, config }: Call & { config: Value }): Promise<Answer> {
-    const request = {
-      type,
-      config: this.objects.encode(config, this.typeOf(mode, type)),
-      client: mode === "managed" ? client : undefined,
-    };
+  async validate({ address: { mode, type }, config }: ObjectCall & { config: Value }): Promise<Answer> {
+    const encoded = this.objects.encode(config, this.typeOf(mode, type));
+    const request = { type, config: encoded, client: mode === "managed" ? client : undefined };
     return this.answer(await this.connection.call(this.service.validate[mode], request));
   }
 
-  async upgrade({ address: { type }, stored }: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
+  async upgrade({ address: { type }, stored }: ObjectCall & { stored: StoredObject }): Promise<ObjectAnswer> {
     const request = { type, version: stored.schemaVersion, stored: rawState(stored) };
     const answer = await this.object(type, await this.connection.call(this.service.upgrade, request));
     if (!stored.identity) return { ...answer, private: stored.private };
@@ -95,7 +94,7 @@ export class PluginProvider implements Provider {
     return { ...answer, private: stored.private, identity, diagnostics: [...answer.diagnostics, ...diagnostics] };
   }
 
-  async read({ address: { type }, prior, meta }: Call & { prior: RemoteObject }): Promise<ObjectAnswer> {
+  async read({ address: { type }, prior, meta }: ObjectCall & { prior: RemoteObject }): Promise<ObjectAnswer> {
     const response = await this.connection.call(this.service.read, {
       type,
       prior: this.objects.encode(prior.value, this.typeOf("managed", type)),
@@ -107,7 +106,7 @@ export class PluginProvider implements Provider {
     return this.object(type, response);
   }
 
-  async plan(call: Call & { prior: RemoteObject; proposed: Value; config: Value }): Promise<PlanAnswer> {
+  async plan(call: ObjectCall & { prior: RemoteObject; proposed: Value; config: Value }): Promise<PlanAnswer> {
     const { prior, proposed, config } = call;
     const { type } = call.address;
     const valueType = this.typeOf("managed", type);
@@ -129,7 +128,7 @@ export class PluginProvider implements Provider {
     return { requiresReplace, ...this.objectWith(identity, type, response) };
   }
 
-  async apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
+  async apply(call: ObjectCall & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
     const { prior, planned, config } = call;
     const { type } = call.address;
     const valueType = this.typeOf("managed", type);
@@ -148,7 +147,7 @@ export class PluginProvider implements Provider {
     return this.objectWith(identity, type, response);
   }
 
-  async import({ address, id }: Call & { id: string }): ReturnType<Provider["import"]> {
+  async import({ address, id }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
     const response = await this.connection.call(this.service.import, { type: address.type, id, client });
     const objects = (response.objects ?? []).map(async ({ type = address.type, ...object }) => ({
       ...(await this.object(type, object)),
@@ -157,7 +156,7 @@ export class PluginProvider implements Provider {
     return { ...this.answer(response), objects: await Promise.all(objects) };
   }
 
-  async move(call: Call & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer> {
+  async move(call: ObjectCall & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer> {
     const { fromSource, fromType, stored } = call;
     const { type } = call.address;
     if (!this.catalog.movesState) return refuseMove(this.connection.source, fromType, type);
@@ -174,14 +173,14 @@ export class PluginProvider implements Provider {
     return this.object(type, response);
   }
 
-  async readData({ address: { type }, config, meta }: Call & { config: Value }): ReturnType<Provider["readData"]> {
+  async readData({ address: { type }, config, meta }: ObjectCall & { config: Value }): Promise<ValueAnswer> {
     const valueType = this.typeOf("data", type);
     const request = { type, config: this.objects.encode(config, valueType), meta: this.meta(meta), client };
     const response = await this.connection.call(this.service.readData, request);
     return { ...this.answer(response), value: this.value(response.value, valueType) };
   }
 
-  async open({ address: { type }, config }: Call & { config: Value }): ReturnType<Provider["open"]> {
+  async open({ address: { type }, config }: ObjectCall & { config: Value }): ReturnType<Provider["open"]> {
     const valueType = this.typeOf("ephemeral", type);
     const request = { type, config: this.objects.encode(config, valueType), client };
     const response = await this.connection.call(this.service.open, request);
@@ -189,24 +188,21 @@ export class PluginProvider implements Provider {
     return { ...this.answer(response), value, private: response.private, renewAt: toDate(response.renewAt) };
   }
 
-  async renew(call: Call & { private?: Uint8Array }): ReturnType<Provider["renew"]> {
-    const response = await this.connection.call(this.service.renew, {
-      type: call.address.type,
-      private: call.private,
-    });
+  async renew(call: ObjectCall & { private?: Uint8Array }): ReturnType<Provider["renew"]> {
+    const request = { type: call.address.type, private: call.private };
+    const response = await this.connection.call(this.service.renew, request);
     return { ...this.answer(response), private: response.private, renewAt: toDate(response.renewAt) };
   }
 
-  async release(call: Call & { private?: Uint8Array }): Promise<Answer> {
+  async release(call: ObjectCall & { private?: Uint8Array }): Promise<Answer> {
     const request = { type: call.address.type, private: call.private };
     return this.answer(await this.connection.call(this.service.release, request));
   }
 
-  async callFunction(name: string, values: readonly Value[]): ReturnType<Provider["callFunction"]> {
+  async callFunction(name: string, values: readonly Value[]): Promise<ValueAnswer> {
     const schema = this.catalog.function(name) ?? this.lacks(`function "${name}"`);
-    const args = values.map((value, index) =>
-      encodeValue(value, (schema.parameters[index] ?? schema.variadic)?.type ?? dynamicType),
-    );
+    const typeAt = (index: number): Type => (schema.parameters[index] ?? schema.variadic)?.type ?? dynamicType;
+    const args = values.map((value, index) => encodeValue(value, typeAt(index)));
     const response = await this.connection.call(this.service.callFunction, { name, args });
     if (!response.error) return { value: this.value(response.value, schema.returnType), diagnostics: [] };
     const { text = "", argument } = response.error;
@@ -272,10 +268,7 @@ export class PluginProvider implements Provider {
   }
 }
 
-function rawState({ attributes, flatAttributes }: StoredObject): {
-  json?: string;
-  flatmap?: { key: string; value: string }[];
-} {
+function rawState({ attributes, flatAttributes }: StoredObject): { json?: string; flatmap?: FlatEntry[] } {
   if (!flatAttributes) return { json: attributes };
   return { flatmap: Object.entries(flatAttributes).map(([key, value]) => ({ key, value })) };
 }

@@ -1,6 +1,6 @@
 import { hasErrors, TufaError } from "../../diagnostics/diagnostic.ts";
 import { Catalog, type IdentityCatalog, identityCatalog } from "./catalog.ts";
-import type { Connection } from "./connection.ts";
+import type { PluginConnection } from "./connection.ts";
 import type { CacheEntry } from "./disk-cache.ts";
 import { schemaResponse } from "./messages.ts";
 import { decodeDiagnostics } from "./wire-values.ts";
@@ -12,29 +12,29 @@ export type OpenCache = (kind: string) => Promise<CacheEntry | undefined>;
 export class SchemaStore {
   private loadedCatalog: Promise<Catalog> | undefined;
   private loadedIdentities: Promise<IdentityCatalog> | undefined;
-  private asked: Connection | undefined;
+  private asked: PluginConnection | undefined;
 
   constructor(
     private readonly source: string,
     private readonly openCache: OpenCache,
   ) {}
 
-  catalog(connect: () => Promise<Connection>): Promise<Catalog> {
+  catalog(connect: () => Promise<PluginConnection>): Promise<Catalog> {
     this.loadedCatalog ??= this.loadCatalog(connect);
     return this.loadedCatalog;
   }
 
-  identities(connection: Connection): Promise<IdentityCatalog> {
+  identities(connection: PluginConnection): Promise<IdentityCatalog> {
     this.loadedIdentities ??= this.loadIdentities(connection);
     return this.loadedIdentities;
   }
 
   /** Older providers set themselves up while they answer this call, so each of their processes must get it. */
-  async prepare(connection: Connection, catalog: Catalog): Promise<void> {
+  async prepare(connection: PluginConnection, catalog: Catalog): Promise<void> {
     if (!catalog.isOptional && connection !== this.asked) await connection.fetch(connection.service.schema.path);
   }
 
-  private async loadCatalog(connect: () => Promise<Connection>): Promise<Catalog> {
+  private async loadCatalog(connect: () => Promise<PluginConnection>): Promise<Catalog> {
     const cache = await this.openCache("schemas");
     const cached = await cache?.read();
     if (cached) return new Catalog(this.source, cached[0] === 5 ? 5 : 6, cached.subarray(1));
@@ -53,7 +53,7 @@ export class SchemaStore {
     return catalog;
   }
 
-  private async loadIdentities(connection: Connection): Promise<IdentityCatalog> {
+  private async loadIdentities(connection: PluginConnection): Promise<IdentityCatalog> {
     const cache = await this.openCache("identities");
     const cached = await cache?.read();
     if (cached) return identityCatalog(this.source, cached);

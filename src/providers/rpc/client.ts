@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { unescape as decodePercents } from "node:querystring";
 import { encodeHeaders, type Header } from "./http2/headers.ts";
-import { type Dial, type Receiver, Session } from "./http2/session.ts";
+import { type Dial, Http2Session, type Receiver } from "./http2/session.ts";
 
 const PREFIX_BYTES = 5;
 const MAX_ANSWER_BYTES = 1 << 30;
@@ -26,13 +26,13 @@ export class DisconnectedError extends Error {}
 /** gRPC over one connection: a small fraction of a general client's CPU a call. */
 export class GrpcClient {
   readonly socket: Socket;
-  private readonly session: Session;
+  private readonly session: Http2Session;
   private readonly socketClosed: Promise<unknown>;
   private readonly headersByPath = new Map<string, Buffer>();
   private callsInProgress = 0;
 
   constructor(dial: Dial) {
-    this.session = new Session(dial);
+    this.session = new Http2Session(dial);
     this.socket = this.session.socket;
     this.socketClosed = new Promise((resolve) => this.socket.once("close", resolve));
     // Only a call in progress keeps the process alive, so that a program which has stalled is noticed.

@@ -10,14 +10,21 @@ import { fromPlain, type Plain, toPlain } from "../../values/plain.ts";
 import { nullValue, type Value } from "../../values/value.ts";
 import { unknownAsNull } from "../../values/walk.ts";
 import { NO_OBJECTION, notOffered, refuseMove, withoutEphemerals } from "../in-process.ts";
-import type { Answer, Call, ObjectAnswer, PlanAnswer, Provider, RemoteObject, StoredObject } from "../provider.ts";
+import type {
+  Answer,
+  ObjectAnswer,
+  ObjectCall,
+  PlanAnswer,
+  Provider,
+  RemoteObject,
+  StoredObject,
+  ValueAnswer,
+} from "../provider.ts";
 import { blockType } from "../schema.ts";
 import { emptyValue } from "../schema-values.ts";
 import type { CompiledProvider, DataSource, Resource } from "./compile.ts";
 import { changeInput, planChange, withDefaults } from "./planning.ts";
 import { resultValue, storedValue } from "./results.ts";
-
-type ValueAnswer = Answer & { value: Value };
 
 export interface Surroundings {
   readonly file: string;
@@ -52,7 +59,7 @@ export class TypeScriptProvider implements Provider {
     return NO_OBJECTION;
   }
 
-  async validate({ address, config }: Call & { config: Value }): Promise<Answer> {
+  async validate({ address, config }: ObjectCall & { config: Value }): Promise<Answer> {
     const { layout, validate } = address.mode === "data" ? this.dataSource(address.type) : this.resource(address.type);
     if (!validate || config.hasUnknown) return NO_OBJECTION;
     return this.attempt(`Invalid ${address.type} configuration`, config, async () => {
@@ -61,7 +68,7 @@ export class TypeScriptProvider implements Provider {
     });
   }
 
-  async upgrade({ address: { type }, stored }: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
+  async upgrade({ address: { type }, stored }: ObjectCall & { stored: StoredObject }): Promise<ObjectAnswer> {
     const { layout, version, upgrade } = this.resource(type);
     const summary = `Cannot upgrade ${type}`;
     const from = stored.schemaVersion;
@@ -79,7 +86,7 @@ export class TypeScriptProvider implements Provider {
     });
   }
 
-  async read({ address: { type }, prior }: Call & { prior: RemoteObject }): Promise<ObjectAnswer> {
+  async read({ address: { type }, prior }: ObjectCall & { prior: RemoteObject }): Promise<ObjectAnswer> {
     const { layout, read } = this.resource(type);
     const before = unmarkDeep(prior.value);
     // Looking in the wrong place would report the object as gone.
@@ -90,14 +97,14 @@ export class TypeScriptProvider implements Provider {
     });
   }
 
-  async plan({ address, prior, config }: Call & { prior: RemoteObject; config: Value }): Promise<PlanAnswer> {
+  async plan({ address, prior, config }: ObjectCall & { prior: RemoteObject; config: Value }): Promise<PlanAnswer> {
     return {
       ...planChange(this.resource(address.type), unmarkDeep(prior.value), unmarkDeep(config)),
       diagnostics: [],
     };
   }
 
-  async apply(call: Call & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
+  async apply(call: ObjectCall & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
     const { type } = call.address;
     const resource = this.resource(type);
     const prior = unmarkDeep(call.prior);
@@ -128,7 +135,7 @@ export class TypeScriptProvider implements Provider {
     return answer.diagnostics.length > 0 ? { ...answer, value: reached } : answer;
   }
 
-  async import({ address: { type }, id }: Call & { id: string }): ReturnType<Provider["import"]> {
+  async import({ address: { type }, id }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
     const { layout, import: find } = this.resource(type);
     const summary = `Cannot import ${type}`;
     if (!find) return { ...this.refuse(summary, 'The resource has no "import" function.'), objects: [] };
@@ -140,11 +147,11 @@ export class TypeScriptProvider implements Provider {
     return { diagnostics, objects: value.kind === "null" ? [] : [{ type, value }] };
   }
 
-  move({ address, fromType }: Call & { fromType: string }): Promise<ObjectAnswer> {
+  move({ address, fromType }: ObjectCall & { fromType: string }): Promise<ObjectAnswer> {
     return refuseMove(this.surroundings.file, fromType, address.type);
   }
 
-  async readData({ address: { type }, config }: Call & { config: Value }): Promise<ValueAnswer> {
+  async readData({ address: { type }, config }: ObjectCall & { config: Value }): Promise<ValueAnswer> {
     const { layout, read } = this.dataSource(type);
     if (this.config.hasUnknown) return this.refuseUnconfigured(`Cannot read ${type}`);
     const input = withDefaults(unmarkDeep(config), layout);

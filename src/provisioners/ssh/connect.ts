@@ -10,9 +10,9 @@ import { fail, messageOf, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { ProvisionRequest } from "../provisioner.ts";
 import { openAgent } from "./agent.ts";
 import { prepareLogin } from "./login.ts";
-import type { ConnectionSettings, Endpoint, HttpProxy } from "./settings.ts";
+import type { ConnectionSettings, HttpProxy, SshHost } from "./settings.ts";
 
-export interface Connection {
+export interface SshConnection {
   readonly client: Client;
   /** Rejects when the connection ends. ssh2 leaves some requests unanswered then, so race them against this. */
   readonly lost: Promise<never>;
@@ -22,9 +22,9 @@ export interface Connection {
 const ATTEMPT_LIMIT = 30_000;
 const LONGEST_PAUSE = 5000;
 
-const authority = ({ host, port }: Endpoint): string => `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
+const authority = ({ host, port }: SshHost): string => `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
 
-async function tunnel(proxy: HttpProxy, endpoint: Endpoint, signal: AbortSignal): Promise<net.Socket> {
+async function tunnel(proxy: HttpProxy, endpoint: SshHost, signal: AbortSignal): Promise<net.Socket> {
   const headers: http.OutgoingHttpHeaders = { host: authority(endpoint) };
   if (proxy.credentials) headers["proxy-authorization"] = `Basic ${Buffer.from(proxy.credentials).toString("base64")}`;
   const options = { host: proxy.host, port: proxy.port, method: "CONNECT", path: authority(endpoint), headers, signal };
@@ -38,7 +38,7 @@ async function tunnel(proxy: HttpProxy, endpoint: Endpoint, signal: AbortSignal)
   return socket;
 }
 
-async function dial(endpoint: Endpoint, proxy: HttpProxy | undefined, signal: AbortSignal): Promise<net.Socket> {
+async function dial(endpoint: SshHost, proxy: HttpProxy | undefined, signal: AbortSignal): Promise<net.Socket> {
   if (proxy) return tunnel(proxy, endpoint, signal);
   const socket = net.connect({ host: endpoint.host, port: endpoint.port, noDelay: true, signal });
   await once(socket, "connect");
@@ -58,7 +58,7 @@ async function prepareAttempt(settings: ConnectionSettings, dir: string) {
     return logInToTarget(await promisify(hop.forwardOut.bind(hop))("127.0.0.1", 0, target.host, target.port));
   };
 
-  return async (limit: number, signal: AbortSignal): Promise<Connection> => {
+  return async (limit: number, signal: AbortSignal): Promise<SshConnection> => {
     const ending = new AbortController();
     const end = (reason: string): void => ending.abort(new Error(reason));
     const interrupt = (): void => end("interrupted");
@@ -87,7 +87,7 @@ async function prepareAttempt(settings: ConnectionSettings, dir: string) {
 export async function connect(
   settings: ConnectionSettings,
   { dir, signal, output }: ProvisionRequest,
-): Promise<Connection> {
+): Promise<SshConnection> {
   const attempt = await prepareAttempt(settings, dir);
   const { target, bastion, timeout } = settings;
   const route = `${target.user}@${authority(target)}${bastion ? ` through ${authority(bastion)}` : ""}`;

@@ -5,7 +5,7 @@ import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import type { ProvisionRequest } from "../provisioner.ts";
 import { type ConnectionSettings, readSettings } from "./settings.ts";
 
-export interface Session {
+export interface SshSession {
   readonly settings: ConnectionSettings;
   readonly client: Client;
   /** Files travel over SFTP, where no shell ever sees their names. */
@@ -27,7 +27,7 @@ function markedStrings(value: Value | undefined, inherited = 0): string[] {
 export async function provisionOverSsh(
   name: string,
   request: ProvisionRequest,
-  prepare: () => Promise<(session: Session) => Promise<void>>,
+  prepare: () => Promise<(session: SshSession) => Promise<void>>,
 ): Promise<void> {
   const secrets = [...markedStrings(request.config), ...markedStrings(request.connection)];
   const redact = (text: string): string =>

@@ -5,13 +5,13 @@ import type { Value } from "../../values/value.ts";
 import { Arguments } from "../arguments.ts";
 import type { ProvisionRequest } from "../provisioner.ts";
 
-export interface Endpoint {
+export interface SshHost {
   readonly host: string;
   readonly port: number;
 }
 
 /** One SSH server and how to log in to it. */
-export interface Login extends Endpoint {
+export interface Login extends SshHost {
   readonly user: string;
   readonly password?: string;
   readonly privateKey?: string;
@@ -19,7 +19,7 @@ export interface Login extends Endpoint {
   readonly hostKey?: string;
 }
 
-export interface HttpProxy extends Endpoint {
+export interface HttpProxy extends SshHost {
   readonly secure: boolean;
   readonly credentials?: string;
 }

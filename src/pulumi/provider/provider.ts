@@ -2,8 +2,8 @@ import { error, fail } from "../../diagnostics/diagnostic.ts";
 import { NO_OBJECTION, notOffered, withoutEphemerals } from "../../providers/in-process.ts";
 import type {
   Answer,
-  Call,
   ObjectAnswer,
+  ObjectCall,
   PlanAnswer,
   PlanCall,
   Provider,
@@ -76,7 +76,7 @@ export class PulumiProvider implements Provider {
   }
 
   /** Hands the object over to this configuration, if that can reach it, so that state follows rotated credentials. */
-  upgrade({ stored, meta }: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
+  upgrade({ stored, meta }: ObjectCall & { stored: StoredObject }): Promise<ObjectAnswer> {
     return answering(async () => {
       const record = decodeRecord(stored.private);
       const value = fromJson(stored.attributes, OBJECT_TYPE);
@@ -91,11 +91,11 @@ export class PulumiProvider implements Provider {
     });
   }
 
-  move(call: Call & { stored: StoredObject }): Promise<ObjectAnswer> {
+  move(call: ObjectCall & { stored: StoredObject }): Promise<ObjectAnswer> {
     return this.upgrade(call).then((answer) => ({ ...answer, private: answer.private ?? call.stored.private }));
   }
 
-  read({ prior }: Call & { prior: RemoteObject }): Promise<ObjectAnswer> {
+  read({ prior }: ObjectCall & { prior: RemoteObject }): Promise<ObjectAnswer> {
     return answering(async () => {
       const { attributes, record, existing } = priorOf(prior);
       // Looking in the wrong region would find nothing, and the object would be forgotten.
@@ -125,7 +125,7 @@ export class PulumiProvider implements Provider {
     });
   }
 
-  apply({ prior, planned, meta }: Call & { prior: Value; planned: RemoteObject }): Promise<ObjectAnswer> {
+  apply({ prior, planned, meta }: ObjectCall & { prior: Value; planned: RemoteObject }): Promise<ObjectAnswer> {
     return answering(async () => {
       const { updating, ...record } = decodeRecord(planned.private);
       if (planned.value.kind === "null") {
@@ -155,7 +155,7 @@ export class PulumiProvider implements Provider {
     });
   }
 
-  import({ id, meta, address }: Call & { id: string }): ReturnType<Provider["import"]> {
+  import({ id, meta, address }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
     return answering(async () => {
       const { urn, importing, secretOutputs = [] } = requireOptions(meta);
       const given = importing?.inputs ?? {};

@@ -1,5 +1,5 @@
 import { error } from "../../diagnostics/diagnostic.ts";
-import type { Answer, Call, Provider } from "../../providers/provider.ts";
+import type { Answer, ObjectCall, Provider } from "../../providers/provider.ts";
 import { type BlockSchema, blockType } from "../../providers/schema.ts";
 import { fromJson } from "../../values/json.ts";
 import { unmarkDeep } from "../../values/marks.ts";
@@ -13,7 +13,7 @@ const ACCEPTED: Answer = { diagnostics: [] };
  * arguments and converts moved objects.
  */
 export function mockProvider(real: Provider, block: BlockSchema, given: ReadonlyMap<string, Value>): Provider {
-  const compose = async ({ address, config }: Call & { config: Value }): Promise<Answer & { value: Value }> =>
+  const compose = async ({ address, config }: ObjectCall & { config: Value }): Promise<Answer & { value: Value }> =>
     mockObject(address.type, block, unmarkDeep(config), given);
   const accept = async (): Promise<Answer> => ACCEPTED;
   return {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { realpathSync } from "node:fs";
 import os from "node:os";
 import { describe, it } from "node:test";
-import { findProvisioner } from "../../../src/provisioners/provisioner.ts";
+import { findProvisioner } from "../../../src/provisioners/registry.ts";
 import { agentAddress, readSettings } from "../../../src/provisioners/ssh/settings.ts";
 import { mark } from "../../../src/values/marks.ts";
 import { fromPlain } from "../../../src/values/plain.ts";

@@ -22,7 +22,7 @@ const HEADER_BYTES = 9;
 const PRIORITY_BYTES = 5;
 const BUFFER_BYTES = 1 << 16;
 
-export interface Frame {
+export interface Http2Frame {
   readonly type: number;
   readonly flags: number;
   readonly streamId: number;
@@ -34,7 +34,7 @@ export interface Frame {
 export class FrameReader {
   private rest: Buffer | undefined;
 
-  read(chunk: Buffer, onFrame: (frame: Frame) => void): void {
+  read(chunk: Buffer, onFrame: (frame: Http2Frame) => void): void {
     const bytes = this.rest ? Buffer.concat([this.rest, chunk]) : chunk;
     const view = viewOf(bytes);
     let start = 0;

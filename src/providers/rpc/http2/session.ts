@@ -6,11 +6,11 @@ import {
   DATA,
   END_HEADERS,
   END_STREAM,
-  type Frame,
   FrameReader,
   FrameWriter,
   GOAWAY,
   HEADERS,
+  type Http2Frame,
   MAX_PAYLOAD,
   PING,
   RST_STREAM,
@@ -59,7 +59,7 @@ interface Stream {
  * The client's side of an HTTP/2 connection, for requests whose whole body is at hand. `node:http2` makes a duplex
  * stream of each request, which costs more than a provider needs to answer most of them.
  */
-export class Session {
+export class Http2Session {
   readonly socket: Socket;
   private readonly writer: FrameWriter;
   private readonly decoder = new HeaderDecoder();
@@ -73,13 +73,13 @@ export class Session {
   private sendWindow = DEFAULT_WINDOW;
   private received = 0;
   /** A header block that a CONTINUATION has yet to finish. */
-  private unfinished: Frame | undefined;
+  private unfinished: Http2Frame | undefined;
   /** Why no further request can be made. */
   private ending: string | undefined;
 
   constructor(dial: Dial) {
     const reader = new FrameReader();
-    const onFrame = (frame: Frame): void => this.receive(frame);
+    const onFrame = (frame: Http2Frame): void => this.receive(frame);
     // Node would take a new buffer for each read, but keeps the old one after an uncaught exception.
     const buffer = Buffer.allocUnsafe(READ_BYTES);
     const socket = dial({
@@ -140,7 +140,7 @@ export class Session {
     for (const stream of this.streams.values()) this.sendBody(stream);
   }
 
-  private receive(frame: Frame): void {
+  private receive(frame: Http2Frame): void {
     const { type, flags, streamId, payload } = frame;
     const stream = this.streams.get(streamId);
     if (type === DATA) this.receiveData(frame, stream);
@@ -158,7 +158,7 @@ export class Session {
     setTimeout(() => this.writer.write(PING, ACK, 0, payload), PING_DELAY_MS).unref();
   }
 
-  private receiveData({ flags, payload }: Frame, stream: Stream | undefined): void {
+  private receiveData({ flags, payload }: Http2Frame, stream: Stream | undefined): void {
     this.received = this.replenish(0, this.received + payload.length);
     if (!stream) return;
     stream.received = this.replenish(stream.id, stream.received + payload.length);
@@ -173,7 +173,7 @@ export class Session {
     return 0;
   }
 
-  private receiveHeaders(frame: Frame, stream: Stream | undefined): void {
+  private receiveHeaders(frame: Http2Frame, stream: Stream | undefined): void {
     const begun = this.unfinished;
     const whole = begun ? { ...begun, payload: Buffer.concat([begun.payload, frame.payload]) } : frame;
     this.unfinished = frame.flags & END_HEADERS ? undefined : whole;
@@ -183,7 +183,7 @@ export class Session {
     if (stream && whole.flags & END_STREAM) this.finish(stream);
   }
 
-  private receiveCredit({ streamId, payload }: Frame, stream: Stream | undefined): void {
+  private receiveCredit({ streamId, payload }: Http2Frame, stream: Stream | undefined): void {
     const increment = payload.readInt32BE(0) & 0x7fffffff;
     if (streamId === 0) {
       this.sendWindow += increment;

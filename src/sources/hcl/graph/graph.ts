@@ -3,7 +3,8 @@ import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/di
 import type { Host } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { ProviderSchema } from "../../../providers/schema.ts";
-import { findProvisioner, type Provisioner, provisionerNames } from "../../../provisioners/provisioner.ts";
+import type { Provisioner } from "../../../provisioners/provisioner.ts";
+import { findProvisioner, provisionerNames } from "../../../provisioners/registry.ts";
 import { findCycle } from "../../../support/cycles.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import type { HclOptions } from "../options.ts";
