@@ -1,6 +1,6 @@
 import type { Range } from "../diagnostics/range.ts";
 import { functionCalls, type Reference, references } from "../expressions/references.ts";
-import type { Expression, FunctionCall } from "../hcl/ast.ts";
+import type { CallNode, Expression } from "../hcl/ast.ts";
 import { type Block, type Body, ignoreProblems } from "../hcl/body.ts";
 import { expressionAt } from "../hcl/static.ts";
 import type { BlockSchema } from "../providers/schema.ts";
@@ -8,7 +8,7 @@ import type { Path } from "../values/path.ts";
 import { type BlockLayout, layoutOf } from "./block-layout.ts";
 
 /** What the body refers to, apart from the iterators of its dynamic blocks, and the functions that it calls. */
-export function blockReferences(body: Body, schema: BlockSchema): { references: Reference[]; calls: FunctionCall[] } {
+export function blockReferences(body: Body, schema: BlockSchema): { references: Reference[]; calls: CallNode[] } {
   const { layout } = layoutOf(body, schema);
   const calls = [...expressionsOf(layout, [])].flatMap(([expression]) => functionCalls(expression));
   return { references: layoutReferences(layout), calls };

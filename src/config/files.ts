@@ -2,6 +2,7 @@ import { compareStrings } from "../values/order.ts";
 import { programKindOf } from "./program.ts";
 
 const CONFIG_EXTENSION = /\.(tf|tofu)(\.json)?$/;
+const TOFU_EXTENSION = /\.tofu((?:test\.hcl|test\.json|\.json)?)$/;
 const OVERRIDE = /(^|[/_])override\.(tf|tofu)(\.json)?$/;
 
 /** Hidden files, and what editors leave behind. */
@@ -13,14 +14,15 @@ export function isOverrideFile(path: string): boolean {
   return OVERRIDE.test(path);
 }
 
-/** Which of a folder's files make up its module, in the order in which they load. `a.tofu` hides `a.tf`. */
+/** Which of a folder's files make up its module, in the order in which they load. */
 export function configFileNames(names: readonly string[]): string[] {
-  const candidates = new Set(
-    names.filter((name) => (CONFIG_EXTENSION.test(name) && !isIgnoredFile(name)) || programKindOf(name)),
+  return filesInUse(names.filter((name) => CONFIG_EXTENSION.test(name) || programKindOf(name)));
+}
+
+/** Sorted, and without the ignored ones. `a.tofu` hides `a.tf`, and `a.tofutest.hcl` hides `a.tftest.hcl`. */
+export function filesInUse(names: readonly string[]): string[] {
+  const hidden = new Set(
+    names.filter((name) => TOFU_EXTENSION.test(name)).map((name) => name.replace(TOFU_EXTENSION, ".tf$1")),
   );
-  const isHidden = (name: string): boolean => {
-    const twin = name.replace(CONFIG_EXTENSION, ".tofu$2");
-    return twin !== name && candidates.has(twin);
-  };
-  return [...candidates].filter((name) => !isHidden(name)).sort(compareStrings);
+  return names.filter((name) => !isIgnoredFile(name) && !hidden.has(name)).sort(compareStrings);
 }

@@ -13,6 +13,7 @@ import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import { attempt, reportFailure } from "../diagnostics/problems.ts";
 import { evaluate } from "../expressions/evaluate.ts";
 import { ignoreProblems } from "../hcl/body.ts";
+import { onceEach } from "../support/once-each.ts";
 import type { Value } from "../values/value.ts";
 import type { Caller, ModuleCall, ModuleConfig, ModuleNode, Variable } from "./declarations.ts";
 import { decodeModule } from "./module.ts";
@@ -52,20 +53,14 @@ type Node = ModuleNode & { readonly children: Map<string, ModuleNode> };
 
 /** Loads modules and trees of them, and reads each folder once. Errors are thrown, all together. */
 export class ConfigLoader {
-  private readonly modules = new Map<string, Promise<ModuleConfig | undefined>>();
+  /** Undefined if there is no such folder. */
+  private readonly folder = onceEach((dir) => this.decode(dir));
 
   constructor(
     private readonly read: ReadFolder,
     private readonly report: Report,
     private readonly loadProgram: LoadProgram,
   ) {}
-
-  /** Undefined if there is no such folder. */
-  private folder(dir: string): Promise<ModuleConfig | undefined> {
-    const module = this.modules.get(dir) ?? this.decode(dir);
-    this.modules.set(dir, module);
-    return module;
-  }
 
   private async decode(dir: string): Promise<ModuleConfig | undefined> {
     const files = this.read(dir);

@@ -1,6 +1,6 @@
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import { LimitError } from "../diagnostics/limits.ts";
-import type { Expression, FunctionCall } from "../hcl/ast.ts";
+import type { CallNode, Expression } from "../hcl/ast.ts";
 import { plural } from "../support/plural.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { ConversionError, ValueError } from "../values/errors.ts";
@@ -21,28 +21,28 @@ import {
 
 const CORE = "core::";
 
-export function evaluateCall(node: FunctionCall, frame: Frame): Value {
+export function evaluateCall(node: CallNode, frame: Frame): Value {
   const isCore = node.name.startsWith(CORE) && !node.name.includes("::", CORE.length);
   const name = isCore ? node.name.slice(CORE.length) : node.name;
   const fatalBefore = frame.run.fatal.length;
-  const definition = frame.function(name);
-  if (!definition) return frame.run.fatal.length > fatalBefore ? unknownValue() : refuseUnknown(name, node, frame);
+  const callee = frame.function(name);
+  if (!callee) return frame.run.fatal.length > fatalBefore ? unknownValue() : refuseUnknown(name, node, frame);
   const sources = node.expandFinal ? expand(node, frame) : node.args;
-  if (!sources || !checkCount(definition, sources, node, frame)) return unknownValue();
-  if ("callLazily" in definition) return callLazily(definition, sources, node, frame);
+  if (!sources || !checkCount(callee, sources, node, frame)) return unknownValue();
+  if ("callLazily" in callee) return callLazily(callee, sources, node, frame);
 
   const start = frame.checkpoint;
   const args: Value[] = [];
   for (const source of sources) args.push(frame.value(source));
   if (frame.failedSince(start)) return unknownValue();
   try {
-    return callFunction(definition, args);
+    return callFunction(callee, args);
   } catch (cause) {
-    return reportFailure(cause, { definition, sources, args, node }, frame);
+    return reportFailure(cause, { callee, sources, args, node }, frame);
   }
 }
 
-function refuseUnknown(name: string, node: FunctionCall, frame: Frame): Value {
+function refuseUnknown(name: string, node: CallNode, frame: Frame): Value {
   const names = [...frame.scope.functionNames()];
   if (names.length === 0)
     return frame.fail(node, "Function calls not allowed", "Only a constant value can stand here.");
@@ -51,7 +51,7 @@ function refuseUnknown(name: string, node: FunctionCall, frame: Frame): Value {
 }
 
 /** The arguments with the last one spread out; undefined when its elements are not known, or it has none to give. */
-function expand(node: FunctionCall, frame: Frame): readonly Expression[] | undefined {
+function expand(node: CallNode, frame: Frame): readonly Expression[] | undefined {
   const last = node.args.at(-1);
   if (!last) return node.args;
   const start = frame.checkpoint;
@@ -74,13 +74,8 @@ function expand(node: FunctionCall, frame: Frame): readonly Expression[] | undef
   return undefined;
 }
 
-function checkCount(
-  definition: FunctionDefinition,
-  sources: readonly Expression[],
-  node: FunctionCall,
-  frame: Frame,
-): boolean {
-  const { parameters, variadic } = definition;
+function checkCount(callee: FunctionDefinition, sources: readonly Expression[], node: CallNode, frame: Frame): boolean {
+  const { parameters, variadic } = callee;
   const missing = parameters[sources.length];
   const extra = variadic ? undefined : sources[parameters.length];
   if (!missing && !extra) return true;
@@ -91,12 +86,7 @@ function checkCount(
   return false;
 }
 
-function callLazily(
-  definition: ExpressionFunction,
-  sources: readonly Expression[],
-  node: FunctionCall,
-  frame: Frame,
-): Value {
+function callLazily(callee: ExpressionFunction, sources: readonly Expression[], node: CallNode, frame: Frame): Value {
   const caught: Problem[][] = [];
   const args = sources.map(
     (expression): LazyArgument => ({
@@ -117,25 +107,25 @@ function callLazily(
     }),
   );
   try {
-    return definition.callLazily(args);
+    return callee.callLazily(args);
   } catch (cause) {
-    const value = reportFailure(cause, { definition, sources, args: [], node }, frame);
+    const value = reportFailure(cause, { callee, sources, args: [], node }, frame);
     for (const problem of caught.flat()) frame.run.problems.push(problem);
     return value;
   }
 }
 
 interface FailedCall {
-  readonly definition: FunctionDefinition;
+  readonly callee: FunctionDefinition;
   readonly sources: readonly Expression[];
   readonly args: readonly Value[];
-  readonly node: FunctionCall;
+  readonly node: CallNode;
 }
 
 const WITHHELD = "the reason is not shown, because an argument is sensitive or ephemeral";
 
 /** Records an error of the language, and throws anything else on. A function's own words may quote its arguments. */
-function reportFailure(cause: unknown, { definition, sources, args, node }: FailedCall, frame: Frame): Value {
+function reportFailure(cause: unknown, { callee, sources, args, node }: FailedCall, frame: Frame): Value {
   if (cause instanceof LimitError && !cause.diagnostics[0]?.range) throw new LimitError(cause.limit, node.range);
   if (!(cause instanceof TufaError) || cause instanceof LimitError) throw cause;
   const isSecret =
@@ -143,7 +133,7 @@ function reportFailure(cause: unknown, { definition, sources, args, node }: Fail
   // A secret first argument may be the very template that the diagnostics point into.
   if (cause instanceof ValueError || (isSecret && (frame.isSecret || args[0]?.deepMarks))) {
     const reason = isSecret ? WITHHELD : describeReason(cause);
-    const parameter = cause instanceof ArgumentError ? parameterAt(definition, cause.index) : undefined;
+    const parameter = cause instanceof ArgumentError ? parameterAt(callee, cause.index) : undefined;
     const source = cause instanceof ArgumentError ? sources[cause.index] : undefined;
     if (!parameter || !source) return frame.fail(node, "Error in function call", `${node.name} failed: ${reason}.`);
     const detail = `Invalid value for "${parameter.name}" in the call to ${node.name}: ${reason}.`;

@@ -1,7 +1,7 @@
 import { type Diagnostic, error, TufaError } from "../diagnostics/diagnostic.ts";
 import { LimitError } from "../diagnostics/limits.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { Expression, FunctionCall } from "../hcl/ast.ts";
+import type { CallNode, Expression } from "../hcl/ast.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import type { FunctionDefinition } from "./function.ts";
 import type { Reference, Resolved, Scope } from "./scope.ts";
@@ -43,7 +43,7 @@ export class Frame {
   /** Inside a loop over a sensitive or ephemeral collection, whose elements are secrets that carry no mark. */
   readonly isSecret: boolean;
   /** Of the calls in loops further in that use none of those loops' variables. */
-  results: Map<FunctionCall, Value> | undefined = undefined;
+  results: Map<CallNode, Value> | undefined = undefined;
   private readonly parent: Frame | undefined;
   private readonly variables: LoopVariables | undefined;
 

@@ -1,4 +1,4 @@
-import type { FunctionCall } from "../hcl/ast.ts";
+import type { CallNode } from "../hcl/ast.ts";
 import type { Value } from "../values/value.ts";
 import { evaluateCall } from "./call.ts";
 import type { Frame } from "./evaluation.ts";
@@ -8,10 +8,10 @@ import { freeVariables, functionCalls } from "./references.ts";
 /** A template may call any function. */
 const NEVER_REUSED = new Set([...UNPREDICTABLE_FUNCTIONS, "templatefile", "templatestring"]);
 
-const inputsByCall = new WeakMap<FunctionCall, readonly string[] | false>();
+const inputsByCall = new WeakMap<CallNode, readonly string[] | false>();
 
 /** Evaluates a call once for all the elements of the loops whose variables it does not use. */
-export function evaluateOrReuseCall(node: FunctionCall, frame: Frame): Value {
+export function evaluateOrReuseCall(node: CallNode, frame: Frame): Value {
   const inputs = frame.isInLoop && inputsOf(node);
   const owner = inputs ? frame.innermostDeclaring(inputs) : frame;
   if (owner === frame) return evaluateCall(node, frame);
@@ -28,7 +28,7 @@ export function evaluateOrReuseCall(node: FunctionCall, frame: Frame): Value {
 }
 
 /** The names that decide a call's result, or false if they are not all that does. */
-function inputsOf(node: FunctionCall): readonly string[] | false {
+function inputsOf(node: CallNode): readonly string[] | false {
   let inputs = inputsByCall.get(node);
   if (inputs === undefined) {
     inputs = functionCalls(node).every(isRepeatable) && freeVariables(node).map(({ name }) => name);
@@ -38,6 +38,6 @@ function inputsOf(node: FunctionCall): readonly string[] | false {
 }
 
 /** A name with a namespace may be a provider's function, of which nothing is known here. */
-function isRepeatable({ name }: FunctionCall): boolean {
+function isRepeatable({ name }: CallNode): boolean {
   return !name.includes("::") && !NEVER_REUSED.has(name);
 }

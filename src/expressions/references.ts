@@ -1,6 +1,6 @@
 import { unlessFailing } from "../diagnostics/causes.ts";
 import { spanning } from "../diagnostics/range.ts";
-import type { Expression, FunctionCall, JsonString, TraversalStep, Variable } from "../hcl/ast.ts";
+import type { CallNode, Expression, JsonString, TraversalStep, Variable } from "../hcl/ast.ts";
 import { staticStep } from "../hcl/static.ts";
 import type { PathStep } from "../values/path.ts";
 import type { Reference } from "./scope.ts";
@@ -46,8 +46,8 @@ export function freeVariables(expression: Expression): Variable[] {
   return found;
 }
 
-export function functionCalls(expression: Expression): FunctionCall[] {
-  const found: FunctionCall[] = [];
+export function functionCalls(expression: Expression): CallNode[] {
+  const found: CallNode[] = [];
   visit(expression, [], (node) => {
     if (node.kind === "call") found.push(node);
   });

@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { sourceText } from "../diagnostics/range.ts";
-import type { Expression, FunctionCall, ObjectConstructor } from "../hcl/ast.ts";
+import type { CallNode, Expression, ObjectConstructor } from "../hcl/ast.ts";
 import { keywordOf, literalText, nativeForm } from "../hcl/static.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { convert, Mismatch, tryConvert } from "../values/convert.ts";
@@ -114,7 +114,7 @@ function attributeName(key: Expression): string {
   return isBare ? name : fail(INVALID, "An attribute of an object type must be a bare name.", key.range);
 }
 
-function optionalType({ args, range }: FunctionCall): Expression {
+function optionalType({ args, range }: CallNode): Expression {
   const [type] = args;
   if (!type || args.length > 2) fail(INVALID, "optional() takes a type, and may take a default after it.", range);
   return type;

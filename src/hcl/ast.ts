@@ -9,7 +9,7 @@ export type Expression =
   | Literal
   | Variable
   | Access
-  | FunctionCall
+  | CallNode
   | Unary
   | Binary
   | Conditional
@@ -64,7 +64,7 @@ export interface SplatStep extends Node {
   readonly each: readonly TraversalStep[];
 }
 
-export interface FunctionCall extends Node {
+export interface CallNode extends Node {
   readonly kind: "call";
   /** With its namespace: `provider::aws::arn_parse`. */
   readonly name: string;

@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { boolValue, nullValue, stringValue, type Value } from "../values/value.ts";
-import type { BinaryOperator, Expression, For, FunctionCall, IndexStep, ObjectItem, TraversalStep } from "./ast.ts";
+import type { BinaryOperator, CallNode, Expression, For, IndexStep, ObjectItem, TraversalStep } from "./ast.ts";
 import { Cursor } from "./cursor.ts";
 import { numberLiteral } from "./literals.ts";
 import type { Input, Token, TokenKind } from "./scanner.ts";
@@ -180,14 +180,14 @@ function readNamed(cursor: Cursor, token: Token): Expression {
   return value ? { kind: "literal", value, range } : { kind: "variable", name, steps: NO_STEPS, range };
 }
 
-function readCall(cursor: Cursor, first: Token): FunctionCall {
+function readCall(cursor: Cursor, first: Token): CallNode {
   let name = cursor.textOf(first);
   while (cursor.accept("::")) {
     name += `::${cursor.textOf(cursor.expect("name", "Missing function name", 'a name after "::"'))}`;
   }
   const nameRange = cursor.rangeFrom(first);
   const open = cursor.expect("(", "Missing open parenthesis", "the arguments of the function");
-  const read = (): FunctionCall => {
+  const read = (): CallNode => {
     const args = readItems(cursor, ")");
     const expandFinal = cursor.accept("...") !== undefined;
     if (expandFinal) cursor.expect(")", "Missing closing parenthesis", '")", since only the last argument can expand');

@@ -2,7 +2,7 @@ import { formatConstraints, parseProviderConstraints } from "../addresses/versio
 import type { ModuleNode } from "../config/declarations.ts";
 import { programRequests, providerRequirements } from "../config/requirements.ts";
 import { defaultProviderName, requestIdentity, requestKey } from "../providers/request-name.ts";
-import type { TestFileNeeds } from "../testing/files/discovery.ts";
+import type { TestFileNeeds } from "../testing/files/needs.ts";
 import { sortedMap } from "../values/order.ts";
 
 /** A label, then the lines below it. */

@@ -1,6 +1,6 @@
 import { type Diagnostic, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { diagnosticJson } from "../../render/json/diagnostic.ts";
-import { testFileNames } from "../../testing/files/discovery.ts";
+import { testFileNames } from "../../testing/files/needs.ts";
 import { validate } from "../../workspace/validate.ts";
 import { defineCommand } from "../command.ts";
 import { diagnosticsOf } from "../failure.ts";

@@ -5,7 +5,7 @@ import type { Environment } from "../../support/environment.ts";
 import { readOptionalText } from "../files.ts";
 import { cliConfigFiles } from "./locations.ts";
 import { decodeProviderInstallation, type ProviderInstallation } from "./provider-installation.ts";
-import { CliSection } from "./settings.ts";
+import { CliBlock } from "./settings.ts";
 import { parseCliConfig } from "./syntax.ts";
 
 /** The CLI configuration files, merged, with the environment variables that override them applied. */
@@ -27,7 +27,7 @@ export interface CliConfig {
 /** Relative paths start from `baseDir`, the folder where the user stood. */
 export function loadCliConfig(env: Environment, baseDir: string, report: Report): CliConfig {
   const files = cliConfigFiles(env, baseDir, report).map(
-    (name) => new CliSection(parseCliConfig({ name, text: readOptionalText(name) ?? "" }), name),
+    (name) => new CliBlock(parseCliConfig({ name, text: readOptionalText(name) ?? "" }), name),
   );
   const installation = onlyBlock(files, "provider_installation");
   const protocols = files.flatMap((file) => file.blocks("registry_protocols"))[0];
@@ -52,17 +52,13 @@ export function loadCliConfig(env: Environment, baseDir: string, report: Report)
   };
 }
 
-function onlyBlock(files: readonly CliSection[], type: string): CliSection | undefined {
+function onlyBlock(files: readonly CliBlock[], type: string): CliBlock | undefined {
   const [first, second] = files.flatMap((file) => file.blocks(type));
   second?.invalid(`there is a second ${type} block; the first is in ${first?.file}`);
   return first;
 }
 
-function byHost<T>(
-  files: readonly CliSection[],
-  type: string,
-  read: (block: CliSection) => T | undefined,
-): [string, T][] {
+function byHost<T>(files: readonly CliBlock[], type: string, read: (block: CliBlock) => T | undefined): [string, T][] {
   return files
     .flatMap((file) => file.labelled(type))
     .flatMap(([label, block]): [string, T][] => {

@@ -3,7 +3,7 @@ import { normalizeHostname } from "../../addresses/hostname.ts";
 import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
 import { normalizeProviderPart, parseProviderSource } from "../../addresses/provider-source.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import type { CliSection } from "./settings.ts";
+import type { CliBlock } from "./settings.ts";
 
 const METHODS = ["direct", "filesystem_mirror", "network_mirror", "oci_mirror", "dev_overrides"];
 
@@ -26,7 +26,7 @@ export interface ProviderInstallation {
   readonly devOverrides: ReadonlyMap<string, string>;
 }
 
-export function decodeProviderInstallation(block: CliSection, baseDir: string): ProviderInstallation {
+export function decodeProviderInstallation(block: CliBlock, baseDir: string): ProviderInstallation {
   const methods: InstallationMethod[] = [];
   const devOverrides = new Map<string, string>();
   for (const [kind, settings] of block.children()) {
@@ -46,7 +46,7 @@ export function decodeProviderInstallation(block: CliSection, baseDir: string): 
   return { methods, devOverrides };
 }
 
-function decodePlace(kind: string, settings: CliSection, baseDir: string): InstallationPlace {
+function decodePlace(kind: string, settings: CliBlock, baseDir: string): InstallationPlace {
   const required = (name: string): string => settings.string(name) || settings.invalid(`${kind} needs a ${name}`);
   switch (kind) {
     case "direct":
@@ -63,7 +63,7 @@ function decodePlace(kind: string, settings: CliSection, baseDir: string): Insta
   }
 }
 
-function decodePattern(text: string, settings: CliSection): string {
+function decodePattern(text: string, settings: CliBlock): string {
   const given = text.split("/");
   const parts = (given.length === 2 ? [DEFAULT_REGISTRY, ...given] : given).map((part, index) => {
     if (part === "*") return part;

@@ -2,21 +2,21 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Section } from "./syntax.ts";
 
 /** Typed access to a section of one file. */
-export class CliSection {
+export class CliBlock {
   constructor(
     readonly section: Section,
     readonly file: string,
   ) {}
 
-  blocks(type: string): CliSection[] {
-    return this.section.blocks(type).map((section) => new CliSection(section, this.file));
+  blocks(type: string): CliBlock[] {
+    return this.section.blocks(type).map((section) => new CliBlock(section, this.file));
   }
 
-  children(): [name: string, settings: CliSection][] {
-    return this.section.children().map(([name, section]) => [name, new CliSection(section, this.file)]);
+  children(): [name: string, settings: CliBlock][] {
+    return this.section.children().map(([name, section]) => [name, new CliBlock(section, this.file)]);
   }
 
-  labelled(type: string): [label: string, settings: CliSection][] {
+  labelled(type: string): [label: string, settings: CliBlock][] {
     return this.blocks(type).flatMap((block) => block.children());
   }
 

@@ -8,14 +8,14 @@ import { sortedMap } from "../../values/order.ts";
 import { attempt, type Installation, settleAll } from "../installation.ts";
 import { currentPlatform } from "./layout.ts";
 import { inheritedLock, type Locks, lockedHashes, lockedVersions, type ProviderLock, withHashes } from "./lock-file.ts";
-import { availableVersions, downloadOrigin, type ProviderOrigins } from "./origins.ts";
+import { availableVersions, downloadOrigin, type Origins } from "./origins.ts";
 import { lockExpectation, type RequestedPackage, requestedPackage } from "./requests.ts";
 import { combinedConstraints, isInstallable, type Requirement, type Requirements } from "./requirements.ts";
 import { selectVersions } from "./select.ts";
 import { ensureInstalled } from "./store.ts";
 
 export interface SelectOptions {
-  readonly origins: ProviderOrigins;
+  readonly origins: Origins;
   readonly locks: Locks;
   readonly upgrade?: boolean;
   readonly perModuleVersions?: boolean;
@@ -86,11 +86,7 @@ async function selectProvider(
 }
 
 /** Installs every selected version at once, and returns the selections with their checksums complete. */
-export async function installProviders(
-  installation: Installation,
-  selected: Locks,
-  origins: ProviderOrigins,
-): Promise<Locks> {
+export async function installProviders(installation: Installation, selected: Locks, origins: Origins): Promise<Locks> {
   const localOnly = new Set<string>();
   const installs = [...selected].map(async ([source, lock]) => {
     const versions = lockedVersions(lock).map(async (version) => {

@@ -14,15 +14,15 @@ import type { Offer, ProviderOrigin } from "./origin.ts";
 import { registry } from "./registry.ts";
 
 /** All the places to look for a provider, in order. */
-export type ProviderOrigins = (source: string) => readonly ProviderOrigin[];
+export type Origins = (source: string) => readonly ProviderOrigin[];
 
-export function originsOf(installation: Installation, methods: readonly InstallationMethod[]): ProviderOrigins {
+export function originsOf(installation: Installation, methods: readonly InstallationMethod[]): Origins {
   const opened = methods.map((method) => ({ method, origin: openOrigin(installation, method) }));
   return (source) => opened.filter(({ method }) => methodServes(method, source)).map(({ origin }) => origin);
 }
 
 /** What the CLI configuration says. Without a say, a provider found in a local folder is never asked of its registry. */
-export function configuredOrigins(installation: Installation, baseDir: string): ProviderOrigins {
+export function configuredOrigins(installation: Installation, baseDir: string): Origins {
   const configured = installation.cli.providerInstallation;
   if (configured) return originsOf(installation, configured.methods);
   const folders = impliedMirrorDirectories(installation.env, baseDir).filter(isDirectory);

@@ -11,12 +11,12 @@ import { type FetchedPackage, fetchPackage } from "./fetch.ts";
 import { mirroredPackages } from "./filesystem-mirror.ts";
 import { archiveName, currentPlatform } from "./layout.ts";
 import { type Locks, lockedHashes, lockedVersions, withHashes } from "./lock-file.ts";
-import { findOffer, type ProviderOrigins } from "./origins.ts";
+import { findOffer, type Origins } from "./origins.ts";
 
 /** Work on the packages of several platforms, none of which gets installed. */
 export interface PlatformJob {
   readonly selected: Locks;
-  readonly origins: ProviderOrigins;
+  readonly origins: Origins;
   readonly platforms: readonly string[];
 }
 

@@ -20,13 +20,13 @@ export interface Wanted extends ProviderRelease {
   readonly unlocked?: boolean;
 }
 
-export interface InstallResult extends Pick<FetchedPackage, "hashes" | "lockHashes"> {
+export interface Installed extends Pick<FetchedPackage, "hashes" | "lockHashes"> {
   /** The checksums cover this platform alone. */
   readonly localOnly: boolean;
 }
 
 /** Puts a verified package in `.terraform`, unless it is there already. On failure, what was there stays. */
-export function ensureInstalled(installation: Installation, wanted: Wanted): Promise<InstallResult> {
+export function ensureInstalled(installation: Installation, wanted: Wanted): Promise<Installed> {
   const goal = `install ${displayProviderSource(wanted.source)} v${wanted.version}`;
   return attempt({ summary: "Failed to install provider", goal }, async () => {
     const { source, version } = wanted;
@@ -56,7 +56,7 @@ async function installThrough(
   installation: Installation,
   wanted: Wanted,
   root: string,
-): Promise<InstallResult> {
+): Promise<Installed> {
   const cached = unpackedPath(cache, wanted);
   const outcome =
     (await reuseCached(installation, wanted, cached)) ??
@@ -75,11 +75,7 @@ async function installThrough(
   return outcome;
 }
 
-async function reuseCached(
-  installation: Installation,
-  wanted: Wanted,
-  cached: string,
-): Promise<InstallResult | undefined> {
+async function reuseCached(installation: Installation, wanted: Wanted, cached: string): Promise<Installed | undefined> {
   const pinned = isPinned(wanted);
   if (!pinned && !installation.cli.trustPluginCache) return undefined;
   const checksum = await checksumIfReadable(cached, installation);
@@ -88,7 +84,7 @@ async function reuseCached(
   return { hashes: [checksum], lockHashes: [checksum], localOnly: !pinned };
 }
 
-async function install(installation: Installation, wanted: Wanted, root: string): Promise<InstallResult> {
+async function install(installation: Installation, wanted: Wanted, root: string): Promise<Installed> {
   const { source, version } = wanted;
   const platform = currentPlatform();
   const offer = await findOffer(wanted.origins, wanted, platform);

@@ -4,7 +4,7 @@ import type { CheckRule, Declared, PassedProvider, ProviderConfig } from "../../
 import type { PlanRequest } from "../../engine/planning/make-plan.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Value } from "../../values/value.ts";
-import type { TestModuleCall } from "./discovery.ts";
+import type { TestModuleCall } from "./needs.ts";
 
 /** What a file sets for all its runs, and a run for itself. */
 export interface TestSettings {

@@ -14,8 +14,8 @@ import type { Expression } from "../../hcl/ast.ts";
 import type { Block, Body, BodySchema } from "../../hcl/body.ts";
 import { keywordOf, staticList } from "../../hcl/static.ts";
 import type { ExpectedFailure, TestFile, TestRun, TestSettings } from "./declarations.ts";
-import { decodeTestModuleCall } from "./discovery.ts";
 import { decodeOverrides, decodeTestProvider, OVERRIDE_BLOCKS } from "./mocks.ts";
+import { decodeTestModuleCall } from "./needs.ts";
 
 const SETTINGS = { variables: [], ...OVERRIDE_BLOCKS };
 const FILE: BodySchema = { blocks: { run: ["name"], provider: ["name"], mock_provider: ["name"], ...SETTINGS } };

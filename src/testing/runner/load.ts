@@ -8,8 +8,8 @@ import { installedLocator } from "../../workspace/config.ts";
 import type { Context } from "../../workspace/context.ts";
 import { testModuleLoader } from "../../workspace/install/modules.ts";
 import type { TestFile, TestRun } from "../files/declarations.ts";
-import { readTestBody, testFileNames } from "../files/discovery.ts";
 import { decodeTestFile } from "../files/file.ts";
+import { readTestBody, testFileNames } from "../files/needs.ts";
 
 /** A module that runs can test. Within a file, each has a state of its own. */
 export interface TestedModule {

@@ -9,7 +9,7 @@ import { loadConfig } from "../../workspace/config.ts";
 import type { Context } from "../../workspace/context.ts";
 import { automaticFiles, RootVariables, type VariableInput } from "../../workspace/variables.ts";
 import type { TestFile } from "../files/declarations.ts";
-import { DEFAULT_TEST_DIRECTORY } from "../files/discovery.ts";
+import { DEFAULT_TEST_DIRECTORY } from "../files/needs.ts";
 import type { Cleanup, TestFileResult, TestRunResult } from "../results.ts";
 import { TestHarness } from "./harness.ts";
 import { type LoadedTests, loadTests, type TestedModule } from "./load.ts";

@@ -11,12 +11,7 @@ import { type Installation, settleAll } from "../../install/installation.ts";
 import { ModuleInstaller } from "../../install/modules/installer.ts";
 import { configRequirements, type Requirements } from "../../install/providers/requirements.ts";
 import { addToGroup } from "../../support/groups.ts";
-import {
-  readTestNeeds,
-  type TestFileNeeds,
-  type TestModuleCall,
-  testFileNames,
-} from "../../testing/files/discovery.ts";
+import { readTestNeeds, type TestFileNeeds, type TestModuleCall, testFileNames } from "../../testing/files/needs.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { installedLocator, loadConfig, programLoader, readManifest, surroundingsOf } from "../config.ts";
 import type { Context } from "../context.ts";

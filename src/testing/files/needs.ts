@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Declared, ModuleCall, ModuleNode } from "../../config/declarations.ts";
-import { isIgnoredFile } from "../../config/files.ts";
+import { filesInUse } from "../../config/files.ts";
 import { listFiles, readUserFile } from "../../config/reader.ts";
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import { attempt, attemptEach } from "../../diagnostics/problems.ts";
@@ -19,15 +19,11 @@ export interface TestModuleCall {
   readonly call: ModuleCall;
 }
 
-/** The test files beside the root module and in the test folder. `a.tofutest.hcl` hides `a.tftest.hcl`. */
+/** The test files beside the root module and in the test folder. */
 export function testFileNames(rootDir: string, testDirectory = DEFAULT_TEST_DIRECTORY): string[] {
   return [...new Set([".", path.posix.join(testDirectory, ".")])].flatMap((dir) => {
-    const names = (listFiles(rootDir, dir) ?? []).filter((name) => TEST_EXTENSION.test(name) && !isIgnoredFile(name));
-    const isHidden = (name: string): boolean => {
-      const twin = name.replace(TEST_EXTENSION, ".tofutest.$2");
-      return twin !== name && names.includes(twin);
-    };
-    return names.flatMap((name) => (isHidden(name) ? [] : [path.posix.join(dir, name)])).sort();
+    const names = (listFiles(rootDir, dir) ?? []).filter((name) => TEST_EXTENSION.test(name));
+    return filesInUse(names).map((name) => path.posix.join(dir, name));
   });
 }
 
