@@ -3,6 +3,7 @@ import { stringType } from "../../values/type.ts";
 import { base64Of, utf8Of } from "./bytes.ts";
 import { decodeText, encodeText } from "./charsets.ts";
 import { declare, type FunctionTable, param, reject, stringFunction } from "./declare.ts";
+import { gzip } from "./gzip/index.ts";
 import { library } from "./libraries.ts";
 
 function gunzip(bytes: Buffer): Buffer {
@@ -44,8 +45,8 @@ export const encodingFunctions: FunctionTable = {
     returns: stringType,
     call: ([text]) => gunzip(base64Of(text, 0)).toString(),
   }),
-  base64gzip: stringFunction("Compresses a string with gzip and encodes the result as Base64.", () => {
-    return reject("base64gzip is not supported by this build", 0);
+  base64gzip: stringFunction("Compresses a string with gzip and encodes the result as Base64.", (text) => {
+    return gzip(Buffer.from(text)).toString("base64");
   }),
   textdecodebase64: declare({
     description: "Decodes Base64 into a string, reading the bytes in an encoding given by its IANA name.",

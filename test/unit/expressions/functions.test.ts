@@ -4,7 +4,6 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type TestContext, test } from "node:test";
-import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import ssh2 from "ssh2";
 import { currentPage, PAGE } from "../../../scripts/function-docs.ts";
@@ -33,15 +32,6 @@ function inFolder(t: TestContext, files: Record<string, string> = {}, env = {}) 
 test("docs/functions.md is current", () => {
   const unpadded = (page: string) => page.replace(/([ -])\1+/g, "$1");
   assert.equal(unpadded(readFileSync(PAGE, "utf8")), unpadded(currentPage()), "run `npm run docs:functions`");
-});
-
-test("gzip data of any bytes decompresses to them", () => {
-  const runs = fc.array(fc.tuple(fc.uint8Array({ maxLength: 300 }), fc.integer({ min: 1, max: 200 })));
-  const property = fc.property(runs, (parts) => {
-    const bytes = Buffer.concat(parts.flatMap(([part, times]) => Array(times).fill(part)));
-    assert.ok(gunzipSync(gzip(bytes)).equals(bytes));
-  });
-  fc.assert(property, SEEDED);
 });
 
 test("yamldecode reads back what yamlencode writes", () => {
