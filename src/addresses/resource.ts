@@ -1,3 +1,4 @@
+import { memoize } from "../support/memoize.ts";
 import { compareStrings } from "../values/order.ts";
 import { isPlainText } from "../values/path.ts";
 
@@ -74,15 +75,9 @@ export function formatResource(address: ResourceAddress): string {
 }
 
 /** An address is immutable, and its name is the key of every table that the engine keeps. */
-const instanceNames = new WeakMap<InstanceAddress, string>();
-
-export function formatInstance(address: InstanceAddress): string {
-  const known = instanceNames.get(address);
-  if (known !== undefined) return known;
-  const name = formatResource(address) + formatKey(address.key);
-  instanceNames.set(address, name);
-  return name;
-}
+export const formatInstance = memoize(
+  (address: InstanceAddress): string => formatResource(address) + formatKey(address.key),
+);
 
 /** The address without any instance key. Dependencies are recorded in this form. */
 export function formatConfigResource(address: ResourceAddress): string {

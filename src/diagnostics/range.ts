@@ -1,4 +1,5 @@
 import { countGraphemes } from "../support/graphemes.ts";
+import { memoize } from "../support/memoize.ts";
 
 /** A text that ranges point into. `name` is what users see: a path relative to the working directory. */
 export interface SourceFile {
@@ -26,20 +27,16 @@ interface LineStart {
 }
 
 const FIRST_LINE: LineStart = { offset: 0, byte: 0 };
-const lineStartsByFile = new WeakMap<SourceFile, readonly LineStart[]>();
 
-function lineStarts(file: SourceFile): readonly LineStart[] {
-  const cached = lineStartsByFile.get(file);
-  if (cached) return cached;
+const lineStarts = memoize((file: SourceFile): readonly LineStart[] => {
   const starts = [FIRST_LINE];
   let last = FIRST_LINE;
   for (let end = file.text.indexOf("\n"); end >= 0; end = file.text.indexOf("\n", end + 1)) {
     last = { offset: end + 1, byte: last.byte + Buffer.byteLength(file.text.slice(last.offset, end + 1)) };
     starts.push(last);
   }
-  lineStartsByFile.set(file, starts);
   return starts;
-}
+});
 
 export function positionAt(file: SourceFile, offset: number): Position {
   const starts = lineStarts(file);

@@ -1,5 +1,6 @@
 import type { Expression, ObjectConstructor } from "../hcl/ast.ts";
 import { literalText } from "../hcl/static.ts";
+import { memoize } from "../support/memoize.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
 import { sortedMap } from "../values/order.ts";
@@ -21,24 +22,17 @@ export function evaluateObject(node: ObjectConstructor, frame: Frame): Value {
 /** The keys in order, each with the position of its item, so that a loop does not sort them for every element. */
 type Layout = readonly { readonly name: string; readonly position: number }[];
 
-const layoutByNode = new WeakMap<ObjectConstructor, Layout | false>();
-
 /** False unless every key is written out, once. */
-function layoutOf(node: ObjectConstructor): Layout | false {
-  let layout = layoutByNode.get(node);
-  if (layout === undefined) {
-    const positions = new Map<string, number>();
-    for (const [position, { key }] of node.items.entries()) {
-      const name = literalText(key);
-      if (name !== undefined) positions.set(name, position);
-    }
-    layout =
-      positions.size === node.items.length &&
-      Array.from(sortedMap(positions), ([name, position]) => ({ name, position }));
-    layoutByNode.set(node, layout);
+const layoutOf = memoize((node: ObjectConstructor): Layout | false => {
+  const positions = new Map<string, number>();
+  for (const [position, { key }] of node.items.entries()) {
+    const name = literalText(key);
+    if (name !== undefined) positions.set(name, position);
   }
-  return layout;
-}
+  return (
+    positions.size === node.items.length && Array.from(sortedMap(positions), ([name, position]) => ({ name, position }))
+  );
+});
 
 function evaluateWithComputedKeys(node: ObjectConstructor, frame: Frame): Value {
   const entries = new Map<string, Value>();

@@ -1,4 +1,5 @@
 import type { ResourceMode } from "../addresses/resource.ts";
+import { memoize } from "../support/memoize.ts";
 import { dynamicType, listType, mapType, type ObjectType, objectType, setType, type Type } from "../values/type.ts";
 import { hasDynamic } from "../values/type-relations.ts";
 
@@ -69,19 +70,13 @@ export interface ProviderSchema {
   functionNames(): readonly string[];
 }
 
-const blockTypes = new WeakMap<BlockSchema, ObjectType>();
-
 /** The type of the values that a block describes. */
-export function blockType(block: BlockSchema): ObjectType {
-  const cached = blockTypes.get(block);
-  if (cached) return cached;
+export const blockType = memoize((block: BlockSchema): ObjectType => {
   const attributes = new Map<string, Type>();
   for (const [name, attribute] of block.attributes) attributes.set(name, attribute.type);
   for (const [name, nested] of block.blocks) attributes.set(name, nestedBlockType(nested));
-  const type = objectType(attributes);
-  blockTypes.set(block, type);
-  return type;
-}
+  return objectType(attributes);
+});
 
 /** The type of a nested attribute's values. */
 export function nestedType({ nesting, block }: NestedSchema): Type {

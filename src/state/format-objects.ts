@@ -1,13 +1,11 @@
 import { parseModulePath, parseProviderAddress } from "../addresses/parse.ts";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { formatModule, type InstanceKey, type ResourceAddress } from "../addresses/resource.ts";
+import { memoize } from "../support/memoize.ts";
 import { stringifyPlain } from "../values/json-text.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Fields } from "./fields.ts";
 import type { ObjectId, SensitivePath, StateObject } from "./state.ts";
-
-/** Objects are immutable, so each is turned into text once, however many snapshots and journal records hold it. */
-const objectTexts = new WeakMap<StateObject, string>();
 
 /** The members of a JSON object, without its braces, so that more can be put beside them. */
 function members(fields: object): string {
@@ -38,9 +36,8 @@ function sharedProvider(objects: readonly [StateObject, ...StateObject[]]): Prov
   return (keyed ?? objects.find((object) => object.deposed === undefined) ?? objects[0]).provider;
 }
 
-function objectMembers(object: StateObject): string {
-  const cached = objectTexts.get(object);
-  if (cached !== undefined) return cached;
+/** Objects are immutable, so each is turned into text once, however many snapshots and journal records hold it. */
+const objectMembers = memoize((object: StateObject): string => {
   const { identity, flatAttributes, dependencies } = object;
   const parts = [
     members({
@@ -58,10 +55,8 @@ function objectMembers(object: StateObject): string {
       create_before_destroy: object.createBeforeDestroy || undefined,
     }),
   ];
-  const text = parts.filter(Boolean).join(",");
-  objectTexts.set(object, text);
-  return text;
-}
+  return parts.filter(Boolean).join(",");
+});
 
 function pathToJson(path: SensitivePath): object[] {
   return path.map(({ kind, key }) =>

@@ -1,4 +1,5 @@
 import { addToGroup } from "../support/groups.ts";
+import { memoize } from "../support/memoize.ts";
 import type { Path, PathStep } from "./path.ts";
 import {
   childAt,
@@ -22,18 +23,15 @@ export function mark<T extends Value>(value: T, marks: Marks): T {
 }
 
 /** What the children of each marked composite carry, so that taking its own marks off needs no walk. */
-const innerMarksByContent = new WeakMap<object, Marks>();
+const contentMarks = memoize((content: readonly Value[] | ReadonlyMap<string, Value>): Marks => {
+  let marks = 0;
+  for (const child of content.values()) marks |= child.deepMarks;
+  return marks;
+});
 
 function innerMarks(value: Value): Marks {
   if (!isSequence(value) && !isMapping(value)) return 0;
-  const content = isSequence(value) ? value.items : value.entries;
-  let marks = innerMarksByContent.get(content);
-  if (marks === undefined) {
-    marks = 0;
-    for (const child of content.values()) marks |= child.deepMarks;
-    innerMarksByContent.set(content, marks);
-  }
-  return marks;
+  return contentMarks(isSequence(value) ? value.items : value.entries);
 }
 
 /** Takes marks (all, unless some are named) off the value itself, and leaves those inside it. */

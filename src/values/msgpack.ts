@@ -1,4 +1,5 @@
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
+import { memoize } from "../support/memoize.ts";
 import { convert } from "./convert.ts";
 import { ConversionError, ValueError } from "./errors.ts";
 import { parseJson, stringifyJson } from "./json-text.ts";
@@ -31,21 +32,14 @@ interface Field {
   readonly absent: Value;
 }
 
-const fieldsByType = new WeakMap<ObjectType, readonly Field[]>();
-
-function fieldsOf(objectType: ObjectType): readonly Field[] {
-  let fields = fieldsByType.get(objectType);
-  if (!fields) {
-    const names = new MsgpackWriter();
-    fields = Array.from(objectType.attributes, ([name, type]) => {
-      const start = names.finish().length;
-      names.string(name);
-      return { name, type, key: names.finish().subarray(start), absent: nullValue(type) };
-    });
-    fieldsByType.set(objectType, fields);
-  }
-  return fields;
-}
+const fieldsOf = memoize((objectType: ObjectType): readonly Field[] => {
+  const names = new MsgpackWriter();
+  return Array.from(objectType.attributes, ([name, type]) => {
+    const start = names.finish().length;
+    names.string(name);
+    return { name, type, key: names.finish().subarray(start), absent: nullValue(type) };
+  });
+});
 
 /** A value as the provider protocol carries it. Marks are ignored. Throws a ConversionError if it does not fit. */
 export function toMsgpack(value: Value, type: Type): Uint8Array {

@@ -1,3 +1,4 @@
+import { memoize } from "../support/memoize.ts";
 import { type CollectionType, objectType, type Type, tupleType } from "./type.ts";
 
 export function isPrimitiveType(type: Type): boolean {
@@ -43,31 +44,20 @@ export function conforms(type: Type, constraint: Type): boolean {
   return type === constraint || constraint.kind === "dynamic" || matches(type, constraint, conforms);
 }
 
-const dynamicByType = new WeakMap<Type, boolean>();
+const hasDynamicChild = memoize((type: Type): boolean => childTypes(type).some(hasDynamic));
 
 export function hasDynamic(type: Type): boolean {
   if (isCollectionType(type)) return hasDynamic(type.element);
   if (type.kind !== "object" && type.kind !== "tuple") return type.kind === "dynamic";
-  let found = dynamicByType.get(type);
-  if (found === undefined) {
-    found = childTypes(type).some(hasDynamic);
-    dynamicByType.set(type, found);
-  }
-  return found;
+  return hasDynamicChild(type);
 }
-
-const strippedByType = new WeakMap<Type, Type>();
 
 /** The type that values of this constraint have: every attribute is present. */
 export function withoutOptional(type: Type): Type {
-  if (type.kind === "dynamic" || isPrimitiveType(type)) return type;
-  let stripped = strippedByType.get(type);
-  if (!stripped) {
-    stripped = stripOptional(type);
-    strippedByType.set(type, stripped);
-  }
-  return stripped;
+  return type.kind === "dynamic" || isPrimitiveType(type) ? type : stripped(type);
 }
+
+const stripped = memoize(stripOptional);
 
 function stripOptional(type: Type): Type {
   const hasOptional = type.kind === "object" && type.optional !== undefined;

@@ -1,5 +1,7 @@
 // Turns what handlers return, and what state holds, into values of the schema's type.
+
 import { isDeepStrictEqual } from "node:util";
+import { memoize } from "../../support/memoize.ts";
 import { ConversionError } from "../../values/errors.ts";
 import { decodeJson } from "../../values/json.ts";
 import type { Json } from "../../values/json-text.ts";
@@ -10,25 +12,18 @@ import { mapChildren, unknownAsNull, valueAt } from "../../values/walk.ts";
 import { type AttributeSchema, type BlockSchema, blockType, type NestedSchema } from "../schema.ts";
 import { coerce, withoutWriteOnly } from "../schema-values.ts";
 
-const lenientBlocks = new WeakMap<BlockSchema, BlockSchema>();
-
 /** The same block with nothing required, since a result may leave anything out. */
-function lenient(block: BlockSchema): BlockSchema {
-  let result = lenientBlocks.get(block);
-  if (!result) {
-    const loosen = (nested: NestedSchema): NestedSchema => ({ ...nested, block: lenient(nested.block) });
-    const optional = ({ type, nested }: AttributeSchema): AttributeSchema => ({
-      type,
-      nested: nested && loosen(nested),
-    });
-    result = {
-      attributes: new Map([...block.attributes].map(([name, attribute]) => [name, optional(attribute)])),
-      blocks: new Map([...block.blocks].map(([name, nested]) => [name, loosen(nested)])),
-    };
-    lenientBlocks.set(block, result);
-  }
-  return result;
-}
+const lenient = memoize((block: BlockSchema): BlockSchema => {
+  const loosen = (nested: NestedSchema): NestedSchema => ({ ...nested, block: lenient(nested.block) });
+  const optional = ({ type, nested }: AttributeSchema): AttributeSchema => ({
+    type,
+    nested: nested && loosen(nested),
+  });
+  return {
+    attributes: new Map([...block.attributes].map(([name, attribute]) => [name, optional(attribute)])),
+    blocks: new Map([...block.blocks].map(([name, nested]) => [name, loosen(nested)])),
+  };
+});
 
 /**
  * An attribute that the result leaves out, or gives back as it got it, keeps its expected value: JavaScript

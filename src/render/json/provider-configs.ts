@@ -3,6 +3,7 @@ import { formatModuleNames } from "../../addresses/resource.ts";
 import { formatConstraints, parseProviderConstraints } from "../../addresses/version-constraints.ts";
 import { allModules, type ModuleConfig, type ModuleNode, providerKey } from "../../config/declarations.ts";
 import type { BlockSchema } from "../../providers/schema.ts";
+import { memoize } from "../../support/memoize.ts";
 import type { JsonInput } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
 import { bodyJson } from "./expressions.ts";
@@ -48,12 +49,8 @@ function qualified(node: ModuleNode, key: string): string {
   return node.path.length === 0 ? key : `${formatModuleNames(node.path)}:${key}`;
 }
 
-const providersByModule = new WeakMap<ModuleConfig, ReadonlyMap<string, string>>();
-
 /** The source of each configuration that a module names or implies. */
-function providersOf(module: ModuleConfig): ReadonlyMap<string, string> {
-  const known = providersByModule.get(module);
-  if (known) return known;
+const providersOf = memoize((module: ModuleConfig): ReadonlyMap<string, string> => {
   const sources = new Map([...module.providers].map(([key, { source }]) => [key, source]));
   for (const { name, source, aliases } of module.requiredProviders.values()) {
     for (const alias of [undefined, ...aliases]) sources.set(providerKey({ name, alias }), source);
@@ -63,9 +60,8 @@ function providersOf(module: ModuleConfig): ReadonlyMap<string, string> {
     const { type } = splitProviderSource(source);
     if (!sources.has(type)) sources.set(type, source);
   }
-  providersByModule.set(module, sources);
   return sources;
-}
+});
 
 function versionConstraint(module: ModuleConfig, source: string): string | undefined {
   const constraints = [...module.requiredProviders.values(), ...module.providers.values()]
