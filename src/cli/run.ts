@@ -3,6 +3,7 @@ import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 import { shellDirectory } from "../expressions/functions/shell-directory.ts";
 import { sharedSignal } from "../support/shared-signal.ts";
 import type { Context, Environment, Question } from "../workspace/context.ts";
+import { withSession } from "../workspace/session.ts";
 import type { Command } from "./command.ts";
 import { readCommandLine } from "./command-line.ts";
 import { COMMANDS } from "./command-table.ts";
@@ -76,7 +77,7 @@ export async function run(
   checkArgumentCount(name, command, parsed.args);
 
   const prompter = new Prompter(terminal, signal);
-  const context: Context = {
+  const context: Omit<Context, "session"> = {
     dir: process.cwd(),
     originalDir,
     env,
@@ -97,5 +98,7 @@ export async function run(
   terminal.log("info", `Tufa ${TUFA_VERSION} on Node.js ${process.version} runs "${name}" in ${context.dir}`);
   terminal.log("debug", `Flags given: ${parsed.given.map((flag) => flag.name).join(", ") || "none"}`);
   tuneCompiler();
-  return (await command.run({ ...parsed, context, terminal, confirm })) ?? 0;
+  return withSession(
+    async (session) => (await command.run({ ...parsed, context: { ...context, session }, terminal, confirm })) ?? 0,
+  );
 }

@@ -10,7 +10,7 @@ import { StallWatch } from "./stalls.ts";
 
 export type Exports = Readonly<Record<string, unknown>>;
 
-export interface LoadOptions {
+export interface TypeScriptFile {
   /** Relative to `dir`, or absolute. */
   readonly file: string;
   /** The working directory, which the names in messages are relative to. */
@@ -34,7 +34,7 @@ export interface UserCode {
 }
 
 /** Each load is a module of its own, so two workspaces in one process share nothing. Rejects with a TufaError. */
-export async function loadTypeScript({ file, dir, api }: LoadOptions): Promise<UserCode> {
+export async function loadTypeScript({ file, dir, api }: TypeScriptFile): Promise<UserCode> {
   const label = `tufa-${randomUUID()}`;
   const names = Object.keys(api).join(", ");
   // The bundle cannot be handed arguments, so it imports a module whose bindings are filled in beforehand.

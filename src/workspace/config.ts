@@ -118,10 +118,11 @@ export async function loadConfig(context: Context, options: LoadOptions = {}): P
   return { root, variables: new Map(given), snapshot: reader.snapshot(root) };
 }
 
-function folderReader({ dir: rootDir, inlineModule }: Context, { snapshot }: LoadOptions): ReadFolder {
+function folderReader({ dir: rootDir, inlineModule, session }: Context, { snapshot }: LoadOptions): ReadFolder {
   if (snapshot) return snapshotReader(snapshot);
   const read = diskReader(rootDir);
-  return (dir) => (inlineModule && dir === "." ? [{ name: PROGRAM_FILES.typescript, text: "" }] : read(dir));
+  return (dir) =>
+    inlineModule && dir === "." ? [{ name: PROGRAM_FILES.typescript, text: "" }] : session.folder(rootDir, dir, read);
 }
 
 export function programLoader(context: Context, { snapshot }: LoadOptions = {}): LoadProgram {

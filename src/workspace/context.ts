@@ -2,6 +2,7 @@ import path from "node:path";
 import type { Report } from "../diagnostics/diagnostic.ts";
 import type { UserCode } from "../loader/load.ts";
 import type { Environment } from "../support/environment.ts";
+import type { Session } from "./session.ts";
 
 export type { Environment };
 
@@ -19,6 +20,7 @@ export interface Context {
   /** Where the user stood before `-chdir`; the value of `path.cwd`. */
   readonly originalDir: string;
   readonly env: Environment;
+  readonly session: Session;
   /** Overrides TF_WORKSPACE and the selected workspace. */
   readonly workspaceName?: string;
   /** What `defineModule` gave, to be the root module in place of the folder's files. */

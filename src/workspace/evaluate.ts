@@ -9,31 +9,24 @@ import { openProject, withProjectState } from "./project.ts";
 /** Evaluates expressions in the root module, with resources as the state has them. */
 export interface Evaluator {
   evaluate(expression: Expression): Promise<Value>;
-  close(): Promise<void>;
 }
 
 export async function openEvaluator(context: Context, options: RunOptions = {}): Promise<Evaluator> {
   const project = await openProject(context, { ...options, unset: "unknown" });
-  try {
-    const start =
-      project.source.evaluation?.bind(project.source) ??
-      fail(
-        "Unsupported command",
-        "The console cannot refer to what a Pulumi program declares. Use tufa output or tufa state show.",
-      );
-    const state = await withProjectState(context, project, options, (session) => session.state);
-    return {
-      async evaluate(expression) {
-        const host = new StateHost(project.runtime, state);
-        const work = start(host).then((evaluation) => evaluation.evaluate(expression));
-        const value = await host.failures.guard(work).catch(() => unknownValue());
-        host.failures.throwIfAny();
-        return value;
-      },
-      close: project.close,
-    };
-  } catch (cause) {
-    await project.close();
-    throw cause;
-  }
+  const start =
+    project.source.evaluation?.bind(project.source) ??
+    fail(
+      "Unsupported command",
+      "The console cannot refer to what a Pulumi program declares. Use tufa output or tufa state show.",
+    );
+  const state = await withProjectState(context, project, options, (opened) => opened.state);
+  return {
+    async evaluate(expression) {
+      const host = new StateHost(project.runtime, state);
+      const work = start(host).then((evaluation) => evaluation.evaluate(expression));
+      const value = await host.failures.guard(work).catch(() => unknownValue());
+      host.failures.throwIfAny();
+      return value;
+    },
+  };
 }

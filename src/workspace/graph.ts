@@ -92,7 +92,7 @@ export function dependencyGraph(context: Context, options: GraphOptions, saved?:
   const replay = saved && { snapshot: saved.snapshot, values: saved.variables };
   return withProject(context, { ...options, ...replay, unset: "unknown" }, async (project) => {
     const state =
-      saved?.plan.priorState ?? (await withProjectState(context, project, options, (session) => session.state));
+      saved?.plan.priorState ?? (await withProjectState(context, project, options, (opened) => opened.state));
     const host = new StateHost(project.runtime, state);
     const { source } = project;
     if (!source.graph) {

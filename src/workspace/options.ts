@@ -40,9 +40,9 @@ const RULES = {
   destroy: selecting,
 };
 
-export type Call = keyof typeof RULES;
+export type CallName = keyof typeof RULES;
 
-export function checkOptions(call: Call, options: unknown): void {
+export function checkOptions(call: CallName, options: unknown): void {
   if (!isObject(options)) fail("Invalid options", `The options of ${call} must be an object.`);
   const rules = new Map<string, Rule>(Object.entries(RULES[call]));
   for (const [name, value] of Object.entries(options)) {

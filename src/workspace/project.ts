@@ -9,8 +9,9 @@ import { HclSource } from "../sources/hcl/source.ts";
 import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
 import type { Context } from "./context.ts";
 import { openPackages, type PackageOptions, type Packages } from "./install/packages.ts";
-import { type ProjectSource, sourceKindOf } from "./programs/source-kinds.ts";
-import { type StateOptions, type StateSession, withState } from "./state/stored-state.ts";
+import type { ProjectSource } from "./programs/source-kind.ts";
+import { sourceKindOf } from "./programs/source-kinds.ts";
+import { type OpenState, type StateOptions, withState } from "./state/stored-state.ts";
 
 export interface ProjectOptions extends PackageOptions, LoadOptions, Pick<HclOptions, "generateConfig"> {
   readonly parallelism?: number;
@@ -29,8 +30,6 @@ export interface Project {
    * each gets a process for every configuration, as far as there are cores to start them on.
    */
   warm(options?: { readonly aliases: boolean }): void;
-  /** Ends the providers. */
-  close(): Promise<void>;
 }
 
 export async function openProject(context: Context, options: ProjectOptions): Promise<Project> {
@@ -38,7 +37,7 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const { root, variables } = config;
   const packages = await openPackages(context, root, options);
   const { versionFor } = packages;
-  const pool = new ProviderPool(packages.resolve);
+  const pool = context.session.own(new ProviderPool(packages.resolve));
   const { dir, env, signal, report } = context;
 
   const { deprecation, generateConfig, parallelism = DEFAULT_PARALLELISM, onEvent = () => undefined } = options;
@@ -48,6 +47,7 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const source = kind ? await kind.source(context, sourceOptions) : new HclSource(sourceOptions);
   const stop = (): void => void pool.stop();
   signal.addEventListener("abort", stop);
+  context.session.own({ close: async () => signal.removeEventListener("abort", stop) });
   return {
     config,
     packages,
@@ -61,10 +61,6 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
           pool.warm({ source, version: versionFor(path, source) }, Math.min(used.size, most));
         }
       }
-    },
-    async close() {
-      signal.removeEventListener("abort", stop);
-      await Promise.all([pool.close(), packages.close()]);
     },
   };
 }
@@ -84,19 +80,15 @@ export async function withProject<T>(
   use: (project: Project) => Promise<T>,
 ): Promise<T> {
   const project = await openProject(context, options);
-  try {
-    project.warm();
-    return await use(project);
-  } finally {
-    await project.close();
-  }
+  project.warm();
+  return use(project);
 }
 
 export function withProjectState<T>(
   context: Context,
   { config: { root } }: Project,
   options: StateOptions,
-  use: (session: StateSession) => Promise<T> | T,
+  use: (opened: OpenState) => Promise<T> | T,
 ): Promise<T> {
   return withState(context, root, { ...options, requiredProviders: providerSources(root) }, use);
 }

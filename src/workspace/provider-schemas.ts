@@ -20,12 +20,8 @@ export async function loadProviderSchemas(
 ): Promise<ReadonlyMap<string, ProviderSchema>> {
   const sources = new Set([...providerSources(root), ...more]);
   const packages = await openPackages(context, root);
-  try {
-    const load = async (source: string) => [source, await (await packages.resolve({ source })).schema()] as const;
-    return sortedMap(await Promise.all([...sources].map(load)));
-  } finally {
-    await packages.close();
-  }
+  const load = async (source: string) => [source, await (await packages.resolve({ source })).schema()] as const;
+  return sortedMap(await Promise.all([...sources].map(load)));
 }
 
 /** What it takes to describe the configuration as JSON. */
@@ -47,10 +43,10 @@ export async function configSchemas(
 }
 
 export async function loadConfigSchemas(context: Context, root: ModuleNode): Promise<ConfigSchemas> {
-  const { resolve, versionFor, close } = await openPackages(context, root);
+  const { resolve, versionFor } = await openPackages(context, root);
   const schemaOf = async (module: readonly string[], source: string): Promise<ProviderSchema> =>
     (await resolve({ source, version: versionFor(module, source) })).schema();
-  return configSchemas(root, schemaOf).finally(close);
+  return configSchemas(root, schemaOf);
 }
 
 /** The schemas that it takes to show these objects. */
@@ -64,12 +60,8 @@ export async function loadObjectSchemas(
   const table = new SchemaTable();
   if (objects.length === 0) return table;
   const packages = await openPackages(context, root, options);
-  try {
-    await addObjectSchemas(table, state, packages, objects);
-    return table;
-  } finally {
-    await packages.close();
-  }
+  await addObjectSchemas(table, state, packages, objects);
+  return table;
 }
 
 /** Adds those that the table lacks. */

@@ -11,9 +11,10 @@ import { sharedSignal } from "../support/shared-signal.ts";
 import { fromPlain, type Plain, toPlain } from "../values/plain.ts";
 import type { Context, Environment } from "./context.ts";
 import { publicEvent, type WorkspaceEvent } from "./events.ts";
-import { type Call, checkOptions } from "./options.ts";
+import { type CallName, checkOptions } from "./options.ts";
 import { type Applied, applySaved, planAndApply } from "./plans/apply.ts";
 import { type PlanOptions, plan, type SavedPlan } from "./plans/plan.ts";
+import { withSession } from "./session.ts";
 
 export interface WorkspaceOptions {
   /** The root module's folder. */
@@ -70,85 +71,81 @@ export interface Workspace {
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
   checkOptions("openWorkspace", options);
-  return new OpenWorkspace(options);
-}
+  const { dir, env = { ...process.env }, name, module } = options;
+  if (dir === undefined) fail("Invalid options", "openWorkspace needs dir, the folder that holds the state.");
+  // Closures hold all this, so that logging a workspace shows no environment.
+  const surroundings = {
+    // As on the command line, "../x" starts from where a link leads.
+    dir: existsSync(dir) ? realpathSync(dir) : path.resolve(dir),
+    originalDir: path.resolve(dir),
+    env,
+    workspaceName: name,
+    inlineModule: module,
+  };
+  const closing = new AbortController();
+  const calls = new Set<Promise<unknown>>();
+  const plans = new WeakMap<WorkspacePlan, { saved: SavedPlan; variables: CallOptions["variables"] }>();
+  let appliedVariables: CallOptions["variables"];
 
-class OpenWorkspace implements Workspace {
-  private readonly surroundings: Pick<Context, "dir" | "originalDir" | "env" | "workspaceName" | "inlineModule">;
-  private readonly closing = new AbortController();
-  private readonly calls = new Set<Promise<unknown>>();
-  private readonly plans = new WeakMap<WorkspacePlan, { saved: SavedPlan; variables: CallOptions["variables"] }>();
-  private appliedVariables: CallOptions["variables"];
-
-  constructor({ dir, env = { ...process.env }, name, module }: WorkspaceOptions) {
-    if (dir === undefined) fail("Invalid options", "openWorkspace needs dir, the folder that holds the state.");
-    this.surroundings = {
-      // As on the command line, "../x" starts from where a link leads.
-      dir: existsSync(dir) ? realpathSync(dir) : path.resolve(dir),
-      originalDir: path.resolve(dir),
-      env,
-      workspaceName: name,
-      inlineModule: module,
-    };
-  }
-
-  init(options: Parameters<Workspace["init"]>[0] = {}): Promise<void> {
-    return this.call("init", options, async (context) => {
-      const { init } = await import("./install/init.ts");
-      await init(context, { upgrade: options.upgrade, variables: engineOptions(options, "init").variables });
-    });
-  }
-
-  plan(options: WorkspacePlanOptions = {}): Promise<WorkspacePlan> {
-    return this.call("plan", options, async (context) => {
-      const saved = await plan(context, engineOptions(options, "OperationTypePlan"));
-      const handle: WorkspacePlan = {
-        summary: summarize(saved.plan.changes),
-        toJSON: () => JSON.parse(planJson({ ...saved, ...saved.schemas })),
-      };
-      this.plans.set(handle, { saved, variables: options.variables });
-      return handle;
-    });
-  }
-
-  apply(handle: WorkspacePlan, options: CallOptions = {}): Promise<ApplyResult> {
-    return this.call("apply", options, async (context) => {
-      const made = this.plans.get(handle) ?? fail("Unknown plan", "apply takes a plan that this workspace has made.");
-      const variables = { ...made.variables, ...options.variables };
-      this.appliedVariables = variables;
-      return resultOf(
-        await applySaved(context, made.saved, engineOptions({ ...options, variables }, "OperationTypeApply")),
-      );
-    });
-  }
-
-  destroy(options: Parameters<Workspace["destroy"]>[0] = {}): Promise<ApplyResult> {
-    return this.call("destroy", options, async (context) => {
-      const request = engineOptions(
-        { ...options, variables: options.variables ?? this.appliedVariables, mode: "destroy" },
-        "OperationTypeApply",
-      );
-      const applied = await planAndApply(context, { ...request, approve: async () => true });
-      return applied ? resultOf(applied) : fail("Destroy cancelled", "The plan was not approved.");
-    });
-  }
-
-  async close(): Promise<void> {
-    this.closing.abort();
-    await Promise.allSettled(this.calls);
-  }
-
-  private async call<T>(name: Call, options: CallOptions, work: (context: Context) => Promise<T>): Promise<T> {
+  async function call<T>(name: CallName, options: CallOptions, work: (context: Context) => Promise<T>): Promise<T> {
     checkOptions(name, options);
     const { signal: own, onEvent } = options;
-    if (this.closing.signal.aborted) fail("Workspace is closed", "Open it again to use it.");
+    if (closing.signal.aborted) fail("Workspace is closed", "Open it again to use it.");
     if (own?.aborted) fail("Interrupted", "The signal was aborted before the call began.");
-    const signal = sharedSignal(AbortSignal.any([this.closing.signal, ...(own ? [own] : [])]));
+    const signal = sharedSignal(AbortSignal.any([closing.signal, ...(own ? [own] : [])]));
     const report = (diagnostic: Diagnostic): void => tell(onEvent, { type: "warning", diagnostic });
-    const call = work({ ...this.surroundings, signal, report });
-    this.calls.add(call);
-    return call.catch(rethrowBare).finally(() => this.calls.delete(call));
+    const running = withSession((session) => work({ ...surroundings, session, signal, report }));
+    calls.add(running);
+    return running.catch(rethrowBare).finally(() => calls.delete(running));
   }
+
+  return {
+    init(options = {}): Promise<void> {
+      return call("init", options, async (context) => {
+        const { init } = await import("./install/init.ts");
+        await init(context, { upgrade: options.upgrade, variables: engineOptions(options, "init").variables });
+      });
+    },
+
+    plan(options: WorkspacePlanOptions = {}): Promise<WorkspacePlan> {
+      return call("plan", options, async (context) => {
+        const saved = await plan(context, engineOptions(options, "OperationTypePlan"));
+        const handle: WorkspacePlan = {
+          summary: summarize(saved.plan.changes),
+          toJSON: () => JSON.parse(planJson({ ...saved, ...saved.schemas })),
+        };
+        plans.set(handle, { saved, variables: options.variables });
+        return handle;
+      });
+    },
+
+    apply(handle: WorkspacePlan, options: CallOptions = {}): Promise<ApplyResult> {
+      return call("apply", options, async (context) => {
+        const made = plans.get(handle) ?? fail("Unknown plan", "apply takes a plan that this workspace has made.");
+        const variables = { ...made.variables, ...options.variables };
+        appliedVariables = variables;
+        return resultOf(
+          await applySaved(context, made.saved, engineOptions({ ...options, variables }, "OperationTypeApply")),
+        );
+      });
+    },
+
+    destroy(options = {}): Promise<ApplyResult> {
+      return call("destroy", options, async (context) => {
+        const request = engineOptions(
+          { ...options, variables: options.variables ?? appliedVariables, mode: "destroy" },
+          "OperationTypeApply",
+        );
+        const applied = await planAndApply(context, { ...request, approve: async () => true });
+        return applied ? resultOf(applied) : fail("Destroy cancelled", "The plan was not approved.");
+      });
+    },
+
+    async close(): Promise<void> {
+      closing.abort();
+      await Promise.allSettled(calls);
+    },
+  };
 }
 
 /** Some failures carry more than their diagnostics, such as a whole plan, which is not public. */

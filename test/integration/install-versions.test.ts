@@ -3,6 +3,7 @@ import { test } from "node:test";
 import type { Context } from "../../src/workspace/context.ts";
 import { init } from "../../src/workspace/install/init.ts";
 import { openPackages } from "../../src/workspace/install/packages.ts";
+import { Session } from "../../src/workspace/session.ts";
 import { PLATFORM } from "../support/providers.ts";
 import { lockText, registrySandbox, requiring, sha256, standInZip, unwrapped } from "../support/registry.ts";
 import { type Sandbox, sandbox } from "../support/sandbox.ts";
@@ -10,8 +11,15 @@ import { type Sandbox, sandbox } from "../support/sandbox.ts";
 const RANDOM = "registry.opentofu.org/hashicorp/random";
 const PET = 'resource "random_pet" "p" {}\n';
 
-function contextOf(box: Sandbox): Context {
-  return { dir: box.dir, originalDir: box.dir, env: box.env, signal: new AbortController().signal, report() {} };
+function contextOf(box: Sandbox, session = new Session()): Context {
+  return {
+    dir: box.dir,
+    originalDir: box.dir,
+    env: box.env,
+    session,
+    signal: new AbortController().signal,
+    report() {},
+  };
 }
 
 test("modules whose constraints conflict get their own versions, on request", async (t) => {
@@ -66,8 +74,9 @@ test("requests install side by side, outside the lock file", async (t) => {
 
   await init(contextOf(box), { requests });
   assert.equal(box.exists(".terraform.lock.hcl"), false);
-  const packages = await openPackages(contextOf(box), undefined);
-  t.after(() => packages.close());
+  const session = new Session();
+  t.after(() => session.close());
+  const packages = await openPackages(contextOf(box, session), undefined);
   const [older, newer] = await Promise.all(requests.map(packages.resolve));
   const checksum = await older.checksum();
   assert.notEqual(checksum, await newer.checksum());

@@ -5,7 +5,8 @@ import type { Recorder } from "../../src/state/recorder.ts";
 import { formatObjectId, type State, type StateObject } from "../../src/state/state.ts";
 import { loadRoot } from "../../src/workspace/config.ts";
 import type { Context, Environment } from "../../src/workspace/context.ts";
-import { openState, type StateOptions, type StateSession } from "../../src/workspace/state/stored-state.ts";
+import { Session } from "../../src/workspace/session.ts";
+import { type OpenState, openState, type StateOptions } from "../../src/workspace/state/stored-state.ts";
 
 export const LOCKED = { lock: { operation: "OperationTypeApply" } };
 
@@ -38,10 +39,12 @@ export function addressesIn(state: State): string[] {
 export function contextIn(dir: string, env: Environment = {}): Context & { warnings: Diagnostic[] } {
   const warnings: Diagnostic[] = [];
   const report = (diagnostic: Diagnostic) => warnings.push(diagnostic);
-  return { dir, originalDir: dir, env, signal: new AbortController().signal, report, warnings };
+  // One context stands for many commands here, each of which reads the folder anew.
+  const session = Object.assign(new Session(), { folder: (_, folder, read) => read(folder) });
+  return { dir, originalDir: dir, env, session, signal: new AbortController().signal, report, warnings };
 }
 
-export async function open(context: Context, options?: StateOptions): Promise<StateSession> {
+export async function open(context: Context, options?: StateOptions): Promise<OpenState> {
   return openState(context, await loadRoot(context), options);
 }
 

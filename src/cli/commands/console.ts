@@ -39,20 +39,16 @@ export default defineCommand({
       interactive ? context : { ...context, ask: undefined },
       readAccess(invocation),
     );
-    try {
-      terminal.showDiagnostics();
-      for await (const entry of readEntries(terminal, interactive, context.signal)) {
-        if (entry === "exit") break;
-        try {
-          terminal.print(await answer(evaluator, entry));
-        } catch (cause) {
-          if (!interactive || !(cause instanceof TufaError)) throw cause;
-          for (const diagnostic of cause.diagnostics) terminal.report(diagnostic);
-        }
-        terminal.showDiagnostics();
+    terminal.showDiagnostics();
+    for await (const entry of readEntries(terminal, interactive, context.signal)) {
+      if (entry === "exit") break;
+      try {
+        terminal.print(await answer(evaluator, entry));
+      } catch (cause) {
+        if (!interactive || !(cause instanceof TufaError)) throw cause;
+        for (const diagnostic of cause.diagnostics) terminal.report(diagnostic);
       }
-    } finally {
-      await evaluator.close();
+      terminal.showDiagnostics();
     }
   },
 });

@@ -34,7 +34,7 @@ export default defineCommand({
     const [name] = args;
     if (flags.raw && flags.json) fail("Conflicting flags", "Give either -raw or -json.");
     if (flags.raw && !name) fail("Output name required", "-raw writes a single output: tufa output -raw NAME.");
-    const outputs = await useState(context, readAccess(invocation), (session) => session.state.outputs);
+    const outputs = await useState(context, readAccess(invocation), (opened) => opened.state.outputs);
 
     if (outputs.size === 0 && !flags.json) {
       context.report(warning("No outputs found", "The state has no outputs. Declare one, and apply or refresh."));

@@ -1,10 +1,10 @@
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
-import { type LoadOptions, loadTypeScript, type UserCode } from "../../loader/load.ts";
+import { loadTypeScript, type TypeScriptFile, type UserCode } from "../../loader/load.ts";
 import type { ProviderPackage } from "../provider.ts";
 import { type CompiledProvider, compileProvider } from "./compile.ts";
 import { TypeScriptProvider } from "./provider.ts";
 
-export interface TypeScriptOptions extends LoadOptions {
+export interface TypeScriptOptions extends TypeScriptFile {
   /** The value to give the provider's `parameterize`. */
   readonly parameter?: string;
 }

@@ -44,7 +44,7 @@ export class TestHarness {
     private readonly packages: Packages,
     private readonly deprecation: DeprecationLevel | undefined,
   ) {
-    this.unconfigured = new ProviderPool(packages.resolve);
+    this.unconfigured = context.session.own(new ProviderPool(packages.resolve));
   }
 
   source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>): TestedSource {
@@ -68,10 +68,6 @@ export class TestHarness {
     } finally {
       await pool.close();
     }
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([this.unconfigured.close(), this.packages.close()]);
   }
 
   private phase(pool: ProviderPool, standIn: Runtime["standIn"]): RunPhase {

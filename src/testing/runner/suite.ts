@@ -73,22 +73,18 @@ export class TestSuite {
     const { context, parts } = this;
     const harness = await TestHarness.open(context, parts.main.root, parts, this.options.deprecation);
     const results: TestFileResult[] = [];
-    try {
-      for (const file of parts.files) {
-        const states = new FileStates(context.dir, file.name);
-        this.states = states;
-        try {
-          const result = await this.runFile({ file, harness, outside: parts.outside, states, outputs: new Map() });
-          results.push(result);
-          listener.file(result);
-        } finally {
-          await states.destroy(harness, (cleanup) => listener.cleanup(cleanup));
-        }
+    for (const file of parts.files) {
+      const states = new FileStates(context.dir, file.name);
+      this.states = states;
+      try {
+        const result = await this.runFile({ file, harness, outside: parts.outside, states, outputs: new Map() });
+        results.push(result);
+        listener.file(result);
+      } finally {
+        await states.destroy(harness, (cleanup) => listener.cleanup(cleanup));
       }
-      return results;
-    } finally {
-      await harness.close();
     }
+    return results;
   }
 
   /** For when the process ends before `run` does: saves what has not been destroyed, and says what that is. */

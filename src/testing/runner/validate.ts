@@ -17,12 +17,6 @@ export async function validateTests(
   const subjects = [...new Set(tests.helpers.values())].filter(({ isLocal }) => isLocal);
   if (subjects.length === 0) return;
   const harness = await TestHarness.open(quiet, root, tests, deprecation);
-  try {
-    const found = await Promise.all(
-      subjects.map((subject) => harness.validate(harness.source(subject.root, new Map()))),
-    );
-    throwOrReport(found.flat(), context.report);
-  } finally {
-    await harness.close();
-  }
+  const found = await Promise.all(subjects.map((subject) => harness.validate(harness.source(subject.root, new Map()))));
+  throwOrReport(found.flat(), context.report);
 }

@@ -19,7 +19,7 @@ import { initBackend } from "../state/backend-init.ts";
 import { withState } from "../state/stored-state.ts";
 import { withInstallation } from "./installation.ts";
 import { installedModules, installModules, type LoadedModules, type ModuleOptions } from "./modules.ts";
-import { overridesWarning } from "./packages.ts";
+import { openPackages, overridesWarning } from "./packages.ts";
 
 export interface InitOptions extends ModuleOptions {
   /** False leaves the backend as an earlier init set it up. */
@@ -71,7 +71,9 @@ export async function init(context: Context, options: InitOptions = {}): Promise
     const { requirements, requests } = await allNeeds(context, modules, options);
     emit({ type: "install_stage", stage: "providers" });
     const writtenLockFiles = await initProviders(context, installation, requirements, { ...options, requests });
-    await (await sourceKindOf(modules.root))?.finishInit?.(context, modules.root);
+    const kind = await sourceKindOf(modules.root);
+    const quiet = { ...context, report: () => undefined };
+    await kind?.finishInit?.(context, modules.root, (await openPackages(quiet, modules.root)).resolve);
     return { empty: false, writtenLockFiles };
   });
 }
@@ -96,7 +98,7 @@ async function allNeeds(
     useSavedBackend: options.backend === false,
     requiredProviders: [...requirements.keys(), ...declared.map(({ source }) => source)],
   } as const;
-  const state = await withState(context, root, stateOptions, (session) => session.state);
+  const state = await withState(context, root, stateOptions, (opened) => opened.state);
   const recorded = [...recordsInUse(state).values()].map(({ request }) => request);
   const distinct = new Map([...recorded, ...declared].map((request) => [requestIdentity(request), request]));
   const requests = [...distinct.values()].filter(({ source }) => isInstallable(source));

@@ -1,5 +1,5 @@
 import { BUILTIN_PROVIDER } from "../../addresses/provider.ts";
-import { displayProviderSource, isPulumiProvider, isTypeScriptProvider } from "../../addresses/provider-source.ts";
+import { displayProviderSource } from "../../addresses/provider-source.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import { programRequests } from "../../config/requirements.ts";
 import { type Diagnostic, error, fail, throwOrReport, warning } from "../../diagnostics/diagnostic.ts";
@@ -23,6 +23,7 @@ import {
   type ResolvePackage,
 } from "../../providers/provider.ts";
 import { type Context, dataDir } from "../context.ts";
+import { providerKind } from "../programs/source-kinds.ts";
 import { checkBackend, remoteStateReader } from "../state/remote-state.ts";
 
 /** The provider programs that a working directory can run. */
@@ -30,7 +31,6 @@ export interface Packages {
   readonly resolve: ResolvePackage;
   /** The module's own version of a provider, if `init` gave it one. Undefined means the locked version. */
   versionFor(modulePath: readonly string[], source: string): string | undefined;
-  close(): Promise<void>;
 }
 
 export interface PackageOptions {
@@ -84,12 +84,8 @@ class InstalledPackages implements Packages {
         builtinPackage({ readRemoteState: remoteStateReader(context, this.root), checkBackend }),
       );
     }
-    if (isTypeScriptProvider(source)) {
-      const { openTypeScriptProvider } = await import("../programs/typescript-providers.ts");
-      return openTypeScriptProvider(context, this.root, request);
-    }
-    if (isPulumiProvider(source))
-      return (await import("../programs/pulumi-programs.ts")).openPulumiPlugin(this.root, request);
+    const kind = await providerKind(source);
+    if (kind) return kind.openProvider(context, this.root, request);
     if (request.parameterization) {
       const detail = `${displayProviderSource(source)} is a plugin, and the plugin protocol has no parameterization.`;
       fail("Invalid provider request", detail);
@@ -114,10 +110,6 @@ class InstalledPackages implements Packages {
     const lock = this.locks.get(source);
     const version = lock?.perModule && moduleVersion(lock.perModule.modules, modulePath);
     return version === lock?.version ? undefined : version;
-  };
-
-  readonly close = async (): Promise<void> => {
-    await Promise.all([...this.opened.values()].map((each) => each.close()));
   };
 
   checkLocks(root: ModuleNode, anyVersion: boolean): void {
@@ -167,7 +159,7 @@ class InstalledPackages implements Packages {
   }
 
   private once(key: string, open: () => ProviderPackage): ProviderPackage {
-    const opened = this.opened.get(key) ?? open();
+    const opened = this.opened.get(key) ?? this.context.session.own(open());
     this.opened.set(key, opened);
     return opened;
   }

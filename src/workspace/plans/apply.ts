@@ -8,7 +8,7 @@ import type { StateOutput } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import type { Context } from "../context.ts";
 import { type Project, withProject, withProjectState } from "../project.ts";
-import type { StateSession } from "../state/stored-state.ts";
+import type { OpenState } from "../state/stored-state.ts";
 import { currentWorkspace } from "../state/workspace-name.ts";
 import { RootVariables } from "../variables.ts";
 import { type PlanOptions, planProject, type RunOptions, type SavedPlan } from "./plan.ts";
@@ -24,10 +24,10 @@ export function planAndApply(
   options: PlanOptions & { approve(saved: SavedPlan): Promise<boolean> },
 ): Promise<Applied | undefined> {
   return withProject(context, { ...options, unset: "ask" }, (project) =>
-    withProjectState(context, project, options, async (session) => {
-      const saved = await planProject(project, session, options);
+    withProjectState(context, project, options, async (opened) => {
+      const saved = await planProject(project, opened, options);
       return (await options.approve(saved))
-        ? applyProject(project, session, saved.plan, { allowLateChanges: true })
+        ? applyProject(context, project, opened, saved.plan, { allowLateChanges: true })
         : undefined;
     }),
   );
@@ -46,28 +46,30 @@ export async function applySaved(context: Context, saved: SavedPlan, options: Ru
   refuseOtherVariables(context, saved, options);
   return withProject(context, { ...options, unset: "ask", snapshot, values }, async (project) => {
     await refuseOtherPackages(project, saved);
-    return withProjectState(context, project, { ...options, savedBackend: backend }, (session) => {
-      if (session.lineage !== saved.lineage || session.serial !== saved.serial) {
+    return withProjectState(context, project, { ...options, savedBackend: backend }, (opened) => {
+      if (opened.lineage !== saved.lineage || opened.serial !== saved.serial) {
         fail("Saved plan is stale", "The state has changed since this plan was made. Plan again.");
       }
-      return applyProject(project, session, saved.plan);
+      return applyProject(context, project, opened, saved.plan);
     });
   });
 }
 
 async function applyProject(
+  context: Context,
   { runtime, source }: Project,
-  session: StateSession,
+  opened: OpenState,
   plan: Plan,
   options?: ApplyOptions,
 ): Promise<Applied> {
   const failures = new Failures();
-  const applying = applyPlan(runtime, source, plan, session, options);
+  const applying = applyPlan(runtime, source, plan, opened, options);
   await failures.settle([applying]);
   // Providers take a while to exit, and nothing needs them now.
-  if (!plan.errored) await failures.settle([session.save(), runtime.pool.close()]);
+  context.session.release(runtime.pool);
+  if (!plan.errored) await failures.settle([opened.save()]);
   failures.throwIfAny();
-  return { plan: await applying, outputs: session.state.outputs };
+  return { plan: await applying, outputs: opened.state.outputs };
 }
 
 function refuseOtherVariables(context: Context, saved: SavedPlan, { variables = [] }: RunOptions): void {

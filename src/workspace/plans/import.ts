@@ -25,15 +25,15 @@ export function importObject(
         `Before importing into ${name}, add a resource block that declares it.`,
       );
     }
-    return withProjectState(context, project, options, async (session) => {
-      if (session.state.get({ address })) {
+    return withProjectState(context, project, options, async (opened) => {
+      if (opened.state.get({ address })) {
         fail(
           "Resource already managed by Tufa",
           `${name} has an object already. To import another, first run tufa state rm.`,
         );
       }
-      await adopt(project.runtime, project.source, session, address, id);
-      await session.save();
+      await adopt(project.runtime, project.source, opened, address, id);
+      await opened.save();
     });
   });
 }

@@ -13,7 +13,7 @@ import type { LoadedConfig } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type Project, type ProjectOptions, withProject, withProjectState } from "../project.ts";
 import { addObjectSchemas, configSchemas } from "../provider-schemas.ts";
-import type { BackendChoice, StateOptions, StateSession } from "../state/stored-state.ts";
+import type { BackendChoice, OpenState, StateOptions } from "../state/stored-state.ts";
 
 export type RunOptions = Pick<ProjectOptions, "variables" | "parallelism" | "deprecation" | "onEvent"> &
   Pick<StateOptions, "lock" | "statePath" | "stateOutPath" | "backupPath">;
@@ -63,7 +63,7 @@ export async function plan(context: Context, options: PlanOptions = {}): Promise
     const saved = await withProject(
       context,
       { ...options, unset: "ask", generateConfig: generation?.generate },
-      (project) => withProjectState(context, project, options, (session) => planProject(project, session, options)),
+      (project) => withProjectState(context, project, options, (opened) => planProject(project, opened, options)),
     );
     generation?.write(saved.plan);
     return saved;
@@ -73,7 +73,7 @@ export async function plan(context: Context, options: PlanOptions = {}): Promise
   }
 }
 
-export async function planProject(project: Project, session: StateSession, options: PlanOptions): Promise<SavedPlan> {
+export async function planProject(project: Project, opened: OpenState, options: PlanOptions): Promise<SavedPlan> {
   const { mode = "normal", selection = EVERYTHING, replace = [], refresh = true } = options;
   const { runtime, source, config, packages } = project;
   if (config.root.module.files.length === 0 && mode !== "destroy") {
@@ -89,7 +89,7 @@ export async function planProject(project: Project, session: StateSession, optio
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);
-  const result = await makePlan(runtime, source, session.state, { mode, selection, replace, refresh });
+  const result = await makePlan(runtime, source, opened.state, { mode, selection, replace, refresh });
   // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
   // not need their providers, so one that is missing is reported only then.
   await addObjectSchemas(result.plan.schemas, result.plan.priorState, packages).catch(() => undefined);
@@ -101,9 +101,9 @@ export async function planProject(project: Project, session: StateSession, optio
       runtime.pool.schema({ source: provider, version: packages.versionFor(path, provider) }),
     ),
     variables: storableVariables(config),
-    backend: session.backend,
-    lineage: session.lineage,
-    serial: session.serial,
+    backend: opened.backend,
+    lineage: opened.lineage,
+    serial: opened.serial,
     packages: await runtime.pool.checksums(),
   };
   if (result.errors.length > 0) throw new PlanFailure(result.errors, saved);

@@ -1,4 +1,5 @@
 // The declaration files that `init` writes, so that plain `tsc` and editors check a program. Nothing loads them.
+
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
@@ -7,11 +8,11 @@ import { allModules, type ModuleNode } from "../../config/declarations.ts";
 import { PROGRAM_FILES } from "../../config/program.ts";
 import { messageOf, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import { OWN_FOLDER } from "../../loader/own-place.ts";
+import type { ResolvePackage } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
 import { isTypeScriptProgram } from "../../sources/typescript/program.ts";
 import { member, moduleTypes, providerTypes } from "../../sources/typescript/typings/schema-types.ts";
 import { type Context, dataDir } from "../context.ts";
-import { openPackages } from "../install/packages.ts";
 import * as api from "./authoring.ts";
 
 const HEADER = "// Written by tufa init. Do not edit.\n";
@@ -55,20 +56,20 @@ const specifier = (from: string, file: string): string =>
   JSON.stringify(`./${path.relative(from, file).replaceAll(path.sep, "/")}`);
 
 /** A folder that cannot be written to is still initialized. */
-export async function writeProgramTypes(context: Context, root: ModuleNode): Promise<void> {
+export async function writeProgramTypes(context: Context, root: ModuleNode, resolve: ResolvePackage): Promise<void> {
   try {
-    await writeTypes(context, root);
+    await writeTypes(context, root, resolve);
   } catch (cause) {
     if (cause instanceof TufaError) throw cause;
     context.report(warning("Types were not written", `${messageOf(cause)}.`));
   }
 }
 
-async function writeTypes(context: Context, root: ModuleNode): Promise<void> {
+async function writeTypes(context: Context, root: ModuleNode, resolve: ResolvePackage): Promise<void> {
   const folder = path.join(dataDir(context), "types");
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder, { recursive: true });
-  const tables = (await providerTable(context, root, folder)) + moduleTable(context, root, folder);
+  const tables = (await providerTable(root, resolve, folder)) + moduleTable(context, root, folder);
   const index = path.join(folder, "index.d.ts");
   await writeFile(index, HEADER + environment(context.dir, folder) + tables);
   await writeFile(
@@ -81,24 +82,19 @@ async function writeTypes(context: Context, root: ModuleNode): Promise<void> {
     await writeFile(tsconfig, `${JSON.stringify(TSCONFIG, null, 2)}\n`);
 }
 
-async function providerTable(context: Context, root: ModuleNode, folder: string): Promise<string> {
+async function providerTable(root: ModuleNode, resolve: ResolvePackage, folder: string): Promise<string> {
   const table = new Table();
   const files = new Map<string, string>();
   const programs = [...allModules(root)].map(({ module }) => module.program).filter(isTypeScriptProgram);
-  const packages = await openPackages({ ...context, report: () => undefined }, root);
-  try {
-    for (const { request, typesKey } of programs.flatMap(({ providers }) => [...providers.values()])) {
-      const identity = requestIdentity(request);
-      const name = files.get(identity) ?? `provider-${files.size}`;
-      if (!files.has(identity)) {
-        const schema = await (await packages.resolve(request)).schema();
-        await writeFile(path.join(folder, `${name}.d.ts`), HEADER + providerTypes(schema));
-      }
-      files.set(identity, name);
-      table.add(typesKey, `import("./${name}.js").Provider`);
+  for (const { request, typesKey } of programs.flatMap(({ providers }) => [...providers.values()])) {
+    const identity = requestIdentity(request);
+    const name = files.get(identity) ?? `provider-${files.size}`;
+    if (!files.has(identity)) {
+      const schema = await (await resolve(request)).schema();
+      await writeFile(path.join(folder, `${name}.d.ts`), HEADER + providerTypes(schema));
     }
-  } finally {
-    await packages.close();
+    files.set(identity, name);
+    table.add(typesKey, `import("./${name}.js").Provider`);
   }
   return table.declare("TufaProviders");
 }

@@ -21,11 +21,11 @@ export async function adoptStack(
     const record = decodeRecord(object.private);
     state.put({ ...object, private: encodeRecord({ ...record, provider: await vault.seal(record.provider) }) });
   }
-  return withState(context, root, options, async (session) => {
-    if (!isEmpty(session.state)) {
+  return withState(context, root, options, async (opened) => {
+    if (!isEmpty(opened.state)) {
       fail("Cannot adopt the stack", `The workspace "${stack}" has a state already, which would be lost.`);
     }
-    await session.save(state);
+    await opened.save(state);
     return state.objects().length;
   });
 }

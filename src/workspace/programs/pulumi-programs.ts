@@ -25,7 +25,7 @@ import { onceEach } from "../../support/once-each.ts";
 import { type Context, dataDir } from "../context.ts";
 import { withState } from "../state/stored-state.ts";
 import { currentWorkspace } from "../state/workspace-name.ts";
-import type { SourceKind } from "./source-kinds.ts";
+import type { SourceKind } from "./source-kind.ts";
 
 /** A project and the selected stack, for the length of one command. */
 class PulumiProgram implements Program {
@@ -102,7 +102,8 @@ export function pulumiProgramOf(root: ModuleNode | undefined): PulumiProgram {
   return program;
 }
 
-export async function openPulumiPlugin(
+async function openProvider(
+  _: Context,
   root: ModuleNode | undefined,
   request: ProviderRequest,
 ): Promise<ProviderPackage> {
@@ -117,6 +118,8 @@ export async function openPulumiPlugin(
 }
 
 export const pulumiKind: SourceKind = {
+  openProvider,
+
   async load(context, dir) {
     if (dir !== ".") fail("Unsupported module", `${dir} holds a Pulumi project, which cannot be called as a module.`);
     const program = new PulumiProgram(context);
@@ -145,7 +148,7 @@ export const pulumiKind: SourceKind = {
   /** Only a run tells which plugins a program wants, so these are the ones that the state names. */
   async finishInit(context, root) {
     const program = pulumiProgramOf(root);
-    const state = await withState(context, root, { lock: false, useSavedBackend: true }, (session) => session.state);
+    const state = await withState(context, root, { lock: false, useSavedBackend: true }, (opened) => opened.state);
     for (const request of program.noteState(state)) await program.findPlugin(request);
   },
 };

@@ -1,33 +1,26 @@
-// The kinds of source besides HCL. The code of each loads only for a folder that has such a program.
-import type { ModuleConfig, ModuleNode } from "../../config/declarations.ts";
+// The kinds of source besides HCL. The code of each loads only for a folder that has such a program or provider.
+import { isPulumiProvider, isTypeScriptProvider } from "../../addresses/provider-source.ts";
+import type { ModuleNode } from "../../config/declarations.ts";
 import { firstProgram, type ProgramKind } from "../../config/program.ts";
-import type { Host, Source } from "../../engine/source.ts";
-import type { HclOptions } from "../../sources/hcl/options.ts";
-import type { Evaluation } from "../../sources/hcl/run/evaluation.ts";
-import type { HclSource } from "../../sources/hcl/source.ts";
-import type { Context } from "../context.ts";
+import type { SourceKind } from "./source-kind.ts";
 
-/** A Pulumi program cannot evaluate expressions, and a source with any program has no static graph. */
-export interface ProjectSource extends Source, Partial<Pick<HclSource, "graph">> {
-  evaluation?(host: Host): Promise<Pick<Evaluation, "evaluate">>;
-}
-
-export interface SourceKind {
-  /** What the program in this folder declares. `dir` is relative to the root module. */
-  load(context: Context, dir: string): Promise<ModuleConfig>;
-  /** The source for a tree of modules whose outermost program is of this kind. */
-  source(context: Context, options: HclOptions): ProjectSource | Promise<ProjectSource>;
-  /** The last step of `init`, when all is installed. */
-  finishInit?(context: Context, root: ModuleNode): Promise<void>;
-}
-
-const KINDS: Readonly<Record<ProgramKind, () => Promise<SourceKind>>> = {
-  typescript: async () => (await import("./typescript-programs.ts")).typeScriptKind,
-  pulumi: async () => (await import("./pulumi-programs.ts")).pulumiKind,
+const KINDS: Readonly<Record<ProgramKind, { ownsProvider(source: string): boolean; load(): Promise<SourceKind> }>> = {
+  typescript: {
+    ownsProvider: isTypeScriptProvider,
+    load: async () => (await import("./typescript-programs.ts")).typeScriptKind,
+  },
+  pulumi: { ownsProvider: isPulumiProvider, load: async () => (await import("./pulumi-programs.ts")).pulumiKind },
 };
 
 export function sourceKind(kind: ProgramKind): Promise<SourceKind> {
-  return KINDS[kind]();
+  return KINDS[kind].load();
+}
+
+/** Undefined for a plugin. */
+export function providerKind(source: string): Promise<SourceKind> | undefined {
+  return Object.values(KINDS)
+    .find(({ ownsProvider }) => ownsProvider(source))
+    ?.load();
 }
 
 /** Undefined for a tree that is HCL throughout. */

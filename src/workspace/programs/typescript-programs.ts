@@ -7,10 +7,8 @@ import { readProgram } from "../../sources/typescript/program.ts";
 import { ProgramSource } from "../../sources/typescript/source.ts";
 import type { Context } from "../context.ts";
 import * as api from "./authoring.ts";
-import type { SourceKind } from "./source-kinds.ts";
-
-/** A command loads its configuration more than once, and the user's file should run only once. */
-const loaded = new WeakMap<Context, Map<string, Promise<ModuleConfig>>>();
+import type { SourceKind } from "./source-kind.ts";
+import { openTypeScriptProvider } from "./typescript-providers.ts";
 
 async function read({ dir: rootDir, inlineModule, onUserCode }: Context, dir: string): Promise<ModuleConfig> {
   const file = path.posix.join(dir, PROGRAM_FILES.typescript);
@@ -21,12 +19,8 @@ async function read({ dir: rootDir, inlineModule, onUserCode }: Context, dir: st
 }
 
 export const typeScriptKind: SourceKind = {
-  load(context, dir) {
-    const modules = loaded.get(context) ?? new Map<string, Promise<ModuleConfig>>();
-    const module = modules.get(dir) ?? read(context, dir);
-    loaded.set(context, modules.set(dir, module));
-    return module;
-  },
+  load: (context, dir) => context.session.program(context.dir, dir, () => read(context, dir)),
+  openProvider: openTypeScriptProvider,
   source: (_, options) => new ProgramSource(options),
-  finishInit: async (context, root) => (await import("./program-types.ts")).writeProgramTypes(context, root),
+  finishInit: async (...given) => (await import("./program-types.ts")).writeProgramTypes(...given),
 };

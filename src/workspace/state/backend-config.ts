@@ -7,9 +7,9 @@ import { loadBackendType } from "../../backends/registry.ts";
 import { Settings } from "../../backends/settings.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
 import { rangeOfPath } from "../../config/block-references.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
 import { decodeBlock } from "../../config/decode-block.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import type { RootModule } from "../../encryption/methods.ts";
 import type { Body } from "../../hcl/body.ts";
 import { blockType } from "../../providers/schema.ts";
 import { emptyValue } from "../../providers/schema-values.ts";
@@ -24,7 +24,7 @@ import { type Context, dataDir } from "../context.ts";
 const SETTINGS_VERSION = 3;
 
 /** All of the configuration that state depends on. */
-export type RootModule = Pick<ModuleNode, "module" | "staticScope">;
+export type { RootModule };
 
 /** A backend and its arguments, ready to be opened. */
 export interface BackendConfig {

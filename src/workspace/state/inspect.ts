@@ -10,7 +10,7 @@ import type { GivenFile } from "../given-file.ts";
 import { loadObjectSchemas } from "../provider-schemas.ts";
 import { existingState, notInState, type StateAccess, useState } from "./state-queries.ts";
 import { readGivenState } from "./state-transfer.ts";
-import { type StateSession, translateProviders, withState } from "./stored-state.ts";
+import { type OpenState, translateProviders, withState } from "./stored-state.ts";
 
 export interface ShownState {
   readonly state: State;
@@ -21,16 +21,16 @@ export interface ShownState {
 export async function loadConfigAndState(
   context: Context,
   options: StateAccess,
-): Promise<{ root: ModuleNode; stored: Pick<StateSession, "state" | "exists" | "workspaceName"> }> {
+): Promise<{ root: ModuleNode; stored: Pick<OpenState, "state" | "exists" | "workspaceName"> }> {
   const { root } = await loadConfig(context, { variables: options.variables });
   const requiredProviders = [...providerSources(root)];
-  return { root, stored: await withState(context, root, { ...options, requiredProviders }, (session) => session) };
+  return { root, stored: await withState(context, root, { ...options, requiredProviders }, (opened) => opened) };
 }
 
 /** Undefined when nothing is stored. */
 export async function inspectState(context: Context, options: StateAccess): Promise<ShownState | undefined> {
   // Saying that there is no state needs no installed module.
-  const state = await useState(context, options, (session) => (session.exists ? session.state : undefined));
+  const state = await useState(context, options, (opened) => (opened.exists ? opened.state : undefined));
   if (!state) return undefined;
   return withSchemas(context, (await loadConfig(context, { variables: options.variables })).root, state);
 }

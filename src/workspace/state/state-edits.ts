@@ -13,8 +13,8 @@ export function removeFromState(
   targets: readonly Target[],
   options: StateAccess & { readonly dryRun?: boolean },
 ): Promise<InstanceAddress[]> {
-  return useState(context, { ...options, ...BY_HAND }, async (session) => {
-    const state = existingState(session).clone();
+  return useState(context, { ...options, ...BY_HAND }, async (opened) => {
+    const state = existingState(opened).clone();
     const removed = targets.flatMap((target) => {
       const objects = objectsAt(state, target);
       for (const object of objects) state.remove(object);
@@ -22,7 +22,7 @@ export function removeFromState(
     });
     if (options.dryRun) return removed;
     if (removed.length === 0) notInState(state, targets.map(formatTarget).join(" or "));
-    await session.save(state);
+    await opened.save(state);
     return removed;
   });
 }
@@ -33,14 +33,14 @@ export function replaceProvider(
   sources: { readonly from: string; readonly to: string },
   options: StateAccess & { approve(resources: readonly string[]): Promise<boolean> },
 ): Promise<string[] | undefined> {
-  return useState(context, { ...options, ...BY_HAND }, async (session) => {
-    const state = existingState(session).clone();
+  return useState(context, { ...options, ...BY_HAND }, async (opened) => {
+    const state = existingState(opened).clone();
     const objects = state.objects().filter(({ provider }) => provider.source === sources.from);
     const resources = [...new Set(instancesOf(objects).map(formatResource))];
     if (resources.length === 0) return resources;
     if (!(await options.approve(resources))) return undefined;
     for (const object of objects) state.put({ ...object, provider: { ...object.provider, source: sources.to } });
-    await session.save(state);
+    await opened.save(state);
     return resources;
   });
 }
@@ -54,8 +54,8 @@ export async function setTainted(
   const { tainted, allowMissing } = options;
   const name = formatInstance(address);
   if (address.mode !== "managed") fail("Not a managed resource", `${name} is never replaced, so it cannot be tainted.`);
-  return useState(context, options, async (session) => {
-    const state = session.state.clone();
+  return useState(context, options, async (opened) => {
+    const state = opened.state.clone();
     const object = state.get({ address });
     if (!object && allowMissing) {
       context.report(warning("No such object", `The state has nothing at ${name}, which -allow-missing lets pass.`));
@@ -64,7 +64,7 @@ export async function setTainted(
     if (!object) notInState(state, name);
     if (!tainted && !object.tainted) fail("Resource instance is not tainted", `${name} has no mark to take away.`);
     state.put({ ...object, tainted });
-    await session.save(state);
+    await opened.save(state);
     return true;
   });
 }

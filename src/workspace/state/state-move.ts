@@ -14,7 +14,7 @@ import type { State, StateObject } from "../../state/state.ts";
 import type { Context } from "../context.ts";
 import { BY_HAND } from "./state-edits.ts";
 import { existingState, notInState, objectsAt, type StateAccess, useState } from "./state-queries.ts";
-import type { StateSession } from "./stored-state.ts";
+import type { OpenState } from "./stored-state.ts";
 
 export interface MoveOptions extends StateAccess {
   readonly dryRun?: boolean;
@@ -23,7 +23,7 @@ export interface MoveOptions extends StateAccess {
 }
 
 /** One module, resource or instance that moved. */
-export interface Moved {
+export interface MovedInstance {
   readonly from: string;
   readonly to: string;
 }
@@ -82,7 +82,7 @@ function dropStaleDependencies(state: State, moved: readonly StateObject[]): voi
 }
 
 /** Edits the states, which may be the same one. */
-export function moveObjects(source: State, destination: State, from: Target, to: Target): Moved[] {
+export function moveObjects(source: State, destination: State, from: Target, to: Target): MovedInstance[] {
   const { objects, relocate, nameOf } = relocationOf(source, from, to);
   if (objects.length === 0) notInState(source, formatTarget(from));
   const taken = new Set(destination.objects().map(({ address }) => nameOf(address)));
@@ -110,10 +110,15 @@ async function isSameFile(context: Context, first: string, second: string): Prom
   return (await resolve(first)) === (await resolve(second));
 }
 
-export function moveInState(context: Context, from: Target, to: Target, options: MoveOptions): Promise<Moved[]> {
+export function moveInState(
+  context: Context,
+  from: Target,
+  to: Target,
+  options: MoveOptions,
+): Promise<MovedInstance[]> {
   const { stateOutPath, backupOutPath, dryRun, ...access } = { ...options, ...BY_HAND };
 
-  const move = async (source: StateSession, destination: StateSession): Promise<Moved[]> => {
+  const move = async (source: OpenState, destination: OpenState): Promise<MovedInstance[]> => {
     const remaining = existingState(source).clone();
     const receiving = destination === source ? remaining : destination.state.clone();
     const moves = moveObjects(remaining, receiving, from, to);

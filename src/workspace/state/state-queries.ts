@@ -8,7 +8,7 @@ import { parseJson } from "../../values/json-text.ts";
 import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import type { VariableInput } from "../variables.ts";
-import { type StateOptions, type StateSession, withState } from "./stored-state.ts";
+import { type OpenState, type StateOptions, withState } from "./stored-state.ts";
 
 export interface StateAccess extends StateOptions {
   /** For the backend and encryption blocks. */
@@ -19,15 +19,15 @@ export interface StateAccess extends StateOptions {
 export async function useState<T>(
   context: Context,
   options: StateAccess,
-  use: (session: StateSession) => Promise<T> | T,
+  use: (opened: OpenState) => Promise<T> | T,
 ): Promise<T> {
   return withState(context, await loadRoot(context, { variables: options.variables }), options, use);
 }
 
-export function existingState(session: Pick<StateSession, "state" | "exists" | "workspaceName">): State {
-  if (session.exists) return session.state;
+export function existingState(opened: Pick<OpenState, "state" | "exists" | "workspaceName">): State {
+  if (opened.exists) return opened.state;
   const remedy = "Apply the configuration first, or name a state file with -state.";
-  return fail("No state", `Nothing is stored for the workspace "${session.workspaceName}". ${remedy}`);
+  return fail("No state", `Nothing is stored for the workspace "${opened.workspaceName}". ${remedy}`);
 }
 
 /** Each instance once, in listing order, however many deposed objects it has. */

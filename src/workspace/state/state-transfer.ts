@@ -24,7 +24,7 @@ export async function readGivenState({ name, data }: GivenFile, cipher: Cipher):
 
 /** The state as unencrypted format 4, or nothing where none is stored. */
 export function pullState(context: Context, root: RootModule): Promise<string> {
-  return withState(context, root, {}, (session) => (session.exists ? formatState(session) : ""));
+  return withState(context, root, {}, (opened) => (opened.exists ? formatState(opened) : ""));
 }
 
 export async function pushState(

@@ -39,7 +39,7 @@ export interface StateOptions extends StatePaths {
 }
 
 /** The state of the current workspace, with whatever a journal adds to it. */
-export interface StateSession extends Recorder, Snapshot {
+export interface OpenState extends Recorder, Snapshot {
   /** Whether anything is stored. */
   readonly exists: boolean;
   /** Where it is stored: for the local backend, a path from the root module's folder. */
@@ -53,7 +53,7 @@ export interface StateSession extends Recorder, Snapshot {
   close(): Promise<void>;
 }
 
-export async function openState(context: Context, root: RootModule, options: StateOptions = {}): Promise<StateSession> {
+export async function openState(context: Context, root: RootModule, options: StateOptions = {}): Promise<OpenState> {
   const workspaceName = options.savedBackend?.workspace ?? currentWorkspace(context);
   const encryption = await loadEncryption(context, root);
   const config = await chooseBackend(context, root, options);
@@ -97,13 +97,13 @@ export async function withState<T>(
   context: Context,
   root: RootModule,
   options: StateOptions,
-  use: (session: StateSession) => Promise<T> | T,
+  use: (opened: OpenState) => Promise<T> | T,
 ): Promise<T> {
-  const session = await openState(context, root, options);
+  const opened = await openState(context, root, options);
   try {
-    return await use(session);
+    return await use(opened);
   } finally {
-    await session.close();
+    await opened.close();
   }
 }
 

@@ -7,6 +7,7 @@ import { prepareVariable } from "../../../src/config/variables.ts";
 import { toPlain } from "../../../src/values/plain.ts";
 import { stringValue } from "../../../src/values/value.ts";
 import { loadConfig, loadRoot } from "../../../src/workspace/config.ts";
+import { Session } from "../../../src/workspace/session.ts";
 import { brief, errorsOf, failureOf } from "../../support/diagnostics.ts";
 
 /** What `init` records for the module that these tests call. */
@@ -19,7 +20,15 @@ function contextWith(t, files: Record<string, string>, extra = {}) {
     mkdirSync(path.dirname(path.join(dir, name)), { recursive: true });
     writeFileSync(path.join(dir, name), text);
   }
-  return { dir, originalDir: dir, env: {}, signal: new AbortController().signal, report() {}, ...extra };
+  return {
+    dir,
+    originalDir: dir,
+    env: {},
+    session: new Session(),
+    signal: new AbortController().signal,
+    report() {},
+    ...extra,
+  };
 }
 
 async function valuesOf(context, options = {}) {

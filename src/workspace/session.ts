@@ -1,0 +1,53 @@
+import type { ModuleConfig } from "../config/declarations.ts";
+import type { ReadFolder } from "../config/reader.ts";
+
+interface Closable {
+  close(): Promise<void>;
+}
+
+/**
+ * Owns what one command or library call has read and started, in however many root modules. A use case hands over
+ * what it opens and closes none of it. support/memoize.ts has the rules for caches.
+ */
+export class Session {
+  private readonly folders = new Map<string, ReturnType<ReadFolder>>();
+  private readonly programs = new Map<string, Promise<ModuleConfig>>();
+  /** Each with its closing, once that has begun. */
+  private readonly owned = new Map<Closable, Promise<unknown> | undefined>();
+
+  /** A command loads its configuration more than once, and must find the same files each time. */
+  folder(rootDir: string, dir: string, read: ReadFolder): ReturnType<ReadFolder> {
+    return once(this.folders, `${rootDir}\0${dir}`, () => read(dir));
+  }
+
+  /** A user's program is compiled and loaded only once. */
+  program(rootDir: string, dir: string, load: () => Promise<ModuleConfig>): Promise<ModuleConfig> {
+    return once(this.programs, `${rootDir}\0${dir}`, load);
+  }
+
+  own<T extends Closable>(resource: T): T {
+    this.owned.set(resource, undefined);
+    return resource;
+  }
+
+  /** Says that nothing needs it any more, so that it can close while other work goes on. */
+  release(resource: Closable): void {
+    this.owned.set(resource, this.owned.get(resource) ?? Promise.allSettled([resource.close()]));
+  }
+
+  async close(): Promise<void> {
+    for (const resource of this.owned.keys()) this.release(resource);
+    await Promise.all(this.owned.values());
+  }
+}
+
+export function withSession<T>(use: (session: Session) => Promise<T>): Promise<T> {
+  const session = new Session();
+  return use(session).finally(() => session.close());
+}
+
+function once<T>(cache: Map<string, T>, key: string, make: () => T): T {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}
