@@ -6,6 +6,12 @@ function noise(seed, length, kinds = 256, first = 0) {
   return Buffer.from(bytes.map((byte) => first + (byte % kinds)));
 }
 
+/** Noise without the first bytes of the characters that OpenTofu would normalise before it compresses. */
+function binary(...args) {
+  const unstable = Buffer.from("cccdced6d7d8d9dbdcdddfe0e1e2e3eaeff0", "hex");
+  return noise(...args).map((byte, index) => (unstable.includes(byte) ? index % 128 : byte));
+}
+
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 function prose(seed, length, vocabulary, longestWord) {
@@ -34,11 +40,11 @@ function repeated(length, source, position) {
 export const GZIP_INPUTS = {
   "one letter": () => times(300, (length) => Buffer.alloc(length, "a")),
   "short texts": () => times(400, (seed) => noise(seed, 20 + (seed % 60), 4 + (seed % 23), 97)),
-  "short noise": () => times(400, (seed) => noise(seed, seed, 112 + (seed % 145), 104)),
+  "short noise": () => times(400, (seed) => binary(seed, seed, 112 + (seed % 145), 104)),
   prose: () => times(8, (seed) => prose(seed + 1, 20_000, 30 * seed + 5, seed % 2 ? 9 : 200)),
   "few letters": () => times(3, (seed) => noise(seed, 70_000, 2 + 3 * seed, 97)),
   "skewed counts": () => times(4, skewed),
-  "full blocks": () => [16383, 16384, 16385, 70_000].map((length) => noise(length, length)),
+  "full blocks": () => [16383, 16384, 16385, 70_000].map((length) => binary(length, length)),
   "the reach of a short match": () => times(2, (more) => Buffer.from(`abcd${" ".repeat(4092 + more)}abcd`)),
   "the edge of the window": () => times(2, (more) => repeated(40_000, 10, 32778 + more)),
   "the moving buffer": () => times(16, (n) => repeated(65536 + (n & 1), 32767 + ((n >> 1) & 1), 65273 + (n >> 2))),

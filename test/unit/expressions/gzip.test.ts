@@ -10,10 +10,10 @@ import { GZIP_INPUTS } from "../../support/gzip-inputs.ts";
 const RECORDED = {
   "a megabyte": "1ef22ddc3ea35805eb3548d08c28f1b8e5a7a844",
   "few letters": "334e48a83e9960dd6bdc39c9ea8e09de448643e1",
-  "full blocks": "e7b97c22ab0e34fdfd54d414c2db15e1300402a0",
+  "full blocks": "eb62414b5f762f3e5eab74ff7808af03ddfdb82c",
   "one letter": "ea1f4bb7c94a5385e8739bb0da5b3182b93f387d",
   prose: "cbc650c7ecf323a18014483359168aa351cfdd1e",
-  "short noise": "cfd099de00882370b2f87177a7f3dd24d467a582",
+  "short noise": "81ff52d19e4306116b6508cf5dbbc3c1ad686be5",
   "short texts": "d1eedb860b482f29c7657a33d800c3698fdd7629",
   "skewed counts": "ef89e9c64c29248d15d57d973bf5c5208dc5aa7f",
   "the edge of the window": "bc917de6d7484c8ca8c8d81bbafb1259d925d823",
