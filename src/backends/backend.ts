@@ -1,5 +1,5 @@
 import type { BlockSchema } from "../providers/schema.ts";
-import type { LockInfo } from "./lock.ts";
+import type { StateLock } from "./lock.ts";
 import type { Settings } from "./settings.ts";
 
 export const DEFAULT_WORKSPACE = "default";
@@ -44,14 +44,6 @@ export interface StateStore {
   readonly lock?: StateLock;
   /** Present where the store can keep a journal as safely as it keeps the state. */
   readonly journal?: JournalStore;
-}
-
-export interface StateLock {
-  /** Throws LockHeld if somebody else has it. */
-  acquire(info: LockInfo): Promise<void>;
-  release(): Promise<void>;
-  /** Breaks somebody else's lock, if it has this id. */
-  breakOpen(id: string): Promise<void>;
 }
 
 export interface JournalStore {

@@ -1,13 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { authorizationIn, basicAuthorization } from "../net/authorization.ts";
 import type { Tls } from "../net/connections.ts";
-import { type HttpAnswer, HttpClient, type HttpRequest, md5, unexpected } from "../net/http-client.ts";
-import { isOutage, isOutageStatus } from "../net/outage.ts";
-import type { BackendType, StateLock, StateStore } from "./backend.ts";
-import { LockHeld, type LockInfo, parseLockInfo } from "./lock.ts";
+import { type HttpAnswer, HttpClient, md5, unexpected } from "../net/http-client.ts";
+import { isOutageStatus } from "../net/outage.ts";
+import { type RetryPolicy, retrying } from "../net/retry.ts";
+import type { BackendType, StateStore } from "./backend.ts";
+import { LockHeld, type LockInfo, parseLockInfo, type StateLock } from "./lock.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
-
-const MAX_REDIRECTS = 10;
 
 export const backendType: BackendType = {
   schema: settingsSchema({
@@ -69,7 +67,7 @@ class HttpStore implements StateStore {
   readonly lock: StateLock | undefined;
   private readonly address: URL;
   private readonly headers: Record<string, string>;
-  private readonly retries: { readonly count: number; readonly shortest: number; readonly longest: number };
+  private readonly retries: RetryPolicy;
   private held: LockInfo | undefined;
 
   constructor(
@@ -79,9 +77,9 @@ class HttpStore implements StateStore {
     this.address = urlOf(settings, "address");
     this.headers = headersOf(settings);
     this.retries = {
-      count: settings.count(...named("retry_max")) ?? 2,
-      shortest: (settings.count(...named("retry_wait_min")) ?? 1) * 1000,
-      longest: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
+      retries: settings.count(...named("retry_max")) ?? 2,
+      firstPauseMs: (settings.count(...named("retry_wait_min")) ?? 1) * 1000,
+      longestPauseMs: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
     };
     this.location = this.address.origin + this.address.pathname;
     this.qualifier = this.address.search;
@@ -135,27 +133,10 @@ class HttpStore implements StateStore {
       ...this.headers,
       ...(body && { "content-type": "application/json", "content-md5": md5(body, "base64") }),
     };
-    const { count, shortest, longest } = this.retries;
-    for (let attempt = 0; ; attempt++) {
-      try {
-        const answer = await this.sendFollowing(url, { method, headers, body });
-        if (isOutageStatus(answer.status)) throw unexpected(answer);
-        return answer;
-      } catch (cause) {
-        if (attempt === count || !isOutage(cause)) throw cause;
-        await sleep(Math.min(shortest * 2 ** attempt, longest));
-      }
-    }
-  }
-
-  /** Reads follow any redirect, and writes those that keep the method. Headers stay with the first origin. */
-  private async sendFollowing(url: URL, request: HttpRequest, redirects = MAX_REDIRECTS): Promise<HttpAnswer> {
-    const answer = await this.client.send(url, request);
-    const { location } = answer.headers;
-    const followed = request.method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
-    if (!followed.includes(answer.status) || typeof location !== "string" || redirects === 0) return answer;
-    const next = new URL(location, url);
-    if (url.protocol === "https:" && next.protocol !== "https:") return answer;
-    return this.sendFollowing(next, next.origin === url.origin ? request : { ...request, headers: {} }, redirects - 1);
+    return retrying(this.retries, async () => {
+      const answer = await this.client.send(url, { method, headers, body, followsRedirects: true });
+      if (isOutageStatus(answer.status)) throw unexpected(answer);
+      return answer;
+    });
   }
 }

@@ -3,7 +3,6 @@ import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COMPATIBLE_VERSION } from "../addresses/release.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
-import type { StateLock } from "./backend.ts";
 
 /** Who holds a lock, with OpenTofu's field names. */
 export interface LockInfo {
@@ -14,6 +13,14 @@ export interface LockInfo {
   readonly Version: string;
   readonly Created: string;
   readonly Path: string;
+}
+
+export interface StateLock {
+  /** Throws LockHeld if somebody else has it. */
+  acquire(info: LockInfo): Promise<void>;
+  release(): Promise<void>;
+  /** Breaks somebody else's lock, if it has this id. */
+  breakOpen(id: string): Promise<void>;
 }
 
 export interface LockRequest {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { error, TufaError } from "../diagnostics/diagnostic.ts";
-import { outlastOutage } from "../net/outage.ts";
+import { retrying } from "../net/retry.ts";
 import { formatContent, type Snapshot, withHeader } from "../state/format.ts";
 import { formatJournalHeader, snapshotDigest } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
@@ -177,7 +177,7 @@ export class StateKeeper implements Recorder {
 
   /** After one failure, nothing is waited for twice. */
   private patiently(action: () => Promise<void>): Promise<void> {
-    return outlastOutage(this.failure ? 0 : (this.storage.patience ?? OUTAGE_PATIENCE_MS), action);
+    return retrying({ patienceMs: this.failure ? 0 : (this.storage.patience ?? OUTAGE_PATIENCE_MS) }, action);
   }
 
   private async startJournal(): Promise<JournalWriter> {

@@ -50,7 +50,7 @@ export interface ModuleConfig {
   readonly files: readonly string[];
   /** Set when the module is code. It then lists only what can be known without running: no resources or outputs. */
   readonly program?: Program;
-  readonly backend?: Backend;
+  readonly backend?: BackendBlock;
   /** Refused in a root module, and ignored in any other. */
   readonly cloud?: OpaqueBlock;
   /** The `encryption` block of the ordinary files, then those of override files, to be merged in this order. */
@@ -83,7 +83,7 @@ export interface OpaqueBlock extends Declared {
   readonly body: Body;
 }
 
-export interface Backend extends OpaqueBlock {
+export interface BackendBlock extends OpaqueBlock {
   readonly type: string;
   readonly typeRange: Range;
 }

@@ -3,8 +3,8 @@ import { error, fail, messageOf, type Report, TufaError } from "../diagnostics/d
 import type { Range } from "../diagnostics/range.ts";
 import type { Environment } from "../support/environment.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
+import type { Downloader } from "./downloader.ts";
 import type { InstallEvent } from "./events.ts";
-import type { HttpClient } from "./http.ts";
 import type { Services } from "./services.ts";
 
 /** The surroundings of one run of `init` or of a command like it. */
@@ -17,7 +17,7 @@ export interface Installation {
   readonly report: Report;
   readonly emit: (event: InstallEvent) => void;
   readonly cli: CliConfig;
-  readonly http: HttpClient;
+  readonly http: Downloader;
   readonly services: Services;
 }
 

@@ -2,12 +2,14 @@ import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
 import { normalizeHostname } from "../addresses/hostname.ts";
+import { resolveUrl } from "../net/http-client.ts";
+import { HttpError } from "../net/outage.ts";
 import type { Environment } from "../support/environment.ts";
 import { onceEach } from "../support/once-each.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
 import { userPluginDirectories } from "./cli-config/locations.ts";
+import { type Document, type Downloader, jsonOf, unlessNotFound } from "./downloader.ts";
 import { namesIn } from "./files.ts";
-import { type Document, type HttpClient, jsonOf, resolveUrl, StatusError, unlessNotFound } from "./http.ts";
 import { currentPlatform } from "./providers/layout.ts";
 import { stringMember, tryParseJson } from "./untrusted-json.ts";
 
@@ -19,7 +21,7 @@ export class Services {
   private readonly discover = onceEach((host) => this.fetchServices(host));
 
   constructor(
-    private readonly http: HttpClient,
+    private readonly http: Downloader,
     private readonly cli: CliConfig,
     private readonly env: Environment,
   ) {}
@@ -37,7 +39,7 @@ export class Services {
     try {
       return await this.http.get({ url, authorization });
     } catch (cause) {
-      if (!(cause instanceof StatusError) || ![401, 403].includes(cause.status)) throw cause;
+      if (!(cause instanceof HttpError) || ![401, 403].includes(cause.statusCode)) throw cause;
       const remedy = authorization ? "It did not accept the token" : "It needs a token";
       throw new Error(
         `${cause.message}. ${remedy} for ${host}, which goes in a TF_TOKEN_ variable or a credentials block of the CLI configuration`,

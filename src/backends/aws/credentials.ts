@@ -1,11 +1,17 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import type { S3ClientConfig } from "@aws-sdk/client-s3";
 import type { fromIni } from "@aws-sdk/credential-providers";
 import { parseDuration } from "../../values/duration.ts";
 import type { Settings } from "../settings.ts";
-import type { ClientOptions } from "./session.ts";
 
 export type Credentials = ReturnType<typeof fromIni>;
+
+/** What the client of any service is made from. */
+export type ClientOptions = Pick<
+  S3ClientConfig,
+  "region" | "maxAttempts" | "retryMode" | "useDualstackEndpoint" | "useFipsEndpoint" | "requestHandler"
+> & { readonly endpoint?: string };
 
 /** Arguments from before `assume_role`, by their names in it. */
 export const OLDER_ROLE_ARGUMENTS: Readonly<Record<string, string>> = {

@@ -1,9 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { Readable } from "node:stream";
-import type { S3ClientConfig } from "@aws-sdk/client-s3";
 import { HttpClient, type HttpRequest, withScheme } from "../../net/http-client.ts";
 import type { SettingNames, Settings } from "../settings.ts";
-import { type Credentials, credentialsOf } from "./credentials.ts";
+import { type ClientOptions, type Credentials, credentialsOf } from "./credentials.ts";
 
 /** The arguments that the s3 backend and the aws_kms key provider share. */
 export const AWS_SETTINGS = {
@@ -31,12 +30,6 @@ export const AWS_SETTINGS = {
 } satisfies SettingNames;
 
 type Service = "s3" | "dynamodb" | "sts" | "kms";
-
-/** What the client of any service is made from. */
-export type ClientOptions = Pick<
-  S3ClientConfig,
-  "region" | "maxAttempts" | "retryMode" | "useDualstackEndpoint" | "useFipsEndpoint" | "requestHandler"
-> & { readonly endpoint?: string };
 
 export interface AwsSession {
   optionsFor(service: Service): ClientOptions & { readonly credentials: Credentials };

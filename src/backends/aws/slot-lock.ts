@@ -1,5 +1,4 @@
-import type { StateLock } from "../backend.ts";
-import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 
 /** Nobody breaks a lock and then writes within this time, so writes that follow closely share one check. */
 const CONFIRMED_FOR_MS = 1000;

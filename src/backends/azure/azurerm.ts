@@ -2,8 +2,8 @@ import { buffer } from "node:stream/consumers";
 import type { BlockBlobClient, Metadata } from "@azure/storage-blob";
 import { codeOf } from "../../diagnostics/causes.ts";
 import { statusOf } from "../../net/outage.ts";
-import { type BackendType, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../backend.ts";
-import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
+import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { settingsSchema } from "../settings.ts";
 import { containerOf } from "./container.ts";
 

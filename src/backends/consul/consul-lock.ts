@@ -1,6 +1,5 @@
 import { Outage } from "../../net/outage.ts";
-import type { StateLock } from "../backend.ts";
-import { checkLockId, LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { below, type ConsulApi } from "./consul-api.ts";
 
 /** Marks a key as a lock for Consul's client libraries. */

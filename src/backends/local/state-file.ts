@@ -1,8 +1,7 @@
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, rm, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
-import type { StateLock } from "../backend.ts";
-import { LockHeld, type LockInfo, parseLockInfo } from "../lock.ts";
+import { LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { followLinks, PRIVATE, readIfPresent, sibling, unlessMissing } from "./files.ts";
 import { retire, rewrite } from "./rewrite.ts";
 

@@ -10,7 +10,7 @@ const QUERY_LIMIT_MS = 120_000;
 const OUTAGE_STATES = /^(08|57P0[123]|53300)/;
 
 /** One connection, since a lock lasts as long as the connection that took it. It is made again when lost. */
-export class Connection {
+export class PgConnection {
   private readonly config: pg.ClientConfig;
   private client: pg.Client | undefined;
   private previous: Promise<unknown> = Promise.resolve();

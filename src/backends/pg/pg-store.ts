@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Outage } from "../../net/outage.ts";
-import type { StateLock, StateStore } from "../backend.ts";
-import { checkLockId, LockHeld, type LockInfo } from "../lock.ts";
-import type { Connection, Query } from "./connection.ts";
+import type { StateStore } from "../backend.ts";
+import { checkLockId, LockHeld, type LockInfo, type StateLock } from "../lock.ts";
+import type { PgConnection, Query } from "./connection.ts";
 import { PgJournal } from "./pg-journal.ts";
 
 export interface Tables {
@@ -33,7 +33,7 @@ export class PgStore implements StateStore, StateLock {
   private holdsCreationLock = false;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: PgConnection,
     private readonly tables: Tables,
     private readonly name: string,
     readonly location: string,

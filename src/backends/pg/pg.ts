@@ -2,7 +2,7 @@ import pg from "pg";
 import { codeOf } from "../../diagnostics/causes.ts";
 import type { BackendType } from "../backend.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
-import { Connection, type Query } from "./connection.ts";
+import { PgConnection, type Query } from "./connection.ts";
 import { connectionConfig } from "./connection-string.ts";
 import { PgStore, type Tables } from "./pg-store.ts";
 
@@ -21,7 +21,7 @@ export const backendType: BackendType = {
 
   async open(settings) {
     const config = connectionConfig(settings);
-    const connection = new Connection(config);
+    const connection = new PgConnection(config);
     const { query } = connection;
     const tables = await prepareTables(query, settings).catch(async (cause) => {
       await connection.close();

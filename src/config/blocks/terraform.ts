@@ -7,7 +7,7 @@ import type { Expression } from "../../hcl/ast.ts";
 import { type Block, type BodySchema, ignoreProblems } from "../../hcl/body.ts";
 import { keywordOf, staticList } from "../../hcl/static.ts";
 import { constantString, constantValue } from "../constant.ts";
-import type { Backend, OpaqueBlock, RequiredProvider } from "../declarations.ts";
+import type { BackendBlock, OpaqueBlock, RequiredProvider } from "../declarations.ts";
 import { BlockReader, onlyBlock } from "./block-reader.ts";
 import { checkProviderName } from "./meta-arguments.ts";
 import { decodeRequiredProviders } from "./provider.ts";
@@ -19,7 +19,7 @@ const TERRAFORM: BodySchema = {
 
 /** What the `terraform` blocks of a module say. */
 export interface ModuleSettings {
-  readonly backend?: Backend;
+  readonly backend?: BackendBlock;
   /** Matters only in the root module, where it is refused. */
   readonly cloud?: OpaqueBlock;
   readonly encryption: readonly OpaqueBlock[];

@@ -3,8 +3,8 @@ import { basicAuthorization } from "../../net/authorization.ts";
 import { describeUrl } from "../../net/redact.ts";
 import type { Environment } from "../../support/environment.ts";
 import { homeDirectory } from "../cli-config/locations.ts";
+import type { Document } from "../downloader.ts";
 import { readOptionalText } from "../files.ts";
-import type { Document } from "../http.ts";
 import type { Installation } from "../installation.ts";
 
 export async function downloadArchive({ http, env }: Installation, url: URL, file: string): Promise<void> {

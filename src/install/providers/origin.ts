@@ -1,6 +1,6 @@
 import type { Version } from "../../addresses/version.ts";
+import type { Download } from "../downloader.ts";
 import type { ProviderRelease } from "../events.ts";
-import type { Download } from "../http.ts";
 
 /** A place that has provider packages: a registry, a mirror, or several of those. */
 export interface ProviderOrigin {

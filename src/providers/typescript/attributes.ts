@@ -114,7 +114,7 @@ type Shape<S, V extends View> = Flatten<
 /** What the configuration gives, with defaults filled in. */
 export type Input<S> = Shape<S, "input">;
 /** An object as it was last stored. */
-export type State<S> = Shape<S, "state">;
+export type StoredShape<S> = Shape<S, "state">;
 /** What a handler returns. An attribute that it leaves out keeps its planned value. */
 export type Result<S> = Shape<S, "result">;
 export type PartialResult<S> = Shape<S, "partial">;

@@ -1,4 +1,4 @@
-import type { Attributes, Input, PartialResult, Result, State, TypeName, TypeOf } from "./attributes.ts";
+import type { Attributes, Input, PartialResult, Result, StoredShape, TypeName, TypeOf } from "./attributes.ts";
 
 type Eventually<T> = T | Promise<T>;
 type None = Record<never, never>;
@@ -19,7 +19,7 @@ export interface ChangeContext<S, Config> extends HandlerContext<Config> {
 }
 
 export interface UpdateContext<S, Config> extends ChangeContext<S, Config> {
-  readonly prior: State<S>;
+  readonly prior: StoredShape<S>;
 }
 
 export interface ResourceDefinition<S = Attributes, Config = Attributes> {
@@ -31,10 +31,10 @@ export interface ResourceDefinition<S = Attributes, Config = Attributes> {
   validate?(input: Input<S>): Eventually<void>;
   create(input: Input<S>, context: ChangeContext<S, Config>): Eventually<Result<S>>;
   /** Null means that the object is gone. Without this handler, state is believed. */
-  read?(prior: State<S>, context: HandlerContext<Config>): Eventually<Result<S> | null>;
+  read?(prior: StoredShape<S>, context: HandlerContext<Config>): Eventually<Result<S> | null>;
   /** Without this handler, every change replaces the object. */
   update?(input: Input<S>, context: UpdateContext<S, Config>): Eventually<Result<S>>;
-  delete(prior: State<S>, context: HandlerContext<Config>): Eventually<unknown>;
+  delete(prior: StoredShape<S>, context: HandlerContext<Config>): Eventually<unknown>;
   /** Gives enough for `read` to find the rest, or null if there is no such object. */
   import?(id: string, context: HandlerContext<Config>): Eventually<PartialResult<S> | null>;
   /** Brings what an earlier `version` stored up to this one. */

@@ -26,7 +26,7 @@ import type { CompiledProvider, DataSource, Resource } from "./compile.ts";
 import { changeInput, planChange, withDefaults } from "./planning.ts";
 import { resultValue, storedValue } from "./results.ts";
 
-export interface Surroundings {
+export interface ProviderSurroundings {
   readonly file: string;
   readonly dir: string;
   readonly code: Pick<UserCode, "explain" | "settle">;
@@ -42,7 +42,7 @@ export class TypeScriptProvider implements Provider {
 
   constructor(
     private readonly definition: CompiledProvider,
-    private readonly surroundings: Surroundings,
+    private readonly surroundings: ProviderSurroundings,
   ) {
     this.config = emptyValue(definition.config.schema);
     ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(surroundings.file));

@@ -1,6 +1,6 @@
 // Where Pulumi's conventions put the archive of a plugin.
 
-import type { Request } from "../../install/http.ts";
+import type { Request } from "../../install/downloader.ts";
 import type { Installation } from "../../install/installation.ts";
 import { bagOf, type Property, textOf } from "../provider/properties.ts";
 

@@ -3,7 +3,7 @@ import { formatModule } from "../../addresses/resource.ts";
 import type { CheckResult } from "../../state/state.ts";
 import type { JsonInput } from "../../values/json-text.ts";
 import { compareStrings } from "../../values/order.ts";
-import { type Fields, listIfAny } from "./value.ts";
+import { type JsonMembers, listIfAny } from "./value.ts";
 
 export function checksJson(checks: readonly CheckResult[]): JsonInput | undefined {
   return listIfAny(byAddress(checks).map(checkJson));
@@ -26,7 +26,7 @@ function checkJson({ kind, address, status, instances }: CheckResult): JsonInput
   };
 }
 
-function addressFields(kind: CheckResult["kind"], address: string): Fields {
+function addressFields(kind: CheckResult["kind"], address: string): JsonMembers {
   if (kind === "resource") {
     const { module, mode, type, name, key } = parseInstance(address);
     return { mode, module: formatModule(module) || undefined, name, type, instance_key: key };

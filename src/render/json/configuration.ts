@@ -17,7 +17,7 @@ import type { JsonInput } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
 import { bodyJson, constantJson, expressionJson, referenceSubject } from "./expressions.ts";
 import { configKey, providerConfigsJson } from "./provider-configs.ts";
-import { type Fields, listIfAny, mapIfAny, valueJson } from "./value.ts";
+import { type JsonMembers, listIfAny, mapIfAny, valueJson } from "./value.ts";
 
 export interface ConfigSchemas {
   /** The schema of each provider's configuration, by source. */
@@ -114,7 +114,7 @@ function argumentsJson({ body }: OpaqueBlock, schema?: BlockSchema): JsonInput |
   return mapIfAny(bodyJson(body, schema), (json) => json);
 }
 
-function repetitionFields({ count, forEach }: Repetition): Fields {
+function repetitionFields({ count, forEach }: Repetition): JsonMembers {
   return {
     count_expression: count && informativeJson(count),
     for_each_expression: forEach && informativeJson(forEach),

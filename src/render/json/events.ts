@@ -18,7 +18,7 @@ import { RunningSteps, reminderLine, type StepEvent, stepLine, stepWords } from 
 import { appliedTotals, planTotals } from "../totals.ts";
 import { diagnosticJson } from "./diagnostic.ts";
 import { outputJson } from "./outputs.ts";
-import type { Fields } from "./value.ts";
+import type { JsonMembers } from "./value.ts";
 
 type ProvisionEvent = Extract<EngineEvent, { readonly provisioner: string }>;
 
@@ -44,7 +44,7 @@ export class EventStream {
 
   constructor(private readonly write: (text: string) => void) {}
 
-  message(type: string, text: string, fields: Fields = {}, level = "info"): void {
+  message(type: string, text: string, fields: JsonMembers = {}, level = "info"): void {
     const header = { "@level": level, "@message": text, "@module": "tofu.ui", "@timestamp": new Date().toISOString() };
     this.write(`${stringifyJson({ ...header, ...fields, type })}\n`);
   }
@@ -57,7 +57,7 @@ export class EventStream {
     this.message("log", text);
   }
 
-  readonly diagnostic = (diagnostic: Diagnostic, fields: Fields = {}): void => {
+  readonly diagnostic = (diagnostic: Diagnostic, fields: JsonMembers = {}): void => {
     const [level, label] = diagnostic.severity === "error" ? ["error", "Error"] : ["warn", "Warning"];
     this.message(
       "diagnostic",
@@ -125,7 +125,7 @@ export class EventStream {
     const { step, type, label } = event;
     // The stream words a read as a refresh, and does not tell deposed objects apart.
     const line = stepLine({ ...event, deposed: undefined }, step === "read" ? READ_WORDS : undefined);
-    const send = (name: string, fields: Fields, text = line): void => {
+    const send = (name: string, fields: JsonMembers, text = line): void => {
       this.message(name, text, { hook: { resource: addressJson(event.address), ...fields } });
     };
     const id = type === "step-failed" ? {} : { id_key: label?.key, id_value: label?.value };

@@ -11,7 +11,7 @@ import { type Body, ignoreProblems } from "../../hcl/body.ts";
 import type { BlockSchema } from "../../providers/schema.ts";
 import type { JsonInput } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
-import { type Fields, listIfAny, valueJson } from "./value.ts";
+import { type JsonMembers, listIfAny, valueJson } from "./value.ts";
 
 /** The arguments and nested blocks of a body. Without a schema, the arguments alone. Dynamic blocks are left out. */
 export function bodyJson(body: Body, schema: BlockSchema | undefined): ReadonlyMap<string, JsonInput> {
@@ -46,7 +46,7 @@ function blocksJson({ nested: { nesting }, blocks }: GroupLayout): JsonInput {
 }
 
 /** Blocks that stand for a list of objects are described as the one expression that they replace. */
-function blocksAsExpression(parent: BlockLayout, group: GroupLayout): Fields {
+function blocksAsExpression(parent: BlockLayout, group: GroupLayout): JsonMembers {
   const referred = layoutReferences({ ...parent, attributes: [], groups: [group] });
   if (referred.length > 0) return { references: referred.flatMap(referenceForms) };
   const objectsOf = ({ blocks }: GroupLayout): JsonInput => blocks.map(({ layout }) => objectOf(layout));
@@ -61,7 +61,7 @@ function blocksAsExpression(parent: BlockLayout, group: GroupLayout): Fields {
   return { constant_value: objectsOf(group) };
 }
 
-export function expressionJson(expression: Expression): Fields {
+export function expressionJson(expression: Expression): JsonMembers {
   const referred = references(expression);
   return {
     constant_value: referred.length === 0 ? constantJson(expression) : undefined,

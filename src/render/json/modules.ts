@@ -2,7 +2,7 @@ import type { ProviderAddress } from "../../addresses/provider.ts";
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import type { JsonInput } from "../../values/json-text.ts";
 import type { ModuleTree } from "../module-tree.ts";
-import { type Fields, listIfAny } from "./value.ts";
+import { type JsonMembers, listIfAny } from "./value.ts";
 
 export function moduleJson<T>(tree: ModuleTree<T>, resourceJson: (item: T) => JsonInput): JsonInput {
   return {
@@ -13,7 +13,7 @@ export function moduleJson<T>(tree: ModuleTree<T>, resourceJson: (item: T) => Js
 }
 
 /** The fields that name an instance, wherever a document lists one. */
-export function instanceFields(address: InstanceAddress, provider: ProviderAddress): Fields {
+export function instanceFields(address: InstanceAddress, provider: ProviderAddress): JsonMembers {
   const { mode, type, name, key } = address;
   return { address: formatInstance(address), mode, type, name, index: key, provider_name: provider.source };
 }

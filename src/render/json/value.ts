@@ -4,7 +4,7 @@ import { type JsonInput, JsonNumber, parseJson } from "../../values/json-text.ts
 import { formatNumber } from "../../values/number-text.ts";
 import { isMapping, isSequence, SENSITIVE, type Value } from "../../values/value.ts";
 
-export type Fields = Readonly<Record<string, JsonInput | undefined>>;
+export type JsonMembers = Readonly<Record<string, JsonInput | undefined>>;
 
 /** The documents leave out a list or map that has nothing in it. */
 export function listIfAny(items: readonly JsonInput[]): JsonInput | undefined {

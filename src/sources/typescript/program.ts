@@ -5,7 +5,7 @@ import { formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { NAME_RULE } from "../../config/blocks/block-reader.ts";
 import { RESERVED_VARIABLE_NAMES } from "../../config/blocks/module-call.ts";
 import type {
-  Backend,
+  BackendBlock,
   ModuleCall,
   ModuleConfig,
   Program,
@@ -236,7 +236,7 @@ function readCall(entry: DefinitionReader, name: string, range: Range): ModuleCa
   };
 }
 
-function readBackend(entry: DefinitionReader, range: Range): Backend {
+function readBackend(entry: DefinitionReader, range: Range): BackendBlock {
   const names = entry.names().filter((name) => name !== "type");
   const attributes = names.map((name) => {
     const place = placeOfKey(range, name);

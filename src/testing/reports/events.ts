@@ -2,7 +2,7 @@ import { formatInstance } from "../../addresses/resource.ts";
 import type { EventStream } from "../../render/json/events.ts";
 import { planJson } from "../../render/json/plan.ts";
 import { stateJson } from "../../render/json/state.ts";
-import type { Fields } from "../../render/json/value.ts";
+import type { JsonMembers } from "../../render/json/value.ts";
 import { createStyle } from "../../render/style.ts";
 import { plural } from "../../support/plural.ts";
 import { type JsonInput, RawJson } from "../../values/json-text.ts";
@@ -70,13 +70,13 @@ export class TestEvents {
     });
   }
 
-  private product(product: TestProduct, place: Fields): void {
+  private product(product: TestProduct, place: JsonMembers): void {
     const { state, plan } = product;
     if (state) this.send("test_state", "The state after the run", new RawJson(stateJson(state, plan.schemas)), place);
     else this.send("test_plan", "The plan of the run", new RawJson(planJson(product)), place);
   }
 
-  private send(type: string, text: string, content: JsonInput, place: Fields = {}, level?: string): void {
+  private send(type: string, text: string, content: JsonInput, place: JsonMembers = {}, level?: string): void {
     this.stream.message(type, text, { ...place, [type]: content }, level);
   }
 }

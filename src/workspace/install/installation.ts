@@ -1,6 +1,6 @@
 import { loadCliConfig } from "../../install/cli-config/cli-config.ts";
+import { Downloader } from "../../install/downloader.ts";
 import type { InstallEvent } from "../../install/events.ts";
-import { HttpClient } from "../../install/http.ts";
 import type { Installation } from "../../install/installation.ts";
 import { Services } from "../../install/services.ts";
 import { type Context, dataDir } from "../context.ts";
@@ -20,7 +20,7 @@ export async function withInstallation<T>(
 ): Promise<T> {
   const { dir, env, signal, report } = context;
   const cli = loadCliConfig(env, context.originalDir, report);
-  const http = new HttpClient(env, cli, signal, emit);
+  const http = new Downloader(env, cli, signal, emit);
   const services = new Services(http, cli, env);
   try {
     return await work({ dir, dataDir: dataDir(context), env, signal, report, emit, cli, http, services });

@@ -1,11 +1,11 @@
 import path from "node:path";
-import { type Backend, DEFAULT_WORKSPACE, type StateLock, type StateStore } from "../../backends/backend.ts";
+import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../../backends/backend.ts";
 import { JournalFile } from "../../backends/local/journal-file.ts";
-import { acquireLock, type LockInfo, type LockRequest, newLockInfo } from "../../backends/lock.ts";
+import { acquireLock, type LockInfo, type LockRequest, newLockInfo, type StateLock } from "../../backends/lock.ts";
 import { StateKeeper } from "../../backends/state-keeper.ts";
 import { describeCause, explaining } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
-import { outlastOutage } from "../../net/outage.ts";
+import { retrying } from "../../net/retry.ts";
 import type { Cipher } from "../../state/cipher.ts";
 import type { Snapshot } from "../../state/format.ts";
 import { snapshotDigest } from "../../state/journal.ts";
@@ -93,7 +93,7 @@ async function takeLock(context: Context, lock: StateLock, request: LockRequest)
   await acquireLock(lock, info, { timeout: request.timeout ?? 0, signal: context.signal, onWait });
   // A warning, so that it cannot take the place of an error about the state itself.
   return () =>
-    outlastOutage(RELEASE_PATIENCE_MS, () => lock.release()).catch((cause) => {
+    retrying({ patienceMs: RELEASE_PATIENCE_MS }, () => lock.release()).catch((cause) => {
       const remedy = `If the next run finds it held, release it with \`tufa force-unlock ${info.ID}\`.`;
       context.report(warning("Error releasing the state lock", `${describeCause(cause)}\n\n${remedy}`));
     });
