@@ -11,22 +11,21 @@ import { Failures } from "./failures.ts";
 import { InstanceIndex } from "./instance-index.ts";
 import { located } from "./locate.ts";
 import { ObjectClient } from "./object-client.ts";
-import type { PlanMode, Selection } from "./plan.ts";
+import type { Selection } from "./plan.ts";
 import { recordedGoal, withRecord } from "./provider-records.ts";
+import type { Purpose } from "./purpose.ts";
 import { DEFAULT_PARALLELISM, interruption, type Runtime } from "./runtime.ts";
 import type { Goal, Host, Outcome, ProviderGoal, Subject } from "./source.ts";
 
 export interface HostSettings {
-  readonly phase: Host["phase"];
-  readonly mode: PlanMode;
+  readonly purpose: Purpose;
   readonly selection: Selection;
   readonly timestamp?: string;
 }
 
 /** What the hosts of all phases have in common: providers, the limit on parallel work, and failures. */
 export abstract class BaseHost implements Host {
-  readonly phase: Host["phase"];
-  readonly mode: PlanMode;
+  readonly purpose: Purpose;
   readonly selection: Selection;
   readonly timestamp: string | undefined;
   readonly signal: AbortSignal;
@@ -45,8 +44,7 @@ export abstract class BaseHost implements Host {
     readonly runtime: Runtime,
     settings: HostSettings,
   ) {
-    this.phase = settings.phase;
-    this.mode = settings.mode;
+    this.purpose = settings.purpose;
     this.selection = settings.selection;
     this.timestamp = settings.timestamp;
     this.signal = runtime.signal;

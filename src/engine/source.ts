@@ -12,7 +12,8 @@ import type { Action } from "./actions.ts";
 import type { Emit } from "./events.ts";
 import type { Failures } from "./failures.ts";
 import type { InstanceIndex } from "./instance-index.ts";
-import type { PlanMode, Reason, RelevantAttribute, Selection } from "./plan.ts";
+import type { Reason, RelevantAttribute, Selection } from "./plan.ts";
+import type { Purpose } from "./purpose.ts";
 
 /** What says which resources should exist: a configuration or a program. It runs once for each phase. */
 export interface Source {
@@ -32,10 +33,7 @@ export interface Source {
 
 /** The engine, as a running source sees it. There is one for each phase. */
 export interface Host {
-  /** `validate` stands one instance for all and knows no value; `evaluate` answers from state alone. */
-  readonly phase: "validate" | "plan" | "apply" | "evaluate";
-  /** In `destroy`, a source need only do what `Run.departure` takes, and `register` answers with prior values. */
-  readonly mode: PlanMode;
+  readonly purpose: Purpose;
   readonly selection: Selection;
   /** When the plan was begun, in RFC 3339. */
   readonly timestamp: string | undefined;
@@ -66,8 +64,8 @@ export interface Host {
 export interface Run {
   /** Resolves when every goal has been answered or has failed. Errors are in the host's `failures`. */
   readonly finished: Promise<RunResult>;
-  /** How to be rid of an object. While planning, it is asked only after the run has finished cleanly. */
-  departure(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Departure>;
+  /** While planning, it is asked only after the run has finished cleanly. */
+  removal(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Removal>;
   /** Whether the selection reaches an object that was not registered, given the provider that it was made with. */
   selects(address: InstanceAddress, provider: ProviderAddress): boolean;
   /** The resources behind a resource. All go by `formatConfigResource`. */
@@ -149,16 +147,28 @@ export interface Goal extends Subject {
   readonly verify?: (outcome: Outcome) => Promise<void>;
 }
 
-export interface Outcome {
-  /** As planned or as applied. Unknown where there is no object and none is planned. */
-  readonly value: Value;
-  readonly before: Value;
+export type Outcome = Planned | Skipped;
+
+/** What is to be done to an instance, or in an apply, what has been. */
+export interface Planned {
+  readonly status: "planned";
   readonly action: Action;
+  readonly before: Value;
+  /** Unknown where there is no object and none is planned. */
+  readonly value: Value;
   /** Why a check's data source could not be read. */
   readonly problem?: string;
 }
 
-export interface Departure extends Subject {
+/** The instance is left alone. */
+export interface Skipped {
+  readonly status: "skipped";
+  /** As state has it, or else unknown. */
+  readonly value: Value;
+}
+
+/** How to be rid of an object. */
+export interface Removal extends Subject {
   readonly reason?: Reason;
   /** For an object that is being imported instead: its configuration, which tells what in it is sensitive. */
   readonly config?: Value;

@@ -2,11 +2,11 @@ import { ignoreFailure } from "../diagnostics/causes.ts";
 import type { State } from "../state/state.ts";
 import { BaseHost } from "./base-host.ts";
 import { InstanceIndex } from "./instance-index.ts";
-import type { PlanMode } from "./plan.ts";
+import { storedOutcome } from "./outcome.ts";
+import type { Purpose } from "./purpose.ts";
 import type { Runtime } from "./runtime.ts";
 import { EVERYTHING } from "./selection.ts";
 import type { Goal, Outcome, OutputGoal, Source } from "./source.ts";
-import { storedOutcome } from "./stored-outcome.ts";
 
 /** Answers from state alone, for looking at values without planning. */
 export class StateHost extends BaseHost {
@@ -17,9 +17,9 @@ export class StateHost extends BaseHost {
   constructor(
     runtime: Runtime,
     private readonly stored: State,
-    mode: PlanMode = "normal",
+    purpose: Purpose = "evaluate",
   ) {
-    super(runtime, { phase: "evaluate", mode, selection: EVERYTHING });
+    super(runtime, { purpose, selection: EVERYTHING });
     this.instances = InstanceIndex.of(stored);
   }
 
@@ -34,8 +34,8 @@ export async function outputsFromState(
   runtime: Runtime,
   source: Source,
   state: State,
-  mode?: PlanMode,
+  purpose?: Purpose,
 ): Promise<ReadonlyMap<string, OutputGoal>> {
-  const host = new StateHost({ ...runtime, report: () => undefined }, state, mode);
+  const host = new StateHost({ ...runtime, report: () => undefined }, state, purpose);
   return (await source.outputs?.(host).catch(ignoreFailure)) ?? new Map();
 }

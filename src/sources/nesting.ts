@@ -4,7 +4,7 @@ import type { InstanceAddress, ModulePath } from "../addresses/resource.ts";
 import type { ModuleNode } from "../config/declarations.ts";
 import type { GivenValue } from "../config/variables.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { Departure, ProviderGoal } from "../engine/source.ts";
+import type { ProviderGoal, Removal } from "../engine/source.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
 import type { ObjectId } from "../state/state.ts";
 import { compareStrings } from "../values/order.ts";
@@ -56,7 +56,7 @@ export interface ModuleRun {
   /** Registers everything, and gives an object of all outputs, which depends on every resource. */
   whole(): Promise<Traced>;
   /** What the declarations say of an object in this module or below it. */
-  departure(object: Leaving): Promise<Partial<Departure>>;
+  removal(object: Leaving): Promise<Partial<Removal>>;
   /** The object's recorded provider, if it is declared in this module or below it. */
   providerOf(object: Required<Pick<Leaving, "address" | "provider">>): Promise<ProviderGoal | undefined>;
   /** As in `Run`. False wherever the module has not been run. */

@@ -12,11 +12,11 @@ import type { ObjectClient } from "../object-client.ts";
 import { type Reading, readData } from "../objects/read.ts";
 import { order } from "../ordering/order.ts";
 import type { Task } from "../ordering/task.ts";
+import { storedOutcome, unchanged } from "../outcome.ts";
 import type { Plan, ResourceChange } from "../plan.ts";
 import { NO_BOOKKEEPING } from "../planning/draft.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome, Run } from "../source.ts";
-import { storedOutcome, unchanged } from "../stored-outcome.ts";
 import { build, destroy, forget, newDeposedKey } from "./operations.ts";
 import { Schedule } from "./schedule.ts";
 
@@ -35,7 +35,8 @@ export class ApplyHost extends BaseHost {
     private readonly plan: Plan,
     private readonly recorder: Recorder,
   ) {
-    super(runtime, { phase: "apply", mode: plan.mode, selection: plan.selection, timestamp: plan.timestamp });
+    const purpose = plan.mode === "destroy" ? "apply-destroy" : "apply";
+    super(runtime, { purpose, selection: plan.selection, timestamp: plan.timestamp });
     this.knownOutputs = new Set(plan.outputs.filter(({ after }) => !after.hasUnknown).map(({ name }) => name));
     this.changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     this.schedule = new Schedule(order(plan.changes, plan.priorState));
@@ -57,15 +58,16 @@ export class ApplyHost extends BaseHost {
       const id = { address: change.address, deposed: change.deposed ?? this.deposedKeys.get(change) };
       if (does(change.action, "forget")) return this.inTurn(() => forget(this.recorder, { id, runtime: this.runtime }));
       const stored = this.recorder.state.get(id);
-      const departure = await run.departure({ ...id, provider: change.provider, private: stored?.private });
-      const client = await this.client(id, departure);
-      return this.inTurn(() => destroy(this.recorder, client, change, departure.provision));
+      const removal = await run.removal({ ...id, provider: change.provider, private: stored?.private });
+      const client = await this.client(id, removal);
+      return this.inTurn(() => destroy(this.recorder, client, change, removal.provision));
     });
   }
 
   protected async answer(goal: Goal): Promise<Outcome> {
     const { address } = goal;
-    const change = goal.skipped || this.mode === "destroy" ? undefined : this.changes.get(formatInstance(address));
+    const change =
+      goal.skipped || this.purpose === "apply-destroy" ? undefined : this.changes.get(formatInstance(address));
     if (change?.action === "no-op") return unchanged(change.after);
     const isOpened = address.mode === "ephemeral" && !goal.skipped;
     if (!isOpened && (!change || change.after.kind === "null")) return this.unplanned(goal);
@@ -74,10 +76,11 @@ export class ApplyHost extends BaseHost {
     return await this.inTurn(async (endTurn) => {
       if (isOpened || !change) return unchanged(await this.ephemerals.open(client, config));
       const { before, action } = change;
-      if (address.mode === "data") return { before, action, ...(await this.read(client, goal, config)) };
+      if (address.mode === "data")
+        return { status: "planned", before, action, ...(await this.read(client, goal, config)) };
       const deposeAs = this.deposedKeys.get(change);
       const { value } = await build(this.recorder, { client, change, goal, config, deposeAs, endTurn });
-      return { value, before, action };
+      return { status: "planned", action, before, value };
     });
   }
 
@@ -103,7 +106,7 @@ export class ApplyHost extends BaseHost {
   /** Data that was read while planning, and whatever the plan leaves alone. */
   private async unplanned(goal: Goal): Promise<Outcome> {
     const stored = this.plan.priorState.get({ address: goal.address });
-    if (goal.skipped || this.mode === "destroy" || (stored && goal.address.mode === "data")) {
+    if (goal.skipped || this.purpose === "apply-destroy" || (stored && goal.address.mode === "data")) {
       return storedOutcome(stored, await this.resourceSchema(goal, goal));
     }
     const detail = `${formatInstance(goal.address)} was not wanted when the plan was made. Plan again.`;

@@ -50,7 +50,7 @@ export async function applyPlan(
 async function settleOutputs(runtime: Runtime, source: Source, plan: Plan, recorder: Recorder): Promise<void> {
   const open = new Set(plan.outputs.filter(({ after }) => after.hasUnknown).map(({ name }) => name));
   if (open.size === 0) return;
-  const evaluated = await outputsFromState(runtime, source, recorder.state, plan.mode);
+  const evaluated = await outputsFromState(runtime, source, recorder.state, "apply-refresh");
   const outputs = withOutputs(
     recorder.state.outputs,
     [...evaluated].filter(([name]) => open.has(name)),

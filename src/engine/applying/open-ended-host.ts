@@ -8,12 +8,12 @@ import { BaseHost } from "../base-host.ts";
 import { BLOCKED } from "../failures.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { order } from "../ordering/order.ts";
+import { storedOutcome } from "../outcome.ts";
 import type { Plan, ResourceChange } from "../plan.ts";
 import { Draft } from "../planning/draft.ts";
 import { outcomeOf, planManaged } from "../planning/plan-managed.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome, Run, Source } from "../source.ts";
-import { storedOutcome } from "../stored-outcome.ts";
 import { holdToApproval } from "./approval.ts";
 import { build, destroy, forget, newDeposedKey } from "./operations.ts";
 import { Schedule } from "./schedule.ts";
@@ -43,7 +43,7 @@ export class OpenEndedHost extends BaseHost {
     source: Source,
     private readonly allowLateChanges: boolean,
   ) {
-    super(runtime, { phase: "apply", mode: plan.mode, selection: plan.selection, timestamp: plan.timestamp });
+    super(runtime, { purpose: "apply", selection: plan.selection, timestamp: plan.timestamp });
     this.draft = new Draft(recorder.state.clone(), new Map(), false);
     this.approved = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     this.replace = new Set(plan.replace.map(formatInstance));
@@ -96,7 +96,7 @@ export class OpenEndedHost extends BaseHost {
     const { value } = await this.inTurn(() => build(this.recorder, work));
     if (deposeAs)
       this.superseded.push({ ...change, previousAddress: origin ?? approved?.previousAddress, deposed: deposeAs });
-    return { value, before: change.before, action };
+    return { status: "planned", action, before: change.before, value };
   }
 
   private unwanted(): ResourceChange[] {
@@ -165,9 +165,9 @@ export class OpenEndedHost extends BaseHost {
     const stored = this.recorder.state.get(id);
     if (!stored) return;
     if (change.action === "forget") return this.inTurn(() => forget(this.recorder, { id, runtime: this.runtime }));
-    const departure = await this.run.departure(stored);
-    const client = await this.client(id, departure);
-    await this.inTurn(() => destroy(this.recorder, client, change, departure.provision));
+    const removal = await this.run.removal(stored);
+    const client = await this.client(id, removal);
+    await this.inTurn(() => destroy(this.recorder, client, change, removal.provision));
     this.draft.storedState.remove(id);
     this.draft.priorState.remove(id);
   }

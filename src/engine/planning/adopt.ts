@@ -18,7 +18,7 @@ class AdoptHost extends PlanHost {
   }
 }
 
-/** Imports one object straight into state. As for a destroy, the source runs only as far as that object needs. */
+/** Imports one object straight into state. The source runs only as far as that object needs. */
 export async function adopt(
   runtime: Runtime,
   source: Source,
@@ -27,11 +27,11 @@ export async function adopt(
   id: string,
 ): Promise<void> {
   const draft = new Draft(recorder.state.clone(), new Map(), false);
-  const host = new AdoptHost(runtime, { phase: "plan", mode: "destroy", selection: EVERYTHING }, draft, []);
+  const host = new AdoptHost(runtime, { purpose: "import", selection: EVERYTHING }, draft, []);
   const run = source.run(host);
   await run.finished;
   const work = async (): Promise<void> => {
-    const subject = await run.departure({ address });
+    const subject = await run.removal({ address });
     const client = await host.client({ address }, subject);
     const imported = client.applyMarks(await importObject(client, id), subject.config ?? client.absent.value);
     const object = client.toState(imported, NO_BOOKKEEPING);

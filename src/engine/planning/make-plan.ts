@@ -13,6 +13,7 @@ import { does } from "../actions.ts";
 import { order } from "../ordering/order.ts";
 import { outputChanges, withKnownOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
+import type { Purpose } from "../purpose.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
 import type { Move, RunResult, Source } from "../source.ts";
@@ -20,9 +21,15 @@ import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
 import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
-import { planDepartures } from "./removals.ts";
+import { planRemovals } from "./removals.ts";
 
 const MOVES_NOT_SELECTED = "Moved resource instances excluded by targeting";
+
+const PURPOSES: Readonly<Record<PlanMode, Purpose>> = {
+  normal: "plan",
+  destroy: "plan-destroy",
+  "refresh-only": "plan-refresh",
+};
 
 export interface PlanRequest {
   readonly mode: PlanMode;
@@ -54,7 +61,7 @@ export async function makePlan(
 
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
   const draft = new Draft(state, origins, request.refresh);
-  const host = new PlanHost(runtime, { phase: "plan", mode, selection, timestamp }, draft, replace);
+  const host = new PlanHost(runtime, { purpose: PURPOSES[mode], selection, timestamp }, draft, replace);
   const { failures } = host;
   const toRefresh = request.refresh ? state.objects().filter(({ address }) => address.mode === "managed") : [];
   runtime.emit({ type: "plan-start", steps: toRefresh.length });
@@ -71,7 +78,7 @@ export async function makePlan(
   const leftBehind = stillDeclared(rules, host.declared.values());
   if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
   // After a failure, what the source has not mentioned may well be wanted still.
-  if (!failures.any) await planDepartures(host, run);
+  if (!failures.any) await planRemovals(host, run);
   if (!failures.any) requireConverted(host);
   await host.ephemerals.close();
 
@@ -87,11 +94,11 @@ export async function makePlan(
 }
 
 function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanRequest | "timestamp" | "changes"> {
-  const { draft, mode, failures } = host;
+  const { draft, purpose, failures } = host;
   const outputs = planOutputs(host, result);
   const changedOutputs = outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);
   return {
-    drift: mode === "destroy" ? [] : draft.drift.sort(compareChanges),
+    drift: purpose === "plan-destroy" ? [] : draft.drift.sort(compareChanges),
     outputs,
     checks: result.checks,
     relevantAttributes: result.contributors?.(changedOutputs) ?? [],

@@ -7,10 +7,11 @@ import { Ephemerals } from "../ephemerals.ts";
 import { InstanceIndex } from "../instance-index.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { readData, unread } from "../objects/read.ts";
+import { storedOutcome, unchanged } from "../outcome.ts";
 import type { Reason } from "../plan.ts";
+import { ON_DEMAND } from "../purpose.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Goal, Outcome } from "../source.ts";
-import { storedOutcome, unchanged } from "../stored-outcome.ts";
+import type { Goal, Outcome, Planned } from "../source.ts";
 import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
 import { outcomeOf, planManaged } from "./plan-managed.ts";
 
@@ -46,7 +47,7 @@ export class PlanHost extends BaseHost {
       this.draft.pending.set({ address }, false);
       return storedOutcome(this.draft.priorState.get({ address }), await this.resourceSchema(goal, goal));
     }
-    if (address.mode === "managed" && this.mode !== "normal") return this.observe(goal);
+    if (address.mode === "managed" && this.purpose !== "plan") return this.observe(goal);
 
     const [client, config] = await this.prepare(goal);
     const request = { goal, config, replaceRequested: this.replace.has(name) };
@@ -65,23 +66,23 @@ export class PlanHost extends BaseHost {
     if (createBeforeDestroy !== undefined) this.draft.amend(client, { createBeforeDestroy });
     if (value.kind !== "null") return unchanged(value);
     // What is still to be destroyed may be reached through a provider that is configured from this one's arguments.
-    if (this.mode === "destroy") return unchanged(unread(client, await goal.config()));
+    if (ON_DEMAND.has(this.purpose)) return unchanged(unread(client, await goal.config()));
     return unchanged(unknownValue(blockType(client.schema.block)));
   }
 
   private whyLater(goal: Goal, config: Value): Reason | undefined {
     if (config.hasUnknown) return "read_because_config_unknown";
-    const isHeldBack = this.mode === "normal" && this.draft.pending.holdBack(goal.address, goal.waitFor ?? []);
+    const isHeldBack = this.purpose === "plan" && this.draft.pending.holdBack(goal.address, goal.waitFor ?? []);
     return isHeldBack ? "read_because_dependency_pending" : undefined;
   }
 
   private async read(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
     const { draft } = this;
     const before = client.absent.value;
-    const later = (reason: Reason, after: Value): Outcome => {
-      if (this.mode !== "normal") return unchanged(after);
+    const later = (reason: Reason, after: Value): Planned => {
+      if (this.purpose !== "plan") return unchanged(after);
       draft.add(client, { action: "read", reason, before, after, dependencies: goal.dependencies });
-      return { value: after, before, action: "read" };
+      return { status: "planned", action: "read", before, value: after };
     };
 
     // The plan holds the configuration of what is read later, which no provider has validated yet.
@@ -96,7 +97,7 @@ export class PlanHost extends BaseHost {
 
   private async open(client: ObjectClient, goal: Goal, config: Value): Promise<Outcome> {
     const nothing = client.absent.value;
-    if (this.mode === "normal") this.draft.add(client, { action: "open", before: nothing, after: nothing });
+    if (this.purpose === "plan") this.draft.add(client, { action: "open", before: nothing, after: nothing });
     const isLater = this.whyLater(goal, config) !== undefined;
     return unchanged(isLater ? this.ephemerals.unopened(client, config) : await this.ephemerals.open(client, config));
   }

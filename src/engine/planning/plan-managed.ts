@@ -66,7 +66,7 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
 }
 
 export function outcomeOf({ before, after, action }: ResourceChange): Outcome {
-  return { value: after, before, action };
+  return { status: "planned", action, before, value: after };
 }
 
 async function start(draft: Draft, client: ObjectClient, { goal, config }: Request): Promise<Start> {

@@ -3,21 +3,22 @@ import type { StateObject } from "../../state/state.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { planDeletion } from "../objects/diff.ts";
 import { admits } from "../selection.ts";
-import type { Departure, Run } from "../source.ts";
+import type { Removal, Run } from "../source.ts";
 import { selectedForDestroy } from "./destroy-selection.ts";
 import type { PlanHost } from "./plan-host.ts";
 import { refuseDestruction } from "./plan-managed.ts";
 
 /** Plans for the objects that the source no longer wants: orphans and deposed objects, or in a destroy, all. */
-export async function planDepartures(host: PlanHost, run: Run): Promise<void> {
-  const { mode, draft, selection } = host;
-  const leaving = mode === "destroy" ? selectedForDestroy(draft.storedState, selection, run) : unwanted(host, run);
+export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
+  const { purpose, draft, selection } = host;
+  const leaving =
+    purpose === "plan-destroy" ? selectedForDestroy(draft.storedState, selection, run) : unwanted(host, run);
   const work = leaving.map(async (object) => {
     if (object.address.mode !== "managed") return draft.priorState.remove(object);
-    const departure = await run.departure(object);
-    const client = await host.client(object, departure);
-    const dependencies = mode === "destroy" ? run.dependenciesOf(formatConfigResource(object.address)) : [];
-    await host.inTurn(() => planDeparture(host, client, departure, { ...object, dependencies }));
+    const removal = await run.removal(object);
+    const client = await host.client(object, removal);
+    const dependencies = purpose === "plan-destroy" ? run.dependenciesOf(formatConfigResource(object.address)) : [];
+    await host.inTurn(() => planRemoval(host, client, removal, { ...object, dependencies }));
   });
   await host.failures.settle(work);
 }
@@ -30,27 +31,22 @@ function unwanted({ draft, declared, selection }: PlanHost, run: Run): StateObje
   });
 }
 
-async function planDeparture(
-  host: PlanHost,
-  client: ObjectClient,
-  departure: Departure,
-  object: StateObject,
-): Promise<void> {
-  const { draft, mode } = host;
+async function planRemoval(host: PlanHost, client: ObjectClient, removal: Removal, object: StateObject): Promise<void> {
+  const { draft, purpose } = host;
   const prior = await draft.observe(client);
-  if (mode === "refresh-only") return;
+  if (purpose === "plan-refresh") return;
   const isDeposed = object.deposed !== undefined;
   const nothing = client.absent.value;
   if (prior.value.kind === "null") {
     if (isDeposed) draft.add(client, { action: "no-op", before: nothing, after: nothing });
     return;
   }
-  const isReleased = departure.forget === true && mode === "normal";
-  const forget = isReleased || departure.retain === true;
+  const isReleased = removal.forget === true && purpose === "plan";
+  const forget = isReleased || removal.retain === true;
   draft.add(client, {
     action: forget ? "forget" : "delete",
-    reason: isDeposed || mode === "destroy" ? undefined : reasonFor(host, client, departure),
-    ...(mode === "destroy" && { previousAddress: undefined }),
+    reason: isDeposed || purpose === "plan-destroy" ? undefined : reasonFor(host, client, removal),
+    ...(purpose === "plan-destroy" && { previousAddress: undefined }),
     before: prior.value,
     after: nothing,
     private: forget ? undefined : await planDeletion(client, prior),
@@ -58,11 +54,11 @@ async function planDeparture(
     dependencies: object.dependencies,
     createBeforeDestroy: object.createBeforeDestroy,
   });
-  if (departure.preventDestroy && !isReleased && !isDeposed) refuseDestruction(client);
+  if (removal.preventDestroy && !isReleased && !isDeposed) refuseDestruction(client);
 }
 
-function reasonFor({ draft }: PlanHost, client: ObjectClient, departure: Departure): Departure["reason"] {
-  const reason = departure.reason ?? "delete_because_no_resource_config";
+function reasonFor({ draft }: PlanHost, client: ObjectClient, removal: Removal): Removal["reason"] {
+  const reason = removal.reason ?? "delete_because_no_resource_config";
   const movedNowhere = reason === "delete_because_no_resource_config" && draft.origins.has(client.name);
   return movedNowhere ? "delete_because_no_move_target" : reason;
 }

@@ -28,7 +28,7 @@ export async function runProgram(execution: Execution, config: Bag, monitor: Mon
   const { failures, signal } = host;
   const child = new Child({
     command: process.execPath,
-    args: argumentsFor(execution, await monitor.listen(), host.phase !== "apply"),
+    args: argumentsFor(execution, await monitor.listen(), host.purpose !== "apply"),
     cwd: project.workDir,
     env: environmentFor(execution, config),
     shielded: true,

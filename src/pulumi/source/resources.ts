@@ -1,6 +1,8 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import { isReplace } from "../../engine/actions.ts";
+import { actionOf } from "../../engine/outcome.ts";
+import { BUILDING } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Host, Outcome, ProviderGoal } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
@@ -148,7 +150,12 @@ export class Resources {
     const outcome = await host.register({
       address,
       provider,
-      meta: jsonValue({ ...given, deleteBeforeReplace, isPreview: host.phase !== "apply", plannedAt: host.timestamp }),
+      meta: jsonValue({
+        ...given,
+        deleteBeforeReplace,
+        isPreview: host.purpose !== "apply",
+        plannedAt: host.timestamp,
+      }),
       config: async () => attributesValue({ inputs, protect, retain }),
       dependencies: entry.dependencies,
       skipped,
@@ -163,10 +170,10 @@ export class Resources {
     this.managesSecrets ||= hasSecret([inputs, outputs]) || Boolean(request.secretOutputs?.length);
     if (skipped && id === UNKNOWN) this.unmade.add(name);
     entry.dependencies = [...entry.dependencies, name];
-    entry.deletesFirst = outcome.action === "delete-then-create";
+    entry.deletesFirst = actionOf(outcome) === "delete-then-create";
     entry.id = id;
     // In an apply, the SDK lets an input stand for an output that is missing. In a preview it would be unknown.
-    entry.outputs = outcome.action === "no-op" && id !== UNKNOWN ? { ...inputs, ...outputs } : outputs;
+    entry.outputs = actionOf(outcome) === "no-op" && id !== UNKNOWN ? { ...inputs, ...outputs } : outputs;
     return {
       urn,
       id: id === UNKNOWN ? "" : id,
@@ -199,7 +206,7 @@ export class Resources {
   }
 
   private refuseUnmade(name: string, dependencies: readonly string[]): void {
-    const missing = this.host.mode === "normal" && dependencies.find((each) => this.unmade.has(each));
+    const missing = BUILDING.has(this.host.purpose) && dependencies.find((each) => this.unmade.has(each));
     if (missing)
       fail("Selection is incomplete", `${name} depends on ${missing}, which does not exist yet. Select that too.`);
   }
@@ -218,7 +225,8 @@ export function union(lists: readonly (readonly string[])[]): string[] {
   return sortStrings([...new Set(lists.flat())]);
 }
 
-function refuseReplacingImport(name: string, { importId }: Registration, { action }: Outcome): void {
+function refuseReplacingImport(name: string, { importId }: Registration, outcome: Outcome): void {
+  const action = actionOf(outcome);
   if (!importId || !isReplace(action)) return;
   const detail = `${name} has the import option, and the plan would replace it. Make its inputs match the object, or remove the option.`;
   fail("Imported resource would be replaced", detail);

@@ -1,8 +1,9 @@
 import { isPulumiProvider } from "../../addresses/provider-source.ts";
 import { formatInstance } from "../../addresses/resource.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import { ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
-import type { Departure, Host, Move, ProviderGoal, Run, RunResult, Source } from "../../engine/source.ts";
+import type { Host, Move, ProviderGoal, Removal, Run, RunResult, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 import type { Bag } from "../provider/properties.ts";
 import { FUNCTIONS } from "../provider/provider.ts";
@@ -56,7 +57,7 @@ class PulumiRun implements Run {
     private readonly host: Host,
   ) {
     // State has all that a destroy takes, and a program cannot be checked without its plugins being configured.
-    const isNeeded = host.mode !== "destroy" && (host.phase === "plan" || host.phase === "apply");
+    const isNeeded = !ON_DEMAND.has(host.purpose) && host.purpose !== "validate";
     const running = isNeeded ? this.execute() : Promise.resolve({});
     this.finished = running.then(
       (outputs) => ({ outputs: outputsOf(outputs), checks: [] }),
@@ -64,7 +65,7 @@ class PulumiRun implements Run {
     );
   }
 
-  async departure(object: Parameters<Run["departure"]>[0]): Promise<Departure> {
+  async removal(object: Parameters<Run["removal"]>[0]): Promise<Removal> {
     if (!isPulumiProvider(object.provider?.source ?? "")) {
       const detail = `${formatInstance(object.address)} was not made by a Pulumi program. Check that this is the right state.`;
       fail("State is not that of a Pulumi stack", detail);
@@ -92,13 +93,13 @@ class PulumiRun implements Run {
     const monitor = new Monitor(host.failures, resources, this.providers, transcript);
     await host.failures.settle([runProgram(options, config, monitor, host)]);
     await monitor.close();
-    if (host.phase === "plan" && resources.holdsSecrets && !options.isStateEncrypted) host.report(UNENCRYPTED);
+    if (PLANNING.has(host.purpose) && resources.holdsSecrets && !options.isStateEncrypted) host.report(UNENCRYPTED);
     return host.failures.any ? {} : (resources.stackOutputs ?? {});
   }
 
   /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
   private async providerFor(record: ProviderRecord): Promise<ProviderGoal> {
-    const successor = this.host.phase === "plan" ? this.providers?.successorOf(record) : undefined;
+    const successor = PLANNING.has(this.host.purpose) ? this.providers?.successorOf(record) : undefined;
     const reaches = successor && (await this.host.callConfigured(successor, FUNCTIONS.reaches, [jsonValue(record)]));
     if (successor && reaches && "kind" in reaches && reaches.kind === "bool" && reaches.value) return successor;
     return providerGoal({ ...record, config: await this.options.vault.open(record) });

@@ -1,7 +1,8 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import type { Departure, Host, ProviderGoal, RunResult } from "../../engine/source.ts";
+import { APPLYING } from "../../engine/purpose.ts";
+import type { Host, ProviderGoal, Removal, RunResult } from "../../engine/source.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { objectValue } from "../../values/value.ts";
 import { type Leaving, type ModuleRun, shapesRemovals, type Traced } from "../nesting.ts";
@@ -60,14 +61,14 @@ export class HclRun implements ModuleRun {
     return { value: objectValue(outputs), dependencies };
   }
 
-  async departure(object: Leaving): Promise<Partial<Departure>> {
+  async removal(object: Leaving): Promise<Partial<Removal>> {
     const evaluation = await this.evaluation();
     const own = await detailsOf(evaluation, object);
     const program = programAround(evaluation.graph.root, object.address.module);
     if (!program) return { ...own, provider: await declaredProvider(evaluation, object) };
-    if (this.host.phase === "apply" && !shapesRemovals(program.node) && followsResources(evaluation, program))
+    if (APPLYING.has(this.host.purpose) && !shapesRemovals(program.node) && followsResources(evaluation, program))
       return own;
-    const inner = await (await this.program(program, object.address))?.departure(object);
+    const inner = await (await this.program(program, object.address))?.removal(object);
     return { ...own, ...inner, forget: own.forget || inner?.forget, provision: inner?.provision ?? own.provision };
   }
 

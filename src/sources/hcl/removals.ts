@@ -2,15 +2,15 @@ import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { hclModules, type ModuleNode, type Removed } from "../../config/declarations.ts";
 
-export interface Removal {
+export interface RemovedBlock {
   readonly block: Removed;
   /** Where the block stands. */
   readonly module: readonly string[];
 }
 
 /** The `removed` blocks of a configuration, by what they name. */
-export class Removals {
-  private readonly byName = new Map<string, Removal & { readonly position: number }>();
+export class RemovedBlocks {
+  private readonly byName = new Map<string, RemovedBlock & { readonly position: number }>();
 
   constructor(root: ModuleNode) {
     const all = [...hclModules(root)].flatMap(({ module, path }) =>
@@ -23,7 +23,7 @@ export class Removals {
   }
 
   /** The resource's own block speaks for it, but a later one that forgets a module around it spares the object. */
-  covering(address: InstanceAddress): Removal | undefined {
+  covering(address: InstanceAddress): RemovedBlock | undefined {
     if (this.byName.size === 0) return undefined;
     const names = address.module.map(({ name }) => name);
     const own = this.byName.get(nameOf(names, address));

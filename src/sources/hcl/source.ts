@@ -5,7 +5,7 @@ import type { Invocation, Nest } from "../nesting.ts";
 import { buildGraph, type Graph } from "./graph/graph.ts";
 import { movesOf, refuseStillDeclared } from "./moves.ts";
 import type { HclOptions } from "./options.ts";
-import { departureOf } from "./run/departure.ts";
+import { removalOf } from "./run/departure.ts";
 import { Evaluation } from "./run/evaluation.ts";
 
 /** A tree of HCL modules, as a source of goals. */
@@ -23,7 +23,7 @@ export class HclSource implements Source {
     this.builtGraph ??= buildGraph(this.options, host);
     const graph = await this.builtGraph;
     if (graph.errors.length === 0) return graph;
-    if (host.phase !== "validate") throw new TufaError(graph.errors);
+    if (host.purpose !== "validate") throw new TufaError(graph.errors);
     host.failures.add(new TufaError(graph.errors));
     return graph;
   }
@@ -48,7 +48,7 @@ export class HclSource implements Source {
     );
     return {
       finished,
-      departure: async (object) => departureOf(await starting, object),
+      removal: async (object) => removalOf(await starting, object),
       selects: (address, provider) => started?.selected.admits(address, provider) ?? false,
       dependenciesOf: (name) => started?.graph.dependencies.ofName(name) ?? [],
     };

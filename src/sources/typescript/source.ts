@@ -1,6 +1,7 @@
 import { formatLocalResource } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import type { Departure, Host, Move, OutputGoal, ProviderGoal, Run, RunResult, Source } from "../../engine/source.ts";
+import { ON_DEMAND } from "../../engine/purpose.ts";
+import type { Host, Move, OutputGoal, ProviderGoal, Removal, Run, RunResult, Source } from "../../engine/source.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
 import { references } from "../../expressions/references.ts";
 import type { CheckResult, State } from "../../state/state.ts";
@@ -83,8 +84,8 @@ class TreeRun implements Run {
     return this.root instanceof HclRun ? this.root.dependenciesOf(name) : [];
   }
 
-  async departure(object: Leaving): Promise<Departure> {
-    const details = await this.root.departure(object);
+  async removal(object: Leaving): Promise<Removal> {
+    const details = await this.root.removal(object);
     await this.phase.leftovers.requireNone();
     return {
       ...details,
@@ -118,7 +119,7 @@ class TreeRun implements Run {
     const { failures } = host;
     await failures.settle([root instanceof ProgramRun ? this.runProgram(root) : root.run()]);
     // A graph is drawn from what is registered, and HCL on its own would register nothing here.
-    if (host.phase === "evaluate") await failures.settle([root.whole()]);
+    if (host.purpose === "evaluate") await failures.settle([root.whole()]);
     await failures.settle([...phase.toValidate].map((goal) => host.validateProvider(goal)));
     if (!failures.any) await failures.settle([this.refuseLoop(), phase.leftovers.allowGrace()]);
 
@@ -138,8 +139,8 @@ class TreeRun implements Run {
 
   private async runProgram(root: ProgramRun): Promise<void> {
     const phase = this.phase;
-    const { mode, selection, failures } = phase.host;
-    if (!(await root.declare()) || mode === "destroy") return;
+    const { purpose, selection, failures } = phase.host;
+    if (!(await root.declare()) || (ON_DEMAND.has(purpose) && purpose !== "evaluate")) return;
     await failures.settle([root.run()]);
     const wanted = [...root.declarations.outputs].filter(
       ([, { parts }]) => selection.targets.length === 0 || root.isTargeted(parts),

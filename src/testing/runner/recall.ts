@@ -1,8 +1,8 @@
 import { formatInstance } from "../../addresses/resource.ts";
+import { unchanged } from "../../engine/outcome.ts";
 import type { Runtime } from "../../engine/runtime.ts";
 import type { Goal, Outcome } from "../../engine/source.ts";
 import { StateHost } from "../../engine/state-host.ts";
-import { unchanged } from "../../engine/stored-outcome.ts";
 import type { Value } from "../../values/value.ts";
 import type { TestProduct } from "../results.ts";
 

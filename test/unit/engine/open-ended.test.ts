@@ -53,9 +53,9 @@ function world() {
     calls.length = 0;
     const run = (host) => ({
       finished: host.failures
-        .settle([register(host, host.phase === "plan" ? planned : applied)])
+        .settle([register(host, host.purpose === "plan" ? planned : applied)])
         .then(() => ({ outputs: new Map(), checks: [] })),
-      departure: async () => ({ provider }),
+      removal: async () => ({ provider }),
       selects: () => true,
       dependenciesOf: () => [],
     });

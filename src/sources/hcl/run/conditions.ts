@@ -1,6 +1,7 @@
 import type { CheckRule } from "../../../config/declarations.ts";
 import { type Diagnostic, fail, TufaError, throwOrReport, warning } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, onLine, type Range } from "../../../diagnostics/range.ts";
+import { ENFORCING } from "../../../engine/purpose.ts";
 import type { Host } from "../../../engine/source.ts";
 import { referredValues } from "../../../expressions/evaluate.ts";
 import { references } from "../../../expressions/references.ts";
@@ -30,9 +31,8 @@ export interface Trial {
   readonly givenAt?: Range;
 }
 
-/** Outside a normal plan nothing will be changed, so a condition that fails must not stand in the way. */
 export function severityIn({ evaluation }: ModuleInstance): Diagnostic["severity"] {
-  return evaluation.host.mode === "normal" ? "error" : "warning";
+  return ENFORCING.has(evaluation.host.purpose) ? "error" : "warning";
 }
 
 /** Tries every rule, and then throws for those that failed. */

@@ -3,7 +3,8 @@ import { formatLocalResource, type InstanceAddress } from "../../../addresses/re
 import type { Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Reason } from "../../../engine/plan.ts";
-import type { Departure, ProviderGoal } from "../../../engine/source.ts";
+import { APPLYING, PLANNING } from "../../../engine/purpose.ts";
+import type { ProviderGoal, Removal } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { formatObjectId } from "../../../state/state.ts";
 import type { Value } from "../../../values/value.ts";
@@ -22,7 +23,7 @@ import { isProtected, locatorOf } from "./resource.ts";
 import { withSelf } from "./scope.ts";
 
 /** During an apply this evaluates nothing but the provider, since other values may be waiting for the removal. */
-export async function departureOf(evaluation: Evaluation, object: Leaving): Promise<Departure> {
+export async function removalOf(evaluation: Evaluation, object: Leaving): Promise<Removal> {
   const find = (provider: ProviderAddress | undefined): Promise<ProviderGoal | undefined> =>
     configuredProvider(evaluation, { ...object, provider });
   const provider =
@@ -44,7 +45,7 @@ function declarationOf(
   return { module, vertex: found?.kind === "resource" ? found : undefined };
 }
 
-export async function detailsOf(evaluation: Evaluation, object: Leaving): Promise<Omit<Departure, "provider">> {
+export async function detailsOf(evaluation: Evaluation, object: Leaving): Promise<Omit<Removal, "provider">> {
   const { address } = object;
   const { graph, host } = evaluation;
   const { module, vertex } = declarationOf(evaluation, address);
@@ -59,21 +60,21 @@ export async function detailsOf(evaluation: Evaluation, object: Leaving): Promis
   const { scope } = new ModuleInstance(evaluation, module ?? graphAt(graph.root, removed?.module ?? []) ?? graph.root);
   const scopeFor = (self: Value): Scope => withSelf(instanceScope(scope, address.key), self);
   const holder = vertex?.declaration ?? removed?.block;
-  const departure = {
+  const removal = {
     config,
     meta: module && request && (await evaluation.providers.meta(module, request)),
     locate: vertex && locatorOf(vertex.declaration),
     provision: holder && provisionOf(evaluation, holder, "destroy", address, scopeFor),
     forget: removed !== undefined && !removed.block.destroy,
   };
-  if (host.phase !== "plan") return departure;
-  if (departure.forget && host.mode === "normal") {
+  if (!PLANNING.has(host.purpose)) return removal;
+  if (removal.forget && host.purpose === "plan") {
     const detail = `${formatObjectId(object)} will no longer be managed, and will go on existing. To manage it again, import it.`;
     host.report(warning("Resource going to be removed from the state", detail));
   }
-  if (!vertex) return departure;
-  const reason = host.mode === "normal" ? await reasonFor(evaluation, vertex.declaration, address) : undefined;
-  return { ...departure, reason, preventDestroy: await protects(evaluation, vertex, address) };
+  if (!vertex) return removal;
+  const reason = host.purpose === "plan" ? await reasonFor(evaluation, vertex.declaration, address) : undefined;
+  return { ...removal, reason, preventDestroy: await protects(evaluation, vertex, address) };
 }
 
 async function reasonFor(
@@ -108,7 +109,7 @@ async function protects(
 /** A resource that is still declared goes by its block, except that only state knows a provider's instance. */
 export async function declaredProvider(evaluation: Evaluation, object: Leaving): Promise<ProviderGoal | undefined> {
   const { vertex } = declarationOf(evaluation, object.address);
-  if (!vertex || evaluation.host.phase === "apply") return undefined;
+  if (!vertex || APPLYING.has(evaluation.host.purpose)) return undefined;
   const { provider } = vertex;
   if (!provider.key) return evaluation.providers.get(provider.vertex, provider.request, undefined);
   return object.provider?.key === undefined ? chooseProvider(evaluation, vertex, object.address) : undefined;

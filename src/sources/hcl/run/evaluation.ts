@@ -1,5 +1,6 @@
 import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
+import { APPLYING, ON_DEMAND, PLANNING } from "../../../engine/purpose.ts";
 import { EVERYTHING, isPartial } from "../../../engine/selection.ts";
 import type { Host, OutputGoal, RunResult } from "../../../engine/source.ts";
 import type { Expression } from "../../../hcl/ast.ts";
@@ -11,7 +12,7 @@ import { linksIn } from "../graph/link.ts";
 import { type Selected, select } from "../graph/select.ts";
 import { belongsToCheck, predecessors, type Vertex } from "../graph/vertex.ts";
 import type { HclOptions } from "../options.ts";
-import { Removals } from "../removals.ts";
+import { RemovedBlocks } from "../removals.ts";
 import { Awaited } from "./awaited.ts";
 import { computeCall, computeGather, forceEach } from "./calls.ts";
 import { CheckLog } from "./check-log.ts";
@@ -33,7 +34,7 @@ export class Evaluation {
   /** Nothing is evaluated until somebody needs it, and no condition is tried. */
   readonly isOnDemand: boolean;
   readonly functions: Functions;
-  readonly removals: Removals;
+  readonly removals: RemovedBlocks;
   readonly awaited: Awaited;
   readonly providers = new ProviderGoals(this);
   readonly imports = new Imports();
@@ -51,12 +52,12 @@ export class Evaluation {
     nest?: Nest,
     caller?: Invocation,
   ) {
-    this.isOnDemand = host.mode === "destroy" || host.phase === "evaluate";
+    this.isOnDemand = ON_DEMAND.has(host.purpose);
     // The engine chooses what a destroy takes, and its providers may need any value.
     this.selected = select(graph, this.isOnDemand ? EVERYTHING : host.selection);
     this.createFirst = graph.dependencies.createFirst(this.selected.has);
     this.functions = new Functions(options, host, graph);
-    this.removals = new Removals(graph.root.node);
+    this.removals = new RemovedBlocks(graph.root.node);
     this.awaited = new Awaited(graph, host.instances);
     this.bridge = nest && new LanguageBridge(this, nest, caller);
     this.root = new ModuleInstance(this, graph.root);
@@ -94,7 +95,7 @@ export class Evaluation {
    * the plan read is missing, and need nothing of it. A program takes its values whether it needs them or not.
    */
   canDoWithout(vertex: Vertex): boolean {
-    if (this.host.phase !== "apply" || this.bridge) return false;
+    if (!APPLYING.has(this.host.purpose) || this.bridge) return false;
     if (vertex.kind === "variable") return vertex.declaration.validations.length === 0;
     if (vertex.kind !== "output") return vertex.kind === "local" || vertex.kind === "gather";
     const { name, preconditions } = vertex.declaration;
@@ -116,13 +117,13 @@ export class Evaluation {
     const { host, root } = this;
     const { failures } = host;
     if (this.isOnDemand) {
-      if (host.phase === "plan") await failures.settle(this.checkVariables());
+      if (PLANNING.has(host.purpose)) await failures.settle(this.checkVariables());
       return { outputs: new Map(), checks: new CheckLog().results(this.graph.vertices, () => false) };
     }
 
     await failures.settle([forceEach(root, (vertex) => !belongsToCheck(vertex))]);
     if (this.graph.vertices.some(belongsToCheck)) await failures.settle([forceEach(root, belongsToCheck)]);
-    if (host.phase === "validate")
+    if (host.purpose === "validate")
       await failures.settle(this.providers.written().map((goal) => host.validateProvider(goal)));
     if (!failures.any) await failures.settle([this.requireImportsClaimed()]);
     return {

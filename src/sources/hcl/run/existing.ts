@@ -19,7 +19,7 @@ export async function existingValue(
   const existing = all.filter(([, { value }]) => value.kind !== "unknown");
   if (existing.length === 0 && all.length > 0) {
     const isOptional = expansion.shape !== "single" || vertex.declaration.enabled !== undefined;
-    const isRefreshing = instance.evaluation.host.mode === "refresh-only";
+    const isRefreshing = instance.evaluation.host.purpose !== "evaluate";
     // The types are OpenTofu's, and show in a stored output.
     if (!isRefreshing) return unknownValue(isOptional ? undefined : type);
     if (!isOptional) return unknownValue();

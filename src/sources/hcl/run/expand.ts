@@ -57,7 +57,7 @@ export async function expand(
   evaluation.budget.stopIfOverspent();
   const entries = repetition ? keysOf(shape, repetition, expression.range) : new Map([[undefined, undefined]]);
 
-  if (evaluation.host.phase === "validate") {
+  if (evaluation.host.purpose === "validate") {
     return { shape, scopes: new Map([[undefined, anyInstanceScope(scope, shape)]]), isKnown: false };
   }
   const isExcluded = vertex && evaluation.bridge && (await evaluation.bridge.excludes(vertex));

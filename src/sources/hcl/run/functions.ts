@@ -1,5 +1,6 @@
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { TufaError } from "../../../diagnostics/diagnostic.ts";
+import { PLANNING } from "../../../engine/purpose.ts";
 import type { Host } from "../../../engine/source.ts";
 import { ArgumentError, type FunctionDefinition, type Parameter } from "../../../expressions/function.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
@@ -31,7 +32,7 @@ export class Functions {
   ) {
     this.library = createFunctions({
       ...surroundings(options.dir, options.env),
-      pure: host.phase === "validate" || host.phase === "plan",
+      pure: host.purpose === "validate" || PLANNING.has(host.purpose),
       planTimestamp: host.timestamp,
     });
   }

@@ -63,8 +63,8 @@ export class Imports {
 export async function computeImport(root: ModuleInstance, { declaration, target }: ImportVertex): Promise<Value> {
   const { host, options, imports, selected } = root.evaluation;
   const { to } = declaration;
-  if (host.phase === "validate") return validateImport(root, declaration);
-  if (host.phase !== "plan" || host.mode !== "normal") return nullValue();
+  if (host.purpose === "validate") return validateImport(root, declaration);
+  if (host.purpose !== "plan") return nullValue();
   const canGenerate = options.generateConfig && to.module.length === 0 && !to.key;
   if (!target && !canGenerate) {
     const remedy =

@@ -1,8 +1,10 @@
 // Where HCL meets a program, above it or below it.
+
 import { splitProviderSource } from "../../../addresses/provider-source.ts";
 import { formatConfigResource, formatModuleNames, type InstanceAddress } from "../../../addresses/resource.ts";
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
+import { PLANNING } from "../../../engine/purpose.ts";
 import { admits } from "../../../engine/selection.ts";
 import type { ProviderGoal } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
@@ -83,7 +85,7 @@ export class LanguageBridge {
 
   /** A removal that needs this module cannot start before the programs above it have their variables. */
   async afterCallers(goal: ProviderGoal): Promise<ProviderGoal> {
-    if (!this.caller || this.evaluation.host.phase !== "plan") return goal;
+    if (!this.caller || !PLANNING.has(this.evaluation.host.purpose)) return goal;
     const { dependencies, waitFor } = await this.caller.prelude();
     const inputs = dependencies.filter((name) => !waitFor.includes(name));
     return inputs.length === 0 ? goal : { ...goal, dependencies: joinDependencies([goal.dependencies, inputs]) };

@@ -41,8 +41,8 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
   const address = instance.nameOf(`var.${declaration.name}`);
   const given = await givenTo(instance, vertex);
   const isRoot = instance.path.length === 0;
-  const isValidating = host.phase === "validate";
-  const isOpen = isRoot && (isValidating || (host.phase === "evaluate" && !given && !declaration.default));
+  const isValidating = host.purpose === "validate";
+  const isOpen = isRoot && (isValidating || (host.purpose === "evaluate" && !given && !declaration.default));
   const value = isOpen ? anyValue() : prepareVariable(declaration, given, address);
 
   if (declaration.validations.length > 0) {
@@ -105,13 +105,14 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
 
 export async function computeCheck(instance: ModuleInstance, vertex: CheckVertex): Promise<Value> {
   const { name, asserts, data } = vertex.declaration;
-  if (instance.evaluation.host.phase === "validate") {
+  if (instance.evaluation.host.purpose === "validate") {
     await rehearseAsserts(instance, asserts);
     return nullValue();
   }
   const verdicts = instance.evaluation.checks.open(vertex, instance.nameOf(`check.${name}`));
   const own = data === undefined ? undefined : instance.graph.vertices.get(data);
-  const problem = own && instance.outcomes.get(own)?.get(undefined)?.problem;
+  const outcome = own && instance.outcomes.get(own)?.get(undefined);
+  const problem = outcome?.status === "planned" ? outcome.problem : undefined;
   if (problem !== undefined) verdicts.add("fail", problem);
   else {
     const trial = { rules: asserts, scope: instance.scope, verdicts, summary: "Check block assertion failed" };

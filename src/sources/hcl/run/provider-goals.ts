@@ -39,7 +39,7 @@ export class ProviderGoals {
     const { range } = key.expression;
     const holder = key.depth === undefined ? scope : instance.at(key.depth).origin?.scope;
     const value = tryConvert(await instance.evaluate(key.expression, holder), stringType);
-    if (!(value instanceof Mismatch) && value.kind === "unknown" && this.evaluation.host.phase === "validate") {
+    if (!(value instanceof Mismatch) && value.kind === "unknown" && this.evaluation.host.purpose === "validate") {
       return this.get(vertex, request, [...(vertex.instances?.keys() ?? [])][0]);
     }
     if (value instanceof Mismatch || value.kind !== "string" || value.marks !== 0) {
@@ -89,7 +89,7 @@ export class ProviderGoals {
   private create(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): ProviderGoal {
     const { declaration, source, alias, module } = vertex;
     const isOnlyExpected = !declaration && alias !== undefined && module.node.path.length === 0;
-    if (isOnlyExpected && this.evaluation.host.phase !== "validate") {
+    if (isOnlyExpected && this.evaluation.host.purpose !== "validate") {
       const detail = `${vertex.name} is in configuration_aliases, but nothing calls the root module. Add a provider block.`;
       fail("Provider configuration not present", detail);
     }

@@ -3,6 +3,8 @@ import { rangeOfPath } from "../../../config/block-references.ts";
 import type { Resource } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
+import { actionOf } from "../../../engine/outcome.ts";
+import { OBSERVING } from "../../../engine/purpose.ts";
 import { isPartial } from "../../../engine/selection.ts";
 import type { Goal, Locate, Outcome } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
@@ -48,8 +50,7 @@ export async function computeResource(instance: ModuleInstance, vertex: Resource
     register(instance, vertex, shared, siblings, key, scope),
   );
   instance.outcomes.set(vertex, outcomes);
-  const isLooking = host.mode === "refresh-only" || host.phase === "evaluate";
-  const value = isLooking
+  const value = OBSERVING.has(host.purpose)
     ? await existingValue(instance, vertex, expansion, outcomes)
     : resourceValue(instance, vertex, expansion, outcomes);
   return vertex.declaration.mode === "ephemeral" && value.kind === "unknown" ? mark(value, EPHEMERAL) : value;
@@ -57,10 +58,10 @@ export async function computeResource(instance: ModuleInstance, vertex: Resource
 
 /** A plan has no record of ephemeral instances, nor of those outside its selection. */
 function expandResource(instance: ModuleInstance, vertex: ResourceVertex): Promise<Expansion> {
-  const { phase, mode: planMode, selection, instances } = instance.evaluation.host;
+  const { purpose, selection, instances } = instance.evaluation.host;
   const { declaration } = vertex;
   const { mode, type, name, count, forEach, enabled } = declaration;
-  const isPlanned = phase === "apply" && planMode === "normal" && mode !== "ephemeral" && !isPartial(selection);
+  const isPlanned = purpose === "apply" && mode !== "ephemeral" && !isPartial(selection);
   if (!isPlanned || !(count || forEach || enabled)) return expand(instance, declaration, vertex);
   return expandAsPlanned(instance, declaration, instances.keysOf({ module: instance.path, mode, type, name }));
 }
@@ -115,8 +116,8 @@ async function register(
   const own = { dependencies: shared.dependencies, waitFor: shared.waitFor ?? [] };
   const { dependencies, waitFor } = evaluation.bridge ? await evaluation.bridge.complete(own) : own;
   const skipped = evaluation.skips(address, dependencies);
-  const isPlanning = host.phase === "plan" && host.mode === "normal" && !skipped;
-  const isValidating = host.phase === "validate";
+  const isPlanning = host.purpose === "plan" && !skipped;
+  const isValidating = host.purpose === "validate";
   const checksProtection = declaration.preventDestroy !== undefined && (isPlanning || isValidating);
   if (skipped) evaluation.checks.passOver(vertex);
   const hasConditions = declaration.preconditions.length + declaration.postconditions.length > 0;
@@ -145,7 +146,7 @@ async function register(
     provision: provisionOf(evaluation, declaration, "create", address, (self) => siblings.scopeFor(key, scope, self)),
     verify,
   });
-  if (outcome.action !== "no-op") evaluation.changed.add(instance, vertex);
+  if (actionOf(outcome) !== "no-op") evaluation.changed.add(instance, vertex);
   return outcome;
 }
 
@@ -157,7 +158,7 @@ async function checkConditions(
   scope: Scope,
 ): Promise<Goal["verify"]> {
   const { preconditions, postconditions } = vertex.declaration;
-  if (instance.evaluation.host.phase === "validate") {
+  if (instance.evaluation.host.purpose === "validate") {
     await rehearse(instance, preconditions, scope);
     await rehearse(instance, postconditions, withSelf(scope, unknownValue(blockType(vertex.schema.block))));
     return undefined;
@@ -187,7 +188,7 @@ export async function isProtected(
 ): Promise<boolean> {
   if (!preventDestroy) return false;
   const flag = flagOf("prevent_destroy", await instance.evaluate(preventDestroy, scope), preventDestroy.range);
-  if (flag !== undefined || instance.evaluation.host.phase === "validate") return flag === true;
+  if (flag !== undefined || instance.evaluation.host.purpose === "validate") return flag === true;
   return fail(
     "Invalid prevent_destroy argument",
     "The value of prevent_destroy must be known while planning.",

@@ -1,4 +1,5 @@
 import { fail } from "../../../diagnostics/diagnostic.ts";
+import { APPLYING } from "../../../engine/purpose.ts";
 import { childScope, type Reference, type Resolved, type Scope } from "../../../expressions/scope.ts";
 import { mark } from "../../../values/marks.ts";
 import { boolValue, EPHEMERAL, objectValue, type Value } from "../../../values/value.ts";
@@ -25,7 +26,7 @@ function lookup(instance: ModuleInstance, reference: Reference): Resolved {
   const { root, steps, range } = reference;
   if (root === "terraform" || root === "tofu" || root === "path") {
     if (root === "path" || steps[0] !== "applying") return graph.node.staticScope.lookup(reference);
-    return { value: mark(boolValue(evaluation.host.phase === "apply"), EPHEMERAL), consumed: 1 };
+    return { value: mark(boolValue(APPLYING.has(evaluation.host.purpose)), EPHEMERAL), consumed: 1 };
   }
   const misplaced = MISPLACED.get(root);
   if (misplaced) fail(...misplaced, range);

@@ -23,7 +23,8 @@ export class Siblings {
   ): Promise<ReadonlyMap<InstanceKey, Outcome>> {
     const scopes = [...this.expansion.scopes];
     const { ownKeys } = this.vertex;
-    const leaders = host.phase === "apply" && ownKeys.length > 0 ? scopes.filter(([key]) => ownKeys.includes(key)) : [];
+    const leaders =
+      host.purpose === "apply" && ownKeys.length > 0 ? scopes.filter(([key]) => ownKeys.includes(key)) : [];
     for (const [key, scope] of leaders) this.done.set(key, await register(key, scope));
     const registering = scopes.map(async ([key, scope], index) => {
       if (index > 0) await host.pace();

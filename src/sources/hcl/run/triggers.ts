@@ -25,7 +25,9 @@ export function isTriggered(instance: ModuleInstance, { replaceTriggeredBy }: Re
   const stepOf = (expression: Expression): string | number => keyOf(evaluate(expression, scope), expression);
   return replaceTriggeredBy.some((trigger) => {
     const path = trigger.path.map(({ key }) => stepOf(key));
-    return watched(instance, trigger, trigger.key && stepOf(trigger.key)).some(({ action, before, value }) => {
+    return watched(instance, trigger, trigger.key && stepOf(trigger.key)).some((outcome) => {
+      if (outcome.status !== "planned") return false;
+      const { action, before, value } = outcome;
       if (action !== "update" && !isReplace(action)) return false;
       const [old, now] = [before, value].map((object) => partAt(instance, object, trigger, path));
       return path.length === 0 || (old && now ? !identical(old, now) : old !== now);

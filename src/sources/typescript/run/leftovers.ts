@@ -25,7 +25,7 @@ export class Leftovers {
     private readonly host: Host,
     private readonly patience: number,
   ) {
-    this.watch = host.phase === "plan" && host.mode === "normal" ? new UnawaitedWatch() : undefined;
+    this.watch = host.purpose === "plan" ? new UnawaitedWatch() : undefined;
   }
 
   /** Whether the code that is running now may be a leftover, with nobody above it to catch an error. */

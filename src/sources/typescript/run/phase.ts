@@ -1,6 +1,7 @@
 import { formatConfigResource, type InstanceAddress } from "../../../addresses/resource.ts";
 import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { RelevantAttribute } from "../../../engine/plan.ts";
+import { APPLYING, ON_DEMAND, PLANNING } from "../../../engine/purpose.ts";
 import { admits } from "../../../engine/selection.ts";
 import type { Host, Move, ProviderGoal } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
@@ -49,7 +50,7 @@ export class Phase implements Nest {
 
   /** Otherwise what is unknown is passed over. */
   get needsValues(): boolean {
-    return this.host.phase === "plan" || this.host.phase === "apply";
+    return PLANNING.has(this.host.purpose) || APPLYING.has(this.host.purpose);
   }
 
   invoke(invocation: Invocation): ProgramRun | HclRun {
@@ -80,9 +81,9 @@ export class Phase implements Nest {
     for (const dependency of dependencies) known.add(dependency);
     this.dependencies.set(name, known);
 
-    const { selection, mode } = this.host;
+    const { selection, purpose } = this.host;
     // The engine chooses what a destroy takes.
-    if (selection.excludes.length === 0 || mode === "destroy") return false;
+    if (selection.excludes.length === 0 || ON_DEMAND.has(purpose)) return false;
     const isExcluded = !admits(selection, address) || this.followsExcluded(dependencies);
     if (isExcluded) this.excluded.add(name);
     return isExcluded;

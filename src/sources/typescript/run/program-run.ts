@@ -1,8 +1,9 @@
 import { formatInstance, type InstanceAddress, isWithin } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
+import { APPLYING } from "../../../engine/purpose.ts";
 import { admits, contains, meets } from "../../../engine/selection.ts";
-import type { Departure, ProviderGoal } from "../../../engine/source.ts";
+import type { ProviderGoal, Removal } from "../../../engine/source.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import { didYouMean } from "../../../support/suggest.ts";
@@ -102,17 +103,17 @@ export class ProgramRun implements ModuleRun {
     };
   }
 
-  async departure(object: Leaving): Promise<Partial<Departure>> {
+  async removal(object: Leaving): Promise<Partial<Removal>> {
     if (!(await this.declare())) return {};
     const { address } = object;
-    const isApplying = this.phase.host.phase === "apply";
+    const isApplying = APPLYING.has(this.phase.host.purpose);
     // Only an object that is being imported has no provider on record.
     if (this.isOwn(address) && !object.provider) return this.resources.destination(address);
-    if (this.isOwn(address)) return isApplying ? {} : this.resources.departure(address);
+    if (this.isOwn(address)) return isApplying ? {} : this.resources.removal(address);
     const call = this.callAround(address);
     if (!call) return {};
     const mayWait = call.node.module.program && this.calls.followsResources(call) && !shapesRemovals(call.node);
-    return isApplying && mayWait ? {} : this.calls.runOf(call).departure(object);
+    return isApplying && mayWait ? {} : this.calls.runOf(call).removal(object);
   }
 
   async providerOf(object: Parameters<ModuleRun["providerOf"]>[0]): Promise<ProviderGoal | undefined> {

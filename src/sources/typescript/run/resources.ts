@@ -7,8 +7,9 @@ import {
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { isReplace } from "../../../engine/actions.ts";
+import { actionOf } from "../../../engine/outcome.ts";
 import type { Reason } from "../../../engine/plan.ts";
-import type { Departure, Outcome, ProviderGoal } from "../../../engine/source.ts";
+import type { Outcome, ProviderGoal, Removal } from "../../../engine/source.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { tryConvert } from "../../../values/convert.ts";
@@ -47,7 +48,7 @@ export class Resources {
   }
 
   /** As in HCL, an instance that is gone goes by what its resource still says. */
-  async departure(address: InstanceAddress): Promise<Partial<Departure>> {
+  async removal(address: InstanceAddress): Promise<Partial<Removal>> {
     const { declarations, providers, resolver } = this.run;
     const resource = declarations.resourceAt(address) ?? declarations.resources.first(formatLocalResource(address));
     if (!resource) return {};
@@ -57,7 +58,7 @@ export class Resources {
   }
 
   /** What an object that is being imported needs. Its arguments tell what in it is sensitive. */
-  async destination(address: InstanceAddress): Promise<Partial<Departure>> {
+  async destination(address: InstanceAddress): Promise<Partial<Removal>> {
     const resource = this.run.declarations.resourceAt(address);
     if (!resource) return {};
     const { args, site } = resource;
@@ -90,9 +91,9 @@ export class Resources {
     const lists = [args, provider, prelude, ...triggers].map((each) => each.dependencies);
     const dependencies = joinDependencies([...lists, explicit]);
     const skipped = phase.isExcluded(address, dependencies);
-    const isPlanning = host.phase === "plan" && host.mode === "normal" && !skipped;
+    const isPlanning = host.purpose === "plan" && !skipped;
     if (!skipped) this.selected.add(resource);
-    if (host.phase === "validate") phase.toValidate.add(provider);
+    if (host.purpose === "validate") phase.toValidate.add(provider);
     const outcome = await host.register({
       address,
       provider,
@@ -112,7 +113,7 @@ export class Resources {
           ? importIdOf((await resolver.data(resource.importId, site)).value, place)
           : undefined,
     });
-    if (outcome.action !== "no-op") this.run.contribute(resource.args.parts);
+    if (actionOf(outcome) !== "no-op") this.run.contribute(resource.args.parts);
     return {
       value: outcome.value,
       outcome,
@@ -148,7 +149,7 @@ function checkNames({ ignoreChanges, address }: DeclaredResource, block: BlockSc
 }
 
 function hasChanged(outcome: Outcome | undefined, steps: readonly string[]): boolean {
-  if (!outcome || (outcome.action !== "update" && !isReplace(outcome.action))) return false;
+  if (outcome?.status !== "planned" || (outcome.action !== "update" && !isReplace(outcome.action))) return false;
   const follow = (start: Value): Value | undefined =>
     steps.reduce<Value | undefined>(
       (value, step) => value && childAt(value, isSequence(value) ? Number(step) : step),

@@ -4,6 +4,7 @@ import type { Variable } from "../../../config/declarations.ts";
 import { prepareVariable } from "../../../config/variables.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
+import { BUILDING } from "../../../engine/purpose.ts";
 import { toPlain } from "../../../values/plain.ts";
 import { children, unknownValue, type Value } from "../../../values/value.ts";
 import { type Dependencies, joinDependencies, type Traced } from "../../nesting.ts";
@@ -84,7 +85,7 @@ export class Variables {
   private goWithout(variable: Variable, range: Range, dependencies: Dependencies): undefined {
     const { phase, invocation, program } = this.run;
     const name = this.nameOf(variable);
-    if (phase.needsValues && phase.host.mode === "normal" && !phase.followsExcluded(dependencies)) {
+    if (BUILDING.has(phase.host.purpose) && !phase.followsExcluded(dependencies)) {
       const detail = `${name} is not known until the apply, and ${program.file} needs it to run. Declare it with deferred: true, which makes it an Output.`;
       fail("Unknown value for a plain variable", detail, range);
     }
