@@ -11,10 +11,10 @@ import { HttpError } from "../net/outage.ts";
 import { describeUrl } from "../net/redact.ts";
 import { retrying } from "../net/retry.ts";
 import type { Environment } from "../support/environment.ts";
+import { tryParseJson } from "../support/untrusted-json.ts";
 import { MAX_PACKAGE_BYTES } from "./archive.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
 import type { InstallEvent } from "./events.ts";
-import { tryParseJson } from "./untrusted-json.ts";
 
 const MAX_DOCUMENT_BYTES = 64 * 2 ** 20;
 const BACKOFF = { firstPauseMs: 500, longestPauseMs: 30_000 };

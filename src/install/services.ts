@@ -6,12 +6,12 @@ import { resolveUrl } from "../net/http-client.ts";
 import { HttpError } from "../net/outage.ts";
 import type { Environment } from "../support/environment.ts";
 import { onceEach } from "../support/once-each.ts";
+import { stringMember, tryParseJson } from "../support/untrusted-json.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
 import { userPluginDirectories } from "./cli-config/locations.ts";
 import { type Document, type Downloader, jsonOf, unlessNotFound } from "./downloader.ts";
 import { namesIn } from "./files.ts";
 import { currentPlatform } from "./providers/layout.ts";
-import { stringMember, tryParseJson } from "./untrusted-json.ts";
 
 const SERVICE_NAMES = { "providers.v1": "provider registry", "modules.v1": "module registry" };
 

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { positionAt, type SourceFile } from "../../diagnostics/range.ts";
-import { entriesOf, tryParseJson } from "../untrusted-json.ts";
+import { entriesOf, tryParseJson } from "../../support/untrusted-json.ts";
 
 /**
  * CLI configuration is written in the first version of HCL, which allows quoted names and commas between items, and

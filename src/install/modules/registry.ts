@@ -7,9 +7,9 @@ import {
 import { compareVersions, formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { type Constraints, formatConstraints, satisfies } from "../../addresses/version-constraints.ts";
 import { onceEach } from "../../support/once-each.ts";
+import { listMember, stringMember } from "../../support/untrusted-json.ts";
 import { type Document, jsonOf, unlessNotFound } from "../downloader.ts";
 import type { Services } from "../services.ts";
-import { listMember, stringMember } from "../untrusted-json.ts";
 import { resolveSource } from "./web.ts";
 
 /** A client of the module registry protocol that asks each question once. */

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { packageChecksum } from "../../providers/plugin/checksum.ts";
 import type { Environment } from "../../support/environment.ts";
+import { member, stringsMember, tryParseJson } from "../../support/untrusted-json.ts";
 import { isDirectory, readOptionalText, replaceFile } from "../files.ts";
-import { member, stringsMember, tryParseJson } from "../untrusted-json.ts";
 
 const RECEIPT_VERSION = 1;
 

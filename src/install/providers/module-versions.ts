@@ -1,8 +1,8 @@
 import { formatModuleNames } from "../../addresses/resource.ts";
 import { tryParseVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { entriesOf, member, stringsMember, tryParseJson } from "../../support/untrusted-json.ts";
 import { sortedMap } from "../../values/order.ts";
-import { entriesOf, member, stringsMember, tryParseJson } from "../untrusted-json.ts";
 
 /** Holds what `.terraform.lock.hcl` has no place for: more than one version of a provider. */
 export const MODULE_VERSIONS_FILE = ".tufa.lock.json";

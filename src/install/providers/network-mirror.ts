@@ -4,9 +4,9 @@ import { tryParseVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { resolveUrl } from "../../net/http-client.ts";
 import { describeUrl } from "../../net/redact.ts";
+import { entriesOf, member, stringMember, stringsMember } from "../../support/untrusted-json.ts";
 import { type Document, jsonOf, unlessNotFound } from "../downloader.ts";
 import { below, type Services } from "../services.ts";
-import { entriesOf, member, stringMember, stringsMember } from "../untrusted-json.ts";
 import type { ProviderOrigin } from "./origin.ts";
 
 /** A server of the provider network mirror protocol. */

@@ -3,9 +3,9 @@ import { displayProviderSource, splitProviderSource } from "../../addresses/prov
 import { tryParseVersion } from "../../addresses/version.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { resolveUrl } from "../../net/http-client.ts";
+import { listMember, member, stringMember, stringsMember } from "../../support/untrusted-json.ts";
 import { type Document, jsonOf, unlessNotFound } from "../downloader.ts";
 import type { Installation } from "../installation.ts";
-import { listMember, member, stringMember, stringsMember } from "../untrusted-json.ts";
 import type { Offer, ProviderOrigin } from "./origin.ts";
 
 /** Each provider's own registry, by the provider registry protocol. */
