@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { type Browser, chromium } from "playwright-core";
 import { renderPage } from "../../src/render/review/page.ts";
 import { block, COMPUTED, change, planOf, replacing, TEXT, UNKNOWN } from "../support/plans.ts";
-import { findOnPath } from "../support/programs.ts";
+import { findOnPath, MissingProgram } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const MARKUP = `</script></pre><img src=x onerror='document.title=1'>`;
@@ -33,7 +33,7 @@ let browser: Browser;
 
 before(async () => {
   const executablePath = findOnPath("chromium") ?? findOnPath("chromium-browser") ?? findOnPath("google-chrome");
-  assert.ok(executablePath, "These tests need Chromium on the PATH.");
+  if (!executablePath) throw new MissingProgram("chromium");
   const offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
   browser = await chromium.launch({ executablePath, args: [...offline, "--disable-gpu", "--no-first-run"] });
 });

@@ -1,8 +1,16 @@
+// How a test comes by a program. One that cannot be had makes the test runner skip, by name, the tests that need it.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { cachedFolder } from "./cache.ts";
+
+/** scripts/test.ts knows this error by its message, which is all that crosses from a test's process. */
+export class MissingProgram extends Error {
+  constructor(name: string, cause?: unknown) {
+    super(`Missing program: <${name}>`, { cause });
+  }
+}
 
 export function findOnPath(name: string, ...moreFolders: string[]): string | undefined {
   const folders = [...(process.env.PATH ?? "").split(path.delimiter), ...moreFolders];
@@ -12,7 +20,10 @@ export function findOnPath(name: string, ...moreFolders: string[]): string | und
 export const hasMicromamba = findOnPath("micromamba") !== undefined;
 
 export async function condaInstall(prefix: string, ...packages: string[]): Promise<void> {
-  await promisify(execFile)("micromamba", ["create", "-q", "-y", "-p", prefix, "-c", "conda-forge", ...packages]);
+  const args = ["create", "-q", "-y", "-p", prefix, "-c", "conda-forge", ...packages];
+  await promisify(execFile)("micromamba", args).catch((cause) => {
+    throw new MissingProgram(packages.join(" "), cause);
+  });
 }
 
 /** The folder into which these conda-forge packages, such as `opentofu=1.11.5`, are installed together. */
@@ -20,12 +31,15 @@ export function condaPrefix(...packages: string[]): Promise<string> {
   return cachedFolder(packages.join("+").replace(/[^\w.+-]/g, "-"), (prefix) => condaInstall(prefix, ...packages));
 }
 
-/** The path of a program from pinned conda-forge packages or, without micromamba, of the one on the PATH. */
+/**
+ * The path of a program: from these pinned conda-forge packages where there is micromamba, or else the system's.
+ * Name no package for a program that only Debian has, and add that to the list in .ci/run.
+ */
 export async function pinnedProgram(name: string, ...packages: string[]): Promise<string> {
-  if (hasMicromamba) return path.join(await condaPrefix(...packages), "bin", name);
-  const installed = findOnPath(name);
-  if (installed) return installed;
-  throw new Error(`This test needs ${name} (${packages.join(", ")}). Put it, or micromamba, on the PATH.`);
+  if (hasMicromamba && packages.length > 0) return path.join(await condaPrefix(...packages), "bin", name);
+  const installed = findOnPath(name, "/usr/sbin");
+  if (!installed) throw new MissingProgram(name);
+  return installed;
 }
 
 export function terraformProgram(): Promise<string> {

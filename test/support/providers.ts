@@ -3,7 +3,7 @@ import { link, mkdir, readdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { unzipSync } from "fflate";
 import { cachedFolder } from "./cache.ts";
-import { condaPrefix, hasMicromamba } from "./programs.ts";
+import { condaPrefix, hasMicromamba, MissingProgram } from "./programs.ts";
 
 /** The first of each type is the default. All speak protocol 5, except restapi, which speaks 6. */
 const PINS = [
@@ -25,7 +25,9 @@ export const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" 
 const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
 async function download(url: string | URL): Promise<Response> {
-  const response = await fetch(url);
+  const response = await fetch(url).catch((cause) => {
+    throw new MissingProgram("providers (from micromamba or their registry)", cause);
+  });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   return response;
 }

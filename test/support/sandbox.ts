@@ -6,11 +6,13 @@ import type { TestContext } from "node:test";
 import { fileURLToPath } from "node:url";
 import { quote } from "shlex";
 import { type Result, Running } from "./process.ts";
-import { tofuProgram } from "./programs.ts";
+import { MissingProgram, tofuProgram } from "./programs.ts";
 import { providerMirror } from "./providers.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 export const STACK_TRACE = /^\s+at .+:\d+:\d+\)?$/m;
+/** What bash says of a system program that a test's script takes for granted. */
+const NOT_INSTALLED = /^bash: line \d+: (curl|git|gpg|jq|openssl|python3|unzip|xz|zip): command not found$/m;
 
 export type Files = Readonly<Record<string, string | Uint8Array>>;
 
@@ -98,6 +100,8 @@ export class Sandbox {
     const running = this.start(program, args, options);
     running.child.stdin.end(options.input);
     const result = await running.result;
+    const absent = NOT_INSTALLED.exec(result.stderr)?.[1];
+    if (absent) throw new MissingProgram(absent);
     const { status = 0 } = options;
     const transcript = `${program} ${args.join(" ")} ended with ${result.status}:\n${result.stdout}${result.stderr}`;
     if (status !== "any") assert.equal(result.status, status, transcript);

@@ -3,7 +3,7 @@ import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import type { Running } from "./process.ts";
-import { condaPrefix, findOnPath, hasMicromamba } from "./programs.ts";
+import { condaPrefix, findOnPath, hasMicromamba, MissingProgram } from "./programs.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 export const USER = os.userInfo().username;
@@ -12,7 +12,7 @@ export const USER = os.userInfo().username;
 export async function openSsh(name: string): Promise<string> {
   const installed = findOnPath(name, "/usr/sbin");
   if (installed) return installed;
-  if (!hasMicromamba) throw new Error(`This test needs OpenSSH's ${name}. Install it, or put micromamba on the PATH.`);
+  if (!hasMicromamba) throw new MissingProgram(name);
   const prefix = await condaPrefix("openssh=10");
   return ["bin", "sbin"].map((folder) => path.join(prefix, folder, name)).find(existsSync) ?? name;
 }
