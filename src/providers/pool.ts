@@ -5,6 +5,9 @@ import type { Answer, Provider, ProviderPackage, ProviderRequest, ResolvePackage
 import { requestIdentity } from "./request-name.ts";
 import type { ProviderSchema } from "./schema.ts";
 
+/** What a provider fetched while being configured, such as a short-lived token, is taken to be good for this long. */
+const REUSE_MS = 10_000;
+
 interface Program {
   readonly request: ProviderRequest;
   readonly package: Promise<ProviderPackage>;
@@ -35,6 +38,7 @@ interface Configuration {
   readonly program: Program;
   readonly config: Value;
   readonly configured: Promise<Configured>;
+  readonly expires: number;
 }
 
 /** The provider processes of one command: one for each configuration, shared by its phases where that is safe. */
@@ -76,19 +80,25 @@ export class ProviderPool {
 
   /**
    * A provider can be configured only once. One that had the same configuration in an earlier phase is used again,
-   * unless the world that it looked at while being configured `mayHaveChanged`.
+   * if it is seconds old, and unless the world that it looked at while being configured `mayHaveChanged`.
    */
   configure(name: string, request: ProviderRequest, config: Value, mayHaveChanged: boolean): Promise<Configured> {
     const program = this.program(request);
     const earlier = this.configurations.get(name);
-    if (earlier?.program === program && !mayHaveChanged && identical(earlier.config, config)) return earlier.configured;
+    const isFresh = earlier?.program === program && !mayHaveChanged && Date.now() < earlier.expires;
+    if (isFresh && identical(earlier.config, config)) return earlier.configured;
 
     const started = program.firstIsTaken ? (program.spares.shift() ?? this.start(program)) : this.any(request);
     program.firstIsTaken = true;
     const accepted = mayHaveChanged ? undefined : program.accepted.find((each) => identical(each.config, config));
     const configured = started.then((provider) => validateAndConfigure(provider, config, accepted?.answer));
-    this.configurations.set(name, { program, config, configured });
+    this.configurations.set(name, { program, config, configured, expires: Date.now() + REUSE_MS });
     return configured;
+  }
+
+  /** Has the next phase configure new processes, as it must once the user has been kept waiting at a prompt. */
+  expire(): void {
+    this.configurations.clear();
   }
 
   /** Every program that was asked for, with the checksum of its package. */

@@ -95,7 +95,7 @@ test("schemas and checksums are what OpenTofu finds, in both protocols", async (
   }
 });
 
-test("a cached schema starts no process, unless it is corrupt, switched off or overridden", async (t) => {
+test("a cached schema starts no process, unless it is from another environment, corrupt, switched off or overridden", async (t) => {
   const box = await sandbox(t);
   let runs = 0;
   async function startsProcess(env = {}, cacheable = true) {
@@ -116,6 +116,17 @@ test("a cached schema starts no process, unless it is corrupt, switched off or o
   assert.equal(await startsProcess(), false);
   assert.equal(await startsProcess({ TUFA_NO_SCHEMA_CACHE: "1" }), true);
   assert.equal(await startsProcess({}, false), true);
+  assert.equal(await startsProcess({ OLDPWD: "/elsewhere", TF_VAR_size: "2" }), false);
+  for (const [name, value, starts] of [
+    ["CLOUD_BETA", "false", true],
+    ["CLOUD_BETA", "true", true],
+    ["CLOUD_BETA", "true", false],
+    ["CLOUD_TOKEN", "", true],
+    ["CLOUD_TOKEN", "first", true],
+    ["CLOUD_TOKEN", "rotated", false],
+  ]) {
+    assert.equal(await startsProcess({ [name]: value }), starts, `${name}=${value}`);
+  }
   assert.equal(await startsProcess({ TUFA_CACHE_DIR: box.path("run-0.log/not-a-folder") }), true);
   for (const name of readdirSync(box.path("cache"), { recursive: true })) {
     const file = box.path(`cache/${name}`);

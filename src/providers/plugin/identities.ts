@@ -1,5 +1,6 @@
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
-import { fromJson, toJson } from "../../values/json.ts";
+import { fromJson, impliedFromJsonText, toJson } from "../../values/json.ts";
+import { isMapping, type Value } from "../../values/value.ts";
 import { unknownAsNull } from "../../values/walk.ts";
 import type { Identity } from "../provider.ts";
 import type { PluginConnection } from "./connection.ts";
@@ -18,19 +19,21 @@ export class Identities {
   async encode(type: string, identity: Identity): Promise<WireIdentity | undefined> {
     const schema = await this.schema(type);
     if (schema?.version !== identity.version) return undefined;
-    return { data: encodeValue(fromJson(identity.json, schema.type), schema.type) };
+    const value = fromJson(identity.json, schema.type);
+    return isBlank(value) ? undefined : { data: encodeValue(value, schema.type) };
   }
 
   async decode(type: string, wire: WireIdentity): Promise<Identity | undefined> {
     const schema = await this.schema(type);
     if (!schema) return undefined;
     const value = unknownAsNull(this.connection.interpret(() => decodeValue(wire.data, schema.type)));
-    return value.kind === "null" ? undefined : { version: schema.version, json: toJson(value, schema.type) };
+    return isBlank(value) ? undefined : { version: schema.version, json: toJson(value, schema.type) };
   }
 
   async upgrade(type: string, stored: Identity): Promise<{ identity?: Identity; diagnostics: Diagnostic[] }> {
     const schema = await this.schema(type);
     if (!schema) return { diagnostics: [] };
+    if (isBlank(impliedFromJsonText(stored.json))) return { diagnostics: [] };
     if (schema.version === stored.version) return { identity: stored, diagnostics: [] };
     if (schema.version < stored.version) {
       const detail = `A newer release of ${this.connection.source} stored this object's identity. Go back to that release.`;
@@ -47,4 +50,9 @@ export class Identities {
   private async schema(type: string): Promise<IdentitySchema | undefined> {
     return (await this.store.identities(this.connection)).get(type);
   }
+}
+
+/** After a create that failed, the SDK gives an identity of nulls, and refuses the real one later as a change of it. */
+function isBlank(identity: Value): boolean {
+  return !isMapping(identity) || [...identity.entries.values()].every(({ kind }) => kind === "null");
 }

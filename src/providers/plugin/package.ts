@@ -2,9 +2,9 @@ import type { Provider, ProviderPackage } from "../provider.ts";
 import type { ProviderSchema } from "../schema.ts";
 import { packageChecksum } from "./checksum.ts";
 import type { PluginConnection } from "./connection.ts";
-import { cacheEntry } from "./disk-cache.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type LaunchOptions, launch } from "./launch.ts";
+import { schemaCacheEntry } from "./schema-cache.ts";
 import type { OpenCache, SchemaStore } from "./schema-store.ts";
 
 export interface PluginOptions extends LaunchOptions {
@@ -28,7 +28,7 @@ export function pluginPackage(options: PluginOptions): ProviderPackage {
     checksum,
     async openCache(kind) {
       const key = env.TUFA_NO_SCHEMA_CACHE ? undefined : await checksum();
-      return key === undefined ? undefined : cacheEntry(env, kind, Buffer.from(key.slice(3), "base64").toString("hex"));
+      return key === undefined ? undefined : schemaCacheEntry(env, kind, key);
     },
     async connect(signal) {
       // The transport loads while the process starts.

@@ -48,8 +48,7 @@ export class SchemaStore {
       throw new TufaError(diagnostics.map((diagnostic) => ({ ...diagnostic, detail: prefix + diagnostic.detail })));
     }
     const catalog = connection.interpret(() => new Catalog(this.source, connection.protocol, encoded));
-    // A provider that has to be asked anyway is better believed afresh.
-    if (catalog.isOptional) await cache?.write(Buffer.concat([Uint8Array.of(connection.protocol), encoded]));
+    if (isWorthCaching(catalog)) await cache?.write(Buffer.concat([Uint8Array.of(connection.protocol), encoded]));
     return catalog;
   }
 
@@ -62,4 +61,12 @@ export class SchemaStore {
     if (identities.names().length > 0) await cache?.write(encoded);
     return identities;
   }
+}
+
+/**
+ * A provider that has to be asked anyway is better believed afresh. So is one that requires an argument: it may find a
+ * default next time, in a file of credentials.
+ */
+function isWorthCaching({ isOptional, config }: Catalog): boolean {
+  return isOptional && ![...config.attributes.values()].some(({ required }) => required);
 }
