@@ -1,4 +1,4 @@
-import type { Step } from "./events.ts";
+import type { StepKind } from "./events.ts";
 
 /** What each action does to its instance, in order. */
 const STEPS = {
@@ -12,20 +12,20 @@ const STEPS = {
   "create-then-delete": ["create", "delete"],
   "forget-then-create": ["forget", "create"],
   open: ["open"],
-} as const satisfies Record<string, readonly Step[]>;
+} as const satisfies Record<string, readonly StepKind[]>;
 
 export type Action = keyof typeof STEPS;
 export const ACTIONS = Object.keys(STEPS) as Action[];
 
-export function stepsOf(action: Action): readonly Step[] {
+export function actionSteps(action: Action): readonly StepKind[] {
   return STEPS[action];
 }
 
 /** Whether the action has any of these steps. */
-export function does(action: Action, ...steps: Step[]): boolean {
-  return stepsOf(action).some((step) => steps.includes(step));
+export function does(action: Action, ...steps: StepKind[]): boolean {
+  return actionSteps(action).some((step) => steps.includes(step));
 }
 
 export function isReplace(action: Action): boolean {
-  return stepsOf(action).length > 1;
+  return actionSteps(action).length > 1;
 }

@@ -6,6 +6,7 @@ import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ObjectId, ProviderRecords, State } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
 import { ConcurrencyLimiter } from "./concurrency-limiter.ts";
+import { Ephemerals } from "./ephemerals.ts";
 import type { Emit } from "./events.ts";
 import { Failures } from "./failures.ts";
 import { InstanceIndex } from "./instance-index.ts";
@@ -32,9 +33,10 @@ export abstract class BaseHost implements Host {
   readonly emit: Emit;
   readonly report: Report;
   readonly failures = new Failures();
+  readonly ephemerals = new Ephemerals(this.failures);
   readonly instances = new InstanceIndex(() => []);
   readonly knownOutputs: ReadonlySet<string> = new Set();
-  private readonly turns: ConcurrencyLimiter;
+  private readonly limiter: ConcurrencyLimiter;
   private readonly schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
   private readonly configured = new Map<string, Promise<Provider>>();
   /** Spares each of a goal's many objects working out its key. */
@@ -50,7 +52,7 @@ export abstract class BaseHost implements Host {
     this.signal = runtime.signal;
     this.emit = runtime.emit;
     this.report = runtime.report;
-    this.turns = new ConcurrencyLimiter(runtime.parallelism);
+    this.limiter = new ConcurrencyLimiter(runtime.parallelism);
   }
 
   protected abstract answer(goal: Goal): Promise<Outcome>;
@@ -60,7 +62,7 @@ export abstract class BaseHost implements Host {
   }
 
   pace(): Promise<void> {
-    return this.track(this.turns.pace());
+    return this.track(this.limiter.pace());
   }
 
   schema(request: ProviderRequest): Promise<ProviderSchema> {
@@ -100,30 +102,30 @@ export abstract class BaseHost implements Host {
     return new ObjectClient(this.runtime, provider, schema, id, subject);
   }
 
-  /** The provider and the configuration of a goal, worked out shortly before it can have its turn. */
-  protected async prepare(goal: Goal): Promise<[ObjectClient, Value]> {
-    await this.track(this.turns.room());
+  /** The provider and the configuration of a goal, worked out shortly before it can have a slot. */
+  async prepare(goal: Goal): Promise<[ObjectClient, Value]> {
+    await this.track(this.limiter.room());
     return await Promise.all([this.client(goal, goal), this.failures.guard(goal.config())]);
   }
 
   /**
-   * Runs work on one object when it is its turn. The work must not wait for another object. It can end its turn early,
-   * when all that is left of it is waiting for its result to be stored.
+   * Runs work on one object once a slot is free. The work must not wait for another object. It can release its slot
+   * early, when all that is left of it is waiting for its result to be stored.
    */
-  inTurn<T>(work: (endTurn: () => void) => Promise<T>): Promise<T> {
-    const unlessInterrupted = (endTurn: () => void): Promise<T> => {
+  withSlot<T>(work: (releaseSlot: () => void) => Promise<T>): Promise<T> {
+    const unlessInterrupted = (releaseSlot: () => void): Promise<T> => {
       if (this.signal.aborted) throw interruption();
-      return work(endTurn);
+      return work(releaseSlot);
     };
-    return this.track(this.turns.take(unlessInterrupted));
+    return this.track(this.limiter.take(unlessInterrupted));
   }
 
   /**
-   * Whether an object has to wait for its turn, and may make calls meanwhile. Any call can reach a remote API in some
+   * Whether an object has to wait for a slot, and may make calls meanwhile. Any call can reach a remote API in some
    * provider, so whoever lowers the parallelism to spare one gets no call beyond it.
    */
   protected get mayCallAhead(): boolean {
-    return this.turns.areAllTaken && this.runtime.parallelism >= DEFAULT_PARALLELISM && !this.signal.aborted;
+    return this.limiter.areAllTaken && this.runtime.parallelism >= DEFAULT_PARALLELISM && !this.signal.aborted;
   }
 
   /** Holds the records of providers, in a phase that has a state. */

@@ -1,7 +1,7 @@
 import Queue from "yocto-queue";
 import { Batcher } from "./batcher.ts";
 
-/** Limits how much work runs at once, and how much is prepared ahead of its turn. */
+/** Limits how much work runs at once, and how much is prepared while it waits for a slot. */
 export class ConcurrencyLimiter {
   private readonly waiting = new Queue<() => void>();
   private readonly preparations: Batcher = new Batcher(
@@ -10,7 +10,7 @@ export class ConcurrencyLimiter {
   );
   private readonly beginnings: Batcher = new Batcher(() => this.waiting.size + this.preparations.held);
   private free: number;
-  /** How many more may go on after ending their turn. Without a limit, changes would outrun a slow state store. */
+  /** How many more may go on after releasing their slot. Without a limit, changes would outrun a slow state store. */
   private mayLinger: number;
 
   constructor(parallelism: number) {
@@ -23,29 +23,29 @@ export class ConcurrencyLimiter {
     return this.free === 0;
   }
 
-  /** Resolves when few have begun and are waiting. What begins long before its turn burdens the garbage collector. */
+  /** Resolves when few have begun and are waiting. What begins long before it has a slot burdens the garbage collector. */
   pace(): Promise<void> {
     return this.beginnings.wait();
   }
 
-  /** Resolves when few are waiting for a turn, so that what is prepared for one is not kept for long. */
+  /** Resolves when few are waiting for a slot, so that what is prepared for one is not kept for long. */
   room(): Promise<void> {
     return this.preparations.wait();
   }
 
-  /** The turn ends with the work, or earlier if the work says so and few others have. */
-  async take<T>(work: (endTurn: () => void) => Promise<T>): Promise<T> {
+  /** The slot is released when the work ends, or earlier if the work says so and few others have. */
+  async take<T>(work: (releaseSlot: () => void) => Promise<T>): Promise<T> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((resolve) => this.waiting.enqueue(resolve));
     let isLingering = false;
-    const endTurn = (): void => {
+    const releaseSlot = (): void => {
       if (isLingering || this.mayLinger === 0) return;
       isLingering = true;
       this.mayLinger--;
       this.passOn();
     };
     try {
-      return await work(endTurn);
+      return await work(releaseSlot);
     } finally {
       if (isLingering) this.mayLinger++;
       else this.passOn();

@@ -7,11 +7,11 @@ export interface Label {
   readonly value: string;
 }
 
-export type Step =
+export type StepKind =
   "refresh" | "import" | "read" | "create" | "update" | "delete" | "forget" | "open" | "renew" | "close";
 
 interface StepEvent extends ObjectId {
-  readonly step: Step;
+  readonly step: StepKind;
   readonly label?: Label;
 }
 

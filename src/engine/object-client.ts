@@ -10,7 +10,7 @@ import { identical } from "../values/equality.ts";
 import { markedPaths, markPaths } from "../values/marks.ts";
 import { formatPath } from "../values/path.ts";
 import { EPHEMERAL, nullValue, SENSITIVE, type Value } from "../values/value.ts";
-import type { Label, Step } from "./events.ts";
+import type { Label, StepKind } from "./events.ts";
 import { located } from "./locate.ts";
 import type { Breach } from "./objects/consistency.ts";
 import { partOf } from "./objects/parts.ts";
@@ -98,7 +98,7 @@ export class ObjectClient {
   }
 
   /**
-   * Makes the calls that a provider usually answers by itself, ahead of the object's turn. Their answers wait for it.
+   * Makes the calls that a provider usually answers by itself, before the object has a slot. Their answers wait for it.
    * An upgrade between schema versions often looks things up.
    */
   callAhead(config: Value, stored: StateObject | undefined): void {
@@ -156,7 +156,7 @@ export class ObjectClient {
 
   /** Tells of a step as it starts and ends. The work gives the object's value afterwards. */
   async step<T extends { readonly value: Value }>(
-    step: Step,
+    step: StepKind,
     before: Value,
     work: () => Promise<T>,
     label?: Label,

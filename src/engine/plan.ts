@@ -8,7 +8,7 @@ import type { CheckResult, ObjectId, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import { type Action, does } from "./actions.ts";
-import type { Step } from "./events.ts";
+import type { StepKind } from "./events.ts";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
@@ -106,7 +106,7 @@ export interface PlanSummary {
 
 export function summarize(changes: readonly ResourceChange[]): PlanSummary {
   const managed = changes.filter((change) => change.address.mode === "managed");
-  const count = (step: Step): number => managed.filter(({ action }) => does(action, step)).length;
+  const count = (step: StepKind): number => managed.filter(({ action }) => does(action, step)).length;
   return {
     add: count("create"),
     change: count("update"),

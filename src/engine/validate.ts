@@ -13,7 +13,7 @@ class ValidateHost extends BaseHost {
     const schema = await this.resourceSchema(goal, goal);
     const provider = await this.runtime.pool.any(goal.provider.request);
     const client = new ObjectClient(this.runtime, provider, schema, goal, goal);
-    await this.inTurn(() => client.validate(config));
+    await this.withSlot(() => client.validate(config));
     return unchanged(unknownValue(blockType(schema.block)));
   }
 }

@@ -32,6 +32,8 @@ async function run({ config, dir, env, signal, output }: ProvisionRequest): Prom
   let tail = "";
   let outcome: unknown[];
   try {
+    // Given an aborted signal, spawn would start the command and then end it.
+    signal.throwIfAborted();
     const child = spawn(program, words, {
       cwd,
       env: { ...env, ...args.stringMap("environment") },

@@ -1,11 +1,11 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import type { EngineEvent, Step } from "../engine/events.ts";
+import type { EngineEvent, StepKind } from "../engine/events.ts";
 import { formatObjectId } from "../state/state.ts";
 
 /** What a library call tells of its progress. Later releases may add types and steps. */
 export type WorkspaceEvent =
   | { readonly type: "warning"; readonly diagnostic: Diagnostic }
-  | { readonly type: "step-start" | "step-complete" | "step-failed"; readonly address: string; readonly step: Step }
+  | { readonly type: "step-start" | "step-complete" | "step-failed"; readonly address: string; readonly step: StepKind }
   | { readonly type: "provision-output"; readonly address: string; readonly line: string };
 
 /** Undefined for an event that is not public. */

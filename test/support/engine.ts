@@ -40,6 +40,8 @@ export class Bench {
   entries = [];
   events = [];
   warnings = [];
+  /** Also when planning failed. */
+  lastPlan;
   controller = new AbortController();
   /** By the name of a module call: the package of a version that the module has to itself. */
   versions = new Map();
@@ -72,6 +74,7 @@ export class Bench {
     await validateSource(runtime, source);
     const defaults = { mode: "normal", selection: EVERYTHING, replace: [], refresh: true };
     const { plan, errors } = await makePlan(runtime, source, this.state, { ...defaults, ...request });
+    this.lastPlan = plan;
     if (errors.length > 0) throw new TufaError(errors);
     return { plan, apply: () => applyPlan(runtime, source, plan, this) };
   }

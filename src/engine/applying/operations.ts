@@ -1,14 +1,17 @@
 // The calls that change the world. Each is recorded before it is made, and its result before anybody hears of it.
-import { randomBytes } from "node:crypto";
+// A provider stops only the calls that it has when it is asked to, and would see a later one through. So nothing may be
+// awaited between the last look at the signal and a call.
+
 import { type Diagnostic, error, hasErrors, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
 import type { Operation, Recorder } from "../../state/recorder.ts";
-import type { StateEdit, StateObject } from "../../state/state.ts";
+import type { ObjectId, StateEdit, StateObject } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import { isInfinite } from "../../values/number.ts";
 import type { Path } from "../../values/path.ts";
 import { isMapping, isSequence, nullValue, type Value } from "../../values/value.ts";
 import { mapChildren, unknownAsNull } from "../../values/walk.ts";
+import type { Emit } from "../events.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { type Breach, objectContradictions } from "../objects/consistency.ts";
 import { diff, sameSensitivity } from "../objects/diff.ts";
@@ -27,12 +30,8 @@ export interface Build {
   readonly deposeAs?: string;
   /** The change was planned just now, from the final configuration. */
   readonly isFinal?: boolean;
-  /** Lets another object have its turn. That one's intent cannot become durable before this one's result. */
-  readonly endTurn?: () => void;
-}
-
-export function newDeposedKey(): string {
-  return randomBytes(4).toString("hex");
+  /** Lets another object start. That one's intent cannot become durable before this one's result. */
+  readonly releaseSlot: () => void;
 }
 
 /** Creates or updates an object. */
@@ -43,11 +42,11 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
   const current = { value: change.before, private: stored?.private, identity: stored?.identity };
   const prior = action === "update" ? current : client.absent;
   const operation: Operation = { action, ...client.id };
-  const { planned, needsProvider } = await begin(recorder, operation, client.runtime.signal, () =>
-    planAgain(work, prior),
-  );
+  const { signal } = client.runtime;
+  const { planned, needsProvider } = await begin(recorder, operation, () => planAgain(work, prior));
 
   return await client.step(action, prior.value, async () => {
+    if (signal.aborted) await withdraw(recorder, operation, interruption());
     if (!needsProvider) {
       await recorder.record({ edits: [put(work, { ...prior, value: planned.value })], ends: operation });
       return planned;
@@ -55,11 +54,12 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
     const result = await call(client, prior.value, planned, work.config);
     const edits = action === "create" ? afterCreate(work, result, stored) : afterUpdate(work, result, stored);
     const recording = recorder.record({ edits, ends: operation });
-    if (!goal.provision) work.endTurn?.();
+    if (!goal.provision) work.releaseSlot();
     await recording;
     client.accept(result);
 
     if (action === "create" && goal.provision) {
+      if (signal.aborted) throw interruption();
       await goal.provision(result.value);
       await recorder.record({ edits: [put(work, result)] });
     }
@@ -67,19 +67,17 @@ export async function build(recorder: Recorder, work: Build): Promise<RemoteObje
   });
 }
 
-/** Makes the intent durable while the last preparation runs, and takes it back on a failure or an interrupt. */
-async function begin<T>(
-  recorder: Recorder,
-  operation: Operation,
-  signal: AbortSignal,
-  prepare: () => Promise<T>,
-): Promise<T> {
+/** Makes the intent durable while the last preparation runs, and takes it back if that fails. */
+async function begin<T>(recorder: Recorder, operation: Operation, prepare: () => Promise<T>): Promise<T> {
   const [recorded, prepared] = await Promise.allSettled([recorder.record({ begins: operation }), prepare()]);
   if (recorded.status === "rejected") throw recorded.reason;
-  // A provider stops only the calls that it has when it is asked to, and would see a later one through.
-  if (prepared.status === "fulfilled" && !signal.aborted) return prepared.value;
+  return prepared.status === "fulfilled" ? prepared.value : withdraw(recorder, operation, prepared.reason);
+}
+
+/** Records that a call was not made after all. */
+async function withdraw(recorder: Recorder, operation: Operation, reason: unknown): Promise<never> {
   await recorder.record({ ends: operation });
-  throw prepared.status === "rejected" ? prepared.reason : interruption();
+  throw reason;
 }
 
 function put({ client, change, goal }: Build, object: RemoteObject, tainted = false): StateEdit {
@@ -146,9 +144,7 @@ async function call(client: ObjectClient, prior: Value, planned: RemoteObject, c
     const detail = `${client.describe({ path, problem: "is infinite" })}, which state cannot hold. It is stored as null.`;
     diagnostics.push({ ...error("Invalid value", detail), path });
   });
-  const { private: kept, identity, isResumable } = answer;
-  const dressed = client.applyMarks({ value }, planned.value);
-  return { value: dressed.value, private: kept, identity, diagnostics, isResumable };
+  return { ...client.applyMarks({ ...answer, value }, planned.value), diagnostics, isResumable: answer.isResumable };
 }
 
 /** A provider that dies has given no object, and is treated like one that failed. */
@@ -196,12 +192,14 @@ export async function destroy(
   const stored = recorder.state.get(client.id);
   if (!stored) return;
   await client.step("delete", change.before, async () => {
+    if (client.runtime.signal.aborted) throw interruption();
     if (!stored.tainted && stored.deposed === undefined) await provision?.(change.before);
     // The private data of a replacement describes the new object.
     const kept = change.action === "delete" ? change.private : stored.private;
     const planned = { ...client.absent, private: kept, identity: stored.identity };
     const operation: Operation = { action: "delete", ...client.id };
     await recorder.record({ begins: operation });
+    if (client.runtime.signal.aborted) await withdraw(recorder, operation, interruption());
     const result = await call(client, change.before, planned, planned.value);
     const gone: StateEdit = { kind: "remove", id: client.id };
     const edits = hasErrors(result.diagnostics) ? afterFailure(client, result, change.before, stored) : [gone];
@@ -211,9 +209,8 @@ export async function destroy(
   });
 }
 
-export async function forget(recorder: Recorder, client: Pick<ObjectClient, "id" | "runtime">): Promise<void> {
-  const { id, runtime } = client;
-  runtime.emit({ type: "step-start", ...id, step: "forget" });
+export async function forget(recorder: Recorder, id: ObjectId, emit: Emit): Promise<void> {
+  emit({ type: "step-start", ...id, step: "forget" });
   await recorder.record({ edits: [{ kind: "remove", id }] });
-  runtime.emit({ type: "step-complete", ...id, step: "forget", milliseconds: 0 });
+  emit({ type: "step-complete", ...id, step: "forget", milliseconds: 0 });
 }

@@ -1,19 +1,20 @@
-import { formatObjectId } from "../../state/state.ts";
+import { formatInstance } from "../../addresses/resource.ts";
+import { formatObjectId, type ObjectId } from "../../state/state.ts";
+import { BLOCKED } from "../failures.ts";
 import type { Task } from "../ordering/task.ts";
 
 interface Ending {
   readonly succeeded: Promise<boolean>;
-  readonly end: (succeeded: boolean) => void;
+  readonly end: (succeeded: boolean | Promise<boolean>) => void;
 }
 
-/** Tells each task of an apply when its turn has come. */
+/** Starts each task of an apply when those that it waits for have ended. */
 export class Schedule {
   private readonly endings = new Map<Task, Ending>();
-  private readonly barriers = new Map<Task, Promise<boolean>>();
   private readonly builds = new Map<string, Task>();
   private readonly unclaimed = new Set<Task>();
 
-  constructor(readonly tasks: readonly Task[]) {
+  constructor(tasks: readonly Task[]) {
     for (const task of tasks) {
       if (task.kind !== "build" || !task.change) continue;
       this.builds.set(formatObjectId(task.change), task);
@@ -22,8 +23,8 @@ export class Schedule {
   }
 
   /** The build of an instance, for the source that has come to supply its configuration. */
-  claim(instance: string): Task | undefined {
-    const task = this.builds.get(instance);
+  claim({ address }: ObjectId): Task | undefined {
+    const task = this.builds.get(formatInstance(address));
     if (task) this.unclaimed.delete(task);
     return task;
   }
@@ -32,26 +33,29 @@ export class Schedule {
   abandonUnclaimed(): Task[] {
     const tasks = [...this.unclaimed];
     this.unclaimed.clear();
-    for (const task of tasks) this.end(task, false);
+    for (const task of tasks) this.ending(task).end(false);
     return tasks;
   }
 
-  /** Resolves when all that the task waits for has ended, to whether all of it succeeded. */
-  async turnOf(task: Task): Promise<boolean> {
-    if (task.waits.size === 0) return true;
-    const results = await Promise.all([...task.waits.keys()].map((other) => this.outcomeOf(other)));
+  /** Rejects with BLOCKED, and leaves the work undone, if something that the task waits for fails. */
+  perform<T>(task: Task, work: () => Promise<T>): Promise<T> {
+    if (task.waits.size === 0) return this.endWith(task, work());
+    const result = this.isClear(task).then((isClear) => (isClear ? work() : Promise.reject(BLOCKED)));
+    return this.endWith(task, result);
+  }
+
+  endWith<T>(task: Task, work: Promise<T>): Promise<T> {
+    const { end } = this.ending(task);
+    work.then(
+      () => end(true),
+      () => end(false),
+    );
+    return work;
+  }
+
+  private async isClear(task: Task): Promise<boolean> {
+    const results = await Promise.all([...task.waits.keys()].map((other) => this.ending(other).succeeded));
     return results.every(Boolean);
-  }
-
-  end(task: Task, succeeded: boolean): void {
-    this.ending(task).end(succeeded);
-  }
-
-  private outcomeOf(task: Task): Promise<boolean> {
-    if (task.kind !== "barrier") return this.ending(task).succeeded;
-    const passed = this.barriers.get(task) ?? this.turnOf(task);
-    this.barriers.set(task, passed);
-    return passed;
   }
 
   private ending(task: Task): Ending {
@@ -61,6 +65,7 @@ export class Schedule {
     const succeeded = new Promise<boolean>((resolve) => {
       end = resolve;
     });
+    if (task.kind === "barrier") end(this.isClear(task));
     const ending = { succeeded, end };
     this.endings.set(task, ending);
     return ending;

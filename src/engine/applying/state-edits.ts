@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateEdit, StateObject } from "../../state/state.ts";
 import { withKnownOutputs, withOutputs } from "../outputs.ts";
-import type { Plan } from "../plan.ts";
+import type { Plan, ResourceChange } from "../plan.ts";
 import { recordsInUse } from "../provider-records.ts";
 import { admits } from "../selection.ts";
 import type { RunResult, Source } from "../source.ts";
@@ -47,7 +47,7 @@ function spentData(state: State, { selection }: Plan): StateObject[] {
 }
 
 /** See `recordDependencies`. */
-export function postponedDependencies(state: State, { changes }: Plan): StateEdit[] {
+export function postponedDependencies(state: State, changes: readonly ResourceChange[]): StateEdit[] {
   return changes.flatMap((change) => {
     const { action, dependencies } = change;
     const object = action === "no-op" ? state.get(change) : undefined;

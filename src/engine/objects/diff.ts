@@ -13,7 +13,7 @@ import { propose } from "./propose.ts";
 const INVALID_PLAN = "Provider produced invalid plan";
 
 /** What a provider would do to bring one object to its configuration. */
-export interface Diff {
+export interface ObjectDiff {
   readonly verdict: "create" | "no-op" | "update" | "replace";
   readonly planned: RemoteObject;
   readonly replacePaths: readonly Path[];
@@ -27,7 +27,7 @@ export interface DiffInput {
   readonly forceReplace: boolean;
 }
 
-export async function diff(client: ObjectClient, input: DiffInput): Promise<Diff> {
+export async function diff(client: ObjectClient, input: DiffInput): Promise<ObjectDiff> {
   const { prior, config, ignored } = input;
   if (!client.hasAccepted(config)) await client.validateAndRemember(config);
   if (prior.value.kind === "null") {

@@ -3,7 +3,6 @@ import { blockType } from "../../providers/schema.ts";
 import type { State } from "../../state/state.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { BaseHost, type HostSettings } from "../base-host.ts";
-import { Ephemerals } from "../ephemerals.ts";
 import { InstanceIndex } from "../instance-index.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { readData, unread } from "../objects/read.ts";
@@ -18,7 +17,6 @@ import { outcomeOf, planManaged } from "./plan-managed.ts";
 /** Answers a source while planning, in any mode. */
 export class PlanHost extends BaseHost {
   override readonly instances: InstanceIndex;
-  readonly ephemerals = new Ephemerals(this.failures);
   /** Every instance that the source has, by its address, whether or not it is selected. */
   readonly declared = new Map<string, InstanceAddress>();
   private readonly replace: ReadonlySet<string>;
@@ -52,7 +50,7 @@ export class PlanHost extends BaseHost {
     const [client, config] = await this.prepare(goal);
     const request = { goal, config, replaceRequested: this.replace.has(name) };
     if (address.mode === "managed" && this.mayCallAhead) client.callAhead(config, this.draft.upgradable(client));
-    return await this.inTurn(() => {
+    return await this.withSlot(() => {
       if (address.mode === "managed") return planManaged(this.draft, client, request).then(outcomeOf);
       return address.mode === "data" ? this.read(client, goal, config) : this.open(client, goal, config);
     });
@@ -60,7 +58,7 @@ export class PlanHost extends BaseHost {
 
   private async observe(goal: Goal): Promise<Outcome> {
     const client = await this.client(goal, goal);
-    const { value } = await this.inTurn(() => this.draft.observe(client));
+    const { value } = await this.withSlot(() => this.draft.observe(client));
     this.draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: false });
     const { createBeforeDestroy } = goal;
     if (createBeforeDestroy !== undefined) this.draft.amend(client, { createBeforeDestroy });

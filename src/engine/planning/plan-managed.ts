@@ -2,10 +2,10 @@ import type { RemoteObject } from "../../providers/provider.ts";
 import { nullValue, type Value } from "../../values/value.ts";
 import { type Action, isReplace } from "../actions.ts";
 import type { ObjectClient } from "../object-client.ts";
-import { type Diff, diff } from "../objects/diff.ts";
+import { diff, type ObjectDiff } from "../objects/diff.ts";
 import { importObject } from "../objects/read.ts";
 import type { Reason, ResourceChange } from "../plan.ts";
-import type { Goal, Outcome } from "../source.ts";
+import type { Goal, Planned } from "../source.ts";
 import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
 
 interface Request {
@@ -65,7 +65,7 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
   return change;
 }
 
-export function outcomeOf({ before, after, action }: ResourceChange): Outcome {
+export function outcomeOf({ before, after, action }: ResourceChange): Planned {
   return { status: "planned", action, before, value: after };
 }
 
@@ -79,7 +79,7 @@ async function start(draft: Draft, client: ObjectClient, { goal, config }: Reque
   return { prior, config: generated?.config ?? config, importing: { id, generatedConfig: generated?.text } };
 }
 
-function reasonFor({ verdict }: Diff, tainted: boolean, { goal, replaceRequested }: Request): Reason | undefined {
+function reasonFor({ verdict }: ObjectDiff, tainted: boolean, { goal, replaceRequested }: Request): Reason | undefined {
   // OpenTofu gives this reason for a new object too.
   if (goal.replaceTriggered) return "replace_by_triggers";
   if (verdict !== "replace" && !tainted) return undefined;

@@ -18,7 +18,7 @@ export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
     const removal = await run.removal(object);
     const client = await host.client(object, removal);
     const dependencies = purpose === "plan-destroy" ? run.dependenciesOf(formatConfigResource(object.address)) : [];
-    await host.inTurn(() => planRemoval(host, client, removal, { ...object, dependencies }));
+    await host.withSlot(() => planRemoval(host, client, removal, { ...object, dependencies }));
   });
   await host.failures.settle(work);
 }

@@ -1,7 +1,7 @@
 import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
 import { formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
-import { stepsOf } from "../../engine/actions.ts";
+import { actionSteps } from "../../engine/actions.ts";
 import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
@@ -110,7 +110,7 @@ function changeJson(change: ResourceChange): JsonInput {
     module_address: formatModule(address.module) || undefined,
     deposed: change.deposed,
     change: {
-      actions: change.action === "no-op" ? ["no-op"] : stepsOf(change.action),
+      actions: change.action === "no-op" ? ["no-op"] : actionSteps(change.action),
       before: valueJson(before),
       after: after.kind === "unknown" ? undefined : valueJson(after),
       after_unknown: after.hasUnknown ? unknownMask(after) : {},

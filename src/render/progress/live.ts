@@ -1,4 +1,4 @@
-import type { EngineEvent, Step } from "../../engine/events.ts";
+import type { EngineEvent, StepKind } from "../../engine/events.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { Paint, Style } from "../style.ts";
 import { formatDuration } from "../words.ts";
@@ -18,15 +18,15 @@ interface LiveOptions {
 
 interface Phase {
   readonly title: string;
-  readonly steps: ReadonlySet<Step>;
+  readonly steps: ReadonlySet<StepKind>;
   readonly startedAt: number;
   readonly failed: string[];
   total: number;
   done: number;
 }
 
-const PLAN_STEPS: ReadonlySet<Step> = new Set(["refresh"]);
-const APPLY_STEPS: ReadonlySet<Step> = new Set(["create", "update", "delete", "forget", "read"]);
+const PLAN_STEPS: ReadonlySet<StepKind> = new Set(["refresh"]);
+const APPLY_STEPS: ReadonlySet<StepKind> = new Set(["create", "update", "delete", "forget", "read"]);
 
 const FRAME_MILLISECONDS = 100;
 const BAR_WIDTH = 20;
@@ -102,7 +102,7 @@ export class LiveArea {
   }
 }
 
-function newPhase(title: string, steps: ReadonlySet<Step>, total: number): Phase {
+function newPhase(title: string, steps: ReadonlySet<StepKind>, total: number): Phase {
   return { title, steps, total, startedAt: Date.now(), done: 0, failed: [] };
 }
 

@@ -1,8 +1,8 @@
-import type { EngineEvent, Label, Step } from "../../engine/events.ts";
+import type { EngineEvent, Label, StepKind } from "../../engine/events.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { formatDuration, printable } from "../words.ts";
 
-export type StepEvent = Extract<EngineEvent, { readonly step: Step }>;
+export type StepEvent = Extract<EngineEvent, { readonly step: StepKind }>;
 
 export interface RunningStep {
   readonly event: StepEvent;
@@ -15,7 +15,7 @@ interface StepWords {
 }
 
 /** Other tools match the lines that these words make. */
-const WORDS: Readonly<Record<Step, StepWords>> = {
+const WORDS: Readonly<Record<StepKind, StepWords>> = {
   refresh: { doing: "Refreshing state", noun: "Refresh" },
   import: { doing: "Importing", noun: "Import" },
   read: { doing: "Reading", noun: "Read" },
@@ -30,7 +30,7 @@ const WORDS: Readonly<Record<Step, StepWords>> = {
 
 const REMINDER_MILLISECONDS = 10_000;
 
-export function stepWords(step: Step): StepWords {
+export function stepWords(step: StepKind): StepWords {
   return WORDS[step];
 }
 

@@ -55,10 +55,18 @@ test("an attribute that does not exist in replace_triggered_by is an error", asy
 
 test("a plan that fails proposes no deletion", async () => {
   const bench = newBench();
-  await bench.apply('resource "cloud_thing" "db" {}');
-  const broken = 'variable "n" { default = "x" }\nresource "cloud_thing" "db" { count = var.n }';
+  await bench.apply('resource "cloud_thing" "db" {}\nresource "cloud_thing" "dropped" {}');
+  const broken = `
+    variable "n" { default = "x" }
+    resource "cloud_thing" "db" { count = var.n }
+    resource "cloud_thing" "added" {}`;
   await assert.rejects(bench.plan(broken), /Invalid count argument/);
-  assert.equal(bench.events.filter(({ step }) => step === "refresh").length, 0);
+  const { errored, changes } = bench.lastPlan;
+  assert.equal(errored, true);
+  assert.deepEqual(
+    changes.map(({ address, action }) => [address.name, action]),
+    [["added", "create"]],
+  );
 });
 
 test("a cycle is named", async () => {

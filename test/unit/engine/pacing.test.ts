@@ -61,7 +61,7 @@ async function crowded(objection = () => []) {
   return { bench, calls, load };
 }
 
-test("calls made ahead of a turn are not made again, and reads still wait for theirs", async () => {
+test("calls made ahead of a slot are not made again, and reads still wait for theirs", async () => {
   const { bench, calls, load } = await crowded();
   const { plan } = await bench.plan(WIDE);
   assert.deepEqual([...new Set(plan.changes.map(({ action }) => action))], ["no-op"]);
@@ -71,13 +71,13 @@ test("calls made ahead of a turn are not made again, and reads still wait for th
   assert.equal(load.mostReads, 10);
 });
 
-test("no call is made ahead of a turn when the parallelism has been lowered", async () => {
+test("no call is made ahead of a slot when the parallelism has been lowered", async () => {
   const { bench, load } = await crowded();
   await bench.plan(WIDE, { parallelism: 3 });
   assert.equal(load.most, 3);
 });
 
-test("an objection that comes ahead of a turn is reported for its own instance", async () => {
+test("an objection that comes ahead of a slot is reported for its own instance", async () => {
   const { bench } = await crowded(({ config }) => (toPlain(config).label === "57" ? [error("Bad label", "")] : []));
   await assert.rejects(bench.plan(WIDE), ({ diagnostics }) => {
     assert.deepEqual(
@@ -185,11 +185,11 @@ test("a provider checks its configuration again when more of it is known", async
   assert.deepEqual(checked, [undefined, "bad"]);
 });
 
-test("work still begins when all that was prepared before it fails without taking a turn", async () => {
-  const turns = new ConcurrencyLimiter(10);
-  const preparing = Array.from({ length: 300 }, () => turns.room());
+test("work still begins when all that was prepared before it fails without taking a slot", async () => {
+  const limiter = new ConcurrencyLimiter(10);
+  const preparing = Array.from({ length: 300 }, () => limiter.room());
   let hasBegun = false;
-  turns.pace().then(() => {
+  limiter.pace().then(() => {
     hasBegun = true;
   });
   await Promise.all(preparing);
@@ -197,7 +197,7 @@ test("work still begins when all that was prepared before it fails without takin
   assert.ok(hasBegun);
 });
 
-test("a plan ends when hundreds of instances fail before their turn", async () => {
+test("a plan ends when hundreds of instances fail before they have a slot", async () => {
   const text = 'resource "cloud_thing" "wide" {\n count = 500\n label = ["a"][count.index]\n}';
   await assert.rejects(new Bench(new StrictCloud().package()).plan(text), /Invalid index/);
 });

@@ -1,0 +1,156 @@
+import { randomBytes } from "node:crypto";
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { error, TufaError } from "../../diagnostics/diagnostic.ts";
+import type { Recorder } from "../../state/recorder.ts";
+import { formatObjectId, type ObjectId, type ProviderRecords, type State } from "../../state/state.ts";
+import type { Value } from "../../values/value.ts";
+import { does } from "../actions.ts";
+import { BaseHost } from "../base-host.ts";
+import { InstanceIndex } from "../instance-index.ts";
+import type { Task } from "../ordering/task.ts";
+import type { Plan, ResourceChange } from "../plan.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Goal, Outcome, Run, RunResult, Source } from "../source.ts";
+import { type Build, build, destroy, forget } from "./operations.ts";
+import type { Schedule } from "./schedule.ts";
+
+/** Decides what an apply does and when. The executor does it. */
+export interface ApplyPolicy {
+  /** The order of the changes that are settled before the source runs. */
+  readonly schedule?: Schedule;
+  /** The changes as they were carried out. */
+  readonly done: readonly ResourceChange[];
+  answer(goal: Goal): Promise<Outcome>;
+  /** Makes the removals that go beside the source's run. */
+  removeEarly?(): Promise<unknown>;
+  /** The approved builds that the source did not come for. Asked when its run has ended. */
+  missed(): readonly ResourceChange[];
+  /** Makes the remaining removals. Called only when nothing has failed. */
+  removeLate(): Promise<unknown>;
+}
+
+/** Carries out a plan. Builds wait for the source to supply their final configuration; removals go by themselves. */
+export class Executor extends BaseHost {
+  override readonly instances = new InstanceIndex(() => wantedInstances(this.plan));
+  override readonly knownOutputs: ReadonlySet<string>;
+  readonly policy: ApplyPolicy;
+  /** Where the old object of each create-first replacement has gone. */
+  readonly deposedKeys = new Map<ResourceChange, string>();
+  /** Those that have been scheduled, by object. */
+  readonly removals = new Map<string, Promise<void>>();
+  private readonly run: Run;
+  private busy = 0;
+
+  constructor(
+    runtime: Runtime,
+    readonly source: Source,
+    readonly plan: Plan,
+    readonly recorder: Recorder,
+    policyFor: (executor: Executor) => ApplyPolicy,
+  ) {
+    const purpose = plan.mode === "destroy" ? "apply-destroy" : "apply";
+    super(runtime, { purpose, selection: plan.selection, timestamp: plan.timestamp });
+    this.knownOutputs = new Set(plan.outputs.filter(({ after }) => !after.hasUnknown).map(({ name }) => name));
+    this.policy = policyFor(this);
+    this.failures.onFailure(() => this.checkForStall());
+    this.run = source.run(this);
+  }
+
+  /** Makes the removals beside and after the run of the source. Errors are in `failures`. */
+  async execute(): Promise<RunResult> {
+    const removingEarly = this.policy.removeEarly?.();
+    const result = await this.run.finished;
+    this.refuseMissed(this.policy.missed());
+    await Promise.all([removingEarly, this.failures.any || this.policy.removeLate()]);
+    await this.ephemerals.close();
+    return result;
+  }
+
+  override register(goal: Goal): Promise<Outcome> {
+    const { schedule } = this.policy;
+    const task = goal.skipped ? undefined : schedule?.claim(goal);
+    if (!schedule || !task) return super.register(goal);
+    return schedule.perform(task, () => this.failures.guard(super.register(goal)));
+  }
+
+  /** Creates or updates an object, and gives its value. */
+  async build(work: Omit<Build, "deposeAs" | "releaseSlot">): Promise<Value> {
+    const deposeAs = work.change.action === "create-then-delete" ? randomBytes(4).toString("hex") : undefined;
+    if (deposeAs) this.deposedKeys.set(work.change, deposeAs);
+    return (await this.withSlot((releaseSlot) => build(this.recorder, { ...work, deposeAs, releaseSlot }))).value;
+  }
+
+  /** Makes removals as their schedule allows, each once however many schedules have it. Says whether all were made. */
+  remove(schedule: Schedule, tasks: readonly Task[], onRemoved?: (id: ObjectId) => void): Promise<boolean> {
+    const work = tasks.flatMap((task) => {
+      const { change } = task;
+      if (!change) return [];
+      const name = formatObjectId(change);
+      const earlier = this.removals.get(name);
+      if (earlier) return schedule.endWith(task, earlier);
+      const removal = schedule
+        .perform(task, () => this.failures.guard(this.removeObject(change)))
+        .then(() => onRemoved?.(change));
+      this.removals.set(name, removal);
+      return removal;
+    });
+    return this.failures.settle(work);
+  }
+
+  protected answer(goal: Goal): Promise<Outcome> {
+    return this.policy.answer(goal);
+  }
+
+  protected override get state(): State {
+    return this.recorder.state;
+  }
+
+  protected override keepRecords(providers: ProviderRecords): Promise<void> {
+    return this.recorder.record({ edits: [{ kind: "providers", providers }] });
+  }
+
+  protected override track<T>(work: Promise<T>): Promise<T> {
+    this.busy++;
+    const onEnd = (): void => {
+      this.busy--;
+      this.checkForStall();
+    };
+    work.then(onEnd, onEnd);
+    return work;
+  }
+
+  private async removeObject(change: ResourceChange): Promise<void> {
+    const id = { address: change.address, deposed: change.deposed ?? this.deposedKeys.get(change) };
+    const stored = this.state.get(id);
+    if (!stored) return;
+    if (does(change.action, "forget")) return this.withSlot(() => forget(this.recorder, id, this.emit));
+    const removal = await this.run.removal({ ...id, provider: change.provider, private: stored.private });
+    const client = await this.client(id, removal);
+    await this.withSlot(() => destroy(this.recorder, client, change, removal.provision));
+  }
+
+  private refuseMissed(missed: readonly ResourceChange[]): void {
+    if (missed.length === 0 || this.failures.any) return;
+    const names = missed.map(formatObjectId).join(", ");
+    const detail = `The plan has changes for ${names}, which the configuration no longer asks for. Plan again.`;
+    this.failures.add(new TufaError([error("Planned changes were not applied", detail)]));
+  }
+
+  /**
+   * After a failure, the source may never come for some builds, while its other goals wait for removals that wait for
+   * those. Once nothing is running, that is what has happened.
+   */
+  private checkForStall(): void {
+    if (!this.failures.any || this.busy > 0) return;
+    setImmediate(() => {
+      if (this.busy === 0) this.policy.schedule?.abandonUnclaimed();
+    });
+  }
+}
+
+/** Data that was read while planning has no change. */
+function wantedInstances({ changes, priorState }: Plan): InstanceAddress[] {
+  const planned = changes.filter(({ after }) => after.kind !== "null");
+  const read = priorState.objects().filter(({ address }) => address.mode === "data");
+  return [...planned, ...read].map(({ address }) => address);
+}
