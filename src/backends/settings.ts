@@ -130,6 +130,12 @@ export class Settings {
     return /^\d{1,15}$/.test(text) ? Number(text) : this.invalid(name, `must be a whole number, not "${text}"`);
   }
 
+  within(name: string, least: number, most: number, ...variables: string[]): number | undefined {
+    const count = this.count(name, ...variables);
+    const fits = count === undefined || (count >= least && count <= most);
+    return fits ? count : this.invalid(name, `must be from ${least} to ${most}`);
+  }
+
   strings(name: string): string[] | undefined {
     const value = this.get(name);
     return value && isSequence(value) ? value.items.flatMap((item) => textOf(item) ?? []) : undefined;

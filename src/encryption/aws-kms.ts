@@ -2,16 +2,13 @@ import { DataKeySpec, DecryptCommand, GenerateDataKeyCommand, KMSClient } from "
 import { AWS_SETTINGS, openAwsSession } from "../backends/aws/session.ts";
 import type { SettingNames, Settings } from "../backends/settings.ts";
 import { explaining } from "../backends/stored-snapshot.ts";
-import type { KeySource } from "./key-provider.ts";
+import type { KeyProviderType, KeySource } from "./key-provider.ts";
 
 const names: SettingNames = {
   ...AWS_SETTINGS,
   strings: [...AWS_SETTINGS.strings, "kms_key_id", "key_spec"],
   blocks: { endpoints: { strings: ["iam", "sts"] } },
 };
-
-/** Errors that mean that the data was encrypted under another key, which a fallback method may have. */
-const OTHER_KEY = ["IncorrectKeyException", "InvalidCiphertextException"];
 
 async function build(settings: Settings): Promise<KeySource> {
   const KeyId = settings.required("kms_key_id");
@@ -38,13 +35,11 @@ async function build(settings: Settings): Promise<KeySource> {
         KeyId,
         CiphertextBlob: Buffer.from(facts.string("ciphertext_blob"), "base64"),
       });
-      const answer = await ask((client) =>
-        client.send(command).catch((cause) => (OTHER_KEY.includes(cause.name) ? undefined : Promise.reject(cause))),
-      );
-      return answer?.Plaintext && Buffer.from(answer.Plaintext);
+      const answer = await ask((client) => client.send(command));
+      return answer.Plaintext && Buffer.from(answer.Plaintext);
     },
   };
 }
 
 /** The `aws_kms` key provider: a data key for each run, stored encrypted under the KMS key. */
-export const kmsKeys = { names, build };
+export const keyProviderType: KeyProviderType = { names, build };

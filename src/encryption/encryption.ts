@@ -26,7 +26,7 @@ export async function loadEncryption(context: Surroundings, root: RootModule | u
 /** As it is written. A fallback only reads. */
 export async function isStateEncrypted(context: Surroundings, root: RootModule | undefined): Promise<boolean> {
   const [method] = (await loadMethods(context, root)).get("state") ?? [];
-  return method !== undefined && method.kind !== "unencrypted";
+  return method?.algorithm !== undefined;
 }
 
 async function loadMethods(context: Surroundings, root: RootModule | undefined): Promise<MethodsByTarget> {

@@ -13,17 +13,11 @@ import { parseJsonFile, parseNativeFile } from "../hcl/parse.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { stringValue } from "../values/value.ts";
 import { readEncryptionBlocks, type Target } from "./blocks.ts";
-import type { Method } from "./envelope.ts";
-import { type KeyProvider, type KeySource, keyProvider } from "./key-provider.ts";
-import { HASH_FUNCTIONS, MAX_ITERATIONS, MAX_KEY_BYTES, pbkdf2Keys } from "./pbkdf2.ts";
+import { type KeyProvider, keyProvider } from "./key-provider.ts";
+import type { Method } from "./method.ts";
+import { loadKeyProviderType, loadMethodType } from "./registry.ts";
 
 const VARIABLE = "TF_ENCRYPTION";
-const MIN_PASSPHRASE_BYTES = 16;
-const MIN_ITERATIONS = 200_000;
-const PBKDF2: SettingNames = {
-  strings: ["passphrase", "chain", "hash_function"],
-  numbers: ["iterations", "key_length", "salt_length"],
-};
 
 export type RootModule = Pick<ModuleNode, "module" | "staticScope">;
 
@@ -92,7 +86,7 @@ class Methods {
       const named = link.method ?? fail("Missing encryption method", 'This block needs a "method".', link.range);
       methods.push(await this.method(named));
     }
-    const allowsPlain = methods.some((method) => method.kind === "unencrypted");
+    const allowsPlain = methods.some((method) => !method.algorithm);
     if (allowsPlain && target.enforced.some((expression) => this.isTrue(expression))) {
       fail("Encryption is enforced", "An unencrypted method cannot be used here, even as a fallback.", target.range);
     }
@@ -119,7 +113,9 @@ class Methods {
     return fail(`Reference to an undeclared ${kind}`, detail, range);
   }
 
-  private settings({ type, labels, body, range }: Block, names: SettingNames): Settings {
+  /** `common` is the argument that every block of its kind takes. */
+  private settings({ type, labels, body, range }: Block, own: SettingNames, common: string): Settings {
+    const names = { ...own, strings: [...(own.strings ?? []), common] };
     const value = decodeBlock(body, settingsSchema(names), this.scope);
     if (value.hasUnknown) fail("Unknown encryption setting", "Each argument must be known before any plan.", range);
     const owner = [type, ...labels].join(".");
@@ -130,16 +126,15 @@ class Methods {
   private async method(expression: Expression): Promise<Method> {
     const value = evaluate(expression, this.scope);
     const block = this.declared("method", value.kind === "string" ? value.value : "", expression.range);
-    const [type] = block.labels;
-    if (type === "unencrypted") return { kind: type };
-    if (type !== "aes_gcm") {
-      fail("Unsupported encryption method", `Tufa has aes_gcm and unencrypted, but not "${type}".`, block.range);
-    }
-    const settings = this.settings(block, { strings: ["keys"], stringLists: ["aad"] });
-    const keys = await this.provider(settings.required("keys"), rangeOfPath(block.body, ["keys"]));
-    const bytes = settings.strings("aad")?.map(Number);
-    if (bytes?.some((byte) => byte !== (byte & 0xff))) settings.invalid("aad", "must list numbers from 0 to 255");
-    return { kind: type, keys, additionalData: bytes && Buffer.from(bytes) };
+    const type = await loadMethodType(block);
+    if (!type) return {};
+    const settings = this.settings(block, type.names, "keys");
+    const algorithm = type.build(settings);
+    return { algorithm, keys: settings.has("keys") ? await this.providerIn(block, settings, "keys") : undefined };
+  }
+
+  private providerIn(block: Block, settings: Settings, argument: string): Promise<KeyProvider> {
+    return this.provider(settings.required(argument), rangeOfPath(block.body, [argument]));
   }
 
   private async provider(address: string, range: Range): Promise<KeyProvider> {
@@ -148,44 +143,11 @@ class Methods {
       return this.providers.get(address) ?? fail("Cycle of key providers", `${address} depends on itself.`, range);
     }
     this.providers.set(address, undefined);
-    const { names, build } = await this.kindOf(block);
-    const settings = this.settings(block, {
-      ...names,
-      strings: [...(names.strings ?? []), "encrypted_metadata_alias"],
-    });
-    const name = settings.string("encrypted_metadata_alias") ?? address;
-    const provider = keyProvider(name, await build(settings));
+    const type = await loadKeyProviderType(block);
+    const settings = this.settings(block, type.names, "encrypted_metadata_alias");
+    const source = await type.build(settings, (argument) => this.providerIn(block, settings, argument));
+    const provider = keyProvider(settings.string("encrypted_metadata_alias") ?? address, source);
     this.providers.set(address, provider);
     return provider;
-  }
-
-  private async kindOf(block: Block): Promise<{ names: SettingNames; build(settings: Settings): Promise<KeySource> }> {
-    const [type] = block.labels;
-    if (type === "pbkdf2") return { names: PBKDF2, build: (settings) => this.pbkdf2(settings, block.range) };
-    if (type === "aws_kms") return (await import("./aws-kms.ts")).kmsKeys;
-    return fail("Unsupported key provider", `Tufa has pbkdf2 and aws_kms, but not "${type}".`, block.range);
-  }
-
-  private async pbkdf2(settings: Settings, range: Range): Promise<KeySource> {
-    settings.exclusive("passphrase", "chain");
-    const chain = settings.string("chain");
-    const secret = chain ? await this.provider(chain, range) : settings.required("passphrase");
-    if (typeof secret === "string" && Buffer.byteLength(secret) < MIN_PASSPHRASE_BYTES) {
-      settings.invalid("passphrase", `must have at least ${MIN_PASSPHRASE_BYTES} characters`);
-    }
-    const hashFunction = settings.string("hash_function") ?? "sha512";
-    if (!HASH_FUNCTIONS.includes(hashFunction))
-      settings.invalid("hash_function", `must be ${HASH_FUNCTIONS.join(" or ")}`);
-    const within = (name: string, usual: number, least: number, most: number): number => {
-      const count = settings.count(name) ?? usual;
-      return count >= least && count <= most ? count : settings.invalid(name, `must be from ${least} to ${most}`);
-    };
-    return pbkdf2Keys({
-      secret,
-      hashFunction,
-      iterations: within("iterations", 600_000, MIN_ITERATIONS, MAX_ITERATIONS),
-      keyLength: within("key_length", 32, 1, MAX_KEY_BYTES),
-      saltLength: within("salt_length", 32, 1, MAX_KEY_BYTES),
-    });
   }
 }

@@ -1,13 +1,14 @@
 import { pbkdf2, randomBytes } from "node:crypto";
 import { promisify } from "node:util";
-import type { KeyProvider, KeySource } from "./key-provider.ts";
+import { type KeyProvider, type KeyProviderType, type KeySource, MAX_KEY_BYTES } from "./key-provider.ts";
 
-export const HASH_FUNCTIONS: readonly string[] = ["sha256", "sha512"];
-/** Stored parameters beyond these are damage, and would take hours or all memory. */
-export const MAX_ITERATIONS = 100_000_000;
-export const MAX_KEY_BYTES = 1024;
+const MIN_PASSPHRASE_BYTES = 16;
+const MIN_ITERATIONS = 200_000;
+const HASH_FUNCTIONS: readonly string[] = ["sha256", "sha512"];
+/** A stored count beyond this is damage, and would take hours. */
+const MAX_ITERATIONS = 100_000_000;
 
-export interface Pbkdf2Options {
+interface Pbkdf2Options {
   /** A passphrase, or another provider whose key stands for one. */
   readonly secret: string | KeyProvider;
   readonly iterations: number;
@@ -18,7 +19,31 @@ export interface Pbkdf2Options {
 
 const derive = promisify(pbkdf2);
 
-export function pbkdf2Keys({ secret, iterations, hashFunction, keyLength, saltLength }: Pbkdf2Options): KeySource {
+/** The `pbkdf2` key provider: a key for each run, derived from a passphrase and a random salt. */
+export const keyProviderType: KeyProviderType = {
+  names: { strings: ["passphrase", "chain", "hash_function"], numbers: ["iterations", "key_length", "salt_length"] },
+
+  async build(settings, providerIn) {
+    settings.exclusive("passphrase", "chain");
+    const secret = settings.string("chain") ? await providerIn("chain") : settings.required("passphrase");
+    if (typeof secret === "string" && Buffer.byteLength(secret) < MIN_PASSPHRASE_BYTES) {
+      settings.invalid("passphrase", `must have at least ${MIN_PASSPHRASE_BYTES} characters`);
+    }
+    const hashFunction = settings.string("hash_function") ?? "sha512";
+    if (!HASH_FUNCTIONS.includes(hashFunction)) {
+      settings.invalid("hash_function", `must be ${HASH_FUNCTIONS.join(" or ")}`);
+    }
+    return pbkdf2Keys({
+      secret,
+      hashFunction,
+      iterations: settings.within("iterations", MIN_ITERATIONS, MAX_ITERATIONS) ?? 600_000,
+      keyLength: settings.within("key_length", 1, MAX_KEY_BYTES) ?? 32,
+      saltLength: settings.within("salt_length", 1, MAX_KEY_BYTES) ?? 32,
+    });
+  },
+};
+
+function pbkdf2Keys({ secret, iterations, hashFunction, keyLength, saltLength }: Pbkdf2Options): KeySource {
   return {
     async create() {
       const upstream = typeof secret === "string" ? { key: secret, metadata: {} } : await secret.encryptionKey();

@@ -30,3 +30,10 @@ export function tryParseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** Throws where there is none. `source` begins the message, as in "the server's answer". */
+export function requiredString(json: unknown, key: string, source: string): string {
+  const value = stringMember(json, key);
+  if (!value) throw new Error(`${source} has no "${key}"`);
+  return value;
+}

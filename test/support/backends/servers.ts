@@ -103,6 +103,17 @@ export async function startConsul(): Promise<Server & Identity & { securePort: n
   return { ...server, key, certificate, securePort: ports.https };
 }
 
+/** Its root token is "root". */
+export async function startVault(): Promise<Server> {
+  const vault = await pinnedProgram("vault", "vault=2.0.1");
+  const options = ["server", "-dev", "-dev-root-token-id=root", "-dev-no-store-token"];
+  const dir = serverFolder();
+  return serve(/Root Token: root/, dir, (port) => {
+    const env = { ...BARE_ENVIRONMENT, HOME: dir };
+    return new Running(vault, [...options, `-dev-listen-address=127.0.0.1:${port}`], { cwd: dir, env });
+  });
+}
+
 export function startAzurite(): Promise<Server> {
   const azurite = createRequire(import.meta.url).resolve("azurite/dist/src/blob/main.js");
   const options = ["--disableTelemetry", "--inMemoryPersistence", "--skipApiVersionCheck", "--silent"];

@@ -69,8 +69,8 @@ it("does not let TF_ENCRYPTION lift what the configuration enforces", async (t) 
 for (const [from, to, message] of [
   ["200000", "1000", /"iterations" must be from 200000/],
   ['"sha256"', '"md5"', /"hash_function" must be/],
-  [/pbkdf2/g, "gcp_kms", /not "gcp_kms"/],
-  [/aes_gcm/g, "external", /not "external"/],
+  [/pbkdf2/g, "gcp_kmz", /not "gcp_kmz".*Did you mean "gcp_kms"/],
+  [/aes_gcm/g, "rot13", /not "rot13"/],
   ["pbkdf2.main", "pbkdf2.mian", /Did you mean "key_provider\.pbkdf2\.main"/],
   [/passphrase.*/, "chain = key_provider.pbkdf2.main", /depends on itself/],
 ] as const) {

@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import path from "node:path";
+import { codeOf } from "../../diagnostics/causes.ts";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
+import { HttpClient } from "../../net/http-client.ts";
+import { jsonIn } from "../../net/json.ts";
+import { isOutage } from "../../net/outage.ts";
+import { stringMember, tryParseJson } from "../../support/untrusted-json.ts";
+import { contentOf, readJson, renewing } from "../credentials.ts";
+import type { SettingNames, Settings } from "../settings.ts";
+import { tokenFromFile } from "./credential-file.ts";
+import { CLOUD_PLATFORM, DEFAULT_UNIVERSE, impersonate, type Token, tokenIn } from "./tokens.ts";
+
+export const GOOGLE_SETTINGS = {
+  strings: ["credentials", "access_token", "impersonate_service_account"],
+  stringLists: ["impersonate_service_account_delegates"],
+} satisfies SettingNames;
+
+/** Gives the headers that say who is asking. */
+export type GoogleSigner = () => Promise<Record<string, string | undefined>>;
+
+export interface GoogleService {
+  readonly scope: string;
+  /** The environment variables that stand for `credentials`. */
+  readonly credentialVariables: readonly string[];
+  readonly universe?: string;
+}
+
+interface Identity {
+  token(scope: string): Promise<Token>;
+  /** The project that a person's requests are billed to. */
+  readonly quotaProject?: string;
+}
+
+/** Google's chain of credentials, and then the account to impersonate. */
+export async function googleSigner(
+  settings: Settings,
+  client: HttpClient,
+  service: GoogleService,
+): Promise<GoogleSigner> {
+  const { scope, universe = DEFAULT_UNIVERSE } = service;
+  const identity = await identityOf(settings, client, service);
+  const account = settings.string(
+    "impersonate_service_account",
+    "GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT",
+    "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT",
+  );
+  const delegates = settings.strings("impersonate_service_account_delegates");
+  const token = renewing(async () => {
+    if (!account) return identity.token(scope);
+    const url = `https://iamcredentials.${universe}/v1/projects/-/serviceAccounts/${account}:generateAccessToken`;
+    return impersonate(client, await identity.token(CLOUD_PLATFORM), { url, scope, delegates });
+  });
+  // An impersonated account pays with its own project.
+  const project = settings.variable("GOOGLE_CLOUD_QUOTA_PROJECT") ?? (account ? undefined : identity.quotaProject);
+  return async () => ({ authorization: `Bearer ${await token()}`, "x-goog-user-project": project });
+}
+
+async function identityOf(settings: Settings, client: HttpClient, service: GoogleService): Promise<Identity> {
+  const given = settings.string("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN");
+  if (given) return { token: async () => ({ value: given.trim() }) };
+  const file = (await givenCredentials(settings, service)) ?? (await defaultCredentials(settings));
+  if (file === undefined) return { token: (scope) => tokenFromMetadata(settings, scope) };
+  return {
+    token: (scope) => tokenFromFile({ settings, client }, file, scope),
+    quotaProject: stringMember(file, "quota_project_id"),
+  };
+}
+
+async function givenCredentials(settings: Settings, { credentialVariables }: GoogleService): Promise<unknown> {
+  const given = settings.string("credentials", ...credentialVariables);
+  if (!given) return undefined;
+  const json = tryParseJson(await contentOf(settings, given));
+  return json ?? settings.invalid("credentials", "is neither JSON nor the path of a JSON file");
+}
+
+/** Application default credentials: the file that a variable names, or else the one that gcloud writes. */
+async function defaultCredentials(settings: Settings): Promise<unknown> {
+  const named = settings.variable("GOOGLE_APPLICATION_CREDENTIALS");
+  if (named) return readJson(settings.resolve(named));
+  const { APPDATA = "", HOME = homedir() } = settings.surroundings.env;
+  const folder = process.platform === "win32" ? APPDATA : path.join(HOME, ".config");
+  const file = path.join(folder, "gcloud", "application_default_credentials.json");
+  return existsSync(file) ? readJson(file) : undefined;
+}
+
+async function tokenFromMetadata(settings: Settings, scope: string): Promise<Token> {
+  const host = settings.variable("GCE_METADATA_HOST") ?? "metadata.google.internal";
+  const url = new URL(`http://${host}/computeMetadata/v1/instance/service-accounts/default/token`);
+  url.searchParams.set("scopes", scope);
+  // No environment, and so no proxy: the server answers only the machine itself.
+  const client = new HttpClient({});
+  try {
+    return tokenIn(jsonIn(await client.send(url, { method: "GET", headers: { "metadata-flavor": "Google" } })));
+  } catch (cause) {
+    // Outside Google's cloud the name does not resolve, and trying again would not help.
+    if (isOutage(cause) && !["ENOTFOUND", "EAI_AGAIN"].includes(codeOf(cause))) throw cause;
+    const remedy = "Set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`";
+    throw new Error(
+      `no Google credentials were found, and the metadata server gave none (${messageOf(cause)}). ${remedy}`,
+    );
+  } finally {
+    await client.close();
+  }
+}

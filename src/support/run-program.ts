@@ -1,0 +1,26 @@
+import { execFile } from "node:child_process";
+import type { Environment } from "./environment.ts";
+
+interface RunOptions {
+  readonly dir?: string;
+  readonly env: Environment;
+  readonly input?: string;
+  /** In milliseconds. */
+  readonly timeout?: number;
+}
+
+/** Runs a program, without a shell, and gives its output. A failure quotes neither that nor the arguments. */
+export function runProgram([program = "", ...args]: readonly string[], options: RunOptions): Promise<string> {
+  const { dir: cwd, env, input, timeout } = options;
+  return new Promise((resolve, reject) => {
+    const child = execFile(program, args, { cwd, env, timeout, maxBuffer: Infinity }, (failure, stdout, stderr) => {
+      if (!failure) return resolve(stdout);
+      const said = stderr.trim() && `: ${stderr.trim()}`;
+      if (failure.killed && timeout) return reject(new Error(`${program} ran for over ${timeout / 1000} s${said}`));
+      const ending = typeof failure.code === "string" ? "could not be started" : "failed";
+      reject(new Error(`${program} ${ending} (${failure.code ?? failure.signal})${said}`));
+    });
+    // A program may end without reading its input.
+    child.stdin?.on("error", () => undefined).end(input);
+  });
+}
