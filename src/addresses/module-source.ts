@@ -13,6 +13,8 @@ export interface LocalSource {
 export interface RegistrySource {
   readonly kind: "registry";
   readonly hostname: string;
+  /** The source as written has the host name in it. */
+  readonly namesRegistry: boolean;
   readonly namespace: string;
   readonly name: string;
   readonly system: string;
@@ -32,7 +34,7 @@ export type ModuleSource = LocalSource | RegistrySource | RemoteSource;
 const SUMMARY = "Invalid module source address";
 const REGISTRY_NAME = /^[0-9A-Za-z](?:[0-9A-Za-z_-]{0,62}[0-9A-Za-z])?$/;
 
-export function parseModuleSource(text: string, range?: Range): ModuleSource {
+export function parseModuleSource(text: string, range?: Range, registry = DEFAULT_REGISTRY): ModuleSource {
   if (/^\.\.?[/\\]/.test(text)) {
     const cleaned = cleanPath(text.replaceAll("\\", "/"));
     return { kind: "local", path: cleaned.startsWith("../") ? cleaned : `./${cleaned}` };
@@ -41,7 +43,7 @@ export function parseModuleSource(text: string, range?: Range): ModuleSource {
   if (subdir === ".." || subdir.startsWith("../")) {
     fail(SUMMARY, `The subdirectory ${JSON.stringify(subdir)} is outside the module's package.`, range);
   }
-  return parseRegistrySource(address, subdir) ?? parseRemoteSource(address, subdir, range);
+  return parseRegistrySource(address, subdir, registry) ?? parseRemoteSource(address, subdir, range);
 }
 
 /** The canonical address, as `.terraform/modules/modules.json` records it. */
@@ -82,14 +84,14 @@ function cleanPath(text: string): string {
   return path.posix.normalize(text).replace(/(?<=.)\/$/, "");
 }
 
-function parseRegistrySource(address: string, subdir: string): RegistrySource | undefined {
+function parseRegistrySource(address: string, subdir: string, registry: string): RegistrySource | undefined {
   const parts = address.split("/");
   if (parts.length !== 3 && parts.length !== 4) return undefined;
-  const [system = "", name = "", namespace = "", hostText = DEFAULT_REGISTRY] = parts.reverse();
+  const [system = "", name = "", namespace = "", hostText = registry] = parts.reverse();
   const hostname = normalizeHostname(hostText);
   if (!hostname?.includes(".") || hostname === "github.com" || hostname === "bitbucket.org") return undefined;
   if (!REGISTRY_NAME.test(namespace) || !REGISTRY_NAME.test(name) || !/^[0-9a-z]{1,64}$/.test(system)) return undefined;
-  return { kind: "registry", hostname, namespace, name, system, subdir };
+  return { kind: "registry", hostname, namesRegistry: parts.length === 4, namespace, name, system, subdir };
 }
 
 function parseRemoteSource(address: string, subdir: string, range: Range | undefined): RemoteSource {

@@ -50,14 +50,14 @@ export function isBuiltinProvider(source: string): boolean {
 }
 
 /** `[HOST/][NAMESPACE/]TYPE` or the path of a TypeScript provider, in its fully qualified form. */
-export function parseProviderSource(text: string, range?: Range): string {
+export function parseProviderSource(text: string, range?: Range, registry = DEFAULT_REGISTRY): string {
   if (isProviderFile(text)) return typeScriptProviderSource(text, undefined, range);
   const parts = text.split("/");
   if (parts.length > 3 || parts.includes("")) {
     const detail = `${JSON.stringify(text)} does not have the form "[HOSTNAME/][NAMESPACE/]NAME", as "hashicorp/aws" does.`;
     fail("Invalid provider source string", detail, range);
   }
-  const [typeText = "", namespaceText = "hashicorp", hostText = DEFAULT_REGISTRY] = parts.reverse();
+  const [typeText = "", namespaceText = "hashicorp", hostText = registry] = parts.reverse();
   const type = requirePart(typeText, "type", range);
   const prefix = /^(?:terraform|opentofu)-(?:provider-)?/.exec(type)?.[0];
   if (prefix) {
@@ -70,6 +70,11 @@ export function parseProviderSource(text: string, range?: Range): string {
     normalizeHostname(hostText) ??
     fail("Invalid provider source hostname", `${JSON.stringify(hostText)} is not a valid host name.`, range);
   return `${hostname}/${namespace}/${type}`;
+}
+
+/** Whether a source, as written, says which registry it is on. */
+export function namesRegistry(text: string): boolean {
+  return !isProviderFile(text) && text.split("/").length === 3;
 }
 
 /** A namespace, type or local name in its normal form; undefined if it is not one. */
@@ -91,8 +96,8 @@ function requirePart(text: string, role: string, range: Range | undefined): stri
 }
 
 /** The provider that a local name stands for when `required_providers` does not say. */
-export function impliedProviderSource(localName: string): string {
-  return localName === "terraform" ? BUILTIN_PROVIDER : `${DEFAULT_REGISTRY}/hashicorp/${localName.toLowerCase()}`;
+export function impliedProviderSource(localName: string, registry: string): string {
+  return localName === "terraform" ? BUILTIN_PROVIDER : `${registry}/hashicorp/${localName.toLowerCase()}`;
 }
 
 export function splitProviderSource(source: string): ProviderSourceParts {

@@ -1,3 +1,4 @@
+import type { Dialect } from "../addresses/dialect.ts";
 import type { ModuleSource } from "../addresses/module-source.ts";
 import type { ResourceMode } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
@@ -48,6 +49,8 @@ export interface Program {
 export interface ModuleConfig {
   /** The names of the files that were loaded. A folder without configuration has none. */
   readonly files: readonly string[];
+  /** The same for every module of a tree. */
+  readonly dialect: Dialect;
   /** Set when the module is code. It then lists only what can be known without running: no resources or outputs. */
   readonly program?: Program;
   readonly backend?: BackendBlock;
@@ -97,6 +100,8 @@ export interface RequiredProvider extends Declared {
   readonly name: string;
   /** Fully qualified. */
   readonly source: string;
+  /** The source as written has the host name in it. */
+  readonly namesRegistry?: boolean;
   readonly version?: VersionConstraint;
   /** For a provider written in TypeScript: its path from the module's folder, and the value for its `parameterize`. */
   readonly file?: string;
@@ -142,6 +147,8 @@ export interface Variable extends Declared {
   /** Already of the declared type, and unmarked. Absent when the variable is required. */
   readonly default?: Value;
   readonly nullable: boolean;
+  /** Whether the value must be known while the configuration loads, or must not be needed then. Usually neither. */
+  readonly isConst?: boolean;
   readonly sensitive: boolean;
   readonly ephemeral: boolean;
   readonly deprecated?: string;

@@ -1,3 +1,4 @@
+import type { Dialect } from "../addresses/dialect.ts";
 import { compareStrings } from "../values/order.ts";
 import { programKindOf } from "./program.ts";
 
@@ -14,15 +15,20 @@ export function isOverrideFile(path: string): boolean {
   return OVERRIDE.test(path);
 }
 
+/** Whether only OpenTofu reads a file of this name. */
+export function isTofuFile(name: string): boolean {
+  return TOFU_EXTENSION.test(name);
+}
+
 /** Which of a folder's files make up its module, in the order in which they load. */
-export function configFileNames(names: readonly string[]): string[] {
-  return filesInUse(names.filter((name) => CONFIG_EXTENSION.test(name) || programKindOf(name)));
+export function configFileNames(names: readonly string[], dialect: Dialect): string[] {
+  const candidates = names.filter((name) => CONFIG_EXTENSION.test(name) || programKindOf(name));
+  return filesInUse(candidates, dialect);
 }
 
 /** Sorted, and without the ignored ones. `a.tofu` hides `a.tf`, and `a.tofutest.hcl` hides `a.tftest.hcl`. */
-export function filesInUse(names: readonly string[]): string[] {
-  const hidden = new Set(
-    names.filter((name) => TOFU_EXTENSION.test(name)).map((name) => name.replace(TOFU_EXTENSION, ".tf$1")),
-  );
+export function filesInUse(names: readonly string[], { readsTofuFiles }: Dialect): string[] {
+  const tofuFiles = names.filter(isTofuFile);
+  const hidden = new Set(readsTofuFiles ? tofuFiles.map((name) => name.replace(TOFU_EXTENSION, ".tf$1")) : tofuFiles);
   return names.filter((name) => !isIgnoredFile(name) && !hidden.has(name)).sort(compareStrings);
 }

@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Dialect } from "../addresses/dialect.ts";
 import { formatModuleNames } from "../addresses/resource.ts";
 import {
   type Diagnostic,
@@ -57,6 +58,7 @@ export class ConfigLoader {
   private readonly folder = onceEach((dir) => this.decode(dir));
 
   constructor(
+    private readonly dialect: Dialect,
     private readonly read: ReadFolder,
     private readonly report: Report,
     private readonly loadProgram: LoadProgram,
@@ -65,9 +67,10 @@ export class ConfigLoader {
   private async decode(dir: string): Promise<ModuleConfig | undefined> {
     const files = this.read(dir);
     const [kind] = files?.flatMap(({ name }) => programKindOf(path.posix.basename(name)) ?? []) ?? [];
-    if (!files || !kind) return files && decodeModule(files, this.report);
+    if (!files || !kind) return files && decodeModule(files, this.dialect, this.report);
     const others = files.filter(({ name }) => !programKindOf(path.posix.basename(name)));
-    const storage = kind === "pulumi" && others.length === files.length - 1 && decodeModule(others, this.report);
+    const storage =
+      kind === "pulumi" && others.length === files.length - 1 && decodeModule(others, this.dialect, this.report);
     if (storage && isStorageOnly(storage)) {
       const { program, files: own } = await this.loadProgram(kind, dir);
       return { ...storage, program, files: [...own, ...storage.files] };
@@ -122,7 +125,7 @@ export class ConfigLoader {
 
   private async child(parent: ModuleNode, call: ModuleCall, walk: Walk): Promise<ModuleNode> {
     const names = [...parent.path, call.name];
-    const caller = { parent, call, ...evaluateSource(call, parent.staticScope) };
+    const caller = { parent, call, ...evaluateSource(call, parent) };
     checkRecursion(caller);
     const localDir = caller.source.kind === "local" ? joinDirs(parent.dir, caller.source.path) : undefined;
     const { dir, version } = await walk.locate({ ...caller, path: names, localDir });

@@ -6,17 +6,17 @@ import type { Scope } from "../expressions/scope.ts";
 import type { Expression } from "../hcl/ast.ts";
 import { stringType } from "../values/type.ts";
 import { convertResult } from "./constant.ts";
-import type { Caller, ModuleCall } from "./declarations.ts";
+import type { Caller, ModuleCall, ModuleNode } from "./declarations.ts";
 
-/** Evaluates a call's `source` and `version`. */
+/** Evaluates a call's `source` and `version` in the module that makes it. */
 export function evaluateSource(
   call: ModuleCall,
-  scope: Scope,
+  { module, staticScope: scope }: ModuleNode,
 ): Pick<Caller, "source" | "sourceText" | "versionConstraint"> {
   const { range } = call.source;
   const sourceText = staticText(call.source, scope, "source");
   if (sourceText === undefined) fail("Invalid module source address", "The source cannot be null.", range);
-  const source = parseModuleSource(sourceText, range);
+  const source = parseModuleSource(sourceText, range, module.dialect.registry);
   const text = call.version && staticText(call.version, scope, "version");
   if (!call.version || text === undefined) return { source, sourceText };
   if (source.kind !== "registry") {

@@ -1,3 +1,4 @@
+import type { Dialect } from "../addresses/dialect.ts";
 import { formatInstance, formatLocalResource } from "../addresses/resource.ts";
 import { error, type Report } from "../diagnostics/diagnostic.ts";
 import { attempt, attemptEach, collecting } from "../diagnostics/problems.ts";
@@ -7,12 +8,13 @@ import { parseFile } from "../hcl/parse.ts";
 import { staticKey } from "../hcl/static.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { decodeCheck } from "./blocks/check.ts";
+import { checkLanguage } from "./blocks/language.ts";
 import { decodeModuleCall } from "./blocks/module-call.ts";
 import { decodeLocals, decodeOutput, decodeVariable, overrideVariable } from "./blocks/named-values.ts";
 import { decodeAlias, decodeProvider } from "./blocks/provider.ts";
 import { decodeImport, decodeMoved, decodeRemoved } from "./blocks/refactoring.ts";
 import { decodeResource, type SourceOf } from "./blocks/resource.ts";
-import { checkLanguageLevel, decodeSettings } from "./blocks/terraform.ts";
+import { decodeSettings } from "./blocks/terraform.ts";
 import {
   type Check,
   type Declared,
@@ -32,6 +34,7 @@ import { unique } from "./unique.ts";
 const FILE: BodySchema = {
   blocks: {
     terraform: [],
+    language: [],
     required_providers: [],
     provider: ["name"],
     variable: ["name"],
@@ -55,14 +58,14 @@ const ofType = (blocks: readonly Block[], ...types: string[]): Block[] =>
   blocks.filter(({ type }) => types.includes(type));
 
 /** The module that the files make up. Throws a TufaError with everything that is wrong with them. */
-export function decodeModule(files: readonly SourceFile[], warn: Report): ModuleConfig {
+export function decodeModule(files: readonly SourceFile[], dialect: Dialect, warn: Report): ModuleConfig {
   // After a syntax error, what else seems wrong may only follow from it.
   const bodies = collecting(warn, (report) => attemptEach(files, report, (file) => parseFile(file)));
   return collecting(warn, (report) => {
     const contents = bodies.map((body) => ({ name: body.range.file.name, blocks: body.content(FILE, report).blocks }));
     const ordinary = contents.filter(({ name }) => !isOverrideFile(name)).flatMap(({ blocks }) => blocks);
     const overrides = contents.filter(({ name }) => isOverrideFile(name)).map(({ blocks }) => blocks);
-    return { files: files.map(({ name }) => name), ...decodeBlocks(ordinary, overrides, report) };
+    return { files: files.map(({ name }) => name), ...decodeBlocks(ordinary, overrides, dialect, report) };
   });
 }
 
@@ -70,11 +73,13 @@ export function decodeModule(files: readonly SourceFile[], warn: Report): Module
 function decodeBlocks(
   ordinary: readonly Block[],
   overrides: readonly (readonly Block[])[],
+  dialect: Dialect,
   report: Report,
 ): Omit<ModuleConfig, "files"> {
-  const layers = [ordinary, ...overrides].map((blocks) => ofType(blocks, "terraform"));
-  collecting(report, (reportLevel) => checkLanguageLevel(layers, reportLevel));
-  const settings = decodeSettings(layers, report);
+  const layersOf = (...types: string[]): Block[][] =>
+    [ordinary, ...overrides].map((blocks) => ofType(blocks, ...types));
+  collecting(report, (reportLanguage) => checkLanguage(layersOf("terraform", "language"), reportLanguage));
+  const settings = { dialect, ...decodeSettings(layersOf("terraform"), dialect, report) };
   const sourceOf: SourceOf = (name, range) => providerSourceFor(settings, name, range);
   const overriding = overrides.flat();
   refuseMisplaced(ordinary, overriding, report);
@@ -101,7 +106,7 @@ function decodeBlocks(
     resources,
     checks: byName("check", checks),
     moved: all("moved", decodeMoved),
-    removed: all("removed", decodeRemoved),
+    removed: all("removed", (block) => decodeRemoved(block, dialect, report)),
     imports,
   };
 }

@@ -1,3 +1,4 @@
+import { OPENTOFU } from "../addresses/dialect.ts";
 import { allModules, type ModuleConfig, type ModuleNode, type Program } from "./declarations.ts";
 
 /** The file that makes a folder a program, for each kind of program. */
@@ -13,10 +14,11 @@ export function programKindOf(fileName: string): ProgramKind | undefined {
 }
 
 /** A module with nothing in it but the program. */
-export function programModule(program: Program, file: string): ModuleConfig {
+export function programModule(program: Program, file: string, dialect = OPENTOFU): ModuleConfig {
   return {
     program,
     files: [file],
+    dialect,
     encryption: [],
     requiredProviders: new Map(),
     providerMetas: new Map(),

@@ -1,3 +1,4 @@
+import { twinSource } from "../addresses/dialect.ts";
 import { displayProviderSource, impliedProviderSource } from "../addresses/provider-source.ts";
 import { formatModuleNames } from "../addresses/resource.ts";
 import { type Diagnostic, error, type Report, warning } from "../diagnostics/diagnostic.ts";
@@ -14,10 +15,11 @@ import {
   type ProviderReference,
   providerKey,
 } from "./declarations.ts";
-import { providerSourceFor } from "./requirements.ts";
+import { providerSourceFor, providerSources } from "./requirements.ts";
 
 /** Checks how modules name provider configurations and hand them to each other. */
 export function checkProviders(root: ModuleNode, report: Report): void {
+  if (!checkOneNameEach(root, report)) return;
   const checked = new Set<ModuleConfig>();
   for (const node of allModules(root)) {
     if (!checked.has(node.module) && !node.module.program) {
@@ -28,6 +30,26 @@ export function checkProviders(root: ModuleNode, report: Report): void {
     checkHandedOn(node, report);
     if (node.caller && !node.caller.parent.module.program) checkReceived(node, node.caller, report);
   }
+}
+
+/**
+ * Under both public registries' names, a provider would be two. A module would then get a second one, unconfigured,
+ * and make its objects in another account or region.
+ */
+function checkOneNameEach(root: ModuleNode, report: Report): boolean {
+  const { registry } = root.module.dialect;
+  const modules = new Set([...allModules(root)].map(({ module }) => module));
+  const required = [...modules].flatMap((module) => [...module.requiredProviders.values()]);
+  const foreign = required.filter(({ source }) => twinSource(source)?.startsWith(`${registry}/`));
+  const used = foreign.length > 0 ? providerSources(root) : new Set();
+  const doubled = foreign.filter(({ source }) => used.has(twinSource(source)));
+  for (const { source, range } of doubled) {
+    const detail =
+      `This names ${source}, and other parts of the configuration use ${twinSource(source)}. They would be two ` +
+      `providers, and neither would get the other's provider block. Remove the host name from this source.`;
+    report(error("One provider has two addresses", detail, range));
+  }
+  return doubled.length === 0;
 }
 
 /** An empty provider block in a child module configures nothing: it is an old way to ask for a configuration. */
@@ -100,7 +122,7 @@ function checkHandedOn({ module, caller }: ModuleNode, report: Report): void {
     const own = module.providers.get(name);
     if (alias !== undefined || (own && !isPlaceholder(own))) continue;
     if (!module.requiredProviders.has(name)) {
-      report(undefinedProvider(name, range));
+      report(undefinedProvider(module, name, range));
     } else if (caller && !caller.call.providers.some(({ inChild }) => providerKey(inChild) === name)) {
       const detail = `The called module hands "${name}" on to another. Add it to the providers argument of this call.`;
       report(warning("Missing required provider configuration", detail, caller.call.range));
@@ -108,8 +130,8 @@ function checkHandedOn({ module, caller }: ModuleNode, report: Report): void {
   }
 }
 
-function undefinedProvider(name: string, range: Range): Diagnostic {
-  const assumed = displayProviderSource(impliedProviderSource(name));
+function undefinedProvider(module: ModuleConfig, name: string, range: Range): Diagnostic {
+  const assumed = displayProviderSource(providerSourceFor(module, name));
   const detail = `This module does not declare "${name}" in required_providers, so it is taken to mean ${assumed}.`;
   return warning("Reference to undefined provider", detail, range);
 }
@@ -165,7 +187,8 @@ function checkPassed(
   const wanted = providerSourceFor(module, inChild.name);
   const offered = providerSourceFor(parent, inParent.name);
   if (!module.requiredProviders.has(name) && !module.providers.has(name) && !expectedAliases(module).includes(name)) {
-    const isDefault = wanted === impliedProviderSource(inChild.name) || wanted.includes("/hashicorp/");
+    const isDefault =
+      wanted === impliedProviderSource(inChild.name, module.dialect.registry) || wanted.includes("/hashicorp/");
     const detail = `${child} does not declare ${name} in required_providers or its configuration_aliases.`;
     report((isDefault ? warning : error)("Reference to undefined provider", detail, inChild.range));
   }

@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
+import type { Dialect } from "../addresses/dialect.ts";
 import { isAbsent } from "../diagnostics/causes.ts";
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import { attemptEach, collecting } from "../diagnostics/problems.ts";
@@ -40,11 +41,11 @@ export function listEntries(baseDir: string, dir: string): Dirent[] | undefined 
   }
 }
 
-export function diskReader(rootDir: string): ReadFolder {
+export function diskReader(rootDir: string, dialect: Dialect): ReadFolder {
   return (dir) => {
     const names = listFiles(rootDir, dir);
     if (!names) return undefined;
-    const paths = configFileNames(names).map((name) => path.posix.join(dir, name));
+    const paths = configFileNames(names, dialect).map((name) => path.posix.join(dir, name));
     return collecting(ignoreProblems, (report) =>
       attemptEach(paths, report, (name) => decodeConfigSource(name, readUserFile(rootDir, name))),
     );

@@ -6,14 +6,14 @@ import { allModules, type ModuleConfig, type ModuleNode, type VersionConstraint 
 
 /** The fully qualified source of the provider that the module knows by this name. */
 export function providerSourceFor(
-  module: Pick<ModuleConfig, "requiredProviders">,
+  module: Pick<ModuleConfig, "requiredProviders" | "dialect">,
   localName: string,
   range?: Range,
 ): string {
   const required = module.requiredProviders.get(localName);
   if (required) return required.source;
   const normal = normalizeProviderPart(localName);
-  if (normal !== undefined) return impliedProviderSource(normal);
+  if (normal !== undefined) return impliedProviderSource(normal, module.dialect.registry);
   fail("Invalid provider local name", `"${localName}" cannot name a provider.`, range);
 }
 

@@ -1,3 +1,4 @@
+import type { Dialect } from "../addresses/dialect.ts";
 import { formatModuleSource } from "../addresses/module-source.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
 import { allModules, type ModuleNode } from "./declarations.ts";
@@ -7,6 +8,7 @@ import type { ReadFolder } from "./reader.ts";
 
 /** Everything that loading read, as plain JSON data. A saved plan holds it, under the plan's own format version. */
 export interface ConfigSnapshot {
+  readonly dialect: Dialect["name"];
   readonly folders: readonly { readonly dir: string; readonly files: readonly SourceFile[] }[];
   readonly modules: readonly ManifestEntry[];
   /** Programs are run from where they are, so only their hashes are kept. */
@@ -22,7 +24,12 @@ export function recordingReader(read: ReadFolder): { read: ReadFolder; snapshot(
       if (files) folders.push({ dir, files });
       return files;
     },
-    snapshot: (root) => ({ folders, modules: manifestOf(root), programs: programsOf(root) }),
+    snapshot: (root) => ({
+      dialect: root.module.dialect.name,
+      folders,
+      modules: manifestOf(root),
+      programs: programsOf(root),
+    }),
   };
 }
 

@@ -65,8 +65,12 @@ export class StaticScope implements Scope {
   private compute(address: string, reference: Reference): Value {
     const { module, surroundings } = this;
     switch (reference.root) {
-      case "var":
-        return this.variableValue(find(module.variables, reference, "input variable"));
+      case "var": {
+        const variable = find(module.variables, reference, "input variable");
+        if (variable.isConst !== false) return this.variableValue(variable);
+        const detail = `${address} is needed while the configuration loads, and its block says const = false.`;
+        return fail("Variable is not constant", detail, reference.range);
+      }
       case "local":
         return evaluate(find(module.locals, reference, "local value").expression, this);
       case "path": {
@@ -81,8 +85,8 @@ export class StaticScope implements Scope {
     if (address === "terraform.workspace" || address === "tofu.workspace")
       return stringValue(surroundings.workspaceName());
     const detail =
-      `${address} is not known while the configuration loads. Module sources, backends, encryption and a provider's ` +
-      "for_each can use only variables, path, terraform.workspace, and locals that are made of those.";
+      `${address} is not known while the configuration loads. Module sources, backends, encryption, const variables ` +
+      "and a provider's for_each can use only variables, path, terraform.workspace, and locals that are made of those.";
     fail("Dynamic value in static context", detail, reference.range);
   }
 }

@@ -1,3 +1,4 @@
+import { type Dialect, OPENTOFU } from "../addresses/dialect.ts";
 import { diagnosticsIn } from "../diagnostics/causes.ts";
 import { error, fail, messageOf, type Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
@@ -12,6 +13,7 @@ export interface Installation {
   /** The root module's folder and `.terraform`, both absolute. */
   readonly dir: string;
   readonly dataDir: string;
+  readonly dialect: Dialect;
   readonly env: Environment;
   readonly signal: AbortSignal;
   readonly report: Report;
@@ -19,6 +21,15 @@ export interface Installation {
   readonly cli: CliConfig;
   readonly http: Downloader;
   readonly services: Services;
+}
+
+/**
+ * The registry to ask for a source that names none. That is OpenTofu's in either dialect, since Terraform's is for
+ * Terraform's users, unless the CLI configuration sends only the dialect's to a server of its own.
+ */
+export function impliedRegistry({ dialect, cli: { hostServices } }: Installation): string {
+  const isRedirected = hostServices.has(dialect.registry) && !hostServices.has(OPENTOFU.registry);
+  return isRedirected ? dialect.registry : OPENTOFU.registry;
 }
 
 export interface InstallTask {

@@ -1,16 +1,17 @@
-import { DEFAULT_REGISTRY, TERRAFORM_REGISTRY } from "../addresses/provider.ts";
+import { type Dialect, twinSource } from "../addresses/dialect.ts";
 import type { State } from "./state.ts";
 
 /**
- * Terraform resolves `hashicorp/aws` to its own registry, and says so in state. Such objects move to the default
- * registry, unless the configuration asks for Terraform's by name.
+ * A provider under either public registry's name is one provider. Its objects take the name that the configuration
+ * uses, or else the dialect's.
  */
-export function carryOverProviders(state: State, requiredSources: Iterable<string>): void {
+export function carryOverProviders(state: State, requiredSources: Iterable<string>, { registry }: Dialect): void {
   const required = new Set(requiredSources);
   for (const object of state.objects()) {
     const { source } = object.provider;
-    if (!source.startsWith(`${TERRAFORM_REGISTRY}/`) || required.has(source)) continue;
-    const moved = source.replace(TERRAFORM_REGISTRY, DEFAULT_REGISTRY);
-    state.put({ ...object, provider: { ...object.provider, source: moved } });
+    const twin = required.has(source) ? undefined : twinSource(source);
+    if (twin && (required.has(twin) || twin.startsWith(`${registry}/`))) {
+      state.put({ ...object, provider: { ...object.provider, source: twin } });
+    }
   }
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
+import { type Dialect, dialectNamed } from "../addresses/dialect.ts";
 import type { ModuleConfig, ModuleNode, Variable } from "../config/declarations.ts";
 import { resolveLinks } from "../config/links.ts";
 import { ConfigLoader, type LocateModule, type TreeOptions } from "../config/load.ts";
@@ -20,6 +21,7 @@ import { decodeSource } from "../hcl/source.ts";
 import { compareStrings } from "../values/order.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import { type Context, dataDir } from "./context.ts";
+import { folderDialect } from "./dialect.ts";
 import { sourceKind } from "./programs/source-kinds.ts";
 import { currentWorkspace } from "./state/workspace-name.ts";
 import { failUnset, RootVariables, type VariableInput } from "./variables.ts";
@@ -60,11 +62,9 @@ export async function loadRoot(
 ): Promise<ModuleNode> {
   const variables = collectVariables(context, options);
   const variableValue = (variable: Variable): Value => staticValue(variable, variables, options);
-  const root = await new ConfigLoader(
-    folderReader(context, options),
-    ignoreProblems,
-    programLoader(context, options),
-  ).top({
+  const dialect = dialectOf(context, options);
+  const read = folderReader(context, dialect, options);
+  const root = await new ConfigLoader(dialect, read, ignoreProblems, programLoader(context, options)).top({
     surroundings: surroundingsOf(context, options),
     variableValue,
   });
@@ -98,8 +98,9 @@ function storageVariables({ backend, encryption, locals, variables }: ModuleConf
 
 export async function loadConfig(context: Context, options: LoadOptions = {}): Promise<LoadedConfig> {
   const { snapshot, unset = "lazy" } = options;
-  const reader = recordingReader(folderReader(context, options));
-  const loader = new ConfigLoader(reader.read, context.report, programLoader(context, options));
+  const dialect = dialectOf(context, options);
+  const reader = recordingReader(folderReader(context, dialect, options));
+  const loader = new ConfigLoader(dialect, reader.read, context.report, programLoader(context, options));
   const declared = (await loader.module()).variables;
   const variables = collectVariables(context, options);
   if (unset === "ask") await completeVariables(context, declared, variables);
@@ -118,11 +119,21 @@ export async function loadConfig(context: Context, options: LoadOptions = {}): P
   return { root, variables: new Map(given), snapshot: reader.snapshot(root) };
 }
 
-function folderReader({ dir: rootDir, inlineModule, session }: Context, { snapshot }: LoadOptions): ReadFolder {
+function dialectOf(context: Context, { snapshot }: LoadOptions): Dialect {
+  return dialectNamed(snapshot?.dialect) ?? folderDialect(context);
+}
+
+function folderReader(
+  { dir: rootDir, inlineModule, session }: Context,
+  dialect: Dialect,
+  { snapshot }: LoadOptions,
+): ReadFolder {
   if (snapshot) return snapshotReader(snapshot);
-  const read = diskReader(rootDir);
+  const read = diskReader(rootDir, dialect);
   return (dir) =>
-    inlineModule && dir === "." ? [{ name: PROGRAM_FILES.typescript, text: "" }] : session.folder(rootDir, dir, read);
+    inlineModule && dir === "."
+      ? [{ name: PROGRAM_FILES.typescript, text: "" }]
+      : session.folder(rootDir, dir, dialect, read);
 }
 
 export function programLoader(context: Context, { snapshot }: LoadOptions = {}): LoadProgram {

@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Dialect } from "../addresses/dialect.ts";
 import type { Report } from "../diagnostics/diagnostic.ts";
 import type { UserCode } from "../loader/load.ts";
 import type { Environment } from "../support/environment.ts";
@@ -23,6 +24,8 @@ export interface Context {
   readonly session: Session;
   /** Overrides TF_WORKSPACE and the selected workspace. */
   readonly workspaceName?: string;
+  /** Set once a command has asked the state, in place of what the folder's files say. */
+  readonly dialect?: Dialect;
   /** What `defineModule` gave, to be the root module in place of the folder's files. */
   readonly inlineModule?: object;
   /** Asks for a graceful stop. */

@@ -1,3 +1,4 @@
+import type { Dialect } from "../addresses/dialect.ts";
 import type { ModuleConfig } from "../config/declarations.ts";
 import type { ReadFolder } from "../config/reader.ts";
 
@@ -16,8 +17,8 @@ export class Session {
   private readonly owned = new Map<Closable, Promise<unknown> | undefined>();
 
   /** A command loads its configuration more than once, and must find the same files each time. */
-  folder(rootDir: string, dir: string, read: ReadFolder): ReturnType<ReadFolder> {
-    return once(this.folders, `${rootDir}\0${dir}`, () => read(dir));
+  folder(rootDir: string, dir: string, dialect: Dialect, read: ReadFolder): ReturnType<ReadFolder> {
+    return once(this.folders, `${rootDir}\0${dir}\0${dialect.name}`, () => read(dir));
   }
 
   /** A user's program is compiled and loaded only once. */

@@ -109,32 +109,6 @@ test("a request's download URL is checked against its zh: checksum, when install
   await assert.rejects(resolve(request), /not as "tufa init" left it/);
 });
 
-test("a folder last used by Terraform carries over as under tofu, with the providers that only its state names", async (t) => {
-  const resource = (type: string) => ({
-    mode: "managed",
-    type: `${type}_resource`,
-    name: "a",
-    provider: `provider["registry.terraform.io/hashicorp/${type}"]`,
-    instances: [{ schema_version: 0, attributes: { id: "1", triggers: null } }],
-  });
-  const files = {
-    "main.tf": requiring({ "hashicorp/random": ">= 3.0" }),
-    ".terraform.lock.hcl": `\uFEFFprovider "registry.terraform.io/hashicorp/random" {\r\n  version = "3.7.2"\r\n  hashes = ["h1:theirs"]\r\n}\r\n`,
-    "terraform.tfstate": JSON.stringify({
-      version: 4,
-      terraform_version: "1.5.7",
-      serial: 1,
-      lineage: "x",
-      resources: [resource("null")],
-    }),
-  };
-  const [ours, theirs] = await Promise.all([sandbox(t, files), sandbox(t, files)]);
-  await Promise.all([ours.tufa(["init"]), theirs.tofu(["init"])]);
-  assert.equal(lockText(ours), lockText(theirs));
-  assert.match(lockText(ours), /opentofu.org\/hashicorp\/null[\s\S]*"3.7.2"/);
-  assert.match((await ours.tufa(["apply", "-auto-approve"])).stdout, /1 destroyed/);
-});
-
 test("init -json writes nothing but JSON lines, errors included", async (t) => {
   const box = await sandbox(t, { "main.tf": PET });
   const lines = async (status: number) =>

@@ -1,4 +1,5 @@
 import { parseProviderSource } from "../../addresses/provider-source.ts";
+import { folderDialect } from "../../workspace/dialect.ts";
 import { replaceProvider } from "../../workspace/state/state-edits.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -10,7 +11,8 @@ export default defineCommand({
   flags: { "auto-approve": flag.boolean("Do not ask first."), ...stateEditFlags },
   async run(invocation) {
     const { args, flags, context, terminal, confirm } = invocation;
-    const [from = "", to = ""] = args.map((text) => parseProviderSource(text));
+    const { registry } = folderDialect(context);
+    const [from = "", to = ""] = args.map((text) => parseProviderSource(text, undefined, registry));
     const approve = async (resources: readonly string[]): Promise<boolean> => {
       const { red, green, yellow } = terminal.style;
       terminal.print("Tufa will perform the following actions:\n");

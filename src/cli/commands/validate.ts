@@ -1,6 +1,7 @@
 import { type Diagnostic, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { diagnosticJson } from "../../render/json/diagnostic.ts";
 import { testFileNames } from "../../testing/files/needs.ts";
+import { folderDialect } from "../../workspace/dialect.ts";
 import { validate } from "../../workspace/validate.ts";
 import { defineCommand } from "../command.ts";
 import { diagnosticsOf } from "../failure.ts";
@@ -38,7 +39,7 @@ export default defineCommand({
       const testDirectory = flags["test-directory"] || undefined;
       const options = { variables: variableInputs(given), deprecation: flags.deprecation };
       await validate(inner, options);
-      if (!flags["no-tests"] && testFileNames(inner.dir, testDirectory).length > 0) {
+      if (!flags["no-tests"] && testFileNames(inner.dir, folderDialect(inner), testDirectory).length > 0) {
         const { validateTests } = await import("../../testing/runner/validate.ts");
         await validateTests(inner, { ...options, testDirectory });
       }

@@ -3,6 +3,7 @@ import { unlessFailing } from "../../diagnostics/causes.ts";
 import { currentPlatform } from "../../install/providers/layout.ts";
 import { lockedVersions, type ProviderLock, readLocks } from "../../install/providers/lock-file.ts";
 import { sortedMap } from "../../values/order.ts";
+import { chooseDialect } from "../../workspace/dialect.ts";
 import { defineCommand } from "../command.ts";
 import { jsonFlag } from "../shared-flags.ts";
 
@@ -13,7 +14,7 @@ function lockedProviders(dir: string): [source: string, lock: ProviderLock][] {
 }
 
 export default defineCommand({
-  summary: "Show the versions of Tufa and of the locked providers.",
+  summary: "Show the versions of Tufa and of the locked providers, and the folder's dialect.",
   flags: jsonFlag,
   async run({ flags, context, terminal }) {
     const platform = currentPlatform();
@@ -28,6 +29,8 @@ export default defineCommand({
     }
     // Terragrunt takes the second word for the version, and Atlantis looks for "OpenTofu v".
     terminal.print(`OpenTofu v${COMPATIBLE_VERSION} compatible; this is Tufa v${TUFA_VERSION}\non ${platform}`);
+    const { dialect, by } = chooseDialect(context);
+    terminal.print(`dialect: ${dialect.name}, by ${by}`);
     for (const [source, lock] of providers) {
       for (const version of lockedVersions(lock)) terminal.print(`+ provider ${source} v${version}`);
     }

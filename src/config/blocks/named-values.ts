@@ -7,7 +7,7 @@ import { isIdentifier } from "../../hcl/characters.ts";
 import { keywordOf, literalText } from "../../hcl/static.ts";
 import { dynamicType, listType, mapType } from "../../values/type.ts";
 import type { Value } from "../../values/value.ts";
-import { constantString, constantValue } from "../constant.ts";
+import { constantBool, constantString, constantValue } from "../constant.ts";
 import type { CheckRule, Local, Output, Variable } from "../declarations.ts";
 import { refuseInOverride } from "../overrides.ts";
 import { conformValue, warnOfIgnoredAttributes } from "../variables.ts";
@@ -17,7 +17,10 @@ import { RESERVED_VARIABLE_NAMES } from "./module-call.ts";
 
 const SHARED_ARGUMENTS = ["description", "type", "sensitive", "ephemeral", "deprecated"];
 
-const VARIABLE: BodySchema = { attributes: [...SHARED_ARGUMENTS, "default", "nullable"], blocks: { validation: [] } };
+const VARIABLE: BodySchema = {
+  attributes: [...SHARED_ARGUMENTS, "default", "nullable", "const"],
+  blocks: { validation: [] },
+};
 
 const OUTPUT: BodySchema = {
   attributes: [...SHARED_ARGUMENTS, "value", "depends_on"],
@@ -69,8 +72,13 @@ export function decodeVariable(block: Block, report: Report): Variable {
     constraint: declaredType ?? { type: dynamicType },
     textIsLiteral: !declaredType || ["string", "number", "bool"].includes(declaredType.type.kind),
     nullable: reader.flag("nullable", true),
+    isConst: reader.read("const", constantBool),
     validations: decodeRules(reader.blocks("validation"), report),
   };
+  if (variable.isConst && (variable.sensitive || variable.ephemeral)) {
+    const detail = "A const variable's value may be stored and shown, so it cannot be sensitive or ephemeral.";
+    report(error("Invalid const variable", detail, block.range));
+  }
   for (const rule of variable.validations) checkValidation(rule, name, report);
   return { ...variable, default: reader.read("default", (expression) => decodeDefault(expression, variable, reader)) };
 }
@@ -108,6 +116,7 @@ export function overrideVariable(base: Variable, block: Block, report: Report): 
     ephemeral: setting("ephemeral").ephemeral,
     deprecated: setting("deprecated").deprecated,
     nullable: setting("nullable").nullable,
+    isConst: setting("const").isConst,
     textIsLiteral: setting("type").textIsLiteral,
     constraint: { ...base.constraint, type: setting("type").constraint.type },
   };

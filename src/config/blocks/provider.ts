@@ -1,6 +1,8 @@
+import type { Dialect } from "../../addresses/dialect.ts";
 import {
   impliedProviderSource,
   isProviderFile,
+  namesRegistry,
   normalizeProviderPart,
   parseProviderSource,
   typeScriptProviderSource,
@@ -68,11 +70,13 @@ function decodeVersion(expression: Expression): VersionConstraint {
   return { text, range: expression.range };
 }
 
-export function decodeRequiredProviders(block: Block, report: Report): RequiredProvider[] {
-  return attemptEach(block.body.attributes(report).values(), report, (entry) => decodeRequirement(entry, report));
+export function decodeRequiredProviders(block: Block, dialect: Dialect, report: Report): RequiredProvider[] {
+  return attemptEach(block.body.attributes(report).values(), report, (entry) =>
+    decodeRequirement(entry, dialect, report),
+  );
 }
 
-function decodeRequirement({ name, expression, range }: Attribute, report: Report): RequiredProvider {
+function decodeRequirement({ name, expression, range }: Attribute, dialect: Dialect, report: Report): RequiredProvider {
   // The older form is just a version constraint, and its name need not be in normal form.
   const isVersionOnly = expression.kind !== "object";
   const normalName = (isVersionOnly && normalizeProviderPart(name)) || name;
@@ -82,7 +86,7 @@ function decodeRequirement({ name, expression, range }: Attribute, report: Repor
   const aliases = parts.get("configuration_aliases");
   return {
     name,
-    ...decodeSource(parts, normalName),
+    ...decodeSource(parts, normalName, dialect),
     version: version && decodeVersion(version),
     aliases: (aliases ? staticList(aliases) : []).map((alias) => decodeConfigurationAlias(alias, name, report)),
     range,
@@ -92,7 +96,8 @@ function decodeRequirement({ name, expression, range }: Attribute, report: Repor
 function decodeSource(
   parts: ReadonlyMap<string, Expression>,
   name: string,
-): Pick<RequiredProvider, "source" | "file" | "parameter"> {
+  { registry }: Dialect,
+): Pick<RequiredProvider, "source" | "namesRegistry" | "file" | "parameter"> {
   const source = parts.get("source");
   const text = source ? constantString(source) : "";
   const parameterization = parts.get("parameterization");
@@ -104,7 +109,8 @@ function decodeSource(
         parameterization.range,
       );
     }
-    return { source: source ? parseProviderSource(text, source.range) : impliedProviderSource(name) };
+    if (!source) return { source: impliedProviderSource(name, registry) };
+    return { source: parseProviderSource(text, source.range, registry), namesRegistry: namesRegistry(text) };
   }
   const version = parts.get("version");
   if (version)

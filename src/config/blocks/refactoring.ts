@@ -1,3 +1,4 @@
+import type { Dialect } from "../../addresses/dialect.ts";
 import { targetOf, targetSyntaxOf } from "../../addresses/parse.ts";
 import type { Target } from "../../addresses/target.ts";
 import { error, fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
@@ -33,11 +34,12 @@ export function decodeMoved(block: Block, report: Report): Moved | undefined {
   return { from, to, range };
 }
 
-export function decodeRemoved(block: Block, report: Report): Removed | undefined {
+export function decodeRemoved(block: Block, dialect: Dialect, report: Report): Removed | undefined {
   const reader = BlockReader.whole(block, REMOVED, report);
   const { range } = block;
   const from = reader.read("from", decodeRemovedTarget);
-  const destroy = reader.inner("lifecycle", { attributes: ["destroy"] })?.read("destroy", constantBool);
+  const written = reader.inner("lifecycle", { attributes: ["destroy"] })?.read("destroy", constantBool);
+  const destroy = written ?? dialect.removedByDefault === "destroy";
   const provisioners = decodeProvisioners(reader);
   if (!from) return undefined;
   for (const provisioner of provisioners) {
@@ -49,16 +51,16 @@ export function decodeRemoved(block: Block, report: Report): Removed | undefined
       report(error('Invalid "removed" block', "Provisioners can run only for a resource, not a module.", range));
     }
   }
-  if (destroy === undefined) {
+  if (written === undefined && !destroy) {
     const detail =
-      "Tufa, like OpenTofu, forgets these objects and leaves them running; Terraform would destroy them. " +
+      "In OpenTofu's dialect these objects are forgotten and left running; in Terraform's they are destroyed. " +
       "Say which you mean with lifecycle { destroy = false } or lifecycle { destroy = true }.";
     report(warning("Missing lifecycle from the removed block", detail, range));
   } else if (!destroy && provisioners.length > 0) {
     const detail = "The objects are forgotten and not destroyed, so their provisioners do not run.";
     report(warning("Removed block provisioners will not be executed", detail, range));
   }
-  return { from, destroy: destroy ?? false, provisioners, range };
+  return { from, destroy, provisioners, range };
 }
 
 function decodeRemovedTarget(expression: Expression): Target {

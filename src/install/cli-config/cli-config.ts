@@ -1,4 +1,5 @@
 import path from "node:path";
+import { OPENTOFU } from "../../addresses/dialect.ts";
 import { normalizeHostname } from "../../addresses/hostname.ts";
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../support/environment.ts";
@@ -25,7 +26,7 @@ export interface CliConfig {
 }
 
 /** Relative paths start from `baseDir`, the folder where the user stood. */
-export function loadCliConfig(env: Environment, baseDir: string, report: Report): CliConfig {
+export function loadCliConfig(env: Environment, baseDir: string, report: Report, dialect = OPENTOFU): CliConfig {
   const files = cliConfigFiles(env, baseDir, report).map(
     (name) => new CliBlock(parseCliConfig({ name, text: readOptionalText(name) ?? "" }), name),
   );
@@ -36,7 +37,7 @@ export function loadCliConfig(env: Environment, baseDir: string, report: Report)
   const cacheDir = env.TF_PLUGIN_CACHE_DIR || (configuredCache && expandVariables(configuredCache, env));
   const timeout = positive(env.TF_REGISTRY_CLIENT_TIMEOUT) ?? protocols?.count("request_timeout_seconds") ?? 10;
   return {
-    providerInstallation: installation && decodeProviderInstallation(installation, baseDir),
+    providerInstallation: installation && decodeProviderInstallation(installation, baseDir, dialect.registry),
     pluginCacheDir: cacheDir ? path.resolve(baseDir, cacheDir) : undefined,
     trustPluginCache:
       !["", "0"].includes(env.TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE ?? "") ||

@@ -1,6 +1,5 @@
 import path from "node:path";
 import { normalizeHostname } from "../../addresses/hostname.ts";
-import { DEFAULT_REGISTRY } from "../../addresses/provider.ts";
 import { normalizeProviderPart, parseProviderSource } from "../../addresses/provider-source.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { CliBlock } from "./settings.ts";
@@ -26,20 +25,21 @@ export interface ProviderInstallation {
   readonly devOverrides: ReadonlyMap<string, string>;
 }
 
-export function decodeProviderInstallation(block: CliBlock, baseDir: string): ProviderInstallation {
+/** `registry` is the host of a source or pattern that names none. */
+export function decodeProviderInstallation(block: CliBlock, baseDir: string, registry: string): ProviderInstallation {
   const methods: InstallationMethod[] = [];
   const devOverrides = new Map<string, string>();
   for (const [kind, settings] of block.children()) {
     if (kind === "dev_overrides") {
       for (const [source, dir] of settings.stringItems()) {
-        devOverrides.set(parseProviderSource(source), path.resolve(baseDir, dir));
+        devOverrides.set(parseProviderSource(source, undefined, registry), path.resolve(baseDir, dir));
       }
       continue;
     }
     methods.push({
       ...decodePlace(kind, settings, baseDir),
-      include: settings.strings("include").map((text) => decodePattern(text, settings)),
-      exclude: settings.strings("exclude").map((text) => decodePattern(text, settings)),
+      include: settings.strings("include").map((text) => decodePattern(text, settings, registry)),
+      exclude: settings.strings("exclude").map((text) => decodePattern(text, settings, registry)),
       downloadRetries: settings.count("download_retry_count"),
     });
   }
@@ -63,9 +63,9 @@ function decodePlace(kind: string, settings: CliBlock, baseDir: string): Install
   }
 }
 
-function decodePattern(text: string, settings: CliBlock): string {
+function decodePattern(text: string, settings: CliBlock, registry: string): string {
   const given = text.split("/");
-  const parts = (given.length === 2 ? [DEFAULT_REGISTRY, ...given] : given).map((part, index) => {
+  const parts = (given.length === 2 ? [registry, ...given] : given).map((part, index) => {
     if (part === "*") return part;
     return index === 0 ? normalizeHostname(part) : normalizeProviderPart(part);
   });

@@ -4,7 +4,7 @@ import { formatRegistryPackage, type RegistrySource, type RemoteSource } from ".
 import type { Constraints } from "../../addresses/version-constraints.ts";
 import { redact } from "../../net/redact.ts";
 import { moveIntoPlace, withStaging } from "../files.ts";
-import type { Installation } from "../installation.ts";
+import { type Installation, impliedRegistry } from "../installation.ts";
 import { copyPackage, fetchModulePackage, findSubdirectory } from "./fetch.ts";
 import { ModuleRegistry } from "./registry.ts";
 
@@ -37,9 +37,10 @@ export class ModuleDownloads {
       emit({ type: "module_downloading", module: key, source: redact(source.package) });
       return { subdir: await this.place(source, target) };
     }
-    const version = await this.registry.newestVersion(source, constraints);
-    emit({ type: "module_downloading", module: key, source: formatRegistryPackage(source), version });
-    const remote = await this.registry.location(source, version);
+    const asked = source.namesRegistry ? source : { ...source, hostname: impliedRegistry(this.installation) };
+    const version = await this.registry.newestVersion(asked, constraints);
+    emit({ type: "module_downloading", module: key, source: formatRegistryPackage(asked), version });
+    const remote = await this.registry.location(asked, version);
     const subdir = path.posix.join(remote.subdir, source.subdir);
     return { subdir: await this.place({ ...remote, subdir }, target), version };
   }

@@ -27,8 +27,9 @@ export interface Order extends ProviderRelease {
 }
 
 export async function fetchPackage(installation: Installation, order: Order, staging: string): Promise<FetchedPackage> {
-  const { location, hashes: offered, releaseHashes = [] } = order.offer;
-  const expectations = [{ hashes: offered, from: "the place it came from" }, ...order.expectations];
+  const { location, hashes: offered, releaseHashes = [], isSigned } = order.offer;
+  const due = order.expectations.filter(({ unlessSigned }) => !(unlessSigned && isSigned));
+  const expectations = [{ hashes: offered, from: "the place it came from" }, ...due];
   const directory = path.join(staging, "package");
   const archive = await obtainArchive(installation, order, staging);
   if (archive) {
@@ -67,6 +68,11 @@ async function obtainArchive(
 function verify(hashes: readonly string[], expectations: readonly Expectation[]): void {
   const unmet = firstUnmet(hashes, expectations);
   if (!unmet) return;
+  if (unmet.unlessSigned) {
+    throw new Error(
+      `this build matches no checksum from ${unmet.from}, and no signature vouches for it. Run "terraform init" here, or use a mirror of Terraform's packages`,
+    );
+  }
   const comparable = unmet.hashes.some((expected) => hashes.some((hash) => hash.slice(0, 3) === expected.slice(0, 3)));
   const explanation = comparable
     ? `The package was changed or damaged, or the checksums are for other platforms`

@@ -7,9 +7,17 @@ import type { ProviderRequest } from "../../providers/provider.ts";
 import { sortedMap } from "../../values/order.ts";
 import { attempt, type Installation, settleAll } from "../installation.ts";
 import { currentPlatform } from "./layout.ts";
-import { inheritedLock, type Locks, lockedHashes, lockedVersions, type ProviderLock, withHashes } from "./lock-file.ts";
+import {
+  addChecksums,
+  inheritedLock,
+  type Locks,
+  lockedChecksums,
+  lockedVersions,
+  type ProviderLock,
+  withChecksums,
+} from "./lock-file.ts";
 import { availableVersions, downloadOrigin, type Origins } from "./origins.ts";
-import { lockExpectation, type RequestedPackage, requestedPackage } from "./requests.ts";
+import { lockedPackage, type RequestedPackage, requestedPackage } from "./requests.ts";
 import { combinedConstraints, isInstallable, type Requirement, type Requirements } from "./requirements.ts";
 import { selectVersions } from "./select.ts";
 import { ensureInstalled } from "./store.ts";
@@ -82,22 +90,21 @@ async function selectProvider(
       if (gone) throw new Error(`the locked version ${gone} is no longer available. Run "tufa init -upgrade"`);
     });
   }
-  return withHashes(selected, (version) => lockedHashes(previous, version));
+  return withChecksums(selected, (version) => lockedChecksums(previous, version));
 }
 
 /** Installs every selected version at once, and returns the selections with their checksums complete. */
 export async function installProviders(installation: Installation, selected: Locks, origins: Origins): Promise<Locks> {
   const localOnly = new Set<string>();
   const installs = [...selected].map(async ([source, lock]) => {
-    const versions = lockedVersions(lock).map(async (version) => {
-      const known = lockedHashes(lock, version);
-      const wanted = { source, version, origins: origins(source), expectations: [lockExpectation(known)] };
-      const outcome = await ensureInstalled(installation, wanted);
-      if (outcome.localOnly) localOnly.add(displayProviderSource(source));
-      return [version, [...known, ...outcome.lockHashes]] as const;
+    const completed = await withChecksums(lock, async (version) => {
+      const known = lockedChecksums(lock, version);
+      const wanted = { ...lockedPackage({ source, version }, known), origins: origins(source) };
+      const { localOnly: isLocalOnly, lockHashes, isSubstitute } = await ensureInstalled(installation, wanted);
+      if (isLocalOnly) localOnly.add(displayProviderSource(source));
+      return addChecksums(known, lockHashes, isSubstitute);
     });
-    const hashes = new Map(await settleAll(versions));
-    return [source, withHashes(lock, (version) => hashes.get(version) ?? [])] as const;
+    return [source, completed] as const;
   });
   const locks = new Map(await settleAll(installs));
   if (localOnly.size > 0) {
@@ -120,7 +127,7 @@ export async function installRequests(
     const found = isInstallable(request.source) && requestedPackage(request, locks);
     if (!found) continue;
     const key = JSON.stringify([found.source, found.version, found.downloadUrl?.replace(/\/$/, "")]);
-    packages.set(key, { ...found, expectations: [...(packages.get(key)?.expectations ?? []), ...found.expectations] });
+    packages.set(key, combined(found, packages.get(key)));
   }
   await settleAll(
     [...packages.values()].map((each) => {
@@ -128,4 +135,10 @@ export async function installRequests(
       return ensureInstalled(installation, { ...each, origins: from, unlocked: true });
     }),
   );
+}
+
+/** One package that must meet what two requests expect. */
+function combined(wanted: RequestedPackage, other: RequestedPackage | undefined): RequestedPackage {
+  const expectations = [...(other?.expectations ?? []), ...wanted.expectations];
+  return { ...wanted, expectations, substitute: wanted.substitute && combined(wanted.substitute, other?.substitute) };
 }

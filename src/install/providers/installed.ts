@@ -11,6 +11,8 @@ export interface Expectation {
   readonly hashes: readonly string[];
   /** Who expects it: "the dependency lock file". */
   readonly from: string;
+  /** A valid signature will do instead, because the checksums are those of another build. */
+  readonly unlessSigned?: boolean;
 }
 
 export interface InstalledPackage {

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import path from "node:path";
-import { DEFAULT_REGISTRY, TERRAFORM_REGISTRY } from "../../addresses/provider.ts";
+import { type Dialect, dialectsOf, OPENTOFU, twinSource } from "../../addresses/dialect.ts";
 import { isBuiltinProvider, parseProviderSource } from "../../addresses/provider-source.ts";
 import { formatVersion, parseVersion } from "../../addresses/version.ts";
 import { constantValue } from "../../config/constant.ts";
@@ -18,6 +18,7 @@ import { parseFile } from "../../hcl/parse.ts";
 import { compareStrings } from "../../values/order.ts";
 import { toPlain } from "../../values/plain.ts";
 import { readOptionalText, replaceFile } from "../files.ts";
+import { settleAll } from "../installation.ts";
 import {
   formatModuleVersions,
   MODULE_VERSIONS_FILE,
@@ -26,8 +27,6 @@ import {
 } from "./module-versions.ts";
 
 export const LOCK_FILE = ".terraform.lock.hcl";
-const HEADER =
-  '# "tufa init" maintains this file, and "tofu init" can too.\n# Either may discard edits made by hand.\n';
 
 export interface ProviderLock {
   readonly version: string;
@@ -36,6 +35,8 @@ export interface ProviderLock {
   readonly hashes: readonly string[];
   /** Present when modules use different versions of the provider. */
   readonly perModule?: ModuleVersions;
+  /** By version: what OpenTofu's build of a provider that Terraform locked has besides the checksums above. */
+  readonly substitutes?: ReadonlyMap<string, readonly string[]>;
 }
 
 /** By provider source. */
@@ -46,32 +47,67 @@ export function readLocks(dir: string): Locks {
   const ours = readOptionalText(path.join(dir, MODULE_VERSIONS_FILE));
   for (const [source, perModule] of ours === undefined ? [] : parseModuleVersions(ours)) {
     const lock = locks.get(source);
-    if (lock) locks.set(source, { ...lock, perModule });
+    const twin = twinSource(source) ?? "";
+    const substituted = locks.get(twin);
+    if (lock && perModule.modules.size > 0) locks.set(source, { ...lock, perModule });
+    if (substituted && perModule.modules.size === 0) locks.set(twin, { ...substituted, substitutes: perModule.hashes });
   }
   return locks;
 }
 
-/** Returns the files' names. Comments at the top stay, so that taking turns with another tool changes nothing. */
-export async function writeLocks(dir: string, locks: Locks): Promise<string[]> {
-  const file = path.join(dir, LOCK_FILE);
-  const header = /^(?:#.*\r?\n)+/.exec(readOptionalText(file) ?? "")?.[0].replaceAll("\r", "") ?? HEADER;
-  const ours = formatPerModule(locks);
-  if (ours === undefined) await rm(path.join(dir, MODULE_VERSIONS_FILE), { force: true });
-  else await replaceFile(path.join(dir, MODULE_VERSIONS_FILE), ours);
-  await replaceFile(file, header + formatLockFile(locks));
-  return ours === undefined ? [LOCK_FILE] : [LOCK_FILE, MODULE_VERSIONS_FILE];
+/**
+ * The dialects whose registries the lock file names. It is searched and not parsed, so that a damaged one still tells.
+ * One that OpenTofu wrote is OpenTofu's, even if every source in the configuration names Terraform's registry.
+ */
+export function lockFileDialects(dir: string): Dialect[] {
+  return dialectsIn(readOptionalText(path.join(dir, LOCK_FILE)) ?? "");
 }
 
-/** Changed constraints alone do not count, as they select nothing. */
-export function sameSelections(a: Locks, b: Locks): boolean {
-  const essence = (locks: Locks): string =>
-    formatLockFile(new Map([...locks].map(([source, lock]) => [source, { ...lock, constraints: "" }]))) +
-    formatPerModule(locks);
-  return essence(a) === essence(b);
+function dialectsIn(text: string): Dialect[] {
+  const dialects = dialectsOf([...text.matchAll(/^\s*provider\s+"(.+?)"/gm)].map(([, source = ""]) => source));
+  return dialects.length === 1 && headerOf(text).includes(`"${OPENTOFU.command} init"`) ? [OPENTOFU] : dialects;
+}
+
+function headerOf(text: string): string {
+  return /^(?:#.*\r?\n)+/.exec(text)?.[0].replaceAll("\r", "") ?? "";
+}
+
+/** Comments at the top stay, so that taking turns with another tool changes nothing, unless the dialect would change. */
+function withHeader(blocks: string, previous: string, dialect: Dialect): string {
+  const header = headerOf(previous);
+  const told = dialectsIn(header + blocks);
+  if (header && (told.length === 0 || told.includes(dialect))) return header + blocks;
+  const maintainers = `# "tufa init" maintains this file, and "${dialect.command} init" can too.\n`;
+  return `${maintainers}# Either may discard edits made by hand.\n${blocks}`;
+}
+
+/** The names of the files that would change. Changed constraints alone do not count, as they select nothing. */
+export function changedLockFiles(previous: Locks, next: Locks): string[] {
+  const selections = (locks: Locks): string =>
+    formatLockFile(new Map([...locks].map(([source, lock]) => [source, { ...lock, constraints: "" }])));
+  return [
+    ...(selections(previous) === selections(next) ? [] : [LOCK_FILE]),
+    ...(formatOurs(previous) === formatOurs(next) ? [] : [MODULE_VERSIONS_FILE]),
+  ];
+}
+
+/** Writes only the files that change, and returns their names. */
+export async function writeLocks(dir: string, previous: Locks, locks: Locks, dialect: Dialect): Promise<string[]> {
+  const changed = changedLockFiles(previous, locks);
+  const ours = formatOurs(locks);
+  if (changed.includes(MODULE_VERSIONS_FILE)) {
+    const file = path.join(dir, MODULE_VERSIONS_FILE);
+    await (ours === undefined ? rm(file, { force: true }) : replaceFile(file, ours));
+  }
+  if (changed.includes(LOCK_FILE)) {
+    const file = path.join(dir, LOCK_FILE);
+    await replaceFile(file, withHeader(formatLockFile(locks), readOptionalText(file) ?? "", dialect));
+  }
+  return changed;
 }
 
 /** The checksums that a version's package must match one of; none if the version is not locked. */
-export function lockedHashes(lock: ProviderLock | undefined, version: string): readonly string[] {
+function lockedHashes(lock: ProviderLock | undefined, version: string): readonly string[] {
   const hashes = lock?.version === version ? lock.hashes : (lock?.perModule?.hashes.get(version) ?? []);
   return hashes.filter((hash) => /^(?:h1|zh):/.test(hash));
 }
@@ -80,11 +116,43 @@ export function lockedVersions(lock: ProviderLock): string[] {
   return [...new Set([lock.version, ...(lock.perModule?.modules.values() ?? [])])];
 }
 
-/** The lock with each of its versions given the checksums that `hashesOf` returns. */
-export function withHashes(lock: ProviderLock, hashesOf: (version: string) => readonly string[]): ProviderLock {
-  const others = lockedVersions(lock).slice(1);
-  const hashes = new Map(others.map((version) => [version, hashesOf(version)]));
-  return { ...lock, hashes: hashesOf(lock.version), perModule: lock.perModule && { ...lock.perModule, hashes } };
+/** The checksums of one version's packages. */
+export interface Checksums {
+  readonly own: readonly string[];
+  /** Those of OpenTofu's build, where that stands in for Terraform's. */
+  readonly substitute: readonly string[];
+}
+
+export function lockedChecksums(lock: ProviderLock | undefined, version: string): Checksums {
+  return { own: lockedHashes(lock, version), substitute: lock?.substitutes?.get(version) ?? [] };
+}
+
+/** A substitute's checksums never enter the lock file, where they would make Terraform refuse its own build. */
+export function addChecksums(
+  { own, substitute }: Checksums,
+  added: readonly string[],
+  isSubstitute: boolean,
+): Checksums {
+  if (!isSubstitute) return { own: [...own, ...added], substitute };
+  return { own, substitute: [...substitute, ...added.filter((hash) => !own.includes(hash))] };
+}
+
+/** The lock with each of its versions given the checksums that `checksumsOf` returns. */
+export async function withChecksums(
+  lock: ProviderLock,
+  checksumsOf: (version: string) => Checksums | Promise<Checksums>,
+): Promise<ProviderLock> {
+  const all = await settleAll(
+    lockedVersions(lock).map(async (version) => ({ version, ...(await checksumsOf(version)) })),
+  );
+  const hashes = new Map(all.slice(1).map(({ version, own }) => [version, own]));
+  const substituted = all.filter(({ substitute }) => substitute.length > 0);
+  return {
+    ...lock,
+    hashes: all[0]?.own ?? [],
+    perModule: lock.perModule && { ...lock.perModule, hashes },
+    substitutes: new Map(substituted.map(({ version, substitute }) => [version, substitute])),
+  };
 }
 
 /**
@@ -92,14 +160,19 @@ export function withHashes(lock: ProviderLock, hashesOf: (version: string) => re
  * version carries over and the checksums do not.
  */
 export function inheritedLock(locks: Locks, source: string): ProviderLock | undefined {
-  if (locks.has(source) || !source.startsWith(`${DEFAULT_REGISTRY}/hashicorp/`)) return undefined;
-  const lock = locks.get(source.replace(DEFAULT_REGISTRY, TERRAFORM_REGISTRY));
+  if (locks.has(source) || !source.startsWith(`${OPENTOFU.registry}/hashicorp/`)) return undefined;
+  const lock = locks.get(twinSource(source) ?? "");
   return lock && { version: lock.version, constraints: lock.constraints, hashes: [] };
 }
 
-function formatPerModule(locks: Locks): string | undefined {
-  const entries = [...locks].flatMap(([source, { perModule }]) => (perModule ? [[source, perModule] as const] : []));
-  return entries.length === 0 ? undefined : formatModuleVersions(new Map(entries));
+/** A substitute is listed under its own address, with no modules. */
+function formatOurs(locks: Locks): string | undefined {
+  const entries = new Map<string, ModuleVersions>();
+  for (const [source, { perModule, substitutes }] of locks) {
+    if (perModule) entries.set(source, perModule);
+    if (substitutes?.size) entries.set(twinSource(source) ?? source, { modules: new Map(), hashes: substitutes });
+  }
+  return entries.size === 0 ? undefined : formatModuleVersions(entries);
 }
 
 function formatLockFile(locks: Locks): string {

@@ -4,14 +4,14 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { entriesOf, member, stringsMember, tryParseJson } from "../../support/untrusted-json.ts";
 import { sortedMap } from "../../values/order.ts";
 
-/** Holds what `.terraform.lock.hcl` has no place for: more than one version of a provider. */
+/** Holds what `.terraform.lock.hcl` has no place for: more than one version of a provider, and other builds of it. */
 export const MODULE_VERSIONS_FILE = ".tufa.lock.json";
 const FORMAT_VERSION = 1;
 
 export interface ModuleVersions {
   /** By module address, such as `module.a.module.b`. A module that is not here uses its caller's version. */
   readonly modules: ReadonlyMap<string, string>;
-  /** For each version other than the one in the main lock file. */
+  /** For each version or build other than the one in the main lock file. */
   readonly hashes: ReadonlyMap<string, readonly string[]>;
 }
 
@@ -56,6 +56,6 @@ function decodeEntry(entry: unknown): ModuleVersions {
 function damaged(): never {
   return fail(
     "Invalid dependency lock file",
-    `${MODULE_VERSIONS_FILE} is damaged. Restore it from version control, or delete it and run "tufa init -per-module-versions".`,
+    `${MODULE_VERSIONS_FILE} is damaged. Restore it from version control, or delete it and run "tufa init", with -per-module-versions if you use that.`,
   );
 }

@@ -6,6 +6,10 @@ import type { ProviderRelease } from "../events.ts";
 export interface ProviderOrigin {
   /** Asking it costs no request. */
   readonly isLocal?: boolean;
+  /** It is the provider's own registry. */
+  readonly isRegistry?: boolean;
+  /** It has OpenTofu's builds, under their own address, of a provider that goes by Terraform's. */
+  readonly isSubstitute?: boolean;
   /** For messages. */
   describe(source: string): string;
   /** Undefined if it does not know the provider. */
@@ -23,6 +27,8 @@ export interface Offer {
   readonly hashes: readonly string[];
   /** The checksums of all platforms' packages, where the origin can be trusted for them. */
   readonly releaseHashes?: readonly string[];
+  /** A signature vouches for `hashes`. */
+  readonly isSigned?: boolean;
   /** How the package is authenticated, in a few words. */
   readonly trust: string;
 }

@@ -85,5 +85,5 @@ export async function findOffer(
 
 function describeSearch(origins: readonly ProviderOrigin[], source: string): string {
   if (origins.length === 0) return "because no method of provider_installation in the CLI configuration includes it";
-  return `in ${origins.map((origin) => origin.describe(source)).join(" or ")}`;
+  return `in ${[...new Set(origins.map((origin) => origin.describe(source)))].join(" or ")}`;
 }

@@ -15,6 +15,7 @@ export function registry(installation: Installation, retries?: number): Provider
     return installation.services.ask(hostname, "providers.v1", [namespace, type, ...steps]).catch(unlessNotFound);
   };
   return {
+    isRegistry: true,
     describe: (source) => `the registry ${splitProviderSource(source).hostname}`,
     async versions(source) {
       const document = await ask(source, "versions");
@@ -87,7 +88,7 @@ async function authenticate(
   if (expired) {
     report(warning("Provider signing key expired", `The key ${keyId} that signed ${source} is past its expiry date.`));
   }
-  return { ...hashes, trust: `signed, key ID ${keyId}` };
+  return { ...hashes, isSigned: true, trust: `signed, key ID ${keyId}` };
 }
 
 /** By file name. */

@@ -1,10 +1,11 @@
+import { TERRAFORM, twinSource } from "../../addresses/dialect.ts";
 import { displayProviderSource } from "../../addresses/provider-source.ts";
 import { formatVersion, parseVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { ProviderRelease } from "../events.ts";
 import type { Expectation } from "./installed.ts";
-import { type Locks, lockedHashes } from "./lock-file.ts";
+import { type Checksums, type Locks, lockedChecksums } from "./lock-file.ts";
 
 /** Stands for the version of a zip file that a request names by URL alone. */
 const UNVERSIONED = "0.0.0";
@@ -14,6 +15,8 @@ const CHECKSUM = /^(?:h1:[A-Za-z0-9+/]{43}=|zh:[0-9a-f]{64})$/;
 export interface RequestedPackage extends ProviderRelease {
   readonly downloadUrl?: string;
   readonly expectations: readonly Expectation[];
+  /** OpenTofu's build of it, if it goes by Terraform's address. */
+  readonly substitute?: RequestedPackage;
 }
 
 /** Checks the request. Undefined means that it leaves the version to the lock file, which has none. */
@@ -40,9 +43,19 @@ export function requestedPackage(request: ProviderRequest, locks: Locks): Reques
   const lock = locks.get(source);
   const version = named ?? lock?.version;
   if (version === undefined) return undefined;
-  return { source, version, expectations: [lockExpectation(lockedHashes(lock, version)), own] };
+  return lockedPackage({ source, version }, lockedChecksums(lock, version), [own]);
 }
 
-export function lockExpectation(hashes: readonly string[]): Expectation {
-  return { hashes, from: "the dependency lock file" };
+export function lockedPackage(
+  release: ProviderRelease,
+  { own, substitute }: Checksums,
+  others: readonly Expectation[] = [],
+): RequestedPackage {
+  const from = "the dependency lock file";
+  const wanted = { ...release, expectations: [{ hashes: own, from }, ...others] };
+  const twin = release.source.startsWith(`${TERRAFORM.registry}/`) && twinSource(release.source);
+  if (!twin) return wanted;
+  // Once its checksums are on record, a substitute is held to them like any other package.
+  const locked = { hashes: [...own, ...substitute], from, unlessSigned: substitute.length === 0 };
+  return { ...wanted, substitute: { ...release, source: twin, expectations: [locked, ...others] } };
 }

@@ -10,6 +10,8 @@ export interface Requirement {
   readonly module: readonly string[];
   readonly constraints: Constraints;
   readonly range?: Range;
+  /** The source as written has the host name in it. */
+  readonly namesRegistry?: boolean;
 }
 
 /** By provider source: one requirement for each module that needs it, callers first. */
@@ -24,6 +26,9 @@ export function configRequirements(...roots: readonly ModuleNode[]): Requirement
         module: path,
         constraints,
         range: written[0]?.range ?? firstUse(module, source),
+        namesRegistry: [...module.requiredProviders.values()].some(
+          (each) => each.source === source && each.namesRegistry,
+        ),
       });
     }
   }

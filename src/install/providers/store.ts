@@ -2,20 +2,19 @@ import { realpath } from "node:fs/promises";
 import path from "node:path";
 import { displayProviderSource } from "../../addresses/provider-source.ts";
 import { packageChecksum } from "../../providers/plugin/checksum.ts";
-import type { ProviderRelease } from "../events.ts";
 import { isDirectory, linkDirectory, moveIntoPlace, withStaging } from "../files.ts";
 import { attempt, type Installation } from "../installation.ts";
 import { withCacheLock } from "./cache-lock.ts";
 import { type FetchedPackage, fetchPackage } from "./fetch.ts";
-import { type Expectation, firstUnmet, inspectPackage, writeReceipt } from "./installed.ts";
+import { firstUnmet, inspectPackage, writeReceipt } from "./installed.ts";
 import { currentPlatform, providersRoot, unpackedPath } from "./layout.ts";
 import type { ProviderOrigin } from "./origin.ts";
 import { findOffer } from "./origins.ts";
+import type { RequestedPackage } from "./requests.ts";
+import { needsSubstitute } from "./substitutes.ts";
 
-export interface Wanted extends ProviderRelease {
+export interface Wanted extends RequestedPackage {
   readonly origins: readonly ProviderOrigin[];
-  readonly expectations: readonly Expectation[];
-  readonly downloadUrl?: string;
   /** It has no place in the lock file, so an earlier install's receipt is enough to keep it. */
   readonly unlocked?: boolean;
 }
@@ -26,25 +25,48 @@ export interface Installed extends Pick<FetchedPackage, "hashes" | "lockHashes">
 }
 
 /** Puts a verified package in `.terraform`, unless it is there already. On failure, what was there stays. */
-export function ensureInstalled(installation: Installation, wanted: Wanted): Promise<Installed> {
+export function ensureInstalled(
+  installation: Installation,
+  wanted: Wanted,
+): Promise<Installed & { readonly isSubstitute: boolean }> {
   const goal = `install ${displayProviderSource(wanted.source)} v${wanted.version}`;
   return attempt({ summary: "Failed to install provider", goal }, async () => {
-    const { source, version } = wanted;
-    const root = providersRoot(installation.dataDir, wanted.downloadUrl);
-    const target = unpackedPath(root, wanted);
-    const present = await inspectPackage(target, installation.env).catch(() => undefined);
-    const vouchedFor = isPinned(wanted) || (wanted.unlocked && present?.hasReceipt);
-    if (present && vouchedFor && !firstUnmet(present.hashes, wanted.expectations)) {
-      installation.emit({ type: "provider_reused", source, version, from: "directory" });
-      return { hashes: present.hashes, lockHashes: present.hashes.slice(0, 1), localOnly: false };
-    }
-    const cache = wanted.downloadUrl === undefined ? installation.cli.pluginCacheDir : undefined;
-    const outcome = cache
-      ? await installThrough(cache, installation, wanted, root)
-      : await install(installation, wanted, root);
-    await writeReceipt(target, outcome.hashes);
-    return outcome;
+    const { substitute, origins, unlocked } = wanted;
+    const reused = await reuseInstalled(installation, wanted);
+    const isSubstitute = !reused && substitute !== undefined && (await isUnobtainable(installation, wanted));
+    if (!isSubstitute) return { ...(reused ?? (await installAnew(installation, wanted))), isSubstitute };
+    const other = { ...substitute, unlocked, origins: origins.filter((origin) => origin.isSubstitute) };
+    return {
+      ...((await reuseInstalled(installation, other)) ?? (await installAnew(installation, other))),
+      isSubstitute,
+    };
   });
+}
+
+async function isUnobtainable(installation: Installation, wanted: Wanted): Promise<boolean> {
+  const cache = installation.cli.pluginCacheDir;
+  if (cache && (await usableChecksum(installation, wanted, unpackedPath(cache, wanted)))) return false;
+  return needsSubstitute(wanted.origins, wanted, currentPlatform());
+}
+
+async function reuseInstalled(installation: Installation, wanted: Wanted): Promise<Installed | undefined> {
+  const { source, version } = wanted;
+  const target = unpackedPath(providersRoot(installation.dataDir, wanted.downloadUrl), wanted);
+  const present = await inspectPackage(target, installation.env).catch(() => undefined);
+  const vouchedFor = isPinned(wanted) || (wanted.unlocked && present?.hasReceipt);
+  if (!present || !vouchedFor || firstUnmet(present.hashes, wanted.expectations)) return undefined;
+  installation.emit({ type: "provider_reused", source, version, from: "directory" });
+  return { hashes: present.hashes, lockHashes: present.hashes.slice(0, 1), localOnly: false };
+}
+
+async function installAnew(installation: Installation, wanted: Wanted): Promise<Installed> {
+  const root = providersRoot(installation.dataDir, wanted.downloadUrl);
+  const cache = wanted.downloadUrl === undefined ? installation.cli.pluginCacheDir : undefined;
+  const outcome = cache
+    ? await installThrough(cache, installation, wanted, root)
+    : await install(installation, wanted, root);
+  await writeReceipt(unpackedPath(root, wanted), outcome.hashes);
+  return outcome;
 }
 
 function isPinned({ expectations }: Wanted): boolean {
@@ -75,13 +97,18 @@ async function installThrough(
   return outcome;
 }
 
-async function reuseCached(installation: Installation, wanted: Wanted, cached: string): Promise<Installed | undefined> {
-  const pinned = isPinned(wanted);
-  if (!pinned && !installation.cli.trustPluginCache) return undefined;
+/** The checksum of the package in the cache, if that is one to use. */
+async function usableChecksum(installation: Installation, wanted: Wanted, cached: string): Promise<string | undefined> {
+  if (!isPinned(wanted) && !installation.cli.trustPluginCache) return undefined;
   const checksum = await checksumIfReadable(cached, installation);
-  if (!checksum || firstUnmet([checksum], wanted.expectations)) return undefined;
+  return checksum && !firstUnmet([checksum], wanted.expectations) ? checksum : undefined;
+}
+
+async function reuseCached(installation: Installation, wanted: Wanted, cached: string): Promise<Installed | undefined> {
+  const checksum = await usableChecksum(installation, wanted, cached);
+  if (!checksum) return undefined;
   installation.emit({ type: "provider_reused", source: wanted.source, version: wanted.version, from: "cache" });
-  return { hashes: [checksum], lockHashes: [checksum], localOnly: !pinned };
+  return { hashes: [checksum], lockHashes: [checksum], localOnly: !isPinned(wanted) };
 }
 
 async function install(installation: Installation, wanted: Wanted, root: string): Promise<Installed> {

@@ -4,10 +4,12 @@ import type { Environment } from "../../support/environment.ts";
 import { type Endpoint, parseProtocol, parseSocketAddress } from "./endpoint.ts";
 
 /** The running providers that TF_REATTACH_PROVIDERS names, by their fully qualified source. */
-export function reattachedEndpoints(env: Environment): ReadonlyMap<string, Endpoint> {
+export function reattachedEndpoints(env: Environment, registry?: string): ReadonlyMap<string, Endpoint> {
   try {
     const servers = Object.entries(asObject(JSON.parse(env.TF_REATTACH_PROVIDERS || "{}") ?? {}));
-    return new Map(servers.map(([source, server]) => [parseProviderSource(source), parseServer(server)]));
+    return new Map(
+      servers.map(([source, server]) => [parseProviderSource(source, undefined, registry), parseServer(server)]),
+    );
   } catch (cause) {
     return fail(
       "Invalid TF_REATTACH_PROVIDERS",

@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Dialect } from "../../addresses/dialect.ts";
 import type { Declared, ModuleCall, ModuleNode } from "../../config/declarations.ts";
 import { filesInUse } from "../../config/files.ts";
 import { listFiles, readUserFile } from "../../config/reader.ts";
@@ -20,10 +21,10 @@ export interface TestModuleCall {
 }
 
 /** The test files beside the root module and in the test folder. */
-export function testFileNames(rootDir: string, testDirectory = DEFAULT_TEST_DIRECTORY): string[] {
+export function testFileNames(rootDir: string, dialect: Dialect, testDirectory = DEFAULT_TEST_DIRECTORY): string[] {
   return [...new Set([".", path.posix.join(testDirectory, ".")])].flatMap((dir) => {
     const names = (listFiles(rootDir, dir) ?? []).filter((name) => TEST_EXTENSION.test(name));
-    return filesInUse(names).map((name) => path.posix.join(dir, name));
+    return filesInUse(names, dialect).map((name) => path.posix.join(dir, name));
   });
 }
 

@@ -26,7 +26,7 @@ export interface LoadedTests {
 }
 
 export async function loadTests(context: Context, root: ModuleNode, testDirectory?: string): Promise<LoadedTests> {
-  const names = testFileNames(context.dir, testDirectory).sort(compareStrings);
+  const names = testFileNames(context.dir, root.module.dialect, testDirectory).sort(compareStrings);
   const files = collecting(context.report, (report) =>
     attemptEach(names, report, (name) => decodeTestFile(name, readTestBody(context.dir, name), report)),
   );
@@ -35,7 +35,7 @@ export async function loadTests(context: Context, root: ModuleNode, testDirector
   const helpers = new Map<TestRun, TestedModule>();
   for (const run of files.flatMap((file) => file.runs)) {
     if (!run.module) continue;
-    const { source, versionConstraint } = evaluateSource(run.module.call, root.staticScope);
+    const { source, versionConstraint } = evaluateSource(run.module.call, root);
     const key = `${formatModuleSource(source)} ${versionConstraint?.text ?? ""}`;
     const subject = bySource.get(key) ?? { root: await load(run.module), isLocal: source.kind === "local" };
     bySource.set(key, subject);

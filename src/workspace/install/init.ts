@@ -5,21 +5,24 @@ import { recordsInUse } from "../../engine/provider-records.ts";
 import type { Installation } from "../../install/installation.ts";
 import { copyAsRoot } from "../../install/modules/copy-as-root.ts";
 import { installProviders, installRequests, selectProviders } from "../../install/providers/install.ts";
-import { LOCK_FILE, type Locks, readLocks, sameSelections, writeLocks } from "../../install/providers/lock-file.ts";
+import { changedLockFiles, LOCK_FILE, type Locks, readLocks, writeLocks } from "../../install/providers/lock-file.ts";
 import { configuredOrigins, originsOf } from "../../install/providers/origins.ts";
 import { isInstallable, type Requirements } from "../../install/providers/requirements.ts";
+import { withSubstitutes } from "../../install/providers/substitutes.ts";
 import { reattachedEndpoints } from "../../providers/plugin/reattach.ts";
 import { followsLockFile, type ProviderRequest } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
+import { checkDialectStays } from "../dialect.ts";
 import { sourceKindOf } from "../programs/source-kinds.ts";
 import { initBackend } from "../state/backend-init.ts";
 import { withState } from "../state/stored-state.ts";
 import { withInstallation } from "./installation.ts";
 import { installedModules, installModules, type LoadedModules, type ModuleOptions } from "./modules.ts";
 import { openPackages, overridesWarning } from "./packages.ts";
+import { withStateDialect } from "./state-dialect.ts";
 
 export interface InitOptions extends ModuleOptions {
   /** False leaves the backend as an earlier init set it up. */
@@ -53,18 +56,19 @@ export interface InitResult {
 }
 
 /** Makes a folder ready for the other use cases: its backend, its modules and its providers. */
-export async function init(context: Context, options: InitOptions = {}): Promise<InitResult> {
+export async function init(outer: Context, options: InitOptions = {}): Promise<InitResult> {
   checkOptions(options);
-  return withInstallation(context, options, async (installation) => {
-    const { emit } = installation;
-    if (options.fromModule) await copyAsRoot(installation, options.fromModule);
-    const root = await loadRoot(context, options);
-    if (root.module.files.length === 0 && !options.requests) return { empty: true, writtenLockFiles: [] };
+  const { fromModule, onEvent: emit = () => undefined } = options;
+  if (fromModule) await withInstallation(outer, options, (installation) => copyAsRoot(installation, fromModule));
+  const root = await loadRoot(outer, options);
+  if (root.module.files.length === 0 && !options.requests) return { empty: true, writtenLockFiles: [] };
 
-    if (options.backend !== false) {
-      emit({ type: "install_stage", stage: "backend" });
-      await initBackend(context, root, { ...options, onMessage: (text) => emit({ type: "backend_message", text }) });
-    }
+  if (options.backend !== false) {
+    emit({ type: "install_stage", stage: "backend" });
+    await initBackend(outer, root, { ...options, onMessage: (text) => emit({ type: "backend_message", text }) });
+  }
+  const context = await withStateDialect(outer, root, { useSavedBackend: options.backend === false });
+  return withInstallation(context, options, async (installation) => {
     const modules = await (options.get === false
       ? installedModules(context, options)
       : installModules(context, installation, options));
@@ -129,15 +133,17 @@ async function initProviders(
   const mirrors = (options.pluginDirs ?? []).map(
     (dir) => ({ kind: "filesystem_mirror", path: path.resolve(context.dir, dir) }) as const,
   );
-  const origins =
+  const configured =
     mirrors.length > 0 ? originsOf(installation, mirrors) : configuredOrigins(installation, context.originalDir);
+  const origins = withSubstitutes(installation, configured, requirements);
 
   // A provider that somebody else runs is neither installed nor locked, though a lock that it already has stays.
-  const unmanaged = reattachedEndpoints(context.env);
+  const unmanaged = reattachedEndpoints(context.env, installation.dialect.registry);
   const previous = readLocks(context.dir);
   const kept = [...previous].filter(([source]) => unmanaged.has(source) && requirements.has(source));
   const managed = new Map([...requirements].filter(([source]) => !unmanaged.has(source)));
 
+  checkDialectStays(context, [...managed.keys()]);
   const selected = await selectProviders(installation, managed, { ...options, origins, locks: previous });
   if (options.lockfile === "readonly") checkSameProviders(previous, new Map([...kept, ...selected]));
   const locks = new Map([...kept, ...(await installProviders(installation, selected, origins))]);
@@ -146,17 +152,13 @@ async function initProviders(
   );
   await installRequests(installation, requests, { locks, origins });
 
-  if (sameSelections(previous, locks)) return [];
-  if (options.lockfile === "readonly") {
-    context.report(
-      warning(
-        "Provider lock file not updated",
-        `Run "tufa init" without -lockfile=readonly to add what is new to ${LOCK_FILE}.`,
-      ),
-    );
-    return [];
+  if (options.lockfile !== "readonly") return writeLocks(context.dir, previous, locks, installation.dialect);
+  const outdated = changedLockFiles(previous, locks);
+  if (outdated.length > 0) {
+    const detail = `Run "tufa init" without -lockfile=readonly to add what is new to ${outdated.join(" and ")}.`;
+    context.report(warning("Provider lock file not updated", detail));
   }
-  return writeLocks(context.dir, locks);
+  return [];
 }
 
 function checkSameProviders(previous: Locks, next: Locks): void {

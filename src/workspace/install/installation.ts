@@ -4,6 +4,7 @@ import type { InstallEvent } from "../../install/events.ts";
 import type { Installation } from "../../install/installation.ts";
 import { Services } from "../../install/services.ts";
 import { type Context, dataDir } from "../context.ts";
+import { folderDialect } from "../dialect.ts";
 import type { VariableInput } from "../variables.ts";
 
 export interface InstallOptions {
@@ -19,11 +20,12 @@ export async function withInstallation<T>(
   work: (installation: Installation) => Promise<T>,
 ): Promise<T> {
   const { dir, env, signal, report } = context;
-  const cli = loadCliConfig(env, context.originalDir, report);
+  const dialect = folderDialect(context);
+  const cli = loadCliConfig(env, context.originalDir, report, dialect);
   const http = new Downloader(env, cli, signal, emit);
   const services = new Services(http, cli, env);
   try {
-    return await work({ dir, dataDir: dataDir(context), env, signal, report, emit, cli, http, services });
+    return await work({ dir, dataDir: dataDir(context), dialect, env, signal, report, emit, cli, http, services });
   } finally {
     await http.close();
   }

@@ -69,8 +69,9 @@ export function loadTestNeeds(
   { testDirectory }: Pick<ModuleOptions, "testDirectory">,
   locate: LocateModule = installedLocator(context),
 ): Promise<TestFileNeeds[]> {
+  const names = testFileNames(context.dir, root.module.dialect, testDirectory);
   const files = collecting(context.report, (report) =>
-    testFileNames(context.dir, testDirectory).map((file) => ({ file, ...readTestNeeds(context.dir, file, report) })),
+    names.map((file) => ({ file, ...readTestNeeds(context.dir, file, report) })),
   );
   const loadTested = testModuleLoader(context, root, locate);
   const loadRun = async (run: TestModuleCall) => ({ name: run.call.name, module: await loadTested(run) });
@@ -89,9 +90,10 @@ export function testModuleLoader(
   root: ModuleNode,
   locate: LocateModule,
 ): (call: TestModuleCall) => Promise<ModuleNode> {
-  const loader = new ConfigLoader(diskReader(context.dir), ignoreProblems, programLoader(context));
+  const { dialect } = root.module;
+  const loader = new ConfigLoader(dialect, diskReader(context.dir, dialect), ignoreProblems, programLoader(context));
   return async ({ path: prefix, call }) => {
-    const caller = { parent: root, call, ...evaluateSource(call, root.staticScope) };
+    const caller = { parent: root, call, ...evaluateSource(call, root) };
     const localDir = caller.source.kind === "local" ? path.posix.normalize(caller.source.path) : undefined;
     const { dir } = await locate({ ...caller, path: prefix, localDir });
     return loader.tree({

@@ -5,11 +5,11 @@ import { programRequests } from "../../config/requirements.ts";
 import { type Diagnostic, error, fail, throwOrReport, warning } from "../../diagnostics/diagnostic.ts";
 import { loadCliConfig } from "../../install/cli-config/cli-config.ts";
 import { isDirectory } from "../../install/files.ts";
-import { firstUnmet, inspectPackage } from "../../install/providers/installed.ts";
+import { firstUnmet, type InstalledPackage, inspectPackage } from "../../install/providers/installed.ts";
 import { providersRoot, unpackedPath } from "../../install/providers/layout.ts";
 import { type Locks, readLocks } from "../../install/providers/lock-file.ts";
 import { moduleVersion } from "../../install/providers/module-versions.ts";
-import { requestedPackage } from "../../install/providers/requests.ts";
+import { type RequestedPackage, requestedPackage } from "../../install/providers/requests.ts";
 import { configRequirements, isInstallable, type Requirement } from "../../install/providers/requirements.ts";
 import { describeRequirements, unmetRequirements } from "../../install/providers/select.ts";
 import { builtinPackage } from "../../providers/builtin/package.ts";
@@ -23,6 +23,7 @@ import {
   type ResolvePackage,
 } from "../../providers/provider.ts";
 import { type Context, dataDir } from "../context.ts";
+import { folderDialect } from "../dialect.ts";
 import { providerKind } from "../programs/source-kinds.ts";
 import { checkBackend, remoteStateReader } from "../state/remote-state.ts";
 
@@ -71,8 +72,9 @@ class InstalledPackages implements Packages {
   ) {
     const { env, originalDir, report } = context;
     this.locks = readLocks(context.dir);
-    this.endpoints = reattachedEndpoints(env);
-    this.overrides = loadCliConfig(env, originalDir, report).providerInstallation?.devOverrides ?? new Map();
+    const dialect = root?.module.dialect ?? folderDialect(context);
+    this.endpoints = reattachedEndpoints(env, dialect.registry);
+    this.overrides = loadCliConfig(env, originalDir, report, dialect).providerInstallation?.devOverrides ?? new Map();
     if (this.overrides.size > 0) report(overridesWarning(this.overrides));
   }
 
@@ -143,18 +145,20 @@ class InstalledPackages implements Packages {
     const name = displayProviderSource(request.source);
     const wanted =
       requestedPackage(request, this.locks) ?? fail(summary, `No version of ${name} is selected. Run "tufa init".`);
-    const directory = unpackedPath(providersRoot(dataDir(this.context), wanted.downloadUrl), wanted);
-    const found = await inspectPackage(directory, this.context.env);
+    const builds = wanted.substitute ? [wanted, wanted.substitute] : [wanted];
+    const problems = [];
+    for (const build of builds) {
+      const directory = unpackedPath(providersRoot(dataDir(this.context), build.downloadUrl), build);
+      const found = await inspectPackage(directory, this.context.env);
+      const problem = found && checksumProblem(found, build, followsLockFile(request));
+      if (found && !problem) return directory;
+      if (problem) problems.push(problem);
+    }
     const release = `${name} v${wanted.version}`;
-    if (!found) fail(summary, `${release} is not installed in this working directory. Run "tufa init".`);
-
-    const unmet = firstUnmet(found.hashes, wanted.expectations);
-    const isPinned = followsLockFile(request) || wanted.expectations.some(({ hashes }) => hashes.length > 0);
-    if (!unmet && (isPinned || found.hasReceipt)) return directory;
-    const problem = unmet ? `matches no checksum from ${unmet.from}` : 'is not as "tufa init" left it';
+    if (problems.length === 0) fail(summary, `${release} is not installed in this working directory. Run "tufa init".`);
     return fail(
       "Provider package does not match its checksums",
-      `The installed ${release} ${problem}. Run "tufa init" to install it again.`,
+      `The installed ${release} ${problems[0]}. Run "tufa init" to install it again.`,
     );
   }
 
@@ -163,4 +167,17 @@ class InstalledPackages implements Packages {
     this.opened.set(key, opened);
     return opened;
   }
+}
+
+/** Where no checksum is on record, the receipt shows that this is the package that `init` verified. */
+function checksumProblem(
+  found: InstalledPackage,
+  { expectations }: RequestedPackage,
+  isLocked: boolean,
+): string | undefined {
+  const due = expectations.filter(({ unlessSigned }) => !(unlessSigned && found.hasReceipt));
+  const unmet = firstUnmet(found.hashes, due);
+  if (unmet) return `matches no checksum from ${unmet.from}`;
+  const isPinned = isLocked || expectations.some(({ hashes }) => hashes.length > 0);
+  return isPinned || found.hasReceipt ? undefined : 'is not as "tufa init" left it';
 }

@@ -6,14 +6,18 @@ import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { InstallationMethod } from "../../install/cli-config/provider-installation.ts";
 import type { Installation } from "../../install/installation.ts";
 import { selectProviders } from "../../install/providers/install.ts";
-import { readLocks, sameSelections, writeLocks } from "../../install/providers/lock-file.ts";
+import { readLocks, writeLocks } from "../../install/providers/lock-file.ts";
 import { originsOf } from "../../install/providers/origins.ts";
 import { checkPlatforms, lockPlatforms, mirrorPlatforms, type PlatformJob } from "../../install/providers/platforms.ts";
+import { withSubstitutes } from "../../install/providers/substitutes.ts";
 import { followsLockFile } from "../../providers/provider.ts";
 import { requestKey } from "../../providers/request-name.ts";
+import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
+import { checkDialectStays } from "../dialect.ts";
 import { type InstallOptions, withInstallation } from "./installation.ts";
 import { installedModules } from "./modules.ts";
+import { withStateDialect } from "./state-dialect.ts";
 
 export interface PlatformOptions extends InstallOptions {
   /** Such as `linux_amd64`. The default is the one that Tufa runs on. */
@@ -28,14 +32,15 @@ export interface LockOptions extends PlatformOptions {
 }
 
 /** Adds each platform's checksums to the lock file. Returns whether that changed it. */
-export function lockProviders(context: Context, options: LockOptions): Promise<boolean> {
+export async function lockProviders(outer: Context, options: LockOptions): Promise<boolean> {
+  const root = await loadRoot(outer, { variables: options.variables, backend: false });
+  const context = await withStateDialect(outer, root, { useSavedBackend: true });
   return withInstallation(context, options, async (installation) => {
     const job = await prepare(context, installation, lockMethod(context, options), options);
     const previous = readLocks(context.dir);
     const locks = new Map([...previous, ...(await lockPlatforms(installation, job, context.env.TMPDIR || tmpdir()))]);
-    if (sameSelections(previous, locks)) return false;
-    await writeLocks(context.dir, locks);
-    return true;
+    checkDialectStays(context, [...locks.keys()]);
+    return (await writeLocks(context.dir, previous, locks, installation.dialect)).length > 0;
   });
 }
 
@@ -72,13 +77,13 @@ async function prepare(
     context.report(warning("Provider requests left out", detail));
   }
   const named = (options.providers ?? []).map((text) => {
-    const source = parseProviderSource(text);
+    const source = parseProviderSource(text, undefined, installation.dialect.registry);
     return [
       source,
       all.get(source) ?? fail("Invalid provider argument", `The configuration does not use ${source}.`),
     ] as const;
   });
-  const origins = originsOf(installation, [method]);
+  const origins = withSubstitutes(installation, originsOf(installation, [method]), all);
   const locks = readLocks(context.dir);
   const selected = await selectProviders(installation, named.length > 0 ? new Map(named) : all, { origins, locks });
   return { selected, origins, platforms };

@@ -1,4 +1,5 @@
 // A saved plan as JSON. docs/formats.md describes it; every version that was ever written must stay readable.
+import { dialectNamed, OPENTOFU } from "../../addresses/dialect.ts";
 import { parseInstance, parseProviderAddress, parseTarget } from "../../addresses/parse.ts";
 import { formatProvider } from "../../addresses/provider.ts";
 import { formatInstance } from "../../addresses/resource.ts";
@@ -57,6 +58,7 @@ export function formatPlan(saved: StoredPlan): string {
     resourceSchemas: schemasJson(schemas.resourceSchemas),
     providerSchemas: schemasJson(providerSchemas),
     variables: new Map([...saved.variables].map(([name, value]) => [name, valueJson(value)])),
+    dialect: snapshot.dialect,
     folders: snapshot.folders.map(({ dir, files }) => ({
       dir,
       files: files.map(({ name, text }) => ({ name, text })),
@@ -188,6 +190,7 @@ function checkOf(fields: Fields): CheckResult {
 
 function snapshotOf(fields: Fields): ConfigSnapshot {
   return {
+    dialect: (dialectNamed(fields.optionalString("dialect")) ?? OPENTOFU).name,
     folders: fields.objects("folders").map((folder) => ({
       dir: folder.string("dir"),
       files: folder.objects("files").map((file) => ({ name: file.string("name"), text: file.string("text") })),

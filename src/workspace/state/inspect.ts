@@ -43,7 +43,7 @@ export async function inspectStateFile(context: Context, file: GivenFile, option
 }
 
 async function withSchemas(context: Context, root: ModuleNode, state: State): Promise<ShownState> {
-  translateProviders(context, state, providerSources(root));
+  translateProviders(context, root, state, providerSources(root));
   return { state, schemas: await loadObjectSchemas(context, root, state, state.objects(), { anyVersion: true }) };
 }
 

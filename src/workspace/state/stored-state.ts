@@ -34,7 +34,7 @@ export interface StateOptions extends StatePaths {
   readonly savedBackend?: BackendChoice;
   /** Takes whatever the last `init` set up, without looking at the backend block. */
   readonly useSavedBackend?: boolean;
-  /** The provider sources that the whole configuration needs. With them, Terraform's addresses are carried over. */
+  /** The provider sources that the whole configuration needs. With them, the state's addresses are carried over. */
   readonly requiredProviders?: Iterable<string>;
 }
 
@@ -61,7 +61,7 @@ export async function openState(context: Context, root: RootModule, options: Sta
   try {
     const store = await storeWithPaths(context, backend, config, workspaceName, options);
     const { keeper, release } = await holdState(context, store, { cipher: encryption.state, lock: options.lock });
-    if (options.requiredProviders) translateProviders(context, keeper.state, options.requiredProviders);
+    if (options.requiredProviders) translateProviders(context, root, keeper.state, options.requiredProviders);
     let closed: Promise<void> | undefined;
     return {
       get state() {
@@ -130,7 +130,8 @@ async function storeWithPaths(
   return store;
 }
 
-/** Moves objects from Terraform's registry to OpenTofu's, unless the environment turns that off. */
-export function translateProviders({ env }: Context, state: State, required: Iterable<string>): void {
-  if (env.OPENTOFU_STATEFILE_PROVIDER_ADDRESS_TRANSLATION !== "0") carryOverProviders(state, required);
+/** Gives each provider one address, unless the environment turns that off. */
+export function translateProviders({ env }: Context, root: RootModule, state: State, required: Iterable<string>): void {
+  if (env.OPENTOFU_STATEFILE_PROVIDER_ADDRESS_TRANSLATION === "0") return;
+  carryOverProviders(state, required, root.module.dialect);
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { test } from "node:test";
+import { OPENTOFU } from "../../../src/addresses/dialect.ts";
 import { moduleAt } from "../../../src/config/declarations.ts";
 import { configFileNames } from "../../../src/config/files.ts";
 import { ConfigLoader } from "../../../src/config/load.ts";
@@ -12,10 +13,14 @@ import { brief, errorsOf } from "../../support/diagnostics.ts";
 
 function load(files: Record<string, string>, { manifest = [], warnings = [] } = {}) {
   const read = (dir) => {
-    const names = configFileNames(Object.keys(files).filter((name) => path.dirname(name) === dir));
+    const names = configFileNames(
+      Object.keys(files).filter((name) => path.dirname(name) === dir),
+      OPENTOFU,
+    );
     return names.length > 0 ? names.map((name) => ({ name, text: files[name] })) : undefined;
   };
   return new ConfigLoader(
+    OPENTOFU,
     read,
     (warning) => warnings.push(brief(warning)),
     () => assert.fail("no program"),
@@ -33,7 +38,7 @@ const requires = (entry) => `terraform {\nrequired_providers { ${entry} }\n}\n`;
 const call = (body = "") => `module "m" {\nsource = "./m"\n${body}\n}\n`;
 
 const REFUSED: [text: string, line: number, summary: string, child?: string][] = [
-  ['terraform { required_version = ">= 1.12" }\nfuture {}', 1, "Unsupported language version"],
+  ['terraform { required_version = ">= 1.16" }\nfuture {}', 1, "Unsupported language version"],
   ["terraform {\ncloud {}\n}", 2, "Unsupported cloud block"],
   ['terraform {\nbackend "a" {}\nbackend "b" {}\n}', 3, "Duplicate backend block"],
   [requires('a = { sorce = "x/a" }'), 2, "Invalid required_providers object"],
@@ -168,4 +173,27 @@ test("null is the name of a provider", async () => {
   const { provider, providerSource } = module.resources.get("a_b.c");
   assert.deepEqual([provider.alias, providerSource], ["x", "registry.opentofu.org/hashicorp/null"]);
   assert.equal(module.calls.get("m").providers[0].inParent.name, "null");
+});
+
+test("meets a version constraint that any followed 1.x release meets", async () => {
+  const required = (text) => ({ "main.tf": `terraform { required_version = "${text}" }` });
+  const met = ["= 1.9.8", "~> 1.15.0", "~> 1.0.2", ">= 0.12", "> 1.15.5", "< 1.0.1", "1.6.0-beta1", "< 1.2, != 1.0.0"];
+  for (const text of met) await load(required(text));
+  for (const text of [">= 1.16", "~> 0.14.0", "< 1.0.0", "> 1.3, < 1.2", "= 1.9.8, != 1.9.8", "2.0.0"]) {
+    await assert.rejects(load(required(text)), /Unsupported language version/, text);
+  }
+  await assert.rejects(load({ "main.tofu": required("~> 1.15.0")["main.tf"] }), /OpenTofu 1.0 to 1.13/);
+});
+
+test("reads a language block, and of its constraints only OpenTofu's", async () => {
+  const language = (body) => load({ "main.tf": `language {\n${body}\n}` });
+  await language('edition = tofu2024\nexperiments = []\ncompatible_with {\nopentofu = ">= 1.12"\nother = var.x\n}');
+  await assert.rejects(language('compatible_with { opentofu = ">= 1.14" }'), /Unsupported language version/);
+  await assert.rejects(language("edition = tofu2030"), /Unsupported language edition/);
+  await assert.rejects(language("experiments = [x]"), /Unsupported experiment/);
+});
+
+test("keeps a variable with const = false out of a module's source", async () => {
+  const text = 'variable "v" {\nconst = false\ndefault = "./m"\n}\nmodule "m" { source = var.v }';
+  await assert.rejects(load({ "main.tf": text, "m/main.tf": "" }), /Variable is not constant/);
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { it } from "node:test";
+import { OPENTOFU } from "../../../src/addresses/dialect.ts";
 import { settingsSchema } from "../../../src/backends/settings.ts";
 import { carryOverProviders } from "../../../src/state/carry-over.ts";
 import { decodeObject, encodeValue } from "../../../src/state/decode.ts";
@@ -53,7 +54,7 @@ for (const [fault, from, to, message] of [
 
 it("carries Terraform's provider addresses over, except those that the configuration asks for", () => {
   const { state } = parseState(FIXTURE, "fixture");
-  carryOverProviders(state, ["registry.terraform.io/acme/legacy"]);
+  carryOverProviders(state, ["registry.terraform.io/acme/legacy"], OPENTOFU);
   assert.deepEqual(
     new Set(state.objects().map((object) => object.provider.source)),
     new Set(["registry.terraform.io/acme/legacy", "registry.opentofu.org/hashicorp/aws"]),

@@ -1,0 +1,55 @@
+import { DEFAULT_REGISTRY, TERRAFORM_REGISTRY } from "./provider.ts";
+
+/** Where OpenTofu and Terraform read the same folder differently. Every such rule asks this table. */
+export interface Dialect {
+  /** The value of TUFA_DIALECT. */
+  readonly name: "opentofu" | "terraform";
+  readonly product: string;
+  readonly command: string;
+  /** The newest release series whose language Tufa follows, as the x of 1.x. */
+  readonly newestMinor: number;
+  /** The host in the address of a provider or module whose source names none. */
+  readonly registry: string;
+  /** `.tofu` and `.tofutest` files are read, and hide their `.tf` and `.tftest` twins. */
+  readonly readsTofuFiles: boolean;
+  /** What a `removed` block without `lifecycle` does to its objects. */
+  readonly removedByDefault: "forget" | "destroy";
+}
+
+export const OPENTOFU: Dialect = {
+  name: "opentofu",
+  product: "OpenTofu",
+  command: "tofu",
+  newestMinor: 13,
+  registry: DEFAULT_REGISTRY,
+  readsTofuFiles: true,
+  removedByDefault: "forget",
+};
+
+export const TERRAFORM: Dialect = {
+  name: "terraform",
+  product: "Terraform",
+  command: "terraform",
+  newestMinor: 15,
+  registry: TERRAFORM_REGISTRY,
+  readsTofuFiles: false,
+  removedByDefault: "destroy",
+};
+
+export const DIALECTS: readonly Dialect[] = [OPENTOFU, TERRAFORM];
+
+export function dialectNamed(name: string | undefined): Dialect | undefined {
+  return DIALECTS.find((dialect) => dialect.name === name);
+}
+
+/** The dialects whose registries these providers are on. */
+export function dialectsOf(sources: Iterable<string>): Dialect[] {
+  const hosts = new Set([...sources].map((source) => source.split("/")[0]));
+  return DIALECTS.filter(({ registry }) => hosts.has(registry));
+}
+
+/** The same provider under the other public registry's name. Undefined for a provider from anywhere else. */
+export function twinSource(source: string): string | undefined {
+  const [own] = dialectsOf([source]);
+  return own && source.replace(own.registry, own === OPENTOFU ? TERRAFORM.registry : OPENTOFU.registry);
+}
