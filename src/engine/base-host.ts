@@ -72,11 +72,8 @@ export abstract class BaseHost implements Host {
   }
 
   async call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError> {
-    return this.callFunction(this.runtime.pool.any(request), name, args);
-  }
-
-  async callConfigured(goal: ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError> {
-    return this.callFunction(Promise.resolve(await this.configure(goal)), name, args);
+    const answer = await this.track(this.runtime.pool.any(request).then((started) => started.callFunction(name, args)));
+    return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
   }
 
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined {
@@ -154,16 +151,7 @@ export abstract class BaseHost implements Host {
     return work;
   }
 
-  private async callFunction(
-    provider: Promise<Provider>,
-    name: string,
-    args: readonly Value[],
-  ): Promise<Value | TufaError> {
-    const answer = await this.track(provider.then((started) => started.callFunction(name, args)));
-    return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
-  }
-
-  private configure(goal: ProviderGoal): Promise<Provider> {
+  configure(goal: ProviderGoal): Promise<Provider> {
     const known = this.configuredByGoal.get(goal);
     if (known) return known;
     const name = formatProvider(goal.address);

@@ -43,7 +43,7 @@ export class ObjectClient {
   ) {
     this.id = { address: id.address, deposed: id.deposed };
     this.name = formatObjectId(this.id);
-    this.call = { address: id.address, meta: subject.meta };
+    this.call = { address: id.address, meta: subject.meta, options: subject.options };
   }
 
   get address(): InstanceAddress {

@@ -3,7 +3,7 @@ import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
 import type { Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { ProviderRequest } from "../providers/provider.ts";
+import type { AdapterOptions, Provider, ProviderRequest } from "../providers/provider.ts";
 import type { ProviderSchema } from "../providers/schema.ts";
 import type { CheckResult, ObjectId, State, StateObject } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
@@ -53,8 +53,8 @@ export interface Host {
   register(goal: Goal): Promise<Outcome>;
   /** Calls a provider's function. Its objection to the arguments is returned; only a fault in the provider rejects. */
   call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError>;
-  /** The same, for a function that needs the provider to be configured. */
-  callConfigured(provider: ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError>;
+  /** The running provider, for a source that makes calls of its own to its adapter. */
+  configure(provider: ProviderGoal): Promise<Provider>;
   /** A provider as the state recorded it, for the objects of one that the source no longer has. */
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined;
   /** Has the provider check a configuration that may never be used. */
@@ -109,6 +109,7 @@ export interface ProviderGoal {
 export interface Subject {
   readonly provider: ProviderGoal;
   readonly meta?: Value;
+  readonly options?: AdapterOptions;
   /** What the source calls `preventDestroy`, for messages. */
   readonly protection?: string;
   readonly locate?: Locate;

@@ -77,10 +77,15 @@ export interface EphemeralAnswer extends Answer {
   readonly renewAt?: Date;
 }
 
+/** What a source tells an adapter of its own kind about an object. Each such adapter declares its field here. */
+// biome-ignore lint/suspicious/noEmptyInterface: adapters add to it
+export interface AdapterOptions {}
+
 export interface ObjectCall {
   readonly address: InstanceAddress;
   /** The module's `provider_meta` block. */
   readonly meta?: Value;
+  readonly options?: AdapterOptions;
 }
 
 /**

@@ -44,7 +44,7 @@ export const PROVIDER_SCHEMA: ProviderSchema = {
   functionNames: () => [],
 };
 
-export interface Attributes {
+export interface ResourceAttributes {
   /** Absent in a configuration, like `outputs`. */
   readonly id?: string;
   /** As the program gave them. */
@@ -56,7 +56,7 @@ export interface Attributes {
   readonly initErrors?: readonly string[];
 }
 
-export function attributesValue({ id, inputs, outputs, protect, retain, initErrors = [] }: Attributes): Value {
+export function attributesValue({ id, inputs, outputs, protect, retain, initErrors = [] }: ResourceAttributes): Value {
   const flag = (isSet: boolean | undefined): Value => (isSet ? boolValue(true) : nullValue(boolType));
   return objectValue([
     ["id", toValue(id ?? null)],
@@ -72,7 +72,7 @@ export function attributesValue({ id, inputs, outputs, protect, retain, initErro
 }
 
 /** An ID that is not there is unknown, and outputs that are unknown are none. */
-export interface ObjectAttributes extends Attributes {
+export interface ObjectAttributes extends ResourceAttributes {
   readonly id: string;
   readonly outputs: Bag;
 }

@@ -3,12 +3,12 @@ import { isDeepStrictEqual } from "node:util";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import type { PlanAnswer, RemoteObject } from "../../providers/provider.ts";
 import { identical } from "../../values/equality.ts";
-import { type Attributes, attributesOf, attributesValue, listed, type ObjectAttributes } from "./attributes.ts";
+import { attributesOf, attributesValue, listed, type ObjectAttributes, type ResourceAttributes } from "./attributes.ts";
 import { DIFF_NONE, DIFF_SOME } from "./messages.ts";
-import { type Diff, type Existing, Objection, type Plugin, replacingPaths } from "./plugin.ts";
+import { type Existing, Objection, type Plugin, type PluginDiff, replacingPaths } from "./plugin.ts";
 import { type Bag, keepSecrets, mapBag, member, reveal, UNKNOWN, withSecrets } from "./properties.ts";
 import { changedAt, ignoring } from "./property-paths.ts";
-import { decodeRecord, encodeRecord, type Hidden, type ObjectRecord, type Options } from "./record.ts";
+import { decodeRecord, encodeRecord, type Hidden, type ObjectRecord, type ResourceOptions } from "./record.ts";
 
 /** A stored object, taken apart. */
 interface Prior {
@@ -28,7 +28,11 @@ export function priorOf(object: RemoteObject, hidden?: Hidden): Prior {
   };
 }
 
-export async function planCreate(plugin: Plugin, options: Options, wanted: Attributes): Promise<PlanAnswer> {
+export async function planCreate(
+  plugin: Plugin,
+  options: ResourceOptions,
+  wanted: ResourceAttributes,
+): Promise<PlanAnswer> {
   const inputs = await plugin.check(options, {}, wanted.inputs);
   const preview = options.isPreview && plugin.canPreview ? await plugin.create(options, inputs) : undefined;
   const outputs = preview ? withSecrets(preview.outputs, options.secretOutputs ?? []) : UNKNOWN;
@@ -49,8 +53,8 @@ export async function planCreate(plugin: Plugin, options: Options, wanted: Attri
 
 export async function planChange(
   plugin: Plugin,
-  options: Options,
-  wanted: Attributes,
+  options: ResourceOptions,
+  wanted: ResourceAttributes,
   prior: Prior,
 ): Promise<PlanAnswer> {
   refuseOtherImport(options, prior);
@@ -101,7 +105,7 @@ export async function planChange(
   };
 }
 
-function planned(attributes: Attributes, record: ObjectRecord): PlanAnswer {
+function planned(attributes: ResourceAttributes, record: ObjectRecord): PlanAnswer {
   const { protect, retain } = attributes;
   const kept = encodeRecord({ ...record, protect, retain });
   return {
@@ -119,7 +123,7 @@ function replaceBy(retain: boolean | undefined, deleteFirst: boolean | undefined
 }
 
 /** The inputs that force a replacement, by the plugin's word or by `replaceOnChanges`. */
-function replacingNames(diff: Diff, { replaceOnChanges = [] }: Options, olds: Bag, news: Bag): string[] {
+function replacingNames(diff: PluginDiff, { replaceOnChanges = [] }: ResourceOptions, olds: Bag, news: Bag): string[] {
   const nameOf = (path: string): string => (member(news, path) === undefined ? path.replace(/[.[].*/s, "") : path);
   const reported = [...(diff.diffs ?? []), ...(diff.detailedDiff ?? []).map(({ key = "" }) => key)].map(nameOf);
   const asked = changedAt(replaceOnChanges, olds, news).filter(
@@ -129,7 +133,13 @@ function replacingNames(diff: Diff, { replaceOnChanges = [] }: Options, olds: Ba
 }
 
 /** Without a preview from the plugin, an output is known only if it is called stable, or has so far echoed an input. */
-async function previewUpdate(plugin: Plugin, options: Options, diff: Diff, old: Existing, inputs: Bag): Promise<Bag> {
+async function previewUpdate(
+  plugin: Plugin,
+  options: ResourceOptions,
+  diff: PluginDiff,
+  old: Existing,
+  inputs: Bag,
+): Promise<Bag> {
   if (options.isPreview && plugin.canPreview) return (await plugin.update(options, old, inputs)).outputs;
   const outputs = mapBag(old.outputs, (output, name) => {
     if (diff.stables?.includes(name)) return output;
@@ -141,7 +151,7 @@ async function previewUpdate(plugin: Plugin, options: Options, diff: Diff, old: 
 }
 
 /** Pulumi would import the other object and delete this one. */
-function refuseOtherImport({ importing }: Options, { attributes, record }: Prior): void {
+function refuseOtherImport({ importing }: ResourceOptions, { attributes, record }: Prior): void {
   if (!importing || [attributes.id, record.importId].includes(importing.id)) return;
   const detail =
     `The import option names "${importing.id}", but the state already has "${attributes.id}" for this resource. ` +

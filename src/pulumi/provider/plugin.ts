@@ -6,11 +6,11 @@ import type { Decoded, Method } from "../../providers/rpc/protobuf.ts";
 import * as rpc from "./messages.ts";
 import type { PluginProcess } from "./process.ts";
 import { type Bag, bagOf, hasUnknown, keepSecrets, reveal, withoutReferences } from "./properties.ts";
-import type { Options, ProviderRecord, Vault } from "./record.ts";
+import type { PluginRecord, ResourceOptions, Vault } from "./record.ts";
 import { digest, packageName } from "./request.ts";
 import { parseUrn } from "./urn.ts";
 
-export type Diff = Decoded<typeof rpc.DiffResponse>;
+export type PluginDiff = Decoded<typeof rpc.DiffResponse>;
 
 /** An object as its plugin last described it. */
 export interface Existing {
@@ -41,21 +41,21 @@ type Failure = { readonly property?: string; readonly reason?: string };
 
 /** The calls of the protocol, in terms of properties. It spares a plugin the secrets and references that it cannot take. */
 export class Plugin {
-  private providerRecord: ProviderRecord;
+  private providerRecord: PluginRecord;
   private config: Bag = {};
   private abilities: Decoded<typeof rpc.CONFIGURE.response> = {};
-  private readonly departures = new Map<string, Promise<string[]>>();
+  private readonly separations = new Map<string, Promise<string[]>>();
 
   constructor(
     readonly process: PluginProcess,
-    origin: Pick<ProviderRecord, "request" | "archive">,
+    origin: Pick<PluginRecord, "request" | "archive">,
     private readonly vault: Vault,
   ) {
     this.providerRecord = { ...origin, urn: "", config: {} };
   }
 
   /** As it goes into the record of an object. */
-  get provider(): ProviderRecord {
+  get provider(): PluginRecord {
     return this.providerRecord;
   }
 
@@ -101,14 +101,18 @@ export class Plugin {
   }
 
   /** The settings, such as a region, by which objects made under another configuration are out of this one's reach. */
-  separatedFrom(other: ProviderRecord): Promise<string[]> {
+  separatedFrom(other: PluginRecord): Promise<string[]> {
     const key = digest(JSON.stringify([other.config, other.sealed]));
-    const settings = this.departures.get(key) ?? this.diffConfig(other);
-    this.departures.set(key, settings);
+    const settings = this.separations.get(key) ?? this.diffConfig(other);
+    this.separations.set(key, settings);
     return settings;
   }
 
-  async check({ urn, plannedAt }: Options, olds: Bag, news: Bag): Promise<Bag> {
+  async reaches(other: PluginRecord): Promise<boolean> {
+    return this.isConfigured && (await this.separatedFrom(other)).length === 0;
+  }
+
+  async check({ urn, plannedAt }: ResourceOptions, olds: Bag, news: Bag): Promise<Bag> {
     if (!this.isConfigured) return news;
     const randomSeed = Buffer.from(digest(`${plannedAt} ${urn}`), "hex");
     const request = { ...named(urn), olds: this.out(olds), news: this.out(news), randomSeed };
@@ -117,18 +121,18 @@ export class Plugin {
     return answer?.properties ? this.in(answer.properties, news) : news;
   }
 
-  async diff({ urn, ignoreChanges = [] }: Options, old: Existing, news: Bag): Promise<Diff> {
+  async diff({ urn, ignoreChanges = [] }: ResourceOptions, old: Existing, news: Bag): Promise<PluginDiff> {
     if (!this.isConfigured) return {};
     const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
     return (await this.optional(rpc.DIFF, request)) ?? {};
   }
 
-  create({ urn, timeouts, isPreview: preview }: Options, news: Bag): Promise<Written> {
+  create({ urn, timeouts, isPreview: preview }: ResourceOptions, news: Bag): Promise<Written> {
     const request = { ...named(urn), news: this.out(news), timeout: timeouts?.create, preview };
     return this.write(this.process.call(rpc.CREATE, request), "", news);
   }
 
-  update(options: Options, old: Existing, news: Bag): Promise<Written> {
+  update(options: ResourceOptions, old: Existing, news: Bag): Promise<Written> {
     const { urn, timeouts, isPreview: preview, ignoreChanges = [] } = options;
     const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
     return this.write(this.process.call(rpc.UPDATE, { ...request, timeout: timeouts?.update, preview }), old.id, news);
@@ -143,6 +147,13 @@ export class Plugin {
     });
     const found = await this.write(reading, "", secretsLike);
     return found.id === "" ? undefined : { ...found, outputs: keepSecrets(found.outputs, old.outputs), inputs };
+  }
+
+  /** The outputs of an object that Tufa does not manage. */
+  async get(urn: string, id: string, state: Bag): Promise<Bag> {
+    if (!this.isConfigured) return {};
+    const found = await this.read(urn, { id, inputs: {}, outputs: state });
+    return found?.outputs ?? fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
   }
 
   async delete(urn: string, old: Existing, timeout: number | undefined): Promise<void> {
@@ -160,7 +171,7 @@ export class Plugin {
     await this.optional(rpc.CANCEL, {});
   }
 
-  private async diffConfig(other: ProviderRecord): Promise<string[]> {
+  private async diffConfig(other: PluginRecord): Promise<string[]> {
     const { urn, config, sealed } = this.providerRecord;
     if (isDeepStrictEqual([other.config, other.sealed], [config, sealed])) return [];
     const olds = await this.vault.open(other, this.config);
@@ -231,7 +242,7 @@ export function unlessUnimplemented(cause: unknown): undefined {
   throw cause;
 }
 
-export function replacingPaths({ replaces = [], detailedDiff = [] }: Diff): string[] {
+export function replacingPaths({ replaces = [], detailedDiff = [] }: PluginDiff): string[] {
   const detailed = detailedDiff.filter(({ value }) => rpc.REPLACING_KINDS.includes(value?.kind ?? 0));
   return [...new Set([...replaces, ...detailed.map(({ key = "" }) => key)])];
 }

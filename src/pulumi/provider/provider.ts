@@ -1,6 +1,8 @@
 import { error, fail } from "../../diagnostics/diagnostic.ts";
+import type { Host, ProviderGoal } from "../../engine/source.ts";
 import { NO_OBJECTION, notOffered, withoutEphemerals } from "../../providers/in-process.ts";
 import type {
+  AdapterOptions,
   Answer,
   ObjectAnswer,
   ObjectCall,
@@ -13,41 +15,24 @@ import type {
 import { blockType } from "../../providers/schema.ts";
 import { fromJson } from "../../values/json.ts";
 import { markPaths } from "../../values/marks.ts";
-import { boolValue, nullValue, SENSITIVE, type Value } from "../../values/value.ts";
+import { nullValue, SENSITIVE, type Value } from "../../values/value.ts";
 import {
-  type Attributes,
   attributesOf,
   attributesValue,
   internalsOf,
   listed,
   openBag,
   RESOURCE_SCHEMA,
+  type ResourceAttributes,
 } from "./attributes.ts";
 import { planChange, planCreate, priorOf } from "./planning.ts";
 import { type Found, Objection, type Plugin, unlessUnimplemented, type Written } from "./plugin.ts";
-import { type Bag, bagOf, filterBag, member, PROVIDER_CODE, type Property, withSecrets } from "./properties.ts";
-import {
-  decodeRecord,
-  encodeRecord,
-  type ObjectRecord,
-  type Options,
-  optionsOf,
-  type ProviderRecord,
-} from "./record.ts";
-import { fromValue, toValue } from "./values.ts";
+import { bagOf, filterBag, member, PROVIDER_CODE, withSecrets } from "./properties.ts";
+import { decodeRecord, encodeRecord, type ObjectRecord, type ResourceOptions } from "./record.ts";
+import { fromValue } from "./values.ts";
 
 const OBJECT_TYPE = blockType(RESOURCE_SCHEMA.block);
 const ABSENT = { value: nullValue(OBJECT_TYPE), requiresReplace: [], objects: [], diagnostics: [] };
-
-/** What a source can ask of a configured plugin, as provider functions. */
-export const FUNCTIONS = {
-  /** (token, arguments): the result. */
-  invoke: "invoke",
-  /** (URN, ID, state): the outputs of an object that Tufa does not manage. */
-  read: "read",
-  /** (a provider's record, as JSON): whether this one can manage the objects made under it. */
-  reaches: "reaches",
-} as const;
 
 /** A Pulumi plugin as a provider. Its configuration is an object with its `urn` and its `inputs`. */
 export class PulumiProvider implements Provider {
@@ -55,7 +40,7 @@ export class PulumiProvider implements Provider {
   readonly renew: Provider["renew"];
   readonly release: Provider["release"];
 
-  constructor(private readonly plugin: Plugin) {
+  constructor(readonly plugin: Plugin) {
     ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(plugin.process.name));
   }
 
@@ -76,12 +61,12 @@ export class PulumiProvider implements Provider {
   }
 
   /** Hands the object over to this configuration, if that can reach it, so that state follows rotated credentials. */
-  upgrade({ stored, meta }: ObjectCall & { stored: StoredObject }): Promise<ObjectAnswer> {
+  upgrade({ stored, options: given }: ObjectCall & { stored: StoredObject }): Promise<ObjectAnswer> {
     return answering(async () => {
       const record = decodeRecord(stored.private);
       const value = fromJson(stored.attributes, OBJECT_TYPE);
-      if (!(await this.reaches(record))) return { value, diagnostics: [] };
-      const options = optionsOf(meta);
+      if (!(await this.plugin.reaches(record.provider))) return { value, diagnostics: [] };
+      const options = given?.pulumi;
       const registered = options && { urn: options.urn, deleteTimeout: options.timeouts?.delete };
       return {
         value,
@@ -99,7 +84,7 @@ export class PulumiProvider implements Provider {
     return answering(async () => {
       const { attributes, record, existing } = priorOf(prior);
       // Looking in the wrong region would find nothing, and the object would be forgotten.
-      if (!(await this.reaches(record))) return { ...prior, diagnostics: [] };
+      if (!(await this.plugin.reaches(record.provider))) return { ...prior, diagnostics: [] };
       const found = await this.plugin
         .read(record.urn, existing)
         .catch((cause: unknown): Found => unlessUnimplemented(cause) ?? existing);
@@ -115,17 +100,21 @@ export class PulumiProvider implements Provider {
     });
   }
 
-  plan({ prior, config, sensitive = [], meta }: PlanCall): Promise<PlanAnswer> {
+  plan({ prior, config, sensitive = [], options: given }: PlanCall): Promise<PlanAnswer> {
     return answering(async () => {
       if (config.kind === "null") return { ...ABSENT, private: prior.private };
       const wanted = attributesOf(markPaths(config, sensitive, SENSITIVE));
-      const options = requireOptions(meta);
+      const options = requireOptions(given);
       if (prior.value.kind === "null") return planCreate(this.plugin, options, wanted);
       return planChange(this.plugin, options, wanted, priorOf(prior));
     });
   }
 
-  apply({ prior, planned, meta }: ObjectCall & { prior: Value; planned: RemoteObject }): Promise<ObjectAnswer> {
+  apply({
+    prior,
+    planned,
+    options: given,
+  }: ObjectCall & { prior: Value; planned: RemoteObject }): Promise<ObjectAnswer> {
     return answering(async () => {
       const { updating, ...record } = decodeRecord(planned.private);
       if (planned.value.kind === "null") {
@@ -134,7 +123,7 @@ export class PulumiProvider implements Provider {
       }
       // Only an option has changed, which is no concern of the plugin.
       if (prior.kind !== "null" && !updating) return { ...planned, diagnostics: [] };
-      const options = requireOptions(meta);
+      const options = requireOptions(given);
       const written = await (updating
         ? this.plugin.update(options, priorOf({ ...planned, value: prior }, updating).existing, record.inputs)
         : this.plugin.create(options, record.inputs));
@@ -155,9 +144,9 @@ export class PulumiProvider implements Provider {
     });
   }
 
-  import({ id, meta, address }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
+  import({ id, options, address }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
     return answering(async () => {
-      const { urn, importing, secretOutputs = [] } = requireOptions(meta);
+      const { urn, importing, secretOutputs = [] } = requireOptions(options);
       const given = importing?.inputs ?? {};
       const code = filterBag(given, (name) => name === PROVIDER_CODE);
       if (!this.plugin.isConfigured)
@@ -176,18 +165,8 @@ export class PulumiProvider implements Provider {
     return notOffered(this.plugin.process.name, "data sources");
   }
 
-  callFunction(name: string, args: readonly Value[]): Promise<Answer & { value: Value }> {
-    return answering(async () => {
-      const [first = null, second = null, third = null] = args.map(fromValue);
-      if (name === FUNCTIONS.reaches) {
-        const provider: ProviderRecord = JSON.parse(String(first));
-        return { value: boolValue(await this.reaches({ provider })), diagnostics: [] };
-      }
-      const result = await (name === FUNCTIONS.read
-        ? this.readUnmanaged(String(first), String(second), openBag(third))
-        : this.plugin.invoke(String(first), openBag(second)));
-      return { value: toValue(result), diagnostics: [] };
-    });
+  async callFunction(): Promise<never> {
+    return notOffered(this.plugin.process.name, "functions");
   }
 
   stop(): Promise<void> {
@@ -197,19 +176,19 @@ export class PulumiProvider implements Provider {
   close(): Promise<void> {
     return this.plugin.process.close();
   }
-
-  private async readUnmanaged(urn: string, id: string, state: Bag): Promise<Property> {
-    if (!this.plugin.isConfigured) return {};
-    const found = await this.plugin.read(urn, { id, inputs: {}, outputs: state });
-    return found?.outputs ?? fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
-  }
-
-  private async reaches({ provider }: Pick<ObjectRecord, "provider">): Promise<boolean> {
-    return this.plugin.isConfigured && (await this.plugin.separatedFrom(provider)).length === 0;
-  }
 }
 
-function objectAnswer(attributes: Attributes, record: ObjectRecord, { id, outputs, errors }: Written): ObjectAnswer {
+/** The plugin behind a provider, for the calls that only a Pulumi program makes. */
+export async function pluginOf(host: Host, goal: ProviderGoal): Promise<Plugin> {
+  const provider = await host.configure(goal);
+  return provider instanceof PulumiProvider ? provider.plugin : notOffered(goal.request.source, "Pulumi resources");
+}
+
+function objectAnswer(
+  attributes: ResourceAttributes,
+  record: ObjectRecord,
+  { id, outputs, errors }: Written,
+): ObjectAnswer {
   return {
     value: attributesValue({ ...attributes, id, outputs, initErrors: errors }),
     private: encodeRecord({ ...record, internals: internalsOf(outputs) }),
@@ -218,9 +197,9 @@ function objectAnswer(attributes: Attributes, record: ObjectRecord, { id, output
   };
 }
 
-function requireOptions(meta: Value | undefined): Options {
+function requireOptions(options: AdapterOptions | undefined): ResourceOptions {
   return (
-    optionsOf(meta) ??
+    options?.pulumi ??
     fail("Not a Pulumi program", "Only a Pulumi program can declare the resources of a Pulumi plugin.")
   );
 }

@@ -1,13 +1,12 @@
 // What the source tells the adapter beside the inputs, and what the adapter keeps of an object in its private data.
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import type { Value } from "../../values/value.ts";
 import type { Bag } from "./properties.ts";
 
 const VERSION = 1;
 
 /** One configuration of a plugin. */
-export interface ProviderRecord {
+export interface PluginRecord {
   readonly urn: string;
   readonly request: ProviderRequest;
   readonly config: Bag;
@@ -20,9 +19,9 @@ export interface ProviderRecord {
 /** Keeps the secret settings of providers out of sight in state. */
 export interface Vault {
   /** The record as it is to be stored. Equal records give equal results, so that a run leaves state as it was. */
-  seal(record: ProviderRecord): Promise<ProviderRecord>;
+  seal(record: PluginRecord): Promise<PluginRecord>;
   /** The settings of a stored record. Secrets under a former passphrase are taken to be those in `current`. */
-  open(record: ProviderRecord, current?: Bag): Promise<Bag>;
+  open(record: PluginRecord, current?: Bag): Promise<Bag>;
 }
 
 /** In seconds. */
@@ -32,8 +31,8 @@ export interface Timeouts {
   readonly delete?: number;
 }
 
-/** The options of a registration. They travel as JSON in a call's `meta`. */
-export interface Options {
+/** The options of a registration. */
+export interface ResourceOptions {
   readonly urn: string;
   readonly isPreview?: boolean;
   /** When the plan was begun. Generated names follow from it, so an apply makes those that its plan showed. */
@@ -47,6 +46,12 @@ export interface Options {
   readonly importing?: { readonly id: string; readonly inputs: Bag };
 }
 
+declare module "../../providers/provider.ts" {
+  interface AdapterOptions {
+    readonly pulumi?: ResourceOptions;
+  }
+}
+
 /** What a plugin needs back that is not among an object's attributes. */
 export interface Hidden {
   /** As the plugin has checked them, with its defaults and generated names. */
@@ -58,7 +63,7 @@ export interface Hidden {
 /** All that it takes to delete an object after its program and its provider have gone. docs/formats.md describes it. */
 export interface ObjectRecord extends Hidden {
   readonly urn: string;
-  readonly provider: ProviderRecord;
+  readonly provider: PluginRecord;
   readonly protect?: boolean;
   readonly retain?: boolean;
   readonly deleteTimeout?: number;
@@ -83,8 +88,4 @@ export function decodeRecord(data: Uint8Array | undefined): ObjectRecord {
     ? "It was written by a later release of Tufa."
     : "The private data of a Pulumi resource is missing or damaged. Restore the state from a backup.";
   return fail("Cannot read an object in state", detail);
-}
-
-export function optionsOf(meta: Value | undefined): Options | undefined {
-  return meta?.kind === "string" ? JSON.parse(meta.value) : undefined;
 }

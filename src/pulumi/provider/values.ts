@@ -55,7 +55,7 @@ function verbatim(property: Property): Value {
 }
 
 /** JSON text in ASCII, which no normalization alters. */
-export function jsonValue(data: unknown): Value {
+function jsonValue(data: unknown): Value {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return stringValue(JSON.stringify(data).replace(/[\u0080-\uffff]/g, escaped));
 }

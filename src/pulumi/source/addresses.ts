@@ -1,7 +1,7 @@
 // A URN as an address. Both tell resources apart by name, type and the types of their ancestors, and by nothing else.
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
-import type { ProviderRecord } from "../provider/record.ts";
+import type { PluginRecord } from "../provider/record.ts";
 import { digest } from "../provider/request.ts";
 import { parseUrn, type Urn } from "../provider/urn.ts";
 
@@ -19,7 +19,7 @@ export function addressOf({ parents, type, name }: Urn): InstanceAddress {
   };
 }
 
-export function providerAddress({ urn, request }: ProviderRecord): ProviderAddress {
+export function providerAddress({ urn, request }: PluginRecord): ProviderAddress {
   return { module: [], source: request.source, alias: identifier(parseUrn(urn).name) };
 }
 

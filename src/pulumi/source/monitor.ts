@@ -4,10 +4,10 @@ import type { Method } from "../../providers/rpc/protobuf.ts";
 import { GrpcServer } from "../../providers/rpc/server.ts";
 import { LOOPBACK } from "../provider/process.ts";
 import type { Transcript } from "../provider/transcript.ts";
+import type { Deployment } from "./deployment.ts";
 import * as rpc from "./messages.ts";
 import { refuseFeature } from "./project.ts";
 import type { Providers } from "./providers.ts";
-import type { Resources } from "./resources.ts";
 
 /** An SDK that asks for this is also one that signals the end of the program. */
 const SIGNALS_SHUTDOWN = "resourceHooks";
@@ -23,7 +23,7 @@ export class Monitor {
 
   constructor(
     private readonly failures: Failures,
-    private readonly resources: Resources,
+    private readonly resources: Deployment,
     providers: Providers,
     transcript: Transcript,
   ) {

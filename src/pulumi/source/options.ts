@@ -2,7 +2,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { parseDuration } from "../../values/duration.ts";
 import type { Bag } from "../provider/properties.ts";
 import { parsePropertyPath } from "../provider/property-paths.ts";
-import type { Options, Timeouts } from "../provider/record.ts";
+import type { ResourceOptions, Timeouts } from "../provider/record.ts";
 import type { Registration } from "./messages.ts";
 import { refuseFeature } from "./project.ts";
 
@@ -22,7 +22,7 @@ export function refuseUnsupportedOptions(request: Registration, subject: string)
 }
 
 /** What the adapter needs to know of a registration. */
-export function optionsFor(urn: string, request: Registration, inputs: Bag): Options {
+export function optionsFor(urn: string, request: Registration, inputs: Bag): ResourceOptions {
   const { ignoreChanges = [], replaceOnChanges = [], secretOutputs, importId, deleteBeforeReplace } = request;
   // A misspelt path is refused now, and not at the first change that it was meant to guard against.
   for (const path of [...ignoreChanges, ...replaceOnChanges]) parsePropertyPath(path);

@@ -13,7 +13,7 @@ const TAG_BYTES = 16;
 /** The salt comes with this word encrypted, by which a wrong passphrase is known. */
 const CHECK_WORD = "pulumi";
 
-interface PassphraseSource {
+export interface PassphraseSource {
   readonly dir: string;
   readonly env: Environment;
   readonly ask?: (question: { title: string; description: string; secret: boolean }) => Promise<string>;

@@ -9,11 +9,11 @@ import type { Environment } from "../../support/environment.ts";
 import type { DownloadedPlugin } from "../install/download.ts";
 import type { FoundPlugin } from "../provider/package.ts";
 import { DYNAMIC_PLUGIN, describePlugin, pluginName } from "../provider/request.ts";
-import { type Project, refuseFeature, runtimeOf, sdkArguments, yamlName } from "./project.ts";
+import { type PulumiProject, refuseFeature, runtimeOf, sdkArguments, yamlName } from "./project.ts";
 import { readYaml } from "./yaml.ts";
 
 interface PluginPlaces {
-  readonly project: Project;
+  readonly project: PulumiProject;
   readonly stack: string;
   readonly env: Environment;
   download(request: ProviderRequest): Promise<DownloadedPlugin>;
@@ -38,7 +38,11 @@ function executableIn(dir: string, name: string): string | undefined {
   return existsSync(file) ? file : undefined;
 }
 
-function commandIn(dir: string, request: ProviderRequest, project: Project): Pick<FoundPlugin, "command" | "args"> {
+function commandIn(
+  dir: string,
+  request: ProviderRequest,
+  project: PulumiProject,
+): Pick<FoundPlugin, "command" | "args"> {
   const name = pluginName(request);
   const executable = executableIn(dir, name);
   if (executable) return { command: executable, args: [] };
@@ -51,7 +55,7 @@ function commandIn(dir: string, request: ProviderRequest, project: Project): Pic
   return { command: process.execPath, args: [...sdkArguments("run-plugin", dir, project.workDir), dir] };
 }
 
-function inProject(request: ProviderRequest, { localPlugins }: Project): string | undefined {
+function inProject(request: ProviderRequest, { localPlugins }: PulumiProject): string | undefined {
   const named = localPlugins.filter(({ name }) => name === pluginName(request));
   const exact = named.find(({ version }) => version?.replace(/^v/, "") === request.version);
   return (exact ?? named.find(({ version }) => !version || !request.version))?.dir;

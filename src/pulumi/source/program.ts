@@ -6,7 +6,7 @@ import { withoutProxyForLoopback } from "../provider/process.ts";
 import { type Bag, hasSecret, reveal } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import type { Monitor } from "./monitor.ts";
-import { type Project, sdkArguments } from "./project.ts";
+import { type PulumiProject, sdkArguments } from "./project.ts";
 
 /** What Pulumi calls the owner of a stack that has no account. */
 const ORGANIZATION = "organization";
@@ -16,7 +16,7 @@ const CLEAN_EXIT = "exited with status 0";
 const LAST_WORDS_MS = 1000;
 
 export interface Execution {
-  readonly project: Project;
+  readonly project: PulumiProject;
   readonly stack: string;
   readonly env: Environment;
   readonly transcript: Transcript;

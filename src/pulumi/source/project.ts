@@ -11,7 +11,7 @@ import { readYaml, type YamlFile } from "./yaml.ts";
 const CODE_FILE = /\.[cm]?[jt]sx?$|^package\.json$/;
 
 /** What `Pulumi.yaml` says. All paths are absolute. */
-export interface Project {
+export interface PulumiProject {
   readonly name: string;
   readonly dir: string;
   readonly fileName: string;
@@ -38,7 +38,7 @@ export function runtimeOf({ runtime }: Bag): string | undefined {
   return textOf(runtime) ?? textOf(bagOf(runtime).name);
 }
 
-export function readProject(dir: string): Project {
+export function readProject(dir: string): PulumiProject {
   const fileName = yamlName(dir, "Pulumi") ?? "Pulumi.yaml";
   const file = readYaml(dir, fileName);
   const { typed, written } = file;
@@ -59,7 +59,7 @@ export function readProject(dir: string): Project {
   return { name, dir, fileName, file, workDir, entry, options, localPlugins: localPlugins(dir, written) };
 }
 
-function localPlugins(dir: string, { plugins, packages }: Bag): Project["localPlugins"] {
+function localPlugins(dir: string, { plugins, packages }: Bag): PulumiProject["localPlugins"] {
   const { providers } = bagOf(plugins);
   const listed = (Array.isArray(providers) ? providers : []).map(bagOf).map(({ name, version, path: place }) => ({
     name: String(name),
@@ -74,13 +74,13 @@ function localPlugins(dir: string, { plugins, packages }: Bag): Project["localPl
 }
 
 /** The file with a stack's configuration, relative to the project, if there is one. */
-export function stackFileName({ dir, file }: Project, stack: string): string | undefined {
+export function stackFileName({ dir, file }: PulumiProject, stack: string): string | undefined {
   const folder = textOf(file.typed.stackConfigDir) ?? textOf(file.typed.config) ?? ".";
   return yamlName(dir, path.join(folder, `Pulumi.${stack}`));
 }
 
 /** Covers the project's file, the stack's, and the code, but for what is in `node_modules` and hidden folders. */
-export function hashProject(project: Project, stack: string): string {
+export function hashProject(project: PulumiProject, stack: string): string {
   const settings = [project.fileName, stackFileName(project, stack) ?? []].flat();
   const hash = createHash("sha256");
   for (const file of [...settings.map((name) => path.resolve(project.dir, name)), ...codeFiles(project.workDir)]) {

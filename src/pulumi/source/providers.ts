@@ -5,7 +5,7 @@ import type { ProviderRequest } from "../../providers/provider.ts";
 import { defaultProviderName, requestIdentity } from "../../providers/request-name.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { type Bag, textOf, unwrap } from "../provider/properties.ts";
-import type { ProviderRecord } from "../provider/record.ts";
+import type { PluginRecord } from "../provider/record.ts";
 import { DYNAMIC_PLUGIN, digest, packageName, pluginSource } from "../provider/request.ts";
 import { formatUrn, type Urn } from "../provider/urn.ts";
 import { toValue } from "../provider/values.ts";
@@ -53,7 +53,7 @@ function checkedVersion(text: string): string {
   return formatVersion(parseVersion(text));
 }
 
-export function providerGoal(record: ProviderRecord, dependencies: readonly string[] = []): ProviderGoal {
+export function providerGoal(record: PluginRecord, dependencies: readonly string[] = []): ProviderGoal {
   const { urn, request, config } = record;
   return {
     address: providerAddress(record),
@@ -106,7 +106,7 @@ export class Providers {
   }
 
   /** The provider that now goes by the name of a recorded one, with perhaps a newer version or fresher credentials. */
-  successorOf(record: ProviderRecord): ProviderGoal | undefined {
+  successorOf(record: PluginRecord): ProviderGoal | undefined {
     return this.used.get(successionKey({ address: providerAddress(record), request: record.request }));
   }
 

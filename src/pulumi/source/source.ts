@@ -6,15 +6,14 @@ import { admits } from "../../engine/selection.ts";
 import type { Host, Move, ProviderGoal, Removal, Run, RunResult, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 import type { Bag } from "../provider/properties.ts";
-import { FUNCTIONS } from "../provider/provider.ts";
-import { decodeRecord, type ProviderRecord, type Vault } from "../provider/record.ts";
-import { jsonValue } from "../provider/values.ts";
+import { pluginOf } from "../provider/provider.ts";
+import { decodeRecord, type PluginRecord, type Vault } from "../provider/record.ts";
 import type { AssetPlaces } from "./assets.ts";
+import { Deployment } from "./deployment.ts";
 import { Monitor } from "./monitor.ts";
 import { outputsOf } from "./outputs.ts";
 import { type Execution, runProgram } from "./program.ts";
 import { Providers, providerGoal } from "./providers.ts";
-import { Resources } from "./resources.ts";
 
 interface PulumiOptions extends Execution, Pick<AssetPlaces, "download"> {
   /** Memoised, since it may ask for a passphrase. */
@@ -89,7 +88,7 @@ class PulumiRun implements Run {
     const config = await host.failures.guard(options.config());
     const name = { project: project.name, stack };
     this.providers = new Providers(name, config);
-    const resources = new Resources(host, name, this.providers, { dir: project.workDir, download });
+    const resources = new Deployment(host, name, this.providers, { dir: project.workDir, download });
     const monitor = new Monitor(host.failures, resources, this.providers, transcript);
     await host.failures.settle([runProgram(options, config, monitor, host)]);
     await monitor.close();
@@ -98,10 +97,9 @@ class PulumiRun implements Run {
   }
 
   /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
-  private async providerFor(record: ProviderRecord): Promise<ProviderGoal> {
+  private async providerFor(record: PluginRecord): Promise<ProviderGoal> {
     const successor = PLANNING.has(this.host.purpose) ? this.providers?.successorOf(record) : undefined;
-    const reaches = successor && (await this.host.callConfigured(successor, FUNCTIONS.reaches, [jsonValue(record)]));
-    if (successor && reaches && "kind" in reaches && reaches.kind === "bool" && reaches.value) return successor;
+    if (successor && (await (await pluginOf(this.host, successor)).reaches(record))) return successor;
     return providerGoal({ ...record, config: await this.options.vault.open(record) });
   }
 }

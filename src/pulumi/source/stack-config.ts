@@ -12,14 +12,14 @@ import {
 } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import type { Passphrase } from "./passphrase.ts";
-import { type Project, refuseFeature, stackFileName } from "./project.ts";
+import { type PulumiProject, refuseFeature, stackFileName } from "./project.ts";
 import { readYaml, type YamlFile } from "./yaml.ts";
 
 const DECLARATION_KEYS = ["value", "default", "type", "description", "secret", "items"];
 
 /** By `namespace:name`, each value a string or a secret one. A structured value is JSON text. */
 export async function readStackConfig(
-  project: Project,
+  project: PulumiProject,
   stack: string,
   passphrase: Passphrase,
   transcript: Transcript,
@@ -39,7 +39,7 @@ export function settingsOf(config: Bag, namespace: string): Bag {
   return Object.fromEntries(own.map(([key, value]) => [key.slice(namespace.length + 1), value]));
 }
 
-function qualified(key: string, project: Project): string {
+function qualified(key: string, project: PulumiProject): string {
   return key.includes(":") ? key.replace(/^([^:]+):config:/, "$1:") : `${project.name}:${key}`;
 }
 

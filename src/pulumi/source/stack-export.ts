@@ -17,15 +17,15 @@ import {
   secret,
   textOf,
 } from "../provider/properties.ts";
-import { encodeRecord, type ProviderRecord } from "../provider/record.ts";
+import { encodeRecord, type PluginRecord } from "../provider/record.ts";
 import { digest } from "../provider/request.ts";
 import { parseUrn } from "../provider/urn.ts";
 import { addressOf, PROVIDER_TYPE_PREFIX, providerAddress, STACK_TYPE } from "./addresses.ts";
+import { union } from "./deployment.ts";
 import { outputsOf } from "./outputs.ts";
 import type { Decrypt, Passphrase } from "./passphrase.ts";
 import { refuseFeature } from "./project.ts";
 import { providerUrn, requestFor, type StackName } from "./providers.ts";
-import { union } from "./resources.ts";
 
 const FORMAT_VERSIONS = [3, 4];
 const SUMMARY = "Cannot adopt the stack";
@@ -71,7 +71,7 @@ async function decrypterFor(deployment: Fields, name: string, passphrase: Passph
 class ExportReader {
   readonly state = new State();
   /** By `URN::ID`, since a provider that is being replaced is there twice. */
-  private readonly providers = new Map<string, ProviderRecord>();
+  private readonly providers = new Map<string, PluginRecord>();
   /** By URN, what its users come to depend on. */
   private readonly dependencies = new Map<string, readonly string[]>();
 
@@ -175,7 +175,7 @@ class ExportReader {
 }
 
 /** For a parameterized package, the inputs describe the package, and `__internal` the plugin behind it. */
-function providerRecord(urn: string, inputs: Bag): ProviderRecord {
+function providerRecord(urn: string, inputs: Bag): PluginRecord {
   const internal = bagOf(inputs.__internal);
   const name = parseUrn(urn).type.slice(PROVIDER_TYPE_PREFIX.length);
   const { parameterization: parameter } = internal;

@@ -1,15 +1,15 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { type Bag, bagOf, filterBag, hasSecret, textOf } from "../provider/properties.ts";
-import type { ProviderRecord, Vault } from "../provider/record.ts";
+import type { PluginRecord, Vault } from "../provider/record.ts";
 import { DYNAMIC_PLUGIN, pluginName } from "../provider/request.ts";
 import type { Passphrase } from "./passphrase.ts";
-import { type Project, stackFileName } from "./project.ts";
+import { type PulumiProject, stackFileName } from "./project.ts";
 import { readYaml } from "./yaml.ts";
 
 const STATE = "the state";
 
 interface Stack {
-  readonly project: Project;
+  readonly project: PulumiProject;
   readonly stack: string;
   readonly passphrase: Passphrase;
   config(): Promise<Bag>;
@@ -23,9 +23,9 @@ interface Salt {
 }
 
 const secretsOf = (config: Bag): Bag => filterBag(config, (_, setting) => hasSecret(setting));
-const isDynamic = ({ request }: ProviderRecord): boolean => pluginName(request) === DYNAMIC_PLUGIN;
+const isDynamic = ({ request }: PluginRecord): boolean => pluginName(request) === DYNAMIC_PLUGIN;
 
-function refuseInTheClear({ request, config }: ProviderRecord): never {
+function refuseInTheClear({ request, config }: PluginRecord): never {
   const detail =
     `The ${pluginName(request)} provider has secret settings (${Object.keys(secretsOf(config)).join(", ")}), which the ` +
     "state must keep in order to delete its objects. Set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE " +
@@ -39,7 +39,7 @@ export class StackVault implements Vault {
 
   constructor(private readonly owner: Stack) {}
 
-  async seal(record: ProviderRecord): Promise<ProviderRecord> {
+  async seal(record: PluginRecord): Promise<PluginRecord> {
     if (!hasSecret(record.config)) return record;
     const config = filterBag(record.config, (_, setting) => !hasSecret(setting));
     if (isDynamic(record)) return { ...record, config };
@@ -55,7 +55,7 @@ export class StackVault implements Vault {
     return { ...record, config, sealed: { salt, ciphertext } };
   }
 
-  async open(record: ProviderRecord, current?: Bag): Promise<Bag> {
+  async open(record: PluginRecord, current?: Bag): Promise<Bag> {
     const { config, sealed } = record;
     if (isDynamic(record)) return { ...secretsOf(await this.owner.config()), ...config };
     if (!sealed) return config;

@@ -1,12 +1,12 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { decodeRecord, encodeRecord } from "../../pulumi/provider/record.ts";
 import { readStackExport } from "../../pulumi/source/stack-export.ts";
+import { pulumiStackOf } from "../../pulumi/stack.ts";
 import { isEmpty } from "../../state/state.ts";
 import { type LoadOptions, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import type { GivenFile } from "../given-file.ts";
 import { type StateOptions, withState } from "../state/stored-state.ts";
-import { pulumiProgramOf } from "./pulumi-programs.ts";
 
 /** Makes the output of `pulumi stack export` the state of an empty workspace. Returns how many objects it has. */
 export async function adoptStack(
@@ -15,7 +15,7 @@ export async function adoptStack(
   options: Pick<LoadOptions, "variables"> & Pick<StateOptions, "lock">,
 ): Promise<number> {
   const root = await loadRoot(context, options);
-  const { project, stack, vault, passphrase } = pulumiProgramOf(root);
+  const { project, stack, vault, passphrase } = pulumiStackOf(root);
   const state = await readStackExport(given, { project: project.name, stack }, passphrase);
   for (const object of state.objects()) {
     const record = decodeRecord(object.private);

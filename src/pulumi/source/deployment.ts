@@ -1,5 +1,5 @@
 import { formatInstance } from "../../addresses/resource.ts";
-import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
 import { isReplace } from "../../engine/actions.ts";
 import { actionOf } from "../../engine/outcome.ts";
 import { BUILDING } from "../../engine/purpose.ts";
@@ -7,11 +7,11 @@ import { admits } from "../../engine/selection.ts";
 import type { Host, Outcome, ProviderGoal } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { sortStrings } from "../../values/order.ts";
-import { attributesOf, attributesValue, openBag } from "../provider/attributes.ts";
-import { type Bag, hasSecret, type Property, UNKNOWN, withSecrets } from "../provider/properties.ts";
-import { FUNCTIONS } from "../provider/provider.ts";
+import { attributesOf, attributesValue } from "../provider/attributes.ts";
+import { Objection } from "../provider/plugin.ts";
+import { type Bag, hasSecret, UNKNOWN, withSecrets } from "../provider/properties.ts";
+import { pluginOf } from "../provider/provider.ts";
 import { formatUrn, type Urn } from "../provider/urn.ts";
-import { fromValue, jsonValue, toValue } from "../provider/values.ts";
 import { addressOf, lineageUnder, PROVIDER_TYPE_PREFIX, STACK_TYPE } from "./addresses.ts";
 import { type Aliased, aliasesOf } from "./aliases.ts";
 import { type AssetPlaces, withHashes } from "./assets.ts";
@@ -41,7 +41,7 @@ interface Entry extends Aliased {
 }
 
 /** The resources of one run of a program. */
-export class Resources {
+export class Deployment {
   /** Undefined until the program has given them. */
   stackOutputs: Bag | undefined;
   private readonly entries = new Map<string, Entry>();
@@ -90,25 +90,22 @@ export class Resources {
     entry.id = request.id;
     if (entry.id !== UNKNOWN) {
       const state = await withHashes(request.inputs ?? {}, this.places);
-      const outputs = await this.call(provider, FUNCTIONS.read, [urn, entry.id ?? "", state]);
-      if (outputs instanceof TufaError) throw outputs;
+      const outputs = await (await pluginOf(this.host, provider)).get(urn, entry.id ?? "", state);
       entry.outputs = withSecrets(outputs, request.secretOutputs ?? []);
     }
     return { urn, outputs: entry.outputs };
   }
 
   /** A plugin's objection is returned, since the program may want to catch it. */
-  async invoke(request: Decoded<typeof INVOKE.request>): Promise<Bag | TufaError> {
+  async invoke(request: Decoded<typeof INVOKE.request>): Promise<Bag | Objection> {
     const { token = "", args = {} } = request;
     if (token === GET_RESOURCE) {
       const { urn, id = "", outputs } = this.entry(String(args.urn));
       return { urn: formatUrn(urn), id: id === UNKNOWN ? "" : id, state: outputs };
     }
     if (packageOf(token) === BUILTIN_PACKAGE) refuseFeature(token, "the program");
-    return this.call(this.providers.choose(token, request), FUNCTIONS.invoke, [
-      token,
-      await withHashes(args, this.places),
-    ]);
+    const plugin = await pluginOf(this.host, this.providers.choose(token, request));
+    return plugin.invoke(token, await withHashes(args, this.places)).catch(objectionIn);
   }
 
   private declare(request: Registration): Entry {
@@ -150,12 +147,14 @@ export class Resources {
     const outcome = await host.register({
       address,
       provider,
-      meta: jsonValue({
-        ...given,
-        deleteBeforeReplace,
-        isPreview: host.purpose !== "apply",
-        plannedAt: host.timestamp,
-      }),
+      options: {
+        pulumi: {
+          ...given,
+          deleteBeforeReplace,
+          isPreview: host.purpose !== "apply",
+          plannedAt: host.timestamp,
+        },
+      },
       config: async () => attributesValue({ inputs, protect, retain }),
       dependencies: entry.dependencies,
       skipped,
@@ -214,15 +213,15 @@ export class Resources {
   private entry(urn: string): Entry {
     return this.entries.get(urn) ?? fail("Unknown resource", `The program refers to ${urn}, and has not declared it.`);
   }
-
-  private async call(provider: ProviderGoal, name: string, args: readonly Property[]): Promise<Bag | TufaError> {
-    const result = await this.host.callConfigured(provider, name, args.map(toValue));
-    return result instanceof TufaError ? result : openBag(fromValue(result));
-  }
 }
 
 export function union(lists: readonly (readonly string[])[]): string[] {
   return sortStrings([...new Set(lists.flat())]);
+}
+
+function objectionIn(cause: unknown): Objection {
+  if (cause instanceof Objection) return cause;
+  throw cause;
 }
 
 function refuseReplacingImport(name: string, { importId }: Registration, outcome: Outcome): void {

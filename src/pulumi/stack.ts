@@ -1,0 +1,143 @@
+// What takes gRPC or a download loads only when something is to run.
+
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import { isPulumiProvider } from "../addresses/provider-source.ts";
+import type { Surroundings } from "../backends/settings.ts";
+import type { ModuleNode, Program } from "../config/declarations.ts";
+import { fail, type Report, warning } from "../diagnostics/diagnostic.ts";
+import { isStateEncrypted } from "../encryption/encryption.ts";
+import type { Source } from "../engine/source.ts";
+import { namesIn, withStaging } from "../install/files.ts";
+import { attempt, type Installation } from "../install/installation.ts";
+import type { ProviderPackage, ProviderRequest } from "../providers/provider.ts";
+import { requestIdentity } from "../providers/request-name.ts";
+import type { State } from "../state/state.ts";
+import { memoize } from "../support/memoize.ts";
+import { onceEach } from "../support/once-each.ts";
+import type { DownloadedPlugin } from "./install/download.ts";
+import type { FoundPlugin } from "./provider/package.ts";
+import type { Bag } from "./provider/properties.ts";
+import { decodeRecord, type PluginRecord } from "./provider/record.ts";
+import { Transcript } from "./provider/transcript.ts";
+import { Passphrase, type PassphraseSource } from "./source/passphrase.ts";
+import { findPlugin } from "./source/plugins.ts";
+import { hashProject, type PulumiProject, readProject, stackFileName } from "./source/project.ts";
+import { readStackConfig } from "./source/stack-config.ts";
+import { StackVault } from "./source/vault.ts";
+
+/** What a stack needs of the workspace that it is in. */
+export interface StackWorkspace extends PassphraseSource, Surroundings {
+  readonly report: Report;
+  name(): string;
+  install<T>(work: (installation: Installation) => Promise<T>): Promise<T>;
+}
+
+/** A project and the selected stack, for the length of one command. */
+export class PulumiStack implements Program {
+  readonly kind = "pulumi";
+  readonly transcript = new Transcript();
+  readonly project: PulumiProject;
+  readonly passphrase: Passphrase;
+  readonly vault: StackVault;
+  /** The module that this is the program of, with the .tf files beside it. Known once that has been loaded. */
+  root: ModuleNode | undefined;
+  /** The providers of the stored objects, once a state has been seen. */
+  private recorded: readonly PluginRecord[] = [];
+  private loadedConfig: Promise<Bag> | undefined;
+  private downloads: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly workspace: StackWorkspace) {
+    this.project = readProject(workspace.dir);
+    this.passphrase = new Passphrase(workspace);
+    this.vault = new StackVault(this);
+  }
+
+  get stack(): string {
+    return this.workspace.name();
+  }
+
+  get hash(): string {
+    return hashProject(this.project, this.stack);
+  }
+
+  readonly config = (): Promise<Bag> => {
+    this.loadedConfig ??= readStackConfig(this.project, this.stack, this.passphrase, this.transcript);
+    return this.loadedConfig;
+  };
+
+  isStateEncrypted(): Promise<boolean> {
+    return isStateEncrypted(this.workspace, this.root);
+  }
+
+  /** Holds later downloads to the checksums in this state. Returns the distinct requests that it has. */
+  readonly noteState = (state: State): ProviderRequest[] => {
+    const objects = state.objects().filter(({ provider }) => isPulumiProvider(provider.source));
+    this.recorded = objects.map((object) => decodeRecord(object.private).provider);
+    return [...new Map(this.recorded.map(({ request }) => [requestIdentity(request), request])).values()];
+  };
+
+  async source(): Promise<Source> {
+    const { project, stack, transcript, config, vault, noteState } = this;
+    this.warnOfOtherStacks();
+    const { PulumiSource } = await import("./source/source.ts");
+    const download = onceEach((url: string) => this.downloadAsset(new URL(url)));
+    const parts = { project, stack, transcript, config, vault, noteState, env: this.workspace.env };
+    const isStateEncrypted = await this.isStateEncrypted();
+    return new PulumiSource({ ...parts, isStateEncrypted, download: ({ href }) => download(href) });
+  }
+
+  async openPlugin(request: ProviderRequest): Promise<ProviderPackage> {
+    const { pulumiPackage } = await import("./provider/package.ts");
+    return pulumiPackage(request, () => this.findPlugin(request), this);
+  }
+
+  readonly findPlugin = memoize((request: ProviderRequest): Promise<FoundPlugin> => {
+    const { project, stack } = this;
+    return findPlugin(request, { project, stack, env: this.workspace.env, download: () => this.download(request) });
+  });
+
+  /** One at a time, since requests that differ may still be for one archive. */
+  private download(request: ProviderRequest): Promise<DownloadedPlugin> {
+    const identity = requestIdentity(request);
+    const recorded = this.recorded.flatMap(
+      (each) => (requestIdentity(each.request) === identity && each.archive) || [],
+    );
+    const downloading = this.downloads.then(async () => {
+      const { downloadPlugin } = await import("./install/download.ts");
+      return this.workspace.install((installation) => downloadPlugin(installation, request, recorded));
+    });
+    this.downloads = downloading.catch(() => undefined);
+    return downloading;
+  }
+
+  private downloadAsset(url: URL): Promise<Uint8Array> {
+    return this.workspace.install(({ http, dataDir }) =>
+      attempt({ summary: "Cannot read an asset", goal: "download it" }, () =>
+        withStaging(dataDir, async (staging) => {
+          const file = path.join(staging, "asset");
+          await http.download({ url, name: "asset" }, file);
+          return readFile(file);
+        }),
+      ),
+    );
+  }
+
+  private warnOfOtherStacks(): void {
+    const { project, stack } = this;
+    const others = namesIn(project.dir).flatMap((name) => /^Pulumi\.(.+)\.ya?ml$/.exec(name)?.[1] ?? []);
+    if (others.length === 0 || stackFileName(project, stack)) return;
+    const detail =
+      `The workspace is the stack, and there is no Pulumi.${stack}.yaml. ` +
+      `To work on another stack (${others.join(", ")}), run "tufa workspace select -or-create NAME".`;
+    this.workspace.report(warning("Stack has no configuration", detail));
+  }
+}
+
+export function pulumiStackOf(root: ModuleNode | undefined): PulumiStack {
+  const stack = root?.module.program;
+  if (!(stack instanceof PulumiStack))
+    fail("Not a Pulumi project", "This takes a folder with a Pulumi.yaml, and this one has none.");
+  stack.root = root;
+  return stack;
+}
