@@ -16,14 +16,14 @@ import type { State } from "../state/state.ts";
 import { memoize } from "../support/memoize.ts";
 import { onceEach } from "../support/once-each.ts";
 import type { DownloadedPlugin } from "./install/download.ts";
+import { findPlugin } from "./install/find.ts";
+import { hashProject, type PulumiProject, readProject, stackFileName } from "./project/project.ts";
+import { readStackConfig } from "./project/stack-config.ts";
 import type { FoundPlugin } from "./provider/package.ts";
 import type { Bag } from "./provider/properties.ts";
 import { decodeRecord, type PluginRecord } from "./provider/record.ts";
 import { Transcript } from "./provider/transcript.ts";
-import { Passphrase, type PassphraseSource } from "./source/passphrase.ts";
-import { findPlugin } from "./source/plugins.ts";
-import { hashProject, type PulumiProject, readProject, stackFileName } from "./source/project.ts";
-import { readStackConfig } from "./source/stack-config.ts";
+import { Passphrase, type PassphraseSource } from "./secrets/passphrase.ts";
 import { StackVault } from "./source/vault.ts";
 
 /** What a stack needs of the workspace that it is in. */

@@ -7,6 +7,7 @@ import { admits } from "../../engine/selection.ts";
 import type { Host, Outcome, ProviderGoal } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { sortStrings } from "../../values/order.ts";
+import { refuseFeature } from "../project/project.ts";
 import { attributesOf, attributesValue } from "../provider/attributes.ts";
 import { Objection } from "../provider/plugin.ts";
 import { type Bag, hasSecret, UNKNOWN, withSecrets } from "../provider/properties.ts";
@@ -17,7 +18,6 @@ import { type Aliased, aliasesOf } from "./aliases.ts";
 import { type AssetPlaces, withHashes } from "./assets.ts";
 import { type INVOKE, type READ_RESOURCE, type REGISTER_RESOURCE, type Registration, SKIPPED } from "./messages.ts";
 import { optionsFor, refuseUnsupportedOptions } from "./options.ts";
-import { refuseFeature } from "./project.ts";
 import { type Providers, packageOf, type StackName } from "./providers.ts";
 
 const BUILTIN_PACKAGE = "pulumi";

@@ -2,11 +2,11 @@ import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Failures } from "../../engine/failures.ts";
 import type { Method } from "../../providers/rpc/protobuf.ts";
 import { GrpcServer } from "../../providers/rpc/server.ts";
+import { refuseFeature } from "../project/project.ts";
 import { LOOPBACK } from "../provider/process.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import type { Deployment } from "./deployment.ts";
 import * as rpc from "./messages.ts";
-import { refuseFeature } from "./project.ts";
 import type { Providers } from "./providers.ts";
 
 /** An SDK that asks for this is also one that signals the end of the program. */

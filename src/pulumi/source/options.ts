@@ -1,10 +1,10 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { parseDuration } from "../../values/duration.ts";
+import { refuseFeature } from "../project/project.ts";
 import type { Bag } from "../provider/properties.ts";
 import { parsePropertyPath } from "../provider/property-paths.ts";
 import type { ResourceOptions, Timeouts } from "../provider/record.ts";
 import type { Registration } from "./messages.ts";
-import { refuseFeature } from "./project.ts";
 
 export function refuseUnsupportedOptions(request: Registration, subject: string): void {
   const uses = {

@@ -2,11 +2,11 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Host } from "../../engine/source.ts";
 import { Child } from "../../providers/plugin/child.ts";
 import type { Environment } from "../../support/environment.ts";
+import { type PulumiProject, sdkArguments } from "../project/project.ts";
 import { withoutProxyForLoopback } from "../provider/process.ts";
 import { type Bag, hasSecret, reveal } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import type { Monitor } from "./monitor.ts";
-import { type PulumiProject, sdkArguments } from "./project.ts";
 
 /** What Pulumi calls the owner of a stack that has no account. */
 const ORGANIZATION = "organization";

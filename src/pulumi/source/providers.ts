@@ -4,6 +4,8 @@ import type { ProviderGoal } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { defaultProviderName, requestIdentity } from "../../providers/request-name.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
+import { refuseFeature } from "../project/project.ts";
+import { settingsOf } from "../project/stack-config.ts";
 import { type Bag, textOf, unwrap } from "../provider/properties.ts";
 import type { PluginRecord } from "../provider/record.ts";
 import { DYNAMIC_PLUGIN, digest, packageName, pluginSource } from "../provider/request.ts";
@@ -11,8 +13,6 @@ import { formatUrn, type Urn } from "../provider/urn.ts";
 import { toValue } from "../provider/values.ts";
 import { PROVIDER_TYPE_PREFIX, providerAddress } from "./addresses.ts";
 import type { REGISTER_PACKAGE } from "./messages.ts";
-import { refuseFeature } from "./project.ts";
-import { settingsOf } from "./stack-config.ts";
 
 type PackageSpec = Decoded<typeof REGISTER_PACKAGE.request>;
 

@@ -1,10 +1,10 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { type PulumiProject, stackFileName } from "../project/project.ts";
+import { readYaml } from "../project/yaml.ts";
 import { type Bag, bagOf, filterBag, hasSecret, textOf } from "../provider/properties.ts";
 import type { PluginRecord, Vault } from "../provider/record.ts";
 import { DYNAMIC_PLUGIN, pluginName } from "../provider/request.ts";
-import type { Passphrase } from "./passphrase.ts";
-import { type PulumiProject, stackFileName } from "./project.ts";
-import { readYaml } from "./yaml.ts";
+import type { Passphrase } from "../secrets/passphrase.ts";
 
 const STATE = "the state";
 

@@ -1,7 +1,7 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { decodeRecord, encodeRecord } from "../../pulumi/provider/record.ts";
-import { readStackExport } from "../../pulumi/source/stack-export.ts";
 import { pulumiStackOf } from "../../pulumi/stack.ts";
+import { readStackExport } from "../../pulumi/transfer/adopt.ts";
 import { isEmpty } from "../../state/state.ts";
 import { type LoadOptions, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";

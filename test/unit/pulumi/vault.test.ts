@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { readProject } from "../../../src/pulumi/project/project.ts";
 import { secret } from "../../../src/pulumi/provider/properties.ts";
 import { pluginSource } from "../../../src/pulumi/provider/request.ts";
-import { Passphrase } from "../../../src/pulumi/source/passphrase.ts";
-import { readProject } from "../../../src/pulumi/source/project.ts";
+import { Passphrase } from "../../../src/pulumi/secrets/passphrase.ts";
 import { StackVault } from "../../../src/pulumi/source/vault.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 

@@ -11,7 +11,7 @@ import {
   textOf,
 } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
-import type { Passphrase } from "./passphrase.ts";
+import type { Passphrase } from "../secrets/passphrase.ts";
 import { type PulumiProject, refuseFeature, stackFileName } from "./project.ts";
 import { readYaml, type YamlFile } from "./yaml.ts";
 

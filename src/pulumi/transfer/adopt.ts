@@ -4,6 +4,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { encodeValue } from "../../state/decode.ts";
 import { Fields } from "../../state/fields.ts";
 import { State, type StateObject } from "../../state/state.ts";
+import { refuseFeature } from "../project/project.ts";
 import { attributesValue, internalsOf, listed, RESOURCE_SCHEMA } from "../provider/attributes.ts";
 import {
   type Bag,
@@ -20,12 +21,11 @@ import {
 import { encodeRecord, type PluginRecord } from "../provider/record.ts";
 import { digest } from "../provider/request.ts";
 import { parseUrn } from "../provider/urn.ts";
-import { addressOf, PROVIDER_TYPE_PREFIX, providerAddress, STACK_TYPE } from "./addresses.ts";
-import { union } from "./deployment.ts";
-import { outputsOf } from "./outputs.ts";
-import type { Decrypt, Passphrase } from "./passphrase.ts";
-import { refuseFeature } from "./project.ts";
-import { providerUrn, requestFor, type StackName } from "./providers.ts";
+import type { Decrypt, Passphrase } from "../secrets/passphrase.ts";
+import { addressOf, PROVIDER_TYPE_PREFIX, providerAddress, STACK_TYPE } from "../source/addresses.ts";
+import { union } from "../source/deployment.ts";
+import { outputsOf } from "../source/outputs.ts";
+import { providerUrn, requestFor, type StackName } from "../source/providers.ts";
 
 const FORMAT_VERSIONS = [3, 4];
 const SUMMARY = "Cannot adopt the stack";

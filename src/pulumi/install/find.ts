@@ -6,11 +6,11 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { namesIn } from "../../install/files.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { Environment } from "../../support/environment.ts";
-import type { DownloadedPlugin } from "../install/download.ts";
+import { type PulumiProject, refuseFeature, runtimeOf, sdkArguments, yamlName } from "../project/project.ts";
+import { readYaml } from "../project/yaml.ts";
 import type { FoundPlugin } from "../provider/package.ts";
 import { DYNAMIC_PLUGIN, describePlugin, pluginName } from "../provider/request.ts";
-import { type PulumiProject, refuseFeature, runtimeOf, sdkArguments, yamlName } from "./project.ts";
-import { readYaml } from "./yaml.ts";
+import type { DownloadedPlugin } from "./download.ts";
 
 interface PluginPlaces {
   readonly project: PulumiProject;
