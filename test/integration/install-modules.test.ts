@@ -157,6 +157,7 @@ test("bad sources are refused by name, run nothing and leave nothing", async (t)
   await box.shell(
     `(cd repo && git init -q && ${COMMIT}) && tar czPf up.tgz src/../src/main.tf && ln -s ../../.. src/out && tar czf link.tgz src`,
   );
+  box.write({ SUMS: `${"0".repeat(64)}  m.zip` });
   const here = `file://${box.dir}`;
   const cases: [string, RegExp][] = [
     [`git::${here}/repo?ref=--orphan=x`, /cannot start with "-"/],
@@ -168,6 +169,8 @@ test("bad sources are refused by name, run nothing and leave nothing", async (t)
     ["oci://example.test/repo", /"oci" sources are not supported/],
     ["gcs::https://example.test/bucket/m.zip", /"gcs" sources are not supported/],
     [`${here}/m.zip?checksum=md5:${"0".repeat(32)}`, /md5 checksum is \w+, not 0000/],
+    [`${here}/m.zip?checksum=file:${here}/SUMS`, /sha256 checksum is \w+, not 0000/],
+    ["git::ext::true://repo", /must start with/],
     [`${here}/up.tgz`, /would land outside its folder/],
     [`${here}/link.tgz`, /linkpath/],
   ];
@@ -178,6 +181,23 @@ test("bad sources are refused by name, run nothing and leave nothing", async (t)
   }
   assert.deepEqual(filesUnder(box, ".terraform"), ["modules.json"]);
   assert.equal(box.exists("ran"), false);
+});
+
+test("a git address may name a remote helper, and an archive's checksum may be in a file", async (t) => {
+  const zip = zipOf({ "main.tf": saying("zip") });
+  const box = await sandbox(t, { "repo/main.tf": saying("git"), "m.zip": zip, SUMS: `${sha256(zip)}  m.zip\n` });
+  await box.shell(`cd repo && git init -q && ${COMMIT}`);
+  const helper = `read -r _; printf 'connect\\n\\n'; read -r _ service; echo; exec git "\${service#git-}" ${box.path("repo")}`;
+  box.addCommand("git-remote-codecommit", ["sh", "-c", helper]);
+  const sources = {
+    plain: "git::codecommit://repo",
+    regional: "git::codecommit::eu-west-1://profile@repo",
+    zip: `file://${box.dir}/m.zip?checksum=file:file://${box.dir}/SUMS`,
+  };
+  for (const [name, source] of Object.entries(sources)) box.write({ [`${name}.tf`]: call(name, source) });
+  await box.tufa(["get"]);
+  const texts = Object.keys(sources).map((name) => box.read(`.terraform/modules/${name}/main.tf`));
+  assert.deepEqual(texts, ["git", "git", "zip"].map(saying));
 });
 
 test("-from-module fills an empty folder only", async (t) => {

@@ -1,18 +1,20 @@
 import { realpathSync } from "node:fs";
-import { cp } from "node:fs/promises";
+import { cp, readFile } from "node:fs/promises";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import picomatch from "picomatch";
+import { decodeFile } from "../../support/text.ts";
 import { extract } from "../archive.ts";
-import { fileDigest, isDirectory, isInside, linkDirectory, namesIn } from "../files.ts";
+import { isDirectory, isInside, linkDirectory, namesIn } from "../files.ts";
 import type { Installation } from "../installation.ts";
 import { type PackageAddress, parsePackageAddress } from "./address.ts";
+import { listedChecksum, verifyChecksum } from "./checksum.ts";
 import { cloneRepository } from "./git.ts";
 import { parseRemoteAddress } from "./registry.ts";
 import { askForSource, downloadArchive } from "./web.ts";
 
 const MAX_REFERRALS = 10;
-const DIGESTS: Readonly<Record<number, string>> = { 32: "md5", 40: "sha1", 64: "sha256", 128: "sha512" };
+const FILE_GETTERS = ["file", "http", "https", "s3"];
 
 /** Creates `target`, which is inside a staging folder: working files go beside it. */
 export async function fetchModulePackage(
@@ -24,12 +26,13 @@ export async function fetchModulePackage(
   const address = parsePackageAddress(text);
   const { getter, url, format } = address;
   if (getter === "git") return cloneRepository(installation, address, target);
-  if (!["file", "http", "https", "s3"].includes(getter)) {
+  if (!FILE_GETTERS.includes(getter)) {
     throw new Error(`"${getter}" sources are not supported. Use a registry, git, an HTTP archive, S3 or a local path`);
   }
   if (format) {
-    const archive = await obtainArchive(installation, address, `${target}.archive`);
-    await verifyChecksum(archive, address.parameters.get("checksum"));
+    const archive = await obtainFile(installation, address, `${target}.archive`);
+    const checksum = await expectedChecksum(installation, address, `${target}.checksums`);
+    if (checksum !== null) await verifyChecksum(archive, checksum);
     return extract(archive, format, target, installation.signal);
   }
   if (address.parameters.has("checksum")) throw new Error("only an archive can have a checksum");
@@ -46,22 +49,26 @@ export async function fetchModulePackage(
   if (next.subdir) await copyPackage(path.join(whole, findSubdirectory(whole, next.subdir)), target);
 }
 
-async function obtainArchive(installation: Installation, address: PackageAddress, file: string): Promise<string> {
+/** `checksum=file:URL` names a list of checksums, which has a line for the archive. */
+async function expectedChecksum(
+  installation: Installation,
+  address: PackageAddress,
+  file: string,
+): Promise<string | null> {
+  const checksum = address.parameters.get("checksum");
+  if (!checksum?.startsWith("file:")) return checksum;
+  const place = checksum.slice("file:".length);
+  const list = parsePackageAddress(path.isAbsolute(place) ? pathToFileURL(place).href : place);
+  if (!FILE_GETTERS.includes(list.getter))
+    throw new Error(`a checksum file cannot come from a "${list.getter}" source`);
+  return listedChecksum(decodeFile(await readFile(await obtainFile(installation, list, file))), address.url);
+}
+
+async function obtainFile(installation: Installation, address: PackageAddress, file: string): Promise<string> {
   if (address.getter === "file") return fileURLToPath(address.url);
   if (address.getter === "s3") await (await import("./s3.ts")).downloadObject(installation, address, file);
   else await downloadArchive(installation, address.url, file);
   return file;
-}
-
-async function verifyChecksum(file: string, checksum: string | null): Promise<void> {
-  if (checksum === null) return;
-  const [, named, expected = ""] = /^(?:(\w+):)?([0-9a-f]+)$/.exec(checksum.toLowerCase()) ?? [];
-  const algorithm = DIGESTS[expected.length];
-  if (!algorithm || (named ?? algorithm) !== algorithm) {
-    throw new Error('"checksum" must be md5, sha1, sha256 or sha512, a colon, and the digest in hexadecimal');
-  }
-  const actual = await fileDigest(file, algorithm);
-  if (actual !== expected) throw new Error(`the archive's ${algorithm} checksum is ${actual}, not ${expected}`);
 }
 
 /** Expands wildcards, which must match one folder only. The result is relative to the package. */

@@ -11,6 +11,10 @@ import type { PackageAddress } from "./address.ts";
 const OWN_PARAMETERS = ["ref", "depth", "sshkey"];
 /** A git hook that runs Tufa sets these, and they would point git at the user's own repository. */
 const REPOSITORY_VARIABLES = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
+/** Git hands a scheme that it does not know to a helper: `codecommit://repo`, or `codecommit::eu-west-1://repo`. */
+const TRANSPORT = /^[a-z][a-z0-9+.-]*(?:::[a-z0-9][a-z0-9+.-]*)?:\/\//i;
+/** Git's own helpers that take a command or a file descriptor for an address. */
+const RUNS_COMMANDS = /^(?:ext|fd):/i;
 const MESSAGE_TAIL = 2000;
 
 /** Clones with the user's own git, so that its credentials and settings apply. No shell is involved. */
@@ -39,8 +43,8 @@ export async function cloneRepository(
 }
 
 function readAddress({ base, url, parameters }: PackageAddress): { url: string; ref: string; depth: number } {
-  if (!/^(?:https?|ssh|git|git\+ssh|file):\/\//i.test(base)) {
-    throw new Error("a git address must start with https://, http://, ssh://, git:// or file://");
+  if (!TRANSPORT.test(base) || RUNS_COMMANDS.test(base)) {
+    throw new Error("a git address must start with https://, ssh://, file:// or the scheme of a git remote helper");
   }
   const ref = parameters.get("ref") ?? "";
   if ([ref, url.hostname, url.username].some((part) => /^(?:-|%2d)/i.test(part))) {
