@@ -5,6 +5,7 @@ import { JsonSyntaxError } from "../../values/json-text.ts";
 import { isNeverNull } from "../../values/refinements.ts";
 import { boolType, dynamicType, numberType, objectType, stringType, type Type } from "../../values/type.ts";
 import { listValue, objectValue, stringValue, unknownValue, type Value } from "../../values/value.ts";
+import { otherSeparator } from "../csv-header.ts";
 import { ANYTHING, declare, type FunctionTable, isSequenceType, param, reject } from "./declare.ts";
 import { library } from "./libraries.ts";
 import { decodeYaml } from "./yaml/decode.ts";
@@ -43,13 +44,21 @@ function decodeJson(text: string): Value {
 
 function csvRecords(text: string): string[][] {
   const { parse, CsvError } = library("csv-parse/sync");
+  // Such a file would read as one long header, and so as no rows at all.
+  if (/\r[^\r\n]/.test(text.replace(/"[^"]*"/g, '""'))) {
+    reject("its lines end in a carriage return (CR) alone; save it with LF or CRLF line endings", 0);
+  }
   try {
     return parse(text.replace(/\r(\n|$)/g, "$1"), { record_delimiter: "\n", skip_empty_lines: true });
   } catch (cause) {
     if (!(cause instanceof CsvError)) throw cause;
     const isRagged = cause.code === "CSV_RECORD_INCONSISTENT_FIELDS_LENGTH";
     const fault = isRagged ? "does not have as many fields as the header" : "has a misplaced or unclosed quote";
-    return reject(`line ${cause.lines} ${fault}`, 0);
+    const separator = otherSeparator(text.split("\n", 1).join());
+    return reject(
+      `line ${cause.lines} ${fault}${separator ? `, and the header is split by ${separator}, not commas` : ""}`,
+      0,
+    );
   }
 }
 

@@ -12,6 +12,7 @@ import {
   unknownValue,
   type Value,
 } from "../../values/value.ts";
+import { unsplitHeaderHint } from "../csv-header.ts";
 import {
   ANYTHING,
   declare,
@@ -37,8 +38,9 @@ function mapOrObject(type: Type, entries: Iterable<readonly [string, Value]>): V
   return type.kind === "map" ? mapValue(type.element, entries) : objectValue(entries);
 }
 
-function rejectMissing(key: string): never {
-  return reject(`there is no key "${key}", and no default is given`, 1);
+function rejectMissing(key: string, shownKeys: Iterable<string> = []): never {
+  const hint = unsplitHeaderHint(key, shownKeys).replace(/^(.+)\.$/, ".$1");
+  return reject(`there is no key "${key}", and no default is given${hint}`, 1);
 }
 
 function lookedUpType([map, key, fallback, excess]: readonly [Value, Value, ...Value[]]): Type {
@@ -46,7 +48,8 @@ function lookedUpType([map, key, fallback, excess]: readonly [Value, Value, ...V
   requireMapping(map, 0);
   if (map.type.kind === "object") {
     if (key.kind !== "string") return dynamicType;
-    return map.type.attributes.get(key.value) ?? fallback?.type ?? rejectMissing(key.value);
+    const { attributes } = map.type;
+    return attributes.get(key.value) ?? fallback?.type ?? rejectMissing(key.value, map.marks ? [] : attributes.keys());
   }
   const element = elementOf(map.type);
   if (fallback && tryConvert(fallback, element) instanceof Mismatch) reject("must be of the map's element type", 2);
