@@ -6,7 +6,15 @@ import path from "node:path";
 import { build } from "esbuild";
 
 /** Small, and needed by most runs. Every other dependency stays outside, and loads on demand. */
-const INLINED = ["diff", "fastest-levenshtein", "fs-native-extensions", "p-limit", "protobufjs", "yocto-queue"];
+const INLINED = [
+  "@exodus/bytes",
+  "diff",
+  "fastest-levenshtein",
+  "fs-native-extensions",
+  "p-limit",
+  "protobufjs",
+  "yocto-queue",
+];
 const COMMON = { bundle: true, format: "cjs", platform: "node", target: "node20", logLevel: "warning" };
 
 const keepNativeImportOut = {

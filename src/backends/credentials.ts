@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
+import { decodeFile } from "../support/text.ts";
 import { tryParseJson } from "../support/untrusted-json.ts";
 import type { Settings } from "./settings.ts";
 
@@ -35,7 +36,7 @@ export function renewing<T>(fetch: () => Promise<Expiring<T>>): () => Promise<T>
 
 /** Without a byte order mark or a final line break. */
 export async function readText(file: string): Promise<string> {
-  return new TextDecoder().decode(await readFile(file)).trim();
+  return decodeFile(await readFile(file)).trim();
 }
 
 /** The parser's message is left out, because it would quote a secret. */

@@ -1,5 +1,6 @@
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { UserCode } from "../loader/load.ts";
+import { ignoresHangups } from "../support/hangup.ts";
 import { diagnosticsOf } from "./failure.ts";
 import { run } from "./run.ts";
 import { Terminal } from "./terminal.ts";
@@ -56,8 +57,9 @@ function interrupt(): void {
 process.exit = refuseExit;
 process.on("SIGINT", interrupt);
 process.on("SIGTERM", interrupt);
+const survivesHangup = ignoresHangups();
 // A terminal that closes sends this more than once, and nobody is asking for haste.
-process.on("SIGHUP", () => interruption.signal.aborted || interrupt());
+process.on("SIGHUP", () => survivesHangup || interruption.signal.aborted || interrupt());
 process.on("uncaughtException", onUncaught);
 // Reached only if the command waits for something that can no longer happen.
 process.on("beforeExit", () => {

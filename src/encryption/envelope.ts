@@ -1,5 +1,6 @@
 import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "../state/cipher.ts";
+import { decodeFile } from "../support/text.ts";
 import type { KeyMetadata } from "./key-provider.ts";
 import type { Method } from "./method.ts";
 
@@ -83,9 +84,10 @@ function asBuffer(data: Uint8Array): Buffer {
 }
 
 function readEnvelope(data: Uint8Array): Envelope | undefined {
-  if (!asBuffer(data).includes('"encryption_version"')) return undefined;
+  const text = decodeFile(data);
+  if (!text.includes('"encryption_version"')) return undefined;
   try {
-    const parsed = JSON.parse(new TextDecoder().decode(data));
+    const parsed = JSON.parse(text);
     const complete = typeof parsed.encryption_version === "string" && typeof parsed.encrypted_data === "string";
     return complete ? parsed : undefined;
   } catch {

@@ -1,24 +1,21 @@
-import { isUtf8 } from "node:buffer";
 import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
+import { decodeFile, isLossy, REPLACEMENT } from "../support/text.ts";
 import { tokensOf } from "./scanner.ts";
 
-/** What the decoder puts in place of bytes that are not UTF-8. */
-const REPLACEMENT = "\ufffd";
-
-/** The text of a UTF-8 file, without its byte order mark. */
+/** The text of a file, without its byte order mark. */
 export function decodeSource(name: string, bytes: Uint8Array): SourceFile {
   const file = decode(name, bytes);
-  if (!isUtf8(bytes)) refuse(file, file.text.indexOf(REPLACEMENT));
+  if (isLossy(file.text, bytes)) refuse(file, file.text.indexOf(REPLACEMENT));
   return file;
 }
 
 /** Like `decodeSource`, but the comments of the native syntax may be in any encoding, since nothing reads them. */
 export function decodeConfigSource(name: string, bytes: Uint8Array): SourceFile {
-  if (name.endsWith(".json") || isUtf8(bytes)) return decodeSource(name, bytes);
+  if (name.endsWith(".json")) return decodeSource(name, bytes);
   const file = decode(name, bytes);
-  const offset = firstOutsideComments(file);
+  const offset = isLossy(file.text, bytes) ? firstOutsideComments(file) : -1;
   if (offset >= 0) refuse(file, offset);
   return file;
 }
@@ -29,7 +26,7 @@ export function checkFileSize(name: string, bytes: number): void {
 
 function decode(name: string, bytes: Uint8Array): SourceFile {
   checkFileSize(name, bytes.length);
-  return { name, text: new TextDecoder().decode(bytes) };
+  return { name, text: decodeFile(bytes) };
 }
 
 function firstOutsideComments(file: SourceFile): number {
@@ -48,6 +45,6 @@ function firstOutsideComments(file: SourceFile): number {
 }
 
 function refuse(file: SourceFile, offset: number): never {
-  const detail = `${file.name} is not UTF-8 text; it may be in UTF-16 or Latin-1. Save it as UTF-8.`;
+  const detail = `${file.name} is neither UTF-8 nor UTF-16 with a byte order mark; it may be in Latin-1. Save it as UTF-8.`;
   fail("Invalid character encoding", detail, { file, start: offset, end: offset + 1 });
 }

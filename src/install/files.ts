@@ -1,9 +1,11 @@
 import { createHash, randomUUID } from "node:crypto";
 import { createReadStream, readdirSync, readFileSync, statSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm, symlink, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { isAbsent } from "../diagnostics/causes.ts";
+import { codeOf, isAbsent } from "../diagnostics/causes.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { rename } from "../support/rename.ts";
+import { decodeFile } from "../support/text.ts";
 
 const STAGING_PREFIX = ".tufa-staging-";
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
@@ -11,7 +13,7 @@ const ABANDONED_MS = 24 * 60 * 60 * 1000;
 /** The text without any byte order mark, or undefined if there is no such file. */
 export function readOptionalText(file: string): string | undefined {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    return decodeFile(readFileSync(file));
   } catch (cause) {
     if (isAbsent(cause)) return undefined;
     return fail("Cannot read a file", `${file} could not be read: ${messageOf(cause)}.`);
@@ -85,7 +87,13 @@ export async function moveIntoPlace(staged: string, target: string): Promise<voi
   await rename(staged, target);
 }
 
-/** A junction is the kind of link that Windows allows to everyone; other systems ignore the kind. */
-export function linkDirectory(existing: string, link: string): Promise<void> {
-  return symlink(existing, link, "junction");
+/** Copies the folder where the file system has no links, as on a network share or a memory stick. */
+export async function linkDirectory(existing: string, link: string): Promise<void> {
+  try {
+    // A junction is the kind of link that Windows allows to everyone; other systems ignore the kind.
+    await symlink(existing, link, "junction");
+  } catch (cause) {
+    if (codeOf(cause) === "EEXIST") throw cause;
+    await cp(existing, link, { recursive: true, dereference: true });
+  }
 }

@@ -12,6 +12,7 @@ import {
   transform,
 } from "esbuild";
 import { type Diagnostic, error, fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { decodeFile } from "../support/text.ts";
 import { compareStrings } from "../values/order.ts";
 import { lineRange, type UserFiles } from "./places.ts";
 
@@ -48,7 +49,7 @@ export async function bundle({ file, dir: given, fallback }: BundleOptions): Pro
     builder.onResolve({ filter: /^[^.]/ }, (request) => resolvePackage(builder, request));
     builder.onLoad({ filter: /^/, namespace: OWN_NAMESPACE }, () => ({ contents: fallback }));
     builder.onLoad({ filter: /^/, namespace: "file" }, async (source) => {
-      const text = new TextDecoder().decode(await readFile(source.path));
+      const text = decodeFile(await readFile(source.path));
       texts.set(source.path, text);
       return withOwnPlace(source.path, text);
     });

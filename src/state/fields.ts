@@ -1,4 +1,5 @@
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { decodeFile, isLossy } from "../support/text.ts";
 import { type Json, parseJson, stringifyJson } from "../values/json-text.ts";
 
 const SUMMARY = "Damaged file";
@@ -12,10 +13,11 @@ export class Fields {
   static parse(source: string | Uint8Array, document: string): Fields {
     let json: Json;
     try {
-      const text = typeof source === "string" ? source : new TextDecoder("utf-8", { fatal: true }).decode(source);
+      const text = typeof source === "string" ? source : decodeFile(source);
+      if (typeof source !== "string" && isLossy(text, source)) throw new Error("it has bytes of another encoding");
       json = parseJson(text);
     } catch (cause) {
-      return fail(SUMMARY, `${document} is not JSON in UTF-8: ${messageOf(cause)}. ${REMEDY}`);
+      return fail(SUMMARY, `${document} is not JSON in UTF-8 or UTF-16: ${messageOf(cause)}. ${REMEDY}`);
     }
     return new Fields(json, document, "");
   }

@@ -26,8 +26,10 @@ export interface FormatOptions {
 }
 
 export function formatBytes(name: string, bytes: Uint8Array): Formatted {
+  const file = decodeSource(name, bytes);
   // `before` keeps a byte order mark, which formatting removes.
-  return { name, after: formatSource(decodeSource(name, bytes)), before: Buffer.from(bytes).toString() };
+  const before = Buffer.from(file.text).equals(bytes) ? file.text : `\ufeff${file.text}`;
+  return { name, after: formatSource(file), before };
 }
 
 /** Formats every file that it can, and then throws what is wrong with the others. */

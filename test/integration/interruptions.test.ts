@@ -49,19 +49,33 @@ it("stops gracefully when its terminal hangs up, however often it is told", asyn
   const box = await sandbox(t, {
     "main.tf": `
       resource "terraform_data" "slow" {
-        provisioner "local-exec" { command = "echo hol''ding; exec sleep 60" }
+        provisioner "local-exec" { command = "echo parent=$PPID.; exec sleep 60" }
       }`,
+  });
+  const running = box.start("tufa", APPLY, { terminal: true, env: { TF_IN_AUTOMATION: "1" } });
+  const [, pid] = await running.waitFor(/parent=(\d+)\./);
+  box.start("bash", ["-c", `kill -HUP ${pid}; sleep 0.01; kill -HUP ${pid}`]);
+  const { status, stdout } = await running.result;
+  assert.equal(status, 1);
+  assert.match(stdout, /Interrupt received/);
+  assert.doesNotMatch(stdout, /Stopping at once/);
+  assert.match(box.read("terraform.tfstate"), /"tainted"/);
+  assert.ok(!box.exists(".terraform.tfstate.journal"));
+});
+
+it("outlives a hangup, and so do its commands, when its output is no terminal", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `
+      resource "terraform_data" "slow" {
+        provisioner "local-exec" { command = "echo hol''ding; until [ -e go-on ]; do sleep 0.1; done" }
+      }
+      resource "terraform_data" "next" { input = terraform_data.slow.id }`,
   });
   const running = box.start("tufa", APPLY);
   await running.waitFor(/holding/);
-  running.child.kill("SIGHUP");
-  await running.waitFor(/Interrupt received/);
-  running.child.kill("SIGHUP");
-  const { status, stderr } = await running.result;
-  assert.equal(status, 1);
-  assert.doesNotMatch(stderr, /Stopping at once/);
-  assert.match(box.read("terraform.tfstate"), /"tainted"/);
-  assert.ok(!box.exists(".terraform.tfstate.journal"));
+  process.kill(-running.child.pid, "SIGHUP");
+  box.write({ "go-on": "" });
+  assert.match((await running.result).stdout, /Apply complete! Resources: 2 added/);
 });
 
 it("warns of a wiped state before it creates anything again", async (t) => {

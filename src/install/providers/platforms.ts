@@ -1,9 +1,10 @@
-import { copyFile, mkdir, rename } from "node:fs/promises";
+import { copyFile, mkdir } from "node:fs/promises";
 import path from "node:path";
 import { twinSource } from "../../addresses/dialect.ts";
 import { displayProviderSource } from "../../addresses/provider-source.ts";
 import { formatVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { rename } from "../../support/rename.ts";
 import { entriesOf, member, tryParseJson } from "../../support/untrusted-json.ts";
 import type { ProviderRelease } from "../events.ts";
 import { readOptionalText, replaceFile, withStaging } from "../files.ts";

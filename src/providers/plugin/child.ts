@@ -4,6 +4,7 @@ import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
 import type { Environment } from "../../support/environment.ts";
+import { within } from "../../support/within.ts";
 
 /** The pipe closes without a word only when Tufa has died. A process ID is stale once its process has ended. */
 const WATCHDOG_SCRIPT = 'read -r word || { kill -s KILL -- "$1"; [ -z "$2" ] || rm -rf -- "$2"; }';
@@ -102,17 +103,4 @@ function startWatchdog(target: number, scratch = ""): () => void {
     watchdog.stdin.write("done\n");
     watchdog.stdin.destroy();
   };
-}
-
-/** The promise's result, or nothing if it takes longer than that. Leaves no timer behind. */
-export async function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const timeout = new Promise<undefined>((resolve) => {
-    timer = setTimeout(resolve, ms, undefined);
-  });
-  try {
-    return await Promise.race([promise, timeout]);
-  } finally {
-    clearTimeout(timer);
-  }
 }

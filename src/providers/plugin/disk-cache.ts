@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import path from "node:path";
 import { crc32 } from "node:zlib";
 import type { Environment } from "../../support/environment.ts";
+import { rename } from "../../support/rename.ts";
 
 /** Entries of another layout live in another folder, so releases never misread each other's. */
 const LAYOUT = "v1";

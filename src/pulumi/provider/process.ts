@@ -1,12 +1,13 @@
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import { Child, within } from "../../providers/plugin/child.ts";
+import { Child } from "../../providers/plugin/child.ts";
 import { ProviderOutput } from "../../providers/plugin/output.ts";
 import { GrpcClient, StatusError } from "../../providers/rpc/client.ts";
 import type { Method } from "../../providers/rpc/protobuf.ts";
 import { GrpcServer } from "../../providers/rpc/server.ts";
 import type { Environment } from "../../support/environment.ts";
+import { within } from "../../support/within.ts";
 import type { Transcript } from "./transcript.ts";
 
 export const LOOPBACK = "127.0.0.1";

@@ -5,6 +5,7 @@ import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import { isEncrypted } from "../../encryption/envelope.ts";
+import { decodeFile } from "../../support/text.ts";
 import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
@@ -40,7 +41,7 @@ export async function readPlan(context: Context, { name, data }: GivenFile, opti
 
 /** Tells a plan, whoever made it, from a state file. That takes no key: an encrypted state shows its lineage. */
 export function isPlan({ data }: GivenFile): boolean {
-  return isEncrypted(data) ? !data.includes('"lineage"') : [GZIP_MAGIC, ZIP_MAGIC].includes(magicOf(data));
+  return isEncrypted(data) ? !decodeFile(data).includes('"lineage"') : [GZIP_MAGIC, ZIP_MAGIC].includes(magicOf(data));
 }
 
 /** The key comes from the configuration on disk, which a plan that is not encrypted can do without. */

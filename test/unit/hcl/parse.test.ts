@@ -73,13 +73,15 @@ test("a reference inside a JSON string has its exact place, whatever escapes com
   assert.equal(sourceText(reference.range), 'var.x[\\"k\\"]');
 });
 
-test("a byte order mark is dropped, and other encodings are named with their line", async () => {
+test("a byte order mark is followed, and other encodings are named with their line", async () => {
   assert.equal(decodeConfigSource("a.json", Buffer.from("\ufeff{}")).text, "{}");
   const latin1 = Buffer.from('# café\na = 1\nb = "café"\n', "latin1");
   assert.deepEqual(await errorsOf(() => decodeConfigSource("a.tf", latin1)), ["a.tf:3 Invalid character encoding"]);
   assert.deepEqual(await errorsOf(() => decodeSource("a.tf", latin1)), ["a.tf:1 Invalid character encoding"]);
-  const utf16 = Buffer.from("\ufeffa = 1", "utf16le");
-  assert.deepEqual(await errorsOf(() => decodeConfigSource("a.tf", utf16)), ["a.tf:1 Invalid character encoding"]);
+  const utf16 = Buffer.from('\ufeffa = "ö"', "utf16le");
+  for (const bytes of [utf16, Buffer.from(utf16).swap16()]) assert.equal(decodeSource("a.tf", bytes).text, 'a = "ö"');
+  const cutShort = utf16.subarray(0, -1);
+  assert.deepEqual(await errorsOf(() => decodeConfigSource("a.tf", cutShort)), ["a.tf:1 Invalid character encoding"]);
   assert.match(decodeConfigSource("a.tf", Buffer.from("# café\na = 1", "latin1")).text, /a = 1$/);
 });
 

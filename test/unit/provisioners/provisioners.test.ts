@@ -45,6 +45,14 @@ describe("local-exec", () => {
     await assert.rejects(run("local-exec", config), { message: /: The command failed with exit status 4\.$/ });
   });
 
+  it("ends with its command, with all of its output, and leaves a background child running", async (t) => {
+    const lines = await run("local-exec", fromPlain({ command: "sleep 600 & seq 20000; printf $!" }));
+    const child = Number(lines.at(-1));
+    t.after(() => process.kill(child));
+    assert.deepEqual([lines.length, lines.at(-2)], [20_002, "20000"]);
+    assert.ok(process.kill(child, 0));
+  });
+
   it("reports a command that cannot start", async () => {
     await assert.rejects(
       run("local-exec", fromPlain({ command: "true", working_dir: "absent" })),
