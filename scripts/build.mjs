@@ -41,6 +41,7 @@ async function buildBundle() {
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   const contents = `
     entries.command = () => require("./src/cli/main.ts");
+    entries.call = () => require("./src/library/call-process.ts");
     entries.library = () => require("./src/index.ts");`;
   const { metafile } = await build({
     ...COMMON,
@@ -82,6 +83,7 @@ async function buildEntries() {
     ...(await libraryExports()).map((name) => `exports.${name} = library.${name};`),
   ];
   writeFileSync("dist/cli.js", `${command.join("\n")}\n`, { mode: 0o755 });
+  writeFileSync("dist/call.js", 'require("./load.js").load({ isCommand: false }).call();\n');
   writeFileSync("dist/index.js", `${library.join("\n")}\n`);
   writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 }

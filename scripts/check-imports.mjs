@@ -26,6 +26,7 @@ const LAYERS = [
   "render",
   "workspace",
   "testing",
+  "library",
   "index.ts",
   "cli",
   "boot",

@@ -1,4 +1,5 @@
-export { type Diagnostic, TufaError } from "./diagnostics/diagnostic.ts";
-export type { WorkspaceEvent } from "./workspace/events.ts";
+export { type Diagnostic, type ErrorCode, TufaError } from "./diagnostics/diagnostic.ts";
+export type { WorkspaceEvent } from "./library/events.ts";
+export type * from "./library/types.ts";
+export { openWorkspace } from "./library/workspace.ts";
 export * from "./workspace/programs/authoring.ts";
-export { openWorkspace, type Workspace, type WorkspacePlan } from "./workspace/workspace.ts";

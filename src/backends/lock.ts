@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COMPATIBLE_VERSION } from "../addresses/release.ts";
-import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { fail, failWithCode, messageOf } from "../diagnostics/diagnostic.ts";
 
 /** Who holds a lock, with OpenTofu's field names. */
 export interface LockInfo {
@@ -101,9 +101,9 @@ export async function acquireLock(
       return await lock.acquire(info);
     } catch (cause) {
       const remaining = deadline - Date.now();
-      if (!(cause instanceof LockHeld) || remaining <= 0 || signal.aborted) {
-        fail("Error acquiring the state lock", describeFailure(cause));
-      }
+      const summary = "Error acquiring the state lock";
+      if (!(cause instanceof LockHeld)) fail(summary, describeFailure(cause));
+      if (remaining <= 0 || signal.aborted) failWithCode("locked", summary, describeFailure(cause));
       if (pause === FIRST_PAUSE_MS) onWait?.(cause.holder);
       await sleep(Math.min(pause, remaining), undefined, { signal }).catch(() => undefined);
     }

@@ -6,6 +6,8 @@ import { compileCached } from "./code-cache.ts";
 interface Bundle {
   /** Runs the command line of this process. */
   command(): void;
+  /** Makes this process serve one call of the library. */
+  call(): void;
   library(): typeof import("../index.ts");
 }
 

@@ -1,10 +1,14 @@
 import type { Range } from "./range.ts";
 
+/** The failures that a caller may want to handle. Later releases may add more. */
+export type ErrorCode = "locked" | "stale-plan" | "no-state" | "interrupted";
+
 export interface Diagnostic {
   readonly severity: "error" | "warning";
   readonly summary: string;
   readonly detail: string;
   readonly range?: Range;
+  readonly code?: ErrorCode;
   /** The resource instance or other object that this is about. */
   readonly address?: string;
   /** The instance whose condition does not hold, if that is the problem: `var.size`, `module.a.check.up`. */
@@ -40,10 +44,18 @@ export class TufaError extends Error {
     super([first?.summary, first?.detail].filter(Boolean).join(": "));
     this.diagnostics = diagnostics;
   }
+
+  get code(): ErrorCode | undefined {
+    return this.diagnostics.find((diagnostic) => diagnostic.code)?.code;
+  }
 }
 
 export function fail(summary: string, detail: string, range?: Range): never {
   throw new TufaError([error(summary, detail, range)]);
+}
+
+export function failWithCode(code: ErrorCode, summary: string, detail: string): never {
+  throw new TufaError([{ ...error(summary, detail), code }]);
 }
 
 /** Throws if there is an error among the diagnostics; otherwise passes the warnings on. */

@@ -7,7 +7,7 @@ export class StallWatch {
     const stalled = new Promise<never>((_, reject) => {
       giveUp = reject;
     });
-    if (this.waiting.size === 0) process.on("beforeExit", this.onStall);
+    if (this.waiting.size === 0) this.listen();
     this.waiting.add(giveUp);
     try {
       return await Promise.race([work, stalled]);
@@ -15,6 +15,12 @@ export class StallWatch {
       this.waiting.delete(giveUp);
       if (this.waiting.size === 0) process.off("beforeExit", this.onStall);
     }
+  }
+
+  /** Any number of workspaces may wait at once, which Node would take for a leak. */
+  private listen(): void {
+    const limit = process.getMaxListeners();
+    process.setMaxListeners(0).on("beforeExit", this.onStall).setMaxListeners(limit);
   }
 
   /** The immediate wakes the event loop, so that a later stall is noticed too. */

@@ -17,6 +17,8 @@ import {
 /** A value as ordinary JavaScript data. `undefined` stands for one that is not yet known. */
 export type Plain = undefined | null | boolean | string | number | bigint | Plain[] | { [key: string]: Plain };
 
+export type PlainObject = Record<string, Plain>;
+
 /** Marks are dropped. Integers beyond 2^53 become bigints, and fractions the nearest double. */
 export function toPlain(value: Value): Plain {
   switch (value.kind) {

@@ -11,7 +11,7 @@ import { diskReader, type ReadFolder, readUserFile } from "../config/reader.ts";
 import { type ConfigSnapshot, recordingReader, snapshotLocator, snapshotReader } from "../config/snapshot.ts";
 import type { StaticSurroundings } from "../config/static-scope.ts";
 import { type GivenValue, prepareVariable } from "../config/variables.ts";
-import { fail, TufaError } from "../diagnostics/diagnostic.ts";
+import { failWithCode, TufaError } from "../diagnostics/diagnostic.ts";
 import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import type { FunctionDefinition } from "../expressions/function.ts";
 import { createFunctions, surroundings } from "../expressions/functions/index.ts";
@@ -140,7 +140,8 @@ export function programLoader(context: Context, { snapshot }: LoadOptions = {}):
   return async (kind, dir) => {
     const module = await (await sourceKind(kind)).load(context, dir);
     if (snapshot && !snapshot.programs.some((saved) => saved.dir === dir && saved.hash === module.program?.hash)) {
-      fail(
+      failWithCode(
+        "stale-plan",
         "Saved plan is stale",
         `The program ${module.files.join()} has changed since this plan was made. Plan again.`,
       );

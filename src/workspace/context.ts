@@ -3,6 +3,7 @@ import type { Dialect } from "../addresses/dialect.ts";
 import type { Report } from "../diagnostics/diagnostic.ts";
 import type { UserCode } from "../loader/load.ts";
 import type { Environment } from "../support/environment.ts";
+import type { PlainObject } from "../values/plain.ts";
 import type { Session } from "./session.ts";
 
 export type { Environment };
@@ -26,6 +27,8 @@ export interface Context {
   readonly workspaceName?: string;
   /** Set once a command has asked the state, in place of what the folder's files say. */
   readonly dialect?: Dialect;
+  /** Arguments to add to the backend block. With them, what `init` remembers of a backend is neither read nor written. */
+  readonly backendConfig?: PlainObject;
   /** What `defineModule` gave, to be the root module in place of the folder's files. */
   readonly inlineModule?: object;
   /** Asks for a graceful stop. */

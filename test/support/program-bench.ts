@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { formatPlace } from "../../src/diagnostics/range.ts";
-import { openWorkspace, TufaError } from "../../src/index.ts";
+import { TufaError } from "../../src/index.ts";
+import { perform } from "../../src/library/perform.ts";
+import { workspaceOver } from "../../src/library/workspace.ts";
 import { temporaryFolder } from "./folder.ts";
 
 const LEDGER = readFileSync(new URL("../fixtures/ledger.provider.ts", import.meta.url), "utf8");
@@ -22,10 +24,13 @@ ${body}
 export const requireLedger = (up: string, more = "") =>
   `terraform {\n required_providers {\n ledger = { source = "${up}/ledger.provider.ts"${more} }\n }\n}\n`;
 
+/** Its calls run here and from the sources, so it needs no build. */
+export const workspaceInProcess = (options) => workspaceOver(perform, options);
+
 /** An initialized workspace, in this process, whose folder has the ledger provider. */
 export async function programBench(test, files: Record<string, string>, options = {}) {
   const dir = temporaryFolder(test, { "ledger.provider.ts": LEDGER, ...files });
-  const workspace = await openWorkspace({ dir, env: { HOME: dir }, ...options });
+  const workspace = workspaceInProcess({ dir, env: { HOME: dir }, ...options });
   test.after(() => workspace.close());
   await workspace.init();
   const read = (name) => readFileSync(path.join(dir, name), "utf8");

@@ -1,10 +1,10 @@
 import { type Diagnostic, hasErrors } from "../../diagnostics/diagnostic.ts";
+import { diagnosticsOf } from "../../diagnostics/failure.ts";
 import { diagnosticJson } from "../../render/json/diagnostic.ts";
 import { testFileNames } from "../../testing/files/needs.ts";
 import { folderDialect } from "../../workspace/dialect.ts";
 import { validate } from "../../workspace/validate.ts";
 import { defineCommand } from "../command.ts";
-import { diagnosticsOf } from "../failure.ts";
 import { flag } from "../flags.ts";
 import { inFolder } from "../folder-argument.ts";
 import { jsonFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";

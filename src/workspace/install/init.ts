@@ -63,7 +63,7 @@ export async function init(outer: Context, options: InitOptions = {}): Promise<I
   const root = await loadRoot(outer, options);
   if (root.module.files.length === 0 && !options.requests) return { empty: true, writtenLockFiles: [] };
 
-  if (options.backend !== false) {
+  if (options.backend !== false && !outer.backendConfig) {
     emit({ type: "install_stage", stage: "backend" });
     await initBackend(outer, root, { ...options, onMessage: (text) => emit({ type: "backend_message", text }) });
   }

@@ -1,6 +1,6 @@
 import { displayProviderSource } from "../../addresses/provider-source.ts";
 import { prepareVariable } from "../../config/variables.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { fail, failWithCode } from "../../diagnostics/diagnostic.ts";
 import { type ApplyOptions, applyPlan } from "../../engine/applying/apply-plan.ts";
 import { Failures } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";
@@ -8,6 +8,7 @@ import type { StateOutput } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import type { Context } from "../context.ts";
 import { type Project, withProject, withProjectState } from "../project.ts";
+import { fromChoice, initializedBackend, sameBackend } from "../state/backend-config.ts";
 import type { OpenState } from "../state/stored-state.ts";
 import { currentWorkspace } from "../state/workspace-name.ts";
 import { RootVariables } from "../variables.ts";
@@ -33,8 +34,13 @@ export function planAndApply(
   );
 }
 
+interface SavedOptions extends RunOptions {
+  /** Is called once nothing is left that could refuse the plan. */
+  readonly onAccepted?: () => void;
+}
+
 /** Applies the configuration and variables that the plan was made with, if nothing has changed under it. */
-export async function applySaved(context: Context, saved: SavedPlan, options: RunOptions = {}): Promise<Applied> {
+export async function applySaved(context: Context, saved: SavedPlan, options: SavedOptions = {}): Promise<Applied> {
   const { snapshot, variables: values, backend } = saved;
   const selected = currentWorkspace(context);
   if (selected !== backend.workspace) {
@@ -43,13 +49,19 @@ export async function applySaved(context: Context, saved: SavedPlan, options: Ru
       `It was made in "${backend.workspace}", and "${selected}" is selected.`,
     );
   }
+  await refuseOtherBackend(context, saved);
   refuseOtherVariables(context, saved, options);
   return withProject(context, { ...options, unset: "ask", snapshot, values }, async (project) => {
     await refuseOtherPackages(project, saved);
     return withProjectState(context, project, { ...options, savedBackend: backend }, (opened) => {
       if (opened.lineage !== saved.lineage || opened.serial !== saved.serial) {
-        fail("Saved plan is stale", "The state has changed since this plan was made. Plan again.");
+        failWithCode(
+          "stale-plan",
+          "Saved plan is stale",
+          "The state has changed since this plan was made. Plan again.",
+        );
       }
+      if (!saved.plan.errored) options.onAccepted?.();
       return applyProject(context, project, opened, saved.plan);
     });
   });
@@ -72,6 +84,13 @@ async function applyProject(
   return { plan: await applying, outputs: opened.state.outputs };
 }
 
+/** Where one folder serves many states, a plan that was handed to the wrong one must not be applied. */
+async function refuseOtherBackend(context: Context, { config, backend }: SavedPlan): Promise<void> {
+  if (!context.backendConfig || sameBackend(await initializedBackend(context, config), await fromChoice(backend)))
+    return;
+  fail("Saved plan is for another state", "It was made with another backendConfig than this workspace has.");
+}
+
 function refuseOtherVariables(context: Context, saved: SavedPlan, { variables = [] }: RunOptions): void {
   if (variables.length === 0) return;
   const given = new RootVariables(context, variables);
@@ -89,7 +108,8 @@ async function refuseOtherPackages({ packages }: Project, saved: SavedPlan): Pro
   for (const { request, checksum } of saved.packages) {
     if (checksum === (await (await packages.resolve(request)).checksum())) continue;
     const name = displayProviderSource(request.source);
-    fail(
+    failWithCode(
+      "stale-plan",
       "Inconsistent dependency lock file",
       `The provider ${name} is not the one that this plan was made with. Plan again.`,
     );

@@ -10,6 +10,7 @@ import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
 import type { SavedPlan } from "./plan.ts";
+import type { StoredPlan } from "./plan-format.ts";
 import { formatPlan, parsePlan } from "./plan-format.ts";
 
 type ReadOptions = Pick<LoadOptions, "variables">;
@@ -32,7 +33,11 @@ export async function readPlanFile(context: Context, name: string, options: Read
 }
 
 export async function readPlan(context: Context, { name, data }: GivenFile, options: ReadOptions): Promise<SavedPlan> {
-  const stored = parsePlan(decompress(await decrypted(context, data, options), name), name);
+  return withConfig(context, parsePlan(decompress(await decrypted(context, data, options), name), name), options);
+}
+
+/** Loads the configuration that the plan was made from. */
+export async function withConfig(context: Context, stored: StoredPlan, options: ReadOptions): Promise<SavedPlan> {
   const { snapshot, variables: values, backend } = stored;
   const quiet = { ...context, report: () => undefined };
   const { root } = await loadConfig(quiet, { ...options, snapshot, values, workspaceName: backend.workspace });

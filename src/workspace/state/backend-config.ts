@@ -12,13 +12,17 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { RootModule } from "../../encryption/methods.ts";
 import type { Body } from "../../hcl/body.ts";
 import { blockType } from "../../providers/schema.ts";
-import { emptyValue } from "../../providers/schema-values.ts";
+import { coerce, emptyValue } from "../../providers/schema-values.ts";
 import { Fields } from "../../state/fields.ts";
+import { didYouMean } from "../../support/suggest.ts";
 import { identical } from "../../values/equality.ts";
+import { ConversionError } from "../../values/errors.ts";
 import { decodeJson, toJson } from "../../values/json.ts";
 import { type Json, parseJson, RawJson, stringifyJson } from "../../values/json-text.ts";
+import type { PlainObject } from "../../values/plain.ts";
+import { fromPlain } from "../../values/plain.ts";
 import { sortKey } from "../../values/sort-key.ts";
-import { stringValue, tupleValue, type Value } from "../../values/value.ts";
+import { isMapping, objectValue, stringValue, tupleValue, type Value } from "../../values/value.ts";
 import { type Context, dataDir } from "../context.ts";
 
 const SETTINGS_VERSION = 3;
@@ -149,6 +153,7 @@ export async function fromChoice(choice: BackendChoice): Promise<BackendConfig> 
 
 /** The backend that `init` set up, provided that the configuration still asks for it. */
 export async function initializedBackend(context: Context, root: RootModule): Promise<BackendConfig> {
+  if (context.backendConfig) return withArguments(await declaredBackend(root), context.backendConfig);
   const [declared, saved] = [await declaredBackend(root), await readSavedBackend(context)];
   const needsInit = (
     reason: string,
@@ -161,6 +166,28 @@ export async function initializedBackend(context: Context, root: RootModule): Pr
   const config = await saved.load();
   const unchanged = backendHash(declared) === saved.hash || sameBackend(declared, config);
   return unchanged ? { ...config, body: declared.body } : needsInit("The backend's arguments have changed.");
+}
+
+function withArguments(declared: BackendConfig | undefined, given: PlainObject): BackendConfig {
+  if (!declared)
+    fail("Missing backend block", "backendConfig completes the root module's backend, and it declares none.");
+  const { name: backend, type, value } = declared;
+  const entries = new Map(isMapping(value) ? value.entries : []);
+  for (const [name, data] of Object.entries(given)) {
+    if (!entries.has(name)) {
+      fail(
+        "Invalid backend argument",
+        `The ${backend} backend has no argument "${name}".${didYouMean(name, entries.keys())}`,
+      );
+    }
+    entries.set(name, fromPlain(data));
+  }
+  try {
+    return { ...declared, value: coerce(objectValue(entries), type.schema) };
+  } catch (cause) {
+    if (!(cause instanceof ConversionError)) throw cause;
+    return fail("Invalid backend argument", `In backendConfig, ${cause.describe()}.`);
+  }
 }
 
 export function openBackend(context: Context, { name, type, value, body }: BackendConfig): Promise<Backend> {

@@ -5,9 +5,9 @@ import { TUFA_VERSION } from "../../../src/addresses/release.ts";
 import { readCommandLine } from "../../../src/cli/command-line.ts";
 import { COMMANDS } from "../../../src/cli/command-table.ts";
 import { completions } from "../../../src/cli/completion.ts";
-import { diagnosticsOf } from "../../../src/cli/failure.ts";
 import { flag, parseArguments } from "../../../src/cli/flags.ts";
 import { helpText } from "../../../src/cli/help.ts";
+import { diagnosticsOf } from "../../../src/diagnostics/failure.ts";
 
 const root = new URL("../../../", import.meta.url);
 

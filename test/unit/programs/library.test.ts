@@ -4,7 +4,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { defineModule, openWorkspace } from "../../../src/index.ts";
 import { temporaryFolder } from "../../support/folder.ts";
-import { failureOf, program, programBench } from "../../support/program-bench.ts";
+import { failureOf, program, programBench, workspaceInProcess } from "../../support/program-bench.ts";
 
 const inline = (run) =>
   defineModule({
@@ -44,7 +44,7 @@ test("a folder that is opened through a link finds the modules beside its target
     "stacks/shared/main.tf": `resource "terraform_data" "a" {}`,
   });
   symlinkSync("stacks/app", path.join(dir, "link"));
-  const workspace = await openWorkspace({ dir: path.join(dir, "link"), env: { HOME: dir } });
+  const workspace = workspaceInProcess({ dir: path.join(dir, "link"), env: { HOME: dir } });
   t.after(() => workspace.close());
   await workspace.init();
   assert.equal((await workspace.plan()).summary.add, 1);

@@ -1,4 +1,4 @@
-import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, messageOf, TufaError } from "./diagnostic.ts";
 
 /** What to tell the user of anything that was thrown. */
 export function diagnosticsOf(cause: unknown): readonly Diagnostic[] {

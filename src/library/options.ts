@@ -1,7 +1,11 @@
 // Checks the options of library calls. Nothing may have type-checked the caller, and one that is misspelt or out of
 // place could widen a destroy to everything, or turn it on another state.
+
 import { fail } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { ConversionError } from "../values/errors.ts";
+import type { PlainObject } from "../values/plain.ts";
+import { fromPlain, toPlain } from "../values/plain.ts";
 
 interface Rule {
   /** Completes "NAME must be". */
@@ -29,15 +33,43 @@ const parallelism: Rule = {
 const signal: Rule = { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal };
 const onEvent: Rule = { expected: "a function", accepts: (value) => typeof value === "function" };
 
+const milliseconds: Rule = {
+  expected: "a number of milliseconds",
+  accepts: (value) => typeof value === "number" && value >= 0,
+};
+
 const common = { signal, onEvent, variables: object };
-const selecting = { ...common, parallelism, target: addresses, exclude: addresses, refresh: flag };
+const running = { ...common, parallelism };
+const selecting = { ...running, target: addresses, exclude: addresses, refresh: flag };
+const forcing = { ...common, force: flag };
 
 const RULES = {
-  openWorkspace: { dir: text, env: object, name: text, module: object },
+  openWorkspace: {
+    dir: text,
+    env: object,
+    name: text,
+    module: object,
+    backendConfig: object,
+    lockTimeout: milliseconds,
+  },
   init: { ...common, upgrade: flag },
   plan: { ...selecting, mode, replace: addresses },
-  apply: { ...common, parallelism },
+  loadPlan: common,
+  apply: running,
   destroy: selecting,
+  outputs: common,
+  import: running,
+  "state.list": common,
+  "state.get": common,
+  "state.move": common,
+  "state.remove": common,
+  "state.taint": common,
+  "state.untaint": common,
+  "state.pull": common,
+  "state.push": forcing,
+  listWorkspaces: common,
+  deleteWorkspace: forcing,
+  forceUnlock: common,
 };
 
 export type CallName = keyof typeof RULES;
@@ -49,5 +81,22 @@ export function checkOptions(call: CallName, options: unknown): void {
     const rule =
       rules.get(name) ?? fail("Invalid options", `${call} has no option "${name}".${didYouMean(name, rules.keys())}`);
     if (value !== undefined && !rule.accepts(value)) fail("Invalid options", `${name} must be ${rule.expected}.`);
+  }
+}
+
+export function checkTexts(given: Readonly<Record<string, unknown>>): void {
+  for (const [name, value] of Object.entries(given)) {
+    if (!text.accepts(value)) fail("Invalid argument", `${name} must be ${text.expected}.`);
+  }
+}
+
+/** A copy that can cross to another process, and that later changes to the caller's object do not reach. */
+export function plainCopy(name: string, given: Readonly<Record<string, unknown>>): PlainObject {
+  const entries = Object.entries(given).filter(([, value]) => value !== undefined);
+  try {
+    return Object.fromEntries(entries.map(([key, value]) => [key, toPlain(fromPlain(value, undefined, [key]))]));
+  } catch (cause) {
+    if (!(cause instanceof ConversionError)) throw cause;
+    return fail("Invalid options", `${cause.describe(name)}.`);
   }
 }
