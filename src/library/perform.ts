@@ -60,7 +60,7 @@ export const perform: Performer = async (request, { signal, notify, onUserCode }
       return { result: await OPERATIONS[request.operation](scope, request.input) };
     });
   } catch (cause) {
-    const diagnostics = diagnosticsOf(cause);
+    const diagnostics = diagnosticsOf(cause, { withStack: true });
     return {
       diagnostics: signal.aborted ? diagnostics.map((each) => ({ ...each, code: "interrupted" })) : diagnostics,
     };

@@ -1,5 +1,5 @@
 import { formatInstance } from "../addresses/resource.ts";
-import { stepsOf } from "../engine/actions.ts";
+import { actionSteps } from "../engine/actions.ts";
 import { type ResourceChange, summarize } from "../engine/plan.ts";
 import { planJson } from "../render/json/plan.ts";
 import { listedChanges, reportedDrift } from "../render/plan-parts.ts";
@@ -34,7 +34,7 @@ function publicChange(change: ResourceChange): PlannedChange {
     deposed,
     mode: address.mode,
     type: address.type,
-    actions: action === "no-op" ? [action] : [...stepsOf(action)],
+    actions: action === "no-op" ? [action] : actionSteps(action),
     reason,
     importId: importing?.id,
     before: toPlain(change.before),

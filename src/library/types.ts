@@ -1,5 +1,5 @@
 // The engine as a library. Everything here is public, and is kept working for good.
-import type { Step } from "../engine/events.ts";
+import type { StepKind } from "../engine/events.ts";
 import type { PlanSummary } from "../engine/plan.ts";
 import type { ModuleDefinition } from "../sources/typescript/define.ts";
 import type { Environment } from "../support/environment.ts";
@@ -52,7 +52,7 @@ export interface PlannedChange {
   readonly mode: "managed" | "data" | "ephemeral";
   readonly type: string;
   /** In order, as in the JSON plan. An object that is only moved or imported has `["no-op"]`. */
-  readonly actions: readonly (Step | "no-op")[];
+  readonly actions: readonly (StepKind | "no-op")[];
   /** The JSON plan's `action_reason`. */
   readonly reason?: string;
   readonly importId?: string;

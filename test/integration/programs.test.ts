@@ -245,7 +245,7 @@ test("the static site example is applied, and the library example runs silently 
   assert.equal(stdout.match(/: 4 destroyed/g).length, 2);
 });
 
-test("a closed workspace leaves no handle and no provider behind", async (t) => {
+test("a closed workspace leaves no handle and no process behind", async (t) => {
   const script = `import { openWorkspace } from ${JSON.stringify(inRepository("dist/index.js"))};
 import { execFileSync } from "node:child_process";
 const list = () => process.getActiveResourcesInfo().filter((name) => !["Timeout", "CloseReq"].includes(name));
@@ -259,8 +259,8 @@ await workspace.close();
 await new Promise((resolve) => setTimeout(resolve));
 const handles = list().length - before;
 const children = execFileSync("ps", ["-o", "args=", "--ppid", String(process.pid)], { encoding: "utf8" });
-console.log(JSON.stringify({ handles, providers: children.match(/terraform-provider-\\S+/g) }));`;
+console.log(JSON.stringify({ handles, children: children.match(/terraform-provider-|call.js/g) }));`;
   const box = await sandbox(t, { "main.tufa.ts": PROGRAM, "network/main.tf": NETWORK, "run.mjs": script });
   const { stdout, stderr } = await box.run(process.execPath, ["run.mjs"]);
-  assert.deepEqual([JSON.parse(stdout), stderr], [{ handles: 0, providers: null }, ""]);
+  assert.deepEqual([JSON.parse(stdout), stderr], [{ handles: 0, children: null }, ""]);
 });

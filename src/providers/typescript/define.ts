@@ -1,3 +1,4 @@
+import type { Environment } from "../../support/environment.ts";
 import type { Attributes, Input, PartialResult, Result, StoredShape, TypeName, TypeOf } from "./attributes.ts";
 
 type Eventually<T> = T | Promise<T>;
@@ -7,8 +8,9 @@ type None = Record<never, never>;
 export interface HandlerContext<Config = Attributes> {
   /** The provider's configuration. */
   readonly config: Input<Config>;
-  /** The workspace's directory, which need not be the process's. */
+  /** The workspace's folder and environment. Under an inline module, those of the process are the caller's. */
   readonly dir: string;
+  readonly env: Environment;
   /** Fires when the run is interrupted. */
   readonly signal: AbortSignal;
 }

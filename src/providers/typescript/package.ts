@@ -1,10 +1,12 @@
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import { loadTypeScript, type TypeScriptFile, type UserCode } from "../../loader/load.ts";
+import type { Environment } from "../../support/environment.ts";
 import type { ProviderPackage } from "../provider.ts";
 import { type CompiledProvider, compileProvider } from "./compile.ts";
 import { TypeScriptProvider } from "./provider.ts";
 
 export interface TypeScriptOptions extends TypeScriptFile {
+  readonly env: Environment;
   /** The value to give the provider's `parameterize`. */
   readonly parameter?: string;
 }

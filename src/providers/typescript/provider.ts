@@ -1,5 +1,6 @@
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import type { UserCode } from "../../loader/load.ts";
+import type { Environment } from "../../support/environment.ts";
 import { sharedSignal } from "../../support/shared-signal.ts";
 import { convert } from "../../values/convert.ts";
 import { ConversionError } from "../../values/errors.ts";
@@ -29,6 +30,7 @@ import { resultValue, storedValue } from "./results.ts";
 export interface ProviderSurroundings {
   readonly file: string;
   readonly dir: string;
+  readonly env: Environment;
   readonly code: Pick<UserCode, "explain" | "settle">;
 }
 
@@ -178,10 +180,11 @@ export class TypeScriptProvider implements Provider {
     return this.stop();
   }
 
-  private context(): { config: Plain; dir: string; signal: AbortSignal } {
+  private context(): { config: Plain; dir: string; env: Environment; signal: AbortSignal } {
     return {
       config: toPlain(this.config),
       dir: this.surroundings.dir,
+      env: this.surroundings.env,
       signal: sharedSignal(this.interruption.signal),
     };
   }

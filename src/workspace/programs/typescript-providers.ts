@@ -80,9 +80,9 @@ function departed({ dir }: Context, source: string): Declaration {
   );
 }
 
-async function open({ dir }: Context, { file, parameter, range }: Declaration): Promise<TypeScriptPackage> {
+async function open({ dir, env }: Context, { file, parameter, range }: Declaration): Promise<TypeScriptPackage> {
   try {
-    return await typeScriptPackage({ file, dir, parameter, api });
+    return await typeScriptPackage({ file, dir, env, parameter, api });
   } catch (cause) {
     throw new TufaError(
       diagnosticsIn(cause).map((diagnostic) => ({ ...diagnostic, range: diagnostic.range ?? range })),

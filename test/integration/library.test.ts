@@ -1,0 +1,82 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { inspect } from "node:util";
+import { openWorkspace } from "../../src/index.ts";
+import { failureOf, program } from "../support/program-bench.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const MAIN = "main.tufa.ts";
+const LEDGER = readFileSync(new URL("../fixtures/ledger.provider.ts", import.meta.url), "utf8");
+
+async function opened(t, files, options = {}) {
+  const box = await sandbox(t, { "ledger.provider.ts": LEDGER, ...files });
+  const workspace = await openWorkspace({ dir: box.dir, env: box.env, ...options });
+  t.after(() => workspace.close());
+  return { box, workspace };
+}
+
+test("a program and its provider have the workspace's folder and environment, and nothing of the caller's", async (t) => {
+  const seen = `process.cwd() + " " + Object.keys(process.env).join()`;
+  const provider = `import { defineProvider } from "tufa";
+export default defineProvider({ name: "who", functions: { am: { parameters: {}, returns: "string", call: () => ${seen} } } });`;
+  const main = program(
+    `return { program: ${seen}, provider: providers.who.call("am") };`,
+    `providers: { who: { source: "./who.provider.ts" } },`,
+  );
+  const { box, workspace } = await opened(t, { [MAIN]: main, "who.provider.ts": provider }, { env: { TOKEN: "t-1" } });
+  const plan = await workspace.plan();
+  const { outputs } = await workspace.apply(plan);
+  assert.deepEqual(outputs, { program: `${box.dir} TOKEN`, provider: `${box.dir} TOKEN` });
+  assert.doesNotMatch(inspect(workspace, { depth: 9, showHidden: true }), /t-1/);
+});
+
+test("a listener that aborts or throws has stopped the call before anything more begins", async (t) => {
+  const { box, workspace } = await opened(t, { [MAIN]: program(`item("b", { note: item("a").id });`) });
+  const stop = new AbortController();
+  const onEvent = ({ type }) => type === "step-complete" && stop.abort();
+  await assert.rejects(workspace.apply(await workspace.plan(), { signal: stop.signal, onEvent }), {
+    code: "interrupted",
+  });
+  assert.equal(box.read("ledger.log"), "create a\n");
+  const refuse = () => assert.fail("boom");
+  assert.match(await failureOf(workspace.plan({ onEvent: refuse })), /Error in onEvent: boom/);
+});
+
+test("however a program ends its process, the caller gets an error and the lock is free", async (t) => {
+  const { box, workspace } = await opened(t, {});
+  const endings = [
+    ["process.exit(0);", /main.tufa.ts:4: .*process.exit cannot be used/],
+    ["try { process.exit(0); } catch {}", /Interrupted|process.exit/],
+    [`setTimeout(() => { throw new Error("late"); });`, /main.tufa.ts:4: Program failed: late/],
+    ["await new Promise(() => {});", /never resolved/],
+    [`process.kill(process.pid, "SIGKILL");`, /ended by SIGKILL/],
+  ];
+  for (const [body, message] of endings) {
+    box.write({ [MAIN]: program(body) });
+    assert.match(await failureOf(workspace.plan()), message);
+  }
+  const missing = await openWorkspace({ dir: box.path("nowhere") });
+  assert.match(await failureOf(missing.plan()), /Failed to read module directory/);
+});
+
+test("a plan passes between the library and the command line, and a lock is waited for", async (t) => {
+  const main = `resource "terraform_data" "a" {
+  provisioner "local-exec" { command = "echo begun; until [ -e released ]; do sleep 0.05; done" }
+}`;
+  const { box, workspace } = await opened(t, { "main.tf": main });
+  await (await workspace.plan()).save("saved");
+  const loaded = await workspace.loadPlan("saved");
+  assert.equal(await loaded.toText(), (await box.tufa(["show", "-no-color", "saved"])).stdout);
+
+  let hear: () => void;
+  const begun = new Promise((resolve) => (hear = resolve));
+  const applying = workspace.apply(loaded, { onEvent: ({ line }) => line === "begun" && hear() });
+  await begun;
+  await assert.rejects(workspace.plan(), { code: "locked" });
+  const waiting = (await openWorkspace({ dir: box.dir, env: box.env, lockTimeout: 120_000 })).plan();
+  box.write({ released: "" });
+  await applying;
+  assert.deepEqual((await waiting).changes, []);
+  await assert.rejects(workspace.apply(loaded), { code: "stale-plan" });
+});
