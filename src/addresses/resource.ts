@@ -113,3 +113,8 @@ export function compareInstances(a: InstanceAddress, b: InstanceAddress): number
     compareKeys(a.key, b.key)
   );
 }
+
+/** The calls that lead to the module, without their keys. */
+export function moduleNames({ module }: { readonly module: ModulePath }): string[] {
+  return module.map(({ name }) => name);
+}

@@ -66,10 +66,10 @@ export interface Run {
   readonly finished: Promise<RunResult>;
   /** While planning, it is asked only after the run has finished cleanly. */
   removal(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Removal>;
-  /** Whether the selection reaches an object that was not registered, given the provider that it was made with. */
-  selects(address: InstanceAddress, provider: ProviderAddress): boolean;
-  /** The resources behind a resource. All go by `formatConfigResource`. */
-  dependenciesOf(name: string): readonly string[];
+  /** Whether the selection reaches an object that was not registered. */
+  selects(object: Pick<StateObject, "address" | "provider">): Promise<boolean>;
+  /** The resources that the source now puts behind an instance's resource. Undefined if it does not know that. */
+  dependenciesOf(address: InstanceAddress): Promise<readonly string[] | undefined>;
 }
 
 export interface RunResult {

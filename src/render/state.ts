@@ -9,7 +9,7 @@ import { compareBlock } from "./diff/compare-blocks.ts";
 import { compareValues } from "./diff/compare-values.ts";
 import { pairOf } from "./diff/pair.ts";
 import { type Layout, printDiff } from "./diff/print.ts";
-import type { ModuleTree } from "./module-tree.ts";
+import type { ModuleGroup } from "./module-groups.ts";
 import { withEchoesHidden } from "./secrets.ts";
 import { objectsByModule, schemaOf } from "./stored-objects.ts";
 import type { Style } from "./style.ts";
@@ -18,7 +18,7 @@ import type { Style } from "./style.ts";
 export function renderState(state: State, schemas: SchemaTable, style: Style, options: ListingOptions = {}): string {
   if (isEmpty(state)) return "The state file is empty. No resources are represented.\n";
   // As under OpenTofu, a module is set apart only from the objects of the modules that hold it.
-  const renderModule = ({ items, children }: ModuleTree<StateObject>, gap: string): string => {
+  const renderModule = ({ items, children }: ModuleGroup<StateObject>, gap: string): string => {
     const own = items.map((object) => renderObject(object, schemaOf(object, schemas), style, options)).join("\n");
     return (own && gap + own) + children.map((child) => renderModule(child, own ? "\n\n" : gap)).join("");
   };

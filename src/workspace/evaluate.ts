@@ -14,7 +14,7 @@ export interface Evaluator {
 export async function openEvaluator(context: Context, options: RunOptions = {}): Promise<Evaluator> {
   const project = await openProject(context, { ...options, unset: "unknown" });
   const start =
-    project.source.evaluation?.bind(project.source) ??
+    project.source.open?.bind(project.source) ??
     fail(
       "Unsupported command",
       "The console cannot refer to what a Pulumi program declares. Use tufa output or tufa state show.",
@@ -23,7 +23,7 @@ export async function openEvaluator(context: Context, options: RunOptions = {}):
   return {
     async evaluate(expression) {
       const host = new StateHost(project.runtime, state);
-      const work = start(host).then((evaluation) => evaluation.evaluate(expression));
+      const work = start(host).evaluate(expression);
       const value = await host.failures.guard(work).catch(() => unknownValue());
       host.failures.throwIfAny();
       return value;

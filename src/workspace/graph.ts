@@ -95,15 +95,15 @@ export function dependencyGraph(context: Context, options: GraphOptions, saved?:
       saved?.plan.priorState ?? (await withProjectState(context, project, options, (opened) => opened.state));
     const host = new StateHost(project.runtime, state);
     const { source } = project;
-    if (!source.graph) {
+    const building = source.graph?.(host)?.catch((cause: unknown) => {
+      if (cause instanceof CycleError) options.onCycle?.(drawCycle(cause, state));
+      throw cause;
+    });
+    if (!building) {
       await source.run(host).finished;
       host.failures.throwIfAny();
       return draw(itemsOfGoals(host.goals, state));
     }
-    const building = source.graph(host).catch((cause: unknown) => {
-      if (cause instanceof CycleError) options.onCycle?.(drawCycle(cause, state));
-      throw cause;
-    });
     const graph = await host.failures.guard(building).catch(() => undefined);
     host.failures.throwIfAny();
     return draw(itemsOf(graph?.vertices ?? [], state));

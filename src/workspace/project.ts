@@ -4,8 +4,8 @@ import { programRequests, providerSources } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
 import { ProviderPool } from "../providers/pool.ts";
-import type { DeprecationLevel, HclOptions } from "../sources/hcl/options.ts";
-import { HclSource } from "../sources/hcl/source.ts";
+import type { DeprecationLevel, SourceOptions } from "../sources/tree/options.ts";
+import { TreeSource } from "../sources/tree/source.ts";
 import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
 import type { Context } from "./context.ts";
 import { openPackages, type PackageOptions, type Packages } from "./install/packages.ts";
@@ -13,7 +13,7 @@ import type { ProjectSource } from "./programs/source-kind.ts";
 import { sourceKindOf } from "./programs/source-kinds.ts";
 import { type OpenState, type StateOptions, withState } from "./state/stored-state.ts";
 
-export interface ProjectOptions extends PackageOptions, LoadOptions, Pick<HclOptions, "generateConfig"> {
+export interface ProjectOptions extends PackageOptions, LoadOptions, Pick<SourceOptions, "generateConfig"> {
   readonly parallelism?: number;
   readonly deprecation?: DeprecationLevel;
   readonly onEvent?: Emit;
@@ -44,7 +44,7 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const askProvider = providerQuestions(context);
   const sourceOptions = { root, variables, dir, env, versionFor, deprecation, generateConfig, askProvider };
   const kind = await sourceKindOf(root);
-  const source = kind ? await kind.source(context, sourceOptions) : new HclSource(sourceOptions);
+  const source = kind ? await kind.source(context, sourceOptions) : new TreeSource(sourceOptions);
   const stop = (): void => void pool.stop();
   signal.addEventListener("abort", stop);
   context.session.own({ close: async () => signal.removeEventListener("abort", stop) });
@@ -94,7 +94,7 @@ export function withProjectState<T>(
 }
 
 /** Each question is asked once, however many phases need its answer, and one at a time. */
-function providerQuestions({ ask }: Context): HclOptions["askProvider"] {
+function providerQuestions({ ask }: Context): SourceOptions["askProvider"] {
   if (!ask) return undefined;
   const answers = new Map<string, Promise<string>>();
   let previous: Promise<unknown> = Promise.resolve();

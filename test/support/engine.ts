@@ -6,7 +6,7 @@ import { createRuntime } from "../../src/engine/runtime.ts";
 import { EVERYTHING } from "../../src/engine/selection.ts";
 import { validateSource } from "../../src/engine/validate.ts";
 import { ProviderPool } from "../../src/providers/pool.ts";
-import { HclSource } from "../../src/sources/hcl/source.ts";
+import { TreeSource } from "../../src/sources/tree/source.ts";
 import { State } from "../../src/state/state.ts";
 import { sortedMap } from "../../src/values/order.ts";
 import { fromPlain } from "../../src/values/plain.ts";
@@ -68,7 +68,7 @@ export class Bench {
       values: new Map(Object.entries(variables).map(([name, value]) => [name, fromPlain(value)])),
     });
     const versionFor = (module) => module.find((name) => this.versions.has(name));
-    const source = new HclSource({ ...config, dir: context.dir, env: {}, versionFor });
+    const source = new TreeSource({ ...config, dir: context.dir, env: {}, versionFor });
     const pool = new ProviderPool(async ({ version }) => this.versions.get(version) ?? this.package);
     const runtime = createRuntime({ pool, signal, parallelism, emit: (event) => this.events.push(event), report });
     await validateSource(runtime, source);

@@ -1,4 +1,3 @@
-import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { reachable } from "../../support/cycles.ts";
 import { keysOfDependencies, keysOfInstance } from "../ordering/dependency-keys.ts";
@@ -9,7 +8,7 @@ import type { Run } from "../source.ts";
 type KeysOf = (object: StateObject) => readonly string[];
 
 /** A target takes along what depends on it, and an excluded managed object keeps what it depends on. */
-export function selectedForDestroy(state: State, selection: Selection, run: Run): StateObject[] {
+export async function selectedForDestroy(state: State, selection: Selection, run: Run): Promise<StateObject[]> {
   const objects = state.objects();
   const managed = objects.filter(({ address }) => address.mode === "managed");
   if (!isPartial(selection)) return managed;
@@ -23,8 +22,10 @@ export function selectedForDestroy(state: State, selection: Selection, run: Run)
   }
 
   // A dependency that has not been applied yet is reason enough to keep an object, though not to destroy one.
-  const needed: KeysOf = ({ address, dependencies }) =>
-    keysOfDependencies(address, [...dependencies, ...run.dependenciesOf(formatConfigResource(address))]);
+  const declared = new Map<StateObject, readonly string[] | undefined>();
+  for (const object of objects) declared.set(object, await run.dependenciesOf(object.address));
+  const needed: KeysOf = (object) =>
+    keysOfDependencies(object.address, [...object.dependencies, ...(declared.get(object) ?? [])]);
   const excluded = managed.filter(({ address }) => !admits(selection, address));
   const kept = spread(excluded, needed, objects, own);
   return managed.filter((object) => !kept.has(object));

@@ -78,11 +78,11 @@ export async function makePlan(
   const leftBehind = stillDeclared(rules, host.declared.values());
   if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
   // After a failure, what the source has not mentioned may well be wanted still.
-  if (!failures.any) await planRemovals(host, run);
+  if (!failures.any) await failures.settle([planRemovals(host, run)]);
   if (!failures.any) requireConverted(host);
   await host.ephemerals.close();
 
-  recordDependencies(draft);
+  recordDependencies(draft.priorState, draft.declaredDependencies);
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
   if (!failures.any) {
     warnOfUnmatchedReplace(host, replace);

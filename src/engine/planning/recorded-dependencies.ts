@@ -1,7 +1,6 @@
 import { formatConfigResource } from "../../addresses/resource.ts";
-import type { ObjectId } from "../../state/state.ts";
+import type { ObjectId, State } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
-import type { Draft } from "./draft.ts";
 
 export interface DeclaredDependencies {
   readonly id: ObjectId;
@@ -14,7 +13,7 @@ export interface DeclaredDependencies {
  * Brings the dependencies in the prior state up to date. One that is the reverse of what an unsettled object records
  * is left for the apply to add, since a failure could otherwise leave both, and with them no order to delete in.
  */
-export function recordDependencies({ priorState, declaredDependencies }: Draft): void {
+export function recordDependencies(priorState: State, declaredDependencies: readonly DeclaredDependencies[]): void {
   const settled = new Set(
     declaredDependencies.filter(({ isSettled }) => isSettled).map(({ id }) => priorState.get(id)),
   );

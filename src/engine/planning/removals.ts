@@ -1,4 +1,4 @@
-import { formatConfigResource, formatInstance } from "../../addresses/resource.ts";
+import { formatInstance } from "../../addresses/resource.ts";
 import type { StateObject } from "../../state/state.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { planDeletion } from "../objects/diff.ts";
@@ -11,24 +11,27 @@ import { refuseDestruction } from "./plan-managed.ts";
 /** Plans for the objects that the source no longer wants: orphans and deposed objects, or in a destroy, all. */
 export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
   const { purpose, draft, selection } = host;
-  const leaving =
-    purpose === "plan-destroy" ? selectedForDestroy(draft.storedState, selection, run) : unwanted(host, run);
+  const isDestroying = purpose === "plan-destroy";
+  const leaving = await (isDestroying ? selectedForDestroy(draft.storedState, selection, run) : unwanted(host, run));
   const work = leaving.map(async (object) => {
     if (object.address.mode !== "managed") return draft.priorState.remove(object);
     const removal = await run.removal(object);
     const client = await host.client(object, removal);
-    const dependencies = purpose === "plan-destroy" ? run.dependenciesOf(formatConfigResource(object.address)) : [];
+    const dependencies = (isDestroying && (await run.dependenciesOf(object.address))) || [];
     await host.withSlot(() => planRemoval(host, client, removal, { ...object, dependencies }));
   });
   await host.failures.settle(work);
 }
 
-function unwanted({ draft, declared, selection }: PlanHost, run: Run): StateObject[] {
-  return draft.storedState.objects().filter(({ address, deposed, provider }) => {
-    // A target needs the current objects of what it depends on, and has no use for the deposed ones.
-    const isKept = deposed === undefined ? declared.has(formatInstance(address)) : !admits(selection, address);
-    return !isKept && run.selects(address, provider);
-  });
+async function unwanted({ draft, declared, selection, failures }: PlanHost, run: Run): Promise<StateObject[]> {
+  // A target needs the current objects of what it depends on, and has no use for the deposed ones.
+  const candidates = draft.storedState
+    .objects()
+    .filter(({ address, deposed }) =>
+      deposed === undefined ? !declared.has(formatInstance(address)) : admits(selection, address),
+    );
+  const verdicts = await failures.all(candidates.map((object) => run.selects(object)));
+  return candidates.filter((_, index) => verdicts[index]);
 }
 
 async function planRemoval(host: PlanHost, client: ObjectClient, removal: Removal, object: StateObject): Promise<void> {

@@ -4,7 +4,7 @@ import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Host, Move, ProviderGoal, Removal, Run, RunResult, Source } from "../../engine/source.ts";
-import type { State } from "../../state/state.ts";
+import type { ObjectId, State } from "../../state/state.ts";
 import type { Bag } from "../provider/properties.ts";
 import { pluginOf } from "../provider/provider.ts";
 import { decodeRecord, type PluginRecord, type Vault } from "../provider/record.ts";
@@ -73,12 +73,12 @@ class PulumiRun implements Run {
     return { provider: await this.providerFor(provider), preventDestroy: protect, protection: "protect", retain };
   }
 
-  selects(address: Parameters<Run["selects"]>[0]): boolean {
+  async selects({ address }: ObjectId): Promise<boolean> {
     return admits(this.host.selection, address);
   }
 
-  dependenciesOf(): readonly string[] {
-    return [];
+  async dependenciesOf(): Promise<undefined> {
+    return undefined;
   }
 
   /** The stack's outputs. A failure is recorded before the operations in flight are waited for, so no more begin. */

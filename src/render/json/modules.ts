@@ -1,10 +1,10 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import type { JsonInput } from "../../values/json-text.ts";
-import type { ModuleTree } from "../module-tree.ts";
+import type { ModuleGroup } from "../module-groups.ts";
 import { type JsonMembers, listIfAny } from "./value.ts";
 
-export function moduleJson<T>(tree: ModuleTree<T>, resourceJson: (item: T) => JsonInput): JsonInput {
+export function moduleJson<T>(tree: ModuleGroup<T>, resourceJson: (item: T) => JsonInput): JsonInput {
   return {
     resources: listIfAny(tree.items.map(resourceJson)),
     address: tree.address || undefined,

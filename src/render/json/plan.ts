@@ -6,7 +6,7 @@ import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
 import { EPHEMERAL, isMapping, type Value } from "../../values/value.ts";
-import { groupByModule } from "../module-tree.ts";
+import { groupByModule } from "../module-groups.ts";
 import { isSensitiveOutput, reportedDrift } from "../plan-parts.ts";
 import { checksJson } from "./checks.ts";
 import { type ConfigSchemas, configurationJson } from "./configuration.ts";

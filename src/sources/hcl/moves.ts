@@ -1,58 +1,32 @@
-import {
-  formatLocalResource,
-  formatModuleNames,
-  type InstanceAddress,
-  type InstanceKey,
-  isWithin,
-} from "../../addresses/resource.ts";
-import { formatTarget, type Target, withLastKey } from "../../addresses/target.ts";
-import { hclModules, type ModuleNode, moduleAt, type Repetition } from "../../config/declarations.ts";
+import { formatLocalResource, isWithin } from "../../addresses/resource.ts";
+import { formatTarget, type Target } from "../../addresses/target.ts";
+import type { ModuleConfig } from "../../config/declarations.ts";
+import { hclModules, type ModuleNode, moduleAt } from "../../config/declarations.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
-import { distinctMoves } from "../../engine/planning/moves.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
+import { withImpliedMoves } from "../tree/moves.ts";
+import { shapeOf } from "../tree/shape.ts";
 
-/** The `moved` blocks, and the moves to or from index zero that adding or removing `count` implies. */
+/** Those of a module and of the HCL below it. */
 export function movesOf(root: ModuleNode, state: State): Move[] {
   const written = [...hclModules(root)].flatMap((node) =>
     node.module.moved.map((moved) => ({ ...moved, module: node.path })),
   );
-  const mentioned = new Set(written.flatMap(mentionsOf));
-  const isMentioned = ({ module, resource }: Target): boolean => {
-    const names = module.map(({ name }) => name);
-    const depths = [...module.keys(), module.length];
-    return depths.some((depth) =>
-      mentioned.has(nameOf(names.slice(0, depth), { module: module.slice(depth), resource })),
-    );
-  };
-  const implied = state.objects().flatMap(({ address }) => [...impliedMoves(root, address)]);
-  return [...written, ...distinctMoves(implied).filter(({ from }) => !isMentioned(from))];
+  return withImpliedMoves(written, state, (path, name) => {
+    const names = path.slice(root.path.length).map((step) => step.name);
+    const module = isWithin(path, root.path) ? hclAt(root, names) : undefined;
+    const block = name.startsWith("module.")
+      ? module?.calls.get(name.slice("module.".length))
+      : module?.resources.get(name);
+    return block && shapeOf(block);
+  });
 }
 
-/** What a written move takes charge of: a resource with all its instances, or the instances of a module that it names. */
-function mentionsOf({ module, from, to }: Move): string[] {
-  const isWholeCall = [from, to].every((end) => !end.resource && end.module.at(-1)?.key === undefined);
-  const ends = isWholeCall ? [from, to, withLastKey(from, 0), withLastKey(to, 0)] : [from, to];
-  return ends.map((end) => nameOf(module, end));
-}
-
-/** For the instance, and for each instance of a module around it. */
-function* impliedMoves(root: ModuleNode, { module, ...resource }: InstanceAddress): Generator<Move> {
-  if (!isWithin(module, root.path)) return;
-  let node: ModuleNode | undefined = root;
-  for (const [depth, { name, key }] of module.entries()) {
-    if (depth < root.path.length) continue;
-    if (!node || node.module.program) return;
-    yield* toOrFromZero(node.module.calls.get(name), key, { module: module.slice(0, depth + 1) });
-    node = node.children.get(name);
-  }
-  yield* toOrFromZero(node?.module.resources.get(formatLocalResource(resource)), resource.key, { module, resource });
-}
-
-function toOrFromZero(block: Repetition | undefined, key: InstanceKey, from: Target): Move[] {
-  if (!block || block.forEach) return [];
-  const [before, now] = block.count ? [undefined, 0] : [0, undefined];
-  return key === before ? [{ module: [], from, to: withLastKey(from, now) }] : [];
+/** Undefined if the way there leads through a program. */
+function hclAt(node: ModuleNode | undefined, [name, ...rest]: readonly string[]): ModuleConfig | undefined {
+  if (!node || node.module.program) return undefined;
+  return name === undefined ? node.module : hclAt(node.children.get(name), rest);
 }
 
 /** What is removed or moved as a whole must have lost its block, even a block that has no instance. */
@@ -82,8 +56,4 @@ function isDeclared(node: ModuleNode, { module, resource }: Target): boolean {
     module.map((step) => step.name),
   );
   return found !== undefined && (!resource || found.module.resources.has(formatLocalResource(resource)));
-}
-
-function nameOf(declaring: readonly string[], target: Target): string {
-  return `${formatModuleNames(declaring)} ${formatTarget(target.resource ? withLastKey(target, undefined) : target)}`;
 }

@@ -1,6 +1,6 @@
 // An Output is only a recipe. The engine works it out, so one made by another copy of this library is as good.
 import type { Range } from "../../diagnostics/range.ts";
-import type { Traced } from "../nesting.ts";
+import type { Traced } from "../tree/module.ts";
 import type { Input, Output, Resolved } from "./output-types.ts";
 
 const RECIPE = Symbol.for("tufa.recipe");

@@ -6,15 +6,14 @@ import { reportFailure } from "../../diagnostics/problems.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
 import { validateSource } from "../../engine/validate.ts";
 import { ProviderPool } from "../../providers/pool.ts";
-import type { DeprecationLevel } from "../../sources/hcl/options.ts";
+import type { DeprecationLevel } from "../../sources/tree/options.ts";
+import { typeScriptLanguage } from "../../sources/typescript/language.ts";
 import { sharedSignal } from "../../support/shared-signal.ts";
 import type { Context } from "../../workspace/context.ts";
 import { openPackages, type Packages } from "../../workspace/install/packages.ts";
 import { mockProvider } from "../mock/provider.ts";
-import type { TestedSource } from "../source/assertion.ts";
 import type { TestOverrides } from "../source/overrides.ts";
-import { TestedPrograms } from "../source/programs.ts";
-import { TestedHcl } from "../source/source.ts";
+import { TestedSource } from "../source/tested-source.ts";
 import type { LoadedTests } from "./load.ts";
 
 /** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */
@@ -53,7 +52,7 @@ export class TestHarness {
     const options = { root, variables, dir, env, versionFor, deprecation: this.deprecation };
     const kind = firstProgram(root)?.kind;
     if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
-    return kind ? new TestedPrograms(options) : new TestedHcl(options);
+    return new TestedSource(options, { typescript: typeScriptLanguage() });
   }
 
   validate(source: TestedSource): Promise<Diagnostic[]> {

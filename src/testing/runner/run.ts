@@ -8,9 +8,10 @@ import { objectValue, type Value } from "../../values/value.ts";
 import type { RootVariables } from "../../workspace/variables.ts";
 import type { TestFile, TestRun } from "../files/declarations.ts";
 import { overallStatus, type TestProduct, type TestRunResult } from "../results.ts";
-import { assertRule, type Examinee, type TestedSource } from "../source/assertion.ts";
+import { assertRule, type Examinee } from "../source/assertion.ts";
 import { holdToExpectations, isExpectedBy, isFailedCheck } from "../source/expectations.ts";
 import { TestOverrides } from "../source/overrides.ts";
+import type { TestedSource } from "../source/tested-source.ts";
 import type { RunPhase, TestHarness } from "./harness.ts";
 import type { TestedModule } from "./load.ts";
 import { RecallingHost } from "./recall.ts";
@@ -71,7 +72,7 @@ class Execution {
       const examinee = await source.examinee(stored);
       outputs.set(run.name, objectValue(examinee.outputs()));
       const recall = async (): Promise<Examinee> => {
-        this.accept(await phase((runtime) => source.evaluation(new RecallingHost(runtime, made))));
+        this.accept(await phase(async (runtime) => source.open(new RecallingHost(runtime, made))));
         return source.examinee(stored);
       };
       const verdicts = [];

@@ -3,7 +3,7 @@ import { checkModuleArguments } from "../../config/module-arguments.ts";
 import { listFiles } from "../../config/reader.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { collecting } from "../../diagnostics/problems.ts";
-import type { DeprecationLevel } from "../../sources/hcl/options.ts";
+import type { DeprecationLevel } from "../../sources/tree/options.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { loadConfig } from "../../workspace/config.ts";
 import type { Context } from "../../workspace/context.ts";

@@ -1,12 +1,10 @@
 import type { CheckRule } from "../../config/declarations.ts";
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { reportFailure } from "../../diagnostics/problems.ts";
-import type { Host, Source } from "../../engine/source.ts";
 import type { Scope } from "../../expressions/scope.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { Verdicts } from "../../sources/hcl/run/check-log.ts";
 import { type Judge, tryConditions } from "../../sources/hcl/run/conditions.ts";
-import type { State } from "../../state/state.ts";
 import type { Value } from "../../values/value.ts";
 import type { TestStatus } from "../results.ts";
 import { describeDifferences } from "./difference.ts";
@@ -23,14 +21,6 @@ export interface Examinee {
   undecidedChecks(): Diagnostic[];
   /** The module's own names, its outputs, and the test's. */
   scopeOf(rule: CheckRule, testScope: Scope): Promise<Scope>;
-}
-
-/** A configuration under test. */
-export interface TestedSource extends Source {
-  /** As of its latest phase. An output that the phase left without a value has the one in `stored`, or is null. */
-  examinee(stored: State): Promise<Examinee>;
-  /** Begins a phase in which only what is asked for is evaluated. */
-  evaluation(host: Host): Promise<unknown>;
 }
 
 export async function assertRule(

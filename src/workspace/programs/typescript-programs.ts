@@ -3,8 +3,9 @@ import type { ModuleConfig } from "../../config/declarations.ts";
 import { PROGRAM_FILES } from "../../config/program.ts";
 import { inlineCode } from "../../loader/inline.ts";
 import { loadTypeScript } from "../../loader/load.ts";
+import { TreeSource } from "../../sources/tree/source.ts";
+import { typeScriptLanguage } from "../../sources/typescript/language.ts";
 import { readProgram } from "../../sources/typescript/program.ts";
-import { ProgramSource } from "../../sources/typescript/source.ts";
 import type { Context } from "../context.ts";
 import * as api from "./authoring.ts";
 import type { SourceKind } from "./source-kind.ts";
@@ -21,6 +22,6 @@ async function read({ dir: rootDir, inlineModule, onUserCode }: Context, dir: st
 export const typeScriptKind: SourceKind = {
   load: (context, dir) => context.session.program(context.dir, dir, () => read(context, dir)),
   openProvider: openTypeScriptProvider,
-  source: (_, options) => new ProgramSource(options),
+  source: (_, options) => new TreeSource(options, { typescript: typeScriptLanguage() }),
   finishInit: async (...given) => (await import("./program-types.ts")).writeProgramTypes(...given),
 };

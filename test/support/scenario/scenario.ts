@@ -21,9 +21,12 @@ function describeMismatch(file: string, expected: readonly string[], { step, ans
   return `${file}:${step.line}: ${step.kind} ${step.argument}\n${body}\n${stderr}`.trimEnd();
 }
 
-/** How the program's answers differ from the recorded ones. A command that differs ends the scenario. */
-export async function checkScenario(file: string, program: readonly string[]): Promise<string[]> {
-  const sections = parseScenario(readFileSync(file, "utf8"));
+/**
+ * How the program's answers differ from the recorded ones. A command that differs ends the scenario.
+ * `preamble` is more of the scenario, to come before it.
+ */
+export async function checkScenario(file: string, program: readonly string[], preamble = ""): Promise<string[]> {
+  const sections = [...parseScenario(preamble), ...parseScenario(readFileSync(file, "utf8"))];
   if (!sections.some(isStep)) return [`${file} has no steps.`];
   const mismatches: string[] = [];
   for await (const outcome of play(sections, program)) {

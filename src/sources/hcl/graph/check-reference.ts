@@ -9,7 +9,7 @@ import { didYouMean } from "../../../support/suggest.ts";
 import { type Path, type PathStep, typeAtStep } from "../../../values/path.ts";
 import type { Type } from "../../../values/type.ts";
 import { describeOne } from "../../../values/type-relations.ts";
-import type { DeprecationLevel } from "../options.ts";
+import type { DeprecationLevel } from "../../tree/options.ts";
 import { requireNames } from "./resolve.ts";
 import type { Link, ModuleGraph, ResourceVertex, Vertex } from "./vertex.ts";
 

@@ -6,7 +6,7 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { ProviderSchema } from "../../../providers/schema.ts";
-import { resourceSchemaOf } from "../../resource-schema.ts";
+import { resourceSchemaOf } from "../../tree/resource-schema.ts";
 import { addProvider, bindProvider } from "./providers.ts";
 import {
   belongsToCheck,

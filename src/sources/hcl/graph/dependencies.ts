@@ -21,9 +21,9 @@ function contributionOf(vertex: Vertex): string | undefined {
 }
 
 /** The resources behind each vertex of a graph that has no cycle. */
-export class Dependencies {
+export class GraphDependencies {
   private readonly known = new Map<Vertex, readonly string[]>();
-  private byName: ReadonlyMap<string, Vertex> | undefined;
+  private resources: ReadonlySet<string> | undefined;
 
   constructor(private readonly vertices: readonly Vertex[]) {}
 
@@ -47,14 +47,9 @@ export class Dependencies {
     return this.combine(vertices);
   }
 
-  /** For a resource, by `formatConfigResource`. */
-  ofName(name: string): readonly string[] {
-    const vertex = this.resource(name);
-    return vertex ? this.of(vertex) : NONE;
-  }
-
   declares(name: string): boolean {
-    return this.resource(name) !== undefined;
+    this.resources ??= new Set(this.vertices.flatMap(({ kind, name }) => (kind === "resource" ? [name] : [])));
+    return this.resources.has(name);
   }
 
   /** What a create-first resource depends on is create-first too, even while that resource has no instance. */
@@ -63,13 +58,6 @@ export class Dependencies {
       (vertex) => vertex.kind === "resource" && vertex.declaration.createBeforeDestroy && isSelected(vertex),
     );
     return new Set(wanting.flatMap((vertex) => [vertex.name, ...this.of(vertex)]));
-  }
-
-  private resource(name: string): Vertex | undefined {
-    this.byName ??= new Map(
-      this.vertices.filter(({ kind }) => kind === "resource").map((vertex) => [vertex.name, vertex]),
-    );
-    return this.byName.get(name);
   }
 
   private combine(sources: readonly Vertex[]): readonly string[] {

@@ -7,9 +7,9 @@ import type { Provisioner } from "../../../provisioners/provisioner.ts";
 import { findProvisioner, provisionerNames } from "../../../provisioners/registry.ts";
 import { findCycle } from "../../../support/cycles.ts";
 import { didYouMean } from "../../../support/suggest.ts";
-import type { HclOptions } from "../options.ts";
+import type { SourceOptions } from "../../tree/options.ts";
 import { declareModule } from "./declare.ts";
-import { Dependencies } from "./dependencies.ts";
+import { GraphDependencies } from "./dependencies.ts";
 import { type Linker, linkVertex } from "./link.ts";
 import { allVertices, type ModuleGraph, predecessors, type Vertex } from "./vertex.ts";
 
@@ -20,15 +20,19 @@ export interface Graph {
   /** Bad references. Validation passes over the `faulty` vertices that hold them, to report on the others too. */
   readonly errors: readonly Diagnostic[];
   readonly faulty: ReadonlySet<Vertex>;
-  readonly dependencies: Dependencies;
+  readonly dependencies: GraphDependencies;
   readonly provisioners: ReadonlyMap<string, Provisioner>;
   /** The same object for equal requests. */
   request(module: readonly string[], source: string): ProviderRequest;
 }
 
-export async function buildGraph(options: HclOptions, host: Host): Promise<Graph> {
-  const request = requestsOf(options);
-  const nodes = [...hclModules(options.root)];
+export async function buildGraph(
+  top: ModuleNode,
+  request: Graph["request"],
+  options: SourceOptions,
+  host: Host,
+): Promise<Graph> {
+  const nodes = [...hclModules(top)];
   const wanted = new Set(nodes.flatMap((node) => providerSources(node).map((source) => request(node.path, source))));
   const loading = [...wanted].map(async (each) => [each, await host.schema(each)] as const);
   const schemas = new Map(await host.failures.all(loading));
@@ -50,7 +54,7 @@ export async function buildGraph(options: HclOptions, host: Host): Promise<Graph
     deprecation: options.deprecation ?? "module:all",
     provisioners,
   };
-  const root = declareModule(options.root, undefined, linker);
+  const root = declareModule(top, undefined, linker);
   if (errors.length > 0) throw new TufaError(errors);
   const vertices = [...allVertices(root)];
   const faulty = new Set<Vertex>();
@@ -62,18 +66,7 @@ export async function buildGraph(options: HclOptions, host: Host): Promise<Graph
   // A provider's configuration is evaluated on behalf of its resources, so it cannot be passed over.
   if ([...faulty].some((vertex) => vertex.kind === "provider")) throw new TufaError(errors);
   refuseCycles(vertices);
-  return { root, vertices, errors, faulty, dependencies: new Dependencies(vertices), provisioners, request };
-}
-
-function requestsOf({ versionFor, inheritedRequests }: HclOptions): Graph["request"] {
-  const known = new Map<string, ProviderRequest>();
-  return (module, source) => {
-    const version = versionFor(module, source);
-    const key = `${source} ${version}`;
-    const request = known.get(key) ?? inheritedRequests?.get(source) ?? { source, version };
-    known.set(key, request);
-    return request;
-  };
+  return { root, vertices, errors, faulty, dependencies: new GraphDependencies(vertices), provisioners, request };
 }
 
 function providerSources({ module }: ModuleNode): string[] {

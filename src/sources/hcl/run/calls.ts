@@ -1,35 +1,27 @@
-import type { InstanceKey, ModulePath } from "../../../addresses/resource.ts";
-import { BLOCKED } from "../../../engine/failures.ts";
+import type { InstanceKey } from "../../../addresses/resource.ts";
 import { dynamicType, objectType } from "../../../values/type.ts";
 import { nullValue, objectValue, type Value } from "../../../values/value.ts";
-import type { Selected } from "../graph/select.ts";
+import type { VertexSet } from "../graph/select.ts";
+import { EVERY_VERTEX } from "../graph/select.ts";
 import { belongsToCheck, type CallVertex, type GatherVertex, type Vertex } from "../graph/vertex.ts";
-import { aggregate, expand } from "./expand.ts";
-import { type Called, ModuleInstance } from "./module-instance.ts";
+import { expand } from "./expand.ts";
+import { aggregate } from "./expansion.ts";
+import { programOf } from "./language-bridge.ts";
+import type { Called, ModuleInstance } from "./module-instance.ts";
 
 export async function computeCall(parent: ModuleInstance, vertex: CallVertex): Promise<Value> {
   const graph = parent.graph.children.get(vertex.declaration.name);
   const expansion = await expand(parent, vertex.declaration, vertex);
   const instances = new Map(
-    graph &&
-      [...expansion.scopes].map(([key, scope]) => [
-        key,
-        new ModuleInstance(parent.evaluation, graph, { parent, key, scope }),
-      ]),
+    graph && [...expansion.scopes].map(([key, scope]) => [key, parent.child(graph, key, scope)]),
   );
   parent.calls.set(vertex, { expansion, instances });
   return nullValue();
 }
 
-export async function called(parent: ModuleInstance, call: CallVertex): Promise<Called> {
-  await parent.force(call);
-  parent.evaluation.budget.stopIfOverspent();
-  return parent.calls.get(call) ?? Promise.reject(BLOCKED);
-}
-
 export async function computeGather(parent: ModuleInstance, vertex: GatherVertex): Promise<Value> {
   const { call, outputs, program } = vertex;
-  const { expansion, instances } = await called(parent, call);
+  const { expansion, instances } = await parent.called(call);
   const values = await (program ? gatherPrograms : gatherModules)(parent, vertex, instances);
   // OpenTofu knows the instances of a repeated module only by their outputs, and `length(module.name)` shows it.
   const { count, forEach, enabled } = call.declaration;
@@ -55,31 +47,30 @@ async function gatherModules(
 }
 
 async function gatherPrograms(
-  { evaluation: { bridge, host } }: ModuleInstance,
+  { evaluation }: ModuleInstance,
   vertex: GatherVertex,
   instances: Called["instances"],
 ): Promise<Map<InstanceKey, Value>> {
   const output = vertex.program?.output;
   const gather = async (instance: ModuleInstance): Promise<Value> => {
-    if (!bridge) return objectValue([]);
-    const run = bridge.program(instance);
+    const run = programOf(instance);
     const { value, dependencies } = await (output === undefined ? run.whole() : run.output(output, vertex.range));
-    bridge.note(vertex, dependencies);
+    evaluation.note(vertex, dependencies);
     return output === undefined ? value : objectValue([[output, value]]);
   };
   const gathering = [...instances].map(async ([key, instance]) => [key, await gather(instance)] as const);
-  return new Map(await host.failures.all(gathering));
+  return new Map(await evaluation.host.failures.all(gathering));
 }
 
 /** Evaluates what is selected and wanted in an instance and all below it. Rejects at the end if any of it failed. */
 export async function forceEach(
   instance: ModuleInstance,
   isWanted: (vertex: Vertex) => boolean,
-  selected: Pick<Selected, "has"> = instance.evaluation.selected,
+  selected: VertexSet = instance.evaluation.selected,
 ): Promise<void> {
   const { host } = instance.evaluation;
   const descend = async (call: CallVertex): Promise<unknown> => {
-    const { instances } = await called(instance, call);
+    const { instances } = await instance.called(call);
     return host.failures.all([...instances.values()].map((child) => forceEach(child, isWanted, selected)));
   };
   await instance.begin();
@@ -99,15 +90,5 @@ function isOnlyForUsers(vertex: Vertex): boolean {
 
 /** All that depending on a module waits for, selected or not. */
 export function forceWhole(instance: ModuleInstance): Promise<void> {
-  return forceEach(instance, (vertex) => !belongsToCheck(vertex), { has: () => true });
-}
-
-/** Undefined if the configuration no longer has that instance. */
-export async function instanceAt(root: ModuleInstance, path: ModulePath): Promise<ModuleInstance | undefined> {
-  let instance: ModuleInstance | undefined = root;
-  for (const { name, key } of path.slice(root.path.length)) {
-    const call: CallVertex | undefined = instance?.graph.children.get(name)?.entry;
-    instance = instance && call && (await called(instance, call)).instances.get(key);
-  }
-  return instance;
+  return forceEach(instance, (vertex) => !belongsToCheck(vertex), EVERY_VERTEX);
 }

@@ -1,5 +1,6 @@
 import { formatKey, formatLocalResource } from "../../../addresses/resource.ts";
 import { argumentReferences, blockReferences } from "../../../config/block-references.ts";
+import { actionOf } from "../../../engine/outcome.ts";
 import type { RelevantAttribute } from "../../../engine/plan.ts";
 import type { PathStep } from "../../../values/path.ts";
 import { linkOf, referencesOf } from "../graph/link.ts";
@@ -7,10 +8,29 @@ import type { Link, ResourceVertex, Vertex } from "../graph/vertex.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /** Traces what has changed back to the resource attributes that it was computed from, and those to theirs. */
-export class Contributors {
+export function contributorsOf(root: ModuleInstance, outputs: readonly string[]): RelevantAttribute[] {
+  const contributors = new Contributors();
+  contributors.addChanges(root);
+  for (const vertex of outputs.flatMap((name) => root.graph.vertices.get(`output ${name}`) ?? []))
+    contributors.add(root, vertex);
+  return contributors.trace();
+}
+
+class Contributors {
   private readonly visited = new Map<ModuleInstance, Set<Vertex>>();
   private readonly queue: (readonly [ModuleInstance, Vertex])[] = [];
   private readonly found = new Map<string, RelevantAttribute>();
+
+  addChanges(instance: ModuleInstance): void {
+    for (const [vertex, outcomes] of instance.outcomes) {
+      if ([...outcomes.values()].some((outcome) => actionOf(outcome) !== "no-op")) this.add(instance, vertex);
+    }
+    // No state holds a called module's outputs, so each of them is new in every plan.
+    for (const [vertex, value] of instance.origin ? instance.values : []) {
+      if (vertex.kind === "output" && value.kind !== "null") this.add(instance, vertex);
+    }
+    for (const { instances } of instance.calls.values()) for (const child of instances.values()) this.addChanges(child);
+  }
 
   add(instance: ModuleInstance, vertex: Vertex): void {
     const visited = this.visited.get(instance) ?? new Set<Vertex>();

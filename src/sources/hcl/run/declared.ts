@@ -2,9 +2,11 @@ import { formatInstance, type InstanceAddress, type InstanceKey } from "../../..
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Value } from "../../../values/value.ts";
+import { shapeOfKey } from "../../tree/shape.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
-import { called } from "./calls.ts";
-import { type Expansion, expand, fitsShape } from "./expand.ts";
+import { expand } from "./expand.ts";
+import type { Expansion } from "./expansion.ts";
+import { NO_TARGET } from "./import-log.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /**
@@ -17,15 +19,15 @@ export async function declaredConfig(
   address: InstanceAddress,
 ): Promise<Value | undefined> {
   const requirePossible = (expansion: Expansion | undefined, key: InstanceKey): undefined => {
-    if (expansion && !expansion.isKnown && fitsShape(key, expansion.shape)) return undefined;
+    if (expansion && !expansion.isKnown && shapeOfKey(key) === expansion.shape) return undefined;
     const detail = `There is no instance ${formatInstance(address)}. Check its keys against count, for_each and enabled.`;
-    return fail("Configuration for import target does not exist", detail, declaration.range);
+    return fail(NO_TARGET, detail, declaration.range);
   };
 
   let instance = root;
   for (const { name, key } of address.module.slice(root.path.length)) {
     const call = instance.graph.children.get(name)?.entry;
-    const found = call && (await called(instance, call));
+    const found = call && (await instance.called(call));
     const child = found?.instances.get(key);
     if (!child) return requirePossible(found?.expansion, key);
     instance = child;

@@ -2,9 +2,12 @@ import type { InstanceKey } from "../../../addresses/resource.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { blockType } from "../../../providers/schema.ts";
 import { nullValue, unknownValue, type Value } from "../../../values/value.ts";
+import { shapeOfKey } from "../../tree/shape.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
-import { aggregate, type Expansion, fitsShape } from "./expand.ts";
+import type { Expansion } from "./expansion.ts";
+import { aggregate } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
+import { providerGoal, providerMeta } from "./provider-goals.ts";
 
 /** A resource's value where nothing is going to be created or deleted: the instances that exist, declared or not. */
 export async function existingValue(
@@ -29,19 +32,20 @@ export async function existingValue(
 
 /** The instances that only state has. Those of a provider with `for_each` are left out: nothing here chooses their key. */
 async function dropped(
-  { evaluation, path, graph }: ModuleInstance,
+  instance: ModuleInstance,
   { declaration, provider: binding }: ResourceVertex,
   { shape, scopes }: Expansion,
 ): Promise<(readonly [InstanceKey, Outcome])[]> {
-  const { host, providers } = evaluation;
-  const resource = { module: path, mode: declaration.mode, type: declaration.type, name: declaration.name };
-  const keys = [...host.instances.keysOf(resource)].filter((key) => !scopes.has(key) && fitsShape(key, shape));
+  const { host, tree } = instance.evaluation;
+  const resource = { module: instance.path, mode: declaration.mode, type: declaration.type, name: declaration.name };
+  const keys = [...host.instances.keysOf(resource)].filter((key) => !scopes.has(key) && shapeOfKey(key) === shape);
   if (keys.length === 0 || binding.key) return [];
-  const provider = await providers.get(binding.vertex, binding.request, undefined);
-  const shared = { provider, meta: await providers.meta(graph, binding.request), config: async () => nullValue() };
+  const provider = await providerGoal(instance, binding.vertex, binding.request);
+  const meta = await providerMeta(host, instance.graph, binding.request);
   const registering = keys.map(async (key) => {
     const address = { ...resource, key };
-    const goal = { address, ...shared, dependencies: [], skipped: evaluation.skips(address, []) };
+    const skipped = tree.selector.skips(address, []);
+    const goal = { address, provider, meta, config: async () => nullValue(), dependencies: [], skipped };
     return [key, await host.register(goal)] as const;
   });
   return host.failures.all(registering);

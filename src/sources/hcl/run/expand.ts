@@ -5,46 +5,17 @@ import type { Range } from "../../../diagnostics/range.ts";
 import { LatentError } from "../../../engine/failures.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
-import { listType, mapType, numberType, stringType, type Type } from "../../../values/type.ts";
-import {
-  intValue,
-  nullValue,
-  objectValue,
-  stringValue,
-  tupleValue,
-  unknownValue,
-  type Value,
-} from "../../../values/value.ts";
+import { numberType, stringType } from "../../../values/type.ts";
+import { intValue, stringValue, unknownValue, type Value } from "../../../values/value.ts";
+import type { Shape } from "../../tree/shape.ts";
+import { shapeOf } from "../../tree/shape.ts";
 import type { Vertex } from "../graph/vertex.ts";
 import { countOf, entriesOf, flagOf, forEachEntries, refuseUnknown } from "../repetition.ts";
+import type { Expansion } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { withObject } from "./scope.ts";
 
-/** The instances of a resource or module call. */
-export interface Expansion {
-  readonly shape: "single" | "count" | "for_each";
-  /** In order, each with the scope in which `count` or `each` is its own. */
-  readonly scopes: ReadonlyMap<InstanceKey, Scope>;
-  /** False while validating, when one instance stands for all, and where unknown keys can be put up with. */
-  readonly isKnown: boolean;
-}
-
-export function shapeOf({ count, forEach }: Repetition): Expansion["shape"] {
-  if (count) return "count";
-  return forEach ? "for_each" : "single";
-}
-
-const KEY_TYPES: Readonly<Record<Expansion["shape"], string>> = {
-  single: "undefined",
-  count: "number",
-  for_each: "string",
-};
-
-export function fitsShape(key: InstanceKey, shape: Expansion["shape"]): boolean {
-  return typeof key === KEY_TYPES[shape];
-}
-
-/** With `vertex`, unknown keys are put up with if a program's exclusions leave it alone anyway. */
+/** With `vertex`, unknown keys are put up with if `-exclude` leaves it alone anyway. */
 export async function expand(
   instance: ModuleInstance,
   block: Repetition & Declared,
@@ -60,9 +31,10 @@ export async function expand(
   if (evaluation.host.purpose === "validate") {
     return { shape, scopes: new Map([[undefined, anyInstanceScope(scope, shape)]]), isKnown: false };
   }
-  const isExcluded = vertex && evaluation.bridge && (await evaluation.bridge.excludes(vertex));
-  if (!entries && expression && !evaluation.isOnDemand && !isExcluded)
-    refuseUnknown(shape === "single" ? "enabled" : shape, expression.range);
+  if (!entries && expression && !evaluation.isOnDemand) {
+    const isExcluded = vertex && evaluation.tree.selector.followsExcluded(await evaluation.dependenciesOf(vertex));
+    if (!isExcluded) refuseUnknown(shape === "single" ? "enabled" : shape, expression.range);
+  }
   evaluation.budget.spend(entries?.size ?? 0, (expression ?? block).range);
   const scopes = new Map([...(entries ?? [])].map(([key, value]) => [key, instanceScope(scope, key, value)]));
   return { shape, scopes, isKnown: entries !== undefined };
@@ -105,11 +77,7 @@ function withoutEachValue(scope: Scope, failure: LatentError): Scope {
   };
 }
 
-function keysOf(
-  shape: Expansion["shape"],
-  value: Value,
-  range: Range,
-): ReadonlyMap<InstanceKey, Value | undefined> | undefined {
+function keysOf(shape: Shape, value: Value, range: Range): ReadonlyMap<InstanceKey, Value | undefined> | undefined {
   if (shape === "for_each") return entriesOf(value, range);
   if (shape === "single") {
     const enabled = flagOf("enabled", value, range);
@@ -124,22 +92,9 @@ export function instanceScope(scope: Scope, key: InstanceKey, value: Value = unk
   return key === undefined ? scope : withObject(scope, "each", { key: stringValue(key), value });
 }
 
-function anyInstanceScope(scope: Scope, shape: Expansion["shape"]): Scope {
+function anyInstanceScope(scope: Scope, shape: Shape): Scope {
   if (shape === "count") return withObject(scope, "count", { index: unknownValue(numberType) });
   return shape === "single"
     ? scope
     : withObject(scope, "each", { key: unknownValue(stringType), value: unknownValue() });
-}
-
-/** The value by which a resource or module call is referred to, from those of its instances. */
-export function aggregate(expansion: Expansion, values: ReadonlyMap<InstanceKey, Value>, instanceType: Type): Value {
-  const { shape } = expansion;
-  if (!expansion.isKnown) {
-    if (shape === "single") return unknownValue(instanceType);
-    return unknownValue(shape === "count" ? listType(instanceType) : mapType(instanceType));
-  }
-  if (shape === "single") return values.get(undefined) ?? nullValue(instanceType);
-  if (shape === "for_each") return objectValue([...values].map(([key, value]) => [String(key), value]));
-  const length = [...values.keys()].reduce<number>((most, key) => Math.max(most, Number(key) + 1), 0);
-  return tupleValue(Array.from({ length }, (_, index) => values.get(index) ?? unknownValue(instanceType)));
 }

@@ -10,8 +10,8 @@ import { ValueError } from "../../../values/errors.ts";
 import { toMsgpack } from "../../../values/msgpack.ts";
 import { dynamicType } from "../../../values/type.ts";
 import { tupleValue, unknownValue, type Value } from "../../../values/value.ts";
+import type { SourceOptions } from "../../tree/options.ts";
 import type { Graph } from "../graph/graph.ts";
-import type { HclOptions } from "../options.ts";
 
 const PROVIDER_FUNCTION = /^provider::([^:]+)::(?:[^:]+::)?([^:]+)$/;
 
@@ -26,7 +26,7 @@ export class Functions {
   private awaited: Promise<unknown>[] = [];
 
   constructor(
-    options: HclOptions,
+    options: SourceOptions,
     private readonly host: Host,
     private readonly graph: Graph,
   ) {

@@ -1,8 +1,8 @@
-import { formatInstance, type InstanceAddress, type InstanceKey } from "../../../addresses/resource.ts";
+import type { InstanceKey } from "../../../addresses/resource.ts";
 import { type Import, providerKey } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
-import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
-import { formatPlace } from "../../../diagnostics/range.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
+import { admits } from "../../../engine/selection.ts";
 import type { Goal } from "../../../engine/source.ts";
 import { constantScope, type Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
@@ -15,53 +15,17 @@ import { bindProvider } from "../graph/providers.ts";
 import type { ImportVertex } from "../graph/vertex.ts";
 import { forEachEntries } from "../repetition.ts";
 import { instanceScope } from "./expand.ts";
+import type { WantedImport } from "./import-log.ts";
+import { NO_TARGET } from "./import-log.ts";
 import type { ModuleInstance } from "./module-instance.ts";
+import { boundProvider } from "./provider-goals.ts";
 import { withObject } from "./scope.ts";
 import { keyOf } from "./triggers.ts";
 
-const NO_TARGET = "Configuration for import target does not exist";
 const ANY_EACH = { key: unknownValue(), value: unknownValue() };
 
-interface Wanted {
-  readonly address: InstanceAddress;
-  readonly id: string;
-  readonly declaration: Import;
-}
-
-/** The objects that `import` blocks ask for, until their resources come for them. */
-export class Imports {
-  private readonly wanted = new Map<string, Wanted>();
-  private readonly claimed = new Set<string>();
-
-  add(wanted: Wanted): void {
-    const name = formatInstance(wanted.address);
-    const earlier = this.wanted.get(name)?.declaration;
-    if (earlier) {
-      const detail = `The block at ${formatPlace(earlier.range)} already imports an object into ${name}.`;
-      fail("Duplicate import configuration", detail, wanted.declaration.range);
-    }
-    this.wanted.set(name, wanted);
-  }
-
-  /** An empty id is how a configuration turns an import off. */
-  claim(address: InstanceAddress): string | undefined {
-    if (this.wanted.size === 0) return undefined;
-    this.claimed.add(formatInstance(address));
-    return this.wanted.get(formatInstance(address))?.id || undefined;
-  }
-
-  /** Throws for each selected import whose instance the configuration turned out not to have. */
-  requireClaimed(isSelected: (address: InstanceAddress) => boolean): void {
-    const missed = [...this.wanted].filter(([name, { address }]) => !this.claimed.has(name) && isSelected(address));
-    const errors = missed.map(([name, { declaration }]) =>
-      error(NO_TARGET, `There is no instance ${name} to import into.`, declaration.range),
-    );
-    if (errors.length > 0) throw new TufaError(errors);
-  }
-}
-
 export async function computeImport(root: ModuleInstance, { declaration, target }: ImportVertex): Promise<Value> {
-  const { host, options, imports, selected } = root.evaluation;
+  const { host, options, imports } = root.evaluation;
   const { to } = declaration;
   if (host.purpose === "validate") return validateImport(root, declaration);
   if (host.purpose !== "plan") return nullValue();
@@ -76,7 +40,7 @@ export async function computeImport(root: ModuleInstance, { declaration, target 
     (await scopesOf(root, declaration)).map((scope) => evaluateImport(root, declaration, scope)),
   );
   for (const each of wanted) imports.add(each);
-  const toGenerate = target ? [] : wanted.filter(({ address, id }) => id !== "" && selected.admits(address));
+  const toGenerate = target ? [] : wanted.filter(({ address, id }) => id !== "" && admits(host.selection, address));
   await host.failures.all(toGenerate.map(async (each) => host.register(await generatedGoal(root, each))));
   return nullValue();
 }
@@ -109,7 +73,7 @@ async function scopesOf(root: ModuleInstance, { forEach }: Import): Promise<Scop
   return [...forEachEntries(value, forEach.range)].map(([key, item]) => instanceScope(root.scope, key, item));
 }
 
-async function evaluateImport(root: ModuleInstance, declaration: Import, scope: Scope): Promise<Wanted> {
+async function evaluateImport(root: ModuleInstance, declaration: Import, scope: Scope): Promise<WantedImport> {
   const { to } = declaration;
   const keyIn = async (expression: Expression | undefined): Promise<InstanceKey> =>
     expression && keyOf(await root.evaluate(expression, scope), expression);
@@ -122,12 +86,12 @@ async function evaluateImport(root: ModuleInstance, declaration: Import, scope: 
   };
 }
 
-async function generatedGoal(root: ModuleInstance, { address, declaration }: Wanted): Promise<Goal> {
-  const { graph, host, options, providers, imports } = root.evaluation;
+async function generatedGoal(root: ModuleInstance, { address, declaration }: WantedImport): Promise<Goal> {
+  const { graph, host, options, imports } = root.evaluation;
   const { providerSource, range } = declaration;
   const request = graph.request([], providerSource);
   const reference = declaration.provider ?? { name: address.type, range };
-  const provider = await providers.bound(
+  const provider = await boundProvider(
     root,
     { ...bindProvider(root.graph, providerSource, reference), request },
     root.scope,

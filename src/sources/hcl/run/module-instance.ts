@@ -1,17 +1,18 @@
 import { formatModule, type InstanceKey, type ModulePath, withinModule } from "../../../addresses/resource.ts";
-import { LatentError } from "../../../engine/failures.ts";
+import { BLOCKED, LatentError } from "../../../engine/failures.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { unknownValue, type Value } from "../../../values/value.ts";
-import type { Link, ModuleGraph, Vertex } from "../graph/vertex.ts";
+import type { ModuleRun } from "../../tree/module.ts";
+import type { CallVertex, Link, ModuleGraph, Vertex } from "../graph/vertex.ts";
 import type { Evaluation } from "./evaluation.ts";
-import type { Expansion } from "./expand.ts";
+import type { Expansion } from "./expansion.ts";
 import { moduleScope } from "./scope.ts";
 
 /** How an instance came to be: the instance that called it, and that call's scope, with `count` or `each`. */
-export interface Origin {
+export interface ModuleOrigin {
   readonly parent: ModuleInstance;
   readonly key: InstanceKey;
   readonly scope: Scope;
@@ -29,6 +30,8 @@ export class ModuleInstance {
   readonly values = new Map<Vertex, Value>();
   readonly calls = new Map<Vertex, Called>();
   readonly outcomes = new Map<Vertex, ReadonlyMap<InstanceKey, Outcome>>();
+  /** Set once it has been invoked, if the module is a program. */
+  program: ModuleRun | undefined;
   private readonly promised = new Map<Vertex, Promise<Value>>();
   private begun: Promise<void> | undefined;
   private latent: Map<Vertex, LatentError> | undefined;
@@ -36,13 +39,32 @@ export class ModuleInstance {
   constructor(
     readonly evaluation: Evaluation,
     readonly graph: ModuleGraph,
-    readonly origin?: Origin,
+    private readonly computeVertex: (instance: ModuleInstance, vertex: Vertex) => Promise<Value>,
+    readonly origin?: ModuleOrigin,
   ) {
     this.path =
       origin && graph.entry
         ? [...origin.parent.path, { name: graph.entry.declaration.name, key: origin.key }]
-        : (evaluation.bridge?.caller?.path ?? []);
-    this.scope = moduleScope(this);
+        : (evaluation.caller?.path ?? []);
+    this.scope = moduleScope(evaluation, graph, (vertex) => this.need(vertex));
+  }
+
+  child(graph: ModuleGraph, key: InstanceKey, scope: Scope): ModuleInstance {
+    return new ModuleInstance(this.evaluation, graph, this.computeVertex, { parent: this, key, scope });
+  }
+
+  async called(call: CallVertex): Promise<Called> {
+    await this.force(call);
+    this.evaluation.budget.stopIfOverspent();
+    return this.calls.get(call) ?? Promise.reject(BLOCKED);
+  }
+
+  /** The instance at a path that leads through this one. Undefined if the configuration no longer has it. */
+  async descendant(path: ModulePath): Promise<ModuleInstance | undefined> {
+    const step = path[this.path.length];
+    if (!step) return this;
+    const call = this.graph.children.get(step.name)?.entry;
+    return call && (await this.called(call)).instances.get(step.key)?.descendant(path);
   }
 
   /** The address of something in this instance. */
@@ -80,6 +102,12 @@ export class ModuleInstance {
     return this.values.get(vertex);
   }
 
+  /** For a program, which takes a value whether it needs it or not. */
+  async require(vertex: Vertex): Promise<Value> {
+    const value = await this.force(vertex);
+    return this.need(vertex) ?? value;
+  }
+
   async follow(links: readonly Link[]): Promise<void> {
     // Yielding first also keeps a long chain of references off the call stack.
     await this.begin();
@@ -95,7 +123,7 @@ export class ModuleInstance {
   private async compute(vertex: Vertex): Promise<Value> {
     await this.follow(vertex.links);
     try {
-      const value = await this.evaluation.compute(this, vertex);
+      const value = await this.computeVertex(this, vertex);
       this.values.set(vertex, value);
       return value;
     } catch (cause) {

@@ -20,8 +20,8 @@ async function givenTo(instance: ModuleInstance, vertex: VariableVertex): Promis
     return { value: await instance.evaluate(argument, origin.scope), range: argument.range, expression: argument };
   }
   if (instance.path.length > 0) {
-    const input = await evaluation.bridge?.caller?.input(declaration.name);
-    evaluation.bridge?.note(vertex, input?.dependencies ?? []);
+    const input = await evaluation.caller?.input(declaration.name);
+    evaluation.note(vertex, input?.dependencies ?? []);
     return input;
   }
   const given = evaluation.options.variables.get(declaration.name);
@@ -98,8 +98,6 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
     const detail = `The output "${name}" holds a sensitive value. To export it all the same, declare it with sensitive = true.`;
     fail("Output refers to sensitive values", detail, range);
   }
-  // No state holds a called module's outputs, so each of them is new in every plan.
-  if (instance.origin && value.kind !== "null") instance.evaluation.changed.add(instance, vertex);
   return mark(value, declaredMarks(vertex.declaration));
 }
 

@@ -1,10 +1,9 @@
-import { formatProvider } from "../../../addresses/provider.ts";
 import { displayProviderSource } from "../../../addresses/provider-source.ts";
 import type { InstanceKey } from "../../../addresses/resource.ts";
 import { rangeOfPath } from "../../../config/block-references.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
-import type { ProviderGoal } from "../../../engine/source.ts";
+import type { Host, ProviderGoal } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { AttributeSchema, BlockSchema } from "../../../providers/schema.ts";
@@ -13,137 +12,162 @@ import { convert, Mismatch, tryConvert } from "../../../values/convert.ts";
 import { stringType } from "../../../values/type.ts";
 import { isPrimitiveType } from "../../../values/type-relations.ts";
 import { isMapping, objectValue, stringValue, type Value } from "../../../values/value.ts";
+import type { Invocation } from "../../tree/module.ts";
+import { localProviderName } from "../../tree/module.ts";
+import { withDependencies } from "../../tree/providers.ts";
+import { shapesRemovals } from "../../tree/removals.ts";
 import { isPlaceholder } from "../graph/dependencies.ts";
 import type { ModuleGraph, ProviderBinding, ProviderVertex } from "../graph/vertex.ts";
-import { instanceAt } from "./calls.ts";
 import type { Evaluation } from "./evaluation.ts";
 import { instanceScope } from "./expand.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
-/** The provider configurations of one phase. */
-export class ProviderGoals {
-  private readonly goals = new Map<ProviderVertex, Map<string, ProviderGoal>>();
+// The provider configurations of HCL modules.
 
-  constructor(private readonly evaluation: Evaluation) {}
+/** The configuration that serves one resource instance, whose own scope this is. */
+export function boundProvider(instance: ModuleInstance, binding: ProviderBinding, scope: Scope): Promise<ProviderGoal> {
+  const { vertex, request, key } = binding;
+  if (!key) return providerGoal(instance, vertex, request);
+  return chosenKey(instance, vertex, key, scope).then((chosen) => providerGoal(instance, vertex, request, chosen));
+}
 
-  /** The configuration that serves one resource instance, whose own scope this is. */
-  bound(instance: ModuleInstance, { vertex, request, key }: ProviderBinding, scope: Scope): Promise<ProviderGoal> {
-    return key ? this.keyed(instance, { vertex, request, key }, scope) : this.get(vertex, request, undefined);
+async function chosenKey(
+  instance: ModuleInstance,
+  vertex: ProviderVertex,
+  { expression, depth }: NonNullable<ProviderBinding["key"]>,
+  scope: Scope,
+): Promise<InstanceKey> {
+  const { range } = expression;
+  const holder = depth === undefined ? scope : instance.at(depth).origin?.scope;
+  const value = tryConvert(await instance.evaluate(expression, holder), stringType);
+  if (!(value instanceof Mismatch) && value.kind === "unknown" && instance.evaluation.host.purpose === "validate") {
+    return [...(vertex.instances?.keys() ?? [])][0];
   }
+  if (value instanceof Mismatch || value.kind !== "string" || value.marks !== 0) {
+    const detail = "The key must be a known string that is neither sensitive nor ephemeral.";
+    return fail("Invalid provider instance key", detail, range);
+  }
+  if (vertex.instances?.has(value.value)) return value.value;
+  return fail("Provider instance not present", `${vertex.name} has no instance "${value.value}".`, range);
+}
 
-  private async keyed(
-    instance: ModuleInstance,
-    { vertex, request, key }: Required<ProviderBinding>,
-    scope: Scope,
-  ): Promise<ProviderGoal> {
-    const { range } = key.expression;
-    const holder = key.depth === undefined ? scope : instance.at(key.depth).origin?.scope;
-    const value = tryConvert(await instance.evaluate(key.expression, holder), stringType);
-    if (!(value instanceof Mismatch) && value.kind === "unknown" && this.evaluation.host.purpose === "validate") {
-      return this.get(vertex, request, [...(vertex.instances?.keys() ?? [])][0]);
+/** `instance` is any of the same evaluation. */
+export async function providerGoal(
+  instance: ModuleInstance,
+  vertex: ProviderVertex,
+  request: ProviderRequest,
+  key?: InstanceKey,
+): Promise<ProviderGoal> {
+  const { evaluation } = instance;
+  const { caller, graph, providers, meetsPrograms } = evaluation;
+  if (caller && !vertex.declaration) return inherited(evaluation, caller, vertex, request);
+  // What is behind a program's value is known only once that has been evaluated.
+  if (meetsPrograms && graph.dependencies.of(vertex).some(isPlaceholder)) await holderOf(instance.at(0), vertex);
+  const goals = providers.get(vertex) ?? new Map<string, ProviderGoal>();
+  const name = `${request.version} ${key}`;
+  const goal = goals.get(name) ?? create(instance.at(0), vertex, request, key);
+  providers.set(vertex, goals.set(name, goal));
+  return caller ? afterCallers(caller, goal) : goal;
+}
+
+/** Those that some resource uses, and that somebody has written arguments for. */
+export function writtenGoals({ evaluation }: ModuleInstance): ProviderGoal[] {
+  return [...evaluation.providers].flatMap(([vertex, goals]) => (hasArguments(vertex) ? [...goals.values()] : []));
+}
+
+/** The module's `provider_meta` block for a provider. */
+export async function providerMeta(
+  host: Host,
+  { node }: ModuleGraph,
+  request: ProviderRequest,
+): Promise<Value | undefined> {
+  const block = node.module.providerMetas.get(request.source);
+  if (!block) return undefined;
+  const { meta } = await host.schema(request);
+  if (meta) return decodeBlock(block.body, meta, node.staticScope);
+  const detail = `${displayProviderSource(request.source)} takes no provider_meta block.`;
+  return fail("Unsupported provider_meta", detail, block.range);
+}
+
+/** The configuration is the calling program's to give. */
+async function inherited(
+  evaluation: Evaluation,
+  caller: Invocation,
+  vertex: ProviderVertex,
+  request: ProviderRequest,
+): Promise<ProviderGoal> {
+  const name = localProviderName(caller.node, vertex.source);
+  const goal = evaluation.tree.provider(request, await caller.provider({ name, request, alias: vertex.alias }));
+  evaluation.note(vertex, goal.dependencies);
+  return shapesRemovals(caller.node) ? afterCallers(caller, goal) : goal;
+}
+
+/** A removal that needs this module cannot start before the programs above it have their variables. */
+async function afterCallers(caller: Invocation, goal: ProviderGoal): Promise<ProviderGoal> {
+  const { dependencies, waitFor } = await caller.prelude();
+  return withDependencies(
+    goal,
+    dependencies.filter((name) => !waitFor.includes(name)),
+  );
+}
+
+function create(
+  root: ModuleInstance,
+  vertex: ProviderVertex,
+  request: ProviderRequest,
+  key: InstanceKey,
+): ProviderGoal {
+  const { evaluation } = root;
+  const { declaration, source, alias, module } = vertex;
+  const isOnlyExpected = !declaration && alias !== undefined && module.node.path.length === 0;
+  if (isOnlyExpected && evaluation.host.purpose !== "validate") {
+    const detail = `${vertex.name} is in configuration_aliases, but nothing calls the root module. Add a provider block.`;
+    fail("Provider configuration not present", detail);
+  }
+  const config = async (): Promise<Value> => {
+    const { config: schema } = await evaluation.host.schema(request);
+    if (!declaration) return complete(evaluation, vertex, schema, emptyValue(schema));
+    const holder = await holderOf(root, vertex);
+    const scope = instanceScope(declaration.scope ?? holder.scope, key, vertex.instances?.get(key));
+    const written = await evaluation.functions.withAnswers(() => decodeBlock(declaration.body, lenient(schema), scope));
+    return complete(evaluation, vertex, schema, written);
+  };
+  return {
+    address: { module: module.node.path, source, alias, key },
+    request,
+    dependencies: evaluation.fillIn(evaluation.graph.dependencies.of(vertex)),
+    isRecorded: evaluation.caller !== undefined,
+    config,
+    locate: (path) => declaration && (path.length > 0 ? rangeOfPath(declaration.body, path) : declaration.range),
+  };
+}
+
+/** The module instance that has the configuration, once all that it refers to has been evaluated. */
+async function holderOf(root: ModuleInstance, vertex: ProviderVertex): Promise<ModuleInstance> {
+  // A module that configures a provider cannot be repeated.
+  const instance = await root.descendant(vertex.module.node.path.map((name) => ({ name, key: undefined })));
+  if (!instance) return fail("Provider configuration not present", `${vertex.name} is in a disabled module.`);
+  await instance.follow(vertex.links);
+  return instance;
+}
+
+/** Asks for the required arguments that the configuration leaves out. */
+async function complete(
+  { options: { askProvider } }: Evaluation,
+  vertex: ProviderVertex,
+  schema: BlockSchema,
+  config: Value,
+): Promise<Value> {
+  const entries = new Map(isMapping(config) ? config.entries : []);
+  for (const [name, { required, type, description = "", sensitive = false }] of schema.attributes) {
+    if (!required || entries.get(name)?.kind !== "null") continue;
+    if (!askProvider || vertex.module.entry || !isPrimitiveType(type)) {
+      const remedy = vertex.declaration ? "" : " Add a provider block that sets it.";
+      fail("Missing required argument", `${vertex.name} needs the argument "${name}".${remedy}`, vertex.range);
     }
-    if (value instanceof Mismatch || value.kind !== "string" || value.marks !== 0) {
-      return fail(
-        "Invalid provider instance key",
-        "The key must be a known string that is neither sensitive nor ephemeral.",
-        range,
-      );
-    }
-    if (vertex.instances?.has(value.value)) return this.get(vertex, request, value.value);
-    return fail("Provider instance not present", `${vertex.name} has no instance "${value.value}".`, range);
+    entries.set(name, convert(stringValue(await askProvider(vertex.name, name, description, sensitive)), type));
   }
-
-  async get(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<ProviderGoal> {
-    const { bridge, graph } = this.evaluation;
-    if (bridge) {
-      const inherited = await bridge.inherited(vertex, request);
-      if (inherited) return inherited;
-      // What is behind a program's value is known only once that has been evaluated.
-      if (graph.dependencies.of(vertex).some(isPlaceholder)) await this.instanceOf(vertex);
-    }
-    const goals = this.goals.get(vertex) ?? new Map<string, ProviderGoal>();
-    const name = `${request.version} ${key}`;
-    const goal = goals.get(name) ?? this.create(vertex, request, key);
-    this.goals.set(vertex, goals.set(name, goal));
-    return bridge ? bridge.afterCallers(goal) : goal;
-  }
-
-  /** Those that some resource uses, and that somebody has written arguments for. */
-  written(): ProviderGoal[] {
-    return [...this.goals].flatMap(([vertex, goals]) => (hasArguments(vertex) ? [...goals.values()] : []));
-  }
-
-  /** The module's `provider_meta` block for a provider. */
-  async meta({ node }: ModuleGraph, request: ProviderRequest): Promise<Value | undefined> {
-    const block = node.module.providerMetas.get(request.source);
-    if (!block) return undefined;
-    const { meta } = await this.evaluation.host.schema(request);
-    if (meta) return decodeBlock(block.body, meta, node.staticScope);
-    return fail(
-      "Unsupported provider_meta",
-      `${displayProviderSource(request.source)} takes no provider_meta block.`,
-      block.range,
-    );
-  }
-
-  private create(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): ProviderGoal {
-    const { declaration, source, alias, module } = vertex;
-    const isOnlyExpected = !declaration && alias !== undefined && module.node.path.length === 0;
-    if (isOnlyExpected && this.evaluation.host.purpose !== "validate") {
-      const detail = `${vertex.name} is in configuration_aliases, but nothing calls the root module. Add a provider block.`;
-      fail("Provider configuration not present", detail);
-    }
-    const { graph, bridge } = this.evaluation;
-    const dependencies = graph.dependencies.of(vertex);
-    return {
-      address: { module: module.node.path, source, alias, key },
-      request,
-      dependencies: bridge?.fillIn(dependencies) ?? dependencies,
-      isRecorded: bridge?.caller !== undefined,
-      config: () => this.config(vertex, request, key),
-      locate: (path) => declaration && (path.length > 0 ? rangeOfPath(declaration.body, path) : declaration.range),
-    };
-  }
-
-  private async config(vertex: ProviderVertex, request: ProviderRequest, key: InstanceKey): Promise<Value> {
-    const { host, functions } = this.evaluation;
-    const { config: schema } = await host.schema(request);
-    const { declaration } = vertex;
-    if (!declaration) return this.complete(vertex, schema, emptyValue(schema));
-    const instance = await this.instanceOf(vertex);
-    const scope = instanceScope(declaration.scope ?? instance.scope, key, vertex.instances?.get(key));
-    return this.complete(
-      vertex,
-      schema,
-      await functions.withAnswers(() => decodeBlock(declaration.body, lenient(schema), scope)),
-    );
-  }
-
-  /** The module instance that has the configuration, once all that it refers to has been evaluated. */
-  private async instanceOf(vertex: ProviderVertex): Promise<ModuleInstance> {
-    // A module that configures a provider cannot be repeated.
-    const path = vertex.module.node.path.map((name) => ({ name, key: undefined }));
-    const instance = await instanceAt(this.evaluation.root, path);
-    if (!instance) return fail("Provider configuration not present", `${vertex.name} is in a disabled module.`);
-    await instance.follow(vertex.links);
-    return instance;
-  }
-
-  /** Asks for the required arguments that the configuration leaves out. */
-  private async complete(vertex: ProviderVertex, schema: BlockSchema, config: Value): Promise<Value> {
-    const entries = new Map(isMapping(config) ? config.entries : []);
-    const { askProvider } = this.evaluation.options;
-    const provider = formatProvider({ module: vertex.module.node.path, source: vertex.source, alias: vertex.alias });
-    for (const [name, { required, type, description = "", sensitive = false }] of schema.attributes) {
-      if (!required || entries.get(name)?.kind !== "null") continue;
-      if (!askProvider || vertex.module.entry || !isPrimitiveType(type)) {
-        const remedy = vertex.declaration ? "" : " Add a provider block that sets it.";
-        fail("Missing required argument", `${provider} needs the argument "${name}".${remedy}`, vertex.range);
-      }
-      entries.set(name, convert(stringValue(await askProvider(provider, name, description, sensitive)), type));
-    }
-    return objectValue(entries);
-  }
+  return objectValue(entries);
 }
 
 function hasArguments({ declaration }: ProviderVertex): boolean {

@@ -3,7 +3,6 @@ import { rangeOfPath } from "../../../config/block-references.ts";
 import type { Resource } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
-import { actionOf } from "../../../engine/outcome.ts";
 import { OBSERVING } from "../../../engine/purpose.ts";
 import { isPartial } from "../../../engine/selection.ts";
 import type { Goal, Locate, Outcome } from "../../../engine/source.ts";
@@ -11,12 +10,16 @@ import type { Scope } from "../../../expressions/scope.ts";
 import { blockType } from "../../../providers/schema.ts";
 import { mark } from "../../../values/marks.ts";
 import { EPHEMERAL, unknownValue, type Value } from "../../../values/value.ts";
+import { isPlaceholder } from "../graph/dependencies.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
 import { rehearse, severityIn, type Trial, tryConditions } from "./conditions.ts";
 import { existingValue } from "./existing.ts";
-import { aggregate, type Expansion, expand, expandAsPlanned } from "./expand.ts";
+import { expand, expandAsPlanned } from "./expand.ts";
+import type { Expansion } from "./expansion.ts";
+import { aggregate } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
+import { boundProvider, providerMeta } from "./provider-goals.ts";
 import { provisionOf, validateProvisioners } from "./provisioning.ts";
 import { withName, withSelf } from "./scope.ts";
 import { Siblings } from "./siblings.ts";
@@ -67,18 +70,20 @@ function expandResource(instance: ModuleInstance, vertex: ResourceVertex): Promi
 }
 
 function resourceValue(
-  { evaluation: { host, bridge } }: ModuleInstance,
-  { schema }: ResourceVertex,
+  { evaluation: { host, graph, caller } }: ModuleInstance,
+  vertex: ResourceVertex,
   expansion: Expansion,
   outcomes: ReadonlyMap<InstanceKey, Outcome>,
 ): Value {
   if (!expansion.isKnown) return unknownValue();
   const values = new Map([...outcomes].map(([key, { value }]) => [key, value]));
-  // An instance that the selection leaves uncreated is not there. Beyond a program, all that follows it is left out.
-  if (expansion.shape !== "single" && isPartial(host.selection) && !bridge) {
+  // An instance that the selection leaves uncreated is not there. But what follows a program is evaluated even if it
+  // is excluded, and must not fail for want of that instance.
+  const followsProgram = (): boolean => caller !== undefined || graph.dependencies.of(vertex).some(isPlaceholder);
+  if (expansion.shape !== "single" && isPartial(host.selection) && !followsProgram()) {
     for (const [key, value] of values) if (value.kind === "unknown") values.delete(key);
   }
-  return aggregate(expansion, values, blockType(schema.block));
+  return aggregate(expansion, values, blockType(vertex.schema.block));
 }
 
 async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Promise<SharedGoal> {
@@ -89,12 +94,12 @@ async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Pro
   const keyed = ignoreChanges === "all" ? [] : ignoreChanges.filter(({ endsInKey }) => endsInKey);
   return {
     dependencies: dependencies.of(vertex),
-    waitFor: declaration.mode === "managed" ? undefined : evaluation.awaited.by(vertex),
+    waitFor: declaration.mode === "managed" ? undefined : evaluation.waitLists.by(vertex),
     forCheck: declaration.check && instance.nameOf(`check.${declaration.check}`),
     createBeforeDestroy: evaluation.createFirst.has(vertex.name),
     ignoreChanges: ignoreChanges === "all" ? "all" : ignoreChanges.map(({ path }) => path),
     ignoreUnlessMap: keyed.map(({ path }) => path.slice(0, -1)),
-    meta: await evaluation.providers.meta(graph, vertex.provider.request),
+    meta: await providerMeta(evaluation.host, graph, vertex.provider.request),
     locate: locatorOf(declaration),
   };
 }
@@ -108,14 +113,16 @@ async function register(
   scope: Scope,
 ): Promise<Outcome> {
   const { evaluation } = instance;
-  const { host } = evaluation;
+  const { host, tree } = evaluation;
   const { declaration } = vertex;
   const { mode, type, name } = declaration;
   const address: InstanceAddress = { module: instance.path, mode, type, name, key };
-  const provider = await evaluation.providers.bound(instance, vertex.provider, scope);
-  const own = { dependencies: shared.dependencies, waitFor: shared.waitFor ?? [] };
-  const { dependencies, waitFor } = evaluation.bridge ? await evaluation.bridge.complete(own) : own;
-  const skipped = evaluation.skips(address, dependencies);
+  const provider = await boundProvider(instance, vertex.provider, scope);
+  const { dependencies, waitFor } = evaluation.meetsPrograms
+    ? await evaluation.complete(shared.dependencies, shared.waitFor)
+    : shared;
+  if (evaluation.caller) tree.trace(vertex.name, dependencies, () => declaration.range);
+  const skipped = tree.selector.skips(address, dependencies);
   const isPlanning = host.purpose === "plan" && !skipped;
   const isValidating = host.purpose === "validate";
   const checksProtection = declaration.preventDestroy !== undefined && (isPlanning || isValidating);
@@ -128,7 +135,7 @@ async function register(
     await validateProvisioners(evaluation, declaration, address, withName(anySelf, type, name, unknownValue()));
   }
 
-  const outcome = await host.register({
+  return await host.register({
     address,
     ...shared,
     provider,
@@ -146,8 +153,6 @@ async function register(
     provision: provisionOf(evaluation, declaration, "create", address, (self) => siblings.scopeFor(key, scope, self)),
     verify,
   });
-  if (actionOf(outcome) !== "no-op") evaluation.changed.add(instance, vertex);
-  return outcome;
 }
 
 /** Tries the preconditions now, and returns what tries the postconditions. */

@@ -4,7 +4,8 @@ import { childScope, type Reference, type Resolved, type Scope } from "../../../
 import { mark } from "../../../values/marks.ts";
 import { boolValue, EPHEMERAL, objectValue, type Value } from "../../../values/value.ts";
 import { resolve } from "../graph/resolve.ts";
-import type { ModuleInstance } from "./module-instance.ts";
+import type { ModuleGraph, Vertex } from "../graph/vertex.ts";
+import type { Evaluation } from "./evaluation.ts";
 
 const MISPLACED: ReadonlyMap<string, readonly [summary: string, detail: string]> = new Map([
   ["count", ['Reference to "count" in non-counted context', "count.index exists only in a block that has count."]],
@@ -12,17 +13,18 @@ const MISPLACED: ReadonlyMap<string, readonly [summary: string, detail: string]>
   ["self", ['Invalid "self" reference', "self exists only in provisioners, connections and postconditions."]],
 ]);
 
-export function moduleScope(instance: ModuleInstance): Scope {
-  const { functions } = instance.evaluation;
+type ValueOf = (vertex: Vertex) => Value | undefined;
+
+export function moduleScope(evaluation: Evaluation, graph: ModuleGraph, valueAt: ValueOf): Scope {
+  const { functions } = evaluation;
   return {
-    lookup: (reference) => lookup(instance, reference),
-    function: (name) => functions.find(instance.graph.node, name),
+    lookup: (reference) => lookup(evaluation, graph, valueAt, reference),
+    function: (name) => functions.find(graph.node, name),
     functionNames: () => functions.names(),
   };
 }
 
-function lookup(instance: ModuleInstance, reference: Reference): Resolved {
-  const { graph, evaluation } = instance;
+function lookup(evaluation: Evaluation, graph: ModuleGraph, valueAt: ValueOf, reference: Reference): Resolved {
   const { root, steps, range } = reference;
   if (root === "terraform" || root === "tofu" || root === "path") {
     if (root === "path" || steps[0] !== "applying") return graph.node.staticScope.lookup(reference);
@@ -31,7 +33,7 @@ function lookup(instance: ModuleInstance, reference: Reference): Resolved {
   const misplaced = MISPLACED.get(root);
   if (misplaced) fail(...misplaced, range);
   const { vertex, consumed } = resolve(graph, reference);
-  const value = instance.need(vertex) ?? fail("Invalid reference", `${vertex.name} has no value here.`, range);
+  const value = valueAt(vertex) ?? fail("Invalid reference", `${vertex.name} has no value here.`, range);
   return { value, consumed };
 }
 

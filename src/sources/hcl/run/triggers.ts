@@ -1,15 +1,14 @@
 import { formatKey, type InstanceKey } from "../../../addresses/resource.ts";
 import type { ReplaceTrigger, Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
-import { isReplace } from "../../../engine/actions.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
-import { identical } from "../../../values/equality.ts";
 import { toFloat } from "../../../values/number.ts";
 import type { Path } from "../../../values/path.ts";
 import { childAt, type Value } from "../../../values/value.ts";
+import { triggersReplacement } from "../../tree/triggers.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /** A known string or whole number, as instance keys and the steps of a path are. */
@@ -25,13 +24,10 @@ export function isTriggered(instance: ModuleInstance, { replaceTriggeredBy }: Re
   const stepOf = (expression: Expression): string | number => keyOf(evaluate(expression, scope), expression);
   return replaceTriggeredBy.some((trigger) => {
     const path = trigger.path.map(({ key }) => stepOf(key));
-    return watched(instance, trigger, trigger.key && stepOf(trigger.key)).some((outcome) => {
-      if (outcome.status !== "planned") return false;
-      const { action, before, value } = outcome;
-      if (action !== "update" && !isReplace(action)) return false;
-      const [old, now] = [before, value].map((object) => partAt(instance, object, trigger, path));
-      return path.length === 0 || (old && now ? !identical(old, now) : old !== now);
-    });
+    const partOf = path.length > 0 ? (object: Value) => partAt(instance, object, trigger, path) : undefined;
+    return watched(instance, trigger, trigger.key && stepOf(trigger.key)).some((outcome) =>
+      triggersReplacement(outcome, partOf),
+    );
   });
 }
 

@@ -1,29 +1,33 @@
 import { providerKey } from "../../../config/declarations.ts";
-import { type Invocation, joinDependencies, type ModuleRun, type Prelude, type WantedProvider } from "../../nesting.ts";
-import { originsOf } from "../output.ts";
-import type { DeclaredCall } from "./declarations.ts";
-import type { Configuration } from "./module-providers.ts";
-import type { ProgramRun } from "./program-run.ts";
+import {
+  type Invocation,
+  joinDependencies,
+  type ModuleRun,
+  type Prelude,
+  type WantedProvider,
+} from "../../tree/module.ts";
+import type { Configuration, DeclaredCall } from "./declarations.ts";
+import type { ModuleProviders } from "./module-providers.ts";
+import type { ProgramInstance } from "./program-instance.ts";
 
 /** The modules that one instance of a program calls, in whatever language. */
 export class Calls {
   readonly runs = new Map<DeclaredCall, ModuleRun>();
 
-  constructor(private readonly run: ProgramRun) {}
+  constructor(
+    private readonly instance: ProgramInstance,
+    private readonly providers: ModuleProviders,
+  ) {}
 
   runOf(call: DeclaredCall): ModuleRun {
-    const run = this.runs.get(call) ?? this.run.phase.invoke(this.invocation(call));
+    const run = this.runs.get(call) ?? this.instance.phase.tree.invoke(this.invocation(call));
     this.runs.set(call, run);
     return run;
   }
 
-  /** Whether any argument may have to wait for a resource. */
-  followsResources({ args }: DeclaredCall): boolean {
-    return originsOf([...args.values()].flatMap(({ parts }) => parts)).some(({ parts }) => parts === undefined);
-  }
-
   private invocation(call: DeclaredCall): Invocation {
-    const { resolver, providers, invocation } = this.run;
+    const { resolver, invocation } = this.instance;
+    const { providers } = this;
     const { node, path, site } = call;
     let prelude: Promise<Prelude> | undefined;
     return {
@@ -49,12 +53,12 @@ export class Calls {
   }
 
   private configuration(call: DeclaredCall, wanted: WantedProvider): Configuration | undefined {
-    return call.providers.get(providerKey(wanted)) ?? this.run.providers.inherited(wanted);
+    return call.providers.get(providerKey(wanted)) ?? this.providers.inherited(wanted);
   }
 
   private async prelude({ dependsOn }: DeclaredCall): Promise<Prelude> {
-    const outer = await this.run.prelude();
-    const explicit = await this.run.dependenciesOf(dependsOn);
+    const outer = await this.instance.prelude();
+    const explicit = await this.instance.dependenciesOf(dependsOn);
     return {
       dependencies: joinDependencies([outer.dependencies, explicit]),
       waitFor: joinDependencies([outer.waitFor, explicit]),

@@ -1,4 +1,5 @@
 // What one run of a program declares. All of it is known before any of it is registered.
+
 import {
   formatInstance,
   formatKey,
@@ -14,7 +15,14 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, type Range } from "../../../diagnostics/range.ts";
 import type { Goal } from "../../../engine/source.ts";
 import type { Origin, Recipe, Snapshot } from "../output.ts";
-import type { Configuration } from "./module-providers.ts";
+import type { DeclaredProvider } from "../program.ts";
+
+/** What a provider handle stands for. */
+export interface Configuration {
+  readonly declaration: DeclaredProvider;
+  /** Absent for the default handle. */
+  readonly aliased?: { readonly alias: string; readonly config: Snapshot; readonly site: Error };
+}
 
 export interface Declaration {
   readonly site: Error;

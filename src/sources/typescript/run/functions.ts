@@ -5,19 +5,18 @@ import { didYouMean } from "../../../support/suggest.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { mark, unmarkDeep } from "../../../values/marks.ts";
 import { children, unknownValue } from "../../../values/value.ts";
-import type { Traced } from "../../nesting.ts";
+import type { Traced } from "../../tree/module.ts";
 import type { Origin, Snapshot } from "../output.ts";
-import type { ProgramRun } from "./program-run.ts";
+import type { ProgramInstance } from "./program-instance.ts";
 
 /** The result of a provider's function. `given` is the array of its arguments. */
 export function callFunction(
-  run: ProgramRun,
+  { resolver, declarations, phase }: ProgramInstance,
   request: ProviderRequest,
   name: string,
   given: Snapshot,
   site: Error,
 ): Origin {
-  const { resolver, declarations, phase } = run;
   const refuse = (summary: string, detail: string): never => fail(summary, detail, resolver.place(site));
 
   async function get(): Promise<Traced> {

@@ -1,4 +1,5 @@
 // The objects that a program's `run` is given.
+
 import type { ResourceMode } from "../../../addresses/resource.ts";
 import { NAME_RULE } from "../../../config/blocks/block-reader.ts";
 import type { ModuleNode } from "../../../config/declarations.ts";
@@ -9,11 +10,13 @@ import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import { type Origin, outputOf, recipeOf, snapshot } from "../output.ts";
 import { isTypeScriptProgram } from "../program.ts";
-import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
+import type { Calls } from "./calls.ts";
+import type { Configuration, DeclaredCall, DeclaredResource } from "./declarations.ts";
 import { callFunction } from "./functions.ts";
-import type { Configuration } from "./module-providers.ts";
+import type { ModuleProviders } from "./module-providers.ts";
 import { CALL_OPTIONS, DATA_OPTIONS, RESOURCE_OPTIONS, readCommon, readKey, readLifecycle } from "./options.ts";
-import type { ProgramRun } from "./program-run.ts";
+import type { ProgramInstance } from "./program-instance.ts";
+import type { Resources } from "./resources.ts";
 
 const TOO_LATE =
   "Nothing can be declared inside apply, or after run has returned, since a plan would not see it. " +
@@ -27,10 +30,15 @@ function refusedOutput(site: Error): unknown {
 export class Handles {
   private readonly configurations = new Map<unknown, Configuration>();
 
-  constructor(private readonly run: ProgramRun) {}
+  constructor(
+    private readonly instance: ProgramInstance,
+    private readonly moduleProviders: ModuleProviders,
+    private readonly resources: Resources,
+    private readonly calls: Calls,
+  ) {}
 
   providers(): object {
-    return Object.fromEntries([...this.run.providers.defaults].map(([name, each]) => [name, this.provider(each)]));
+    return Object.fromEntries([...this.moduleProviders.defaults].map(([name, each]) => [name, this.provider(each)]));
   }
 
   modules(): object {
@@ -38,7 +46,9 @@ export class Handles {
       call: (name: unknown, args: unknown, options: unknown) =>
         this.declare(new Error(), (site) => this.call(node, name, args, options, site)),
     });
-    return Object.fromEntries([...this.run.invocation.node.children].map(([name, node]) => [name, handleOf(node)]));
+    return Object.fromEntries(
+      [...this.instance.invocation.node.children].map(([name, node]) => [name, handleOf(node)]),
+    );
   }
 
   private provider(configuration: Configuration): object {
@@ -51,11 +61,13 @@ export class Handles {
       resource: declare("managed"),
       data: declare("data"),
       call: (name: unknown, ...args: unknown[]) =>
-        outputOf(callFunction(this.run, configuration.declaration.request, String(name), snapshot(args), new Error())),
+        outputOf(
+          callFunction(this.instance, configuration.declaration.request, String(name), snapshot(args), new Error()),
+        ),
       configure: (alias: unknown, config: unknown): unknown => {
         const configure = (site: Error): object => {
           const aliased = { alias: this.name("alias", alias, site), config: snapshot(config ?? {}), site };
-          return this.provider(this.run.providers.add({ declaration: configuration.declaration, aliased }));
+          return this.provider(this.moduleProviders.add({ declaration: configuration.declaration, aliased }));
         };
         return this.declare(new Error(), configure, () => handle);
       },
@@ -71,7 +83,7 @@ export class Handles {
     given: unknown,
     site: Error,
   ): unknown {
-    const { declarations, invocation, resources, variables } = this.run;
+    const { declarations, invocation, variables } = this.instance;
     const options = this.reader("resource", "options", given, site);
     options.allowOnly(local.mode === "managed" ? RESOURCE_OPTIONS : DATA_OPTIONS);
     const resource: DeclaredResource = {
@@ -87,14 +99,14 @@ export class Handles {
       kind: "origin",
       site,
       watcher: declarations.watcher,
-      get: () => resources.register(resource),
+      get: () => this.resources.register(resource),
     };
     declarations.addResource(resource, origin);
     return outputOf(origin);
   }
 
   private call(declared: ModuleNode, givenName: unknown, givenArgs: unknown, given: unknown, site: Error): unknown {
-    const { declarations, invocation, calls, variables, phase } = this.run;
+    const { declarations, invocation, variables, phase } = this.instance;
     const name = this.name("name", givenName, site);
     const options = this.reader("module call", "options", given, site);
     options.allowOnly(CALL_OPTIONS);
@@ -108,14 +120,14 @@ export class Handles {
     const names = args.names().filter((each) => args.get(each) !== undefined);
     const call: DeclaredCall = {
       ...readCommon(options, site),
-      node: phase.tree.calledAs(declared, [...invocation.node.path, name]),
+      node: phase.calledModules.at(declared, [...invocation.node.path, name]),
       path: [...invocation.path, { name, key: readKey(options) }],
       args: new Map(names.map((each) => [each, variables.snapshot(args.get(each))])),
       providers: this.passed(declared, options.child("providers")),
     };
     if (call.movedFrom.some((from) => from.resource)) options.refuse('must have a module\'s address as "movedFrom"');
-    const get: Origin["get"] = () => calls.runOf(call).whole();
-    const member: Origin["member"] = (output, place) => calls.runOf(call).output(output, place());
+    const get: Origin["get"] = () => this.calls.runOf(call).whole();
+    const member: Origin["member"] = (output, place) => this.calls.runOf(call).output(output, place());
     const origin: Origin = { kind: "origin", site, watcher: declarations.watcher, get, member };
     declarations.addCall(call, origin);
     return outputOf(origin);
@@ -142,7 +154,7 @@ export class Handles {
 
   /** A refused declaration fails the run even if the program catches the error, or its object would look unwanted. */
   private declare(site: Error, work: (site: Error) => unknown, standIn = refusedOutput): unknown {
-    const { declarations, resolver, phase } = this.run;
+    const { declarations, resolver, phase } = this.instance;
     try {
       if (declarations.isClosed) fail("Declaration too late", TOO_LATE, resolver.place(site));
       return work(site);
@@ -164,12 +176,12 @@ export class Handles {
     return fail(
       "Invalid name",
       `${problem} ${NAME_RULE} Any text can be the "key" option.`,
-      this.run.resolver.place(site),
+      this.instance.resolver.place(site),
     );
   }
 
   private reader(noun: string, path: string, given: unknown, site: Error): DefinitionReader {
-    const { program, resolver } = this.run;
+    const { program, resolver } = this.instance;
     return new DefinitionReader(program.file, path, given ?? {}, { noun, locate: () => resolver.place(site) });
   }
 }

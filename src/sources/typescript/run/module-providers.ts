@@ -1,22 +1,18 @@
+import { formatProvider } from "../../../addresses/provider.ts";
 import { formatModule } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
+import type { Range } from "../../../diagnostics/range.ts";
 import { formatPlace } from "../../../diagnostics/range.ts";
 import type { ProviderGoal } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";
-import { defaultAlias, digest } from "../../borrowed-providers.ts";
-import { joinDependencies, type WantedProvider } from "../../nesting.ts";
+import { joinDependencies, type WantedProvider } from "../../tree/module.ts";
+import { defaultAlias, digest } from "../../tree/providers.ts";
 import { type Snapshot, snapshot } from "../output.ts";
 import type { DeclaredProvider } from "../program.ts";
-import type { ProgramRun } from "./program-run.ts";
-import { providerGoal } from "./provider-goals.ts";
-
-/** What a provider handle stands for. */
-export interface Configuration {
-  readonly declaration: DeclaredProvider;
-  /** Absent for the default handle. */
-  readonly aliased?: { readonly alias: string; readonly config: Snapshot; readonly site: Error };
-}
+import { decodeArguments } from "./arguments.ts";
+import type { Configuration } from "./declarations.ts";
+import type { ProgramInstance } from "./program-instance.ts";
 
 /** The providers of one instance of a program. */
 export class ModuleProviders {
@@ -26,8 +22,8 @@ export class ModuleProviders {
   private readonly goalsByConfiguration = new Map<Configuration, Promise<ProviderGoal | undefined>>();
   private readonly goals = new Map<Configuration, Promise<ProviderGoal>>();
 
-  constructor(private readonly run: ProgramRun) {
-    this.defaults = new Map([...run.program.providers].map(([name, declaration]) => [name, { declaration }]));
+  constructor(private readonly instance: ProgramInstance) {
+    this.defaults = new Map([...instance.program.providers].map(([name, declaration]) => [name, { declaration }]));
   }
 
   addDefaults(): void {
@@ -56,7 +52,7 @@ export class ModuleProviders {
     const { request } = configuration.declaration;
     const goal =
       this.goals.get(configuration) ??
-      this.configured(configuration).then((found) => this.run.phase.provider(request, found));
+      this.configured(configuration).then((found) => this.instance.phase.tree.provider(request, found));
     this.goals.set(configuration, goal);
     return goal;
   }
@@ -67,9 +63,9 @@ export class ModuleProviders {
     const own = this.own.get(`${source} ${this.aliasOf(configuration)}`);
     const find = (): Promise<ProviderGoal | undefined> => {
       if (own === configuration) return this.create(configuration);
-      return own ? this.configured(own) : this.run.invocation.provider({ name, request });
+      return own ? this.configured(own) : this.instance.invocation.provider({ name, request });
     };
-    const found = this.goalsByConfiguration.get(configuration) ?? this.run.phase.host.failures.guard(find());
+    const found = this.goalsByConfiguration.get(configuration) ?? this.instance.phase.host.failures.guard(find());
     this.goalsByConfiguration.set(configuration, found);
     return found;
   }
@@ -84,30 +80,34 @@ export class ModuleProviders {
 
   private async create(configuration: Configuration): Promise<ProviderGoal> {
     const { declaration, aliased } = configuration;
-    const { phase, resolver, invocation } = this.run;
-    const { vars, dependencies: inputs } = await this.run.requiredInputs();
+    const { phase, resolver, invocation } = this.instance;
+    const { vars, dependencies: inputs } = await this.instance.requiredInputs();
     const { config, range, request, source } = declaration;
     const compute = async (): Promise<Snapshot> => snapshot(typeof config === "function" ? await config(vars) : config);
     const data = aliased?.config ?? (await resolver.user("Error in provider configuration", undefined, compute));
     const { value, dependencies } = await resolver.data(data, aliased?.site);
-    return providerGoal(phase.host, {
-      address: { module: invocation.node.path, source, alias: this.aliasOf(configuration) },
+    const address = { module: invocation.node.path, source, alias: this.aliasOf(configuration) };
+    const locate = (): Range => (aliased ? resolver.place(aliased.site) : range);
+    return {
+      address,
       request,
       dependencies: joinDependencies([dependencies, inputs, (await invocation.prelude()).dependencies]),
-      given: () => value,
-      locate: () => (aliased ? resolver.place(aliased.site) : range),
-    });
+      config: async () =>
+        decodeArguments(value, (await phase.host.schema(request)).config, formatProvider(address), locate),
+      locate,
+      isRecorded: true,
+    };
   }
 
   /** An address names a module without its keys, so in a repeated module the alias tells the instances apart. */
   private aliasOf({ declaration, aliased }: Configuration): string | undefined {
     const alias = aliased?.alias ?? defaultAlias(declaration.request);
-    const { path } = this.run.invocation;
+    const { path } = this.instance.invocation;
     return path.every(({ key }) => key === undefined) ? alias : `${alias ?? "default"}_${digest(formatModule(path))}`;
   }
 
   private placeOf({ declaration, aliased }: Configuration): DeclaredProvider["range"] {
-    return aliased ? this.run.resolver.place(aliased.site) : declaration.range;
+    return aliased ? this.instance.resolver.place(aliased.site) : declaration.range;
   }
 }
 

@@ -1,33 +1,25 @@
-import type { ModulePath } from "../../../addresses/resource.ts";
-import { formatTarget, lastKey, type Target, withLastKey } from "../../../addresses/target.ts";
+import type { InstanceKey, ModulePath } from "../../../addresses/resource.ts";
+import { formatModule } from "../../../addresses/resource.ts";
+import type { Target } from "../../../addresses/target.ts";
+import { formatTarget, lastKey, withLastKey } from "../../../addresses/target.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Move } from "../../../engine/source.ts";
 import type { State } from "../../../state/state.ts";
+import { withImpliedMoves } from "../../tree/moves.ts";
 import type { Declarations } from "./declarations.ts";
 
-/** The address of each instance in a state, and of each module instance around one. */
-export function storedAddresses(state: State): ReadonlySet<string> {
-  return new Set(
-    state
-      .objects()
-      .flatMap(({ address }) => [
-        formatTarget({ module: address.module, resource: address }),
-        ...address.module.map((_, index) => formatTarget({ module: address.module.slice(0, index + 1) })),
-      ]),
-  );
-}
-
-/** What `movedFrom` says, and as in HCL the moves between no key and key 0. Each names its instance of the module. */
-export function movesOf(
-  declarations: Declarations,
+/** What `movedFrom` says, and what a change of keys implies. Each move names its instance of the module. */
+export function declaredMoves(
+  { resources, calls }: Declarations,
   path: ModulePath,
-  stored: ReadonlySet<string>,
+  state: State,
   place: (site: Error) => Range,
 ): Move[] {
   const destinations = [
-    ...declarations.resources.all.map((declared) => ({ declared, to: { module: path, resource: declared.address } })),
-    ...declarations.calls.all.map((declared) => ({ declared, to: { module: declared.path } })),
-  ];
+    ...resources.all.map((declared) => ({ declared, to: { module: path, resource: declared.address } })),
+    ...calls.all.map((declared) => ({ declared, to: { module: declared.path } })),
+  ].filter(({ declared }) => declared.movedFrom.length > 0);
+  const stored = destinations.length > 0 ? storedAddresses(state) : new Set();
   const written = destinations.flatMap(({ declared, to }) =>
     declared.movedFrom.map((relative): Move => {
       const from = { ...relative, module: [...path, ...relative.module] };
@@ -36,14 +28,25 @@ export function movesOf(
       return { module: [], from, to: isWhole ? withLastKey(to, undefined) : to, range: place(declared.site) };
     }),
   );
-  const sources = new Set(written.map(({ from }) => formatTarget(from)));
-  const implied = destinations.flatMap(({ declared, to }): Move[] => {
-    const key = lastKey(to);
-    if (declared.movedFrom.length > 0 || (key !== undefined && key !== 0)) return [];
-    const from = withLastKey(to, key === 0 ? undefined : 0);
-    return stored.has(formatTarget(from)) && !sources.has(formatTarget(from)) ? [{ module: [], from, to }] : [];
+  return withImpliedMoves(written, state, (module, name) => {
+    if (module.length !== path.length || formatModule(module) !== formatModule(path)) return undefined;
+    const isOpen = (key: InstanceKey): boolean =>
+      (resources.get(name, key) ?? calls.get(name, key))?.movedFrom.length === 0;
+    if (isOpen(0)) return "count";
+    return isOpen(undefined) ? "single" : undefined;
   });
-  return [...written, ...implied];
+}
+
+/** The address of each instance in a state, and of each module instance around one. */
+function storedAddresses(state: State): ReadonlySet<string> {
+  return new Set(
+    state
+      .objects()
+      .flatMap(({ address }) => [
+        formatTarget({ module: address.module, resource: address }),
+        ...address.module.map((_, index) => formatTarget({ module: address.module.slice(0, index + 1) })),
+      ]),
+  );
 }
 
 function isNamesake(a: Target, b: Target): boolean {

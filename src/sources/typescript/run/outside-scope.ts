@@ -1,22 +1,29 @@
 // For the console and for tests: a program's declarations by their addresses, and its outputs as `output.NAME`.
+
 import { formatLocalResource, type InstanceKey } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
+import type { ModuleRun } from "../../tree/module.ts";
 import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
-import type { ProgramRun } from "./program-run.ts";
+import type { ProgramInstance } from "./program-instance.ts";
 
 const STATIC_ROOTS: ReadonlySet<string> = new Set(["path", "terraform", "tofu"]);
 
-export async function outsideScope(run: ProgramRun, wanted: readonly Reference[]): Promise<Scope> {
-  const { dir, env } = run.phase.tree.options;
+interface Inspected extends Pick<ModuleRun, "output"> {
+  readonly instance: ProgramInstance;
+  declare(): Promise<boolean>;
+}
+
+export async function outsideScope(run: Inspected, wanted: readonly Reference[]): Promise<Scope> {
+  const { dir, env } = run.instance.phase.tree.options;
   const functions = createFunctions({ ...surroundings(dir, env), pure: false });
   const values = new Map<string, Resolved>();
   for (const reference of wanted) values.set(nameOf(reference), await resolve(run, reference));
   return {
-    lookup: (reference) => values.get(nameOf(reference)) ?? run.invocation.node.staticScope.lookup(reference),
+    lookup: (reference) => values.get(nameOf(reference)) ?? run.instance.invocation.node.staticScope.lookup(reference),
     function: (name) => functions.get(name),
     functionNames: () => functions.keys(),
   };
@@ -31,27 +38,33 @@ function nameOf(reference: Reference): string {
   return partsOf(reference).join(".");
 }
 
-async function resolve(run: ProgramRun, reference: Reference): Promise<Resolved> {
-  const { node } = run.invocation;
+async function resolve(run: Inspected, reference: Reference): Promise<Resolved> {
+  const { node } = run.instance.invocation;
   if (STATIC_ROOTS.has(reference.root)) return node.staticScope.lookup(reference);
   const consumed = partsOf(reference).length - 1;
   const variable = reference.root === "var" ? node.module.variables.get(String(reference.steps[0])) : undefined;
-  const value = variable ? (await run.variables.get(variable)).value : await declaredValue(run, reference);
+  const value = variable ? (await run.instance.variables.get(variable)).value : await declaredValue(run, reference);
   return { value, consumed };
 }
 
-async function declaredValue(run: ProgramRun, reference: Reference): Promise<Value> {
+async function declaredValue(run: Inspected, reference: Reference): Promise<Value> {
   if (!(await run.declare())) return unknownValue();
   if (reference.root === "output") return (await run.output(String(reference.steps[0]), reference.range)).value;
   const name = nameOf(reference);
-  const declared = [...run.declarations.origins].map(([origin, each]) => ({ origin, ...identify(each) }));
+  const declared = [...run.instance.declarations.origins].map(([origin, each]) => ({ origin, ...identify(each) }));
   const wanted = declared.filter((each) => each.name === name);
   if (wanted.length === 0) {
     const advice = didYouMean(name, new Set(declared.map((each) => each.name)));
-    fail("Reference to undeclared object", `${run.program.file} declares no ${name}.${advice}`, reference.range);
+    fail(
+      "Reference to undeclared object",
+      `${run.instance.program.file} declares no ${name}.${advice}`,
+      reference.range,
+    );
   }
-  const resolving = wanted.map(async ({ key, origin }) => [key, (await run.resolver.resolve(origin)).value] as const);
-  return together(new Map(await run.phase.host.failures.all(resolving)));
+  const resolving = wanted.map(
+    async ({ key, origin }) => [key, (await run.instance.resolver.resolve(origin)).value] as const,
+  );
+  return together(new Map(await run.instance.phase.host.failures.all(resolving)));
 }
 
 function identify(declared: DeclaredResource | DeclaredCall): { name: string; key: InstanceKey } {

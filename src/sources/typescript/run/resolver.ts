@@ -1,4 +1,5 @@
 // Works out the values of Outputs, each once.
+
 import { error, fail, messageOf, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
@@ -23,10 +24,10 @@ import {
   unknownValue,
   type Value,
 } from "../../../values/value.ts";
-import { joinDependencies, type Traced } from "../../nesting.ts";
+import { joinDependencies, type Traced } from "../../tree/module.ts";
 import { type Origin, originsOf, type Recipe, recipeOf, type Snapshot, snapshot } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
-import type { Phase } from "./phase.ts";
+import type { ProgramPhase } from "./phase.ts";
 
 type Apply = Extract<Recipe, { kind: "apply" }>;
 
@@ -36,7 +37,7 @@ export class Resolver {
   private readonly known = new Map<Recipe, Promise<Traced>>();
 
   constructor(
-    private readonly phase: Phase,
+    private readonly phase: ProgramPhase,
     private readonly program: TypeScriptProgram,
     isTooLate: (recipe: Recipe, returned: readonly Origin[]) => boolean,
   ) {

@@ -4,12 +4,15 @@ import type { Variable } from "../../../config/declarations.ts";
 import { prepareVariable } from "../../../config/variables.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { BUILDING } from "../../../engine/purpose.ts";
+import { APPLYING, BUILDING, PLANNING } from "../../../engine/purpose.ts";
 import { toPlain } from "../../../values/plain.ts";
 import { children, unknownValue, type Value } from "../../../values/value.ts";
-import { type Dependencies, joinDependencies, type Traced } from "../../nesting.ts";
+import type { Invocation } from "../../tree/module.ts";
+import { type Dependencies, joinDependencies, type Traced } from "../../tree/module.ts";
+import type { ModuleTree } from "../../tree/module-tree.ts";
 import { type Origin, outputOf, type Snapshot, snapshot } from "../output.ts";
-import type { ProgramRun } from "./program-run.ts";
+import type { TypeScriptProgram } from "../program.ts";
+import type { Declarations } from "./declarations.ts";
 
 export interface Inputs {
   readonly vars: object;
@@ -23,17 +26,22 @@ export class Variables {
   behindUnknown: Dependencies = [];
   private readonly values = new WeakMap<object, Value>();
 
-  constructor(private readonly run: ProgramRun) {}
+  constructor(
+    private readonly tree: ModuleTree,
+    private readonly invocation: Invocation,
+    private readonly program: TypeScriptProgram,
+    private readonly declarations: Declarations,
+  ) {}
 
   /** Undefined when a plain one is unknown, and the phase can do without running the module. */
   async read(): Promise<Inputs | undefined> {
-    const { invocation, program, phase } = this.run;
+    const { invocation, program, tree } = this;
     const declared = [...invocation.node.module.variables.values()];
     const isLazy = ({ name }: Variable): boolean => program.lazyVariables.has(name);
     const reading = declared
       .filter((variable) => !isLazy(variable))
       .map(async (variable) => ({ variable, ...(await this.get(variable)) }));
-    const plain = await phase.host.failures.all(reading);
+    const plain = await tree.host.failures.all(reading);
     const dependencies = joinDependencies(plain.map((each) => each.dependencies));
     for (const { variable, value, range } of plain) {
       if (value.hasUnknown) return this.goWithout(variable, range, dependencies);
@@ -68,29 +76,29 @@ export class Variables {
   }
 
   private origin(variable: Variable): Origin {
-    const { watcher } = this.run.declarations;
+    const { watcher } = this.declarations;
     const origin: Origin = { kind: "origin", site: new Error(), watcher, get: () => this.get(variable) };
     watcher(origin);
     return origin;
   }
 
   async get(variable: Variable): Promise<Traced & { range: Range }> {
-    const { invocation, phase } = this.run;
-    const input = await invocation.input(variable.name);
-    const isOpen = !input && !variable.default && !phase.needsValues;
+    const { purpose } = this.tree.host;
+    const input = await this.invocation.input(variable.name);
+    const isOpen = !input && !variable.default && !PLANNING.has(purpose) && !APPLYING.has(purpose);
     const value = prepareVariable(variable, isOpen ? { value: unknownValue() } : input, this.nameOf(variable));
     return { value, dependencies: input?.dependencies ?? [], range: input?.range ?? variable.range };
   }
 
   private goWithout(variable: Variable, range: Range, dependencies: Dependencies): undefined {
-    const { phase, invocation, program } = this.run;
+    const { tree, invocation, program } = this;
     const name = this.nameOf(variable);
-    if (BUILDING.has(phase.host.purpose) && !phase.followsExcluded(dependencies)) {
+    if (BUILDING.has(tree.host.purpose) && !tree.selector.followsExcluded(dependencies)) {
       const detail = `${name} is not known until the apply, and ${program.file} needs it to run. Declare it with deferred: true, which makes it an Output.`;
       fail("Unknown value for a plain variable", detail, range);
     }
     if (invocation.path.length === 0) {
-      phase.host.report(
+      tree.host.report(
         warning("Program was not run", `It needs ${name}. Set that with -var or a variable file.`, range),
       );
     }
@@ -99,6 +107,6 @@ export class Variables {
   }
 
   private nameOf({ name }: Variable): string {
-    return withinModule(formatModule(this.run.invocation.path), `var.${name}`);
+    return withinModule(formatModule(this.invocation.path), `var.${name}`);
   }
 }

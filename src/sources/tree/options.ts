@@ -1,14 +1,13 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { GivenValue } from "../../config/variables.ts";
-import type { ProviderRequest } from "../../providers/provider.ts";
 import type { ResourceSchema } from "../../providers/schema.ts";
 import type { Value } from "../../values/value.ts";
 
 /** Whose deprecated variables and outputs draw a warning. */
 export type DeprecationLevel = "module:all" | "module:local" | "module:none";
 
-export interface HclOptions {
+export interface SourceOptions {
   readonly root: ModuleNode;
   readonly variables: ReadonlyMap<string, GivenValue>;
   /** The root module's folder, absolute. */
@@ -16,8 +15,6 @@ export interface HclOptions {
   readonly env: Readonly<Record<string, string | undefined>>;
   /** The version of a provider that a module has to itself, if it does not share the locked one. */
   readonly versionFor: (module: readonly string[], source: string) => string | undefined;
-  /** Wins over `versionFor`: the request of a program above. */
-  readonly inheritedRequests?: ReadonlyMap<string, ProviderRequest>;
   readonly deprecation?: DeprecationLevel;
   /** Gets a required argument that a root provider configuration lacks. */
   readonly askProvider?: (provider: string, argument: string, description: string, secret: boolean) => Promise<string>;

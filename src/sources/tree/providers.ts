@@ -1,14 +1,17 @@
 // A module that runs another version of a provider than its caller does still inherits the caller's configuration.
+
 import { createHash } from "node:crypto";
-import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
-import { fail } from "../diagnostics/diagnostic.ts";
-import { givenArguments } from "../engine/provider-records.ts";
-import type { Host, ProviderGoal } from "../engine/source.ts";
-import type { ProviderRequest } from "../providers/provider.ts";
-import { defaultProviderName, requestIdentity, requestKey } from "../providers/request-name.ts";
-import { coerce } from "../providers/schema-values.ts";
-import { ConversionError } from "../values/errors.ts";
-import { objectValue, type Value } from "../values/value.ts";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { givenArguments } from "../../engine/provider-records.ts";
+import type { Host, ProviderGoal } from "../../engine/source.ts";
+import type { ProviderRequest } from "../../providers/provider.ts";
+import { defaultProviderName, requestIdentity, requestKey } from "../../providers/request-name.ts";
+import { coerce, emptyValue } from "../../providers/schema-values.ts";
+import { ConversionError } from "../../values/errors.ts";
+import { objectValue, type Value } from "../../values/value.ts";
+import type { Dependencies } from "./module.ts";
+import { joinDependencies } from "./module.ts";
 
 /** Joins the alias of a configuration to the name of another request that borrows it. */
 const BORROWED_BY = "--";
@@ -57,4 +60,21 @@ export async function departedProvider(
   const alias = address.alias?.slice(0, end);
   const lender = await find({ ...address, alias: alias === "default" ? undefined : alias });
   return lender ? { ...borrowed(host, recorded.request, lender), address } : recorded;
+}
+
+/** The default provider of a request that nobody configures. */
+export function unconfigured(host: Host, request: ProviderRequest): ProviderGoal {
+  const address = { module: [], source: request.source, alias: defaultAlias(request) };
+  const config = async (): Promise<Value> => {
+    const schema = (await host.schema(request)).config;
+    for (const [name, { required }] of schema.attributes) {
+      if (required) fail("Missing required argument", `${formatProvider(address)} needs the argument "${name}".`);
+    }
+    return emptyValue(schema);
+  };
+  return { address, request, dependencies: [], config, isRecorded: true };
+}
+
+export function withDependencies(goal: ProviderGoal, more: Dependencies): ProviderGoal {
+  return more.length === 0 ? goal : { ...goal, dependencies: joinDependencies([goal.dependencies, more]) };
 }

@@ -4,7 +4,7 @@ import type { Graph } from "../graph/graph.ts";
 import { type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from "../graph/vertex.ts";
 
 /** The resources whose pending changes leave a data source or an ephemeral resource for the apply. */
-export class Awaited {
+export class WaitLists {
   private readonly lists = new Map<Vertex, readonly string[]>();
   private departed: readonly string[] | undefined;
 

@@ -1,39 +1,22 @@
 import type { CheckRule } from "../../config/declarations.ts";
 import { type Diagnostic, fail } from "../../diagnostics/diagnostic.ts";
-import type { Host } from "../../engine/source.ts";
 import type { Reference, Resolved, Scope } from "../../expressions/scope.ts";
 import { referencesOf } from "../../sources/hcl/graph/link.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "../../sources/hcl/graph/resolve.ts";
 import type { Vertex } from "../../sources/hcl/graph/vertex.ts";
 import type { Evaluation } from "../../sources/hcl/run/evaluation.ts";
 import type { ModuleInstance } from "../../sources/hcl/run/module-instance.ts";
-import { HclSource } from "../../sources/hcl/source.ts";
 import type { State } from "../../state/state.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { mark } from "../../values/marks.ts";
 import { nullValue, SENSITIVE, unknownValue, type Value } from "../../values/value.ts";
-import { type Examinee, TEST_ROOTS, type TestedSource } from "./assertion.ts";
+import { type Examinee, TEST_ROOTS } from "./assertion.ts";
 
-export class TestedHcl extends HclSource implements TestedSource {
-  private latest: Evaluation | undefined;
-
-  override async evaluation(host: Host): Promise<Evaluation> {
-    this.latest = await super.evaluation(host);
-    return this.latest;
-  }
-
-  async examinee(stored: State): Promise<Examinee> {
-    if (!this.latest) throw new Error("The configuration under test has not been evaluated.");
-    return hclExaminee(this.latest, stored);
-  }
-}
-
-export function hclExaminee(evaluation: Evaluation, stored: State): Examinee {
-  const { root } = evaluation;
+export function hclExaminee(root: ModuleInstance, stored: State): Examinee {
   return {
     judge: root,
     outputs: () => outputsOf(root),
-    undecidedChecks: () => undecidedChecks(evaluation),
+    undecidedChecks: () => undecidedChecks(root.evaluation),
     scopeOf: (rule, testScope) => assertionScope(root, rule, testScope, stored),
   };
 }

@@ -1,9 +1,9 @@
-import { displayProviderSource } from "../addresses/provider-source.ts";
-import type { Resource } from "../config/declarations.ts";
-import { fail } from "../diagnostics/diagnostic.ts";
-import type { Range } from "../diagnostics/range.ts";
-import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
-import { didYouMean } from "../support/suggest.ts";
+import { displayProviderSource } from "../../addresses/provider-source.ts";
+import type { Resource } from "../../config/declarations.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
+import type { ProviderSchema, ResourceSchema } from "../../providers/schema.ts";
+import { didYouMean } from "../../support/suggest.ts";
 
 const NOUNS = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource" };
 

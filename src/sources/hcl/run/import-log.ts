@@ -1,0 +1,41 @@
+import type { InstanceAddress } from "../../../addresses/resource.ts";
+import { formatInstance } from "../../../addresses/resource.ts";
+import type { Import } from "../../../config/declarations.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
+import { formatPlace } from "../../../diagnostics/range.ts";
+
+export const NO_TARGET = "Configuration for import target does not exist";
+
+export interface WantedImport {
+  readonly address: InstanceAddress;
+  readonly id: string;
+  readonly declaration: Import;
+}
+
+/** The objects that `import` blocks ask for, until their resources come for them. */
+export class ImportLog {
+  private readonly wanted = new Map<string, WantedImport>();
+  private readonly claimed = new Set<string>();
+
+  add(wanted: WantedImport): void {
+    const name = formatInstance(wanted.address);
+    const earlier = this.wanted.get(name)?.declaration;
+    if (earlier) {
+      const detail = `The block at ${formatPlace(earlier.range)} already imports an object into ${name}.`;
+      fail("Duplicate import configuration", detail, wanted.declaration.range);
+    }
+    this.wanted.set(name, wanted);
+  }
+
+  /** An empty id is how a configuration turns an import off. */
+  claim(address: InstanceAddress): string | undefined {
+    if (this.wanted.size === 0) return undefined;
+    this.claimed.add(formatInstance(address));
+    return this.wanted.get(formatInstance(address))?.id || undefined;
+  }
+
+  /** Those whose instance the configuration turned out not to have, or not to have selected. */
+  unclaimed(): WantedImport[] {
+    return [...this.wanted].flatMap(([name, wanted]) => (this.claimed.has(name) ? [] : [wanted]));
+  }
+}

@@ -1,0 +1,72 @@
+import { firstProgram } from "../../config/program.ts";
+import type { Host, Move, OutputGoal, Run, Source } from "../../engine/source.ts";
+import type { State } from "../../state/state.ts";
+import type { Graph } from "../hcl/graph/graph.ts";
+import { Graphs } from "../hcl/graph/graphs.ts";
+import { hclLanguage } from "../hcl/language.ts";
+import { movesOf, refuseStillDeclared } from "../hcl/moves.ts";
+import type { Invocation, ModuleRun } from "./module.ts";
+import { NO_PRELUDE } from "./module.ts";
+import type { LanguageFactory } from "./module-tree.ts";
+import { ModuleTree } from "./module-tree.ts";
+import type { SourceOptions } from "./options.ts";
+import { TreeRun } from "./tree-run.ts";
+
+/** A tree of modules, in HCL and in programs, as a source of goals. */
+export class TreeSource implements Source {
+  readonly removesLast: boolean;
+  private readonly graphs: Graphs;
+  private readonly languages: Readonly<Record<string, LanguageFactory>>;
+  private readonly invocation: Invocation;
+
+  /** `programs` has the languages besides HCL that the tree needs, by their kind of program. */
+  constructor(
+    private readonly options: SourceOptions,
+    programs: Readonly<Record<string, LanguageFactory>> = {},
+  ) {
+    const { root, variables } = options;
+    this.removesLast = firstProgram(root) !== undefined;
+    this.graphs = new Graphs(options);
+    this.languages = { ...programs, hcl: hclLanguage(this.graphs) };
+    this.invocation = {
+      node: root,
+      path: [],
+      input(name) {
+        const given = variables.get(name);
+        return given && Promise.resolve({ ...given, dependencies: [] });
+      },
+      prelude: async () => NO_PRELUDE,
+      provider: async () => undefined,
+      request: () => undefined,
+    };
+  }
+
+  /** Those of programs, and of what they call, come to light as they run. */
+  async moves(state: State): Promise<readonly Move[]> {
+    refuseStillDeclared(this.options.root);
+    return movesOf(this.options.root, state);
+  }
+
+  run(host: Host): Run {
+    const tree = new ModuleTree(host, this.options, this.languages);
+    return new TreeRun(tree, this.invokeRoot(tree));
+  }
+
+  /** Begins a phase in which only what is asked for is evaluated. */
+  open(host: Host): ModuleRun {
+    return this.invokeRoot(new ModuleTree(host, this.options, this.languages));
+  }
+
+  outputs(host: Host): Promise<ReadonlyMap<string, OutputGoal>> {
+    return this.open(host).outputs();
+  }
+
+  /** Undefined for a tree with a program in it, whose graph is known only once that has run. */
+  graph(host: Host): Promise<Graph> | undefined {
+    return firstProgram(this.options.root) ? undefined : this.graphs.of(this.invocation, host);
+  }
+
+  protected invokeRoot(tree: ModuleTree): ModuleRun {
+    return tree.invoke(this.invocation);
+  }
+}

@@ -1,0 +1,80 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { ON_DEMAND } from "../../engine/purpose.ts";
+import type { Removal, Run, RunResult } from "../../engine/source.ts";
+import type { CheckResult } from "../../state/state.ts";
+import { worstOf } from "../hcl/run/check-log.ts";
+import type { Dependencies, ModuleRun, RecordedObject, RemovalTarget } from "./module.ts";
+import type { ModuleTree } from "./module-tree.ts";
+import { withDependencies } from "./providers.ts";
+import { recordedProviderOf, refuseLostProvider } from "./removals.ts";
+
+/** One phase of a tree of modules. */
+export class TreeRun implements Run {
+  readonly finished: Promise<RunResult>;
+
+  constructor(
+    private readonly tree: ModuleTree,
+    private readonly root: ModuleRun,
+  ) {
+    this.finished = this.finish();
+  }
+
+  /** An object without a block still depends on whatever its provider is configured from. */
+  async selects(object: RecordedObject): Promise<boolean> {
+    const { host, selector } = this.tree;
+    const placement = await this.root.placementOf(object.address);
+    if (!placement || !selector.selects(object.address, placement)) return false;
+    if (placement.isDeclared || host.selection.excludes.length === 0) return true;
+    const provider = await recordedProviderOf(host, this.root, object);
+    return !selector.followsExcluded(provider?.dependencies ?? []);
+  }
+
+  async dependenciesOf(address: InstanceAddress): Promise<Dependencies | undefined> {
+    const placement = await this.root.placementOf(address);
+    return placement?.isDeclared ? placement.dependencies : undefined;
+  }
+
+  async removal(object: RemovalTarget): Promise<Removal> {
+    const { host, languages } = this.tree;
+    const { after = [], ...declared } = await this.root.removal(object);
+    for (const language of languages.values()) await language.requireFinished?.();
+    const { provider: recorded } = object;
+    const provider =
+      declared.provider ?? (recorded && (await recordedProviderOf(host, this.root, { ...object, provider: recorded })));
+    return { ...declared, provider: withDependencies(provider ?? refuseLostProvider(object), after) };
+  }
+
+  private async finish(): Promise<RunResult> {
+    const { tree, root } = this;
+    const { failures, purpose } = tree.host;
+    // A graph is drawn from what is registered, and on demand nothing would be.
+    await failures.settle([purpose === "evaluate" ? root.whole() : root.run()]);
+    const outputs = ON_DEMAND.has(purpose) ? undefined : await failures.guard(root.outputs()).catch(() => undefined);
+    if (!failures.any) await failures.settle([this.finishLanguages()]);
+    return {
+      outputs: outputs ?? new Map(),
+      checks: mergeChecks(tree.runs.flatMap((run) => run.checks())),
+      moves: (state) => tree.moves.flatMap((movesIn) => movesIn(state)),
+      contributors: (names) => {
+        const found = tree.runs.flatMap((run) => run.contributors(run === root ? names : []));
+        return [...new Map(found.map((attribute) => [JSON.stringify(attribute), attribute])).values()];
+      },
+    };
+  }
+
+  private async finishLanguages(): Promise<void> {
+    this.tree.refuseLoops();
+    for (const language of this.tree.languages.values()) await language.finish?.();
+  }
+}
+
+/** Each instance of a called HCL module reports on the same declarations. */
+function mergeChecks(results: readonly CheckResult[]): CheckResult[] {
+  const merged = new Map<string, CheckResult>();
+  for (const result of results) {
+    const earlier = merged.get(result.address);
+    const status = worstOf([result.status, earlier?.status ?? "pass"]);
+    merged.set(result.address, { ...result, status, instances: [...(earlier?.instances ?? []), ...result.instances] });
+  }
+  return [...merged.values()];
+}
