@@ -107,3 +107,23 @@ test("OpenTofu creates, updates and destroys through a served provider", async (
   assert.equal((await server.result).status, 0);
   assert.equal(box.exists(JSON.parse(env.TF_REATTACH_PROVIDERS)["hashicorp/notes"].Addr.String), false);
 });
+
+test("a served provider keeps the configurations of aliases apart, under OpenTofu and under Tufa", async (t) => {
+  const item = (name, zone, after) =>
+    `resource "ledger_item" "${name}" {\n provider = ledger.${zone}\n name = "${name}"\n note = ${after}\n}\n`;
+  const main = ["east", "west"].map((zone) => `provider "ledger" {\n alias = "${zone}"\n zone = "${zone}"\n}\n`);
+  main.push(item("a", "east", "null"), item("b", "west", "ledger_item.a.id"), item("c", "east", "ledger_item.b.id"));
+  const ledger = readFileSync(new URL("../fixtures/ledger.provider.ts", import.meta.url));
+  const box = await sandbox(t, { "main.tf": main.join(""), "ledger.provider.ts": ledger });
+  const server = box.start("tufa", ["providers", "serve", "ledger.provider.ts"]);
+  const env = { TF_REATTACH_PROVIDERS: (await server.waitFor(/^TF_REATTACH_PROVIDERS='(.*)'$/m))[1] };
+  await box.tofu(["init"], { env });
+  await box.tofu(APPLY, { env });
+  await box.tufa(["destroy", "-auto-approve"], { env });
+  const created = ["a east", "b west", "c east"];
+  const expected = [
+    ...created.map((each) => `create ${each}`),
+    ...created.toReversed().map((each) => `delete ${each}`),
+  ];
+  assert.deepEqual(box.read("ledger.log").trimEnd().split("\n"), expected);
+});

@@ -1,9 +1,13 @@
+import { once } from "node:events";
 import { rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
 import path from "node:path";
 import type { InstanceAddress, ResourceMode } from "../../addresses/resource.ts";
 import { type Diagnostic, fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
+import { identical } from "../../values/equality.ts";
 import { dynamicType, type Type } from "../../values/type.ts";
+import type { Value } from "../../values/value.ts";
 import { notOffered } from "../in-process.ts";
 import type { Answer, ObjectAnswer, Provider } from "../provider.ts";
 import { GrpcServer } from "../rpc/server.ts";
@@ -21,40 +25,69 @@ export interface ServedProvider {
   close(): Promise<void>;
 }
 
-interface Served {
+interface Offer {
   readonly name: string;
   readonly schema: ProviderSchema;
+  start(): Provider;
+}
+
+/** A provider, as one connection sees it. */
+interface Served extends Pick<Offer, "name" | "schema"> {
   readonly provider: Provider;
+  config?: Value;
 }
 
 /** Serves managed resources, data sources and functions over protocol 6, on a socket that only this user can reach. */
-export async function serveProvider(served: Served): Promise<ServedProvider> {
-  const server = new GrpcServer();
-  handleProvider(server, served);
-  handleResources(server, served);
-  handleChanges(server, served);
+export async function serveProvider(offer: Offer): Promise<ServedProvider> {
+  const summary = "Cannot serve the provider";
+  if (process.platform === "win32") {
+    const detail = "On Windows it could listen only on a port, where every local user could use your credentials.";
+    fail(summary, `${detail} Serve it under WSL, or run the configuration with Tufa.`);
+  }
+  const connections = new Set<Socket>();
+  const listener = createServer((connection) => {
+    connections.add(connection.on("close", () => connections.delete(connection)));
+    serveConnection(connection, offer);
+  });
   const folder = makeSocketFolder();
   const close = async (): Promise<void> => {
-    await served.provider.close();
-    server.close();
+    for (const connection of connections) connection.destroy();
+    await new Promise((closed) => listener.close(closed));
     rmSync(folder, { recursive: true, force: true });
   };
   try {
-    const address = await listen(server, folder);
+    const address = { Network: "unix", String: path.join(folder, "provider") };
+    await once(listener.listen(address.String), "listening");
     // "Test" tells the client that the server is not its to shut down.
     return { close, reattach: { Protocol: "grpc", ProtocolVersion: 6, Pid: process.pid, Test: true, Addr: address } };
   } catch (cause) {
     await close();
-    return fail("Cannot serve the provider", `${messageOf(cause)}.`);
+    return fail(summary, `${messageOf(cause)}.`);
   }
 }
 
-async function listen(server: GrpcServer, folder: string): Promise<{ Network: string; String: string }> {
-  if (process.platform === "win32")
-    return { Network: "tcp", String: `127.0.0.1:${await server.listen("127.0.0.1:0")}` };
-  const socket = path.join(folder, "provider");
-  await server.listen(`unix:${socket}`);
-  return { Network: "unix", String: socket };
+/** No call names a configuration, but a client opens a connection for each. So each gets a provider of its own. */
+function serveConnection(connection: Socket, { name, schema, start }: Offer): void {
+  const served = { name, schema, provider: start() };
+  const server = new GrpcServer();
+  handleProvider(server, served);
+  handleResources(server, served);
+  handleChanges(server, served);
+  connection.on("close", () => served.provider.close().finally(() => server.close()));
+  server.adopt(connection);
+}
+
+function configure(served: Served, config: Value): Promise<Answer> {
+  if (served.config && !identical(served.config, config)) {
+    fail("Provider is already configured", "One connection to a served provider cannot have two configurations.");
+  }
+  served.config = config;
+  return served.provider.configure(config);
+}
+
+/** A client that has lost its connection opens another in silence, and defaults could lead to another account. */
+function configured({ provider, config }: Served): Provider {
+  return config ? provider : fail("Provider is not configured", "The connection was lost. Run the command again.");
 }
 
 /** The protocol has no field for a place in the provider's source. */
@@ -68,7 +101,8 @@ function verdict({ diagnostics }: Answer): { diagnostics: WireDiagnostic[] } {
   };
 }
 
-function handleProvider(server: GrpcServer, { name, schema, provider }: Served): void {
+function handleProvider(server: GrpcServer, served: Served): void {
+  const { name, schema, provider } = served;
   const table = <T>(names: readonly string[], find: (key: string) => T | undefined, encode: (item: T) => Uint8Array) =>
     names.map((key) => ({ key, value: encode(find(key) ?? notOffered(name, key)) }));
   const resources = (mode: ResourceMode) =>
@@ -89,7 +123,7 @@ function handleProvider(server: GrpcServer, { name, schema, provider }: Served):
     verdict(await provider.validateConfig(decodeValue(config, configType))),
   );
   server.handle(service.configure, async ({ config }) =>
-    verdict(await provider.configure(decodeValue(config, configType))),
+    verdict(await configure(served, decodeValue(config, configType))),
   );
   server.handle(service.stop, () => provider.stop().then(() => ({})));
   server.handle(service.callFunction, async ({ name: key = "", args = [] }) => {
@@ -128,11 +162,11 @@ function handleResources(server: GrpcServer, served: Served): void {
   });
   server.handle(service.read, async ({ type, prior }) => {
     const { address, decode, encode } = targetOf(served, type);
-    return encode(await provider.read({ address, prior: { value: decode(prior) } }));
+    return encode(await configured(served).read({ address, prior: { value: decode(prior) } }));
   });
   server.handle(service.import, async ({ type, id = "" }) => {
     const { address, valueType } = targetOf(served, type);
-    const answer = await provider.import({ address, id });
+    const answer = await configured(served).import({ address, id });
     return {
       ...verdict(answer),
       objects: answer.objects.map(({ value }) => ({ type, value: encodeValue(value, valueType) })),
@@ -151,7 +185,7 @@ function handleResources(server: GrpcServer, served: Served): void {
   });
   server.handle(service.readData, async ({ type, config }) => {
     const { address, decode, encode } = targetOf(served, type, "data");
-    return encode(await provider.readData({ address, config: decode(config) }));
+    return encode(await configured(served).readData({ address, config: decode(config) }));
   });
 }
 
@@ -170,7 +204,7 @@ function handleChanges(server: GrpcServer, served: Served): void {
   server.handle(service.apply, async ({ type, prior, planned, config }) => {
     const { address, decode, encode } = targetOf(served, type);
     return encode(
-      await provider.apply({
+      await configured(served).apply({
         address,
         prior: decode(prior),
         planned: { value: decode(planned) },

@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import { Server, ServerCredentials, type sendUnaryData, status } from "@grpc/grpc-js";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Method } from "./protobuf.ts";
@@ -25,6 +26,11 @@ export class GrpcServer {
         else resolve(port);
       });
     });
+  }
+
+  /** Serves a connection that somebody else has accepted. */
+  adopt(connection: Duplex): void {
+    this.server.createConnectionInjector(ServerCredentials.createInsecure()).injectConnection(connection);
   }
 
   close(): void {

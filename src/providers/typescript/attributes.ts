@@ -1,5 +1,8 @@
 // How a provider's author describes attributes, and the TypeScript types that follow from a description.
 
+// biome-ignore lint/suspicious/noExplicitAny: where a schema gives no type, any use of the value must pass.
+export type Untyped = any;
+
 /** A type as the configuration language writes it. */
 export type TypeName =
   "string" | "number" | "bool" | "any" | `${"list" | "set" | "map" | "object" | "tuple"}(${string})`;
@@ -44,6 +47,8 @@ interface Flags extends Described {
 
 export interface SimpleAttribute extends Flags {
   readonly type: TypeName;
+  /** Whether two values differ only in spelling. Such a difference plans no change. Neither is null or unknown. */
+  equivalent?(a: Untyped, b: Untyped): boolean;
 }
 
 /** Written `name = { ... }`, or as a list or map of such objects. */

@@ -10,7 +10,7 @@ import { hasDynamic, withoutOptional } from "../../values/type-relations.ts";
 import type { Value } from "../../values/value.ts";
 import { type AttributeSchema, type BlockSchema, blockType, type NestedSchema, nestedType } from "../schema.ts";
 import { attributeConstraint, containsFlag } from "../schema-values.ts";
-import type { DefinitionReader } from "./definition-reader.ts";
+import type { DefinitionReader, Handler } from "./definition-reader.ts";
 
 const DESCRIBED = ["description", "deprecated", "forcesReplacement"];
 const FLAGS = [...DESCRIBED, "required", "optional", "computed", "stable", "sensitive", "writeOnly", "default"];
@@ -28,6 +28,7 @@ export interface Member {
   readonly forcesReplacement: boolean;
   readonly stable?: boolean;
   readonly default?: Value;
+  readonly equivalent?: Handler;
 }
 
 /** Reads the table of attributes that the owner has under that name. */
@@ -61,7 +62,7 @@ function readMember(definition: DefinitionReader): Member {
     return { forcesReplacement, nested: { ...nested, ...limits, block } };
   }
   const isNested = definition.get("nested") !== undefined;
-  definition.allowOnly([...FLAGS, "nested", ...(isNested ? ["attributes"] : ["type", "block"])]);
+  definition.allowOnly([...FLAGS, "nested", ...(isNested ? ["attributes"] : ["type", "block", "equivalent"])]);
   const nested = isNested
     ? readNested(definition, definition.choice("nested", ["single", "list", "set", "map"]))
     : undefined;
@@ -77,6 +78,7 @@ function readMember(definition: DefinitionReader): Member {
     forcesReplacement,
     stable: definition.flag("stable"),
     default: readDefault(definition, attribute),
+    equivalent: definition.handler("equivalent"),
   };
 }
 

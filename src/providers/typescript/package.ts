@@ -1,7 +1,8 @@
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import { loadTypeScript, type TypeScriptFile, type UserCode } from "../../loader/load.ts";
 import type { Environment } from "../../support/environment.ts";
-import type { ProviderPackage } from "../provider.ts";
+import type { Provider, ProviderPackage } from "../provider.ts";
+import type { ProviderSchema } from "../schema.ts";
 import { type CompiledProvider, compileProvider } from "./compile.ts";
 import { TypeScriptProvider } from "./provider.ts";
 
@@ -12,8 +13,8 @@ export interface TypeScriptOptions extends TypeScriptFile {
 }
 
 export interface TypeScriptPackage extends ProviderPackage {
-  /** The name that the provider gives itself. */
-  name(): Promise<string>;
+  /** What it takes to serve it. `name` is the one that the provider gives itself. */
+  offer(): Promise<{ name: string; schema: ProviderSchema; start(): Provider }>;
 }
 
 /** A provider written in TypeScript, run in this process. Its file is compiled here, and runs when first needed. */
@@ -21,10 +22,14 @@ export async function typeScriptPackage(options: TypeScriptOptions): Promise<Typ
   const code = await loadTypeScript(options);
   let compiling: Promise<CompiledProvider> | undefined;
   const definition = (): Promise<CompiledProvider> => (compiling ??= define(code, options));
+  const start = (compiled: CompiledProvider): Provider => new TypeScriptProvider(compiled, { ...options, code });
   return {
-    name: async () => (await definition()).name,
+    async offer() {
+      const compiled = await definition();
+      return { name: compiled.name, schema: compiled.schema, start: () => start(compiled) };
+    },
     schema: async () => (await definition()).schema,
-    start: async () => new TypeScriptProvider(await definition(), { ...options, code }),
+    start: async () => start(await definition()),
     checksum: async () => `ts:${code.hash}`,
     close: async () => undefined,
   };

@@ -1,10 +1,13 @@
 // Plans a change from the description of attributes alone, so that a provider's author writes no diff.
+import { memoize } from "../../support/memoize.ts";
 import { identical } from "../../values/equality.ts";
 import type { Path, PathStep } from "../../values/path.ts";
+import { toPlain } from "../../values/plain.ts";
 import { isMapping, isSequence, nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { mapChildren, unknownAsNull, valueAt } from "../../values/walk.ts";
 import { containsFlag, mapNested, withoutWriteOnly } from "../schema-values.ts";
 import type { Resource } from "./compile.ts";
+import type { Handler } from "./definition-reader.ts";
 import type { Layout, Member } from "./layout.ts";
 
 /** Which differences count: all, or only those that force a replacement. */
@@ -46,7 +49,7 @@ export function changeInput(planned: Value, config: Value, layout: Layout): Valu
 
 export function planChange(resource: Resource, prior: Value, config: Value): { value: Value; requiresReplace: Path[] } {
   const { layout } = resource;
-  const desired = withoutWriteOnly(withDefaults(config, layout), layout.schema);
+  const desired = keepSpelling(withoutWriteOnly(withDefaults(config, layout), layout.schema), prior, layout);
   if (desired.kind === "null") return { value: desired, requiresReplace: [] };
   if (prior.kind === "null") return { value: predict(desired, prior, layout), requiresReplace: [] };
   if (objectMatches(desired, prior, layout, "all")) return { value: prior, requiresReplace: [] };
@@ -55,6 +58,35 @@ export function planChange(resource: Resource, prior: Value, config: Value): { v
     .filter(([name, member]) => !memberMatches(at(desired, name), at(prior, name), member, scope))
     .map(([name]) => [name]);
   return { value: predict(desired, requiresReplace.length > 0 ? nullValue() : prior, layout), requiresReplace };
+}
+
+/** Takes from `known` each attribute that the provider calls equivalent to the object's own. */
+export function keepSpelling(object: Value, known: Value, layout: Layout): Value {
+  if (!hasEquivalents(layout)) return object;
+  return mapMembers(object, layout, (value, { equivalent, nested }, name) => {
+    const before = at(known, name);
+    if (!nested) return equivalent && areEquivalent(value, before, equivalent) ? before : value;
+    return mapNested(value, nested, (inner, step) => {
+      if (before.kind !== "set")
+        return keepSpelling(inner, step === undefined ? before : at(before, step), nested.layout);
+      for (const item of before.items) {
+        const respelled = keepSpelling(inner, item, nested.layout);
+        if (objectMatches(respelled, item, nested.layout, "all")) return respelled;
+      }
+      return inner;
+    });
+  });
+}
+
+const hasEquivalents = memoize(({ members }: Layout): boolean =>
+  [...members.values()].some(({ equivalent, nested }) => equivalent || (nested && hasEquivalents(nested.layout))),
+);
+
+function areEquivalent(a: Value, b: Value, equivalent: Handler): boolean {
+  if ([a, b].some((value) => value.kind === "null" || value.hasUnknown) || identical(a, b)) return false;
+  const verdict = equivalent(toPlain(a), toPlain(b));
+  if (typeof verdict !== "boolean") throw new TypeError('"equivalent" must return true or false, and cannot be async.');
+  return verdict;
 }
 
 function isLeftToProvider(desired: Value, member: Member): boolean {

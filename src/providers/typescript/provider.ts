@@ -24,7 +24,7 @@ import type {
 import { blockType } from "../schema.ts";
 import { emptyValue } from "../schema-values.ts";
 import type { CompiledProvider, DataSource, Resource } from "./compile.ts";
-import { changeInput, planChange, withDefaults } from "./planning.ts";
+import { changeInput, keepSpelling, planChange, withDefaults } from "./planning.ts";
 import { resultValue, storedValue } from "./results.ts";
 
 export interface ProviderSurroundings {
@@ -95,15 +95,24 @@ export class TypeScriptProvider implements Provider {
     if (!read || this.config.hasUnknown) return { value: before, diagnostics: [] };
     return this.attempt(`Cannot read ${type}`, before, async () => {
       const result = await read(toPlain(before), this.context());
-      return result === null ? nullValue(blockType(layout.schema)) : resultValue(result, layout.schema, before);
+      if (result === null) return nullValue(blockType(layout.schema));
+      return keepSpelling(resultValue(result, layout.schema, before), before, layout);
     });
   }
 
   async plan({ address, prior, config }: ObjectCall & { prior: RemoteObject; config: Value }): Promise<PlanAnswer> {
-    return {
-      ...planChange(this.resource(address.type), unmarkDeep(prior.value), unmarkDeep(config)),
-      diagnostics: [],
-    };
+    try {
+      return {
+        ...planChange(this.resource(address.type), unmarkDeep(prior.value), unmarkDeep(config)),
+        diagnostics: [],
+      };
+    } catch (cause) {
+      return {
+        value: prior.value,
+        requiresReplace: [],
+        diagnostics: [this.explain(`Cannot plan ${address.type}`, cause)],
+      };
+    }
   }
 
   async apply(call: ObjectCall & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer> {
@@ -132,7 +141,7 @@ export class TypeScriptProvider implements Provider {
       const context = { ...this.context(), checkpoint, ...(!isNew && { prior: toPlain(prior) }) };
       const result = handler ? await handler(toPlain(changeInput(planned, config, layout)), context) : {};
       checkpoint({});
-      return resultValue(result, layout.schema, planned);
+      return keepSpelling(resultValue(result, layout.schema, planned), planned, layout);
     });
     return answer.diagnostics.length > 0 ? { ...answer, value: reached } : answer;
   }

@@ -1,5 +1,6 @@
-// biome-ignore lint/suspicious/noExplicitAny: where a schema gives no type, any use of the value must pass.
-export type Untyped = any;
+import type { Untyped } from "../../providers/typescript/attributes.ts";
+
+export type { Untyped };
 
 declare const VALUE: unique symbol;
 

@@ -46,15 +46,10 @@ export async function serveTypeScriptProvider(
   file: string,
   parameter?: string,
 ): Promise<{ reattach: string; close(): Promise<void> }> {
-  const opened = await open(context, { file, parameter });
-  const name = await opened.name();
+  const offer = await (await open(context, { file, parameter })).offer();
   const { serveProvider } = await import("../../providers/plugin/server.ts");
-  const { reattach, close } = await serveProvider({
-    name,
-    schema: await opened.schema(),
-    provider: await opened.start(),
-  });
-  return { reattach: JSON.stringify({ [`hashicorp/${name}`]: reattach }), close };
+  const { reattach, close } = await serveProvider(offer);
+  return { reattach: JSON.stringify({ [`hashicorp/${offer.name}`]: reattach }), close };
 }
 
 function declarationsOf(root: ModuleNode, source: string): Declaration[] {

@@ -172,3 +172,22 @@ test("a faulty definition is refused by the member's name", () => {
   ];
   for (const [resource, expected] of cases) assert.throws(() => compileProvider("x.ts", define(resource)), expected);
 });
+
+test("a difference that is only spelling plans no change, at any depth, and a result keeps the planned spelling", async (t) => {
+  const host = { type: "string", forcesReplacement: true, equivalent: (a, b) => a.toLowerCase() === b.toLowerCase() };
+  const attributes = { host, size: { type: "number" }, peer: { block: "set", attributes: { host } } };
+  const create = (input) => ({ host: input.host.toLowerCase() });
+  const { plan, change } = await start(t, { attributes, create, update: () => ({}) });
+  const prior = { host: "a", size: 1, peer: [{ host: "b" }, { host: "c" }] };
+  const respelled = { host: "A", size: 1, peer: [{ host: "C" }, { host: "b" }] };
+  assert.deepEqual(await plan(prior, respelled), { planned: prior, replaced: [] });
+  assert.deepEqual(await plan(prior, { ...respelled, size: 2 }), { planned: { ...prior, size: 2 }, replaced: [] });
+  assert.deepEqual((await plan(prior, { ...prior, host: "z" })).replaced, ["host"]);
+  assert.deepEqual((await plan(prior, { ...prior, host: null })).replaced, ["host"]);
+  assert.equal(toPlain((await change("x_thing", { host: "A" })).value).host, "A");
+
+  const unsure = await start(t, { attributes: { host: { type: "string", equivalent: async () => false } } });
+  const [before, { config }] = ["a", "b"].map((name) => unsure.call("x_thing", { host: name }));
+  const { diagnostics } = await unsure.provider.plan({ address, prior: { value: before.config }, config });
+  assert.match(diagnostics[0].detail, /cannot be async/);
+});
