@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
 
+const LETTERS = "abcdefghijklmnopqrstuvwxyz";
+
 /** Bytes that depend only on the arguments, drawn evenly from `kinds` values that start at `first`. */
 function noise(seed, length, kinds = 256, first = 0) {
   const bytes = createHash("shake256", { outputLength: length }).update(`${seed}`).digest();
@@ -39,13 +41,18 @@ function repeated(length, source, position) {
 /** Inputs for the compressor, in groups that each depend on some of its choices. */
 export const GZIP_INPUTS = {
   "one letter": () => times(300, (length) => Buffer.alloc(length, "a")),
-  "short texts": () => times(400, (seed) => noise(seed, 20 + (seed % 60), 4 + (seed % 23), 97)),
+  "short texts": () => times(1200, (seed) => noise(seed, 20 + (seed % 31), 4 + (seed % 23), 97)),
   "short noise": () => times(400, (seed) => binary(seed, seed, 112 + (seed % 145), 104)),
   prose: () => times(8, (seed) => prose(seed + 1, 20_000, 30 * seed + 5, seed % 2 ? 9 : 200)),
   "few letters": () => times(3, (seed) => noise(seed, 70_000, 2 + 3 * seed, 97)),
   "skewed counts": () => times(4, skewed),
   "full blocks": () => [16383, 16384, 16385, 70_000].map((length) => binary(length, length)),
   "the reach of a short match": () => times(2, (more) => Buffer.from(`abcd${" ".repeat(4092 + more)}abcd`)),
+  // The first word has the 17-bit hash of "abcd", and the second shares only 16 bits of it.
+  "words that hash alike": () =>
+    ["fyJy", "efYO"].flatMap((word) => [127, 128].map((n) => Buffer.from(`abcd1${word.repeat(n)}abcd2`))),
+  "a longer match one byte on": () =>
+    [15, 16].map((n) => Buffer.from(`!${LETTERS.slice(0, n - 1)} ${LETTERS} !${LETTERS}`)),
   "the edge of the window": () => times(2, (more) => repeated(40_000, 10, 32778 + more)),
   "the moving buffer": () => times(16, (n) => repeated(65536 + (n & 1), 32767 + ((n >> 1) & 1), 65273 + (n >> 2))),
   "a megabyte": () => [Buffer.alloc(2 ** 20, prose(9, 32_700, 200, 9))],
