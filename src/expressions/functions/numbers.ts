@@ -68,6 +68,18 @@ function inDoubles(description: string, second: string, compute: (a: number, b: 
   });
 }
 
+/** A whole power is multiplied out by squaring, because `Math.pow` can miss even `pow(10, -5)` in its last digit. */
+function power(base: number, exponent: number): number {
+  if (Math.abs(base) === 1 && Math.abs(exponent) === Number.POSITIVE_INFINITY) return 1;
+  if (!Number.isInteger(exponent)) return base ** exponent;
+  let product = 1;
+  for (let square = base, rest = Math.abs(exponent); rest > 0; square *= square, rest = Math.floor(rest / 2)) {
+    if (rest % 2 === 1) product *= square;
+  }
+  if (!Number.isFinite(product)) return base ** exponent;
+  return exponent < 0 ? 1 / product : product;
+}
+
 function parseInteger(text: string, base: number): Value {
   if (base < 2 || base > DIGITS.length) reject(`the base must be from 2 to ${DIGITS.length}`, 1);
   const written = /^[+-]?([0-9a-zA-Z]+)$/.exec(text)?.[1] ?? "";
@@ -118,7 +130,7 @@ export const numberFunctions: FunctionTable = {
     returns: ([text]) => (text.type.kind === "string" ? numberType : reject("a string is required", 0)),
     call: ([text, base]) => parseInteger(textOf(text, 0), base),
   }),
-  pow: inDoubles("Raises a number to a power, in double precision.", "power", Math.pow),
+  pow: inDoubles("Raises a number to a power, in double precision.", "power", power),
   range: declare({
     description: `Lists up to ${LONGEST_RANGE} numbers, given an end; a start and an end; or a start, an end and a step. The end is left out.`,
     parameters: [],
