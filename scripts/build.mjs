@@ -4,8 +4,9 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
+import { buildChunks, deferToChunks, licensesOf } from "./vendor.mjs";
 
-/** Small, and needed by most runs. Every other dependency stays outside, and loads on demand. */
+/** Small, and needed by most runs. Of the others, `dependencies` are installed, and the rest become chunks. */
 const INLINED = [
   "@exodus/bytes",
   "diff",
@@ -36,9 +37,23 @@ const findLockAddon = {
   },
 };
 
+/** The bundler follows only a `require` that the file has not declared. */
+const followRequire = {
+  name: "require",
+  setup(builder) {
+    builder.onLoad({ filter: /functions[\\/]libraries\.ts$/ }, ({ path: file }) => ({
+      contents: readFileSync(file, "utf8").replace(/^const require = .*$/m, ""),
+      loader: "ts",
+    }));
+  },
+};
+
 /** The bundle is a function expression. A module in it runs only when something first asks for it. */
 async function buildBundle() {
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const installed = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
+  const deferred = new Set();
+  const isLeftAlone = (name) => INLINED.includes(name) || installed.includes(name);
   const contents = `
     entries.command = () => require("./src/cli/main.ts");
     entries.call = () => require("./src/library/call-process.ts");
@@ -47,7 +62,7 @@ async function buildBundle() {
     ...COMMON,
     stdin: { contents, resolveDir: process.cwd() },
     outfile: "dist/tufa.js",
-    external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
+    external: installed,
     banner: { js: '(function (require, __filename) { "use strict"; const entries = {};' },
     footer: { js: "return entries; })" },
     define: { "import.meta.url": "__filename" },
@@ -58,10 +73,10 @@ async function buildBundle() {
       "empty-import-meta": "error",
       "require-resolve-not-external": "silent",
     },
-    plugins: [keepNativeImportOut, findLockAddon],
+    plugins: [keepNativeImportOut, findLockAddon, followRequire, deferToChunks(deferred, isLeftAlone)],
     metafile: true,
   });
-  return Object.keys(metafile.inputs);
+  return [...Object.keys(metafile.inputs), ...(await buildChunks(deferred, { ...COMMON, external: installed }))];
 }
 
 async function libraryExports() {
@@ -88,15 +103,6 @@ async function buildEntries() {
   writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 }
 
-function writeLicenses(inputs) {
-  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
-  const notices = [...folders].sort().map((folder) => {
-    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-    return `# ${path.basename(folder)}\n\n${readFileSync(path.join(folder, file), "utf8")}`;
-  });
-  writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));
-}
-
 /** The library's types, which are also what a program is checked against. */
 function writeTypes() {
   const tsc = path.join("node_modules", "@typescript", "native", "bin", "tsc");
@@ -112,7 +118,8 @@ function writeTypes() {
 }
 
 rmSync("dist", { recursive: true, force: true });
-writeLicenses(await buildBundle());
+const bundled = await buildBundle();
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf(bundled));
 await buildEntries();
 writeTypes();
 // The first run writes the code cache.

@@ -12,6 +12,7 @@ const TSC = path.join(REPOSITORY, "node_modules/.bin/tsc");
 /** The oldest that the types are for. It infers differently from the one that builds them. */
 const OLD_TYPESCRIPT = "5.9.3";
 const MANIFEST = JSON.parse(readFileSync(path.join(REPOSITORY, "package.json"), "utf8"));
+const MAX_MEGABYTES = 60;
 const NOBODY = 65534;
 const INSTALL_TIME_LIMIT = 600_000;
 
@@ -107,6 +108,20 @@ test("the package works outside the checkout", async (t) => {
     rmSync(box.path("app/node_modules/tufa"), { recursive: true, force: true });
     await npm(box, "app", "install", box.path(`source/tufa-${MANIFEST.version}.tgz`));
     await checkInstalled(box, TSC);
+  });
+
+  await t.test("alone, it stays small, and has the licences of what it bundles", async () => {
+    box.write({ "alone/package.json": "{}" });
+    await npm(box, "alone", "install", box.path(`source/tufa-${MANIFEST.version}.tgz`));
+    const { stdout } = await box.shell("du -sm alone/node_modules");
+    assert.ok(Number.parseInt(stdout, 10) < MAX_MEGABYTES, stdout);
+    const licences = box.read("alone/node_modules/tufa/dist/THIRD-PARTY-LICENSES.txt");
+    for (const name of ["@aws-sdk/client-s3", "@azure/storage-blob", "openpgp"])
+      assert.ok(licences.includes(`# ${name} `));
+    const loadAll = `
+      for (const file of fs.readdirSync("."))
+        for (const load of Object.values(require(path.resolve(file)))) load();`;
+    await box.run(process.execPath, ["-e", loadAll], { cwd: "alone/node_modules/tufa/dist/vendor" });
   });
 
   await t.test("in a read-only folder, beside the code cache of another Node", async () => {

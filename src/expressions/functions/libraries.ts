@@ -14,7 +14,20 @@ interface Libraries {
 
 const require = createRequire(import.meta.url);
 
+/** Spelt out, so that the build sees each of them. */
+const LOADERS: { readonly [Name in keyof Libraries]: () => Libraries[Name] } = {
+  bcryptjs: () => require("bcryptjs"),
+  "node:crypto": () => require("node:crypto"),
+  "node:zlib": () => require("node:zlib"),
+  "csv-parse/sync": () => require("csv-parse/sync"),
+  "iconv-lite": () => require("iconv-lite"),
+  picomatch: () => require("picomatch"),
+  re2js: () => require("re2js"),
+  ssh2: () => require("ssh2"),
+  yaml: () => require("yaml"),
+};
+
 /** Evaluation is synchronous and most runs need none of these, so each is required when first used. */
 export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
-  return require(name);
+  return LOADERS[name]();
 }
