@@ -1,5 +1,6 @@
 // The two promises that a provider makes: its plan follows the configuration, and its result follows its plan.
 // A breach names a place and never a value, which may be a secret.
+
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../../providers/schema.ts";
 import { equals, identical } from "../../values/equality.ts";
 import type { Path } from "../../values/path.ts";
@@ -7,6 +8,7 @@ import { conforms } from "../../values/type-relations.ts";
 import { children, isMapping, isSequence, type SetValue, type Value } from "../../values/value.ts";
 import { valueAt } from "../../values/walk.ts";
 import { isPresent, partOf, sizeOf } from "./parts.ts";
+import { allMatch } from "./set-matching.ts";
 
 export interface Breach {
   readonly path: Path;
@@ -127,11 +129,7 @@ function* compare(planned: Value, actual: Value, path: Path, compareParts: Compa
 /** Items with unknowns may turn out equal, so a set can shrink, but it cannot grow. */
 function setsCorrespond(planned: SetValue, actual: SetValue, compareItems: Comparison): boolean {
   const fits = (before: Value, after: Value): boolean => compareItems(before, after, []).next().done === true;
-  return (
-    planned.items.length >= actual.items.length &&
-    planned.items.every((before) => actual.items.some((after) => fits(before, after))) &&
-    actual.items.every((after) => planned.items.some((before) => fits(before, after)))
-  );
+  return planned.items.length >= actual.items.length && allMatch(planned.items, actual.items, fits);
 }
 
 function describe(value: Value): string {

@@ -3,6 +3,7 @@ import { mapNested } from "../../providers/schema-values.ts";
 import { identical } from "../../values/equality.ts";
 import { children, isSequence, nullValue, objectValue, unknownValue, type Value } from "../../values/value.ts";
 import { isPresent, partOf, sizeOf } from "./parts.ts";
+import { indexBy, keyOf } from "./set-matching.ts";
 
 /** The starting point of a provider's plan: the configuration, with what it leaves to the provider as it was. */
 export function propose(block: BlockSchema, prior: Value, config: Value): Value {
@@ -38,8 +39,13 @@ function proposeNested(nested: NestedSchema, prior: Value, config: Value): Value
   if (nesting !== "set")
     return mapNested(config, nested, (item, step = 0) => propose(block, partOf(prior, step), item));
 
-  const unclaimed = isSequence(prior) ? [...prior.items] : [];
+  // An item can come only from one that has the same plain arguments.
+  const places = [...block.attributes].flatMap(([name, { computed, nested }]) =>
+    computed || nested ? [] : [{ path: [name] }],
+  );
+  const priorItems = indexBy(isSequence(prior) ? prior.items : [], places);
   return mapNested(config, nested, (item) => {
+    const unclaimed = priorItems.get(keyOf(item, places)) ?? [];
     const index = unclaimed.findIndex((candidate) => couldComeFrom(block, candidate, item));
     const [match] = index < 0 ? [] : unclaimed.splice(index, 1);
     return propose(block, match ?? nullValue(), item);

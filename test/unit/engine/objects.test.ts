@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { objectContradictions } from "../../../src/engine/objects/consistency.ts";
+import { contradictions, objectContradictions } from "../../../src/engine/objects/consistency.ts";
 import { restoreIgnored } from "../../../src/engine/objects/ignore-changes.ts";
+import { allMatch } from "../../../src/engine/objects/set-matching.ts";
 import { coerce } from "../../../src/providers/schema-values.ts";
 import { convert } from "../../../src/values/convert.ts";
 import { identical } from "../../../src/values/equality.ts";
@@ -65,4 +66,21 @@ test("an ignored element takes the type that its collection has now, or is not i
     const [prior, config, expected] = plain.map((each) => convert(fromPlain(each), collection(dynamicType)));
     assert.ok(identical(restoreIgnored(prior, config, { ignoreChanges: [[key]] }), expected), JSON.stringify(plain));
   }
+});
+
+test("the items of a large set are matched without comparing each with each", () => {
+  const rule = (name, target) => objectValue(Object.entries({ name, target }));
+  const names = Array.from({ length: 500 }, (_, index) => `rule-${index}`);
+  const actual = names.map((name) => rule(fromPlain(name), fromPlain("known")));
+  const plannedName = (name, index) => (index % 2 ? fromPlain(name) : unknownValue(stringType, { prefix: name }));
+  const planned = names.map((name, index) => rule(plannedName(name, index), unknownValue(stringType))).reverse();
+  let comparisons = 0;
+  const fits = (before, after) => {
+    comparisons++;
+    return [...contradictions(before, after, [])].length === 0;
+  };
+  assert.equal(allMatch(planned, actual, fits), true);
+  assert.ok(comparisons < 4 * names.length, `${comparisons} comparisons`);
+  assert.equal(allMatch(planned, [...actual.slice(1), rule(fromPlain("other"), fromPlain("known"))], fits), false);
+  assert.equal(allMatch(planned, actual.slice(0, -1), fits), false);
 });
