@@ -1,6 +1,6 @@
 import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import { decodeFile, isLossy } from "../support/text.ts";
-import { type Json, parseJson, stringifyJson } from "../values/json-text.ts";
+import { type Json, type JsonBuilder, parseJson, stringifyJson } from "../values/json-text.ts";
 
 const SUMMARY = "Damaged file";
 const REMEDY = "It was left as it is. Mend it, or restore it from a backup.";
@@ -10,12 +10,12 @@ export class Fields {
   private readonly members: ReadonlyMap<string, Json>;
 
   /** `document` says in messages what this is. */
-  static parse(source: string | Uint8Array, document: string): Fields {
+  static parse(source: string | Uint8Array, document: string, member?: JsonBuilder<Json>["member"]): Fields {
     let json: Json;
     try {
       const text = typeof source === "string" ? source : decodeFile(source);
       if (typeof source !== "string" && isLossy(text, source)) throw new Error("it has bytes of another encoding");
-      json = parseJson(text);
+      json = parseJson(text, member);
     } catch (cause) {
       return fail(SUMMARY, `${document} is not JSON in UTF-8 or UTF-16: ${messageOf(cause)}. ${REMEDY}`);
     }

@@ -2,10 +2,13 @@ import { parseModulePath, parseProviderAddress } from "../addresses/parse.ts";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { formatModule, type InstanceKey, type ResourceAddress } from "../addresses/resource.ts";
 import { memoize } from "../support/memoize.ts";
-import { stringifyPlain } from "../values/json-text.ts";
+import { type Json, stringifyJson, stringifyPlain } from "../values/json-text.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Fields } from "./fields.ts";
 import type { ObjectId, SensitivePath, StateObject } from "./state.ts";
+
+/** The document, `resources`, an entry, `instances`, an instance. */
+const INSTANCE_DEPTH = 5;
 
 /** The members of a JSON object, without its braces, so that more can be put beside them. */
 function members(fields: object): string {
@@ -75,6 +78,12 @@ export function parseObjectId(fields: Fields): ObjectId {
   return identify(parseResourceAddress(fields), fields);
 }
 
+/** Packs each instance's attributes as soon as a state's parser has read them. Parsed, they take ten times the memory. */
+export function attributesAsText(json: Json, key: string, depth: number, section: string): Json {
+  const isAttributes = depth === INSTANCE_DEPTH && key === "attributes" && section === "resources";
+  return isAttributes && json !== null ? stringifyJson(json) : json;
+}
+
 export function parseResourceEntry(entry: Fields): StateObject[] {
   const resource = parseResourceAddress(entry);
   const shared = parseProvider(entry);
@@ -112,7 +121,9 @@ function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress):
     ...id,
     tainted: instance.has("status") && instance.oneOf("status", ["", "tainted"]) === "tainted",
     schemaVersion: instance.count("schema_version"),
-    attributes: instance.text("attributes") ?? "{}",
+    attributes: instance.converted("attributes", (json) =>
+      typeof json === "string" ? json : stringifyJson(json ?? new Map()),
+    ),
     flatAttributes: flat && Object.fromEntries(flat.names().map((name) => [name, flat.string(name)])),
     sensitivePaths: instance.objectLists("sensitive_attributes").map(parsePath),
     identity: parseIdentity(instance),

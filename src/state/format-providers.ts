@@ -63,11 +63,12 @@ export function formatRecordsEntry(records: ProviderRecords): string {
   return JSON.stringify({ ...HOLDER, provider: `provider["${BUILTIN_PROVIDER}"]`, instances });
 }
 
-/** Undefined for any other element of `resources`. */
+/** Undefined for any other element of `resources`. The attributes have been through `attributesAsText`. */
 export function parseRecordsEntry(entry: Fields, name: string): ProviderRecords | undefined {
   const isHolder =
     !entry.has("module") && Object.entries(HOLDER).every(([key, text]) => entry.optionalString(key) === text);
-  const attributes = isHolder ? entry.objects("instances")[0]?.optionalObject("attributes") : undefined;
+  const text = isHolder ? entry.objects("instances")[0]?.optionalString("attributes") : undefined;
+  const attributes = text === undefined ? undefined : Fields.parse(text, name);
   if (attributes?.optionalString("backend") !== "tufa") return undefined;
   return parseProviderRecords(
     Fields.parse(attributes.object("config").string("value"), `the provider requests of ${name}`),

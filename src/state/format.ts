@@ -3,7 +3,7 @@ import { compareKeys, formatModule, formatResource } from "../addresses/resource
 import { fail } from "../diagnostics/diagnostic.ts";
 import { compareStrings } from "../values/order.ts";
 import { Fields } from "./fields.ts";
-import { formatResourceEntry, parseResourceEntry } from "./format-objects.ts";
+import { attributesAsText, formatResourceEntry, parseResourceEntry } from "./format-objects.ts";
 import { formatRecordsEntry, parseRecordsEntry } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
 import { formatObjectId, State, type StateObject } from "./state.ts";
@@ -59,7 +59,7 @@ function compareObjects(a: StateObject, b: StateObject): number {
 
 /** Reads format 4, refusing whatever is damaged. `name` says in messages where the text is from. */
 export function parseState(source: string | Uint8Array, name: string): Snapshot & { readonly writerVersion: string } {
-  const document = Fields.parse(source, name);
+  const document = Fields.parse(source, name, attributesAsText);
   checkVersion(document, name);
   const state = new State();
   for (const entry of document.objects("resources")) {

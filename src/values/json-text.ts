@@ -53,6 +53,8 @@ export interface JsonBuilder<T> {
   array(items: T[]): T;
   object(fields: Map<string, T>): T;
   key?(text: string): string;
+  /** Has a say on each member of an object. `section` is the member of the whole document that it is in. */
+  member?(value: T, key: string, depth: number, section: string): T;
   /** Of a repeated key, the last value is kept, unless this refuses it. */
   mayReplace?(earlier: T, later: T): boolean;
 }
@@ -60,8 +62,8 @@ export interface JsonBuilder<T> {
 const AS_WRITTEN: JsonBuilder<Json> = { scalar: (json) => json, array: (items) => items, object: (fields) => fields };
 
 /** Throws a JsonSyntaxError. */
-export function parseJson(text: string): Json {
-  return readJson(text, AS_WRITTEN);
+export function parseJson(text: string, member?: JsonBuilder<Json>["member"]): Json {
+  return readJson(text, member ? { ...AS_WRITTEN, member } : AS_WRITTEN);
 }
 
 export function readJson<T>(text: string, builder: JsonBuilder<T>): T {
@@ -77,6 +79,7 @@ class JsonReader<T> {
   private readonly text: string;
   private readonly builder: JsonBuilder<T>;
   private at = 0;
+  private section = "";
 
   constructor(text: string, builder: JsonBuilder<T>) {
     this.text = text;
@@ -192,7 +195,9 @@ class JsonReader<T> {
       if (this.peek() !== '"') throw this.expected("a quoted key");
       const key = builder.key ? builder.key(this.string()) : this.string();
       if (!this.take(":")) throw this.expected('":"');
-      const field = this.value(depth + 1);
+      if (depth === 1) this.section = key;
+      const read = this.value(depth + 1);
+      const field = builder.member ? builder.member(read, key, depth, this.section) : read;
       const earlier = builder.mayReplace && fields.get(key);
       if (earlier !== undefined && !builder.mayReplace?.(earlier, field)) {
         throw new JsonSyntaxError(`invalid JSON: the key ${JSON.stringify(key)} is repeated`, this.at);
