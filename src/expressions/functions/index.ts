@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { unknownValue } from "../../values/value.ts";
 import { type FunctionDefinition, UNPREDICTABLE_FUNCTIONS } from "../function.ts";
+import { assumptionFunctions } from "./assumptions.ts";
 import { conversionFunctions, removedFunctions } from "./conversions.ts";
 import { cryptographyFunctions } from "./cryptography.ts";
 import { dataFormatFunctions } from "./data-formats.ts";
@@ -42,6 +43,7 @@ export function functionTopics(options: FunctionOptions, callable: Functions): R
     "Hashes and cryptography": cryptographyFunctions,
     Networks: networkFunctions,
     "Types, errors and sensitivity": { ...conversionFunctions, ...fallbackFunctions, ...markingFunctions },
+    "Assumptions about unknown values": assumptionFunctions,
   };
 }
 

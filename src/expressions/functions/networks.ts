@@ -3,8 +3,6 @@ import { boolType, listType, stringType } from "../../values/type.ts";
 import { declare, type FunctionTable, param, reject, stringFunction, stringList } from "./declare.ts";
 import { formatAddress, formatNetwork, type Network, networkSize, parseAddress, parseNetwork, unmapped } from "./ip.ts";
 
-const MOST_NEW_BITS = 32;
-
 function networkOf(text: string, argument = 0): Network {
   return parseNetwork(text) ?? reject(`"${text}" is no prefix in CIDR notation, such as "10.0.0.0/16"`, argument);
 }
@@ -31,9 +29,10 @@ function numberedSubnet(network: Network, newBits: number, number: bigint): Netw
 }
 
 function consecutiveSubnets(network: Network, sizes: readonly number[]): string[] {
+  const most = network.bits;
   let free = network.value;
   return sizes.map((newBits, index) => {
-    if (newBits < 1 || newBits > MOST_NEW_BITS) reject(`must be from 1 to ${MOST_NEW_BITS}`, index + 1);
+    if (newBits < 1 || newBits > most) reject(`must be from 1 to ${most}`, index + 1);
     const subnet = narrowed(network, newBits, index + 1);
     const size = networkSize(subnet);
     const value = ((free + size - 1n) / size) * size;

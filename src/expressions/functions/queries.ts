@@ -124,7 +124,7 @@ export const queryFunctions: FunctionTable = {
   }),
   contains: declare({
     description: "Tells whether a list, set or tuple has an element equal to a value.",
-    parameters: [param.sequence("list"), param.value("value")],
+    parameters: [param.sequence("list"), param.value("value", { allowNull: true, allowDynamic: true })],
     returns: boolType,
     call: ([{ items }, value]) => any(items, (item) => equals(value, item)),
   }),

@@ -86,9 +86,16 @@ class Reader {
       if (name?.kind !== "string") this.fail(offset, "a key must be a string, number or bool");
       const value = this.read(valueNode);
       if (name.value !== "<<" || key.tag !== undefined) entries.set(name.value, value);
-      else if (value.kind !== "object") this.fail(offset, "only a single mapping can be merged");
-      else for (const [merged, item] of value.entries) entries.set(merged, item);
+      else this.merge(value, entries, offset);
     }
     return objectValue(entries);
+  }
+
+  /** As in OpenTofu, and against YAML's own rule, a later mention of a key wins over an earlier one. */
+  private merge(value: Value, entries: Map<string, Value>, offset: number): void {
+    for (const mapping of value.kind === "tuple" ? value.items : [value]) {
+      if (mapping.kind !== "object") this.fail(offset, "only a mapping or a list of mappings can be merged");
+      for (const [name, item] of mapping.entries) entries.set(name, item);
+    }
   }
 }
