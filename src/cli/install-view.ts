@@ -1,7 +1,8 @@
+import { stripVTControlCharacters } from "node:util";
 import type { InstallEvent } from "../install/events.ts";
 import { type DownloadProgress, downloadStatus, installLine } from "../render/install.ts";
-import { EventStream } from "../render/json/events.ts";
-import { createStyle, type Style } from "../render/style.ts";
+import type { EventStream } from "../render/json/events.ts";
+import type { Style } from "../render/style.ts";
 import type { Environment } from "../workspace/context.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -20,15 +21,13 @@ export class InstallView {
   constructor(
     private readonly terminal: Terminal,
     env: Environment,
-    { json = false, forPlatforms = false } = {},
+    { forPlatforms = false } = {},
   ) {
+    const { showsText, inAutomation } = terminal;
     this.forPlatforms = forPlatforms;
-    this.showsProgress = !json && process.stdout.isTTY === true && env.TERM !== "dumb" && !terminal.inAutomation;
-    this.style = json ? createStyle(false) : terminal.style;
-    if (!json) return;
-    this.stream = new EventStream((text) => terminal.write(text));
-    this.stream.version();
-    terminal.divertTo(this.stream);
+    this.showsProgress = showsText && process.stdout.isTTY === true && env.TERM !== "dumb" && !inAutomation;
+    this.style = terminal.style;
+    this.stream = terminal.startStream();
   }
 
   readonly onEvent = (event: InstallEvent): void => {
@@ -41,9 +40,9 @@ export class InstallView {
   };
 
   say(text: string, type: "output" | "log" = "output"): void {
-    if (this.stream) {
-      this.stream.message(type, text.trim());
-    } else if (this.downloads.size === 0) {
+    this.stream?.message(type, stripVTControlCharacters(text).trim());
+    if (!this.terminal.showsText) return;
+    if (this.downloads.size === 0) {
       this.terminal.print(text);
     } else {
       this.terminal.print(ERASE_LINE + text);

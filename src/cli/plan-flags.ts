@@ -10,7 +10,7 @@ import { decodeSource } from "../hcl/source.ts";
 import type { PlanOptions } from "../workspace/plans/plan.ts";
 import type { CommandInvocation } from "./command.ts";
 import { type FlagValues, flag } from "./flags.ts";
-import { inputFlag, lockFlags, showSensitiveFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
+import { inputFlag, jsonFlags, lockFlags, showSensitiveFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
 import { writeAccess } from "./state-flags.ts";
 
 export const parallelismFlag = { parallelism: flag.integer("How many provider operations may run at once.", 10) };
@@ -33,7 +33,7 @@ export const planFlags = {
   "exclude-file": flag.list("FILE", "Read -exclude addresses from a file, one a line."),
   ...variableFlags,
   ...inputFlag,
-  json: flag.boolean("Write a stream of JSON events, one a line. Implies -input=false."),
+  ...jsonFlags,
   ...showSensitiveFlag,
   ...parallelismFlag,
   ...lockFlags,

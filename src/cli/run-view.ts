@@ -1,7 +1,9 @@
 import type { ModuleNode } from "../config/declarations.ts";
+import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { Emit, EngineEvent } from "../engine/events.ts";
 import { isVisible, type Plan, summarize } from "../engine/plan.ts";
-import { EventStream } from "../render/json/events.ts";
+import type { EventStream } from "../render/json/events.ts";
+import { ApplyTally } from "../render/progress/tally.ts";
 import { TextProgress } from "../render/progress/text.ts";
 import { renderApplied } from "../render/totals.ts";
 import { renderOutputs } from "../render/value.ts";
@@ -21,15 +23,19 @@ export interface RunView {
   outputs(outputs: ReadonlyMap<string, StateOutput>): void;
   /** What to type next. Programs and pipelines do without. */
   advise(text: string): void;
+  /** The run has ended with these errors. If it was applying, a person is told how far it got. */
+  failed(cause: TufaError): void;
   /** Stops the timers and clears live progress, until the next event. */
   pause(): void;
 }
 
 interface ViewFlags {
-  readonly json?: boolean;
   readonly concise: boolean;
   readonly "show-sensitive"?: boolean;
 }
+
+/** Tools that post plans on pull requests take a rule for the end of the listing. */
+const RULE = "─".repeat(77);
 
 function textView(terminal: Terminal, flags: ViewFlags): RunView {
   const { style } = terminal;
@@ -40,6 +46,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
     concise: flags.concise,
     terminal: terminal.isWatched ? () => terminal.size() : undefined,
   });
+  const tally = new ApplyTally();
   const write = (text: string): void => {
     progress.close();
     terminal.write(text);
@@ -48,8 +55,8 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
     emit(event) {
       // Warnings about the run as a whole, such as of a wiped or recovered state, must come before it changes anything.
       if (event.type === "apply-start") terminal.showDiagnostics(({ range }) => !range);
-      if (event.type === "warning") terminal.report(event.diagnostic);
-      else progress.emit(event);
+      tally.count(event);
+      progress.emit(event);
     },
     plan: (plan, config) => write(planListing(terminal, plan, config, listing)),
     savedPlan: () => undefined,
@@ -63,16 +70,21 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
     },
     advise(text) {
       terminal.showDiagnostics();
-      if (!terminal.inAutomation) write(`\n${text}\n`);
+      if (!terminal.inAutomation) write(`\n${style.dim(RULE)}\n\n${text}\n`);
+    },
+    failed({ diagnostics }) {
+      const line = tally.line();
+      if (line === undefined) return;
+      progress.close();
+      for (const diagnostic of diagnostics) terminal.report(diagnostic);
+      terminal.showDiagnostics();
+      write(`\n${style.bold(style.red(line))}\n`);
     },
     pause: () => progress.close(),
   };
 }
 
-function jsonView(terminal: Terminal): RunView {
-  const stream = new EventStream((text) => terminal.write(text));
-  stream.version();
-  terminal.divertTo(stream);
+function jsonView(stream: EventStream): RunView {
   return {
     emit: (event) => stream.emit(event),
     plan: (plan) => stream.plan(plan),
@@ -80,8 +92,30 @@ function jsonView(terminal: Terminal): RunView {
     applied: (plan, operation) => stream.applied(summarize(plan.changes), operation),
     outputs: (outputs) => stream.outputs(outputs),
     advise: () => undefined,
+    failed: () => undefined,
     pause: () => stream.close(),
   };
+}
+
+/** Text for a person, and the stream for the file of `-json-into`. */
+function bothViews(views: readonly RunView[]): RunView {
+  const tell = (use: (view: RunView) => void): void => views.forEach(use);
+  return {
+    emit: (event) => tell((view) => view.emit(event)),
+    plan: (plan, config) => tell((view) => view.plan(plan, config)),
+    savedPlan: (plan) => tell((view) => view.savedPlan(plan)),
+    applied: (plan, operation) => tell((view) => view.applied(plan, operation)),
+    outputs: (outputs) => tell((view) => view.outputs(outputs)),
+    advise: (text) => tell((view) => view.advise(text)),
+    failed: (cause) => tell((view) => view.failed(cause)),
+    pause: () => tell((view) => view.pause()),
+  };
+}
+
+function openView(terminal: Terminal, flags: ViewFlags): RunView {
+  const stream = terminal.startStream();
+  if (!stream) return textView(terminal, flags);
+  return terminal.showsText ? bothViews([textView(terminal, flags), jsonView(stream)]) : jsonView(stream);
 }
 
 function logEvent(terminal: Terminal, event: EngineEvent): void {
@@ -92,10 +126,11 @@ export async function withRunView<T>(
   { terminal, flags }: { readonly terminal: Terminal; readonly flags: ViewFlags },
   use: (view: RunView) => Promise<T>,
 ): Promise<T> {
-  const view = flags.json ? jsonView(terminal) : textView(terminal, flags);
+  const view = openView(terminal, flags);
   const emit: Emit = (event) => {
     logEvent(terminal, event);
     if (event.type === "apply-start") tuneCompilerForApply();
+    if (event.type === "warning") return terminal.report(event.diagnostic);
     if (event.type !== "provision-output") return view.emit(event);
     const line = event.line.trimEnd();
     if (line !== "") view.emit({ ...event, line });
@@ -104,6 +139,7 @@ export async function withRunView<T>(
     return await use({ ...view, emit });
   } catch (cause) {
     if (cause instanceof PlanFailure && cause.saved.plan.changes.some(isVisible)) view.plan(cause.saved.plan);
+    if (cause instanceof TufaError) view.failed(cause);
     throw cause;
   } finally {
     view.pause();

@@ -21,6 +21,12 @@ export const inputFlag = {
 
 export const jsonFlag = { json: flag.boolean("Write JSON, for programs to read.") };
 
+export const jsonIntoFlag = {
+  "json-into": flag.string("FILE", "Write what -json would to this file, and the usual text as usual."),
+};
+
+export const jsonFlags = { ...jsonFlag, ...jsonIntoFlag };
+
 export const showSensitiveFlag = { "show-sensitive": flag.boolean("Show sensitive values.") };
 
 export const testDirectoryFlag = {

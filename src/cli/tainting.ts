@@ -3,7 +3,7 @@ import { formatInstance } from "../addresses/resource.ts";
 import { setTainted } from "../workspace/state/state-edits.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { flag } from "./flags.ts";
-import { lockFlags, remoteVersionFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
+import { jsonFlags, lockFlags, remoteVersionFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
 import { writeAccess } from "./state-flags.ts";
 
 /** `taint` and `untaint` differ only in the mark they leave. */
@@ -17,9 +17,11 @@ export function taintingCommand(name: "taint" | "untaint", summary: string, outc
       ...statePathFlags,
       ...variableFlags,
       ...remoteVersionFlag,
+      ...jsonFlags,
     },
     async run(invocation) {
       const { args, flags, context, terminal } = invocation;
+      terminal.streamLines();
       const address = parseInstance(args[0] ?? "");
       const options = {
         ...writeAccess(invocation, name),

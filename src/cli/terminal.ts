@@ -1,12 +1,14 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { stripVTControlCharacters } from "node:util";
+import { type Diagnostic, fail } from "../diagnostics/diagnostic.ts";
 import { type DiagnosticOptions, renderDiagnostics } from "../render/diagnostics.ts";
-import type { EventStream } from "../render/json/events.ts";
+import { EventStream } from "../render/json/events.ts";
 import type { TerminalSize } from "../render/progress/live.ts";
 import { createStyle, type Style } from "../render/style.ts";
 import type { Environment } from "../workspace/context.ts";
 import type { FlagValues } from "./flags.ts";
+import { openJsonFile } from "./json-file.ts";
 import { type Log, logsToTerminal, openLog } from "./log.ts";
-import type { viewFlags } from "./shared-flags.ts";
+import type { jsonFlags, viewFlags } from "./shared-flags.ts";
 
 const GATHER_MS = 10;
 
@@ -19,13 +21,18 @@ export class Terminal {
   readonly log: Log;
   /** For standard output. */
   style: Style;
+  /** False when standard output carries JSON instead. */
+  showsText = true;
   private errorStyle: Style;
   private options: DiagnosticOptions = {};
   private writesData = false;
   private unwritten = "";
   private lostOutput = false;
   private diagnostics: Diagnostic[] = [];
+  /** Where JSON goes, if it was asked for. */
+  private writeJson: ((text: string) => void) | undefined;
   private stream: EventStream | undefined;
+  private streamsLines = false;
   /** An error that a program leaves uncaught also ends its command, and so comes twice. */
   private readonly errors = new WeakSet<Diagnostic>();
 
@@ -40,7 +47,7 @@ export class Terminal {
     for (const stream of [process.stdout, process.stderr]) stream.on("error", (cause) => this.noteFailure(cause));
   }
 
-  configure(flags: FlagValues<typeof viewFlags>, writesData: boolean): void {
+  configure(flags: FlagValues<typeof viewFlags> & Partial<FlagValues<typeof jsonFlags>>, writesData: boolean): void {
     if (flags["no-color"]) this.style = this.errorStyle = createStyle(false);
     this.writesData = writesData;
     // Only the user's own code logs, and that must not get into what another program parses.
@@ -50,6 +57,11 @@ export class Terminal {
       consolidateWarnings: flags["consolidate-warnings"],
       consolidateErrors: flags["consolidate-errors"],
     };
+    const { json, "json-into": file } = flags;
+    if (json && file) fail("Conflicting flags", "Give either -json or -json-into.");
+    this.showsText = !json;
+    if (json) this.writeJson = (text) => this.write(text);
+    if (file) this.writeJson = openJsonFile(file, (cause) => this.noteFailure(cause));
   }
 
   /** Of the window that shows standard output. */
@@ -65,7 +77,13 @@ export class Terminal {
 
   /** Writes the text and a line break. */
   print(text = ""): void {
-    this.write(`${text}\n`);
+    if (this.streamsLines && text.trim() !== "") this.stream?.log(stripVTControlCharacters(text).trim());
+    if (this.showsText || !this.streamsLines) this.write(`${text}\n`);
+  }
+
+  /** Writes a command's one JSON document, if `-json` or `-json-into` asks for it. */
+  printJson(document: () => string): void {
+    this.writeJson?.(`${document().trimEnd()}\n`);
   }
 
   writeError(text: string): void {
@@ -77,20 +95,36 @@ export class Terminal {
   report(diagnostic: Diagnostic): void {
     if (this.errors.has(diagnostic)) return;
     if (diagnostic.severity === "error") this.errors.add(diagnostic);
-    if (this.stream) this.stream.diagnostic(diagnostic);
-    else this.diagnostics.push(diagnostic);
+    this.stream?.diagnostic(diagnostic);
+    if (this.showsText || !this.stream) this.diagnostics.push(diagnostic);
+  }
+
+  /** The same, for one that the stream has been given in another way. */
+  reportAsText(diagnostic: Diagnostic): void {
+    this.diagnostics.push(diagnostic);
   }
 
   /** Says at once what the command is doing, clear of any data. `type` names the event in a `-json` stream. */
   announce(type: string, text: string): void {
-    if (this.stream) this.stream.message(type, text);
-    else if (this.writesData) this.writeError(`${text}\n`);
-    else this.print(text);
+    this.stream?.message(type, stripVTControlCharacters(text).trim());
+    if (this.stream && !this.showsText) return;
+    if (this.writesData) this.writeError(`${text}\n`);
+    else this.write(`${text}\n`);
   }
 
-  /** Sends all later announcements and diagnostics, those that end the command included, to a `-json` stream. */
-  divertTo(stream: EventStream): void {
-    this.stream = stream;
+  /**
+   * Begins the stream of JSON messages, if `-json` or `-json-into` asks for one. All later announcements and
+   * diagnostics go into it, those that end the command included.
+   */
+  startStream(): EventStream | undefined {
+    this.stream = this.writeJson && new EventStream(this.writeJson);
+    this.stream?.version();
+    return this.stream;
+  }
+
+  /** The same for a command that has nothing to say but lines of text: each becomes a message. */
+  streamLines(): void {
+    this.streamsLines = this.startStream() !== undefined;
   }
 
   /** Shows those held back. This also happens when the command ends. */

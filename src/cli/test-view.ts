@@ -1,5 +1,4 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { EventStream } from "../render/json/events.ts";
 import { renderPlan } from "../render/plan.ts";
 import { renderState } from "../render/state.ts";
 import { printable } from "../render/words.ts";
@@ -16,18 +15,22 @@ export interface TestView extends TestListener {
   end(runs: readonly TestRunResult[]): void;
 }
 
-export function testView(terminal: Terminal, json: boolean): TestView {
-  if (!json) return textView(terminal);
-  const stream = new EventStream((text) => terminal.write(text));
-  stream.version();
-  terminal.divertTo(stream);
-  return new TestEvents(stream);
+export function testView(terminal: Terminal): TestView {
+  const stream = terminal.startStream();
+  const views = [...(terminal.showsText ? [textView(terminal)] : []), ...(stream ? [new TestEvents(stream)] : [])];
+  const tell = (use: (view: TestView) => void): void => views.forEach(use);
+  return {
+    start: (files) => tell((view) => view.start(files)),
+    file: (result) => tell((view) => view.file(result)),
+    cleanup: (cleanup) => tell((view) => view.cleanup(cleanup)),
+    end: (runs) => tell((view) => view.end(runs)),
+  };
 }
 
 function textView(terminal: Terminal): TestView {
   const { style } = terminal;
   const show = (diagnostics: readonly Diagnostic[]): void => {
-    for (const diagnostic of diagnostics) terminal.report(diagnostic);
+    for (const diagnostic of diagnostics) terminal.reportAsText(diagnostic);
     terminal.showDiagnostics();
   };
   return {

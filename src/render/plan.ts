@@ -1,3 +1,4 @@
+import { type Dialect, OPENTOFU } from "../addresses/dialect.ts";
 import { formatInstance, formatResource } from "../addresses/resource.ts";
 import type { Action } from "../engine/actions.ts";
 import { type Plan, type PlanMode, type ResourceChange, summarize } from "../engine/plan.ts";
@@ -36,21 +37,24 @@ const NO_CHANGES: Readonly<Record<PlanMode, string>> = {
   destroy: "No objects need to be destroyed.",
 };
 
-/** The whole plan for people to read: drift, changes, totals and outputs. */
-export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {}): string {
+/**
+ * The whole plan for people to read: drift, changes, totals and outputs. Tools that post plans on pull requests cut it
+ * at fixed phrases, some of which name the dialect's product.
+ */
+export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {}, dialect = OPENTOFU): string {
   const layout = listingLayout(style, options);
   const changes = listedChanges(plan);
   const outputs = renderOutputChanges(plan.outputs, layout);
   const isIdle = changes.length === 0 && outputs.length === 0;
-  const drift = isIdle && plan.mode !== "refresh-only" ? [] : driftParagraphs(plan, layout);
-  const paragraphs = [...drift, ...changeParagraphs(plan, changes, layout)];
+  const drift = isIdle && plan.mode !== "refresh-only" ? [] : driftParagraphs(plan, layout, dialect);
+  const paragraphs = [...drift, ...changeParagraphs(plan, changes, layout, dialect)];
   if (outputs.length > 0) paragraphs.push(`Changes to Outputs:\n${outputs.join("\n")}`);
   if (isIdle && plan.errored) {
     paragraphs.push(`${style.bold(style.red("Planning failed."))} Tufa met an error before it found any change.`);
   } else if (isIdle && drift.length === 0) {
     paragraphs.push(noChangesLine(plan.mode, style));
   } else if (changes.length === 0 && outputs.length > 0) {
-    paragraphs.push("Applying this plan stores these output values in state, and changes no infrastructure.");
+    paragraphs.push("You can apply this plan to store these output values, without changing any real infrastructure.");
   }
   return `\n${paragraphs.join("\n\n")}\n`;
 }
@@ -73,18 +77,23 @@ export function listedDrift(plan: Plan): { readonly change: ResourceChange; read
   });
 }
 
-function driftParagraphs(plan: Plan, layout: Layout): string[] {
+function driftParagraphs(plan: Plan, layout: Layout, { product }: Dialect): string[] {
   const entries = listedDrift(plan).map(({ change, diff }) => renderDrift(change, diff, layout));
   if (entries.length === 0) return [];
   const { style } = layout;
   const consequence =
     plan.mode === "refresh-only"
       ? "Applying this refresh-only plan records these changes in state. It does not undo them."
-      : "The plan below may undo these changes or react to them. To keep one, match it in the\nconfiguration or name the attribute in ignore_changes.";
-  return [style.bold(`${style.cyan("Note:")} Objects have changed outside of Tufa`), ...entries, consequence];
+      : "Unless you have made equivalent changes to your configuration, or named these\nattributes in ignore_changes, the plan below may undo the changes or react to them.";
+  return [style.bold(`${style.cyan("Note:")} Objects have changed outside of ${product}`), ...entries, consequence];
 }
 
-function changeParagraphs(plan: Plan, changes: readonly ResourceChange[], layout: Layout): string[] {
+function changeParagraphs(
+  plan: Plan,
+  changes: readonly ResourceChange[],
+  layout: Layout,
+  { product }: Dialect,
+): string[] {
   if (changes.length === 0) return [];
   const { style } = layout;
   return [
@@ -92,7 +101,7 @@ function changeParagraphs(plan: Plan, changes: readonly ResourceChange[], layout
     ...countMoves(changes, style),
     plan.errored
       ? "Tufa planned the following actions before it met an error:"
-      : "Tufa will perform the following actions:",
+      : `${product} will perform the following actions:`,
     ...changes.map((change) => renderChange(change, layout)),
     planTotals(summarize(changes)).replace("Plan:", style.bold),
   ];

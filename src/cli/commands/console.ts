@@ -6,12 +6,18 @@ import { renderValue } from "../../render/value.ts";
 import { type Evaluator, openEvaluator } from "../../workspace/evaluate.ts";
 import { defineCommand } from "../command.ts";
 import { readEntries } from "../console-input.ts";
+import { flag } from "../flags.ts";
 import { idleSelectionFlags } from "../plan-flags.ts";
-import { inputFlag } from "../shared-flags.ts";
+import { inputFlag, jsonIntoFlag } from "../shared-flags.ts";
 import { readAccess, stateReadFlags } from "../state-flags.ts";
 
 const HELP = `Type an expression to see its value, or type(EXPRESSION) to see its type. An open bracket or a trailing
 backslash continues it on the next line. To leave, type "exit" or press Ctrl-D.`;
+
+const idleLockFlags = {
+  lock: flag.boolean("Has no effect: the console never locks the state.", true),
+  "lock-timeout": flag.duration("Has no effect."),
+};
 
 async function answer(evaluator: Evaluator, text: string): Promise<string> {
   if (text === "") return "";
@@ -30,9 +36,10 @@ export default defineCommand({
   summary: "Evaluate expressions against the configuration and the state.",
   description: `${HELP}\nExpressions may also be piped in; the first error then ends the command.`,
   writesData: true,
-  flags: { ...stateReadFlags, ...inputFlag, ...idleSelectionFlags },
+  flags: { ...stateReadFlags, ...inputFlag, ...jsonIntoFlag, ...idleLockFlags, ...idleSelectionFlags },
   async run(invocation) {
     const { context, terminal } = invocation;
+    terminal.streamLines();
     const interactive = process.stdin.isTTY === true;
     // Piped lines are expressions, not answers to questions.
     const evaluator = await openEvaluator(

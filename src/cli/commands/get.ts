@@ -2,19 +2,19 @@ import { getModules } from "../../workspace/install/modules.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
-import { testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Install the modules that the configuration calls.",
   description: "This is the part of init that concerns modules.",
   flags: {
-    json: flag.boolean("Write one JSON object a line."),
+    ...jsonFlags,
     update: flag.boolean("Fetch installed modules again, at the newest versions that their constraints allow."),
     ...testDirectoryFlag,
     ...variableFlags,
   },
   async run({ flags, given, context, terminal }) {
-    const view = new InstallView(terminal, context.env, { json: flags.json });
+    const view = new InstallView(terminal, context.env);
     await getModules(context, {
       upgrade: flags.update,
       testDirectory: flags["test-directory"],

@@ -6,7 +6,7 @@ import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { idleSelectionFlags, parallelismFlag, parallelismOf } from "../plan-flags.ts";
 import { withRunView } from "../run-view.ts";
-import { inputFlag, lockFlags, remoteVersionFlag, statePathFlags, variableFlags } from "../shared-flags.ts";
+import { inputFlag, jsonFlags, lockFlags, remoteVersionFlag, statePathFlags, variableFlags } from "../shared-flags.ts";
 import { writeAccess } from "../state-flags.ts";
 
 export default defineCommand({
@@ -22,6 +22,7 @@ export default defineCommand({
     ...statePathFlags,
     ...remoteVersionFlag,
     ...idleSelectionFlags,
+    ...jsonFlags,
   },
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
@@ -33,8 +34,7 @@ export default defineCommand({
     await withRunView(invocation, (view) =>
       importObject(context, parseInstance(address), id, { ...options, onEvent: view.emit }),
     );
-    terminal.print(
-      terminal.style.green(`\nImport successful!\n\n${address} is now in the state, and Tufa manages it.`),
-    );
+    const outcome = `\nImport successful!\n\n${address} is now in the state, and Tufa manages it.`;
+    terminal.announce("log", terminal.style.green(outcome));
   },
 });

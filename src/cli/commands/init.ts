@@ -5,6 +5,7 @@ import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
 import {
   inputFlag,
+  jsonFlags,
   lockFlags,
   remoteVersionFlag,
   testDirectoryFlag,
@@ -24,7 +25,7 @@ export default defineCommand({
     "force-copy": flag.boolean("Migrate state to a changed backend without asking."),
     "from-module": flag.string("SOURCE", "First copy this module into the folder, which must be empty."),
     get: flag.boolean("Install modules.", true),
-    json: flag.boolean("Write one JSON object a line."),
+    ...jsonFlags,
     lockfile: flag.string("MODE", 'With "readonly", verify checksums but never change the lock file.'),
     "migrate-state": flag.boolean("Copy existing state to a changed backend."),
     "per-module-versions": flag.boolean("If no one version of a provider suits all modules, give each its own."),
@@ -38,7 +39,7 @@ export default defineCommand({
     ...variableFlags,
   },
   async run({ flags, given, context, terminal }) {
-    const view = new InstallView(terminal, context.env, { json: flags.json });
+    const view = new InstallView(terminal, context.env);
     if (flags.lockfile && flags.lockfile !== "readonly") {
       fail("Invalid flag value", `The only mode of -lockfile is "readonly", not ${JSON.stringify(flags.lockfile)}.`);
     }

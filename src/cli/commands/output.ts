@@ -9,7 +9,7 @@ import type { Value } from "../../values/value.ts";
 import { useState } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { jsonFlag, showSensitiveFlag } from "../shared-flags.ts";
+import { jsonFlags, showSensitiveFlag } from "../shared-flags.ts";
 import { readAccess, stateReadFlags } from "../state-flags.ts";
 
 function rawText(name: string, value: Value): string {
@@ -24,7 +24,7 @@ export default defineCommand({
   description: "An output that is asked for by NAME, or as JSON, is shown even if it is sensitive.",
   arguments: ["[NAME]"],
   flags: {
-    ...jsonFlag,
+    ...jsonFlags,
     raw: flag.boolean("Write one string, number or bool bare, with no line break."),
     ...showSensitiveFlag,
     ...stateReadFlags,
@@ -36,17 +36,17 @@ export default defineCommand({
     if (flags.raw && !name) fail("Output name required", "-raw writes a single output: tufa output -raw NAME.");
     const outputs = await useState(context, readAccess(invocation), (opened) => opened.state.outputs);
 
+    if (!name) terminal.printJson(() => outputsJson(outputs));
     if (outputs.size === 0 && !flags.json) {
       context.report(warning("No outputs found", "The state has no outputs. Declare one, and apply or refresh."));
-    } else if (!name) {
-      terminal.write(
-        flags.json ? outputsJson(outputs) : renderOutputs(outputs, { showSensitive: flags["show-sensitive"] }),
-      );
-    } else {
+    } else if (name) {
       const hint = didYouMean(name, outputs.keys()) || " A new output appears after the next apply.";
       const { value } = outputs.get(name) ?? fail(`Output "${name}" not found`, `The state has no such output.${hint}`);
+      terminal.printJson(() => toJson(value));
       if (flags.raw) terminal.write(rawText(name, value));
-      else terminal.print(flags.json ? toJson(value) : renderValue(value));
+      else if (!flags.json) terminal.print(renderValue(value));
+    } else if (!flags.json) {
+      terminal.write(renderOutputs(outputs, { showSensitive: flags["show-sensitive"] }));
     }
   },
 });

@@ -2,7 +2,7 @@ import { lockProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
-import { platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Record providers' checksums for several platforms in the lock file.",
@@ -15,6 +15,7 @@ export default defineCommand({
     "net-mirror": flag.string("URL", "Read the packages from this network mirror instead."),
     ...platformFlag,
     ...variableFlags,
+    ...jsonFlags,
   },
   async run({ flags, args, given, context, terminal }) {
     const view = new InstallView(terminal, context.env, { forPlatforms: true });

@@ -1,13 +1,13 @@
 import { mirrorProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
 import { InstallView } from "../install-view.ts";
-import { platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Download the configuration's providers into a mirror.",
   description: "The folder works as a filesystem mirror, and as a network mirror when a web server serves it.",
   arguments: ["FOLDER"],
-  flags: { ...platformFlag, ...variableFlags },
+  flags: { ...jsonFlags, ...platformFlag, ...variableFlags },
   async run({ flags, args: [folder = ""], given, context, terminal }) {
     const { onEvent } = new InstallView(terminal, context.env, { forPlatforms: true });
     await mirrorProviders(context, folder, { platforms: flags.platform, variables: variableInputs(given), onEvent });

@@ -17,7 +17,7 @@ import { type CommandInvocation, defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { inFolder } from "../folder-argument.ts";
 import { planListing } from "../plan-listing.ts";
-import { jsonFlag, showSensitiveFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, showSensitiveFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 const showFlags = {
   state: flag.boolean("Show the latest state. This is the default."),
@@ -26,7 +26,7 @@ const showFlags = {
   module: flag.string("DIR", "Show the declarations of one module, with nothing installed. Needs -json."),
   summary: flag.boolean("Give a saved plan as a line for each change, with its cause."),
   html: flag.boolean("Give a saved plan as one self-contained page for a reviewer."),
-  ...jsonFlag,
+  ...jsonFlags,
   ...showSensitiveFlag,
   ...variableFlags,
 };
@@ -34,28 +34,31 @@ const showFlags = {
 type Show = CommandInvocation<typeof showFlags>;
 
 function showState({ flags, terminal }: Show, shown: ShownState | undefined): void {
-  if (flags.json) terminal.print(stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable()));
-  else if (!shown) terminal.print("No state.");
+  terminal.printJson(() => stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable()));
+  if (flags.json) return;
+  if (!shown) terminal.print("No state.");
   else
     terminal.write(renderState(shown.state, shown.schemas, terminal.style, { showSensitive: flags["show-sensitive"] }));
 }
 
 async function showPlan({ flags, given, context, terminal }: Show, file: GivenFile): Promise<void> {
   const { plan, config, variables, schemas } = await readPlan(context, file, { variables: variableInputs(given) });
-  if (flags.json) terminal.print(planJson({ plan, config, variables, ...schemas }));
-  else if (flags.summary) terminal.write(renderSummary(plan, config, terminal.style));
+  terminal.printJson(() => planJson({ plan, config, variables, ...schemas }));
+  if (flags.json) return;
+  if (flags.summary) terminal.write(renderSummary(plan, config, terminal.style));
   else if (flags.html) terminal.write(await renderPage(plan, config));
   else terminal.write(planListing(terminal, plan, config, { showSensitive: flags["show-sensitive"] }));
 }
 
 async function showConfig({ flags, given, context, terminal }: Show): Promise<void> {
-  if (!flags.json) fail("Missing -json flag", "A configuration or module is shown only as JSON.");
+  if (!flags.json && !flags["json-into"])
+    fail("Missing -json flag", "A configuration or module is shown only as JSON.");
   const options = { variables: variableInputs(given) };
   const { dir } = inFolder(context, flags.module);
   const root = flags.module ? await loadRoot({ ...context, dir }, options) : (await loadConfig(context, options)).root;
   if (root.module.files.length === 0) fail("No configuration files", `${dir} holds no module.`);
   const schemas = flags.module ? undefined : await loadConfigSchemas(context, root);
-  terminal.print(stringifyJson(configurationJson(root, schemas)));
+  terminal.printJson(() => stringifyJson(configurationJson(root, schemas)));
 }
 
 function checkReviewFlags({ flags }: Show, planFile: GivenFile | undefined): void {

@@ -3,6 +3,7 @@ import { formatInstance } from "../../addresses/resource.ts";
 import { existingState, listInstances, useState } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
+import { jsonFlags } from "../shared-flags.ts";
 import { readAccess, stateReadFlags } from "../state-flags.ts";
 
 export default defineCommand({
@@ -10,9 +11,10 @@ export default defineCommand({
   description: "Each ADDRESS names a module, resource or instance to narrow the list to.",
   arguments: ["[ADDRESS...]"],
   writesData: true,
-  flags: { id: flag.string("ID", "List only instances with this id."), ...stateReadFlags },
+  flags: { ...jsonFlags, id: flag.string("ID", "List only instances with this id."), ...stateReadFlags },
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
+    terminal.streamLines();
     const targets = args.map((text) => parseTarget(text));
     const state = await useState(context, readAccess(invocation), existingState);
     for (const address of listInstances(state, targets, flags.id)) terminal.print(formatInstance(address));

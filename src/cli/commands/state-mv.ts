@@ -2,6 +2,7 @@ import { parseTarget } from "../../addresses/parse.ts";
 import { moveInState } from "../../workspace/state/state-move.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
+import { jsonFlags } from "../shared-flags.ts";
 import { stateEditFlags, writeAccess } from "../state-flags.ts";
 
 export default defineCommand({
@@ -12,9 +13,11 @@ export default defineCommand({
     "state-out": flag.string("FILE", "Move into this other state file."),
     "backup-out": flag.string("FILE", "Keep what that file held before in this one."),
     ...stateEditFlags,
+    ...jsonFlags,
   },
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
+    terminal.streamLines();
     const [source = "", destination = ""] = args;
     const dryRun = flags["dry-run"];
     const options = { ...writeAccess(invocation, "state-mv"), dryRun, backupOutPath: flags["backup-out"] };

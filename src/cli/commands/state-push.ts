@@ -2,7 +2,7 @@ import { loadRoot } from "../../workspace/config.ts";
 import { pushState } from "../../workspace/state/state-transfer.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { lockFlags, lockOption, remoteVersionFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, lockFlags, lockOption, remoteVersionFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 import { stateArgument } from "../state-flags.ts";
 
 export default defineCommand({
@@ -14,8 +14,10 @@ export default defineCommand({
     ...lockFlags,
     ...variableFlags,
     ...remoteVersionFlag,
+    ...jsonFlags,
   },
-  async run({ args: [file = ""], context, flags, given }) {
+  async run({ args: [file = ""], context, flags, given, terminal }) {
+    terminal.streamLines();
     const state = await stateArgument(context, file);
     const root = await loadRoot(context, { variables: variableInputs(given) });
     await pushState(context, root, state, { force: flags.force, lock: lockOption(flags, "state-push") });

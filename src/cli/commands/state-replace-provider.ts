@@ -3,14 +3,16 @@ import { folderDialect } from "../../workspace/dialect.ts";
 import { replaceProvider } from "../../workspace/state/state-edits.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
+import { jsonFlags } from "../shared-flags.ts";
 import { stateEditFlags, writeAccess } from "../state-flags.ts";
 
 export default defineCommand({
   summary: "Hand every resource of one provider over to another.",
   arguments: ["FROM_SOURCE", "TO_SOURCE"],
-  flags: { "auto-approve": flag.boolean("Do not ask first."), ...stateEditFlags },
+  flags: { ...jsonFlags, "auto-approve": flag.boolean("Do not ask first."), ...stateEditFlags },
   async run(invocation) {
     const { args, flags, context, terminal, confirm } = invocation;
+    terminal.streamLines();
     const { registry } = folderDialect(context);
     const [from = "", to = ""] = args.map((text) => parseProviderSource(text, undefined, registry));
     const approve = async (resources: readonly string[]): Promise<boolean> => {

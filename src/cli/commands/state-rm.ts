@@ -3,14 +3,16 @@ import { formatInstance } from "../../addresses/resource.ts";
 import { removeFromState } from "../../workspace/state/state-edits.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
+import { jsonFlags } from "../shared-flags.ts";
 import { stateEditFlags, writeAccess } from "../state-flags.ts";
 
 export default defineCommand({
   summary: "Forget modules, resources or instances without destroying them.",
   arguments: ["ADDRESS..."],
-  flags: { "dry-run": flag.boolean("Only say what would be forgotten."), ...stateEditFlags },
+  flags: { ...jsonFlags, "dry-run": flag.boolean("Only say what would be forgotten."), ...stateEditFlags },
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
+    terminal.streamLines();
     const dryRun = flags["dry-run"];
     const targets = args.map((text) => parseTarget(text));
     const removed = await removeFromState(context, targets, { ...writeAccess(invocation, "state-rm"), dryRun });

@@ -1,19 +1,27 @@
 import { parseInstance } from "../../addresses/parse.ts";
+import { stateJson } from "../../render/json/state.ts";
 import { renderObject } from "../../render/state.ts";
 import { schemaOf } from "../../render/stored-objects.ts";
+import { State } from "../../state/state.ts";
 import { inspectObject } from "../../workspace/state/inspect.ts";
 import { defineCommand } from "../command.ts";
-import { showSensitiveFlag } from "../shared-flags.ts";
+import { jsonFlags, showSensitiveFlag } from "../shared-flags.ts";
 import { readAccess, stateReadFlags } from "../state-flags.ts";
 
 export default defineCommand({
   summary: "Show the attributes of one resource instance.",
   arguments: ["ADDRESS"],
   writesData: true,
-  flags: { ...showSensitiveFlag, ...stateReadFlags },
+  flags: { ...jsonFlags, ...showSensitiveFlag, ...stateReadFlags },
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
     const { object, schemas } = await inspectObject(context, parseInstance(args[0] ?? ""), readAccess(invocation));
+    terminal.printJson(() => {
+      const alone = new State();
+      alone.put(object);
+      return stateJson(alone, schemas);
+    });
+    if (flags.json) return;
     const listing = { showSensitive: flags["show-sensitive"] };
     terminal.write(renderObject(object, schemaOf(object, schemas), terminal.style, listing));
   },

@@ -6,7 +6,7 @@ import { overallStatus } from "../../testing/results.ts";
 import { TestSuite } from "../../testing/runner/suite.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { jsonFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 import { testView } from "../test-view.ts";
 
 export default defineCommand({
@@ -17,11 +17,11 @@ export default defineCommand({
     ...testDirectoryFlag,
     verbose: flag.boolean("Show the plan or state of each run."),
     "junit-xml": flag.string("FILE", "Also write the results to this file, as JUnit XML."),
-    ...jsonFlag,
+    ...jsonFlags,
     ...variableFlags,
   },
   async run({ flags, given, context, terminal }) {
-    const view = testView(terminal, flags.json);
+    const view = testView(terminal);
     const suite = await TestSuite.load(context, {
       variables: variableInputs(given),
       testDirectory: flags["test-directory"] || undefined,

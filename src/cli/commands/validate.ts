@@ -7,7 +7,7 @@ import { validate } from "../../workspace/validate.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { inFolder } from "../folder-argument.ts";
-import { jsonFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 function validationJson(diagnostics: readonly Diagnostic[]): string {
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
@@ -26,7 +26,7 @@ export default defineCommand({
   description: 'Providers and modules must be installed, which "tufa init -backend=false" is enough for.',
   arguments: ["[DIR]"],
   flags: {
-    ...jsonFlag,
+    ...jsonFlags,
     "no-tests": flag.boolean("Leave test files unchecked."),
     ...testDirectoryFlag,
     ...variableFlags,
@@ -48,10 +48,8 @@ export default defineCommand({
     }
 
     const status = hasErrors(diagnostics) ? 1 : 0;
-    if (flags.json) {
-      terminal.print(validationJson(diagnostics));
-      return status;
-    }
+    terminal.printJson(() => validationJson(diagnostics));
+    if (flags.json) return status;
     diagnostics.forEach(context.report);
     terminal.showDiagnostics();
     const success = terminal.style.bold(terminal.style.green("Success!"));

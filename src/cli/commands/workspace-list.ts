@@ -2,13 +2,14 @@ import { loadRoot } from "../../workspace/config.ts";
 import { currentWorkspace } from "../../workspace/state/workspace-name.ts";
 import { listWorkspaces } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
-import { variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "List the workspaces, and mark the current one.",
-  flags: variableFlags,
+  flags: { ...jsonFlags, ...variableFlags },
   writesData: true,
   async run({ context, given, terminal }) {
+    terminal.streamLines();
     const names = await listWorkspaces(context, await loadRoot(context, { variables: variableInputs(given) }));
     const current = currentWorkspace(context);
     for (const name of names) terminal.print(`${name === current ? "*" : " "} ${name}`);

@@ -3,13 +3,19 @@ import { givenStateFile } from "../../workspace/state/state-transfer.ts";
 import { createWorkspace } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Create a workspace and select it.",
   arguments: ["NAME"],
-  flags: { state: flag.string("FILE", "Start from a copy of this state."), ...lockFlags, ...variableFlags },
+  flags: {
+    ...jsonFlags,
+    state: flag.string("FILE", "Start from a copy of this state."),
+    ...lockFlags,
+    ...variableFlags,
+  },
   async run({ args: [name = ""], context, flags, given, terminal }) {
+    terminal.streamLines();
     const root = await loadRoot(context, { variables: variableInputs(given) });
     const state = flags.state ? await givenStateFile(context, flags.state) : undefined;
     await createWorkspace(context, root, name, { lock: lockOption(flags, "workspace-new"), given: state });

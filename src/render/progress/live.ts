@@ -3,6 +3,7 @@ import { formatObjectId } from "../../state/state.ts";
 import type { Paint, Style } from "../style.ts";
 import { formatDuration } from "../words.ts";
 import { type RunningSteps, stepWords } from "./steps.ts";
+import { APPLY_STEPS } from "./tally.ts";
 
 export interface TerminalSize {
   readonly columns: number;
@@ -26,7 +27,6 @@ interface Phase {
 }
 
 const PLAN_STEPS: ReadonlySet<StepKind> = new Set(["refresh"]);
-const APPLY_STEPS: ReadonlySet<StepKind> = new Set(["create", "update", "delete", "forget", "read"]);
 
 const FRAME_MILLISECONDS = 100;
 const BAR_WIDTH = 20;
