@@ -4,6 +4,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import path from "node:path";
 import type { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { crc32 } from "node:zlib";
 
@@ -23,9 +24,24 @@ const FORMATS = {
 
 export type ArchiveFormat = (typeof FORMATS)[keyof typeof FORMATS];
 
+const SIGNATURES: Readonly<Record<string, ArchiveFormat>> = {
+  "504b": "zip",
+  "1f8b": "gzip",
+  "425a": "bzip2",
+  fd37: "xz",
+};
+
 /** The format that a file name's ending stands for. */
 export function archiveFormat(name: string): ArchiveFormat | undefined {
   return Object.entries(FORMATS).find(([ending]) => name.endsWith(`.${ending}`))?.[1];
+}
+
+/** The format that a file's first bytes stand for. */
+export async function formatByContent(file: string): Promise<ArchiveFormat> {
+  const start = (await buffer(createReadStream(file, { end: 1 }))).toString("hex");
+  const format = SIGNATURES[start];
+  if (!format) throw new Error("it is not a zip or a compressed tar archive");
+  return format;
 }
 
 /** Unpacks into a new folder, which the caller removes if this fails. */

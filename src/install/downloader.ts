@@ -25,6 +25,8 @@ export interface Request {
   /** The Authorization header. It is sent to the URL's own origin only, wherever redirects lead. */
   readonly authorization?: string;
   readonly accept?: string;
+  /** Makes it a POST of these fields. It must be safe to repeat, and follows no redirect. */
+  readonly form?: Readonly<Record<string, string>>;
 }
 
 export interface Download extends Request {
@@ -40,6 +42,18 @@ export interface Document {
   header(name: string): string | undefined;
 }
 
+/** An answer of 401, with the WWW-Authenticate header that says how to sign in. */
+export class Challenge extends HttpError {
+  constructor(
+    message: string,
+    /** After redirects. */
+    readonly url: URL,
+    readonly challenge: string,
+  ) {
+    super(message, 401);
+  }
+}
+
 /** For `catch`: turns a 404 into undefined. */
 export function unlessNotFound(cause: unknown): undefined {
   if (cause instanceof HttpError && cause.statusCode === 404) return undefined;
@@ -52,7 +66,7 @@ export function jsonOf(document: Document): unknown {
   return json;
 }
 
-/** GET requests with redirects, retries and size limits. Any status but 2xx is thrown as an HttpError. */
+/** Requests with redirects, retries and size limits. Any status but 2xx is thrown as an HttpError. */
 export class Downloader {
   private readonly client: HttpClient;
 
@@ -106,18 +120,23 @@ export class Downloader {
     return hash.digest("hex");
   }
 
-  private async follow({ url, authorization, accept }: Request, silenceMs: number): Promise<StreamedAnswer> {
+  private async follow({ url, authorization, accept, form }: Request, silenceMs: number): Promise<StreamedAnswer> {
     const headers = {
       authorization: authorizationIn(url) || authorization,
       accept,
+      "content-type": form && "application/x-www-form-urlencoded",
       "x-terraform-version": COMPATIBLE_VERSION,
     };
     const { signal } = this;
-    const answer = await this.client.stream(url, { method: "GET", headers, silenceMs, signal, followsRedirects: true });
+    const sent = form
+      ? { method: "POST", body: String(new URLSearchParams(form)) }
+      : { method: "GET", followsRedirects: true };
+    const answer = await this.client.stream(url, { ...sent, headers, silenceMs, signal });
     const { status } = answer;
     if (status < 300) return answer;
     await answer.body.dump();
     const message = `${describeUrl(answer.url)} answered ${status} ${STATUS_CODES[status] ?? ""}`;
+    if (status === 401) throw new Challenge(message, answer.url, headerOf(answer, "www-authenticate") ?? "");
     throw new HttpError(message, status, retryAfterMs(answer));
   }
 

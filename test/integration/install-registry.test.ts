@@ -11,8 +11,10 @@ import {
   realProviderZip,
   registrySandbox,
   requiring,
+  sha256,
   standInZip,
   unwrapped,
+  zipOf,
 } from "../support/registry.ts";
 
 const CLEAN = "rm -rf .terraform .terraform.lock.hcl";
@@ -214,4 +216,56 @@ test("a lock file made on another platform is accepted by its zh: checksums", as
   assert.equal(lockText(box).match(/h1:/g)?.length, 1);
   await box.tufa(["init"]);
   assert.equal(lockText(box).match(/h1:/g)?.length, 2);
+});
+
+test("a registry's h1: checksums for other platforms are locked, where SHA256SUMS vouches for their zip", async (t) => {
+  const { registry, box, zips } = await withWidget(t);
+  const [vouched, stray] = ["A", "B"].map((letter) => `h1:${letter.repeat(43)}=`);
+  const packages = {
+    plan9_arm: { hashes: [`zh:${sha256(zips.plan9_arm)}`, vouched] },
+    plan9_386: { hashes: [`zh:${sha256("not released")}`, stray] },
+  };
+  await registry.publishProvider("acme/widget", "1.1.0", zips, { packages });
+  await box.tufa(["init"]);
+  assert.deepEqual(
+    [vouched, stray].map((hash) => lockText(box).includes(hash)),
+    [true, false],
+  );
+});
+
+test("a network mirror's checksums for other platforms are locked only with trust_all_hashes", async (t) => {
+  const { registry, box, routes, zips } = await withWidget(t);
+  const entry = (zip) => ({ url: routes.zip, hashes: [`zh:${sha256(zip)}`] });
+  registry.serveJson("/mirror/example.com/acme/widget/index.json", { versions: { "1.0.0": {} } });
+  registry.serveJson("/mirror/example.com/acme/widget/1.0.0.json", {
+    archives: { [PLATFORM]: entry(zips[PLATFORM]), plan9_arm: entry(zips.plan9_arm) },
+  });
+  for (const trusted of [false, true]) {
+    const method = `network_mirror {\nurl = "https://${registry.host}/mirror/"\ntrust_all_hashes = ${trusted}\n}`;
+    box.write({
+      "../cli.tfrc": `provider_installation {\n${method}\n}`,
+      "main.tf": requiring({ "example.com/acme/widget": "" }),
+    });
+    await box.shell(`${CLEAN} && tufa init`);
+    assert.equal(lockText(box).includes(sha256(zips.plan9_arm)), trusted);
+  }
+});
+
+test("a module registry that serves a package itself says whether its token goes with the download", async (t) => {
+  const { registry, box } = await registrySandbox(t);
+  registry.publishModule("acme/vpc/aws", "1.0.0", {});
+  registry.serve("/packages/7", zipOf({ "main.tf": "# served" }));
+  box.write({
+    "../cli.tfrc": `credentials "${registry.host}" { token = "secret" }`,
+    "main.tf": `module "m" { source = "${registry.host}/acme/vpc/aws" }`,
+  });
+  for (const wanted of [true, false]) {
+    registry.serveJson("/modules/acme/vpc/aws/1.0.0/download", {
+      location: "/packages/7",
+      use_registry_credentials: wanted,
+    });
+    await box.tufa(["init", "-upgrade"]);
+    assert.equal(box.read(".terraform/modules/m/main.tf"), "# served");
+    assert.equal(registry.requests.at(-1).authorization, wanted ? "Bearer secret" : undefined);
+  }
 });

@@ -56,7 +56,7 @@ function selfSigned(): { key: string; cert: string } {
   return { key, cert };
 }
 
-const TLS = selfSigned();
+export const TLS = selfSigned();
 
 /** An HTTPS server on loopback that speaks the provider and module registry protocols. Tests may replace any route. */
 export class Registry {

@@ -13,6 +13,7 @@ export default defineCommand({
   flags: {
     "fs-mirror": flag.string("FOLDER", "Read the packages from this filesystem mirror instead."),
     "net-mirror": flag.string("URL", "Read the packages from this network mirror instead."),
+    "oci-mirror": flag.string("TEMPLATE", "Read them from OCI repositories, such as example.com/{namespace}/{type}."),
     ...platformFlag,
     ...variableFlags,
     ...jsonFlags,
@@ -24,6 +25,7 @@ export default defineCommand({
       platforms: flags.platform,
       filesystemMirror: flags["fs-mirror"],
       networkMirror: flags["net-mirror"],
+      ociMirror: flags["oci-mirror"],
       variables: variableInputs(given),
       onEvent: view.onEvent,
     });

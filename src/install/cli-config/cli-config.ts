@@ -5,6 +5,7 @@ import type { Report } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../support/environment.ts";
 import { readOptionalText } from "../files.ts";
 import { cliConfigFiles } from "./locations.ts";
+import { decodeOciSettings, type OciSettings } from "./oci.ts";
 import { decodeProviderInstallation, type ProviderInstallation } from "./provider-installation.ts";
 import { CliBlock } from "./settings.ts";
 import { parseCliConfig } from "./syntax.ts";
@@ -20,6 +21,7 @@ export interface CliConfig {
   readonly credentialsHelper?: { readonly name: string; readonly args: readonly string[] };
   /** What `host` blocks give in place of discovery: by host name, each service's URL. */
   readonly hostServices: ReadonlyMap<string, Readonly<Record<string, string>>>;
+  readonly oci: OciSettings;
   readonly registryRetries: number;
   readonly registryTimeoutMs: number;
   readonly downloadRetries: number;
@@ -47,6 +49,7 @@ export function loadCliConfig(env: Environment, baseDir: string, report: Report,
     hostServices: new Map(
       byHost(files, "host", (block) => Object.fromEntries(block.blocks("services").flatMap((s) => s.stringItems()))),
     ),
+    oci: decodeOciSettings(files, onlyBlock(files, "oci_default_credentials")),
     registryRetries: positive(env.TF_REGISTRY_DISCOVERY_RETRY) ?? protocols?.count("retry_count") ?? 1,
     registryTimeoutMs: timeout * 1000,
     downloadRetries: positive(env.TF_PROVIDER_DOWNLOAD_RETRY) ?? 2,

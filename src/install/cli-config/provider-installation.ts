@@ -2,6 +2,7 @@ import path from "node:path";
 import { normalizeHostname } from "../../addresses/hostname.ts";
 import { normalizeProviderPart, parseProviderSource } from "../../addresses/provider-source.ts";
 import { didYouMean } from "../../support/suggest.ts";
+import { unusedPart } from "./oci.ts";
 import type { CliBlock } from "./settings.ts";
 
 const METHODS = ["direct", "filesystem_mirror", "network_mirror", "oci_mirror", "dev_overrides"];
@@ -9,8 +10,8 @@ const METHODS = ["direct", "filesystem_mirror", "network_mirror", "oci_mirror", 
 export type InstallationPlace =
   | { readonly kind: "direct" }
   | { readonly kind: "filesystem_mirror"; readonly path: string }
-  | { readonly kind: "network_mirror"; readonly url: string }
-  | { readonly kind: "oci_mirror" };
+  | { readonly kind: "network_mirror"; readonly url: string; readonly trustsAllHashes?: boolean }
+  | { readonly kind: "oci_mirror"; readonly template: string };
 
 export type InstallationMethod = InstallationPlace & {
   /** Fully qualified sources, with `*` for any part. An empty `include` means every provider. */
@@ -36,10 +37,16 @@ export function decodeProviderInstallation(block: CliBlock, baseDir: string, reg
       }
       continue;
     }
+    const place = decodePlace(kind, settings, baseDir);
+    const patterns = (name: string): string[] =>
+      settings.strings(name).map((text) => decodePattern(text, settings, registry));
+    const include = patterns("include");
+    const unused = place.kind === "oci_mirror" && unusedPart(place.template, include);
+    if (unused) settings.invalid(`repository_template must use \${${unused}}, unless include fixes the ${unused}`);
     methods.push({
-      ...decodePlace(kind, settings, baseDir),
-      include: settings.strings("include").map((text) => decodePattern(text, settings, registry)),
-      exclude: settings.strings("exclude").map((text) => decodePattern(text, settings, registry)),
+      ...place,
+      include,
+      exclude: patterns("exclude"),
       downloadRetries: settings.count("download_retry_count"),
     });
   }
@@ -50,12 +57,13 @@ function decodePlace(kind: string, settings: CliBlock, baseDir: string): Install
   const required = (name: string): string => settings.string(name) || settings.invalid(`${kind} needs a ${name}`);
   switch (kind) {
     case "direct":
-    case "oci_mirror":
       return { kind };
+    case "oci_mirror":
+      return { kind, template: required("repository_template") };
     case "filesystem_mirror":
       return { kind, path: path.resolve(baseDir, required("path")) };
     case "network_mirror":
-      return { kind, url: required("url") };
+      return { kind, url: required("url"), trustsAllHashes: settings.isOn("trust_all_hashes") };
     default:
       return settings.invalid(
         `there is no installation method "${kind}".${didYouMean(kind, METHODS)}`.replace(/[.?]$/, ""),

@@ -44,6 +44,10 @@ export class CliBlock {
     return /^\d+$/.test(String(value)) ? Number(value) : this.invalid(`${name} must be a whole number`);
   }
 
+  has(name: string): boolean {
+    return this.section.get(name) !== undefined;
+  }
+
   isOn(name: string): boolean {
     return ["true", "1"].includes(String(this.section.get(name)));
   }

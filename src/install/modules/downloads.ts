@@ -5,8 +5,8 @@ import type { Constraints } from "../../addresses/version-constraints.ts";
 import { redact } from "../../net/redact.ts";
 import { moveIntoPlace, withStaging } from "../files.ts";
 import { type Installation, impliedRegistry } from "../installation.ts";
-import { copyPackage, fetchModulePackage, findSubdirectory } from "./fetch.ts";
-import { ModuleRegistry } from "./registry.ts";
+import { copyPackage, fetchModulePackage, fetchServedPackage, findSubdirectory } from "./fetch.ts";
+import { ModuleRegistry, type PackageLocation } from "./registry.ts";
 
 /** An SSH server drops connections once ten are waiting to log in. */
 const PARALLEL_FETCHES = 6;
@@ -45,13 +45,13 @@ export class ModuleDownloads {
     return { subdir: await this.place({ ...remote, subdir }, target), version };
   }
 
-  private place(source: RemoteSource, target: string): Promise<string> {
+  private place(source: PackageLocation, target: string): Promise<string> {
     const earlier = this.fetched.get(source.package);
     const placing = withStaging(this.parent, async (staging) => {
       const staged = path.join(staging, "package");
       const copyable = await earlier;
       if (copyable) await copyPackage(copyable, staged);
-      else await this.inTurn(() => fetchModulePackage(this.installation, source.package, staged));
+      else await this.inTurn(() => this.fetch(source, staged));
       const subdir = findSubdirectory(staged, source.subdir);
       await moveIntoPlace(staged, target);
       return subdir;
@@ -59,5 +59,12 @@ export class ModuleDownloads {
     const placed = placing.then(() => target).catch(() => "");
     if (!earlier) this.fetched.set(source.package, placed);
     return placing;
+  }
+
+  private fetch({ package: address, served }: PackageLocation, target: string): Promise<void> {
+    const { installation } = this;
+    return served
+      ? fetchServedPackage(installation, served, target)
+      : fetchModulePackage(installation, address, target);
   }
 }

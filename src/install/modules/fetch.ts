@@ -3,10 +3,13 @@ import { cp, readFile } from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import picomatch from "picomatch";
+import { describeUrl } from "../../net/redact.ts";
 import { decodeFile } from "../../support/text.ts";
-import { extract } from "../archive.ts";
+import { extract, formatByContent } from "../archive.ts";
+import type { Request } from "../downloader.ts";
 import { isDirectory, isInside, linkDirectory, namesIn } from "../files.ts";
 import type { Installation } from "../installation.ts";
+import { pullModule } from "../oci/module.ts";
 import { type PackageAddress, parsePackageAddress } from "./address.ts";
 import { listedChecksum, verifyChecksum } from "./checksum.ts";
 import { cloneRepository } from "./git.ts";
@@ -26,8 +29,11 @@ export async function fetchModulePackage(
   const address = parsePackageAddress(text);
   const { getter, url, format } = address;
   if (getter === "git") return cloneRepository(installation, address, target);
+  if (getter === "oci") return pullModule(installation, address, target);
   if (!FILE_GETTERS.includes(getter)) {
-    throw new Error(`"${getter}" sources are not supported. Use a registry, git, an HTTP archive, S3 or a local path`);
+    throw new Error(
+      `"${getter}" sources are not supported. Use a registry, git, OCI, an HTTP archive, S3 or a local path`,
+    );
   }
   if (format) {
     const archive = await obtainFile(installation, address, `${target}.archive`);
@@ -47,6 +53,17 @@ export async function fetchModulePackage(
   const whole = next.subdir ? `${target}.whole` : target;
   await fetchModulePackage(installation, next.package, whole, referrals + 1);
   if (next.subdir) await copyPackage(path.join(whole, findSubdirectory(whole, next.subdir)), target);
+}
+
+/** For a package that a registry serves itself. Its URL need not say what kind of archive it is. */
+export async function fetchServedPackage(
+  { http, signal }: Installation,
+  request: Request,
+  target: string,
+): Promise<void> {
+  const file = `${target}.archive`;
+  await http.download({ ...request, name: describeUrl(request.url) }, file);
+  await extract(file, await formatByContent(file), target, signal);
 }
 
 /** `checksum=file:URL` names a list of checksums, which has a line for the archive. */

@@ -6,17 +6,23 @@ import {
 } from "../../addresses/module-source.ts";
 import { compareVersions, formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { type Constraints, formatConstraints, satisfies } from "../../addresses/version-constraints.ts";
+import { resolveUrl } from "../../net/http-client.ts";
 import { onceEach } from "../../support/once-each.ts";
-import { listMember, stringMember } from "../../support/untrusted-json.ts";
-import { type Document, jsonOf, unlessNotFound } from "../downloader.ts";
+import { listMember, member, stringMember } from "../../support/untrusted-json.ts";
+import { type Document, jsonOf, type Request, unlessNotFound } from "../downloader.ts";
 import type { Services } from "../services.ts";
 import { resolveSource } from "./web.ts";
+
+export interface PackageLocation extends RemoteSource {
+  /** Set where the registry serves the archive itself. */
+  readonly served?: Request;
+}
 
 /** A client of the module registry protocol that asks each question once. */
 export class ModuleRegistry {
   private readonly ask: (path: string) => Promise<Document>;
 
-  constructor(services: Services) {
+  constructor(private readonly services: Services) {
     this.ask = onceEach((path) => {
       const [hostname = "", ...steps] = path.split("/");
       return services.ask(hostname, "modules.v1", steps);
@@ -37,12 +43,18 @@ export class ModuleRegistry {
   }
 
   /** Where the version's files really are. */
-  async location(source: RegistrySource, version: string): Promise<RemoteSource> {
+  async location(source: RegistrySource, version: string): Promise<PackageLocation> {
     const document = await this.ask(`${formatRegistryPackage(source)}/${version}/download`);
     const inBody = document.body.length > 0 && !document.header("x-terraform-get");
     const given = inBody ? stringMember(jsonOf(document), "location") : document.header("x-terraform-get");
     if (!given) throw new Error("the registry did not say where to download it");
-    return parseRemoteAddress(resolveSource(given, document));
+    const remote = parseRemoteAddress(resolveSource(given, document));
+    const usesCredentials = inBody ? member(jsonOf(document), "use_registry_credentials") : undefined;
+    if (typeof usesCredentials !== "boolean") return remote;
+    const url = resolveUrl(remote.package, document.url);
+    if (usesCredentials && url.protocol !== "https:") throw new Error("the registry wants its token sent unencrypted");
+    const authorization = usesCredentials ? await this.services.authorization(source.hostname) : undefined;
+    return { ...remote, served: { url, authorization } };
   }
 }
 

@@ -5,12 +5,17 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { resolveUrl } from "../../net/http-client.ts";
 import { describeUrl } from "../../net/redact.ts";
 import { entriesOf, member, stringMember, stringsMember } from "../../support/untrusted-json.ts";
+import type { InstallationMethod } from "../cli-config/provider-installation.ts";
 import { type Document, jsonOf, unlessNotFound } from "../downloader.ts";
 import { below, type Services } from "../services.ts";
-import type { ProviderOrigin } from "./origin.ts";
+import { listedHashes, type ProviderOrigin } from "./origin.ts";
 
 /** A server of the provider network mirror protocol. */
-export function networkMirror(address: string, services: Services, retries?: number): ProviderOrigin {
+export function networkMirror(
+  method: InstallationMethod & { kind: "network_mirror" },
+  services: Services,
+): ProviderOrigin {
+  const { url: address, downloadRetries: retries, trustsAllHashes } = method;
   if (!URL.canParse(address) || !/^https:/i.test(address)) {
     fail("Invalid URL for provider installation source", "A network mirror's address must be an https URL.");
   }
@@ -28,13 +33,15 @@ export function networkMirror(address: string, services: Services, retries?: num
     },
     async find({ source, version }, platform) {
       const document = await read(source, `${version}.json`);
-      const archive = document && member(member(jsonOf(document), "archives"), platform);
+      const archives = document && member(jsonOf(document), "archives");
+      const archive = member(archives, platform);
       if (!document || !archive) return undefined;
       const url = resolveUrl(stringMember(archive, "url"), document.url);
       const authorization = url.origin === base.origin ? await services.authorization(base.host) : undefined;
       const hashes = stringsMember(archive, "hashes");
       const trust = hashes.length > 0 ? "verified checksum" : "unauthenticated";
-      return { location: { kind: "url", url, authorization, retries }, hashes, trust };
+      const releaseHashes = trustsAllHashes ? entriesOf(archives).flatMap(([, each]) => listedHashes(each)) : undefined;
+      return { location: { kind: "url", url, authorization, retries }, hashes, releaseHashes, trust };
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Version } from "../../addresses/version.ts";
+import { stringsMember } from "../../support/untrusted-json.ts";
 import type { Download } from "../downloader.ts";
 import type { ProviderRelease } from "../events.ts";
 
@@ -31,4 +32,13 @@ export interface Offer {
   readonly isSigned?: boolean;
   /** How the package is authenticated, in a few words. */
   readonly trust: string;
+}
+
+/** The `hashes` of a package in a server's answer, as far as they are fit for a lock file. */
+export function listedHashes(entry: unknown): string[] {
+  return stringsMember(entry, "hashes").filter(isChecksum);
+}
+
+export function isChecksum(text: string): boolean {
+  return /^(?:h1:[A-Za-z0-9+/]{43}=|zh:[0-9a-f]{64})$/.test(text);
 }

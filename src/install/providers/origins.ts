@@ -6,6 +6,7 @@ import { type InstallationMethod, methodServes } from "../cli-config/provider-in
 import type { ProviderRelease } from "../events.ts";
 import { isDirectory } from "../files.ts";
 import type { Installation } from "../installation.ts";
+import { ociMirror } from "../oci/provider-mirror.ts";
 import { below } from "../services.ts";
 import { filesystemMirror, mirroredPackages } from "./filesystem-mirror.ts";
 import { archiveName } from "./layout.ts";
@@ -39,12 +40,9 @@ function openOrigin(installation: Installation, method: InstallationMethod): Pro
     case "filesystem_mirror":
       return filesystemMirror(method.path);
     case "network_mirror":
-      return networkMirror(method.url, installation.services, method.downloadRetries);
-    case "oci_mirror": {
-      const refuse = (): Promise<never> =>
-        Promise.reject(new Error("oci_mirror is not supported. Use a network_mirror or a filesystem_mirror"));
-      return { describe: () => "an OCI mirror", versions: refuse, find: refuse };
-    }
+      return networkMirror(method, installation.services);
+    case "oci_mirror":
+      return ociMirror(installation, method.template, method.downloadRetries);
   }
 }
 

@@ -3,10 +3,10 @@ import { displayProviderSource, splitProviderSource } from "../../addresses/prov
 import { tryParseVersion } from "../../addresses/version.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { resolveUrl } from "../../net/http-client.ts";
-import { listMember, member, stringMember, stringsMember } from "../../support/untrusted-json.ts";
+import { entriesOf, listMember, member, stringMember, stringsMember } from "../../support/untrusted-json.ts";
 import { type Document, jsonOf, unlessNotFound } from "../downloader.ts";
 import type { Installation } from "../installation.ts";
-import type { Offer, ProviderOrigin } from "./origin.ts";
+import { listedHashes, type Offer, type ProviderOrigin } from "./origin.ts";
 
 /** Each provider's own registry, by the provider registry protocol. */
 export function registry(installation: Installation, retries?: number): ProviderOrigin {
@@ -78,7 +78,14 @@ async function authenticate(
       `the registry's checksum for ${JSON.stringify(filename)} is not the one in the release's SHA256SUMS`,
     );
   }
-  const hashes = { hashes: [hash], releaseHashes: [...listed.values()] };
+  const zipHashes = [...listed.values()];
+  // A registry may give each platform's h1: too. It counts where it stands beside a checksum from SHA256SUMS.
+  const packages = entriesOf(member(json, "packages")).map(([, entry]) => listedHashes(entry));
+  const vouched = packages.filter((given) => given.some((each) => zipHashes.includes(each)));
+  const hashes = {
+    hashes: [hash],
+    releaseHashes: [...zipHashes, ...vouched.flat().filter((each) => each.startsWith("h1:"))],
+  };
   if (!signature) return { ...hashes, trust: "unsigned: the registry has no key for it" };
 
   const { verifySignature } = await import("./signature.ts");

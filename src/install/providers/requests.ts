@@ -6,10 +6,10 @@ import type { ProviderRequest } from "../../providers/provider.ts";
 import type { ProviderRelease } from "../events.ts";
 import type { Expectation } from "./installed.ts";
 import { type Checksums, type Locks, lockedChecksums } from "./lock-file.ts";
+import { isChecksum } from "./origin.ts";
 
 /** Stands for the version of a zip file that a request names by URL alone. */
 const UNVERSIONED = "0.0.0";
-const CHECKSUM = /^(?:h1:[A-Za-z0-9+/]{43}=|zh:[0-9a-f]{64})$/;
 
 /** The package that a request stands for. */
 export interface RequestedPackage extends ProviderRelease {
@@ -24,7 +24,7 @@ export function requestedPackage(request: ProviderRequest, locks: Locks): Reques
   const { source, downloadUrl, checksums = [] } = request;
   const invalid = (problem: string): never =>
     fail("Invalid provider request", `The request for ${displayProviderSource(source)} ${problem}.`);
-  const malformed = checksums.find((checksum) => !CHECKSUM.test(checksum));
+  const malformed = checksums.find((checksum) => !isChecksum(checksum));
   if (malformed !== undefined) {
     invalid(`has the checksum ${JSON.stringify(malformed)}. Write "h1:" or "zh:" and a SHA-256, as a lock file does`);
   }

@@ -29,6 +29,8 @@ export interface LockOptions extends PlatformOptions {
   readonly providers?: readonly string[];
   readonly filesystemMirror?: string;
   readonly networkMirror?: string;
+  /** A repository's address, with `{hostname}`, `{namespace}` and `{type}` for the parts of a source. */
+  readonly ociMirror?: string;
 }
 
 /** Adds each platform's checksums to the lock file. Returns whether that changed it. */
@@ -53,8 +55,11 @@ export function mirrorProviders(context: Context, target: string, options: Platf
 }
 
 /** The configured mirrors are passed over: only a registry has signed checksums to offer. */
-function lockMethod(context: Context, { filesystemMirror, networkMirror }: LockOptions): InstallationMethod {
-  if (filesystemMirror && networkMirror) fail("Conflicting options", "Use either -fs-mirror or -net-mirror, not both.");
+function lockMethod(context: Context, { filesystemMirror, networkMirror, ociMirror }: LockOptions): InstallationMethod {
+  if ([filesystemMirror, networkMirror, ociMirror].filter(Boolean).length > 1) {
+    fail("Conflicting options", "Use only one of -fs-mirror, -net-mirror and -oci-mirror.");
+  }
+  if (ociMirror) return { kind: "oci_mirror", template: ociMirror.replace(/\$?\{/g, "$${") };
   if (filesystemMirror) return { kind: "filesystem_mirror", path: path.resolve(context.dir, filesystemMirror) };
   return networkMirror ? { kind: "network_mirror", url: networkMirror } : { kind: "direct" };
 }
