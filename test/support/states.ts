@@ -40,7 +40,7 @@ export function contextIn(dir: string, env: Environment = {}): Context & { warni
   const warnings: Diagnostic[] = [];
   const report = (diagnostic: Diagnostic) => warnings.push(diagnostic);
   // One context stands for many commands here, each of which reads the folder anew.
-  const session = Object.assign(new Session(), { folder: (_, folder, read) => read(folder) });
+  const session = Object.assign(new Session(), { folder: (_root, folder, _dialect, read) => read(folder) });
   return { dir, originalDir: dir, env, session, signal: new AbortController().signal, report, warnings };
 }
 
