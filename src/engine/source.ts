@@ -27,8 +27,11 @@ export interface Source {
   run(host: Host): Run;
   /** The root outputs that can be worked out with a host that answers from state. Errors are in its `failures`. */
   outputs?(host: Host): Promise<ReadonlyMap<string, OutputGoal>>;
-  /** It can fail in ways that no plan foresees, so the removals that no build waits for wait until it has ended well. */
-  readonly removesLast?: boolean;
+  /**
+   * Whether what declared the instance can fail in ways that no plan foresees. Unless a build waits for its removal,
+   * that then waits until the run has ended well.
+   */
+  removesLast?(address: InstanceAddress): boolean;
 }
 
 /** The engine, as a running source sees it. There is one for each phase. */

@@ -16,7 +16,9 @@ module "empty_program" { source = "./empty-program" }
 `;
 
 describe("an empty TypeScript module changes no answer", { concurrency: os.availableParallelism() }, () => {
-  for (const file of ["core", "lifecycle"].flatMap((folder) => scenarioFiles(path.join(import.meta.dirname, folder)))) {
+  const files = ["core", "lifecycle"].flatMap((folder) => scenarioFiles(path.join(import.meta.dirname, folder)));
+  // That one is about a folder with no configuration at all.
+  for (const file of files.filter((each) => !each.endsWith("refresh-without-configuration.txt"))) {
     it(path.relative(import.meta.dirname, file), async () => {
       const mismatches = await checkScenario(file, [process.execPath, CLI], EMPTY_PROGRAM);
       assert.ok(mismatches.length === 0, mismatches.join("\n"));

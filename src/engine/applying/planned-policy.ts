@@ -30,8 +30,14 @@ export class PlannedPolicy implements ApplyPolicy {
     this.done = plan.changes;
     this.changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     const removals = tasks.filter(({ kind }) => kind === "remove");
-    const builds = tasks.filter(({ kind }) => kind === "build");
-    const needed = source.removesLast ? reachable(builds, (task) => task.waits.keys()) : new Set(removals);
+    const last = new Set(removals.filter(({ change }) => change && source.removesLast?.(change.address)));
+    const needed =
+      last.size > 0
+        ? reachable(
+            tasks.filter((task) => task.change && !last.has(task)),
+            (task) => task.waits.keys(),
+          )
+        : new Set(removals);
     this.early = removals.filter((task) => needed.has(task));
     this.late = removals.filter((task) => !needed.has(task));
   }

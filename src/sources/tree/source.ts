@@ -1,3 +1,6 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { moduleNames } from "../../addresses/resource.ts";
+import { moduleAt } from "../../config/declarations.ts";
 import { firstProgram } from "../../config/program.ts";
 import type { Host, Move, OutputGoal, Run, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
@@ -14,7 +17,6 @@ import { TreeRun } from "./tree-run.ts";
 
 /** A tree of modules, in HCL and in programs, as a source of goals. */
 export class TreeSource implements Source {
-  readonly removesLast: boolean;
   private readonly graphs: Graphs;
   private readonly languages: Readonly<Record<string, LanguageFactory>>;
   private readonly invocation: Invocation;
@@ -25,7 +27,6 @@ export class TreeSource implements Source {
     programs: Readonly<Record<string, LanguageFactory>> = {},
   ) {
     const { root, variables } = options;
-    this.removesLast = firstProgram(root) !== undefined;
     this.graphs = new Graphs(options);
     this.languages = { ...programs, hcl: hclLanguage(this.graphs) };
     this.invocation = {
@@ -45,6 +46,13 @@ export class TreeSource implements Source {
   async moves(state: State): Promise<readonly Move[]> {
     refuseStillDeclared(this.options.root);
     return movesOf(this.options.root, state);
+  }
+
+  removesLast(address: InstanceAddress): boolean {
+    const names = moduleNames(address);
+    return [...names.keys(), names.length].some(
+      (depth) => moduleAt(this.options.root, names.slice(0, depth))?.module.program,
+    );
   }
 
   run(host: Host): Run {
