@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { rename } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { rename } from "../support/rename.ts";
 import { datedBackupName, replaceFile } from "./local/files.ts";
 
 const ERRORED_FILE = "errored.tfstate";

@@ -1,8 +1,7 @@
 import { authorizationIn, basicAuthorization } from "../net/authorization.ts";
 import type { Tls } from "../net/connections.ts";
 import { type HttpAnswer, HttpClient, md5, unexpected } from "../net/http-client.ts";
-import { isOutageStatus } from "../net/outage.ts";
-import { type RetryPolicy, retrying } from "../net/retry.ts";
+import type { RetryPolicy } from "../net/retry.ts";
 import type { BackendType, StateStore } from "./backend.ts";
 import { LockHeld, type LockInfo, parseLockInfo, type StateLock } from "./lock.ts";
 import { type Settings, settingsSchema } from "./settings.ts";
@@ -19,9 +18,9 @@ export const backendType: BackendType = {
   }),
 
   async open(settings) {
-    const client = new HttpClient(settings.surroundings.env, tlsOf(settings));
+    const client = new HttpClient(settings.surroundings, tlsOf(settings));
     const store = new HttpStore(settings, client);
-    return { store: async () => store, close: () => client.close() };
+    return { retry: retryPolicyOf(settings), store: async () => store, close: () => client.close() };
   },
 };
 
@@ -37,6 +36,19 @@ function tlsOf(settings: Settings): Tls {
     settings.invalid("client_certificate_pem", 'goes together with "client_private_key_pem"');
   const ca = settings.string(...named("client_ca_certificate_pem"));
   return { ca, cert, key, rejectUnauthorized: !settings.bool("skip_cert_verification") };
+}
+
+function retryPolicyOf(settings: Settings): RetryPolicy {
+  return {
+    retries: settings.count(...named("retry_max")) ?? 2,
+    firstPauseMs: (settings.count(...named("retry_wait_min")) ?? 1) * 1000,
+    longestPauseMs: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
+  };
+}
+
+function credentialSourceOf(settings: Settings, url: URL): string | undefined {
+  const inHeaders = settings.pairs("headers").length > 0 ? 'the argument "headers"' : undefined;
+  return settings.sourceOf(...named("username")) ?? (url.username ? "the address" : inHeaders);
 }
 
 function urlOf(settings: Settings, name: string): URL {
@@ -67,7 +79,6 @@ class HttpStore implements StateStore {
   readonly lock: StateLock | undefined;
   private readonly address: URL;
   private readonly headers: Record<string, string>;
-  private readonly retries: RetryPolicy;
   private held: LockInfo | undefined;
 
   constructor(
@@ -76,11 +87,6 @@ class HttpStore implements StateStore {
   ) {
     this.address = urlOf(settings, "address");
     this.headers = headersOf(settings);
-    this.retries = {
-      retries: settings.count(...named("retry_max")) ?? 2,
-      firstPauseMs: (settings.count(...named("retry_wait_min")) ?? 1) * 1000,
-      longestPauseMs: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
-    };
     this.location = this.address.origin + this.address.pathname;
     this.qualifier = this.address.search;
     const [lockAt, unlockAt] = ["lock_address", "unlock_address"].map((name) =>
@@ -127,16 +133,13 @@ class HttpStore implements StateStore {
     return this.settings.string(...named(name)) ?? usual;
   }
 
-  private async send(method: string, url: URL, body?: string | Uint8Array): Promise<HttpAnswer> {
+  private send(method: string, url: URL, body?: string | Uint8Array): Promise<HttpAnswer> {
     const headers = {
       authorization: authorizationIn(url),
       ...this.headers,
       ...(body && { "content-type": "application/json", "content-md5": md5(body, "base64") }),
     };
-    return retrying(this.retries, async () => {
-      const answer = await this.client.send(url, { method, headers, body, followsRedirects: true });
-      if (isOutageStatus(answer.status)) throw unexpected(answer);
-      return answer;
-    });
+    const credentialSource = credentialSourceOf(this.settings, url);
+    return this.client.send(url, { method, headers, body, credentialSource, followsRedirects: true });
   }
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COMPATIBLE_VERSION } from "../addresses/release.ts";
+
 import { fail, failWithCode, messageOf } from "../diagnostics/diagnostic.ts";
 
 /** Who holds a lock, with OpenTofu's field names. */
@@ -15,11 +16,16 @@ export interface LockInfo {
   readonly Path: string;
 }
 
+/** The rules for calls at the top of backend.ts hold here too. */
 export interface StateLock {
-  /** Throws LockHeld if somebody else has it. */
+  /** Throws LockHeld if somebody else has it. A repeated call that finds the lock of this `info` succeeds. */
   acquire(info: LockInfo): Promise<void>;
+  /** While it is held: what `breakOpen` takes, where that is not `info.ID`. */
+  readonly heldId?: string;
+  /** Asked before writes, at most once a second. Absent where the store itself refuses a run whose lock was broken. */
+  isHeld?(): Promise<boolean>;
   release(): Promise<void>;
-  /** Breaks somebody else's lock, if it has this id. */
+  /** Breaks somebody else's lock, if `checkLockId` passes. */
   breakOpen(id: string): Promise<void>;
 }
 
@@ -41,6 +47,16 @@ export class LockHeld extends Error {
     this.holder = holder;
   }
 }
+
+/** The lock was taken from this run, which must write no more. */
+export class LockBroken extends Error {
+  constructor() {
+    super("its lock was broken during this run, so another run may have changed it");
+  }
+}
+
+/** The lock to be released is not there. */
+export class LockMismatch extends Error {}
 
 export function newLockInfo(operation: string, user = accountName()): LockInfo {
   return {
@@ -79,8 +95,8 @@ export function parseLockInfo(text: string | undefined): Partial<LockInfo> {
 
 /** Refuses to remove a lock other than the one that is meant. */
 export function checkLockId(holder: Partial<LockInfo> | undefined, id: string): void {
-  if (!holder) throw new Error("the state is not locked");
-  if (holder.ID !== id) throw new Error(`the lock's ID is "${holder.ID ?? ""}", not "${id}"`);
+  if (!holder) throw new LockMismatch("the state is not locked");
+  if (holder.ID !== id) throw new LockMismatch(`the lock's ID is "${holder.ID ?? ""}", not "${id}"`);
 }
 
 interface Patience {

@@ -2,18 +2,19 @@ import { homedir } from "node:os";
 import path from "node:path";
 import { fail, type Report, warning } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
+import type { NetworkSurroundings } from "../net/http-client.ts";
 import { type AttributeSchema, type BlockSchema, blockType, type NestedSchema } from "../providers/schema.ts";
-import type { Environment } from "../support/environment.ts";
 import { formatNumber } from "../values/number-text.ts";
 import { sortedMap } from "../values/order.ts";
 import { boolType, listType, mapType, numberType, setType, stringType, type Type } from "../values/type.ts";
 import { isMapping, isSequence, nullValue, type Value } from "../values/value.ts";
 
-export interface Surroundings {
+export interface Surroundings extends NetworkSurroundings {
   /** What relative paths start from. */
   readonly dir: string;
-  readonly env: Environment;
   readonly report: Report;
+  /** Is told, now and then, what a command is waiting for when the backend is slow to answer. */
+  readonly onStateWait?: (notice: string) => void;
 }
 
 /** Arguments by type. All are optional here, since flags and the environment can supply them. */
@@ -97,6 +98,11 @@ export class Settings {
     return textOf(this.get(name)) || this.variable(...variables);
   }
 
+  /** Where `string` finds its answer, for the log. */
+  sourceOf(name: string, ...variables: string[]): string | undefined {
+    return textOf(this.get(name)) ? `the argument "${name}"` : variables.find((variable) => this.variable(variable));
+  }
+
   required(name: string, ...variables: string[]): string {
     const alternative = variables.length > 0 ? `, unless ${variables.join(" or ")} is set` : "";
     return this.string(name, ...variables) ?? this.invalid(name, `is required${alternative}`);
@@ -148,7 +154,12 @@ export class Settings {
 
   /** No arguments, and so only the environment. */
   empty(): Settings {
-    return new Settings(nullValue(), this.surroundings, this.origin);
+    return this.other(nullValue());
+  }
+
+  /** Other arguments, with the same environment. */
+  other(value: Value): Settings {
+    return new Settings(value, this.surroundings, this.origin);
   }
 
   object(name: string): Settings | undefined {

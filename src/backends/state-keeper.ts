@@ -1,48 +1,44 @@
 import { randomUUID } from "node:crypto";
 import { error, TufaError } from "../diagnostics/diagnostic.ts";
-import { retrying } from "../net/retry.ts";
-import { formatContent, type Snapshot, withHeader } from "../state/format.ts";
-import { formatJournalHeader, snapshotDigest } from "../state/journal.ts";
+import { isDenied } from "../net/outage.ts";
+import type { Snapshot } from "../state/format.ts";
+import { formatJournalHeader, formatJournalRecord, type Journal, snapshotDigest } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
-import { recoveryWarning } from "../state/recovery.ts";
-import { State } from "../state/state.ts";
+import { haveSameObject, recoveredWarning, unaccountedFor, unfinishedWarning } from "../state/recovery.ts";
+import { isEmpty, State } from "../state/state.ts";
+import { Unfinished } from "../state/unfinished.ts";
+import type { JournalStore } from "./backend.ts";
 import { rescueState } from "./errored-state.ts";
-import { JournalWriter } from "./journal-writer.ts";
+import { GroupCommit } from "./group-commit.ts";
+import { type Contents, SnapshotWriter } from "./snapshot-writer.ts";
 import {
   describeCause,
   explaining,
   type FoundJournal,
   readStored,
-  reportJournal,
+  reportLeftInPlace,
   type Storage,
   type StoredSnapshot,
   setAside,
 } from "./stored-snapshot.ts";
 
 const MIB = 1024 * 1024;
-/** How long a run waits for a server that has gone away. */
-const OUTAGE_PATIENCE_MS = 30_000;
-/** Snapshots follow changes this closely, unless that would write more than the rate below. */
-const SNAPSHOT_INTERVAL_MS = 250;
-const SNAPSHOT_BYTES_PER_MS = (4 * MIB) / 1000;
-/** Where the journal dies with this machine, a change waits for its snapshot, unless that is larger than this. */
-const WRITE_THROUGH_SIZE = MIB;
+/** Other tools read only snapshots. These follow the journal this closely, unless that would exceed the rate. */
+const LOCAL_PACE = { intervalMs: 250, bytesPerMs: (4 * MIB) / 1000 };
+const REMOTE_PACE = { intervalMs: 10_000, bytesPerMs: MIB / 1000 };
 
-/** Keeps one state safe while it changes: each change in the journal at once, and in a snapshot soon after. */
-export class StateKeeper implements Recorder {
-  private readonly original: StoredSnapshot | undefined;
-  private currentState: State;
-  private currentLineage: string;
-  /** What the store holds. The content is worked out only once there is something to compare it with. */
-  private stored: { serial: number; size: number; content?: string } | undefined;
-  /** A journal that was there before, and has to go before another can start. */
-  private inherited: FoundJournal | undefined;
-  private journal: Promise<JournalWriter> | undefined;
-  private writer: JournalWriter | undefined;
-  private latestSnapshot: Promise<void> = Promise.resolve();
-  private waitingSnapshot: Promise<void> | undefined;
+/**
+ * Keeps one state safe while it changes. A change is durable once it is in the journal, or in a snapshot where there
+ * can be no journal. A remote store always gets the first changes as a snapshot, which shows that it can be written.
+ */
+export class StateKeeper implements Recorder, Snapshot {
+  private contents: Contents;
+  private readonly snapshots: SnapshotWriter;
+  private commits = this.newCommits();
+  /** Where changes go, once that is settled. False where each needs a snapshot. */
+  private journal: JournalStore | false | undefined;
+  private hasAppended = false;
   private timer: NodeJS.Timeout | undefined;
-  private written = false;
   private unsaved = false;
   private failure: TufaError | undefined;
 
@@ -50,46 +46,54 @@ export class StateKeeper implements Recorder {
   static async open(storage: Storage, locked: boolean): Promise<StateKeeper> {
     const { snapshot, found } = await readStored(storage);
     const keeper = new StateKeeper(storage, snapshot, found);
-    if (found && !locked) reportJournal(storage, found, snapshot);
-    if (found && locked) {
-      const recovered = found.journal && found.edits && recoveryWarning(found.journal, true);
-      if (recovered) storage.surroundings.report(recovered);
-      await explaining("Cannot save the recovered state", storage.store.location, keeper.retireInherited());
-    }
+    if (found && !(locked && (await keeper.recover()))) reportLeftInPlace(storage, found, snapshot);
+    const unfinished = keeper.unfinished.operations();
+    if (storage.quiet) return keeper;
+    if (locked && found?.recovered) storage.surroundings.report(recoveredWarning(unfinished));
+    else if (unfinished.length > 0) storage.surroundings.report(unfinishedWarning(unfinished, locked));
     return keeper;
   }
 
   private constructor(
     private readonly storage: Storage,
-    snapshot: StoredSnapshot | undefined,
-    found: FoundJournal | undefined,
+    private readonly original: StoredSnapshot | undefined,
+    /** A journal that was there before, and has to go before anything is written. */
+    private inherited: FoundJournal | undefined,
   ) {
-    this.original = snapshot;
-    this.stored = snapshot && { serial: snapshot.serial, size: snapshot.data.length };
-    this.inherited = found;
-    this.currentLineage =
-      snapshot?.lineage || (found?.edits?.length ? found.journal?.lineage : undefined) || randomUUID();
-    this.currentState = snapshot?.state.clone() ?? new State();
-    for (const edit of found?.edits ?? []) this.currentState.apply(edit);
+    this.snapshots = new SnapshotWriter(storage.store, storage.cipher, original);
+    const { journal, recovered } = inherited ?? {};
+    const state = recovered?.state ?? original?.state.clone() ?? new State();
+    const lost = journal && journal.lineage === original?.lineage && !recovered ? unaccountedFor(journal, state) : [];
+    const unfinished = new Unfinished(
+      recovered?.unfinished ?? [...(original?.unfinished?.operations() ?? []), ...lost],
+    );
+    this.contents = {
+      state,
+      unfinished,
+      lineage: original?.lineage || (recovered && journal?.lineage) || randomUUID(),
+    };
   }
 
   get state(): State {
-    return this.currentState;
+    return this.contents.state;
+  }
+
+  get unfinished(): Unfinished {
+    return this.contents.unfinished;
   }
 
   get exists(): boolean {
-    return this.stored !== undefined || Boolean(this.inherited?.edits?.length);
+    return this.snapshots.exists || this.isAheadOfStore;
   }
 
   get lineage(): string {
-    const hasNone = !this.exists || (this.original?.lineage === "" && !this.written);
-    return hasNone ? "" : this.currentLineage;
+    const hasNone = !this.exists || (this.original?.lineage === "" && !this.snapshots.hasWritten);
+    return hasNone ? "" : this.contents.lineage;
   }
 
-  /** Edits that only a journal holds count as the snapshot that they will become. */
+  /** What only a journal holds counts as the snapshot that it will become. */
   get serial(): number {
-    const pending = Boolean(this.inherited?.edits?.length) && formatContent(this.currentState) !== this.storedContent();
-    return (this.stored?.serial ?? 0) + Number(pending);
+    return this.snapshots.serial + Number(this.isAheadOfStore);
   }
 
   /** Of the snapshot that was stored before any journal was recovered. */
@@ -97,55 +101,75 @@ export class StateKeeper implements Recorder {
     return this.original?.serial ?? 0;
   }
 
+  get isRemote(): boolean {
+    return !this.storage.store.file;
+  }
+
   async record(entry: JournalEntry): Promise<void> {
     // The operation will not start, so no recovery may take it to have been in flight.
     if (entry.begins && this.failure) throw this.failure;
-    for (const edit of entry.edits ?? []) this.currentState.apply(edit);
+    const { state, unfinished } = this.contents;
+    unfinished.apply(entry, state);
+    for (const edit of entry.edits ?? []) state.apply(edit);
     this.unsaved = true;
-    try {
-      this.journal ??= this.startJournal();
-      await (await this.journal).write(entry);
-      if (entry.edits?.length && !this.failure) {
-        if (this.writesThrough) await this.snapshot();
-        else this.scheduleSnapshot();
-      }
-    } catch (cause) {
-      this.noteFailure(cause);
-    }
-    if (this.failure) throw this.failure;
+    if (isAboutAnObject(entry)) await this.commit(entry);
+    // Nobody acts on these before they are saved, and whatever follows them is durable only after them.
+    else if (entry.edits?.length && this.journal !== false) void this.commit(entry);
+    if (!this.failure) return;
+    if (entry.begins) unfinished.apply({ ends: entry.begins }, state);
+    throw this.failure;
+  }
+
+  /** Forgets what earlier runs left unfinished, once the whole configuration has been applied. */
+  settleUnfinished(): void {
+    this.contents = { ...this.contents, unfinished: new Unfinished() };
   }
 
   /** Stores the state, unless it is as stored. Whatever cannot be stored is left in errored.tfstate. */
-  async save(state: State = this.currentState): Promise<void> {
-    this.currentState = state;
+  async save(state: State = this.state): Promise<void> {
+    // A snapshot that holds just what the journal does needs no checkpoint to be recognised, which spares a write.
+    const checkpoint = state === this.state ? undefined : (text: string) => this.checkpoint(text);
+    this.contents = { ...this.contents, state };
     this.unsaved = false;
     try {
       await this.settle();
       await this.retireInherited();
-      await this.snapshot();
+      await this.snapshots.save(() => this.contents, checkpoint);
     } catch (cause) {
-      // No higher, so that `state push` refuses it once another run has written.
-      const serial = (this.stored?.serial ?? 0) + 1;
-      const data = await this.seal(withHeader(formatContent(state), this.currentLineage, serial), serial);
-      const advice = await rescueState(data, this.storage.surroundings.dir);
+      // A run that was refused before it could change anything has nothing to rescue.
+      const isUnchanged = this.snapshots.exists ? this.snapshots.holds(this.contents) : isEmpty(state);
+      if (this.failure && isUnchanged) return;
+      const advice = await rescueState(await this.snapshots.sealErrored(this.contents), this.storage.surroundings.dir);
       throw new TufaError([error("Failed to save the state", `${this.describe(cause)}\n\n${advice}`)]);
     }
-    if (!this.journal) return;
-    this.journal = this.writer = undefined;
-    // A journal that stays does no harm: it ends with the checkpoint of this snapshot.
-    await this.storage.journal.clear().catch(() => undefined);
+    if (!this.hasAppended || !this.journal) return;
+    this.hasAppended = false;
+    this.commits = this.newCommits();
+    // A journal that stays does no harm: the snapshot holds all of it.
+    await this.journal.clear().catch(() => undefined);
   }
 
   /** Stores a snapshot from elsewhere, with its own lineage and serial. */
-  async replace({ state, lineage, serial }: Snapshot): Promise<void> {
+  async replace({ state, lineage, serial, unfinished }: Snapshot): Promise<void> {
     const { location } = this.storage.store;
     await explaining("Failed to save the state", location, this.retireInherited());
-    const content = formatContent(state);
-    const sameHistory = lineage === this.lineage && serial === this.serial;
-    if (sameHistory && this.isStored(content)) return;
-    this.currentState = state;
-    this.currentLineage = lineage || this.currentLineage;
-    await explaining("Failed to save the state", location, this.store(content, sameHistory ? serial + 1 : serial));
+    const isSameHistory = lineage === this.lineage && serial === this.serial;
+    // One that does not list unfinished operations settles those whose objects it has otherwise.
+    const operations =
+      unfinished?.operations() ?? this.unfinished.operations().filter((id) => haveSameObject(state, this.state, id));
+    this.contents = { state, unfinished: new Unfinished(operations), lineage: lineage || this.contents.lineage };
+    await explaining(
+      "Failed to save the state",
+      location,
+      this.snapshots.replace(this.contents, serial, isSameHistory),
+    );
+  }
+
+  /** For a workspace that is about to be deleted. */
+  async discardJournal(): Promise<void> {
+    const found = this.inherited;
+    this.inherited = undefined;
+    await found?.store.clear();
   }
 
   /** Saves what was recorded since the last save. */
@@ -154,16 +178,107 @@ export class StateKeeper implements Recorder {
       if (this.unsaved) await this.save();
     } finally {
       await this.settle();
-      await this.storage.journal.close();
+      await this.storage.store.journal?.close?.();
     }
   }
 
+  private get isAheadOfStore(): boolean {
+    return Boolean(this.inherited?.journal?.entries.length) && this.hasNewsForStore;
+  }
+
+  private get hasNewsForStore(): boolean {
+    return this.snapshots.exists ? !this.snapshots.holds(this.contents) : this.inherited?.recovered !== undefined;
+  }
+
+  private newCommits(): GroupCommit<Journal["entries"][number]> {
+    return new GroupCommit(
+      (group) => this.write(group),
+      () => (this.journal === false ? this.snapshots.delayMs : 0),
+    );
+  }
+
+  private commit(entry: Journal["entries"][number]): Promise<void> {
+    return this.commits.add(entry).catch((cause) => this.noteFailure(cause));
+  }
+
+  private async write(group: Journal["entries"]): Promise<void> {
+    const { store } = this.storage;
+    await this.retireInherited();
+    if (store.file && group.some((entry) => "begins" in entry)) await this.snapshots.prepare();
+    if (store.file || this.snapshots.hasWritten) this.journal ??= await this.writableJournal();
+    if (this.journal && (await this.append(this.journal, group))) return;
+    const [journal] = await Promise.all([
+      this.journal === undefined && this.writableJournal(),
+      this.snapshots.save(() => this.contents),
+    ]);
+    if (this.snapshots.hasWritten) this.journal = journal;
+  }
+
+  private async writableJournal(): Promise<JournalStore | false> {
+    const { journal } = this.storage.store;
+    return journal !== undefined && ((await journal.isWritable?.()) ?? true) && journal;
+  }
+
+  /** False if the credentials turn out not to cover the journal. */
+  private async append(journal: JournalStore, group: Journal["entries"]): Promise<boolean> {
+    const isFirst = !this.hasAppended;
+    const header = isFirst ? formatJournalHeader(this.contents.lineage, this.snapshots.serial) : "";
+    this.hasAppended = true;
+    try {
+      await journal.append(header + (await formatJournalRecord(group, this.storage.cipher)));
+    } catch (cause) {
+      if (isFirst && this.isRemote && isDenied(cause)) return false;
+      throw cause;
+    }
+    if (group.some((entry) => "edits" in entry && entry.edits?.length)) this.scheduleSnapshot();
+    return true;
+  }
+
+  /** A journal that has failed must not keep the snapshot from being stored. */
+  private async checkpoint(text: string): Promise<void> {
+    if (this.journal && this.hasAppended) await this.commit({ snapshotDigest: snapshotDigest(text) });
+  }
+
+  private scheduleSnapshot(): void {
+    const { intervalMs, bytesPerMs } = this.isRemote ? REMOTE_PACE : LOCAL_PACE;
+    const snapshot = (): void => {
+      this.timer = undefined;
+      if (this.failure) return;
+      this.snapshots
+        .save(
+          () => this.contents,
+          (text) => this.checkpoint(text),
+        )
+        .catch((cause) => this.noteFailure(cause));
+    };
+    this.timer ??= setTimeout(snapshot, Math.max(intervalMs, this.snapshots.size / bytesPerMs));
+  }
+
   private async settle(): Promise<void> {
-    await this.journal?.catch(() => undefined);
-    await this.writer?.idle();
+    await this.commits.idle();
     clearTimeout(this.timer);
     this.timer = undefined;
-    await this.latestSnapshot.catch(() => undefined);
+    await this.snapshots.idle();
+  }
+
+  /** False where the credentials may lock and not write, as those for planning often do. */
+  private async recover(): Promise<boolean> {
+    if (this.inherited?.denial) return false;
+    const attempt = this.retireInherited().then(
+      () => true,
+      (cause) => (isDenied(cause) ? false : Promise.reject(cause)),
+    );
+    return explaining("Cannot save the recovered state", this.storage.store.location, attempt);
+  }
+
+  private async retireInherited(): Promise<void> {
+    const found = this.inherited;
+    if (!found) return;
+    if (found.denial) throw new Error(found.denial);
+    if (!found.recovered) await setAside(this.storage, found, this.original);
+    if (this.isAheadOfStore) await this.snapshots.save(() => this.contents);
+    // Credentials that may not remove a journal keep none themselves, so it is in nobody's way.
+    await this.discardJournal().catch((cause) => (isDenied(cause) ? undefined : Promise.reject(cause)));
   }
 
   private describe(cause: unknown): string {
@@ -174,86 +289,8 @@ export class StateKeeper implements Recorder {
     const detail = `${this.describe(cause)}\n\nNo further change is started, since it could not be recorded.`;
     this.failure ??= new TufaError([error("Failed to record a change", detail)]);
   }
+}
 
-  /** After one failure, nothing is waited for twice. */
-  private patiently(action: () => Promise<void>): Promise<void> {
-    return retrying({ patienceMs: this.failure ? 0 : (this.storage.patience ?? OUTAGE_PATIENCE_MS) }, action);
-  }
-
-  private async startJournal(): Promise<JournalWriter> {
-    await this.retireInherited();
-    const { journal, cipher } = this.storage;
-    const header = formatJournalHeader(this.currentLineage, this.stored?.serial ?? 0);
-    this.writer = new JournalWriter(header, cipher, (text) => this.patiently(() => journal.append(text)));
-    return this.writer;
-  }
-
-  private async retireInherited(): Promise<void> {
-    const found = this.inherited;
-    if (!found) return;
-    if (!found.edits) await setAside(this.storage, found, this.original);
-    else if (found.edits.length > 0) await this.snapshot();
-    await this.storage.journal.clear();
-    this.inherited = undefined;
-  }
-
-  private get writesThrough(): boolean {
-    return !this.storage.store.journal && (this.stored?.size ?? 0) <= WRITE_THROUGH_SIZE;
-  }
-
-  private scheduleSnapshot(): void {
-    const size = this.stored?.size ?? 0;
-    this.timer ??= setTimeout(
-      () => {
-        this.timer = undefined;
-        this.snapshot().catch((cause) => this.noteFailure(cause));
-      },
-      Math.max(SNAPSHOT_INTERVAL_MS, size / SNAPSHOT_BYTES_PER_MS),
-    );
-  }
-
-  /** Resolves when the store holds every change so far. Those who ask during one write share the next. */
-  private snapshot(): Promise<void> {
-    const start = async (): Promise<void> => {
-      this.waitingSnapshot = undefined;
-      const content = formatContent(this.currentState);
-      if (!this.isStored(content)) await this.store(content, (this.stored?.serial ?? 0) + 1);
-    };
-    this.waitingSnapshot ??= this.latestSnapshot.then(start, start);
-    this.latestSnapshot = this.waitingSnapshot;
-    return this.latestSnapshot;
-  }
-
-  private isStored(content: string): boolean {
-    const mustBeWritten = this.original?.outdated || this.storage.store.writesElsewhere;
-    return (this.written || !mustBeWritten) && content === this.storedContent();
-  }
-
-  private storedContent(): string | undefined {
-    if (this.stored && this.original) this.stored.content ??= formatContent(this.original.state);
-    return this.stored?.content;
-  }
-
-  private async store(content: string, serial: number): Promise<void> {
-    const { store } = this.storage;
-    const text = withHeader(content, this.currentLineage, serial);
-    // A journal that has failed must not keep the snapshot from being stored.
-    await this.writer?.write({ snapshotDigest: snapshotDigest(text) }).catch((cause) => this.noteFailure(cause));
-    const data = await this.seal(text, serial);
-    if (!this.written) await store.backUp?.(await this.reencryptedOriginal());
-    await this.patiently(() => store.write(data));
-    this.written = true;
-    this.stored = { serial, size: data.length, content };
-  }
-
-  private seal(text: string, serial: number): Promise<Buffer> {
-    return this.storage.cipher.encrypt(Buffer.from(text), { serial, lineage: this.currentLineage });
-  }
-
-  /** A backup must not stay readable with a retired key, or with none. */
-  private async reencryptedOriginal(): Promise<Buffer | undefined> {
-    if (!this.original?.outdated) return undefined;
-    const { data, serial, lineage } = this.original;
-    return this.storage.cipher.encrypt(data, { serial, lineage });
-  }
+function isAboutAnObject({ begins, ends, edits = [] }: JournalEntry): boolean {
+  return Boolean(begins ?? ends) || edits.some(({ kind }) => kind === "put" || kind === "remove");
 }

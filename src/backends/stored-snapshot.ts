@@ -1,17 +1,11 @@
 import path from "node:path";
 import { trustAdvice } from "../diagnostics/causes.ts";
-import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { fail, messageOf, TufaError, warning } from "../diagnostics/diagnostic.ts";
+import { isDenied } from "../net/outage.ts";
 import type { Cipher } from "../state/cipher.ts";
-import { parseState, type Snapshot } from "../state/format.ts";
+import { parseState } from "../state/format.ts";
 import { type Journal, parseJournal, snapshotDigest } from "../state/journal.ts";
-import {
-  foreignJournalWarning,
-  missingEdits,
-  recoveryWarning,
-  type SnapshotIdentity,
-  settledBy,
-} from "../state/recovery.ts";
-import { State, type StateEdit } from "../state/state.ts";
+import { foreignJournalWarning, type IdentifiedSnapshot, type Recovered, replay } from "../state/recovery.ts";
 import type { JournalStore, StateStore } from "./backend.ts";
 import { replaceFile } from "./local/files.ts";
 import type { Surroundings } from "./settings.ts";
@@ -19,17 +13,15 @@ import type { Surroundings } from "./settings.ts";
 /** All that it takes to read and write one state. */
 export interface Storage {
   readonly store: StateStore;
-  /** The store's own, or else a file on this machine. */
-  readonly journal: JournalStore;
+  /** Where the first release kept the journal of a remote state, on this machine. */
+  readonly localJournal?: JournalStore;
   readonly cipher: Cipher;
   readonly surroundings: Surroundings;
-  /** How many milliseconds to wait for a server that has gone away, if not the usual. */
-  readonly patience?: number;
-  /** What is about to be pushed. A run that could not save may have put there what its journal lacks. */
-  readonly successor?: Snapshot;
+  /** Unfinished operations are no concern of this command, or it will warn of them itself. */
+  readonly quiet?: boolean;
 }
 
-export interface StoredSnapshot extends Snapshot, SnapshotIdentity {
+export interface StoredSnapshot extends IdentifiedSnapshot {
   /** Decrypted. */
   readonly data: Uint8Array;
   /** It was read with a fallback method of encryption. */
@@ -38,11 +30,14 @@ export interface StoredSnapshot extends Snapshot, SnapshotIdentity {
 
 /** A journal that an earlier run left, or that another run is writing. */
 export interface FoundJournal {
+  readonly store: JournalStore;
   readonly text: string;
-  /** Undefined when it was torn before it held anything. */
-  readonly journal: Journal | undefined;
-  /** What the snapshot lacks; undefined when the journal does not belong to it. */
-  readonly edits: readonly StateEdit[] | undefined;
+  /** Undefined when it was torn before it held anything, or cannot be read. */
+  readonly journal?: Journal;
+  /** Undefined when the journal does not belong to the snapshot. */
+  readonly recovered?: Recovered;
+  /** Set where the credentials can see that it is there, but not read it. */
+  readonly denial?: string;
 }
 
 const READ_ATTEMPTS = 5;
@@ -71,39 +66,41 @@ async function readSnapshot({ store, cipher }: Storage): Promise<StoredSnapshot 
   return { ...parseState(data, store.location), data, outdated, digest: () => snapshotDigest(data) };
 }
 
+async function findJournal({ store, localJournal }: Storage): Promise<FoundJournal | undefined> {
+  for (const candidate of [store.journal, localJournal]) {
+    try {
+      const text = await candidate?.read();
+      if (candidate && text !== undefined) return { store: candidate, text };
+    } catch (cause) {
+      const location = candidate?.location;
+      if (!candidate || !isDenied(cause)) fail("Cannot read the journal", `${location}: ${describeCause(cause)}`);
+      const denial = `it lacks what another run has put in ${location}, which these credentials may not read. If that run has ended, run \`tufa plan\` with credentials that may`;
+      return { store: candidate, text: "", denial };
+    }
+  }
+  return undefined;
+}
+
 /** The snapshot and the journal as they were at one moment, even while another run writes both. */
 export async function readStored(storage: Storage): Promise<{ snapshot?: StoredSnapshot; found?: FoundJournal }> {
-  const { location } = storage.journal;
-  const readJournal = (): Promise<string | undefined> =>
-    explaining("Cannot read the journal", location, storage.journal.read());
   for (let attempt = 1; ; attempt++) {
-    const text = await readJournal();
+    const found = await findJournal(storage);
     const snapshot = await readSnapshot(storage);
-    if (text === undefined) return { snapshot };
-    const journal = await parseJournal(text, storage.cipher, location);
-    const edits = journal ? missingEdits(journal, snapshot) : [];
-    if (edits || attempt === READ_ATTEMPTS || text === (await readJournal())) {
-      return { snapshot, found: withSuccessor({ text, journal, edits }, snapshot, storage.successor) };
+    const journal = found && (await parseJournal(found.text, storage.cipher, found.store.location));
+    if (!journal) return { snapshot, found };
+    const recovered = replay(journal, snapshot);
+    if (recovered || attempt === READ_ATTEMPTS || found.text === (await findJournal(storage))?.text) {
+      return { snapshot, found: { ...found, journal, recovered } };
     }
   }
 }
 
-function withSuccessor(found: FoundJournal, snapshot?: Snapshot, successor?: Snapshot): FoundJournal {
-  const { journal, edits } = found;
-  if (!journal || !edits || successor?.lineage !== journal.lineage) return found;
-  if (successor.serial <= (snapshot?.serial ?? 0)) return found;
-  const recovered = snapshot?.state.clone() ?? new State();
-  for (const edit of edits) recovered.apply(edit);
-  return { ...found, journal: settledBy(journal, recovered, successor.state) };
-}
-
-/** Tells the user of a journal that is being left where it is. */
-export function reportJournal(storage: Storage, found: FoundJournal, snapshot: StoredSnapshot | undefined): void {
-  if (!found.journal) return;
-  const diagnostic = found.edits
-    ? recoveryWarning(found.journal, false)
-    : foreignJournalWarning(found.journal, snapshot, `It is in ${storage.journal.location}.`);
-  if (diagnostic) storage.surroundings.report(diagnostic);
+/** Tells the user of a journal that is neither replayed nor removed. */
+export function reportLeftInPlace(storage: Storage, found: FoundJournal, snapshot: StoredSnapshot | undefined): void {
+  const { report } = storage.surroundings;
+  if (found.denial) report(warning("State is not up to date", `${storage.store.location}: ${found.denial}.`));
+  if (!found.journal || found.recovered) return;
+  report(foreignJournalWarning(found.journal, snapshot, `It is in ${found.store.location}.`));
 }
 
 /** Keeps a journal that cannot be replayed where the user will find it. */

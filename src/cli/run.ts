@@ -89,6 +89,8 @@ export async function run(
         "state_lock_acquire",
         `Acquiring state lock. Waiting for ${holder || "another run"} to release it...`,
       ),
+    onStateWait: (notice) => terminal.announce("log", notice),
+    onRequest: (line) => terminal.log("debug", line),
     ask: mayAsk(flags, env) ? (question) => prompter.ask(question) : undefined,
   };
   const confirm = async ({ title, description }: Question): Promise<boolean> => {

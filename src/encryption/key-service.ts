@@ -18,7 +18,7 @@ interface KeyService {
 
 export function keyService({ surroundings }: Settings, service: KeyService): AskService {
   const ask: AskService = async (exchange) => {
-    const client = new HttpClient(surroundings.env, await service.tls?.());
+    const client = new HttpClient(surroundings, await service.tls?.());
     return retrying({ patienceMs: PATIENCE_MS }, () => exchange(client)).finally(() => client.close());
   };
   return (exchange) => explaining(`Cannot get a key from ${service.name}`, service.key, ask(exchange));

@@ -6,11 +6,18 @@ import { COMPATIBLE_VERSION } from "../addresses/release.ts";
 import { codeOf, trustAdvice } from "../diagnostics/causes.ts";
 import { messageOf } from "../diagnostics/diagnostic.ts";
 import { authorizationIn } from "../net/authorization.ts";
-import { HttpClient, headerOf, retryAfterMs, type StreamedAnswer } from "../net/http-client.ts";
+import {
+  decoded,
+  discard,
+  HttpClient,
+  headerOf,
+  type NetworkSurroundings,
+  retryAfterMs,
+  type StreamedAnswer,
+} from "../net/http-client.ts";
 import { HttpError } from "../net/outage.ts";
 import { describeUrl } from "../net/redact.ts";
 import { retrying } from "../net/retry.ts";
-import type { Environment } from "../support/environment.ts";
 import { tryParseJson } from "../support/untrusted-json.ts";
 import { MAX_PACKAGE_BYTES } from "./archive.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
@@ -24,6 +31,8 @@ export interface Request {
   readonly url: URL;
   /** The Authorization header. It is sent to the URL's own origin only, wherever redirects lead. */
   readonly authorization?: string;
+  /** Where it came from, for the log. */
+  readonly credentialSource?: string;
   readonly accept?: string;
   /** Makes it a POST of these fields. It must be safe to repeat, and follows no redirect. */
   readonly form?: Readonly<Record<string, string>>;
@@ -71,17 +80,17 @@ export class Downloader {
   private readonly client: HttpClient;
 
   constructor(
-    env: Environment,
+    surroundings: NetworkSurroundings,
     private readonly cli: CliConfig,
     private readonly signal: AbortSignal,
     private readonly emit: (event: InstallEvent) => void,
   ) {
-    this.client = new HttpClient(env);
+    this.client = new HttpClient(surroundings);
   }
 
   get(request: Request): Promise<Document> {
     return this.withRetries(request.url, this.cli.registryRetries, async () => {
-      const response = await this.follow(request, this.cli.registryTimeoutMs);
+      const response = decoded(await this.follow(request, this.cli.registryTimeoutMs));
       const chunks: Buffer[] = [];
       for await (const chunk of limitedBody(response, MAX_DOCUMENT_BYTES)) chunks.push(chunk);
       return { url: response.url, body: Buffer.concat(chunks), header: (name) => headerOf(response, name) };
@@ -103,7 +112,9 @@ export class Downloader {
   }
 
   private async downloadOnce(request: Download, file: string): Promise<string> {
-    const response = await this.follow(request, STALLED_DOWNLOAD_MS);
+    const sent = await this.follow(request, STALLED_DOWNLOAD_MS);
+    // Some servers say Content-Encoding of a file that is a gzip archive in its own right, and is checked as one.
+    const response = /\.t?gz$/.test(sent.url.pathname) ? sent : decoded(sent);
     const total = Number(headerOf(response, "content-length")) || undefined;
     const hash = createHash("sha256");
     const { emit } = this;
@@ -120,21 +131,23 @@ export class Downloader {
     return hash.digest("hex");
   }
 
-  private async follow({ url, authorization, accept, form }: Request, silenceMs: number): Promise<StreamedAnswer> {
+  private async follow(request: Request, silenceMs: number): Promise<StreamedAnswer> {
+    const { url, authorization, accept, form, credentialSource: source } = request;
     const headers = {
       authorization: authorizationIn(url) || authorization,
       accept,
       "content-type": form && "application/x-www-form-urlencoded",
       "x-terraform-version": COMPATIBLE_VERSION,
     };
+    const credentialSource = url.username ? "the address" : authorization && (source ?? "the environment");
     const { signal } = this;
     const sent = form
       ? { method: "POST", body: String(new URLSearchParams(form)) }
       : { method: "GET", followsRedirects: true };
-    const answer = await this.client.stream(url, { ...sent, headers, silenceMs, signal });
+    const answer = await this.client.stream(url, { ...sent, headers, credentialSource, silenceMs, signal });
     const { status } = answer;
     if (status < 300) return answer;
-    await answer.body.dump();
+    discard(answer);
     const message = `${describeUrl(answer.url)} answered ${status} ${STATUS_CODES[status] ?? ""}`;
     if (status === 401) throw new Challenge(message, answer.url, headerOf(answer, "www-authenticate") ?? "");
     throw new HttpError(message, status, retryAfterMs(answer));

@@ -37,7 +37,7 @@ export class Services {
   async get(host: string, url: URL): Promise<Document> {
     const authorization = await this.authorization(host);
     try {
-      return await this.http.get({ url, authorization });
+      return await this.http.get({ url, authorization, credentialSource: this.credentialSource(host) });
     } catch (cause) {
       if (!(cause instanceof HttpError) || ![401, 403].includes(cause.statusCode)) throw cause;
       const remedy = authorization ? "It did not accept the token" : "It needs a token";
@@ -50,6 +50,14 @@ export class Services {
   async authorization(host: string): Promise<string | undefined> {
     const token = await this.token(normalizeHostname(host) ?? host);
     return token && `Bearer ${token.trim()}`;
+  }
+
+  /** Where the host's token comes from, if it has one. */
+  credentialSource(host: string): string {
+    const token = this.cli.tokens.get(normalizeHostname(host) ?? host);
+    if (token === undefined) return "the credentials helper";
+    const variable = Object.keys(this.env).find((name) => name.startsWith("TF_TOKEN_") && this.env[name] === token);
+    return variable ?? "the CLI configuration";
   }
 
   private async fetchServices(host: string): Promise<{ url: URL; services: unknown }> {

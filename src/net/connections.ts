@@ -44,6 +44,9 @@ export class Connections {
       : undefined;
     const proxyTls = { secureContext, rejectUnauthorized };
     const requestTls = { ...proxyTls, ...(servername && { servername }) };
-    return proxy ? new ProxyAgent({ uri: proxy.href, requestTls, proxyTls }) : new Agent({ connect: requestTls });
+    // Plain HTTP is forwarded, since proxies commonly refuse CONNECT to any port but 443.
+    return proxy
+      ? new ProxyAgent({ uri: proxy.href, requestTls, proxyTls, proxyTunnel: false })
+      : new Agent({ connect: requestTls });
   }
 }

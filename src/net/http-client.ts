@@ -1,16 +1,30 @@
 import { createHash } from "node:crypto";
+import { pipeline, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { constants, createGunzip } from "node:zlib";
 import type { Dispatcher } from "undici";
 import { TUFA_VERSION } from "../addresses/release.ts";
+import { codeOf } from "../diagnostics/causes.ts";
+import { messageOf } from "../diagnostics/diagnostic.ts";
 import type { Environment } from "../support/environment.ts";
 import type { Connections, Tls } from "./connections.ts";
-import { HttpError } from "./outage.ts";
+import { HttpError, isOutageStatus, Outage } from "./outage.ts";
 import { describeUrl } from "./redact.ts";
+
+export interface NetworkSurroundings {
+  readonly env: Environment;
+  /** Is given a line for each request, which holds no secret. */
+  readonly onRequest?: (line: string) => void;
+}
 
 export interface HttpRequest {
   readonly method: string;
   readonly headers?: Readonly<Record<string, string | undefined>>;
   readonly body?: string | Uint8Array;
+  /** Sent in place of the URL's path and query, which lose any `.` and `..` between their slashes. */
+  readonly rawPath?: string;
+  /** Where the request's credentials came from, for the log: "TF_HTTP_USERNAME", "the profile staging". */
+  readonly credentialSource?: string;
   /** How long the server may stay silent, if not the usual. */
   readonly silenceMs?: number;
   readonly signal?: AbortSignal;
@@ -26,11 +40,20 @@ export interface HttpAnswer<Body = Buffer> {
   readonly body: Body;
 }
 
-export type StreamedAnswer = HttpAnswer<Dispatcher.ResponseData["body"]>;
+export type StreamedAnswer = HttpAnswer<Readable>;
 
-const SILENCE_LIMIT_MS = 60_000;
+/** How long a server may neither take nor send a byte. */
+export const SILENCE_LIMIT_MS = 20_000;
+/** A large body goes in parts, each of which shows that the server is still there. */
+const UPLOAD_PART_BYTES = 256 * 1024;
 const MAX_QUOTED = 200;
 const MAX_REDIRECTS = 10;
+
+/** For a client that judges statuses itself, such as an SDK, and would not keep the server's Retry-After. */
+export function unlessOutage(answer: HttpAnswer): HttpAnswer {
+  if (isOutageStatus(answer.status)) throw unexpected(answer);
+  return answer;
+}
 
 export function withScheme(address: string, scheme: string): string {
   return address.includes("://") ? address : `${scheme}://${address}`;
@@ -72,28 +95,28 @@ export class HttpClient {
   private connections?: Promise<Connections>;
 
   constructor(
-    private readonly env: Environment,
+    private readonly surroundings: NetworkSurroundings,
     private readonly tls?: Tls,
   ) {}
 
   async send(url: URL, request: HttpRequest): Promise<HttpAnswer> {
-    const answer = await this.stream(url, request);
+    const answer = decoded(await this.stream(url, request));
     return { ...answer, body: await buffer(answer.body) };
   }
 
-  /** The caller must read the body, or dump it. */
+  /** The caller must read the body, or discard it. */
   async stream(url: URL, request: HttpRequest, redirects = 0): Promise<StreamedAnswer> {
     const answer = await this.exchange(url, request);
     const followed = request.method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
     if (!request.followsRedirects || !followed.includes(answer.status)) return answer;
-    await answer.body.dump();
+    discard(answer);
     if (redirects === MAX_REDIRECTS) throw new Error(`${describeUrl(url)} redirects more than ${MAX_REDIRECTS} times`);
     const next = resolveUrl(headerOf(answer, "location"), url);
     if (url.protocol === "https:" && next.protocol !== "https:") {
       throw new Error(`${describeUrl(url)} redirects to ${describeUrl(next)}, which is not encrypted`);
     }
-    const headers = next.origin === url.origin ? request.headers : { accept: request.headers?.accept };
-    return this.stream(next, { ...request, headers }, redirects + 1);
+    const elsewhere = { headers: { accept: request.headers?.accept }, credentialSource: undefined };
+    return this.stream(next, { ...request, ...(next.origin !== url.origin && elsewhere) }, redirects + 1);
   }
 
   async close(): Promise<void> {
@@ -102,20 +125,64 @@ export class HttpClient {
 
   private async exchange(url: URL, request: HttpRequest): Promise<StreamedAnswer> {
     if (!/^https?:$/.test(url.protocol)) throw new Error(`${describeUrl(url)} is not an http or https URL`);
-    this.connections ??= import("./connections.ts").then(({ Connections }) => new Connections(this.env, this.tls));
-    const { silenceMs = SILENCE_LIMIT_MS } = request;
-    const userAgent = [`Tufa/${TUFA_VERSION}`, this.env.TF_APPEND_USER_AGENT?.trim()].filter(Boolean).join(" ");
-    const { statusCode, headers, body } = await (await this.connections).to(url).request({
-      // undici sends any method, such as LOCK, although its types list only the common ones.
-      method: request.method as Dispatcher.HttpMethod,
-      origin: url.origin,
-      path: url.pathname + url.search,
-      headers: { "user-agent": userAgent, ...request.headers },
-      body: request.body,
-      headersTimeout: silenceMs,
-      bodyTimeout: silenceMs,
-      signal: request.signal,
-    });
-    return { url, status: statusCode, headers, body };
+    const { env, onRequest } = this.surroundings;
+    this.connections ??= import("./connections.ts").then(({ Connections }) => new Connections(env, this.tls));
+    const dispatcher = (await this.connections).to(url);
+    const { method, credentialSource, silenceMs = SILENCE_LIMIT_MS } = request;
+    const start = Date.now();
+    const log = (outcome: string): void => {
+      const credentials = credentialSource ? `credentials from ${credentialSource}` : "no credentials";
+      onRequest?.(`${method} ${describeUrl(url)}: ${outcome} after ${Date.now() - start}ms, with ${credentials}`);
+    };
+    try {
+      const { statusCode, headers, body } = await dispatcher.request({
+        // undici sends any method, such as LOCK, although its types list only the common ones.
+        method: method as Dispatcher.HttpMethod,
+        origin: url.origin,
+        path: request.rawPath ?? url.pathname + url.search,
+        ...contentOf(request, env),
+        headersTimeout: silenceMs,
+        bodyTimeout: silenceMs,
+        signal: request.signal,
+      });
+      log(`status ${statusCode}`);
+      return { url, status: statusCode, headers, body };
+    } catch (cause) {
+      const isSilent = codeOf(cause) === "UND_ERR_HEADERS_TIMEOUT";
+      const failure = isSilent ? new Outage(`the server gave no answer for ${silenceMs / 1000} seconds`) : cause;
+      log(messageOf(failure) || codeOf(failure));
+      throw failure;
+    }
   }
+}
+
+function contentOf(
+  { headers, body }: HttpRequest,
+  env: Environment,
+): Pick<Dispatcher.RequestOptions, "headers" | "body"> {
+  const given = Object.fromEntries(Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]));
+  const agents = [`Tufa/${TUFA_VERSION}`, given["user-agent"], env.TF_APPEND_USER_AGENT?.trim()];
+  const named = { ...given, "user-agent": agents.filter(Boolean).join(" ") };
+  if (typeof body !== "object" || body.length <= UPLOAD_PART_BYTES) return { headers: named, body };
+  return { headers: { ...named, "content-length": String(body.length) }, body: Readable.from(partsOf(body)) };
+}
+
+function* partsOf(body: Uint8Array): Generator<Uint8Array> {
+  for (let start = 0; start < body.length; start += UPLOAD_PART_BYTES) {
+    yield body.subarray(start, start + UPLOAD_PART_BYTES);
+  }
+}
+
+/** Undoes `Content-Encoding: gzip`, which static storage sends whether or not it was asked for. */
+export function decoded(answer: StreamedAnswer): StreamedAnswer {
+  const isCompressed = /^(x-)?gzip$/i.test(headerOf(answer, "content-encoding") ?? "");
+  if (!isCompressed) return answer;
+  const { "content-encoding": _encoding, "content-length": _length, ...headers } = answer.headers;
+  // An empty body, as of a HEAD or a 204, is no fault. The reader of the result gets any other.
+  const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH });
+  return { ...answer, headers, body: pipeline(answer.body, gunzip, () => undefined) };
+}
+
+export function discard({ body }: StreamedAnswer): void {
+  body.on("error", () => undefined).destroy();
 }

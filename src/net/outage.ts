@@ -3,6 +3,9 @@ import { codeOf } from "../diagnostics/causes.ts";
 /** The server could not be reached or could not answer, as opposed to refusing. */
 export class Outage extends Error {}
 
+/** The credentials may not do this, where there is no HTTP status to say so. */
+export class Denied extends Error {}
+
 /** An answer whose status the caller has no use for. */
 export class HttpError extends Error {
   constructor(
@@ -26,6 +29,11 @@ export function isOutageStatus(status: number): boolean {
 export function statusOf(cause: unknown): number | undefined {
   const carrier: { statusCode?: number; $metadata?: { httpStatusCode?: number } } = Object(cause);
   return carrier.statusCode ?? carrier.$metadata?.httpStatusCode;
+}
+
+/** Whether the server refused the credentials, or what they may do. */
+export function isDenied(cause: unknown): boolean {
+  return cause instanceof Denied || statusOf(cause) === 401 || statusOf(cause) === 403;
 }
 
 /** Whether the failure may pass by itself. */

@@ -7,6 +7,7 @@ import { attributesAsText, formatResourceEntry, parseResourceEntry } from "./for
 import { formatRecordsEntry, parseRecordsEntry } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
 import { formatObjectId, State, type StateObject } from "./state.ts";
+import { Unfinished } from "./unfinished.ts";
 
 const FORMAT_VERSION = 4;
 
@@ -17,11 +18,13 @@ export interface Snapshot {
   readonly lineage: string;
   /** Rises with each change. */
   readonly serial: number;
+  /** Undefined where the text does not list any. */
+  readonly unfinished?: Unfinished;
 }
 
 /** State format 4. */
-export function formatState({ state, lineage, serial }: Snapshot): string {
-  return withHeader(formatContent(state), lineage, serial);
+export function formatState({ state, lineage, serial, unfinished }: Snapshot): string {
+  return withHeader(formatContent(state) + (unfinished?.isEmpty === false ? unfinished.format() : ""), lineage, serial);
 }
 
 /** All of the text but its header. Two states are equal when this is. */
@@ -76,6 +79,7 @@ export function parseState(source: string | Uint8Array, name: string): Snapshot 
     state,
     lineage: document.optionalString("lineage") ?? "",
     serial: document.count("serial"),
+    unfinished: Unfinished.parse(document),
     writerVersion: document.optionalString("terraform_version") ?? "",
   };
 }

@@ -6,8 +6,9 @@ import { Fields } from "./fields.ts";
 import { formatResourceEntry, objectIdMembers, parseObjectId, parseResourceEntry } from "./format-objects.ts";
 import { formatProviderRecords, parseProviderRecords } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
-import type { JournalEntry, Operation } from "./recorder.ts";
+import type { JournalEntry } from "./recorder.ts";
 import type { StateEdit } from "./state.ts";
+import { formatOperation, parseOperation } from "./unfinished.ts";
 
 // docs/formats.md describes this format. Every later release must read it.
 const JOURNAL_VERSION = 1;
@@ -58,10 +59,6 @@ function formatEntry(entry: JournalEntry | Checkpoint): string {
   return `{${members.join(",")}}`;
 }
 
-function formatOperation(operation: Operation): string {
-  return `{"action":"${operation.action}",${objectIdMembers(operation)}}`;
-}
-
 function formatEdit(edit: StateEdit): string {
   switch (edit.kind) {
     case "put":
@@ -108,15 +105,12 @@ function intactPayloads(text: string, name: string): string[] {
 
 function parseEntry(entry: Fields): JournalEntry | Checkpoint {
   if (entry.has("checkpoint")) return { snapshotDigest: entry.string("checkpoint") };
+  const [begins, ends] = [entry.optionalObject("begins"), entry.optionalObject("ends")];
   return {
-    begins: parseOperation(entry.optionalObject("begins")),
+    begins: begins && parseOperation(begins),
     edits: entry.objects("edits").flatMap(parseEdit),
-    ends: parseOperation(entry.optionalObject("ends")),
+    ends: ends && parseOperation(ends),
   };
-}
-
-function parseOperation(fields: Fields | undefined): Operation | undefined {
-  return fields && { action: fields.oneOf("action", ["create", "update", "delete"]), ...parseObjectId(fields) };
 }
 
 function parseEdit(edit: Fields): StateEdit[] {

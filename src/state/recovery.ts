@@ -1,52 +1,79 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Diagnostic, warning } from "../diagnostics/diagnostic.ts";
+import type { Snapshot } from "./format.ts";
 import type { Journal } from "./journal.ts";
-import type { Operation } from "./recorder.ts";
-import { formatObjectId, type State, type StateEdit } from "./state.ts";
+import type { JournalEntry, Operation } from "./recorder.ts";
+import { formatObjectId, type ObjectId, State } from "./state.ts";
+import { Unfinished } from "./unfinished.ts";
 
-/** What identifies the stored snapshot. */
-export interface SnapshotIdentity {
-  readonly lineage: string;
-  readonly serial: number;
+export interface IdentifiedSnapshot extends Snapshot {
   digest(): string;
+}
+
+/** A snapshot with what a journal adds to it. */
+export interface Recovered {
+  readonly state: State;
+  readonly unfinished: readonly Operation[];
 }
 
 const MAX_LISTED = 20;
 
-/** The edits that the snapshot lacks, or undefined if the journal does not belong to it. */
-export function missingEdits(journal: Journal, snapshot: SnapshotIdentity | undefined): StateEdit[] | undefined {
+/** Undefined if the journal does not belong to the snapshot. */
+export function replay(journal: Journal, snapshot: IdentifiedSnapshot | undefined): Recovered | undefined {
+  const start = firstMissingEntry(journal, snapshot);
+  if (start === undefined) return undefined;
+  const state = snapshot?.state.clone() ?? new State();
+  const unfinished = snapshot?.unfinished?.clone() ?? new Unfinished();
+  for (const [index, entry] of journal.entries.entries()) {
+    if ("snapshotDigest" in entry) continue;
+    unfinished.apply(entry, state);
+    if (index >= start) for (const edit of entry.edits ?? []) state.apply(edit);
+  }
+  return { state, unfinished: unfinished.operations() };
+}
+
+function firstMissingEntry(journal: Journal, snapshot: IdentifiedSnapshot | undefined): number | undefined {
   const digest = snapshot?.digest();
   const checkpoint = journal.entries.findLastIndex(
     (entry) => "snapshotDigest" in entry && entry.snapshotDigest === digest,
   );
-  const startsThere =
-    journal.serial === (snapshot?.serial ?? 0) && (!snapshot?.lineage || snapshot.lineage === journal.lineage);
-  return checkpoint >= 0 || startsThere ? editsOf(journal.entries.slice(checkpoint + 1)) : undefined;
+  if (checkpoint >= 0) return checkpoint + 1;
+  if (snapshot?.lineage && snapshot.lineage !== journal.lineage) return undefined;
+  if (journal.serial === (snapshot?.serial ?? 0)) return 0;
+  const isLater = snapshot !== undefined && snapshot.serial > journal.serial;
+  return isLater && holdsAllObjects(snapshot.state, journal) ? journal.entries.length : undefined;
 }
 
-function editsOf(entries: Journal["entries"]): StateEdit[] {
-  return entries.flatMap((entry) => ("edits" in entry && entry.edits) || []);
+function changesOf(journal: Journal): JournalEntry[] {
+  return journal.entries.flatMap((entry) => ("snapshotDigest" in entry ? [] : [entry]));
 }
 
-/** The operations that began and never ended. */
-function unfinishedOperations(entries: Journal["entries"]): Operation[] {
-  const open = new Map<string, Operation>();
-  const keyOf = (operation: Operation): string => `${operation.action} ${formatObjectId(operation)}`;
-  for (const entry of entries) {
-    if ("snapshotDigest" in entry) continue;
-    if (entry.begins) open.set(keyOf(entry.begins), entry.begins);
-    if (entry.ends) open.delete(keyOf(entry.ends));
+/** The last snapshot of a run has no checkpoint, and is known by this. */
+function holdsAllObjects(state: State, journal: Journal): boolean {
+  const replayed = state.clone();
+  const touched: ObjectId[] = [];
+  for (const edit of changesOf(journal).flatMap(({ edits = [] }) => edits)) {
+    replayed.apply(edit);
+    if (edit.kind === "put" || edit.kind === "remove") touched.push(edit.kind === "put" ? edit.object : edit.id);
   }
-  return [...open.values()];
+  return touched.every((id) => haveSameObject(state, replayed, id));
 }
 
-/** Ends each unfinished operation whose outcome `successor` holds: it has the object otherwise than `recovered` does. */
-export function settledBy(journal: Journal, recovered: State, successor: State): Journal {
-  const attributesIn = (state: State, id: Operation): unknown => JSON.parse(state.get(id)?.attributes ?? "null");
-  const settled = unfinishedOperations(journal.entries).filter(
-    (operation) => !isDeepStrictEqual(attributesIn(successor, operation), attributesIn(recovered, operation)),
-  );
-  return { ...journal, entries: [...journal.entries, ...settled.map((ends) => ({ ends }))] };
+export function haveSameObject(a: State, b: State, id: ObjectId): boolean {
+  const [first, second] = [a.get(id), b.get(id)];
+  if (first?.tainted !== second?.tainted) return false;
+  return isDeepStrictEqual(JSON.parse(first?.attributes ?? "null"), JSON.parse(second?.attributes ?? "null"));
+}
+
+/** Of a journal that is not replayed: the operations in flight, and the creates whose objects `state` lacks. */
+export function unaccountedFor(journal: Journal, state: State): Operation[] {
+  const unfinished = new Unfinished();
+  const lost: Operation[] = [];
+  for (const entry of changesOf(journal)) {
+    unfinished.apply(entry, state);
+    if (entry.ends?.action === "create" && entry.edits?.length && !state.get(entry.ends)) lost.push(entry.ends);
+  }
+  return [...unfinished.operations(), ...lost];
 }
 
 function advice(operation: Operation): string {
@@ -61,45 +88,38 @@ function advice(operation: Operation): string {
   }
 }
 
-function describeUnfinished(journal: Journal): string[] {
-  const operations = unfinishedOperations(journal.entries);
+function describeUnfinished(operations: readonly Operation[]): string[] {
   if (operations.length === 0) return [];
-  return [["These operations had begun, and their outcome is not known:", ...operations.map(advice)].join("\n")];
+  const lead = "These operations had begun or were about to, and their outcome is not known:";
+  return [[lead, ...operations.map(advice)].join("\n")];
 }
 
-/** `locked` means that no other run can be writing the journal. */
-export function recoveryWarning(journal: Journal, locked: boolean): Diagnostic | undefined {
-  const unfinished = describeUnfinished(journal);
-  if (locked) {
-    const lead = "An earlier run ended before it could save. Everything that it completed is in the state.";
-    return warning("Recovered from an interrupted run", [lead, ...unfinished].join("\n\n"));
-  }
-  if (unfinished.length === 0) return undefined;
-  const lead = "Another run is under way or was interrupted. The state includes everything that it has completed.";
-  return warning("State has unfinished operations", [lead, ...unfinished].join("\n\n"));
+export function recoveredWarning(unfinished: readonly Operation[]): Diagnostic {
+  const lead = "An earlier run ended before it could save. Everything that it reported complete is in the state.";
+  return warning("Recovered from an interrupted run", [lead, ...describeUnfinished(unfinished)].join("\n\n"));
+}
+
+/** `locked` means that no other run can be at work. */
+export function unfinishedWarning(unfinished: readonly Operation[], locked: boolean): Diagnostic {
+  const lead = locked
+    ? "An earlier run was interrupted. This warning stays until an apply or an import settles it."
+    : "Another run is under way or was interrupted.";
+  return warning("State has unfinished operations", [lead, ...describeUnfinished(unfinished)].join("\n\n"));
 }
 
 /** For a journal that is not replayed. `fate` says where it is now. */
-export function foreignJournalWarning(
-  journal: Journal,
-  snapshot: SnapshotIdentity | undefined,
-  fate: string,
-): Diagnostic {
+export function foreignJournalWarning(journal: Journal, snapshot: Snapshot | undefined, fate: string): Diagnostic {
   const current = snapshot ? `has lineage "${snapshot.lineage}" and serial ${snapshot.serial}` : "is empty";
   const lead = `An interrupted run left a journal that starts from lineage "${journal.lineage}" and serial ${journal.serial}. The state has been changed by other means since, and ${current}, so the journal was not replayed. ${fate}`;
-  const paragraphs = [lead, ...describeTouched(journal), ...describeUnfinished(journal)];
-  return warning("Journal does not belong to this state", paragraphs.join("\n\n"));
+  return warning("Journal does not belong to this state", [lead, ...describeTouched(journal)].join("\n\n"));
 }
 
 function describeTouched(journal: Journal): string[] {
-  const ended = journal.entries.flatMap((entry) => ("ends" in entry && entry.ends ? [formatObjectId(entry.ends)] : []));
+  const ended = changesOf(journal).flatMap(({ ends }) => (ends ? [formatObjectId(ends)] : []));
   const names = [...new Set(ended)];
   if (names.length === 0) return [];
   const listed = names.slice(-MAX_LISTED).map((name) => `  - ${name}`);
   if (names.length > MAX_LISTED) listed.push(`  - and ${names.length - MAX_LISTED} before those`);
-  return [
-    ["That run changed these objects. Check them for duplicates, and import any that state lacks:", ...listed].join(
-      "\n",
-    ),
-  ];
+  const lead = "That run changed these objects. Check them for duplicates, and import any that state lacks:";
+  return [[lead, ...listed].join("\n")];
 }

@@ -39,6 +39,10 @@ export interface Context {
   readonly onUserCode?: (code: UserCode) => void;
   /** Is told that the command has begun to wait for the state lock, and who holds it if the backend says. */
   readonly onLockWait?: (holder: string | undefined) => void;
+  /** Is told, now and then, what the command is waiting for when the backend is slow to answer. */
+  readonly onStateWait?: (notice: string) => void;
+  /** Is given a line for each request to a backend or a registry, which holds no secret. */
+  readonly onRequest?: (line: string) => void;
   /** Absent when there is nobody to ask. */
   readonly ask?: (question: Question) => Promise<string>;
 }

@@ -3,7 +3,7 @@ import { it } from "node:test";
 import { ContainerClient, ContainerSASPermissions, StorageSharedKeyCredential } from "@azure/storage-blob";
 import { backendContract } from "../support/backends/contract.ts";
 import { forward, startAzurite, startHttps } from "../support/backends/servers.ts";
-import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
 
 // The account that azurite's documentation gives.
 const ACCOUNT = "devstoreaccount1";
@@ -59,7 +59,10 @@ it("writes no more once its lease is broken", async (t) => {
   const holder = await open(context, LOCKED);
   await container.getBlobClient(name).getBlobLeaseClient().breakLease(0);
   await store(context, dataObject("theirs"));
-  await assert.rejects(recordCreation(holder, dataObject("ours")), /Failed to record a change/);
+  await assert.rejects(
+    holder.record({ edits: [{ kind: "put", object: dataObject("ours") }] }),
+    /Failed to record a change/,
+  );
   await assert.rejects(holder.close(), /errored\.tfstate/);
   assert.deepEqual(await stored(context), ["terraform_data.theirs"]);
 });

@@ -41,7 +41,10 @@ it("never overwrites what another run has written", async (t) => {
   const { box, context } = await project(t, { lock: false });
   const slow = await open(context, LOCKED);
   await store(context, dataObject("quick"));
-  await assert.rejects(recordCreation(slow, dataObject("slow")), /another run has changed it/);
+  await assert.rejects(
+    slow.record({ edits: [{ kind: "put", object: dataObject("slow") }] }),
+    /another run has changed it/,
+  );
   await assert.rejects(slow.close(), /state push errored\.tfstate/);
   assert.match(box.read("errored.tfstate"), /"slow"/);
   assert.deepEqual(await stored(context), ["terraform_data.quick"]);

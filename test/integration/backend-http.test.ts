@@ -4,16 +4,16 @@ import type { IncomingMessage } from "node:http";
 import { it } from "node:test";
 import { backendContract } from "../support/backends/contract.ts";
 import { startHttps, startStateServer } from "../support/backends/servers.ts";
-import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
+import { dataObject, store, stored } from "../support/states.ts";
 
 let intercept: ((request: IncomingMessage) => number | undefined) | undefined;
 
-const { project, port } = backendContract({
+const { project } = backendContract({
   type: "http",
   start: () => startStateServer((request) => intercept?.(request)),
   arguments(name, port) {
     const address = `http://127.0.0.1:${port}/${name}`;
-    return { address, lock_address: address, unlock_address: address, retry_max: 0 };
+    return { address, lock_address: address, unlock_address: address, retry_wait_min: 0 };
   },
   lacksWorkspaces: true,
 });
@@ -27,7 +27,7 @@ it("sends the configured method, headers and credentials, and repeats a request 
   intercept = undefined;
   assert.deepEqual(
     requests.map((request) => request.method),
-    ["LOCK", "LOCK", "GET", "PUT", "UNLOCK"],
+    ["LOCK", "LOCK", "GET", "PUT", "PUT", "UNLOCK"],
   );
   for (const { headers } of requests) {
     assert.equal(headers["x-team"], "web");
@@ -62,19 +62,4 @@ it("shows its client certificate", async (t) => {
     client_private_key_pem: key,
   });
   assert.deepEqual(await stored(context), []);
-});
-
-it("keeps apart the journals of addresses that differ only in their query", async (t) => {
-  const { context, name } = await project(t);
-  const at = (team: string) => {
-    const config = JSON.stringify({ address: `http://127.0.0.1:${port()}/${name}?team=${team}` });
-    return { savedBackend: { type: "http", config, workspace: "default" } };
-  };
-  const running = await open(context, { ...LOCKED, ...at("web") });
-  await running.record({ begins: { action: "create", address: dataObject("a").address } });
-  await (await open(context, at("data"))).close();
-  assert.equal(context.warnings.length, 0);
-  await (await open(context, at("web"))).close();
-  assert.equal(context.warnings.length, 1);
-  await running.close();
 });

@@ -34,7 +34,7 @@ it("keeps the journal in the database, and yields to a run that took over while 
   assert.match(elsewhere.warnings[0]?.detail ?? "", /creating terraform_data\.in_flight/);
 
   await relay().mend();
-  await assert.rejects(recordCreation(cutOff, dataObject("late")), /another run changed it/);
+  await assert.rejects(recordCreation(cutOff, dataObject("late")), /its lock was broken/);
   await assert.rejects(cutOff.close(), /errored\.tfstate/);
   assert.ok(box.exists("errored.tfstate"));
   assert.deepEqual(await stored(context), ["terraform_data.done", "terraform_data.later"]);

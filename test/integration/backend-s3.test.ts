@@ -12,7 +12,7 @@ import {
 } from "@aws-sdk/client-s3";
 import { backendContract } from "../support/backends/contract.ts";
 import { forward, startHttps, startMoto } from "../support/backends/servers.ts";
-import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
 
 const Bucket = "states";
 const TableName = "locks";
@@ -59,7 +59,10 @@ for (const only of [{ use_lockfile: null }, { dynamodb_table: null }]) {
     const { stderr } = await box.tofu(["plan", "-no-color"], { status: 1 });
     await box.tofu(["force-unlock", "-force", /^ +ID: +(\S+)/m.exec(stderr)?.[1] ?? ""]);
     await Promise.all([store(context, dataObject("theirs")), sleep(1000)]);
-    await assert.rejects(recordCreation(holder, dataObject("ours")), /its lock was broken/);
+    await assert.rejects(
+      holder.record({ edits: [{ kind: "put", object: dataObject("ours") }] }),
+      /its lock was broken/,
+    );
     await assert.rejects(holder.close(), /errored\.tfstate/);
     assert.ok(context.warnings.some(({ summary }) => summary === "Error releasing the state lock"));
     assert.deepEqual(await stored(context), ["terraform_data.theirs"]);

@@ -16,6 +16,7 @@ export class Running {
   readonly result: Promise<Result>;
   stdout = "";
   stderr = "";
+  private readonly timer: NodeJS.Timeout;
   #closed = false;
   readonly #events = new EventEmitter();
 
@@ -34,14 +35,19 @@ export class Running {
         this.#events.emit("change");
       });
     }
-    const timer = setTimeout(() => this.stop(), timeLimit);
+    this.timer = setTimeout(() => this.stop(), timeLimit);
     this.result = once(this.child, "close")
       .then(([code, signal]) => ({ status: code ?? signal, stdout: this.stdout, stderr: this.stderr }))
       .finally(() => {
-        clearTimeout(timer);
+        this.liftTimeLimit();
         this.#closed = true;
         this.#events.emit("change");
       });
+  }
+
+  /** For a server, which lasts as long as the tests of its file. */
+  liftTimeLimit(): void {
+    clearTimeout(this.timer);
   }
 
   /** Waits until either output matches; rejects if the program ends first. */

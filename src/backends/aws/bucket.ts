@@ -9,9 +9,10 @@ import {
 } from "@aws-sdk/client-s3";
 import { md5 } from "../../net/http-client.ts";
 import { statusOf } from "../../net/outage.ts";
+import type { ObjectStore } from "../backend.ts";
 import type { Settings } from "../settings.ts";
+import type { LockSlot } from "../slot-lock.ts";
 import type { AwsSession } from "./session.ts";
-import type { LockSlot } from "./slot-lock.ts";
 
 type CustomerKey = Pick<PutObjectCommandInput, "SSECustomerAlgorithm" | "SSECustomerKey" | "SSECustomerKeyMD5">;
 
@@ -57,21 +58,26 @@ export class Bucket {
     session: AwsSession,
   ) {
     this.name = settings.required("bucket");
-    const checksums = settings.bool("skip_s3_checksum") ? "WHEN_REQUIRED" : undefined;
+    const skipsChecksums = settings.bool("skip_s3_checksum");
+    const checksums = (name: string): "WHEN_REQUIRED" | "WHEN_SUPPORTED" =>
+      skipsChecksums || session.config.setting(name)?.toLowerCase() === "when_required"
+        ? "WHEN_REQUIRED"
+        : "WHEN_SUPPORTED";
     const options = session.optionsFor("s3");
     this.endpoint = options.endpoint;
     this.client = new S3Client({
       ...options,
       forcePathStyle: settings.bool("use_path_style") ?? settings.bool("force_path_style"),
-      requestChecksumCalculation: checksums,
-      responseChecksumValidation: checksums,
+      requestChecksumCalculation: checksums("request_checksum_calculation"),
+      responseChecksumValidation: checksums("response_checksum_validation"),
+      useArnRegion: session.config.flag("s3_use_arn_region"),
     });
     const [encrypt, customerKey] = [settings.bool("encrypt"), customerKeyOf(settings)];
     this.customerKey = encrypt ? customerKey : undefined;
     this.writeOptions = {
       ContentType: "application/json",
       ACL: aclOf(settings),
-      ChecksumAlgorithm: checksums ? undefined : "SHA256",
+      ChecksumAlgorithm: skipsChecksums ? undefined : "SHA256",
       ...(encrypt && (customerKey ?? serverEncryptionOf(settings))),
     };
   }
@@ -98,20 +104,28 @@ export class Bucket {
   }
 
   async delete(Key: string): Promise<void> {
-    await this.client.send(new DeleteObjectCommand({ Bucket: this.name, Key }));
+    // Unlike Amazon's, some stores say so when the key is absent.
+    await this.client.send(new DeleteObjectCommand({ Bucket: this.name, Key })).catch((cause) => {
+      if (!isNamed(cause, "NoSuchKey")) throw cause;
+    });
   }
 
-  /** Policies often allow one key and no listing, which leaves the default workspace usable. */
   async list(Prefix: string): Promise<string[]> {
     const keys: string[] = [];
-    try {
-      for await (const page of paginateListObjectsV2({ client: this.client }, { Bucket: this.name, Prefix })) {
-        keys.push(...(page.Contents ?? []).flatMap((object) => object.Key ?? []));
-      }
-    } catch (cause) {
-      if (!isNamed(cause, "AccessDenied")) throw cause;
+    for await (const page of paginateListObjectsV2({ client: this.client }, { Bucket: this.name, Prefix })) {
+      keys.push(...(page.Contents ?? []).flatMap((object) => object.Key ?? []));
     }
     return keys;
+  }
+
+  objectsAt(prefix: string): ObjectStore {
+    return {
+      location: `s3://${this.name}/${prefix}`,
+      list: async () => (await this.list(prefix)).map((key) => key.slice(prefix.length)),
+      get: (name) => this.get(prefix + name),
+      put: (name, data) => this.putState(prefix + name, data),
+      delete: (name) => this.delete(prefix + name),
+    };
   }
 
   lockSlot(key: string): LockSlot {

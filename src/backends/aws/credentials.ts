@@ -1,9 +1,11 @@
-import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
-import type { fromIni } from "@aws-sdk/credential-providers";
+import type { FromTemporaryCredentialsOptions, fromIni } from "@aws-sdk/credential-providers";
 import { parseDuration } from "../../values/duration.ts";
+import { fromPlain } from "../../values/plain.ts";
 import type { Settings } from "../settings.ts";
+import { instanceKeys } from "./instance-metadata.ts";
+import type { Section, SharedConfig } from "./shared-config.ts";
 
 export type Credentials = ReturnType<typeof fromIni>;
 
@@ -11,7 +13,7 @@ export type Credentials = ReturnType<typeof fromIni>;
 export type ClientOptions = Pick<
   S3ClientConfig,
   "region" | "maxAttempts" | "retryMode" | "useDualstackEndpoint" | "useFipsEndpoint" | "requestHandler"
-> & { readonly endpoint?: string };
+> & { readonly endpoint?: string; readonly ignoreConfiguredEndpointUrls?: boolean };
 
 /** Arguments from before `assume_role`, by their names in it. */
 export const OLDER_ROLE_ARGUMENTS: Readonly<Record<string, string>> = {
@@ -29,13 +31,80 @@ export const OLDER_ROLE_ARGUMENTS: Readonly<Record<string, string>> = {
 const providers = (): Promise<typeof import("@aws-sdk/credential-providers")> =>
   import("@aws-sdk/credential-providers");
 
-export async function credentialsOf(settings: Settings, sts: ClientOptions): Promise<Credentials> {
+/** Credentials are renewed this long before they expire, but not again within the second time. */
+const RENEWAL = { aheadMs: 300_000, intervalMs: 60_000 };
+
+export interface AwsIdentity {
+  readonly credentials: Credentials;
+  /** Where they come from, for the log. */
+  readonly source: string;
+}
+
+/** What the ways of finding credentials share. `sts` gives the options of a client that signs as an identity does. */
+interface Lookup {
+  readonly settings: Settings;
+  readonly config: SharedConfig;
+  sts(source: string): ClientOptions;
+}
+
+/** In the order of the AWS SDK for Go, which OpenTofu and the AWS provider use. */
+export async function awsIdentityOf(lookup: Lookup): Promise<AwsIdentity> {
+  const { credentials, source } = await withRole(lookup, await baseIdentity(lookup));
+  return { credentials: cached(credentials), source };
+}
+
+async function baseIdentity(lookup: Lookup): Promise<AwsIdentity> {
+  const { settings, config } = lookup;
   const webIdentity = settings.object("assume_role_with_web_identity");
-  const source = webIdentity
-    ? await fromWebIdentity(webIdentity, sts)
-    : (plainKeys(settings) ?? (await fromChain(settings, sts)));
+  if (webIdentity) return fromWebIdentity(lookup, webIdentity, 'the argument "assume_role_with_web_identity"');
+  const accessKeyId = settings.string("access_key");
+  if (accessKeyId) {
+    return fromKeys(
+      'the argument "access_key"',
+      accessKeyId,
+      settings.required("secret_key"),
+      settings.string("token"),
+    );
+  }
+  // The environment gives way to a profile that an argument names, but not to one that it names itself.
+  if (!settings.string("profile")) {
+    const inEnvironment = fromEnvironment(settings);
+    if (inEnvironment) return inEnvironment;
+    const variable = "AWS_WEB_IDENTITY_TOKEN_FILE";
+    if (settings.variable(variable)) return fromWebIdentity(lookup, settings.empty(), variable);
+  }
+  return fromProfile(lookup, config.profileName, []);
+}
+
+/** The SDK would ask again before each request once fewer than five minutes are left. */
+function cached(fetch: Credentials): Credentials {
+  let latest: ReturnType<Credentials> | undefined;
+  let renewAt = Infinity;
+  const renew = async (): ReturnType<Credentials> => {
+    renewAt = Infinity;
+    try {
+      const keys = await fetch();
+      const expiry = keys.expiration?.getTime() ?? Infinity;
+      renewAt = Math.max(
+        expiry - RENEWAL.aheadMs,
+        Math.min(Date.now() + RENEWAL.intervalMs, (Date.now() + expiry) / 2),
+      );
+      return keys;
+    } catch (cause) {
+      renewAt = 0;
+      throw cause;
+    }
+  };
+  return () => {
+    if (!latest || Date.now() >= renewAt) latest = renew();
+    return latest;
+  };
+}
+
+async function withRole(lookup: Lookup, base: AwsIdentity): Promise<AwsIdentity> {
+  const { settings } = lookup;
   const role = settings.object("assume_role");
-  if (!role && !settings.has("role_arn")) return source;
+  if (!role && !settings.has("role_arn")) return base;
   const given = role ?? settings;
   const nameOf = (name: string): string => (role ? name : (OLDER_ROLE_ARGUMENTS[name] ?? name));
   const tags = given.pairs(nameOf("tags")).map(([Key, Value]) => ({ Key, Value }));
@@ -49,7 +118,17 @@ export async function credentialsOf(settings: Settings, sts: ClientOptions): Pro
     Tags: tags.length > 0 ? tags : undefined,
     TransitiveTagKeys: given.strings(nameOf("transitive_tag_keys")),
   };
-  return (await providers()).fromTemporaryCredentials({ params, masterCredentials: source, clientConfig: sts });
+  return assumeRole(lookup, base, params);
+}
+
+async function assumeRole(
+  lookup: Lookup,
+  base: AwsIdentity,
+  params: FromTemporaryCredentialsOptions["params"],
+): Promise<AwsIdentity> {
+  const options = { params, masterCredentials: base.credentials, clientConfig: lookup.sts(base.source) };
+  const credentials = (await providers()).fromTemporaryCredentials(options);
+  return { credentials, source: `the role ${params.RoleArn}, assumed with ${base.source}` };
 }
 
 function secondsOf(role: Settings): number | undefined {
@@ -58,22 +137,17 @@ function secondsOf(role: Settings): number | undefined {
   return Math.round((parseDuration(text) ?? role.invalid("duration", "must be a duration such as 1h")) / 1000);
 }
 
-/** Keys in the arguments come first. Those in the environment give way to a profile that an argument names. */
-function plainKeys(settings: Settings): Credentials | undefined {
-  const inArguments = settings.string("access_key");
-  if (inArguments) {
-    const keys = { accessKeyId: inArguments, secretAccessKey: settings.required("secret_key") };
-    return async () => ({ ...keys, sessionToken: settings.string("token") });
-  }
-  const [accessKeyId, secretAccessKey] = [
-    settings.variable("AWS_ACCESS_KEY_ID"),
-    settings.variable("AWS_SECRET_ACCESS_KEY"),
-  ];
-  if (!accessKeyId || !secretAccessKey || settings.string("profile")) return undefined;
-  return async () => ({ accessKeyId, secretAccessKey, sessionToken: settings.variable("AWS_SESSION_TOKEN") });
+function fromKeys(source: string, accessKeyId: string, secretAccessKey: string, sessionToken?: string): AwsIdentity {
+  return { source, credentials: async () => ({ accessKeyId, secretAccessKey, sessionToken }) };
 }
 
-async function fromWebIdentity(role: Settings, sts: ClientOptions): Promise<Credentials> {
+function fromEnvironment(settings: Settings): AwsIdentity | undefined {
+  const variable = ["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"].find((name) => settings.variable(name)) ?? "";
+  const [id, secret] = [settings.variable(variable), settings.variable("AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY")];
+  return id && secret ? fromKeys(variable, id, secret, settings.variable("AWS_SESSION_TOKEN")) : undefined;
+}
+
+async function fromWebIdentity(lookup: Lookup, role: Settings, source: string): Promise<AwsIdentity> {
   const { fromWebToken } = await providers();
   const file = role.file("web_identity_token_file", "AWS_WEB_IDENTITY_TOKEN_FILE");
   const options = {
@@ -82,60 +156,91 @@ async function fromWebIdentity(role: Settings, sts: ClientOptions): Promise<Cred
     durationSeconds: secondsOf(role),
     policy: role.string("policy"),
     policyArns: role.strings("policy_arns")?.map((arn) => ({ arn })),
-    clientConfig: sts,
+    clientConfig: lookup.sts(source),
   };
   // The file is read each time, since its token is replaced as it expires.
-  return async () => {
+  const credentials: Credentials = async () => {
     const token =
       role.string("web_identity_token", "AWS_WEB_IDENTITY_TOKEN") ?? (file && (await readFile(file, "utf8")));
     return fromWebToken({ ...options, webIdentityToken: token ?? role.required("web_identity_token") })();
   };
+  return { credentials, source };
 }
 
-/** `clientConfig` also serves single sign-on, which has a region and an address of its own. */
-function profileClients(sts: ClientOptions): Parameters<typeof fromIni>[0] {
-  const { region, endpoint, ...clientConfig } = sts;
-  return {
-    clientConfig,
-    parentClientConfig: { region },
-    roleAssumer: async (source, role) => (await import("@aws-sdk/client-sts")).getDefaultRoleAssumer(sts)(source, role),
-    roleAssumerWithWebIdentity: async (role) =>
-      (await import("@aws-sdk/client-sts")).getDefaultRoleAssumerWithWebIdentity(sts)(role),
-  };
-}
-
-/** The SDK's usual chain, put together here so that the settings decide what is in it. */
-async function fromChain(settings: Settings, sts: ClientOptions): Promise<Credentials> {
-  const sdk = await providers();
-  const profile = settings.string("profile", "AWS_PROFILE");
-  const filesOf = (name: string, usual: string, ...variables: string[]): string[] => {
-    const given = settings.strings(`${name}s`) ?? [settings.string(name, ...variables) ?? usual];
-    const files = given.map((file) => settings.resolve(file));
-    return files.some(existsSync) ? files.filter(existsSync) : files;
-  };
-  const clients = profileClients(sts);
-  const configFiles = filesOf("shared_config_file", "~/.aws/config", "AWS_SHARED_CONFIG_FILE", "AWS_CONFIG_FILE");
-  const profiles = filesOf("shared_credentials_file", "~/.aws/credentials", "AWS_SHARED_CREDENTIALS_FILE").flatMap(
-    (filepath) =>
-      configFiles.map((configFilepath) =>
-        sdk.fromIni({ profile: profile ?? "default", filepath, configFilepath, ...clients }),
-      ),
-  );
-  // Later files override earlier ones.
-  const chain = profiles.toReversed();
-  // A profile that was asked for is never passed over in favour of the machine's own identity.
-  if (profile) return sdk.createCredentialChain(...chain);
-  if (settings.variable("AWS_WEB_IDENTITY_TOKEN_FILE")) chain.unshift(await fromWebIdentity(settings.empty(), sts));
-  if (settings.variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI"))
-    chain.push(sdk.fromHttp({}));
-  else if (!settings.bool("skip_metadata_api_check", "AWS_EC2_METADATA_DISABLED"))
-    chain.push(instanceCredentials(settings, sdk));
-  return sdk.createCredentialChain(...chain);
-}
-
-function instanceCredentials(settings: Settings, sdk: Awaited<ReturnType<typeof providers>>): Credentials {
-  for (const name of ["ec2_metadata_service_endpoint", "ec2_metadata_service_endpoint_mode"]) {
-    if (settings.string(name)) settings.invalid(name, `is not supported: set AWS_${name.toUpperCase()} instead`);
+/** `callers` are the profiles that name this one as their source. */
+async function fromProfile(lookup: Lookup, name: string, callers: readonly string[]): Promise<AwsIdentity> {
+  const profile = lookup.config.section(name) ?? {};
+  const source = `the profile "${name}"`;
+  const { aws_access_key_id: id, aws_secret_access_key: secret, role_arn: RoleArn } = profile;
+  const keys = id && secret ? fromKeys(source, id, secret, profile.aws_session_token) : undefined;
+  // A source with keys of its own ends the chain, which lets a profile be its own source.
+  if (keys && callers.length > 0) return keys;
+  if (callers.includes(name)) throw new Error(`${source} is its own source, by way of source_profile`);
+  const tokenFile = profile.web_identity_token_file;
+  if (RoleArn && tokenFile && !keys && !profile.source_profile && !profile.credential_source) {
+    const role = { role_arn: RoleArn, session_name: profile.role_session_name, web_identity_token_file: tokenFile };
+    return fromWebIdentity(lookup, lookup.settings.other(fromPlain(role)), source);
   }
-  return sdk.fromInstanceMetadata();
+  const base = profile.source_profile
+    ? await fromSourceProfile(lookup, profile.source_profile, [...callers, name])
+    : (keys ?? (await fromOutsideProfile(lookup, name, profile)));
+  if (!RoleArn) return base;
+  if (profile.mfa_serial) throw new Error(`${source} has mfa_serial, and there is no way to give a code`);
+  return assumeRole(lookup, base, {
+    RoleArn,
+    RoleSessionName: profile.role_session_name ?? `tufa-${Date.now()}`,
+    ExternalId: profile.external_id,
+    DurationSeconds: Number(profile.duration_seconds) || undefined,
+  });
+}
+
+function fromSourceProfile(lookup: Lookup, name: string, callers: readonly string[]): Promise<AwsIdentity> {
+  if (lookup.config.section(name)) return fromProfile(lookup, name, callers);
+  throw new Error(`the profile "${callers.at(-1)}" has the source_profile "${name}", which does not exist`);
+}
+
+/** Where a profile without keys points, or else what the machine has. */
+async function fromOutsideProfile(lookup: Lookup, name: string, profile: Section): Promise<AwsIdentity> {
+  const { settings, config } = lookup;
+  const source = `the profile "${name}"`;
+  if (profile.credential_source) {
+    const named = await fromCredentialSource(lookup, profile.credential_source);
+    if (named) return named;
+    throw new Error(`${source} has the credential_source "${profile.credential_source}", which gives no credentials`);
+  }
+  // These services have regions and addresses of their own.
+  const { region, endpoint, ignoreConfiguredEndpointUrls, ...clientConfig } = lookup.sts(source);
+  const options = { profile: name, clientConfig, parentClientConfig: { region }, ignoreCache: true };
+  const sso = config.filesWith(name, "sso_session") ?? config.filesWith(name, "sso_start_url");
+  if (sso) return { source, credentials: (await providers()).fromSSO({ ...options, ...sso }) };
+  const login = config.filesWith(name, "login_session");
+  if (login) return { source, credentials: (await providers()).fromLoginCredentials({ ...options, ...login }) };
+  const program = config.filesWith(name, "credential_process");
+  if (program) return { source, credentials: (await providers()).fromProcess({ ...options, ...program }) };
+  const ofMachine = (await fromContainer(settings)) ?? fromInstance(lookup);
+  if (ofMachine) return ofMachine;
+  throw new Error(`no AWS credentials were found in the arguments, the environment or ${source}`);
+}
+
+async function fromCredentialSource(lookup: Lookup, name: string): Promise<AwsIdentity | undefined> {
+  if (name === "Environment") return fromEnvironment(lookup.settings);
+  if (name === "EcsContainer") return fromContainer(lookup.settings);
+  return name === "Ec2InstanceMetadata" ? fromInstance(lookup) : undefined;
+}
+
+async function fromContainer(settings: Settings): Promise<AwsIdentity | undefined> {
+  const variable = (name: string): string | undefined => settings.variable(`AWS_CONTAINER_${name}`);
+  if (!variable("CREDENTIALS_RELATIVE_URI") && !variable("CREDENTIALS_FULL_URI")) return undefined;
+  const credentials = (await providers()).fromHttp({
+    awsContainerCredentialsRelativeUri: variable("CREDENTIALS_RELATIVE_URI"),
+    awsContainerCredentialsFullUri: variable("CREDENTIALS_FULL_URI"),
+    awsContainerAuthorizationToken: variable("AUTHORIZATION_TOKEN"),
+    awsContainerAuthorizationTokenFile: variable("AUTHORIZATION_TOKEN_FILE"),
+  });
+  return { credentials, source: "the container's endpoint" };
+}
+
+function fromInstance({ settings, config }: Lookup): AwsIdentity | undefined {
+  if (settings.bool("skip_metadata_api_check", "AWS_EC2_METADATA_DISABLED")) return undefined;
+  return { credentials: () => instanceKeys(settings, config), source: "the instance's metadata service" };
 }

@@ -7,8 +7,9 @@ import {
   PutItemCommand,
 } from "@aws-sdk/client-dynamodb";
 import { md5 } from "../../net/http-client.ts";
+import { isOutage } from "../../net/outage.ts";
+import type { LockSlot } from "../slot-lock.ts";
 import type { AwsSession } from "./session.ts";
-import type { LockSlot } from "./slot-lock.ts";
 
 const DIGEST_ATTEMPTS = 4;
 const DIGEST_PAUSE_MS = 1000;
@@ -61,11 +62,16 @@ export class LockTable {
     };
   }
 
+  /** A role that only reads the state need not have access to the table. */
+  private digestOf(path: string): Promise<string | undefined> {
+    return this.get(`${path}-md5`, "Digest").catch((cause) => (isOutage(cause) ? Promise.reject(cause) : undefined));
+  }
+
   /** What `read` gives, once it matches the digest. A run that is writing updates one after the other. */
   async verified(path: string, read: () => Promise<Uint8Array | undefined>): Promise<Uint8Array | undefined> {
     for (let attempt = 1; ; attempt++) {
       const data = await read();
-      const [actual, expected] = [data?.length ? md5(data, "hex") : "none", await this.get(`${path}-md5`, "Digest")];
+      const [actual, expected] = [data?.length ? md5(data, "hex") : "none", await this.digestOf(path)];
       if (!expected || expected === actual) return data;
       if (attempt === DIGEST_ATTEMPTS) {
         throw new Error(

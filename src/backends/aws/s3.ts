@@ -1,10 +1,10 @@
-import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, objectPrefixOf, type StateStore } from "../backend.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
+import { SlotLock } from "../slot-lock.ts";
 import { Bucket } from "./bucket.ts";
 import { OLDER_ROLE_ARGUMENTS } from "./credentials.ts";
 import type { LockTable } from "./lock-table.ts";
 import { AWS_SETTINGS, openAwsSession } from "./session.ts";
-import { SlotLock } from "./slot-lock.ts";
 
 const OLDER_ENDPOINTS = ["endpoint", "dynamodb_endpoint", "iam_endpoint", "sts_endpoint"];
 
@@ -40,15 +40,16 @@ export const backendType: BackendType = {
     const folder = settings.has("workspace_key_prefix") ? settings.string("workspace_key_prefix") : "env:";
     const prefix = folder ? `${folder}/` : "";
     const keyOf = (name: string): string => (name === DEFAULT_WORKSPACE ? key : `${prefix}${name}/${key}`);
-    const session = await openAwsSession(settings);
+    const session = await openAwsSession(settings, { retries: false });
     const bucket = new Bucket(settings, session);
     const tableName = settings.string("dynamodb_table");
     const table = tableName ? new (await import("./lock-table.ts")).LockTable(tableName, session) : undefined;
     const storeOf = (name: string): S3Store => new S3Store(settings, bucket, keyOf(name), table);
     return {
+      retry: { retries: session.maxRetries },
       workspaces: {
         async list() {
-          const named = (await bucket.list(prefix)).map((found) => ({
+          const named = (await bucket.list(prefix).catch(noneIfDenied)).map((found) => ({
             found,
             name: found.slice(prefix.length).split("/")[0] ?? "",
           }));
@@ -62,11 +63,16 @@ export const backendType: BackendType = {
   },
 };
 
+/** Policies often allow one key and no listing, which leaves the default workspace usable. */
+function noneIfDenied(cause: unknown): string[] {
+  if (cause instanceof Error && cause.name === "AccessDenied") return [];
+  throw cause;
+}
+
 function checkSettings(settings: Settings): void {
   for (const name of ["key", "workspace_key_prefix"]) {
     const text = settings.string(name) ?? "";
     if (/^\/|\/$/.test(text)) settings.invalid(name, 'must not start or end with "/"');
-    if (/(^|\/)\.\.?(\/|$)/.test(text)) settings.invalid(name, 'must not have "." or ".." between its slashes');
   }
   settings.exclusive("force_path_style", "use_path_style");
   settings.deprecated("force_path_style", 'Use "use_path_style".');
@@ -83,6 +89,9 @@ class S3Store implements StateStore {
   readonly location: string;
   readonly qualifier: string | undefined;
   readonly lock: SlotLock | undefined;
+  readonly objects: ObjectStore;
+  /** The limit of Cloudflare R2. */
+  readonly writeIntervalMs = 1000;
   /** The bucket and key, by which the lock table knows this state. */
   private readonly path: string;
 
@@ -95,6 +104,7 @@ class S3Store implements StateStore {
     this.path = `${bucket.name}/${key}`;
     this.location = `s3://${this.path}`;
     this.qualifier = bucket.endpoint;
+    this.objects = bucket.objectsAt(objectPrefixOf(key));
     const slots = [
       ...(settings.bool("use_lockfile") ? [bucket.lockSlot(`${key}.tflock`)] : []),
       ...(table ? [table.lockSlot(this.path)] : []),
@@ -108,10 +118,7 @@ class S3Store implements StateStore {
   }
 
   write(data: Uint8Array): Promise<void> {
-    const put = async (): Promise<void> => {
-      await this.lock?.confirm();
-      await this.bucket.putState(this.key, data);
-    };
+    const put = (): Promise<void> => this.bucket.putState(this.key, data);
     return this.table?.replacing(this.path, data, put) ?? put();
   }
 

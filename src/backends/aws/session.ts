@@ -1,8 +1,13 @@
 import { readFile } from "node:fs/promises";
 import { Readable } from "node:stream";
-import { HttpClient, type HttpRequest, withScheme } from "../../net/http-client.ts";
+import { buffer } from "node:stream/consumers";
+import { type HttpAnswer, HttpClient, type HttpRequest, unlessOutage, withScheme } from "../../net/http-client.ts";
+import { HttpError, isOutage, Outage } from "../../net/outage.ts";
+import { type RetryPolicy, retrying } from "../../net/retry.ts";
 import type { SettingNames, Settings } from "../settings.ts";
-import { type ClientOptions, type Credentials, credentialsOf } from "./credentials.ts";
+import { describeCause } from "../stored-snapshot.ts";
+import { awsIdentityOf, type ClientOptions, type Credentials } from "./credentials.ts";
+import { SharedConfig } from "./shared-config.ts";
 
 /** The arguments that the s3 backend and the aws_kms key provider share. */
 export const AWS_SETTINGS = {
@@ -32,6 +37,8 @@ export const AWS_SETTINGS = {
 type Service = "s3" | "dynamodb" | "sts" | "kms";
 
 export interface AwsSession {
+  readonly maxRetries: number;
+  readonly config: SharedConfig;
   optionsFor(service: Service): ClientOptions & { readonly credentials: Credentials };
   close(): Promise<void>;
 }
@@ -44,63 +51,92 @@ interface SdkRequest extends HttpRequest {
   readonly query?: Readonly<Record<string, string | null>>;
 }
 
-/** Takes what the SDK would read from the process's environment from the settings' instead. */
-export async function openAwsSession(settings: Settings): Promise<AwsSession> {
+const DEFAULT_RETRIES = 5;
+
+/**
+ * Gives the SDK all that it would otherwise read from the process's environment and the default profile. `retries` is
+ * false for a caller that repeats its calls itself after an outage.
+ */
+export async function openAwsSession(settings: Settings, { retries = true } = {}): Promise<AwsSession> {
   const region = settings.required("region", "AWS_REGION", "AWS_DEFAULT_REGION");
-  const retryMode = settings.string("retry_mode", "AWS_RETRY_MODE") ?? "standard";
-  if (retryMode !== "standard" && retryMode !== "adaptive")
+  const config = await SharedConfig.load(settings);
+  const retryMode = config.setting("retry_mode") ?? "standard";
+  // The AWS CLI also has "legacy", which a profile may name.
+  if (settings.string("retry_mode") && retryMode !== "standard" && retryMode !== "adaptive")
     settings.invalid("retry_mode", "must be standard or adaptive");
-  const client = await httpClientOf(settings);
-  const optionsFor = (service: Service): ClientOptions => ({
+  const maxRetries = settings.count("max_retries") ?? DEFAULT_RETRIES;
+  const policy = { retries: retries ? maxRetries : 0, patienceMs: 30_000 };
+  const client = await httpClientOf(settings, config);
+  const optionsFor = (service: Service, credentialSource: string): ClientOptions => ({
     region: (service === "sts" && settings.string("sts_region")) || region,
-    endpoint: endpointOf(settings, service),
-    maxAttempts: Math.max(1, settings.count("max_retries") ?? 5),
-    retryMode,
-    useDualstackEndpoint: settings.bool("use_dualstack_endpoint", "AWS_USE_DUALSTACK_ENDPOINT"),
-    useFipsEndpoint: settings.bool("use_fips_endpoint", "AWS_USE_FIPS_ENDPOINT"),
-    requestHandler: { handle: (request: SdkRequest) => handle(client, request) },
+    endpoint: endpointOf(settings, config, service),
+    ignoreConfiguredEndpointUrls: true,
+    // The SDK is left the failures that only it can tell, such as a skewed clock or DynamoDB's throttling.
+    maxAttempts: maxRetries + 1,
+    retryMode: retryMode === "adaptive" ? retryMode : "standard",
+    useDualstackEndpoint: config.flag("use_dualstack_endpoint"),
+    useFipsEndpoint: config.flag("use_fips_endpoint"),
+    requestHandler: { handle: (request: SdkRequest) => handle(client, { ...request, credentialSource }, policy) },
   });
-  const credentials = await credentialsOf(settings, optionsFor("sts"));
-  const session: AwsSession = {
-    optionsFor: (service) => ({ ...optionsFor(service), credentials }),
-    close: () => client.close(),
-  };
-  await checkAccount(settings, session);
-  return session;
+  try {
+    const { credentials, source } = await awsIdentityOf({ settings, config, sts: (from) => optionsFor("sts", from) });
+    const session: AwsSession = {
+      maxRetries,
+      config,
+      optionsFor: (service) => ({ ...optionsFor(service, source), credentials }),
+      close: () => client.close(),
+    };
+    await checkAccount(settings, session);
+    return session;
+  } catch (cause) {
+    await client.close();
+    throw cause;
+  }
 }
 
-function endpointOf(settings: Settings, service: Service): string | undefined {
+function endpointOf(settings: Settings, config: SharedConfig, service: Service): string | undefined {
   const older = service === "s3" ? "endpoint" : `${service}_endpoint`;
   const current = settings.object("endpoints")?.string(service);
   if (current && settings.has(older)) settings.invalid(older, `cannot be set together with "endpoints.${service}"`);
   const name = service.toUpperCase();
   const endpoint =
-    current ?? settings.string(older, `AWS_ENDPOINT_URL_${name}`, `AWS_${name}_ENDPOINT`, "AWS_ENDPOINT_URL");
+    current ?? settings.string(older, `AWS_ENDPOINT_URL_${name}`, `AWS_${name}_ENDPOINT`) ?? config.endpointOf(service);
   return endpoint && withScheme(endpoint, "https");
 }
 
-async function httpClientOf(settings: Settings): Promise<HttpClient> {
+async function httpClientOf(settings: Settings, config: SharedConfig): Promise<HttpClient> {
   const proxies = ["http_proxy", "https_proxy", "no_proxy"]
     .filter((name) => settings.has(name))
     .flatMap((name) => [name, name.toUpperCase()].map((variable) => [variable, settings.string(name)]));
-  const bundle = settings.file("custom_ca_bundle", "AWS_CA_BUNDLE");
-  const tls = { ca: bundle && (await readFile(bundle, "utf8")), rejectUnauthorized: !settings.bool("insecure") };
-  return new HttpClient({ ...settings.surroundings.env, ...Object.fromEntries(proxies) }, tls);
+  const bundle = settings.string("custom_ca_bundle") ?? config.setting("ca_bundle");
+  const tls = {
+    ca: bundle && (await readFile(settings.resolve(bundle), "utf8")),
+    rejectUnauthorized: !settings.bool("insecure"),
+  };
+  const { env, onRequest } = settings.surroundings;
+  return new HttpClient({ env: { ...env, ...Object.fromEntries(proxies) }, onRequest }, tls);
 }
 
-/** The SDK's own handler knows nothing of proxies. */
-async function handle(client: HttpClient, request: SdkRequest): Promise<{ response: object }> {
-  const { protocol, hostname, port, path, method, body } = request;
+/** Takes the place of the SDK's own handler, which knows nothing of proxies. */
+async function handle(client: HttpClient, request: SdkRequest, policy: RetryPolicy): Promise<{ response: object }> {
+  const { protocol, hostname, port, path } = request;
   const query = Object.entries(request.query ?? {}).map((pair) =>
     pair.map((part) => encodeURIComponent(part ?? "")).join("="),
   );
-  const url = new URL(
-    `${protocol}//${hostname}${port ? `:${port}` : ""}${path}${query.length > 0 ? "?" : ""}${query.join("&")}`,
-  );
+  const rawPath = `${path}${query.length > 0 ? "?" : ""}${query.join("&")}`;
+  const url = new URL(`${protocol}//${hostname}${port ? `:${port}` : ""}${rawPath}`);
   const headers = Object.fromEntries(Object.entries(request.headers ?? {}).filter(([name]) => !/^expect$/i.test(name)));
-  const answer = await client.send(url, { method, headers, body });
-  const stream = Readable.from([answer.body], { objectMode: false });
-  return { response: { statusCode: answer.status, headers: answer.headers, body: stream } };
+  const send = async (): Promise<HttpAnswer> => {
+    // An object is what is stored, whatever Content-Encoding it was stored with.
+    const answer = await client.stream(url, { ...request, headers, rawPath });
+    return unlessOutage({ ...answer, body: await buffer(answer.body) });
+  };
+  const answer = await retrying(policy, send).catch((cause) => {
+    // The SDK would repeat an error that has a system's code, without reading back or pausing.
+    throw isOutage(cause) && !(cause instanceof HttpError) ? new Outage(describeCause(cause)) : cause;
+  });
+  const body = Readable.from([answer.body], { objectMode: false });
+  return { response: { statusCode: answer.status, headers: answer.headers, body } };
 }
 
 async function checkAccount(settings: Settings, session: AwsSession): Promise<void> {

@@ -1,8 +1,9 @@
 import { buffer } from "node:stream/consumers";
-import type { BlockBlobClient, Metadata } from "@azure/storage-blob";
+import type { BlockBlobClient, ContainerClient, Metadata } from "@azure/storage-blob";
 import { codeOf } from "../../diagnostics/causes.ts";
+import { HttpClient } from "../../net/http-client.ts";
 import { statusOf } from "../../net/outage.ts";
-import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, objectPrefixOf, type StateStore } from "../backend.ts";
 import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { settingsSchema } from "../settings.ts";
 import { containerOf } from "./container.ts";
@@ -31,22 +32,19 @@ export const backendType: BackendType = {
     const key = settings.required("key");
     const prefix = `${key}env:`;
     const keepsSnapshots = settings.bool("snapshot", "ARM_SNAPSHOT") ?? false;
-    const container = await containerOf(settings);
+    const client = new HttpClient(settings.surroundings);
+    const container = await containerOf(settings, client);
     const blobOf = (name: string): BlockBlobClient =>
       container.getBlockBlobClient(name === DEFAULT_WORKSPACE ? key : prefix + name);
     return {
       workspaces: {
-        async list() {
-          const names: string[] = [];
-          for await (const blob of container.listBlobsFlat({ prefix })) names.push(blob.name.slice(prefix.length));
-          return names.filter((name) => !name.includes("/"));
-        },
+        list: () => namesAfter(container, prefix),
         async delete(name) {
           await blobOf(name).deleteIfExists({ deleteSnapshots: "include" });
         },
       },
-      store: async (name) => new BlobStore(blobOf(name), keepsSnapshots),
-      async close() {},
+      store: async (name) => new BlobStore(blobOf(name), objectsBeside(container, blobOf(name)), keepsSnapshots),
+      close: () => client.close(),
     };
   },
 };
@@ -60,6 +58,31 @@ function unlessAbsent<T>(operation: Promise<T>): Promise<T | undefined> {
   });
 }
 
+function objectsBeside(container: ContainerClient, state: BlockBlobClient): ObjectStore {
+  const prefix = objectPrefixOf(state.name);
+  const blobOf = (name: string): BlockBlobClient => container.getBlockBlobClient(prefix + name);
+  return {
+    location: `${container.url.replace(/\?.*/, "")}/${prefix}`,
+    list: () => namesAfter(container, prefix),
+    async get(name) {
+      const body = (await unlessAbsent(blobOf(name).download()))?.readableStreamBody;
+      return body && buffer(body);
+    },
+    async put(name, data) {
+      await blobOf(name).upload(data, data.length);
+    },
+    async delete(name) {
+      await blobOf(name).deleteIfExists();
+    },
+  };
+}
+
+async function namesAfter(container: ContainerClient, prefix: string): Promise<string[]> {
+  const names: string[] = [];
+  for await (const blob of container.listBlobsFlat({ prefix })) names.push(blob.name.slice(prefix.length));
+  return names.filter((name) => !name.includes("/"));
+}
+
 /** A blob, locked by a lease whose description is in the blob's metadata. */
 class BlobStore implements StateStore, StateLock {
   readonly location: string;
@@ -71,6 +94,7 @@ class BlobStore implements StateStore, StateLock {
 
   constructor(
     private readonly blob: BlockBlobClient,
+    readonly objects: ObjectStore,
     keepsSnapshots: boolean,
   ) {
     this.location = blob.url.replace(/\?.*/, "");
@@ -112,6 +136,14 @@ class BlobStore implements StateStore, StateLock {
     }
   }
 
+  /** The lease guards the state's blob, but not those of the journal. */
+  isHeld(): Promise<boolean> {
+    return this.blob.getProperties({ conditions: { leaseId: this.leaseId } }).then(
+      () => true,
+      (cause) => (statusOf(cause) === 409 || statusOf(cause) === 412 ? false : Promise.reject(cause)),
+    );
+  }
+
   async release(): Promise<void> {
     await this.breakOpen(this.leaseId ?? "");
     this.leaseId = undefined;
@@ -119,9 +151,14 @@ class BlobStore implements StateStore, StateLock {
 
   async breakOpen(leaseId: string): Promise<void> {
     const { holder, others } = await this.describe();
-    checkLockId(holder, leaseId);
+    // A run that died between its two requests has left a lease without a description, which only its ID releases.
+    if (holder || !(await this.isLeased())) checkLockId(holder, leaseId);
     await this.blob.setMetadata(others, { conditions: { leaseId } });
     await this.blob.getBlobLeaseClient(leaseId).releaseLease();
+  }
+
+  private async isLeased(): Promise<boolean> {
+    return (await unlessAbsent(this.blob.getProperties()))?.leaseState === "leased";
   }
 
   private async describe(): Promise<{ holder?: Partial<LockInfo>; others: Metadata }> {

@@ -32,7 +32,7 @@ const CLOUDS: readonly (readonly [names: readonly string[], Cloud])[] = [
 ];
 
 export async function requestJson(settings: Settings, url: URL, request: HttpRequest): Promise<Fields> {
-  const client = new HttpClient(settings.surroundings.env);
+  const client = new HttpClient(settings.surroundings);
   const answer = await client.send(url, request).finally(() => client.close());
   if (answer.status !== 200) throw unexpected(answer);
   return Fields.parse(answer.body, `the answer of ${url.host}`);

@@ -1,11 +1,16 @@
-import { AnonymousCredential, ContainerClient, StorageSharedKeyCredential } from "@azure/storage-blob";
+import {
+  AnonymousCredential,
+  ContainerClient,
+  type StoragePipelineOptions,
+  StorageSharedKeyCredential,
+} from "@azure/storage-blob";
+import type { HttpClient } from "../../net/http-client.ts";
 import type { Settings } from "../settings.ts";
 import { cloudOf } from "./cloud.ts";
-
-const DEFAULT_TIMEOUT_SECONDS = 300;
+import { storageTransport } from "./transport.ts";
 
 /** The container, reached with an access key, a SAS token or an identity, in that order of preference. */
-export async function containerOf(settings: Settings): Promise<ContainerClient> {
+export async function containerOf(settings: Settings, client: HttpClient): Promise<ContainerClient> {
   const account = settings.required("storage_account_name");
   const container = settings.required("container_name");
   if (!/^[0-9a-z]{3,24}$/.test(account)) {
@@ -21,17 +26,24 @@ export async function containerOf(settings: Settings): Promise<ContainerClient> 
   const service =
     settings.variable("AZURE_STORAGE_SERVICE_ENDPOINT") ?? `https://${account}.blob.${cloud.storageSuffix}`;
   const url = `${service.replace(/\/$/, "")}/${container}`;
-  const seconds = settings.count("timeout_seconds", "ARM_TIMEOUT_SECONDS") || DEFAULT_TIMEOUT_SECONDS;
-  const options = { retryOptions: { maxTries: 4, retryDelayInMs: 500, tryTimeoutInMs: seconds * 1000 } };
-  const withKey = (key: string): ContainerClient =>
-    new ContainerClient(url, new StorageSharedKeyCredential(account, key), options);
+  const silenceMs = (settings.count("timeout_seconds", "ARM_TIMEOUT_SECONDS") ?? 0) * 1000 || undefined;
+  const optionsFor = (credentialSource: string | undefined): StoragePipelineOptions => ({
+    httpClient: storageTransport(client, { credentialSource, silenceMs }),
+    retryOptions: { maxTries: 1 },
+  });
+  const withKey = (key: string, source: string | undefined): ContainerClient =>
+    new ContainerClient(url, new StorageSharedKeyCredential(account, key), optionsFor(source));
 
   const accessKey = settings.string("access_key", "ARM_ACCESS_KEY");
-  if (accessKey) return withKey(accessKey);
-  const sasToken = settings.string("sas_token", "ARM_SAS_TOKEN");
-  if (sasToken) return new ContainerClient(`${url}?${sasToken.replace(/^\?/, "")}`, new AnonymousCredential(), options);
+  if (accessKey) return withKey(accessKey, settings.sourceOf("access_key", "ARM_ACCESS_KEY"));
+  const sasToken = settings.string("sas_token", "ARM_SAS_TOKEN")?.replace(/^\?/, "");
+  if (sasToken) {
+    const options = optionsFor(settings.sourceOf("sas_token", "ARM_SAS_TOKEN"));
+    return new ContainerClient(`${url}?${sasToken}`, new AnonymousCredential(), options);
+  }
   const { identityOf, lookUpAccessKey } = await import("./identity.ts");
   const identity = await identityOf(settings, cloud);
-  if (settings.bool("use_azuread_auth", "ARM_USE_AZUREAD")) return new ContainerClient(url, identity, options);
-  return withKey(await lookUpAccessKey(settings, cloud, identity));
+  if (settings.bool("use_azuread_auth", "ARM_USE_AZUREAD"))
+    return new ContainerClient(url, identity, optionsFor("the signed-in identity"));
+  return withKey(await lookUpAccessKey(settings, cloud, identity), "the account's key, looked up");
 }

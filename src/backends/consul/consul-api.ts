@@ -3,6 +3,7 @@ import { basicAuthorization } from "../../net/authorization.ts";
 import { certificatesAt } from "../../net/certificates.ts";
 import type { Tls } from "../../net/connections.ts";
 import { type HttpAnswer, HttpClient, type HttpRequest, unexpected, withScheme } from "../../net/http-client.ts";
+import { Denied } from "../../net/outage.ts";
 import type { Settings } from "../settings.ts";
 
 export interface ConsulEntry {
@@ -70,12 +71,16 @@ export class ConsulApi {
   readonly scope: Query;
   private readonly client: HttpClient;
   private readonly headers: HttpRequest["headers"];
+  private readonly credentialSource: string | undefined;
 
   constructor(settings: Settings) {
     this.address = addressOf(settings);
     this.scope = scopeOf(settings);
     this.headers = headersOf(settings);
-    this.client = new HttpClient(settings.surroundings.env, tlsOf(settings));
+    this.credentialSource =
+      settings.sourceOf("access_token", "CONSUL_HTTP_TOKEN_FILE", "CONSUL_HTTP_TOKEN") ??
+      settings.sourceOf("http_auth", "CONSUL_HTTP_AUTH");
+    this.client = new HttpClient(settings.surroundings, tlsOf(settings));
   }
 
   /** Any status but 200 and `tolerated` is an error. */
@@ -88,7 +93,12 @@ export class ConsulApi {
   ): Promise<HttpAnswer> {
     const url = new URL(`${this.address}/v1/${route.split("/").map(encodeURIComponent).join("/")}`);
     url.search = new URLSearchParams({ ...this.scope, ...query }).toString();
-    const answer = await this.client.send(url, { method, headers: this.headers, body });
+    const answer = await this.client.send(url, {
+      method,
+      headers: this.headers,
+      body,
+      credentialSource: this.credentialSource,
+    });
     if (answer.status !== 200 && answer.status !== tolerated) throw unexpected(answer);
     return answer;
   }
@@ -101,7 +111,7 @@ export class ConsulApi {
   }
 
   async keys(prefix: string): Promise<string[]> {
-    const answer = await this.send("GET", `kv/${prefix}`, { keys: "", separator: "/" }, undefined, 404);
+    const answer = await this.send("GET", `kv/${prefix}`, { keys: "", separator: "/", consistent: "" }, undefined, 404);
     return answer.status === 404 ? [] : JSON.parse(answer.body.toString());
   }
 
@@ -117,6 +127,8 @@ export class ConsulApi {
   /** The index of the last operation's key, or undefined if the transaction was rolled back. */
   async transact(operations: readonly object[]): Promise<number | undefined> {
     const answer = await this.send("PUT", "txn", {}, JSON.stringify(operations.map((KV) => ({ KV }))), 409);
+    if (answer.status === 409 && answer.body.includes("Permission denied"))
+      throw new Denied("its token may not write there");
     return answer.status === 409 ? undefined : JSON.parse(answer.body.toString()).Results.at(-1).KV.ModifyIndex;
   }
 

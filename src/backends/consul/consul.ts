@@ -2,7 +2,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { md5 } from "../../net/http-client.ts";
 import { Outage } from "../../net/outage.ts";
 import { Fields } from "../../state/fields.ts";
-import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, type StateStore } from "../backend.ts";
 import { settingsSchema } from "../settings.ts";
 import { below, ConsulApi } from "./consul-api.ts";
 import { ConsulLock } from "./consul-lock.ts";
@@ -61,6 +61,7 @@ class ConsulStore implements StateStore {
   readonly location: string;
   readonly qualifier: string;
   readonly lock: ConsulLock | undefined;
+  readonly objects: ObjectStore;
   private readonly gzip: boolean;
   /** What was last read or written. A write succeeds only if the key is still at this index. */
   private known: { index: number; chunksHash?: string } = { index: 0 };
@@ -74,6 +75,15 @@ class ConsulStore implements StateStore {
     this.qualifier = JSON.stringify(api.scope);
     this.lock = options.lock ? new ConsulLock(api, key) : undefined;
     this.gzip = options.gzip;
+    const prefix = below(key, ".journal/");
+    this.objects = {
+      location: `${api.address}/v1/kv/${prefix}`,
+      maxBytes: INLINE_BYTES,
+      list: async () => (await api.keys(prefix)).map((found) => found.slice(prefix.length)),
+      get: async (name) => (await api.get(prefix + name))?.value,
+      put: (name, data) => this.putUnderLock(prefix + name, data),
+      delete: (name) => api.delete(prefix + name),
+    };
   }
 
   async read(): Promise<Uint8Array | undefined> {
@@ -121,6 +131,16 @@ class ConsulStore implements StateStore {
     // An attempt whose answer was lost may have gone through.
     if (current?.value.equals(value)) return current.index;
     if ((current?.index ?? 0) !== this.known.index) throw new Error("another run has changed it since it was read");
+    return this.regainLock();
+  }
+
+  private async putUnderLock(Key: string, data: Uint8Array): Promise<void> {
+    const write = { Verb: "set", Key, Value: Buffer.from(data).toString("base64") };
+    if ((await this.api.transact([...(this.lock?.conditions() ?? []), write])) === undefined) await this.regainLock();
+  }
+
+  /** Fails in any case, so that the write is made again. */
+  private async regainLock(): Promise<never> {
     await this.lock?.regain();
     throw new Outage("the session that held the lock has ended");
   }

@@ -90,7 +90,7 @@ async function tokenFromMetadata(settings: Settings, scope: string): Promise<Tok
   const url = new URL(`http://${host}/computeMetadata/v1/instance/service-accounts/default/token`);
   url.searchParams.set("scopes", scope);
   // No environment, and so no proxy: the server answers only the machine itself.
-  const client = new HttpClient({});
+  const client = new HttpClient({ env: {} });
   try {
     return tokenIn(jsonIn(await client.send(url, { method: "GET", headers: { "metadata-flavor": "Google" } })));
   } catch (cause) {

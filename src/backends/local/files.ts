@@ -1,7 +1,8 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
-import { type FileHandle, mkdir, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { type FileHandle, mkdir, open, readFile, rm, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { codeOf } from "../../diagnostics/causes.ts";
+import { rename } from "../../support/rename.ts";
 
 /** State and journals hold secrets. */
 export const PRIVATE = 0o600;

@@ -3,7 +3,7 @@ import path from "node:path";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { type BackendType, DEFAULT_WORKSPACE, type StateStore } from "../backend.ts";
 import { type Surroundings, settingsSchema } from "../settings.ts";
-import { datedBackupName, readIfPresent, replaceFile, sibling, unlessMissing } from "./files.ts";
+import { datedBackupName, replaceFile, sibling, unlessMissing } from "./files.ts";
 import { JournalFile } from "./journal-file.ts";
 import { readSettled, StateFile } from "./state-file.ts";
 
@@ -85,18 +85,21 @@ export function fileStore({ dir, report }: Surroundings, file: string, paths: Fi
 
   return {
     location,
-    writesElsewhere: input !== output,
     lock: stateFile,
     journal,
     async read() {
-      const data = await readSettled(input);
+      const data = await (input === output ? stateFile.read() : readSettled(input));
       if (paths.warnIfEmptied && data?.length === 0) await warnIfEmptied();
       return data;
     },
     write: (data) => stateFile.write(data),
-    async backUp(replacement) {
-      const previous = replacement ?? (await readIfPresent(output));
-      if (backup && previous?.length) await replaceFile(backup, previous);
+    file: {
+      writesElsewhere: input !== output,
+      async prepareWrite(replacement) {
+        const previous = await stateFile.readForWriting();
+        const kept = replacement ?? previous;
+        if (backup && kept.length > 0) await replaceFile(backup, kept);
+      },
     },
   };
 }

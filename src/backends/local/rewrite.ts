@@ -9,6 +9,9 @@ const REPLACED = "This file was replaced while you waited for it. Run the comman
  * alone would achieve that, but OpenTofu waits for a lock on the file that it opened first, and would go on to use the
  * old one. So a new file stands in while the original is rewritten, and the original then gets its name back.
  *
+ * Windows cannot rename over an open file, nor can a file that is mounted by itself be renamed over. There the original
+ * is rewritten under its own name, and the new file is the copy from which a torn one is mended.
+ *
  * Resolves to whichever file has the name in the end, and closes the other.
  */
 export async function rewrite(
@@ -17,26 +20,40 @@ export async function rewrite(
   data: Uint8Array,
   lock?: (standIn: FileHandle) => Promise<unknown>,
 ): Promise<FileHandle> {
-  const [standInName, asideName] = [sibling(file, "new"), sibling(file, "old")];
+  const [standInName, asideName] = [standInOf(file), sibling(file, "old")];
   const standIn = await createFile(standInName, data);
   let standInStays = false;
+  let mayBeTorn = false;
   try {
-    await lock?.(standIn);
+    const mayRename = process.platform !== "win32";
+    if (mayRename) await lock?.(standIn);
     await rm(asideName, { force: true });
-    const keptAside = await succeeds(link(file, asideName));
-    if (await renameUnlessMounted(standInName, file)) {
+    const keptAside = mayRename && (await succeeds(link(file, asideName)));
+    if (mayRename && (await renameUnlessMounted(standInName, file))) {
       await syncDirectoryOf(file);
       // Without hard links, or room for both, there is no way back.
       standInStays = !(keptAside && (await succeeds(restore(original, data, asideName, file))));
     } else {
-      await overwrite(original, data);
-      await original.datasync();
+      mayBeTorn = true;
+      await writeInPlace(original, data);
+      mayBeTorn = false;
     }
   } finally {
-    for (const name of [standInName, asideName]) await succeeds(rm(name, { force: true }));
     await retire(standInStays ? original : standIn);
+    for (const name of mayBeTorn ? [asideName] : [standInName, asideName]) await succeeds(rm(name, { force: true }));
   }
   return standInStays ? standIn : original;
+}
+
+export function standInOf(file: string): string {
+  return sibling(file, "new");
+}
+
+/** Emptied first, so that a crash leaves a beginning of the data, and never a mixture that could pass for a state. */
+export async function writeInPlace(handle: FileHandle, data: Uint8Array): Promise<void> {
+  await handle.truncate(0);
+  await overwrite(handle, data);
+  await handle.datasync();
 }
 
 /** Closes a file. If it has lost its name, whoever waits for its lock must not go on to store a state in it. */

@@ -1,14 +1,20 @@
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, rm, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { tryParseJson } from "../../support/untrusted-json.ts";
 import { LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { followLinks, PRIVATE, readIfPresent, sibling, unlessMissing } from "./files.ts";
-import { retire, rewrite } from "./rewrite.ts";
+import { retire, rewrite, standInOf, writeInPlace } from "./rewrite.ts";
 
 const READ_ATTEMPTS = 20;
+/** Windows lets nobody else read a locked range. This one lies past any content, and inside what OpenTofu locks. */
+const WINDOWS_LOCK_RANGE = [2 ** 40, 1] as const;
 
 async function tryLock(handle: FileHandle): Promise<boolean> {
-  return (await import("fs-native-extensions")).tryLock(handle.fd);
+  return (await import("fs-native-extensions")).tryLock(
+    handle.fd,
+    ...(process.platform === "win32" ? WINDOWS_LOCK_RANGE : []),
+  );
 }
 
 async function fingerprint(file: string): Promise<string | undefined> {
@@ -20,9 +26,17 @@ async function fingerprint(file: string): Promise<string | undefined> {
 export async function readSettled(file: string): Promise<Buffer | undefined> {
   for (let attempt = 1; ; attempt++) {
     const before = await fingerprint(file);
-    const data = await readIfPresent(file);
+    const found = await readIfPresent(file);
+    const data = found && ((await wholeCopyIfTorn(file, found)) ?? found);
     if (attempt === READ_ATTEMPTS || before === (await fingerprint(file))) return data;
   }
+}
+
+/** What a write in place was putting into the file, if it was cut short. */
+async function wholeCopyIfTorn(file: string, content: Buffer): Promise<Buffer | undefined> {
+  const copy = await readIfPresent(standInOf(file)).catch(() => undefined);
+  const isTorn = copy && content.length < copy.length && content.equals(copy.subarray(0, content.length));
+  return isTorn && tryParseJson(copy.toString()) !== undefined ? copy : undefined;
 }
 
 /** A state file, and the lock on it that OpenTofu takes too. */
@@ -63,7 +77,7 @@ export class StateFile implements StateLock {
     try {
       await rm(this.infoFile, { force: true });
       const isUnused = this.placeholder && (await handle.stat()).size === 0;
-      if (isUnused && (await this.leadsTo(handle))) await rm(this.path, { force: true });
+      if (isUnused && (await this.leadsTo(handle))) await rm(this.path, { force: true }).catch(() => undefined);
     } finally {
       await retire(handle);
     }
@@ -71,6 +85,27 @@ export class StateFile implements StateLock {
 
   async breakOpen(): Promise<void> {
     throw new Error("the lock on a local state ends with the process that holds it, and no other can release it");
+  }
+
+  /** Through the handle that holds the lock, if one does. */
+  async read(): Promise<Buffer | undefined> {
+    if (!this.locked) return readSettled(this.path);
+    const content = await contentOf(this.locked);
+    return (!this.placeholder && (await wholeCopyIfTorn(this.path, content))) || content;
+  }
+
+  /** The content, once it is certain that the file can be written and is not torn. */
+  async readForWriting(): Promise<Buffer> {
+    const existed = this.locked ? !this.placeholder : (await fingerprint(this.path)) !== undefined;
+    const handle = this.locked ?? (await this.open());
+    try {
+      const content = await contentOf(handle);
+      const copy = existed && (await wholeCopyIfTorn(this.path, content));
+      if (copy) await writeInPlace(handle, copy);
+      return copy || content;
+    } finally {
+      if (handle !== this.locked) await handle.close();
+    }
   }
 
   async write(data: Uint8Array): Promise<void> {

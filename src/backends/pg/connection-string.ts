@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { ClientConfig } from "pg";
 import { trustedCertificates } from "../../net/certificates.ts";
+import { SILENCE_LIMIT_MS } from "../../net/http-client.ts";
 import type { Settings } from "../settings.ts";
 
 /** Parameters of the connection itself, with the variables that stand in for them. Any other is for the server. */
@@ -17,11 +18,16 @@ const VARIABLES = new Map([
   ["sslcert", "PGSSLCERT"],
   ["sslkey", "PGSSLKEY"],
   ["sslrootcert", "PGSSLROOTCERT"],
+  ["sslsni", "PGSSLSNI"],
 ]);
-/** These tune the Go driver, and mean nothing to this one or to the server. */
-const GO_TUNING = ["binary_parameters", "disable_prepared_binary_result"];
+/** The Go driver keeps these to itself too, and has no variable for them. The last four only tune it. */
+const DRIVER_PARAMETERS = [
+  ...["fallback_application_name", "sslinline"],
+  ...["binary_parameters", "disable_prepared_binary_result", "krbsrvname", "krbspn"],
+];
+/** What the drivers use anyway. A pooler takes these only in the form in which a driver sends them. */
+const USUAL_SETTINGS = /^(client_encoding=utf-?8|datestyle=ISO, MDY)$/i;
 const PAIR = /\s*(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s\\]|\\.)*))/gy;
-const DEFAULT_CONNECT_SECONDS = 30;
 
 type Parameters = ReadonlyMap<string, string>;
 
@@ -52,7 +58,8 @@ export function connectionConfig(settings: Settings): ClientConfig {
   const get = (name: string): string | undefined =>
     parameters.get(name) || settings.variable(VARIABLES.get(name) ?? "");
   const forServer = [...parameters]
-    .filter(([name]) => !VARIABLES.has(name) && !GO_TUNING.includes(name))
+    .filter(([name]) => !VARIABLES.has(name) && !DRIVER_PARAMETERS.includes(name))
+    .filter(([name, value]) => !USUAL_SETTINGS.test(`${name}=${value}`))
     .map(([name, value]) => `-c ${`${name}=${value}`.replace(/[\\\s]/g, "\\$&")}`);
   const host = get("host") ?? "localhost";
   return {
@@ -62,8 +69,8 @@ export function connectionConfig(settings: Settings): ClientConfig {
     password: get("password"),
     database: get("dbname"),
     options: [get("options") ?? "", ...forServer].join(" ").trim() || undefined,
-    application_name: get("application_name") ?? "tufa",
-    connectionTimeoutMillis: (Number(get("connect_timeout")) || DEFAULT_CONNECT_SECONDS) * 1000,
+    application_name: get("application_name") ?? get("fallback_application_name") ?? "tufa",
+    connectionTimeoutMillis: Number(get("connect_timeout")) * 1000 || SILENCE_LIMIT_MS,
     ssl: !host.startsWith("/") && tlsOf(settings, get),
   };
 }
@@ -76,7 +83,7 @@ function tlsOf(settings: Settings, get: (name: string) => string | undefined): C
   }
   const [ca, cert, key] = ["sslrootcert", "sslcert", "sslkey"]
     .map(get)
-    .map((file) => file && readFileSync(settings.resolve(file)));
+    .map((given) => given && (get("sslinline") === "true" ? given : readFileSync(settings.resolve(given))));
   if (mode === "require" && !ca) return { cert, key, rejectUnauthorized: false };
   const anyName = mode === "verify-full" ? {} : { checkServerIdentity: () => undefined };
   return { ca: ca ?? trustedCertificates(settings.surroundings.env), cert, key, rejectUnauthorized: true, ...anyName };

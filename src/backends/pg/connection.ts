@@ -1,25 +1,34 @@
 import pg from "pg";
 import { codeOf } from "../../diagnostics/causes.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import { Outage } from "../../net/outage.ts";
+import { SILENCE_LIMIT_MS } from "../../net/http-client.ts";
+import { Denied, Outage } from "../../net/outage.ts";
 
 export type Query = <Row extends pg.QueryResultRow>(text: string, values?: unknown[]) => Promise<Row[]>;
 
-const QUERY_LIMIT_MS = 120_000;
+/** Gateways drop a connection that has been idle for a few minutes, and the lock with it. */
+const KEEP_ALIVE_MS = 30_000;
+/** The driver tells nothing of a statement's progress, so a state is given the time to travel at this rate. */
+const SLOWEST_BYTES_PER_MS = 500;
+/** The role lacks a privilege, or the server is a replica. */
+const DENIED_STATES = ["42501", "25006"];
 /** The connection failed, or the server is starting, stopping or full. */
 const OUTAGE_STATES = /^(08|57P0[123]|53300)/;
 
 /** One connection, since a lock lasts as long as the connection that took it. It is made again when lost. */
 export class PgConnection {
-  private readonly config: pg.ClientConfig;
+  /** Of the largest value that is expected to travel. */
+  expectedBytes = 0;
+  private heartbeat: NodeJS.Timeout | undefined;
   private client: pg.Client | undefined;
   private previous: Promise<unknown> = Promise.resolve();
   /** Runs on each new connection before anything else does. */
   restore: ((query: Query) => Promise<void>) | undefined;
 
-  constructor(config: pg.ClientConfig) {
-    this.config = { ...config, keepAlive: true, query_timeout: QUERY_LIMIT_MS };
-  }
+  constructor(
+    private readonly config: pg.ClientConfig,
+    private readonly log: (line: string) => void,
+  ) {}
 
   get connected(): boolean {
     return this.client !== undefined;
@@ -32,16 +41,21 @@ export class PgConnection {
   };
 
   private async connect(): Promise<pg.Client> {
-    const client = new pg.Client(this.config);
+    const client = new pg.Client({ ...this.config, keepAlive: true, keepAliveInitialDelayMillis: KEEP_ALIVE_MS });
     client.on("error", () => this.drop(client));
     try {
-      await client.connect().catch((cause) => Promise.reject(classified(cause)));
+      await this.logged("connect", client.connect());
       await this.restore?.((text, values) => this.run(client, text, values));
     } catch (cause) {
       this.drop(client);
       throw cause;
     }
     this.client = client;
+    // Probes do not count as activity for a pooler, or for the server's own idle_session_timeout.
+    this.heartbeat ??= setInterval(
+      () => this.client && this.query("SELECT 1").catch(() => undefined),
+      KEEP_ALIVE_MS,
+    ).unref();
     return client;
   }
 
@@ -50,12 +64,23 @@ export class PgConnection {
     text: string,
     values?: unknown[],
   ): Promise<Row[]> {
+    const query = { text, values, query_timeout: SILENCE_LIMIT_MS + this.expectedBytes / SLOWEST_BYTES_PER_MS };
     try {
-      return (await client.query<Row>(text, values)).rows;
+      return (await this.logged(text.trim().replace(/\s.*/s, ""), client.query<Row>(query))).rows;
     } catch (cause) {
-      const failure = classified(cause);
-      if (failure instanceof Outage) this.drop(client);
-      throw failure;
+      if (cause instanceof Outage) this.drop(client);
+      throw cause;
+    }
+  }
+
+  private async logged<T>(request: string, answer: Promise<T>): Promise<T> {
+    try {
+      const result = await answer;
+      this.log(`${request}: done`);
+      return result;
+    } catch (cause) {
+      this.log(`${request}: failed with ${codeOf(cause) || "no code"}`);
+      throw classified(cause);
     }
   }
 
@@ -65,14 +90,17 @@ export class PgConnection {
   }
 
   async close(): Promise<void> {
+    clearInterval(this.heartbeat);
     await this.previous;
     await this.client?.end();
     this.client = undefined;
   }
 }
 
-/** Whatever is not the server's own verdict on a statement counts as an outage. */
 function classified(cause: unknown): unknown {
-  if (cause instanceof pg.DatabaseError && !OUTAGE_STATES.test(codeOf(cause))) return cause;
-  return new Outage(messageOf(cause) || codeOf(cause));
+  const [code, message] = [codeOf(cause), messageOf(cause)];
+  if (DENIED_STATES.includes(code)) return new Denied(message);
+  const isVerdict =
+    cause instanceof pg.DatabaseError ? !OUTAGE_STATES.test(code) : /SSL|certificate|password/i.test(message);
+  return isVerdict ? cause : new Outage(message || code);
 }

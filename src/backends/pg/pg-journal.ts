@@ -22,6 +22,14 @@ export class PgJournal implements JournalStore {
     return rows.length > 0 ? rows.map((row) => row.data).join("") : undefined;
   }
 
+  async isWritable(): Promise<boolean> {
+    const rows = await this.query(
+      "SELECT FROM unnest(ARRAY['INSERT', 'UPDATE', 'DELETE']) AS wanted WHERE NOT has_table_privilege($1, wanted)",
+      [this.table],
+    );
+    return rows.length === 0;
+  }
+
   async append(text: string): Promise<void> {
     // An attempt whose answer was lost may have gone through; another run's row must not pass for it.
     const rows = await this.query(
@@ -46,6 +54,4 @@ export class PgJournal implements JournalStore {
     this.appended = 0;
     await this.query(`DELETE FROM ${this.table} WHERE name = $1`, [this.name]);
   }
-
-  async close(): Promise<void> {}
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Outage } from "../../net/outage.ts";
 import type { StateStore } from "../backend.ts";
-import { checkLockId, LockHeld, type LockInfo, type StateLock } from "../lock.ts";
+import { checkLockId, LockBroken, LockHeld, type LockInfo, type StateLock } from "../lock.ts";
 import type { PgConnection, Query } from "./connection.ts";
 import { PgJournal } from "./pg-journal.ts";
 
@@ -12,6 +12,11 @@ export interface Tables {
   readonly journal?: string;
   /** The advisory lock that stands for every workspace that has no row yet. Others are locked by their row's id. */
   readonly creationLock: number;
+}
+
+interface Row {
+  readonly data: string | null;
+  readonly version: string;
 }
 
 /** Every run that locks holds the creation lock for a moment, which is no reason to fail. */
@@ -28,8 +33,10 @@ const HOLDER = `
 export class PgStore implements StateStore, StateLock {
   readonly lock: StateLock = this;
   readonly journal: PgJournal | undefined;
-  /** What the row may hold if nobody else has written: the last text read or written, and any attempted since. */
-  private expected: (string | undefined)[] = [];
+  /** The row as it was last read or written. Its version changes with any write, and with `force-unlock`. */
+  private known: { readonly version: string | undefined } | undefined;
+  /** What has been sent since, and may have arrived. */
+  private attempted: string[] = [];
   private holdsCreationLock = false;
 
   constructor(
@@ -41,29 +48,35 @@ export class PgStore implements StateStore, StateLock {
     this.journal = tables.journal ? new PgJournal(connection.query, tables.journal, name) : undefined;
   }
 
-  private async column(query: Query, column: "id" | "data"): Promise<string | undefined> {
-    const rows = await query<{ value: string | null }>(
-      `SELECT ${column} AS value FROM ${this.tables.states} WHERE name = $1`,
-      [this.name],
-    );
-    return rows[0]?.value ?? undefined;
+  private async idOf(query: Query): Promise<string | undefined> {
+    return (await query<{ id: string }>(`SELECT id FROM ${this.tables.states} WHERE name = $1`, [this.name]))[0]?.id;
+  }
+
+  private async row(query: Query, locking = ""): Promise<Row | undefined> {
+    const statement = `SELECT data, xmin::text AS version FROM ${this.tables.states} WHERE name = $1 ${locking}`;
+    return (await query<Row>(statement, [this.name]))[0];
   }
 
   async read(): Promise<Uint8Array | undefined> {
-    const text = await this.column(this.connection.query, "data");
-    this.expected = [text];
-    return text === undefined ? undefined : Buffer.from(text);
+    const { query } = this.connection;
+    const statement = `SELECT octet_length(data) AS size FROM ${this.tables.states} WHERE name = $1`;
+    this.connection.expectedBytes = (await query<{ size: number | null }>(statement, [this.name]))[0]?.size ?? 0;
+    const row = await this.row(query);
+    this.known = { version: row?.version };
+    return row?.data ? Buffer.from(row.data) : undefined;
   }
 
   async write(data: Uint8Array): Promise<void> {
     const { query } = this.connection;
     const text = Buffer.from(data).toString();
-    this.expected.push(text);
-    await query(
-      `INSERT INTO ${this.tables.states} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2`,
+    this.attempted.push(text);
+    this.connection.expectedBytes = data.length;
+    [this.known] = await query<Pick<Row, "version">>(
+      `INSERT INTO ${this.tables.states} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2
+       RETURNING xmin::text AS version`,
       [this.name, text],
     );
-    this.expected = [text];
+    this.attempted = [];
     // Now that there is a row to lock, the other workspaces need not wait any longer.
     if (this.holdsCreationLock) await this.narrowLock(query);
   }
@@ -88,7 +101,7 @@ export class PgStore implements StateStore, StateLock {
 
   /** Trades the creation lock for the row's, if there is a row. Resolves to its id if somebody else has that lock. */
   private async narrowLock(query: Query): Promise<string | undefined> {
-    const id = await this.column(query, "id");
+    const id = await this.idOf(query);
     if (id === undefined || !(await tryLock(query, id))) return id;
     await this.releaseCreationLock(query);
     return undefined;
@@ -104,10 +117,10 @@ export class PgStore implements StateStore, StateLock {
     await this.take(query).catch((cause) => {
       throw cause instanceof LockHeld ? new Outage("the lock was lost with the connection, and is held again") : cause;
     });
-    const rowIntact = this.expected.length === 0 || this.expected.includes(await this.column(query, "data"));
-    if (!rowIntact || (await this.journal?.isIntact(query)) === false) {
-      throw new Error("another run changed it while the connection was down");
-    }
+    // Waits for a `force-unlock` that has ended the old connection but not yet committed.
+    const row = this.known && (await this.row(query, "FOR SHARE"));
+    const isRowIntact = row?.version === this.known?.version || this.attempted.includes(row?.data ?? "");
+    if (!isRowIntact || (await this.journal?.isIntact(query)) === false) throw new LockBroken();
   }
 
   async release(): Promise<void> {
@@ -119,9 +132,16 @@ export class PgStore implements StateStore, StateLock {
   /** The id is that of the server process whose connection holds the lock. */
   async breakOpen(id: string): Promise<void> {
     const { query } = this.connection;
-    const row = await this.column(query, "id");
+    const row = await this.idOf(query);
     checkLockId((row && (await holderOf(query, row))) || (await holderOf(query, this.tables.creationLock)), id);
-    await query("SELECT pg_terminate_backend($1)", [id]);
+    // A new version of the row keeps the holder, if it is alive, from taking the lock again.
+    await query(
+      `WITH touched AS (
+         INSERT INTO ${this.tables.states} AS s (name, data) VALUES ($1, '')
+         ON CONFLICT (name) DO UPDATE SET data = s.data RETURNING 1
+       ) SELECT pg_terminate_backend($2) FROM touched`,
+      [this.name, id],
+    );
   }
 }
 

@@ -1,5 +1,6 @@
 import pg from "pg";
 import { codeOf } from "../../diagnostics/causes.ts";
+import { isDenied } from "../../net/outage.ts";
 import type { BackendType } from "../backend.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
 import { PgConnection, type Query } from "./connection.ts";
@@ -10,8 +11,6 @@ const SEQUENCE = "public.global_states_id_seq";
 const MAX_IDENTIFIER_BYTES = 63;
 /** Another run created the same thing at the same moment. */
 const CREATED_MEANWHILE = ["23505", "42P06", "42P07", "42710"];
-/** The role may not create things, or the server is a replica. */
-const NOT_ALLOWED = ["42501", "25006"];
 
 export const backendType: BackendType = {
   schema: settingsSchema({
@@ -21,20 +20,21 @@ export const backendType: BackendType = {
 
   async open(settings) {
     const config = connectionConfig(settings);
-    const connection = new PgConnection(config);
+    const place = `postgres://${config.host}:${config.port}/${config.database ?? config.user}`;
+    const credentials = `credentials from ${settings.sourceOf("conn_str", "PG_CONN_STR") ?? "the PG variables"}`;
+    const connection = new PgConnection(config, (line) =>
+      settings.surroundings.onRequest?.(`${place} ${line}, with ${credentials}`),
+    );
     const { query } = connection;
     const tables = await prepareTables(query, settings).catch(async (cause) => {
       await connection.close();
       throw cause;
     });
-    const place = `postgres://${config.host}:${config.port}/${config.database ?? config.user}`;
     return {
       workspaces: {
         list: async () => (await query<{ name: string }>(`SELECT name FROM ${tables.states}`)).map((row) => row.name),
         async delete(name) {
-          for (const table of [tables.journal, tables.states]) {
-            if (table) await query(`DELETE FROM ${table} WHERE name = $1`, [name]);
-          }
+          await query(`DELETE FROM ${tables.states} WHERE name = $1`, [name]);
         },
       },
       store: async (name) => new PgStore(connection, tables, name, `${place} (${tables.states}, row "${name}")`),
@@ -56,10 +56,10 @@ async function prepareTables(query: Query, settings: Settings): Promise<Tables> 
 
   const holds = async (condition: string, name: string): Promise<boolean> =>
     (await query<{ holds: boolean | null }>(`SELECT ${condition} AS holds`, [name]))[0]?.holds === true;
-  const ensure = async (name: string, statement: string, tolerated: readonly string[] = []): Promise<void> => {
+  const ensure = async (name: string, statement: string, isOptional = false): Promise<void> => {
     if (await holds(`${name === schema ? "to_regnamespace" : "to_regclass"}($1) IS NOT NULL`, name)) return;
     await query(statement).catch((cause) => {
-      if (![...CREATED_MEANWHILE, ...tolerated].includes(codeOf(cause))) throw cause;
+      if (!CREATED_MEANWHILE.includes(codeOf(cause)) && !(isOptional && isDenied(cause))) throw cause;
     });
   };
 
@@ -78,7 +78,7 @@ async function prepareTables(query: Query, settings: Settings): Promise<Tables> 
   const journal = `${schema}.${pg.escapeIdentifier(journalName)}`;
   if (mayCreate("table")) {
     const columns = "name text, position integer, data text NOT NULL, PRIMARY KEY (name, position)";
-    await ensure(journal, `CREATE TABLE ${journal} (${columns})`, NOT_ALLOWED);
+    await ensure(journal, `CREATE TABLE ${journal} (${columns})`, true);
   }
   const usable = await holds("has_table_privilege(to_regclass($1), 'SELECT')", journal);
   return { states, creationLock, journal: usable ? journal : undefined };

@@ -8,14 +8,17 @@ import { readOptionalText } from "../files.ts";
 import type { Installation } from "../installation.ts";
 
 export async function downloadArchive({ http, env }: Installation, url: URL, file: string): Promise<void> {
-  await http.download({ url, authorization: netrcAuthorization(url, env), name: describeUrl(url) }, file);
+  await http.download(
+    { url, authorization: netrcAuthorization(url, env), credentialSource: ".netrc", name: describeUrl(url) },
+    file,
+  );
 }
 
 /** Asks a URL that is not an archive for the real address of the module that it stands for. */
 export async function askForSource({ http, env }: Installation, given: URL): Promise<string> {
   const url = new URL(given);
   url.search += `${url.search ? "&" : ""}terraform-get=1`;
-  const document = await http.get({ url, authorization: netrcAuthorization(url, env) });
+  const document = await http.get({ url, authorization: netrcAuthorization(url, env), credentialSource: ".netrc" });
   const source = document.header("x-terraform-get") || metaSource(document.body.toString());
   if (source) return resolveSource(source, document);
   throw new Error(

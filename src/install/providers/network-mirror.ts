@@ -41,7 +41,8 @@ export function networkMirror(
       const hashes = stringsMember(archive, "hashes");
       const trust = hashes.length > 0 ? "verified checksum" : "unauthenticated";
       const releaseHashes = trustsAllHashes ? entriesOf(archives).flatMap(([, each]) => listedHashes(each)) : undefined;
-      return { location: { kind: "url", url, authorization, retries }, hashes, releaseHashes, trust };
+      const credentialSource = services.credentialSource(base.host);
+      return { location: { kind: "url", url, authorization, credentialSource, retries }, hashes, releaseHashes, trust };
     },
   };
 }

@@ -22,7 +22,7 @@ export async function withInstallation<T>(
   const { dir, env, signal, report } = context;
   const dialect = folderDialect(context);
   const cli = loadCliConfig(env, context.originalDir, report, dialect);
-  const http = new Downloader(env, cli, signal, emit);
+  const http = new Downloader(context, cli, signal, emit);
   const services = new Services(http, cli, env);
   try {
     return await work({ dir, dataDir: dataDir(context), dialect, env, signal, report, emit, cli, http, services });

@@ -4,6 +4,7 @@ import { fail, failWithCode } from "../../diagnostics/diagnostic.ts";
 import { type ApplyOptions, applyPlan } from "../../engine/applying/apply-plan.ts";
 import { Failures } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";
+import { isPartial } from "../../engine/selection.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import type { Context } from "../context.ts";
@@ -79,6 +80,7 @@ async function applyProject(
   await failures.settle([applying]);
   // Providers take a while to exit, and nothing needs them now.
   context.session.release(runtime.pool);
+  if (!failures.any && !isPartial(plan.selection) && plan.mode !== "refresh-only") opened.settleUnfinished();
   if (!plan.errored) await failures.settle([opened.save()]);
   failures.throwIfAny();
   return { plan: await applying, outputs: opened.state.outputs };

@@ -4,6 +4,7 @@ import { crc32 } from "node:zlib";
 import type { Backend, BackendType } from "../../backends/backend.ts";
 import { readIfPresent, replaceFile } from "../../backends/local/files.ts";
 import { loadBackendType } from "../../backends/registry.ts";
+import { openReliably } from "../../backends/reliable-store.ts";
 import { Settings } from "../../backends/settings.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
 import { rangeOfPath } from "../../config/block-references.ts";
@@ -193,7 +194,7 @@ function withArguments(declared: BackendConfig | undefined, given: PlainObject):
 export function openBackend(context: Context, { name, type, value, body }: BackendConfig): Promise<Backend> {
   const owner = `the ${name} backend`;
   const settings = new Settings(value, context, { owner, locate: (argument) => body && rangeOfPath(body, [argument]) });
-  return explaining("Cannot set up the backend", name, type.open(settings));
+  return explaining("Cannot set up the backend", name, openReliably(type, settings));
 }
 
 export async function withBackend<T>(

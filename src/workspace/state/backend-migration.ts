@@ -46,7 +46,7 @@ async function copyWorkspaces(context: Context, from: Backend, names: string[], 
   const occupied: string[] = [];
   for (const name of names) {
     const store = await storeOf(from, name);
-    const empty = await withHeldState(context, store, { cipher: migration.cipher }, async ({ state }) =>
+    const empty = await withHeldState(context, store, { cipher: migration.cipher, quiet: true }, async ({ state }) =>
       isEmpty(state),
     );
     if (!empty) occupied.push(name);
@@ -67,7 +67,7 @@ async function copyWorkspace(context: Context, from: Backend, name: string, migr
   const destination = await storeOf(to, to.workspaces ? name : DEFAULT_WORKSPACE);
   // Without a lock first: new arguments often lead to the same place, which could not be locked twice.
   const peek = <T>(store: StateStore, use: (keeper: StateKeeper) => Promise<T>): Promise<T> =>
-    withHeldState(context, store, { cipher }, use);
+    withHeldState(context, store, { cipher, quiet: true }, use);
   const needless = await peek(
     source,
     async (old) => isEmpty(old.state) || peek(destination, async (now) => same(old, now)),
@@ -96,8 +96,8 @@ function same(a: StateKeeper, b: StateKeeper): boolean {
 }
 
 async function empty(store: StateStore): Promise<void> {
-  await store.backUp?.();
-  await store.write(new Uint8Array());
+  await store.file?.prepareWrite();
+  await store.write(new Uint8Array(), { lineage: "", serial: 0, outputs: new Map() });
 }
 
 async function approved(context: Context, migration: Migration, title: string, description: string): Promise<boolean> {

@@ -5,14 +5,11 @@ import { acquireLock, type LockInfo, type LockRequest, newLockInfo, type StateLo
 import { StateKeeper } from "../../backends/state-keeper.ts";
 import { describeCause, explaining } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
-import { retrying } from "../../net/retry.ts";
 import type { Cipher } from "../../state/cipher.ts";
 import type { Snapshot } from "../../state/format.ts";
 import { snapshotDigest } from "../../state/journal.ts";
 import { compareStrings } from "../../values/order.ts";
 import { type Context, dataDir } from "../context.ts";
-
-const RELEASE_PATIENCE_MS = 5000;
 
 /** A state that is open, and locked if that was asked for. */
 export interface HeldState {
@@ -23,8 +20,8 @@ export interface HeldState {
 export interface HoldOptions {
   readonly cipher: Cipher;
   readonly lock?: LockRequest | false;
-  /** What is about to be pushed. */
-  readonly successor?: Snapshot;
+  /** Gives no warning of unfinished operations. */
+  readonly quiet?: boolean;
 }
 
 export function requireWorkspaces(backend: Backend): NonNullable<Backend["workspaces"]> {
@@ -46,9 +43,9 @@ export function storeOf(backend: Backend, workspace: string): Promise<StateStore
 export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<HeldState> {
   const unlock = options.lock && store.lock ? await takeLock(context, store.lock, options.lock) : undefined;
   const journalName = `${snapshotDigest(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
-  const journal = store.journal ?? new JournalFile(path.join(dataDir(context), "journals", journalName));
+  const localJournal = store.file ? undefined : new JournalFile(path.join(dataDir(context), "journals", journalName));
   try {
-    const storage = { store, journal, cipher: options.cipher, surroundings: context, successor: options.successor };
+    const storage = { store, localJournal, cipher: options.cipher, surroundings: context, quiet: options.quiet };
     const keeper = await StateKeeper.open(storage, unlock !== undefined);
     return { keeper, release: () => keeper.close().finally(unlock) };
   } catch (cause) {
@@ -91,10 +88,11 @@ async function takeLock(context: Context, lock: StateLock, request: LockRequest)
   const info = newLockInfo(request.operation, context.env.USER ?? context.env.USERNAME);
   const onWait = ({ Who }: Partial<LockInfo>): void => context.onLockWait?.(Who);
   await acquireLock(lock, info, { timeout: request.timeout ?? 0, signal: context.signal, onWait });
+  const id = lock.heldId ?? info.ID;
   // A warning, so that it cannot take the place of an error about the state itself.
   return () =>
-    retrying({ patienceMs: RELEASE_PATIENCE_MS }, () => lock.release()).catch((cause) => {
-      const remedy = `If the next run finds it held, release it with \`tufa force-unlock ${info.ID}\`.`;
+    lock.release().catch((cause) => {
+      const remedy = `If the next run finds it held, release it with \`tufa force-unlock ${id}\`.`;
       context.report(warning("Error releasing the state lock", `${describeCause(cause)}\n\n${remedy}`));
     });
 }

@@ -33,7 +33,7 @@ export function remoteStateReader(context: Context, root: RootModule | undefined
     const cipher = (await encryption).remoteState(address);
     return withBackend(context, await configOf(name, config), async (backend) => {
       const store = await storeOf(backend, checkWorkspaceName(workspace));
-      return withHeldState(context, store, { cipher }, async ({ exists, state }) =>
+      return withHeldState(context, store, { cipher, quiet: true }, async ({ exists, state }) =>
         exists ? new Map([...state.outputs].map(([output, { value }]) => [output, value])) : undefined,
       );
     });

@@ -1,11 +1,14 @@
+import type { StateStore } from "../../backends/backend.ts";
 import type { LockRequest } from "../../backends/lock.ts";
 import type { StateKeeper } from "../../backends/state-keeper.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { diagnosticsIn } from "../../diagnostics/causes.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import { isEncrypted } from "../../encryption/envelope.ts";
 import type { Cipher } from "../../state/cipher.ts";
 import { formatContent, formatState, parseState, type Snapshot } from "../../state/format.ts";
+import { unfinishedWarning } from "../../state/recovery.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
@@ -37,13 +40,14 @@ export async function pushState(
   const snapshot = await readGivenState(given, cipher);
   await withBackend(context, await initializedBackend(context, root), async (backend) => {
     const store = await storeOf(backend, currentWorkspace(context));
-    await withHeldState(context, store, { cipher, lock, successor: snapshot }, async (keeper) => {
+    await withHeldState(context, store, { cipher, lock, quiet: true }, async (keeper) => {
       const objection = force ? undefined : objectionTo(snapshot, keeper);
       if (objection)
         fail("State not pushed", `${given.name} ${objection}. Pass -force to overwrite the stored state anyway.`);
       // Like any other change, one that is pushed raises the serial.
       const changed = formatContent(snapshot.state) !== formatContent(keeper.state);
       await keeper.replace({ ...snapshot, serial: snapshot.serial + Number(changed) });
+      warnOfUnfinished(context, keeper);
     });
   });
 }
@@ -64,7 +68,8 @@ function objectionTo(given: Snapshot, stored: StateKeeper): string | undefined {
 export async function forceUnlock(context: Context, root: RootModule, id: string, force: boolean): Promise<boolean> {
   const config = await initializedBackend(context, root);
   return withBackend(context, config, async (backend) => {
-    const { lock, location } = await storeOf(backend, currentWorkspace(context));
+    const store = await storeOf(backend, currentWorkspace(context));
+    const { lock, location } = store;
     if (!lock) fail("Cannot unlock the state", "Locking is not turned on for this backend.");
     // A local lock cannot be broken, so there is nothing to ask.
     if (!force && config.name !== "local") {
@@ -73,6 +78,23 @@ export async function forceUnlock(context: Context, root: RootModule, id: string
       if ((await ask({ title: "Do you really want to force-unlock?", description })) !== "yes") return false;
     }
     await explaining("Cannot unlock the state", location, lock.breakOpen(id));
+    await readAfterUnlocking(context, root, store);
     return true;
   });
+}
+
+function warnOfUnfinished({ report }: Context, { unfinished }: StateKeeper): void {
+  if (!unfinished.isEmpty) report(unfinishedWarning(unfinished.operations(), true));
+}
+
+/** The lock is gone whether or not the state can be read, as it cannot without its key. */
+async function readAfterUnlocking(context: Context, root: RootModule, store: StateStore): Promise<void> {
+  try {
+    const { state: cipher } = await loadEncryption(context, root);
+    await withHeldState(context, store, { cipher, quiet: true }, async (keeper) => warnOfUnfinished(context, keeper));
+  } catch (cause) {
+    const [{ summary = "" } = {}] = diagnosticsIn(cause);
+    const detail = `${summary}. The next plan names any operations that the lock's holder left unfinished.`;
+    context.report(warning("The state was unlocked but not read", detail));
+  }
 }

@@ -47,6 +47,8 @@ export interface OpenState extends Recorder, Snapshot {
   readonly workspaceName: string;
   readonly backend: BackendChoice;
   readonly planCipher: Cipher;
+  /** Forgets what earlier runs left unfinished, once the whole configuration has been applied. */
+  settleUnfinished(): void;
   /** Stores the state unless it is unchanged. If the backend refuses, leaves errored.tfstate and throws. */
   save(state?: State): Promise<void>;
   /** Saves what was recorded since the last save, and unlocks. */
@@ -76,11 +78,15 @@ export async function openState(context: Context, root: RootModule, options: Sta
       get exists() {
         return keeper.exists;
       },
+      get unfinished() {
+        return keeper.unfinished;
+      },
       workspaceName,
       location: store.location,
       backend: toChoice(config, workspaceName),
       planCipher: encryption.plan,
       record: (entry) => keeper.record(entry),
+      settleUnfinished: () => keeper.settleUnfinished(),
       save: (state) => keeper.save(state),
       close() {
         closed ??= release().finally(() => backend.close());

@@ -86,12 +86,14 @@ export async function deleteWorkspace(
     if (!names.includes(name)) missing(name, names);
     if (name === DEFAULT_WORKSPACE) refuse("The default workspace always exists.");
     if (name === currentWorkspace(context)) refuse(`"${name}" is selected. Select another one first.`);
-    const managed = await withHeldState(context, await storeOf(backend, name), { cipher, lock }, async ({ state }) =>
-      state.objects().filter((object) => object.address.mode === "managed"),
-    );
-    const listed = managed.map((object) => `\n  - ${formatObjectId(object)}`).join("");
-    if (listed && !force)
-      refuse(`"${name}" still manages these. Destroy them first, or pass -force to forget them:${listed}`);
+    const listed = await withHeldState(context, await storeOf(backend, name), { cipher, lock }, async (keeper) => {
+      const managed = keeper.state.objects().filter((object) => object.address.mode === "managed");
+      const listed = managed.map((object) => `\n  - ${formatObjectId(object)}`).join("");
+      if (listed && !force)
+        refuse(`"${name}" still manages these. Destroy them first, or pass -force to forget them:${listed}`);
+      await explaining("Cannot delete the workspace", name, keeper.discardJournal());
+      return listed;
+    });
     // Some backends cannot delete what is locked.
     await explaining("Cannot delete the workspace", name, requireWorkspaces(backend).delete(name));
     if (listed) context.report(warning("Objects are no longer managed", `They may still exist:${listed}`));

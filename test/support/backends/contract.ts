@@ -2,14 +2,16 @@ import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { after, before, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { loadRoot } from "../../../src/workspace/config.ts";
 import { initBackend } from "../../../src/workspace/state/backend-init.ts";
 import { forceUnlock } from "../../../src/workspace/state/state-transfer.ts";
 import { createWorkspace, deleteWorkspace, listWorkspaces } from "../../../src/workspace/state/workspaces.ts";
 import type { Result } from "../process.ts";
 import { type Sandbox, sandbox } from "../sandbox.ts";
-import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../states.ts";
-import { Relay } from "./relay.ts";
+import { addressesIn, contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../states.ts";
+import { killRepeatedly, lockIdIn } from "./kills.ts";
+import { type Fault, Relay } from "./relay.ts";
 import type { Server } from "./servers.ts";
 
 export interface Subject<Started extends Server> {
@@ -43,9 +45,7 @@ async function reachesHold(box: Sandbox, apply: Promise<Result>): Promise<void> 
   }
 }
 
-export function lockIdIn(message: string): string {
-  return /ID: +(\S+)/.exec(message)?.[1] ?? assert.fail(`No lock ID in: ${message}`);
-}
+export { lockIdIn };
 
 /** Declares the tests that every backend must pass, and returns a way to set up more on the same server. */
 export function backendContract<Started extends Server>(subject: Subject<Started>) {
@@ -62,9 +62,8 @@ export function backendContract<Started extends Server>(subject: Subject<Started
   });
 
   /** An initialized folder with a state of its own. */
-  async function project(t: TestContext, overrides: object = {}) {
+  async function project(t: TestContext, overrides: object = {}, port = relay?.port ?? 0) {
     const box = await sandbox(t);
-    const port = relay?.port ?? 0;
     const name = `state${++states}`;
     const block = { [subject.type]: { ...subject.arguments(name, port, box), ...overrides } };
     const files = { "backend.tf.json": JSON.stringify({ terraform: { backend: block } }), "main.tf": CHAIN };
@@ -177,7 +176,78 @@ export function backendContract<Started extends Server>(subject: Subject<Started
     assert.ok(stdout.includes(`second: Refreshing state... [id=${id}]`));
   });
 
+  it("names a create that was in flight, to every plan and in any folder, until an apply settles it", async (t) => {
+    const { box, context, peer } = await project(t);
+    const interrupted = await open(context, LOCKED);
+    await recordCreation(interrupted, dataObject("done"));
+    await interrupted.record({ begins: { action: "create", address: dataObject("first").address } });
+    await interrupted.close();
+    for (const _ of ["once", "again"]) await (await open(context, LOCKED)).close();
+    assert.deepEqual(
+      context.warnings.map(({ detail }) => detail.match(/creating \S+/g)),
+      [["creating terraform_data.first:"], ["creating terraform_data.first:"]],
+    );
+    assert.equal((await box.tofu(["state", "list"], peer)).stdout, "terraform_data.done\n");
+    assert.match((await box.tufa(APPLY)).stdout, /creating terraform_data\.first/);
+    await stored(context);
+    assert.equal(context.warnings.length, 2);
+  });
+
   if (subject.start) {
+    it("loses no reported result in 20 kills at a state of 5 MB, each with its folder deleted", async (t) => {
+      const { box, context, files } = await project(t, {}, server?.port);
+      await killRepeatedly(box, context, files["backend.tf.json"], !subject.lockDiesWithHolder);
+    });
+
+    if (!subject.lacksWorkspaces)
+      it("keeps its journal where neither tool takes it for a workspace", async (t) => {
+        const { box, context, root, peer } = await project(t);
+        await createWorkspace(context, root, "blue", LOCKED);
+        for (const workspaceName of ["default", "blue"]) {
+          const holder = await open({ ...context, workspaceName }, LOCKED);
+          for (const name of ["a", "b"]) await recordCreation(holder, dataObject(name));
+          assert.deepEqual(await listWorkspaces(context, root), ["default", "blue"]);
+          const { stdout } = await box.tofu(["workspace", "list"], peer).finally(holder.close);
+          assert.deepEqual(stdout.match(/[^\s*]+/g)?.sort(), ["blue", "default"]);
+        }
+      });
+
+    it("writes no more once its lock has been broken", async (t) => {
+      const { box, context, root } = await project(t);
+      const holder = await open(context, LOCKED);
+      for (const name of ["a", "b"]) await recordCreation(holder, dataObject(name));
+      await forceUnlock(context, root, lockIdIn(await open(context, LOCKED).then(String, String)), true);
+      const successor = await open(context, { lock: { operation: "test", timeout: 30_000 } });
+      // A run trusts for a second what it has seen of its lock.
+      await Promise.all([recordCreation(successor, dataObject("theirs")), sleep(1000)]);
+      await assert.rejects(recordCreation(holder, dataObject("ours")), /Failed to record a change/);
+      await holder.close().catch(() => assert.ok(box.exists("errored.tfstate")));
+      await successor.close();
+      assert.deepEqual(await stored(context), ["terraform_data.a", "terraform_data.b", "terraform_data.theirs"]);
+    });
+
+    it("survives a lost answer or a 429 at any request of a run, and names itself in each", async (t) => {
+      async function run(fault?: Fault, at = 0) {
+        const own = await Relay.to(server?.port ?? 0);
+        t.after(() => own.cut());
+        const { context } = await project(t, {}, own.port);
+        const first = own.requests;
+        if (fault) own.faults.set(first + at, fault);
+        await store(context, dataObject("a"));
+        const requests = own.requests - first;
+        own.faults.clear();
+        const next = await open(context, LOCKED);
+        await next.close();
+        const outcome = [addressesIn(next.state), context.warnings, own.anonymous];
+        assert.deepEqual(outcome, [["terraform_data.a"], [], []], `${fault} at request ${at}`);
+        return requests;
+      }
+      const limit = pLimit(8);
+      const places = [...Array(await run()).keys()];
+      const runs = places.flatMap((at) => ["lost", "throttled"].map((fault) => limit(() => run(fault, at))));
+      for (const outcome of await Promise.allSettled(runs)) assert.ifError(outcome.reason);
+    });
+
     it("finishes an apply during which the server goes away and comes back", async (t) => {
       const { box, context } = await project(t);
       box.write({ hold: "" });

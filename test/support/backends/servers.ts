@@ -64,6 +64,7 @@ async function serve(ready: RegExp, dir: string, start: (port: number) => Runnin
   const port = await freePort();
   let running = start(port);
   await running.waitFor(ready);
+  running.liftTimeLimit();
   return {
     port,
     stop: () => running.stop().then(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 })),
@@ -72,6 +73,7 @@ async function serve(ready: RegExp, dir: string, start: (port: number) => Runnin
       await running.result;
       running = start(port);
       await running.waitFor(ready);
+      running.liftTimeLimit();
     },
   };
 }

@@ -70,7 +70,7 @@ it("overwrites neither another state that took the file's place during a run, no
   );
 });
 
-it("takes errored.tfstate over what an incomplete journal recovers", async (t) => {
+it("takes the errored.tfstate of the first release over what an incomplete journal recovers", async (t) => {
   const { context, file } = folder(t);
   await store(context, dataObject("before"));
   const session = await open(context, LOCKED);
@@ -82,6 +82,8 @@ it("takes errored.tfstate over what an incomplete journal recovers", async (t) =
   session.state.put(dataObject("only_in_memory"));
   await assert.rejects(session.close(), /errored\.tfstate/);
   rmSync(file(`.${STATE}.new`), { recursive: true });
+  const { tufa_unfinished, ...asItWrote } = JSON.parse(readFileSync(file("errored.tfstate"), "utf8"));
+  writeFileSync(file("errored.tfstate"), JSON.stringify(asItWrote));
   await pushState(context, await loadRoot(context), await givenStateFile(context, "errored.tfstate"), LOCKED);
   assert.equal((await stored(context)).length, 3);
   assert.deepEqual(context.warnings.at(-1)?.detail.match(/creating \S+/g), ["creating terraform_data.in_flight:"]);
@@ -133,4 +135,50 @@ it("writes in place to a file that is mounted by itself", async (t) => {
   assert.deepEqual(await stored(context), ["terraform_data.after", "terraform_data.before"]);
   assert.match(readFileSync(file(`${STATE}.backup`), "utf8"), /"before"/);
   assert.deepEqual(readdirSync(context.dir).sort(), [STATE, `${STATE}.backup`]);
+});
+
+/** Makes this process pass for Windows, where a file that is open cannot be renamed over. */
+function asWindows(t: TestContext, rename: (from: string, to: string) => Promise<void>) {
+  const platform = Object.getOwnPropertyDescriptor(process, "platform");
+  Object.defineProperty(process, "platform", { value: "win32" });
+  t.mock.method(fs.promises, "rename", rename);
+  syncBuiltinESMExports();
+  t.after(() => {
+    Object.defineProperty(process, "platform", platform);
+    t.mock.restoreAll();
+    syncBuiltinESMExports();
+  });
+}
+
+it("on Windows, writes through the locked handle, and outwaits a scanner that blocks a rename", async (t) => {
+  const { context, file } = folder(t);
+  await store(context, dataObject("before"));
+  let blocks = 2;
+  asWindows(t, async (from, to) => {
+    if (to === file(STATE) || blocks-- > 0) throw Object.assign(new Error("blocked"), { code: "EPERM" });
+    renameSync(from, to);
+  });
+  const { ino } = lstatSync(file(STATE));
+  const session = await open(context, LOCKED);
+  await assert.rejects(open(context, LOCKED), /Error acquiring the state lock/);
+  await recordCreation(session, dataObject("after"));
+  await session.close();
+  assert.deepEqual(await stored(context), ["terraform_data.after", "terraform_data.before"]);
+  assert.equal(lstatSync(file(STATE)).ino, ino);
+  assert.match(readFileSync(file(`${STATE}.backup`), "utf8"), /"before"/);
+  assert.deepEqual(readdirSync(context.dir).sort(), [STATE, `${STATE}.backup`]);
+});
+
+it("mends a state that a crash tore while it was written in place", async (t) => {
+  const { context, file } = folder(t);
+  await store(context, dataObject("a"));
+  const whole = readFileSync(file(STATE));
+  for (const length of [0, 100]) {
+    writeFileSync(file(`.${STATE}.new`), whole);
+    writeFileSync(file(STATE), whole.subarray(0, length));
+    assert.deepEqual(await stored(context), ["terraform_data.a"]);
+    await store(context, dataObject("b"));
+    assert.deepEqual(await stored(context), ["terraform_data.a", "terraform_data.b"]);
+    assert.deepEqual(readFileSync(file(`${STATE}.backup`)), whole);
+  }
 });

@@ -1,75 +1,236 @@
+// The journal and snapshots over a store in memory, which can refuse, fail and be frozen as a crash leaves it.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { it, type TestContext } from "node:test";
-import { JournalFile } from "../../../src/backends/local/journal-file.ts";
+import { ReliableStore } from "../../../src/backends/reliable-store.ts";
+import { Retrier } from "../../../src/backends/retrier.ts";
 import { StateKeeper } from "../../../src/backends/state-keeper.ts";
 import { EnvelopeCipher } from "../../../src/encryption/envelope.ts";
-import { Outage } from "../../../src/net/outage.ts";
-import { parseState } from "../../../src/state/format.ts";
+import { HttpError, Outage } from "../../../src/net/outage.ts";
+import { formatState, parseState } from "../../../src/state/format.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import { addressesIn, contextIn, dataObject, recordCreation } from "../../support/states.ts";
 
-/** A store that, like most remote ones, cannot keep a journal. */
-function remote(t: TestContext) {
+const QUICK = { patienceMs: 100, firstPauseMs: 1 };
+const DENIED = new HttpError("denied", 403);
+const names = (...list: string[]) => list.map((name) => `terraform_data.${name}`);
+const begins = (name: string) => ({ begins: { action: "create", address: dataObject(name).address } }) as const;
+const unfinishedIn = (keeper: StateKeeper) => keeper.unfinished.operations().map(({ address }) => address.name);
+
+function remote(t: TestContext, { hasObjects = true, data = new Map<string, Uint8Array>(), ...options } = {}) {
   const surroundings = contextIn(temporaryFolder(t));
-  const server = { uploads: [] as Uint8Array[], answer: async () => {} };
+  const server = { data, calls: [] as string[], before: (_call: string) => {}, after: (_call: string) => {} };
+  async function call<T>(name: string, act: () => T): Promise<T> {
+    server.calls.push(name);
+    await server.before(name);
+    const result = act();
+    await server.after(name);
+    return result;
+  }
+  const objects = {
+    location: "the journal's place",
+    maxBytes: 400,
+    list: () => call("list", () => [...data.keys()].filter((name) => name !== "state")),
+    get: (name) => call("get", () => data.get(name)),
+    put: (name, content) => call("put", () => void data.set(name, content)),
+    delete: (name) => call("delete", () => void data.delete(name)),
+  };
   const store = {
     location: "the server",
-    read: async () => server.uploads.at(-1),
-    async write(data: Uint8Array) {
-      await server.answer();
-      server.uploads.push(data);
-    },
+    objects: hasObjects ? objects : undefined,
+    read: () => call("read", () => data.get("state")),
+    write: (content) => call("write", () => void data.set("state", content)),
+    ...options,
   };
-  function open() {
-    const journal = new JournalFile(path.join(surroundings.dir, "journal"));
-    return StateKeeper.open({ store, journal, cipher: new EnvelopeCipher("state"), surroundings, patience: 150 }, true);
+  function open(locked = true) {
+    const reliable = new ReliableStore(store, new Retrier(), QUICK, QUICK);
+    return StateKeeper.open({ store: reliable, cipher: new EnvelopeCipher("state"), surroundings }, locked);
   }
-  const uploaded = () => addressesIn(parseState(server.uploads.at(-1) ?? "", "the upload").state);
-  return { server, open, uploaded, ...surroundings };
+  function fail(calls: RegExp, cause: Error) {
+    server.before = (name) => (calls.test(name) ? Promise.reject(cause) : undefined);
+  }
+  const uploaded = () => parseState(data.get("state") ?? "", "the upload");
+  const count = (name: string) => server.calls.filter((made) => made === name).length;
+  /** Another runner, on what is stored at this moment. */
+  const elsewhere = (copy = new Map(data)) => remote(t, { hasObjects, data: copy });
+  return { server, open, fail, uploaded, count, elsewhere, ...surroundings };
 }
 
-it("uploads a result before it counts as recorded, in one upload for results that come together", async (t) => {
-  const { server, open, uploaded } = remote(t);
-  const keeper = await open();
-  await Promise.all(["a", "b", "c"].map((name) => recordCreation(keeper, dataObject(name))));
-  assert.equal(uploaded().length, 3);
+/** What a runner leaves that dies with `done` only in the journal, and `begun` in flight. */
+async function crashed(t: TestContext) {
+  const dying = remote(t);
+  const keeper = await dying.open();
+  await recordCreation(keeper, dataObject("done"));
+  await keeper.record(begins("begun"));
+  const next = dying.elsewhere();
   await keeper.close();
-  assert.equal(server.uploads.length, 1);
-});
+  return next;
+}
 
-it("does not hold each change up for the upload of a large state", async (t) => {
-  const { server, open, uploaded } = remote(t);
-  const keeper = await open();
-  await recordCreation(keeper, dataObject("large", "x".repeat(1_000_000)));
-  let release = () => {};
-  const released = new Promise<void>((resolve) => {
-    release = resolve;
+for (const hasObjects of [true, false]) {
+  const kind = hasObjects ? "with a journal" : "without a journal";
+
+  it(`loses no result and no operation in flight, wherever a run or a recovery dies ${kind}`, async (t) => {
+    const { server, open, elsewhere } = remote(t, { hasObjects });
+    const [started, reported, points] = [[], [], []];
+    server.after = () => void points.push([new Map(server.data), [...started], [...reported]]);
+    const keeper = await open();
+    for (const name of ["a", "b", "c"]) {
+      await keeper.record(begins(name));
+      started.push(name);
+      await keeper.record({ edits: [{ kind: "put", object: dataObject(name) }], ends: begins(name).begins });
+      reported.push(name);
+    }
+    await keeper.close();
+    assert.deepEqual([...server.data.keys()], ["state"]);
+    const ofRun = points.length;
+    for (const [index, [data, begun, done]] of points.entries()) {
+      const next = elsewhere(data);
+      if (index < ofRun) next.server.after = () => void points.push([new Map(data), begun, done]);
+      const found = await next.open();
+      await found.close();
+      const kept = addressesIn(found.state);
+      assert.deepEqual(kept.slice(0, done.length), names(...done));
+      assert.deepEqual([...kept, ...names(...unfinishedIn(found))].slice(0, begun.length), names(...begun));
+      assert.ok(next.warnings.every(({ summary }) => !/does not belong/.test(summary)));
+    }
   });
-  server.answer = () => released;
-  for (const name of ["a", "b", "c"]) await recordCreation(keeper, dataObject(name));
-  assert.equal(uploaded().length, 1);
-  release();
+
+  it(`refuses a state that cannot be written before anything starts, ${kind}`, async (t) => {
+    const { open, fail, server, dir } = remote(t, { hasObjects });
+    const first = await open();
+    await first.save();
+    const keeper = await open();
+    fail(/write/, DENIED);
+    await assert.rejects(keeper.record(begins("a")), /Failed to record a change: the server: denied/);
+    await keeper.close();
+    assert.deepEqual([[...server.data.keys()], readdirSync(dir)], [["state"], []]);
+  });
+
+  it(`gives up on a server that stays away, and takes errored.tfstate without a warning, ${kind}`, async (t) => {
+    const { open, fail, uploaded, dir } = remote(t, { hasObjects });
+    const keeper = await open();
+    await recordCreation(keeper, dataObject("before"));
+    await Promise.all(["during", "failed"].map((name) => keeper.record(begins(name))));
+    fail(/./, new Outage("no answer"));
+    const result = { edits: [{ kind: "put", object: dataObject("during") }], ends: begins("during").begins };
+    await assert.rejects(keeper.record(result), /Failed to record a change: the server: no answer/);
+    await assert.rejects(keeper.record({ ends: begins("failed").begins }));
+    await assert.rejects(keeper.record(begins("after")));
+    await assert.rejects(keeper.close(), /errored\.tfstate/);
+
+    fail(/none/, DENIED);
+    const pusher = await open();
+    await pusher.replace(parseState(readFileSync(path.join(dir, "errored.tfstate")), "errored"));
+    assert.deepEqual(addressesIn(uploaded().state), names("before", "during"));
+    assert.equal(uploaded().unfinished, undefined);
+  });
+}
+
+it("writes the state twice in a run that has a journal, however many changes it makes", async (t) => {
+  const { open, count } = remote(t);
+  const keeper = await open();
+  for (let index = 0; index < 30; index++) await recordCreation(keeper, dataObject(`a[${index}]`));
   await keeper.close();
-  assert.equal(uploaded().length, 4);
+  assert.equal(count("write"), 2);
 });
 
-it("gives up on a server that stays away, and recovers from the journal when it is back", async (t) => {
-  const { server, open, uploaded, dir, warnings } = remote(t);
-  const keeper = await open();
-  await recordCreation(keeper, dataObject("before"));
-  server.answer = () => Promise.reject(new Outage("no answer"));
-  await assert.rejects(
-    recordCreation(keeper, dataObject("during")),
-    /Failed to record a change: the server: no answer/,
-  );
-  await assert.rejects(keeper.record({ begins: { action: "create", address: dataObject("after").address } }));
-  await assert.rejects(keeper.close(), /errored\.tfstate/);
+for (const refused of ["list", "put", "delete"]) {
+  it(`stores each result in a snapshot, at any size, where the credentials may not ${refused} beside it`, async (t) => {
+    const { server, open, fail, uploaded, count } = remote(t);
+    fail(new RegExp(refused), DENIED);
+    const keeper = await open();
+    await recordCreation(keeper, dataObject("large", "x".repeat(1_000_000)));
+    await Promise.all(["a", "b", "c"].map((name) => recordCreation(keeper, dataObject(name))));
+    assert.deepEqual(addressesIn(uploaded().state), names("a", "b", "c", "large"));
+    await keeper.close();
+    assert.deepEqual([count("write"), [...server.data.keys()]], [4, ["state"]]);
+  });
+}
 
-  server.answer = async () => {};
+it("reads back a write that was answered with an error, and does not repeat it", async (t) => {
+  const { server, open, count } = remote(t, { hasObjects: false });
+  const keeper = await open();
+  server.after = (call) => (call === "write" ? Promise.reject(new HttpError("bad gateway", 502)) : undefined);
+  await recordCreation(keeper, dataObject("a"));
+  await keeper.close();
+  assert.equal(count("write"), 2);
+});
+
+it("does not write over what another run stored during an outage", async (t) => {
+  const { server, open, uploaded } = remote(t, { hasObjects: false });
+  const keeper = await open();
+  server.before = (call) => {
+    if (call !== "write") return;
+    server.data.set("state", Buffer.from('{"version":4,"serial":1,"lineage":"theirs"}'));
+    throw new Outage("no answer");
+  };
+  await assert.rejects(keeper.record(begins("a")), /another run has changed it/);
+  assert.equal(uploaded().lineage, "theirs");
+});
+
+it("leaves the store's interval between two writes of the state", async (t) => {
+  const { server, open } = remote(t, { hasObjects: false, writeIntervalMs: 50 });
+  const times: number[] = [];
+  server.before = (call) => void (call === "write" && times.push(performance.now()));
+  const keeper = await open();
+  for (const name of ["a", "b"]) await recordCreation(keeper, dataObject(name));
+  await keeper.close();
+  assert.equal(times.length, 4);
+  for (const [index, time] of times.slice(1).entries()) assert.ok(time - times[index] >= 48);
+});
+
+it("keeps an interrupted create through a failed attempt, until it is created or imported", async (t) => {
+  const object = dataObject("begun");
+  for (const ends of [begins("begun").begins, undefined]) {
+    const { open } = await crashed(t);
+    const failing = await open();
+    await failing.record(begins("begun"));
+    await failing.record({ edits: [], ends: begins("begun").begins });
+    await failing.close();
+    const settling = await open();
+    assert.deepEqual(unfinishedIn(settling), ["begun"]);
+    await settling.record({ edits: [{ kind: "put", object }], ends });
+    await settling.close();
+    assert.deepEqual(unfinishedIn(await open()), []);
+  }
+});
+
+it("lets credentials that may lock but not write see a dead run's results", async (t) => {
+  const { open, fail, warnings } = await crashed(t);
+  fail(/write|put|delete/, DENIED);
+  const keeper = await open();
+  await keeper.close();
+  assert.deepEqual(addressesIn(keeper.state), names("done"));
+  assert.match(warnings[0].detail, /creating terraform_data\.begun/);
+});
+
+it("lets credentials that see a journal but may not read it change nothing", async (t) => {
+  const { open, fail, warnings, count } = await crashed(t);
+  fail(/get/, DENIED);
+  const keeper = await open();
+  assert.equal(warnings[0].summary, "State is not up to date");
+  await assert.rejects(keeper.record(begins("done")), /may not read/);
+  assert.equal(count("write"), 0);
+});
+
+it("remembers in the state what a journal that no longer fits had created", async (t) => {
+  const { server, open, uploaded, elsewhere, warnings } = await crashed(t);
+  const { state, lineage } = uploaded();
+  state.put(dataObject("theirs"));
+  server.data.set("state", Buffer.from(formatState({ state, lineage, serial: 2 })));
   await (await open()).close();
-  assert.doesNotMatch(warnings[0]?.detail ?? "", /terraform_data\.after/);
-  assert.deepEqual(uploaded(), ["terraform_data.before", "terraform_data.during"]);
-  assert.deepEqual(readFileSync(path.join(dir, "errored.tfstate")), server.uploads.at(-1));
+  assert.equal(warnings[0].summary, "Journal does not belong to this state");
+  assert.deepEqual(unfinishedIn(await elsewhere().open()).sort(), ["begun", "done"]);
+});
+
+it("says what it is waiting for, and why", async (t) => {
+  t.mock.timers.enable({ apis: ["setInterval"] });
+  const notices: string[] = [];
+  await new Retrier((notice) => notices.push(notice)).call("the server", QUICK, async (attempt) => {
+    if (attempt === 1) throw new Outage("no answer");
+    t.mock.timers.tick(10_000);
+  });
+  assert.match(notices.join(), /^Still waiting for the server.*\(no answer\)$/);
 });

@@ -64,7 +64,7 @@ it("loses nothing that was recorded, wherever a run dies", async (t) => {
     const next = contextIn(temporaryFolder(t, files));
     await store(next, dataObject("z"));
     assert.deepEqual((await stored(next)).slice(0, note.length), note);
-    assert.ok(next.warnings.every(({ summary }) => summary === "Recovered from an interrupted run"));
+    assert.ok(next.warnings.every(({ summary }) => /^Recovered from|unfinished operations$/.test(summary)));
     assert.deepEqual(readdirSync(next.dir).sort(), ["terraform.tfstate", "terraform.tfstate.backup"]);
   }
 });
@@ -82,7 +82,7 @@ it("loses nothing, and still names what was in flight, wherever a recovery dies"
     const next = contextIn(temporaryFolder(t, files));
     await store(next);
     assert.deepEqual(await stored(next), ["terraform_data.a", "terraform_data.b"]);
-    if (".terraform.tfstate.journal" in files) assert.match(next.warnings[0]?.detail ?? "", /in_flight/);
+    assert.match(next.warnings[0]?.detail ?? "", /in_flight/);
   }
 });
 

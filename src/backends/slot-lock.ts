@@ -1,7 +1,4 @@
-import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
-
-/** Nobody breaks a lock and then writes within this time, so writes that follow closely share one check. */
-const CONFIRMED_FOR_MS = 1000;
+import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "./lock.ts";
 
 /** One place where a lock's description can be put by only one run at a time. */
 export interface LockSlot {
@@ -15,8 +12,7 @@ export interface LockSlot {
 /** Held when each of its slots is. */
 export class SlotLock implements StateLock {
   private id = "";
-  /** Undefined unless it is held. */
-  private confirmedAt: number | undefined;
+  private hasClaimed = false;
 
   constructor(
     private readonly slots: readonly LockSlot[],
@@ -25,10 +21,14 @@ export class SlotLock implements StateLock {
 
   async acquire(info: LockInfo): Promise<void> {
     this.id = info.ID;
+    // A run that is waiting looks before it claims, since a store may limit the writes to one key.
+    const looksFirst = this.hasClaimed;
+    this.hasClaimed = true;
     try {
       for (const slot of this.slots) {
-        if (await slot.claim(JSON.stringify({ ...info, Path: this.path }))) continue;
-        const holder = parseLockInfo(await slot.read());
+        const found = looksFirst ? await slot.read() : undefined;
+        if (found === undefined && (await slot.claim(JSON.stringify({ ...info, Path: this.path })))) continue;
+        const holder = parseLockInfo(found ?? (await slot.read()));
         // A repeated request finds the lock that the first one took.
         if (holder.ID !== info.ID) throw new LockHeld(holder);
       }
@@ -36,21 +36,14 @@ export class SlotLock implements StateLock {
       if (this.slots.length > 1) await this.release().catch(() => undefined);
       throw cause;
     }
-    this.confirmedAt = Date.now();
   }
 
-  /** Throws if the lock was broken while it was held. The bucket itself would take a write all the same. */
-  async confirm(): Promise<void> {
-    if (this.confirmedAt === undefined || Date.now() - this.confirmedAt < CONFIRMED_FOR_MS) return;
-    for (const slot of this.slots) {
-      if (parseLockInfo(await slot.read()).ID === this.id) continue;
-      throw new Error("its lock was broken during this run, so another run may have changed it");
-    }
-    this.confirmedAt = Date.now();
+  async isHeld(): Promise<boolean> {
+    const descriptions = await Promise.all(this.slots.map((slot) => slot.read()));
+    return descriptions.every((description) => parseLockInfo(description).ID === this.id);
   }
 
   release(): Promise<void> {
-    this.confirmedAt = undefined;
     return this.breakOpen(this.id);
   }
 
