@@ -2,129 +2,125 @@ import type { SourceFile } from "../diagnostics/range.ts";
 import { countGraphemes } from "../support/graphemes.ts";
 import { type Token, type TokenKind, tokensOf } from "./scanner.ts";
 
-interface Word {
-  readonly kind: TokenKind;
-  readonly text: string;
-}
+/** A token's kind, or the part that it plays where that changes its spacing. */
+type Role = TokenKind | "negation" | "in";
+type Pairs = Partial<Record<Role, ReadonlySet<string>>>;
 
-/** Neighbouring lines align their second and third columns. A heredoc is part of the line that opens it. */
-interface Line {
-  /** The indentation and everything before the other columns. */
-  head: string;
-  /** From the equals sign on, where the value ends on this line. */
-  readonly assignment?: string;
-  readonly comment?: string;
-}
+const roles = (list: string): ReadonlySet<string> => new Set(list.split(" "));
 
-const OPENING: ReadonlySet<TokenKind> = new Set(["(", "[", "{", "${", "%{"]);
-const CLOSING: ReadonlySet<TokenKind> = new Set([")", "]", "}", "closeSequence"]);
-const BEFORE_TEXT: ReadonlySet<TokenKind> = new Set(["text", "openQuote", "openHeredoc"]);
-const AFTER_TEXT: ReadonlySet<TokenKind> = new Set(["text", "closeQuote", "closeHeredoc"]);
+/** A minus sign negates at the start of a line, and after these. */
+const AWAIT_OPERAND = roles("( [ { = : , ? + - * / % == != < <= > >= && || ! negation");
 
-/** After these, a minus sign clings to its operand. */
-const BEFORE_NEGATION: ReadonlySet<string> = new Set("( [ { = : , ? + - * / % == != < <= > >= && || !".split(" "));
+// One space parts two tokens, unless one of them hugs the other.
+const HUG_NEXT = roles("( [ ${ %{ . :: ! negation text openQuote openHeredoc closeSequence");
+const HUG_PREVIOUS = roles(") ] closeSequence . , ... text closeQuote closeHeredoc newline");
+/** Calls, namespaces, indexes and empty braces: the second token, and what it joins all the same. */
+const JOINS: Pairs = {
+  "(": roles("name in"),
+  "::": roles("name in"),
+  "[": roles("name number ) ] }"),
+  "}": roles("{"),
+};
+/** An object inside a template, a last comma, and what follows an `in`: the second token, and what it stays off. */
+const STAYS_OFF: Pairs = { "{": roles("${ %{"), closeSequence: roles("} in"), ")": roles(", in"), "]": roles(", in") };
 
-/** Sets the spaces between tokens as OpenTofu's formatter does, since teams check its output in CI. Lines stay. */
-export function layOut(file: SourceFile): string {
-  const indentation = new Indentation();
-  const tokens = [...tokensOf(file)];
-  const lines = splitLines(file, tokens).map((words) => toLine(words, indentation));
-  align(lines, (line) => line.assignment !== undefined);
-  for (const line of lines) line.head += line.assignment ?? "";
-  align(lines, (line) => line.comment !== undefined);
-  const trailingSpaces = file.text.length - (tokens.at(-1)?.end ?? 0);
-  return lines.map((line) => line.head + (line.comment ?? "")).join("") + " ".repeat(trailingSpaces);
-}
-
-function splitLines(file: SourceFile, tokens: readonly Token[]): Word[][] {
-  const lines: Word[][] = [];
-  let line: Word[] = [];
-  for (const { kind, start, end } of tokens) {
-    const text = file.text.slice(start, end);
-    line.push({ kind, text });
-    if (kind === "newline" || (kind === "comment" && text.endsWith("\n"))) {
-      lines.push(line);
-      line = [];
-    }
-  }
-  return line.length > 0 ? [...lines, line] : lines;
+function nesting(kind: TokenKind): number {
+  if (kind === "(" || kind === "[" || kind === "{" || kind === "${" || kind === "%{") return 1;
+  return kind === ")" || kind === "]" || kind === "}" || kind === "closeSequence" ? -1 : 0;
 }
 
 /** How many more brackets open than close. */
-export function bracketBalance(tokens: readonly { readonly kind: TokenKind }[]): number {
-  return tokens.reduce((sum, { kind }) => sum + Number(OPENING.has(kind)) - Number(CLOSING.has(kind)), 0);
+export function bracketBalance(tokens: readonly Token[]): number {
+  return tokens.reduce((sum, { kind }) => sum + nesting(kind), 0);
 }
 
-function toLine(all: readonly Word[], indentation: Indentation): Line {
-  if (all[0]?.kind === "newline") return { head: all[0].text };
-  const comment = all.length > 1 && all.at(-1)?.kind === "comment" ? all.at(-1)?.text : undefined;
-  const words = comment === undefined ? all : all.slice(0, -1);
-  const equals = words.findIndex(({ kind }, index) => kind === "=" && index > 0);
-  const split = equals > 0 && bracketBalance(words.slice(equals)) === 0 ? equals : words.length;
-  const head = words.slice(0, split);
-  const heredoc = head.findIndex(({ kind }) => kind === "openHeredoc");
-  const indent = "  ".repeat(indentation.levelOf(bracketBalance(heredoc < 0 ? head : head.slice(0, heredoc))));
-  return {
-    head: indent + join(head),
-    assignment: split < words.length ? join(words.slice(split)) : undefined,
-    comment,
-  };
-}
-
-/** A line that opens brackets, however many, indents what follows by one level until they are all closed. */
-class Indentation {
-  private readonly open: number[] = [];
-
-  levelOf(lineBalance: number): number {
-    if (lineBalance > 0) return this.open.push(lineBalance) - 1;
-    let left = lineBalance;
-    while (left < 0 && this.open.length > 0) left += this.open.pop() ?? 0;
-    if (left > 0) this.open.push(left);
-    return this.open.length;
+/** Sets the spaces between tokens as OpenTofu's formatter does, since teams check its output in CI. Lines stay. */
+export function layOut(file: SourceFile): string {
+  const tokens = [...tokensOf(file)];
+  const rows: Row[] = [];
+  let depth = 0;
+  // A line that opens brackets, however many, indents what follows by one level until the depth is back where it was.
+  let indentedFrom: number[] = [];
+  for (const line of linesOf(file.text, tokens)) {
+    const { cells, opened } = typeset(file.text, line);
+    const reached = Math.max(0, depth + opened);
+    if (opened < 0) indentedFrom = indentedFrom.filter((start) => start < reached);
+    if (line[0]?.kind !== "newline") cells[0] = "  ".repeat(indentedFrom.length) + cells[0];
+    if (opened > 0) indentedFrom.push(depth);
+    depth = reached;
+    rows.push(cells);
   }
+  const trailingSpaces = file.text.length - (tokens.at(-1)?.end ?? 0);
+  return tabulate(rows) + " ".repeat(trailingSpaces);
 }
 
-/** Pads the heads of each run of lines that have a further column, so that it starts at the same place in all. */
-function align(lines: readonly Line[], hasColumn: (line: Line) => boolean): void {
-  let run: Line[] = [];
-  for (const line of [...lines, undefined]) {
-    if (line && hasColumn(line)) {
-      run.push(line);
-      continue;
+/** A heredoc is part of the line that opens it. */
+function linesOf(source: string, tokens: readonly Token[]): Token[][] {
+  const lines: Token[][] = [];
+  let hasEnded = true;
+  for (const token of tokens) {
+    if (hasEnded) lines.push([]);
+    lines[lines.length - 1]?.push(token);
+    hasEnded = token.kind === "newline" || (token.kind === "comment" && source[token.end - 1] === "\n");
+  }
+  return lines;
+}
+
+/** A line, cut at its tab stops. A cell is empty where the line lacks that stop. */
+type Row = [start: string, fromEquals: string, comment: string];
+
+/** The cells of a line, and how many brackets it leaves open before any heredoc. */
+function typeset(source: string, line: readonly Token[]): { cells: Row; opened: number } {
+  const textOf = (token: Token | undefined) => (token ? source.slice(token.start, token.end) : "");
+  const cells: Row = ["", "", ""];
+  const equals = line.findIndex(({ kind }, index) => kind === "=" && index > 0);
+  // An equals sign is a tab stop only if its value ends on this line.
+  const stop = equals > 0 && bracketBalance(line.slice(equals)) === 0 ? equals : line.length;
+  let previous: Role | undefined;
+  line.forEach((token, index) => {
+    const text = textOf(token);
+    const role = roleOf(token.kind, text, previous);
+    if (role === "comment" && index > 0 && index === line.length - 1) cells[2] = text;
+    else {
+      // `a.0 .1` must not become `a.0.1`, which ends in one number.
+      const wouldFuse = previous === "number" && role === "." && /^(e-?)?\d/i.test(textOf(line[index + 1]));
+      const hasSpace = previous && index !== stop && (wouldFuse || isSpaced(previous, role));
+      cells[index < stop ? 0 : 1] += hasSpace ? ` ${text}` : text;
     }
-    const width = run.reduce((widest, { head }) => Math.max(widest, countGraphemes(head)), 0);
-    for (const member of run) member.head += " ".repeat(width - countGraphemes(member.head) + 1);
-    run = [];
+    previous = role;
+  });
+  const end = line.findIndex(({ kind }, index) => kind === "openHeredoc" || index === stop);
+  return { cells, opened: bracketBalance(end < 0 ? line : line.slice(0, end)) };
+}
+
+function roleOf(kind: TokenKind, text: string, previous: Role | undefined): Role {
+  if (kind === "-" && (!previous || AWAIT_OPERAND.has(previous))) return "negation";
+  return text === "in" && kind === "name" && (previous === "name" || previous === "in") ? "in" : kind;
+}
+
+function isSpaced(left: Role, right: Role): boolean {
+  if (HUG_NEXT.has(left) || HUG_PREVIOUS.has(right)) return STAYS_OFF[right]?.has(left) ?? false;
+  return !JOINS[right]?.has(left);
+}
+
+/** In neighbouring rows that have a tab stop, it stands one space after the widest text before it. */
+function tabulate(rows: readonly Row[]): string {
+  for (const column of [1, 2]) {
+    const widths = rows.map((row) => (row[column] ? countGraphemes(row[0]) + 1 : 0));
+    const stops = spreadWidest(spreadWidest(widths).reverse()).reverse();
+    for (const [index, row] of rows.entries()) {
+      const width = widths[index];
+      if (width) row[0] += `${" ".repeat((stops[index] ?? width) - width)} ${row[column]}`;
+    }
   }
+  return rows.map((row) => row[0]).join("");
 }
 
-function join(words: readonly Word[]): string {
-  let text = "";
-  for (const [index, word] of words.entries()) {
-    const next = words[index + 1];
-    const spaced = next && (wouldFuse(word, next, words[index + 2]) || isSpaced(words[index - 1], word, next));
-    text += spaced ? `${word.text} ` : word.text;
-  }
-  return text;
-}
-
-/** `a.0 .1` must not become `a.0.1`, which ends in one number. */
-function wouldFuse(left: Word, dot: Word, right: Word | undefined): boolean {
-  return left.kind === "number" && dot.kind === "." && /^(e-?)?\d/i.test(right?.text ?? "");
-}
-
-/** The first rule that applies decides. */
-function isSpaced(earlier: Word | undefined, word: Word, { kind: right }: Word): boolean {
-  const left = word.kind;
-  if (BEFORE_TEXT.has(left) || AFTER_TEXT.has(right)) return false;
-  if (right === "newline" || right === "," || right === "..." || right === "." || left === ".") return false;
-  if (left === "name" ? right === "(" || right === "::" : left === "::") return false;
-  if (left === "," || (word.text === "in" && earlier?.kind === "name")) return true;
-  if (right === "[" && (left === "name" || left === "number" || CLOSING.has(left))) return false;
-  if (left === "!") return false;
-  if (left === "-") return earlier !== undefined && !BEFORE_NEGATION.has(earlier.kind);
-  if (left === "{" || right === "}") return left !== "{" || right !== "}";
-  if (left === "${" || left === "%{") return right === "{";
-  if (right === "closeSequence") return left === "}";
-  return left !== "closeSequence" && !OPENING.has(left) && !CLOSING.has(right);
+/** Carries the greatest width so far forward, as far as the next zero. */
+function spreadWidest(widths: readonly number[]): number[] {
+  let widest = 0;
+  return widths.map((width) => {
+    widest = width === 0 ? 0 : Math.max(widest, width);
+    return widest;
+  });
 }
