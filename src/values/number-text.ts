@@ -14,7 +14,6 @@ import {
   type Num,
   product,
   quotient,
-  roundBits,
   rounded,
 } from "./number.ts";
 
@@ -34,20 +33,8 @@ export function parseNumber(text: string): Num | undefined {
   const fives = marker.toLowerCase() === "p" ? -fraction.length : twos;
   checkLimit(LIMITS.exponent, Math.max(Math.abs(twos), Math.abs(fives), digits.length - 1));
   const scaled = { mantissa: BigInt(sign + digits), exponent: twos };
-  const power = powerOfFive(Math.abs(fives));
+  const power = { mantissa: 5n ** BigInt(Math.abs(fives)), exponent: 0 };
   return rounded(fives < 0 ? quotient(scaled, power, FULL_PRECISION) : product(scaled, power), FULL_PRECISION);
-}
-
-/** Large powers are rounded along the way, at the widths OpenTofu's are, since that can move a last digit. */
-function powerOfFive(count: number): Exact {
-  const head = Math.min(count, 27);
-  let result: Exact = { mantissa: 5n ** BigInt(head), exponent: 0 };
-  let square: Exact = { mantissa: 5n, exponent: 0 };
-  for (let rest = count - head; rest > 0; rest >>= 1) {
-    if (rest & 1) result = roundBits(product(result, square), FULL_PRECISION + 64);
-    square = roundBits(product(square, square), FULL_PRECISION + 128);
-  }
-  return result;
 }
 
 /** `0.digits * 10 ** point`, without trailing zeros. Zero has no digits. */
@@ -68,43 +55,40 @@ function toDecimal({ mantissa, exponent }: Exact): Decimal {
   return decimal(digits, digits.length + Math.min(exponent, 0));
 }
 
-function truncate(value: Decimal, length: number): Decimal {
-  return decimal(value.digits.slice(0, length), value.point);
-}
-
-function roundUp(value: Decimal, length: number): Decimal {
-  if (length >= value.digits.length) return value;
-  const raised = String(BigInt(value.digits.slice(0, length)) + 1n);
-  return decimal(raised, value.point + raised.length - length);
-}
-
 /** To nearest, ties to even. */
 function roundDigits(value: Decimal, length: number): Decimal {
   if (length < 0 || length >= value.digits.length) return value;
-  const dropped = value.digits.slice(length);
-  const up = dropped === "5" ? Number(value.digits.charAt(length - 1)) % 2 === 1 : dropped > "5";
-  return up ? roundUp(value, length) : truncate(value, length);
+  const [kept, dropped] = [value.digits.slice(0, length), value.digits.slice(length)];
+  const isUp = dropped === "5" ? /[13579]$/.test(kept) : dropped > "5";
+  const digits = isUp ? String(BigInt(kept) + 1n) : kept;
+  return decimal(digits, value.point + digits.length - length);
+}
+
+/** How many zeros end the roundest whole number that is above `low` and at most `high`. */
+function mostZeros(low: string, high: string): number {
+  const padded = low.padStart(high.length, "0");
+  let shared = 0;
+  while (shared < high.length && padded[shared] === high[shared]) shared++;
+  return high.length - shared - 1;
 }
 
 /** The fewest digits that lie within half a unit in the last place, and so read back as the same number. */
 function shortest(value: BigFloat): Decimal {
   const padding = value.precision + 1 - bitLength(value.mantissa);
-  const halves = magnitude(value.mantissa) << BigInt(padding);
   const exponent = value.exponent - padding;
-  const lower = toDecimal({ mantissa: halves - 1n, exponent }).digits;
-  const upper = toDecimal({ mantissa: halves + 1n, exponent }).digits;
-  const boundsReadBack = (halves & 2n) === 0n;
-  const full = toDecimal(value);
-  for (let length = 1; length <= full.digits.length; length++) {
-    const digit = Number(full.digits[length - 1]);
-    const high = Number(upper[length - 1] ?? 0);
-    const downFits = digit !== Number(lower[length - 1] ?? 0) || (boundsReadBack && length === lower.length);
-    const upFits = digit !== high && (boundsReadBack || digit + 1 < high || length < upper.length);
-    if (downFits && upFits) return roundDigits(full, length);
-    if (downFits) return truncate(full, length);
-    if (upFits) return roundUp(full, length);
-  }
-  return full;
+  // The number and that half unit, both times the power of ten that makes them whole.
+  const radius = exponent >= 0 ? 1n << BigInt(exponent) : 5n ** BigInt(-exponent);
+  const centre = (magnitude(value.mantissa) * radius) << BigInt(padding);
+  const digits = String(centre);
+  const full = decimal(digits, digits.length + Math.min(exponent, 0));
+  // The two ends are ties, which read back as this number only if its last bit is zero.
+  const isEven = padding > 1;
+  const low = String(centre - radius - (isEven ? 1n : 0n));
+  const zeros = mostZeros(low, String(centre + radius));
+  const fits = isEven || mostZeros(low, String(centre + radius - 1n)) === zeros;
+  if (fits) return roundDigits(full, digits.length - zeros);
+  // Where the roundest choice is an upper end that does not read back, OpenTofu only cuts digits off.
+  return decimal(digits.slice(0, digits.length - mostZeros(low, digits)), full.point);
 }
 
 function fixed({ digits, point }: Decimal, places: number): string {
@@ -122,8 +106,7 @@ function scientific({ digits, point }: Decimal, places: number): string {
 
 function general(value: Decimal, widest: number): string {
   const { digits, point } = value;
-  const limit = widest > digits.length && digits.length >= point ? digits.length : widest;
-  const isPlain = digits === "" || (point > -4 && point <= limit);
+  const isPlain = digits === "" || (point > -4 && point <= widest);
   return isPlain ? fixed(value, digits.length - point) : scientific(value, digits.length - 1);
 }
 

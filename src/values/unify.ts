@@ -62,33 +62,44 @@ export function elementTarget(from: Type, to: CollectionType): Type | undefined 
 export function unify(types: readonly Type[]): Type | undefined {
   const [first] = types;
   if (!first || types.every((type) => typesEqual(type, first))) return first;
-  const kinds = new Set(types.map((type) => type.kind));
-  const someDynamic = kinds.delete("dynamic");
-  const known = types.find((type) => type.kind !== "dynamic") ?? first;
-  if (kinds.size === 1 && !isPrimitiveType(known)) return someDynamic ? dynamicType : unifySameKind(known, types);
-  if (kinds.has("object") && kinds.has("tuple")) return undefined;
-  if (kinds.size === 2 && kinds.has("map") && kinds.has("object")) return unifyMixed("map", "object", types);
-  if (kinds.size === 2 && kinds.has("list") && kinds.has("tuple")) return unifyMixed("list", "tuple", types);
-  return mostGeneral(types);
+  const model = types.find((type) => type.kind !== "dynamic") ?? first;
+  const isOneKind = types.every((type) => type.kind === model.kind || type.kind === "dynamic");
+  if (!isOneKind || isPrimitiveType(model)) return acrossKinds(types);
+  if (hasKind(types, "dynamic")) return dynamicType;
+  if (isCollectionType(model)) return pooled(model.kind, types);
+  if (model.kind !== "object" && model.kind !== "tuple") return model;
+  // Structures of one shape keep it if they can, and are refused if any one place has no common type.
+  const rows = types.every((type) => sameShape(model, type)) ? types.map(childTypes) : [];
+  const columns = rows[0]?.map((_, index) => unify(rows.map((row) => row[index] ?? dynamicType)));
+  if (columns && !columns.every((column) => column !== undefined)) return undefined;
+  const shaped = columns && withChildTypes(model, columns);
+  return shaped && acceptsAll(shaped, types) ? shaped : pooled(COLLECTION_OF[model.kind], types);
 }
 
-function acceptingAll(candidate: Type, types: readonly Type[]): Type | undefined {
-  return types.every((type) => isConvertible(type, candidate)) ? candidate : undefined;
+const COLLECTION_OF = { object: "map", tuple: "list" } as const;
+
+const hasKind = (types: readonly Type[], kind: Type["kind"]) => types.some((type) => type.kind === kind);
+const acceptsAll = (target: Type, types: readonly Type[]) => types.every((type) => isConvertible(type, target));
+
+/** The collection whose elements can be any part of any of the types. */
+function pooled(kind: CollectionType["kind"], types: readonly Type[]): Type | undefined {
+  const element = unify(types.flatMap(childTypes));
+  return element && acceptsAll({ kind, element }, types) ? { kind, element } : undefined;
 }
 
-function unifySameKind(first: Type, types: readonly Type[]): Type | undefined {
-  if (isCollectionType(first)) return unifyAsCollection(first.kind, types);
-  if (first.kind !== "object" && first.kind !== "tuple") return first;
-  const collection = first.kind === "object" ? "map" : "list";
-  if (!types.every((type) => sameShape(first, type))) return unifyAsCollection(collection, types);
-  const rows = types.map(childTypes);
-  const columns: Type[] = [];
-  for (const index of childTypes(first).keys()) {
-    const column = unify(rows.map((row) => row[index] ?? dynamicType));
-    if (!column) return undefined;
-    columns.push(column);
-  }
-  return acceptingAll(withChildTypes(first, columns), types) ?? unifyAsCollection(collection, types);
+/** Maps take in objects, and lists tuples. Failing that, the answer is one of the types themselves. */
+function acrossKinds(types: readonly Type[]): Type | undefined {
+  if (types.every(isPrimitiveType)) return types.find((type) => type.kind === "string");
+  const structure = hasKind(types, "object") ? "object" : "tuple";
+  if (structure === "object" && hasKind(types, "tuple")) return undefined;
+  const kind = COLLECTION_OF[structure];
+  const structures = types.filter((type) => type.kind === structure);
+  const onlyCollectionsRemain = types.every(
+    (type) => type.kind === structure || type.kind === kind || type.kind === "dynamic",
+  );
+  const pool = structures.length > 0 && onlyCollectionsRemain ? pooled(kind, structures) : undefined;
+  const common = pool && unify(types.map((type) => (type.kind === structure ? pool : type)));
+  return common?.kind === kind ? common : mostGeneralAccepting(types);
 }
 
 function withChildTypes(shape: ObjectType | TupleType, types: readonly Type[]): Type {
@@ -102,34 +113,16 @@ function sameShape(a: Type, b: Type): boolean {
   return [...a.attributes.keys()].every((name) => b.attributes.has(name));
 }
 
-function unifyAsCollection(kind: CollectionType["kind"], types: readonly Type[]): Type | undefined {
-  const element = unify(types.flatMap(childTypes));
-  return element && acceptingAll({ kind, element }, types);
-}
-
-/** Objects among maps, or tuples among lists: the former are first made one collection type. */
-function unifyMixed(kind: "map" | "list", structure: Type["kind"], types: readonly Type[]): Type | undefined {
-  const structures = types.filter((type) => type.kind === structure);
-  const collected = unifyAsCollection(kind, structures);
-  const common = collected && unify(types.map((type) => (type.kind === structure ? collected : type)));
-  return common?.kind === kind ? common : mostGeneral(types);
-}
-
-/** The first of the types themselves that accepts all the others, trying more general ones first. */
-function mostGeneral(types: readonly Type[]): Type | undefined {
-  let candidates: Type[] = [];
-  for (const type of types) {
-    if (!candidates.some((other) => typesEqual(other, type))) candidates.push(type);
-  }
-  const distinct = candidates;
-  while (candidates.length > 0) {
-    const remaining = candidates;
-    const best = remaining.filter((type) => !remaining.some((other) => generality(other, type) > 0));
-    const found = best.find((type) => acceptingAll(type, distinct));
-    if (found || best.length === 0) return found;
-    candidates = remaining.filter((type) => !best.includes(type));
-  }
-  return undefined;
+/** The first of the types that accepts all the others. None is tried before those that are more general than it. */
+function mostGeneralAccepting(types: readonly Type[]): Type | undefined {
+  const distinct: Type[] = [];
+  for (const type of types) if (!distinct.some((other) => typesEqual(other, type))) distinct.push(type);
+  const among = (untried: readonly Type[]): Type | undefined => {
+    const best = untried.filter((type) => !untried.some((other) => generality(other, type) > 0));
+    if (best.length === 0) return undefined;
+    return best.find((type) => acceptsAll(type, distinct)) ?? among(untried.filter((type) => !best.includes(type)));
+  };
+  return among(distinct);
 }
 
 /** Within a family, a kind of higher rank is the more general. */

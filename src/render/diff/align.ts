@@ -23,12 +23,21 @@ export function alignSequences(
     if (old || fresh) matches.push([old ? from++ : undefined, fresh ? to++ : undefined]);
   };
   for (const anchor of [...commonSubsequence(before, after), undefined]) {
-    const isInserted = (): boolean => to < after.length && after[to] !== anchor;
-    while (from < before.length && before[from] !== anchor) take(true, isInserted() && isEdit(from, to));
-    while (isInserted()) take(from < before.length && isEdit(from, to), true);
+    // The gap before the next common item, on each side.
+    const oldEnd = positionOf(anchor, before, from);
+    const newEnd = positionOf(anchor, after, to);
+    while (from < oldEnd || to < newEnd) {
+      const isPaired = to < newEnd && from < before.length && isEdit(from, to);
+      take(isPaired || from < oldEnd, isPaired || from >= oldEnd);
+    }
     take(from < before.length, to < after.length);
   }
   return matches;
+}
+
+function positionOf(item: string | undefined, items: readonly string[], start: number): number {
+  const index = item === undefined ? -1 : items.indexOf(item, start);
+  return index < 0 ? items.length : index;
 }
 
 /** Matches equal members of two sets: the old ones in their order, then the new. */
