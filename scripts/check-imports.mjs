@@ -14,6 +14,7 @@ const LAYERS = [
   "loader",
   "providers",
   "state",
+  "secrets",
   "backends",
   "engine",
   "config",

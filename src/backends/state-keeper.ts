@@ -140,7 +140,8 @@ export class StateKeeper implements Recorder, Snapshot {
       const isUnchanged = this.snapshots.exists ? this.snapshots.holds(this.contents) : isEmpty(state);
       if (this.failure && isUnchanged) return;
       const advice = await rescueState(await this.snapshots.sealErrored(this.contents), this.storage.surroundings.dir);
-      throw new TufaError([error("Failed to save the state", `${this.describe(cause)}\n\n${advice}`)]);
+      const failure = error("Failed to save the state", `${this.describe(cause)}\n\n${advice}`);
+      throw new TufaError([{ ...failure, showsSecrets: true }]);
     }
     if (!this.hasAppended || !this.journal) return;
     this.hasAppended = false;

@@ -1,5 +1,6 @@
 import { appendFileSync } from "node:fs";
 import path from "node:path";
+import type { Secrets } from "../secrets/secrets.ts";
 import { logLine } from "../support/log-line.ts";
 import type { Environment } from "../workspace/context.ts";
 
@@ -10,14 +11,14 @@ const LEVELS: readonly string[] = ["trace", "debug", "info", "warn", "error", "o
 export type Log = (level: Level, message: string) => void;
 
 /** The log that TF_LOG_CORE or TF_LOG asks for, in the file at TF_LOG_PATH or else through `fallback`. */
-export function openLog(env: Environment, fallback: (text: string) => void): Log {
+export function openLog(env: Environment, secrets: Secrets, fallback: (text: string) => void): Log {
   const setting = (env.TF_LOG_CORE || env.TF_LOG || "off").toLowerCase();
   // Any other setting, such as TF_LOG=1, means everything.
   const threshold = LEVELS.indexOf(setting);
   const file = env.TF_LOG_PATH && path.resolve(env.TF_LOG_PATH);
   return (level, message) => {
     if (LEVELS.indexOf(level) < threshold) return;
-    const line = logLine(level, message, setting === "json");
+    const line = logLine(level, secrets.mask(message), setting === "json");
     try {
       if (file) return appendFileSync(file, line, { mode: 0o600 });
     } catch {

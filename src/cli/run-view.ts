@@ -2,11 +2,13 @@ import type { ModuleNode } from "../config/declarations.ts";
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { Emit, EngineEvent } from "../engine/events.ts";
 import { isVisible, type Plan, summarize } from "../engine/plan.ts";
+import { concealOutputs, concealPlan } from "../render/conceal.ts";
 import type { EventStream } from "../render/json/events.ts";
 import { ApplyTally } from "../render/progress/tally.ts";
 import { TextProgress } from "../render/progress/text.ts";
 import { renderApplied } from "../render/totals.ts";
 import { renderOutputs } from "../render/value.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { formatObjectId, type StateOutput } from "../state/state.ts";
 import { PlanFailure } from "../workspace/plans/plan.ts";
 import { planListing } from "./plan-listing.ts";
@@ -118,6 +120,17 @@ function openView(terminal: Terminal, flags: ViewFlags): RunView {
   return terminal.showsText ? bothViews([textView(terminal, flags), jsonView(stream)]) : jsonView(stream);
 }
 
+/** The `-json` stream goes by what outputs declare, not by marks, and so still gives their values. */
+function concealing(view: RunView, secrets: Secrets, flags: ViewFlags): RunView {
+  if (flags["show-sensitive"]) return view;
+  return {
+    ...view,
+    plan: (plan, config) => view.plan(concealPlan(plan, secrets), config),
+    savedPlan: (plan) => view.savedPlan(concealPlan(plan, secrets)),
+    outputs: (outputs) => view.outputs(concealOutputs(outputs, secrets)),
+  };
+}
+
 function logEvent(terminal: Terminal, event: EngineEvent): void {
   if ("step" in event) terminal.log("debug", `${event.type}: ${event.step} ${formatObjectId(event)}`);
 }
@@ -126,7 +139,7 @@ export async function withRunView<T>(
   { terminal, flags }: { readonly terminal: Terminal; readonly flags: ViewFlags },
   use: (view: RunView) => Promise<T>,
 ): Promise<T> {
-  const view = openView(terminal, flags);
+  const view = concealing(openView(terminal, flags), terminal.secrets, flags);
   const emit: Emit = (event) => {
     logEvent(terminal, event);
     if (event.type === "apply-start") tuneCompilerForApply();

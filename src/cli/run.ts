@@ -73,7 +73,9 @@ export async function run(
 
   const parsed = parseArguments({ ...command.flags, ...viewFlags }, words, new Set(Object.keys(viewFlags)));
   const flags: FlagValues<Flags> = parsed.flags;
-  terminal.configure(parsed.flags, command.writesData === true || flags.json === true || flags.raw === true);
+  const isForPrograms = flags.json === true || flags.raw === true;
+  terminal.configure(parsed.flags, command.writesData === true || isForPrograms);
+  if (isForPrograms || flags["show-sensitive"] === true) terminal.writeVerbatim();
   checkArgumentCount(name, command, parsed.args);
 
   const prompter = new Prompter(terminal, signal);
@@ -101,6 +103,7 @@ export async function run(
   terminal.log("debug", `Flags given: ${parsed.given.map((flag) => flag.name).join(", ") || "none"}`);
   tuneCompiler();
   return withSession(
+    terminal.secrets,
     async (session) => (await command.run({ ...parsed, context: { ...context, session }, terminal, confirm })) ?? 0,
   );
 }

@@ -4,6 +4,8 @@ import { type DiagnosticOptions, renderDiagnostics } from "../render/diagnostics
 import { EventStream } from "../render/json/events.ts";
 import type { TerminalSize } from "../render/progress/live.ts";
 import { createStyle, type Style } from "../render/style.ts";
+import { concealDiagnostic } from "../secrets/diagnostics.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import type { Environment } from "../workspace/context.ts";
 import type { FlagValues } from "./flags.ts";
 import { openJsonFile } from "./json-file.ts";
@@ -19,6 +21,8 @@ export class Terminal {
   /** Whether a person sees standard output as it is written, with no log mixed into it. */
   readonly isWatched: boolean;
   readonly log: Log;
+  /** Kept out of diagnostics and the log, and out of whatever a view writes that has not hidden them itself. */
+  readonly secrets = new Secrets();
   /** For standard output. */
   style: Style;
   /** False when standard output carries JSON instead. */
@@ -26,6 +30,7 @@ export class Terminal {
   private errorStyle: Style;
   private options: DiagnosticOptions = {};
   private writesData = false;
+  private isVerbatim = false;
   private unwritten = "";
   private lostOutput = false;
   private diagnostics: Diagnostic[] = [];
@@ -42,7 +47,7 @@ export class Terminal {
     this.isWatched = process.stdout.isTTY === true && !this.inAutomation && env.TERM !== "dumb" && !logsToTerminal(env);
     this.style = createStyle(color && process.stdout.isTTY === true);
     this.errorStyle = createStyle(color && process.stderr.isTTY === true);
-    this.log = openLog(env, (text) => this.writeError(text));
+    this.log = openLog(env, this.secrets, (text) => this.writeError(text));
     // An apply must outlive its reader. `drain` tells a closed pipe from output that was lost.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", (cause) => this.noteFailure(cause));
   }
@@ -72,7 +77,12 @@ export class Terminal {
   /** Writes to standard output. What is written within a few milliseconds goes out in one piece. */
   write(text: string): void {
     if (this.unwritten === "") setTimeout(() => this.flush(), GATHER_MS);
-    this.unwritten += text;
+    this.unwritten += this.isVerbatim ? text : this.secrets.scrub(text);
+  }
+
+  /** From here on standard output is data for a program, or what the user asked to see, and is left as it is. */
+  writeVerbatim(): void {
+    this.isVerbatim = true;
   }
 
   /** Writes the text and a line break. */
@@ -95,7 +105,7 @@ export class Terminal {
   report(diagnostic: Diagnostic): void {
     if (this.errors.has(diagnostic)) return;
     if (diagnostic.severity === "error") this.errors.add(diagnostic);
-    this.stream?.diagnostic(diagnostic);
+    this.stream?.diagnostic(concealDiagnostic(diagnostic, this.secrets));
     if (this.showsText || !this.stream) this.diagnostics.push(diagnostic);
   }
 
@@ -129,7 +139,7 @@ export class Terminal {
 
   /** Shows those held back. This also happens when the command ends. */
   showDiagnostics(isDue: (diagnostic: Diagnostic) => boolean = () => true): void {
-    const diagnostics = this.diagnostics.filter(isDue);
+    const diagnostics = this.diagnostics.filter(isDue).map((each) => concealDiagnostic(each, this.secrets));
     this.diagnostics = this.diagnostics.filter((diagnostic) => !isDue(diagnostic));
     const isOutput = ({ severity }: Diagnostic): boolean => severity === "warning" && !this.writesData;
     this.write(renderDiagnostics(diagnostics.filter(isOutput), this.style, this.options));

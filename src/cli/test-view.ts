@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { concealPlan, concealState } from "../render/conceal.ts";
 import { renderPlan } from "../render/plan.ts";
 import { renderState } from "../render/state.ts";
 import { printable } from "../render/words.ts";
@@ -28,7 +29,7 @@ export function testView(terminal: Terminal): TestView {
 }
 
 function textView(terminal: Terminal): TestView {
-  const { style } = terminal;
+  const { style, secrets } = terminal;
   const show = (diagnostics: readonly Diagnostic[]): void => {
     for (const diagnostic of diagnostics) terminal.reportAsText(diagnostic);
     terminal.showDiagnostics();
@@ -39,8 +40,11 @@ function textView(terminal: Terminal): TestView {
       terminal.print(`${printable(name)}... ${statusWord(overallStatus(runs), style)}`);
       for (const { name: run, status, product, diagnostics } of runs) {
         terminal.print(`  run "${run}"... ${statusWord(status, style)}`);
-        if (product?.state) terminal.write(renderState(product.state, product.plan.schemas, style));
-        else if (product) terminal.write(renderPlan(product.plan, style));
+        if (product?.state)
+          terminal.write(
+            renderState(concealState(product.state, product.plan.schemas, secrets), product.plan.schemas, style),
+          );
+        else if (product) terminal.write(renderPlan(concealPlan(product.plan, secrets), style));
         show(diagnostics);
       }
     },

@@ -17,6 +17,8 @@ export interface Diagnostic {
   readonly values?: readonly { readonly traversal: string; readonly statement: string }[];
   /** The place inside a value that is at fault; whoever knows the source turns it into a range. */
   readonly path?: readonly (string | number)[];
+  /** The user needs the detail word for word, secrets included. */
+  readonly showsSecrets?: boolean;
 }
 
 /** Receives problems that do not stop the work at hand. */

@@ -5,6 +5,8 @@ import { memoize } from "../support/memoize.ts";
 export interface SourceFile {
   readonly name: string;
   readonly text: string;
+  /** Any line of it may hold a secret, as in a variable file, so no message quotes it. */
+  readonly isPrivate?: boolean;
 }
 
 /** A half-open span of UTF-16 offsets. Lines and columns are worked out only when something is shown. */

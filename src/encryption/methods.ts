@@ -51,7 +51,7 @@ async function buildMethods(context: Surroundings, root: RootModule | undefined)
 function environmentLayer({ env }: Surroundings): Body[] {
   const text = env.TF_ENCRYPTION?.trim();
   if (!text) return [];
-  const file = { name: VARIABLE, text };
+  const file = { name: VARIABLE, text, isPrivate: true };
   return [text.startsWith("{") ? parseJsonFile(file) : parseNativeFile(file)];
 }
 

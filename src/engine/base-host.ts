@@ -82,7 +82,7 @@ export abstract class BaseHost implements Host {
   }
 
   async validateProvider(goal: ProviderGoal): Promise<void> {
-    const config = await goal.config();
+    const config = await this.providerConfig(goal);
     const answer = await this.runtime.pool.validate(goal.request, config);
     throwOrReport(located(answer.diagnostics, formatProvider(goal.address), goal.locate), this.report);
   }
@@ -140,6 +140,13 @@ export abstract class BaseHost implements Host {
     return outcome;
   }
 
+  private async providerConfig(goal: ProviderGoal): Promise<Value> {
+    const config = await goal.config();
+    this.runtime.secrets.addMarked(config);
+    this.runtime.secrets.addDeclared(config, (await this.schema(goal.request)).config);
+    return config;
+  }
+
   private async record(goal: ProviderGoal, config: Value): Promise<void> {
     const schema = await this.schema(goal.request);
     const records = this.state && withRecord(this.state.providers, goal, config, schema.config);
@@ -157,7 +164,7 @@ export abstract class BaseHost implements Host {
     const name = formatProvider(goal.address);
     const key = `${name} ${goal.request.version ?? goal.request.file ?? ""} ${goal.variant ?? ""}`;
     const start = async (): Promise<Provider> => {
-      const config = await goal.config();
+      const config = await this.providerConfig(goal);
       const mayHaveChanged = goal.dependencies.length > 0;
       const answer = await this.track(this.runtime.pool.configure(key, goal.request, config, mayHaveChanged));
       throwOrReport(located(answer.diagnostics, name, goal.locate), this.report);

@@ -3,7 +3,7 @@ import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import { type Diagnostic, error, hasErrors, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
 import type { Answer, ObjectAnswer, ObjectCall, Provider, RemoteObject } from "../providers/provider.ts";
 import { blockType, type ResourceSchema } from "../providers/schema.ts";
-import { markSensitive, withoutWriteOnly } from "../providers/schema-values.ts";
+import { containsFlag, markSensitive, withoutWriteOnly } from "../providers/schema-values.ts";
 import { encodeValue } from "../state/decode.ts";
 import { formatObjectId, type ObjectId, type StateObject } from "../state/state.ts";
 import { identical } from "../values/equality.ts";
@@ -112,6 +112,8 @@ export class ObjectClient {
   }
 
   private askToValidate(config: Value): Promise<Answer> {
+    this.runtime.secrets.addMarked(config);
+    this.runtime.secrets.addDeclared(config, this.schema.block);
     if (this.earlyValidation?.input === config) return this.earlyValidation.answer;
     return this.provider.validate({ config, ...this.call });
   }
@@ -135,6 +137,7 @@ export class ObjectClient {
   /** An answer as the engine keeps it: sensitive where the schema or `like` says so, and with nothing write-only. */
   applyMarks(answer: RemoteObject, like: Value): RemoteObject {
     const { block } = this.schema;
+    this.runtime.secrets.addDeclared(answer.value, block);
     const bare = withoutWriteOnly(answer.value, block);
     const value = like.deepMarks & SENSITIVE ? markPaths(bare, markedPaths(like, SENSITIVE), SENSITIVE) : bare;
     return { value: markSensitive(value, block), private: answer.private, identity: answer.identity };
@@ -164,7 +167,9 @@ export class ObjectClient {
     const { emit } = this.runtime;
     const { address, deposed } = this.id;
     const began = performance.now();
-    emit({ type: "step-start", address, deposed, step, label: label ?? labelOf(before) });
+    // Some objects are imported by their secret, which shows only once the provider has answered.
+    const mayBeSecret = step === "import" && containsFlag(this.schema.block, "sensitive");
+    emit({ type: "step-start", address, deposed, step, label: mayBeSecret ? undefined : (label ?? labelOf(before)) });
     try {
       const result = await work();
       const milliseconds = performance.now() - began;

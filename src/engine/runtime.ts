@@ -2,8 +2,10 @@ import type { InstanceAddress } from "../addresses/resource.ts";
 import { error, type Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { ProviderPool } from "../providers/pool.ts";
 import type { Provider } from "../providers/provider.ts";
+import { concealDiagnostic } from "../secrets/diagnostics.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import type { Value } from "../values/value.ts";
-import type { Emit } from "./events.ts";
+import type { Emit, EngineEvent } from "./events.ts";
 import { identityOf } from "./failures.ts";
 import type { ProviderGoal } from "./source.ts";
 
@@ -16,14 +18,27 @@ export interface Runtime {
   readonly parallelism: number;
   readonly emit: Emit;
   readonly report: Report;
+  /** Is told of every secret that goes to a provider or comes from one. Events arrive without them. */
+  readonly secrets: Secrets;
   /** Gives what answers for an object in place of its provider, if anything does. That is then not configured. */
   readonly standIn?: (address: InstanceAddress, provider: ProviderGoal) => Promise<Provider> | undefined;
   /** The last configuration of each instance that a configured provider accepted, so that it is not asked twice. */
   readonly accepted: Map<string, Value>;
 }
 
-export function createRuntime(parts: Omit<Runtime, "accepted">): Runtime {
-  return { ...parts, report: onceEach(parts.report), accepted: new Map() };
+export function createRuntime(parts: Omit<Runtime, "accepted" | "secrets"> & { secrets?: Secrets }): Runtime {
+  const { secrets = new Secrets() } = parts;
+  const emit: Emit = (event) => parts.emit(secrets.isEmpty ? event : concealEvent(event, secrets));
+  return { ...parts, secrets, emit, report: onceEach(parts.report), accepted: new Map() };
+}
+
+function concealEvent(event: EngineEvent, secrets: Secrets): EngineEvent {
+  if (event.type === "warning") return { ...event, diagnostic: concealDiagnostic(event.diagnostic, secrets) };
+  if (event.type === "message") return { ...event, text: secrets.mask(event.text) };
+  if (event.type === "provision-output") return { ...event, line: secrets.mask(event.line) };
+  return "label" in event && event.label && secrets.occursIn(event.label.value)
+    ? { ...event, label: undefined }
+    : event;
 }
 
 /** The failure of work that is not begun, because the run's signal was aborted. */

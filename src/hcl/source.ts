@@ -5,16 +5,16 @@ import { decodeFile, isLossy, REPLACEMENT } from "../support/text.ts";
 import { tokensOf } from "./scanner.ts";
 
 /** The text of a file, without its byte order mark. */
-export function decodeSource(name: string, bytes: Uint8Array): SourceFile {
-  const file = decode(name, bytes);
+export function decodeSource(name: string, bytes: Uint8Array, isPrivate = false): SourceFile {
+  const file = decode(name, bytes, isPrivate);
   if (isLossy(file.text, bytes)) refuse(file, file.text.indexOf(REPLACEMENT));
   return file;
 }
 
 /** Like `decodeSource`, but the comments of the native syntax may be in any encoding, since nothing reads them. */
-export function decodeConfigSource(name: string, bytes: Uint8Array): SourceFile {
-  if (name.endsWith(".json")) return decodeSource(name, bytes);
-  const file = decode(name, bytes);
+export function decodeConfigSource(name: string, bytes: Uint8Array, isPrivate = false): SourceFile {
+  if (name.endsWith(".json")) return decodeSource(name, bytes, isPrivate);
+  const file = decode(name, bytes, isPrivate);
   const offset = isLossy(file.text, bytes) ? firstOutsideComments(file) : -1;
   if (offset >= 0) refuse(file, offset);
   return file;
@@ -24,9 +24,9 @@ export function checkFileSize(name: string, bytes: number): void {
   checkLimit(LIMITS.fileSize, bytes, { file: { name, text: "" }, start: 0, end: 0 });
 }
 
-function decode(name: string, bytes: Uint8Array): SourceFile {
+function decode(name: string, bytes: Uint8Array, isPrivate: boolean): SourceFile {
   checkFileSize(name, bytes.length);
-  return { name, text: decodeFile(bytes) };
+  return { name, text: decodeFile(bytes), ...(isPrivate && { isPrivate }) };
 }
 
 function firstOutsideComments(file: SourceFile): number {

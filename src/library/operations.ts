@@ -1,4 +1,5 @@
 // What each call of the library does: plain data in, the command line's use case, plain data out.
+
 import path from "node:path";
 import { parseInstance, parseTarget } from "../addresses/parse.ts";
 import { formatInstance } from "../addresses/resource.ts";
@@ -6,6 +7,7 @@ import { DEFAULT_WORKSPACE } from "../backends/backend.ts";
 import { fail, failWithCode } from "../diagnostics/diagnostic.ts";
 import { summarize } from "../engine/plan.ts";
 import { withCacheLock } from "../install/providers/cache-lock.ts";
+import { concealPlan } from "../render/conceal.ts";
 import { renderPlan } from "../render/plan.ts";
 import { schemaOf } from "../render/stored-objects.ts";
 import { createStyle } from "../render/style.ts";
@@ -68,7 +70,8 @@ const table = {
   },
 
   async planText(scope: CallScope, input: Stored) {
-    return renderPlan((await restore(scope, input)).plan, createStyle(false));
+    const { secrets } = scope.context.session;
+    return secrets.scrub(renderPlan(concealPlan((await restore(scope, input)).plan, secrets), createStyle(false)));
   },
 
   async apply(scope: CallScope, input: Stored) {

@@ -1,6 +1,8 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { diagnosticsOf } from "../diagnostics/failure.ts";
 import type { EngineEvent } from "../engine/events.ts";
+import { concealDiagnostic } from "../secrets/diagnostics.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import { sharedSignal } from "../support/shared-signal.ts";
 import { fromPlain, type PlainObject } from "../values/plain.ts";
 import type { Context } from "../workspace/context.ts";
@@ -44,13 +46,15 @@ export const perform: Performer = async (request, { signal, notify, onUserCode }
   const tell = (event: WorkspaceEvent | undefined): void => {
     if (event && wantsEvents) notify(event);
   };
-  const report = (diagnostic: Diagnostic): void => tell({ type: "warning", diagnostic });
+  const secrets = new Secrets();
+  const conceal = (diagnostic: Diagnostic): Diagnostic => concealDiagnostic(diagnostic, secrets);
+  const report = (diagnostic: Diagnostic): void => tell({ type: "warning", diagnostic: conceal(diagnostic) });
   const onEvent = (event: EngineEvent): void => tell(wantsEvents ? publicEvent(event) : undefined);
   const variables = Object.entries(request.variables).map(
     ([name, value]): VariableInput => ({ kind: "value", name, value: fromPlain(value) }),
   );
   try {
-    return await withSession(async (session) => {
+    return await withSession(secrets, async (session) => {
       const scope: CallScope = {
         context: { ...surroundings, session, signal: sharedSignal(signal), report, onUserCode },
         reading: { variables },
@@ -60,7 +64,7 @@ export const perform: Performer = async (request, { signal, notify, onUserCode }
       return { result: await OPERATIONS[request.operation](scope, request.input) };
     });
   } catch (cause) {
-    const diagnostics = diagnosticsOf(cause, { withStack: true });
+    const diagnostics = diagnosticsOf(cause, { withStack: true }).map(conceal);
     return {
       diagnostics: signal.aborted ? diagnostics.map((each) => ({ ...each, code: "interrupted" })) : diagnostics,
     };

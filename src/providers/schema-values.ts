@@ -101,6 +101,16 @@ export function markSensitive(value: Value, block: BlockSchema): Value {
   return rewriteFlagged(value, block, "sensitive", (attribute) => mark(attribute, SENSITIVE));
 }
 
+/** The values of the attributes that the schema calls sensitive, inside sets too. */
+export function sensitiveAttributes(value: Value, block: BlockSchema): Value[] {
+  const found: Value[] = [];
+  rewriteFlagged(value, block, "sensitive", (attribute) => {
+    found.push(attribute);
+    return attribute;
+  });
+  return found;
+}
+
 /** Makes each write-only attribute null. It stays sensitive if it was, and is no longer ephemeral. */
 export function withoutWriteOnly(value: Value, block: BlockSchema): Value {
   const erase: Rewrite = (attribute) => mark(nullValue(attribute.type), attribute.marks & SENSITIVE);

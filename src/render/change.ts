@@ -10,7 +10,6 @@ import { compareValues } from "./diff/compare-values.ts";
 import type { Diff } from "./diff/diff.ts";
 import { pairOf, withoutNulls } from "./diff/pair.ts";
 import { attributeName, type Layout, padder, printDiff } from "./diff/print.ts";
-import { withEchoesHidden } from "./secrets.ts";
 import type { Style } from "./style.ts";
 import { actionSymbol } from "./symbols.ts";
 
@@ -24,8 +23,7 @@ export function listingLayout(style: Style, { showSensitive = false }: ListingOp
 
 /** With `focus`, only what changes along those paths. */
 export function diffOf(change: ResourceChange, focus?: readonly Path[]): Diff {
-  const [before, after] = withEchoesHidden(change.address, change.before, change.after);
-  return compareBlock(pairOf(before, after, change.replacePaths, focus), change.schema.block);
+  return compareBlock(pairOf(change.before, change.after, change.replacePaths, focus), change.schema.block);
 }
 
 /** A planned change: its heading, notes and diff. */

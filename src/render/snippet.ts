@@ -14,7 +14,16 @@ export interface Snippet {
 const BLOCK_HEADER = /^([a-z_]+(?:[ \t]+(?:"[^"\n]*"|[\w-]+))*)[ \t]*\{/gm;
 
 export function snippetOf(range: Range): Snippet {
-  const { text } = range.file;
+  const { text, isPrivate } = range.file;
+  if (isPrivate) {
+    const { line, column } = positionAt(range.file, range.start);
+    return {
+      code: `(column ${column}; not shown, since this file may hold secrets)`,
+      firstLine: line,
+      start: 0,
+      end: 0,
+    };
+  }
   const from = range.start === 0 ? 0 : text.lastIndexOf("\n", range.start - 1) + 1;
   const lineEnd = text.indexOf("\n", Math.max(range.start, range.end - 1));
   const to = lineEnd === -1 ? text.length : lineEnd;

@@ -10,7 +10,6 @@ import { compareValues } from "./diff/compare-values.ts";
 import { pairOf } from "./diff/pair.ts";
 import { type Layout, printDiff } from "./diff/print.ts";
 import type { ModuleGroup } from "./module-groups.ts";
-import { withEchoesHidden } from "./secrets.ts";
 import { objectsByModule, schemaOf } from "./stored-objects.ts";
 import type { Style } from "./style.ts";
 
@@ -36,7 +35,7 @@ export function renderObject(
   options: ListingOptions = {},
 ): string {
   const decoded = decodeObject(object, schema);
-  const diff = compareBlock(pairOf(...withEchoesHidden(object.address, decoded, decoded)), schema.block);
+  const diff = compareBlock(pairOf(decoded, decoded), schema.block);
   const heading = `# ${formatInstance(object.address)}:${statusNote(object)}`;
   return `${heading}\n${blockHeader(object.address)} ${printDiff(diff, stateLayout(style, options))}\n`;
 }

@@ -10,6 +10,7 @@ import { formatObjectId, State, type StateObject } from "./state.ts";
 import { Unfinished } from "./unfinished.ts";
 
 const FORMAT_VERSION = 4;
+const HINTS = "tufa_secret_hints";
 
 /** A state as it is stored. */
 export interface Snapshot {
@@ -32,7 +33,9 @@ export function formatContent(state: State): string {
   const entries = groupByResource(state.objects()).map(formatResourceEntry);
   if (state.providers.size > 0) entries.push(formatRecordsEntry(state.providers));
   const resources = entries.join(",");
-  return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}`;
+  const { hidden, shown } = state.secretHints;
+  const hints = hidden.length + shown.length > 0 ? `,"${HINTS}":${JSON.stringify({ hidden, shown })}` : "";
+  return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}${hints}`;
 }
 
 export function withHeader(content: string, lineage: string, serial: number): string {
@@ -75,6 +78,8 @@ export function parseState(source: string | Uint8Array, name: string): Snapshot 
   }
   state.outputs = parseOutputs(document);
   state.checks = parseChecks(document);
+  const hints = document.optionalObject(HINTS);
+  if (hints) state.secretHints = { hidden: hints.strings("hidden"), shown: hints.strings("shown") };
   return {
     state,
     lineage: document.optionalString("lineage") ?? "",

@@ -57,6 +57,14 @@ export interface ProviderRecord {
 /** By `formatProvider`. */
 export type ProviderRecords = ReadonlyMap<string, ProviderRecord>;
 
+/** Digests of texts in a state whose marks do not say whether to show them. Other tools ignore these. */
+export interface SecretHints {
+  readonly hidden: readonly string[];
+  readonly shown: readonly string[];
+}
+
+export const NO_HINTS: SecretHints = { hidden: [], shown: [] };
+
 export type StateEdit =
   | { readonly kind: "providers"; readonly providers: ProviderRecords }
   | { readonly kind: "put"; readonly object: StateObject }
@@ -75,6 +83,7 @@ export class State {
   outputs: ReadonlyMap<string, StateOutput> = new Map();
   checks: readonly CheckResult[] = [];
   providers: ProviderRecords = new Map();
+  secretHints: SecretHints = NO_HINTS;
 
   recordOf(provider: ProviderAddress): ProviderRecord | undefined {
     return this.providers.size === 0 ? undefined : this.providers.get(formatProvider(provider));
@@ -111,6 +120,7 @@ export class State {
     copy.outputs = this.outputs;
     copy.checks = this.checks;
     copy.providers = this.providers;
+    copy.secretHints = this.secretHints;
     return copy;
   }
 }

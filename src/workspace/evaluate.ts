@@ -1,6 +1,7 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { StateHost } from "../engine/state-host.ts";
 import type { Expression } from "../hcl/ast.ts";
+import { adoptState } from "../secrets/stored.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import type { Context } from "./context.ts";
 import type { RunOptions } from "./plans/plan.ts";
@@ -20,6 +21,7 @@ export async function openEvaluator(context: Context, options: RunOptions = {}):
       "The console cannot refer to what a Pulumi program declares. Use tufa output or tufa state show.",
     );
   const state = await withProjectState(context, project, options, (opened) => opened.state);
+  adoptState(context.session.secrets, state);
   return {
     async evaluate(expression) {
       const host = new StateHost(project.runtime, state);

@@ -26,7 +26,7 @@ export interface FormatOptions {
 }
 
 export function formatBytes(name: string, bytes: Uint8Array): Formatted {
-  const file = decodeSource(name, bytes);
+  const file = decodeSource(name, bytes, name.endsWith(".tfvars"));
   // `before` keeps a byte order mark, which formatting removes.
   const before = Buffer.from(file.text).equals(bytes) ? file.text : `\ufeff${file.text}`;
   return { name, after: formatSource(file), before };

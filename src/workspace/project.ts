@@ -4,6 +4,7 @@ import { programRequests, providerSources } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
 import { ProviderPool } from "../providers/pool.ts";
+import { recallState } from "../secrets/stored.ts";
 import type { DeprecationLevel, SourceOptions } from "../sources/tree/options.ts";
 import { TreeSource } from "../sources/tree/source.ts";
 import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
@@ -39,10 +40,11 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const { versionFor } = packages;
   const pool = context.session.own(new ProviderPool(packages.resolve));
   const { dir, env, signal, report } = context;
+  const { secrets } = context.session;
 
   const { deprecation, generateConfig, parallelism = DEFAULT_PARALLELISM, onEvent = () => undefined } = options;
   const askProvider = providerQuestions(context);
-  const sourceOptions = { root, variables, dir, env, versionFor, deprecation, generateConfig, askProvider };
+  const sourceOptions = { root, variables, dir, env, secrets, versionFor, deprecation, generateConfig, askProvider };
   const kind = await sourceKindOf(root);
   const source = kind ? await kind.source(context, sourceOptions) : new TreeSource(sourceOptions);
   const stop = (): void => void pool.stop();
@@ -52,7 +54,7 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
     config,
     packages,
     source,
-    runtime: createRuntime({ pool, signal, parallelism, emit: onEvent, report }),
+    runtime: createRuntime({ pool, secrets, signal, parallelism, emit: onEvent, report }),
     warm({ aliases } = { aliases: false }) {
       const most = aliases ? availableParallelism() : 1;
       for (const request of programRequests(root)) pool.warm(request);
@@ -90,7 +92,10 @@ export function withProjectState<T>(
   options: StateOptions,
   use: (opened: OpenState) => Promise<T> | T,
 ): Promise<T> {
-  return withState(context, root, { ...options, requiredProviders: providerSources(root) }, use);
+  return withState(context, root, { ...options, requiredProviders: providerSources(root) }, (opened) => {
+    recallState(context.session.secrets, opened.state);
+    return use(opened);
+  });
 }
 
 /** Each question is asked once, however many phases need its answer, and one at a time. */

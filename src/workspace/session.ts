@@ -1,6 +1,7 @@
 import type { Dialect } from "../addresses/dialect.ts";
 import type { ModuleConfig } from "../config/declarations.ts";
 import type { ReadFolder } from "../config/reader.ts";
+import { Secrets } from "../secrets/secrets.ts";
 
 interface Closable {
   close(): Promise<void>;
@@ -15,6 +16,9 @@ export class Session {
   private readonly programs = new Map<string, Promise<ModuleConfig>>();
   /** Each with its closing, once that has begun. */
   private readonly owned = new Map<Closable, Promise<unknown> | undefined>();
+
+  /** Whoever shows the session's results needs `secrets` for longer than the session lasts. */
+  constructor(readonly secrets = new Secrets()) {}
 
   /** A command loads its configuration more than once, and must find the same files each time. */
   folder(rootDir: string, dir: string, dialect: Dialect, read: ReadFolder): ReturnType<ReadFolder> {
@@ -42,8 +46,8 @@ export class Session {
   }
 }
 
-export function withSession<T>(use: (session: Session) => Promise<T>): Promise<T> {
-  const session = new Session();
+export function withSession<T>(secrets: Secrets, use: (session: Session) => Promise<T>): Promise<T> {
+  const session = new Session(secrets);
   return use(session).finally(() => session.close());
 }
 

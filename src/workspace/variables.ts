@@ -2,9 +2,10 @@ import { constantValue } from "../config/constant.ts";
 import type { Variable } from "../config/declarations.ts";
 import { listEntries, readUserFile } from "../config/reader.ts";
 import type { GivenValue } from "../config/variables.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { error, fail, type Report, TufaError, warning } from "../diagnostics/diagnostic.ts";
 import { attemptEach, collecting } from "../diagnostics/problems.ts";
-import { formatPlace } from "../diagnostics/range.ts";
+import { formatPlace, secluded } from "../diagnostics/range.ts";
 import { type Attribute, ignoreProblems } from "../hcl/body.ts";
 import { parseExpression, parseFile, parseJsonFile } from "../hcl/parse.ts";
 import { decodeConfigSource } from "../hcl/source.ts";
@@ -71,9 +72,12 @@ export class RootVariables {
     const supplied = this.supplied.get(variable.name);
     if (!supplied) return undefined;
     try {
-      return read(supplied, variable);
+      const given = read(supplied, variable);
+      if (variable.sensitive || variable.ephemeral) this.context.session.secrets.add(given.value);
+      return given;
     } catch (cause) {
-      if (!(cause instanceof TufaError) || !(variable.sensitive || variable.ephemeral)) throw cause;
+      if (!(cause instanceof TufaError)) throw cause;
+      if (!variable.sensitive && !variable.ephemeral) throw new TufaError(showingAssignment(cause, supplied));
       // The usual error would show the secret.
       const detail = `The value of var.${variable.name} from ${originOf(supplied, variable)} is not a constant expression.`;
       fail("Invalid value for input variable", detail, variable.range);
@@ -115,7 +119,7 @@ export function automaticFiles(baseDir: string, dir: string): VariableInput[] {
 }
 
 function readVariableFile(baseDir: string, name: string, report: Report): Iterable<Attribute> {
-  const file = decodeConfigSource(name, readUserFile(baseDir, name));
+  const file = decodeConfigSource(name, readUserFile(baseDir, name), true);
   // A pipe has no telling name.
   const isJson = !name.endsWith(".tfvars") && file.text.trimStart().startsWith("{");
   if (isJson) return parseJsonFile(file).attributes(report).values();
@@ -126,6 +130,12 @@ function readVariableFile(baseDir: string, name: string, report: Report): Iterab
     fail("Variable declaration in .tfvars file", detail, declaration.typeRange);
   }
   return body.attributes(report).values();
+}
+
+/** A variable that is no secret can have its own part of a file shown. */
+function showingAssignment({ diagnostics }: TufaError, supplied: Supplied): readonly Diagnostic[] {
+  if (supplied.kind !== "file") return diagnostics;
+  return diagnostics.map((each) => ({ ...each, range: each.range && secluded(each.range, supplied.attribute.range) }));
 }
 
 function originOf(supplied: Supplied, { name }: Wanted): string {

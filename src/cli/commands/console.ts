@@ -1,8 +1,10 @@
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import { parseExpression } from "../../hcl/parse.ts";
 import { withoutParentheses } from "../../hcl/static.ts";
+import { concealValue } from "../../render/conceal.ts";
 import { renderType } from "../../render/type.ts";
 import { renderValue } from "../../render/value.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import { type Evaluator, openEvaluator } from "../../workspace/evaluate.ts";
 import { defineCommand } from "../command.ts";
 import { readEntries } from "../console-input.ts";
@@ -19,12 +21,12 @@ const idleLockFlags = {
   "lock-timeout": flag.duration("Has no effect."),
 };
 
-async function answer(evaluator: Evaluator, text: string): Promise<string> {
+async function answer(evaluator: Evaluator, secrets: Secrets, text: string): Promise<string> {
   if (text === "") return "";
   if (text === "help") return HELP;
   const expression = withoutParentheses(parseExpression({ name: "<console-input>", text: `${text}\n` }));
   if (expression.kind !== "call" || expression.name !== "type")
-    return renderValue(await evaluator.evaluate(expression));
+    return renderValue(concealValue(await evaluator.evaluate(expression), secrets));
   const [argument, ...extra] = expression.args;
   if (!argument || extra.length > 0 || expression.expandFinal) {
     fail("Invalid call of type", "It takes exactly one argument.", expression.range);
@@ -50,7 +52,7 @@ export default defineCommand({
     for await (const entry of readEntries(terminal, interactive, context.signal)) {
       if (entry === "exit") break;
       try {
-        terminal.print(await answer(evaluator, entry));
+        terminal.print(await answer(evaluator, terminal.secrets, entry));
       } catch (cause) {
         if (!interactive || !(cause instanceof TufaError)) throw cause;
         for (const diagnostic of cause.diagnostics) terminal.report(diagnostic);

@@ -1,6 +1,8 @@
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import { concealOutputs } from "../../render/conceal.ts";
 import { outputsJson } from "../../render/json/outputs.ts";
 import { renderOutputs, renderValue } from "../../render/value.ts";
+import { adoptState } from "../../secrets/stored.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { toJson } from "../../values/json.ts";
 import { formatNumber } from "../../values/number-text.ts";
@@ -34,19 +36,22 @@ export default defineCommand({
     const [name] = args;
     if (flags.raw && flags.json) fail("Conflicting flags", "Give either -raw or -json.");
     if (flags.raw && !name) fail("Output name required", "-raw writes a single output: tufa output -raw NAME.");
-    const outputs = await useState(context, readAccess(invocation), (opened) => opened.state.outputs);
+    const state = await useState(context, readAccess(invocation), (opened) => opened.state);
+    const { outputs } = state;
 
     if (!name) terminal.printJson(() => outputsJson(outputs));
     if (outputs.size === 0 && !flags.json) {
       context.report(warning("No outputs found", "The state has no outputs. Declare one, and apply or refresh."));
     } else if (name) {
+      terminal.writeVerbatim();
       const hint = didYouMean(name, outputs.keys()) || " A new output appears after the next apply.";
       const { value } = outputs.get(name) ?? fail(`Output "${name}" not found`, `The state has no such output.${hint}`);
       terminal.printJson(() => toJson(value));
       if (flags.raw) terminal.write(rawText(name, value));
       else if (!flags.json) terminal.print(renderValue(value));
     } else if (!flags.json) {
-      terminal.write(renderOutputs(outputs, { showSensitive: flags["show-sensitive"] }));
+      if (!flags["show-sensitive"]) adoptState(terminal.secrets, state);
+      terminal.write(renderOutputs(concealOutputs(outputs, terminal.secrets), { showSensitive: flags["show-sensitive"] }));
     }
   },
 });

@@ -1,4 +1,5 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { concealPlan, concealState } from "../../render/conceal.ts";
 import { configurationJson } from "../../render/json/configuration.ts";
 import { planJson } from "../../render/json/plan.ts";
 import { stateJson } from "../../render/json/state.ts";
@@ -36,15 +37,17 @@ type Show = CommandInvocation<typeof showFlags>;
 function showState({ flags, terminal }: Show, shown: ShownState | undefined): void {
   terminal.printJson(() => stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable()));
   if (flags.json) return;
-  if (!shown) terminal.print("No state.");
-  else
-    terminal.write(renderState(shown.state, shown.schemas, terminal.style, { showSensitive: flags["show-sensitive"] }));
+  if (!shown) return terminal.print("No state.");
+  const state = concealState(shown.state, shown.schemas, terminal.secrets);
+  terminal.write(renderState(state, shown.schemas, terminal.style, { showSensitive: flags["show-sensitive"] }));
 }
 
 async function showPlan({ flags, given, context, terminal }: Show, file: GivenFile): Promise<void> {
-  const { plan, config, variables, schemas } = await readPlan(context, file, { variables: variableInputs(given) });
-  terminal.printJson(() => planJson({ plan, config, variables, ...schemas }));
+  const saved = await readPlan(context, file, { variables: variableInputs(given) });
+  const { config, variables, schemas } = saved;
+  terminal.printJson(() => planJson({ plan: saved.plan, config, variables, ...schemas }));
   if (flags.json) return;
+  const plan = flags["show-sensitive"] ? saved.plan : concealPlan(saved.plan, terminal.secrets);
   if (flags.summary) terminal.write(renderSummary(plan, config, terminal.style));
   else if (flags.html) terminal.write(await renderPage(plan, config));
   else terminal.write(planListing(terminal, plan, config, { showSensitive: flags["show-sensitive"] }));

@@ -9,6 +9,7 @@ export default defineCommand({
   flags: variableFlags,
   writesData: true,
   async run({ context, given, terminal }) {
+    terminal.writeVerbatim();
     terminal.write(await pullState(context, await loadRoot(context, { variables: variableInputs(given) })));
   },
 });

@@ -1,5 +1,6 @@
 import { parseInstance } from "../../addresses/parse.ts";
 import { stateJson } from "../../render/json/state.ts";
+import { concealObject } from "../../render/conceal.ts";
 import { renderObject } from "../../render/state.ts";
 import { schemaOf } from "../../render/stored-objects.ts";
 import { State } from "../../state/state.ts";
@@ -23,6 +24,7 @@ export default defineCommand({
     });
     if (flags.json) return;
     const listing = { showSensitive: flags["show-sensitive"] };
-    terminal.write(renderObject(object, schemaOf(object, schemas), terminal.style, listing));
+    const shown = concealObject(object, schemas, terminal.secrets);
+    terminal.write(renderObject(shown, schemaOf(object, schemas), terminal.style, listing));
   },
 });

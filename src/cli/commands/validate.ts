@@ -1,6 +1,7 @@
 import { type Diagnostic, hasErrors } from "../../diagnostics/diagnostic.ts";
 import { diagnosticsOf } from "../../diagnostics/failure.ts";
 import { diagnosticJson } from "../../render/json/diagnostic.ts";
+import { concealDiagnostic } from "../../secrets/diagnostics.ts";
 import { testFileNames } from "../../testing/files/needs.ts";
 import { folderDialect } from "../../workspace/dialect.ts";
 import { validate } from "../../workspace/validate.ts";
@@ -48,7 +49,7 @@ export default defineCommand({
     }
 
     const status = hasErrors(diagnostics) ? 1 : 0;
-    terminal.printJson(() => validationJson(diagnostics));
+    terminal.printJson(() => validationJson(diagnostics.map((each) => concealDiagnostic(each, terminal.secrets))));
     if (flags.json) return status;
     diagnostics.forEach(context.report);
     terminal.showDiagnostics();

@@ -12,6 +12,7 @@ import { fileFunctions } from "./files.ts";
 import { formattingFunctions } from "./formatting.ts";
 import { listFunctions } from "./lists.ts";
 import { mapFunctions } from "./maps.ts";
+import type { SensitivityListener } from "./marking.ts";
 import { markingFunctions } from "./marking.ts";
 import { networkFunctions } from "./networks.ts";
 import { numberFunctions } from "./numbers.ts";
@@ -27,6 +28,7 @@ export interface FunctionOptions extends TemplateOptions {
   readonly pure: boolean;
   /** In RFC 3339 form. Without it `plantimestamp()` is unknown. */
   readonly planTimestamp?: string;
+  readonly secrets?: SensitivityListener;
 }
 
 type Functions = ReadonlyMap<string, FunctionDefinition>;
@@ -42,7 +44,7 @@ export function functionTopics(options: FunctionOptions, callable: Functions): R
     "Dates and times": timeFunctions(options.planTimestamp),
     "Hashes and cryptography": cryptographyFunctions,
     Networks: networkFunctions,
-    "Types, errors and sensitivity": { ...conversionFunctions, ...fallbackFunctions, ...markingFunctions },
+    "Types, errors and sensitivity": { ...conversionFunctions, ...fallbackFunctions, ...markingFunctions(options.secrets) },
     "Assumptions about unknown values": assumptionFunctions,
   };
 }

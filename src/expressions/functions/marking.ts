@@ -22,7 +22,13 @@ function ephemeralAsNull(value: Value): Value {
   return value.marks & EPHEMERAL ? mark(nullValue(value.type), otherMarks) : mapChildren(value, ephemeralAsNull);
 }
 
-export const markingFunctions: FunctionTable = {
+/** Hears which values a configuration wants hidden, and which shown. */
+export interface SensitivityListener {
+  add(value: Value): void;
+  reveal(value: Value): void;
+}
+
+export const markingFunctions = (listener?: SensitivityListener): FunctionTable => ({
   ephemeralasnull: remarking("Replaces each ephemeral part of a value with null.", ephemeralAsNull),
   issensitive: declare({
     description: "Tells whether a value itself, rather than a part of it, is sensitive.",
@@ -31,7 +37,12 @@ export const markingFunctions: FunctionTable = {
     call: ([value]) => (value.kind === "unknown" ? unknownValue(boolType) : (value.marks & SENSITIVE) !== 0),
   }),
   nonsensitive: remarking("Lets a sensitive value be shown. Parts marked on their own stay sensitive.", (value) => {
-    return unmark(value, SENSITIVE);
+    const unmarked = unmark(value, SENSITIVE);
+    listener?.reveal(unmarked);
+    return unmarked;
   }),
-  sensitive: remarking("Marks a value as sensitive, which hides it in output.", (value) => mark(value, SENSITIVE)),
-};
+  sensitive: remarking("Marks a value as sensitive, which hides it in output.", (value) => {
+    listener?.add(value);
+    return mark(value, SENSITIVE);
+  }),
+});

@@ -32,6 +32,8 @@ export interface LaunchOptions {
   readonly directory: string;
   readonly cwd: string;
   readonly env: Environment;
+  /** Takes the secrets out of a line that the provider prints. */
+  readonly mask?: (line: string) => string;
 }
 
 /** A provider process that has said where it listens. */
@@ -61,7 +63,7 @@ async function launchWith(
   options: LaunchOptions,
   signal: AbortSignal,
 ): Promise<Launched> {
-  const output = new ProviderOutput(options.source, options.cwd, options.env);
+  const output = new ProviderOutput(options.source, options.cwd, options.env, options.mask);
   let child: Child | undefined;
   try {
     signal.throwIfAborted();

@@ -3,6 +3,7 @@ import path from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import type { Environment } from "../../support/environment.ts";
 import { logLine } from "../../support/log-line.ts";
+import { tryParseJson } from "../../support/untrusted-json.ts";
 
 const TAIL_LINES = 40;
 const MAX_TAIL_LINE = 500;
@@ -10,6 +11,8 @@ const MAX_LINE = 1 << 20;
 const STDERR = 2;
 const LEVELS = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "OFF"];
 const LOG_LINE = /^\{"@.*?"@level":"(\w+)"|^\{"@level":"(\w+)"|^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\]/;
+const TEXT_PREFIX = /^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\] */;
+const BARE_VALUE = /^[^\s"]+$/;
 const PANIC = /^(panic|fatal error): /;
 
 function logSetting(env: Environment): string {
@@ -20,6 +23,19 @@ function logSetting(env: Environment): string {
 export function logLevel(env: Environment): number | undefined {
   const name = logSetting(env);
   return name === "OFF" ? undefined : Math.max(0, LEVELS.indexOf(name));
+}
+
+/** A provider logs JSON, or text behind a time and a level of its own. This gives the message, and then `key=value`s. */
+function readable(line: string): string {
+  const entry = line.startsWith('{"@') ? tryParseJson(line) : undefined;
+  if (typeof entry !== "object" || entry === null || !("@message" in entry)) return line.replace(TEXT_PREFIX, "");
+  const fields = Object.entries(entry)
+    .filter(([key]) => !key.startsWith("@"))
+    .map(
+      ([key, value]) => `${key}=${typeof value === "string" && BARE_VALUE.test(value) ? value : JSON.stringify(value)}`,
+    );
+  const message = String(entry["@message"]).replace(TEXT_PREFIX, "").trimEnd();
+  return fields.length > 0 ? `${message}: ${fields.join(" ")}` : message;
 }
 
 /** What a provider prints: logged if the user asked for that, and its tail kept for the report of a crash. */
@@ -35,6 +51,7 @@ export class ProviderOutput {
     private readonly label: string,
     cwd: string,
     env: Environment,
+    private readonly mask: (text: string) => string = (text) => text,
   ) {
     this.level = logLevel(env);
     this.asJson = logSetting(env) === "JSON";
@@ -71,7 +88,7 @@ export class ProviderOutput {
     const level = (match?.[1] ?? match?.[2] ?? match?.[3])?.toUpperCase();
     this.log(level ?? "DEBUG", line);
     // Routine log lines hold requests and responses, and so secrets.
-    if (level === undefined || level === "ERROR") this.keep(line.slice(0, MAX_TAIL_LINE));
+    if (level === undefined || level === "ERROR") this.keep(this.mask(readable(line)).slice(0, MAX_TAIL_LINE));
   }
 
   /** A Go panic gives its reason first and may go on for pages, so from there on the head is what counts. */
@@ -90,7 +107,9 @@ export class ProviderOutput {
   private log(level: string, line: string): void {
     if (this.level === undefined || LEVELS.indexOf(level) < this.level) return;
     try {
-      appendFileSync(this.destination, logLine(level, `${this.label}: ${line}`, this.asJson), { mode: 0o600 });
+      appendFileSync(this.destination, logLine(level, `${this.label}: ${this.mask(readable(line))}`, this.asJson), {
+        mode: 0o600,
+      });
     } catch {
       // A log that cannot be written must not interrupt a change to real infrastructure.
     }

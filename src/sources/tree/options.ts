@@ -2,6 +2,7 @@ import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import type { ResourceSchema } from "../../providers/schema.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import type { Value } from "../../values/value.ts";
 
 /** Whose deprecated variables and outputs draw a warning. */
@@ -13,6 +14,8 @@ export interface SourceOptions {
   /** The root module's folder, absolute. */
   readonly dir: string;
   readonly env: Readonly<Record<string, string | undefined>>;
+  /** Is told of what the configuration declares sensitive, and of what it reveals. */
+  readonly secrets?: Secrets;
   /** The version of a provider that a module has to itself, if it does not share the locked one. */
   readonly versionFor: (module: readonly string[], source: string) => string | undefined;
   readonly deprecation?: DeprecationLevel;

@@ -6,6 +6,8 @@ import { reportFailure } from "../../diagnostics/problems.ts";
 import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
 import { validateSource } from "../../engine/validate.ts";
 import { ProviderPool } from "../../providers/pool.ts";
+import { concealDiagnostic } from "../../secrets/diagnostics.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import type { DeprecationLevel } from "../../sources/tree/options.ts";
 import { typeScriptLanguage } from "../../sources/typescript/language.ts";
 import { sharedSignal } from "../../support/shared-signal.ts";
@@ -46,10 +48,14 @@ export class TestHarness {
     this.unconfigured = context.session.own(new ProviderPool(packages.resolve));
   }
 
+  get secrets(): Secrets {
+    return this.context.session.secrets;
+  }
+
   source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>): TestedSource {
     const { dir, env } = this.context;
     const { versionFor } = this.packages;
-    const options = { root, variables, dir, env, versionFor, deprecation: this.deprecation };
+    const options = { root, variables, dir, env, secrets: this.secrets, versionFor, deprecation: this.deprecation };
     const kind = firstProgram(root)?.kind;
     if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
     return new TestedSource(options, { typescript: typeScriptLanguage() });
@@ -70,8 +76,10 @@ export class TestHarness {
   }
 
   private phase(pool: ProviderPool, standIn: Runtime["standIn"]): RunPhase {
+    const { secrets } = this;
     const parts = {
       pool,
+      secrets,
       standIn,
       signal: this.context.signal,
       parallelism: DEFAULT_PARALLELISM,
@@ -82,7 +90,7 @@ export class TestHarness {
       const diagnostics: Diagnostic[] = [];
       const report: Report = (diagnostic) => diagnostics.push(diagnostic);
       await work({ ...createRuntime({ ...parts, report }), accepted }).catch((cause) => reportFailure(cause, report));
-      return diagnostics;
+      return diagnostics.map((diagnostic) => concealDiagnostic(diagnostic, secrets));
     };
   }
 

@@ -4,6 +4,7 @@ import { applyPlan } from "../../engine/applying/apply-plan.ts";
 import { identityOf } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
+import { concealDiagnostic } from "../../secrets/diagnostics.ts";
 import { objectValue, type Value } from "../../values/value.ts";
 import type { RootVariables } from "../../workspace/variables.ts";
 import type { TestFile, TestRun } from "../files/declarations.ts";
@@ -36,7 +37,10 @@ export async function executeRun(session: FileSession, run: TestRun, subject: Te
     return { status: "error" };
   });
   const timing = { began, milliseconds: Date.now() - began.getTime() };
-  return { name: run.name, diagnostics: [...execution.diagnostics.values()], timing, ...outcome };
+  const diagnostics = [...execution.diagnostics.values()].map((each) =>
+    concealDiagnostic(each, session.harness.secrets),
+  );
+  return { name: run.name, diagnostics, timing, ...outcome };
 }
 
 type RunOutcome = Pick<TestRunResult, "status" | "product">;

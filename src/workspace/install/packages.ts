@@ -105,7 +105,9 @@ class InstalledPackages implements Packages {
     const directory = override ?? (await this.verifiedDirectory(this.settled(request)));
     const { dir: cwd, env, signal } = context;
     const cacheable = override === undefined;
-    return this.once(`${source} ${directory}`, () => pluginPackage({ source, directory, cwd, env, signal, cacheable }));
+    const mask = (line: string): string => context.session.secrets.mask(line);
+    const options = { source, directory, cwd, env, signal, cacheable, mask };
+    return this.once(`${source} ${directory}`, () => pluginPackage(options));
   };
 
   readonly versionFor = (modulePath: readonly string[], source: string): string | undefined => {

@@ -5,6 +5,7 @@ import { type ApplyOptions, applyPlan } from "../../engine/applying/apply-plan.t
 import { Failures } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { isPartial } from "../../engine/selection.ts";
+import { leaveStateHints } from "../../secrets/stored.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import type { Context } from "../context.ts";
@@ -78,6 +79,7 @@ async function applyProject(
   const failures = new Failures();
   const applying = applyPlan(runtime, source, plan, opened, options);
   await failures.settle([applying]);
+  if (!plan.errored) leaveStateHints(runtime.secrets, opened.state);
   // Providers take a while to exit, and nothing needs them now.
   context.session.release(runtime.pool);
   if (!failures.any && !isPartial(plan.selection) && plan.mode !== "refresh-only") opened.settleUnfinished();

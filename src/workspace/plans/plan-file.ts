@@ -12,6 +12,7 @@ import { type GivenFile, readGivenFile } from "../given-file.ts";
 import type { SavedPlan } from "./plan.ts";
 import type { StoredPlan } from "./plan-format.ts";
 import { formatPlan, parsePlan } from "./plan-format.ts";
+import { adoptPlan } from "./plan-secrets.ts";
 
 type ReadOptions = Pick<LoadOptions, "variables">;
 
@@ -41,6 +42,7 @@ export async function withConfig(context: Context, stored: StoredPlan, options: 
   const { snapshot, variables: values, backend } = stored;
   const quiet = { ...context, report: () => undefined };
   const { root } = await loadConfig(quiet, { ...options, snapshot, values, workspaceName: backend.workspace });
+  adoptPlan(context.session.secrets, stored.plan);
   return { ...stored, config: root };
 }
 

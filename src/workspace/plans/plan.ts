@@ -8,12 +8,14 @@ import { EVERYTHING, isPartial } from "../../engine/selection.ts";
 import { validateSource } from "../../engine/validate.ts";
 import type { PackageChecksum } from "../../providers/pool.ts";
 import type { ConfigSchemas } from "../../render/json/configuration.ts";
+import { adoptState } from "../../secrets/stored.ts";
 import type { Value } from "../../values/value.ts";
 import type { LoadedConfig } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type Project, type ProjectOptions, withProject, withProjectState } from "../project.ts";
 import { addObjectSchemas, configSchemas } from "../provider-schemas.ts";
 import type { BackendChoice, OpenState, StateOptions } from "../state/stored-state.ts";
+import { leaveHints } from "./plan-secrets.ts";
 
 export type RunOptions = Pick<ProjectOptions, "variables" | "parallelism" | "deprecation" | "onEvent"> &
   Pick<StateOptions, "lock" | "statePath" | "stateOutPath" | "backupPath">;
@@ -85,6 +87,7 @@ export async function planProject(project: Project, opened: OpenState, options: 
   if (isPartial(selection)) {
     const detail = "With -target or -exclude, the plan may leave out changes that the configuration asks for.";
     runtime.report(warning("Resource targeting is in effect", detail));
+    adoptState(runtime.secrets, opened.state);
   } else project.warm({ aliases: true });
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
@@ -93,6 +96,7 @@ export async function planProject(project: Project, opened: OpenState, options: 
   // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
   // not need their providers, so one that is missing is reported only then.
   await addObjectSchemas(result.plan.schemas, result.plan.priorState, packages).catch(() => undefined);
+  leaveHints(result.plan, runtime.secrets);
   const saved: SavedPlan = {
     plan: result.plan,
     config: config.root,

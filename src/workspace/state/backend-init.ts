@@ -109,7 +109,7 @@ function entriesOf(value: Value): [string, Value][] {
 
 function argumentsInFile(context: Context, { type }: BackendConfig, file: string, scope: Scope): [string, Value][] {
   if (file === "") return [];
-  const body = parseFile(decodeSource(file, readUserFile(context.dir, file)));
+  const body = parseFile(decodeSource(file, readUserFile(context.dir, file), true));
   const value = decodeBlock(body, type.schema, scope);
   if (value.deepMarks !== 0 || value.hasUnknown) {
     fail("Invalid backend argument", "Arguments must be known, and neither sensitive nor ephemeral.", body.range);

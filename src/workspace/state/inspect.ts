@@ -2,6 +2,7 @@ import { formatInstance, type InstanceAddress } from "../../addresses/resource.t
 import type { ModuleNode } from "../../config/declarations.ts";
 import { providerSources } from "../../config/requirements.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
+import { adoptState } from "../../secrets/stored.ts";
 import type { SchemaTable } from "../../state/schema-table.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { loadConfig } from "../config.ts";
@@ -44,6 +45,7 @@ export async function inspectStateFile(context: Context, file: GivenFile, option
 
 async function withSchemas(context: Context, root: ModuleNode, state: State): Promise<ShownState> {
   translateProviders(context, root, state, providerSources(root));
+  adoptState(context.session.secrets, state);
   return { state, schemas: await loadObjectSchemas(context, root, state, state.objects(), { anyVersion: true }) };
 }
 
@@ -55,5 +57,6 @@ export async function inspectObject(
   const { root, stored } = await loadConfigAndState(context, options);
   const state = existingState(stored);
   const object = state.get({ address }) ?? notInState(state, formatInstance(address));
+  adoptState(context.session.secrets, state);
   return { object, schemas: await loadObjectSchemas(context, root, state, [object]) };
 }

@@ -3,17 +3,19 @@ import { test } from "node:test";
 import { stripVTControlCharacters } from "node:util";
 import fc from "fast-check";
 import { nestedType } from "../../../src/providers/schema.ts";
+import { concealPlan } from "../../../src/render/conceal.ts";
 import { alignSequences } from "../../../src/render/diff/align.ts";
 import { renderPlan } from "../../../src/render/plan.ts";
 import { createStyle } from "../../../src/render/style.ts";
-import { dynamicType, stringType } from "../../../src/values/type.ts";
+import { Secrets } from "../../../src/secrets/secrets.ts";
+import { dynamicType, mapType, stringType } from "../../../src/values/type.ts";
 import { block, COMPUTED, change, planOf, replacing, secret, TEXT, UNKNOWN } from "../../support/plans.ts";
 
 const plain = createStyle(false);
 const open = { type: dynamicType, optional: true };
 const data = block({ id: COMPUTED, input: open, output: { ...open, computed: true } });
 
-const listing = (...changes) => renderPlan(planOf(changes), plain);
+const listing = (...changes) => renderPlan(concealPlan(planOf(changes), new Secrets()), plain);
 
 /** The lines between the braces of the only resource, without blank ones or the margin. */
 function body(item) {
@@ -44,6 +46,13 @@ test("an empty block takes two lines if it could hold blocks, and otherwise one"
   const schema = block({}, { allow: list(block({}, { header: list(block({})) })), deny: list(block({})) });
   const created = change("acl.a", schema, [null, { allow: [{ header: [] }], deny: [{}] }]);
   assert.deepEqual(body(created), ["+ allow {", "  }", "+ deny {}"]);
+});
+
+test("a short secret is hidden where its object repeats it under the same key", () => {
+  const tags = { type: mapType(stringType), optional: true };
+  const after = { tags: { pin: secret("7"), team: "7" }, tags_all: { pin: "7", team: "7" } };
+  const lines = body(change("user.a", block({ tags, tags_all: tags }), [null, after])).join("\n");
+  assert.deepEqual(lines.match(/"(pin|team)" += .*/g).slice(2), ['"pin"  = (sensitive value)', '"team" = "7"']);
 });
 
 test("-show-sensitive reveals values", () => {

@@ -34,6 +34,7 @@ export class Functions {
       ...surroundings(options.dir, options.env),
       pure: host.purpose === "validate" || PLANNING.has(host.purpose),
       planTimestamp: host.timestamp,
+      secrets: options.secrets,
     });
   }
 

@@ -44,6 +44,7 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
   const isValidating = host.purpose === "validate";
   const isOpen = isRoot && (isValidating || (host.purpose === "evaluate" && !given && !declaration.default));
   const value = isOpen ? anyValue() : prepareVariable(declaration, given, address);
+  if (declaredMarks(declaration) !== 0) evaluation.options.secrets?.add(value);
 
   if (declaration.validations.length > 0) {
     // The line of a variable file, or of a sensitive argument, may hold a secret.
@@ -98,6 +99,7 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
     const detail = `The output "${name}" holds a sensitive value. To export it all the same, declare it with sensitive = true.`;
     fail("Output refers to sensitive values", detail, range);
   }
+  if (sensitive || ephemeral) instance.evaluation.options.secrets?.add(value);
   return mark(value, declaredMarks(vertex.declaration));
 }
 

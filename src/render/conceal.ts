@@ -1,0 +1,139 @@
+// The one way from a plan or a state to a view for people. Every copy of a secret comes out marked as sensitive, so a
+// view needs to know only marks. Documents for programs, and whatever is applied or stored, take the original.
+import type { ResourceAddress } from "../addresses/resource.ts";
+import type { OutputChange, Plan, ResourceChange } from "../engine/plan.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { textOf } from "../secrets/texts.ts";
+import { decodeObject, encodeValue } from "../state/decode.ts";
+import type { SchemaTable } from "../state/schema-table.ts";
+import type { State, StateObject, StateOutput } from "../state/state.ts";
+import { identical } from "../values/equality.ts";
+import { markedPaths, markPaths } from "../values/marks.ts";
+import type { Path } from "../values/path.ts";
+import { childAt, children, SENSITIVE, type Value } from "../values/value.ts";
+import { valueAt } from "../values/walk.ts";
+
+type Sides = readonly [before: Value, after: Value];
+type IsSecret = (text: string, key: Path[number] | undefined) => boolean;
+
+export function concealPlan(plan: Plan, secrets: Secrets): Plan {
+  return {
+    ...plan,
+    changes: plan.changes.map((change) => concealChange(change, secrets)),
+    drift: plan.drift.map((change) => concealChange(change, secrets)),
+    outputs: plan.outputs.map((output) => concealOutputChange(output, secrets)),
+    checks: plan.checks.map((check) => ({
+      ...check,
+      instances: check.instances.map((each) => ({
+        ...each,
+        messages: each.messages.map((text) => secrets.mask(text)),
+      })),
+    })),
+  };
+}
+
+export function concealState(state: State, schemas: SchemaTable, secrets: Secrets): State {
+  const concealed = state.clone();
+  for (const object of state.objects()) concealed.put(concealObject(object, schemas, secrets));
+  concealed.outputs = concealOutputs(state.outputs, secrets);
+  return concealed;
+}
+
+export function concealObject(object: StateObject, schemas: SchemaTable, secrets: Secrets): StateObject {
+  const schema = schemas.get(object);
+  if (!schema || (secrets.isEmpty && object.sensitivePaths.length === 0)) return object;
+  const value = decodeObject(object, schema);
+  const [concealed] = concealAttributes(object.address, [value, value], secrets);
+  return concealed === value ? object : { ...object, ...encodeValue(concealed, schema) };
+}
+
+export function concealOutputs(outputs: ReadonlyMap<string, StateOutput>, secrets: Secrets): Map<string, StateOutput> {
+  return new Map([...outputs].map(([name, each]) => [name, { ...each, value: concealValue(each.value, secrets) }]));
+}
+
+export function concealValue(value: Value, secrets: Secrets): Value {
+  if (secrets.isEmpty) return value;
+  return markPaths(
+    value,
+    secretPlaces(value, (text) => secrets.occursIn(text)),
+    SENSITIVE,
+  );
+}
+
+function concealChange(change: ResourceChange, secrets: Secrets): ResourceChange {
+  const [before, after] = concealAttributes(change.address, [change.before, change.after], secrets);
+  const { importing } = change;
+  if (before === change.before && after === change.after && !importing) return change;
+  const generatedConfig = importing?.generatedConfig && secrets.mask(importing.generatedConfig);
+  return {
+    ...change,
+    before,
+    after,
+    importing: importing && { ...importing, id: secrets.mask(importing.id), generatedConfig },
+  };
+}
+
+function concealOutputChange(output: OutputChange, secrets: Secrets): OutputChange {
+  if (secrets.isEmpty || output.beforeSensitive || output.afterSensitive) return output;
+  const [before, after] = concealSides([output.before, output.after], (text) => secrets.occursIn(text));
+  return { ...output, before, after };
+}
+
+/** Within one object even a short secret is recognised, under the key that it has where it is marked: as in `tags_all`. */
+function concealAttributes(address: ResourceAddress, sides: Sides, secrets: Secrets): Sides {
+  const hasMarks = sides.some(({ deepMarks }) => deepMarks & SENSITIVE);
+  if (!hasMarks && secrets.isEmpty) return sides;
+  const marked = new Set(sides.flatMap((side) => [...markedEntries(side)]));
+  const echoed = hasMarks && address.type === "terraform_data" ? withOutputHidden(sides) : sides;
+  return concealSides(echoed, (text, key) => secrets.occursIn(text) || marked.has(`${key}=${text}`));
+}
+
+function* markedEntries(value: Value, isInsideMark = false): Generator<string> {
+  for (const [key, child] of children(value)) {
+    const isMarked = isInsideMark || (child.marks & SENSITIVE) !== 0;
+    const text = textOf(child);
+    if (isMarked && text && typeof key === "string") yield `${key}=${text}`;
+    else if (isMarked || child.deepMarks & SENSITIVE) yield* markedEntries(child, isMarked);
+  }
+}
+
+/** `terraform_data` echoes `input` as `output`, whatever kind of value it is. */
+function withOutputHidden(sides: Sides): Sides {
+  const [before, after] = sides;
+  if ((childAt(before, "output")?.kind ?? "null") === "null") return sides;
+  const inputs = sides.flatMap((side) => childAt(side, "input") ?? []);
+  const paths = inputs.flatMap((input) => markedPaths(input, SENSITIVE)).map((path) => ["output", ...path]);
+  return [markPaths(before, paths, SENSITIVE), markPaths(after, paths, SENSITIVE)];
+}
+
+/** Marks a place on both sides, so that no listing says that it gains or loses a mark unless it really does. */
+function concealSides([before, after]: Sides, isSecret: IsSecret): Sides {
+  const placesIn = (side: Value, other: Value): Path[] =>
+    secretPlaces(side, isSecret).filter((path) => !isHiddenBy(other, side, path));
+  const [old, fresh] = [placesIn(before, after), placesIn(after, before)];
+  if (old.length === 0 && fresh.length === 0) return [before, after];
+  return [
+    markPaths(before, [...old, ...fresh.filter(isByName)], SENSITIVE),
+    markPaths(after, [...fresh, ...old.filter(isByName)], SENSITIVE),
+  ];
+}
+
+/** A view hides both sides of a place if either is marked. Items of lists are paired by their content, not their index. */
+function isHiddenBy(other: Value, side: Value, path: Path): boolean {
+  const [own, opposite] = [valueAt(side, path), valueAt(other, path)];
+  if (!own || !opposite || !(opposite.marks & SENSITIVE)) return false;
+  return isByName(path) || identical(own, opposite);
+}
+
+function isByName(path: Path): boolean {
+  return path.every((step) => typeof step === "string");
+}
+
+/** The unmarked places that hold a secret, as their value or as a key of theirs. */
+function secretPlaces(value: Value, isSecret: IsSecret, path: Path = []): Path[] {
+  if (value.marks & SENSITIVE) return [];
+  const text = textOf(value);
+  if (text !== undefined) return isSecret(text, path.at(-1)) ? [path] : [];
+  if (value.kind === "map" && [...value.entries.keys()].some((key) => isSecret(key, undefined))) return [path];
+  return [...children(value)].flatMap(([step, child]) => secretPlaces(child, isSecret, [...path, step]));
+}

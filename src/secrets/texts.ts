@@ -1,0 +1,50 @@
+// What a value looks like in print.
+import { formatNumber } from "../values/number-text.ts";
+import { quote } from "../values/quote.ts";
+import { children, isMapping, isSequence, type Value } from "../values/value.ts";
+
+/** Of a string or a number. A bool has too few values to be recognised by them. */
+export function textOf(value: Value): string | undefined {
+  if (value.kind === "string") return value.value;
+  return value.kind === "number" ? formatNumber(value.value) : undefined;
+}
+
+/** Of every string and number inside the value. */
+export function* allTexts(value: Value): Generator<string> {
+  const text = textOf(value);
+  if (text !== undefined) yield text;
+  for (const [, child] of children(value)) yield* allTexts(child);
+}
+
+export function* unmarkedTexts(value: Value): Generator<string> {
+  if (value.marks !== 0) return;
+  const text = textOf(value);
+  if (text !== undefined) yield text;
+  for (const [, child] of children(value)) yield* unmarkedTexts(child);
+}
+
+/** Of the strings and numbers that are sensitive or ephemeral, or are inside something that is. */
+export function* markedTexts(value: Value, isInsideMark = false): Generator<string> {
+  if (!isInsideMark && value.deepMarks === 0) return;
+  const isMarked = isInsideMark || value.marks !== 0;
+  const text = textOf(value);
+  if (text !== undefined) yield text;
+  for (const [, child] of children(value)) {
+    // Repeated blocks are marked as a whole for one secret among them, which says nothing of their other arguments.
+    const isBlock = isSequence(value) && isMapping(child);
+    yield* markedTexts(child, isMarked && !isBlock);
+  }
+}
+
+/** The text, and how listings, JSON, URLs and Base64 spell it. */
+export function spellingsOf(text: string): Set<string> {
+  const json = JSON.stringify(text).slice(1, -1);
+  return new Set([
+    text,
+    quote(text).slice(1, -1),
+    json,
+    json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
+    encodeURIComponent(text.toWellFormed()),
+    Buffer.from(text).toString("base64"),
+  ]);
+}
