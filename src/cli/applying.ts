@@ -46,7 +46,7 @@ export function runApply(invocation: ApplyInvocation, given: { planFile?: string
 
     const result = saved
       ? await applySaved(context, saved, options)
-      : await planAndApply(context, { ...options, approve });
+      : await planAndApply(context, { ...options, approve, prompts: !flags["auto-approve"] });
     if (!result) {
       terminal.print(options.mode === "destroy" ? "Destroy cancelled." : "Apply cancelled.");
       return 1;

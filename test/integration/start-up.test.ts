@@ -57,11 +57,12 @@ test("a plan starts one process for each configuration, and showing it starts no
   let runs = 0;
   async function processesOf(...args: string[]) {
     const log = `run-${runs++}.log`;
-    await box.tufa(args, { env: { TF_LOG: "trace", TF_LOG_PATH: log, TUFA_NO_SCHEMA_CACHE: "1" } });
+    await box.tufa(args, { input: "yes\n", env: { TF_LOG: "trace", TF_LOG_PATH: log, TUFA_NO_SCHEMA_CACHE: "1" } });
     return box.read(log).match(/plugin address/g)?.length ?? 0;
   }
   assert.equal(await processesOf("validate"), 1);
   assert.equal(await processesOf("plan", "-out=saved"), 3);
   assert.equal(await processesOf("show", "saved"), 0);
   assert.equal(await processesOf("show", "-json", "saved"), 0);
+  assert.equal(await processesOf("apply"), 6, "none is used again after a prompt");
 });

@@ -51,7 +51,9 @@ export default defineCommand({
       else if (!flags.json) terminal.print(renderValue(value));
     } else if (!flags.json) {
       if (!flags["show-sensitive"]) adoptState(terminal.secrets, state);
-      terminal.write(renderOutputs(concealOutputs(outputs, terminal.secrets), { showSensitive: flags["show-sensitive"] }));
+      terminal.write(
+        renderOutputs(concealOutputs(outputs, terminal.secrets), { showSensitive: flags["show-sensitive"] }),
+      );
     }
   },
 });

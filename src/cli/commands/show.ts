@@ -37,9 +37,10 @@ type Show = CommandInvocation<typeof showFlags>;
 function showState({ flags, terminal }: Show, shown: ShownState | undefined): void {
   terminal.printJson(() => stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable()));
   if (flags.json) return;
-  if (!shown) return terminal.print("No state.");
-  const state = concealState(shown.state, shown.schemas, terminal.secrets);
-  terminal.write(renderState(state, shown.schemas, terminal.style, { showSensitive: flags["show-sensitive"] }));
+  if (shown) {
+    const state = concealState(shown.state, shown.schemas, terminal.secrets);
+    terminal.write(renderState(state, shown.schemas, terminal.style, { showSensitive: flags["show-sensitive"] }));
+  } else terminal.print("No state.");
 }
 
 async function showPlan({ flags, given, context, terminal }: Show, file: GivenFile): Promise<void> {

@@ -1,6 +1,6 @@
 import { parseInstance } from "../../addresses/parse.ts";
-import { stateJson } from "../../render/json/state.ts";
 import { concealObject } from "../../render/conceal.ts";
+import { stateJson } from "../../render/json/state.ts";
 import { renderObject } from "../../render/state.ts";
 import { schemaOf } from "../../render/stored-objects.ts";
 import { State } from "../../state/state.ts";

@@ -44,7 +44,11 @@ export function functionTopics(options: FunctionOptions, callable: Functions): R
     "Dates and times": timeFunctions(options.planTimestamp),
     "Hashes and cryptography": cryptographyFunctions,
     Networks: networkFunctions,
-    "Types, errors and sensitivity": { ...conversionFunctions, ...fallbackFunctions, ...markingFunctions(options.secrets) },
+    "Types, errors and sensitivity": {
+      ...conversionFunctions,
+      ...fallbackFunctions,
+      ...markingFunctions(options.secrets),
+    },
     "Assumptions about unknown values": assumptionFunctions,
   };
 }

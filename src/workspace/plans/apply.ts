@@ -3,7 +3,7 @@ import { prepareVariable } from "../../config/variables.ts";
 import { fail, failWithCode } from "../../diagnostics/diagnostic.ts";
 import { type ApplyOptions, applyPlan } from "../../engine/applying/apply-plan.ts";
 import { Failures } from "../../engine/failures.ts";
-import type { Plan } from "../../engine/plan.ts";
+import { hasChanges, type Plan } from "../../engine/plan.ts";
 import { isPartial } from "../../engine/selection.ts";
 import { leaveStateHints } from "../../secrets/stored.ts";
 import type { StateOutput } from "../../state/state.ts";
@@ -21,17 +21,20 @@ export interface Applied {
   readonly outputs: ReadonlyMap<string, StateOutput>;
 }
 
+interface ApprovalOptions extends PlanOptions {
+  approve(saved: SavedPlan): Promise<boolean>;
+  /** Whether `approve` asks a person about any change. */
+  readonly prompts?: boolean;
+}
+
 /** Holds the lock from before the plan until after the apply. Undefined if the plan was not approved. */
-export function planAndApply(
-  context: Context,
-  options: PlanOptions & { approve(saved: SavedPlan): Promise<boolean> },
-): Promise<Applied | undefined> {
+export function planAndApply(context: Context, options: ApprovalOptions): Promise<Applied | undefined> {
   return withProject(context, { ...options, unset: "ask" }, (project) =>
     withProjectState(context, project, options, async (opened) => {
       const saved = await planProject(project, opened, options);
-      return (await options.approve(saved))
-        ? applyProject(context, project, opened, saved.plan, { allowLateChanges: true })
-        : undefined;
+      if (!(await options.approve(saved))) return undefined;
+      if (options.prompts && hasChanges(saved.plan)) project.runtime.pool.expire();
+      return applyProject(context, project, opened, saved.plan, { allowLateChanges: true });
     }),
   );
 }
