@@ -38,6 +38,7 @@ export class Sandbox {
   readonly root = realpathSync(mkdtempSync(path.join(os.tmpdir(), "tufa-")));
   readonly dir = path.join(this.root, "work");
   readonly env: NodeJS.ProcessEnv;
+  private readonly cleanUps: (() => Promise<unknown>)[] = [];
   readonly #started: Running[] = [];
 
   static async open(): Promise<Sandbox> {
@@ -124,7 +125,13 @@ export class Sandbox {
     return this.run("bash", ["--norc", "-o", "pipefail", "-c", script], options);
   }
 
+  /** For what has to be stopped in its own way, while its files are still there. */
+  beforeClosing(cleanUp: () => Promise<unknown>): void {
+    this.cleanUps.push(cleanUp);
+  }
+
   async close(): Promise<void> {
+    for (const cleanUp of this.cleanUps) await cleanUp();
     await Promise.all(this.#started.map((running) => running.stop()));
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
