@@ -14,6 +14,18 @@ export interface Dialect {
   readonly readsTofuFiles: boolean;
   /** What a `removed` block without `lifecycle` does to its objects. */
   readonly removedByDefault: "forget" | "destroy";
+  /** In a test's `variables`, which `var.x` wins: the one from outside the test file, or the file's own. */
+  readonly testVariablesPrefer: "outside" | "file";
+  /** An assertion sees `var.x` converted to the type that the module declares. */
+  readonly convertsTestVariables: boolean;
+  /** When a mocked object's computed attributes become known, unless `override_during` says. */
+  readonly mocksKnownDuring: "plan" | "apply";
+  /** Who shares a made-up string. With "object", each gets its own when it is created, and keeps it. */
+  readonly mockValuesPer: "type" | "object";
+  /** A mocked value or an override that has nothing to apply to is an error. Otherwise it is passed over. */
+  readonly hasStrictMocks: boolean;
+  /** What decides first between two overrides of an instance: which block is innermost, or which names more keys. */
+  readonly overridesRankBy: "block" | "keys";
 }
 
 export const OPENTOFU: Dialect = {
@@ -24,6 +36,12 @@ export const OPENTOFU: Dialect = {
   registry: DEFAULT_REGISTRY,
   readsTofuFiles: true,
   removedByDefault: "forget",
+  testVariablesPrefer: "outside",
+  convertsTestVariables: false,
+  mocksKnownDuring: "plan",
+  mockValuesPer: "type",
+  hasStrictMocks: true,
+  overridesRankBy: "block",
 };
 
 export const TERRAFORM: Dialect = {
@@ -34,6 +52,12 @@ export const TERRAFORM: Dialect = {
   registry: TERRAFORM_REGISTRY,
   readsTofuFiles: false,
   removedByDefault: "destroy",
+  testVariablesPrefer: "file",
+  convertsTestVariables: true,
+  mocksKnownDuring: "apply",
+  mockValuesPer: "object",
+  hasStrictMocks: false,
+  overridesRankBy: "keys",
 };
 
 export const DIALECTS: readonly Dialect[] = [OPENTOFU, TERRAFORM];

@@ -6,14 +6,15 @@ import { printable } from "../render/words.ts";
 import type { TestFile } from "../testing/files/declarations.ts";
 import { TestEvents } from "../testing/reports/events.ts";
 import { renderLeftovers, statusWord, summaryLine } from "../testing/reports/text.ts";
-import { overallStatus, type TestRunResult } from "../testing/results.ts";
+import type { CleanedFile } from "../testing/results.ts";
+import { overallStatus } from "../testing/results.ts";
 import type { TestListener } from "../testing/runner/suite.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** How tests are shown: to a person, or as the `-json` event stream. */
 export interface TestView extends TestListener {
   start(files: readonly TestFile[]): void;
-  end(runs: readonly TestRunResult[]): void;
+  end(files: readonly CleanedFile[]): void;
 }
 
 export function testView(terminal: Terminal): TestView {
@@ -24,7 +25,7 @@ export function testView(terminal: Terminal): TestView {
     start: (files) => tell((view) => view.start(files)),
     file: (result) => tell((view) => view.file(result)),
     cleanup: (cleanup) => tell((view) => view.cleanup(cleanup)),
-    end: (runs) => tell((view) => view.end(runs)),
+    end: (files) => tell((view) => view.end(files)),
   };
 }
 
@@ -52,6 +53,6 @@ function textView(terminal: Terminal): TestView {
       show(cleanup.diagnostics);
       terminal.writeError(printable(renderLeftovers(cleanup)));
     },
-    end: (runs) => terminal.print(`\n${summaryLine(runs, style)}`),
+    end: (files) => terminal.print(`\n${summaryLine(files, style)}`),
   };
 }

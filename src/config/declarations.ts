@@ -261,6 +261,7 @@ export interface Removed extends Declared {
   readonly from: Target;
   /** Otherwise the objects are forgotten. */
   readonly destroy: boolean;
+  readonly connection?: OpaqueBlock;
   readonly provisioners: readonly Provisioner[];
 }
 

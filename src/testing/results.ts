@@ -1,5 +1,5 @@
 import type { ModuleNode } from "../config/declarations.ts";
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { ObjectId, State } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
@@ -42,6 +42,17 @@ export interface Cleanup {
   readonly unconfirmed: readonly ObjectId[];
   /** The state file that holds what remains. */
   readonly savedAs?: string;
+}
+
+export interface CleanedFile extends TestFileResult {
+  readonly cleanups: readonly Cleanup[];
+}
+
+/** A clean-up that fails is an error of the suite, however its runs went. */
+export function suiteStatus(files: readonly CleanedFile[]): TestStatus {
+  const cleanups = files.flatMap((file) => file.cleanups);
+  const hasFailed = cleanups.some(({ remaining, diagnostics }) => remaining.length > 0 || hasErrors(diagnostics));
+  return hasFailed ? "error" : overallStatus(files.flatMap((file) => file.runs));
 }
 
 /** Skipped runs do not count against a file or a suite. */

@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import path from "node:path";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { renderJunit } from "../../testing/reports/junit.ts";
-import { overallStatus } from "../../testing/results.ts";
+import { suiteStatus } from "../../testing/results.ts";
 import { TestSuite } from "../../testing/runner/suite.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -37,8 +37,7 @@ export default defineCommand({
 
     view.start(suite.files);
     const files = await suite.run(view);
-    const runs = files.flatMap((file) => file.runs);
-    view.end(runs);
+    view.end(files);
     const report = flags["junit-xml"];
     if (report) {
       await writeFile(path.resolve(context.dir, report), renderJunit(files)).catch((cause) =>
@@ -46,6 +45,6 @@ export default defineCommand({
       );
     }
     if (context.signal.aborted) fail("Interrupted", "The tests were asked to stop, so some may not have run.");
-    return overallStatus(runs) === "pass" ? 0 : 1;
+    return suiteStatus(files) === "pass" ? 0 : 1;
   },
 });

@@ -8,14 +8,14 @@ import { constantBool } from "../constant.ts";
 import type { Import, ImportTarget, Moved, Removed } from "../declarations.ts";
 import { BlockReader } from "./block-reader.ts";
 import { decodeProviderReference } from "./meta-arguments.ts";
-import { decodeProvisioners } from "./provisioner.ts";
+import { checkDestroyReferences, decodeConnection, decodeProvisioners } from "./provisioner.ts";
 import { impliedProvider, type SourceOf } from "./resource.ts";
 
 const MOVED: BodySchema = { attributes: ["from", "to"], required: ["from", "to"] };
 const REMOVED: BodySchema = {
   attributes: ["from"],
   required: ["from"],
-  blocks: { lifecycle: [], provisioner: ["type"] },
+  blocks: { lifecycle: [], connection: [], provisioner: ["type"] },
 };
 const IMPORT: BodySchema = { attributes: ["id", "to", "for_each", "provider"], required: ["id", "to"] };
 
@@ -41,6 +41,8 @@ export function decodeRemoved(block: Block, dialect: Dialect, report: Report): R
   const written = reader.inner("lifecycle", { attributes: ["destroy"] })?.read("destroy", constantBool);
   const destroy = written ?? dialect.removedByDefault === "destroy";
   const provisioners = decodeProvisioners(reader);
+  const connection = decodeConnection(reader);
+  if (connection) checkDestroyReferences(connection.body, report);
   if (!from) return undefined;
   for (const provisioner of provisioners) {
     if (provisioner.when !== "destroy") {
@@ -60,7 +62,7 @@ export function decodeRemoved(block: Block, dialect: Dialect, report: Report): R
     const detail = "The objects are forgotten and not destroyed, so their provisioners do not run.";
     report(warning("Removed block provisioners will not be executed", detail, range));
   }
-  return { from, destroy, provisioners, range };
+  return { from, destroy, connection, provisioners, range };
 }
 
 function decodeRemovedTarget(expression: Expression): Target {

@@ -1,6 +1,6 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
-import type { CheckRule, Declared, PassedProvider, ProviderConfig } from "../../config/declarations.ts";
+import type { CheckRule, Declared, PassedProvider, ProviderConfig, Variable } from "../../config/declarations.ts";
 import type { PlanRequest } from "../../engine/planning/make-plan.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Value } from "../../values/value.ts";
@@ -18,6 +18,8 @@ export interface TestFile extends TestSettings {
   readonly name: string;
   /** Real and mocked, by `name` or `name.alias`. */
   readonly providers: ReadonlyMap<string, TestProvider>;
+  /** The file's own `variable` blocks. */
+  readonly declared: ReadonlyMap<string, Variable>;
   readonly runs: readonly TestRun[];
 }
 
@@ -25,6 +27,10 @@ export interface TestRun extends TestSettings, Declared {
   readonly name: string;
   readonly command: "plan" | "apply";
   readonly request: PlanRequest;
+  /** Runs with one key share a state. By default the key follows from the module. */
+  readonly stateKey?: string;
+  /** It may overlap with its neighbours, as far as they are parallel too. */
+  readonly isParallel: boolean;
   /** Empty when the run takes all of the file's providers. */
   readonly providers: readonly PassedProvider[];
   readonly module?: TestModuleCall;
@@ -39,9 +45,17 @@ export interface TestProvider extends Omit<ProviderConfig, "source"> {
 
 export type Attributes = ReadonlyMap<string, Value>;
 
-export interface Mock {
+/** What a block gives to the objects that it mocks. */
+export interface MockValues extends Declared {
+  /** A resource's attributes, or a module's outputs. */
+  readonly values: Attributes;
+  /** From `override_during`. */
+  readonly during?: "plan" | "apply";
+}
+
+export interface Mock extends Pick<MockValues, "during"> {
   /** By `mockKey`. */
-  readonly defaults: ReadonlyMap<string, Attributes>;
+  readonly defaults: ReadonlyMap<string, MockValues>;
   readonly overrides: ReadonlyMap<string, Override>;
 }
 
@@ -49,11 +63,9 @@ export function mockKey({ mode, type }: Pick<InstanceAddress, "mode" | "type">):
   return mode === "managed" ? type : `${mode}.${type}`;
 }
 
-export interface Override extends Declared {
-  /** Has no instance keys. */
+export interface Override extends MockValues {
+  /** A step without a key stands for every instance. Only a resource's target has keys. */
   readonly target: Target;
-  /** A resource's attributes, or a module's outputs. */
-  readonly values: Attributes;
 }
 
 export interface ExpectedFailure extends Declared {

@@ -1,10 +1,13 @@
 // Test files to typed declarations.
+
 import { targetOf } from "../../addresses/parse.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import { BlockReader, onlyBlock } from "../../config/blocks/block-reader.ts";
 import { decodeRules, unquoted } from "../../config/blocks/meta-arguments.ts";
 import { decodePassedProviders } from "../../config/blocks/module-call.ts";
+import { decodeVariable } from "../../config/blocks/named-values.ts";
+import { constantString } from "../../config/constant.ts";
 import { providerKey } from "../../config/declarations.ts";
 import { unique } from "../../config/unique.ts";
 import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
@@ -12,25 +15,32 @@ import { attemptEach } from "../../diagnostics/problems.ts";
 import type { PlanRequest } from "../../engine/planning/make-plan.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Block, Body, BodySchema } from "../../hcl/body.ts";
-import { keywordOf, staticList } from "../../hcl/static.ts";
+import { staticList } from "../../hcl/static.ts";
 import type { ExpectedFailure, TestFile, TestRun, TestSettings } from "./declarations.ts";
-import { decodeOverrides, decodeTestProvider, OVERRIDE_BLOCKS } from "./mocks.ts";
+import { readKeyword } from "./keywords.ts";
+import { type Decoding, decodeOverrides, decodeTestProvider, OVERRIDE_BLOCKS } from "./mocks.ts";
 import { decodeTestModuleCall } from "./needs.ts";
 
 const SETTINGS = { variables: [], ...OVERRIDE_BLOCKS };
-const FILE: BodySchema = { blocks: { run: ["name"], provider: ["name"], mock_provider: ["name"], ...SETTINGS } };
+const FILE: BodySchema = {
+  blocks: { test: [], run: ["name"], variable: ["name"], provider: ["name"], mock_provider: ["name"], ...SETTINGS },
+};
+const TEST: BodySchema = { attributes: ["parallel", "skip_cleanup"] };
 const RUN: BodySchema = {
-  attributes: ["command", "providers", "expect_failures"],
-  blocks: { plan_options: [], assert: [], module: [], ...SETTINGS },
+  attributes: ["command", "providers", "expect_failures", "state_key", "parallel", "skip_cleanup"],
+  blocks: { plan_options: [], assert: [], module: [], backend: ["type"], ...SETTINGS },
 };
 const PLAN_OPTIONS: BodySchema = { attributes: ["mode", "refresh", "replace", "target"] };
 
-export function decodeTestFile(name: string, body: Body, report: Report): TestFile {
+export function decodeTestFile(name: string, body: Body, decoding: Decoding): TestFile {
+  const { report } = decoding;
   const { blocks } = body.content(FILE, report);
-  const providerBlocks = blocks.filter(({ type }) => type === "provider" || type === "mock_provider");
-  const declared = attemptEach(providerBlocks, report, (block) => decodeTestProvider(block, report));
+  const ofType = (...types: string[]): Block[] => blocks.filter(({ type }) => types.includes(type));
+  const providerBlocks = ofType("provider", "mock_provider");
+  const declared = attemptEach(providerBlocks, report, (block) => decodeTestProvider(block, decoding));
   const providers = unique("provider block", declared, providerKey, report);
-  const runs = blocks.filter(({ type }) => type === "run").map((block) => decodeRun(block, report));
+  const isParallel = decodeTestBlock(onlyBlock(ofType("test"), report), report);
+  const runs = ofType("run").map((block) => decodeRun(block, isParallel, decoding));
   for (const { inParent } of runs.flatMap((run) => run.providers)) {
     const key = providerKey(inParent);
     if (providers.has(key) && !inParent.key) continue;
@@ -39,10 +49,29 @@ export function decodeTestFile(name: string, body: Body, report: Report): TestFi
       : `This file has no provider or mock_provider block for ${key}.`;
     report(error(`Missing provider definition for ${key}`, detail, inParent.range));
   }
-  return { name, providers, runs, ...decodeSettings(blocks, report) };
+  const settings = decodeSettings(blocks, decoding);
+  const variables = attemptEach(ofType("variable"), report, (block) => decodeVariable(block, report));
+  const assigned = [...settings.variables].map(([name, { range }]) => ({ name, range }));
+  unique("variable", [...variables, ...assigned], (variable) => variable.name, report);
+  return { name, providers, runs, declared: new Map(variables.map((each) => [each.name, each])), ...settings };
 }
 
-function decodeSettings(blocks: readonly Block[], report: Report): TestSettings {
+/** Says whether the file's runs are parallel by default. */
+function decodeTestBlock(block: Block | undefined, report: Report): boolean {
+  const reader = block && BlockReader.whole(block, TEST, report);
+  if (reader) refuseExperiments(reader);
+  return reader?.flag("parallel") ?? false;
+}
+
+function refuseExperiments(reader: BlockReader): void {
+  for (const { range } of [reader.attribute("skip_cleanup") ?? [], reader.blocks("backend")].flat()) {
+    const detail = "skip_cleanup and backend blocks in tests are experiments of Terraform, which Tufa does not have.";
+    reader.report(error("Unsupported experiment", detail, range));
+  }
+}
+
+function decodeSettings(blocks: readonly Block[], decoding: Decoding): TestSettings {
+  const { report } = decoding;
   const block = onlyBlock(
     blocks.filter(({ type }) => type === "variables"),
     report,
@@ -50,12 +79,14 @@ function decodeSettings(blocks: readonly Block[], report: Report): TestSettings 
   const attributes = [...(block?.body.attributes(report).values() ?? [])];
   return {
     variables: new Map(attributes.map(({ name, expression }) => [name, expression])),
-    overrides: decodeOverrides(blocks, report),
+    overrides: decodeOverrides(blocks, decoding),
   };
 }
 
-function decodeRun(block: Block, report: Report): TestRun {
+function decodeRun(block: Block, isParallel: boolean, decoding: Decoding): TestRun {
+  const { report } = decoding;
   const reader = BlockReader.whole(block, RUN, report);
+  refuseExperiments(reader);
   const module = reader.single("module");
   const settings = Object.keys(SETTINGS).flatMap((type) => reader.blocks(type));
   return {
@@ -63,11 +94,13 @@ function decodeRun(block: Block, report: Report): TestRun {
     range: block.range,
     command: readKeyword(reader, "command", ["apply", "plan"]) ?? "apply",
     request: decodePlanOptions(reader.inner("plan_options", PLAN_OPTIONS)),
+    stateKey: reader.read("state_key", constantString),
+    isParallel: reader.flag("parallel", isParallel),
     providers: reader.read("providers", decodePassedProviders) ?? [],
     module: module && decodeTestModuleCall(block, module, report),
     asserts: decodeRules(reader.blocks("assert"), report),
     expectedFailures: readAddresses(reader, "expect_failures", decodeExpectedFailure),
-    ...decodeSettings(settings, report),
+    ...decodeSettings(settings, decoding),
   };
 }
 
@@ -81,15 +114,6 @@ function decodePlanOptions(reader: BlockReader | undefined): PlanRequest {
   }
   const targets = reader ? readAddresses(reader, "target", targetOf) : [];
   return { mode, refresh, replace, selection: { targets, excludes: [] } };
-}
-
-function readKeyword<T extends string>(reader: BlockReader, name: string, choices: readonly T[]): T | undefined {
-  return reader.read(name, (expression) => {
-    const found = choices.find((choice) => choice === keywordOf(expression));
-    return (
-      found ?? fail(`Invalid "${name}" keyword`, `Write ${choices.join(" or ")}, without quotes.`, expression.range)
-    );
-  });
 }
 
 function readAddresses<T>(reader: BlockReader, name: string, decode: (item: Expression) => T): T[] {

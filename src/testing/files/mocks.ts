@@ -1,16 +1,39 @@
-// The mock_provider block and the three override blocks.
+// The mock_provider block, the files of its source, and the three override blocks.
+import path from "node:path";
 import { targetOf } from "../../addresses/parse.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { BlockReader } from "../../config/blocks/block-reader.ts";
 import { decodeProvider } from "../../config/blocks/provider.ts";
-import { constantValue } from "../../config/constant.ts";
-import type { Declared } from "../../config/declarations.ts";
+import { constantString } from "../../config/constant.ts";
+import { isIgnoredFile } from "../../config/files.ts";
+import { listFiles } from "../../config/reader.ts";
 import { unique } from "../../config/unique.ts";
 import { fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { attemptEach } from "../../diagnostics/problems.ts";
-import type { Expression } from "../../hcl/ast.ts";
+import { evaluate } from "../../expressions/evaluate.ts";
+import type { Scope } from "../../expressions/scope.ts";
+import type { Expression, TraversalStep } from "../../hcl/ast.ts";
 import type { Block } from "../../hcl/body.ts";
-import { type Attributes, mockKey, type Override, type TestProvider } from "./declarations.ts";
+import { nativeForm } from "../../hcl/static.ts";
+import { isMapping } from "../../values/value.ts";
+import {
+  type Attributes,
+  type Mock,
+  type MockValues,
+  mockKey,
+  type Override,
+  type TestProvider,
+} from "./declarations.ts";
+import { readKeyword } from "./keywords.ts";
+import { readTestBody } from "./needs.ts";
+
+/** What decoding a test file needs besides its text. */
+export interface Decoding {
+  readonly rootDir: string;
+  /** For mocked values: functions, and no names. */
+  readonly constants: Scope;
+  readonly report: Report;
+}
 
 export const OVERRIDE_BLOCKS = { override_resource: [], override_data: [], override_module: [] };
 
@@ -18,53 +41,98 @@ const MOCK_BLOCKS = { mock_resource: ["type"], mock_data: ["type"], override_res
 
 const OVERRIDE_FOR = { managed: "override_resource", data: "override_data", ephemeral: undefined };
 
-export function decodeTestProvider(block: Block, report: Report): TestProvider {
+export function decodeTestProvider(block: Block, decoding: Decoding): TestProvider {
+  const { report } = decoding;
   const decode = (header: Block): TestProvider => decodeProvider(header, (name) => name, report);
   if (block.type === "provider") return decode(block);
 
-  const { blocks, rest } = block.body.partialContent({ blocks: MOCK_BLOCKS }, report);
-  rest.content({ attributes: ["alias", "for_each"] }, report);
-  const mocked = blocks.filter(({ type }) => type.startsWith("mock_")).map((each) => decodeDefaults(each, report));
-  const byType = unique("mock block", mocked, ({ key }) => key, report);
-  const defaults = new Map([...byType].map(([key, { values }]) => [key, values]));
-  return { ...decode({ ...block, body: rest }), mock: { defaults, overrides: decodeOverrides(blocks, report) } };
+  const { reader, body } = BlockReader.mixed(
+    block,
+    { attributes: ["source", "override_during"], blocks: MOCK_BLOCKS },
+    report,
+  );
+  body.content({ attributes: ["alias", "for_each"] }, report);
+  const during = readDuring(reader);
+  const shared = decodeMock(reader.read("source", (source) => blocksOfSource(source, decoding)) ?? [], decoding);
+  const own = decodeMock(
+    Object.keys(MOCK_BLOCKS).flatMap((type) => reader.blocks(type)),
+    decoding,
+  );
+  const defaults = new Map([...shared.defaults, ...own.defaults]);
+  const overrides = new Map([...shared.overrides, ...own.overrides]);
+  return { ...decode({ ...block, body }), mock: { during, defaults, overrides } };
 }
 
-function decodeDefaults(block: Block, report: Report): Declared & { key: string; values: Attributes } {
+function blocksOfSource(source: Expression, { rootDir, report }: Decoding): Block[] {
+  const dir = constantString(source);
+  const missing = `There is no folder ${dir}. The path starts at the root module's folder, not at the test file's.`;
+  const names = listFiles(rootDir, dir) ?? fail("Failed to read mock data directory", missing, source.range);
+  return names
+    .filter((name) => /\.tfmock\.(hcl|json)$/.test(name) && !isIgnoredFile(name))
+    .flatMap(
+      (name) => readTestBody(rootDir, path.posix.join(dir, name)).content({ blocks: MOCK_BLOCKS }, report).blocks,
+    );
+}
+
+function decodeMock(blocks: readonly Block[], decoding: Decoding): Mock {
+  const mocked = blocks.filter(({ type }) => type.startsWith("mock_")).map((each) => decodeDefaults(each, decoding));
+  const defaults = unique("mock block", mocked, ({ key }) => key, decoding.report);
+  return { defaults, overrides: decodeOverrides(blocks, decoding) };
+}
+
+function decodeDefaults(block: Block, decoding: Decoding): MockValues & { key: string } {
   const [type = ""] = block.labels;
-  const values = BlockReader.whole(block, { attributes: ["defaults"] }, report).read("defaults", constantObject);
-  const mode = block.type === "mock_data" ? "data" : "managed";
-  return { key: mockKey({ mode, type }), values: values ?? new Map(), range: block.range };
+  const reader = BlockReader.whole(block, { attributes: ["defaults", "override_during"] }, decoding.report);
+  const key = mockKey({ mode: block.type === "mock_data" ? "data" : "managed", type });
+  return { key, values: readValues(reader, "defaults", decoding), during: readDuring(reader), range: block.range };
 }
 
 /** Passes over blocks of other types. */
-export function decodeOverrides(blocks: readonly Block[], report: Report): Map<string, Override> {
+export function decodeOverrides(blocks: readonly Block[], decoding: Decoding): Map<string, Override> {
+  const { report } = decoding;
   const overriding = blocks.filter(({ type }) => Object.hasOwn(OVERRIDE_BLOCKS, type));
   const overrides = attemptEach(overriding, report, (block): Override | undefined => {
     const argument = block.type === "override_module" ? "outputs" : "values";
-    const reader = BlockReader.whole(block, { attributes: ["target", argument], required: ["target"] }, report);
-    const values = reader.read(argument, constantObject) ?? new Map();
+    const schema = { attributes: ["target", "override_during", argument], required: ["target"] };
+    const reader = BlockReader.whole(block, schema, report);
+    const given = { values: readValues(reader, argument, decoding), during: readDuring(reader) };
     const target = reader.expression("target");
-    return target && { target: decodeTarget(block.type, target), values, range: target.range };
+    return target && { ...given, target: decodeTarget(block.type, target), range: target.range };
   });
   return unique("override block", overrides, ({ target }) => formatTarget(target), report);
 }
 
-function decodeTarget(blockType: string, expression: Expression): Target {
-  const target = targetOf(expression);
+function decodeTarget(blockType: string, written: Expression): Target {
+  const expression = nativeForm(written);
+  const target = targetOf(
+    expression.kind === "variable" ? { ...expression, steps: withoutSplats(expression.steps) } : written,
+  );
   const { module, resource } = target;
-  const summary = `Invalid ${blockType} target`;
-  if (resource?.key !== undefined || module.some(({ key }) => key !== undefined)) {
-    fail(summary, "An override holds for every instance, so its target has no keys.", expression.range);
-  }
   const fitting = resource ? OVERRIDE_FOR[resource.mode] : "override_module";
-  if (fitting === blockType) return target;
-  const remedy = fitting ? `Use an ${fitting} block for this.` : "An ephemeral resource cannot be overridden.";
-  return fail(summary, remedy, expression.range);
+  if (fitting !== blockType) {
+    const remedy = fitting ? `Use an ${fitting} block for this.` : "An ephemeral resource cannot be overridden.";
+    fail(`Invalid ${blockType} target`, remedy, written.range);
+  }
+  if (resource || module.every(({ key }) => key === undefined)) return target;
+  const detail =
+    "Terraform can override one instance of a module, and Tufa cannot. Leave out the keys to override all.";
+  return fail("Unsupported override_module target", detail, written.range);
 }
 
-function constantObject(expression: Expression): Attributes {
-  const value = constantValue(expression);
-  if (value.kind === "object") return value.entries;
-  return fail("Object expected", 'Write names and values in braces: { id = "i-1" }.', expression.range);
+/** `[*]` says "every instance", as leaving out the key does. */
+function withoutSplats(steps: readonly TraversalStep[]): TraversalStep[] {
+  return steps.flatMap((step) => (step.kind === "splat" ? withoutSplats(step.each) : [step]));
+}
+
+function readDuring(reader: BlockReader): MockValues["during"] {
+  return readKeyword(reader, "override_during", ["plan", "apply"]);
+}
+
+function readValues(reader: BlockReader, name: string, { constants }: Decoding): Attributes {
+  const values = reader.read(name, (expression) => {
+    const value = evaluate(expression, constants);
+    if (isMapping(value)) return value.entries;
+    return fail("Object expected", 'Write names and values in braces: { id = "i-1" }.', expression.range);
+  });
+  return values ?? new Map();
 }

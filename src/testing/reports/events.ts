@@ -7,13 +7,14 @@ import { createStyle } from "../../render/style.ts";
 import { plural } from "../../support/plural.ts";
 import { type JsonInput, RawJson } from "../../values/json-text.ts";
 import type { TestFile } from "../files/declarations.ts";
+import type { CleanedFile } from "../results.ts";
 import {
   type Cleanup,
   countStatus,
   overallStatus,
+  suiteStatus,
   type TestFileResult,
   type TestProduct,
-  type TestRunResult,
 } from "../results.ts";
 import { remainingLine, statusWord, summaryLine, unconfirmedLine } from "./text.ts";
 
@@ -60,9 +61,10 @@ export class TestEvents {
     for (const diagnostic of cleanup.diagnostics) this.stream.diagnostic(diagnostic, place);
   }
 
-  end(runs: readonly TestRunResult[]): void {
-    this.send("test_summary", summaryLine(runs, PLAIN), {
-      status: overallStatus(runs),
+  end(files: readonly CleanedFile[]): void {
+    const runs = files.flatMap((file) => file.runs);
+    this.send("test_summary", summaryLine(files, PLAIN), {
+      status: suiteStatus(files),
       passed: countStatus(runs, "pass"),
       failed: countStatus(runs, "fail"),
       errored: countStatus(runs, "error"),

@@ -1,6 +1,7 @@
 import type { Style } from "../../render/style.ts";
 import { formatObjectId, type ObjectId } from "../../state/state.ts";
-import { type Cleanup, countStatus, overallStatus, type TestRunResult, type TestStatus } from "../results.ts";
+import type { CleanedFile } from "../results.ts";
+import { type Cleanup, countStatus, suiteStatus, type TestStatus } from "../results.ts";
 
 /** People are not told a failed assertion from an error. */
 export function statusWord(status: TestStatus, style: Style): string {
@@ -8,8 +9,9 @@ export function statusWord(status: TestStatus, style: Style): string {
   return status === "skip" ? style.dim("skip") : style.red("fail");
 }
 
-export function summaryLine(runs: readonly TestRunResult[], style: Style): string {
-  const verdict = overallStatus(runs) === "pass" ? style.green("Success!") : style.red("Failure!");
+export function summaryLine(files: readonly CleanedFile[], style: Style): string {
+  const runs = files.flatMap((file) => file.runs);
+  const verdict = suiteStatus(files) === "pass" ? style.green("Success!") : style.red("Failure!");
   const failed = countStatus(runs, "fail") + countStatus(runs, "error");
   const skipped = countStatus(runs, "skip");
   return `${verdict} ${countStatus(runs, "pass")} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}.`;

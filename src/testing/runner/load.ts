@@ -3,6 +3,7 @@ import type { ModuleNode } from "../../config/declarations.ts";
 import { checkModuleArguments } from "../../config/module-arguments.ts";
 import { evaluateSource } from "../../config/module-source.ts";
 import { attemptEach, collecting } from "../../diagnostics/problems.ts";
+import { constantScope, type Scope } from "../../expressions/scope.ts";
 import { compareStrings } from "../../values/order.ts";
 import { installedLocator } from "../../workspace/config.ts";
 import type { Context } from "../../workspace/context.ts";
@@ -11,11 +12,13 @@ import type { TestFile, TestRun } from "../files/declarations.ts";
 import { decodeTestFile } from "../files/file.ts";
 import { readTestBody, testFileNames } from "../files/needs.ts";
 
-/** A module that runs can test. Within a file, each has a state of its own. */
+/** A module that runs can test. */
 export interface TestedModule {
   readonly root: ModuleNode;
   /** Whether it is in the user's own folders, and not installed from elsewhere. */
   readonly isLocal: boolean;
+  /** Within a file, runs with one key share a state. A module's own is its source, and the root module's is empty. */
+  readonly stateKey: string;
 }
 
 export interface LoadedTests {
@@ -27,8 +30,16 @@ export interface LoadedTests {
 
 export async function loadTests(context: Context, root: ModuleNode, testDirectory?: string): Promise<LoadedTests> {
   const names = testFileNames(context.dir, root.module.dialect, testDirectory).sort(compareStrings);
+  const { staticScope } = root;
+  const constants: Scope = {
+    ...constantScope(),
+    function: (name) => staticScope.function(name),
+    functionNames: () => staticScope.functionNames(),
+  };
   const files = collecting(context.report, (report) =>
-    attemptEach(names, report, (name) => decodeTestFile(name, readTestBody(context.dir, name), report)),
+    attemptEach(names, report, (name) =>
+      decodeTestFile(name, readTestBody(context.dir, name), { rootDir: context.dir, constants, report }),
+    ),
   );
   const load = testModuleLoader(context, root, installedLocator(context));
   const bySource = new Map<string, TestedModule>();
@@ -36,8 +47,12 @@ export async function loadTests(context: Context, root: ModuleNode, testDirector
   for (const run of files.flatMap((file) => file.runs)) {
     if (!run.module) continue;
     const { source, versionConstraint } = evaluateSource(run.module.call, root);
-    const key = `${formatModuleSource(source)} ${versionConstraint?.text ?? ""}`;
-    const subject = bySource.get(key) ?? { root: await load(run.module), isLocal: source.kind === "local" };
+    const key = `${formatModuleSource(source)} ${versionConstraint?.text ?? ""}`.trim();
+    const subject = bySource.get(key) ?? {
+      root: await load(run.module),
+      isLocal: source.kind === "local",
+      stateKey: key,
+    };
     bySource.set(key, subject);
     helpers.set(run, subject);
   }

@@ -50,7 +50,7 @@ function isReal({ address, provider }: StateObject, { setting }: Applier): boole
 }
 
 export class FileStates {
-  private readonly current = new Map<TestedModule, Holding>();
+  private readonly current = new Map<string, Holding>();
   /** All that are still to be destroyed, in the order in which they were last applied to. */
   private readonly held = new Set<Holding>();
 
@@ -60,18 +60,18 @@ export class FileStates {
   ) {}
 
   of(subject: TestedModule): State {
-    return this.current.get(subject)?.state ?? new State();
+    return this.current.get(subject.stateKey)?.state ?? new State();
   }
 
   /** Hands a module's state to a run that is about to apply. */
   recorder(subject: TestedModule, applier: Applier): Recorder {
-    const previous = this.current.get(subject);
+    const previous = this.current.get(subject.stateKey);
     if (previous) {
       this.held.delete(previous);
       this.setAsideMocked(previous, applier);
     }
     const holding = new Holding(this.of(subject).clone(), applier);
-    this.current.set(subject, holding);
+    this.current.set(subject.stateKey, holding);
     this.held.add(holding);
     return holding;
   }

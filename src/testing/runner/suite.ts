@@ -1,18 +1,21 @@
 import path from "node:path";
+import pLimit from "p-limit";
 import { checkModuleArguments } from "../../config/module-arguments.ts";
 import { listFiles } from "../../config/reader.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import { collecting } from "../../diagnostics/problems.ts";
 import type { DeprecationLevel } from "../../sources/tree/options.ts";
 import { didYouMean } from "../../support/suggest.ts";
+import type { Value } from "../../values/value.ts";
 import { loadConfig } from "../../workspace/config.ts";
 import type { Context } from "../../workspace/context.ts";
 import { automaticFiles, RootVariables, type VariableInput } from "../../workspace/variables.ts";
-import type { TestFile } from "../files/declarations.ts";
+import type { TestFile, TestRun } from "../files/declarations.ts";
 import { DEFAULT_TEST_DIRECTORY } from "../files/needs.ts";
-import type { Cleanup, TestFileResult, TestRunResult } from "../results.ts";
+import type { CleanedFile, Cleanup, TestFileResult, TestRunResult } from "../results.ts";
 import { TestHarness } from "./harness.ts";
 import { type LoadedTests, loadTests, type TestedModule } from "./load.ts";
+import { prerequisitesOf } from "./order.ts";
 import { executeRun, type FileSession } from "./run.ts";
 import { FileStates } from "./states.ts";
 
@@ -30,6 +33,15 @@ export interface TestListener {
   /** A file's runs are over, and its clean-up is about to begin. */
   file(result: TestFileResult): void;
   cleanup(cleanup: Cleanup): void;
+}
+
+/** Each run starts providers of its own. */
+const PARALLEL_RUNS = 10;
+
+interface Ending {
+  readonly result: TestRunResult;
+  /** By the name of a run: its own, and those of the runs that it waited for. */
+  readonly outputs: ReadonlyMap<string, Value>;
 }
 
 interface SuiteParts extends LoadedTests {
@@ -53,7 +65,7 @@ export class TestSuite {
     return new TestSuite(context, options, {
       files: filter.length > 0 ? filtered(context, files, filter) : files,
       helpers,
-      main: { root, isLocal: true },
+      main: { root, isLocal: true, stateKey: "" },
       outside: new RootVariables(context, variables),
     });
   }
@@ -69,19 +81,23 @@ export class TestSuite {
   }
 
   /** The context's signal lets the current run end, skips the others, and still cleans up. */
-  async run(listener: TestListener): Promise<TestFileResult[]> {
+  async run(listener: TestListener): Promise<CleanedFile[]> {
     const { context, parts } = this;
     const harness = await TestHarness.open(context, parts.main.root, parts, this.options.deprecation);
-    const results: TestFileResult[] = [];
+    const results: CleanedFile[] = [];
     for (const file of parts.files) {
       const states = new FileStates(context.dir, file.name);
       this.states = states;
+      const cleanups: Cleanup[] = [];
       try {
-        const result = await this.runFile({ file, harness, outside: parts.outside, states, outputs: new Map() });
-        results.push(result);
-        listener.file(result);
+        const runs = await this.runFile({ file, harness, outside: parts.outside, states });
+        results.push({ name: file.name, runs, cleanups });
+        listener.file({ name: file.name, runs });
       } finally {
-        await states.destroy(harness, (cleanup) => listener.cleanup(cleanup));
+        await states.destroy(harness, (cleanup) => {
+          cleanups.push(cleanup);
+          listener.cleanup(cleanup);
+        });
       }
     }
     return results;
@@ -92,19 +108,40 @@ export class TestSuite {
     return this.states?.abandon() ?? [];
   }
 
-  private async runFile(session: FileSession): Promise<TestFileResult> {
-    const { helpers, main } = this.parts;
-    const runs: TestRunResult[] = [];
-    for (const run of session.file.runs) {
-      const previous = runs.at(-1)?.status;
-      if (previous === "error" || previous === "skip" || this.context.signal.aborted) {
-        runs.push({ name: run.name, status: "skip", diagnostics: [] });
-      } else {
-        const result = await executeRun(session, run, helpers.get(run) ?? main);
-        runs.push(this.options.verbose ? result : { ...result, product: undefined });
-      }
+  private async runFile(session: Omit<FileSession, "outputs">): Promise<TestRunResult[]> {
+    const { file } = session;
+    const inTurn = pLimit(PARALLEL_RUNS);
+    const endings = new Map<TestRun, Promise<Ending>>();
+    for (const run of file.runs) {
+      const prerequisites = prerequisitesOf(run, file, (each) => this.subjectOf(each).stateKey);
+      const ready = Promise.all(prerequisites.flatMap((each) => endings.get(each) ?? []));
+      endings.set(
+        run,
+        ready.then((earlier) => inTurn(() => this.runAfter(earlier, run, session))),
+      );
     }
-    return { name: session.file.name, runs };
+    // Clean-up must not begin while any run is still at work, even if one has met a bug.
+    await Promise.allSettled(endings.values());
+    return (await Promise.all(endings.values())).map(({ result }) => result);
+  }
+
+  private async runAfter(
+    earlier: readonly Ending[],
+    run: TestRun,
+    session: Omit<FileSession, "outputs">,
+  ): Promise<Ending> {
+    const outputs = new Map(earlier.flatMap((ending) => [...ending.outputs]));
+    const isBlocked = earlier.some(({ result: { status } }) => status === "error" || status === "skip");
+    if (isBlocked || this.context.signal.aborted) {
+      return { result: { name: run.name, status: "skip", diagnostics: [] }, outputs };
+    }
+    const result = await executeRun({ ...session, outputs }, run, this.subjectOf(run));
+    return { result: this.options.verbose ? result : { ...result, product: undefined }, outputs };
+  }
+
+  private subjectOf(run: TestRun): TestedModule {
+    const subject = this.parts.helpers.get(run) ?? this.parts.main;
+    return { ...subject, stateKey: run.stateKey ?? subject.stateKey };
   }
 }
 

@@ -1,5 +1,5 @@
 import type { ModuleNode, Variable } from "../../config/declarations.ts";
-import type { GivenValue } from "../../config/variables.ts";
+import { type GivenValue, prepareVariable } from "../../config/variables.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { attemptEach, collecting } from "../../diagnostics/problems.ts";
 import { evaluate } from "../../expressions/evaluate.ts";
@@ -32,7 +32,7 @@ export class RunVariables {
 
   constructor(private readonly sources: VariableSources) {
     this.scope = this.scopeWith(
-      (name) => this.given(name)?.value ?? this.declared(name)?.default,
+      (name) => this.asserted(name),
       (value) => value,
     );
   }
@@ -40,6 +40,7 @@ export class RunVariables {
   /** For the variables that the module under test declares. */
   inputs(): Map<string, GivenValue> {
     const declared = this.sources.subject.module.variables.values();
+    for (const name of this.sources.file.declared.keys()) this.outside(name);
     const entries = collecting(ignoreProblems, (report) =>
       attemptEach(declared, report, ({ name, range, default: fallback }) => {
         const given = this.given(name);
@@ -51,6 +52,12 @@ export class RunVariables {
     return new Map(entries);
   }
 
+  private asserted(name: string): Value | undefined {
+    const [given, declared] = [this.given(name), this.declared(name)];
+    if (!given || !declared) return given?.value ?? declared?.default;
+    return this.sources.subject.module.dialect.convertsTestVariables ? prepareVariable(declared, given) : given.value;
+  }
+
   private declared(name: string): Variable | undefined {
     return this.sources.subject.module.variables.get(name);
   }
@@ -60,8 +67,12 @@ export class RunVariables {
     return this.written(run, name) ?? this.written(file, name) ?? this.outside(name);
   }
 
+  /** A `variable` block of the test file gives such a value its type and its default. */
   private outside(name: string): GivenValue | undefined {
-    return this.sources.outside.given(this.declared(name) ?? { name, textIsLiteral: true });
+    const { file, outside } = this.sources;
+    const own = file.declared.get(name);
+    if (!own) return outside.given(this.declared(name) ?? { name, textIsLiteral: true });
+    return { value: unmarkDeep(prepareVariable(own, outside.given(own))), origin: "a variable block of the test file" };
   }
 
   private written(block: TestSettings, name: string): GivenValue | undefined {
@@ -83,17 +94,18 @@ export class RunVariables {
 
   /** Values reach a module as if they were typed in: only its own declarations make them sensitive. */
   private blockScope(block: TestSettings): Scope {
-    const { file } = this.sources;
+    const { file, subject } = this.sources;
     const fromFile = (name: string): Value | undefined =>
       block === file ? undefined : this.written(file, name)?.value;
-    return this.scopeWith(
-      (name) => this.outside(name)?.value ?? this.declared(name)?.default ?? fromFile(name),
-      unmarkDeep,
-    );
+    const fromElsewhere = (name: string): Value | undefined =>
+      this.outside(name)?.value ?? this.declared(name)?.default;
+    const isFileFirst = subject.module.dialect.testVariablesPrefer === "file";
+    const [first, second] = isFileFirst ? [fromFile, fromElsewhere] : [fromElsewhere, fromFile];
+    return this.scopeWith((name) => first(name) ?? second(name), unmarkDeep);
   }
 
   private scopeWith(variable: (name: string) => Value | undefined, finish: (value: Value) => Value): Scope {
-    const { subject, outputs } = this.sources;
+    const { subject, file, outputs } = this.sources;
     const { staticScope } = subject;
     const find = ({ root, steps, range }: Reference): Value => {
       const name = String(steps[0] ?? "");
@@ -105,8 +117,8 @@ export class RunVariables {
       const value =
         variable(name) ?? fail("Reference to undeclared input variable", `var.${name} has no value here.`, range);
       const declared = this.declared(name);
-      if (!declared) return value;
-      return mark(applyDefaults(value, declared.constraint), declared.sensitive || declared.ephemeral ? SENSITIVE : 0);
+      const isSecret = [declared, file.declared.get(name)].some((each) => each?.sensitive || each?.ephemeral);
+      return mark(declared ? applyDefaults(value, declared.constraint) : value, isSecret ? SENSITIVE : 0);
     };
     return {
       lookup: (reference) =>

@@ -1,5 +1,7 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
-import { formatConfigResource, formatLocalResource, type InstanceAddress } from "../../addresses/resource.ts";
+import type { InstanceKey } from "../../addresses/resource.ts";
+import { formatLocalResource, type InstanceAddress } from "../../addresses/resource.ts";
+import type { Target } from "../../addresses/target.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import {
   type Declared,
@@ -24,6 +26,7 @@ import {
   type TestProvider,
   type TestRun,
 } from "../files/declarations.ts";
+import type { MockedObject } from "../mock/values.ts";
 
 type BoundProvider = TestProvider & { readonly source: string; readonly scope: Scope };
 
@@ -32,10 +35,19 @@ export class TestOverrides {
   readonly root: ModuleNode;
   private readonly providers: readonly BoundProvider[];
   private readonly overrides: ReadonlyMap<string, Override>;
+  /** The run's and then the file's. */
+  private readonly resourceOverrides: readonly Override[];
 
   /** The scope is for the test's provider blocks. */
-  constructor(subject: ModuleNode, file: TestFile, run: TestRun, scope: Scope, report: Report) {
+  constructor(
+    subject: ModuleNode,
+    file: TestFile,
+    private readonly run: TestRun,
+    scope: Scope,
+    report: Report,
+  ) {
     this.overrides = new Map([...file.overrides, ...run.overrides]);
+    this.resourceOverrides = [run, file].flatMap(({ overrides }) => mostKeysFirst([...overrides.values()]));
     refuseStandIns(subject, [...this.overrides.values(), ...offeredProviders(file, run)]);
     for (const override of this.overrides.values()) checkOverride(subject, override, report);
     this.providers = bindProviders(subject, offeredProviders(file, run), scope);
@@ -45,12 +57,26 @@ export class TestOverrides {
     this.root = this.withOverriddenModules({ ...subject, module: { ...subject.module, providers } });
   }
 
-  /** The values that the test gives to an object. Undefined if the object is a real one. */
-  mockedValues(address: InstanceAddress, { source, alias }: ProviderAddress): Attributes | undefined {
-    const name = formatConfigResource(address);
+  /** How the test mocks an object. Undefined if the object is a real one. */
+  mockedValues(address: InstanceAddress, { source, alias }: ProviderAddress): MockedObject | undefined {
+    const { dialect } = this.root.module;
     const mock = this.providers.find((provider) => provider.source === source && provider.alias === alias)?.mock;
-    const override = this.overrides.get(name) ?? mock?.overrides.get(name);
-    return override?.values ?? (mock && (mock.defaults.get(mockKey(address)) ?? new Map()));
+    const own = this.resourceOverrides.filter(({ target }) => covers(target, address));
+    const inMock = [...(mock?.overrides.values() ?? [])].filter(({ target }) => covers(target, address));
+    const ranked = [...own, ...mostKeysFirst(inMock)];
+    const [override] = dialect.overridesRankBy === "keys" ? mostKeysFirst(ranked) : ranked;
+    if (!override && !mock) return undefined;
+    const given = override ?? mock?.defaults.get(mockKey(address));
+    // An override outside the mock_provider block does not take that block's override_during.
+    const inherited = override && own.includes(override) ? undefined : mock?.during;
+    const during = given?.during ?? inherited ?? dialect.mocksKnownDuring;
+    return {
+      values: given?.values ?? new Map(),
+      during,
+      isOverridden: override !== undefined,
+      run: this.run.name,
+      dialect,
+    };
   }
 
   private withOverriddenModules(node: ModuleNode): ModuleNode {
@@ -59,6 +85,23 @@ export class TestOverrides {
     const children = new Map([...node.children].map(([name, child]) => [name, this.withOverriddenModules(child)]));
     return { ...node, children };
   }
+}
+
+function covers({ module, resource }: Target, address: InstanceAddress): boolean {
+  const fits = (key: InstanceKey, actual: InstanceKey): boolean => key === undefined || key === actual;
+  if (!resource || module.length !== address.module.length) return false;
+  const isInModule = address.module.every(
+    ({ name, key }, depth) => name === module[depth]?.name && fits(module[depth].key, key),
+  );
+  return (
+    isInModule && formatLocalResource(resource) === formatLocalResource(address) && fits(resource.key, address.key)
+  );
+}
+
+function mostKeysFirst(overrides: readonly Override[]): Override[] {
+  const keysOf = ({ target: { module, resource } }: Override): number =>
+    [...module, resource].filter((step) => step?.key !== undefined).length;
+  return overrides.toSorted((a, b) => keysOf(b) - keysOf(a));
 }
 
 /** A program has providers of its own, and would make real objects where the test means mocked ones. */
@@ -93,7 +136,11 @@ function checkOverride(subject: ModuleNode, { target, values, range }: Override,
   const module = moduleAt(subject, names)?.module;
   const { resource } = target;
   if (!module || (resource && !module.resources.has(formatLocalResource(resource)))) {
-    fail(`${module ? "Resource" : "Module"} not found`, `The module under test has no ${formatTarget(target)}.`, range);
+    const summary = `${module ? "Resource" : "Module"} not found`;
+    const detail = `The module under test has no ${formatTarget(target)}.`;
+    if (subject.module.dialect.hasStrictMocks) fail(summary, detail, range);
+    report(warning(summary, detail, range));
+    return;
   }
   for (const name of resource ? [] : values.keys()) {
     if (module.outputs.has(name)) continue;
