@@ -14,6 +14,8 @@ export interface Dialect {
   readonly readsTofuFiles: boolean;
   /** What a `removed` block without `lifecycle` does to its objects. */
   readonly removedByDefault: "forget" | "destroy";
+  /** `x == null` is sensitive or ephemeral if any part of `x` is, and not only if the whole is. */
+  readonly nullTestsKeepInnerMarks: boolean;
   /** In a test's `variables`, which `var.x` wins: the one from outside the test file, or the file's own. */
   readonly testVariablesPrefer: "outside" | "file";
   /** An assertion sees `var.x` converted to the type that the module declares. */
@@ -36,6 +38,7 @@ export const OPENTOFU: Dialect = {
   registry: DEFAULT_REGISTRY,
   readsTofuFiles: true,
   removedByDefault: "forget",
+  nullTestsKeepInnerMarks: false,
   testVariablesPrefer: "outside",
   convertsTestVariables: false,
   mocksKnownDuring: "plan",
@@ -52,6 +55,7 @@ export const TERRAFORM: Dialect = {
   registry: TERRAFORM_REGISTRY,
   readsTofuFiles: false,
   removedByDefault: "destroy",
+  nullTestsKeepInnerMarks: true,
   testVariablesPrefer: "file",
   convertsTestVariables: true,
   mocksKnownDuring: "apply",

@@ -10,7 +10,7 @@ export const viewFlags = {
   concise: flag.boolean("Leave out progress lines."),
   deprecation: flag.choice(
     ["module:all", "module:local", "module:none"],
-    "Whose deprecated variables and outputs to warn of: module:all, module:local or module:none.",
+    "Whose deprecated variables, outputs and attributes to warn of: module:all, module:local or module:none.",
   ),
 };
 

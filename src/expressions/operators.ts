@@ -3,7 +3,7 @@ import { add, divide, modulo, multiply, negate, subtract } from "../values/arith
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { equals } from "../values/equality.ts";
 import { ValueError } from "../values/errors.ts";
-import { mark } from "../values/marks.ts";
+import { mark, unmark } from "../values/marks.ts";
 import { compareNumbers } from "../values/number.ts";
 import { numberBounds } from "../values/refinements.ts";
 import { boolType, dynamicType, numberType, type Type } from "../values/type.ts";
@@ -122,10 +122,14 @@ function combine(givenLeft: Value, givenRight: Value, application: Application, 
 function apply(symbol: BinaryOperator, left: Value, right: Value, node: Binary, frame: Frame): Value {
   const operator = OPERATORS[symbol];
   try {
-    if (operator.operand !== dynamicType && (left.kind === "null" || right.kind === "null")) {
+    const hasNull = left.kind === "null" || right.kind === "null";
+    if (hasNull && operator.operand !== dynamicType) {
       throw new ValueError(`the ${left.kind === "null" ? "left" : "right"} operand is null`);
     }
-    return mark(operator.apply(left, right), left.marks | right.marks);
+    const result = operator.apply(left, right);
+    // Whether a value is null tells nothing of its parts.
+    const shown = hasNull && !frame.scope.nullTestsKeepInnerMarks ? unmark(result) : result;
+    return mark(shown, left.marks | right.marks);
   } catch (cause) {
     if (!(cause instanceof ValueError)) throw cause;
     frame.fail(node, "Operation failed", `The ${symbol} operator failed: ${cause.message}.`);

@@ -30,6 +30,8 @@ export interface Scope {
   /** Gets the name as written, with any `provider::name::` namespace but without `core::`. */
   function(name: string): FunctionDefinition | undefined;
   functionNames(): Iterable<string>;
+  /** As the dialect has it. */
+  readonly nullTestsKeepInnerMarks?: boolean;
 }
 
 export type Variables = ReadonlyMap<string, Value>;
@@ -60,5 +62,6 @@ export function childScope(parent: Scope, variables: Variables): Scope {
     },
     function: (name) => parent.function(name),
     functionNames: () => parent.functionNames(),
+    nullTestsKeepInnerMarks: parent.nullTestsKeepInnerMarks,
   };
 }

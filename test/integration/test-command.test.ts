@@ -73,7 +73,7 @@ it("keeps a state file for each clean-up that fails", async (t) => {
     "a.tftest.hcl": run("apple"),
     "b.tftest.hcl": run("banana"),
   });
-  const { stderr } = await box.tufa(TEST);
+  const { stderr } = await box.tufa(TEST, { status: 1 });
   assert.match(stderr, /b\.tftest\.hcl\/make were not destroyed.*errored_test\.2\.tfstate/);
   assert.match(box.read("errored_test.tfstate"), /apple/);
   assert.match(box.read("errored_test.2.tfstate"), /banana/);

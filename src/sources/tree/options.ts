@@ -5,7 +5,7 @@ import type { ResourceSchema } from "../../providers/schema.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import type { Value } from "../../values/value.ts";
 
-/** Whose deprecated variables and outputs draw a warning. */
+/** Whose deprecated variables, outputs and attributes draw a warning. */
 export type DeprecationLevel = "module:all" | "module:local" | "module:none";
 
 export interface SourceOptions {

@@ -32,10 +32,9 @@ export function checkLink(
     }
     const path = withoutKey(vertex, rest, reference);
     checkAttributePath(vertex, path, range);
-    if (vertex.schema.block.attributes.get(String(path[0]))?.deprecated) {
-      reviewer.report(
-        warning("Deprecated attribute", `The provider has deprecated the attribute "${path[0]}".`, range),
-      );
+    const deprecated = deprecatedPart(vertex.schema.block, reference.member ? [...path, reference.member] : path);
+    if (deprecated && warnsOfDeprecation(vertex.module, reviewer)) {
+      reviewer.report(warning("Deprecated attribute", `The provider has deprecated "${deprecated}".`, range));
     }
   } else if (vertex.kind === "gather") {
     const output = vertex.outputs.find(({ declaration }) => !vertex.isWhole || declaration.name === reference.member);
@@ -44,6 +43,18 @@ export function checkLink(
       reviewer.report(warning("Value derived from a deprecated source", detail, range));
     }
   }
+}
+
+/** The first attribute or block along the path that is deprecated. */
+function deprecatedPart(block: BlockSchema, [step, ...rest]: Path): string | undefined {
+  const name = String(step);
+  const attribute = block.attributes.get(name);
+  const nested = attribute?.nested ?? block.blocks.get(name);
+  if (attribute?.deprecated || nested?.block.deprecated) return name;
+  const inner =
+    nested &&
+    deprecatedPart(nested.block, nested.nesting === "map" || typeof rest[0] === "number" ? rest.slice(1) : rest);
+  return inner && `${name}.${inner}`;
 }
 
 export function warnsOfDeprecation({ node }: ModuleGraph, { deprecation }: Reviewer): boolean {

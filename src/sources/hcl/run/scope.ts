@@ -21,6 +21,7 @@ export function moduleScope(evaluation: Evaluation, graph: ModuleGraph, valueAt:
     lookup: (reference) => lookup(evaluation, graph, valueAt, reference),
     function: (name) => functions.find(graph.node, name),
     functionNames: () => functions.names(),
+    nullTestsKeepInnerMarks: graph.node.module.dialect.nullTestsKeepInnerMarks,
   };
 }
 
