@@ -127,6 +127,7 @@ export class ConfigLoader {
     const names = [...parent.path, call.name];
     const caller = { parent, call, ...evaluateSource(call, parent) };
     checkRecursion(caller);
+    checkWithinPackage(caller);
     const localDir = caller.source.kind === "local" ? joinDirs(parent.dir, caller.source.path) : undefined;
     const { dir, version } = await walk.locate({ ...caller, path: names, localDir });
     const module = await this.folder(dir);
@@ -158,6 +159,18 @@ function checkRecursion({ parent, call, sourceText }: Caller): void {
     );
   }
   checkLimit(LIMITS.moduleDepth, parent.path.length + 1, call.range);
+}
+
+/** What lies beside an installed package is whatever else was installed, and never what its author meant. */
+function checkWithinPackage(caller: Caller): void {
+  const steps: string[] = [];
+  let outer: Caller | undefined = caller;
+  for (; outer?.source.kind === "local"; outer = outer.parent.caller) steps.unshift(outer.source.path);
+  if (!outer || path.posix.join(outer.source.subdir, ...steps).split("/")[0] !== "..") return;
+  const detail =
+    `${caller.sourceText} leads out of the package that module "${outer.call.name}" was installed from. ` +
+    'To make a wider folder the package, name it in that source, with "//" before the path within it.';
+  fail("Local module path escapes module package", detail, caller.call.source.range);
 }
 
 function checkChild(module: ModuleConfig, report: Report): void {

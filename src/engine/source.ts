@@ -71,8 +71,8 @@ export interface Run {
   removal(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Removal>;
   /** Whether the selection reaches an object that was not registered. */
   selects(object: Pick<StateObject, "address" | "provider">): Promise<boolean>;
-  /** The resources that the source now puts behind an instance's resource. Undefined if it does not know that. */
-  dependenciesOf(address: InstanceAddress): Promise<readonly string[] | undefined>;
+  /** The resources that the source now puts behind an instance's resource, as far as it knows without running more. */
+  dependenciesOf?(address: InstanceAddress): Promise<{ resources: readonly string[]; isComplete: boolean }>;
 }
 
 export interface RunResult {
@@ -129,7 +129,7 @@ export interface Goal extends Subject {
   readonly dependencies: readonly string[];
   /** Outside the selection: it is answered with its prior state and left alone. */
   readonly skipped?: boolean;
-  /** A data source or ephemeral resource is left for the apply while any of these has a pending change. */
+  /** A data source or ephemeral resource is left for the apply while any of these resources or instances is to change. */
   readonly waitFor?: readonly string[];
   /** The check that a data source serves. It is read again in the apply, and failing to read it fails only the check. */
   readonly forCheck?: string;
@@ -147,6 +147,7 @@ export interface Goal extends Subject {
   /** Stands in for `config` when there is none yet to go with an import. */
   readonly generate?: (imported: Value) => Promise<{ readonly text: string; readonly config: Value }>;
   readonly provision?: Provision;
+  readonly hasDestroyProvisioner?: boolean;
   /** Has the last word on the outcome. If it rejects, the object stays, but whatever waits for it is held back. */
   readonly verify?: (outcome: Outcome) => Promise<void>;
 }

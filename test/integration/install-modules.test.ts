@@ -266,3 +266,11 @@ test("an S3 archive and an S3 folder install, and a missing key is named", async
     /gone.zip: The specified key does not exist/,
   );
 });
+
+test("a relative source that leaves its package is refused, though another installed module lies there", async (t) => {
+  const box = await sandbox(t, { "lib/app/main.tf": 'module "inner" { source = "../base" }', "other/main.tf": "" });
+  const call = (name, folder) => `module "${name}" { source = ${JSON.stringify(box.path(folder))} }\n`;
+  box.write({ "root/main.tf": call("base", "other") + call("web", "lib/app") });
+  const { stderr } = await box.tufa(["init"], { cwd: "root", status: 1 });
+  assert.match(stderr, /Local module path escapes module package/);
+});

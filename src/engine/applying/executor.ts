@@ -148,9 +148,12 @@ export class Executor extends BaseHost {
   }
 }
 
-/** Data that was read while planning has no change. */
+/** Neither data that was read while planning, nor what a partial plan leaves alone, has a change. */
 function wantedInstances({ changes, priorState }: Plan): InstanceAddress[] {
   const planned = changes.filter(({ after }) => after.kind !== "null");
-  const read = priorState.objects().filter(({ address }) => address.mode === "data");
-  return [...planned, ...read].map(({ address }) => address);
+  const listed = new Set(changes.map(formatObjectId));
+  const others = priorState
+    .objects()
+    .filter((object) => object.deposed === undefined && !listed.has(formatObjectId(object)));
+  return [...planned, ...others].map(({ address }) => address);
 }

@@ -194,8 +194,8 @@ export async function destroy(
   await client.step("delete", change.before, async () => {
     if (client.runtime.signal.aborted) throw interruption();
     if (!stored.tainted && stored.deposed === undefined) await provision?.(change.before);
-    // The private data of a replacement describes the new object.
-    const kept = change.action === "delete" ? change.private : stored.private;
+    // It holds the timeouts. As under the peers, only a deposed object goes by those that it was made with.
+    const kept = change.action === "create-then-delete" ? stored.private : change.private;
     const planned = { ...client.absent, private: kept, identity: stored.identity };
     const operation: Operation = { action: "delete", ...client.id };
     await recorder.record({ begins: operation });

@@ -10,6 +10,7 @@ import type { Task } from "../ordering/task.ts";
 import { storedOutcome, unchanged } from "../outcome.ts";
 import type { ResourceChange } from "../plan.ts";
 import { NO_BOOKKEEPING } from "../planning/draft.ts";
+import { keepingOldObject } from "../planning/in-use.ts";
 import { outcomeOf } from "../planning/plan-managed.ts";
 import type { Goal, Outcome } from "../source.ts";
 import type { ApplyPolicy, Executor } from "./executor.ts";
@@ -25,9 +26,10 @@ export class PlannedPolicy implements ApplyPolicy {
 
   constructor(private readonly executor: Executor) {
     const { plan, source } = executor;
-    const tasks = order(plan.changes, plan.priorState);
+    const keeping = keepingOldObject(plan);
+    const tasks = order(plan.changes, plan.priorState, keeping);
     this.schedule = new Schedule(tasks);
-    this.done = plan.changes;
+    this.done = plan.changes.map((change) => (keeping.has(change) ? { ...change, action: "create" } : change));
     this.changes = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     const removals = tasks.filter(({ kind }) => kind === "remove");
     const last = new Set(removals.filter(({ change }) => change && source.removesLast?.(change.address)));

@@ -4,6 +4,7 @@ import { formatObjectId, type State } from "../../state/state.ts";
 import { does } from "../actions.ts";
 import type { ResourceChange } from "../plan.ts";
 import { keysOfDependencies, keysOfInstance } from "./dependency-keys.ts";
+import { deleteBeforeCreating } from "./renames.ts";
 import { addWait, breakLoops, Firmness, type Task } from "./task.ts";
 
 interface Effect extends Task {
@@ -22,10 +23,14 @@ function groupOf({ kind, change }: Effect): Group {
 
 /**
  * Orders the side effects of a plan. `state` holds what existing objects depended on when they were made.
- * Throws if no order exists.
+ * The replacements in `keeping` leave their old object deposed. Throws if no order exists.
  */
-export function order(changes: readonly ResourceChange[], state: State): Task[] {
-  const effects = changes.flatMap(effectsOf);
+export function order(
+  changes: readonly ResourceChange[],
+  state: State,
+  keeping: ReadonlySet<ResourceChange> = new Set(),
+): Task[] {
+  const effects = changes.flatMap(effectsOf).filter(({ kind, change }) => kind === "build" || !keeping.has(change));
   // Forgetting an object changes nothing out there, so it neither waits nor is waited for.
   const remote = effects.filter(({ change }) => change.action !== "forget");
   const barriers = new Barriers(remote);
@@ -41,6 +46,7 @@ export function order(changes: readonly ResourceChange[], state: State): Task[] 
   const crossing = mayLoopAcrossModules(remote) ? [...builds.values()] : [];
   for (const build of crossing) barriers.suspectOtherInstances(build);
   const tasks = [...effects, ...barriers.all];
+  tasks.push(...deleteBeforeCreating(remote, tasks));
   breakLoops(tasks);
   for (const { waits } of crossing) {
     for (const [other, firmness] of waits) if (firmness === Firmness.Possible) waits.delete(other);
@@ -53,7 +59,11 @@ export function order(changes: readonly ResourceChange[], state: State): Task[] 
  * that waits for builds can make a loop of that.
  */
 function mayLoopAcrossModules(effects: readonly Effect[]): boolean {
-  return effects.some((effect) => effect.kind === "remove" && groupOf(effect) !== "early removal");
+  return effects.some(
+    (effect) =>
+      effect.kind === "remove" &&
+      (groupOf(effect) !== "early removal" || effect.change.providerDependencies.length > 0),
+  );
 }
 
 function effectsOf(change: ResourceChange): Effect[] {
@@ -118,7 +128,7 @@ class Barriers {
     for (const effect of effects) {
       const { address, previousAddress } = effect.change;
       const keys = keysOfInstance(address);
-      // Recorded dependencies still name a moved resource by its old address.
+      // Recorded dependencies do not follow a rename that only a goal told of.
       if (previousAddress) keys.push(...keysOfInstance(address, formatConfigResource(previousAddress)));
       for (const key of new Set(keys)) this.join(`${groupOf(effect)} ${key}`, effect);
     }

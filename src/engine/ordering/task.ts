@@ -5,6 +5,8 @@ import type { ResourceChange } from "../plan.ts";
 
 /** How firmly one task waits for another. In a loop, the weakest wait gives way. */
 export enum Firmness {
+  /** Between objects that may be one and the same under two names. */
+  Precaution,
   /** Spares a remote system an order that it may not like. */
   Courtesy,
   /** Keeps an object alive for a user of it, such as one that another provider manages. */
@@ -27,7 +29,14 @@ export interface Task {
   readonly heldBack?: readonly Task[];
 }
 
-const GIVING_WAY = [Firmness.Courtesy, Firmness.Wish, Firmness.Possible, Firmness.Recorded, Firmness.Declared];
+const GIVING_WAY = [
+  Firmness.Precaution,
+  Firmness.Courtesy,
+  Firmness.Wish,
+  Firmness.Possible,
+  Firmness.Recorded,
+  Firmness.Declared,
+];
 
 /** Taking a barrier apart costs the product of its two sides. */
 const MOST_TO_TELL_APART = 16;

@@ -1,52 +1,46 @@
 import type { State, StateObject } from "../../state/state.ts";
-import { reachable } from "../../support/cycles.ts";
-import { keysOfDependencies, keysOfInstance } from "../ordering/dependency-keys.ts";
+import { keysOfDependencies } from "../ordering/dependency-keys.ts";
 import type { Selection } from "../plan.ts";
 import { admits, isPartial } from "../selection.ts";
 import type { Run } from "../source.ts";
-
-type KeysOf = (object: StateObject) => readonly string[];
+import type { KeysOf } from "./in-use.ts";
+import { ownKeys, spread } from "./in-use.ts";
 
 /** A target takes along what depends on it, and an excluded managed object keeps what it depends on. */
 export async function selectedForDestroy(state: State, selection: Selection, run: Run): Promise<StateObject[]> {
   const objects = state.objects();
   const managed = objects.filter(({ address }) => address.mode === "managed");
   if (!isPartial(selection)) return managed;
-  const own: KeysOf = ({ address }) => keysOfInstance(address);
-
-  if (selection.targets.length > 0) {
-    const recorded: KeysOf = ({ address, dependencies }) => keysOfDependencies(address, dependencies);
-    const named = objects.filter(({ address }) => admits(selection, address));
-    const taken = spread(named, own, objects, recorded);
-    return managed.filter((object) => taken.has(object));
+  const isTargeted = selection.targets.length > 0;
+  const keys = new Map<StateObject, readonly string[]>();
+  for (const object of objects) {
+    const dependencies = await (isTargeted ? certainDependencies : possibleDependencies)(object, run);
+    keys.set(object, keysOfDependencies(object.address, dependencies));
   }
+  const needed: KeysOf = (object) => keys.get(object) ?? [];
 
-  // A dependency that has not been applied yet is reason enough to keep an object, though not to destroy one.
-  const declared = new Map<StateObject, readonly string[] | undefined>();
-  for (const object of objects) declared.set(object, await run.dependenciesOf(object.address));
-  const needed: KeysOf = (object) =>
-    keysOfDependencies(object.address, [...object.dependencies, ...(declared.get(object) ?? [])]);
+  if (isTargeted) {
+    const named = objects.filter(({ address }) => admits(selection, address));
+    const taken = spread(named, ownKeys, objects, needed);
+    // As under the peers, a deposed object goes only if a target names it.
+    return managed.filter((object) =>
+      object.deposed === undefined ? taken.has(object) : admits(selection, object.address),
+    );
+  }
   const excluded = managed.filter(({ address }) => !admits(selection, address));
-  const kept = spread(excluded, needed, objects, own);
+  const kept = spread(excluded, needed, objects, ownKeys);
   return managed.filter((object) => !kept.has(object));
 }
 
-/** Goes from each object to the keys that it `offers`, and from those to the objects that `answer` to them. */
-function spread(
-  starts: readonly StateObject[],
-  offers: KeysOf,
-  objects: readonly StateObject[],
-  answers: KeysOf,
-): ReadonlySet<StateObject | string> {
-  const byKey = new Map<string, StateObject[]>();
-  for (const object of objects) {
-    for (const key of answers(object)) {
-      const answering = byKey.get(key) ?? [];
-      answering.push(object);
-      byKey.set(key, answering);
-    }
-  }
-  return reachable<StateObject | string>(starts, (node) =>
-    typeof node === "string" ? (byKey.get(node) ?? []) : offers(node),
-  );
+/** To destroy an object for a dependency, state must record that, and the source must not have dropped it. */
+async function certainDependencies({ address, dependencies }: StateObject, run: Run): Promise<readonly string[]> {
+  const declared = await run.dependenciesOf?.(address);
+  if (!declared?.isComplete) return dependencies;
+  const current = new Set(declared.resources);
+  return dependencies.filter((name) => current.has(name));
+}
+
+/** To keep one, either is enough. */
+async function possibleDependencies({ address, dependencies }: StateObject, run: Run): Promise<readonly string[]> {
+  return [...dependencies, ...((await run.dependenciesOf?.(address))?.resources ?? [])];
 }

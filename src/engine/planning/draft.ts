@@ -25,7 +25,7 @@ export class Draft {
   readonly drift: ResourceChange[] = [];
   readonly declaredDependencies: DeclaredDependencies[] = [];
   readonly schemas = new SchemaTable();
-  readonly pending = new PendingChanges();
+  readonly pending: PendingChanges;
   readonly storedState: State;
   readonly priorState: State;
   readonly origins: Map<string, InstanceAddress>;
@@ -36,12 +36,12 @@ export class Draft {
   private readonly vacated = new Set<string>();
 
   /** Takes over the state, to which the moves have been applied. */
-  constructor(state: State, origins: Origins, shouldRefresh: boolean) {
+  constructor(state: State, origins: Origins, shouldRefresh: boolean, unchanging: ReadonlySet<string> = new Set()) {
     this.storedState = state;
     this.priorState = state.clone();
     this.origins = new Map(origins);
     this.refresh = shouldRefresh;
-    for (const object of state.objects()) if (object.address.mode === "managed") this.pending.set(object, true);
+    this.pending = new PendingChanges(state, unchanging);
   }
 
   /** The object as it is now, or a null value. It is upgraded and refreshed once, and its drift is noted. */
@@ -91,7 +91,7 @@ export class Draft {
   add(client: ObjectClient, details: ChangeDetails): ResourceChange {
     const change = this.describe(client, details);
     this.changes.push(change);
-    if (client.address.mode === "managed") this.pending.set(client.id, details.action !== "no-op");
+    if (client.address.mode === "managed") this.pending.decide(client.id, details.action !== "no-op");
     return change;
   }
 

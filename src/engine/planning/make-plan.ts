@@ -6,7 +6,7 @@ import {
   formatResource,
   type InstanceAddress,
 } from "../../addresses/resource.ts";
-import { type Diagnostic, error, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import { formatObjectId, State } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import { does } from "../actions.ts";
@@ -21,7 +21,8 @@ import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
 import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
-import { planRemovals } from "./removals.ts";
+import { planRemovals, probeRemovals } from "./removals.ts";
+import { warnOfSkippedProvisioner, warnOfUnmatchedReplace, warnOfUsersLeftOut } from "./warnings.ts";
 
 const MOVES_NOT_SELECTED = "Moved resource instances excluded by targeting";
 
@@ -44,14 +45,22 @@ export interface PlanResult {
   readonly errors: readonly Diagnostic[];
 }
 
+/** What an earlier attempt at the same plan found out too late. */
+interface Hindsight {
+  readonly moves: readonly Move[];
+  /** The objects that held back a read, and then did not change. */
+  readonly unchanging: ReadonlySet<string>;
+}
+
 /** Plans against a copy of the state. */
 export async function makePlan(
   runtime: Runtime,
   source: Source,
   stored: State,
   request: PlanRequest,
-  revealed: readonly Move[] = [],
+  hindsight: Hindsight = { moves: [], unchanging: new Set() },
 ): Promise<PlanResult> {
+  const { moves: revealed, unchanging } = hindsight;
   const { mode, selection, replace } = request;
   const state = stored.clone();
   const written = await source.moves(state);
@@ -60,7 +69,7 @@ export async function makePlan(
   requireMovesSelected(origins, state, selection);
 
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
-  const draft = new Draft(state, origins, request.refresh);
+  const draft = new Draft(state, origins, request.refresh, unchanging);
   const host = new PlanHost(runtime, { purpose: PURPOSES[mode], selection, timestamp }, draft, replace);
   const { failures } = host;
   const toRefresh = request.refresh ? state.objects().filter(({ address }) => address.mode === "managed") : [];
@@ -72,25 +81,54 @@ export async function makePlan(
     rules = compileMoves([...written, ...found]);
     if (!isDeepStrictEqual(origins, applyMoves(rules, stored.clone(), runtime.report))) {
       await host.ephemerals.close();
-      return makePlan(runtime, source, stored, request, found);
+      return makePlan(runtime, source, stored, request, { moves: found, unchanging });
     }
   }
   const leftBehind = stillDeclared(rules, host.declared.values());
   if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
   // After a failure, what the source has not mentioned may well be wanted still.
   if (!failures.any) await failures.settle([planRemovals(host, run)]);
-  if (!failures.any) requireConverted(host);
+  if (failures.any) await probeRemovals(host, run, draft.pending.presumed());
+  else requireConverted(host);
   await host.ephemerals.close();
+  const mistaken = draft.pending.mistaken();
+  if (mistaken.length > 0 && !runtime.signal.aborted) {
+    return makePlan(runtime, source, stored, request, {
+      moves: found,
+      unchanging: new Set([...unchanging, ...mistaken]),
+    });
+  }
 
   recordDependencies(draft.priorState, draft.declaredDependencies);
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
   if (!failures.any) {
-    warnOfUnmatchedReplace(host, replace);
+    warnOfConsequences(host, changes, replace);
     // Only to learn now, and not halfway through an apply, that no order exists.
     const deletes = changes.some(({ action }) => does(action, "delete"));
     if (deletes && !source.isOpenEnded) order(changes, draft.priorState);
   }
   return { plan: { mode, selection, replace, timestamp, changes, ...findings(host, result) }, errors: failures.errors };
+}
+
+function warnOfConsequences(
+  host: PlanHost,
+  changes: readonly ResourceChange[],
+  replace: readonly InstanceAddress[],
+): void {
+  const {
+    draft: { priorState },
+    selection,
+    report,
+  } = host;
+  warnOfUnmatchedReplace(replace, host.declared, report);
+  warnOfUsersLeftOut({ changes, priorState, selection }, report);
+  // A tainted object runs no destroy provisioner in any case.
+  const deposing = changes.filter(
+    (change) => change.action === "create-then-delete" && !priorState.get(change)?.tainted,
+  );
+  const names = new Set(deposing.map(formatObjectId));
+  for (const goal of host.provisioned)
+    if (names.has(formatObjectId(goal))) warnOfSkippedProvisioner(goal, goal.locate, report);
 }
 
 function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanRequest | "timestamp" | "changes"> {
@@ -165,13 +203,4 @@ function requireConverted({ draft, failures }: PlanHost): void {
     "Objects have moved to another type, and the selection leaves them out. " +
     `Plan without -target and -exclude, or have the plan cover:\n${names.join("\n")}`;
   failures.add(new TufaError([error(MOVES_NOT_SELECTED, detail)]));
-}
-
-function warnOfUnmatchedReplace({ declared, report }: PlanHost, replace: readonly InstanceAddress[]): void {
-  for (const address of replace.filter((wanted) => !declared.has(formatInstance(wanted)))) {
-    const sibling = [...declared.values()].find((other) => formatResource(other) === formatResource(address));
-    const remedy = sibling ? ` Name one instance, such as ${formatInstance(sibling)}.` : "";
-    const detail = `-replace=${formatInstance(address)} matches no instance.${remedy}`;
-    report(warning("Incompletely-matched force-replace resource instance", detail));
-  }
 }

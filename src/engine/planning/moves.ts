@@ -2,11 +2,12 @@ import { formatInstance, type InstanceAddress } from "../../addresses/resource.t
 import { formatTarget } from "../../addresses/target.ts";
 import { type Diagnostic, error, type Report, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
+import { dependencyRenamer } from "../../state/renames.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { findCycle } from "../../support/cycles.ts";
 import type { Move } from "../source.ts";
 import { MoveRule } from "./move-rule.ts";
-import { StepIndex, stepsOfInstance } from "./step-index.ts";
+import { overlap, StepIndex, stepsOfInstance } from "./step-index.ts";
 
 /** For each moved instance, by its new address, where the stored state had it. */
 export type Origins = ReadonlyMap<string, InstanceAddress>;
@@ -16,10 +17,10 @@ export function compileMoves(moves: readonly Move[]): MoveRule[] {
   const rules = moves.map((move) => new MoveRule(move));
   const written = rules.filter((rule) => rule.range);
   const problems = [...conflicts(written, "from", "to"), ...conflicts(written, "to", "from")];
-  if (problems.length > 0) throw new TufaError(problems);
-
   const bySource = StepIndex.of(rules, ({ from }) => from.steps);
   const byDestination = StepIndex.of(rules, ({ to }) => to.steps);
+  problems.push(...clashesWithImplied(written, byDestination));
+  if (problems.length > 0) throw new TufaError(problems);
   refuseLoops(written, bySource);
 
   const ordered: MoveRule[] = [];
@@ -64,10 +65,24 @@ function* conflicts(rules: readonly MoveRule[], same: "from" | "to", other: "fro
   }
 }
 
+/** Otherwise the order of the two would decide which object is deleted. */
+function* clashesWithImplied(written: readonly MoveRule[], byDestination: StepIndex<MoveRule>): Generator<Diagnostic> {
+  for (const { from, to, range } of written) {
+    const isRival = (rule: MoveRule): boolean => !rule.range && rule.to.steps.length === to.steps.length;
+    const implied = [...byDestination.overlapping(to.steps)].find(isRival);
+    if (!implied || overlap(from.steps, implied.from.steps)) continue;
+    const detail =
+      `Adding or removing count takes ${implied.from.text} to ${implied.to.text}, so ${from.text} cannot go there too. ` +
+      `To have ${implied.from.text} deleted instead, move it to an address that is not declared.`;
+    yield error("Ambiguous move statements", detail, range);
+  }
+}
+
 /** Renames objects in the state. One whose destination is taken stays where it is. */
 export function applyMoves(rules: readonly MoveRule[], state: State, report: Report): Origins {
   const origins = new Map<string, InstanceAddress>();
   if (rules.length === 0) return origins;
+  const before = state.clone();
   const index = StepIndex.of(state.objects(), ({ address }) => stepsOfInstance(address));
   for (const rule of rules) {
     const objects = [...index.overlapping(rule.from.steps)];
@@ -84,6 +99,13 @@ export function applyMoves(rules: readonly MoveRule[], state: State, report: Rep
       }
     }
   }
+  if (origins.size === 0) return origins;
+  const renames = state.objects().flatMap(({ address: to }) => {
+    const from = origins.get(formatInstance(to));
+    return from ? [{ from, to }] : [];
+  });
+  const rename = dependencyRenamer(before, renames);
+  for (const object of state.objects()) state.put(rename(object));
   return origins;
 }
 

@@ -1,43 +1,88 @@
-import { formatConfigResource, formatModule, type InstanceAddress } from "../../addresses/resource.ts";
-import { formatObjectId, type ObjectId } from "../../state/state.ts";
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { formatConfigResource, formatInstance, formatModule } from "../../addresses/resource.ts";
+import type { ObjectId, State, StateObject } from "../../state/state.ts";
+import { addToGroup } from "../../support/groups.ts";
 
 /**
- * The managed objects that the plan may change. An object counts until it is found to need nothing, so one that the
- * source has dropped counts too, although its deletion is planned last.
+ * The managed objects that the plan changes, which hold back a read. Deletions are planned last, so a stored object
+ * that nothing is planned for yet is presumed to change. Whether that came true is known only at the end.
  */
 export class PendingChanges {
-  private readonly objects = new Set<string>();
-  /** By resource, within each module instance around it. */
-  private readonly counts = new Map<string, number>();
+  /** Whether each object that has been decided on changes. */
+  private readonly decided = new Map<string, boolean>();
+  private readonly changing: InstanceAddress[] = [];
+  private readonly changingKeys = new Set<string>();
+  private storedByKey: Map<string, StateObject[]> | undefined;
   /** The instances of a data source share one list, which is gone through once in each module instance. */
   private readonly verdicts = new WeakMap<readonly string[], Map<string, boolean>>();
+  /** For each read that only a presumption held back, the objects that it was about. */
+  private readonly presumptions: StateObject[][] = [];
 
-  set(id: ObjectId, isPending: boolean): void {
-    const name = formatObjectId(id);
-    if (this.objects.has(name) === isPending) return;
-    if (isPending) this.objects.add(name);
-    else this.objects.delete(name);
-    const resource = formatConfigResource(id.address);
-    for (let depth = 0; depth <= id.address.module.length; depth++) {
-      const key = keyOf(resource, id.address, depth);
-      this.counts.set(key, (this.counts.get(key) ?? 0) + (isPending ? 1 : -1));
-    }
+  /** `unchanging` names the objects that an earlier attempt at this plan wrongly presumed to change. */
+  constructor(
+    private readonly stored: State,
+    private readonly unchanging: ReadonlySet<string>,
+  ) {}
+
+  /** A deposed object is never read, so it holds nothing back. */
+  decide({ address, deposed }: ObjectId, changes: boolean): void {
+    if (deposed !== undefined) return;
+    this.decided.set(formatInstance(address), changes);
+    if (changes) this.changing.push(address);
   }
 
-  /**
-   * Looks only in the waiting instance's own instance of any module that it shares with a resource. There, the
-   * resources must have been planned.
-   */
-  holdBack(waiting: InstanceAddress, resources: readonly string[]): boolean {
-    if (resources.length === 0) return false;
-    const isPending = (resource: string): boolean =>
-      Boolean(this.counts.get(keyOf(resource, waiting, sharedDepth(waiting, resource))));
+  /** Looks only in the waiting instance's own instance of any module that it shares with a resource. */
+  holdBack(waiting: InstanceAddress, awaited: readonly string[]): boolean {
+    if (awaited.length === 0) return false;
     const module = formatModule(waiting.module);
-    const verdicts = this.verdicts.get(resources) ?? new Map<string, boolean>();
-    const verdict = verdicts.get(module) ?? resources.some(isPending);
-    this.verdicts.set(resources, verdicts.set(module, verdict));
+    const verdicts = this.verdicts.get(awaited) ?? new Map<string, boolean>();
+    const verdict = verdicts.get(module) ?? this.isPending(awaited.map((name) => keyFor(waiting, name)));
+    this.verdicts.set(awaited, verdicts.set(module, verdict));
     return verdict;
   }
+
+  /** The objects that have held back a read, and that are still not decided on. */
+  presumed(): StateObject[] {
+    return [...new Set(this.presumptions.flat())].filter(({ address }) => !this.decided.has(formatInstance(address)));
+  }
+
+  /** The objects that have held back a read for nothing. To be asked when no more will be decided. */
+  mistaken(): string[] {
+    const groups = this.presumptions.map((objects) => objects.map(({ address }) => formatInstance(address)));
+    return groups.filter((names) => !names.some((name) => this.decided.get(name))).flat();
+  }
+
+  private isPending(keys: readonly string[]): boolean {
+    for (const key of this.changing.splice(0).flatMap(keysOf)) this.changingKeys.add(key);
+    if (keys.some((key) => this.changingKeys.has(key))) return true;
+    const isOpen = (name: string): boolean => !this.decided.has(name) && !this.unchanging.has(name);
+    const open = keys.flatMap((key) => this.storedAt(key)).filter(({ address }) => isOpen(formatInstance(address)));
+    if (open.length > 0) this.presumptions.push(open);
+    return open.length > 0;
+  }
+
+  private storedAt(key: string): readonly StateObject[] {
+    if (!this.storedByKey) {
+      this.storedByKey = new Map();
+      for (const object of this.stored.objects()) {
+        if (object.address.mode !== "managed" || object.deposed !== undefined) continue;
+        for (const each of keysOf(object.address)) addToGroup(this.storedByKey, each, object);
+      }
+    }
+    return this.storedByKey.get(key) ?? [];
+  }
+}
+
+/** An instance is found by its own address, and by its resource within each module instance around it. */
+function keysOf(address: InstanceAddress): string[] {
+  const resource = formatConfigResource(address);
+  const depths = [...address.module.keys(), address.module.length];
+  return [formatInstance(address), ...depths.map((depth) => keyOf(resource, address, depth))];
+}
+
+function keyFor(waiting: InstanceAddress, name: string): string {
+  const isInstance = name.includes("[");
+  return isInstance ? name : keyOf(name, waiting, sharedDepth(waiting, name));
 }
 
 function keyOf(resource: string, within: InstanceAddress, depth: number): string {

@@ -19,6 +19,8 @@ export class PlanHost extends BaseHost {
   override readonly instances: InstanceIndex;
   /** Every instance that the source has, by its address, whether or not it is selected. */
   readonly declared = new Map<string, InstanceAddress>();
+  /** The goals that have a destroy provisioner. */
+  readonly provisioned: Goal[] = [];
   private readonly replace: ReadonlySet<string>;
 
   constructor(
@@ -42,11 +44,12 @@ export class PlanHost extends BaseHost {
     this.declared.set(name, address);
     this.draft.claim(goal);
     if (goal.skipped) {
-      this.draft.pending.set({ address }, false);
+      this.draft.pending.decide({ address }, false);
       return storedOutcome(this.draft.priorState.get({ address }), await this.resourceSchema(goal, goal));
     }
     if (address.mode === "managed" && this.purpose !== "plan") return this.observe(goal);
 
+    if (goal.hasDestroyProvisioner) this.provisioned.push(goal);
     const [client, config] = await this.prepare(goal);
     const request = { goal, config, replaceRequested: this.replace.has(name) };
     if (address.mode === "managed" && this.mayCallAhead) client.callAhead(config, this.draft.upgradable(client));

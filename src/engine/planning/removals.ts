@@ -2,11 +2,13 @@ import { formatInstance } from "../../addresses/resource.ts";
 import type { StateObject } from "../../state/state.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { planDeletion } from "../objects/diff.ts";
-import { admits } from "../selection.ts";
+import { admits, isPartial } from "../selection.ts";
 import type { Removal, Run } from "../source.ts";
 import { selectedForDestroy } from "./destroy-selection.ts";
+import { leftOut, stillUsed } from "./in-use.ts";
 import type { PlanHost } from "./plan-host.ts";
 import { refuseDestruction } from "./plan-managed.ts";
+import { warnOfSkippedProvisioner, warnOfSpared } from "./warnings.ts";
 
 /** Plans for the objects that the source no longer wants: orphans and deposed objects, or in a destroy, all. */
 export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
@@ -17,13 +19,26 @@ export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
     if (object.address.mode !== "managed") return draft.priorState.remove(object);
     const removal = await run.removal(object);
     const client = await host.client(object, removal);
-    const dependencies = (isDestroying && (await run.dependenciesOf(object.address))) || [];
+    const dependencies = (isDestroying && (await run.dependenciesOf?.(object.address))?.resources) || [];
     await host.withSlot(() => planRemoval(host, client, removal, { ...object, dependencies }));
   });
   await host.failures.settle(work);
 }
 
-async function unwanted({ draft, declared, selection, failures }: PlanHost, run: Run): Promise<StateObject[]> {
+/** After a failure nothing is deleted, but whether it would have been can show the failure to be needless. */
+export async function probeRemovals(host: PlanHost, run: Run, objects: readonly StateObject[]): Promise<void> {
+  const probe = async (object: StateObject): Promise<void> => {
+    host.draft.pending.decide(object, true);
+    if (host.declared.has(formatInstance(object.address))) return;
+    const client = (await run.selects(object)) && (await host.client(object, await run.removal(object)));
+    const found = client && (await host.withSlot(() => host.draft.observe(client)));
+    if (!found || found.value.kind === "null") host.draft.pending.decide(object, false);
+  };
+  await Promise.allSettled(objects.map(probe));
+}
+
+async function unwanted(host: PlanHost, run: Run): Promise<StateObject[]> {
+  const { draft, declared, selection, failures } = host;
   // A target needs the current objects of what it depends on, and has no use for the deposed ones.
   const candidates = draft.storedState
     .objects()
@@ -31,7 +46,11 @@ async function unwanted({ draft, declared, selection, failures }: PlanHost, run:
       deposed === undefined ? !declared.has(formatInstance(address)) : admits(selection, address),
     );
   const verdicts = await failures.all(candidates.map((object) => run.selects(object)));
-  return candidates.filter((_, index) => verdicts[index]);
+  const selected = candidates.filter((_, index) => verdicts[index]);
+  if (host.purpose !== "plan" || !isPartial(selection)) return selected;
+  const spared = new Set(stillUsed(selected, leftOut(draft.priorState, [...draft.changes, ...selected]), selection));
+  warnOfSpared([...spared], host.report);
+  return selected.filter((object) => !spared.has(object));
 }
 
 async function planRemoval(host: PlanHost, client: ObjectClient, removal: Removal, object: StateObject): Promise<void> {
@@ -57,6 +76,7 @@ async function planRemoval(host: PlanHost, client: ObjectClient, removal: Remova
     dependencies: object.dependencies,
     createBeforeDestroy: object.createBeforeDestroy,
   });
+  if (isDeposed && !forget && removal.provision) warnOfSkippedProvisioner(client.id, removal.locate, host.report);
   if (removal.preventDestroy && !isReleased && !isDeposed) refuseDestruction(client);
 }
 

@@ -77,10 +77,6 @@ class PulumiRun implements Run {
     return admits(this.host.selection, address);
   }
 
-  async dependenciesOf(): Promise<undefined> {
-    return undefined;
-  }
-
   /** The stack's outputs. A failure is recorded before the operations in flight are waited for, so no more begin. */
   private async execute(): Promise<Bag> {
     const { options, host } = this;

@@ -1,4 +1,5 @@
 // The values of `count`, `for_each` and `enabled`.
+
 import type { InstanceKey } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
@@ -7,7 +8,7 @@ import { Mismatch, tryConvert } from "../../values/convert.ts";
 import { isInteger, toFloat } from "../../values/number.ts";
 import { boolType, numberType, type Type } from "../../values/type.ts";
 import { describeOne } from "../../values/type-relations.ts";
-import { isMapping, SENSITIVE, type Value } from "../../values/value.ts";
+import { EPHEMERAL, isMapping, SENSITIVE, type Value } from "../../values/value.ts";
 
 function refuse(argument: string, problem: string, range: Range): never {
   return fail(`Invalid ${argument} argument`, `The value of ${argument} ${problem}`, range);
@@ -30,8 +31,15 @@ function scalar(argument: string, value: Value, type: Type, range: Range): Value
   return converted.kind === "null" ? refuse(argument, `must be ${describeOne(type)}, not null.`, range) : converted;
 }
 
-/** Undefined while it is unknown. It may be sensitive or ephemeral, as when it says whether a secret was given. */
+/** Undefined while it is unknown. It may be sensitive, as when it says whether a secret was given. */
 export function countOf(value: Value, range: Range): number | undefined {
+  if (value.marks & EPHEMERAL) {
+    refuse(
+      "count",
+      "is ephemeral, so it may differ between the plan and the apply, or from one run to the next.",
+      range,
+    );
+  }
   const number = scalar("count", value, numberType, range);
   if (number.kind !== "number") return undefined;
   const count = toFloat(number.value);

@@ -67,6 +67,8 @@ export interface Placement {
   readonly isNeeded: boolean;
   /** Those of the resource, or else those of the nearest module call. */
   readonly dependencies: Dependencies;
+  /** Whether those are all, even if nothing has been evaluated. */
+  readonly isStatic: boolean;
 }
 
 /** One instance of a module, in one phase. Nothing in it is evaluated until one of these asks. */

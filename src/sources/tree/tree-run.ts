@@ -29,9 +29,10 @@ export class TreeRun implements Run {
     return !selector.followsExcluded(provider?.dependencies ?? []);
   }
 
-  async dependenciesOf(address: InstanceAddress): Promise<Dependencies | undefined> {
+  async dependenciesOf(address: InstanceAddress): Promise<{ resources: Dependencies; isComplete: boolean }> {
     const placement = await this.root.placementOf(address);
-    return placement?.isDeclared ? placement.dependencies : undefined;
+    if (!placement?.isDeclared) return { resources: [], isComplete: false };
+    return { resources: placement.dependencies, isComplete: placement.isStatic };
   }
 
   async removal(object: RemovalTarget): Promise<Removal> {

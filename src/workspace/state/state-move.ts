@@ -1,7 +1,6 @@
 import { realpath } from "node:fs/promises";
 import path from "node:path";
 import {
-  formatConfigResource,
   formatInstance,
   formatModule,
   formatResource,
@@ -10,6 +9,7 @@ import {
 } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { dependencyRenamer } from "../../state/renames.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import type { Context } from "../context.ts";
 import { BY_HAND } from "./state-edits.ts";
@@ -72,15 +72,6 @@ function relocationOf(state: State, from: Target, to: Target): Relocation {
   };
 }
 
-/** What depended on the moved objects gets its dependencies anew from the next apply. */
-function dropStaleDependencies(state: State, moved: readonly StateObject[]): void {
-  const stale = new Set(moved.map(({ address }) => formatConfigResource(address)));
-  for (const object of state.objects()) {
-    const isAffected = object.deposed === undefined && object.dependencies.some((name) => stale.has(name));
-    if (isAffected) state.put({ ...object, dependencies: [] });
-  }
-}
-
 /** Edits the states, which may be the same one. */
 export function moveObjects(source: State, destination: State, from: Target, to: Target): MovedInstance[] {
   const { objects, relocate, nameOf } = relocationOf(source, from, to);
@@ -91,17 +82,19 @@ export function moveObjects(source: State, destination: State, from: Target, to:
   const moves = new Map(objects.map(({ address }) => [nameOf(address), nameOf(relocate(address))]));
   for (const name of moves.values()) if (taken.has(name)) refuse(from, to, `the state already has ${name}`);
 
+  // Those that stay behind learn the new names too, for when they follow into another state.
+  const rename = dependencyRenamer(
+    source,
+    objects.map(({ address }) => ({ from: address, to: relocate(address) })),
+  );
   for (const object of objects) source.remove(object);
+  for (const object of source.objects()) source.put(rename(object));
   for (const object of objects) {
     const address = relocate(object.address);
     const shared = providers.get(formatResource(address));
-    destination.put({
-      ...object,
-      address,
-      provider: shared ? { ...shared, key: object.provider.key } : object.provider,
-    });
+    const provider = shared ? { ...shared, key: object.provider.key } : object.provider;
+    destination.put(rename({ ...object, address, provider }));
   }
-  dropStaleDependencies(destination, objects);
   return [...moves].map(([oldName, newName]) => ({ from: oldName, to: newName }));
 }
 

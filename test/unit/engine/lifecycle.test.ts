@@ -90,3 +90,48 @@ test("a moved resource is still deleted after what records its old name", async 
   await bench.apply("moved {\n from = cloud_thing.old\n to = cloud_thing.new\n}");
   assert.deepEqual([cloud.things.size, cloud.refusals], [0, []]);
 });
+
+test("an ephemeral count is refused", async () => {
+  const config = 'variable "n" {\n ephemeral = true\n default = 1\n}\nresource "cloud_thing" "a" { count = var.n }';
+  await assert.rejects(newBench().plan(config), /The value of count is ephemeral/);
+});
+
+test("a plan says when create_before_destroy will skip a destroy provisioner, also where it has spread", async () => {
+  const bench = newBench();
+  const config = (generation) => `
+    resource "cloud_thing" "node" {
+      generation = ${generation}
+      provisioner "local-exec" {
+        when    = destroy
+        command = "drain"
+      }
+    }
+    resource "cloud_thing" "pool" {
+      links = [cloud_thing.node.id]
+      lifecycle { create_before_destroy = true }
+    }`;
+  await bench.apply(config(1));
+  assert.deepEqual(bench.warnings, []);
+  await bench.plan(config(2));
+  assert.match(bench.warnings[0].detail, /cloud_thing\.node is deleted without running its destroy provisioners/);
+});
+
+test("the delete of a replacement gets the new plan's private data, and with it the new timeouts", async () => {
+  const cloud = new StrictCloud();
+  const given = [];
+  const withPrivate = (answer, value) => ({
+    ...answer,
+    private: Buffer.from(String(value.entries?.get("label").value)),
+  });
+  const bench = new Bench(
+    cloud.package({
+      plan: async (call) => withPrivate(await cloud.provider.plan(call), call.proposed),
+      async apply(call) {
+        if (call.planned.value.kind === "null") given.push(String(call.planned.private));
+        return withPrivate(await cloud.provider.apply(call), call.planned.value);
+      },
+    }),
+  );
+  for (const n of [1, 2]) await bench.apply(`resource "cloud_thing" "a" {\n generation = ${n}\n label = "${n}0m"\n}`);
+  assert.deepEqual(given, ["20m"]);
+});

@@ -57,7 +57,6 @@ function world() {
         .then(() => ({ outputs: new Map(), checks: [] })),
       removal: async () => ({ provider }),
       selects: () => true,
-      dependenciesOf: () => [],
     });
     const source = { isOpenEnded: true, moves: async () => [], run };
     const pool = new ProviderPool(async () => bench.package);

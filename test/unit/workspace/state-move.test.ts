@@ -35,11 +35,11 @@ describe("state mv", () => {
     assert.equal(state.get({ address: parseInstance("t.b[1]") }).provider.alias, "west");
   });
 
-  it("drops the dependencies of what depended on the old address", () => {
+  it("has recorded dependencies follow", () => {
     const state = stateOf("t.a", ["t.b", { dependencies: ["t.a"] }], ["t.c", { dependencies: ["t.b"] }]);
     move(state, "t.a", "t.z");
     const dependenciesOf = (text) => state.get({ address: parseInstance(text) }).dependencies;
-    assert.deepEqual([dependenciesOf("t.b"), dependenciesOf("t.c")], [[], ["t.b"]]);
+    assert.deepEqual([dependenciesOf("t.b"), dependenciesOf("t.c")], [["t.z"], ["t.b"]]);
   });
 
   it("refuses a move that cannot be, and leaves the state alone", () => {

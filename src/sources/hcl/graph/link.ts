@@ -1,4 +1,5 @@
 // The second pass over a configuration: each reference becomes a link.
+
 import { blockReferences } from "../../../config/block-references.ts";
 import type { CheckRule, Repetition, Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
@@ -17,6 +18,7 @@ import {
 import type { Declarer } from "./declare.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "./resolve.ts";
 import type { Link, ModuleGraph, ResourceVertex, VariableVertex, Vertex } from "./vertex.ts";
+import { allVertices } from "./vertex.ts";
 
 export interface Linker extends Declarer, Reviewer {
   readonly provisioners: ReadonlyMap<string, Provisioner>;
@@ -110,17 +112,38 @@ function addLinks(from: Vertex, module: ModuleGraph, found: readonly Reference[]
   return linked;
 }
 
+/** Returns those whose changes hold back a read. */
 function addDependencies(from: Vertex, dependsOn: readonly Reference[], linker: Linker): Vertex[] {
   const others: Reference[] = [];
+  const moduleInstances: Reference[] = [];
   for (const reference of dependsOn) {
     linker.attempt(() => {
       const link = linkOf(from.module, reference);
       checkDependency(link, reference);
       // A resource that lists itself waits for nothing.
-      if (link?.vertex !== from) others.push(reference);
+      if (link?.vertex === from) return;
+      const isInstance =
+        link?.vertex.kind === "gather" &&
+        link.vertex.isWhole &&
+        link.rest.length === 1 &&
+        reference.syntax[1]?.kind === "index";
+      (isInstance ? moduleInstances : others).push(reference);
     });
   }
+  // OpenTofu holds no read back for these, and to do so would replace more than it does.
+  addLinks(from, from.module, moduleInstances, linker);
+  for (const { range, steps } of readsData(from) ? moduleInstances : []) {
+    const detail = `With an instance key, data is read before the module's changes are made. To wait for them, write module.${steps[0]}.`;
+    linker.report(warning("depends_on does not delay reads", detail, range));
+  }
   return addLinks(from, from.module, others, linker);
+}
+
+function readsData(vertex: Vertex): boolean {
+  const called = vertex.kind === "call" ? vertex.module.children.get(vertex.declaration.name) : undefined;
+  return [vertex, ...(called ? allVertices(called) : [])].some(
+    (each) => each.kind === "resource" && each.declaration.mode === "data",
+  );
 }
 
 function linkVariable(vertex: VariableVertex, linker: Linker): void {

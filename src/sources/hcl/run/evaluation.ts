@@ -65,6 +65,10 @@ export class Evaluation {
     return preconditions.length === 0 && (vertex.module.node.path.length > 0 || this.host.knownOutputs.has(name));
   }
 
+  followsProgram(vertex: Vertex): boolean {
+    return this.caller !== undefined || (this.meetsPrograms && this.graph.dependencies.of(vertex).some(isPlaceholder));
+  }
+
   /** Says which resources are behind a value that has come from a program. */
   note(vertex: Vertex, dependencies: Dependencies): void {
     const name = placeholderOf(vertex);

@@ -52,6 +52,7 @@ export async function placementOf(root: ModuleInstance, address: InstanceAddress
     isDeclared: vertex !== undefined,
     isNeeded: vertex !== undefined && evaluation.selected.has(vertex),
     dependencies: await evaluation.dependenciesOf(vertex ?? module.entry),
+    isStatic: vertex !== undefined && !evaluation.followsProgram(vertex),
   };
 }
 

@@ -10,14 +10,12 @@ import type { Scope } from "../../../expressions/scope.ts";
 import { blockType } from "../../../providers/schema.ts";
 import { mark } from "../../../values/marks.ts";
 import { EPHEMERAL, unknownValue, type Value } from "../../../values/value.ts";
-import { isPlaceholder } from "../graph/dependencies.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
 import { rehearse, severityIn, type Trial, tryConditions } from "./conditions.ts";
-import { existingValue } from "./existing.ts";
+import { existingValue, plannedValue } from "./existing.ts";
 import { expand, expandAsPlanned } from "./expand.ts";
 import type { Expansion } from "./expansion.ts";
-import { aggregate } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { boundProvider, providerMeta } from "./provider-goals.ts";
 import { provisionOf, validateProvisioners } from "./provisioning.ts";
@@ -30,6 +28,7 @@ type SharedGoal = Pick<
   | "dependencies"
   | "waitFor"
   | "forCheck"
+  | "hasDestroyProvisioner"
   | "createBeforeDestroy"
   | "ignoreChanges"
   | "ignoreUnlessMap"
@@ -53,9 +52,8 @@ export async function computeResource(instance: ModuleInstance, vertex: Resource
     register(instance, vertex, shared, siblings, key, scope),
   );
   instance.outcomes.set(vertex, outcomes);
-  const value = OBSERVING.has(host.purpose)
-    ? await existingValue(instance, vertex, expansion, outcomes)
-    : resourceValue(instance, vertex, expansion, outcomes);
+  const valueFrom = OBSERVING.has(host.purpose) ? existingValue : plannedValue;
+  const value = expansion.isKnown ? await valueFrom(instance, vertex, expansion, outcomes) : unknownValue();
   return vertex.declaration.mode === "ephemeral" && value.kind === "unknown" ? mark(value, EPHEMERAL) : value;
 }
 
@@ -69,23 +67,6 @@ function expandResource(instance: ModuleInstance, vertex: ResourceVertex): Promi
   return expandAsPlanned(instance, declaration, instances.keysOf({ module: instance.path, mode, type, name }));
 }
 
-function resourceValue(
-  { evaluation: { host, graph, caller } }: ModuleInstance,
-  vertex: ResourceVertex,
-  expansion: Expansion,
-  outcomes: ReadonlyMap<InstanceKey, Outcome>,
-): Value {
-  if (!expansion.isKnown) return unknownValue();
-  const values = new Map([...outcomes].map(([key, { value }]) => [key, value]));
-  // An instance that the selection leaves uncreated is not there. But what follows a program is evaluated even if it
-  // is excluded, and must not fail for want of that instance.
-  const followsProgram = (): boolean => caller !== undefined || graph.dependencies.of(vertex).some(isPlaceholder);
-  if (expansion.shape !== "single" && isPartial(host.selection) && !followsProgram()) {
-    for (const [key, value] of values) if (value.kind === "unknown") values.delete(key);
-  }
-  return aggregate(expansion, values, blockType(vertex.schema.block));
-}
-
 async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Promise<SharedGoal> {
   const { evaluation, graph } = instance;
   const { declaration } = vertex;
@@ -96,6 +77,7 @@ async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Pro
     dependencies: dependencies.of(vertex),
     waitFor: declaration.mode === "managed" ? undefined : evaluation.waitLists.by(vertex),
     forCheck: declaration.check && instance.nameOf(`check.${declaration.check}`),
+    hasDestroyProvisioner: declaration.provisioners.some(({ when }) => when === "destroy"),
     createBeforeDestroy: evaluation.createFirst.has(vertex.name),
     ignoreChanges: ignoreChanges === "all" ? "all" : ignoreChanges.map(({ path }) => path),
     ignoreUnlessMap: keyed.map(({ path }) => path.slice(0, -1)),

@@ -19,9 +19,10 @@ export class WaitLists {
     return list;
   }
 
-  /** By everything in a module. */
+  /** By everything in a module. Unlike a resource's `depends_on`, a module's reaches through what it names. */
   within(module: ModuleGraph): readonly string[] {
-    return this.behind(explicitAround(module));
+    const named = explicitAround(module);
+    return [...this.graph.dependencies.ofAll(named), ...this.departedBehind(named)];
   }
 
   /** With conditions, that is all that it depends on. */
@@ -31,7 +32,7 @@ export class WaitLists {
       return [...this.graph.dependencies.of(vertex), ...this.departedBehind([vertex])];
     }
     const referred = vertex.links.map((link) => link.vertex).filter(({ kind }) => kind === "resource");
-    return this.behind([...referred, ...vertex.explicit, ...explicitAround(vertex.module)]);
+    return [...this.behind([...referred, ...vertex.explicit]), ...this.within(vertex.module)];
   }
 
   /** A resource that is named stands for itself, and anything else for all the resources behind it. */

@@ -120,7 +120,7 @@ export class ProgramRun implements ModuleRun {
     if (call) return this.calls.runs.get(call)?.placementOf(address);
     const traced = this.instance.phase.tree.tracedDependencies(formatConfigResource(address));
     const dependencies = traced ?? (await this.instance.prelude()).dependencies;
-    return { isDeclared: traced !== undefined, isNeeded: false, dependencies };
+    return { isDeclared: traced !== undefined, isNeeded: false, dependencies, isStatic: false };
   }
 
   async removal(object: RemovalTarget): Promise<DeclaredRemoval> {

@@ -148,7 +148,7 @@ export class Resources {
   private referredTo({ args }: DeclaredResource): Dependencies {
     return originsOf(args.parts).flatMap((origin) => {
       const declared = this.instance.declarations.origins.get(origin);
-      return declared && "address" in declared ? [formatConfigResource(declared.address)] : [];
+      return declared && "address" in declared ? [formatInstance(declared.address)] : [];
     });
   }
 }

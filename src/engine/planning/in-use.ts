@@ -1,0 +1,68 @@
+// Which objects use which, going by the dependencies that state records.
+
+import type { ObjectId, State, StateObject } from "../../state/state.ts";
+import { formatObjectId } from "../../state/state.ts";
+import { reachable } from "../../support/cycles.ts";
+import { keysOfDependencies, keysOfInstance } from "../ordering/dependency-keys.ts";
+import type { Plan, ResourceChange, Selection } from "../plan.ts";
+import { contains, isPartial } from "../selection.ts";
+
+export type KeysOf = (object: StateObject) => readonly string[];
+
+export const ownKeys: KeysOf = ({ address }) => keysOfInstance(address);
+export const recordedKeys: KeysOf = ({ address, dependencies }) => keysOfDependencies(address, dependencies);
+
+/** Goes from each object to the keys that it `offers`, and from those to the objects that `answer` to them. */
+export function spread(
+  starts: readonly StateObject[],
+  offers: KeysOf,
+  objects: readonly StateObject[],
+  answers: KeysOf,
+): ReadonlySet<StateObject | string> {
+  const byKey = new Map<string, StateObject[]>();
+  for (const object of objects) {
+    for (const key of answers(object)) {
+      const answering = byKey.get(key) ?? [];
+      answering.push(object);
+      byKey.set(key, answering);
+    }
+  }
+  return reachable<StateObject | string>(starts, (node) =>
+    typeof node === "string" ? (byKey.get(node) ?? []) : offers(node),
+  );
+}
+
+/** The managed objects that a plan neither lists nor has found gone. */
+export function leftOut(priorState: State, listed: readonly ObjectId[]): StateObject[] {
+  const names = new Set(listed.map(formatObjectId));
+  return priorState
+    .objects()
+    .filter((object) => object.address.mode === "managed" && !names.has(formatObjectId(object)));
+}
+
+/** Of the objects that a partial run would delete, those that have to stay for others. A target is deleted as asked. */
+export function stillUsed(
+  doomed: readonly StateObject[],
+  staying: readonly StateObject[],
+  { targets }: Selection,
+): StateObject[] {
+  const unnamed = doomed.filter(
+    ({ address }) => address.mode === "managed" && !targets.some((target) => contains(target, address)),
+  );
+  if (unnamed.length === 0) return [];
+  const used = spread(staying, recordedKeys, unnamed, ownKeys);
+  return unnamed.filter((object) => used.has(object));
+}
+
+/** The create-first replacements whose old object stays, deposed, for what a partial plan leaves out. */
+export function keepingOldObject({
+  changes,
+  priorState,
+  selection,
+}: Pick<Plan, "changes" | "priorState" | "selection">): Set<ResourceChange> {
+  const replaced = isPartial(selection) ? changes.filter(({ action }) => action === "create-then-delete") : [];
+  if (replaced.length === 0) return new Set();
+  const old = replaced.flatMap((change) => priorState.get(change) ?? []);
+  const kept = new Set(stillUsed(old, leftOut(priorState, changes), selection).map(formatObjectId));
+  return new Set(replaced.filter((change) => kept.has(formatObjectId(change))));
+}

@@ -1,0 +1,65 @@
+// What a plan says besides its changes.
+
+import type { InstanceAddress } from "../../addresses/resource.ts";
+import { formatInstance, formatResource } from "../../addresses/resource.ts";
+import type { Report } from "../../diagnostics/diagnostic.ts";
+import { warning } from "../../diagnostics/diagnostic.ts";
+import type { ObjectId } from "../../state/state.ts";
+import { formatObjectId } from "../../state/state.ts";
+import { does } from "../actions.ts";
+import { keysOfInstance } from "../ordering/dependency-keys.ts";
+import type { Plan } from "../plan.ts";
+import { isPartial } from "../selection.ts";
+import type { Locate } from "../source.ts";
+import { keepingOldObject, leftOut, recordedKeys } from "./in-use.ts";
+
+const MOST_LISTED = 10;
+
+function listOf(objects: readonly ObjectId[]): string {
+  const lines = objects.slice(0, MOST_LISTED).map((object) => `\n  ${formatObjectId(object)}`);
+  return lines.join("") + (objects.length > MOST_LISTED ? `\n  and ${objects.length - MOST_LISTED} more` : "");
+}
+
+export function warnOfSpared(objects: readonly ObjectId[], report: Report): void {
+  if (objects.length === 0) return;
+  const detail = `Objects outside the selection may still use these, so they stay until a plan covers their users:${listOf(objects)}`;
+  report(warning("Objects in use are not deleted", detail));
+}
+
+/** Of the old objects that stay, and of those that go although something outside the selection uses them. */
+export function warnOfUsersLeftOut(plan: Pick<Plan, "changes" | "priorState" | "selection">, report: Report): void {
+  const { changes, priorState, selection } = plan;
+  if (!isPartial(selection)) return;
+  const keeping = keepingOldObject(plan);
+  if (keeping.size > 0) {
+    const detail = `Objects outside the selection may still use these. Each is replaced, and the old object stays, deposed, until a plan covers its users:${listOf([...keeping])}`;
+    report(warning("Replaced objects in use are not deleted", detail));
+  }
+  const deleted = changes.filter((change) => does(change.action, "delete") && !keeping.has(change));
+  const keys = new Set(deleted.flatMap(({ address }) => keysOfInstance(address)));
+  const users =
+    keys.size === 0
+      ? []
+      : leftOut(priorState, changes).filter((object) => recordedKeys(object).some((key) => keys.has(key)));
+  if (users.length === 0) return;
+  const detail = `These are outside the selection, and were made from something that this plan deletes or replaces:${listOf(users)}`;
+  report(warning("Objects left out may lose what they use", detail));
+}
+
+export function warnOfSkippedProvisioner(id: ObjectId, locate: Locate | undefined, report: Report): void {
+  const detail = `With create_before_destroy, the old object of ${formatObjectId(id)} is deleted without running its destroy provisioners.`;
+  report(warning("Destroy provisioner will not run", detail, locate?.([])));
+}
+
+export function warnOfUnmatchedReplace(
+  replace: readonly InstanceAddress[],
+  declared: ReadonlyMap<string, InstanceAddress>,
+  report: Report,
+): void {
+  for (const address of replace.filter((wanted) => !declared.has(formatInstance(wanted)))) {
+    const sibling = [...declared.values()].find((other) => formatResource(other) === formatResource(address));
+    const remedy = sibling ? ` Name one instance, such as ${formatInstance(sibling)}.` : "";
+    const detail = `-replace=${formatInstance(address)} matches no instance.${remedy}`;
+    report(warning("Incompletely-matched force-replace resource instance", detail));
+  }
+}
