@@ -2,6 +2,7 @@ import { formatModuleNames, isWithin, type ResourceAddress, withinModule } from 
 import type { Target } from "../../../addresses/target.ts";
 import { isPartial, meets, touches } from "../../../engine/selection.ts";
 import { reachable } from "../../../support/cycles.ts";
+import type { Dependencies } from "../../tree/module.ts";
 import type { Selector } from "../../tree/selector.ts";
 import { isPlaceholder, placeholderOf } from "./dependencies.ts";
 import type { Graph } from "./graph.ts";
@@ -13,7 +14,11 @@ export type VertexSet = Pick<ReadonlySet<Vertex>, "has">;
 export const EVERY_VERTEX: VertexSet = { has: () => true };
 
 /** The part of a graph that has to be evaluated for a selection. */
-export function select({ root, vertices, dependencies }: Graph, selector: Selector): VertexSet {
+export function select(
+  { root, vertices }: Graph,
+  selector: Selector,
+  dependenciesOf: (vertex: Vertex) => Dependencies,
+): VertexSet {
   const { selection, isTargeted } = selector;
   if (!isPartial(selection)) return EVERY_VERTEX;
   const isSeed = (vertex: Vertex): boolean => {
@@ -22,7 +27,7 @@ export function select({ root, vertices, dependencies }: Graph, selector: Select
     if (isTargeted)
       return vertex.kind === "resource" ? selector.names(vertex.name) : isTargetedProgram(vertex, selection.targets);
     if (vertex.kind !== "resource" && vertex.kind !== "program") return false;
-    return !isWhollyExcluded(vertex, selection.excludes) && !selector.followsExcluded(dependencies.of(vertex));
+    return !isWhollyExcluded(vertex, selection.excludes) && !selector.followsExcluded(dependenciesOf(vertex));
   };
   const seeds = vertices.filter(isSeed);
   const kept = new Set([...reachable<Vertex>(seeds, predecessors)].map(({ name }) => name));
@@ -32,7 +37,7 @@ export function select({ root, vertices, dependencies }: Graph, selector: Select
 
   // An output is brought up to date if all the resources behind it are.
   const outputs = [...root.vertices.values()].filter((vertex) => {
-    const behind = vertex.kind === "output" ? dependencies.of(vertex) : [];
+    const behind = vertex.kind === "output" ? dependenciesOf(vertex) : [];
     return behind.length > 0 && behind.every(isKept);
   });
   return reachable<Vertex>([...seeds, ...outputs], predecessors);

@@ -35,6 +35,7 @@ export class Evaluation {
   readonly budget = new InstanceBudget();
   readonly checks = new CheckLog();
   private readonly behindPlaceholders = new Map<string, Dependencies>();
+  private excludesDeparted: boolean | undefined;
 
   /** `caller` is absent for the root module. */
   constructor(
@@ -46,11 +47,11 @@ export class Evaluation {
     this.options = tree.options;
     this.isOnDemand = ON_DEMAND.has(this.host.purpose);
     this.meetsPrograms = caller !== undefined || graph.vertices.some(({ kind }) => kind === "program");
-    this.selected = select(graph, tree.selector);
+    this.waitLists = new WaitLists(graph, this.host.instances);
+    this.selected = select(graph, tree.selector, (vertex) => this.behind(vertex));
     this.createFirst = graph.dependencies.createFirst((vertex) => this.selected.has(vertex));
     this.functions = new Functions(this.options, this.host, graph);
     this.removed = new RemovedBlocks(graph.root.node);
-    this.waitLists = new WaitLists(graph, this.host.instances);
   }
 
   /**
@@ -92,6 +93,15 @@ export class Evaluation {
   }
 
   async dependenciesOf(vertex: Vertex | undefined): Promise<Dependencies> {
-    return (await this.complete(vertex ? this.graph.dependencies.of(vertex) : [])).dependencies;
+    return (await this.complete(vertex ? this.behind(vertex) : [])).dependencies;
+  }
+
+  /** To depend on a whole module is also to depend on what it no longer declares, and `-exclude` may name that. */
+  private behind(vertex: Vertex): Dependencies {
+    const { selector } = this.tree;
+    const declared = this.graph.dependencies.of(vertex);
+    this.excludesDeparted ??=
+      selector.selection.excludes.length > 0 && selector.followsExcluded(this.waitLists.departed());
+    return this.excludesDeparted ? joinDependencies([declared, this.waitLists.departedBehind([vertex])]) : declared;
   }
 }

@@ -6,7 +6,7 @@ import { type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from
 /** The resources whose pending changes leave a data source or an ephemeral resource for the apply. */
 export class WaitLists {
   private readonly lists = new Map<Vertex, readonly string[]>();
-  private departed: readonly string[] | undefined;
+  private undeclared: readonly string[] | undefined;
 
   constructor(
     private readonly graph: Graph,
@@ -23,6 +23,12 @@ export class WaitLists {
   within(module: ModuleGraph): readonly string[] {
     const named = explicitAround(module);
     return [...this.graph.dependencies.ofAll(named), ...this.departedBehind(named)];
+  }
+
+  /** The resources that only state has. */
+  departed(): readonly string[] {
+    this.undeclared ??= [...this.instances.resources()].filter((name) => !this.graph.dependencies.declares(name));
+    return this.undeclared;
   }
 
   /** With conditions, that is all that it depends on. */
@@ -43,12 +49,10 @@ export class WaitLists {
   }
 
   /** Waiting for a whole module includes the deletion of what it no longer declares. */
-  private departedBehind(vertices: readonly Vertex[]): readonly string[] {
-    if (vertices.length === 0) return [];
-    this.departed ??= [...this.instances.resources()].filter((name) => !this.graph.dependencies.declares(name));
-    if (this.departed.length === 0) return [];
+  departedBehind(vertices: readonly Vertex[]): readonly string[] {
+    if (vertices.length === 0 || this.departed().length === 0) return [];
     const modules = [...reachable(vertices, predecessors)].filter((each) => each.kind === "gather" && each.isWhole);
-    return this.departed.filter((name) => modules.some((module) => name.startsWith(`${module.name}.`)));
+    return this.departed().filter((name) => modules.some((module) => name.startsWith(`${module.name}.`)));
   }
 }
 
