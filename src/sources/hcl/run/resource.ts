@@ -104,7 +104,9 @@ async function register(
     ? await evaluation.complete(shared.dependencies, shared.waitFor)
     : shared;
   if (evaluation.caller) tree.trace(vertex.name, dependencies, () => declaration.range);
-  const skipped = tree.selector.skips(address, dependencies);
+  // A program above may need what the graph does not select. Otherwise only a test's assertion reaches that.
+  const isReached = evaluation.caller !== undefined || evaluation.selected.has(vertex);
+  const skipped = !isReached || tree.selector.skips(address, dependencies);
   const isPlanning = host.purpose === "plan" && !skipped;
   const isValidating = host.purpose === "validate";
   const checksProtection = declaration.preventDestroy !== undefined && (isPlanning || isValidating);
