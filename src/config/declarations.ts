@@ -89,6 +89,8 @@ export interface OpaqueBlock extends Declared {
 export interface BackendBlock extends OpaqueBlock {
   readonly type: string;
   readonly typeRange: Range;
+  /** For a program, whose arguments may be functions of the variables. It takes the place of `body`. */
+  bodyIn?(scope: Scope): Body;
 }
 
 /** Already checked: `parseConstraints` accepts the text. */

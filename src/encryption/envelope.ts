@@ -21,6 +21,10 @@ export class EnvelopeCipher implements Cipher {
     private readonly methods: readonly Method[] = [UNENCRYPTED],
   ) {}
 
+  get encrypts(): boolean {
+    return this.methods[0]?.algorithm !== undefined;
+  }
+
   /** Fetches the key, so that a fault in it shows before there is anything to lose. */
   async prepare(): Promise<void> {
     await this.encrypt(Buffer.from("{}"));

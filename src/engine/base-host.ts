@@ -36,6 +36,7 @@ export abstract class BaseHost implements Host {
   readonly ephemerals = new Ephemerals(this.failures);
   readonly instances = new InstanceIndex(() => []);
   readonly knownOutputs: ReadonlySet<string> = new Set();
+  readonly notes = new Map<string, string>();
   private readonly limiter: ConcurrencyLimiter;
   private readonly schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
   private readonly configured = new Map<string, Promise<Provider>>();
@@ -148,8 +149,7 @@ export abstract class BaseHost implements Host {
   }
 
   private async record(goal: ProviderGoal, config: Value): Promise<void> {
-    const schema = await this.schema(goal.request);
-    const records = this.state && withRecord(this.state.providers, goal, config, schema.config);
+    const records = this.state && withRecord(this.state, goal, config);
     if (records) await this.track(this.keepRecords(records));
   }
 

@@ -90,6 +90,8 @@ export interface Plan {
   readonly previousData: State;
   /** Covers every object in `changes` and `priorState`, so that showing a plan needs no provider. */
   readonly schemas: SchemaTable;
+  /** As in `Host`. */
+  readonly notes?: ReadonlyMap<string, string>;
   /** RFC 3339. */
   readonly timestamp: string;
   /** Planning failed part of the way; the plan can be shown but not applied. */

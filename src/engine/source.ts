@@ -49,6 +49,8 @@ export interface Host {
   readonly instances: InstanceIndex;
   /** In an apply, the root outputs whose values the plan knew. */
   readonly knownOutputs: ReadonlySet<string>;
+  /** What a source sets here while planning is kept with the plan, and is here again in the apply. It is no secret. */
+  readonly notes: Map<string, string>;
   schema(request: ProviderRequest): Promise<ProviderSchema>;
   /** To be awaited before each of many like pieces of evaluation, so that providers get to work on the first. */
   pace(): Promise<void>;
@@ -104,7 +106,7 @@ export interface ProviderGoal {
   readonly dependencies: readonly string[];
   config(): Promise<Value>;
   readonly locate?: Locate;
-  /** Its request, and its configuration but for the secrets, are kept with the state. */
+  /** Its request is kept with the state, and so is its configuration if the state is encrypted. */
   readonly isRecorded?: boolean;
 }
 

@@ -7,6 +7,7 @@ import type { UserCode } from "./load.ts";
 import { OWN_FOLDER } from "./own-place.ts";
 import { lineRange, stackOf } from "./places.ts";
 import { StallWatch } from "./stalls.ts";
+import { UnawaitedWatch } from "./unawaited.ts";
 
 const FRAME = /^\s+at (?:async )?(?:.*? \()?(file:\/\/.+?|\/.+?|[A-Z]:\\.+?):(\d+):(\d+)\)?$/gm;
 
@@ -31,6 +32,8 @@ export function inlineCode(value: object, dir: string): UserCode {
 
   return {
     hash: "inline",
+    isInline: true,
+    unawaited: new UnawaitedWatch(locate),
     evaluate: async () => ({ default: value }),
     settle: (work) => stalls.settle(work),
     locate,

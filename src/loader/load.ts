@@ -7,6 +7,7 @@ import type { Bundle } from "./bundle.ts";
 import { nativeImport } from "./native-import.ts";
 import { lineRange, stackOf } from "./places.ts";
 import { StallWatch } from "./stalls.ts";
+import { UnawaitedWatch } from "./unawaited.ts";
 
 export type Exports = Readonly<Record<string, unknown>>;
 
@@ -23,6 +24,9 @@ export interface TypeScriptFile {
 export interface UserCode {
   /** Changes whenever one of the user's own files does. */
   readonly hash: string;
+  /** The process has loaded it by itself, and has other code that Tufa knows nothing of. */
+  readonly isInline: boolean;
+  readonly unawaited: UnawaitedWatch;
   /** Runs the file, once. Rejects with a TufaError. */
   evaluate(): Promise<Exports>;
   /** Waits for a promise of the user's, and rejects if the process runs out of work before it settles. */
@@ -62,6 +66,8 @@ export async function loadTypeScript({ file, dir, api }: TypeScriptFile): Promis
   let running: Promise<Exports> | undefined;
   return {
     hash: bundled.hash,
+    isInline: false,
+    unawaited: new UnawaitedWatch(locate),
     evaluate: () => (running ??= run()),
     settle: (work) => stalls.settle(work),
     locate,

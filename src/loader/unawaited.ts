@@ -1,6 +1,5 @@
 import { createHook, executionAsyncId, executionAsyncResource } from "node:async_hooks";
 import type { Range } from "../diagnostics/range.ts";
-import type { UserCode } from "./load.ts";
 import { stackOf } from "./places.ts";
 
 /** Work that user code has begun and that has not ended. */
@@ -9,12 +8,9 @@ export interface UnawaitedWork {
   readonly range: Range | undefined;
 }
 
-type Owner = Pick<UserCode, "locate">;
-
 interface Begun {
   readonly type: string;
   readonly resource: object;
-  readonly owner: Owner;
   /** Has the stack. */
   readonly site: object;
 }
@@ -23,62 +19,93 @@ interface Begun {
 const REQUESTS = /^(FSREQCALLBACK|FSREQPROMISE|GETADDRINFOREQWRAP|GETNAMEINFOREQWRAP|QUERYWRAP|HTTPCLIENTREQUEST)$/;
 /** The frames between a hook and the code that has written `await` or `then`. */
 const PLUMBING = /node:internal\/(async|promise)_hooks|at Promise\.(then|catch|finally) /;
+/** Node's own frames, but for those that leave idle connections and timeouts behind a request that has ended. */
+const NODE_API = /[( ]node:(?!_http_agent|internal\/(deps\/undici|abort_controller))/;
+const STANDARD_INPUT = 0;
 const LAST_STANDARD_STREAM = 2;
 
 /**
  * Follows the timers, input and output, and promises that user code begins, and those that they begin in turn.
- * That slows every promise in the process, so it is done only from `follow` until `stop`.
+ * That slows every promise in the process, so it goes on only while there is such work.
  */
 export class UnawaitedWatch {
-  private readonly owners = new WeakMap<object, Owner>();
+  private readonly owned = new WeakSet<object>();
   private readonly begun = new Map<number, Begun>();
-  private entered: Owner | undefined;
+  private isEntered = false;
+  private hasBegunAny = false;
+  /** How many followed calls have yet to settle, and then to see a turn of the event loop. */
+  private pending = 0;
 
-  follow<T>(owner: Owner, work: () => T): T {
+  constructor(private readonly locate: (site: unknown) => Range | undefined) {}
+
+  follow<T>(work: () => T): T {
     this.hook.enable();
-    this.entered = owner;
+    this.isEntered = true;
+    let result: T | undefined;
     try {
-      return work();
+      result = work();
+      return result;
     } finally {
-      this.entered = undefined;
+      this.isEntered = false;
+      if (this.hasBegunAny) void this.stopWhenIdle(result);
+      else this.hook.disable();
     }
   }
 
-  /** Whether the code that is running now was begun by code that is followed. */
-  get isInside(): boolean {
-    return this.owners.has(executionAsyncResource());
-  }
-
-  stop(): void {
-    this.hook.disable();
-    this.begun.clear();
-  }
-
-  /** The earliest work that may yet run some of the user's code. */
-  find(): UnawaitedWork | undefined {
-    for (const [id, { type, resource, owner, site }] of this.begun) {
-      if (type !== "PROMISE") {
-        if (REQUESTS.test(type) || isActive(resource)) return { range: owner.locate(site) };
+  /**
+   * The earliest work that may yet run some of the user's code. Work that has been `unref`ed counts only if that is
+   * asked for, and then only where the user's own line began it: packages keep idle timers for good.
+   */
+  find({ withUnrefed }: { readonly withUnrefed: boolean }): UnawaitedWork | undefined {
+    for (const [id, { type, resource, site }] of this.begun) {
+      if (type === "PROMISE") {
+        // Packages, and Promise.race, wait for promises that are never meant to settle.
+        const range = this.ownLine(site, PLUMBING);
+        if (range) return { range };
+        this.begun.delete(id);
         continue;
       }
-      // Packages, and Promise.race, wait for promises that are never meant to settle.
-      const [, ...frames] = stackOf(site).split("\n");
-      const range = owner.locate({ stack: frames.find((frame) => !PLUMBING.test(frame)) });
+      const isReferenced = REQUESTS.test(type) || keepsAlive(resource);
+      if (isReferenced) return { range: this.locate(site) };
+      const range = withUnrefed && isReferenced === false ? this.ownLine(site, NODE_API) : undefined;
       if (range) return { range };
-      this.begun.delete(id);
     }
     return undefined;
   }
 
+  /** Until its text is read, a stack keeps the functions on it from being collected. */
+  releaseStacks(): void {
+    for (const { site } of this.begun.values()) stackOf(site);
+  }
+
+  async close(): Promise<void> {
+    this.hook.disable();
+    this.begun.clear();
+    this.hasBegunAny = false;
+  }
+
+  private async stopWhenIdle(result: unknown): Promise<void> {
+    this.pending++;
+    await Promise.allSettled([result]);
+    await new Promise(setImmediate);
+    if (--this.pending === 0 && !this.find({ withUnrefed: true })) await this.close();
+  }
+
+  /** The first frame that is not to be passed over, if it is the user's. */
+  private ownLine(site: object, passedOver: RegExp): Range | undefined {
+    const [, ...frames] = stackOf(site).split("\n");
+    return this.locate({ stack: frames.find((frame) => !passedOver.test(frame)) });
+  }
+
   private readonly begin = (id: number, type: string, trigger: number, resource: object): void => {
-    const owner = this.entered ?? this.owners.get(executionAsyncResource());
-    if (!owner) return;
-    this.owners.set(resource, owner);
+    if (!this.isEntered && !this.owned.has(executionAsyncResource())) return;
+    this.owned.add(resource);
+    this.hasBegunAny = true;
     // Only a promise that follows another has code to run.
     if (type === "PROMISE" && trigger === executionAsyncId()) return;
     const site = {};
     Error.captureStackTrace(site, this.begin);
-    this.begun.set(id, { type, resource, owner, site });
+    this.begun.set(id, { type, resource, site });
   };
 
   private readonly end = (id: number): void => {
@@ -88,11 +115,12 @@ export class UnawaitedWatch {
   private readonly hook = createHook({ init: this.begin, destroy: this.end, promiseResolve: this.end });
 }
 
-/** Whether it would keep a process alive: a timer, a socket, a child process, or a job of `node:crypto`. */
-function isActive(resource: object): boolean {
+/** For a timer, a socket, a child process or a job of `node:crypto`. Undefined for what never calls back by itself. */
+function keepsAlive(resource: object): boolean | undefined {
   if ("ondone" in resource) return true;
-  // The first console.log opens a standard stream, which never calls back.
+  // The first console.log opens a standard stream.
   const fd = "fd" in resource ? Number(resource.fd) : -1;
-  if (fd >= 0 && fd <= LAST_STANDARD_STREAM) return false;
-  return "hasRef" in resource && typeof resource.hasRef === "function" && resource.hasRef() === true;
+  const isBeingRead = fd === STANDARD_INPUT && "reading" in resource && resource.reading === true;
+  if (fd >= 0 && fd <= LAST_STANDARD_STREAM && !isBeingRead) return undefined;
+  return "hasRef" in resource && typeof resource.hasRef === "function" ? resource.hasRef() : undefined;
 }

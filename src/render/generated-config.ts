@@ -33,7 +33,7 @@ function bodyLines(value: Value, schema: BlockSchema): string[] {
   return [...attributes, ...blocks];
 }
 
-function isArgument(name: string, attribute: AttributeSchema): boolean {
+export function isArgument(name: string, attribute: AttributeSchema): boolean {
   // The legacy SDK declares `id` as optional on every resource, and then refuses it.
   if (name === "id" && attribute.optional && attribute.computed) return false;
   return Boolean(attribute.required || attribute.optional) && !attribute.deprecated;

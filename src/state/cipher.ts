@@ -1,4 +1,6 @@
 export interface Cipher {
+  /** Whether all that it writes is encrypted. */
+  readonly encrypts?: boolean;
   /** `publicFields` stay readable beside the encrypted data. */
   encrypt(data: Uint8Array, publicFields?: object): Promise<Buffer>;
   /** `outdated` means that it took a fallback method, so the data should be written again. */

@@ -13,12 +13,13 @@ const RECORDS_VERSION = 1;
 const HOLDER = { mode: "data", type: "terraform_remote_state", name: "tufa_provider_requests" } as const;
 
 export function formatProviderRecords(records: ProviderRecords): string {
-  const providers = [...sortedMap([...records])].map(([address, { request, config, withheld }]) => ({
+  const providers = [...sortedMap([...records])].map(([address, { request, config, withheld, confidential }]) => ({
     address,
     name: defaultProviderName(request),
     request,
     config,
     withheld,
+    confidential,
   }));
   return JSON.stringify({ version: RECORDS_VERSION, providers });
 }
@@ -34,6 +35,7 @@ export function parseProviderRecords(document: Fields): ProviderRecords {
         request: parseRequest(record.object("request")),
         config: record.string("config"),
         withheld: record.strings("withheld"),
+        confidential: record.optionalString("confidential"),
       },
     ]),
   );

@@ -48,10 +48,12 @@ export interface CheckResult {
 /** How to run a provider that the source no longer declares. */
 export interface ProviderRecord {
   readonly request: ProviderRequest;
-  /** The arguments that are set and are no secret, as the JSON text of an object. */
+  /** The JSON text of an object of arguments. It is empty unless an earlier release wrote it. */
   readonly config: string;
-  /** The names of the others that are set. */
+  /** The names of the other arguments that are set. */
   readonly withheld: readonly string[];
+  /** All the arguments, in the same form. Only an encrypted state has them. */
+  readonly confidential?: string;
 }
 
 /** By `formatProvider`. */
@@ -84,6 +86,20 @@ export class State {
   checks: readonly CheckResult[] = [];
   providers: ProviderRecords = new Map();
   secretHints: SecretHints = NO_HINTS;
+
+  private encrypted = false;
+
+  /** Whether it is going to be stored encrypted. */
+  get isEncrypted(): boolean {
+    return this.encrypted;
+  }
+
+  /** If it is not, it drops what only an encrypted state may hold. */
+  setEncrypted(isEncrypted: boolean): void {
+    this.encrypted = isEncrypted;
+    if (isEncrypted) return;
+    this.providers = new Map([...this.providers].map(([name, { confidential, ...record }]) => [name, record]));
+  }
 
   recordOf(provider: ProviderAddress): ProviderRecord | undefined {
     return this.providers.size === 0 ? undefined : this.providers.get(formatProvider(provider));
@@ -120,6 +136,7 @@ export class State {
     copy.outputs = this.outputs;
     copy.checks = this.checks;
     copy.providers = this.providers;
+    copy.encrypted = this.encrypted;
     copy.secretHints = this.secretHints;
     return copy;
   }

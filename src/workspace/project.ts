@@ -14,7 +14,10 @@ import type { ProjectSource } from "./programs/source-kind.ts";
 import { sourceKindOf } from "./programs/source-kinds.ts";
 import { type OpenState, type StateOptions, withState } from "./state/stored-state.ts";
 
-export interface ProjectOptions extends PackageOptions, LoadOptions, Pick<SourceOptions, "generateConfig"> {
+export interface ProjectOptions
+  extends PackageOptions,
+    LoadOptions,
+    Pick<SourceOptions, "generateConfig" | "generateCode"> {
   readonly parallelism?: number;
   readonly deprecation?: DeprecationLevel;
   readonly onEvent?: Emit;
@@ -42,9 +45,16 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const { dir, env, signal, report } = context;
   const { secrets } = context.session;
 
-  const { deprecation, generateConfig, parallelism = DEFAULT_PARALLELISM, onEvent = () => undefined } = options;
+  const {
+    deprecation,
+    generateConfig,
+    generateCode,
+    parallelism = DEFAULT_PARALLELISM,
+    onEvent = () => undefined,
+  } = options;
   const askProvider = providerQuestions(context);
-  const sourceOptions = { root, variables, dir, env, secrets, versionFor, deprecation, generateConfig, askProvider };
+  const given = { deprecation, generateConfig, generateCode };
+  const sourceOptions = { ...given, root, variables, dir, env, secrets, versionFor, askProvider };
   const kind = await sourceKindOf(root);
   const source = kind ? await kind.source(context, sourceOptions) : new TreeSource(sourceOptions);
   const stop = (): void => void pool.stop();

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { gunzipSync } from "node:zlib";
 import { program } from "../support/program-bench.ts";
 import { sandbox } from "../support/sandbox.ts";
 
@@ -25,7 +26,7 @@ export default defineModule({
   },
   modules: { network: { source: "./network" } },
   variables: { teams: { type: "list(string)", default: ["web", "data"] } },
-  run({ providers: { random, legacy, local }, modules, vars }) {
+  run({ providers: { random, legacy, local }, modules, vars, functions }) {
     const pet = random.resource("random_pet", "name", { length: 2 });
     const token = legacy.resource("random_id", "token", { byte_length: 4 });
     const network = modules.network.call("main", { name: pet.id });
@@ -126,6 +127,7 @@ const WRONG = {
   "module-argument": ["name: pet.id }", "nam: pet.id }"],
   "module-output": ["network.cidr", "network.cid"],
   variable: ["of vars.teams", "of vars.team"],
+  function: ["length: 2", 'length: functions.cidrhost("10.0.0.0/8", 1)'],
   config: ['"hashicorp/local"', '"hashicorp/local", config: { region: "x" }'],
 };
 
@@ -152,6 +154,14 @@ export default defineModule({
     "main.tufa.ts": main,
     "network/main.tf": NETWORK,
     "child/main.tufa.ts": child,
+    "parts.ts": `import { type ProviderHandle, type Resource, type ResourceArgs, type RunContext, read } from "tufa";
+const anywhere = (provider: ProviderHandle) => provider.resource("any", "a", { b: provider.call("f", 1) }).c.d;
+export async function pet(random: ProviderHandle<"hashicorp/random">, { component, functions }: RunContext) {
+  const args: ResourceArgs<"hashicorp/random", "random_pet"> = { prefix: functions.cidrhost("10.0.0.0/8", 1).trim() };
+  const made: Resource<"hashicorp/random", "random_pet"> = component("c", () => random.resource("random_pet", "p", args));
+  anywhere(random);
+  return (await read(functions.upper(made.id))).trim();
+}`,
     ...Object.fromEntries(wrong),
   });
   cpSync(inRepository("test/fixtures/ledger.provider.ts"), box.path("ledger.provider.ts"));
@@ -165,6 +175,8 @@ export default defineModule({
     wrong.map(([name]) => name).sort(),
     stdout,
   );
+  assert.match(stdout, /argument.ts.*RandomPetArgs/);
+  assert.match(stdout, /resource-type.ts.*Argument of type '"random_pets"' is not assignable.*"random_/);
 });
 
 test("a program that never settles is reported, and its backend and prompts work as in HCL", async (t) => {
@@ -263,4 +275,21 @@ console.log(JSON.stringify({ handles, children: children.match(/terraform-provid
   const box = await sandbox(t, { "main.tufa.ts": PROGRAM, "network/main.tf": NETWORK, "run.mjs": script });
   const { stdout, stderr } = await box.run(process.execPath, ["run.mjs"]);
   assert.deepEqual([JSON.parse(stdout), stderr], [{ handles: 0, children: null }, ""]);
+});
+
+test("an ephemeral resource or variable reaches a provider, and no plan or state", async (t) => {
+  const body = `const password = providers.random.ephemeral("random_password", "p", { length: 24, special: false });
+  const token = interpolate\`\${vars.prefix}\${password.result}\`;
+  ledger.configure("signed", { token }).resource("ledger_item", "a", { name: "a", note: process.env.LEAK && token });`;
+  const declarations = `variables: { prefix: { ephemeral: true } },
+  providers: { random: { source: "hashicorp/random" }, ledger: { source: "./ledger.provider.ts" } },`;
+  const ledger = readFileSync(inRepository("test/fixtures/ledger.provider.ts"));
+  const box = await sandbox(t, { "main.tufa.ts": program(body, declarations), "ledger.provider.ts": ledger });
+  await box.tufa(["init"]);
+  await box.tufa(["plan", "-out=saved", "-var=prefix=planned-"]);
+  await box.tufa(["apply", "-var=prefix=applied-", "saved"]);
+  assert.match(box.read("ledger.log"), /^create a applied-\w{24}\n$/);
+  assert.doesNotMatch(box.read("terraform.tfstate") + gunzipSync(readFileSync(box.path("saved"))), /planned-|applied-/);
+  const { stderr } = await box.tufa(["plan", "-var=prefix=x"], { env: { LEAK: "1" }, status: 1 });
+  assert.match(stderr, /ephemeral/i);
 });

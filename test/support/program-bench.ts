@@ -14,9 +14,9 @@ export function program(body: string, declarations = "", up = ".") {
   const providers = declarations.includes("providers:")
     ? ""
     : `providers: { ledger: { source: "${up}/ledger.provider.ts" } },`;
-  return `import { all, defineModule, interpolate, jsonencode, sensitive } from "tufa";
+  return `import { all, defineModule, interpolate, jsonencode, read, sensitive } from "tufa";
 export default defineModule({ ${providers} ${declarations}
-async run({ providers, providers: { ledger }, modules, vars }) { const item = (name, args, options) => ledger.resource("ledger_item", name, { name, ...args }, options);
+async run({ providers, providers: { ledger }, modules, vars, component, check, removed, functions, ...context }) { const item = (name, args, options) => ledger.resource("ledger_item", name, { name, ...args }, options);
 ${body}
 } });`;
 }

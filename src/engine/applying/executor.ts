@@ -33,6 +33,7 @@ export interface ApplyPolicy {
 export class Executor extends BaseHost {
   override readonly instances = new InstanceIndex(() => wantedInstances(this.plan));
   override readonly knownOutputs: ReadonlySet<string>;
+  override readonly notes: Map<string, string>;
   readonly policy: ApplyPolicy;
   /** Where the old object of each create-first replacement has gone. */
   readonly deposedKeys = new Map<ResourceChange, string>();
@@ -51,6 +52,7 @@ export class Executor extends BaseHost {
     const purpose = plan.mode === "destroy" ? "apply-destroy" : "apply";
     super(runtime, { purpose, selection: plan.selection, timestamp: plan.timestamp });
     this.knownOutputs = new Set(plan.outputs.filter(({ after }) => !after.hasUnknown).map(({ name }) => name));
+    this.notes = new Map(plan.notes);
     this.policy = policyFor(this);
     this.failures.onFailure(() => this.checkForStall());
     this.run = source.run(this);

@@ -143,6 +143,7 @@ function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanReque
     priorState: draft.priorState,
     previousData: dataOf(draft.storedState),
     schemas: draft.schemas,
+    notes: host.notes,
     errored: failures.any,
   };
 }

@@ -1,6 +1,8 @@
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { didYouMean } from "../../support/suggest.ts";
+import { fromPlain } from "../../values/plain.ts";
+import type { Value } from "../../values/value.ts";
 
 export type Handler = (...args: unknown[]) => unknown;
 
@@ -45,6 +47,14 @@ export class DefinitionReader {
     return Reflect.get(this.object, name);
   }
 
+  value(name: string, data = this.get(name)): Value {
+    try {
+      return fromPlain(data);
+    } catch (cause) {
+      return this.refuse(`must have plain data as "${name}"`, ` ${messageOf(cause)}`);
+    }
+  }
+
   flag(name: string): boolean {
     const value = this.get(name) ?? false;
     return typeof value === "boolean" ? value : this.refuse(`must have true or false as "${name}"`);
@@ -63,6 +73,12 @@ export class DefinitionReader {
   list(name: string): readonly unknown[] {
     const value = this.get(name) ?? [];
     return Array.isArray(value) ? value : this.refuse(`must have an array as "${name}"`);
+  }
+
+  /** The objects of an array that the named member is or gives. */
+  items(name: string, value: unknown = []): DefinitionReader[] {
+    if (!Array.isArray(value)) this.refuse(`must give an array as "${name}"`);
+    return value.map((item, index) => new DefinitionReader(this.file, `${name}[${index}]`, item, this.subject));
   }
 
   texts(name: string): string[] {

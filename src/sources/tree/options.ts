@@ -1,12 +1,21 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { GivenValue } from "../../config/variables.ts";
-import type { ResourceSchema } from "../../providers/schema.ts";
+import type { BlockSchema, ResourceSchema } from "../../providers/schema.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import type { Value } from "../../values/value.ts";
 
 /** Whose deprecated variables, outputs and attributes draw a warning. */
 export type DeprecationLevel = "module:all" | "module:local" | "module:none";
+
+export interface ImportedObject {
+  /** The program's name for the provider. */
+  readonly handle: string;
+  readonly address: InstanceAddress;
+  readonly id: string;
+  readonly value: Value;
+  readonly block: BlockSchema;
+}
 
 export interface SourceOptions {
   readonly root: ModuleNode;
@@ -28,4 +37,6 @@ export interface SourceOptions {
     value: Value,
     schema: ResourceSchema,
   ) => string;
+  /** The same for a program. It also gives the arguments that the text has. */
+  readonly generateCode?: (imported: ImportedObject) => { readonly text: string; readonly config: Value };
 }

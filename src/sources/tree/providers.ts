@@ -48,7 +48,7 @@ export function borrowed(host: Host, request: ProviderRequest, lender: ProviderG
   return { ...lender, address: { ...lender.address, alias }, request, config, isRecorded: true };
 }
 
-/** A provider that the state has recorded. If it borrows from one that `find` still has, it gets the secrets too. */
+/** A provider that the state has recorded. If it borrows from one that `find` still has, it gets that configuration. */
 export async function departedProvider(
   host: Host,
   address: ProviderAddress,

@@ -4,7 +4,8 @@ import type { ProviderAddress } from "../../addresses/provider.ts";
 import { formatProvider } from "../../addresses/provider.ts";
 import type { InstanceKey } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { Reason } from "../../engine/plan.ts";
 import type { Host, ProviderGoal } from "../../engine/source.ts";
 import { formatObjectId } from "../../state/state.ts";
@@ -40,7 +41,7 @@ export function holdsProvider({ path }: ModuleNode, { module }: ProviderAddress)
   return path.every((name, depth) => name === module[depth]);
 }
 
-/** The configuration that is still written has the last word, since the state keeps none of its secrets. */
+/** The configuration that is still written has the last word, since the state may not keep its values. */
 export async function recordedProviderOf(
   host: Host,
   root: ModuleRun,
@@ -52,6 +53,11 @@ export async function recordedProviderOf(
   const found = (await find(provider)) ?? (await departedProvider(host, provider, find));
   const isDefault = provider.alias === undefined && provider.key === undefined && provider.module.length === 0;
   return found ?? (isDefault ? root.defaultProvider(object) : undefined);
+}
+
+export function forgettingWarning(object: RemovalTarget): Diagnostic {
+  const detail = `${formatObjectId(object)} will no longer be managed, and will go on existing. To manage it again, import it.`;
+  return warning("Resource going to be removed from the state", detail);
 }
 
 export function refuseLostProvider(object: RemovalTarget, summary = "Provider configuration not present"): never {

@@ -1,10 +1,16 @@
 // What a program's author writes, and the types that follow from it. `init` fills in the two global tables.
+
 import type { TypeName, TypeOf } from "../../providers/typescript/attributes.ts";
+import type { Environment } from "../../support/environment.ts";
 import type { Input, Lazy, Output, Resolved, Untyped } from "./output-types.ts";
 
 declare global {
   /** By source, then `@version`, then `#` and the parameterization's name. */
   interface TufaProviders {}
+  /** By source alone. Of several versions, it has the one that is declared first. */
+  interface TufaProviderSources {}
+  /** Those of HCL, by name. */
+  interface TufaFunctions {}
   /** By source, then `@version`. */
   interface TufaModules {}
   /** The outputs of a program, from the type of its default export. */
@@ -20,13 +26,20 @@ interface ProviderTypes {
   readonly config: object;
   readonly resources: object;
   readonly data: object;
+  readonly ephemeral: object;
   readonly functions: object;
+}
+
+interface UncheckedBlock {
+  args: Anything;
+  attributes: Untyped;
 }
 
 interface UncheckedProvider {
   readonly config: Anything;
-  readonly resources: Record<string, { args: Anything; attributes: Untyped }>;
-  readonly data: Record<string, { args: Anything; attributes: Untyped }>;
+  readonly resources: Record<string, UncheckedBlock>;
+  readonly data: Record<string, UncheckedBlock>;
+  readonly ephemeral: Record<string, UncheckedBlock>;
   readonly functions: Record<string, { args: Untyped[]; returns: Untyped }>;
 }
 
@@ -45,11 +58,26 @@ interface InstanceOptions {
 }
 
 interface MovableOptions extends InstanceOptions {
-  /** Its earlier address, from this module: `random_pet.old`, `local_file.note["a"]`, `module.old`. */
+  /** Its earlier address, from this module or component: `random_pet.old`, `module.old`, `../random_pet.name`. */
   readonly movedFrom?: string | readonly string[];
 }
 
-export interface ResourceOptions<Name extends string = string> extends MovableOptions {
+export interface Condition {
+  readonly condition: Input<boolean>;
+  /** What to say if it is false. */
+  readonly message: Input<string>;
+}
+
+interface CheckedOptions<Self> extends InstanceOptions {
+  /** Must hold before the object is planned, and again before it is changed. */
+  readonly preconditions?: readonly Condition[];
+  /** Must hold of the object itself. If one does not, whatever depends on the object is held back. */
+  readonly postconditions?: (self: Output<Self>) => readonly Condition[];
+}
+
+export interface ResourceOptions<Name extends string = string, Self = Untyped>
+  extends MovableOptions,
+    CheckedOptions<Self> {
   readonly createBeforeDestroy?: boolean;
   readonly preventDestroy?: boolean;
   /** Attributes, or places in them, such as `tags["Name"]`. */
@@ -67,26 +95,57 @@ type Parameters<F> = F extends { args: infer Given extends unknown[] }
   ? { [At in keyof Given]: Input<Given[At]> }
   : never;
 
-export interface ProviderHandle<P extends ProviderTypes = UncheckedProvider> {
-  resource<Type extends keyof P["resources"]>(
-    type: Type,
+// A name that the table lacks is refused by itself. If it failed a constraint instead, the checker would go on with
+// every name at once, and give up with "union type too complex".
+type Known<Table, Type> = Type extends keyof Table ? Type : keyof Table;
+type BlockOf<Table, Type> = unknown extends Table ? UncheckedBlock : Listed<Table, Type, UncheckedBlock>;
+type TypesAt<Source> = Extract<
+  Listed<TufaProviders, Source, Listed<TufaProviderSources, Source, UncheckedProvider>>,
+  ProviderTypes
+>;
+
+/** The handle of a provider, by its source as the program writes it: `ProviderHandle<"hashicorp/aws">`. Or of any. */
+export type ProviderHandle<Source extends string = string> = Handle<string extends Source ? Untyped : TypesAt<Source>>;
+/** What a resource takes: `ResourceArgs<"hashicorp/aws", "aws_s3_bucket">`. */
+export type ResourceArgs<Source extends string, Type extends string> = Args<
+  BlockOf<TypesAt<Source>["resources"], Type>
+>;
+/** What declaring a resource gives. */
+export type Resource<Source extends string, Type extends string> = Output<
+  Attributes<BlockOf<TypesAt<Source>["resources"], Type>>
+>;
+
+type OptionsOf<Self> = ResourceOptions<Extract<keyof Self, string>, Self>;
+
+interface Handle<P extends ProviderTypes> {
+  resource<Type extends string>(
+    type: Known<P["resources"], Type>,
     name: string,
-    args: NoInfer<Args<P["resources"][Type]>>,
-    options?: NoInfer<ResourceOptions<Extract<keyof Attributes<P["resources"][Type]>, string>>>,
-  ): Output<Attributes<P["resources"][Type]>>;
-  data<Type extends keyof P["data"]>(
-    type: Type,
+    args: NoInfer<Args<BlockOf<P["resources"], Type>>>,
+    options?: NoInfer<OptionsOf<Attributes<BlockOf<P["resources"], Type>>>>,
+  ): Output<Attributes<BlockOf<P["resources"], Type>>>;
+  data<Type extends string>(
+    type: Known<P["data"], Type>,
     name: string,
-    args: NoInfer<Args<P["data"][Type]>>,
-    options?: InstanceOptions,
-  ): Output<Attributes<P["data"][Type]>>;
+    args: NoInfer<Args<BlockOf<P["data"], Type>>>,
+    options?: NoInfer<CheckedOptions<Attributes<BlockOf<P["data"], Type>>>>,
+  ): Output<Attributes<BlockOf<P["data"], Type>>>;
+  /** Opens something that is never stored, such as a token. */
+  ephemeral<Type extends string>(
+    type: Known<P["ephemeral"], Type>,
+    name: string,
+    args: NoInfer<Args<BlockOf<P["ephemeral"], Type>>>,
+    options?: NoInfer<CheckedOptions<Attributes<BlockOf<P["ephemeral"], Type>>>>,
+  ): Output<Attributes<BlockOf<P["ephemeral"], Type>>>;
+  /** Has `tufa plan -generate-config-out=FILE.ts` write the declaration of an existing object. */
+  import(type: keyof P["resources"], name: string, id: Input<string>, options?: Pick<InstanceOptions, "key">): void;
   /** Calls one of the provider's functions. */
   call<Name extends keyof P["functions"]>(
     name: Name,
     ...args: Parameters<P["functions"][Name]>
   ): Output<Member<P["functions"][Name], "returns">>;
   /** Another configuration of the same provider, as a provider block with an alias is. */
-  configure(alias: string, config: Input<P["config"]>): ProviderHandle<P>;
+  configure(alias: string, config: Input<P["config"]>): Handle<P>;
 }
 
 interface CallOptions extends MovableOptions {
@@ -115,6 +174,8 @@ interface VariableDeclaration {
   readonly description?: string;
   /** It is then an Output. */
   readonly sensitive?: boolean;
+  /** It is then an Output, which no plan or state may hold. */
+  readonly ephemeral?: boolean;
   /** It is then an Output, and so may be unknown while planning. */
   readonly deferred?: boolean;
 }
@@ -128,7 +189,10 @@ type Loosened<T> = unknown extends T
       : T;
 type PlainOf<D> = Loosened<TypeOf<Member<D, "type">>> | (D extends { readonly default: null } ? null : never);
 type Vars<V> = {
-  readonly [Name in keyof V]: V[Name] extends { readonly sensitive: true } | { readonly deferred: true }
+  readonly [Name in keyof V]: V[Name] extends
+    | { readonly sensitive: true }
+    | { readonly ephemeral: true }
+    | { readonly deferred: true }
     ? Output<PlainOf<V[Name]>>
     : PlainOf<V[Name]>;
 };
@@ -137,6 +201,29 @@ type Config<D, V> = Input<TypesOf<D>["config"]> | ((vars: Vars<V>) => Input<Type
 type Field<Name extends keyof ProviderRequest, T> = {
   readonly [Local in keyof T]: { readonly [Key in Name]?: T[Local] };
 };
+
+/** Declares what its function declares as the module `module.NAME`, and gives what that returns. */
+export type Component = <Result>(name: string, build: () => Result, options?: MovableOptions) => Result;
+
+/** What every `run` is given, besides its providers, modules and variables. */
+export interface RunContext {
+  readonly component: Component;
+  /** Warns if the condition does not hold, and stops nothing. */
+  readonly check: (name: string, condition: Condition) => void;
+  /** Has the objects at this address, which is no longer declared, forgotten and not deleted. */
+  readonly removed: (address: string) => void;
+  /** HCL's. Each gives a plain value, or an Output if it is given one. */
+  readonly functions: keyof TufaFunctions extends never
+    ? Record<string, (...args: unknown[]) => Untyped>
+    : TufaFunctions;
+  /** The name of the workspace. */
+  readonly workspace: string;
+  /** The workspace's folder and environment. Under an inline module, those of the process are the caller's. */
+  readonly dir: string;
+  readonly env: Environment;
+}
+
+type BackendArgument<V> = ((vars: Vars<V>) => unknown) | object | string | number | boolean | null | undefined;
 
 /** A module with its types erased, as `defineModule` returns it. */
 export interface ModuleDefinition<Outputs = unknown> {
@@ -164,22 +251,22 @@ export function defineModule<
     }>;
   readonly modules?: Modules;
   readonly variables?: Variables;
-  /** Only the root module says where state is kept. */
-  readonly backend?: { readonly type: string; readonly [argument: string]: unknown };
+  /** Only the root module says where state is kept. An argument may be a function of the variables. */
+  readonly backend?: { readonly type: string; readonly [argument: string]: NoInfer<BackendArgument<Variables>> };
   /** Declares the resources, and returns the outputs. It runs once to plan and once to apply. */
-  run(context: {
-    readonly providers: {
-      readonly [Local in keyof Sources]: ProviderHandle<
-        TypesOf<Requested<Local, Sources, Versions, Parameterizations>>
-      >;
-    };
-    readonly modules: {
-      readonly [Local in keyof Modules]: ModuleHandle<
-        Listed<TufaModules, KeyOf<Modules[Local]>, { args: Anything; attributes: Untyped }>
-      >;
-    };
-    readonly vars: Vars<Variables>;
-  }): Outputs | Promise<Outputs>;
+  run(
+    context: RunContext & {
+      readonly providers: {
+        readonly [Local in keyof Sources]: Handle<TypesOf<Requested<Local, Sources, Versions, Parameterizations>>>;
+      };
+      readonly modules: {
+        readonly [Local in keyof Modules]: ModuleHandle<
+          Listed<TufaModules, KeyOf<Modules[Local]>, { args: Anything; attributes: Untyped }>
+        >;
+      };
+      readonly vars: Vars<Variables>;
+    },
+  ): Outputs | Promise<Outputs>;
 }): ModuleDefinition<Outputs> {
   const marked = { ...definition, [DEFINED_AT]: new Error() };
   return marked;

@@ -15,7 +15,7 @@ export function typeScriptLanguage(): LanguageFactory {
         if (!isTypeScriptProgram(program)) throw new Error("The module is not a TypeScript program.");
         return new ProgramRun(new ProgramInstance(phase, invocation, program));
       },
-      finish: () => phase.leftovers.allowGrace(),
+      finish: () => phase.leftovers.finish(),
       requireFinished: () => phase.leftovers.requireNone(),
     };
   };

@@ -9,13 +9,17 @@ const NOT_TEXT =
 const NOT_DATA =
   "An Output cannot be spread or looped over, since it may be unknown while planning. Use .apply((value) => ...), and loop over vars to declare resources.";
 
-/** Is told of each `apply`, so that it is run even if nothing uses its result. */
-export type Watcher = (recipe: Recipe) => void;
+/** The run of a program that an Output comes from. */
+export interface Owner {
+  /** Is told of each `apply`, so that it is run even if nothing uses its result. */
+  watch(recipe: Recipe): void;
+  read(given: Snapshot, site: Error): Promise<unknown>;
+}
 
 interface Common {
   /** Its stack says where the user wrote this. */
   readonly site: Error;
-  readonly watcher?: Watcher;
+  readonly owner?: Owner;
 }
 
 /** Where values come from: a resource, a module call, a variable or a function call. */
@@ -23,6 +27,8 @@ export interface Origin extends Common {
   readonly kind: "origin";
   /** What it is made of, if it is nothing but a computation. */
   readonly parts?: readonly Recipe[];
+  /** Tells it from others, in the same way in every run. */
+  label?(): string;
   get(): Promise<Traced>;
   /** One member, where that needs less than the whole. */
   member?(name: string, range: () => Range | undefined): Promise<Traced>;
@@ -37,7 +43,7 @@ export interface Snapshot {
 export type Recipe =
   | Origin
   | (Common & { readonly kind: "step"; readonly of: Recipe; readonly name: string })
-  | (Common & { readonly kind: "apply"; readonly of: Recipe; readonly compute: (value: unknown) => unknown })
+  | (Common & { readonly kind: "apply"; readonly of: Recipe; compute: (value: unknown) => unknown })
   | (Common & Snapshot & { readonly kind: "data" | "text" | "json" | "sensitive" });
 
 export function recipeOf(data: unknown): Recipe | undefined {
@@ -58,12 +64,12 @@ const TRAPS: ProxyHandler<Target> = {
     if (name === Symbol.iterator) return refuse(NOT_DATA);
     // With a `then`, it could not be returned from an async function.
     if (typeof name === "symbol" || name === "then") return undefined;
-    const { watcher } = of;
-    if (name !== "apply") return outputOf({ kind: "step", of, name, site: new Error(), watcher });
+    const { owner } = of;
+    if (name !== "apply") return outputOf({ kind: "step", of, name, site: new Error(), owner });
     return (compute: (value: unknown) => unknown) => {
       if (typeof compute !== "function") throw new TypeError("apply takes a function: .apply((value) => ...).");
-      const recipe: Recipe = { kind: "apply", of, compute, site: new Error(), watcher };
-      watcher?.(recipe);
+      const recipe: Recipe = { kind: "apply", of, compute, site: new Error(), owner };
+      owner?.watch(recipe);
       return outputOf(recipe);
     };
   },
@@ -106,7 +112,7 @@ export function snapshot(given: unknown, standIn?: (object: object) => Recipe | 
 
 function combine<T>(kind: "data" | "text" | "json" | "sensitive", given: unknown): Output<T> {
   const taken = snapshot(given);
-  return outputOf({ kind, ...taken, site: new Error(), watcher: taken.parts.find((part) => part.watcher)?.watcher });
+  return outputOf({ kind, ...taken, site: new Error(), owner: taken.parts.find((part) => part.owner)?.owner });
 }
 
 /** One Output from an array or object that holds any number of them. */

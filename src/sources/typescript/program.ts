@@ -1,17 +1,11 @@
 // Reads what a program declares without running it.
+
 import path from "node:path";
 import { isProviderFile, parseProviderSource, typeScriptProviderSource } from "../../addresses/provider-source.ts";
 import { formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { NAME_RULE } from "../../config/blocks/block-reader.ts";
 import { RESERVED_VARIABLE_NAMES } from "../../config/blocks/module-call.ts";
-import type {
-  BackendBlock,
-  ModuleCall,
-  ModuleConfig,
-  Program,
-  RequiredProvider,
-  Variable,
-} from "../../config/declarations.ts";
+import type { ModuleCall, ModuleConfig, Program, RequiredProvider, Variable } from "../../config/declarations.ts";
 import { programModule } from "../../config/program.ts";
 import { conformValue } from "../../config/variables.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
@@ -25,16 +19,22 @@ import { requestedPackage } from "../../install/providers/requests.ts";
 import type { UserCode } from "../../loader/load.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { DefinitionReader, type Handler } from "../../providers/typescript/definition-reader.ts";
-import { fromPlain } from "../../values/plain.ts";
 import { dynamicType } from "../../values/type.ts";
 import { isPrimitiveType } from "../../values/type-relations.ts";
 import { stringValue, type Value } from "../../values/value.ts";
+import { readBackend } from "./backend.ts";
 import { DEFINED_AT } from "./define.ts";
+import { placeOfKey } from "./key-places.ts";
+
+/** Each makes a variable an Output. */
+const LAZY_FLAGS = ["sensitive", "ephemeral", "deferred"];
 
 export interface DeclaredProvider extends RequiredProvider {
   readonly request: ProviderRequest;
   /** Data, or a function of the variables. */
   readonly config: unknown;
+  /** As the program writes it. */
+  readonly sourceText: string;
   /** What the types of `defineModule` look it up by. */
   readonly typesKey: string;
 }
@@ -57,7 +57,7 @@ export function isTypeScriptProgram(program: Program | undefined): program is Ty
 
 /** `file` is relative to the root module. */
 export async function readProgram(file: string, code: UserCode): Promise<ModuleConfig> {
-  const { default: exported } = await code.evaluate();
+  const { default: exported } = await code.unawaited.follow(() => code.evaluate());
   if (typeof exported !== "object" || exported === null || !(DEFINED_AT in exported)) {
     fail("Invalid module definition", `${file} must end in "export default defineModule({ ... })".`);
   }
@@ -82,8 +82,9 @@ export async function readProgram(file: string, code: UserCode): Promise<ModuleC
     readProvider(entry, name, place, path.posix.dirname(file)),
   );
   refuseNamesakes([...providers.values()]);
-  const areLazy = table("variables", (entry) => entry.flag("deferred") || entry.flag("sensitive"));
+  const areLazy = table("variables", (entry) => LAZY_FLAGS.some((name) => entry.flag(name)));
   const lazyVariables = new Set([...areLazy.keys()].filter((name) => areLazy.get(name)));
+  const variables = table("variables", readVariable);
   const run = reader.requiredHandler("run");
   const program: TypeScriptProgram = {
     kind: "typescript",
@@ -98,12 +99,12 @@ export async function readProgram(file: string, code: UserCode): Promise<ModuleC
   return {
     ...programModule(program, file),
     requiredProviders: providers,
-    variables: table("variables", readVariable),
+    variables,
     calls: table("modules", readCall),
     backend:
       reader.get("backend") === undefined
         ? undefined
-        : readBackend(reader.child("backend"), placeOfKey(range, "backend")),
+        : readBackend(reader.child("backend"), placeOfKey(range, "backend"), code, variables),
   };
 }
 
@@ -115,13 +116,6 @@ function refuseNamesakes(providers: readonly DeclaredProvider[]): void {
     if (other !== request.file) fail("Two providers have one name", detail, range);
     files.set(source, other);
   }
-}
-
-/** Data does not know where it was written, so this looks for the key, and falls back on the place around it. */
-function placeOfKey(around: Range, key: string): Range {
-  const { file } = around;
-  const found = [...file.text.slice(around.start).matchAll(/([\w-]+)["']?\s*:/g)].find(([, word]) => word === key);
-  return found ? { file, start: around.start + found.index, end: around.start + found.index + key.length } : around;
 }
 
 function readProvider(entry: DefinitionReader, name: string, range: Range, dir: string): DeclaredProvider {
@@ -140,7 +134,7 @@ function readProvider(entry: DefinitionReader, name: string, range: Range, dir: 
   };
   const typesKey =
     text + (written === undefined ? "" : `@${written}`) + (parameterization ? `#${parameterization.name}` : "");
-  const common = { name, range, aliases: [], config: entry.get("config"), typesKey };
+  const common = { name, range, aliases: [], config: entry.get("config"), sourceText: text, typesKey };
 
   if (isProviderFile(text)) {
     if (Object.values(release).some(Boolean))
@@ -178,7 +172,7 @@ function exactVersion(text: string, range: Range): string {
 }
 
 function readVariable(entry: DefinitionReader, name: string, range: Range): Variable {
-  entry.allowOnly(["type", "default", "description", "sensitive", "deferred"]);
+  entry.allowOnly(["type", "default", "description", ...LAZY_FLAGS]);
   if (RESERVED_VARIABLE_NAMES.includes(name)) entry.refuse("has a name that module blocks keep for themselves");
   const type = entry.text("type");
   const constraint = type === undefined ? { type: dynamicType } : readType(entry, type);
@@ -192,11 +186,11 @@ function readVariable(entry: DefinitionReader, name: string, range: Range): Vari
     default:
       entry.get("default") === undefined
         ? undefined
-        : conformValue(plainValue(entry, "default"), constraint, undefined, refuse),
+        : conformValue(entry.value("default"), constraint, undefined, refuse),
     textIsLiteral: type === undefined || isPrimitiveType(constraint.type),
     nullable: true,
     sensitive: entry.flag("sensitive"),
-    ephemeral: false,
+    ephemeral: entry.flag("ephemeral"),
     validations: [],
   };
 }
@@ -206,14 +200,6 @@ function readType(entry: DefinitionReader, text: string): TypeConstraint {
     return parseTypeConstraint(parseExpression({ name: "type", text }));
   } catch (cause) {
     return entry.refuse(`has the invalid type ${JSON.stringify(text)}`, ` ${messageOf(cause)}`);
-  }
-}
-
-function plainValue(entry: DefinitionReader, name: string): Value {
-  try {
-    return fromPlain(entry.get(name));
-  } catch (cause) {
-    return entry.refuse(`must have plain data as "${name}"`, ` ${messageOf(cause)}`);
   }
 }
 
@@ -233,22 +219,5 @@ function readCall(entry: DefinitionReader, name: string, range: Range): ModuleCa
     body: new NativeBody(new Map(), [], range),
     providers: [],
     dependsOn: [],
-  };
-}
-
-function readBackend(entry: DefinitionReader, range: Range): BackendBlock {
-  const names = entry.names().filter((name) => name !== "type");
-  const attributes = names.map((name) => {
-    const place = placeOfKey(range, name);
-    return [
-      name,
-      { name, expression: literal(plainValue(entry, name), place), nameRange: place, range: place },
-    ] as const;
-  });
-  return {
-    type: entry.requiredText("type"),
-    typeRange: range,
-    range,
-    body: new NativeBody(new Map(attributes), [], range),
   };
 }

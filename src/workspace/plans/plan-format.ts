@@ -52,6 +52,7 @@ export function formatPlan(saved: StoredPlan): string {
     })),
     checks: plan.checks.map((check) => ({ ...check, instances: check.instances.map((each) => ({ ...each })) })),
     relevantAttributes: plan.relevantAttributes.map(({ resource, path }) => ({ resource, path })),
+    notes: plan.notes?.size ? new Map(plan.notes) : undefined,
     priorState: formatState({ state: plan.priorState, lineage, serial }),
     previousData: formatState({ state: plan.previousData, lineage, serial }),
     objectSchemas: schemasJson(plan.schemas.entries),
@@ -111,6 +112,7 @@ function planOf(fields: Fields, name: string): Plan {
     relevantAttributes: fields
       .objects("relevantAttributes")
       .map((each) => ({ resource: each.string("resource"), path: each.converted("path", pathOf) })),
+    ...(fields.has("notes") && { notes: membersOf(fields.object("notes"), (notes, key) => notes.string(key)) }),
     priorState: parseState(fields.string("priorState"), name).state,
     previousData: parseState(fields.string("previousData"), name).state,
     schemas,

@@ -62,10 +62,8 @@ export async function plan(context: Context, options: PlanOptions = {}): Promise
     ? (await import("./generate-config.ts")).generation(context, generateConfigOut)
     : undefined;
   try {
-    const saved = await withProject(
-      context,
-      { ...options, unset: "ask", generateConfig: generation?.generate },
-      (project) => withProjectState(context, project, options, (opened) => planProject(project, opened, options)),
+    const saved = await withProject(context, { ...options, unset: "ask", ...generation?.generators }, (project) =>
+      withProjectState(context, project, options, (opened) => planProject(project, opened, options)),
     );
     generation?.write(saved.plan);
     return saved;

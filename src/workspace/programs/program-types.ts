@@ -4,28 +4,36 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import path from "node:path";
+import { splitProviderSource } from "../../addresses/provider-source.ts";
 import { allModules, type ModuleNode } from "../../config/declarations.ts";
 import { PROGRAM_FILES } from "../../config/program.ts";
 import { messageOf, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import { createFunctions, surroundings } from "../../expressions/functions/index.ts";
 import { OWN_FOLDER } from "../../loader/own-place.ts";
 import type { ResolvePackage } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
 import { isTypeScriptProgram } from "../../sources/typescript/program.ts";
-import { member, moduleTypes, providerTypes } from "../../sources/typescript/typings/schema-types.ts";
+import { functionTypes, member, moduleTypes, providerTypes } from "../../sources/typescript/typings/schema-types.ts";
 import { type Context, dataDir } from "../context.ts";
 import * as api from "./authoring.ts";
 
 const HEADER = "// Written by tufa init. Do not edit.\n";
+const FUNCTIONS_LINK = '/// <reference path="./functions.d.ts" />\n';
 const LINK_FILE = "tufa-env.d.ts";
-/** Those of authoring.ts, each with its parameter. An ambient module cannot simply export them again. */
+/** Those of authoring.ts, each with its parameters. An ambient module cannot simply export them again. */
 const EXPORTED_TYPES = {
-  Input: "T",
-  Output: "T",
-  HandlerContext: "T = Record<string, { type: 'any' }>",
-  ModuleDefinition: "T = unknown",
-  ProviderDefinition: "",
-  ProviderHandle: "",
-  ResourceOptions: "T extends string = string",
+  Component: [],
+  Condition: [],
+  HandlerContext: ["T = Record<string, { type: 'any' }>"],
+  Input: ["T"],
+  ModuleDefinition: ["T = unknown"],
+  Output: ["T"],
+  ProviderDefinition: [],
+  ProviderHandle: ["Source extends string = string"],
+  Resource: ["Source extends string", "Type extends string"],
+  ResourceArgs: ["Source extends string", "Type extends string"],
+  ResourceOptions: ["T extends string = string", "Self = any"],
+  RunContext: [],
 };
 const TSCONFIG = {
   compilerOptions: {
@@ -70,8 +78,9 @@ async function writeTypes(context: Context, root: ModuleNode, resolve: ResolvePa
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder, { recursive: true });
   const tables = (await providerTable(root, resolve, folder)) + moduleTable(context, root, folder);
+  await writeFile(path.join(folder, "functions.d.ts"), HEADER + functionsFile(context));
   const index = path.join(folder, "index.d.ts");
-  await writeFile(index, HEADER + environment(context.dir, folder) + tables);
+  await writeFile(index, HEADER + FUNCTIONS_LINK + environment(context.dir, folder) + tables);
   await writeFile(
     path.join(context.dir, LINK_FILE),
     `${HEADER}/// <reference path=${specifier(context.dir, index)} />\n`,
@@ -84,19 +93,22 @@ async function writeTypes(context: Context, root: ModuleNode, resolve: ResolvePa
 
 async function providerTable(root: ModuleNode, resolve: ResolvePackage, folder: string): Promise<string> {
   const table = new Table();
+  const bySource = new Map<string, string>();
   const files = new Map<string, string>();
   const programs = [...allModules(root)].map(({ module }) => module.program).filter(isTypeScriptProgram);
-  for (const { request, typesKey } of programs.flatMap(({ providers }) => [...providers.values()])) {
+  for (const { request, typesKey, sourceText } of programs.flatMap(({ providers }) => [...providers.values()])) {
     const identity = requestIdentity(request);
-    const name = files.get(identity) ?? `provider-${files.size}`;
+    const name = files.get(identity) ?? `${splitProviderSource(request.source).type}-${files.size}`;
     if (!files.has(identity)) {
       const schema = await (await resolve(request)).schema();
       await writeFile(path.join(folder, `${name}.d.ts`), HEADER + providerTypes(schema));
     }
     files.set(identity, name);
-    table.add(typesKey, `import("./${name}.js").Provider`);
+    const type = `import("./${name}.js").Provider`;
+    table.add(typesKey, type);
+    if (!bySource.has(sourceText)) bySource.set(sourceText, member(sourceText, type));
   }
-  return table.declare("TufaProviders");
+  return `${table.declare("TufaProviders")}interface TufaProviderSources {\n${[...bySource.values()].join("")}}\n`;
 }
 
 function moduleTable({ dir: rootDir }: Context, root: ModuleNode, folder: string): string {
@@ -113,6 +125,13 @@ function moduleTable({ dir: rootDir }: Context, root: ModuleNode, folder: string
   return table.declare("TufaModules");
 }
 
+function functionsFile({ dir, env }: Context): string {
+  const members = functionTypes(createFunctions({ ...surroundings(dir, env), pure: true }));
+  return `import type { Input, Output } from "tufa";
+type Data = string | number | bigint | boolean | null | readonly Data[] | { readonly [name: string]: Data };
+declare global {\ninterface TufaFunctions {\n${members}}\n}\n`;
+}
+
 function findPackage(name: string, from: string): string | undefined {
   const places = createRequire(path.join(from, "index.js")).resolve.paths(name) ?? [];
   return places.map((place) => path.join(place, name)).find((place) => existsSync(place));
@@ -125,10 +144,10 @@ function environment(dir: string, folder: string): string {
   if (findPackage("tufa", dir)) return reference;
   const own = `import(${specifier(folder, path.join(OWN_FOLDER, "../dist/types/index.js"))})`;
   const values = Object.keys(api).map((name) => `  export const ${name}: typeof ${own}.${name};\n`);
-  const types = Object.entries(EXPORTED_TYPES).map(([name, parameter]) =>
-    parameter
-      ? `  export type ${name}<${parameter}> = ${own}.${name}<T>;\n`
-      : `  export type ${name} = ${own}.${name};\n`,
-  );
+  const types = Object.entries<readonly string[]>(EXPORTED_TYPES).map(([name, parameters]) => {
+    const list = (items: readonly string[]): string => (items.length > 0 ? `<${items.join(", ")}>` : "");
+    const names = parameters.map((parameter) => parameter.replace(/ .*/, ""));
+    return `  export type ${name}${list(parameters)} = ${own}.${name}${list(names)};\n`;
+  });
   return `${reference}declare module "tufa" {\n${[...values, ...types].join("")}}\n`;
 }

@@ -11,11 +11,12 @@ import * as api from "./authoring.ts";
 import type { SourceKind } from "./source-kind.ts";
 import { openTypeScriptProvider } from "./typescript-providers.ts";
 
-async function read({ dir: rootDir, inlineModule, onUserCode }: Context, dir: string): Promise<ModuleConfig> {
+async function read({ dir: rootDir, inlineModule, onUserCode, session }: Context, dir: string): Promise<ModuleConfig> {
   const file = path.posix.join(dir, PROGRAM_FILES.typescript);
   const code =
     inlineModule && dir === "." ? inlineCode(inlineModule, rootDir) : await loadTypeScript({ file, dir: rootDir, api });
   onUserCode?.(code);
+  session.own(code.unawaited);
   return readProgram(file, code);
 }
 

@@ -64,7 +64,8 @@ export async function defaultBackend(): Promise<BackendConfig> {
 /** The root module's backend block, evaluated. */
 export async function declaredBackend({ module, staticScope }: RootModule): Promise<BackendConfig | undefined> {
   if (!module.backend) return undefined;
-  const { type: name, typeRange, body, range } = module.backend;
+  const { type: name, typeRange, range } = module.backend;
+  const body = module.backend.bodyIn?.(staticScope) ?? module.backend.body;
   const type = await loadBackendType(name, typeRange);
   const value = decodeBlock(body, type.schema, staticScope);
   if (value.hasUnknown) fail("Unknown backend configuration", "Each argument must be known before any plan.", range);

@@ -47,6 +47,7 @@ export async function holdState(context: Context, store: StateStore, options: Ho
   try {
     const storage = { store, localJournal, cipher: options.cipher, surroundings: context, quiet: options.quiet };
     const keeper = await StateKeeper.open(storage, unlock !== undefined);
+    keeper.state.setEncrypted(options.cipher.encrypts === true);
     return { keeper, release: () => keeper.close().finally(unlock) };
   } catch (cause) {
     await unlock?.();

@@ -22,7 +22,9 @@ export function givenStateFile(context: Context, name: string): Promise<GivenFil
 }
 
 export async function readGivenState({ name, data }: GivenFile, cipher: Cipher): Promise<Snapshot> {
-  return parseState(isEncrypted(data) ? (await cipher.decrypt(data)).data : data, name);
+  const snapshot = parseState(isEncrypted(data) ? (await cipher.decrypt(data)).data : data, name);
+  snapshot.state.setEncrypted(cipher.encrypts === true);
+  return snapshot;
 }
 
 /** The state as unencrypted format 4, or nothing where none is stored. */

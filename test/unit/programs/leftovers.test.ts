@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { defineModule } from "../../../src/index.ts";
+import { defineModule, interpolate } from "../../../src/index.ts";
 import { failureOf, program, programBench } from "../../support/program-bench.ts";
 
 const MAIN = "main.tufa.ts";
@@ -48,42 +48,60 @@ test("a declaration from work that run did not await fails the plan, and throws 
   assert.deepEqual(bench.operations(), []);
 });
 
-test("a plan that would delete something waits beyond the grace, also for a promise of the host's", async (t) => {
-  let declare = (item) => item();
-  const module = defineModule({
-    providers: { ledger: { source: "./ledger.provider.ts" } },
-    run({ providers: { ledger } }) {
-      declare(() => ledger.resource("ledger_item", "a", { name: "a" }));
-    },
-  });
-  const bench = await programBench(t, {}, { module });
-  await bench.apply();
-  let release: (value: unknown) => void;
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
-  declare = (item) => released.then(item);
-  const events = [];
-  const onEvent = ({ type }) => {
-    events.push(type);
-    setTimeout(release, 50);
-  };
-  assert.match(await failureOf(bench.apply({ onEvent })), /Declaration too late/);
-  // Not even the failed plan takes the object for an orphan, which it would refresh.
-  assert.deepEqual([events, bench.operations()], [["warning"], ["create a"]]);
+test("so does one from a listener on something older than run, from unref'ed work, or from a function of apply's", async (t) => {
+  const bench = await withItem(t);
+  const lines = `${node("child_process")}.spawn("sh", ["-c", "sleep 0.5; echo a"]).stdout`;
+  const mistakes = [
+    `${program(`lines.on("data", () => item("a"));`)}\nconst lines = ${lines};`,
+    program(`setTimeout(() => item("a"), 500).unref();`),
+    program(`item("b").name.apply(() => void setTimeout(() => item("a"), 200));`),
+    program(`component("web", async () => { await ${sleep(100)}; item("a"); });`),
+  ];
+  for (const mistake of mistakes) {
+    bench.write(MAIN, mistake);
+    assert.match(await failureOf(bench.apply()), /^main.tufa.ts:3: Declaration too late/, mistake);
+  }
+  assert.deepEqual(bench.operations(), []);
 });
 
-test("work that does not end is a warning, and an error if the plan would delete something", async (t) => {
-  const bench = await withItem(t, { TUFA_PROGRAM_TIMEOUT: "0.2" });
-  const endless = `const timer = setInterval(() => {}, 1000); setTimeout(() => clearInterval(timer), 2000).unref();`;
-  bench.write(MAIN, program(`item("a");\n${endless}`));
-  const warnings = [];
-  await bench.workspace.plan({ onEvent: ({ diagnostic }) => diagnostic && warnings.push(diagnostic.summary) });
-  assert.deepEqual(warnings, ["Program left work running"]);
-
-  bench.write(MAIN, program(`\n${endless}`));
-  assert.match(await failureOf(bench.apply()), /^main.tufa.ts:5: Program left work running.*no deletion/);
+test("an inline module deletes nothing while the host holds a listener of its own, and does once it holds none", async (t) => {
+  const tenants = new EventEmitter();
+  let declare = (item) => item("a");
+  const module = defineModule({
+    providers: { ledger: { source: "./ledger.provider.ts" } },
+    run({ providers: { ledger }, component }) {
+      const item = (name) => ledger.resource("ledger_item", name, { name });
+      const kept = component("kept", () => item("kept"));
+      ledger.configure("other", {}).data("ledger_echo", "e", { text: kept.id.apply((id) => `${id}${tenants}`) });
+      declare(item);
+      return { length: interpolate`${kept.name}${"s"}`.length };
+    },
+  });
+  const bench = await programBench(t, {}, { module, env: { TUFA_PROGRAM_TIMEOUT: "1" } });
+  await bench.apply();
+  bench.operations();
+  declare = (item) => tenants.on("tenant", item);
+  assert.match(await failureOf(bench.apply()), /Program can still declare/);
+  tenants.emit("tenant", "a");
   assert.deepEqual(bench.operations(), []);
+
+  declare = () => undefined;
+  await bench.apply();
+  assert.deepEqual(bench.operations(), ["delete a"]);
+});
+
+test("work that does not end fails the plan, unless it cannot reach a handle", async (t) => {
+  const bench = await withItem(t, { TUFA_PROGRAM_TIMEOUT: "0.5" });
+  const timers = [];
+  globalThis.leftoverTimers = timers;
+  t.after(() => timers.forEach(clearInterval));
+  bench.write(MAIN, program(`item("a");\nleftoverTimers.push(setInterval(() => item, 1000));`));
+  assert.match(await failureOf(bench.apply()), /^main.tufa.ts:5: Program left work running/);
+
+  const pool = `function connect() { leftoverTimers.push(setInterval(() => {}, 1000)); }\nconnect();`;
+  bench.write(MAIN, `${program(`connect(); return { b: item("b").id.apply((id) => item && id) };`)}\n${pool}`);
+  await bench.apply();
+  assert.deepEqual(bench.operations(), ["create b", "delete a"]);
 });
 
 test("what awaited work leaves behind does not hold up a deletion", async (t) => {

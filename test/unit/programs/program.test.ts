@@ -88,31 +88,6 @@ test("a target takes what it depends on, and an exclusion what depends on it", a
   assert.deepEqual(await bench.actions({ target: ["ledger_item.c"] }), { "ledger_item.c": "create" });
 });
 
-test("a departed provider destroys what it made, and the state keeps none of its secrets", async (t) => {
-  const bench = await open(
-    t,
-    `const a = item("a");
-    ledger.configure("west", { zone: a.id }).resource("ledger_item", "b", { name: "b" });
-    providers.books.resource("books_item", "c", { name: "c" });`,
-    `variables: { token: { type: "string", sensitive: true, default: "hunter2" } }, providers: {
-      ledger: { source: "./ledger.provider.ts", config: (vars) => ({ zone: "east", token: vars.token }) },
-      books: { source: "./ledger.provider.ts", parameterization: { name: "books", version: "1.0.0", value: "books" } } },`,
-  );
-  await bench.apply();
-  assert.deepEqual(bench.operations().sort(), ["create a east hunter2", "create b id-a", "create c"]);
-  assert.doesNotMatch(bench.read("terraform.tfstate"), /hunter2/);
-
-  bench.write(MAIN, program("", "providers: {},"));
-  const warnings = new Set();
-  await bench.apply({ onEvent: (event) => event.type === "warning" && warnings.add(event.diagnostic.summary) });
-  assert.deepEqual([...warnings], ["Provider runs without its secrets"]);
-  assert.deepEqual(
-    bench.operations().filter((line) => line !== "delete c"),
-    ["delete b id-a", "delete a east"],
-  );
-  assert.deepEqual(JSON.parse(bench.read("terraform.tfstate")).resources, []);
-});
-
 const MISTAKES = [
   [`throw new Error("boom");`, /^main.tufa.ts:4: Program failed: boom/],
   [`await Promise.reject("boom");`, /^main.tufa.ts:2: Program failed: boom/],

@@ -3,16 +3,14 @@
 import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { formatLocalResource, moduleNames } from "../../../addresses/resource.ts";
 import type { Resource } from "../../../config/declarations.ts";
-import { warning } from "../../../diagnostics/diagnostic.ts";
 import type { Reason } from "../../../engine/plan.ts";
 import { APPLYING, PLANNING } from "../../../engine/purpose.ts";
 import type { ProviderGoal } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
-import { formatObjectId } from "../../../state/state.ts";
 import type { Value } from "../../../values/value.ts";
 import type { DeclaredRemoval, ModuleRun, Placement, RecordedObject, RemovalTarget } from "../../tree/module.ts";
 import { joinDependencies } from "../../tree/module.ts";
-import { deletionReason, isNeededToRemove, refuseLostProvider } from "../../tree/removals.ts";
+import { deletionReason, forgettingWarning, isNeededToRemove, refuseLostProvider } from "../../tree/removals.ts";
 import { shapeOf } from "../../tree/shape.ts";
 import { linksIn } from "../graph/link.ts";
 import { providerIn } from "../graph/providers.ts";
@@ -105,10 +103,7 @@ async function ownRemoval(root: ModuleInstance, object: RemovalTarget): Promise<
     forget: removed !== undefined && !removed.block.destroy,
   };
   if (!PLANNING.has(host.purpose)) return removal;
-  if (removal.forget && host.purpose === "plan") {
-    const detail = `${formatObjectId(object)} will no longer be managed, and will go on existing. To manage it again, import it.`;
-    host.report(warning("Resource going to be removed from the state", detail));
-  }
+  if (removal.forget && host.purpose === "plan") host.report(forgettingWarning(object));
   if (!vertex) return removal;
   return {
     ...removal,

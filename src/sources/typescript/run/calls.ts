@@ -1,3 +1,4 @@
+import { formatModule } from "../../../addresses/resource.ts";
 import { providerKey } from "../../../config/declarations.ts";
 import {
   type Invocation,
@@ -6,7 +7,8 @@ import {
   type Prelude,
   type WantedProvider,
 } from "../../tree/module.ts";
-import type { Configuration, DeclaredCall } from "./declarations.ts";
+import { type Origin, outputOf } from "../output.ts";
+import type { Configuration, DeclaredCall, Scope } from "./declarations.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
@@ -18,6 +20,20 @@ export class Calls {
     private readonly instance: ProgramInstance,
     private readonly providers: ModuleProviders,
   ) {}
+
+  /** Gives the call's Output. */
+  declare(scope: Scope, call: DeclaredCall): unknown {
+    const origin: Origin = {
+      kind: "origin",
+      site: call.site,
+      owner: this.instance,
+      label: () => formatModule(call.path),
+      get: () => this.runOf(call).whole(),
+      member: (output, place) => this.runOf(call).output(output, place()),
+    };
+    this.instance.declarations.addCall(scope, call, origin);
+    return outputOf(origin);
+  }
 
   runOf(call: DeclaredCall): ModuleRun {
     const run = this.runs.get(call) ?? this.instance.phase.tree.invoke(this.invocation(call));
@@ -56,11 +72,11 @@ export class Calls {
     return call.providers.get(providerKey(wanted)) ?? this.providers.inherited(wanted);
   }
 
-  private async prelude({ dependsOn }: DeclaredCall): Promise<Prelude> {
+  private async prelude({ dependsOn, afterReads }: DeclaredCall): Promise<Prelude> {
     const outer = await this.instance.prelude();
     const explicit = await this.instance.dependenciesOf(dependsOn);
     return {
-      dependencies: joinDependencies([outer.dependencies, explicit]),
+      dependencies: joinDependencies([outer.dependencies, explicit, afterReads]),
       waitFor: joinDependencies([outer.waitFor, explicit]),
     };
   }

@@ -1,6 +1,6 @@
-// What one run of a program declares. All of it is known before any of it is registered.
-
+// What one run of a program declares.
 import {
+  formatConfigResource,
   formatInstance,
   formatKey,
   formatLocalResource,
@@ -14,6 +14,7 @@ import type { ModuleNode } from "../../../config/declarations.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, type Range } from "../../../diagnostics/range.ts";
 import type { Goal } from "../../../engine/source.ts";
+import type { Dependencies } from "../../tree/module.ts";
 import type { Origin, Recipe, Snapshot } from "../output.ts";
 import type { DeclaredProvider } from "../program.ts";
 
@@ -26,9 +27,15 @@ export interface Configuration {
 
 export interface Declaration {
   readonly site: Error;
+  /** Those of the components around it included. */
   readonly dependsOn: readonly Recipe[];
-  /** From the declaring module. */
+  /** From the root module. */
   readonly movedFrom: readonly Target[];
+}
+
+export interface Condition {
+  readonly condition: Snapshot;
+  readonly message: Snapshot;
 }
 
 export interface DeclaredResource
@@ -37,12 +44,24 @@ export interface DeclaredResource
   readonly address: InstanceAddress;
   readonly provider: Configuration;
   readonly args: Snapshot;
+  /** Behind the values that the program had read by then. Nothing traces where those go. */
+  readonly afterReads: Dependencies;
   /** Each is a resource, and the steps from it to an attribute. */
   readonly triggers: readonly { readonly resource: DeclaredResource; readonly steps: readonly string[] }[];
   readonly importId?: Snapshot;
+  /** It is an import whose arguments are still to be written. */
+  readonly wantsCode?: boolean;
+  readonly preconditions: readonly Condition[];
+  /** `self` stands for the object in them. */
+  readonly postconditions?: { readonly self: Self; readonly conditions: readonly Condition[] };
 }
 
-export interface DeclaredCall extends Declaration {
+/** A resource's own value, before anything else may have it. */
+export interface Self extends Origin {
+  supply(value: ReturnType<Origin["get"]>): void;
+}
+
+export interface DeclaredCall extends Declaration, Pick<DeclaredResource, "afterReads"> {
   /** Its path ends in the call's name. */
   readonly node: ModuleNode;
   readonly path: ModulePath;
@@ -50,9 +69,15 @@ export interface DeclaredCall extends Declaration {
   readonly providers: ReadonlyMap<string, Configuration>;
 }
 
-/** The instances of resources, or of module calls, by their name in the module. */
+export interface DeclaredCheck extends Condition {
+  readonly address: string;
+  /** The same without keys. */
+  readonly name: string;
+  readonly site: Error;
+}
+
+/** The instances of resources, or of modules, by their name in the module. */
 class Instances<T extends Declaration> {
-  readonly all: T[] = [];
   private readonly byName = new Map<string, Map<InstanceKey, T>>();
 
   get(name: string, key: InstanceKey): T | undefined {
@@ -77,13 +102,34 @@ class Instances<T extends Declaration> {
       fail("Inconsistent instance keys", detail, place(declared.site));
     }
     this.byName.set(name, instances.set(key, declared));
-    this.all.push(declared);
   }
 }
 
-export class Declarations {
+/** One module instance that the program itself fills: its own, or a component's. */
+export class Scope {
   readonly resources = new Instances<DeclaredResource>();
-  readonly calls = new Instances<DeclaredCall>();
+  readonly modules = new Instances<DeclaredCall | DeclaredComponent>();
+
+  constructor(
+    readonly path: ModulePath,
+    readonly dependsOn: readonly Recipe[] = [],
+  ) {}
+}
+
+export interface DeclaredComponent extends Declaration {
+  readonly path: ModulePath;
+  readonly scope: Scope;
+}
+
+export class Declarations {
+  readonly root: Scope;
+  /** These three are in the order of declaration, over all scopes. */
+  readonly resources: DeclaredResource[] = [];
+  readonly calls: DeclaredCall[] = [];
+  readonly components: DeclaredComponent[] = [];
+  readonly checks = new Map<string, DeclaredCheck>();
+  /** What is to be forgotten, from the root module. */
+  readonly removed: { readonly target: Target; readonly site: Error }[] = [];
   readonly outputs = new Map<string, Snapshot>();
   /** What is worked out even if nothing uses it, since it may hold a mistake. */
   readonly watched: Recipe[] = [];
@@ -92,49 +138,87 @@ export class Declarations {
   isClosed = false;
   private readonly order = new Map<Recipe, number>();
 
-  constructor(private readonly place: (site: Error) => Range) {}
+  constructor(
+    path: ModulePath,
+    private readonly place: (site: Error) => Range,
+  ) {
+    this.root = new Scope(path);
+  }
 
-  readonly watcher = (recipe: Recipe): void => {
+  watch(recipe: Recipe): void {
     this.order.set(recipe, this.order.size);
     if (!this.isClosed) this.watched.push(recipe);
-  };
+  }
 
   isDeclaredAfter(recipe: Recipe, origins: readonly Origin[]): boolean {
     const position = this.order.get(recipe) ?? -1;
     return origins.some((origin) => this.origins.has(origin) && (this.order.get(origin) ?? 0) > position);
   }
 
-  addResource(resource: DeclaredResource, origin: Origin): void {
+  addResource(scope: Scope, resource: DeclaredResource, origin: Origin): void {
     const { address, provider, site } = resource;
     const name = formatLocalResource(address);
-    const sibling = this.resources.first(name);
-    this.resources.add(name, address.key, resource, this.place);
+    const sibling = scope.resources.first(name);
+    scope.resources.add(name, address.key, resource, this.place);
     if (sibling && sibling.provider !== provider) {
       const detail = `${formatInstance(sibling.address)}, declared at ${formatPlace(this.place(sibling.site))}, has another provider. State holds one for all instances of a resource, so give these different names.`;
       fail("Inconsistent providers", detail, this.place(site));
     }
+    this.resources.push(resource);
     this.addOrigin(origin, resource);
   }
 
-  addCall(call: DeclaredCall, origin: Origin): void {
-    const [{ name, key } = { name: "", key: undefined }] = call.path.slice(-1);
-    const sibling = this.calls.first(`module.${name}`);
-    this.calls.add(`module.${name}`, key, call, this.place);
-    if (sibling && sibling.node.module !== call.node.module) {
-      const detail = `${formatModule(sibling.path)}, declared at ${formatPlace(this.place(sibling.site))}, calls another module. Give these different names.`;
-      fail("Inconsistent module sources", detail, this.place(call.site));
-    }
+  addCall(scope: Scope, call: DeclaredCall, origin: Origin): void {
+    this.addModule(scope, call);
+    this.calls.push(call);
     this.addOrigin(origin, call);
   }
 
-  resourceAt(address: InstanceAddress): DeclaredResource | undefined {
-    return this.resources.get(formatLocalResource(address), address.key);
+  addComponent(scope: Scope, component: DeclaredComponent): void {
+    this.addModule(scope, component);
+    this.components.push(component);
   }
 
-  /** The call that makes the module instance at this depth of the path. */
-  callAt(path: ModulePath, depth: number): DeclaredCall | undefined {
-    const step = path[depth];
-    return step && this.calls.get(`module.${step.name}`, step.key);
+  addCheck(check: DeclaredCheck): void {
+    const earlier = this.checks.get(check.address);
+    if (earlier) {
+      const detail = `${check.address} is already declared at ${formatPlace(this.place(earlier.site))}.`;
+      fail("Duplicate address", detail, this.place(check.site));
+    }
+    this.checks.set(check.address, check);
+  }
+
+  /** What makes that module instance: a scope, a call at or above it, or nothing any more. */
+  holderOf(path: ModulePath, keysFor = (key: InstanceKey) => [key]): Scope | DeclaredCall | undefined {
+    let scope = this.root;
+    for (const { name, key } of path.slice(scope.path.length)) {
+      const [inner] = keysFor(key).flatMap((each) => scope.modules.get(`module.${name}`, each) ?? []);
+      if (!inner || "node" in inner) return inner;
+      scope = inner.scope;
+    }
+    return scope;
+  }
+
+  /** An instance of the same resource, in any instance of the components around it. */
+  protectedSibling(address: InstanceAddress): DeclaredResource | undefined {
+    const name = formatConfigResource(address);
+    return this.resources.find((each) => each.preventDestroy && formatConfigResource(each.address) === name);
+  }
+
+  /** Every recipe that the program has been seen to make. */
+  recipes(): Iterable<Recipe> {
+    return this.order.keys();
+  }
+
+  private addModule(scope: Scope, declared: DeclaredCall | DeclaredComponent): void {
+    const { name, key } = declared.path.at(-1) ?? { name: "" };
+    const sibling = scope.modules.first(`module.${name}`);
+    scope.modules.add(`module.${name}`, key, declared, this.place);
+    const sourceOf = (each: DeclaredCall | DeclaredComponent): unknown => "node" in each && each.node.module;
+    if (sibling && sourceOf(sibling) !== sourceOf(declared)) {
+      const detail = `${formatModule(sibling.path)}, declared at ${formatPlace(this.place(sibling.site))}, is another module. Give these different names.`;
+      fail("Inconsistent module sources", detail, this.place(declared.site));
+    }
   }
 
   private addOrigin(origin: Origin, declared: DeclaredResource | DeclaredCall): void {

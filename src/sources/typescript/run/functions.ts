@@ -6,17 +6,19 @@ import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { mark, unmarkDeep } from "../../../values/marks.ts";
 import { children, unknownValue } from "../../../values/value.ts";
 import type { Traced } from "../../tree/module.ts";
+import { describe } from "../describe.ts";
 import type { Origin, Snapshot } from "../output.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
 /** The result of a provider's function. `given` is the array of its arguments. */
 export function callFunction(
-  { resolver, declarations, phase }: ProgramInstance,
+  instance: ProgramInstance,
   request: ProviderRequest,
   name: string,
   given: Snapshot,
   site: Error,
 ): Origin {
+  const { resolver, phase } = instance;
   const refuse = (summary: string, detail: string): never => fail(summary, detail, resolver.place(site));
 
   async function get(): Promise<Traced> {
@@ -46,7 +48,8 @@ export function callFunction(
     return refuse("Error in function call", `The call of ${name} failed. ${reason}`);
   }
 
-  const origin: Origin = { kind: "origin", site, parts: given.parts, watcher: declarations.watcher, get };
-  declarations.watcher(origin);
+  const label = (): string => name + describe(given.data, 0);
+  const origin: Origin = { kind: "origin", site, parts: given.parts, owner: instance, label, get };
+  instance.watch(origin);
   return origin;
 }

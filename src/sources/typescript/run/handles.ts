@@ -1,6 +1,15 @@
-// The objects that a program's `run` is given.
-
-import type { ResourceMode } from "../../../addresses/resource.ts";
+// What a program's `run` is given to declare things with. Nothing of Tufa's may keep a `Handles` once `run` has
+// returned, since leftovers.ts takes its being collected to mean that nothing more can be declared. So the closures
+// that outlive a declaration are made in other files.
+import type { AsyncLocalStorage } from "node:async_hooks";
+import {
+  formatConfigResource,
+  formatModule,
+  formatModuleNames,
+  moduleNames,
+  type ResourceMode,
+  withinModule,
+} from "../../../addresses/resource.ts";
 import { NAME_RULE } from "../../../config/blocks/block-reader.ts";
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { providerSourceFor } from "../../../config/requirements.ts";
@@ -8,13 +17,19 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
-import { type Origin, outputOf, recipeOf, snapshot } from "../output.ts";
+import { outputOf, recipeOf, snapshot } from "../output.ts";
 import { isTypeScriptProgram } from "../program.ts";
 import type { Calls } from "./calls.ts";
-import type { Configuration, DeclaredCall, DeclaredResource } from "./declarations.ts";
+import {
+  type Configuration,
+  type Declaration,
+  type DeclaredCall,
+  type DeclaredResource,
+  Scope,
+} from "./declarations.ts";
 import { callFunction } from "./functions.ts";
 import type { ModuleProviders } from "./module-providers.ts";
-import { CALL_OPTIONS, DATA_OPTIONS, RESOURCE_OPTIONS, readCommon, readKey, readLifecycle } from "./options.ts";
+import { OPTIONS, readAddress, readCommon, readCondition, readConditions, readKey, readLifecycle } from "./options.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 import type { Resources } from "./resources.ts";
 
@@ -30,36 +45,60 @@ function refusedOutput(site: Error): unknown {
 export class Handles {
   private readonly configurations = new Map<unknown, Configuration>();
 
+  /** `current` holds the component whose function is running, across its awaits. */
   constructor(
     private readonly instance: ProgramInstance,
     private readonly moduleProviders: ModuleProviders,
     private readonly resources: Resources,
     private readonly calls: Calls,
+    private readonly current: AsyncLocalStorage<Scope>,
   ) {}
 
-  providers(): object {
-    return Object.fromEntries([...this.moduleProviders.defaults].map(([name, each]) => [name, this.provider(each)]));
-  }
-
-  modules(): object {
-    const handleOf = (node: ModuleNode): object => ({
+  /** The members of `run`'s argument that declare something. */
+  members(): object {
+    const { defaults } = this.moduleProviders;
+    const { children } = this.instance.invocation.node;
+    const moduleHandle = (node: ModuleNode): object => ({
       call: (name: unknown, args: unknown, options: unknown) =>
         this.declare(new Error(), (site) => this.call(node, name, args, options, site)),
     });
-    return Object.fromEntries(
-      [...this.instance.invocation.node.children].map(([name, node]) => [name, handleOf(node)]),
-    );
+    return {
+      providers: Object.fromEntries([...defaults].map(([name, each]) => [name, this.provider(each)])),
+      modules: Object.fromEntries([...children].map(([name, node]) => [name, moduleHandle(node)])),
+      component: (name: unknown, build: unknown, options: unknown) => {
+        const site = new Error();
+        const scope = this.declare(site, () => this.component(name, build, options, site));
+        return scope instanceof Scope && typeof build === "function" ? this.current.run(scope, () => build()) : scope;
+      },
+      check: (name: unknown, condition: unknown) =>
+        void this.declare(new Error(), (site) => this.check(name, condition, site)),
+      removed: (address: unknown) => void this.declare(new Error(), (site) => this.removed(address, site)),
+    };
+  }
+
+  private get scope(): Scope {
+    return this.current.getStore() ?? this.instance.declarations.root;
   }
 
   private provider(configuration: Configuration): object {
     const declare = (mode: ResourceMode) => (type: unknown, name: unknown, args: unknown, options: unknown) =>
       this.declare(new Error(), (site) => {
-        const address = { mode, type: this.name("type", type, site), name: this.name("name", name, site) };
-        return this.resource(configuration, address, args, options, site);
+        const given = this.options("resource", options, OPTIONS[mode], site);
+        return this.resources.declare(
+          this.scope,
+          this.resource(configuration, { mode, type, name }, args, given, site),
+        );
       });
     const handle = {
       resource: declare("managed"),
       data: declare("data"),
+      ephemeral: declare("ephemeral"),
+      import: (type: unknown, name: unknown, id: unknown, options: unknown) =>
+        void this.declare(new Error(), (site) => {
+          const given = this.options("import", options, OPTIONS.import, site);
+          const resource = this.resource(configuration, { mode: "managed", type, name }, {}, given, site);
+          this.resources.declare(this.scope, { ...resource, importId: snapshot(id), wantsCode: true });
+        }),
       call: (name: unknown, ...args: unknown[]) =>
         outputOf(
           callFunction(this.instance, configuration.declaration.request, String(name), snapshot(args), new Error()),
@@ -78,38 +117,33 @@ export class Handles {
 
   private resource(
     provider: Configuration,
-    local: { mode: ResourceMode; type: string; name: string },
+    { mode, type, name }: { mode: ResourceMode; type: unknown; name: unknown },
     args: unknown,
-    given: unknown,
+    options: DefinitionReader,
     site: Error,
-  ): unknown {
-    const { declarations, invocation, variables } = this.instance;
-    const options = this.reader("resource", "options", given, site);
-    options.allowOnly(local.mode === "managed" ? RESOURCE_OPTIONS : DATA_OPTIONS);
-    const resource: DeclaredResource = {
-      ...readCommon(options, site),
+  ): DeclaredResource {
+    const { declarations, variables, reads } = this.instance;
+    const { scope } = this;
+    const local = { mode, type: this.name("type", type, site), name: this.name("name", name, site) };
+    const address = { ...local, module: scope.path, key: readKey(options) };
+    const common = readCommon(options, scope, site);
+    if (common.movedFrom.some((from) => from.resource?.mode !== "managed"))
+      options.refuse('must have a resource\'s address as "movedFrom"');
+    return {
+      ...common,
       ...readLifecycle(options, declarations),
-      address: { ...local, module: invocation.path, key: readKey(options) },
+      ...readConditions(options, site),
+      address,
       provider,
       args: variables.snapshot(args ?? {}),
+      afterReads: reads.dependenciesFor(() => formatConfigResource(address)),
     };
-    if (resource.movedFrom.some((from) => from.resource?.mode !== "managed"))
-      options.refuse('must have a resource\'s address as "movedFrom"');
-    const origin: Origin = {
-      kind: "origin",
-      site,
-      watcher: declarations.watcher,
-      get: () => this.resources.register(resource),
-    };
-    declarations.addResource(resource, origin);
-    return outputOf(origin);
   }
 
-  private call(declared: ModuleNode, givenName: unknown, givenArgs: unknown, given: unknown, site: Error): unknown {
-    const { declarations, invocation, variables, phase } = this.instance;
-    const name = this.name("name", givenName, site);
-    const options = this.reader("module call", "options", given, site);
-    options.allowOnly(CALL_OPTIONS);
+  private call(declared: ModuleNode, name: unknown, givenArgs: unknown, given: unknown, site: Error): unknown {
+    const { variables, phase, reads } = this.instance;
+    const options = this.options("module call", given, OPTIONS.call, site);
+    const common = this.module(name, options, site);
     const args = this.reader("module call", "the call", givenArgs, site);
     if (recipeOf(givenArgs)) args.refuse("must have an object of arguments, each of which may be an Output");
     args.allowOnly([...declared.module.variables.keys()]);
@@ -117,20 +151,58 @@ export class Handles {
       if (!variable.default && args.get(variable.name) === undefined)
         args.refuse(`needs the argument "${variable.name}"`);
     }
-    const names = args.names().filter((each) => args.get(each) !== undefined);
-    const call: DeclaredCall = {
-      ...readCommon(options, site),
-      node: phase.calledModules.at(declared, [...invocation.node.path, name]),
-      path: [...invocation.path, { name, key: readKey(options) }],
-      args: new Map(names.map((each) => [each, variables.snapshot(args.get(each))])),
+    const set = args.names().filter((each) => args.get(each) !== undefined);
+    const names = moduleNames({ module: common.path });
+    return this.calls.declare(this.scope, {
+      ...common,
+      node: phase.calledModules.at(declared, names),
+      args: new Map(set.map((each) => [each, variables.snapshot(args.get(each))])),
       providers: this.passed(declared, options.child("providers")),
-    };
-    if (call.movedFrom.some((from) => from.resource)) options.refuse('must have a module\'s address as "movedFrom"');
-    const get: Origin["get"] = () => this.calls.runOf(call).whole();
-    const member: Origin["member"] = (output, place) => this.calls.runOf(call).output(output, place());
-    const origin: Origin = { kind: "origin", site, watcher: declarations.watcher, get, member };
-    declarations.addCall(call, origin);
-    return outputOf(origin);
+      afterReads: reads.dependenciesFor(() => formatModuleNames(names)),
+    });
+  }
+
+  private component(name: unknown, build: unknown, given: unknown, site: Error): Scope {
+    const options = this.options("component", given, OPTIONS.component, site);
+    const common = this.module(name, options, site);
+    if (typeof build !== "function") {
+      fail(
+        "Invalid component",
+        "After its name, give the function that declares its parts.",
+        this.instance.resolver.place(site),
+      );
+    }
+    const scope = new Scope(common.path, common.dependsOn);
+    this.instance.declarations.addComponent(this.scope, { ...common, scope });
+    return scope;
+  }
+
+  /** What a call and a component have in common. */
+  private module(
+    name: unknown,
+    options: DefinitionReader,
+    site: Error,
+  ): Pick<DeclaredCall, "path" | keyof Declaration> {
+    const { scope } = this;
+    const common = readCommon(options, scope, site);
+    if (common.movedFrom.some((from) => from.resource)) options.refuse('must have a module\'s address as "movedFrom"');
+    return { ...common, path: [...scope.path, { name: this.name("name", name, site), key: readKey(options) }] };
+  }
+
+  private check(name: unknown, condition: unknown, site: Error): void {
+    const { path } = this.scope;
+    const local = `check.${this.name("name", name, site)}`;
+    this.instance.declarations.addCheck({
+      ...readCondition(this.reader("check", "the check", condition, site)),
+      address: withinModule(formatModule(path), local),
+      name: withinModule(formatModuleNames(moduleNames({ module: path })), local),
+      site,
+    });
+  }
+
+  private removed(address: unknown, site: Error): void {
+    const target = readAddress(this.reader("removal", "removed", {}, site), "its argument", address, this.scope);
+    this.instance.declarations.removed.push({ target, site });
   }
 
   private passed({ module }: ModuleNode, given: DefinitionReader): Map<string, Configuration> {
@@ -154,15 +226,17 @@ export class Handles {
 
   /** A refused declaration fails the run even if the program catches the error, or its object would look unwanted. */
   private declare(site: Error, work: (site: Error) => unknown, standIn = refusedOutput): unknown {
-    const { declarations, resolver, phase } = this.instance;
+    const { declarations, resolver, phase, reads } = this.instance;
+    // Other branches of a program that was left waiting for a value go on, and are no longer heard.
+    if (declarations.isClosed && reads.behindUnknown) return standIn(site);
     try {
       if (declarations.isClosed) fail("Declaration too late", TOO_LATE, resolver.place(site));
       return work(site);
     } catch (cause) {
       const problem = resolver.explain("Program failed", site, cause);
       phase.host.failures.add(problem);
-      // Thrown in a callback, it would end a process that has Tufa as a library.
-      if (declarations.isClosed && phase.leftovers.mayBeRunning) return standIn(site);
+      // Thrown in a callback, it would end a process that has an inline module.
+      if (declarations.isClosed) return standIn(site);
       throw problem;
     }
   }
@@ -178,6 +252,12 @@ export class Handles {
       `${problem} ${NAME_RULE} Any text can be the "key" option.`,
       this.instance.resolver.place(site),
     );
+  }
+
+  private options(noun: string, given: unknown, allowed: readonly string[], site: Error): DefinitionReader {
+    const options = this.reader(noun, "options", given, site);
+    options.allowOnly(allowed);
+    return options;
   }
 
   private reader(noun: string, path: string, given: unknown, site: Error): DefinitionReader {

@@ -1,91 +1,109 @@
-// Work that a program's `run` begins and does not await. It might still declare something that the plan would miss.
+// A plan is right only if nothing can declare anything after it. Every declaration goes through the handles that `run`
+// is given, so that holds once the program has no work left, or once nothing refers to its handles any more.
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import type { Host } from "../../../engine/source.ts";
-import { UnawaitedWatch, type UnawaitedWork } from "../../../loader/unawaited.ts";
+import { collectGarbage } from "../../../loader/garbage.ts";
+import type { UnawaitedWork } from "../../../loader/unawaited.ts";
 import type { TypeScriptProgram } from "../program.ts";
 
-const GRACE_MILLISECONDS = 3000;
 const POLL_MILLISECONDS = 10;
-const SUMMARY = "Program left work running";
-const REMEDY = "Await it in run, or end it there: clear the timer, or close the connection.";
+/** How long an inline module's handles may stay in use with no work to be seen. */
+const INLINE_PATIENCE_MILLISECONDS = 3000;
+
+/** An instance of a program whose `run` has been called. */
+export interface Declarer {
+  readonly program: TypeScriptProgram;
+  readonly handles: WeakRef<object>;
+  /** Drops Tufa's own references to the program's closures, which may hold the handles. */
+  releaseClosures(): void;
+}
+
+interface Obstacle {
+  readonly declarer: Declarer;
+  /** Absent for an inline module, whose host may have any work that Tufa cannot see. */
+  readonly work?: UnawaitedWork;
+}
 
 /** The leftovers of all the programs in one phase. Only a normal plan looks for them, as no other finds orphans. */
 export class Leftovers {
-  private readonly watch: UnawaitedWatch | undefined;
-  private running = 0;
-  private giveUp: NodeJS.Timeout | undefined;
-  /** What was still going on when the patience ran out. */
-  private endless: UnawaitedWork | undefined;
-  private waiting: Promise<UnawaitedWork | undefined> | undefined;
+  private readonly declarers: Declarer[] = [];
+  private beforeDeleting: { readonly count: number; readonly done: Promise<void> } | undefined;
 
   /** `patience` is in milliseconds. */
   constructor(
     private readonly host: Host,
     private readonly patience: number,
-  ) {
-    this.watch = host.purpose === "plan" ? new UnawaitedWatch() : undefined;
+  ) {}
+
+  add(declarer: Declarer): void {
+    if (this.host.purpose === "plan") this.declarers.push(declarer);
   }
 
-  /** Whether the code that is running now may be a leftover, with nobody above it to catch an error. */
-  get mayBeRunning(): boolean {
-    return !this.watch || this.watch.isInside || this.endless !== undefined;
+  /** A late declaration is a mistake whether or not its object exists. */
+  finish(): Promise<void> {
+    return this.wait(false);
   }
 
-  /** Each call is to be followed by one of `end`. */
-  begin({ code, run }: TypeScriptProgram, context: object): unknown {
-    this.running++;
-    return this.watch ? this.watch.follow(code, () => run(context)) : run(context);
+  /** An object is known to be unwanted only when nothing at all is left that could declare it. */
+  requireNone(): Promise<void> {
+    const count = this.declarers.length;
+    if (this.beforeDeleting?.count !== count) this.beforeDeleting = { count, done: this.wait(true) };
+    return this.beforeDeleting.done;
   }
 
-  async end(): Promise<void> {
-    if (!this.watch) return;
-    await nextTurn();
-    if (--this.running > 0) return;
-    clearTimeout(this.giveUp);
-    if (!this.find()) return this.watch.stop();
-    this.giveUp = setTimeout(() => {
-      this.endless = this.find();
-      this.watch?.stop();
-    }, this.patience).unref();
-  }
-
-  /** Every plan waits a little, since a late declaration is a mistake whether or not its object exists. */
-  async allowGrace(): Promise<void> {
-    const work = await this.wait(GRACE_MILLISECONDS);
-    const detail = `The plan lacks whatever this may declare. ${REMEDY}`;
-    if (work) this.host.report(warning(SUMMARY, detail, work.range));
-  }
-
-  /** An object is known to be unwanted only when nothing is left that could declare it. */
-  async requireNone(): Promise<void> {
-    this.waiting ??= this.wait(this.patience).finally(() => {
-      this.waiting = undefined;
-    });
-    const work = await this.waiting;
-    if (!work) return;
-    const detail =
-      `This had not ended ${this.patience / 1000} seconds after run returned. It might still declare an object ` +
-      `that looks unwanted, so no deletion can be planned. ${REMEDY}`;
-    fail(SUMMARY, detail, work.range);
-  }
-
-  private find(): UnawaitedWork | undefined {
-    return this.endless ?? this.watch?.find();
-  }
-
-  /** What is left when the time is up. Rejects if the plan fails meanwhile, as it does by a late declaration. */
-  private async wait(milliseconds: number): Promise<UnawaitedWork | undefined> {
+  /** Rejects if the plan fails meanwhile, as it does by a late declaration. */
+  private async wait(isDeleting: boolean): Promise<void> {
+    if (this.declarers.length === 0) return;
     const { failures, signal } = this.host;
-    const deadline = performance.now() + milliseconds;
-    for (let work = this.find(); work; work = this.find()) {
+    await nextTurn();
+    const start = performance.now();
+    // A collection stops the process, so each waits twice as long as the last.
+    let nextCollection = 0;
+    for (let found = this.find(isDeleting); found && !failures.any; found = this.find(isDeleting)) {
       if (signal.aborted) fail("Interrupted", "Tufa was asked to stop while it waited for the program.");
-      if (this.endless || performance.now() >= deadline) return work;
+      const waited = performance.now() - start;
+      const isLast = waited >= (found.work ? this.patience : Math.min(this.patience, INLINE_PATIENCE_MILLISECONDS));
+      // What `deref` has given stays alive until the turn ends.
       await delay(POLL_MILLISECONDS);
-      if (failures.any) throw BLOCKED;
+      if (waited < nextCollection && !isLast) continue;
+      nextCollection = 2 * (performance.now() - start);
+      await this.collect();
+      if (isLast && found.declarer.handles.deref()) this.refuse(found);
     }
-    if (this.running === 0) this.watch?.stop();
+    if (failures.any) throw BLOCKED;
+  }
+
+  private find(isDeleting: boolean): Obstacle | undefined {
+    for (const declarer of this.declarers) {
+      const { code } = declarer.program;
+      if (!declarer.handles.deref()) continue;
+      const work = code.unawaited.find({ withUnrefed: isDeleting });
+      if (work || (isDeleting && code.isInline)) return { declarer, work };
+    }
     return undefined;
+  }
+
+  private collect(): Promise<void> {
+    for (const declarer of this.declarers) {
+      declarer.releaseClosures();
+      declarer.program.code.unawaited.releaseStacks();
+    }
+    return collectGarbage();
+  }
+
+  private refuse({ declarer, work }: Obstacle): never {
+    const { range } = declarer.program;
+    if (!work) {
+      const detail =
+        "Something outside run still refers to what run was given, and might declare an object that looks unwanted, " +
+        "so no deletion can be planned. Keep no handle, Output or listener of run's once it has returned.";
+      fail("Program can still declare", detail, range);
+    }
+    const detail =
+      `This had not ended ${this.patience / 1000} seconds after run returned, and might still declare something. ` +
+      "Await it in run, or end it there: clear the timer, or close the connection.";
+    return fail("Program left work running", detail, work.range ?? range);
   }
 }

@@ -43,6 +43,11 @@ export class ModuleProviders {
     return configuration;
   }
 
+  /** Where each alias was configured. */
+  aliasSites(): Error[] {
+    return [...this.own.values()].flatMap(({ aliased }) => aliased?.site ?? []);
+  }
+
   at(source: string, alias: string | undefined): Promise<ProviderGoal> | undefined {
     const configuration = this.own.get(`${source} ${alias}`);
     return configuration && this.goal(configuration);

@@ -1,4 +1,4 @@
-import type { InstanceKey, ModulePath } from "../../../addresses/resource.ts";
+import type { InstanceKey } from "../../../addresses/resource.ts";
 import { formatModule } from "../../../addresses/resource.ts";
 import type { Target } from "../../../addresses/target.ts";
 import { formatTarget, lastKey, withLastKey } from "../../../addresses/target.ts";
@@ -6,35 +6,37 @@ import type { Range } from "../../../diagnostics/range.ts";
 import type { Move } from "../../../engine/source.ts";
 import type { State } from "../../../state/state.ts";
 import { withImpliedMoves } from "../../tree/moves.ts";
-import type { Declarations } from "./declarations.ts";
+import { type Declarations, Scope } from "./declarations.ts";
 
 /** What `movedFrom` says, and what a change of keys implies. Each move names its instance of the module. */
-export function declaredMoves(
-  { resources, calls }: Declarations,
-  path: ModulePath,
-  state: State,
-  place: (site: Error) => Range,
-): Move[] {
+export function declaredMoves(declarations: Declarations, state: State, place: (site: Error) => Range): Move[] {
+  const { resources, calls, components, root } = declarations;
   const destinations = [
-    ...resources.all.map((declared) => ({ declared, to: { module: path, resource: declared.address } })),
-    ...calls.all.map((declared) => ({ declared, to: { module: declared.path } })),
+    ...resources.map((declared) => ({ declared, to: { module: declared.address.module, resource: declared.address } })),
+    ...[...calls, ...components].map((declared) => ({ declared, to: { module: declared.path } })),
   ].filter(({ declared }) => declared.movedFrom.length > 0);
   const stored = destinations.length > 0 ? storedAddresses(state) : new Set();
   const written = destinations.flatMap(({ declared, to }) =>
-    declared.movedFrom.map((relative): Move => {
-      const from = { ...relative, module: [...path, ...relative.module] };
+    declared.movedFrom.map((from): Move => {
       // Without a key, it means each instance under its own key, unless there is an object that has none.
       const isWhole = lastKey(from) === undefined && !stored.has(formatTarget(from)) && !isNamesake(from, to);
       return { module: [], from, to: isWhole ? withLastKey(to, undefined) : to, range: place(declared.site) };
     }),
   );
   return withImpliedMoves(written, state, (module, name) => {
-    if (module.length !== path.length || formatModule(module) !== formatModule(path)) return undefined;
+    const isWithin = formatModule(module.slice(0, root.path.length)) === formatModule(root.path);
+    const scope = isWithin ? declarations.holderOf(module, withImpliedKey) : undefined;
+    if (!(scope instanceof Scope)) return undefined;
     const isOpen = (key: InstanceKey): boolean =>
-      (resources.get(name, key) ?? calls.get(name, key))?.movedFrom.length === 0;
+      (scope.resources.get(name, key) ?? scope.modules.get(name, key))?.movedFrom.length === 0;
     if (isOpen(0)) return "count";
     return isOpen(undefined) ? "single" : undefined;
   });
+}
+
+/** A component around the object may itself be moving to or from index zero. */
+function withImpliedKey(key: InstanceKey): InstanceKey[] {
+  return key === undefined || key === 0 ? [undefined, 0] : [key];
 }
 
 /** The address of each instance in a state, and of each module instance around one. */

@@ -1,25 +1,32 @@
 // Reads the options of resources and module calls. Nothing has type-checked the program, so each is checked here.
+
 import { parseTarget } from "../../../addresses/parse.ts";
 import type { InstanceKey } from "../../../addresses/resource.ts";
+import type { Target } from "../../../addresses/target.ts";
+import { unlessFailing } from "../../../diagnostics/causes.ts";
 import { references } from "../../../expressions/references.ts";
 import { parseExpression } from "../../../hcl/parse.ts";
 import type { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import type { Path } from "../../../values/path.ts";
 import { normalize } from "../../../values/value.ts";
-import { type Recipe, recipeOf, snapshot } from "../output.ts";
-import type { Declaration, Declarations, DeclaredResource } from "./declarations.ts";
+import type { Traced } from "../../tree/module.ts";
+import type { Snapshot } from "../output.ts";
+import { outputOf, type Recipe, recipeOf, snapshot } from "../output.ts";
+import type { Condition, Declaration, Declarations, DeclaredResource, Scope, Self } from "./declarations.ts";
 
-export const DATA_OPTIONS = ["key", "dependsOn"];
-export const CALL_OPTIONS = [...DATA_OPTIONS, "movedFrom", "providers"];
-export const RESOURCE_OPTIONS = [
-  ...DATA_OPTIONS,
-  "movedFrom",
-  "createBeforeDestroy",
-  "preventDestroy",
-  "ignoreChanges",
-  "replaceTriggeredBy",
-  "importId",
-];
+const READ = ["key", "dependsOn", "preconditions", "postconditions"];
+const LIFECYCLE = ["createBeforeDestroy", "preventDestroy", "ignoreChanges", "replaceTriggeredBy"];
+const MODULE = ["key", "dependsOn", "movedFrom"];
+const UP = "../";
+
+export const OPTIONS = {
+  managed: [...READ, ...LIFECYCLE, "movedFrom", "importId"],
+  data: READ,
+  ephemeral: READ,
+  import: ["key"],
+  component: MODULE,
+  call: [...MODULE, "providers"],
+};
 
 export function readKey(options: DefinitionReader): InstanceKey {
   const key = options.get("key");
@@ -31,16 +38,55 @@ export function readKey(options: DefinitionReader): InstanceKey {
   );
 }
 
-export function readCommon(options: DefinitionReader, site: Error): Declaration {
+export function readCommon(options: DefinitionReader, scope: Scope, site: Error): Declaration {
   const from = options.get("movedFrom");
-  const movedFrom = (typeof from === "string" ? [from] : options.texts("movedFrom")).map((text) => {
-    try {
-      return parseTarget(text);
-    } catch {
-      return options.refuse(`must have addresses as "movedFrom", and ${JSON.stringify(text)} is none`);
-    }
+  const texts = typeof from === "string" ? [from] : options.list("movedFrom");
+  return {
+    site,
+    movedFrom: texts.map((text) => readAddress(options, '"movedFrom"', text, scope)),
+    dependsOn: [...scope.dependsOn, ...readOutputs(options, "dependsOn")],
+  };
+}
+
+/** An address is written from the module or component that it stands in, and each `../` leaves one. */
+export function readAddress(owner: DefinitionReader, role: string, given: unknown, { path }: Scope): Target {
+  let [text, depth] = [typeof given === "string" ? given : "", path.length];
+  for (; text.startsWith(UP); depth--) text = text.slice(UP.length);
+  if (depth < 0) owner.refuse(`has ${JSON.stringify(given)} as ${role}, which leads out of the root module`);
+  const target =
+    unlessFailing(() => parseTarget(text)) ??
+    owner.refuse(
+      `must have an address as ${role}${typeof given === "string" ? `, and ${JSON.stringify(given)} is none` : ""}`,
+    );
+  return { ...target, module: [...path.slice(0, depth), ...target.module] };
+}
+
+export function readCondition(given: DefinitionReader): Condition {
+  given.allowOnly(["condition", "message"]);
+  const required = (name: string): Snapshot => snapshot(given.get(name) ?? given.refuse(`needs a "${name}"`));
+  return { condition: required("condition"), message: required("message") };
+}
+
+export function readConditions(
+  options: DefinitionReader,
+  site: Error,
+): Pick<DeclaredResource, "preconditions" | "postconditions"> {
+  const preconditions = options.items("preconditions", options.get("preconditions")).map(readCondition);
+  const describeSelf = options.handler("postconditions");
+  if (!describeSelf) return { preconditions };
+  const self = selfOrigin(site);
+  const conditions = options.items("postconditions", describeSelf(outputOf(self))).map(readCondition);
+  return { preconditions, postconditions: { self, conditions } };
+}
+
+function selfOrigin(site: Error): Self {
+  let supply: Self["supply"] = () => undefined;
+  const value = new Promise<Traced>((resolve) => {
+    supply = resolve;
   });
-  return { site, movedFrom, dependsOn: readOutputs(options, "dependsOn") };
+  // A failure has been reported by the resource.
+  value.catch(() => undefined);
+  return { kind: "origin", site, get: () => value, supply };
 }
 
 function readOutputs(options: DefinitionReader, name: string): Recipe[] {
@@ -57,7 +103,7 @@ export function readLifecycle(
     if (recipe.kind === "step") return triggerOf(recipe.of, [recipe.name, ...steps]);
     const resource = recipe.kind === "origin" ? declarations.origins.get(recipe) : undefined;
     if (resource && "address" in resource && resource.address.mode === "managed") return { resource, steps };
-    return options.refuse('must have only this module\'s resources, or their attributes, in "replaceTriggeredBy"');
+    return options.refuse('must have only this program\'s resources, or their attributes, in "replaceTriggeredBy"');
   };
   const importId = options.get("importId");
   return {

@@ -1,20 +1,22 @@
 // For the console and for tests: a program's declarations by their addresses, and its outputs as `output.NAME`.
 
-import { formatLocalResource, type InstanceKey } from "../../../addresses/resource.ts";
+import type { ModulePath } from "../../../addresses/resource.ts";
+import { formatLocalResource, formatModule, type InstanceKey } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
+import { addToGroup } from "../../../support/groups.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { ModuleRun } from "../../tree/module.ts";
-import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
+import type { Scope as DeclarationScope } from "./declarations.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
 const STATIC_ROOTS: ReadonlySet<string> = new Set(["path", "terraform", "tofu"]);
 
 interface Inspected extends Pick<ModuleRun, "output"> {
   readonly instance: ProgramInstance;
-  declare(): Promise<boolean>;
+  runsToEnd(): Promise<boolean>;
 }
 
 export async function outsideScope(run: Inspected, wanted: readonly Reference[]): Promise<Scope> {
@@ -31,7 +33,7 @@ export async function outsideScope(run: Inspected, wanted: readonly Reference[])
 
 /** The root, and the steps that it takes to name a declaration. */
 function partsOf({ root, steps }: Reference): string[] {
-  return [root, ...steps.slice(0, root === "data" ? 2 : 1).map(String)];
+  return [root, ...steps.slice(0, root === "data" || root === "ephemeral" ? 2 : 1).map(String)];
 }
 
 function nameOf(reference: Reference): string {
@@ -48,10 +50,10 @@ async function resolve(run: Inspected, reference: Reference): Promise<Resolved> 
 }
 
 async function declaredValue(run: Inspected, reference: Reference): Promise<Value> {
-  if (!(await run.declare())) return unknownValue();
+  if (!(await run.runsToEnd())) return unknownValue();
   if (reference.root === "output") return (await run.output(String(reference.steps[0]), reference.range)).value;
   const name = nameOf(reference);
-  const declared = [...run.instance.declarations.origins].map(([origin, each]) => ({ origin, ...identify(each) }));
+  const declared = membersOf(run.instance, run.instance.declarations.root);
   const wanted = declared.filter((each) => each.name === name);
   if (wanted.length === 0) {
     const advice = didYouMean(name, new Set(declared.map((each) => each.name)));
@@ -61,16 +63,60 @@ async function declaredValue(run: Inspected, reference: Reference): Promise<Valu
       reference.range,
     );
   }
-  const resolving = wanted.map(
-    async ({ key, origin }) => [key, (await run.instance.resolver.resolve(origin)).value] as const,
-  );
-  return together(new Map(await run.instance.phase.host.failures.all(resolving)));
+  return valueOfAll(run.instance, wanted);
 }
 
-function identify(declared: DeclaredResource | DeclaredCall): { name: string; key: InstanceKey } {
-  if ("address" in declared) return { name: formatLocalResource(declared.address), key: declared.address.key };
-  const step = declared.path.at(-1);
-  return { name: `module.${step?.name}`, key: step?.key };
+interface Member {
+  readonly name: string;
+  readonly key: InstanceKey;
+  value(): Promise<Value>;
+}
+
+function membersOf(instance: ProgramInstance, scope: DeclarationScope): Member[] {
+  const { origins, components } = instance.declarations;
+  const here = formatModule(scope.path);
+  const memberAt = (path: ModulePath, value: Member["value"]): Member[] => {
+    const step = path.at(-1);
+    return step && formatModule(path.slice(0, -1)) === here
+      ? [{ name: `module.${step.name}`, key: step.key, value }]
+      : [];
+  };
+  const declared = [...origins].flatMap(([origin, each]): Member[] => {
+    const value = async (): Promise<Value> => (await instance.resolver.resolve(origin)).value;
+    if (!("address" in each)) return memberAt(each.path, value);
+    const { address } = each;
+    return address.module === scope.path ? [{ name: formatLocalResource(address), key: address.key, value }] : [];
+  });
+  return [
+    ...declared,
+    ...components.flatMap((each) => memberAt(each.path, () => componentValue(instance, each.scope))),
+  ];
+}
+
+/** A component has no outputs, and shows what it declares instead: `module.web.aws_s3_bucket.logs`. */
+async function componentValue(instance: ProgramInstance, scope: DeclarationScope): Promise<Value> {
+  const byName = new Map<string, Member[]>();
+  for (const member of membersOf(instance, scope)) addToGroup(byName, member.name, member);
+  const resolving = [...byName].map(async ([name, members]) => ({
+    steps: name.split("."),
+    value: await valueOfAll(instance, members),
+  }));
+  return nested(await instance.phase.host.failures.all(resolving));
+}
+
+function nested(entries: readonly { readonly steps: readonly string[]; readonly value: Value }[]): Value {
+  const groups = new Map<string, (typeof entries)[number][]>();
+  for (const { steps, value } of entries) {
+    const [first, ...rest] = steps;
+    if (first === undefined) return value;
+    addToGroup(groups, first, { steps: rest, value });
+  }
+  return objectValue([...groups].map(([name, group]) => [name, nested(group)]));
+}
+
+async function valueOfAll(instance: ProgramInstance, members: readonly Member[]): Promise<Value> {
+  const resolving = members.map(async ({ key, value }) => [key, await value()] as const);
+  return together(new Map(await instance.phase.host.failures.all(resolving)));
 }
 
 /** Numbers make a tuple, as `count` does, unless they leave gaps. */

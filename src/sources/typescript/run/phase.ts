@@ -1,5 +1,6 @@
 import { error, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Host, ProviderGoal } from "../../../engine/source.ts";
+import type { UserCode } from "../../../loader/load.ts";
 import type { ModuleTree } from "../../tree/module-tree.ts";
 import type { CalledModules } from "../called-modules.ts";
 import { Leftovers } from "./leftovers.ts";
@@ -14,7 +15,9 @@ export class ProgramPhase {
   readonly validated = new Set<ProviderGoal>();
   /** How long user code is waited for, in milliseconds. */
   private readonly patience: number;
-  private readonly waiting = new Set<(cause: unknown) => void>();
+  private readonly waiting = new Map<(cause: unknown) => void, NodeJS.Timeout>();
+
+  private unanswered = 0;
 
   constructor(
     readonly tree: ModuleTree,
@@ -26,20 +29,37 @@ export class ProgramPhase {
     this.leftovers = new Leftovers(this.host, this.patience);
   }
 
+  /** Calls a function of the user's. A plan follows the work that it begins. */
+  call<T>(code: UserCode, work: () => T | Promise<T>): T | Promise<T> {
+    const result = this.host.purpose === "plan" ? code.unawaited.follow(work) : work();
+    return result instanceof Promise ? code.settle(this.unlessInterrupted(result)) : result;
+  }
+
+  /** The time that providers take to answer a program does not count against it. */
+  whileProgramWaits<T>(answer: Promise<T>): Promise<T> {
+    this.unanswered++;
+    return answer.finally(() => {
+      this.unanswered--;
+      for (const timer of this.waiting.values()) timer.refresh();
+    });
+  }
+
   /** Gives up waiting for the user's code when the run is interrupted, or when it has taken too long. */
-  async unlessInterrupted<T>(work: Promise<T>): Promise<T> {
+  private async unlessInterrupted<T>(work: Promise<T>): Promise<T> {
     const { signal } = this.host;
     let giveUp = (_: unknown): void => undefined;
     const interrupted = new Promise<never>((_, reject) => {
       giveUp = reject;
     });
-    this.waiting.add(giveUp);
+    const seconds = this.patience / 1000;
+    const expire = (): void => {
+      const problem = `It has waited ${seconds} seconds for a promise. To allow more, set TUFA_PROGRAM_TIMEOUT.`;
+      if (this.unanswered === 0) giveUp(new Error(problem));
+    };
+    const timer = setTimeout(expire, this.patience).unref();
+    this.waiting.set(giveUp, timer);
     signal.addEventListener("abort", this.interrupt);
     if (signal.aborted) this.interrupt();
-    const seconds = this.patience / 1000;
-    const expire = (): void =>
-      giveUp(new Error(`It has waited ${seconds} seconds for a promise. To allow more, set TUFA_PROGRAM_TIMEOUT.`));
-    const timer = setTimeout(expire, this.patience).unref();
     try {
       return await Promise.race([work, interrupted]);
     } finally {
@@ -49,8 +69,11 @@ export class ProgramPhase {
     }
   }
 
-  private readonly interrupt = (): void => {
-    for (const giveUp of this.waiting)
-      giveUp(new TufaError([error("Interrupted", "Tufa was asked to stop while it waited for the program.")]));
-  };
+  /** Stops waiting for any of the user's code. */
+  abandon(cause: unknown): void {
+    for (const giveUp of this.waiting.keys()) giveUp(cause);
+  }
+
+  private readonly interrupt = (): void =>
+    this.abandon(new TufaError([error("Interrupted", "Tufa was asked to stop while it waited for the program.")]));
 }

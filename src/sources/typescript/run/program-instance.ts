@@ -1,19 +1,26 @@
 import { fail } from "../../../diagnostics/diagnostic.ts";
+import type { Range } from "../../../diagnostics/range.ts";
 import type { Dependencies, Invocation, Prelude } from "../../tree/module.ts";
 import { joinDependencies } from "../../tree/module.ts";
-import type { Recipe } from "../output.ts";
+import type { Owner, Recipe, Snapshot } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
+import { Conditions } from "./conditions.ts";
 import { Declarations } from "./declarations.ts";
+import { Fingerprints } from "./fingerprints.ts";
 import type { ProgramPhase } from "./phase.ts";
+import { Reads } from "./reads.ts";
 import { Resolver } from "./resolver.ts";
 import type { Inputs } from "./variables.ts";
 import { Variables } from "./variables.ts";
 
 /** What the parts of one instance of a program share, in one phase. */
-export class ProgramInstance {
+export class ProgramInstance implements Owner {
   readonly resolver: Resolver;
-  readonly declarations = new Declarations((site) => this.resolver.place(site));
+  readonly declarations: Declarations;
   readonly variables: Variables;
+  readonly reads: Reads;
+  readonly fingerprints: Fingerprints;
+  readonly conditions: Conditions;
   private reading: Promise<Inputs | undefined> | undefined;
   private loadedPrelude: Promise<Prelude> | undefined;
 
@@ -22,10 +29,28 @@ export class ProgramInstance {
     readonly invocation: Invocation,
     readonly program: TypeScriptProgram,
   ) {
-    this.resolver = new Resolver(phase, program, (recipe, origins) =>
-      this.declarations.isDeclaredAfter(recipe, origins),
-    );
-    this.variables = new Variables(phase.tree, invocation, program, this.declarations);
+    const { code, range } = program;
+    this.resolver = new Resolver({
+      failures: phase.host.failures,
+      secrets: phase.tree.options.secrets,
+      place: (...sites) =>
+        sites.reduce<Range | undefined>((found, site) => found ?? code.locate(site), undefined) ?? range,
+      call: (work) => phase.call(code, work),
+      isTooLate: (recipe, origins) => this.declarations.isDeclaredAfter(recipe, origins),
+    });
+    this.declarations = new Declarations(invocation.path, (site) => this.resolver.place(site));
+    this.variables = new Variables(phase.tree, invocation, program, this);
+    this.reads = new Reads(phase, invocation, this.resolver, this.declarations);
+    this.fingerprints = new Fingerprints(phase.host, this.resolver);
+    this.conditions = new Conditions(phase.host, this.resolver);
+  }
+
+  watch(recipe: Recipe): void {
+    this.declarations.watch(recipe);
+  }
+
+  read(given: Snapshot, site: Error): Promise<unknown> {
+    return this.reads.read(given, site);
   }
 
   /** Undefined if the program cannot run, for want of a variable's value. */

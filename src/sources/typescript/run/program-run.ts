@@ -1,5 +1,7 @@
-import type { InstanceAddress } from "../../../addresses/resource.ts";
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { InstanceAddress, ModulePath } from "../../../addresses/resource.ts";
 import { formatConfigResource } from "../../../addresses/resource.ts";
+import { formatTarget } from "../../../addresses/target.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { RelevantAttribute } from "../../../engine/plan.ts";
@@ -13,6 +15,7 @@ import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
 import type { CheckResult } from "../../../state/state.ts";
 import { didYouMean } from "../../../support/suggest.ts";
+import { toPlain } from "../../../values/plain.ts";
 import type { Value } from "../../../values/value.ts";
 import { objectValue, SENSITIVE, unknownValue } from "../../../values/value.ts";
 import type {
@@ -24,20 +27,22 @@ import type {
   Traced,
 } from "../../tree/module.ts";
 import { joinDependencies } from "../../tree/module.ts";
-import { holdsProvider, isNeededToRemove } from "../../tree/removals.ts";
+import { forgettingWarning, holdsProvider, isNeededToRemove } from "../../tree/removals.ts";
 import type { Recipe } from "../output.ts";
 import { originsOf, recipeOf } from "../output.ts";
 import { Calls } from "./calls.ts";
+import { releaseClosures } from "./closures.ts";
 import { attributesBehind } from "./contributors.ts";
-import type { Declarations, DeclaredCall, DeclaredResource } from "./declarations.ts";
+import type { Declarations, DeclaredCall, DeclaredResource, Scope } from "./declarations.ts";
 import { Handles } from "./handles.ts";
+import { languageFunctions } from "./language-functions.ts";
 import { ModuleProviders } from "./module-providers.ts";
 import { declaredMoves } from "./moves.ts";
 import { outsideScope } from "./outside-scope.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 import { Resources } from "./resources.ts";
 
-/** One instance of a program, in one phase. Its `run` ends before anything that it declares is registered. */
+/** One instance of a program, in one phase. Until its `run` has ended, only what it reads is registered. */
 export class ProgramRun implements ModuleRun {
   private readonly host: Host;
   private readonly declarations: Declarations;
@@ -60,24 +65,31 @@ export class ProgramRun implements ModuleRun {
     return this.declaring;
   }
 
+  /** False also if it was left waiting for a value that it reads. */
+  async runsToEnd(): Promise<boolean> {
+    return (await this.declare()) && !this.instance.reads.behindUnknown;
+  }
+
   async run(): Promise<void> {
     const { selection, failures, purpose } = this.host;
     if (!(await this.declare()) || ON_DEMAND.has(purpose)) return;
-    const { resources, calls, watched } = this.declarations;
+    const { resources, calls, watched, checks } = this.declarations;
+    const { resolver, reads, conditions } = this.instance;
     const { isTargeted } = this.instance.phase.tree.selector;
     const isWanted = ({ node }: DeclaredCall): boolean => selection.targets.some((target) => meets(target, node.path));
     await failures.all<unknown>([
-      ...resources.all
+      ...resources
         .filter(({ address }) => !isTargeted || admits(selection, address))
         .map((each) => this.resources.register(each)),
-      ...calls.all.filter((call) => !isTargeted || isWanted(call)).map((call) => this.calls.runOf(call).run()),
-      ...(isTargeted ? [] : watched.map((recipe) => this.instance.resolver.resolve(recipe))),
+      ...calls.filter((call) => !isTargeted || isWanted(call)).map((call) => this.calls.runOf(call).run()),
+      ...[...reads.recipes, ...(isTargeted ? [] : watched)].map((recipe) => resolver.resolve(recipe)),
+      ...(isTargeted ? [] : [...checks.values()].map((check) => conditions.tryCheck(check))),
     ]);
   }
 
   async output(name: string, range?: Range): Promise<Traced> {
-    const { variables, program, resolver } = this.instance;
-    if (!(await this.declare())) return { value: unknownValue(), dependencies: variables.behindUnknown };
+    const { program, resolver } = this.instance;
+    if (!(await this.runsToEnd())) return this.unknown();
     const { outputs } = this.declarations;
     const given =
       outputs.get(name) ??
@@ -91,7 +103,7 @@ export class ProgramRun implements ModuleRun {
   }
 
   async whole(): Promise<Traced> {
-    if (!(await this.declare())) return { value: unknownValue(), dependencies: this.instance.variables.behindUnknown };
+    if (!(await this.runsToEnd())) return this.unknown();
     const { origins, outputs } = this.declarations;
     const members = await this.instance.dependenciesOf([...origins.keys()]);
     const values = await this.host.failures.all(
@@ -104,7 +116,7 @@ export class ProgramRun implements ModuleRun {
   }
 
   checks(): readonly CheckResult[] {
-    return [];
+    return this.instance.conditions.results();
   }
 
   contributors(outputs: readonly string[]): readonly RelevantAttribute[] {
@@ -115,7 +127,7 @@ export class ProgramRun implements ModuleRun {
 
   /** A target needs only the very instances that it reads, and so never a resource as a whole. */
   async placementOf(address: InstanceAddress): Promise<Placement | undefined> {
-    if (!(await this.declaring)) return undefined;
+    if (!this.declaring || !(await this.runsToEnd())) return undefined;
     const call = this.callAround(address);
     if (call) return this.calls.runs.get(call)?.placementOf(address);
     const traced = this.instance.phase.tree.tracedDependencies(formatConfigResource(address));
@@ -125,7 +137,11 @@ export class ProgramRun implements ModuleRun {
 
   async removal(object: RemovalTarget): Promise<DeclaredRemoval> {
     if (!(await this.declare())) return {};
-    const found = await (this.isOwn(object.address) ? this.resources.removal(object) : this.calledRemoval(object));
+    const holder = this.declarations.holderOf(object.address.module);
+    const said = await (holder && "node" in holder
+      ? this.calledRemoval(holder, object)
+      : this.resources.removal(object, holder));
+    const found = this.isRemoved(object) ? { ...said, forget: true } : said;
     if (!isNeededToRemove(this.instance.invocation.node, object)) return found;
     const { dependencies } = await this.instance.requiredInputs();
     return { ...found, after: joinDependencies([found.after ?? [], dependencies]) };
@@ -149,7 +165,7 @@ export class ProgramRun implements ModuleRun {
   async outputs(): Promise<ReadonlyMap<string, OutputGoal>> {
     const { selector } = this.instance.phase.tree;
     const outputs = new Map<string, OutputGoal>();
-    if (!(await this.declare())) return outputs;
+    if (!(await this.runsToEnd())) return outputs;
     const evaluate = async (name: string): Promise<void> => {
       const { value, dependencies } = await this.output(name);
       if (selector.followsExcluded(dependencies)) return;
@@ -178,38 +194,87 @@ export class ProgramRun implements ModuleRun {
     const { targets } = this.host.selection;
     const isCovered = (declared: DeclaredResource | DeclaredCall): boolean => {
       if ("address" in declared) return this.resources.isRegistered(declared);
-      const anything = { module: declared.path, mode: "managed", type: "", name: "", key: undefined } as const;
-      return targets.some((target) => contains(target, anything));
+      return targets.some((target) => contains(target, anythingIn(declared.path)));
     };
     const behind = originsOf(recipes).flatMap((origin) => this.declarations.origins.get(origin) ?? []);
     return behind.length > 0 && behind.every(isCovered);
   }
 
-  private async calledRemoval(object: RemovalTarget): Promise<DeclaredRemoval> {
-    const call = this.callAround(object.address);
-    if (!call) return {};
+  private unknown(): Traced {
+    const { reads, variables } = this.instance;
+    return { value: unknownValue(), dependencies: reads.behindUnknown ?? variables.behindUnknown };
+  }
+
+  private isRemoved(object: RemovalTarget): boolean {
+    const isRemoved = this.declarations.removed.some(({ target }) => contains(target, object.address));
+    if (isRemoved && this.host.purpose === "plan") this.host.report(forgettingWarning(object));
+    return isRemoved;
+  }
+
+  private async calledRemoval(call: DeclaredCall, object: RemovalTarget): Promise<DeclaredRemoval> {
     const mayWait = call.node.module.program && APPLYING.has(this.host.purpose) && !isNeededToRemove(call.node, object);
     return mayWait ? {} : this.calls.runOf(call).removal(object);
   }
 
   private async runProgram(): Promise<boolean> {
-    const { declarations, resolver, phase, program, invocation } = this.instance;
+    const { declarations, resolver, phase, reads } = this.instance;
     const inputs = await this.instance.inputs();
     if (!inputs) return false;
     this.providers.addDefaults();
-    const handles = new Handles(this.instance, this.providers, this.resources, this.calls);
-    const context = { providers: handles.providers(), modules: handles.modules(), vars: inputs.vars };
+    // Even a run that fails has its moves looked at: a value may be unknown only because its object has yet to move.
+    phase.tree.moves.push((state) => declaredMoves(declarations, state, (site) => resolver.place(site)));
+    const components = new AsyncLocalStorage<Scope>();
     try {
-      const returned = await resolver.user("Program failed", undefined, () => phase.leftovers.begin(program, context));
+      const returned = await resolver.user("Program failed", undefined, () => {
+        const result = this.callRun(inputs.vars, components);
+        return result instanceof Promise ? Promise.race([result, reads.stopped]) : result;
+      });
       await resolver.user("Program failed", undefined, () => this.readOutputs(returned));
     } finally {
       declarations.isClosed = true;
-      await phase.leftovers.end();
+      components.disable();
     }
-    phase.tree.moves.push((state) =>
-      declaredMoves(declarations, invocation.path, state, (site) => resolver.place(site)),
-    );
+    this.checkDeclarations();
     return true;
+  }
+
+  private callRun(vars: object, components: AsyncLocalStorage<Scope>): unknown {
+    const { instance } = this;
+    const { phase, program, invocation } = instance;
+    const handles = new Handles(instance, this.providers, this.resources, this.calls, components);
+    phase.leftovers.add({
+      program,
+      handles: new WeakRef(handles),
+      releaseClosures: () => releaseClosures(instance, this.providers),
+    });
+    const workspace = { root: "terraform", steps: ["workspace"], syntax: [], range: program.range };
+    let functions: object | undefined;
+    return program.run({
+      ...handles.members(),
+      vars,
+      dir: phase.tree.options.dir,
+      env: phase.tree.options.env,
+      workspace: toPlain(invocation.node.staticScope.lookup(workspace).value),
+      get functions() {
+        functions ??= languageFunctions(instance);
+        return functions;
+      },
+    });
+  }
+
+  private checkDeclarations(): void {
+    const { resolver, fingerprints } = this.instance;
+    const { resources, calls, components, removed } = this.declarations;
+    for (const { target, site } of removed) {
+      const isDeclared = target.resource
+        ? resources.some(({ address }) => contains(target, address))
+        : [...calls, ...components].some(({ path }) => contains(target, anythingIn(path)));
+      if (!isDeclared) continue;
+      const detail = `${formatTarget(target)} is still declared. Remove its declaration, or this line.`;
+      fail("Removed object is still declared", detail, resolver.place(site));
+    }
+    if (this.host.purpose === "plan") for (const call of calls) fingerprints.noteCall(call);
+    if (this.host.purpose === "apply") for (const each of [...resources, ...calls]) fingerprints.compareWritten(each);
   }
 
   private readOutputs(returned: unknown): void {
@@ -223,11 +288,12 @@ export class ProgramRun implements ModuleRun {
     }
   }
 
-  private isOwn({ module }: InstanceAddress): boolean {
-    return module.length === this.instance.invocation.path.length;
-  }
-
   private callAround({ module }: InstanceAddress): DeclaredCall | undefined {
-    return this.declarations.callAt(module, this.instance.invocation.path.length);
+    const holder = this.declarations.holderOf(module);
+    return holder && "node" in holder ? holder : undefined;
   }
+}
+
+function anythingIn(module: ModulePath): InstanceAddress {
+  return { module, mode: "managed", type: "", name: "", key: undefined };
 }

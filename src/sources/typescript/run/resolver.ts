@@ -2,8 +2,9 @@
 
 import { error, fail, messageOf, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import { BLOCKED } from "../../../engine/failures.ts";
+import { BLOCKED, type Failures } from "../../../engine/failures.ts";
 import { encodeJson } from "../../../expressions/functions/data-formats.ts";
+import type { Secrets } from "../../../secrets/secrets.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { tryConvert } from "../../../values/convert.ts";
 import { ConversionError } from "../../../values/errors.ts";
@@ -26,55 +27,72 @@ import {
 } from "../../../values/value.ts";
 import { joinDependencies, type Traced } from "../../tree/module.ts";
 import { type Origin, originsOf, type Recipe, recipeOf, type Snapshot, snapshot } from "../output.ts";
-import type { TypeScriptProgram } from "../program.ts";
-import type { ProgramPhase } from "./phase.ts";
+
+interface Wording {
+  readonly hasSecrets?: boolean;
+  /** What an error calls the value. */
+  readonly name?: string;
+}
 
 type Apply = Extract<Recipe, { kind: "apply" }>;
 
-export class Resolver {
+/** What working out an Output takes from the run that it belongs to. */
+export interface ResolverSetting {
+  readonly failures: Failures;
+  readonly secrets?: Secrets;
+  /** The first of these whose stack passes through the user's own files. */
+  place(...sites: unknown[]): Range;
+  /** Calls a function of the user's, and gives up on one that never settles. */
+  call<T>(work: () => T | Promise<T>): T | Promise<T>;
   /** Refuses what a function returns, if waiting for it could be waiting for the function's own result. */
-  private readonly isTooLate: (recipe: Recipe, returned: readonly Origin[]) => boolean;
+  isTooLate(recipe: Recipe, returned: readonly Origin[]): boolean;
+}
+
+export class Resolver {
   private readonly known = new Map<Recipe, Promise<Traced>>();
 
-  constructor(
-    private readonly phase: ProgramPhase,
-    private readonly program: TypeScriptProgram,
-    isTooLate: (recipe: Recipe, returned: readonly Origin[]) => boolean,
-  ) {
-    this.isTooLate = isTooLate;
-  }
+  constructor(private readonly setting: ResolverSetting) {}
 
   place(site: unknown): Range {
-    return this.program.code.locate(site) ?? this.program.range;
+    return this.setting.place(site);
+  }
+
+  /** Those that have been asked for. */
+  get resolved(): Pick<ReadonlyMap<Recipe, unknown>, "has" | "keys"> {
+    return this.known;
   }
 
   resolve(recipe: Recipe): Promise<Traced> {
-    const known = this.known.get(recipe) ?? this.phase.host.failures.guard(this.compute(recipe));
+    const known = this.known.get(recipe) ?? this.setting.failures.guard(this.compute(recipe));
     this.known.set(recipe, known);
     return known;
   }
 
-  async data({ data, parts }: Snapshot, site: unknown, { hasSecrets = false, name = "" } = {}): Promise<Traced> {
-    const traced =
-      parts.length === 0 ? [] : await this.phase.host.failures.all(parts.map((part) => this.resolve(part)));
+  async data(given: Snapshot, site: unknown, wording: Wording = {}): Promise<Traced> {
+    const { parts } = given;
+    const traced = parts.length === 0 ? [] : await this.setting.failures.all(parts.map((part) => this.resolve(part)));
+    const value = this.value(given, site, wording, traced);
+    return { value, dependencies: joinDependencies(traced.map(({ dependencies }) => dependencies)) };
+  }
+
+  /** `traced` has the value of each part. */
+  value({ data, parts }: Snapshot, site: unknown, wording: Wording = {}, traced: readonly Traced[] = []): Value {
     const values = new Map<Recipe | undefined, Value | undefined>(
       parts.map((part, index) => [part, traced[index]?.value]),
     );
     try {
-      const value = fromPlain(data, (object) => values.get(recipeOf(object)));
-      return { value, dependencies: joinDependencies(traced.map(({ dependencies }) => dependencies)) };
+      return fromPlain(data, (object) => values.get(recipeOf(object)));
     } catch (cause) {
       if (!(cause instanceof ConversionError)) throw cause;
-      return fail("Invalid value", `${hasSecrets ? cause.message : cause.describe(name)}.`, this.place(site));
+      const problem = wording.hasSecrets ? cause.message : cause.describe(wording.name ?? "");
+      return fail("Invalid value", `${problem}.`, this.place(site));
     }
   }
 
   /** Runs some of the user's code, and reports at the user's own line what goes wrong in it. */
   async user<T>(summary: string, site: unknown, work: () => T | Promise<T>, hasSecrets = false): Promise<T> {
-    const { code } = this.program;
     try {
-      const result = work();
-      return result instanceof Promise ? await code.settle(this.phase.unlessInterrupted(result)) : result;
+      return await this.setting.call(work);
     } catch (cause) {
       throw cause === BLOCKED ? cause : this.explain(summary, site, cause, hasSecrets);
     }
@@ -82,7 +100,7 @@ export class Resolver {
 
   /** What the user's code threw, at the user's own line. */
   explain(summary: string, site: unknown, cause: unknown, hasSecrets = false): TufaError {
-    const range = this.program.code.locate(cause) ?? this.place(site);
+    const range = this.setting.place(cause, site);
     if (cause instanceof TufaError)
       return new TufaError(cause.diagnostics.map((each) => ({ ...each, range: each.range ?? range })));
     const detail = hasSecrets
@@ -104,7 +122,10 @@ export class Resolver {
     }
     const { value, dependencies } = await this.data(recipe, recipe.site, { hasSecrets: recipe.kind === "sensitive" });
     if (recipe.kind === "data") return { value, dependencies };
-    if (recipe.kind === "sensitive") return { value: mark(value, SENSITIVE), dependencies };
+    if (recipe.kind === "sensitive") {
+      this.setting.secrets?.add(value);
+      return { value: mark(value, SENSITIVE), dependencies };
+    }
     const bare = unmarkDeep(value);
     const text = recipe.kind === "json" ? encodeJson(bare) : joinText(bare, place);
     return { value: mark(typeof text === "string" ? stringValue(text) : text, value.deepMarks), dependencies };
@@ -118,7 +139,7 @@ export class Resolver {
       return result instanceof Promise ? result.then((awaited) => snapshot(awaited)) : snapshot(result);
     };
     const returned = await this.user("Error in apply", recipe.site, compute, value.deepMarks !== 0);
-    if (this.isTooLate(recipe, originsOf(returned.parts))) {
+    if (this.setting.isTooLate(recipe, originsOf(returned.parts))) {
       const detail =
         "The function returns an Output of something that is declared after this line. Declare that first.";
       fail("Output used before its declaration", detail, this.place(recipe.site));

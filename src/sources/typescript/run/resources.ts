@@ -1,14 +1,9 @@
-import {
-  formatConfigResource,
-  formatInstance,
-  formatLocalResource,
-  type InstanceAddress,
-} from "../../../addresses/resource.ts";
+import { formatConfigResource, formatInstance, formatLocalResource } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { actionOf } from "../../../engine/outcome.ts";
-import { APPLYING } from "../../../engine/purpose.ts";
-import type { Outcome, ProviderGoal, Removal } from "../../../engine/source.ts";
+import { APPLYING, ON_DEMAND } from "../../../engine/purpose.ts";
+import type { Goal, Outcome, ProviderGoal, Removal } from "../../../engine/source.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { tryConvert } from "../../../values/convert.ts";
@@ -20,9 +15,10 @@ import { deletionReason } from "../../tree/removals.ts";
 import { resourceSchemaOf } from "../../tree/resource-schema.ts";
 import { shapeOfKey } from "../../tree/shape.ts";
 import { triggersReplacement } from "../../tree/triggers.ts";
-import { originsOf } from "../output.ts";
+import { type Origin, originsOf, outputOf, type Recipe } from "../output.ts";
 import { decodeArguments } from "./arguments.ts";
-import type { DeclaredResource } from "./declarations.ts";
+import type { Condition, DeclaredResource, Scope } from "./declarations.ts";
+import { registerImport } from "./imports.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
@@ -47,10 +43,27 @@ export class Resources {
     private readonly providers: ModuleProviders,
   ) {}
 
+  /** Gives the resource's Output. */
+  declare(scope: Scope, resource: DeclaredResource): unknown {
+    const origin: Origin = {
+      kind: "origin",
+      site: resource.site,
+      owner: this.instance,
+      label: () => formatInstance(resource.address),
+      get: () => this.register(resource),
+    };
+    this.instance.declarations.addResource(scope, resource, origin);
+    return outputOf(origin);
+  }
+
   register(resource: DeclaredResource): Promise<Registered> {
-    const registered =
-      this.registered.get(resource) ?? this.instance.phase.host.failures.guard(this.registerOnce(resource));
+    const known = this.registered.get(resource);
+    if (known) return known;
+    const registered = this.instance.phase.host.failures.guard(this.registerOnce(resource));
     this.registered.set(resource, registered);
+    // Where the postconditions are not tried, something else may still be waiting for `self`.
+    const self = resource.postconditions?.self;
+    if (self) void Promise.allSettled([registered]).then(() => self.supply(registered));
     return registered;
   }
 
@@ -59,11 +72,17 @@ export class Resources {
   }
 
   /** As in HCL, an instance that is gone goes by what its resource still says. */
-  async removal({ address, provider: recorded }: RemovalTarget): Promise<DeclaredRemoval> {
+  async removal({ address, provider: recorded }: RemovalTarget, scope: Scope | undefined): Promise<DeclaredRemoval> {
     const { declarations, resolver, phase } = this.instance;
-    if (!recorded) return this.destination(address);
-    const resource = declarations.resourceAt(address) ?? declarations.resources.first(formatLocalResource(address));
-    if (!resource || APPLYING.has(phase.host.purpose)) return {};
+    const name = formatLocalResource(address);
+    const declared = scope?.resources.get(name, address.key);
+    if (!recorded) return declared ? this.destination(declared) : {};
+    if (APPLYING.has(phase.host.purpose)) return {};
+    const resource = declared ?? scope?.resources.first(name);
+    if (!resource) {
+      const protector = scope ? undefined : declarations.protectedSibling(address);
+      return protector ? { preventDestroy: true, locate: () => resolver.place(protector.site) } : {};
+    }
     const { provider, preventDestroy, site } = resource;
     const reason = deletionReason(address.key, shapeOfKey(resource.address.key));
     return {
@@ -75,12 +94,11 @@ export class Resources {
   }
 
   /** What an object that is being imported needs. Its arguments tell what in it is sensitive. */
-  private async destination(address: InstanceAddress): Promise<Partial<Removal>> {
-    const resource = this.instance.declarations.resourceAt(address);
-    if (!resource) return {};
-    const { args, site } = resource;
+  private async destination(resource: DeclaredResource): Promise<Partial<Removal>> {
+    const { address, args, site } = resource;
     const { provider, block, place } = await this.prepare(resource);
     const { value } = await this.instance.resolver.data(args, site);
+    if (resource.wantsCode) return { provider, locate: place };
     return { provider, locate: place, config: decodeArguments(value, block, formatInstance(address), place) };
   }
 
@@ -94,7 +112,7 @@ export class Resources {
   }
 
   private async registerOnce(resource: DeclaredResource): Promise<Registered> {
-    const { phase, resolver } = this.instance;
+    const { phase, resolver, fingerprints } = this.instance;
     const { host } = phase;
     const { address, site, createBeforeDestroy, preventDestroy, ignoreChanges } = resource;
     const prelude = await this.instance.prelude();
@@ -111,7 +129,12 @@ export class Resources {
     }
 
     const lists = [args, provider, prelude, ...triggers].map((each) => each.dependencies);
-    const dependencies = joinDependencies([...lists, explicit]);
+    const dependencies = joinDependencies([
+      ...lists,
+      explicit,
+      resource.afterReads,
+      await this.behindConditions(resource),
+    ]);
     phase.tree.trace(formatConfigResource(address), dependencies, place);
     const skipped = phase.tree.selector.excludes(address, dependencies);
     const isPlanning = host.purpose === "plan" && !skipped;
@@ -119,7 +142,11 @@ export class Resources {
       phase.validated.add(provider);
       await host.failures.settle([host.validateProvider(provider)]);
     }
-    const outcome = await host.register({
+    if (host.purpose === "apply") fingerprints.compareComputed(resource, args.value);
+    const isTried = !skipped && !ON_DEMAND.has(host.purpose);
+    if (isTried && resource.preconditions.length > 0)
+      await this.instance.conditions.tryResource(resource, "precondition");
+    const goal: Goal = {
       address,
       provider,
       dependencies,
@@ -130,19 +157,44 @@ export class Resources {
       config: async () => decodeArguments(args.value, block, formatInstance(address), place),
       locate: place,
       waitFor:
-        address.mode === "data" ? joinDependencies([this.referredTo(resource), explicit, prelude.waitFor]) : undefined,
+        address.mode === "managed"
+          ? undefined
+          : joinDependencies([this.referredTo(resource), explicit, prelude.waitFor]),
       replaceTriggered: isPlanning && isTriggered,
       importId:
         isPlanning && resource.importId
           ? importIdOf((await resolver.data(resource.importId, site)).value, place)
           : undefined,
-    });
-    if (actionOf(outcome) !== "no-op") this.changed.push(resource);
+      verify: isTried && resource.postconditions ? (outcome) => this.verify(resource, outcome) : undefined,
+    };
+    const outcome = await (resource.wantsCode
+      ? registerImport(phase.tree, goal, resource, block)
+      : host.register(goal));
+    const action = actionOf(outcome);
+    if (action !== "no-op") this.changed.push(resource);
+    if (isPlanning && action !== "no-op" && address.mode === "managed") {
+      fingerprints.noteResource(resource, args.value, block, action === "update" ? ignoredArguments(resource) : []);
+    }
     return {
       value: outcome.value,
       outcome,
       dependencies: joinDependencies([dependencies, [formatConfigResource(address)]]),
     };
+  }
+
+  private verify(resource: DeclaredResource, { value }: Outcome): Promise<void> {
+    resource.postconditions?.self.supply(Promise.resolve({ value, dependencies: [] }));
+    return this.instance.conditions.tryResource(resource, "postcondition");
+  }
+
+  private behindConditions({ preconditions, postconditions }: DeclaredResource): Promise<Dependencies> | Dependencies {
+    if (preconditions.length === 0 && !postconditions) return [];
+    const partsOf = ({ condition, message }: Condition): Recipe[] => [...condition.parts, ...message.parts];
+    // A computation may need the resource itself, so for those only what they start from counts.
+    const others = originsOf(postconditions?.conditions.flatMap(partsOf) ?? []).filter(
+      (origin) => origin !== postconditions?.self && !origin.parts,
+    );
+    return this.instance.dependenciesOf([...preconditions.flatMap(partsOf), ...others]);
   }
 
   private referredTo({ args }: DeclaredResource): Dependencies {
@@ -165,6 +217,10 @@ function checkNames({ ignoreChanges, address }: DeclaredResource, block: BlockSc
       place(),
     );
   }
+}
+
+function ignoredArguments({ ignoreChanges }: DeclaredResource): unknown[] {
+  return ignoreChanges === "all" ? [] : (ignoreChanges ?? []).map(([name]) => name);
 }
 
 function partAt(steps: readonly string[]): ((object: Value) => Value | undefined) | undefined {

@@ -10,9 +10,10 @@ import { children, unknownValue, type Value } from "../../../values/value.ts";
 import type { Invocation } from "../../tree/module.ts";
 import { type Dependencies, joinDependencies, type Traced } from "../../tree/module.ts";
 import type { ModuleTree } from "../../tree/module-tree.ts";
+import { describe } from "../describe.ts";
+import type { Owner } from "../output.ts";
 import { type Origin, outputOf, type Snapshot, snapshot } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
-import type { Declarations } from "./declarations.ts";
 
 export interface Inputs {
   readonly vars: object;
@@ -30,7 +31,7 @@ export class Variables {
     private readonly tree: ModuleTree,
     private readonly invocation: Invocation,
     private readonly program: TypeScriptProgram,
-    private readonly declarations: Declarations,
+    private readonly owner: Owner,
   ) {}
 
   /** Undefined when a plain one is unknown, and the phase can do without running the module. */
@@ -64,7 +65,7 @@ export class Variables {
     return snapshot(data, (object) => {
       const value = this.values.get(object);
       if (!value || !isDeepStrictEqual(toPlain(value), object)) return undefined;
-      return { kind: "origin", site: new Error(), parts: [], get: async () => ({ value, dependencies: [] }) };
+      return constantOrigin(value);
     });
   }
 
@@ -76,9 +77,10 @@ export class Variables {
   }
 
   private origin(variable: Variable): Origin {
-    const { watcher } = this.declarations;
-    const origin: Origin = { kind: "origin", site: new Error(), watcher, get: () => this.get(variable) };
-    watcher(origin);
+    const { owner } = this;
+    const label = (): string => `var.${variable.name}`;
+    const origin: Origin = { kind: "origin", site: new Error(), owner, label, get: () => this.get(variable) };
+    owner.watch(origin);
     return origin;
   }
 
@@ -87,6 +89,7 @@ export class Variables {
     const input = await this.invocation.input(variable.name);
     const isOpen = !input && !variable.default && !PLANNING.has(purpose) && !APPLYING.has(purpose);
     const value = prepareVariable(variable, isOpen ? { value: unknownValue() } : input, this.nameOf(variable));
+    if (variable.sensitive || variable.ephemeral) this.tree.options.secrets?.add(value);
     return { value, dependencies: input?.dependencies ?? [], range: input?.range ?? variable.range };
   }
 
@@ -109,4 +112,9 @@ export class Variables {
   private nameOf({ name }: Variable): string {
     return withinModule(formatModule(this.invocation.path), `var.${name}`);
   }
+}
+
+function constantOrigin(value: Value): Origin {
+  const label = (): string => describe(toPlain(value));
+  return { kind: "origin", site: new Error(), parts: [], label, get: async () => ({ value, dependencies: [] }) };
 }

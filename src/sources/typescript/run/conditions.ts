@@ -1,0 +1,81 @@
+import { formatConfigResource, formatInstance } from "../../../addresses/resource.ts";
+import type { CheckRule } from "../../../config/declarations.ts";
+import type { Diagnostic } from "../../../diagnostics/diagnostic.ts";
+import { ENFORCING } from "../../../engine/purpose.ts";
+import type { Host } from "../../../engine/source.ts";
+import { evaluate } from "../../../expressions/evaluate.ts";
+import { constantScope } from "../../../expressions/scope.ts";
+import type { Expression } from "../../../hcl/ast.ts";
+import type { CheckResult } from "../../../state/state.ts";
+import { Verdicts } from "../../hcl/run/check-log.ts";
+import { type Judge, tryConditions } from "../../hcl/run/conditions.ts";
+import type { Snapshot } from "../output.ts";
+import type { Condition, DeclaredCheck, DeclaredResource } from "./declarations.ts";
+import type { Resolver } from "./resolver.ts";
+
+/** Tries a program's conditions by the rules of HCL's, and keeps their outcomes. */
+export class Conditions {
+  private readonly tried = new Map<string, { kind: CheckResult["kind"]; name: string; verdicts: Verdicts }>();
+  private readonly judge: Judge;
+
+  constructor(
+    private readonly host: Host,
+    private readonly resolver: Resolver,
+  ) {
+    this.judge = { evaluation: { host }, evaluate: async (expression, scope) => evaluate(expression, scope) };
+  }
+
+  async tryResource(resource: DeclaredResource, stage: "precondition" | "postcondition"): Promise<void> {
+    const { address, preconditions, postconditions, site } = resource;
+    const after = postconditions?.conditions ?? [];
+    const count = preconditions.length + after.length;
+    const verdicts = this.verdictsOf("resource", formatConfigResource(address), formatInstance(address), count);
+    const severity = ENFORCING.has(this.host.purpose) ? "error" : "warning";
+    await this.try(
+      stage === "precondition" ? preconditions : after,
+      site,
+      verdicts,
+      `Resource ${stage} failed`,
+      severity,
+    );
+  }
+
+  tryCheck(check: DeclaredCheck): Promise<void> {
+    const verdicts = this.verdictsOf("check", check.name, check.address, 1);
+    return this.try([check], check.site, verdicts, "Check block assertion failed", "warning");
+  }
+
+  /** One for each instance. The tree joins those of one declaration. */
+  results(): CheckResult[] {
+    return [...this.tried.values()].map(({ kind, name, verdicts: { address, status, messages } }) => ({
+      kind,
+      address: name,
+      status,
+      instances: [{ address, status, messages }],
+    }));
+  }
+
+  private verdictsOf(kind: CheckResult["kind"], name: string, address: string, count: number): Verdicts {
+    const entry = this.tried.get(address) ?? { kind, name, verdicts: new Verdicts(address, count) };
+    this.tried.set(address, entry);
+    return entry.verdicts;
+  }
+
+  private async try(
+    conditions: readonly Condition[],
+    site: Error,
+    verdicts: Verdicts,
+    summary: string,
+    severity: Diagnostic["severity"],
+  ): Promise<void> {
+    const range = this.resolver.place(site);
+    const literal = async (given: Snapshot): Promise<Expression> => {
+      return { kind: "literal", value: (await this.resolver.data(given, site)).value, range };
+    };
+    const rules: CheckRule[] = [];
+    for (const { condition, message } of conditions) {
+      rules.push({ condition: await literal(condition), errorMessage: await literal(message), range });
+    }
+    await tryConditions(this.judge, { rules, scope: constantScope(), verdicts, summary, severity });
+  }
+}
