@@ -13,7 +13,12 @@ import { type FlagValues, flag } from "./flags.ts";
 import { inputFlag, jsonFlags, lockFlags, showSensitiveFlag, statePathFlags, variableFlags } from "./shared-flags.ts";
 import { writeAccess } from "./state-flags.ts";
 
-export const parallelismFlag = { parallelism: flag.integer("How many provider operations may run at once.", 10) };
+export const parallelismFlag = {
+  parallelism: flag.integer(
+    "The most provider operations at once. Without it: 10, and refreshes find their own pace.",
+    0,
+  ),
+};
 
 /** For commands on which the reference takes these flags and does nothing with them. */
 export const idleSelectionFlags = {
@@ -26,6 +31,7 @@ export const planFlags = {
   destroy: flag.boolean("Plan to destroy everything that the state holds."),
   "refresh-only": flag.boolean("Plan only to bring the state up to date with the real objects."),
   refresh: flag.boolean("Read the real objects first, to notice changes made elsewhere.", true),
+  "minimal-refresh": flag.boolean("Read only the objects that would change, and what they depend on."),
   replace: flag.list("ADDRESS", "Replace this instance even if it has not changed. May be repeated."),
   target: flag.list("ADDRESS", "Consider only this and what it depends on. May be repeated."),
   "target-file": flag.list("FILE", "Read -target addresses from a file, one a line."),
@@ -95,10 +101,10 @@ function replacement(text: string): InstanceAddress {
   return address;
 }
 
-export function parallelismOf({ parallelism }: FlagValues<typeof parallelismFlag>): number {
+export function parallelismOf({ parallelism }: FlagValues<typeof parallelismFlag>): number | undefined {
   if (parallelism < 0) fail("Invalid flag value", "-parallelism cannot be negative.");
   // Wrappers pass zero for "not set".
-  return parallelism || parallelismFlag.parallelism.initial;
+  return parallelism || undefined;
 }
 
 /** `operation` is what the state lock says of its holder. A command with a `fixed` mode refuses the others. */
@@ -110,6 +116,7 @@ export function planOptions(invocation: PlanInvocation, operation: string, fixed
     selection: selectionOf(flags, context.dir),
     replace: flags.replace.map(replacement),
     refresh: flags.refresh,
+    minimalRefresh: flags["minimal-refresh"],
     parallelism: parallelismOf(flags),
     deprecation: flags.deprecation,
   };

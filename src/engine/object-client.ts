@@ -1,7 +1,7 @@
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import { type Diagnostic, error, hasErrors, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
-import type { Answer, ObjectAnswer, ObjectCall, Provider, RemoteObject } from "../providers/provider.ts";
+import type { Answer, ObjectCall, Provider, RemoteObject } from "../providers/provider.ts";
 import { blockType, type ResourceSchema } from "../providers/schema.ts";
 import { containsFlag, markSensitive, withoutWriteOnly } from "../providers/schema-values.ts";
 import { encodeValue } from "../state/decode.ts";
@@ -20,19 +20,12 @@ import type { Subject } from "./source.ts";
 /** What state records of an object besides what its provider knows. */
 export type Bookkeeping = Pick<StateObject, "tainted" | "dependencies" | "createBeforeDestroy">;
 
-/** A call that was made before its answer was needed. */
-interface Early<Input, Result> {
-  readonly input: Input;
-  readonly answer: Promise<Result>;
-}
-
 /** One object and its provider: the groundwork of every call about it. */
 export class ObjectClient {
   readonly id: ObjectId;
   readonly name: string;
   readonly call: ObjectCall;
-  private earlyValidation: Early<Value, Answer> | undefined;
-  private earlyUpgrade: Early<StateObject, ObjectAnswer> | undefined;
+  private earlyValidation: { readonly config: Value; readonly answer: Promise<Answer> } | undefined;
 
   constructor(
     readonly runtime: Runtime,
@@ -97,24 +90,18 @@ export class ObjectClient {
     this.accept({ diagnostics });
   }
 
-  /**
-   * Makes the calls that a provider usually answers by itself, before the object has a slot. Their answers wait for it.
-   * An upgrade between schema versions often looks things up.
-   */
-  callAhead(config: Value, stored: StateObject | undefined): void {
-    if (!(config.deepMarks & EPHEMERAL)) this.earlyValidation = early(config, this.askToValidate(config));
-    if (stored?.schemaVersion === this.schema.version) this.earlyUpgrade = early(stored, this.askToUpgrade(stored));
-  }
-
-  askToUpgrade(stored: StateObject): Promise<ObjectAnswer> {
-    if (this.earlyUpgrade?.input === stored) return this.earlyUpgrade.answer;
-    return this.provider.upgrade({ stored, ...this.call });
+  /** A provider usually validates by itself, so it can be asked before the object has a slot. The answer waits for that. */
+  validateAhead(config: Value): void {
+    if (config.deepMarks & EPHEMERAL || this.hasAccepted(config)) return;
+    this.earlyValidation = { config, answer: this.askToValidate(config) };
+    // The object may fail for another reason before anybody wants this answer.
+    this.earlyValidation.answer.catch(() => undefined);
   }
 
   private askToValidate(config: Value): Promise<Answer> {
     this.runtime.secrets.addMarked(config);
     this.runtime.secrets.addDeclared(config, this.schema.block);
-    if (this.earlyValidation?.input === config) return this.earlyValidation.answer;
+    if (this.earlyValidation?.config === config) return this.earlyValidation.answer;
     return this.provider.validate({ config, ...this.call });
   }
 
@@ -164,28 +151,31 @@ export class ObjectClient {
     work: () => Promise<T>,
     label?: Label,
   ): Promise<T> {
+    const end = this.beginStep(step, before, label);
+    try {
+      const result = await work();
+      end(result.value);
+      return result;
+    } catch (cause) {
+      end(undefined);
+      throw cause;
+    }
+  }
+
+  /** Tells of the start of a step. Returns what tells of its end, which without a value is a failure. */
+  beginStep(step: StepKind, before: Value, label?: Label): (after: Value | undefined) => void {
     const { emit } = this.runtime;
     const { address, deposed } = this.id;
     const began = performance.now();
     // Some objects are imported by their secret, which shows only once the provider has answered.
     const mayBeSecret = step === "import" && containsFlag(this.schema.block, "sensitive");
     emit({ type: "step-start", address, deposed, step, label: mayBeSecret ? undefined : (label ?? labelOf(before)) });
-    try {
-      const result = await work();
+    return (after) => {
       const milliseconds = performance.now() - began;
-      emit({ type: "step-complete", address, deposed, step, label: label ?? labelOf(result.value), milliseconds });
-      return result;
-    } catch (cause) {
-      emit({ type: "step-failed", address, deposed, step, milliseconds: performance.now() - began });
-      throw cause;
-    }
+      if (after) emit({ type: "step-complete", address, deposed, step, label: label ?? labelOf(after), milliseconds });
+      else emit({ type: "step-failed", address, deposed, step, milliseconds });
+    };
   }
-}
-
-function early<Input, Result>(input: Input, answer: Promise<Result>): Early<Input, Result> {
-  // The object may fail for another reason before anybody wants this answer.
-  answer.catch(() => undefined);
-  return { input, answer };
 }
 
 function labelOf(object: Value): Label | undefined {

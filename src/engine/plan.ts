@@ -94,6 +94,8 @@ export interface Plan {
   readonly notes?: ReadonlyMap<string, string>;
   /** RFC 3339. */
   readonly timestamp: string;
+  /** After a minimal refresh: how many objects were planned from state alone. */
+  readonly unread?: number;
   /** Planning failed part of the way; the plan can be shown but not applied. */
   readonly errored: boolean;
 }

@@ -16,6 +16,8 @@ export interface Runtime {
   readonly pool: ProviderPool;
   readonly signal: AbortSignal;
   readonly parallelism: number;
+  /** The user has set it, and it holds for refreshes too. Otherwise they find their own pace. */
+  readonly isParallelismGiven: boolean;
   readonly emit: Emit;
   readonly report: Report;
   /** Is told of every secret that goes to a provider or comes from one. Events arrive without them. */
@@ -26,10 +28,22 @@ export interface Runtime {
   readonly accepted: Map<string, Value>;
 }
 
-export function createRuntime(parts: Omit<Runtime, "accepted" | "secrets"> & { secrets?: Secrets }): Runtime {
-  const { secrets = new Secrets() } = parts;
+type RuntimeParts = Pick<Runtime, "pool" | "signal" | "emit" | "report" | "standIn"> &
+  Partial<Pick<Runtime, "secrets" | "parallelism">>;
+
+export function createRuntime(parts: RuntimeParts): Runtime {
+  const { secrets = new Secrets(), parallelism = DEFAULT_PARALLELISM } = parts;
   const emit: Emit = (event) => parts.emit(secrets.isEmpty ? event : concealEvent(event, secrets));
-  return { ...parts, secrets, emit, report: onceEach(parts.report), accepted: new Map() };
+  const isParallelismGiven = parts.parallelism !== undefined;
+  return {
+    ...parts,
+    secrets,
+    parallelism,
+    isParallelismGiven,
+    emit,
+    report: onceEach(parts.report),
+    accepted: new Map(),
+  };
 }
 
 function concealEvent(event: EngineEvent, secrets: Secrets): EngineEvent {

@@ -75,6 +75,11 @@ export interface Run {
   selects(object: Pick<StateObject, "address" | "provider">): Promise<boolean>;
   /** The resources that the source now puts behind an instance's resource, as far as it knows without running more. */
   dependenciesOf?(address: InstanceAddress): Promise<{ resources: readonly string[]; isComplete: boolean }>;
+  /**
+   * How a stored object is to be read, if the run expects to come to it with this provider, which has the address of the
+   * one that it was made with. Asked while the run goes on, and must not make it evaluate anything more.
+   */
+  foresee?(object: StateObject, provider: ProviderGoal): Promise<Subject | undefined>;
 }
 
 export interface RunResult {

@@ -41,7 +41,7 @@ export interface CallScope {
   onAccepted(): void;
 }
 
-type Selecting = Pick<WorkspacePlanOptions, "mode" | "target" | "exclude" | "replace" | "refresh">;
+type Selecting = Pick<WorkspacePlanOptions, "mode" | "target" | "exclude" | "replace" | "refresh" | "minimalRefresh">;
 type Stored = { readonly stored: string };
 type Addressed = { readonly address: string };
 
@@ -144,11 +144,12 @@ export const OPERATIONS: {
   readonly [Name in OperationName]: (scope: CallScope, input: InputOf<Name>) => Promise<ResultOf<Name>>;
 } = table;
 
-function selecting({ mode, refresh, target = [], exclude = [], replace = [] }: Selecting): PlanOptions {
+function selecting({ mode, refresh, minimalRefresh, target = [], exclude = [], replace = [] }: Selecting): PlanOptions {
   if (target.length > 0 && exclude.length > 0) fail("Invalid options", "Give either target or exclude, not both.");
   return {
     mode,
     refresh,
+    minimalRefresh,
     selection: { targets: target.map((text) => parseTarget(text)), excludes: exclude.map((text) => parseTarget(text)) },
     replace: replace.map((text) => parseInstance(text)),
   };

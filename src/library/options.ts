@@ -53,7 +53,7 @@ const RULES = {
     lockTimeout: milliseconds,
   },
   init: { ...common, upgrade: flag },
-  plan: { ...selecting, mode, replace: addresses },
+  plan: { ...selecting, mode, replace: addresses, minimalRefresh: flag },
   loadPlan: common,
   apply: running,
   destroy: selecting,

@@ -9,7 +9,7 @@ import { formatPlan } from "../workspace/plans/plan-format.ts";
 import type { PlannedChange, WorkspacePlan } from "./types.ts";
 
 /** A plan as data that can cross between processes. */
-export interface PlanData extends Pick<WorkspacePlan, "summary" | "changes" | "drift"> {
+export interface PlanData extends Pick<WorkspacePlan, "summary" | "changes" | "drift" | "unread"> {
   /** In the format of a saved plan. */
   readonly stored: string;
   readonly json: string;
@@ -21,6 +21,7 @@ export function planData(saved: SavedPlan): PlanData {
     summary: summarize(plan.changes),
     changes: listedChanges(plan).map(publicChange),
     drift: reportedDrift(plan).map(publicChange),
+    unread: plan.unread,
     stored: formatPlan(saved),
     json: planJson({ ...saved, ...saved.schemas }),
   };

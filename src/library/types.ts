@@ -29,7 +29,7 @@ export interface CallOptions {
 }
 
 export interface RunCallOptions extends CallOptions {
-  /** How many provider operations may run at once; 10 by default. */
+  /** The most provider operations at once. Without it there are 10, and refreshes find their own pace. */
   readonly parallelism?: number;
 }
 
@@ -40,6 +40,8 @@ export interface WorkspacePlanOptions extends RunCallOptions {
   readonly exclude?: readonly string[];
   readonly replace?: readonly string[];
   readonly refresh?: boolean;
+  /** Reads only the objects that would change, and what they depend on. */
+  readonly minimalRefresh?: boolean;
 }
 
 /** What a plan does to one object, or what has happened to it outside. Its values include sensitive ones. */
@@ -66,6 +68,8 @@ export interface WorkspacePlan {
   /** Without the objects that stay as they are. */
   readonly changes: readonly PlannedChange[];
   readonly drift: readonly PlannedChange[];
+  /** With `minimalRefresh`: how many objects were planned from state alone. */
+  readonly unread?: number;
   /** The document of `show -json`. It holds sensitive values. */
   toJSON(): Record<string, unknown>;
   /** The listing of `tufa plan`, without colour. */
@@ -106,7 +110,7 @@ export interface Workspace {
   /** Refuses a plan whose state has changed since. */
   apply(plan: WorkspacePlan, options?: RunCallOptions): Promise<ApplyResult>;
   /** Without `variables`, uses those of this object's last apply. If it has made none, they must be given. */
-  destroy(options?: Omit<WorkspacePlanOptions, "mode" | "replace">): Promise<ApplyResult>;
+  destroy(options?: Omit<WorkspacePlanOptions, "mode" | "replace" | "minimalRefresh">): Promise<ApplyResult>;
   /** As last applied, sensitive ones included. */
   outputs(options?: CallOptions): Promise<Record<string, Plain>>;
   /** Adopts an existing object as an instance that the configuration declares. */

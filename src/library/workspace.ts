@@ -53,9 +53,12 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
 
     async plan(given = {}) {
       checkOptions("plan", given);
-      const { mode, target, exclude, replace, refresh } = given;
+      const { mode, target, exclude, replace, refresh, minimalRefresh } = given;
       const variables = variablesOf(given);
-      return planOf(await calls.make("plan", { mode, target, exclude, replace, refresh }, given), variables);
+      return planOf(
+        await calls.make("plan", { mode, target, exclude, replace, refresh, minimalRefresh }, given),
+        variables,
+      );
     },
 
     async loadPlan(file, given = {}) {

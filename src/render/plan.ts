@@ -14,7 +14,7 @@ import {
 } from "./change.ts";
 import type { Diff } from "./diff/diff.ts";
 import type { Layout } from "./diff/print.ts";
-import { listedChanges } from "./plan-parts.ts";
+import { listedChanges, unreadNotes } from "./plan-parts.ts";
 import type { Style } from "./style.ts";
 import { actionSymbol } from "./symbols.ts";
 import { planTotals } from "./totals.ts";
@@ -56,7 +56,7 @@ export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {
   } else if (changes.length === 0 && outputs.length > 0) {
     paragraphs.push("You can apply this plan to store these output values, without changing any real infrastructure.");
   }
-  return `\n${paragraphs.join("\n\n")}\n`;
+  return `\n${[...paragraphs, ...unreadNotes(plan)].join("\n\n")}\n`;
 }
 
 export function noChangesLine(mode: PlanMode, style: Style): string {

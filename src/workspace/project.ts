@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { hclModules, type ModuleConfig } from "../config/declarations.ts";
 import { programRequests, providerSources } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
-import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../engine/runtime.ts";
+import { createRuntime, type Runtime } from "../engine/runtime.ts";
 import { ProviderPool } from "../providers/pool.ts";
 import { recallState } from "../secrets/stored.ts";
 import type { DeprecationLevel, SourceOptions } from "../sources/tree/options.ts";
@@ -45,13 +45,7 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const { dir, env, signal, report } = context;
   const { secrets } = context.session;
 
-  const {
-    deprecation,
-    generateConfig,
-    generateCode,
-    parallelism = DEFAULT_PARALLELISM,
-    onEvent = () => undefined,
-  } = options;
+  const { deprecation, generateConfig, generateCode, parallelism, onEvent = () => undefined } = options;
   const askProvider = providerQuestions(context);
   const given = { deprecation, generateConfig, generateCode };
   const sourceOptions = { ...given, root, variables, dir, env, secrets, versionFor, askProvider };

@@ -56,7 +56,7 @@ export class Bench {
   }
 
   /** `modules` holds the text of each folder's main.tf; a string is the root module alone. */
-  async plan(modules, { variables = {}, parallelism = 10, ...request } = {}) {
+  async plan(modules, { variables = {}, parallelism, ...request } = {}) {
     const { signal } = this.controller;
     const report = (diagnostic) => this.warnings.push(diagnostic);
     const context = { dir: "/nowhere", originalDir: "/nowhere", env: {}, workspaceName: "default", signal, report };

@@ -38,7 +38,7 @@ export class ReplannedPolicy implements ApplyPolicy {
     const { plan, recorder } = executor;
     // A plan without changes is applied without anybody being asked.
     this.allowLateChanges &&= hasChanges(plan);
-    this.draft = new Draft(recorder.state.clone(), new Map(), false);
+    this.draft = new Draft(recorder.state.clone(), new Map());
     this.approved = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     this.replace = new Set(plan.replace.map(formatInstance));
     for (const change of plan.changes.filter(({ action }) => action === "delete-then-create")) {

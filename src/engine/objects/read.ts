@@ -1,7 +1,7 @@
 // The calls that find out what exists.
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { TufaError } from "../../diagnostics/diagnostic.ts";
-import type { RemoteObject } from "../../providers/provider.ts";
+import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
 import { markSensitive } from "../../providers/schema-values.ts";
 import { restoreMarks } from "../../state/decode.ts";
 import type { StateObject } from "../../state/state.ts";
@@ -24,24 +24,34 @@ export async function load(client: ObjectClient, stored: StateObject, from?: Ins
   }
   const answer = changesType
     ? client.accept(await provider.move({ ...call, fromSource: stored.provider.source, fromType: from.type, stored }))
-    : client.accept(await client.askToUpgrade(stored));
+    : client.accept(await provider.upgrade({ stored, ...call }));
   requireWhole(client, answer.value, "once upgraded");
   const value = restoreMarks(completeBlocks(schema.block, answer.value), stored);
   const kept = changesType ? answer.private : (answer.private ?? stored.private);
   return client.applyMarks({ value, private: kept, identity: answer.identity }, nullValue());
 }
 
-/** The object as it is now; its value is null if it is gone. */
-export function refresh(client: ObjectClient, prior: RemoteObject): Promise<RemoteObject> {
-  return client.step("refresh", prior.value, async () => {
-    const answer = client.accept(await client.provider.read({ prior, ...client.call }));
-    if (answer.value.kind !== "null") requireWhole(client, answer.value, "once refreshed");
-    const value = completeBlocks(client.schema.block, answer.value);
-    return client.applyMarks(
-      { value, private: answer.private, identity: answer.identity ?? prior.identity },
-      prior.value,
-    );
-  });
+/** A stored object at the current schema, and as it is now. The value of `now` is null if it is gone. */
+export interface Observation {
+  readonly before: RemoteObject;
+  readonly now: RemoteObject;
+}
+
+/** What a provider has read, as the engine keeps it. */
+export function acceptRead(client: ObjectClient, prior: RemoteObject, answer: ObjectAnswer): RemoteObject {
+  client.accept(answer);
+  if (answer.value.kind !== "null") requireWhole(client, answer.value, "once refreshed");
+  const value = completeBlocks(client.schema.block, answer.value);
+  return client.applyMarks(
+    { value, private: answer.private, identity: answer.identity ?? prior.identity },
+    prior.value,
+  );
+}
+
+function refresh(client: ObjectClient, prior: RemoteObject): Promise<RemoteObject> {
+  const read = async (): Promise<RemoteObject> =>
+    acceptRead(client, prior, await client.provider.read({ prior, ...client.call }));
+  return client.step("refresh", prior.value, read);
 }
 
 export async function importObject(client: ObjectClient, id: string): Promise<RemoteObject> {

@@ -2,6 +2,7 @@ import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { importObject } from "../objects/read.ts";
 import { withOutputs } from "../outputs.ts";
+import { Passes } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
 import { EVERYTHING } from "../selection.ts";
 import type { Goal, Outcome, Source } from "../source.ts";
@@ -26,8 +27,8 @@ export async function adopt(
   address: InstanceAddress,
   id: string,
 ): Promise<void> {
-  const draft = new Draft(recorder.state.clone(), new Map(), false);
-  const host = new AdoptHost(runtime, { purpose: "import", selection: EVERYTHING }, draft, []);
+  const draft = new Draft(recorder.state.clone(), new Map());
+  const host = new AdoptHost(runtime, { purpose: "import", selection: EVERYTHING }, draft, [], new Passes("none"));
   const run = source.run(host);
   await run.finished;
   const work = async (): Promise<void> => {

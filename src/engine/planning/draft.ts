@@ -8,9 +8,10 @@ import type { Value } from "../../values/value.ts";
 import type { Action } from "../actions.ts";
 import type { Bookkeeping, ObjectClient } from "../object-client.ts";
 import { sameSensitivity } from "../objects/diff.ts";
-import { load, refresh } from "../objects/read.ts";
+import { load, type Observation } from "../objects/read.ts";
 import type { ResourceChange } from "../plan.ts";
 import type { Goal } from "../source.ts";
+import { Compactor } from "./compact.ts";
 import type { Origins } from "./moves.ts";
 import { PendingChanges } from "./pending.ts";
 import type { DeclaredDependencies } from "./recorded-dependencies.ts";
@@ -18,6 +19,8 @@ import type { DeclaredDependencies } from "./recorded-dependencies.ts";
 export const NO_BOOKKEEPING: Bookkeeping = { tainted: false, dependencies: [], createBeforeDestroy: false };
 
 export type ChangeDetails = Partial<ResourceChange> & Pick<ResourceChange, "action" | "before" | "after">;
+
+export type Observer = (client: ObjectClient, stored: StateObject, origin?: InstanceAddress) => Promise<Observation>;
 
 /** A plan as it grows. */
 export class Draft {
@@ -29,33 +32,35 @@ export class Draft {
   readonly storedState: State;
   readonly priorState: State;
   readonly origins: Map<string, InstanceAddress>;
-  private readonly refresh: boolean;
+  private readonly compactor = new Compactor();
   private readonly observed = new Map<string, Promise<RemoteObject>>();
   /** Who has each address that a goal has named, as its own or as a previous one. */
   private readonly claimants = new Map<string, string>();
   private readonly vacated = new Set<string>();
 
   /** Takes over the state, to which the moves have been applied. */
-  constructor(state: State, origins: Origins, shouldRefresh: boolean, unchanging: ReadonlySet<string> = new Set()) {
+  constructor(state: State, origins: Origins, unchanging: ReadonlySet<string> = new Set()) {
     this.storedState = state;
     this.priorState = state.clone();
     this.origins = new Map(origins);
-    this.refresh = shouldRefresh;
     this.pending = new PendingChanges(state, unchanging);
   }
 
-  /** The object as it is now, or a null value. It is upgraded and refreshed once, and its drift is noted. */
-  observe(client: ObjectClient): Promise<RemoteObject> {
+  /** The object as it is now, or a null value. It is observed once, and its drift is noted. */
+  observe(client: ObjectClient, observer: Observer = asStored): Promise<RemoteObject> {
     const stored = this.storedState.get(client.id);
     if (!stored) return Promise.resolve(client.absent);
-    const observed = this.observed.get(client.name) ?? this.readObject(client, stored);
+    const observed = this.observed.get(client.name) ?? this.readObject(client, stored, observer);
     this.observed.set(client.name, observed);
     return observed;
   }
 
-  /** The stored object, unless a move may have to convert it from another type. */
-  upgradable({ id, address }: ObjectClient): StateObject | undefined {
-    return this.originOf(address) ? undefined : this.storedState.get(id);
+  /** The value of an observed object that needs no change, in the form that takes least memory. */
+  keep(client: ObjectClient, object: RemoteObject): Value {
+    const value = this.compactor.compact(object.value, this.priorState.get(client.id), client.schema);
+    if (value !== object.value && this.observed.has(client.name))
+      this.observed.set(client.name, Promise.resolve({ ...object, value }));
+    return value;
   }
 
   /** Moves a goal's object from a previous address, if that is where it is, and returns that address. */
@@ -114,22 +119,24 @@ export class Draft {
     fail("Ambiguous rename", `Both ${other} and ${claimant} lay claim to the object at ${name}. Only one can have it.`);
   }
 
-  private async readObject(client: ObjectClient, stored: StateObject): Promise<RemoteObject> {
+  private async readObject(client: ObjectClient, stored: StateObject, observer: Observer): Promise<RemoteObject> {
     const origin = this.originOf(client.address);
-    const before = await load(client, stored, origin);
-    const upgraded = client.toState(before, stored);
-    this.noteSchema(client);
-    this.priorState.put(upgraded);
-
-    const now = this.refresh ? await refresh(client, before) : before;
+    const { before, now } = await observer(client, stored, origin);
     const action = driftAction(before.value, now.value);
-    if (action === "delete") this.priorState.remove(client.id);
-    else if (action === "update") this.priorState.put(client.toState(now, stored));
-    else this.priorState.put({ ...upgraded, private: now.private, identity: now.identity });
+    const current = action === "delete" ? undefined : sharingText(client.toState(now, stored), stored);
+    this.noteSchema(client);
+    if (current) this.priorState.put(current);
+    else this.priorState.remove(client.id);
 
     const onlyMoved = origin?.type === client.address.type;
     if (client.id.deposed === undefined && (action !== "no-op" || onlyMoved)) {
-      this.drift.push(this.describe(client, { action, before: before.value, after: now.value }));
+      const { compactor } = this;
+      const upgraded = sharingText(client.toState(before, stored), stored);
+      const [was, is] = [
+        compactor.compact(before.value, upgraded, client.schema),
+        compactor.compact(now.value, current, client.schema),
+      ];
+      this.drift.push(this.describe(client, { action, before: was, after: is }));
     }
     return now;
   }
@@ -151,13 +158,23 @@ export class Draft {
     };
   }
 
-  private originOf(address: InstanceAddress): InstanceAddress | undefined {
+  originOf(address: InstanceAddress): InstanceAddress | undefined {
     return this.origins.size === 0 ? undefined : this.origins.get(formatInstance(address));
   }
 
   private noteSchema({ address, subject, schema }: ObjectClient): void {
     this.schemas.set({ address, provider: subject.provider.address }, schema);
   }
+}
+
+async function asStored(client: ObjectClient, stored: StateObject, origin?: InstanceAddress): Promise<Observation> {
+  const before = await load(client, stored, origin);
+  return { before, now: before };
+}
+
+/** Equal strings are not otherwise stored once. */
+function sharingText(object: StateObject, { attributes }: StateObject): StateObject {
+  return object.attributes === attributes ? { ...object, attributes } : object;
 }
 
 function driftAction(before: Value, now: Value): Action {

@@ -7,13 +7,14 @@ import {
   type InstanceAddress,
 } from "../../addresses/resource.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
-import { formatObjectId, State } from "../../state/state.ts";
+import { formatObjectId, State, type StateObject } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import { does } from "../actions.ts";
 import { order } from "../ordering/order.ts";
 import { outputChanges, withKnownOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
 import type { Purpose } from "../purpose.ts";
+import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
 import type { Move, RunResult, Source } from "../source.ts";
@@ -37,6 +38,8 @@ export interface PlanRequest {
   readonly selection: Selection;
   readonly replace: readonly InstanceAddress[];
   readonly refresh: boolean;
+  /** Refreshes only what would change, and what that depends on. In a destroy, that is everything. */
+  readonly minimalRefresh?: boolean;
 }
 
 export interface PlanResult {
@@ -53,11 +56,20 @@ interface Hindsight {
 }
 
 /** Plans against a copy of the state. */
-export async function makePlan(
+export function makePlan(runtime: Runtime, source: Source, stored: State, request: PlanRequest): Promise<PlanResult> {
+  const isMinimal = request.minimalRefresh === true && request.mode === "normal";
+  const refreshing = isMinimal ? "minimal" : "all";
+  return planInPasses(runtime, request.refresh ? refreshing : "none", (passRuntime, passes) =>
+    planOnce(passRuntime, source, stored, request, passes),
+  );
+}
+
+async function planOnce(
   runtime: Runtime,
   source: Source,
   stored: State,
   request: PlanRequest,
+  passes: Passes,
   hindsight: Hindsight = { moves: [], unchanging: new Set() },
 ): Promise<PlanResult> {
   const { moves: revealed, unchanging } = hindsight;
@@ -69,19 +81,25 @@ export async function makePlan(
   requireMovesSelected(origins, state, selection);
 
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
-  const draft = new Draft(state, origins, request.refresh, unchanging);
-  const host = new PlanHost(runtime, { purpose: PURPOSES[mode], selection, timestamp }, draft, replace);
-  const { failures } = host;
-  const toRefresh = request.refresh ? state.objects().filter(({ address }) => address.mode === "managed") : [];
+  const draft = new Draft(state, origins, unchanging);
+  const host = new PlanHost(runtime, { purpose: PURPOSES[mode], selection, timestamp }, draft, replace, passes);
+  const { failures, refresher } = host;
+  const toRefresh = state
+    .objects()
+    .filter((object) => object.address.mode === "managed" && passes.refreshes(formatObjectId(object)));
   runtime.emit({ type: "plan-start", steps: toRefresh.length });
   const run = source.run(host);
+  // A destroy comes to all its objects at once, and a move to another type is the new provider's to make.
+  const keepsType = ({ address }: StateObject): boolean => (draft.originOf(address) ?? address).type === address.type;
+  if (mode !== "destroy") refresher.expect(toRefresh.filter(keepsType), run);
   const result = await run.finished;
   const found = distinctMoves([...revealed, ...(result.moves?.(stored) ?? [])]);
   if (found.length > revealed.length) {
     rules = compileMoves([...written, ...found]);
     if (!isDeepStrictEqual(origins, applyMoves(rules, stored.clone(), runtime.report))) {
+      await refresher.scheduler.close();
       await host.ephemerals.close();
-      return makePlan(runtime, source, stored, request, { moves: found, unchanging });
+      return planOnce(runtime, source, stored, request, passes, { moves: found, unchanging });
     }
   }
   const leftBehind = stillDeclared(rules, host.declared.values());
@@ -90,10 +108,16 @@ export async function makePlan(
   if (!failures.any) await failures.settle([planRemovals(host, run)]);
   if (failures.any) await probeRemovals(host, run, draft.pending.presumed());
   else requireConverted(host);
+  await refresher.finish({
+    changes: draft.changes,
+    outputs: () => planOutputs(host, result),
+    stored: draft.storedState,
+    run,
+  });
   await host.ephemerals.close();
   const mistaken = draft.pending.mistaken();
-  if (mistaken.length > 0 && !runtime.signal.aborted) {
-    return makePlan(runtime, source, stored, request, {
+  if (mistaken.length > 0 && !passes.isRepeated && !runtime.signal.aborted) {
+    return planOnce(runtime, source, stored, request, passes, {
       moves: found,
       unchanging: new Set([...unchanging, ...mistaken]),
     });
@@ -132,7 +156,7 @@ function warnOfConsequences(
 }
 
 function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanRequest | "timestamp" | "changes"> {
-  const { draft, purpose, failures } = host;
+  const { draft, purpose, failures, refresher } = host;
   const outputs = planOutputs(host, result);
   const changedOutputs = outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);
   return {
@@ -144,6 +168,7 @@ function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanReque
     previousData: dataOf(draft.storedState),
     schemas: draft.schemas,
     notes: host.notes,
+    unread: refresher.passes.mode === "minimal" ? refresher.unread : undefined,
     errored: failures.any,
   };
 }

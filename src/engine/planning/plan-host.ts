@@ -1,18 +1,21 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
+import type { Provider, RemoteObject } from "../../providers/provider.ts";
 import { blockType } from "../../providers/schema.ts";
 import type { State } from "../../state/state.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
 import { BaseHost, type HostSettings } from "../base-host.ts";
 import { InstanceIndex } from "../instance-index.ts";
 import type { ObjectClient } from "../object-client.ts";
-import { readData, unread } from "../objects/read.ts";
+import { unread } from "../objects/read.ts";
 import { storedOutcome, unchanged } from "../outcome.ts";
-import type { Reason } from "../plan.ts";
+import type { Reason, ResourceChange } from "../plan.ts";
 import { ON_DEMAND } from "../purpose.ts";
+import type { Passes } from "../refresh/passes.ts";
+import { type IsHarmless, Refresher } from "../refresh/refresher.ts";
 import type { Runtime } from "../runtime.ts";
-import type { Goal, Outcome, Planned } from "../source.ts";
-import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
-import { outcomeOf, planManaged } from "./plan-managed.ts";
+import type { Goal, Outcome, Planned, ProviderGoal } from "../source.ts";
+import { type Draft, NO_BOOKKEEPING, type Observer } from "./draft.ts";
+import { type InstanceRequest, needsNoChange, outcomeOf, planManaged } from "./plan-managed.ts";
 
 /** Answers a source while planning, in any mode. */
 export class PlanHost extends BaseHost {
@@ -21,6 +24,7 @@ export class PlanHost extends BaseHost {
   readonly declared = new Map<string, InstanceAddress>();
   /** The goals that have a destroy provisioner. */
   readonly provisioned: Goal[] = [];
+  readonly refresher: Refresher;
   private readonly replace: ReadonlySet<string>;
 
   constructor(
@@ -28,10 +32,38 @@ export class PlanHost extends BaseHost {
     settings: HostSettings,
     readonly draft: Draft,
     replace: readonly InstanceAddress[],
+    passes: Passes,
   ) {
     super(runtime, settings);
+    this.refresher = new Refresher(this, passes);
     this.instances = InstanceIndex.of(draft.storedState);
     this.replace = new Set(replace.map(formatInstance));
+  }
+
+  override configure(goal: ProviderGoal): Promise<Provider> {
+    const provider = super.configure(goal);
+    this.refresher.readAhead?.begin(goal, provider);
+    return provider;
+  }
+
+  /** Has the draft observe an object, and then does the work. It takes slots as it needs them, so none may be held. */
+  async withObserved<T>(
+    client: ObjectClient,
+    work: (now: RemoteObject) => Promise<T>,
+    isHarmless?: IsHarmless,
+  ): Promise<T> {
+    const observer: Observer = (_, stored, origin) => this.refresher.observe({ client, stored, origin }, isHarmless);
+    try {
+      return await work(await this.draft.observe(client, observer));
+    } finally {
+      this.refresher.scheduler.release(client);
+    }
+  }
+
+  /** Runs work that adds the object's change to the draft, with a slot. */
+  planWithSlot<T>(client: ObjectClient, work: () => Promise<T>): Promise<T> {
+    const isUnplanned = (): boolean => !this.draft.changes.some(({ address }) => address === client.address);
+    return this.refresher.withSlot(client, work, isUnplanned);
   }
 
   protected override get state(): State {
@@ -47,21 +79,43 @@ export class PlanHost extends BaseHost {
       this.draft.pending.decide({ address }, false);
       return storedOutcome(this.draft.priorState.get({ address }), await this.resourceSchema(goal, goal));
     }
-    if (address.mode === "managed" && this.purpose !== "plan") return this.observe(goal);
+    if (address.mode === "managed") return this.purpose === "plan" ? this.plan(goal, name) : this.observe(goal);
 
-    if (goal.hasDestroyProvisioner) this.provisioned.push(goal);
     const [client, config] = await this.prepare(goal);
-    const request = { goal, config, replaceRequested: this.replace.has(name) };
-    if (address.mode === "managed" && this.mayCallAhead) client.callAhead(config, this.draft.upgradable(client));
-    return await this.withSlot(() => {
-      if (address.mode === "managed") return planManaged(this.draft, client, request).then(outcomeOf);
-      return address.mode === "data" ? this.read(client, goal, config) : this.open(client, goal, config);
-    });
+    return await this.refresher.calmly(client, () =>
+      address.mode === "data" ? this.read(client, goal, config) : this.open(client, goal, config),
+    );
+  }
+
+  /** The configuration is worked out only once the object has been read, so that it is not held for long. */
+  private async plan(goal: Goal, name: string): Promise<Outcome> {
+    if (goal.hasDestroyProvisioner) this.provisioned.push(goal);
+    const stored = this.draft.storedState.get(goal);
+    let preparing: Promise<[ObjectClient, InstanceRequest]> | undefined;
+    const prepared = (): Promise<[ObjectClient, InstanceRequest]> => {
+      preparing ??= this.prepare(goal).then(([client, config]) => {
+        if (this.mayCallAhead) client.validateAhead(config);
+        return [client, { goal, config, replaceRequested: this.replace.has(name) }];
+      });
+      return preparing;
+    };
+    const plan = async (): Promise<Outcome> => {
+      const [client, request] = await prepared();
+      const work = (): Promise<ResourceChange> => planManaged(this.draft, client, request);
+      const isImport = !stored && goal.importId !== undefined;
+      return outcomeOf(await (isImport ? this.refresher.calmly(client, work) : this.planWithSlot(client, work)));
+    };
+    if (!stored) return plan();
+    const isHarmless: IsHarmless = async (now) => {
+      const [client, request] = await prepared();
+      return !stored.tainted && this.withSlot(() => needsNoChange(client, now, request));
+    };
+    return this.withObserved(await this.client(goal, goal), plan, isHarmless);
   }
 
   private async observe(goal: Goal): Promise<Outcome> {
     const client = await this.client(goal, goal);
-    const { value } = await this.withSlot(() => this.draft.observe(client));
+    const { value } = await this.withObserved(client, async (now) => now);
     this.draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: false });
     const { createBeforeDestroy } = goal;
     if (createBeforeDestroy !== undefined) this.draft.amend(client, { createBeforeDestroy });
@@ -91,7 +145,7 @@ export class PlanHost extends BaseHost {
     draft.priorState.remove(client.id);
     const reason = this.whyLater(goal, config);
     if (reason) return later(reason, unread(client, config));
-    const { value, problem } = await readData(client, config, goal.forCheck);
+    const { value, problem } = await this.refresher.readData(client, config, goal.forCheck);
     if (problem === undefined) draft.remember(client, { value }, NO_BOOKKEEPING);
     return goal.forCheck ? { ...later("read_because_check_nested", value), problem } : unchanged(value);
   }

@@ -1,3 +1,4 @@
+import { ignoreFailure } from "../../diagnostics/causes.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
 import { nullValue, type Value } from "../../values/value.ts";
 import { type Action, isReplace } from "../actions.ts";
@@ -8,11 +9,13 @@ import type { Reason, ResourceChange } from "../plan.ts";
 import type { Goal, Planned } from "../source.ts";
 import { type Draft, NO_BOOKKEEPING } from "./draft.ts";
 
-interface Request {
+export interface InstanceRequest {
   readonly goal: Goal;
   readonly config: Value;
   /** Named by `-replace`. */
   readonly replaceRequested: boolean;
+  /** What the provider has already said that it would do to one version of the object. */
+  earlier?: { readonly prior: RemoteObject; readonly result: ObjectDiff };
 }
 
 interface Start {
@@ -22,17 +25,16 @@ interface Start {
 }
 
 /** Plans one managed instance. A replacement is delete-first unless the provider has a say, and may be turned around afterwards. */
-export async function planManaged(draft: Draft, client: ObjectClient, request: Request): Promise<ResourceChange> {
+export async function planManaged(
+  draft: Draft,
+  client: ObjectClient,
+  request: InstanceRequest,
+): Promise<ResourceChange> {
   const { goal } = request;
   const { prior, config, importing } = await start(draft, client, request);
   const stored = draft.priorState.get(client.id);
   const tainted = stored?.tainted === true;
-  const result = await diff(client, {
-    prior: tainted ? client.absent : prior,
-    config,
-    ignored: goal,
-    forceReplace: request.replaceRequested || goal.replaceTriggered === true,
-  }).catch((cause: unknown) => {
+  const result = await diffFrom(client, tainted ? client.absent : prior, config, request).catch((cause: unknown) => {
     // Generated configuration that the provider refuses is still worth writing, for the user to mend.
     if (importing?.generatedConfig)
       draft.add(client, { action: "no-op", before: prior.value, after: prior.value, importing });
@@ -43,11 +45,14 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
   const action: Action = tainted || verdict === "replace" ? replaceBy : verdict;
   const { planned } = result;
   const createBeforeDestroy = goal.createBeforeDestroy === true;
+  const kept = action === "no-op" ? draft.keep(client, prior) : undefined;
+  // Only what changes is planned again in the apply.
+  if (kept) client.runtime.accepted.delete(client.name);
   const change = draft.add(client, {
     action,
     reason: reasonFor(result, tainted, request),
-    before: prior.value,
-    after: planned.value,
+    before: kept ?? prior.value,
+    after: kept ?? planned.value,
     replacePaths: result.replacePaths,
     importing,
     private: planned.private,
@@ -65,11 +70,37 @@ export async function planManaged(draft: Draft, client: ObjectClient, request: R
   return change;
 }
 
+/** Whether the instance would need no change if its object were this. Planning it afterwards does not ask again. */
+export async function needsNoChange(
+  client: ObjectClient,
+  prior: RemoteObject,
+  request: InstanceRequest,
+): Promise<boolean> {
+  const result = await diffFrom(client, prior, request.config, request).catch(ignoreFailure);
+  request.earlier = result && { prior, result };
+  return result?.verdict === "no-op";
+}
+
+function diffFrom(
+  client: ObjectClient,
+  prior: RemoteObject,
+  config: Value,
+  { goal, replaceRequested, earlier }: InstanceRequest,
+): Promise<ObjectDiff> {
+  if (earlier?.prior === prior) return Promise.resolve(earlier.result);
+  return diff(client, {
+    prior,
+    config,
+    ignored: goal,
+    forceReplace: replaceRequested || goal.replaceTriggered === true,
+  });
+}
+
 export function outcomeOf({ before, after, action }: ResourceChange): Planned {
   return { status: "planned", action, before, value: after };
 }
 
-async function start(draft: Draft, client: ObjectClient, { goal, config }: Request): Promise<Start> {
+async function start(draft: Draft, client: ObjectClient, { goal, config }: InstanceRequest): Promise<Start> {
   const id = goal.importId;
   if (id === undefined || draft.storedState.get(client.id)) return { prior: await draft.observe(client), config };
   const imported = await importObject(client, id);
@@ -79,7 +110,11 @@ async function start(draft: Draft, client: ObjectClient, { goal, config }: Reque
   return { prior, config: generated?.config ?? config, importing: { id, generatedConfig: generated?.text } };
 }
 
-function reasonFor({ verdict }: ObjectDiff, tainted: boolean, { goal, replaceRequested }: Request): Reason | undefined {
+function reasonFor(
+  { verdict }: ObjectDiff,
+  tainted: boolean,
+  { goal, replaceRequested }: InstanceRequest,
+): Reason | undefined {
   // OpenTofu gives this reason for a new object too.
   if (goal.replaceTriggered) return "replace_by_triggers";
   if (verdict !== "replace" && !tainted) return undefined;

@@ -20,7 +20,8 @@ export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
     const removal = await run.removal(object);
     const client = await host.client(object, removal);
     const dependencies = (isDestroying && (await run.dependenciesOf?.(object.address))?.resources) || [];
-    await host.withSlot(() => planRemoval(host, client, removal, { ...object, dependencies }));
+    const plan = (): Promise<void> => planRemoval(host, client, removal, { ...object, dependencies });
+    await host.withObserved(client, () => host.planWithSlot(client, plan));
   });
   await host.failures.settle(work);
 }
@@ -31,7 +32,7 @@ export async function probeRemovals(host: PlanHost, run: Run, objects: readonly 
     host.draft.pending.decide(object, true);
     if (host.declared.has(formatInstance(object.address))) return;
     const client = (await run.selects(object)) && (await host.client(object, await run.removal(object)));
-    const found = client && (await host.withSlot(() => host.draft.observe(client)));
+    const found = client && (await host.withObserved(client, async (now) => now));
     if (!found || found.value.kind === "null") host.draft.pending.decide(object, false);
   };
   await Promise.allSettled(objects.map(probe));

@@ -13,7 +13,7 @@ import { type Plan, type PlanSummary, type Reason, type ResourceChange, summariz
 import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
-import { isSensitiveOutput, listedChanges, reportedDrift } from "../plan-parts.ts";
+import { isSensitiveOutput, listedChanges, reportedDrift, unreadNotes } from "../plan-parts.ts";
 import { RunningSteps, reminderLine, type StepEvent, stepLine, stepWords } from "../progress/steps.ts";
 import { appliedTotals, planTotals } from "../totals.ts";
 import { diagnosticJson } from "./diagnostic.ts";
@@ -81,6 +81,7 @@ export class EventStream {
     }
     const opened = plan.changes.filter(({ action }) => action === "open");
     for (const change of [...listedChanges(plan), ...opened]) this.planned(change);
+    for (const text of unreadNotes(plan)) this.message("log", text, { unread_objects: plan.unread });
     const summary = summarize(plan.changes);
     this.totals(planTotals(summary), summary, "plan");
     const outputs = plan.outputs.map((output): [string, JsonInput] => {

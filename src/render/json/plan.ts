@@ -40,6 +40,7 @@ export function planJson(input: PlanDocumentInput): string {
     relevant_attributes: listIfAny(relevant.map(({ resource, path }) => ({ resource, attribute: path }))),
     checks: checksJson(plan.checks),
     timestamp: plan.timestamp,
+    unread_objects: plan.unread,
     errored: plan.errored,
   };
   return stringifyJson(document);

@@ -6,6 +6,7 @@ import { formatObjectId } from "../../state/state.ts";
 import { diffOf, listingLayout, renderChange, renderDrift, renderOutputChanges } from "../change.ts";
 import type { Layout } from "../diff/print.ts";
 import { listedDrift, noChangesLine } from "../plan.ts";
+import { unreadNotes } from "../plan-parts.ts";
 import { createStyle } from "../style.ts";
 import { planTotals } from "../totals.ts";
 import type { Cause } from "./causes.ts";
@@ -60,11 +61,13 @@ function titleOf(plan: Plan): string {
   return plan.errored ? "Planning failed." : noChangesLine(plan.mode, createStyle(false));
 }
 
-function caveats({ errored, selection }: Plan): Markup[] {
+function caveats(plan: Plan): Markup[] {
+  const { errored, selection } = plan;
   const isPartial = selection.targets.length > 0 || selection.excludes.length > 0;
   return [
     ...(errored ? ["Planning met an error, so this plan is incomplete and cannot be applied."] : []),
     ...(isPartial ? ["This plan was limited with -target or -exclude, and may leave changes out."] : []),
+    ...unreadNotes(plan),
   ].map((text) => html`<p class="caveat">${text}</p>`);
 }
 

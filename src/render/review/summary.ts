@@ -3,6 +3,7 @@ import type { ModuleNode } from "../../config/declarations.ts";
 import { type Plan, summarize } from "../../engine/plan.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { listedDrift, noChangesLine } from "../plan.ts";
+import { unreadNotes } from "../plan-parts.ts";
 import type { Style } from "../style.ts";
 import { actionSymbol } from "../symbols.ts";
 import { planTotals } from "../totals.ts";
@@ -15,7 +16,7 @@ const MAX_ADDRESS_COLUMN = 60;
 export function renderSummary(plan: Plan, config: ModuleNode | undefined, style: Style): string {
   const review = reviewOf(plan, config);
   const lines = [...changeLines(review.entries, style), ...otherLines(plan, style)];
-  const paragraphs = [lines, rootLines(review, style), [closingLine(plan, lines.length > 0, style)]];
+  const paragraphs = [lines, rootLines(review, style), [closingLine(plan, lines.length > 0, style)], unreadNotes(plan)];
   return `${paragraphs
     .filter((paragraph) => paragraph.length > 0)
     .map((paragraph) => paragraph.join("\n"))

@@ -5,7 +5,7 @@ import type { Range } from "../../diagnostics/range.ts";
 import type { RelevantAttribute } from "../../engine/plan.ts";
 import { PLANNING } from "../../engine/purpose.ts";
 import { isPartial } from "../../engine/selection.ts";
-import type { OutputGoal, ProviderGoal } from "../../engine/source.ts";
+import type { OutputGoal, ProviderGoal, Subject } from "../../engine/source.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { CheckResult } from "../../state/state.ts";
 import { reachable } from "../../support/cycles.ts";
@@ -34,7 +34,7 @@ import { Evaluation } from "./run/evaluation.ts";
 import { NO_TARGET } from "./run/import-log.ts";
 import { ModuleInstance } from "./run/module-instance.ts";
 import { providerGoal, writtenGoals } from "./run/provider-goals.ts";
-import { placementOf, removalOf, writtenProvider } from "./run/removal.ts";
+import { foreseenSubject, placementOf, removalOf, writtenProvider } from "./run/removal.ts";
 
 /** One instance of an HCL module, and the HCL below it. */
 export class HclRun implements ModuleRun {
@@ -102,6 +102,10 @@ export class HclRun implements ModuleRun {
 
   async providerOf(object: RecordedObject): Promise<ProviderGoal | undefined> {
     return writtenProvider(await this.root(), object);
+  }
+
+  async foresee(object: RecordedObject, provider: ProviderGoal): Promise<Subject | undefined> {
+    return foreseenSubject(await this.root(), object, provider);
   }
 
   async defaultProvider({ address, provider: { source } }: RecordedObject): Promise<ProviderGoal | undefined> {

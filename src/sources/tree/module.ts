@@ -7,7 +7,7 @@ import type { ModuleNode } from "../../config/declarations.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { RelevantAttribute } from "../../engine/plan.ts";
-import type { OutputGoal, ProviderGoal, Removal } from "../../engine/source.ts";
+import type { OutputGoal, ProviderGoal, Removal, Subject } from "../../engine/source.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { CheckResult, ObjectId, StateObject } from "../../state/state.ts";
@@ -90,6 +90,8 @@ export interface ModuleRun {
 
   // The rest is asked only of the root module.
 
+  /** See `Run.foresee`, but for the selection. Without it, every object is taken to keep its provider. */
+  foresee?(object: RecordedObject, provider: ProviderGoal): Promise<Subject | undefined>;
   /** Those that the selection brings up to date, and that do not fail. */
   outputs(): Promise<ReadonlyMap<string, OutputGoal>>;
   /** For an expression from outside the configuration. */

@@ -1,7 +1,9 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
+import { firstProgram } from "../../config/program.ts";
 import { ON_DEMAND } from "../../engine/purpose.ts";
-import type { Removal, Run, RunResult } from "../../engine/source.ts";
-import type { CheckResult } from "../../state/state.ts";
+import { admits, isPartial } from "../../engine/selection.ts";
+import type { ProviderGoal, Removal, Run, RunResult, Subject } from "../../engine/source.ts";
+import type { CheckResult, StateObject } from "../../state/state.ts";
 import { worstOf } from "../hcl/run/check-log.ts";
 import type { Dependencies, ModuleRun, RecordedObject, RemovalTarget } from "./module.ts";
 import type { ModuleTree } from "./module-tree.ts";
@@ -35,6 +37,11 @@ export class TreeRun implements Run {
     return { resources: placement.dependencies, isComplete: placement.isStatic };
   }
 
+  async foresee(object: StateObject, provider: ProviderGoal): Promise<Subject | undefined> {
+    if (isPartial(this.tree.host.selection) && !(await this.surelySelects(object))) return undefined;
+    return this.root.foresee ? this.root.foresee(object, provider) : { provider };
+  }
+
   async removal(object: RemovalTarget): Promise<Removal> {
     const { host, languages } = this.tree;
     const { after = [], ...declared } = await this.root.removal(object);
@@ -43,6 +50,15 @@ export class TreeRun implements Run {
     const provider =
       declared.provider ?? (recorded && (await recordedProviderOf(host, this.root, { ...object, provider: recorded })));
     return { ...declared, provider: withDependencies(provider ?? refuseLostProvider(object), after) };
+  }
+
+  /** What a program depends on is known only once it has run. Objects without a block may be spared. */
+  private async surelySelects({ address, deposed }: StateObject): Promise<boolean> {
+    const { host, selector, options } = this.tree;
+    if (deposed !== undefined) return false;
+    if (firstProgram(options.root)) return selector.isTargeted && admits(host.selection, address);
+    const placement = await this.root.placementOf(address);
+    return placement?.isDeclared === true && selector.selects(address, placement);
   }
 
   private async finish(): Promise<RunResult> {

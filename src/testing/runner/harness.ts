@@ -3,7 +3,7 @@ import { firstProgram } from "../../config/program.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import { type Diagnostic, fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { reportFailure } from "../../diagnostics/problems.ts";
-import { createRuntime, DEFAULT_PARALLELISM, type Runtime } from "../../engine/runtime.ts";
+import { createRuntime, type Runtime } from "../../engine/runtime.ts";
 import { validateSource } from "../../engine/validate.ts";
 import { ProviderPool } from "../../providers/pool.ts";
 import { concealDiagnostic } from "../../secrets/diagnostics.ts";
@@ -82,7 +82,6 @@ export class TestHarness {
       secrets,
       standIn,
       signal: this.context.signal,
-      parallelism: DEFAULT_PARALLELISM,
       emit: () => undefined,
     };
     const accepted: Runtime["accepted"] = new Map();

@@ -39,6 +39,7 @@ export function formatPlan(saved: StoredPlan): string {
     version: VERSION,
     mode: plan.mode,
     timestamp: plan.timestamp,
+    unread: plan.unread,
     errored: plan.errored,
     targets: plan.selection.targets.map(formatTarget),
     excludes: plan.selection.excludes.map(formatTarget),
@@ -99,6 +100,7 @@ function planOf(fields: Fields, name: string): Plan {
   return {
     mode: fields.oneOf("mode", ["normal", "destroy", "refresh-only"]),
     timestamp: fields.string("timestamp"),
+    unread: fields.has("unread") ? fields.count("unread") : undefined,
     errored: fields.flag("errored"),
     selection: {
       targets: fields.strings("targets").map((text) => parseTarget(text)),

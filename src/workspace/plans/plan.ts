@@ -25,6 +25,7 @@ export interface PlanOptions extends RunOptions {
   readonly selection?: Selection;
   readonly replace?: readonly InstanceAddress[];
   readonly refresh?: boolean;
+  readonly minimalRefresh?: boolean;
   /** Only warns if the folder has no configuration. */
   readonly allowEmpty?: boolean;
   /** A new file for the configuration of imports that have none. */
@@ -74,7 +75,7 @@ export async function plan(context: Context, options: PlanOptions = {}): Promise
 }
 
 export async function planProject(project: Project, opened: OpenState, options: PlanOptions): Promise<SavedPlan> {
-  const { mode = "normal", selection = EVERYTHING, replace = [], refresh = true } = options;
+  const { mode = "normal", selection = EVERYTHING, replace = [], refresh = true, minimalRefresh } = options;
   const { runtime, source, config, packages } = project;
   if (config.root.module.files.length === 0 && mode !== "destroy") {
     const [summary, problem] = ["No configuration files", "This folder has no .tf file and no program."];
@@ -82,6 +83,9 @@ export async function planProject(project: Project, opened: OpenState, options: 
     runtime.report(warning(summary, problem));
   }
   if (replace.length > 0 && mode !== "normal") fail("Unsupported plan mode", "-replace works only in a normal plan.");
+  if (minimalRefresh && (!refresh || mode === "refresh-only")) {
+    fail("Conflicting refresh options", "-minimal-refresh cannot be combined with -refresh=false or -refresh-only.");
+  }
   if (isPartial(selection)) {
     const detail = "With -target or -exclude, the plan may leave out changes that the configuration asks for.";
     runtime.report(warning("Resource targeting is in effect", detail));
@@ -90,7 +94,7 @@ export async function planProject(project: Project, opened: OpenState, options: 
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);
-  const result = await makePlan(runtime, source, opened.state, { mode, selection, replace, refresh });
+  const result = await makePlan(runtime, source, opened.state, { mode, selection, replace, refresh, minimalRefresh });
   // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
   // not need their providers, so one that is missing is reported only then.
   await addObjectSchemas(result.plan.schemas, result.plan.priorState, packages).catch(() => undefined);

@@ -1,11 +1,12 @@
 // What HCL says of an object that it has not registered.
 
+import { formatProvider } from "../../../addresses/provider.ts";
 import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { formatLocalResource, moduleNames } from "../../../addresses/resource.ts";
 import type { Resource } from "../../../config/declarations.ts";
 import type { Reason } from "../../../engine/plan.ts";
 import { APPLYING, PLANNING } from "../../../engine/purpose.ts";
-import type { ProviderGoal } from "../../../engine/source.ts";
+import type { ProviderGoal, Subject } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Value } from "../../../values/value.ts";
 import type { DeclaredRemoval, ModuleRun, Placement, RecordedObject, RemovalTarget } from "../../tree/module.ts";
@@ -52,6 +53,25 @@ export async function placementOf(root: ModuleInstance, address: InstanceAddress
     dependencies: await evaluation.dependenciesOf(vertex ?? module.entry),
     isStatic: vertex !== undefined && !evaluation.followsProgram(vertex),
   };
+}
+
+/** Undefined if its block names another provider configuration now. Which instance of one it names is not known yet. */
+export async function foreseenSubject(
+  root: ModuleInstance,
+  { address }: RecordedObject,
+  provider: ProviderGoal,
+): Promise<Subject | undefined> {
+  const { module, vertex } = declarationOf(root, address);
+  if (vertex) {
+    const {
+      request,
+      vertex: { module: holder, source, alias },
+    } = vertex.provider;
+    const declared = formatProvider({ module: holder.node.path, source, alias, key: provider.address.key });
+    if (declared !== formatProvider(provider.address) || request.version !== provider.request.version) return undefined;
+  }
+  const meta = module && (await providerMeta(root.evaluation.host, module, provider.request));
+  return { provider, meta, locate: vertex && locatorOf(vertex.declaration) };
 }
 
 /** During an apply this evaluates as little as it can, since other values may be waiting for the removal. */
