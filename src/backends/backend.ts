@@ -16,8 +16,10 @@ export const DEFAULT_WORKSPACE = "default";
 
 /** One kind of backend. */
 export interface BackendType {
-  /** Exactly OpenTofu's arguments: both tools hash the configuration to notice a change. */
+  /** OpenTofu's arguments, exactly: both tools hash the configuration to notice a change. */
   readonly schema: BlockSchema;
+  /** Those of the schema that only Terraform has. They count for neither the hash nor the saved settings, unless set. */
+  readonly terraformOnly?: readonly string[];
   /** Arguments that `init` asks for when they are missing. */
   readonly required?: readonly string[];
   /** If it fails, it leaves nothing open. */
@@ -111,6 +113,7 @@ export interface JournalStore {
   append(text: string): Promise<void>;
   /** Removes what was read or appended. */
   clear(): Promise<void>;
+  /** May run while the lock is being released. */
   close?(): Promise<void>;
 }
 

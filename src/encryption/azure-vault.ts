@@ -101,7 +101,7 @@ async function call(settings: Settings, client: HttpClient, address: string, con
   const url = new URL(`${address}?api-version=${API_VERSION}`);
   // Tokens are for the vault's parent domain, which differs between clouds and for a managed HSM.
   const scope = `https://${url.hostname.replace(/^[^.]+\./, "")}/.default`;
-  const identity = await identityOf(settings, await cloudOf(settings));
+  const identity = await identityOf(settings, await cloudOf(settings, client), client);
   const request = jsonRequest("POST", content, { authorization: `Bearer ${(await identity.getToken(scope))?.token}` });
   return jsonIn(await client.send(url, request));
 }

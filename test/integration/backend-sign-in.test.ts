@@ -112,6 +112,10 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
     if (url.startsWith("/tenant/token") && /client_(secret|assertion)=(proof|eyJ)/.test(body)) return TOKEN;
     if (url.startsWith("/managed") && headers["x-identity-header"] === "proof") return TOKEN;
     if (url.startsWith("/actions?job=1&audience=") && headers.authorization === "Bearer job") return { value: "proof" };
+    const isPipeline = url === "/pipeline?api-version=7.1&serviceConnectionId=connection";
+    if (isPipeline && headers.authorization === "Bearer job") return { oidcToken: "proof" };
+    if (url.includes("/storageAccounts/acct?"))
+      return { properties: { primaryEndpoints: { blob: `${origin}/zone/` } } };
     const isKeyRequest = url.startsWith("/subscriptions/sub/resourceGroups/group/");
     return isKeyRequest && headers.authorization === "Bearer granted" ? { keys: [{ value: "a2V5" }] } : undefined;
   };
@@ -131,7 +135,10 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
       await box.shell("openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=client -keyout - > client.pem");
     }
     const fromCli = JSON.stringify({ accessToken: "granted", expires_on: TOKEN.expires_on });
-    box.addCommand("az", ["sh", "-c", `if [ "$2" = show ]; then echo sub; else echo '${fromCli}'; fi`, "az"]);
+    // Only the token for the subscription is accepted, where one is named.
+    const token = `case "$*" in *"--subscription sub"*) ;; *) [ -z "$ARM_SUBSCRIPTION_ID" ] || exit 1 ;; esac; echo '${fromCli}'`;
+    const script = `if [ "$2" = show ]; then echo sub; else ${token}; fi`;
+    box.addCommand("az", ["sh", "-c", script, "az"]);
     const env = { NODE_EXTRA_CA_CERTS: server.certificate, AZURE_STORAGE_SERVICE_ENDPOINT: `https://${host}/acct` };
     await box.tufa(["init"], { env: { ...env, ...signIn } });
     return signatures[0];
@@ -158,7 +165,24 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
       ARM_USE_AKS_WORKLOAD_IDENTITY: "true",
       AZURE_FEDERATED_TOKEN_FILE: "token",
     }),
+    "OIDC in Azure Pipelines": (origin) => ({
+      ...APPLICATION,
+      ARM_USE_OIDC: "true",
+      ARM_USE_CLI: "false",
+      ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID: "connection",
+      SYSTEM_OIDCREQUESTURI: `${origin}/pipeline`,
+      SYSTEM_ACCESSTOKEN: "job",
+    }),
     "the CLI": () => ({}),
+    "the CLI, where OIDC has no token": () => ({
+      ...APPLICATION,
+      ARM_USE_OIDC: "true",
+      ARM_OIDC_TOKEN_FILE_PATH: "absent",
+    }),
+    "the CLI, at an endpoint that it looks up too": () => ({
+      ARM_USE_DNS_ZONE_ENDPOINT: "true",
+      AZURE_STORAGE_SERVICE_ENDPOINT: "https://127.0.0.1:1/unused",
+    }),
   };
 
   for (const [way, envFor] of Object.entries(WAYS)) {

@@ -20,10 +20,20 @@ export const backendType: BackendType = {
       ...["client_id", "client_id_file_path", "client_secret", "client_secret_file_path"],
       ...["client_certificate", "client_certificate_password", "client_certificate_path"],
       ...["oidc_token", "oidc_token_file_path", "oidc_request_url", "oidc_request_token"],
+      "ado_pipeline_service_connection_id",
     ],
-    bools: ["snapshot", "use_msi", "use_oidc", "use_aks_workload_identity", "use_azuread_auth", "use_cli"],
+    bools: [
+      "snapshot",
+      "use_msi",
+      "use_oidc",
+      "use_aks_workload_identity",
+      "use_azuread_auth",
+      "use_cli",
+      "lookup_blob_endpoint",
+    ],
     numbers: ["timeout_seconds"],
   }),
+  terraformOnly: ["ado_pipeline_service_connection_id", "lookup_blob_endpoint"],
   required: ["storage_account_name", "container_name", "key"],
 
   async open(settings) {
@@ -33,7 +43,10 @@ export const backendType: BackendType = {
     const prefix = `${key}env:`;
     const keepsSnapshots = settings.bool("snapshot", "ARM_SNAPSHOT") ?? false;
     const client = new HttpClient(settings.surroundings);
-    const container = await containerOf(settings, client);
+    const container = await containerOf(settings, client).catch(async (cause) => {
+      await client.close();
+      throw cause;
+    });
     const blobOf = (name: string): BlockBlobClient =>
       container.getBlockBlobClient(name === DEFAULT_WORKSPACE ? key : prefix + name);
     return {

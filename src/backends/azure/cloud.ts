@@ -1,4 +1,4 @@
-import { HttpClient, type HttpRequest, unexpected } from "../../net/http-client.ts";
+import { type HttpClient, type HttpRequest, unexpected } from "../../net/http-client.ts";
 import { Fields } from "../../state/fields.ts";
 import type { Settings } from "../settings.ts";
 
@@ -31,23 +31,22 @@ const CLOUDS: readonly (readonly [names: readonly string[], Cloud])[] = [
   [["china"], cloud("core.chinacloudapi.cn", "login.chinacloudapi.cn", "management.chinacloudapi.cn")],
 ];
 
-export async function requestJson(settings: Settings, url: URL, request: HttpRequest): Promise<Fields> {
-  const client = new HttpClient(settings.surroundings);
-  const answer = await client.send(url, request).finally(() => client.close());
+export async function requestJson(client: HttpClient, url: URL, request: HttpRequest): Promise<Fields> {
+  const answer = await client.send(url, request);
   if (answer.status !== 200) throw unexpected(answer);
   return Fields.parse(answer.body, `the answer of ${url.host}`);
 }
 
-export async function cloudOf(settings: Settings): Promise<Cloud> {
+export async function cloudOf(settings: Settings, client: HttpClient): Promise<Cloud> {
   settings.exclusive("environment", "metadata_host");
-  const host = settings.string("metadata_host", "ARM_METADATA_HOST");
+  const host = settings.string("metadata_host", "ARM_METADATA_HOST", "ARM_METADATA_HOSTNAME");
   if (!host) {
     const name = settings.string("environment", "ARM_ENVIRONMENT") ?? "public";
     const known = CLOUDS.find(([names]) => names.includes(name));
     return known?.[1] ?? settings.invalid("environment", "must be public, usgovernment or china");
   }
   const url = new URL(`https://${host}/metadata/endpoints?api-version=2023-11-01`);
-  const described = await requestJson(settings, url, { method: "GET" });
+  const described = await requestJson(client, url, { method: "GET" });
   const authentication = described.object("authentication");
   return {
     storageSuffix: described.object("suffixes").string("storage"),

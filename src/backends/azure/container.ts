@@ -22,16 +22,16 @@ export async function containerOf(settings: Settings, client: HttpClient): Promi
       "must be 3 to 63 lower-case letters and digits, with single hyphens between them",
     );
   }
-  const cloud = await cloudOf(settings);
-  const service =
+  const cloud = await cloudOf(settings, client);
+  const usualEndpoint =
     settings.variable("AZURE_STORAGE_SERVICE_ENDPOINT") ?? `https://${account}.blob.${cloud.storageSuffix}`;
-  const url = `${service.replace(/\/$/, "")}/${container}`;
+  const urlAt = (endpoint = usualEndpoint): string => `${endpoint.replace(/\/$/, "")}/${container}`;
   const silenceMs = (settings.count("timeout_seconds", "ARM_TIMEOUT_SECONDS") ?? 0) * 1000 || undefined;
   const optionsFor = (credentialSource: string | undefined): StoragePipelineOptions => ({
     httpClient: storageTransport(client, { credentialSource, silenceMs }),
     retryOptions: { maxTries: 1 },
   });
-  const withKey = (key: string, source: string | undefined): ContainerClient =>
+  const withKey = (key: string, source: string | undefined, url = urlAt()): ContainerClient =>
     new ContainerClient(url, new StorageSharedKeyCredential(account, key), optionsFor(source));
 
   const accessKey = settings.string("access_key", "ARM_ACCESS_KEY");
@@ -39,11 +39,17 @@ export async function containerOf(settings: Settings, client: HttpClient): Promi
   const sasToken = settings.string("sas_token", "ARM_SAS_TOKEN")?.replace(/^\?/, "");
   if (sasToken) {
     const options = optionsFor(settings.sourceOf("sas_token", "ARM_SAS_TOKEN"));
-    return new ContainerClient(`${url}?${sasToken}`, new AnonymousCredential(), options);
+    return new ContainerClient(`${urlAt()}?${sasToken}`, new AnonymousCredential(), options);
   }
-  const { identityOf, lookUpAccessKey } = await import("./identity.ts");
-  const identity = await identityOf(settings, cloud);
+  const [{ identityOf }, { lookUpAccessKey, lookUpBlobEndpoint }] = await Promise.all([
+    import("./identity.ts"),
+    import("./storage-account.ts"),
+  ]);
+  const identity = await identityOf(settings, cloud, client);
+  const signedIn = { settings, cloud, identity, client };
+  const looksUp = settings.bool("lookup_blob_endpoint", "ARM_USE_DNS_ZONE_ENDPOINT");
+  const url = urlAt(looksUp ? await lookUpBlobEndpoint(signedIn) : undefined);
   if (settings.bool("use_azuread_auth", "ARM_USE_AZUREAD"))
-    return new ContainerClient(url, identity, optionsFor("the signed-in identity"));
-  return withKey(await lookUpAccessKey(settings, cloud, identity), "the account's key, looked up");
+    return new ContainerClient(url, identity, optionsFor(identity.source));
+  return withKey(await lookUpAccessKey(signedIn), `the account's key, looked up with ${identity.source}`, url);
 }

@@ -1,60 +1,94 @@
-import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
-import { promisify } from "node:util";
 import {
   AzureCliCredential,
   ClientAssertionCredential,
   ClientCertificateCredential,
   ClientSecretCredential,
   ManagedIdentityCredential,
+  type MultiTenantTokenCredentialOptions,
   type TokenCredential,
   WorkloadIdentityCredential,
 } from "@azure/identity";
+import type { HttpClient } from "../../net/http-client.ts";
+import { unlessMissing } from "../local/files.ts";
 import type { Settings } from "../settings.ts";
 import { type Cloud, requestJson } from "./cloud.ts";
+import { identityTransport } from "./transport.ts";
 
-function named(name: string): [argument: string, variable: string] {
+/** `source` is for the log. */
+export type AzureIdentity = TokenCredential & { readonly source: string };
+
+export const CLI_SOURCE = "the Azure CLI";
+
+export function named(name: string): [argument: string, variable: string] {
   return [name, `ARM_${name.toUpperCase()}`];
+}
+
+/** A file that exists only in the pipeline means that its way of signing in is not set up here. */
+async function contentOf(file: string | undefined): Promise<string | undefined> {
+  return file && (await unlessMissing(readFile(file, "utf8")))?.trim();
 }
 
 /** An argument that can also be given as a file. */
 async function valueOrFile(settings: Settings, name: string): Promise<string | undefined> {
-  const file = settings.file(...named(`${name}_file_path`));
-  const [value, inFile] = [settings.string(...named(name)), file && (await readFile(file, "utf8")).trim()];
+  const value = settings.string(...named(name));
+  const inFile = await contentOf(settings.file(...named(`${name}_file_path`)));
   if (value && inFile && value !== inFile) settings.invalid(name, `differs from what is in "${name}_file_path"`);
   return value ?? inFile;
 }
 
-/** The first way of signing in that the settings allow. */
-export async function identityOf(settings: Settings, cloud: Cloud): Promise<TokenCredential> {
+/** The first way of signing in that is set up. */
+export async function identityOf(settings: Settings, cloud: Cloud, client: HttpClient): Promise<AzureIdentity> {
   const tenantId = settings.string(...named("tenant_id"));
   const clientId = await valueOrFile(settings, "client_id");
-  const application = (): [tenant: string, client: string] => [
-    settings.required(...named("tenant_id")),
-    clientId ?? settings.required(...named("client_id")),
-  ];
-  const options = { authorityHost: cloud.login, disableInstanceDiscovery: cloud.isPrivate };
+  const using = (
+    source: string,
+    make: (options: MultiTenantTokenCredentialOptions) => TokenCredential,
+  ): AzureIdentity => {
+    const transport = { httpClient: identityTransport(client, source), retryOptions: { maxRetries: 0 } };
+    const options = { authorityHost: cloud.login, disableInstanceDiscovery: cloud.isPrivate, ...transport };
+    return Object.assign(make(options), { source });
+  };
 
-  const certificate = await certificateOf(settings);
-  if (certificate) {
-    const certificatePassword = settings.string(...named("client_certificate_password"));
-    return new ClientCertificateCredential(...application(), { certificate, certificatePassword }, options);
+  if (tenantId && clientId) {
+    const certificate = await certificateOf(settings);
+    if (certificate) {
+      const pem = { certificate, certificatePassword: settings.string(...named("client_certificate_password")) };
+      return using(
+        "a client certificate",
+        (options) => new ClientCertificateCredential(tenantId, clientId, pem, options),
+      );
+    }
+    const secret = await valueOrFile(settings, "client_secret");
+    if (secret)
+      return using("a client secret", (options) => new ClientSecretCredential(tenantId, clientId, secret, options));
+    const token = settings.bool(...named("use_oidc")) && (await oidcTokenSource(settings, client));
+    if (token) return using("OIDC", (options) => new ClientAssertionCredential(tenantId, clientId, token, options));
   }
-  const secret = await valueOrFile(settings, "client_secret");
-  if (secret) return new ClientSecretCredential(...application(), secret, options);
-  if (settings.bool(...named("use_oidc")))
-    return new ClientAssertionCredential(...application(), () => oidcToken(settings), options);
-  if (settings.bool(...named("use_msi"))) return new ManagedIdentityCredential({ clientId });
-  if (settings.bool(...named("use_aks_workload_identity")))
-    return new WorkloadIdentityCredential({ tenantId, clientId, ...options });
-  if (settings.bool(...named("use_cli")) ?? true) return new AzureCliCredential({ tenantId });
-  return settings.invalid("use_cli", "is false, and no other way of signing in is configured");
+  // Its service is on this machine, where no proxy must come between.
+  if (settings.bool(...named("use_msi")))
+    return using("a managed identity", () => new ManagedIdentityCredential({ clientId }));
+  if (settings.bool(...named("use_aks_workload_identity"))) {
+    return using(
+      "a workload identity",
+      (options) => new WorkloadIdentityCredential({ tenantId, clientId, ...options }),
+    );
+  }
+  if (settings.bool(...named("use_cli")) === false) {
+    settings.invalid(
+      "use_cli",
+      "is false, and no other way of signing in has all that it needs, such as a tenant and a client",
+    );
+  }
+  // The subscription may be in another tenant than the CLI's default. `az` refuses to be given both.
+  const subscription = settings.string(...named("subscription_id"));
+  return using(CLI_SOURCE, () => new AzureCliCredential(subscription ? { subscription } : { tenantId }));
 }
 
 async function certificateOf(settings: Settings): Promise<string | undefined> {
   const encoded = settings.string(...named("client_certificate"));
   const file = settings.file(...named("client_certificate_path"));
-  const text = encoded ? Buffer.from(encoded, "base64").toString() : file && (await readFile(file, "utf8"));
+  const text = encoded ? Buffer.from(encoded, "base64").toString() : await contentOf(file);
   if (text && !text.includes("-----BEGIN")) {
     const name = encoded ? "client_certificate" : "client_certificate_path";
     settings.invalid(
@@ -65,33 +99,35 @@ async function certificateOf(settings: Settings): Promise<string | undefined> {
   return text;
 }
 
-async function oidcToken(settings: Settings): Promise<string> {
+/** A token that is given, or else one that Azure Pipelines or GitHub Actions issues on request. */
+async function oidcTokenSource(settings: Settings, client: HttpClient): Promise<(() => Promise<string>) | undefined> {
   const given = await valueOrFile(settings, "oidc_token");
-  if (given) return given;
-  const url = new URL(settings.required(...named("oidc_request_url"), "ACTIONS_ID_TOKEN_REQUEST_URL"));
-  url.searchParams.set("audience", "api://AzureADTokenExchange");
-  const authorization = `Bearer ${settings.required(...named("oidc_request_token"), "ACTIONS_ID_TOKEN_REQUEST_TOKEN")}`;
-  return (await requestJson(settings, url, { method: "GET", headers: { authorization } })).string("value");
-}
-
-async function subscriptionOf(settings: Settings, identity: TokenCredential): Promise<string> {
-  const [name, variable] = named("subscription_id");
-  if (settings.string(name, variable) || !(identity instanceof AzureCliCredential))
-    return settings.required(name, variable);
-  const { env } = settings.surroundings;
-  return (
-    await promisify(execFile)("az", ["account", "show", "--query", "id", "--output", "tsv"], { env })
-  ).stdout.trim();
-}
-
-/** Asks the resource manager for the storage account's key. */
-export async function lookUpAccessKey(settings: Settings, cloud: Cloud, identity: TokenCredential): Promise<string> {
-  const group = encodeURIComponent(settings.required("resource_group_name"));
-  const subscription = encodeURIComponent(await subscriptionOf(settings, identity));
-  const account = `providers/Microsoft.Storage/storageAccounts/${settings.required("storage_account_name")}`;
-  const route = `/subscriptions/${subscription}/resourceGroups/${group}/${account}/listKeys?api-version=2023-05-01`;
-  const access = await identity.getToken(`${cloud.audience}/.default`);
-  const request = { method: "POST", headers: { authorization: `Bearer ${access?.token}` }, body: "" };
-  const answer = await requestJson(settings, new URL(route, cloud.resourceManager), request);
-  return (answer.objects("keys")[0] ?? answer.invalid("keys", "is empty")).string("value");
+  // The file is read each time, since its token is replaced as it expires.
+  if (given) return async () => (await valueOrFile(settings, "oidc_token")) ?? given;
+  const address = settings.string(
+    ...named("oidc_request_url"),
+    "ACTIONS_ID_TOKEN_REQUEST_URL",
+    "SYSTEM_OIDCREQUESTURI",
+  );
+  const bearer = [...named("oidc_request_token"), "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"] as const;
+  if (!address || !settings.string(...bearer)) return undefined;
+  const url = URL.canParse(address) ? new URL(address) : settings.invalid("oidc_request_url", "must be a URL");
+  const request = {
+    headers: { authorization: `Bearer ${settings.string(...bearer)}` },
+    credentialSource: settings.sourceOf(...bearer),
+  };
+  const connection = settings.string(
+    ...named("ado_pipeline_service_connection_id"),
+    "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+    "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+  );
+  if (!connection) {
+    url.searchParams.set("audience", "api://AzureADTokenExchange");
+    return async () => (await requestJson(client, url, { ...request, method: "GET" })).string("value");
+  }
+  url.searchParams.set("api-version", "7.1");
+  url.searchParams.set("serviceConnectionId", connection);
+  const headers = { ...request.headers, "content-type": "application/json" };
+  return async () =>
+    (await requestJson(client, url, { ...request, headers, method: "POST", body: "" })).string("oidcToken");
 }

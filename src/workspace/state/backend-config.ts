@@ -80,8 +80,17 @@ export async function declaredBackend({ module, staticScope }: RootModule): Prom
 }
 
 /** As OpenTofu works it out, so that either tool can follow the other's `init`. */
-export function backendHash({ name, value }: BackendConfig): number {
-  return crc32(sortKey(tupleValue([stringValue(name), value])));
+export function backendHash(config: BackendConfig): number {
+  return crc32(sortKey(tupleValue([stringValue(config.name), sharedArguments(config)])));
+}
+
+/** Less the unset ones that OpenTofu does not have, and would refuse in the saved settings. */
+function sharedArguments({ type, value }: BackendConfig): Value {
+  if (!type.terraformOnly || !isMapping(value)) return value;
+  const shared = [...value.entries].filter(
+    ([name, given]) => given.kind !== "null" || !type.terraformOnly?.includes(name),
+  );
+  return objectValue(new Map(shared));
 }
 
 export function sameBackend(a: BackendConfig, b: BackendConfig): boolean {
@@ -140,8 +149,11 @@ export async function saveBackend(context: Context, saved?: { config: BackendCon
   await explaining("Cannot save the backend's settings", file, replaceFile(file, `${text}\n`));
 }
 
-function argumentsText({ type, value }: BackendConfig): string {
-  return toJson(value, blockType(type.schema));
+function argumentsText(config: BackendConfig): string {
+  const { schema } = config.type;
+  const value = sharedArguments(config);
+  const attributes = new Map([...schema.attributes].filter(([name]) => !isMapping(value) || value.entries.has(name)));
+  return toJson(value, blockType({ ...schema, attributes }));
 }
 
 export function toChoice(config: BackendConfig, workspace: string): BackendChoice {
