@@ -40,3 +40,13 @@ it("opens version 1 of a Pulumi object's record, and refuses a later or a missin
   assert.throws(() => decodeRecord(Buffer.from(later(text))), /later release/);
   assert.throws(() => decodeRecord(undefined), /missing or damaged/);
 });
+
+it("opens the unfinished operations in a state whole", () => {
+  const text = fixture("unfinished.tfstate");
+  const snapshot = parseState(text, "fixture");
+  assert.deepEqual(
+    snapshot.unfinished.operations().map(({ action, address }) => `${action} ${address.name}`),
+    ["delete earlier", "create now"],
+  );
+  assert.equal(formatState(snapshot), text);
+});
