@@ -16,6 +16,7 @@ export class ObjectJournal implements JournalStore {
   /** The journal that was read, or that is being written. */
   private run: { readonly id: string; readonly names: string[] } | undefined;
   private leftovers: string[] = [];
+  private deleting: Promise<unknown> | undefined;
   private mayList = true;
 
   constructor(private readonly objects: ObjectStore) {
@@ -70,7 +71,12 @@ export class ObjectJournal implements JournalStore {
     const rest = [...this.run.names.filter((name) => name !== first), ...this.leftovers];
     this.run = undefined;
     this.leftovers = [];
-    await this.deleteAll(rest);
+    // The journal is gone already, so the lock can go meanwhile. What stays is removed by the next run.
+    this.deleting = Promise.allSettled([this.deleting, this.deleteAll(rest)]);
+  }
+
+  async close(): Promise<void> {
+    await this.deleting;
   }
 
   /** Credentials that cover only the state's key see no journal, and keep none. */
@@ -85,7 +91,7 @@ export class ObjectJournal implements JournalStore {
   }
 
   private async deleteAll(names: readonly string[]): Promise<void> {
-    await Promise.all(names.map((name) => this.limit(() => this.objects.delete(name)))).finally(this.limit.clearQueue);
+    await Promise.all(names.map((name) => this.limit(() => this.objects.delete(name))));
   }
 }
 

@@ -37,6 +37,8 @@ export class StateKeeper implements Recorder, Snapshot {
   private commits = this.newCommits();
   /** Where changes go, once that is settled. False where each needs a snapshot. */
   private journal: JournalStore | false | undefined;
+  /** Outputs, checks and provider records, which nobody acts on until something else has been stored after them. */
+  private readonly deferred: JournalEntry[] = [];
   private hasAppended = false;
   private timer: NodeJS.Timeout | undefined;
   private unsaved = false;
@@ -101,8 +103,9 @@ export class StateKeeper implements Recorder, Snapshot {
     return this.original?.serial ?? 0;
   }
 
-  get isRemote(): boolean {
-    return !this.storage.store.file;
+  get remoteWrites(): Recorder["remoteWrites"] {
+    if (this.storage.store.file) return undefined;
+    return this.journal ? "journal" : "snapshots";
   }
 
   async record(entry: JournalEntry): Promise<void> {
@@ -113,8 +116,7 @@ export class StateKeeper implements Recorder, Snapshot {
     for (const edit of entry.edits ?? []) state.apply(edit);
     this.unsaved = true;
     if (isAboutAnObject(entry)) await this.commit(entry);
-    // Nobody acts on these before they are saved, and whatever follows them is durable only after them.
-    else if (entry.edits?.length && this.journal !== false) void this.commit(entry);
+    else if (entry.edits?.length) this.deferred.push(entry);
     if (!this.failure) return;
     if (entry.begins) unfinished.apply({ ends: entry.begins }, state);
     throw this.failure;
@@ -131,6 +133,7 @@ export class StateKeeper implements Recorder, Snapshot {
     const checkpoint = state === this.state ? undefined : (text: string) => this.checkpoint(text);
     this.contents = { ...this.contents, state };
     this.unsaved = false;
+    this.deferred.length = 0;
     try {
       await this.settle();
       await this.retireInherited();
@@ -173,13 +176,13 @@ export class StateKeeper implements Recorder, Snapshot {
     await found?.store.clear();
   }
 
-  /** Saves what was recorded since the last save. */
-  async close(): Promise<void> {
+  /** Saves what was recorded since the last save, and then unlocks. */
+  async close(unlock?: () => Promise<void>): Promise<void> {
     try {
       if (this.unsaved) await this.save();
     } finally {
       await this.settle();
-      await this.storage.store.journal?.close?.();
+      await Promise.all([unlock?.(), this.storage.store.journal?.close?.()]);
     }
   }
 
@@ -198,21 +201,23 @@ export class StateKeeper implements Recorder, Snapshot {
     );
   }
 
-  private commit(entry: Journal["entries"][number]): Promise<void> {
-    return this.commits.add(entry).catch((cause) => this.noteFailure(cause));
+  private commit(entry: Journal["entries"][number]): Promise<unknown> {
+    const commits = [...this.deferred.splice(0), entry].map((each) => this.commits.add(each));
+    return Promise.all(commits).then(undefined, (cause) => this.noteFailure(cause));
   }
 
   private async write(group: Journal["entries"]): Promise<void> {
     const { store } = this.storage;
     await this.retireInherited();
-    if (store.file && group.some((entry) => "begins" in entry)) await this.snapshots.prepare();
-    if (store.file || this.snapshots.hasWritten) this.journal ??= await this.writableJournal();
+    const isBeginning = group.some((entry) => "begins" in entry);
+    if (store.file && isBeginning) await this.snapshots.prepare();
+    if (store.file || (isBeginning && this.snapshots.hasWritten)) this.journal ??= await this.writableJournal();
     if (this.journal && (await this.append(this.journal, group))) return;
     const [journal] = await Promise.all([
-      this.journal === undefined && this.writableJournal(),
+      isBeginning && this.journal === undefined && this.writableJournal(),
       this.snapshots.save(() => this.contents),
     ]);
-    if (this.snapshots.hasWritten) this.journal = journal;
+    if (isBeginning || this.journal) this.journal = journal;
   }
 
   private async writableJournal(): Promise<JournalStore | false> {
@@ -228,7 +233,7 @@ export class StateKeeper implements Recorder, Snapshot {
     try {
       await journal.append(header + (await formatJournalRecord(group, this.storage.cipher)));
     } catch (cause) {
-      if (isFirst && this.isRemote && isDenied(cause)) return false;
+      if (isFirst && this.remoteWrites && isDenied(cause)) return false;
       throw cause;
     }
     if (group.some((entry) => "edits" in entry && entry.edits?.length)) this.scheduleSnapshot();
@@ -241,7 +246,7 @@ export class StateKeeper implements Recorder, Snapshot {
   }
 
   private scheduleSnapshot(): void {
-    const { intervalMs, bytesPerMs } = this.isRemote ? REMOTE_PACE : LOCAL_PACE;
+    const { intervalMs, bytesPerMs } = this.remoteWrites ? REMOTE_PACE : LOCAL_PACE;
     const snapshot = (): void => {
       this.timer = undefined;
       if (this.failure) return;

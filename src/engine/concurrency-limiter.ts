@@ -10,13 +10,9 @@ export class ConcurrencyLimiter {
   );
   private readonly beginnings: Batcher = new Batcher(() => this.waiting.size + this.preparations.held);
   private free: number;
-  /** How many more may go on after releasing their slot. Without a limit, changes would outrun a slow state store. */
-  private mayLinger: number;
 
-  constructor(parallelism: number) {
+  constructor(private readonly parallelism: number) {
     this.free = parallelism;
-    // Whoever asks for one at a time expects each to be reported before the next begins.
-    this.mayLinger = parallelism > 1 ? parallelism : 0;
   }
 
   get areAllTaken(): boolean {
@@ -33,22 +29,21 @@ export class ConcurrencyLimiter {
     return this.preparations.wait();
   }
 
-  /** The slot is released when the work ends, or earlier if the work says so and few others have. */
+  /** The slot is released when the work ends, or earlier if the work says so. */
   async take<T>(work: (releaseSlot: () => void) => Promise<T>): Promise<T> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((resolve) => this.waiting.enqueue(resolve));
-    let isLingering = false;
+    let isReleased = false;
     const releaseSlot = (): void => {
-      if (isLingering || this.mayLinger === 0) return;
-      isLingering = true;
-      this.mayLinger--;
+      // Whoever asks for one at a time expects each to be reported before the next begins.
+      if (isReleased || this.parallelism === 1) return;
+      isReleased = true;
       this.passOn();
     };
     try {
       return await work(releaseSlot);
     } finally {
-      if (isLingering) this.mayLinger++;
-      else this.passOn();
+      if (!isReleased) this.passOn();
     }
   }
 

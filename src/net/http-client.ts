@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { pipeline, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { constants, createGunzip } from "node:zlib";
+import { createGunzip } from "node:zlib";
 import type { Dispatcher } from "undici";
 import { TUFA_VERSION } from "../addresses/release.ts";
 import { codeOf } from "../diagnostics/causes.ts";
@@ -176,11 +176,10 @@ function* partsOf(body: Uint8Array): Generator<Uint8Array> {
 /** Undoes `Content-Encoding: gzip`, which static storage sends whether or not it was asked for. */
 export function decoded(answer: StreamedAnswer): StreamedAnswer {
   const isCompressed = /^(x-)?gzip$/i.test(headerOf(answer, "content-encoding") ?? "");
-  if (!isCompressed) return answer;
+  if (!isCompressed || answer.status === 204 || headerOf(answer, "content-length") === "0") return answer;
   const { "content-encoding": _encoding, "content-length": _length, ...headers } = answer.headers;
-  // An empty body, as of a HEAD or a 204, is no fault. The reader of the result gets any other.
-  const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH });
-  return { ...answer, headers, body: pipeline(answer.body, gunzip, () => undefined) };
+  // Whoever reads the result gets any failure.
+  return { ...answer, headers, body: pipeline(answer.body, createGunzip(), () => undefined) };
 }
 
 export function discard({ body }: StreamedAnswer): void {

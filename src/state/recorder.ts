@@ -15,6 +15,11 @@ export interface JournalEntry {
 /** How an apply changes state. */
 export interface Recorder {
   readonly state: State;
-  /** Edits `state` at once, and resolves when the entry would survive a crash. Rejects with a TufaError if it cannot. */
+  /** What a record is written as, if it has to cross a network. */
+  readonly remoteWrites?: "journal" | "snapshots";
+  /**
+   * Edits `state` at once, and resolves when the entry would survive a crash. Rejects with a TufaError if it cannot,
+   * and from then on. Entries become durable in order. Outputs, checks and provider records are not waited for.
+   */
   record(entry: JournalEntry): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import net from "node:net";
 import { it } from "node:test";
+import pg from "pg";
 import { backendContract } from "../support/backends/contract.ts";
 import { startPostgres } from "../support/backends/servers.ts";
 import { temporaryFolder } from "../support/folder.ts";
@@ -65,7 +66,7 @@ it("insists on TLS unless sslmode says otherwise", async (t) => {
 it("checks the server's certificate as far as sslmode says", async (t) => {
   const { certificate } = server();
   const connect = async (host: string, parameters: string) => {
-    const conn_str = `postgres://tufa@${host}:${port()}/postgres?binary_parameters=yes&${parameters}`;
+    const conn_str = `postgres://tufa@${host}:${port()}/postgres?binary_parameters=yes&sslsni=1&fallback_application_name=ci&${parameters}`;
     assert.deepEqual(await stored((await project(t, { conn_str })).context), []);
   };
   await connect("127.0.0.1", "sslmode=require");
@@ -88,4 +89,23 @@ it("goes on under its lock after the server has restarted", async (t) => {
   await assert.rejects(open(context, LOCKED), /Error acquiring the state lock/);
   await holder.close();
   assert.equal((await stored(context)).length, 3);
+});
+
+it("serves a role that may write only the states, with a snapshot for each result", async (t) => {
+  const { context } = await project(t, { schema_name: "limited" });
+  const owner = new pg.Client(`postgres://tufa@127.0.0.1:${port()}/postgres`);
+  await owner.connect();
+  await owner.query(`CREATE ROLE deploy LOGIN; GRANT pg_read_all_data TO deploy;
+    GRANT INSERT, UPDATE ON limited.states TO deploy; GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO deploy`);
+  await owner.end();
+  const conn_str = `postgres://deploy@127.0.0.1:${port()}/postgres?sslmode=disable`;
+  const savedBackend = {
+    type: "pg",
+    config: JSON.stringify({ conn_str, schema_name: "limited" }),
+    workspace: "default",
+  };
+  const holder = await open(context, { ...LOCKED, savedBackend });
+  await recordCreation(holder, dataObject("a"));
+  assert.deepEqual([holder.remoteWrites, await stored(context)], ["snapshots", ["terraform_data.a"]]);
+  await holder.close();
 });

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { error, TufaError } from "../../diagnostics/diagnostic.ts";
-import type { Recorder } from "../../state/recorder.ts";
+import type { Operation, Recorder } from "../../state/recorder.ts";
 import { formatObjectId, type ObjectId, type ProviderRecords, type State } from "../../state/state.ts";
 import type { Value } from "../../values/value.ts";
 import { does } from "../actions.ts";
@@ -11,8 +11,10 @@ import type { Task } from "../ordering/task.ts";
 import type { Plan, ResourceChange } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Goal, Outcome, Run, RunResult, Source } from "../source.ts";
-import { type Build, build, destroy, forget } from "./operations.ts";
+import { Intent } from "./intent.ts";
+import { type Attempt, type Build, build, destroy, forget } from "./operations.ts";
 import type { Schedule } from "./schedule.ts";
+import { type Slot, WriteAhead } from "./write-ahead.ts";
 
 /** Decides what an apply does and when. The executor does it. */
 export interface ApplyPolicy {
@@ -40,6 +42,7 @@ export class Executor extends BaseHost {
   /** Those that have been scheduled, by object. */
   readonly removals = new Map<string, Promise<void>>();
   private readonly run: Run;
+  private readonly writeAhead: WriteAhead | undefined;
   private busy = 0;
 
   constructor(
@@ -53,6 +56,11 @@ export class Executor extends BaseHost {
     super(runtime, { purpose, selection: plan.selection, timestamp: plan.timestamp });
     this.knownOutputs = new Set(plan.outputs.filter(({ after }) => !after.hasUnknown).map(({ name }) => name));
     this.notes = new Map(plan.notes);
+    // Whoever asks for one change at a time expects each to be reported before the next begins.
+    const isAhead = recorder.remoteWrites && runtime.parallelism > 1;
+    this.writeAhead = isAhead
+      ? new WriteAhead(recorder, runtime.parallelism, (work) => this.withSlot(work))
+      : undefined;
     this.policy = policyFor(this);
     this.failures.onFailure(() => this.checkForStall());
     this.run = source.run(this);
@@ -76,10 +84,11 @@ export class Executor extends BaseHost {
   }
 
   /** Creates or updates an object, and gives its value. */
-  async build(work: Omit<Build, "deposeAs" | "releaseSlot">): Promise<Value> {
+  async build(work: Omit<Build, "deposeAs">): Promise<Value> {
     const deposeAs = work.change.action === "create-then-delete" ? randomBytes(4).toString("hex") : undefined;
     if (deposeAs) this.deposedKeys.set(work.change, deposeAs);
-    return (await this.withSlot((releaseSlot) => build(this.recorder, { ...work, deposeAs, releaseSlot }))).value;
+    const operation: Operation = { action: work.change.action === "update" ? "update" : "create", ...work.client.id };
+    return (await this.operate(operation, this.writeAhead, (attempt) => build(attempt, { ...work, deposeAs }))).value;
   }
 
   /** Makes removals as their schedule allows, each once however many schedules have it. Says whether all were made. */
@@ -128,7 +137,25 @@ export class Executor extends BaseHost {
     if (does(change.action, "forget")) return this.withSlot(() => forget(this.recorder, id, this.emit));
     const removal = await this.run.removal({ ...id, provider: change.provider, private: stored.private });
     const client = await this.client(id, removal);
-    await this.withSlot(() => destroy(this.recorder, client, change, removal.provision));
+    // A delete is not in flight while its provisioners run.
+    const writeAhead = removal.provision ? undefined : this.writeAhead;
+    await this.operate({ action: "delete", ...id }, writeAhead, (attempt) =>
+      destroy(attempt, client, change, removal.provision),
+    );
+  }
+
+  private operate<T>(
+    operation: Operation,
+    writeAhead: WriteAhead | undefined,
+    work: (attempt: Attempt) => Promise<T>,
+  ): Promise<T> {
+    const { recorder } = this;
+    const intent = new Intent(recorder, operation);
+    const inSlot = (slot: Slot): Promise<T> => work({ recorder, intent, slot });
+    const running = writeAhead
+      ? writeAhead.run(intent, this.signal, inSlot)
+      : this.withSlot((release) => inSlot({ release, continueAfter: (recording, more) => recording.then(more) }));
+    return this.track(running.finally(() => intent.withdraw()));
   }
 
   private refuseMissed(missed: readonly ResourceChange[]): void {

@@ -4,7 +4,7 @@
 
 import { type Diagnostic, error, hasErrors, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
-import type { Operation, Recorder } from "../../state/recorder.ts";
+import type { Recorder } from "../../state/recorder.ts";
 import type { ObjectId, StateEdit, StateObject } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
 import { isInfinite } from "../../values/number.ts";
@@ -18,6 +18,8 @@ import { diff, sameSensitivity } from "../objects/diff.ts";
 import type { ResourceChange } from "../plan.ts";
 import { interruption } from "../runtime.ts";
 import type { Goal, Provision } from "../source.ts";
+import type { Intent } from "./intent.ts";
+import type { Slot } from "./write-ahead.ts";
 
 const INCONSISTENT_RESULT = "Provider produced inconsistent result after apply";
 
@@ -30,54 +32,62 @@ export interface Build {
   readonly deposeAs?: string;
   /** The change was planned just now, from the final configuration. */
   readonly isFinal?: boolean;
-  /** Lets another object start. That one's intent cannot become durable before this one's result. */
-  readonly releaseSlot: () => void;
+}
+
+/** What an operation is given to run with. Its caller withdraws an intent whose call was not made. */
+export interface Attempt {
+  readonly recorder: Recorder;
+  readonly intent: Intent;
+  readonly slot: Slot;
 }
 
 /** Creates or updates an object. */
-export async function build(recorder: Recorder, work: Build): Promise<RemoteObject> {
+export async function build({ recorder, intent, slot }: Attempt, work: Build): Promise<RemoteObject> {
   const { client, change, goal } = work;
-  const action = change.action === "update" ? "update" : "create";
+  const { action } = intent.operation;
   const stored = recorder.state.get(client.id);
   const current = { value: change.before, private: stored?.private, identity: stored?.identity };
   const prior = action === "update" ? current : client.absent;
-  const operation: Operation = { action, ...client.id };
   const { signal } = client.runtime;
-  const { planned, needsProvider } = await begin(recorder, operation, () => planAgain(work, prior));
+  const { planned, needsProvider } = await begin(intent, () => planAgain(work, prior));
 
   return await client.step(action, prior.value, async () => {
-    if (signal.aborted) await withdraw(recorder, operation, interruption());
+    if (signal.aborted) throw interruption();
     if (!needsProvider) {
-      await recorder.record({ edits: [put(work, { ...prior, value: planned.value })], ends: operation });
+      const recording = intent.complete([put(work, { ...prior, value: planned.value })]);
+      slot.release();
+      await recording;
       return planned;
     }
+    intent.markStarted();
     const result = await call(client, prior.value, planned, work.config);
     const edits = action === "create" ? afterCreate(work, result, stored) : afterUpdate(work, result, stored);
-    const recording = recorder.record({ edits, ends: operation });
-    if (!goal.provision) work.releaseSlot();
-    await recording;
-    client.accept(result);
-
-    if (action === "create" && goal.provision) {
-      if (signal.aborted) throw interruption();
-      await goal.provision(result.value);
-      await recorder.record({ edits: [put(work, result)] });
+    const recording = intent.complete(edits);
+    const { provision } = goal;
+    if (action !== "create" || !provision || hasErrors(result.diagnostics)) {
+      slot.release();
+      await recording;
+      client.accept(result);
+      return result;
     }
+    await slot.continueAfter(recording, async () => {
+      client.accept(result);
+      if (signal.aborted) throw interruption();
+      await provision(result.value);
+    });
+    const untainting = recorder.record({ edits: [put(work, result)] });
+    slot.release();
+    await untainting;
     return result;
   });
 }
 
-/** Makes the intent durable while the last preparation runs, and takes it back if that fails. */
-async function begin<T>(recorder: Recorder, operation: Operation, prepare: () => Promise<T>): Promise<T> {
-  const [recorded, prepared] = await Promise.allSettled([recorder.record({ begins: operation }), prepare()]);
+/** Makes the intent durable while the last preparation runs. */
+async function begin<T>(intent: Intent, prepare: () => Promise<T>): Promise<T> {
+  const [recorded, prepared] = await Promise.allSettled([intent.record(), prepare()]);
   if (recorded.status === "rejected") throw recorded.reason;
-  return prepared.status === "fulfilled" ? prepared.value : withdraw(recorder, operation, prepared.reason);
-}
-
-/** Records that a call was not made after all. */
-async function withdraw(recorder: Recorder, operation: Operation, reason: unknown): Promise<never> {
-  await recorder.record({ ends: operation });
-  throw reason;
+  if (prepared.status === "rejected") throw prepared.reason;
+  return prepared.value;
 }
 
 function put({ client, change, goal }: Build, object: RemoteObject, tainted = false): StateEdit {
@@ -184,7 +194,7 @@ function judge(client: ObjectClient, planned: Value, answer: ObjectAnswer): Diag
 }
 
 export async function destroy(
-  recorder: Recorder,
+  { recorder, intent, slot }: Attempt,
   client: ObjectClient,
   change: ResourceChange,
   provision: Provision | undefined,
@@ -197,13 +207,15 @@ export async function destroy(
     // It holds the timeouts. As under the peers, only a deposed object goes by those that it was made with.
     const kept = change.action === "create-then-delete" ? stored.private : change.private;
     const planned = { ...client.absent, private: kept, identity: stored.identity };
-    const operation: Operation = { action: "delete", ...client.id };
-    await recorder.record({ begins: operation });
-    if (client.runtime.signal.aborted) await withdraw(recorder, operation, interruption());
+    await intent.record();
+    if (client.runtime.signal.aborted) throw interruption();
+    intent.markStarted();
     const result = await call(client, change.before, planned, planned.value);
     const gone: StateEdit = { kind: "remove", id: client.id };
     const edits = hasErrors(result.diagnostics) ? afterFailure(client, result, change.before, stored) : [gone];
-    await recorder.record({ edits, ends: operation });
+    const recording = intent.complete(edits);
+    slot.release();
+    await recording;
     client.accept(result);
     return client.absent;
   });

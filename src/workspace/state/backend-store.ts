@@ -48,7 +48,7 @@ export async function holdState(context: Context, store: StateStore, options: Ho
     const storage = { store, localJournal, cipher: options.cipher, surroundings: context, quiet: options.quiet };
     const keeper = await StateKeeper.open(storage, unlock !== undefined);
     keeper.state.setEncrypted(options.cipher.encrypts === true);
-    return { keeper, release: () => keeper.close().finally(unlock) };
+    return { keeper, release: () => keeper.close(unlock) };
   } catch (cause) {
     await unlock?.();
     throw cause;

@@ -81,6 +81,9 @@ export async function openState(context: Context, root: RootModule, options: Sta
       get unfinished() {
         return keeper.unfinished;
       },
+      get remoteWrites() {
+        return keeper.remoteWrites;
+      },
       workspaceName,
       location: store.location,
       backend: toChoice(config, workspaceName),

@@ -217,12 +217,15 @@ export function backendContract<Started extends Server>(subject: Subject<Started
       const holder = await open(context, LOCKED);
       for (const name of ["a", "b"]) await recordCreation(holder, dataObject(name));
       await forceUnlock(context, root, lockIdIn(await open(context, LOCKED).then(String, String)), true);
-      const successor = await open(context, { lock: { operation: "test", timeout: 30_000 } });
+      // The http protocol has no way to ask for the lock, and servers refuse a write only while another holds it.
+      const takeOver = () => open(context, { lock: { operation: "test", timeout: 30_000 } });
+      const early = subject.type === "http" ? await takeOver() : undefined;
       // A run trusts for a second what it has seen of its lock.
-      await Promise.all([recordCreation(successor, dataObject("theirs")), sleep(1000)]);
+      await sleep(1000);
       await assert.rejects(recordCreation(holder, dataObject("ours")), /Failed to record a change/);
       await holder.close().catch(() => assert.ok(box.exists("errored.tfstate")));
-      await successor.close();
+      const successor = early ?? (await takeOver());
+      await recordCreation(successor, dataObject("theirs")).finally(successor.close);
       assert.deepEqual(await stored(context), ["terraform_data.a", "terraform_data.b", "terraform_data.theirs"]);
     });
 

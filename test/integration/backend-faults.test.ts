@@ -1,0 +1,76 @@
+// Whole applies on a bucket that is slow, or that refuses.
+import assert from "node:assert/strict";
+import { it, type TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Gate, startMemoryBucket } from "../support/backends/memory-bucket.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+const APPLY = ["apply", "-auto-approve", "-no-color"];
+const items = (count: number, body = "") => `resource "terraform_data" "item" {\n count = ${count}\n ${body}\n}`;
+const countOf = (pattern: RegExp, text: string) => text.match(pattern)?.length ?? 0;
+
+async function project(t: TestContext, configuration: string, gate?: Gate, settings = {}) {
+  const bucket = await startMemoryBucket(gate);
+  t.after(bucket.stop);
+  const box = await sandbox(t, { ...bucket.backendFile(settings), "main.tf": configuration });
+  await box.tufa(["init"]);
+  return { bucket, box };
+}
+
+it("shares each write among many creates, and sends a few times the final state", async (t) => {
+  const slowWrites: Gate = (method) => (method === "PUT" ? sleep(150, undefined) : undefined);
+  const { bucket, box } = await project(t, items(400, 'input = format("%0350d", count.index)'), slowWrites);
+  await box.tufa(APPLY);
+  assert.deepEqual([...bucket.objects.keys()], ["main.tfstate"]);
+  assert.ok(bucket.totals.bytesSent < 6 * bucket.objects.get("main.tfstate").length);
+});
+
+for (const [kind, bound] of [
+  ["journal", 100],
+  ["state", 50],
+] as const) {
+  it(`starts at most ${bound} changes once the ${kind} cannot be written, and loses none of them`, async (t) => {
+    let [writes, isRefusing] = [0, true];
+    const { box } = await project(t, items(300), (method, key) => {
+      if (kind === "state" && key.includes(".journal/")) return 403;
+      return method === "PUT" && !key.endsWith(".tflock") && ++writes > 2 && isRefusing ? 400 : undefined;
+    });
+    const { stdout, stderr } = await box.tufa(APPLY, { status: 1 });
+    assert.match(stderr, /Failed to record a change/);
+    const started = countOf(/: Creating/g, stdout);
+    assert.ok(started > 0 && started - countOf(/: Creation complete/g, stdout) <= bound);
+    isRefusing = false;
+    const pushed = await box.tufa(["state", "push", "errored.tfstate"]);
+    const listed = await box.tufa(["state", "list"]);
+    assert.equal(countOf(/\n/g, listed.stdout), started);
+    assert.doesNotMatch(pushed.stdout + pushed.stderr + listed.stderr, /Warning/);
+  });
+}
+
+it("names in force-unlock, and in a targeted apply, the create that a dead runner had in flight", async (t) => {
+  let isFrozen = true;
+  const { box, bucket } = await project(t, `${items(1)}\nresource "terraform_data" "other" {}`, (method, key) =>
+    isFrozen && method === "PUT" && key.includes(".journal/") ? new Promise(() => {}) : undefined,
+  );
+  const apply = box.start("tufa", [...APPLY, "-target=terraform_data.item"]);
+  await apply.waitFor(/Creating/);
+  await apply.stop();
+  isFrozen = false;
+  const named = /creating terraform_data\.item\[0\]/;
+  const id = JSON.parse(String(bucket.objects.get("main.tfstate.tflock"))).ID;
+  assert.match((await box.tufa(["force-unlock", "-force", id])).stdout, named);
+  assert.match((await box.tufa([...APPLY, "-target=terraform_data.other"])).stdout, named);
+  assert.match((await box.tufa(["import", "terraform_data.item[0]", "found"])).stdout, named);
+  assert.doesNotMatch((await box.tufa(["plan"])).stdout, named);
+});
+
+it("keeps a key as it is written, and logs each request with the source of its credentials", async (t) => {
+  const { box, bucket } = await project(t, items(1), undefined, {
+    key: "../live/./main.tfstate",
+    secret_key: "walnut",
+  });
+  const { stderr } = await box.tufa(APPLY, { env: { TF_LOG: "debug" } });
+  assert.deepEqual([...bucket.objects.keys()], ["../live/./main.tfstate"]);
+  assert.match(stderr, /PUT http:\S+main\.tfstate: status 200 .* credentials from the argument "access_key"/);
+  assert.doesNotMatch(stderr, /walnut|Signature/);
+});
