@@ -20,10 +20,7 @@ export async function selectedForDestroy(state: State, selection: Selection, run
   const needed: KeysOf = (object) => keys.get(object) ?? [];
 
   if (isTargeted) {
-    const named: StateObject[] = [];
-    for (const object of objects.filter(({ address }) => admits(selection, address))) {
-      if (object.address.mode === "managed" || (await followsOnlyData(object, run))) named.push(object);
-    }
+    const named = objects.filter(({ address }) => admits(selection, address));
     const taken = spread(named, ownKeys, objects, needed);
     // As under the peers, a deposed object goes only if a target names it.
     return managed.filter((object) =>
@@ -33,12 +30,6 @@ export async function selectedForDestroy(state: State, selection: Selection, run
   const excluded = managed.filter(({ address }) => !admits(selection, address));
   const kept = spread(excluded, needed, objects, ownKeys);
   return managed.filter((object) => !kept.has(object));
-}
-
-/** OpenTofu takes the users of any other data source only when nothing behind it is due to change. */
-async function followsOnlyData({ address }: StateObject, run: Run): Promise<boolean> {
-  const declared = await run.dependenciesOf?.(address);
-  return declared?.isComplete === true && declared.resources.every((name) => /^(module\.[^.]+\.)*data\./.test(name));
 }
 
 /** To destroy an object for a dependency, state must record that, and the source must not have dropped it. */
