@@ -2,7 +2,7 @@ import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { fail, hasErrors, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
 import type { Provider, ProviderRequest } from "../providers/provider.ts";
-import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
+import type { FunctionSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ObjectId, ProviderRecords, State } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
 import { ConcurrencyLimiter } from "./concurrency-limiter.ts";
@@ -72,9 +72,15 @@ export abstract class BaseHost implements Host {
     return schema;
   }
 
-  async call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError> {
-    const answer = await this.track(this.runtime.pool.any(request).then((started) => started.callFunction(name, args)));
+  async call(target: ProviderRequest | ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError> {
+    const provider = await ("request" in target ? this.configure(target) : this.track(this.runtime.pool.any(target)));
+    const answer = await this.track(provider.callFunction(name, args));
     return hasErrors(answer.diagnostics) ? new TufaError(answer.diagnostics) : answer.value;
+  }
+
+  async configuredFunctions(goal: ProviderGoal): Promise<ReadonlyMap<string, FunctionSchema>> {
+    const provider = await this.configure(goal);
+    return provider.functions ? this.track(provider.functions()) : new Map();
   }
 
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined {

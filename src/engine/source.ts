@@ -4,7 +4,7 @@ import type { Target } from "../addresses/target.ts";
 import type { Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { AdapterOptions, Provider, ProviderRequest } from "../providers/provider.ts";
-import type { ProviderSchema } from "../providers/schema.ts";
+import type { FunctionSchema, ProviderSchema } from "../providers/schema.ts";
 import type { CheckResult, ObjectId, State, StateObject } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
@@ -57,7 +57,9 @@ export interface Host {
   /** Plans or applies one instance of any mode. Rejects if that fails, or if something that it waits for does. */
   register(goal: Goal): Promise<Outcome>;
   /** Calls a provider's function. Its objection to the arguments is returned; only a fault in the provider rejects. */
-  call(request: ProviderRequest, name: string, args: readonly Value[]): Promise<Value | TufaError>;
+  call(provider: ProviderRequest | ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError>;
+  /** Configures the provider, and gives the functions that it then offers. `call` takes the goal for those. */
+  configuredFunctions(provider: ProviderGoal): Promise<ReadonlyMap<string, FunctionSchema>>;
   /** The running provider, for a source that makes calls of its own to its adapter. */
   configure(provider: ProviderGoal): Promise<Provider>;
   /** A provider as the state recorded it, for the objects of one that the source no longer has. */

@@ -2,7 +2,7 @@ import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
-import type { ProviderSchema } from "./schema.ts";
+import type { FunctionSchema, ProviderSchema } from "./schema.ts";
 
 /** Which provider program to run. Equal requests share a package; different versions run side by side. */
 export interface ProviderRequest {
@@ -113,6 +113,8 @@ export interface Provider {
   release(call: ObjectCall & { private?: Uint8Array }): Promise<Answer>;
   /** An error's `path`, if it has one, is the index of the argument at fault. Works before `configure`. */
   callFunction(name: string, args: readonly Value[]): Promise<ValueAnswer>;
+  /** The functions that it has now, which after `configure` may be more than its schema lists. */
+  functions?(): Promise<ReadonlyMap<string, FunctionSchema>>;
   /** Asks calls in progress to end soon. */
   stop(): Promise<void>;
   /** Ends the provider, unless somebody else started it. */

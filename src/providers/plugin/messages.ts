@@ -186,7 +186,7 @@ const calls = {
     response: message({ diagnostics: diagnostics(1), renewAt: field(2, timestamp), private: field(3, bytes) }),
   },
   release: { request: lease, response: verdict },
-  functions: { request: empty, response: message({ functions: entries(1, bytes) }) },
+  functions: { request: empty, response: message({ functions: entries(1, bytes), diagnostics: diagnostics(2) }) },
   callFunction: {
     request: message({ name: field(1, string), args: repeated(2, dynamic) }),
     response: message({

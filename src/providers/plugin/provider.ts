@@ -1,6 +1,6 @@
 import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
 import type { ResourceMode } from "../../addresses/resource.ts";
-import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, throwOrReport } from "../../diagnostics/diagnostic.ts";
 import { dynamicType, type Type } from "../../values/type.ts";
 import { nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { notOffered, refuseMove } from "../in-process.ts";
@@ -15,11 +15,13 @@ import type {
   StoredObject,
   ValueAnswer,
 } from "../provider.ts";
+import type { FunctionSchema } from "../schema.ts";
 import { blockType } from "../schema.ts";
 import type { Catalog } from "./catalog.ts";
 import type { PluginConnection } from "./connection.ts";
 import { Identities } from "./identities.ts";
 import type { ProviderService, WireDiagnostic, WireIdentity, WireTimestamp, WireValue } from "./messages.ts";
+import { decodeFunction } from "./schema-messages.ts";
 import type { SchemaStore } from "./schema-store.ts";
 import {
   decodeDiagnostics,
@@ -59,6 +61,7 @@ export class PluginProvider implements Provider {
   private readonly identities: Identities;
   private readonly objects = new ObjectEncoder();
   private readonly answers = new ObjectDecoder();
+  private offered: Promise<ReadonlyMap<string, FunctionSchema>> | undefined;
 
   constructor(
     private readonly connection: PluginConnection,
@@ -77,6 +80,7 @@ export class PluginProvider implements Provider {
   async configure(value: Value): Promise<Answer> {
     const config = encodeValue(value, blockType(this.catalog.config));
     const request = { version: COMPATIBLE_VERSION, config, client };
+    this.offered = undefined;
     return this.answer(await this.connection.call(this.service.configure, request));
   }
 
@@ -200,7 +204,8 @@ export class PluginProvider implements Provider {
   }
 
   async callFunction(name: string, values: readonly Value[]): Promise<ValueAnswer> {
-    const schema = this.catalog.function(name) ?? this.lacks(`function "${name}"`);
+    const schema =
+      this.catalog.function(name) ?? (await this.functions()).get(name) ?? this.lacks(`function "${name}"`);
     const typeAt = (index: number): Type => (schema.parameters[index] ?? schema.variadic)?.type ?? dynamicType;
     const args = values.map((value, index) => encodeValue(value, typeAt(index)));
     const response = await this.connection.call(this.service.callFunction, { name, args });
@@ -210,6 +215,11 @@ export class PluginProvider implements Provider {
     return { value: unknownValue(schema.returnType), diagnostics: [failure] };
   }
 
+  functions(): Promise<ReadonlyMap<string, FunctionSchema>> {
+    this.offered ??= this.fetchFunctions();
+    return this.offered;
+  }
+
   async stop(): Promise<void> {
     // One that has crashed or cannot stop says so through the calls that are in progress.
     await this.connection.call(this.service.stop, {}).catch(() => undefined);
@@ -217,6 +227,16 @@ export class PluginProvider implements Provider {
 
   close(): Promise<void> {
     return this.connection.close();
+  }
+
+  private async fetchFunctions(): Promise<Map<string, FunctionSchema>> {
+    const { path, response } = this.service.functions;
+    const encoded = await this.connection.fetch(path, { optional: true });
+    const { functions = [], diagnostics } = this.connection.interpret(() => response.decode(encoded));
+    throwOrReport(decodeDiagnostics(diagnostics), () => undefined);
+    return this.connection.interpret(
+      () => new Map(functions.map(({ key = "", value = new Uint8Array() }) => [key, decodeFunction(value)])),
+    );
   }
 
   private typeOf(mode: ResourceMode, type: string): Type {

@@ -31,6 +31,7 @@ import { CheckLog } from "./run/check-log.ts";
 import { computeVertex } from "./run/compute.ts";
 import { contributorsOf } from "./run/contributors.ts";
 import { Evaluation } from "./run/evaluation.ts";
+import type { GoalOf } from "./run/functions.ts";
 import { NO_TARGET } from "./run/import-log.ts";
 import { ModuleInstance } from "./run/module-instance.ts";
 import { providerGoal, writtenGoals } from "./run/provider-goals.ts";
@@ -139,7 +140,9 @@ export class HclRun implements ModuleRun {
   private async start(): Promise<ModuleInstance> {
     const graph = await this.graph();
     const caller = this.invocation.path.length > 0 ? this.invocation : undefined;
-    this.started = new ModuleInstance(new Evaluation(this.tree, graph, caller), graph.root, computeVertex);
+    const goalOf: GoalOf = async (vertex) =>
+      providerGoal(await this.root(), vertex, graph.request(vertex.module.node.path, vertex.source));
+    this.started = new ModuleInstance(new Evaluation(this.tree, graph, caller, goalOf), graph.root, computeVertex);
     return this.started;
   }
 }

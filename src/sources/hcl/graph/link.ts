@@ -3,7 +3,7 @@
 import { blockReferences } from "../../../config/block-references.ts";
 import type { CheckRule, Repetition, Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
-import { references } from "../../../expressions/references.ts";
+import { functionCalls, references } from "../../../expressions/references.ts";
 import type { Reference } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { connectionSchema, type Provisioner } from "../../../provisioners/provisioner.ts";
@@ -16,6 +16,7 @@ import {
   warnsOfDeprecation,
 } from "./check-reference.ts";
 import type { Declarer } from "./declare.ts";
+import { providerFunction } from "./function-providers.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "./resolve.ts";
 import type { Link, ModuleGraph, ResourceVertex, VariableVertex, Vertex } from "./vertex.ts";
 import { allVertices } from "./vertex.ts";
@@ -50,17 +51,18 @@ function inRepetition({ count, forEach, enabled }: Repetition): MaybeExpression[
 }
 
 export function linkVertex(vertex: Vertex, linker: Linker): void {
-  const add = (found: readonly Reference[]): Vertex[] => addLinks(vertex, vertex.module, found, linker);
+  const add = (expressions: readonly MaybeExpression[]): void =>
+    linkExpressions(vertex, vertex.module, expressions, linker);
   switch (vertex.kind) {
     case "variable":
       linkVariable(vertex, linker);
       break;
     case "local":
-      add(references(vertex.declaration.expression));
+      add([vertex.declaration.expression]);
       break;
     case "output": {
       const { expression, preconditions, dependsOn } = vertex.declaration;
-      add(referencesOf([expression, ...inRules(preconditions)]));
+      add([expression, ...inRules(preconditions)]);
       addDependencies(vertex, dependsOn, linker);
       break;
     }
@@ -69,28 +71,51 @@ export function linkVertex(vertex: Vertex, linker: Linker): void {
       break;
     case "call": {
       const { declaration } = vertex;
-      add(referencesOf([...inRepetition(declaration), ...declaration.providers.map(({ inParent }) => inParent.key)]));
+      add([...inRepetition(declaration), ...declaration.providers.map(({ inParent }) => inParent.key)]);
       vertex.explicit.push(...addDependencies(vertex, declaration.dependsOn, linker));
       break;
     }
     case "provider": {
       const schema = linker.schema(linker.request(vertex.module.node, vertex.source));
       const { declaration } = vertex;
-      if (declaration && !declaration.scope) add(blockReferences(declaration.body, schema.config).references);
+      if (declaration && !declaration.scope)
+        linkUses(vertex, vertex.module, blockReferences(declaration.body, schema.config), linker);
       break;
     }
     case "check": {
       const { asserts, data } = vertex.declaration;
       const own = data === undefined ? undefined : vertex.module.vertices.get(data);
       if (own) vertex.links.push({ vertex: own, rest: [] });
-      add(referencesOf(inRules(asserts)));
+      add(inRules(asserts));
       break;
     }
     case "import": {
       const { id, forEach, to } = vertex.declaration;
-      add(referencesOf([id, forEach, to.key, ...to.module.map((step) => step.key)]));
+      add([id, forEach, to.key, ...to.module.map((step) => step.key)]);
       break;
     }
+  }
+}
+
+function linkExpressions(
+  from: Vertex,
+  module: ModuleGraph,
+  expressions: readonly MaybeExpression[],
+  linker: Linker,
+): void {
+  const calls = expressions.flatMap((expression) => (expression ? functionCalls(expression) : []));
+  linkUses(from, module, { references: referencesOf(expressions), calls }, linker);
+}
+
+/** A function that its provider's schema lacks may come with the configuration, and so depends on that. */
+function linkUses(from: Vertex, module: ModuleGraph, uses: ReturnType<typeof blockReferences>, linker: Linker): void {
+  addLinks(from, module, uses.references, linker);
+  for (const call of uses.calls) {
+    const called = providerFunction(module, call.name);
+    const vertex = called?.configuration();
+    if (!called || !vertex) continue;
+    const schema = linker.schema(linker.request(vertex.module.node, vertex.source));
+    if (!schema.function(called.name)) from.links.push({ vertex, rest: [] });
   }
 }
 
@@ -151,7 +176,7 @@ function linkVariable(vertex: VariableVertex, linker: Linker): void {
   const isOther = ({ root, steps }: Reference): boolean => root !== "var" || steps[0] !== declaration.name;
   addLinks(vertex, module, referencesOf(inRules(declaration.validations)).filter(isOther), linker);
   if (!argument || !module.entry) return;
-  addLinks(vertex, module.entry.module, references(argument), linker);
+  linkExpressions(vertex, module.entry.module, [argument], linker);
   if (declaration.deprecated !== undefined && warnsOfDeprecation(module, linker)) {
     const detail = `${vertex.name} is deprecated: ${declaration.deprecated}`;
     linker.report(warning("Variable marked as deprecated by the module author", detail, argument.range));
@@ -160,16 +185,16 @@ function linkVariable(vertex: VariableVertex, linker: Linker): void {
 
 function linkResource(vertex: ResourceVertex, linker: Linker): void {
   const { declaration, module } = vertex;
-  const add = (found: readonly Reference[]): Vertex[] => addLinks(vertex, module, found, linker);
-  add(blockReferences(declaration.body, vertex.schema.block).references);
-  add(referencesOf([...inRepetition(declaration), declaration.provider.key, declaration.preventDestroy]));
-  add(referencesOf([...inRules(declaration.preconditions), ...inRules(declaration.postconditions)]));
-  add(referencesOf(declaration.replaceTriggeredBy.map((trigger) => trigger.expression)));
+  const add = (expressions: readonly MaybeExpression[]): void => linkExpressions(vertex, module, expressions, linker);
+  linkUses(vertex, module, blockReferences(declaration.body, vertex.schema.block), linker);
+  add([...inRepetition(declaration), declaration.provider.key, declaration.preventDestroy]);
+  add([...inRules(declaration.preconditions), ...inRules(declaration.postconditions)]);
+  add(declaration.replaceTriggeredBy.map((trigger) => trigger.expression));
   vertex.explicit.push(...addDependencies(vertex, declaration.dependsOn, linker));
   for (const reference of provisionerReferences(declaration, linker)) {
     const [name, key] = reference.steps;
     if (reference.root === declaration.type && name === declaration.name) vertex.ownKeys.push(key);
-    else add([reference]);
+    else addLinks(vertex, module, [reference], linker);
   }
 
   for (const ignored of declaration.ignoreChanges === "all" ? [] : declaration.ignoreChanges) {

@@ -11,6 +11,7 @@ import { select } from "../graph/select.ts";
 import type { ProviderVertex, Vertex } from "../graph/vertex.ts";
 import { RemovedBlocks } from "../removed-blocks.ts";
 import { CheckLog } from "./check-log.ts";
+import type { GoalOf } from "./functions.ts";
 import { Functions } from "./functions.ts";
 import { ImportLog } from "./import-log.ts";
 import { InstanceBudget } from "./instance-budget.ts";
@@ -42,6 +43,7 @@ export class Evaluation {
     readonly tree: ModuleTree,
     readonly graph: Graph,
     readonly caller: Invocation | undefined,
+    goalOf: GoalOf,
   ) {
     this.host = tree.host;
     this.options = tree.options;
@@ -50,7 +52,7 @@ export class Evaluation {
     this.waitLists = new WaitLists(graph, this.host.instances);
     this.selected = select(graph, tree.selector, (vertex) => this.behind(vertex));
     this.createFirst = graph.dependencies.createFirst((vertex) => this.selected.has(vertex));
-    this.functions = new Functions(this.options, this.host, graph);
+    this.functions = new Functions(this.options, this.host, graph, goalOf);
     this.removed = new RemovedBlocks(graph.root.node);
   }
 

@@ -1,7 +1,6 @@
-import type { ModuleNode } from "../../../config/declarations.ts";
 import { TufaError } from "../../../diagnostics/diagnostic.ts";
 import { PLANNING } from "../../../engine/purpose.ts";
-import type { Host } from "../../../engine/source.ts";
+import type { Host, ProviderGoal } from "../../../engine/source.ts";
 import { ArgumentError, type FunctionDefinition, type Parameter } from "../../../expressions/function.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
@@ -11,9 +10,25 @@ import { toMsgpack } from "../../../values/msgpack.ts";
 import { dynamicType } from "../../../values/type.ts";
 import { tupleValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { SourceOptions } from "../../tree/options.ts";
+import { providerFunction } from "../graph/function-providers.ts";
 import type { Graph } from "../graph/graph.ts";
+import type { ModuleGraph, ProviderVertex } from "../graph/vertex.ts";
 
-const PROVIDER_FUNCTION = /^provider::([^:]+)::(?:[^:]+::)?([^:]+)$/;
+/** Whom a call goes to. Equal keys give equal answers. */
+interface Callee {
+  readonly provider: ProviderRequest | ProviderGoal;
+  readonly key: string;
+}
+
+/** The functions of one configured provider. */
+type Offer = "unknown" | (Callee & { readonly functions: ReadonlyMap<string, FunctionSchema> });
+
+export type GoalOf = (vertex: ProviderVertex) => Promise<ProviderGoal>;
+
+const UNKNOWN_FUNCTION = define(
+  { parameters: [], variadic: { name: "arguments", type: dynamicType, allowNull: true }, returnType: dynamicType },
+  () => unknownValue(),
+);
 
 /**
  * The functions of one phase. Evaluation is synchronous and a provider is not, so a call that has no answer yet
@@ -23,12 +38,14 @@ export class Functions {
   private readonly library: ReadonlyMap<string, FunctionDefinition>;
   private readonly schemas = new Map<ProviderRequest, ProviderSchema>();
   private readonly answers = new Map<string, Value | ValueError | Promise<unknown>>();
+  private readonly offers = new Map<ProviderVertex, Offer | Promise<unknown>>();
   private awaited: Promise<unknown>[] = [];
 
   constructor(
     options: SourceOptions,
     private readonly host: Host,
     private readonly graph: Graph,
+    private readonly goalOf: GoalOf,
   ) {
     this.library = createFunctions({
       ...surroundings(options.dir, options.env),
@@ -42,8 +59,8 @@ export class Functions {
     return this.library.keys();
   }
 
-  find(node: ModuleNode, name: string): FunctionDefinition | undefined {
-    return this.library.get(name) ?? this.fromProvider(node, name);
+  find(module: ModuleGraph, name: string): FunctionDefinition | undefined {
+    return this.library.get(name) ?? this.fromProvider(module, name);
   }
 
   async withAnswers<T>(work: () => T): Promise<T> {
@@ -58,32 +75,55 @@ export class Functions {
     }
   }
 
-  private fromProvider(node: ModuleNode, fullName: string): FunctionDefinition | undefined {
-    const [, localName = "", name = ""] = PROVIDER_FUNCTION.exec(fullName) ?? [];
-    const source = node.module.requiredProviders.get(localName)?.source;
-    if (source === undefined) return undefined;
-    const request = this.graph.request(node.path, source);
+  private fromProvider(module: ModuleGraph, fullName: string): FunctionDefinition | undefined {
+    const called = providerFunction(module, fullName);
+    if (!called) return undefined;
+    const { source, name } = called;
+    const request = this.graph.request(module.node.path, source);
     const schema = this.schemas.get(request);
     if (!schema) this.awaited.push(this.host.schema(request).then((loaded) => this.schemas.set(request, loaded)));
     const signature = schema?.function(name);
-    return (
-      signature && define(signature, (args) => this.answer(request, name, args) ?? unknownValue(signature.returnType))
-    );
+    if (signature) return this.bind({ provider: request, key: `${source} ${request.version}` }, name, signature);
+    const vertex = schema && called.configuration();
+    return vertex && this.fromConfigured(vertex, name);
   }
 
-  private answer(request: ProviderRequest, name: string, args: readonly Value[]): Value | undefined {
+  private fromConfigured(vertex: ProviderVertex, name: string): FunctionDefinition | undefined {
+    const offer = this.offers.get(vertex) ?? this.offerOf(vertex).then((known) => this.offers.set(vertex, known));
+    if (offer instanceof Promise) {
+      this.offers.set(vertex, offer);
+      this.awaited.push(offer);
+    }
+    if (offer instanceof Promise || offer === "unknown") return UNKNOWN_FUNCTION;
+    const signature = offer.functions.get(name);
+    return signature && this.bind(offer, name, signature);
+  }
+
+  /** Validation configures no provider, and what one offers cannot be known while its configuration is not. */
+  private async offerOf(vertex: ProviderVertex): Promise<Offer> {
+    if (this.host.purpose === "validate") return "unknown";
+    const provider = await this.goalOf(vertex);
+    if ((await provider.config()).hasUnknown) return "unknown";
+    return { provider, key: vertex.name, functions: await this.host.configuredFunctions(provider) };
+  }
+
+  private bind(callee: Callee, name: string, signature: FunctionSchema): FunctionDefinition {
+    return define(signature, (args) => this.answer(callee, name, args) ?? unknownValue(signature.returnType));
+  }
+
+  private answer(callee: Callee, name: string, args: readonly Value[]): Value | undefined {
     const encoded = Buffer.from(toMsgpack(tupleValue(args), dynamicType)).toString("latin1");
-    const key = `${request.source} ${request.version} ${name} ${encoded}`;
-    const answer = this.answers.get(key) ?? this.ask(key, request, name, args);
+    const key = `${callee.key} ${name} ${encoded}`;
+    const answer = this.answers.get(key) ?? this.ask(key, callee, name, args);
     if (answer instanceof ValueError) throw answer;
     if (!(answer instanceof Promise)) return answer;
     this.awaited.push(answer);
     return undefined;
   }
 
-  private ask(key: string, request: ProviderRequest, name: string, args: readonly Value[]): Promise<unknown> {
+  private ask(key: string, { provider }: Callee, name: string, args: readonly Value[]): Promise<unknown> {
     const asked = this.host
-      .call(request, name, args)
+      .call(provider, name, args)
       .then((answer) => this.answers.set(key, answer instanceof TufaError ? asValueError(answer) : answer));
     this.answers.set(key, asked);
     return asked;

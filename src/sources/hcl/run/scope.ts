@@ -19,7 +19,7 @@ export function moduleScope(evaluation: Evaluation, graph: ModuleGraph, valueAt:
   const { functions } = evaluation;
   return {
     lookup: (reference) => lookup(evaluation, graph, valueAt, reference),
-    function: (name) => functions.find(graph.node, name),
+    function: (name) => functions.find(graph, name),
     functionNames: () => functions.names(),
     nullTestsKeepInnerMarks: graph.node.module.dialect.nullTestsKeepInnerMarks,
   };

@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
+import { sandbox } from "../support/sandbox.ts";
+
+const [{ text: program }] = buildSync({
+  entryPoints: [fileURLToPath(new URL("../fixtures/providers/scripting.ts", import.meta.url))],
+  banner: { js: `#!${process.execPath}` },
+  bundle: true,
+  platform: "node",
+  write: false,
+}).outputFiles;
+
+const REQUIRED = 'terraform {\n required_providers {\n  script = { source = "acme/script" }\n }\n}\n';
+const PROGRAM = "plugin/terraform-provider-script";
+
+async function open(t, files) {
+  const box = await sandbox(t, { [PROGRAM]: program, ...files });
+  chmodSync(box.path(PROGRAM), 0o755);
+  box.write({ "cli.tfrc": `provider_installation {\n dev_overrides { "acme/script" = "${box.path("plugin")}" }\n}` });
+  box.env.TF_CLI_CONFIG_FILE = box.path("cli.tfrc");
+  return box;
+}
+
+test("a function that comes with a provider's configuration is called on that configuration", async (t) => {
+  const box = await open(t, {
+    "main.tf": `${REQUIRED}
+      resource "terraform_data" "word" { input = "Hej" }
+      provider "script" { greeting = "Hello" }
+      provider "script" {
+        alias    = "late"
+        greeting = terraform_data.word.output
+      }
+      module "child" { source = "./child" }
+      resource "terraform_data" "late" { input = provider::script::late::greet("Bo") }
+      output "all" { value = [module.child.text, terraform_data.late.output] }`,
+    "child/main.tf": `${REQUIRED}output "text" { value = provider::script::greet("Al") }`,
+  });
+  await box.tufa(["get"]);
+  assert.match((await box.tufa(["plan", "-out=saved"])).stdout, /input += \(known after apply\)[\s\S]*"Hello, Al"/);
+  await box.tufa(["apply", "saved"]);
+  assert.equal((await box.tufa(["output", "-json", "all"])).stdout, '["Hello, Al","Hej, Bo"]\n');
+  assert.match(box.read("terraform.tfstate"), /"dependencies":\["terraform_data.word"\]/);
+  assert.equal((await box.tufa(["console"], { input: 'provider::script::greet("Cy")' })).stdout, '"Hello, Cy"\n');
+  await box.tufa(["destroy", "-auto-approve"]);
+});
+
+test("a function that even the configured provider lacks, or that configures its own provider, is an error", async (t) => {
+  const main = (greeting, name) => ({
+    "main.tf": `${REQUIRED}provider "script" { greeting = ${greeting} }\nlocals { text = provider::script::${name}("Al") }`,
+  });
+  const box = await open(t, main('"Hello"', "absent"));
+  await box.tufa(["validate"]);
+  assert.match((await box.tufa(["plan"], { status: 1 })).stderr, /Call to unknown function/);
+  box.write(main("local.text", "greet"));
+  assert.match((await box.tufa(["plan"], { status: 1 })).stderr, /Cycle/);
+});
