@@ -6,6 +6,7 @@ import type { SavedPlan } from "../workspace/plans/plan.ts";
 import { readPlanFile } from "../workspace/plans/plan-file.ts";
 import type { CommandInvocation } from "./command.ts";
 import { flag } from "./flags.ts";
+import { askAboutLateChanges } from "./late-changes.ts";
 import { planFlags, planOptions } from "./plan-flags.ts";
 import { withRunView } from "./run-view.ts";
 
@@ -41,12 +42,13 @@ export function runApply(invocation: ApplyInvocation, given: { planFile?: string
       view.plan(plan, config);
       return flags["auto-approve"] || !hasChanges(plan) || confirm(questionFor(plan.mode, backend.workspace));
     };
+    const approveLate = flags["auto-approve"] ? undefined : askAboutLateChanges(view, confirm);
     const saved = given.planFile ? await readPlanFile(context, given.planFile, options) : undefined;
     if (saved) view.savedPlan(saved.plan);
 
     const result = saved
       ? await applySaved(context, saved, options)
-      : await planAndApply(context, { ...options, approve, prompts: !flags["auto-approve"] });
+      : await planAndApply(context, { ...options, approve, approveLate, prompts: !flags["auto-approve"] });
     if (!result) {
       terminal.print(options.mode === "destroy" ? "Destroy cancelled." : "Apply cancelled.");
       return 1;

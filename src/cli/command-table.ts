@@ -6,6 +6,8 @@ type Load = () => Promise<{ default: Command }>;
 export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   // In order of name.
   ["apply", () => import("./commands/apply.ts")],
+  ["config get", () => import("./commands/config-get.ts")],
+  ["config set", () => import("./commands/config-set.ts")],
   ["console", () => import("./commands/console.ts")],
   ["destroy", () => import("./commands/destroy.ts")],
   ["fmt", () => import("./commands/fmt.ts")],
@@ -25,6 +27,7 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["refresh", () => import("./commands/refresh.ts")],
   ["show", () => import("./commands/show.ts")],
   ["state adopt", () => import("./commands/state-adopt.ts")],
+  ["state export", () => import("./commands/state-export.ts")],
   ["state list", () => import("./commands/state-list.ts")],
   ["state mv", () => import("./commands/state-mv.ts")],
   ["state pull", () => import("./commands/state-pull.ts")],

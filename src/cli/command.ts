@@ -18,6 +18,8 @@ export interface Command<F extends Flags = Flags> {
   /** As help shows them, which also sets how many are allowed: `NAME`, `[OPTIONAL]`, `SEVERAL...`, `[ANY...]`. */
   readonly arguments?: readonly string[];
   readonly flags: F;
+  /** Its flags may follow its arguments, as those of the Pulumi command that it stands for do. */
+  readonly takesFlagsAnywhere?: boolean;
   /** Standard output is for programs to read, so warnings go to standard error. `-json` and `-raw` imply this. */
   readonly writesData?: boolean;
   /** Fails by throwing a TufaError. It may return an exit status; the default is 0. */

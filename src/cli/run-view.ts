@@ -1,8 +1,10 @@
 import type { ModuleNode } from "../config/declarations.ts";
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { Emit, EngineEvent } from "../engine/events.ts";
+import type { ResourceChange } from "../engine/plan.ts";
 import { isVisible, type Plan, summarize } from "../engine/plan.ts";
-import { concealOutputs, concealPlan } from "../render/conceal.ts";
+import { listingLayout, renderChange } from "../render/change.ts";
+import { concealChange, concealOutputs, concealPlan } from "../render/conceal.ts";
 import type { EventStream } from "../render/json/events.ts";
 import { ApplyTally } from "../render/progress/tally.ts";
 import { TextProgress } from "../render/progress/text.ts";
@@ -21,6 +23,8 @@ export interface RunView {
   plan(plan: Plan, config?: ModuleNode): void;
   /** A person has seen a saved plan already; a program is told again what it holds. */
   savedPlan(plan: Plan): void;
+  /** Those that an apply is about to ask about. */
+  lateChanges(changes: readonly ResourceChange[]): void;
   applied(plan: Plan, operation: "apply" | "destroy"): void;
   outputs(outputs: ReadonlyMap<string, StateOutput>): void;
   /** What to type next. Programs and pipelines do without. */
@@ -62,6 +66,10 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
     },
     plan: (plan, config) => write(planListing(terminal, plan, config, listing)),
     savedPlan: () => undefined,
+    lateChanges(changes) {
+      const entries = changes.map((change) => renderChange(change, listingLayout(style, listing)));
+      write(`\nThe plan did not show these actions:\n\n${entries.join("\n\n")}\n`);
+    },
     applied(plan, operation) {
       progress.close();
       terminal.showDiagnostics();
@@ -91,6 +99,7 @@ function jsonView(stream: EventStream): RunView {
     emit: (event) => stream.emit(event),
     plan: (plan) => stream.plan(plan),
     savedPlan: (plan) => stream.savedPlan(plan),
+    lateChanges: () => undefined,
     applied: (plan, operation) => stream.applied(summarize(plan.changes), operation),
     outputs: (outputs) => stream.outputs(outputs),
     advise: () => undefined,
@@ -106,6 +115,7 @@ function bothViews(views: readonly RunView[]): RunView {
     emit: (event) => tell((view) => view.emit(event)),
     plan: (plan, config) => tell((view) => view.plan(plan, config)),
     savedPlan: (plan) => tell((view) => view.savedPlan(plan)),
+    lateChanges: (changes) => tell((view) => view.lateChanges(changes)),
     applied: (plan, operation) => tell((view) => view.applied(plan, operation)),
     outputs: (outputs) => tell((view) => view.outputs(outputs)),
     advise: (text) => tell((view) => view.advise(text)),
@@ -127,6 +137,7 @@ function concealing(view: RunView, secrets: Secrets, flags: ViewFlags): RunView 
     ...view,
     plan: (plan, config) => view.plan(concealPlan(plan, secrets), config),
     savedPlan: (plan) => view.savedPlan(concealPlan(plan, secrets)),
+    lateChanges: (changes) => view.lateChanges(changes.map((change) => concealChange(change, secrets))),
     outputs: (outputs) => view.outputs(concealOutputs(outputs, secrets)),
   };
 }

@@ -71,7 +71,12 @@ export async function run(
     return name === "" ? NO_COMMAND : 1;
   }
 
-  const parsed = parseArguments({ ...command.flags, ...viewFlags }, words, new Set(Object.keys(viewFlags)));
+  const declared = { ...command.flags, ...viewFlags };
+  const parsed = parseArguments(
+    declared,
+    words,
+    new Set(Object.keys(command.takesFlagsAnywhere ? declared : viewFlags)),
+  );
   const flags: FlagValues<Flags> = parsed.flags;
   const isForPrograms = flags.json === true || flags.raw === true;
   terminal.configure(parsed.flags, command.writesData === true || isForPrograms);

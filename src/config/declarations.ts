@@ -9,6 +9,7 @@ import type { TypeConstraint } from "../expressions/type-constraint.ts";
 import type { Expression } from "../hcl/ast.ts";
 import type { Body } from "../hcl/body.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
+import type { Cipher } from "../state/cipher.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 
@@ -43,6 +44,13 @@ export interface Program {
   readonly kind: "typescript" | "pulumi";
   /** Changes whenever the code does. */
   readonly hash: string;
+  readonly ciphers?: ProgramCiphers;
+}
+
+/** What keeps a program's secrets out of stored documents, where no encryption block covers those. */
+export interface ProgramCiphers {
+  readonly state: Cipher;
+  readonly plan?: Cipher;
 }
 
 /** All files of a folder, with overrides applied. Maps iterate in the order of declaration. */

@@ -13,9 +13,10 @@ export interface Encryption {
 /** From the `encryption` blocks and TF_ENCRYPTION, which overrides them. Keys are fetched when first used. */
 export async function loadEncryption(context: Surroundings, root: RootModule | undefined): Promise<Encryption> {
   const methods = await loadMethods(context, root);
+  const own = root?.module.program?.ciphers;
   return {
-    state: new EnvelopeCipher("state", methods.get("state")),
-    plan: new EnvelopeCipher("plan", methods.get("plan")),
+    state: new EnvelopeCipher("state", methods.get("state"), own?.state),
+    plan: new EnvelopeCipher("plan", methods.get("plan"), own?.plan),
     remoteState({ module, name, key }) {
       const label = withinModule(formatModule(module), name + formatKey(key)).replace(/^module\./, "");
       return new EnvelopeCipher("state", methods.get(`remote_state_data_source.${label}`) ?? methods.get("default"));

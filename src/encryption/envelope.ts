@@ -15,10 +15,11 @@ const UNENCRYPTED: Method = {};
 
 /** Encrypts with the first of its methods and decrypts with any of them. By default it changes nothing. */
 export class EnvelopeCipher implements Cipher {
-  /** `subject` is for messages: "state" or "plan". */
+  /** `subject` is for messages: "state" or "plan". `otherwise` takes the place of the method "unencrypted". */
   constructor(
     private readonly subject: string,
     private readonly methods: readonly Method[] = [UNENCRYPTED],
+    private readonly otherwise?: Cipher,
   ) {}
 
   get encrypts(): boolean {
@@ -32,7 +33,7 @@ export class EnvelopeCipher implements Cipher {
 
   async encrypt(data: Uint8Array, publicFields: object = {}): Promise<Buffer> {
     const { algorithm, keys } = this.methods[0] ?? UNENCRYPTED;
-    if (!algorithm) return asBuffer(data);
+    if (!algorithm) return this.otherwise?.encrypt(data) ?? asBuffer(data);
     const { key, metadata = {} } = (await keys?.encryptionKey()) ?? {};
     const sealed = await algorithm.encrypt(data, key);
     const envelope: Envelope = {
@@ -55,7 +56,11 @@ export class EnvelopeCipher implements Cipher {
     for (const [index, method] of this.methods.entries()) {
       try {
         const data = await attempt(method, envelope, stored);
-        if (data) return { data, outdated: index > 0 };
+        if (!data) continue;
+        // A document that was encrypted whole may still hold what was sealed before that.
+        const opened = await this.otherwise?.decrypt(data);
+        const isStale = !this.methods[0]?.algorithm && opened?.outdated === true;
+        return { data: opened?.data ?? data, outdated: index > 0 || isStale };
       } catch (cause) {
         // A service or a program refuses what another key encrypted, and a fallback may have that key.
         if (!(cause instanceof TufaError)) throw cause;

@@ -37,6 +37,7 @@ export abstract class BaseHost implements Host {
   readonly instances = new InstanceIndex(() => []);
   readonly knownOutputs: ReadonlySet<string> = new Set();
   readonly notes = new Map<string, string>();
+  readonly deletions: ObjectId[] = [];
   private readonly limiter: ConcurrencyLimiter;
   private readonly schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
   private readonly configured = new Map<string, Promise<Provider>>();
@@ -132,8 +133,7 @@ export abstract class BaseHost implements Host {
     return this.limiter.areAllTaken && this.runtime.parallelism >= DEFAULT_PARALLELISM && !this.signal.aborted;
   }
 
-  /** Holds the records of providers, in a phase that has a state. */
-  protected get state(): State | undefined {
+  get state(): State | undefined {
     return undefined;
   }
 

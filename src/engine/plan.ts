@@ -42,6 +42,8 @@ export interface ResourceChange extends ObjectId {
   readonly before: Value;
   readonly after: Value;
   readonly replacePaths: readonly Path[];
+  /** Where listings say only that a value changes. */
+  readonly hiddenPaths?: readonly Path[];
   readonly importing?: { readonly id: string; readonly generatedConfig?: string };
   readonly private?: Uint8Array;
   readonly identity?: Identity;

@@ -47,6 +47,10 @@ export interface Host {
   readonly failures: Failures;
   /** In an apply, the instances that the plan wants. Otherwise, the managed ones that state has, once moved. */
   readonly instances: InstanceIndex;
+  /** The objects as they are now, in a phase that has a state. */
+  readonly state: Pick<State, "get" | "objects"> | undefined;
+  /** In an apply, the objects whose deletion has been scheduled, whether or not it is done. */
+  readonly deletions: readonly ObjectId[];
   /** In an apply, the root outputs whose values the plan knew. */
   readonly knownOutputs: ReadonlySet<string>;
   /** What a source sets here while planning is kept with the plan, and is here again in the apply. It is no secret. */
@@ -151,6 +155,8 @@ export interface Goal extends Subject {
   readonly ignoreUnlessMap?: readonly Path[];
   /** Something that it is to be replaced with has changed. */
   readonly replaceTriggered?: boolean;
+  /** Where listings are to say only that a value changes. */
+  readonly hiddenPaths?: readonly Path[];
   /** Adopts this object if the state has none. */
   readonly importId?: string;
   /** Stands in for `config` when there is none yet to go with an import. */
@@ -186,7 +192,7 @@ export interface Removal extends Subject {
   readonly reason?: Reason;
   /** For an object that is being imported instead: its configuration, which tells what in it is sensitive. */
   readonly config?: Value;
-  /** Drops it from state and leaves the real object alone. */
+  /** Drops it from state and leaves the real object alone. An open-ended source may say so only in the apply. */
   readonly forget?: boolean;
   /** Like `forget`, but in a destroy too. */
   readonly retain?: boolean;

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { isPulumiProvider } from "../addresses/provider-source.ts";
 import type { Surroundings } from "../backends/settings.ts";
-import type { ModuleNode, Program } from "../config/declarations.ts";
+import type { ModuleNode, Program, ProgramCiphers } from "../config/declarations.ts";
 import { fail, type Report, warning } from "../diagnostics/diagnostic.ts";
 import { isStateEncrypted } from "../encryption/encryption.ts";
 import type { Source } from "../engine/source.ts";
@@ -12,49 +12,64 @@ import { namesIn, withStaging } from "../install/files.ts";
 import { attempt, type Installation } from "../install/installation.ts";
 import type { ProviderPackage, ProviderRequest } from "../providers/provider.ts";
 import { requestIdentity } from "../providers/request-name.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import type { State } from "../state/state.ts";
 import { memoize } from "../support/memoize.ts";
 import { onceEach } from "../support/once-each.ts";
 import type { DownloadedPlugin } from "./install/download.ts";
 import { findPlugin } from "./install/find.ts";
 import { hashProject, type PulumiProject, readProject, stackFileName } from "./project/project.ts";
-import { readStackConfig } from "./project/stack-config.ts";
+import { readStackConfig, stackSalt } from "./project/stack-config.ts";
 import type { FoundPlugin } from "./provider/package.ts";
 import type { Bag } from "./provider/properties.ts";
 import { decodeRecord, type PluginRecord } from "./provider/record.ts";
+import { BUILTIN_PLUGIN, pluginName } from "./provider/request.ts";
 import { Transcript } from "./provider/transcript.ts";
-import { Passphrase, type PassphraseSource } from "./secrets/passphrase.ts";
-import { StackVault } from "./source/vault.ts";
+import { SecretsCipher } from "./secrets/ciphers.ts";
+import { Keyring } from "./secrets/keyring.ts";
+import type { PassphraseSource } from "./secrets/passphrase.ts";
+import { StackVault } from "./secrets/vault.ts";
+import type { ReadOutputs } from "./source/stack-references.ts";
 
 /** What a stack needs of the workspace that it is in. */
 export interface StackWorkspace extends PassphraseSource, Surroundings {
   readonly report: Report;
+  readonly secrets: Secrets;
   name(): string;
+  /** Reads the state of any workspace of any folder, with these ciphers for its secrets. */
+  readOutputs(dir: string, workspace: string, ciphers: ProgramCiphers): ReturnType<ReadOutputs>;
+  own<T extends { close(): Promise<void> }>(resource: T): T;
   install<T>(work: (installation: Installation) => Promise<T>): Promise<T>;
 }
 
 /** A project and the selected stack, for the length of one command. */
 export class PulumiStack implements Program {
   readonly kind = "pulumi";
-  readonly transcript = new Transcript();
+  readonly transcript: Transcript;
   readonly project: PulumiProject;
-  readonly passphrase: Passphrase;
+  readonly keyring: Keyring;
   readonly vault: StackVault;
   /** The module that this is the program of, with the .tf files beside it. Known once that has been loaded. */
   root: ModuleNode | undefined;
   /** The providers of the stored objects, once a state has been seen. */
   private recorded: readonly PluginRecord[] = [];
   private loadedConfig: Promise<Bag> | undefined;
+  private isEncrypted: Promise<boolean> | undefined;
   private downloads: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly workspace: StackWorkspace) {
     this.project = readProject(workspace.dir);
-    this.passphrase = new Passphrase(workspace);
-    this.vault = new StackVault(this);
+    this.transcript = new Transcript(workspace.secrets);
+    this.keyring = new Keyring(workspace, () => stackSalt(this.project, this.stack));
+    this.vault = new StackVault(this, workspace.report);
   }
 
   get stack(): string {
     return this.workspace.name();
+  }
+
+  get ciphers(): ProgramCiphers {
+    return this.vault.ciphers;
   }
 
   get hash(): string {
@@ -62,29 +77,33 @@ export class PulumiStack implements Program {
   }
 
   readonly config = (): Promise<Bag> => {
-    this.loadedConfig ??= readStackConfig(this.project, this.stack, this.passphrase, this.transcript);
+    this.loadedConfig ??= readStackConfig(this.project, this.stack, this.keyring.passphrase, this.transcript);
     return this.loadedConfig;
   };
 
   isStateEncrypted(): Promise<boolean> {
-    return isStateEncrypted(this.workspace, this.root);
+    this.isEncrypted ??= isStateEncrypted(this.workspace, this.root);
+    return this.isEncrypted;
   }
 
   /** Holds later downloads to the checksums in this state. Returns the distinct requests that it has. */
-  readonly noteState = (state: State): ProviderRequest[] => {
+  readonly noteState = (state: Pick<State, "objects">): ProviderRequest[] => {
     const objects = state.objects().filter(({ provider }) => isPulumiProvider(provider.source));
     this.recorded = objects.map((object) => decodeRecord(object.private).provider);
-    return [...new Map(this.recorded.map(({ request }) => [requestIdentity(request), request])).values()];
+    const requests = this.recorded.map(({ request }) => request).filter((each) => pluginName(each) !== BUILTIN_PLUGIN);
+    return [...new Map(requests.map((request) => [requestIdentity(request), request])).values()];
   };
 
   async source(): Promise<Source> {
     const { project, stack, transcript, config, vault, noteState } = this;
     this.warnOfOtherStacks();
+    vault.ciphers.state.mustOpen = true;
+    if (project.requiredVersion) (await import("./provider/version.ts")).requirePulumiVersion(project.requiredVersion);
     const { PulumiSource } = await import("./source/source.ts");
     const download = onceEach((url: string) => this.downloadAsset(new URL(url)));
     const parts = { project, stack, transcript, config, vault, noteState, env: this.workspace.env };
-    const isStateEncrypted = await this.isStateEncrypted();
-    return new PulumiSource({ ...parts, isStateEncrypted, download: ({ href }) => download(href) });
+    const readStack = onceEach((name) => this.readStack(name));
+    return this.workspace.own(new PulumiSource({ ...parts, readStack, download: ({ href }) => download(href) }));
   }
 
   async openPlugin(request: ProviderRequest): Promise<ProviderPackage> {
@@ -93,9 +112,25 @@ export class PulumiStack implements Program {
   }
 
   readonly findPlugin = memoize((request: ProviderRequest): Promise<FoundPlugin> => {
-    const { project, stack } = this;
-    return findPlugin(request, { project, stack, env: this.workspace.env, download: () => this.download(request) });
+    const { project, stack, config } = this;
+    return findPlugin(request, {
+      project,
+      stack,
+      config,
+      env: this.workspace.env,
+      download: () => this.download(request),
+    });
   });
+
+  private async readStack(name: string): Promise<Bag> {
+    const { workspace } = this;
+    const { readStackReference } = await import("./source/stack-references.ts");
+    const state = new SecretsCipher(this.keyring, workspace.report, `the stack ${name}`);
+    const read: ReadOutputs = (dir, stack) => workspace.readOutputs(dir, stack, { state });
+    const reference = await readStackReference(name, this.project, await this.config(), read);
+    this.transcript.noteSecrets(reference);
+    return reference;
+  }
 
   /** One at a time, since requests that differ may still be for one archive. */
   private download(request: ProviderRequest): Promise<DownloadedPlugin> {

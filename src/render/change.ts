@@ -10,6 +10,7 @@ import { compareValues } from "./diff/compare-values.ts";
 import type { Diff } from "./diff/diff.ts";
 import { pairOf, withoutNulls } from "./diff/pair.ts";
 import { attributeName, type Layout, padder, printDiff } from "./diff/print.ts";
+import { withoutHiddenValues } from "./hidden-paths.ts";
 import type { Style } from "./style.ts";
 import { actionSymbol } from "./symbols.ts";
 
@@ -23,7 +24,8 @@ export function listingLayout(style: Style, { showSensitive = false }: ListingOp
 
 /** With `focus`, only what changes along those paths. */
 export function diffOf(change: ResourceChange, focus?: readonly Path[]): Diff {
-  return compareBlock(pairOf(change.before, change.after, change.replacePaths, focus), change.schema.block);
+  const { before, after } = withoutHiddenValues(change);
+  return compareBlock(pairOf(before, after, change.replacePaths, focus), change.schema.block);
 }
 
 /** A planned change: its heading, notes and diff. */

@@ -60,7 +60,7 @@ export function concealValue(value: Value, secrets: Secrets): Value {
   );
 }
 
-function concealChange(change: ResourceChange, secrets: Secrets): ResourceChange {
+export function concealChange(change: ResourceChange, secrets: Secrets): ResourceChange {
   const [before, after] = concealAttributes(change.address, [change.before, change.after], secrets);
   const { importing } = change;
   if (before === change.before && after === change.after && !importing) return change;

@@ -138,7 +138,7 @@ function folderReader(
 
 export function programLoader(context: Context, { snapshot }: LoadOptions = {}): LoadProgram {
   return async (kind, dir) => {
-    const module = await (await sourceKind(kind)).load(context, dir);
+    const module = await (await sourceKind(kind)).load(context, dir, loadRoot);
     if (snapshot && !snapshot.programs.some((saved) => saved.dir === dir && saved.hash === module.program?.hash)) {
       failWithCode(
         "stale-plan",

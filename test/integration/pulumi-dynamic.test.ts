@@ -21,6 +21,7 @@ test("a dynamic provider's resources are created, updated, replaced, renamed and
     box.write({ "index.js": NOTES + body });
     return box.tufa(APPLY);
   };
+  box.env.PULUMI_CONFIG_PASSPHRASE = "open sesame";
   await box.tufa(["init"]);
 
   const created = await apply(`
@@ -32,10 +33,10 @@ test("a dynamic provider's resources are created, updated, replaced, renamed and
   assert.match(created.stdout, /pulumi-nodejs_dynamic_Resource\.a will be created/);
   assert.match(created.stdout, /the text is \(sensitive value\)/);
   assert.match(created.stdout, /text = <sensitive>/);
-  assert.equal(created.stdout.match(/Secrets are stored unencrypted/g)?.length, 1);
   assert.doesNotMatch(created.stdout + created.stderr, /hunter22|exports\.handler/);
   assert.deepEqual(takeCalls(box), ["create a1", "create b1"]);
-  assert.deepEqual(storedOutputs(box), { size: 2, text: "hunter22" });
+  assert.equal(storedOutputs(box).size, 2);
+  assert.doesNotMatch(box.read("terraform.tfstate"), /hunter22/);
 
   const replaced = await apply(`
     const a = note("a", { key: "a2", text: "open" });

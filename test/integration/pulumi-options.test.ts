@@ -103,13 +103,73 @@ test("inputs that the plugin refuses are an error of that resource", async (t) =
   assert.match(stderr, /Invalid resource inputs.*cloud_index_Thing\.a.*size: is negative/s);
 });
 
-for (const [feature, body] of [
-  ["transforms", `pulumi.runtime.registerResourceTransform(() => undefined); thing("a");`],
-  ["resource hooks", `thing("a", {}, { hooks: { beforeCreate: [() => {}] } });`],
-  ["remote components", `new pulumi.ComponentResource("cloud:index:Big", "big", {}, {}, true);`],
-] as const) {
-  test(`${feature} are refused by name`, async (t) => {
-    const { run } = await stack(t);
-    assert.match((await run(body, APPLY, 1)).stderr, new RegExp(`Tufa does not support ${feature}`));
-  });
-}
+test("an object that the program still has is released, not deleted: read with get, or found again under a new name", async (t) => {
+  const { box, run } = await stack(t);
+  await run(
+    `thing("archive", { fixed: "archive" }, { protect: true }); thing("old", { fixed: "queue" }); thing("spare");`,
+  );
+  takeCalls(box);
+  const { stdout } = await run(`thing("archive", {}, { id: "archive" }); thing("new", { fixed: "queue" });`);
+  assert.match(stdout, /archive will be removed from the Tufa state/);
+  assert.deepEqual(takeCalls(box), ["create new", "delete spare"]);
+  assert.equal((await box.tufa(["state", "list"])).stdout, "cloud_index_Thing.new\n");
+});
+
+test("the options that tie a resource to another or to a value, a stash, hidden diffs and naming patterns", async (t) => {
+  const naming = 'config:\n  pulumi:autonaming: { pattern: "${project}-${name}-${num(9)}" }\n';
+  const { box, run } = await stack(t, { "Pulumi.default.yaml": naming });
+  const program = (n: number) => `
+    const database = thing("database", { zone: ${n} });
+    thing("table", {}, { deletedWith: database });
+    thing("cache", {}, { replaceWith: [database] });
+    thing("job", {}, { replacementTrigger: { run: ${n} } });
+    thing("steady", {}, { replacementTrigger: ${n === 1 ? "undefined" : n} });
+    thing("blob", { body: "body-${n}" }, { hideDiffs: ["body"] });
+    new pulumi.CustomResource("cloud:index:Bucket", "bucket", ${n === 1 ? "{ force: true }" : "{}"});
+    exports.first = new pulumi.Stash("first", { input: ${n} }).output;
+    exports.name = database.id;`;
+  await run(program(1));
+  takeCalls(box);
+
+  const { stdout } = await run(program(2));
+  assert.match(stdout, /body += "\(hidden\)" -> "\(hidden, changed\)"/);
+  assert.doesNotMatch(stdout, /body-\d/);
+  assert.deepEqual(takeCalls(box).sort(), [
+    ...["cache", "database", "job", "table"].map((name) => `create ${name}`),
+    ...["cache", "database", "job"].map((name) => `delete ${name}`),
+    "update blob",
+    "update bucket",
+  ]);
+  assert.equal(storedOutputs(box).first, 1);
+  assert.match(String(storedOutputs(box).name), /^shop-database-\d{9}$/);
+
+  await box.tufa(["destroy", "-auto-approve"]);
+  assert.deepEqual(takeCalls(box, /^delete (table|database)/), ["delete database"]);
+});
+
+test("what the plan did not show is asked about, and a plugin sees what the same apply has made", async (t) => {
+  const { box } = await stack(t, { "Pulumi.default.yaml": "config:\n  cloud:cluster: cloud/base/cluster.json\n" });
+  writeProgram(
+    box,
+    `const provider = new pulumi.ProviderResource("cloud", "base", { region: "base" });
+    const cluster = thing("cluster", { fixed: "cluster" }, { provider });
+    thing("namespace", {}, { dependsOn: [cluster] }).id.apply((id) => thing("wanted", { id }).id.apply(() => thing("unwanted")));`,
+  );
+  const { stdout, stderr } = await box.tufa(["apply", "-no-color"], { input: "yes\nyes\nno\n", status: 1 });
+  assert.match(
+    stdout,
+    /did not show these actions:\s+# cloud_index_Thing\.wanted will be created.*these actions too\?/s,
+  );
+  assert.match(stderr, /unwanted would now be created/);
+  assert.deepEqual(takeCalls(box), ["create cluster", "create namespace", "create wanted"]);
+});
+
+test("an option that Tufa lacks is refused by name", async (t) => {
+  const { run } = await stack(t);
+  const { stderr } = await run(
+    `new pulumi.ProviderResource("cloud", "p", {}, { envVarMappings: { A: "B" } });`,
+    APPLY,
+    1,
+  );
+  assert.match(stderr, /Tufa does not support the envVarMappings option/);
+});

@@ -51,7 +51,8 @@ test("two versions of a plugin run side by side, one of them downloaded and held
 
   write(checksum);
   await box.tufa(APPLY);
-  assert.deepEqual(takeCalls(box, /^configure/).sort(), ["configure 1.0.0 home", "configure 2.0.0 home"]);
+  const oncePerRun = ["1.0.0", "1.0.0", "2.0.0", "2.0.0"].map((version) => `configure ${version} home`);
+  assert.deepEqual(takeCalls(box, /^configure/).sort(), oncePerRun);
   const { caught, ...outputs } = storedOutputs(box);
   assert.deepEqual(outputs, { a: "1.0.0", b: "1.0.0", c: "2.0.0", described: { region: "home", version: "2.0.0" } });
   assert.match(String(caught), /no function cloud:index:nothing/);
@@ -126,7 +127,7 @@ method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
 ${target} { method = method.aes_gcm.m }`;
 
   box.env.TF_ENCRYPTION = encrypting("plan");
-  assert.match((await box.tufa(APPLY, { status: 1 })).stderr, /Passphrase required.*\(region\)/s);
+  assert.match((await box.tufa(APPLY, { status: 1 })).stderr, /Passphrase required.*cloud_index_Thing\.a/s);
   assert.deepEqual(takeCalls(box), []);
   box.env.TF_ENCRYPTION = encrypting("state");
   await box.tufa(APPLY);

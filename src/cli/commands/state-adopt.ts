@@ -1,5 +1,5 @@
 import { plural } from "../../support/plural.ts";
-import { adoptStack } from "../../workspace/programs/pulumi-adopt.ts";
+import { adoptStack } from "../../workspace/programs/pulumi-stacks.ts";
 import { defineCommand } from "../command.ts";
 import { inputFlag, lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";
 import { stateArgument } from "../state-flags.ts";

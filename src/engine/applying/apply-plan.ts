@@ -6,14 +6,15 @@ import type { Plan } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Source } from "../source.ts";
 import { outputsFromState } from "../state-host.ts";
+import type { ApproveLate } from "./approval.ts";
 import { Executor } from "./executor.ts";
 import { PlannedPolicy } from "./planned-policy.ts";
 import { ReplannedPolicy } from "./replanned-policy.ts";
 import { closingEdits, postponedDependencies, startingEdits, unusedRecordEdits } from "./state-edits.ts";
 
 export interface ApplyOptions {
-  /** Lets an open-ended source go beyond the plan, with creates and updates that the plan could not see. */
-  readonly allowLateChanges?: boolean;
+  /** Without it, an open-ended source may make no create or update that the plan did not show. */
+  readonly approveLate?: ApproveLate;
 }
 
 /** Returns the plan as it was carried out. Whatever was done is in the recorder's state, also when this rejects. */
@@ -35,7 +36,7 @@ export async function applyPlan(
   runtime.emit({ type: "apply-start", steps: steps.length });
   const isReplanned = source.isOpenEnded && plan.mode === "normal";
   const executor = new Executor(runtime, source, plan, recorder, (host) =>
-    isReplanned ? new ReplannedPolicy(host, options.allowLateChanges === true) : new PlannedPolicy(host),
+    isReplanned ? new ReplannedPolicy(host, options.approveLate) : new PlannedPolicy(host),
   );
   const { failures, policy } = executor;
   const result = await executor.execute();

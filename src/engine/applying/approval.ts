@@ -1,9 +1,12 @@
-import { type Action, isReplace } from "../actions.ts";
+import { type Action, does, isReplace } from "../actions.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { contradictions } from "../objects/consistency.ts";
 import { partOf } from "../objects/parts.ts";
 import type { ResourceChange } from "../plan.ts";
 import { describeDeviation } from "./operations.ts";
+
+/** Decides on a change that the plan could not show, because it depends on a value that was not known then. */
+export type ApproveLate = (change: ResourceChange) => Promise<boolean>;
 
 /** For each approved action, those that do no more harm. */
 const COVERED: Partial<Record<Action, readonly Action[]>> = {
@@ -14,28 +17,30 @@ const COVERED: Partial<Record<Action, readonly Action[]>> = {
   "delete-then-create": ["create", "update", "forget-then-create", "create-then-delete", "delete-then-create"],
 };
 
-/** Refuses a change, planned in the middle of an apply, that goes beyond what was approved for the instance. */
-export function holdToApproval(
+/** Rejects for a change, planned in the middle of an apply, that goes beyond what was approved for the instance. */
+export async function holdToApproval(
   client: ObjectClient,
   change: ResourceChange,
   approved: ResourceChange | undefined,
-  allowLateChanges: boolean,
-): void {
+  approveLate: ApproveLate | undefined,
+): Promise<void> {
   if (change.action === "no-op" && !change.importing) return;
-  if (allowLateChanges && (!isReplace(change.action) || approved?.action === "delete")) return;
-  if (allowLateChanges && change.action === "forget-then-create") return;
-  if (!approved || !COVERED[approved.action]?.includes(change.action)) {
-    client.fail(
-      "Change not in the plan",
-      `${client.name} would now be ${pastTenseOf(change)}, which the plan did not show, and so was left alone. ` +
-        "It may depend on a value that was not known then. Plan again.",
-    );
-  }
-  if (allowLateChanges) return;
+  const isCovered = approved !== undefined && COVERED[approved.action]?.includes(change.action) === true;
   const breaches = [...client.schema.block.attributes]
-    .filter(([, attribute]) => !attribute.computed)
-    .flatMap(([name]) => [...contradictions(partOf(approved.after, name), partOf(change.after, name), [name])]);
-  if (breaches.length > 0) client.fail("Change not in the plan", describeDeviation(client, breaches));
+    .filter(([, attribute]) => isCovered && !attribute.computed)
+    .flatMap(([name]) => [
+      ...contradictions(partOf(approved?.after ?? change.after, name), partOf(change.after, name), [name]),
+    ]);
+  if (isCovered && breaches.length === 0) return;
+  const deletesUnannounced = !isCovered && does(change.action, "delete") && approved?.action !== "delete";
+  if (!deletesUnannounced && (await approveLate?.(change))) return;
+  client.fail(
+    "Change not in the plan",
+    isCovered
+      ? describeDeviation(client, breaches)
+      : `${client.name} would now be ${pastTenseOf(change)}, which the plan did not show, and so was left alone. ` +
+          "It may depend on a value that was not known then. Plan again.",
+  );
 }
 
 function pastTenseOf({ action, importing }: ResourceChange): string {

@@ -41,8 +41,8 @@ export class Executor extends BaseHost {
   readonly deposedKeys = new Map<ResourceChange, string>();
   /** Those that have been scheduled, by object. */
   readonly removals = new Map<string, Promise<void>>();
-  private readonly run: Run;
   private readonly writeAhead: WriteAhead | undefined;
+  readonly run: Run;
   private busy = 0;
 
   constructor(
@@ -99,6 +99,7 @@ export class Executor extends BaseHost {
       const name = formatObjectId(change);
       const earlier = this.removals.get(name);
       if (earlier) return schedule.endWith(task, earlier);
+      if (!does(change.action, "forget")) this.deletions.push(change);
       const removal = schedule
         .perform(task, () => this.failures.guard(this.removeObject(change)))
         .then(() => onRemoved?.(change));
@@ -112,7 +113,7 @@ export class Executor extends BaseHost {
     return this.policy.answer(goal);
   }
 
-  protected override get state(): State {
+  override get state(): State {
     return this.recorder.state;
   }
 

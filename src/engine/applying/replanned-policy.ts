@@ -8,10 +8,10 @@ import type { ObjectClient } from "../object-client.ts";
 import { order } from "../ordering/order.ts";
 import { storedOutcome } from "../outcome.ts";
 import type { ResourceChange } from "../plan.ts";
-import { hasChanges } from "../plan.ts";
 import { Draft } from "../planning/draft.ts";
 import { outcomeOf, planManaged } from "../planning/plan-managed.ts";
 import type { Goal, Outcome } from "../source.ts";
+import type { ApproveLate } from "./approval.ts";
 import { holdToApproval } from "./approval.ts";
 import type { ApplyPolicy, Executor } from "./executor.ts";
 import { Schedule } from "./schedule.ts";
@@ -33,11 +33,9 @@ export class ReplannedPolicy implements ApplyPolicy {
 
   constructor(
     private readonly executor: Executor,
-    private readonly allowLateChanges: boolean,
+    private readonly approveLate: ApproveLate | undefined,
   ) {
     const { plan, recorder } = executor;
-    // A plan without changes is applied without anybody being asked.
-    this.allowLateChanges &&= hasChanges(plan);
     this.draft = new Draft(recorder.state.clone(), new Map());
     this.approved = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
     this.replace = new Set(plan.replace.map(formatInstance));
@@ -56,9 +54,13 @@ export class ReplannedPolicy implements ApplyPolicy {
 
   /** Removes replaced objects, and those that neither the plan nor this run has wanted. */
   async removeLate(): Promise<void> {
-    const orphans = this.unwanted().filter(({ action }) => action === "delete" || action === "forget");
-    this.done.push(...orphans);
-    await this.removeInOrder([...orphans, ...this.superseded]);
+    const { failures } = this.executor;
+    const planned = this.unwanted().filter(({ action }) => action === "delete" || action === "forget");
+    const leftovers = [...planned, ...this.superseded].map((change) => this.unlessStillUsed(change));
+    if (!(await failures.settle(leftovers))) return;
+    const removals = await Promise.all(leftovers);
+    this.done.push(...removals.slice(0, planned.length));
+    await this.removeInOrder(removals);
   }
 
   async answer(goal: Goal): Promise<Outcome> {
@@ -77,7 +79,7 @@ export class ReplannedPolicy implements ApplyPolicy {
     const request = { goal, config, replaceRequested: this.replace.has(name) };
     const change = await executor.withSlot(() => planManaged(this.draft, client, request));
     const approved = this.approved.get(formatInstance(origin ?? address));
-    holdToApproval(client, change, approved, this.allowLateChanges);
+    await holdToApproval(client, change, approved, this.approveLate);
     if (change.action === "no-op") this.draft.amend(client, { dependencies: goal.dependencies });
     await this.recordFindings(client);
     const action = madeWay ? "delete-then-create" : change.action;
@@ -89,6 +91,12 @@ export class ReplannedPolicy implements ApplyPolicy {
     const deposed = executor.deposedKeys.get(change);
     if (deposed) this.superseded.push({ ...change, previousAddress: origin ?? approved?.previousAddress, deposed });
     return { status: "planned", action, before: change.before, value };
+  }
+
+  /** Only now may the source know that it has the same object under another name. */
+  private async unlessStillUsed(change: ResourceChange): Promise<ResourceChange> {
+    const stored = change.action === "forget" ? undefined : this.executor.state.get(change);
+    return stored && (await this.executor.run.removal(stored)).forget ? { ...change, action: "forget" } : change;
   }
 
   private unwanted(): ResourceChange[] {

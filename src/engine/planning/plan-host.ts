@@ -66,7 +66,7 @@ export class PlanHost extends BaseHost {
     return this.refresher.withSlot(client, work, isUnplanned);
   }
 
-  protected override get state(): State {
+  override get state(): State {
     return this.draft.priorState;
   }
 

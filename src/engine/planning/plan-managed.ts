@@ -54,6 +54,7 @@ export async function planManaged(
     before: kept ?? prior.value,
     after: kept ?? planned.value,
     replacePaths: result.replacePaths,
+    hiddenPaths: goal.hiddenPaths,
     importing,
     private: planned.private,
     identity: planned.identity,

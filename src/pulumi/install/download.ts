@@ -1,14 +1,14 @@
 import { writeFile } from "node:fs/promises";
 import path from "node:path";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { extract } from "../../install/archive.ts";
-import { unlessNotFound } from "../../install/downloader.ts";
 import { moveIntoPlace, readOptionalText, withStaging } from "../../install/files.ts";
 import { attempt, type Installation } from "../../install/installation.ts";
 import { currentPlatform } from "../../install/providers/layout.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { describePlugin, digest, pluginName } from "../provider/request.ts";
-import { archiveRequests, type Release } from "./locations.ts";
+import type { Release } from "./locations.ts";
+import { archiveRequest, downloadPlaces } from "./locations.ts";
 
 /** Holds the SHA-256 of the archive that the folder was unpacked from. */
 const RECEIPT = ".tufa-sha256";
@@ -74,18 +74,22 @@ function requestedChecksum(request: ProviderRequest, release: Release): string {
   return checksumFor(release, request.checksums) ?? fail("Plugin does not match its checksum", detail);
 }
 
-/** Tries each place in turn, for as long as they do not have it. */
+/** Tries each place in turn, whatever the trouble with the one before. */
 async function fetchArchive(
   installation: Installation,
   release: Release,
   url: string | undefined,
   file: string,
 ): Promise<string> {
-  const requests = await archiveRequests(installation, release, url);
-  for (const [index, request] of requests.entries()) {
-    const downloading = installation.http.download({ ...request, name: release.name }, file);
-    const checksum = await (index < requests.length - 1 ? downloading.catch(unlessNotFound) : downloading);
-    if (checksum) return checksum;
+  const problems: string[] = [];
+  for (const place of downloadPlaces(installation.env, release, url)) {
+    try {
+      const request = await archiveRequest(installation, release, place);
+      return await installation.http.download({ ...request, name: release.name }, file);
+    } catch (cause) {
+      if (installation.signal.aborted) throw cause;
+      problems.push(messageOf(cause).replace(/\.$/, ""));
+    }
   }
-  throw new Error("its release has no archive for this platform");
+  throw new Error(problems.join("; then "));
 }

@@ -6,9 +6,19 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { namesIn } from "../../install/files.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { Environment } from "../../support/environment.ts";
-import { type PulumiProject, refuseFeature, runtimeOf, sdkArguments, yamlName } from "../project/project.ts";
+import { searchPath } from "../../support/environment.ts";
+import {
+  ORGANIZATION,
+  type PulumiProject,
+  refuseFeature,
+  runtimeOf,
+  sdkArguments,
+  yamlName,
+} from "../project/project.ts";
+import { configEnvironment } from "../project/stack-config.ts";
 import { readYaml } from "../project/yaml.ts";
 import type { FoundPlugin } from "../provider/package.ts";
+import type { Bag } from "../provider/properties.ts";
 import { DYNAMIC_PLUGIN, describePlugin, pluginName } from "../provider/request.ts";
 import type { DownloadedPlugin } from "./download.ts";
 
@@ -16,6 +26,7 @@ interface PluginPlaces {
   readonly project: PulumiProject;
   readonly stack: string;
   readonly env: Environment;
+  config(): Promise<Bag>;
   download(request: ProviderRequest): Promise<DownloadedPlugin>;
 }
 
@@ -23,10 +34,17 @@ interface PluginPlaces {
 export async function findPlugin(request: ProviderRequest, places: PluginPlaces): Promise<FoundPlugin> {
   const { project, stack } = places;
   const name = pluginName(request);
-  const env = { ...places.env, PULUMI_NODEJS_PROJECT: project.name, PULUMI_NODEJS_STACK: stack };
+  const env = {
+    ...places.env,
+    PULUMI_NODEJS_PROJECT: project.name,
+    PULUMI_NODEJS_STACK: stack,
+    PULUMI_NODEJS_ORGANIZATION: ORGANIZATION,
+  };
   const surroundings = { cwd: project.workDir, env };
   if (name === DYNAMIC_PLUGIN) {
-    return { ...surroundings, command: process.execPath, args: sdkArguments("dynamic-provider", project.workDir) };
+    const args = sdkArguments("dynamic-provider", project.workDir);
+    const withConfig = { ...env, ...configEnvironment(await places.config()) };
+    return { ...surroundings, command: process.execPath, args, env: withConfig };
   }
   const found = inProject(request, project) ?? onPath(name, env) ?? inPluginFolder(request, env);
   const { dir, checksum } = found ? { dir: found, checksum: undefined } : await places.download(request);
@@ -63,7 +81,9 @@ function inProject(request: ProviderRequest, { localPlugins }: PulumiProject): s
 
 function onPath(name: string, env: Environment): string | undefined {
   if (/^(1|true)$/i.test(env.PULUMI_IGNORE_AMBIENT_PLUGINS ?? "")) return undefined;
-  return env.PATH?.split(path.delimiter).find((dir) => path.isAbsolute(dir) && executableIn(dir, name));
+  return searchPath(env)
+    ?.split(path.delimiter)
+    .find((dir) => path.isAbsolute(dir) && executableIn(dir, name));
 }
 
 /** Without a version, the newest will do. Pulumi marks an installation that it has not finished. */

@@ -9,6 +9,8 @@ import { type Bag, bagOf, textOf } from "../provider/properties.ts";
 import { readYaml, type YamlFile } from "./yaml.ts";
 
 const CODE_FILE = /\.[cm]?[jt]sx?$|^package\.json$/;
+/** What Pulumi calls the owner of a stack that has no account. */
+export const ORGANIZATION = "organization";
 
 /** What `Pulumi.yaml` says. All paths are absolute. */
 export interface PulumiProject {
@@ -21,6 +23,8 @@ export interface PulumiProject {
   /** The program's file within `workDir`, or `.`. */
   readonly entry: string;
   readonly options: { readonly typescript: boolean; readonly tsconfig?: string; readonly nodeArgs: readonly string[] };
+  /** The versions of Pulumi that it may be run with. */
+  readonly requiredVersion?: string;
   readonly localPlugins: readonly { readonly name: string; readonly version?: string; readonly dir: string }[];
 }
 
@@ -56,7 +60,17 @@ export function readProject(dir: string): PulumiProject {
     tsconfig: textOf(tsconfig),
     nodeArgs: split(textOf(nodeargs) ?? ""),
   };
-  return { name, dir, fileName, file, workDir, entry, options, localPlugins: localPlugins(dir, written) };
+  return {
+    name,
+    dir,
+    fileName,
+    file,
+    workDir,
+    entry,
+    options,
+    requiredVersion: textOf(written.requiredPulumiVersion),
+    localPlugins: localPlugins(dir, written),
+  };
 }
 
 function localPlugins(dir: string, { plugins, packages }: Bag): PulumiProject["localPlugins"] {
@@ -73,10 +87,13 @@ function localPlugins(dir: string, { plugins, packages }: Bag): PulumiProject["l
   return [...listed, ...packaged];
 }
 
-/** The file with a stack's configuration, relative to the project, if there is one. */
-export function stackFileName({ dir, file }: PulumiProject, stack: string): string | undefined {
-  const folder = textOf(file.typed.stackConfigDir) ?? textOf(file.typed.config) ?? ".";
-  return yamlName(dir, path.join(folder, `Pulumi.${stack}`));
+/** Where the file with a stack's configuration belongs, relative to the project and without its extension. */
+export function stackFileStem({ file }: PulumiProject, stack: string): string {
+  return path.join(textOf(file.typed.stackConfigDir) ?? textOf(file.typed.config) ?? ".", `Pulumi.${stack}`);
+}
+
+export function stackFileName(project: PulumiProject, stack: string): string | undefined {
+  return yamlName(project.dir, stackFileStem(project, stack));
 }
 
 /** Covers the project's file, the stack's, and the code, but for what is in `node_modules` and hidden folders. */

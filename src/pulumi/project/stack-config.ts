@@ -1,9 +1,12 @@
+import type { Environment } from "../../support/environment.ts";
 import {
   type Bag,
   bagOf,
   contains,
+  filterBag,
   hasSecret,
   isBag,
+  mapBag,
   type Property,
   reveal,
   rewrite,
@@ -11,6 +14,7 @@ import {
   textOf,
 } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
+import type { StackSalt } from "../secrets/keyring.ts";
 import type { Passphrase } from "../secrets/passphrase.ts";
 import { type PulumiProject, refuseFeature, stackFileName } from "./project.ts";
 import { readYaml, type YamlFile } from "./yaml.ts";
@@ -24,13 +28,44 @@ export async function readStackConfig(
   passphrase: Passphrase,
   transcript: Transcript,
 ): Promise<Bag> {
+  const settings = await settingsOfStack(project, stack, passphrase);
+  transcript.noteSecrets(settings);
+  return mapBag(settings, asText);
+}
+
+/** By `namespace:name`, with their structures. The passphrase is needed only if one that is `wanted` holds a secret. */
+export async function settingsOfStack(
+  project: PulumiProject,
+  stack: string,
+  passphrase: Passphrase,
+  isWanted: (key: string) => boolean = () => true,
+): Promise<Bag> {
+  const select = (settings: Bag): Bag => {
+    const entries = Object.entries(settings).map(([key, value]) => [qualified(key, project), value] as const);
+    return Object.fromEntries(entries.filter(([key]) => isWanted(key)));
+  };
+  const defaults = select(projectDefaults(project.file));
   const name = stackFileName(project, stack);
-  const stackValues = name ? await decrypted(readYaml(project.dir, name), name, passphrase) : {};
-  transcript.noteSecrets(stackValues);
-  const entries = [...Object.entries(projectDefaults(project.file)), ...Object.entries(stackValues)];
-  const config = Object.fromEntries(entries.map(([key, value]) => [qualified(key, project), asText(value)]));
-  if (config["pulumi:autonaming"] !== undefined) refuseFeature("the pulumi:autonaming setting", `the stack ${stack}`);
-  return config;
+  if (!name) return defaults;
+  const { typed, written } = readYaml(project.dir, name);
+  if (typed.environment) refuseFeature("ESC environments", name);
+  const given = select(mapBag(bagOf(typed.config), (value, key) => settingOf(value, bagOf(written.config)[key])));
+  if (!hasCiphertext(given)) return { ...defaults, ...given };
+
+  requirePassphraseProvider(typed, name);
+  const key = await passphrase.unlock(textOf(typed.encryptionsalt) ?? "", name);
+  const open = (part: Property): Property => {
+    const ciphertext = ciphertextOf(part);
+    return ciphertext === undefined ? part : secret(key.decrypt(ciphertext, name));
+  };
+  return { ...defaults, ...bagOf(rewrite(given, open)) };
+}
+
+/** A file with secrets and no word of their provider is one of Pulumi Cloud. */
+export function requirePassphraseProvider({ secretsprovider, encryptionsalt, config = null }: Bag, name: string): void {
+  const provider =
+    textOf(secretsprovider) ?? (encryptionsalt || !hasCiphertext(config) ? "passphrase" : "Pulumi Cloud");
+  if (provider !== "passphrase") refuseFeature(`the secrets provider ${provider.replace(/:.*/s, "")}`, name);
 }
 
 /** The settings of one package, without their namespace. */
@@ -39,7 +74,24 @@ export function settingsOf(config: Bag, namespace: string): Bag {
   return Object.fromEntries(own.map(([key, value]) => [key.slice(namespace.length + 1), value]));
 }
 
-function qualified(key: string, project: PulumiProject): string {
+/** The configuration as an SDK takes it. */
+export function revealedConfig(config: Bag): { values: Bag; secretKeys: string[] } {
+  return { values: bagOf(reveal(config)), secretKeys: Object.keys(filterBag(config, (_, value) => hasSecret(value))) };
+}
+
+export function configEnvironment(config: Bag): Environment {
+  const { values, secretKeys } = revealedConfig(config);
+  return { PULUMI_CONFIG: JSON.stringify(values), PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(secretKeys) };
+}
+
+/** Nothing if the stack has no file, or has not had a passphrase. */
+export function stackSalt(project: PulumiProject, stack: string): StackSalt | undefined {
+  const document = stackFileName(project, stack);
+  const salt = document && textOf(readYaml(project.dir, document).typed.encryptionsalt);
+  return document && salt ? { salt, document } : undefined;
+}
+
+export function qualified(key: string, project: PulumiProject): string {
   return key.includes(":") ? key.replace(/^([^:]+):config:/, "$1:") : `${project.name}:${key}`;
 }
 
@@ -70,21 +122,6 @@ function ciphertextOf(part: Property): string | undefined {
   return isBag(part) && Object.keys(part).length === 1 ? textOf(part.secure) : undefined;
 }
 
-async function decrypted({ typed, written }: YamlFile, name: string, passphrase: Passphrase): Promise<Bag> {
-  if (typed.environment) refuseFeature("ESC environments", name);
-  const texts = bagOf(written.config);
-  const config = Object.fromEntries(
-    Object.entries(bagOf(typed.config)).map(([key, value]) => [key, settingOf(value, texts[key])]),
-  );
-  if (!contains(config, (part) => ciphertextOf(part) !== undefined)) return config;
-
-  const salt = textOf(typed.encryptionsalt);
-  const provider = textOf(typed.secretsprovider) ?? (salt ? "passphrase" : "Pulumi Cloud");
-  if (provider !== "passphrase") refuseFeature(`the secrets provider ${provider.replace(/:.*/s, "")}`, name);
-  const decrypt = await passphrase.unlock(salt ?? "", name);
-  const open = (part: Property): Property => {
-    const ciphertext = ciphertextOf(part);
-    return ciphertext === undefined ? part : secret(decrypt(ciphertext));
-  };
-  return bagOf(rewrite(config, open));
+function hasCiphertext(settings: Property): boolean {
+  return contains(settings, (part) => ciphertextOf(part) !== undefined);
 }

@@ -1,6 +1,7 @@
 import { parseDocument } from "yaml";
 import { readUserFile } from "../../config/reader.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import { decodeFile } from "../../support/text.ts";
 import { type Bag, isBag, type Property } from "../provider/properties.ts";
 
 export interface YamlFile {
@@ -10,7 +11,7 @@ export interface YamlFile {
 }
 
 export function readYaml(dir: string, name: string): YamlFile {
-  const text = new TextDecoder().decode(readUserFile(dir, name));
+  const text = decodeFile(readUserFile(dir, name));
   const refuse = (problem: string): never => fail("Invalid Pulumi file", `${name} ${problem}.`);
   const parse = (schema: "core" | "failsafe"): Bag => {
     // A pretty error quotes the line, which may hold a secret.

@@ -12,7 +12,7 @@ import {
   repeated,
   string,
 } from "../../providers/rpc/protobuf.ts";
-import { struct } from "./struct.ts";
+import { property, struct } from "./struct.ts";
 
 export const Empty = message({});
 export const Parameterization = message({ name: field(1, string), version: field(2, string), value: field(3, bytes) });
@@ -29,6 +29,32 @@ export function service(name: string) {
   });
 }
 
+export const Urns = message({ urns: repeated(1, string) });
+export const Timeouts = message({
+  create: field(1, string),
+  update: field(2, string),
+  delete: field(3, string),
+  read: field(4, string),
+});
+const AliasSpec = message({
+  name: field(1, string),
+  type: field(2, string),
+  stack: field(3, string),
+  project: field(4, string),
+  parentUrn: field(5, string),
+  noParent: field(6, bool),
+});
+export const Alias = message({ urn: field(1, string), spec: field(2, AliasSpec) });
+export const Hooks = message({
+  beforeCreate: repeated(1, string),
+  afterCreate: repeated(2, string),
+  beforeUpdate: repeated(3, string),
+  afterUpdate: repeated(4, string),
+  beforeDelete: repeated(5, string),
+  afterDelete: repeated(6, string),
+  onError: repeated(7, string),
+});
+
 const method = service("ResourceProvider");
 const Failure = message({ property: field(1, string), reason: field(2, string) });
 
@@ -39,7 +65,9 @@ const CheckRequest = message({
   randomSeed: field(5, bytes),
   name: field(6, string),
   type: field(7, string),
+  autonaming: field(8, message({ name: field(1, string), mode: field(2, int) })),
 });
+export const AUTONAMING_MODES = { propose: 0, enforce: 1, disable: 2 } as const;
 const Checked = message({ properties: field(1, struct), failures: repeated(2, Failure) });
 
 const DiffRequest = message({
@@ -81,8 +109,18 @@ export const CONFIGURE = method(
     acceptResources: field(4, bool),
     sendsOldInputs: field(5, bool),
     sendsOldInputsToDelete: field(6, bool),
+    id: field(7, string),
+    urn: field(8, string),
+    name: field(9, string),
+    type: field(10, string),
   }),
-  message({ acceptSecrets: field(1, bool), supportsPreview: field(2, bool), acceptResources: field(3, bool) }),
+  message({
+    acceptSecrets: field(1, bool),
+    supportsPreview: field(2, bool),
+    acceptResources: field(3, bool),
+    acceptOutputs: field(4, bool),
+    supportsAutonaming: field(5, bool),
+  }),
 );
 export const INVOKE = method("Invoke", message({ token: field(1, string), args: field(2, struct) }), Checked);
 export const CHECK = method("Check", CheckRequest, Checked);
@@ -140,9 +178,64 @@ export const DELETE = method(
   }),
   Empty,
 );
+export const CONSTRUCT = method(
+  "Construct",
+  message({
+    project: field(1, string),
+    stack: field(2, string),
+    config: entries(3, string),
+    isPreview: field(4, bool),
+    parallel: field(5, int),
+    monitor: field(6, string),
+    type: field(7, string),
+    name: field(8, string),
+    parent: field(9, string),
+    inputs: field(10, struct),
+    inputDependencies: entries(11, Urns),
+    protect: field(12, bool),
+    providers: entries(13, string),
+    dependencies: repeated(15, string),
+    secretKeys: repeated(16, string),
+    organization: field(17, string),
+    secretOutputs: repeated(18, string),
+    timeouts: field(19, Timeouts),
+    deletedWith: field(20, string),
+    deleteBeforeReplace: field(21, bool),
+    ignoreChanges: repeated(22, string),
+    replaceOnChanges: repeated(23, string),
+    retainOnDelete: field(24, bool),
+    hooks: field(26, Hooks),
+    replaceWith: repeated(28, string),
+    aliases: repeated(29, Alias),
+    replacementTrigger: field(30, property),
+  }),
+  message({ urn: field(1, string), outputs: field(2, struct), outputDependencies: entries(3, Urns) }),
+);
+export const CallResult = message({
+  outputs: field(1, struct),
+  outputDependencies: entries(2, Urns),
+  failures: repeated(3, Failure),
+});
+export const CALL = method(
+  "Call",
+  message({
+    token: field(1, string),
+    args: field(2, struct),
+    argDependencies: entries(3, Urns),
+    project: field(6, string),
+    stack: field(7, string),
+    config: entries(8, string),
+    secretKeys: repeated(9, string),
+    isPreview: field(10, bool),
+    parallel: field(11, int),
+    monitor: field(12, string),
+    organization: field(14, string),
+  }),
+  CallResult,
+);
 export const CANCEL = method("Cancel", Empty, Empty);
 
 /** `google.rpc.Status`, which carries the details of an error. */
 export const Status = message({ details: repeated(3, message({ type: field(1, string), value: field(2, bytes) })) });
-export const INIT_FAILED = "pulumirpc.ErrorResourceInitFailed";
+export const Problems = message({ problems: repeated(1, Failure) });
 export const InitFailed = message({ id: field(1, string), outputs: field(2, struct), reasons: repeated(3, string) });

@@ -1,10 +1,11 @@
 import type { ProviderPackage, ProviderRequest } from "../../providers/provider.ts";
 import { PROVIDER_SCHEMA } from "./attributes.ts";
+import { BuiltinPlugin } from "./builtin.ts";
 import { Plugin } from "./plugin.ts";
 import { type Launch, PluginProcess } from "./process.ts";
 import { PulumiProvider } from "./provider.ts";
 import type { Vault } from "./record.ts";
-import { describePlugin } from "./request.ts";
+import { BUILTIN_PLUGIN, describePlugin, pluginName } from "./request.ts";
 import type { Transcript } from "./transcript.ts";
 
 export interface FoundPlugin extends Launch {
@@ -18,12 +19,14 @@ export function pulumiPackage(
   find: () => Promise<FoundPlugin>,
   { transcript, vault }: { readonly transcript: Transcript; readonly vault: Vault },
 ): ProviderPackage {
+  const isBuiltin = pluginName(request) === BUILTIN_PLUGIN;
   return {
     schema: async () => PROVIDER_SCHEMA,
     async start() {
+      if (isBuiltin) return new PulumiProvider(new Plugin(new BuiltinPlugin(), { request }, vault, transcript));
       const found = await find();
       const process = new PluginProcess(describePlugin(request), transcript);
-      const plugin = new Plugin(process, { request, archive: found.checksum }, vault);
+      const plugin = new Plugin(process, { request, archive: found.checksum }, vault, transcript);
       try {
         await process.start(found);
         if (request.parameterization) await plugin.parameterize(request.parameterization);
@@ -33,7 +36,7 @@ export function pulumiPackage(
         throw cause;
       }
     },
-    checksum: async () => (await find()).checksum,
+    checksum: async () => (isBuiltin ? undefined : (await find()).checksum),
     close: async () => undefined,
   };
 }

@@ -1,23 +1,30 @@
 // Check and Diff, as the engine's plan.
+
 import { isDeepStrictEqual } from "node:util";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { error, warning } from "../../diagnostics/diagnostic.ts";
 import type { PlanAnswer, RemoteObject } from "../../providers/provider.ts";
 import { identical } from "../../values/equality.ts";
 import { attributesOf, attributesValue, listed, type ObjectAttributes, type ResourceAttributes } from "./attributes.ts";
+import { mendDefaults } from "./bridge-defaults.ts";
+import { Objection } from "./errors.ts";
 import { DIFF_NONE, DIFF_SOME } from "./messages.ts";
-import { type Existing, Objection, type Plugin, type PluginDiff, replacingPaths } from "./plugin.ts";
+import type { ResourceOptions } from "./options.ts";
+import { type Existing, type Plugin, type PluginDiff, replacingPaths } from "./plugin.ts";
+import type { Property } from "./properties.ts";
 import { type Bag, keepSecrets, mapBag, member, reveal, UNKNOWN, withSecrets } from "./properties.ts";
 import { changedAt, ignoring } from "./property-paths.ts";
-import { decodeRecord, encodeRecord, type Hidden, type ObjectRecord, type ResourceOptions } from "./record.ts";
+import type { PrivateProperties } from "./record.ts";
+import { decodeRecord, encodeRecord, type ObjectRecord } from "./record.ts";
 
 /** A stored object, taken apart. */
-interface Prior {
+export interface Prior {
   readonly attributes: ObjectAttributes;
   readonly record: ObjectRecord;
   readonly existing: Existing;
 }
 
-export function priorOf(object: RemoteObject, hidden?: Hidden): Prior {
+export function priorOf(object: RemoteObject, hidden?: PrivateProperties): Prior {
   const attributes = attributesOf(object.value);
   const record = decodeRecord(object.private);
   const { inputs, internals } = hidden ?? record;
@@ -34,20 +41,21 @@ export async function planCreate(
   wanted: ResourceAttributes,
 ): Promise<PlanAnswer> {
   const inputs = await plugin.check(options, {}, wanted.inputs);
-  const preview = options.isPreview && plugin.canPreview ? await plugin.create(options, inputs) : undefined;
-  const outputs = preview ? withSecrets(preview.outputs, options.secretOutputs ?? []) : UNKNOWN;
-  const { urn, timeouts, importing } = options;
+  const { stored, importing, replacementTrigger, secretOutputs = [] } = options;
+  const preview = await previewCreate(plugin, options, inputs);
+  const outputs = preview ? withSecrets(preview, secretOutputs) : UNKNOWN;
   const record = {
-    urn,
+    ...stored,
     provider: plugin.provider,
     inputs,
     internals: {},
-    deleteTimeout: timeouts?.delete,
     importId: importing?.id,
+    replacementTrigger,
   };
   return {
     ...planned({ ...wanted, id: UNKNOWN, inputs: listed(wanted.inputs), outputs }, record),
-    replaceBy: replaceBy(wanted.retain, options.deleteBeforeReplace),
+    replaceBy: replaceBy(wanted.retain, deletesFirst(plugin, options)),
+    diagnostics: namingWarnings(plugin, options),
   };
 }
 
@@ -65,7 +73,7 @@ export async function planChange(
   const replacement = (names: readonly string[], deleteFirst?: boolean): PlanAnswer => ({
     ...planned({ ...next, id: UNKNOWN, outputs: UNKNOWN }, record),
     requiresReplace: names.length > 0 ? names.map((name) => ["inputs", name]) : [["id"]],
-    replaceBy: replaceBy(wanted.retain || attributes.retain, options.deleteBeforeReplace ?? deleteFirst),
+    replaceBy: replaceBy(wanted.retain || attributes.retain, deletesFirst(plugin, options) ?? deleteFirst),
   });
 
   const settings = await plugin.separatedFrom(record.provider);
@@ -74,7 +82,7 @@ export async function planChange(
     return { ...replacement([]), diagnostics: [warning("Replaced along with its provider", detail)] };
   }
 
-  const inputs = await plugin.check(options, existing.inputs, ignoring(ignoreChanges, existing.inputs, wanted.inputs));
+  const inputs = await checkChange(plugin, options, prior, ignoring(ignoreChanges, existing.inputs, wanted.inputs));
   const diff = await plugin.diff(options, existing, inputs);
   const differs =
     diff.changes === DIFF_SOME || (diff.changes !== DIFF_NONE && changedAt(["*"], existing.inputs, inputs).length > 0);
@@ -83,6 +91,9 @@ export async function planChange(
     const visible = changedAt(["*"], attributes.inputs, shown).filter((name) => causes.includes(name));
     return replacement(visible, diff.deleteBeforeReplace);
   }
+
+  if (isTriggered(record.replacementTrigger, options.replacementTrigger))
+    return replacement([], diff.deleteBeforeReplace);
 
   const { replaceBy: ifForced } = replacement([], diff.deleteBeforeReplace);
   if (!differs && !attributes.initErrors?.length) {
@@ -103,6 +114,29 @@ export async function planChange(
     ),
     replaceBy: ifForced,
   };
+}
+
+/** The answer shows whether the plugin is a bridged one whose lists of defaults are missing from the old inputs. */
+async function checkChange(plugin: Plugin, options: ResourceOptions, prior: Prior, news: Bag): Promise<Bag> {
+  const olds = prior.existing.inputs;
+  const checked = await plugin.check(options, olds, news);
+  const mended = mendDefaults(olds, checked, prior.attributes.inputs);
+  return isDeepStrictEqual(mended, olds) ? checked : plugin.check(options, mended, news);
+}
+
+/** Adding or dropping the trigger replaces nothing. */
+function isTriggered(old: Property | undefined, now: Property | undefined): boolean {
+  return old !== undefined && now !== undefined && !isDeepStrictEqual(reveal(old), reveal(now));
+}
+
+function deletesFirst(plugin: Plugin, { autonaming, deleteBeforeReplace }: ResourceOptions): boolean | undefined {
+  return (autonaming?.isFixed && plugin.canAutoname) || deleteBeforeReplace;
+}
+
+function namingWarnings(plugin: Plugin, { autonaming }: ResourceOptions): Diagnostic[] {
+  if (!autonaming?.isInsistent || plugin.canAutoname || !plugin.isConfigured) return [];
+  const detail = `The plugin ${plugin.connection.name} does not follow pulumi:autonaming, and names the object in its own way.`;
+  return [warning("Autonaming is not supported", detail)];
 }
 
 function planned(attributes: ResourceAttributes, record: ObjectRecord): PlanAnswer {
@@ -132,7 +166,13 @@ function replacingNames(diff: PluginDiff, { replaceOnChanges = [] }: ResourceOpt
   return [...replacingPaths(diff).map(nameOf), ...asked];
 }
 
-/** Without a preview from the plugin, an output is known only if it is called stable, or has so far echoed an input. */
+/** Without a preview from the plugin, the inputs stand for the outputs. */
+async function previewCreate(plugin: Plugin, options: ResourceOptions, inputs: Bag): Promise<Bag | undefined> {
+  if (!options.isPreview || !plugin.isConfigured) return undefined;
+  return plugin.canPreview ? (await plugin.create(options, inputs)).outputs : inputs;
+}
+
+/** The same, but for outputs that are called stable, or that have so far differed from the input of their name. */
 async function previewUpdate(
   plugin: Plugin,
   options: ResourceOptions,
@@ -144,10 +184,10 @@ async function previewUpdate(
   const outputs = mapBag(old.outputs, (output, name) => {
     if (diff.stables?.includes(name)) return output;
     const input = member(old.inputs, name);
-    const echoes = input !== undefined && isDeepStrictEqual(reveal(input), reveal(output));
+    const echoes = input === undefined || isDeepStrictEqual(reveal(input), reveal(output));
     return echoes ? (member(inputs, name) ?? UNKNOWN) : UNKNOWN;
   });
-  return keepSecrets(keepSecrets(outputs, inputs), old.outputs);
+  return keepSecrets(keepSecrets({ ...inputs, ...outputs }, inputs), old.outputs);
 }
 
 /** Pulumi would import the other object and delete this one. */

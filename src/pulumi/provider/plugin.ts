@@ -1,14 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
-import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
+import { error, fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import { StatusError, UNIMPLEMENTED } from "../../providers/rpc/client.ts";
+import { StatusError } from "../../providers/rpc/client.ts";
 import type { Decoded, Method } from "../../providers/rpc/protobuf.ts";
+import type { PluginConnection } from "./connection.ts";
+import { describeFailure, detailOf, Objection, objectionOf, unlessUnimplemented } from "./errors.ts";
 import * as rpc from "./messages.ts";
-import type { PluginProcess } from "./process.ts";
+import type { ResourceOptions } from "./options.ts";
+import { withoutOutputValues } from "./output-values.ts";
 import { type Bag, bagOf, hasUnknown, keepSecrets, reveal, withoutReferences } from "./properties.ts";
-import type { PluginRecord, ResourceOptions, Vault } from "./record.ts";
+import type { PluginRecord, Vault } from "./record.ts";
+import { storable } from "./record.ts";
 import { digest, packageName } from "./request.ts";
-import { parseUrn } from "./urn.ts";
+import type { Transcript } from "./transcript.ts";
+import { PROVIDER_ID, parseUrn } from "./urn.ts";
 
 export type PluginDiff = Decoded<typeof rpc.DiffResponse>;
 
@@ -31,12 +36,7 @@ export interface Found extends Written {
   readonly inputs?: Bag;
 }
 
-/** The plugin has said no. Unlike after a crash, nothing is in doubt. */
-export class Objection extends TufaError {}
-
-/** The plugin does not have the method. */
-class Unimplemented extends Objection {}
-
+export type ConstructRequest = Decoded<typeof rpc.CONSTRUCT.request>;
 type Failure = { readonly property?: string; readonly reason?: string };
 
 /** The calls of the protocol, in terms of properties. It spares a plugin the secrets and references that it cannot take. */
@@ -47,9 +47,10 @@ export class Plugin {
   private readonly separations = new Map<string, Promise<string[]>>();
 
   constructor(
-    readonly process: PluginProcess,
+    readonly connection: PluginConnection,
     origin: Pick<PluginRecord, "request" | "archive">,
-    private readonly vault: Vault,
+    readonly vault: Vault,
+    private readonly transcript: Transcript,
   ) {
     this.providerRecord = { ...origin, urn: "", config: {} };
   }
@@ -68,6 +69,10 @@ export class Plugin {
     return this.abilities.supportsPreview === true;
   }
 
+  get canAutoname(): boolean {
+    return this.abilities.supportsAutonaming === true;
+  }
+
   async parameterize({ name, version, value }: NonNullable<ProviderRequest["parameterization"]>): Promise<void> {
     const answer = await this.call(rpc.PARAMETERIZE, {
       value: { name, version, value: Buffer.from(value, "base64") },
@@ -75,7 +80,7 @@ export class Plugin {
     if (answer.name === name) return;
     fail(
       "Wrong package",
-      `The plugin ${this.process.name} was asked for the package ${name}, and offered "${answer.name ?? ""}".`,
+      `The plugin ${this.connection.name} was asked for the package ${name}, and offered "${answer.name ?? ""}".`,
     );
   }
 
@@ -84,14 +89,17 @@ export class Plugin {
     this.refuse("Invalid provider configuration", checked?.failures);
     const config = checked?.properties ? this.in(checked.properties, given) : given;
     this.config = config;
-    this.providerRecord = await this.vault.seal({ ...this.providerRecord, urn, config });
+    this.providerRecord = storable({ ...this.providerRecord, urn, config });
     if (!this.isConfigured) return;
     const namespace = packageName(this.providerRecord.request);
+    const { version: _, ...settings } = config;
     this.abilities = await this.call(rpc.CONFIGURE, {
-      variables: Object.entries(bagOf(reveal(config))).map(([name, value]) => ({
+      variables: Object.entries(bagOf(reveal(withoutReferences(settings)))).map(([name, value]) => ({
         key: `${namespace}:config:${name}`,
         value: typeof value === "string" ? value : JSON.stringify(value),
       })),
+      ...named(urn),
+      id: PROVIDER_ID,
       args: config,
       acceptSecrets: true,
       acceptResources: true,
@@ -112,36 +120,41 @@ export class Plugin {
     return this.isConfigured && (await this.separatedFrom(other)).length === 0;
   }
 
-  async check({ urn, plannedAt }: ResourceOptions, olds: Bag, news: Bag): Promise<Bag> {
+  async check({ stored: { urn }, randomSeed, autonaming }: ResourceOptions, olds: Bag, news: Bag): Promise<Bag> {
     if (!this.isConfigured) return news;
-    const randomSeed = Buffer.from(digest(`${plannedAt} ${urn}`), "hex");
-    const request = { ...named(urn), olds: this.out(olds), news: this.out(news), randomSeed };
+    const naming = autonaming && { name: autonaming.name, mode: rpc.AUTONAMING_MODES[autonaming.mode] };
+    const request = { ...named(urn), olds: this.out(olds), news: this.out(news), randomSeed, autonaming: naming };
     const answer = await this.optional(rpc.CHECK, request);
     this.refuse("Invalid resource inputs", answer?.failures);
     return answer?.properties ? this.in(answer.properties, news) : news;
   }
 
-  async diff({ urn, ignoreChanges = [] }: ResourceOptions, old: Existing, news: Bag): Promise<PluginDiff> {
+  async diff({ stored: { urn }, ignoreChanges = [] }: ResourceOptions, old: Existing, news: Bag): Promise<PluginDiff> {
     if (!this.isConfigured) return {};
     const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
     return (await this.optional(rpc.DIFF, request)) ?? {};
   }
 
-  create({ urn, timeouts, isPreview: preview }: ResourceOptions, news: Bag): Promise<Written> {
-    const request = { ...named(urn), news: this.out(news), timeout: timeouts?.create, preview };
-    return this.write(this.process.call(rpc.CREATE, request), "", news);
+  create({ stored: { urn }, createTimeout, isPreview: preview }: ResourceOptions, news: Bag): Promise<Written> {
+    const request = { ...named(urn), news: this.out(news), timeout: createTimeout, preview };
+    return this.write(this.connection.call(rpc.CREATE, request), "", news);
   }
 
   update(options: ResourceOptions, old: Existing, news: Bag): Promise<Written> {
-    const { urn, timeouts, isPreview: preview, ignoreChanges = [] } = options;
+    const {
+      stored: { urn },
+      updateTimeout,
+      isPreview: preview,
+      ignoreChanges = [],
+    } = options;
     const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
-    return this.write(this.process.call(rpc.UPDATE, { ...request, timeout: timeouts?.update, preview }), old.id, news);
+    return this.write(this.connection.call(rpc.UPDATE, { ...request, timeout: updateTimeout, preview }), old.id, news);
   }
 
   /** Nothing if the object is gone. */
   async read(urn: string, old: Existing, secretsLike = old.inputs): Promise<Found | undefined> {
     let inputs: Bag | undefined;
-    const reading = this.process.call(rpc.READ, this.about(urn, old)).then((answer) => {
+    const reading = this.connection.call(rpc.READ, this.about(urn, old)).then((answer) => {
       inputs = answer.inputs && this.in(answer.inputs, secretsLike);
       return answer;
     });
@@ -149,11 +162,11 @@ export class Plugin {
     return found.id === "" ? undefined : { ...found, outputs: keepSecrets(found.outputs, old.outputs), inputs };
   }
 
-  /** The outputs of an object that Tufa does not manage. */
-  async get(urn: string, id: string, state: Bag): Promise<Bag> {
-    if (!this.isConfigured) return {};
-    const found = await this.read(urn, { id, inputs: {}, outputs: state });
-    return found?.outputs ?? fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
+  /** An object that Tufa does not manage. Some plugins look for what is known of it among the inputs. */
+  async get(urn: string, id: string, state: Bag): Promise<Written> {
+    if (!this.isConfigured) return { id, outputs: {} };
+    const found = await this.read(urn, { id, inputs: state, outputs: state });
+    return found ?? fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
   }
 
   async delete(urn: string, old: Existing, timeout: number | undefined): Promise<void> {
@@ -167,16 +180,36 @@ export class Plugin {
     return this.in(answer.properties ?? {}, {});
   }
 
+  async construct(request: ConstructRequest): Promise<Decoded<typeof rpc.CONSTRUCT.response>> {
+    if (!this.abilities.acceptSecrets) {
+      fail(
+        "Cannot construct a component",
+        `The plugin ${this.connection.name} does not keep secrets, and so cannot have components.`,
+      );
+    }
+    const answer = await this.call(rpc.CONSTRUCT, { ...request, inputs: this.outToComponent(request.inputs) });
+    return { ...answer, outputs: this.in(withoutOutputValues(answer.outputs ?? {}), {}) };
+  }
+
+  /** The program gets the failures, which it may want to catch. */
+  async callMethod(request: Decoded<typeof rpc.CALL.request>): Promise<Decoded<typeof rpc.CallResult>> {
+    if (!this.isConfigured) return { outputs: {} };
+    const args = request.args ?? {};
+    const answer = await this.call(rpc.CALL, {
+      ...request,
+      args: this.abilities.acceptOutputs ? args : withoutOutputValues(args),
+    });
+    return { ...answer, outputs: this.in(withoutOutputValues(answer.outputs ?? {}), {}) };
+  }
+
   async cancel(): Promise<void> {
     await this.optional(rpc.CANCEL, {});
   }
 
   private async diffConfig(other: PluginRecord): Promise<string[]> {
-    const { urn, config, sealed } = this.providerRecord;
-    if (isDeepStrictEqual([other.config, other.sealed], [config, sealed])) return [];
-    const olds = await this.vault.open(other, this.config);
-    // Opening may have asked for the passphrase, and what was encrypted must not be written back in the clear.
-    this.providerRecord = await this.vault.seal({ ...this.providerRecord, config: this.config });
+    const { urn, config } = this.providerRecord;
+    if (!other.sealed && isDeepStrictEqual(other.config, config)) return [];
+    const olds = await this.vault.settingsOf(other);
     const old = { id: "", inputs: olds, outputs: olds };
     const diff = await this.optional(rpc.DIFF_CONFIG, { ...this.about(urn, old), news: this.out(this.config) });
     return replacingPaths(diff ?? {});
@@ -187,11 +220,12 @@ export class Plugin {
       const { id, outputs = {} } = await call;
       return { id: id || knownId, outputs: this.in(outputs, inputs) };
     } catch (cause) {
-      const partial = cause instanceof StatusError ? initFailure(cause) : undefined;
+      const partial =
+        cause instanceof StatusError ? detailOf(cause, "ErrorResourceInitFailed", rpc.InitFailed) : undefined;
       if (!partial?.id || !(cause instanceof StatusError)) throw this.explain(cause);
       const outputs = this.in(partial.outputs ?? {}, inputs);
       const reasons = partial.reasons?.length ? partial.reasons : [cause.text];
-      return { id: partial.id, outputs, errors: reasons.map((reason) => this.process.transcript.censor(reason)) };
+      return { id: partial.id, outputs, errors: reasons.map((reason) => this.transcript.censor(reason)) };
     }
   }
 
@@ -200,18 +234,22 @@ export class Plugin {
   }
 
   private out(bag: Bag): Bag {
-    this.process.transcript.noteSecrets(bag);
+    this.transcript.noteSecrets(bag);
     const taken = this.abilities.acceptSecrets ? bag : bagOf(reveal(bag));
     return this.abilities.acceptResources ? taken : withoutReferences(taken);
   }
 
+  private outToComponent(bag: Bag = {}): Bag {
+    return this.out(this.abilities.acceptOutputs ? bag : withoutOutputValues(bag));
+  }
+
   private in(bag: Bag, sent: Bag): Bag {
-    this.process.transcript.noteSecrets(bag);
+    this.transcript.noteSecrets(bag);
     return keepSecrets(bag, sent);
   }
 
   private call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
-    return this.process.call(method, request).catch((cause: unknown) => Promise.reject(this.explain(cause)));
+    return this.connection.call(method, request).catch((cause: unknown) => Promise.reject(this.explain(cause)));
   }
 
   private optional<Request, Response>(
@@ -223,23 +261,14 @@ export class Plugin {
 
   private explain(cause: unknown): unknown {
     if (!(cause instanceof StatusError)) return cause;
-    const { name, transcript } = this.process;
-    return new (cause.code === UNIMPLEMENTED ? Unimplemented : Objection)([
-      error(`Error from the plugin ${name}`, transcript.censor(cause.text || cause.message).trim()),
-    ]);
+    return objectionOf(this.connection.name, cause, (text) => this.transcript.censor(text));
   }
 
   private refuse(summary: string, failures: readonly Failure[] = []): void {
-    const details = failures.map(({ property, reason = "" }) => (property ? `${property}: ${reason}` : reason));
+    const details = failures.map(describeFailure);
     if (details.length === 0) return;
-    throw new Objection(details.map((detail) => error(summary, this.process.transcript.censor(detail))));
+    throw new Objection(details.map((detail) => error(summary, this.transcript.censor(detail))));
   }
-}
-
-/** For `catch`: a method that the plugin lacks gives nothing. */
-export function unlessUnimplemented(cause: unknown): undefined {
-  if (cause instanceof Unimplemented) return undefined;
-  throw cause;
 }
 
 export function replacingPaths({ replaces = [], detailedDiff = [] }: PluginDiff): string[] {
@@ -250,9 +279,4 @@ export function replacingPaths({ replaces = [], detailedDiff = [] }: PluginDiff)
 function named(urn: string): { urn: string; name: string; type: string } {
   const { name, type } = parseUrn(urn);
   return { urn, name, type };
-}
-
-function initFailure({ details }: StatusError): Decoded<typeof rpc.InitFailed> | undefined {
-  const found = rpc.Status.decode(details).details?.find(({ type }) => type?.endsWith(rpc.INIT_FAILED));
-  return found?.value && rpc.InitFailed.decode(found.value);
 }

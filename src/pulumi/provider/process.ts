@@ -8,7 +8,9 @@ import type { Method } from "../../providers/rpc/protobuf.ts";
 import { GrpcServer } from "../../providers/rpc/server.ts";
 import type { Environment } from "../../support/environment.ts";
 import { within } from "../../support/within.ts";
+import type { PluginConnection } from "./connection.ts";
 import type { Transcript } from "./transcript.ts";
+import { serveVersionCheck } from "./version.ts";
 
 export const LOOPBACK = "127.0.0.1";
 const START_TIMEOUT_MS = 120_000;
@@ -28,7 +30,7 @@ export function withoutProxyForLoopback(env: Environment): Environment {
 }
 
 /** A running plugin, with the server to which it sends its log. */
-export class PluginProcess {
+export class PluginProcess implements PluginConnection {
   private readonly engine = new GrpcServer();
   private output: ProviderOutput | undefined;
   private child: Child | undefined;
@@ -36,11 +38,12 @@ export class PluginProcess {
 
   constructor(
     readonly name: string,
-    readonly transcript: Transcript,
+    private readonly transcript: Transcript,
   ) {}
 
   async start({ command, args, cwd, env }: Launch): Promise<void> {
     this.transcript.serve(this.engine, `the plugin ${this.name}`);
+    serveVersionCheck(this.engine);
     const engine = `${LOOPBACK}:${await this.engine.listen(`${LOOPBACK}:0`)}`;
     const child = new Child({
       command,
@@ -67,7 +70,6 @@ export class PluginProcess {
     this.client = new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread }));
   }
 
-  /** Rejects with a StatusError if the plugin objects, and with a TufaError if it is broken. */
   async call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
     try {
       if (!this.client) throw new Error("it is not running");

@@ -12,6 +12,7 @@ export const SIGNATURES = {
   asset: "c44067f5952c0a294b673a41bacd8c17",
   archive: "0def7320c3a5731c473e5ecbe6d01bc7",
   reference: "5cf8f73096256a8f31e491e813e4eb8e",
+  output: "d0e6a833031e9bbcd3f4e8bde6ca49a4",
 } as const;
 
 /** Where a dynamic resource holds the source text of its provider. */

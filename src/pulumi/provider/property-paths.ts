@@ -19,6 +19,12 @@ export function parsePropertyPath(text: string): Step[] {
   );
 }
 
+/** The steps of a path up to its first wildcard. */
+export function fixedPrefixOf(text: string): Step[] {
+  const steps = parsePropertyPath(text);
+  return steps.includes(ANY) ? steps.slice(0, steps.indexOf(ANY)) : steps;
+}
+
 /** The new inputs, with the old ones at each of the paths. */
 export function ignoring(paths: readonly string[], olds: Bag, news: Bag): Bag {
   return paths.reduce((result, path) => bagOf(restore(parsePropertyPath(path), olds, result)), news);
@@ -69,7 +75,7 @@ function stepsOf(step: Step, ...wholes: readonly Part[]): Step[] {
   return [...new Set(all)];
 }
 
-function partAt(whole: Part, step: Step): Part {
+export function partAt(whole: Part, step: Step): Part {
   if (Array.isArray(whole)) return typeof step === "number" ? whole[step] : undefined;
   return member(bagOf(whole), String(step));
 }

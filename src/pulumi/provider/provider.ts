@@ -1,4 +1,5 @@
-import { error, fail } from "../../diagnostics/diagnostic.ts";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
+import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Host, ProviderGoal } from "../../engine/source.ts";
 import { NO_OBJECTION, notOffered, withoutEphemerals } from "../../providers/in-process.ts";
 import type {
@@ -25,14 +26,31 @@ import {
   RESOURCE_SCHEMA,
   type ResourceAttributes,
 } from "./attributes.ts";
+import { keepDefaults } from "./bridge-defaults.ts";
+import { Objection, unlessUnimplemented } from "./errors.ts";
+import { operationOn, withHooks } from "./hooked.ts";
+import type { DeletionOptions, ResourceOptions } from "./options.ts";
+import type { Prior } from "./planning.ts";
 import { planChange, planCreate, priorOf } from "./planning.ts";
-import { type Found, Objection, type Plugin, unlessUnimplemented, type Written } from "./plugin.ts";
-import { bagOf, filterBag, member, PROVIDER_CODE, withSecrets } from "./properties.ts";
-import { decodeRecord, encodeRecord, type ObjectRecord, type ResourceOptions } from "./record.ts";
+import type { Existing, Found, Plugin, Written } from "./plugin.ts";
+import type { Property } from "./properties.ts";
+import {
+  bagOf,
+  filterBag,
+  hasUnknown,
+  isSigned,
+  member,
+  PROVIDER_CODE,
+  rewrite,
+  SIGNATURES,
+  withSecrets,
+} from "./properties.ts";
+import { decodeRecord, encodeRecord, type ObjectRecord } from "./record.ts";
 import { fromValue } from "./values.ts";
 
 const OBJECT_TYPE = blockType(RESOURCE_SCHEMA.block);
 const ABSENT = { value: nullValue(OBJECT_TYPE), requiresReplace: [], objects: [], diagnostics: [] };
+const WITHHELD = "The object is in the state without its secret outputs.";
 
 /** A Pulumi plugin as a provider. Its configuration is an object with its `urn` and its `inputs`. */
 export class PulumiProvider implements Provider {
@@ -41,7 +59,7 @@ export class PulumiProvider implements Provider {
   readonly release: Provider["release"];
 
   constructor(readonly plugin: Plugin) {
-    ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(plugin.process.name));
+    ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(plugin.connection.name));
   }
 
   async validateConfig(): Promise<Answer> {
@@ -67,12 +85,9 @@ export class PulumiProvider implements Provider {
       const value = fromJson(stored.attributes, OBJECT_TYPE);
       if (!(await this.plugin.reaches(record.provider))) return { value, diagnostics: [] };
       const options = given?.pulumi;
-      const registered = options && { urn: options.urn, deleteTimeout: options.timeouts?.delete };
-      return {
-        value,
-        private: encodeRecord({ ...record, ...registered, provider: this.plugin.provider }),
-        diagnostics: [],
-      };
+      const registered = options && { ...options.stored, replacementTrigger: keptTrigger(record, options) };
+      const upgraded = encodeRecord({ ...record, ...registered, provider: this.plugin.provider });
+      return this.admitted({ value, private: upgraded, diagnostics: [] });
     });
   }
 
@@ -96,7 +111,8 @@ export class PulumiProvider implements Provider {
         outputs: isMute ? existing.outputs : found.outputs,
         errors: found.errors ?? attributes.initErrors,
       };
-      return objectAnswer(attributes, { ...record, inputs: found.inputs ?? record.inputs }, now);
+      const inputs = found.inputs ? keepDefaults(found.inputs, record.inputs) : record.inputs;
+      return this.admitted(objectAnswer(attributes, { ...record, inputs }, now));
     });
   }
 
@@ -105,68 +121,57 @@ export class PulumiProvider implements Provider {
       if (config.kind === "null") return { ...ABSENT, private: prior.private };
       const wanted = attributesOf(markPaths(config, sensitive, SENSITIVE));
       const options = requireOptions(given);
-      if (prior.value.kind === "null") return planCreate(this.plugin, options, wanted);
-      return planChange(this.plugin, options, wanted, priorOf(prior));
+      if (options.secretOutputs?.length) await this.admitSecrets();
+      const isNew = prior.value.kind === "null";
+      return this.admitted(
+        await (isNew
+          ? planCreate(this.plugin, options, wanted)
+          : planChange(this.plugin, options, wanted, priorOf(prior))),
+      );
     });
   }
 
-  apply({
-    prior,
-    planned,
-    options: given,
-  }: ObjectCall & { prior: Value; planned: RemoteObject }): Promise<ObjectAnswer> {
+  apply({ prior, planned, options }: ObjectCall & { prior: Value; planned: RemoteObject }): Promise<ObjectAnswer> {
     return answering(async () => {
-      const { updating, ...record } = decodeRecord(planned.private);
-      if (planned.value.kind === "null") {
-        await this.plugin.delete(record.urn, priorOf({ ...planned, value: prior }).existing, record.deleteTimeout);
-        return ABSENT;
-      }
+      const { updating } = decodeRecord(planned.private);
+      const old = prior.kind === "null" ? undefined : priorOf({ ...planned, value: prior }, updating);
+      if (old && planned.value.kind === "null") return this.delete(old, options?.pulumiDeletion);
       // Only an option has changed, which is no concern of the plugin.
-      if (prior.kind !== "null" && !updating) return { ...planned, diagnostics: [] };
-      const options = requireOptions(given);
-      const written = await (updating
-        ? this.plugin.update(options, priorOf({ ...planned, value: prior }, updating).existing, record.inputs)
-        : this.plugin.create(options, record.inputs));
-      if (written.id === "")
-        fail("Resource has no ID", `The plugin ${this.plugin.process.name} gave the new object no ID.`);
-      const outputs = withSecrets(written.outputs, options.secretOutputs ?? []);
-      const diagnostics = (written.errors ?? []).map((reason) =>
-        error(
-          "Resource left unfinished",
-          `${reason}\n\nThe object exists and is in the state. The next apply updates it.`,
-        ),
-      );
-      return {
-        ...objectAnswer(attributesOf(planned.value), record, { ...written, outputs }),
-        diagnostics,
-        isResumable: true,
-      };
+      if (old && !updating) return { ...planned, diagnostics: [] };
+      return this.write(planned, old?.existing, requireOptions(options));
     });
   }
 
   import({ id, options, address }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
     return answering(async () => {
-      const { urn, importing, secretOutputs = [] } = requireOptions(options);
+      const { stored, importing, replacementTrigger, secretOutputs = [] } = requireOptions(options);
       const given = importing?.inputs ?? {};
       const code = filterBag(given, (name) => name === PROVIDER_CODE);
       if (!this.plugin.isConfigured)
         fail("Cannot import yet", "Its provider's configuration is not known until after an apply.");
-      const found = await this.plugin.read(urn, { id, inputs: {}, outputs: code }, given);
+      const found = await this.plugin.read(stored.urn, { id, inputs: {}, outputs: code }, given);
       if (!found) return ABSENT;
       const inputs = found.inputs ?? filterBag(found.outputs, (name) => member(given, name) !== undefined);
-      const record = { urn, provider: this.plugin.provider, inputs, internals: {}, importId: id };
+      const record = {
+        ...stored,
+        provider: this.plugin.provider,
+        inputs,
+        internals: {},
+        importId: id,
+        replacementTrigger,
+      };
       const outputs = withSecrets(found.outputs, secretOutputs);
-      const object = objectAnswer({ inputs: listed(inputs) }, record, { ...found, outputs });
+      const object = await this.admitted(objectAnswer({ inputs: listed(inputs) }, record, { ...found, outputs }));
       return { objects: [{ ...object, type: address.type }], diagnostics: [] };
     });
   }
 
   async readData(): Promise<never> {
-    return notOffered(this.plugin.process.name, "data sources");
+    return notOffered(this.plugin.connection.name, "data sources");
   }
 
   async callFunction(): Promise<never> {
-    return notOffered(this.plugin.process.name, "functions");
+    return notOffered(this.plugin.connection.name, "functions");
   }
 
   stop(): Promise<void> {
@@ -174,7 +179,57 @@ export class PulumiProvider implements Provider {
   }
 
   close(): Promise<void> {
-    return this.plugin.process.close();
+    return this.plugin.connection.close();
+  }
+
+  private async write(
+    planned: RemoteObject,
+    old: Existing | undefined,
+    options: ResourceOptions,
+  ): Promise<ObjectAnswer> {
+    const { plugin } = this;
+    const { updating: _, ...record } = decodeRecord(planned.private);
+    const written = await withHooks(options.hooks, operationOn(record.urn, old, record.inputs), () =>
+      old ? plugin.update(options, old, record.inputs) : plugin.create(options, record.inputs),
+    );
+    if (written.id === "")
+      fail("Resource has no ID", `The plugin ${plugin.connection.name} gave the new object no ID.`);
+    const attributes = attributesOf(planned.value);
+    const outputs = withSecrets(written.outputs, options.secretOutputs ?? []);
+    try {
+      const answer = await this.admitted(objectAnswer(attributes, record, { ...written, outputs }));
+      return { ...answer, diagnostics: (written.errors ?? []).map(unfinished), isResumable: true };
+    } catch (cause) {
+      if (!(cause instanceof TufaError)) throw cause;
+      // No plan could foresee this secret. Nothing has used it yet, so a new object can safely be made again.
+      const withheld = bagOf(rewrite(outputs, (part) => (isSigned(part, "secret") ? null : part)));
+      const answer = objectAnswer(attributes, record, { id: written.id, outputs: withheld, errors: [WITHHELD] });
+      const next = `${WITHHELD} The next apply ${old ? "updates" : "replaces"} it.`;
+      return { ...answer, diagnostics: [...cause.diagnostics, error("Secret outputs were not stored", next)] };
+    }
+  }
+
+  private async delete({ record, existing }: Prior, { hooks, isImplied }: DeletionOptions = {}): Promise<ObjectAnswer> {
+    await withHooks(hooks, operationOn(record.urn, existing, undefined), async () => {
+      if (!isImplied) await this.plugin.delete(record.urn, existing, record.deleteTimeout);
+      return existing;
+    });
+    return ABSENT;
+  }
+
+  /** Every object passes here on its way to the state. */
+  private async admitted<T extends RemoteObject>(object: T): Promise<T> {
+    const isSecret =
+      object.value.deepMarks & SENSITIVE || Buffer.from(object.private ?? []).includes(SIGNATURES.secret);
+    if (isSecret) await this.admitSecrets();
+    return object;
+  }
+
+  /** As an objection, so that the error names the resource. */
+  private admitSecrets(): Promise<void> {
+    return this.plugin.vault.admit("This resource or its provider").catch((cause: unknown) => {
+      throw cause instanceof TufaError ? new Objection(cause.diagnostics) : cause;
+    });
   }
 }
 
@@ -182,6 +237,19 @@ export class PulumiProvider implements Provider {
 export async function pluginOf(host: Host, goal: ProviderGoal): Promise<Plugin> {
   const provider = await host.configure(goal);
   return provider instanceof PulumiProvider ? provider.plugin : notOffered(goal.request.source, "Pulumi resources");
+}
+
+/** A trigger that has changed stays as it was until the object has been replaced. */
+function keptTrigger(record: ObjectRecord, { replacementTrigger: now }: ResourceOptions): Property | undefined {
+  if (now === undefined) return undefined;
+  return record.replacementTrigger ?? (hasUnknown(now) ? undefined : now);
+}
+
+function unfinished(reason: string): Diagnostic {
+  return error(
+    "Resource left unfinished",
+    `${reason}\n\nThe object exists and is in the state. The next apply updates it.`,
+  );
 }
 
 function objectAnswer(

@@ -1,9 +1,10 @@
-// What the source tells the adapter beside the inputs, and what the adapter keeps of an object in its private data.
+// What the adapter keeps of an object in its private data. docs/formats.md describes it.
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import type { Bag } from "./properties.ts";
+import { type Bag, filterBag, hasSecret, type Property } from "./properties.ts";
+import { DYNAMIC_PLUGIN, pluginName } from "./request.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 
 /** One configuration of a plugin. */
 export interface PluginRecord {
@@ -12,64 +13,64 @@ export interface PluginRecord {
   readonly config: Bag;
   /** `PLATFORM:SHA256` of the plugin's archive, if Tufa downloaded it. */
   readonly archive?: string;
-  /** The secret settings, which `config` then lacks, encrypted with the stack's passphrase. */
+  /** In version 1, the secret settings, which `config` then lacks, encrypted with the stack's passphrase. */
   readonly sealed?: { readonly salt: string; readonly ciphertext: string };
 }
 
-/** Keeps the secret settings of providers out of sight in state. */
+/** Stands between a stack's secrets and its state. */
 export interface Vault {
-  /** The record as it is to be stored. Equal records give equal results, so that a run leaves state as it was. */
-  seal(record: PluginRecord): Promise<PluginRecord>;
-  /** The settings of a stored record. Secrets under a former passphrase are taken to be those in `current`. */
-  open(record: PluginRecord, current?: Bag): Promise<Bag>;
-}
-
-/** In seconds. */
-export interface Timeouts {
-  readonly create?: number;
-  readonly update?: number;
-  readonly delete?: number;
-}
-
-/** The options of a registration. */
-export interface ResourceOptions {
-  readonly urn: string;
-  readonly isPreview?: boolean;
-  /** When the plan was begun. Generated names follow from it, so an apply makes those that its plan showed. */
-  readonly plannedAt?: string;
-  readonly ignoreChanges?: readonly string[];
-  readonly replaceOnChanges?: readonly string[];
-  /** Absent leaves it to the plugin. */
-  readonly deleteBeforeReplace?: boolean;
-  readonly secretOutputs?: readonly string[];
-  readonly timeouts?: Timeouts;
-  readonly importing?: { readonly id: string; readonly inputs: Bag };
-}
-
-declare module "../../providers/provider.ts" {
-  interface AdapterOptions {
-    readonly pulumi?: ResourceOptions;
-  }
+  /** To be awaited before a secret goes into the state. Rejects if it would be stored in the clear. */
+  admit(holder: string): Promise<void>;
+  /** The settings of a stored record, with the secrets that its `config` lacks. */
+  settingsOf(record: PluginRecord): Promise<Bag>;
 }
 
 /** What a plugin needs back that is not among an object's attributes. */
-export interface Hidden {
+export interface PrivateProperties {
   /** As the plugin has checked them, with its defaults and generated names. */
   readonly inputs: Bag;
   /** The outputs whose names begin with two underscores. */
   readonly internals: Bag;
 }
 
-/** All that it takes to delete an object after its program and its provider have gone. docs/formats.md describes it. */
-export interface ObjectRecord extends Hidden {
+/** The names of a resource's hooks, by the moment at which they run. */
+export interface HookBinding {
+  readonly beforeCreate?: string[];
+  readonly afterCreate?: string[];
+  readonly beforeUpdate?: string[];
+  readonly afterUpdate?: string[];
+  readonly beforeDelete?: string[];
+  readonly afterDelete?: string[];
+  readonly onError?: string[];
+}
+
+/** The options that must outlast a resource's declaration. A change to them is recorded without a word. */
+export interface StoredOptions {
   readonly urn: string;
+  /** The URNs of its parent, that one's parent and so on, without the stack. */
+  readonly ancestors?: readonly string[];
+  /** In seconds. */
+  readonly deleteTimeout?: number;
+  /** A URN. */
+  readonly deletedWith?: string;
+  readonly hooks?: HookBinding;
+}
+
+/** All that it takes to delete an object after its program and its provider have gone. */
+export interface ObjectRecord extends PrivateProperties, StoredOptions {
   readonly provider: PluginRecord;
   readonly protect?: boolean;
   readonly retain?: boolean;
-  readonly deleteTimeout?: number;
   readonly importId?: string;
+  readonly replacementTrigger?: Property;
   /** Only between the plan and the apply of an update that the plugin is to make. */
-  readonly updating?: Hidden;
+  readonly updating?: PrivateProperties;
+}
+
+/** The dynamic plugin is configured with all of the stack's settings. It gets their secrets from the stack again. */
+export function storable(record: PluginRecord): PluginRecord {
+  if (pluginName(record.request) !== DYNAMIC_PLUGIN) return record;
+  return { ...record, config: filterBag(record.config, (_, setting) => !hasSecret(setting)) };
 }
 
 export function encodeRecord(record: ObjectRecord): Uint8Array {
@@ -83,7 +84,7 @@ export function decodeRecord(data: Uint8Array | undefined): ObjectRecord {
   } catch {
     record = undefined;
   }
-  if (record?.version === VERSION) return record;
+  if (record?.version && record.version <= VERSION) return record;
   const detail = record?.version
     ? "It was written by a later release of Tufa."
     : "The private data of a Pulumi resource is missing or damaged. Restore the state from a backup.";

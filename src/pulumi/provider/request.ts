@@ -5,6 +5,8 @@ import type { ProviderRequest } from "../../providers/provider.ts";
 
 /** The package of dynamic resources, whose plugin is part of the SDK. */
 export const DYNAMIC_PLUGIN = "pulumi-nodejs";
+/** The package of the resources that the engine itself serves. */
+export const BUILTIN_PLUGIN = "pulumi";
 
 export function pluginSource(name: string): string {
   if (/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(name)) return PULUMI_PREFIX + name;

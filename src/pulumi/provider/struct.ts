@@ -42,7 +42,7 @@ const Kinds = message({
   list: field(6, message({ items: repeated(1, anyProperty) })),
 });
 
-const property: Codec<Property> = {
+export const property: Codec<Property> = {
   wireType: Kinds.wireType,
   write(writer, value) {
     if (value === null) Kinds.write(writer, { none: 0 });

@@ -3,14 +3,13 @@ import type { Readable } from "node:stream";
 import { type Report, warning } from "../../diagnostics/diagnostic.ts";
 import { bool, field, int, message, string } from "../../providers/rpc/protobuf.ts";
 import type { GrpcServer } from "../../providers/rpc/server.ts";
+import type { Secrets } from "../../secrets/secrets.ts";
 import { Empty, service } from "./messages.ts";
 import { type Bag, contains, isSigned, PROVIDER_CODE, unwrap } from "./properties.ts";
 
 const INFO = 1;
 const WARNING = 2;
 const ERROR = 3;
-/** Hiding anything shorter would garble the text and protect nothing. */
-const SHORTEST_SECRET = 4;
 
 const method = service("Engine");
 const LOG = method(
@@ -21,22 +20,21 @@ const LOG = method(
 
 /** What programs and plugins say, on its way to the user, with every secret seen so far taken out. */
 export class Transcript {
-  private readonly secrets = new Set<string>();
-
   /** Set by whoever runs the program. */
   audience: { print(line: string): void; readonly report: Report } | undefined;
 
+  constructor(private readonly secrets: Secrets) {}
+
   noteSecrets(bag: Bag): void {
     const note = (part: unknown): boolean => {
-      if (typeof part === "string" && part.length >= SHORTEST_SECRET) this.secrets.add(part);
+      if (typeof part === "string") this.secrets.addTexts([part]);
       return false;
     };
     contains({ ...bag, [PROVIDER_CODE]: null }, (part) => isSigned(part, "secret") && contains(unwrap(part), note));
   }
 
   censor(text: string): string {
-    const present = [...this.secrets].filter((each) => text.includes(each)).sort((a, b) => b.length - a.length);
-    return present.reduce((result, each) => result.replaceAll(each, "(sensitive value)"), text);
+    return this.secrets.mask(text);
   }
 
   say(text: string): void {

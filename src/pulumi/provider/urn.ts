@@ -1,5 +1,8 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 
+/** Providers are not stored by themselves, so they need no ID of their own. */
+export const PROVIDER_ID = "provider";
+
 /** `urn:pulumi:STACK::PROJECT::PARENT_TYPE$TYPE::NAME` */
 export interface Urn {
   readonly stack: string;

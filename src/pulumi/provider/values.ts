@@ -16,6 +16,8 @@ import { hasSecret, hasUnknown, isBag, isSigned, type Property, reveal, secret, 
 
 /** The engine keeps text in Unicode NFC. Other text is held as escaped JSON, in an object with this one key. */
 const VERBATIM = "tufa:verbatim";
+/** The one key of a secret that has been left encrypted. */
+export const SEALED = "tufa:sealed";
 
 export function toValue(property: Property): Value {
   if (property === UNKNOWN) return unknownValue();
@@ -26,7 +28,8 @@ export function toValue(property: Property): Value {
   if (Array.isArray(property)) return tupleValue(property.map(toValue));
   if (!isBag(property))
     return typeof property === "string" && !isNormal(property) ? verbatim(property) : fromPlain(property);
-  if (Object.keys(property).some((name) => name === VERBATIM || !isNormal(name))) return verbatim(property);
+  if (Object.keys(property).some((name) => name === VERBATIM || name === SEALED || !isNormal(name)))
+    return verbatim(property);
   return objectValue(Object.entries(property).map(([name, part]) => [name, toValue(part)]));
 }
 
@@ -45,6 +48,10 @@ function content(value: Value): Property {
   if (value.kind === "number") return Number(toPlain(value));
   if (value.kind === "unknown") return UNKNOWN;
   return value.kind === "null" ? null : value.value;
+}
+
+export function isSealed(value: Value): boolean {
+  return isMapping(value) && value.entries.has(SEALED);
 }
 
 const isNormal = (text: string): boolean => normalize(text) === text;

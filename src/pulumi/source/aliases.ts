@@ -9,13 +9,12 @@ export interface Aliased {
 
 /** The URNs that a resource may have had: those that it names, and those that follow from its parent's. */
 export function aliasesOf(urn: Urn, request: Registration, parent: Aliased | undefined): Urn[] {
-  const named = (request.aliases ?? []).map(({ urn: text, spec = {} }): Urn => {
+  const own = (request.aliases ?? []).map(({ urn: text, spec = {} }): Urn => {
     if (text) return parseUrn(text);
     const oldParent = spec.parentUrn ? parseUrn(spec.parentUrn) : parent?.urn;
     const parents = spec.noParent ? [] : lineageUnder(oldParent);
     return { ...urn, parents, type: spec.type || urn.type, name: spec.name || urn.name };
   });
-  const own = [...named, ...(request.aliasUrns ?? []).map(parseUrn)];
   const inherited = parent?.aliases.flatMap((old) => [urn, ...own].map((child) => under(old, parent.urn, child))) ?? [];
   return [...new Map([...own, ...inherited].map((alias) => [formatUrn(alias), alias])).values()];
 }

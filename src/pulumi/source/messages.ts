@@ -1,4 +1,4 @@
-// What Tufa uses of the `pulumirpc.ResourceMonitor` service.
+// What Tufa uses of the `pulumirpc.ResourceMonitor` service, and of the callbacks that it is given.
 
 import {
   bool,
@@ -7,21 +7,18 @@ import {
   entries,
   field,
   int,
+  type Method,
   message,
   repeated,
   string,
 } from "../../providers/rpc/protobuf.ts";
-import { Empty, Parameterization, service } from "../provider/messages.ts";
-import { struct } from "../provider/struct.ts";
+import { Alias, CallResult, Empty, Hooks, Parameterization, service, Timeouts, Urns } from "../provider/messages.ts";
+import { property, struct } from "../provider/struct.ts";
 
 const method = service("ResourceMonitor");
 
-const AliasSpec = message({
-  name: field(1, string),
-  type: field(2, string),
-  parentUrn: field(5, string),
-  noParent: field(6, bool),
-});
+const Callback = message({ target: field(1, string), token: field(2, string) });
+export type Callback = Decoded<typeof Callback>;
 
 const Registration = message({
   type: field(1, string),
@@ -32,29 +29,30 @@ const Registration = message({
   protect: field(6, bool),
   dependencies: repeated(7, string),
   provider: field(8, string),
-  inputDependencies: entries(9, message({ urns: repeated(1, string) })),
+  inputDependencies: entries(9, Urns),
   deleteBeforeReplace: field(10, bool),
   version: field(11, string),
   ignoreChanges: repeated(12, string),
   secretOutputs: repeated(14, string),
   aliasUrns: repeated(15, string),
   importId: field(16, string),
-  timeouts: field(17, message({ create: field(1, string), update: field(2, string), delete: field(3, string) })),
+  timeouts: field(17, Timeouts),
   deleteBeforeReplaceDefined: field(18, bool),
+  supportsPartialValues: field(19, bool),
   remote: field(20, bool),
   providers: entries(22, string),
   replaceOnChanges: repeated(23, string),
   downloadUrl: field(24, string),
   retainOnDelete: field(25, bool),
-  aliases: repeated(26, message({ urn: field(1, string), spec: field(2, AliasSpec) })),
+  aliases: repeated(26, Alias),
   deletedWith: field(27, string),
   checksums: entries(30, bytes),
-  transforms: repeated(31, bytes),
+  transforms: repeated(31, Callback),
   packageRef: field(33, string),
-  hooks: field(34, bytes),
+  hooks: field(34, Hooks),
   hideDiffs: repeated(37, string),
   replaceWith: repeated(38, string),
-  replacementTrigger: field(39, bytes),
+  replacementTrigger: field(39, property),
   envVarMappings: entries(41, string),
   stateMigrations: repeated(43, bytes),
 });
@@ -62,6 +60,8 @@ export type Registration = Decoded<typeof Registration>;
 
 /** The resource was left alone, and what is missing of its outputs is unknown. */
 export const SKIPPED = 2;
+/** The engine limits parallel work, so an SDK need not. */
+export const UNLIMITED = 2 ** 31 - 1;
 
 export const SUPPORTS_FEATURE = method(
   "SupportsFeature",
@@ -71,8 +71,15 @@ export const SUPPORTS_FEATURE = method(
 export const REGISTER_RESOURCE = method(
   "RegisterResource",
   Registration,
-  message({ urn: field(1, string), id: field(2, string), outputs: field(3, struct), result: field(7, int) }),
+  message({
+    urn: field(1, string),
+    id: field(2, string),
+    outputs: field(3, struct),
+    outputDependencies: entries(6, Urns),
+    result: field(7, int),
+  }),
 );
+export type Registered = Decoded<typeof REGISTER_RESOURCE.response>;
 export const REGISTER_OUTPUTS = method(
   "RegisterResourceOutputs",
   message({ urn: field(1, string), outputs: field(2, struct) }),
@@ -122,13 +129,106 @@ export const INVOKE = method(
   message({ result: field(1, struct) }),
 );
 export const SIGNAL_SHUTDOWN = method("SignalAndWaitForShutdown", Empty, Empty);
+export const CALL_METHOD = method(
+  "Call",
+  message({
+    token: field(1, string),
+    args: field(2, struct),
+    argDependencies: entries(3, Urns),
+    provider: field(4, string),
+    version: field(5, string),
+    downloadUrl: field(13, string),
+    checksums: entries(16, bytes),
+    packageRef: field(17, string),
+  }),
+  CallResult,
+);
+export const REGISTER_TRANSFORM = method("RegisterStackTransform", Callback, Empty);
+export const REGISTER_INVOKE_TRANSFORM = method("RegisterStackInvokeTransform", Callback, Empty);
 
-/** Each with the feature that calls it. */
-export const REFUSED_METHODS = new Map([
-  [method("Call", Empty, Empty), "resource methods"],
-  [method("RegisterStackTransform", Empty, Empty), "transforms"],
-  [method("RegisterStackInvokeTransform", Empty, Empty), "invoke transforms"],
-  [method("RegisterResourceHook", Empty, Empty), "resource hooks"],
-  [method("RegisterErrorHook", Empty, Empty), "error hooks"],
-  [service("Engine")("RequirePulumiVersion", Empty, Empty), "requirePulumiVersion"],
-]);
+const Hook = message({
+  name: field(1, string),
+  callback: field(2, Callback),
+  onDryRun: field(3, bool),
+  ignoreErrors: field(4, bool),
+});
+export const REGISTER_HOOK = method("RegisterResourceHook", Hook, Empty);
+export const REGISTER_ERROR_HOOK = method("RegisterErrorHook", Hook, Empty);
+
+export const INVOKE_CALLBACK = service("Callbacks")(
+  "Invoke",
+  message({ token: field(1, string), request: field(2, bytes) }),
+  message({ response: field(1, bytes) }),
+);
+
+/** What travels inside a call of a callback. */
+export type CallbackKind<Request, Response> = Omit<Method<Request, Response>, "path">;
+
+const TransformOptions = message({
+  dependencies: repeated(1, string),
+  protect: field(2, bool),
+  ignoreChanges: repeated(3, string),
+  replaceOnChanges: repeated(4, string),
+  version: field(5, string),
+  aliases: repeated(6, Alias),
+  provider: field(7, string),
+  timeouts: field(8, Timeouts),
+  downloadUrl: field(9, string),
+  retainOnDelete: field(10, bool),
+  deletedWith: field(11, string),
+  deleteBeforeReplace: field(12, bool),
+  secretOutputs: repeated(13, string),
+  providers: entries(14, string),
+  checksums: entries(15, bytes),
+  hooks: field(16, Hooks),
+  importId: field(17, string),
+  hideDiffs: repeated(18, string),
+  replaceWith: repeated(19, string),
+  replacementTrigger: field(20, property),
+});
+export type TransformOptions = Decoded<typeof TransformOptions>;
+
+export const TRANSFORM = {
+  request: message({
+    type: field(1, string),
+    name: field(2, string),
+    custom: field(3, bool),
+    parent: field(4, string),
+    inputs: field(5, struct),
+    options: field(6, TransformOptions),
+  }),
+  response: message({ inputs: field(1, struct), options: field(2, TransformOptions) }),
+};
+
+const InvokeOptions = message({
+  provider: field(1, string),
+  downloadUrl: field(2, string),
+  version: field(3, string),
+  checksums: entries(4, bytes),
+});
+export const INVOKE_TRANSFORM = {
+  request: message({ token: field(1, string), args: field(2, struct), options: field(3, InvokeOptions) }),
+  response: message({ args: field(1, struct), options: field(2, InvokeOptions) }),
+};
+
+const hookFields = {
+  urn: field(1, string),
+  id: field(2, string),
+  name: field(3, string),
+  type: field(4, string),
+  newInputs: field(5, struct),
+  oldInputs: field(6, struct),
+};
+export const RESOURCE_HOOK = {
+  request: message({ ...hookFields, newOutputs: field(7, struct), oldOutputs: field(8, struct) }),
+  response: message({ error: field(1, string) }),
+};
+export const ERROR_HOOK = {
+  request: message({
+    ...hookFields,
+    oldOutputs: field(7, struct),
+    action: field(8, string),
+    errors: repeated(9, string),
+  }),
+  response: message({ error: field(1, string), retry: field(2, bool) }),
+};

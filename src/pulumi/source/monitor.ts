@@ -2,72 +2,115 @@ import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Failures } from "../../engine/failures.ts";
 import type { Method } from "../../providers/rpc/protobuf.ts";
 import { GrpcServer } from "../../providers/rpc/server.ts";
-import { refuseFeature } from "../project/project.ts";
+import { withoutOutputValues } from "../provider/output-values.ts";
 import { LOOPBACK } from "../provider/process.ts";
+import type { Bag } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
-import type { Deployment } from "./deployment.ts";
+import { serveVersionCheck } from "../provider/version.ts";
+import { Components } from "./components.ts";
+import { Deployment } from "./deployment.ts";
 import * as rpc from "./messages.ts";
-import type { Providers } from "./providers.ts";
+import type { RunContext } from "./run-context.ts";
 
 /** An SDK that asks for this is also one that signals the end of the program. */
 const SIGNALS_SHUTDOWN = "resourceHooks";
-const SUPPORTED = ["secrets", "resourceReferences", "aliasSpecs", "parameterization"];
-/** These are claimed too, and refused when used. The SDK's own refusal would tell the user to upgrade Pulumi. */
-const REFUSED = ["transforms", "invokeTransforms", "resourceHooks", "errorHooks", "deletedWith", "replaceWith"];
+const FEATURES = [
+  "secrets",
+  "resourceReferences",
+  "outputValues",
+  "aliasSpecs",
+  "parameterization",
+  "transforms",
+  "invokeTransforms",
+  "resourceHooks",
+  "errorHooks",
+  "deletedWith",
+  "replaceWith",
+  "replacementTrigger",
+];
 
-/** What a program calls. After a failure it answers no more, so that the program goes no further. */
+/** What a program and its remote components call. After a failure it answers no more, so that they go no further. */
 export class Monitor {
+  /** Resolves if the program has finished, and is being kept waiting because its hooks may still be called. */
+  readonly held: Promise<void>;
   private readonly server = new GrpcServer();
+  private readonly failures: Failures;
+  private readonly deployment: Deployment;
   private readonly inFlight = new Set<Promise<unknown>>();
+  private address = "";
+  private hasBegun = false;
   private owesSignal = false;
 
-  constructor(
-    private readonly failures: Failures,
-    private readonly resources: Deployment,
-    providers: Providers,
-    transcript: Transcript,
-  ) {
-    transcript.serve(this.server, "the program", (text) => failures.add(programError(text)));
+  constructor(context: RunContext, transcript: Transcript) {
+    const { host, providers, hooks, transforms } = context;
+    const components = new Components(context, () => this.address);
+    const deployment = new Deployment(context, components);
+    this.failures = host.failures;
+    this.deployment = deployment;
+    transcript.serve(this.server, "the program", (text) => this.failures.add(programError(text)));
+    serveVersionCheck(this.server);
     this.handle(rpc.SUPPORTS_FEATURE, ({ id = "" }) => {
-      if (id === SIGNALS_SHUTDOWN) this.owesSignal = true;
-      return { isSupported: SUPPORTED.includes(id) || REFUSED.includes(id) };
+      // Later it is the SDK of a component that asks.
+      if (id === SIGNALS_SHUTDOWN && !this.hasBegun) this.owesSignal = true;
+      return { isSupported: FEATURES.includes(id) };
     });
-    this.handle(rpc.SIGNAL_SHUTDOWN, () => {
-      this.owesSignal = false;
-      return {};
+    this.held = new Promise((hold) => {
+      this.server.handle(rpc.SIGNAL_SHUTDOWN, async () => {
+        this.owesSignal = false;
+        if (!hooks.outlastProgram || !this.isComplete) return {};
+        hold();
+        return new Promise(() => undefined);
+      });
     });
     this.handle(rpc.REGISTER_PACKAGE, (spec) => ({ ref: providers.addPackage(spec) }));
     this.handle(rpc.REGISTER_RESOURCE, (request) => {
-      transcript.noteSecrets(request.inputs ?? {});
-      return resources.register(request);
+      this.hasBegun = true;
+      transcript.noteSecrets(withoutOutputValues(request.inputs ?? {}));
+      return deployment.register(request);
     });
-    this.handle(rpc.REGISTER_OUTPUTS, ({ urn = "", outputs = {} }) => {
-      resources.registerOutputs(urn, outputs);
-      return {};
-    });
-    this.handle(rpc.READ_RESOURCE, (request) => resources.read(request));
+    this.handle(rpc.READ_RESOURCE, (request) => deployment.read(request));
+    this.handle(rpc.CALL_METHOD, (request) => components.call(request));
     this.server.handle(rpc.INVOKE, async (request) => {
-      const result = await this.attend(() => resources.invoke(request));
+      const result = await this.attend(() => deployment.invoke(request));
       if (result instanceof TufaError) throw result;
       return { result };
     });
-    for (const [method, feature] of rpc.REFUSED_METHODS)
-      this.handle(method, () => refuseFeature(feature, "the program"));
+    this.accept(rpc.REGISTER_OUTPUTS, ({ urn = "", outputs = {} }) => deployment.registerOutputs(urn, outputs));
+    this.accept(rpc.REGISTER_TRANSFORM, (callback) => transforms.ofStack.push(callback));
+    this.accept(rpc.REGISTER_INVOKE_TRANSFORM, (callback) => transforms.ofInvokes.push(callback));
+    this.accept(rpc.REGISTER_HOOK, (hook) => hooks.add(hook, false));
+    this.accept(rpc.REGISTER_ERROR_HOOK, (hook) => hooks.add(hook, true));
+  }
+
+  get stackOutputs(): Bag | undefined {
+    return this.deployment.stackOutputs;
   }
 
   /** Whether the program has said all that it had to say, which an exit status of 0 does not tell. */
   get isComplete(): boolean {
-    return this.resources.stackOutputs !== undefined && !this.owesSignal && this.inFlight.size === 0;
+    return this.stackOutputs !== undefined && !this.owesSignal && this.inFlight.size === 0;
   }
 
   async listen(): Promise<string> {
-    return `${LOOPBACK}:${await this.server.listen(`${LOOPBACK}:0`)}`;
+    this.address = `${LOOPBACK}:${await this.server.listen(`${LOOPBACK}:0`)}`;
+    return this.address;
   }
 
   /** Waits for the operations that have begun. */
-  async close(): Promise<void> {
-    this.server.close();
+  async drain(): Promise<void> {
     await Promise.allSettled(this.inFlight);
+  }
+
+  close(): void {
+    this.server.close();
+  }
+
+  /** For a method that answers nothing. */
+  private accept<Request>(method: Method<Request, object>, work: (request: Request) => unknown): void {
+    this.handle(method, async (request) => {
+      await work(request);
+      return {};
+    });
   }
 
   private handle<Request, Response>(

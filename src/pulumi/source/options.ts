@@ -1,48 +1,66 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { parseDuration } from "../../values/duration.ts";
+import type { Path } from "../../values/path.ts";
 import { refuseFeature } from "../project/project.ts";
-import type { Bag } from "../provider/properties.ts";
-import { parsePropertyPath } from "../provider/property-paths.ts";
-import type { ResourceOptions, Timeouts } from "../provider/record.ts";
+import type { ResourceOptions } from "../provider/options.ts";
+import { plainProperty } from "../provider/output-values.ts";
+import { fixedPrefixOf, parsePropertyPath } from "../provider/property-paths.ts";
+import { formatUrn } from "../provider/urn.ts";
+import { hasHooks } from "./hooks.ts";
 import type { Registration } from "./messages.ts";
+import { ancestorsOf, type DeclaredResource } from "./resource-tree.ts";
 
-export function refuseUnsupportedOptions(request: Registration, subject: string): void {
-  const uses = {
-    "remote components": request.remote,
-    transforms: request.transforms,
-    "resource hooks": request.hooks?.length,
-    "state migrations": request.stateMigrations,
-    "the deletedWith option": request.deletedWith,
-    "the replaceWith option": request.replaceWith,
-    "the replacementTrigger option": request.replacementTrigger,
-    "the hideDiffs option": request.hideDiffs,
-    "the envVarMappings option": request.envVarMappings,
+/** With one form for each of the options that SDKs send in two. */
+export function normalized(request: Registration): Registration {
+  const { aliasUrns = [], aliases = [], deleteBeforeReplace, deleteBeforeReplaceDefined } = request;
+  return {
+    ...request,
+    aliases: [...aliases, ...aliasUrns.map((urn) => ({ urn }))],
+    aliasUrns: undefined,
+    deleteBeforeReplace: deleteBeforeReplace || (deleteBeforeReplaceDefined ? false : undefined),
   };
-  for (const [feature, isUsed] of Object.entries(uses)) if (isUsed) refuseFeature(feature, subject);
+}
+
+export function refuseUnsupportedOptions({ type, name, stateMigrations, envVarMappings }: Registration): void {
+  if (stateMigrations) refuseFeature("state migrations", `${type} "${name}"`);
+  if (envVarMappings) refuseFeature("the envVarMappings option", `${type} "${name}"`);
 }
 
 /** What the adapter needs to know of a registration. */
-export function optionsFor(urn: string, request: Registration, inputs: Bag): ResourceOptions {
-  const { ignoreChanges = [], replaceOnChanges = [], secretOutputs, importId, deleteBeforeReplace } = request;
+export function optionsFor(resource: DeclaredResource, request: Registration): Omit<ResourceOptions, "randomSeed"> {
+  const { ignoreChanges = [], replaceOnChanges = [], secretOutputs, importId, timeouts = {} } = request;
   // A misspelt path is refused now, and not at the first change that it was meant to guard against.
   for (const path of [...ignoreChanges, ...replaceOnChanges]) parsePropertyPath(path);
+  const ancestors = ancestorsOf(resource);
   return {
-    urn,
+    stored: {
+      urn: formatUrn(resource.urn),
+      ancestors: ancestors.length > 0 ? ancestors : undefined,
+      deleteTimeout: seconds(timeouts.delete),
+      deletedWith: resource.deletedWith,
+      hooks: hasHooks(request.hooks) ? request.hooks : undefined,
+    },
     ignoreChanges,
     replaceOnChanges,
+    replacementTrigger: plainProperty(request.replacementTrigger ?? null) ?? undefined,
     secretOutputs,
-    deleteBeforeReplace: deleteBeforeReplace || (request.deleteBeforeReplaceDefined ? false : undefined),
-    timeouts: timeoutsOf(request),
-    importing: importId ? { id: importId, inputs } : undefined,
+    createTimeout: seconds(timeouts.create),
+    updateTimeout: seconds(timeouts.update),
+    importing: importId ? { id: importId, inputs: resource.inputs } : undefined,
   };
 }
 
-function timeoutsOf({ timeouts = {} }: Registration): Timeouts {
-  const seconds = (text: string | undefined): number | undefined => {
-    if (!text) return undefined;
-    return (
-      (parseDuration(text) ?? fail("Invalid timeout", `${JSON.stringify(text)} is not a duration such as "5m".`)) / 1000
-    );
-  };
-  return { create: seconds(timeouts.create), update: seconds(timeouts.update), delete: seconds(timeouts.delete) };
+/** Outputs often repeat inputs, so `hideDiffs` covers both. */
+export function hiddenPathsOf({ hideDiffs }: Registration): Path[] | undefined {
+  return hideDiffs?.map(fixedPrefixOf).flatMap((path) => [
+    ["inputs", ...path],
+    ["outputs", ...path],
+  ]);
+}
+
+function seconds(text: string | undefined): number | undefined {
+  if (!text) return undefined;
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined) fail("Invalid timeout", `${JSON.stringify(text)} is not a duration such as "5m".`);
+  return milliseconds / 1000;
 }

@@ -1,17 +1,18 @@
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { PLANNING } from "../../engine/purpose.ts";
+import { interruption } from "../../engine/runtime.ts";
 import type { Host } from "../../engine/source.ts";
 import { Child } from "../../providers/plugin/child.ts";
 import type { Environment } from "../../support/environment.ts";
-import { type PulumiProject, sdkArguments } from "../project/project.ts";
+import { ORGANIZATION, type PulumiProject, sdkArguments } from "../project/project.ts";
+import { configEnvironment } from "../project/stack-config.ts";
 import { withoutProxyForLoopback } from "../provider/process.ts";
-import { type Bag, hasSecret, reveal } from "../provider/properties.ts";
+import type { Bag } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
+import { UNLIMITED } from "./messages.ts";
 import type { Monitor } from "./monitor.ts";
+import { unlessFailed } from "./run-context.ts";
 
-/** What Pulumi calls the owner of a stack that has no account. */
-const ORGANIZATION = "organization";
-/** The engine limits parallel work, so the SDK need not. */
-const UNLIMITED = String(2 ** 31 - 1);
 const CLEAN_EXIT = "exited with status 0";
 const LAST_WORDS_MS = 1000;
 
@@ -22,37 +23,59 @@ export interface Execution {
   readonly transcript: Transcript;
 }
 
-/** Runs the program until it ends or anything fails. Rejects unless the host has a failure or all went well. */
-export async function runProgram(execution: Execution, config: Bag, monitor: Monitor, host: Host): Promise<void> {
-  const { project, transcript } = execution;
-  const { failures, signal } = host;
-  const child = new Child({
-    command: process.execPath,
-    args: argumentsFor(execution, await monitor.listen(), host.purpose !== "apply"),
-    cwd: project.workDir,
-    env: environmentFor(execution, config),
-    shielded: true,
-  });
-  transcript.relay(child.stdout);
-  transcript.relay(child.stderr);
+/** The program's process, with the monitor that it talks to. */
+export class ProgramProcess {
+  private child: Child | undefined;
 
-  let stop = (): void => undefined;
-  const stopped = new Promise<undefined>((resolve) => {
-    stop = () => resolve(undefined);
-  });
-  failures.onFailure(stop);
-  signal.addEventListener("abort", stop);
-  const ending = signal.aborted ? undefined : await Promise.race([child.ended, stopped]);
-  signal.removeEventListener("abort", stop);
-  const { isComplete } = monitor;
-  if (ending) await child.ending(LAST_WORDS_MS);
-  await child.close(0);
+  constructor(
+    private readonly execution: Execution,
+    private readonly monitor: Monitor,
+    private readonly host: Host,
+  ) {}
 
-  if (signal.aborted) fail("Interrupted", "Tufa was asked to stop, and left the remaining work undone.");
-  if (failures.any || (ending === CLEAN_EXIT && isComplete)) return;
-  const early =
-    ending === CLEAN_EXIT ? " before it had finished, as when it calls process.exit or awaits what never comes" : "";
-  fail("Pulumi program did not finish", `It ${ending}${early}. What it had not yet declared is left as it is.`);
+  /** Resolves when the program has declared everything, or the host has a failure and no operation is in flight. */
+  async run(config: Bag): Promise<void> {
+    const { execution, monitor } = this;
+    const { failures, signal, purpose } = this.host;
+    const child = new Child({
+      command: process.execPath,
+      args: argumentsFor(execution, await monitor.listen(), PLANNING.has(purpose)),
+      cwd: execution.project.workDir,
+      env: environmentFor(execution, config),
+      shielded: true,
+    });
+    this.child = child;
+    execution.transcript.relay(child.stdout);
+    execution.transcript.relay(child.stderr);
+
+    const interrupt = (): void => failures.add(interruption());
+    signal.addEventListener("abort", interrupt);
+    if (signal.aborted) interrupt();
+    const ending = await unlessFailed(this.host, Promise.race([child.ended, monitor.held])).catch(() => undefined);
+    signal.removeEventListener("abort", interrupt);
+    if (ending === undefined && !failures.any) return;
+
+    if (ending !== undefined) await this.judge(child, ending);
+    // The operations in flight may still need their hooks.
+    await monitor.drain();
+    await this.close();
+  }
+
+  async close(): Promise<void> {
+    await this.child?.close(0);
+    this.monitor.close();
+  }
+
+  private async judge(child: Child, ending: string): Promise<void> {
+    const { failures } = this.host;
+    const { isComplete } = this.monitor;
+    await child.ending(LAST_WORDS_MS);
+    if (failures.any || (ending === CLEAN_EXIT && isComplete)) return;
+    const early =
+      ending === CLEAN_EXIT ? " before it had finished, as when it calls process.exit or awaits what never comes" : "";
+    const detail = `It ${ending}${early}. What it had not yet declared is left as it is.`;
+    failures.add(new TufaError([error("Pulumi program did not finish", detail)]));
+  }
 }
 
 function argumentsFor({ project, stack }: Execution, address: string, isPreview: boolean): string[] {
@@ -79,8 +102,7 @@ function environmentFor({ project, env }: Execution, config: Bag): Environment {
   const { typescript, tsconfig } = project.options;
   return {
     ...withoutProxyForLoopback(env),
-    PULUMI_CONFIG: JSON.stringify(reveal(config)),
-    PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(Object.keys(config).filter((key) => hasSecret(config[key] ?? null))),
+    ...configEnvironment(config),
     PULUMI_NODEJS_TYPESCRIPT: String(typescript),
     PULUMI_NODEJS_TSCONFIG_PATH: tsconfig,
     PULUMI_NODEJS_DRY_RUN: undefined,

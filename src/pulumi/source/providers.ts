@@ -8,7 +8,7 @@ import { refuseFeature } from "../project/project.ts";
 import { settingsOf } from "../project/stack-config.ts";
 import { type Bag, textOf, unwrap } from "../provider/properties.ts";
 import type { PluginRecord } from "../provider/record.ts";
-import { DYNAMIC_PLUGIN, digest, packageName, pluginSource } from "../provider/request.ts";
+import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, digest, packageName, pluginSource } from "../provider/request.ts";
 import { formatUrn, type Urn } from "../provider/urn.ts";
 import { toValue } from "../provider/values.ts";
 import { PROVIDER_TYPE_PREFIX, providerAddress } from "./addresses.ts";
@@ -53,17 +53,6 @@ function checkedVersion(text: string): string {
   return formatVersion(parseVersion(text));
 }
 
-export function providerGoal(record: PluginRecord, dependencies: readonly string[] = []): ProviderGoal {
-  const { urn, request, config } = record;
-  return {
-    address: providerAddress(record),
-    request,
-    variant: digest(JSON.stringify([urn, requestIdentity(request), config])),
-    dependencies,
-    config: async () => toValue({ urn, inputs: config }),
-  };
-}
-
 /** The providers of one run of a program. */
 export class Providers {
   private readonly packages = new Map<string, ProviderRequest>();
@@ -72,10 +61,39 @@ export class Providers {
   /** Those that have been used, by URN and package. */
   private readonly used = new Map<string, ProviderGoal>();
 
+  /** Those whose plugins have been started. */
+  readonly started: ProviderGoal[] = [];
+  private config: Bag = {};
+
+  /** `run` tells runs apart. Each starts its own plugins, since some look at the world only when they are configured. */
   constructor(
-    private readonly stack: StackName,
-    private readonly config: Bag,
+    readonly stack: StackName,
+    private readonly run: number,
   ) {}
+
+  get builtin(): ProviderGoal {
+    return this.default(requestFor({ name: BUILTIN_PLUGIN }));
+  }
+
+  /** The stack's configuration, from which the default providers get theirs. */
+  useSettings(config: Bag): void {
+    this.config = config;
+  }
+
+  goalFor(record: PluginRecord, dependencies: readonly string[] = []): ProviderGoal {
+    const { urn, request, config } = record;
+    const goal: ProviderGoal = {
+      address: providerAddress(record),
+      request,
+      variant: digest(JSON.stringify([this.run, urn, requestIdentity(request), config])),
+      dependencies,
+      config: async () => {
+        this.started.push(goal);
+        return toValue({ urn, inputs: config });
+      },
+    };
+    return goal;
+  }
 
   /** Returns the name by which the program refers to the package from now on. */
   addPackage(spec: PackageSpec): string {
@@ -86,14 +104,16 @@ export class Providers {
     return ref;
   }
 
-  addExplicit(urn: Urn, choice: Choice, inputs: Bag, dependencies: readonly string[]): void {
+  addExplicit(urn: Urn, choice: Choice, inputs: Bag, dependencies: readonly string[]): ProviderGoal {
     const request = this.request(urn.type.slice(PROVIDER_TYPE_PREFIX.length), {
       ...choice,
       version: choice.version || textOf(inputs.version),
       downloadUrl: choice.downloadUrl || textOf(inputs.pluginDownloadURL),
     });
     const record = { urn: formatUrn(urn), request, config: withVersion(inputs, request) };
-    this.explicit.set(record.urn, providerGoal(record, dependencies));
+    const goal = this.goalFor(record, dependencies);
+    this.explicit.set(record.urn, goal);
+    return goal;
   }
 
   /** The provider for a type or a function, whose token begins with the name of its package. */
@@ -128,20 +148,25 @@ export class Providers {
     if (known) return known;
     const name = packageName(request);
     const disabled = String(unwrap(this.config["pulumi:disable-default-providers"] ?? ""));
-    if ([name, "*"].some((each) => disabled.includes(JSON.stringify(each)))) {
+    if (name !== BUILTIN_PLUGIN && [name, "*"].some((each) => disabled.includes(JSON.stringify(each)))) {
       fail("Default provider disabled", `pulumi:disable-default-providers covers ${name}. Pass an explicit provider.`);
     }
-    const urn = formatUrn({
-      ...this.stack,
-      parents: [],
-      type: PROVIDER_TYPE_PREFIX + name,
-      name: defaultProviderName(request),
-    });
-    const config = name === DYNAMIC_PLUGIN ? this.config : withVersion(settingsOf(this.config, name), request);
-    const goal = providerGoal({ urn, request, config });
+    const urn = defaultProviderUrn(this.stack, request);
+    const goal = this.goalFor({ urn, request, config: this.settingsFor(request) });
     this.defaults.set(requestIdentity(request), goal);
     return goal;
   }
+
+  private settingsFor(request: ProviderRequest): Bag {
+    const name = packageName(request);
+    if (name === BUILTIN_PLUGIN) return {};
+    return name === DYNAMIC_PLUGIN ? this.config : withVersion(settingsOf(this.config, name), request);
+  }
+}
+
+export function defaultProviderUrn(stack: StackName, request: ProviderRequest): string {
+  const type = PROVIDER_TYPE_PREFIX + packageName(request);
+  return formatUrn({ ...stack, parents: [], type, name: defaultProviderName(request) });
 }
 
 /** Of a reference to a provider, `URN::ID`. */

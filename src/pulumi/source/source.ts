@@ -1,101 +1,152 @@
-import { isPulumiProvider } from "../../addresses/provider-source.ts";
 import { formatInstance } from "../../addresses/resource.ts";
-import { fail, warning } from "../../diagnostics/diagnostic.ts";
-import { ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { BLOCKED } from "../../engine/failures.ts";
+import { ON_DEMAND } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
-import type { Host, Move, ProviderGoal, Removal, Run, RunResult, Source } from "../../engine/source.ts";
+import type { Host, Move, Removal, Run, RunResult, Source } from "../../engine/source.ts";
 import type { ObjectId, State } from "../../state/state.ts";
-import type { Bag } from "../provider/properties.ts";
-import { pluginOf } from "../provider/provider.ts";
-import { decodeRecord, type PluginRecord, type Vault } from "../provider/record.ts";
+import { type Bag, hasSecret } from "../provider/properties.ts";
+import type { Vault } from "../provider/record.ts";
 import type { AssetPlaces } from "./assets.ts";
-import { Deployment } from "./deployment.ts";
+import { Callbacks } from "./callbacks.ts";
+import { Hooks, hasDeleteHooks } from "./hooks.ts";
 import { Monitor } from "./monitor.ts";
 import { outputsOf } from "./outputs.ts";
-import { type Execution, runProgram } from "./program.ts";
-import { Providers, providerGoal } from "./providers.ts";
+import { type Execution, ProgramProcess } from "./program.ts";
+import { Providers } from "./providers.ts";
+import { Removals, recordOf } from "./removals.ts";
+import { ResourceTree } from "./resource-tree.ts";
+import type { RunContext } from "./run-context.ts";
+import { Transforms } from "./transforms.ts";
 
-interface PulumiOptions extends Execution, Pick<AssetPlaces, "download"> {
+interface SourceParts extends Execution, Pick<AssetPlaces, "download">, Pick<RunContext, "readStack"> {
   /** Memoised, since it may ask for a passphrase. */
   config(): Promise<Bag>;
   readonly vault: Vault;
-  noteState(state: State): void;
-  readonly isStateEncrypted: boolean;
+  noteState(state: Pick<State, "objects">): void;
 }
-
-const UNENCRYPTED = warning(
-  "Secrets are stored unencrypted",
-  "Unlike Pulumi, Tufa keeps secret inputs and outputs in the state as they are, unless the state is encrypted. " +
-    "Set TF_ENCRYPTION, or put an encryption block in a .tf file beside Pulumi.yaml.",
-);
 
 /** A Pulumi program, as a source of goals. */
 export class PulumiSource implements Source {
   readonly isOpenEnded = true;
+  private readonly endings: Promise<void>[] = [];
+  private current: PulumiRun | undefined;
 
-  constructor(private readonly options: PulumiOptions) {}
+  constructor(private readonly parts: SourceParts) {}
 
-  /** None, as aliases come with each registration. But here the state is first seen, before any plugin is wanted. */
-  async moves(state: State): Promise<readonly Move[]> {
-    this.options.noteState(state);
+  /** None, as aliases come with each registration. */
+  async moves(): Promise<readonly Move[]> {
     return [];
   }
 
   run(host: Host): Run {
-    this.options.transcript.audience = { print: (text) => host.emit({ type: "message", text }), report: host.report };
-    return new PulumiRun(this.options, host);
+    this.endCurrentRun();
+    this.parts.transcript.audience = { print: (text) => host.emit({ type: "message", text }), report: host.report };
+    if (host.state) this.parts.noteState(host.state);
+    this.current = new PulumiRun(this.parts, host, this.endings.length);
+    return this.current;
+  }
+
+  async close(): Promise<void> {
+    this.endCurrentRun();
+    await Promise.all(this.endings);
+  }
+
+  private endCurrentRun(): void {
+    if (this.current) this.endings.push(this.current.close());
+    this.current = undefined;
   }
 }
 
 class PulumiRun implements Run {
   readonly finished: Promise<RunResult>;
-  private providers: Providers | undefined;
+  private readonly providers: Providers;
+  private readonly removals: Removals;
+  private readonly callbacks: Callbacks;
+  private context: RunContext | undefined;
+  private program: ProgramProcess | undefined;
+  private hasFinished = false;
 
   constructor(
-    private readonly options: PulumiOptions,
+    private readonly parts: SourceParts,
     private readonly host: Host,
+    serial: number,
   ) {
-    // State has all that a destroy takes, and a program cannot be checked without its plugins being configured.
-    const isNeeded = !ON_DEMAND.has(host.purpose) && host.purpose !== "validate";
-    const running = isNeeded ? this.execute() : Promise.resolve({});
-    this.finished = running.then(
+    this.providers = new Providers({ project: parts.project.name, stack: parts.stack }, serial);
+    this.removals = new Removals(host, this.providers, parts.vault);
+    this.callbacks = new Callbacks(parts.transcript);
+    this.finished = host.failures.guard(this.execute()).then(
       (outputs) => ({ outputs: outputsOf(outputs), checks: [] }),
       () => ({ outputs: new Map(), checks: [] }),
     );
   }
 
-  async removal(object: Parameters<Run["removal"]>[0]): Promise<Removal> {
-    if (!isPulumiProvider(object.provider?.source ?? "")) {
-      const detail = `${formatInstance(object.address)} was not made by a Pulumi program. Check that this is the right state.`;
-      fail("State is not that of a Pulumi stack", detail);
+  async removal(id: ObjectId): Promise<Removal> {
+    const { host } = this;
+    const object =
+      host.state?.get(id) ??
+      fail(
+        "Cannot import a Pulumi resource",
+        `To import ${formatInstance(id.address)}, give it the import option in the program.`,
+      );
+    if (host.purpose === "apply-destroy") {
+      await this.finished;
+      if (!this.hasFinished) throw BLOCKED;
     }
-    const { provider, protect, retain } = decodeRecord(object.private);
-    return { provider: await this.providerFor(provider), preventDestroy: protect, protection: "protect", retain };
+    return this.removals.of(object, this.context, this.hasFinished && host.purpose !== "apply-destroy");
   }
 
   async selects({ address }: ObjectId): Promise<boolean> {
     return admits(this.host.selection, address);
   }
 
-  /** The stack's outputs. A failure is recorded before the operations in flight are waited for, so no more begin. */
-  private async execute(): Promise<Bag> {
-    const { options, host } = this;
-    const { project, stack, transcript, download } = options;
-    const config = await host.failures.guard(options.config());
-    const name = { project: project.name, stack };
-    this.providers = new Providers(name, config);
-    const resources = new Deployment(host, name, this.providers, { dir: project.workDir, download });
-    const monitor = new Monitor(host.failures, resources, this.providers, transcript);
-    await host.failures.settle([runProgram(options, config, monitor, host)]);
-    await monitor.close();
-    if (PLANNING.has(host.purpose) && resources.holdsSecrets && !options.isStateEncrypted) host.report(UNENCRYPTED);
-    return host.failures.any ? {} : (resources.stackOutputs ?? {});
+  /** Ends the program, if it has stayed for its hooks, and this run's plugins. */
+  async close(): Promise<void> {
+    await this.finished;
+    await this.program?.close();
+    await this.callbacks.close();
+    await Promise.allSettled(this.providers.started.map(async (goal) => (await this.host.configure(goal)).close()));
   }
 
-  /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
-  private async providerFor(record: PluginRecord): Promise<ProviderGoal> {
-    const successor = PLANNING.has(this.host.purpose) ? this.providers?.successorOf(record) : undefined;
-    if (successor && (await (await pluginOf(this.host, successor)).reaches(record))) return successor;
-    return providerGoal({ ...record, config: await this.options.vault.open(record) });
+  /** Gives the stack's outputs. */
+  private async execute(): Promise<Bag> {
+    const { host } = this;
+    const outputs = this.needsProgram() ? await this.runProgram() : {};
+    if (host.failures.any) throw BLOCKED;
+    this.hasFinished = true;
+    if (host.purpose === "apply-destroy") return {};
+    if (hasSecret(outputs)) await this.parts.vault.admit("An output of the stack");
+    return outputs;
+  }
+
+  /** But for hooks, state has all that a destroy takes. A program cannot be checked without configuring its plugins. */
+  private needsProgram(): boolean {
+    const { purpose, state, selection } = this.host;
+    if (purpose !== "apply-destroy") return !ON_DEMAND.has(purpose) && purpose !== "validate";
+    const objects = state
+      ?.objects()
+      .filter(({ address }) => selection.targets.length > 0 || admits(selection, address));
+    return objects?.some((object) => hasDeleteHooks(recordOf(object).hooks)) ?? false;
+  }
+
+  private async runProgram(): Promise<Bag> {
+    const { parts, host, providers, callbacks } = this;
+    const config = await parts.config();
+    providers.useSettings(config);
+    this.context = {
+      host,
+      stack: providers.stack,
+      config,
+      places: { dir: parts.project.workDir, download: parts.download },
+      tree: new ResourceTree(providers.stack),
+      providers,
+      hooks: new Hooks(host, callbacks),
+      transforms: new Transforms(callbacks),
+      readStack: parts.readStack,
+    };
+    const monitor = new Monitor(this.context, parts.transcript);
+    this.program = new ProgramProcess(parts, monitor, host);
+    await this.program.run(config);
+    return monitor.stackOutputs ?? {};
   }
 }

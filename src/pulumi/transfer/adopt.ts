@@ -1,11 +1,12 @@
 // The JSON of `pulumi stack export`, as a state.
+
 import { formatInstance } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { encodeValue } from "../../state/decode.ts";
 import { Fields } from "../../state/fields.ts";
 import { State, type StateObject } from "../../state/state.ts";
-import { refuseFeature } from "../project/project.ts";
 import { attributesValue, internalsOf, listed, RESOURCE_SCHEMA } from "../provider/attributes.ts";
+import { withoutDefaults } from "../provider/bridge-defaults.ts";
 import {
   type Bag,
   bagOf,
@@ -18,14 +19,16 @@ import {
   secret,
   textOf,
 } from "../provider/properties.ts";
-import { encodeRecord, type PluginRecord } from "../provider/record.ts";
-import { digest } from "../provider/request.ts";
+import type { HookBinding } from "../provider/record.ts";
+import { encodeRecord, type PluginRecord, storable } from "../provider/record.ts";
+import { BUILTIN_PLUGIN, digest } from "../provider/request.ts";
 import { parseUrn } from "../provider/urn.ts";
-import type { Decrypt, Passphrase } from "../secrets/passphrase.ts";
+import type { Passphrase, SecretsKey } from "../secrets/passphrase.ts";
 import { addressOf, PROVIDER_TYPE_PREFIX, providerAddress, STACK_TYPE } from "../source/addresses.ts";
-import { union } from "../source/deployment.ts";
+import { hasHooks } from "../source/hooks.ts";
 import { outputsOf } from "../source/outputs.ts";
-import { providerUrn, requestFor, type StackName } from "../source/providers.ts";
+import { defaultProviderUrn, providerUrn, requestFor, type StackName } from "../source/providers.ts";
+import { union } from "../source/resource-tree.ts";
 
 const FORMAT_VERSIONS = [3, 4];
 const SUMMARY = "Cannot adopt the stack";
@@ -55,7 +58,21 @@ function bagIn(fields: Fields, name: string): Bag {
   return bagOf(JSON.parse(fields.text(name) ?? "{}"));
 }
 
-async function decrypterFor(deployment: Fields, name: string, passphrase: Passphrase): Promise<Decrypt | undefined> {
+function hooksIn(resource: Fields): HookBinding | undefined {
+  const given = resource.optionalObject("resourceHooks");
+  const moments = given
+    ?.names()
+    .map((type) => [type.replace(/^./, (first) => first.toLowerCase()), given.strings(type)]);
+  const hooks: HookBinding = Object.fromEntries(moments ?? []);
+  return hasHooks(hooks) ? hooks : undefined;
+}
+
+function builtinRecord(stack: StackName): PluginRecord {
+  const request = requestFor({ name: BUILTIN_PLUGIN });
+  return { urn: defaultProviderUrn(stack, request), request, config: {} };
+}
+
+async function decrypterFor(deployment: Fields, name: string, passphrase: Passphrase): Promise<SecretsKey | undefined> {
   const isEncrypted = (part: Property): boolean => isSigned(part, "secret") && "ciphertext" in bagOf(part);
   if (!contains(JSON.parse(deployment.text("resources") ?? "[]"), isEncrypted)) return undefined;
   const provider = deployment.object("secrets_providers");
@@ -74,11 +91,12 @@ class ExportReader {
   private readonly providers = new Map<string, PluginRecord>();
   /** By URN, what its users come to depend on. */
   private readonly dependencies = new Map<string, readonly string[]>();
+  private readonly ancestors = new Map<string, readonly string[]>();
 
   constructor(
     private readonly name: string,
     private readonly expected: StackName,
-    private readonly decrypt: Decrypt | undefined,
+    private readonly key: SecretsKey | undefined,
   ) {}
 
   add(resource: Fields): void {
@@ -86,10 +104,17 @@ class ExportReader {
     const urn = parseUrn(text);
     this.checkStack(urn);
     const provider = resource.optionalString("provider") ?? "";
-    const used = [...resource.strings("dependencies"), resource.optionalString("parent") ?? "", providerUrn(provider)];
+    const parent = resource.optionalString("parent") ?? "";
+    if (parent && parseUrn(parent).type !== STACK_TYPE)
+      this.ancestors.set(text, [parent, ...(this.ancestors.get(parent) ?? [])]);
+    const tiedTo = [parent, resource.optionalString("deletedWith") ?? "", providerUrn(provider)];
+    const used = [...resource.strings("dependencies"), ...tiedTo];
     const dependencies = union(used.map((each) => this.dependencies.get(each) ?? []));
     const isProvider = urn.type.startsWith(PROVIDER_TYPE_PREFIX);
-    const isOwned = resource.flag("custom") && !resource.flag("external") && !resource.has("viewOf");
+    const isOwned =
+      (resource.flag("custom") || hooksIn(resource) !== undefined) &&
+      !resource.flag("external") &&
+      !resource.has("viewOf");
     // One whose replacement is pending has been deleted already.
     const isManaged = isOwned && !isProvider && !resource.flag("pendingReplacement");
     const own = isManaged ? [formatInstance(addressOf(urn))] : [];
@@ -111,13 +136,12 @@ class ExportReader {
   }
 
   private object(resource: Fields, dependencies: readonly string[]): StateObject {
-    const [urn, id] = [resource.string("urn"), resource.string("id")];
-    if (resource.optionalString("deletedWith")) refuseFeature("the deletedWith option", urn);
-    if (resource.has("resourceHooks")) refuseFeature("resource hooks", urn);
-    const provider =
-      this.providers.get(resource.string("provider")) ?? resource.invalid("provider", "is not in the export");
+    const [urn, id] = [resource.string("urn"), resource.optionalString("id") ?? "component"];
+    const provider = resource.flag("custom")
+      ? (this.providers.get(resource.string("provider")) ?? resource.invalid("provider", "is not in the export"))
+      : builtinRecord(this.expected);
     const inputs = this.bag(resource, "inputs");
-    const outputs = keepSecrets(this.bag(resource, "outputs"), inputs);
+    const outputs = resource.flag("custom") ? keepSecrets(this.bag(resource, "outputs"), inputs) : {};
     const options = { protect: resource.flag("protect"), retain: resource.flag("retainOnDelete") };
     const attributes = {
       id,
@@ -139,6 +163,10 @@ class ExportReader {
         internals: internalsOf(outputs),
         deleteTimeout,
         importId,
+        ancestors: this.ancestors.get(urn),
+        deletedWith: resource.optionalString("deletedWith") || undefined,
+        hooks: hooksIn(resource),
+        replacementTrigger: this.property(resource, "replacementTrigger") ?? undefined,
         ...options,
       }),
       tainted: resource.flag("taint"),
@@ -160,17 +188,21 @@ class ExportReader {
   }
 
   private bag(resource: Fields, name: string): Bag {
+    return bagOf(this.property(resource, name));
+  }
+
+  private property(resource: Fields, name: string): Property {
     const open = (part: Property): Property => {
       if (!isSigned(part, "secret")) return part;
       const { plaintext, ciphertext } = bagOf(part);
-      const json = textOf(plaintext) ?? this.decrypt?.(String(ciphertext)) ?? "";
+      const json = textOf(plaintext) ?? this.key?.decrypt(String(ciphertext), this.name) ?? "";
       try {
         return secret(rewrite(JSON.parse(json), open));
       } catch {
         return resource.invalid(name, "holds a secret that is not JSON");
       }
     };
-    return bagOf(rewrite(bagIn(resource, name), open));
+    return rewrite(JSON.parse(resource.text(name) ?? "null"), open);
   }
 }
 
@@ -192,16 +224,5 @@ function providerRecord(urn: string, inputs: Bag): PluginRecord {
       ? { name, version: textOf(inputs.version), value: Buffer.from(parameter, "base64") }
       : undefined,
   });
-  return { urn, request, config: filterBag(inputs, (key) => key !== "__internal") };
-}
-
-/** An export has inputs as the plugin checked them. A bridged plugin lists what it added. */
-function withoutDefaults(inputs: Bag): Bag {
-  const strip = (part: Property): Property => {
-    const added = bagOf(part).__defaults;
-    return Array.isArray(added)
-      ? filterBag(bagOf(part), (name) => name !== "__defaults" && !added.includes(name))
-      : part;
-  };
-  return bagOf(rewrite(inputs, strip));
+  return storable({ urn, request, config: filterBag(inputs, (key) => key !== "__internal") });
 }

@@ -21,7 +21,7 @@ export interface Applied {
   readonly outputs: ReadonlyMap<string, StateOutput>;
 }
 
-interface ApprovalOptions extends PlanOptions {
+interface ApprovalOptions extends PlanOptions, ApplyOptions {
   approve(saved: SavedPlan): Promise<boolean>;
   /** Whether `approve` asks a person about any change. */
   readonly prompts?: boolean;
@@ -34,7 +34,9 @@ export function planAndApply(context: Context, options: ApprovalOptions): Promis
       const saved = await planProject(project, opened, options);
       if (!(await options.approve(saved))) return undefined;
       if (options.prompts && hasChanges(saved.plan)) project.runtime.pool.expire();
-      return applyProject(context, project, opened, saved.plan, { allowLateChanges: true });
+      return applyProject(context, project, opened, saved.plan, {
+        approveLate: options.approveLate ?? (async () => true),
+      });
     }),
   );
 }

@@ -133,6 +133,7 @@ function changeJson(change: ResourceChange): JsonInput {
     before: valueJson(change.before, type),
     after: valueJson(change.after, type),
     replacePaths: change.replacePaths,
+    hiddenPaths: change.hiddenPaths,
     importing: change.importing && { ...change.importing },
     private: change.private && Buffer.from(change.private).toString("base64"),
     identity: change.identity && { ...change.identity },
@@ -160,6 +161,7 @@ function changeOf(fields: Fields, schemas: SchemaTable): ResourceChange {
     before: decodeValue(fields.object("before"), type),
     after: decodeValue(fields.object("after"), type),
     replacePaths: fields.converted("replacePaths", pathsOf),
+    ...(fields.has("hiddenPaths") && { hiddenPaths: fields.converted("hiddenPaths", pathsOf) }),
     importing: importing && {
       id: importing.string("id"),
       generatedConfig: importing.optionalString("generatedConfig"),

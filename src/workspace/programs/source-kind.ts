@@ -8,9 +8,12 @@ import type { Context } from "../context.ts";
 /** A Pulumi program has no graph, and cannot evaluate expressions. */
 export type ProjectSource = Source & Partial<Pick<TreeSource, "graph" | "open">>;
 
+/** Loads the root module of any folder, as for the backend of a state that a program reads. */
+export type LoadRoot = (context: Context) => Promise<ModuleNode>;
+
 export interface SourceKind {
   /** What the program in this folder declares. `dir` is relative to the root module. */
-  load(context: Context, dir: string): Promise<ModuleConfig>;
+  load(context: Context, dir: string, loadOtherRoot: LoadRoot): Promise<ModuleConfig>;
   /** The source for a tree of modules whose outermost program is of this kind. */
   source(context: Context, options: SourceOptions): ProjectSource | Promise<ProjectSource>;
   openProvider(context: Context, root: ModuleNode | undefined, request: ProviderRequest): Promise<ProviderPackage>;

@@ -68,7 +68,7 @@ function world() {
       refresh: true,
     });
     if (errors.length > 0) throw new TufaError(errors);
-    await applyPlan(runtime, source, plan, bench, { allowLateChanges });
+    await applyPlan(runtime, source, plan, bench, { approveLate: async () => allowLateChanges });
     return calls;
   }
   return { apply, calls };
@@ -85,9 +85,9 @@ test("a replacement that the plan did not show is refused, and so is a harsher o
   assert.deepEqual(calls, []);
 });
 
-test("late changes need leave, and a plan that somebody was asked about", async () => {
+test("late changes need leave", async () => {
   const { apply } = world();
-  await assert.rejects(apply([], [["late", "l"]]), /box\.late would now be created/);
+  await assert.rejects(apply([], [["late", "l"]], false), /box\.late would now be created/);
   await assert.rejects(apply([["a", "a1"]], [["a", "other"]], false), /box\.a\.key has another value/);
   assert.deepEqual(
     await apply(

@@ -5,7 +5,8 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { parseInstance } from "../../../src/addresses/parse.ts";
 import { formatInstance } from "../../../src/addresses/resource.ts";
-import { archiveRequests } from "../../../src/pulumi/install/locations.ts";
+import { downloadPlugin } from "../../../src/pulumi/install/download.ts";
+import { archiveRequest, downloadPlaces } from "../../../src/pulumi/install/locations.ts";
 import { readProject } from "../../../src/pulumi/project/project.ts";
 import { readStackConfig } from "../../../src/pulumi/project/stack-config.ts";
 import { SIGNATURE, SIGNATURES, secret } from "../../../src/pulumi/provider/properties.ts";
@@ -16,7 +17,9 @@ import { Passphrase } from "../../../src/pulumi/secrets/passphrase.ts";
 import { addressOf } from "../../../src/pulumi/source/addresses.ts";
 import { aliasesOf } from "../../../src/pulumi/source/aliases.ts";
 import { readStackExport } from "../../../src/pulumi/transfer/adopt.ts";
+import { Secrets } from "../../../src/secrets/secrets.ts";
 import { loadRoot } from "../../../src/workspace/config.ts";
+import { Session } from "../../../src/workspace/session.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 
 const ADOPTED = fileURLToPath(new URL("../../fixtures/pulumi/adopted", import.meta.url));
@@ -26,7 +29,7 @@ const address = (parts) => formatInstance(addressOf(parts));
 
 const folder = (t, files) => temporaryFolder(t, { "Pulumi.yaml": PROJECT, ...files });
 const configIn = async (dir, env = {}) =>
-  readStackConfig(readProject(dir), "prod", new Passphrase({ dir, env }), new Transcript());
+  readStackConfig(readProject(dir), "prod", new Passphrase({ dir, env }), new Transcript(new Secrets()));
 const adopt = (resources, more = {}, stack = "prod") => {
   const data = Buffer.from(JSON.stringify({ version: 3, deployment: { resources, ...more } }));
   return readStackExport(
@@ -102,7 +105,8 @@ for (const [files, message] of [
 }
 
 test("HCL beside a project may say where state is kept, and no more", async (t) => {
-  const load = (text) => loadRoot({ dir: folder(t, { "main.tf": text }), env: {}, report: assert.fail });
+  const load = (text) =>
+    loadRoot({ dir: folder(t, { "main.tf": text }), env: {}, report: assert.fail, session: new Session() });
   const { module } = await load('terraform {\n  backend "http" {}\n}\n');
   assert.deepEqual([module.program.kind, module.backend.type], ["pulumi", "http"]);
   await assert.rejects(load('resource "terraform_data" "a" {}\n'), /two languages/);
@@ -156,7 +160,11 @@ test("the places of a plugin's archive", async () => {
       return { body: Buffer.from(JSON.stringify({ assets })) };
     },
   };
-  const places = async (url) => (await archiveRequests({ http, env: {} }, release, url)).map((each) => each.url.href);
+  const places = async (url, overrides) => {
+    const env = { PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES: overrides };
+    const requests = downloadPlaces(env, release, url).map((place) => archiveRequest({ http, env }, release, place));
+    return (await Promise.all(requests)).map((each) => each.url.href);
+  };
   assert.deepEqual(await places(undefined), [
     `https://github.com/pulumi/pulumi-sky/releases/download/v1.0.0+b/${archive}`,
     `https://get.pulumi.com/releases/plugins/${archive}`,
@@ -166,5 +174,26 @@ test("the places of a plugin's archive", async () => {
     `https://git.example/api/v4/projects/42/releases/v1.0.0+b/downloads/${archive}`,
   ]);
   assert.deepEqual(await places("github://git.example/acme"), ["https://git.example/assets/7"]);
+  const byName = "nothing=x,^github://api.github.com/(?P<owner>[^/]+)/(.+)=https://mirror.example/${owner}/$2/";
+  assert.deepEqual(await places(undefined, byName), [`https://mirror.example/pulumi/pulumi-sky/${archive}`]);
+  assert.equal(
+    (await places(undefined, "^https://get=https://mirror.example"))[1],
+    `https://mirror.example/${archive}`,
+  );
+  await assert.rejects(places(undefined, "no URL"), /is not a list of REGEXP=URL/);
   await assert.rejects(places("git://git.example/acme"), /does not download plugins from git:/);
+});
+
+test("a download goes on to the next place after any error", async (t) => {
+  const asked = [];
+  const http = {
+    async download({ url }) {
+      asked.push(url.host);
+      throw new Error(`${url.host} is down`);
+    },
+  };
+  const installation = { http, env: {}, dataDir: folder(t, {}), signal: new AbortController().signal };
+  const request = { source: "tufa.invalid/pulumi/sky", version: "1.0.0" };
+  await assert.rejects(downloadPlugin(installation, request, []), /github.com is down; then get.pulumi.com is down/);
+  assert.equal(asked.length, 2);
 });

@@ -14,6 +14,7 @@ import {
 import { changedAt, ignoring, parsePropertyPath } from "../../../src/pulumi/provider/property-paths.ts";
 import { struct } from "../../../src/pulumi/provider/struct.ts";
 import { Transcript } from "../../../src/pulumi/provider/transcript.ts";
+import { Secrets } from "../../../src/secrets/secrets.ts";
 import { decodeObject, encodeValue } from "../../../src/state/decode.ts";
 
 const text = fc.oneof(fc.string({ unit: "grapheme" }), fc.constantFrom("e\u0301", "__proto__", "tufa:verbatim"));
@@ -92,7 +93,7 @@ test("a path has changed only if what is under it has, or is no longer known", (
 });
 
 test("secrets are taken out of what programs and plugins say", () => {
-  const transcript = new Transcript();
+  const transcript = new Transcript(new Secrets());
   transcript.noteSecrets({ a: secret("hunter22"), b: { c: secret({ d: "hunter22-more" }) }, e: "public" });
   assert.equal(transcript.censor("hunter22-more, hunter22, public"), "(sensitive value), (sensitive value), public");
 });

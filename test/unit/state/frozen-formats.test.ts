@@ -37,7 +37,7 @@ it("opens version 1 of a Pulumi object's record, and refuses a later or a missin
     ["1.2.3", { region: "north" }, "salt"],
   );
   assert.deepEqual([inputs, internals, retain, deleteTimeout], [{ size: 1 }, { __meta: "kept" }, true, 60]);
-  assert.throws(() => decodeRecord(Buffer.from(later(text))), /later release/);
+  assert.throws(() => decodeRecord(Buffer.from(JSON.stringify({ version: 3 }))), /later release/);
   assert.throws(() => decodeRecord(undefined), /missing or damaged/);
 });
 

@@ -1,0 +1,113 @@
+import { isDeepStrictEqual } from "node:util";
+import { isPulumiProvider } from "../../addresses/provider-source.ts";
+import { formatInstance } from "../../addresses/resource.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
+import { APPLYING, PLANNING } from "../../engine/purpose.ts";
+import type { Host, ProviderGoal, Removal } from "../../engine/source.ts";
+import { decodeObject } from "../../state/decode.ts";
+import type { StateObject } from "../../state/state.ts";
+import { attributesOf, listed, type ObjectAttributes, RESOURCE_SCHEMA } from "../provider/attributes.ts";
+import { operationOn } from "../provider/hooked.ts";
+import type { DeletionOptions } from "../provider/options.ts";
+import { reveal, UNKNOWN } from "../provider/properties.ts";
+import { pluginOf } from "../provider/provider.ts";
+import { decodeRecord, type ObjectRecord, type PluginRecord, type Vault } from "../provider/record.ts";
+import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, pluginName } from "../provider/request.ts";
+import { parseUrn } from "../provider/urn.ts";
+import { addressOf } from "./addresses.ts";
+import type { Providers } from "./providers.ts";
+import type { DeclaredResource } from "./resource-tree.ts";
+import type { RunContext } from "./run-context.ts";
+
+/** Says how to be rid of each object that a run does not want. */
+export class Removals {
+  /** The run's custom resources by type and ID, once it has declared them all. */
+  private byId: Map<string, DeclaredResource[]> | undefined;
+
+  constructor(
+    private readonly host: Host,
+    private readonly providers: Providers,
+    private readonly vault: Vault,
+  ) {}
+
+  /** `context` is absent if the program is not run. `isFinal` says that it has declared everything. */
+  async of(object: StateObject, context: RunContext | undefined, isFinal: boolean): Promise<Removal> {
+    const record = recordOf(object);
+    const attributes = attributesOf(decodeObject(object, RESOURCE_SCHEMA));
+    const { protect, retain, urn, hooks: binding } = record;
+    const forget = isFinal && context && (await this.isStillUsed(context, record, attributes));
+    const pulumiDeletion: DeletionOptions = {
+      hooks: binding && context?.hooks.around(binding),
+      isImplied: this.goesWithAnother(object, record),
+    };
+    if (binding && context && !forget && !retain) {
+      if (APPLYING.has(this.host.purpose)) context.hooks.requireForDeletion(urn, binding);
+      if (isFinal && this.host.purpose === "plan") {
+        const operation = operationOn(urn, attributes, undefined);
+        for (const moment of ["before", "after"] as const) await context.hooks.run(moment, binding, operation);
+      }
+    }
+    const provider = await this.providerFor(record.provider);
+    return { provider, options: { pulumiDeletion }, forget, retain, preventDestroy: protect, protection: "protect" };
+  }
+
+  /**
+   * Whether the program has the same object under another name, or reads it with `get`. An API that finds an object
+   * where it was asked to create one gives a renamed or replaced resource the ID that it had before.
+   */
+  private async isStillUsed(
+    { tree }: RunContext,
+    record: ObjectRecord,
+    { id, inputs }: ObjectAttributes,
+  ): Promise<boolean> {
+    const successor = tree.find(record.urn);
+    const plugin = pluginName(record.provider.request);
+    if (successor && !successor.action) {
+      const isComponent = successor.id === undefined;
+      if (isComponent ? plugin === BUILTIN_PLUGIN : successor.id === id || successor.id === UNKNOWN) return true;
+    }
+    for (const twin of this.twinsOf(tree.all(), parseUrn(record.urn).type, id)) {
+      // The IDs of dynamic resources are often made up, and shared by different objects.
+      const isAlike = plugin !== DYNAMIC_PLUGIN || isDeepStrictEqual(reveal(listed(twin.inputs)), reveal(inputs));
+      if (isAlike && twin.provider && (await this.reaches(twin.provider, record.provider))) return true;
+    }
+    return false;
+  }
+
+  private twinsOf(resources: Iterable<DeclaredResource>, type: string, id: string): readonly DeclaredResource[] {
+    if (!this.byId) {
+      this.byId = new Map();
+      for (const resource of resources) {
+        const key = `${resource.urn.type} ${resource.id}`;
+        if (resource.id !== undefined) this.byId.set(key, [...(this.byId.get(key) ?? []), resource]);
+      }
+    }
+    return this.byId.get(`${type} ${id}`) ?? [];
+  }
+
+  /** An object that has been replaced goes with the other's old object, and a current one with the current. */
+  private goesWithAnother({ deposed }: StateObject, { deletedWith }: ObjectRecord): boolean {
+    if (!deletedWith) return false;
+    const other = formatInstance(addressOf(parseUrn(deletedWith)));
+    return this.host.deletions.some(
+      (each) => formatInstance(each.address) === other && (deposed !== undefined || each.deposed === undefined),
+    );
+  }
+
+  /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
+  private async providerFor(record: PluginRecord): Promise<ProviderGoal> {
+    const successor = PLANNING.has(this.host.purpose) ? this.providers.successorOf(record) : undefined;
+    if (successor && (await this.reaches(successor, record))) return successor;
+    return this.providers.goalFor({ ...record, config: await this.vault.settingsOf(record) });
+  }
+
+  private async reaches(provider: ProviderGoal, record: PluginRecord): Promise<boolean> {
+    return provider.request.source === record.request.source && (await pluginOf(this.host, provider)).reaches(record);
+  }
+}
+
+export function recordOf(object: StateObject): ObjectRecord {
+  if (isPulumiProvider(object.provider.source)) return decodeRecord(object.private);
+  const detail = `${formatInstance(object.address)} was not made by a Pulumi program. Check that this is the right state.`;
+  return fail("State is not that of a Pulumi stack", detail);
+}
