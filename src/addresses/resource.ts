@@ -39,8 +39,12 @@ export function quoteKey(text: string): string {
   return `"${escaped}"`;
 }
 
+/** `[*]` in a pattern. No instance can have it. */
+export const ANY_KEY: InstanceKey = Number.POSITIVE_INFINITY;
+
 export function formatKey(key: InstanceKey): string {
   if (key === undefined) return "";
+  if (key === ANY_KEY) return "[*]";
   return `[${typeof key === "number" ? key : quoteKey(key)}]`;
 }
 

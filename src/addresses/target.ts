@@ -1,3 +1,4 @@
+import type { InstanceAddress } from "./resource.ts";
 import {
   formatKey,
   formatLocalResource,
@@ -35,4 +36,8 @@ export function lastKey({ module, resource }: Target): InstanceKey {
 export function withLastKey({ module, resource }: Target, key: InstanceKey): Target {
   if (resource) return { module, resource: { ...resource, key } };
   return { module: module.map((step, index) => (index === module.length - 1 ? { ...step, key } : step)) };
+}
+
+export function targetOfInstance({ module, ...resource }: InstanceAddress): Required<Target> {
+  return { module, resource };
 }

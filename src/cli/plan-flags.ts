@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { parseInstance, parseTarget } from "../addresses/parse.ts";
+import { parseInstancePattern, parsePattern } from "../addresses/pattern.ts";
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
 import { diagnosticsIn } from "../diagnostics/causes.ts";
@@ -77,7 +77,7 @@ function targetsInFile(dir: string, name: string): Target[] {
   const file = decodeSource(name, bytes);
   return [...file.text.matchAll(/^[ \t]*([^#\s].*)/gm)].map(({ 0: line, 1: address = "", index: start }) => {
     try {
-      return parseTarget(address.trim());
+      return parsePattern(address.trim());
     } catch (cause) {
       const range = { file, start, end: start + line.length };
       throw new TufaError(diagnosticsIn(cause).map((diagnostic) => ({ ...diagnostic, range })));
@@ -89,14 +89,14 @@ function selectionOf(flags: PlanFlags, dir: string): Selection {
   const isUsed = (name: "target" | "exclude"): boolean => flags[name].length + flags[`${name}-file`].length > 0;
   if (isUsed("target") && isUsed("exclude")) conflict("Give addresses either to target or to exclude, not both.");
   const read = (name: "target" | "exclude"): Target[] => [
-    ...flags[name].map((text) => parseTarget(text)),
+    ...flags[name].map((text) => parsePattern(text)),
     ...flags[`${name}-file`].flatMap((file) => targetsInFile(dir, file)),
   ];
   return { targets: read("target"), excludes: read("exclude") };
 }
 
 function replacement(text: string): InstanceAddress {
-  const address = parseInstance(text);
+  const address = parseInstancePattern(text);
   if (address.mode !== "managed") fail("Invalid -replace address", `${text} is not a managed resource.`);
   return address;
 }

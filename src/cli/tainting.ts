@@ -1,4 +1,4 @@
-import { parseInstance } from "../addresses/parse.ts";
+import { parseInstancePattern } from "../addresses/pattern.ts";
 import { formatInstance } from "../addresses/resource.ts";
 import { setTainted } from "../workspace/state/state-edits.ts";
 import { type Command, defineCommand } from "./command.ts";
@@ -22,14 +22,15 @@ export function taintingCommand(name: "taint" | "untaint", summary: string, outc
     async run(invocation) {
       const { args, flags, context, terminal } = invocation;
       terminal.streamLines();
-      const address = parseInstance(args[0] ?? "");
+      const address = parseInstancePattern(args[0] ?? "");
       const options = {
         ...writeAccess(invocation, name),
         tainted: name === "taint",
         allowMissing: flags["allow-missing"],
       };
-      const found = await setTainted(context, address, options);
-      if (found) terminal.print(`Resource instance ${formatInstance(address)} has been ${outcome}.`);
+      for (const changed of await setTainted(context, address, options)) {
+        terminal.print(`Resource instance ${formatInstance(changed)} has been ${outcome}.`);
+      }
     },
   });
 }

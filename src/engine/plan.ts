@@ -79,6 +79,8 @@ export interface Plan {
   readonly mode: PlanMode;
   readonly selection: Selection;
   readonly replace: readonly InstanceAddress[];
+  /** What each pattern in `selection` and `replace` has matched. */
+  readonly matches?: ReadonlyMap<string, readonly string[]>;
   /** In listing order, no-ops of managed resources included. */
   readonly changes: readonly ResourceChange[];
   /** What changed outside Tufa: updates, deletes, and no-ops that only moved. */

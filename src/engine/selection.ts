@@ -1,5 +1,8 @@
+import { isPattern, matchesKey, matchesName } from "../addresses/pattern.ts";
 import type { InstanceAddress, ResourceAddress } from "../addresses/resource.ts";
+import { formatInstance } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
+import { targetOfInstance } from "../addresses/target.ts";
 import type { Selection } from "./plan.ts";
 
 export const EVERYTHING: Selection = { targets: [], excludes: [] };
@@ -10,18 +13,20 @@ export function isPartial(selection: Selection): boolean {
 
 /** Whether the target names the resource or a module around it, in any instance. */
 export function touches(target: Target, address: ResourceAddress): boolean {
-  if (!target.module.every((step, index) => step.name === address.module[index]?.name)) return false;
+  if (!target.module.every((step, index) => matchesName(step.name, address.module[index]?.name))) return false;
   const { resource } = target;
   if (!resource) return true;
   const sameResource =
-    resource.mode === address.mode && resource.type === address.type && resource.name === address.name;
+    resource.mode === address.mode &&
+    matchesName(resource.type, address.type) &&
+    matchesName(resource.name, address.name);
   return sameResource && target.module.length === address.module.length;
 }
 
 /** Whether the target may name anything in the module, or below it. */
 export function meets({ module, resource }: Target, names: readonly string[]): boolean {
   if (resource && module.length < names.length) return false;
-  return module.slice(0, names.length).every(({ name }, index) => name === names[index]);
+  return module.slice(0, names.length).every(({ name }, index) => matchesName(name, names[index]));
 }
 
 export function contains(target: Target, address: InstanceAddress): boolean {
@@ -29,13 +34,21 @@ export function contains(target: Target, address: InstanceAddress): boolean {
   const { module, resource } = target;
   const inModule = module.every((step, index) => {
     const meansEveryInstance = !resource && index === module.length - 1 && step.key === undefined;
-    return meansEveryInstance || step.key === address.module[index]?.key;
+    return meansEveryInstance || matchesKey(step.key, address.module[index]?.key);
   });
-  return inModule && (resource?.key === undefined || resource.key === address.key);
+  return inModule && (resource?.key === undefined || matchesKey(resource.key, address.key));
 }
 
 /** Whether the selection admits the instance by name, leaving dependencies aside. */
 export function admits({ targets, excludes }: Selection, address: InstanceAddress): boolean {
   if (targets.length > 0) return targets.some((target) => contains(target, address));
   return !excludes.some((target) => contains(target, address));
+}
+
+/** Tells which instances `-replace` asks for. Only a pattern names more than one. */
+export function replaceRequests(replace: readonly InstanceAddress[]): (address: InstanceAddress) => boolean {
+  if (replace.length === 0) return () => false;
+  const names = new Set(replace.map(formatInstance));
+  const patterns = replace.map(targetOfInstance).filter(isPattern);
+  return (address) => names.has(formatInstance(address)) || patterns.some((pattern) => contains(pattern, address));
 }

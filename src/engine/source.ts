@@ -25,6 +25,8 @@ export interface Source {
   /** Renames, which are applied to the state before anything is planned. */
   moves(state: State): Promise<readonly Move[]>;
   run(host: Host): Run;
+  /** The resources and module calls that are known without running, even if they have no instance. None has a key. */
+  blocks?(): readonly Target[];
   /** The root outputs that can be worked out with a host that answers from state. Errors are in its `failures`. */
   outputs?(host: Host): Promise<ReadonlyMap<string, OutputGoal>>;
   /**

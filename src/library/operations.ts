@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import { parseInstance, parseTarget } from "../addresses/parse.ts";
+import { parseInstancePattern, parsePattern } from "../addresses/pattern.ts";
 import { formatInstance } from "../addresses/resource.ts";
 import { DEFAULT_WORKSPACE } from "../backends/backend.ts";
 import { fail, failWithCode } from "../diagnostics/diagnostic.ts";
@@ -108,11 +109,11 @@ const table = {
   },
 
   async remove({ context, writing }: CallScope, { address }: Addressed) {
-    return (await removeFromState(context, [parseTarget(address)], writing("state-rm"))).map(formatInstance);
+    return (await removeFromState(context, [parsePattern(address)], writing("state-rm"))).map(formatInstance);
   },
 
   async taint({ context, writing }: CallScope, { address, tainted }: Addressed & { tainted: boolean }) {
-    await setTainted(context, parseInstance(address), { ...writing(tainted ? "taint" : "untaint"), tainted });
+    await setTainted(context, parseInstancePattern(address), { ...writing(tainted ? "taint" : "untaint"), tainted });
   },
 
   pull: async ({ context, reading }: CallScope, _: object) => pullState(context, await loadRoot(context, reading)),
@@ -150,8 +151,11 @@ function selecting({ mode, refresh, minimalRefresh, target = [], exclude = [], r
     mode,
     refresh,
     minimalRefresh,
-    selection: { targets: target.map((text) => parseTarget(text)), excludes: exclude.map((text) => parseTarget(text)) },
-    replace: replace.map((text) => parseInstance(text)),
+    selection: {
+      targets: target.map((text) => parsePattern(text)),
+      excludes: exclude.map((text) => parsePattern(text)),
+    },
+    replace: replace.map((text) => parseInstancePattern(text)),
   };
 }
 

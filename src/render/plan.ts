@@ -30,6 +30,8 @@ const LEGEND: readonly (readonly [Action, string])[] = [
   ["forget", "forget"],
 ];
 
+const MOST_MATCHES_LISTED = 20;
+
 /** Other tools match these lines. */
 const NO_CHANGES: Readonly<Record<PlanMode, string>> = {
   normal: "Your infrastructure matches the configuration.",
@@ -56,7 +58,14 @@ export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {
   } else if (changes.length === 0 && outputs.length > 0) {
     paragraphs.push("You can apply this plan to store these output values, without changing any real infrastructure.");
   }
-  return `\n${[...paragraphs, ...unreadNotes(plan)].join("\n\n")}\n`;
+  return `\n${[...paragraphs, ...matchNotes(plan), ...unreadNotes(plan)].join("\n\n")}\n`;
+}
+
+function matchNotes({ matches }: Plan): string[] {
+  return [...(matches ?? [])].map(([pattern, addresses]) => {
+    const more = addresses.length > MOST_MATCHES_LISTED ? [`and ${addresses.length - MOST_MATCHES_LISTED} more`] : [];
+    return [`The pattern ${pattern} matched:`, ...addresses.slice(0, MOST_MATCHES_LISTED), ...more].join("\n  ");
+  });
 }
 
 export function noChangesLine(mode: PlanMode, style: Style): string {

@@ -17,12 +17,16 @@ export default defineCommand({
     out: flag.string("FILE", "Save the plan, for apply and show."),
     "detailed-exitcode": flag.boolean("Exit with 2 if there are changes, 0 if there are none."),
     "generate-config-out": flag.string("FILE", "Write configuration for imports that have none to this new file."),
+    "generate-moves-out": flag.string("FILE", "Write moved blocks for objects that look renamed to this new file."),
     ...planFlags,
   },
   run(invocation) {
     const { flags, context } = invocation;
     return withRunView(invocation, async (view) => {
-      const options = planOptions(invocation, "OperationTypePlan");
+      const options = {
+        ...planOptions(invocation, "OperationTypePlan"),
+        generateMovesOut: flags["generate-moves-out"] || undefined,
+      };
       const generateConfigOut = flags["generate-config-out"] || undefined;
       const save = async (saved: SavedPlan): Promise<void> => {
         if (flags.out) await writePlanFile(context, flags.out, saved);

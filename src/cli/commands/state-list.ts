@@ -1,4 +1,4 @@
-import { parseTarget } from "../../addresses/parse.ts";
+import { parsePattern } from "../../addresses/pattern.ts";
 import { formatInstance } from "../../addresses/resource.ts";
 import { existingState, listInstances, useState } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
@@ -15,7 +15,7 @@ export default defineCommand({
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
     terminal.streamLines();
-    const targets = args.map((text) => parseTarget(text));
+    const targets = args.map((text) => parsePattern(text));
     const state = await useState(context, readAccess(invocation), existingState);
     for (const address of listInstances(state, targets, flags.id)) terminal.print(formatInstance(address));
   },

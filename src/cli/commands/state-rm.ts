@@ -1,4 +1,4 @@
-import { parseTarget } from "../../addresses/parse.ts";
+import { parsePattern } from "../../addresses/pattern.ts";
 import { formatInstance } from "../../addresses/resource.ts";
 import { removeFromState } from "../../workspace/state/state-edits.ts";
 import { defineCommand } from "../command.ts";
@@ -14,7 +14,7 @@ export default defineCommand({
     const { args, flags, context, terminal } = invocation;
     terminal.streamLines();
     const dryRun = flags["dry-run"];
-    const targets = args.map((text) => parseTarget(text));
+    const targets = args.map((text) => parsePattern(text));
     const removed = await removeFromState(context, targets, { ...writeAccess(invocation, "state-rm"), dryRun });
     for (const address of removed) terminal.print(`${dryRun ? "Would remove" : "Removed"} ${formatInstance(address)}`);
     if (!dryRun) terminal.print(`Successfully removed ${removed.length} resource instance(s).`);

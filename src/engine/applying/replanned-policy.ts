@@ -10,6 +10,7 @@ import { storedOutcome } from "../outcome.ts";
 import type { ResourceChange } from "../plan.ts";
 import { Draft } from "../planning/draft.ts";
 import { outcomeOf, planManaged } from "../planning/plan-managed.ts";
+import { replaceRequests } from "../selection.ts";
 import type { Goal, Outcome } from "../source.ts";
 import type { ApproveLate } from "./approval.ts";
 import { holdToApproval } from "./approval.ts";
@@ -24,7 +25,7 @@ export class ReplannedPolicy implements ApplyPolicy {
   readonly done: ResourceChange[] = [];
   private readonly draft: Draft;
   private readonly approved: ReadonlyMap<string, ResourceChange>;
-  private readonly replace: ReadonlySet<string>;
+  private readonly isToReplace: (address: InstanceAddress) => boolean;
   /** By resource, the approved delete-first replacements of objects that depend on it. */
   private readonly users = new Map<string, ResourceChange[]>();
   private readonly wanted = new Set<string>();
@@ -38,7 +39,7 @@ export class ReplannedPolicy implements ApplyPolicy {
     const { plan, recorder } = executor;
     this.draft = new Draft(recorder.state.clone(), new Map());
     this.approved = new Map(plan.changes.map((change) => [formatObjectId(change), change]));
-    this.replace = new Set(plan.replace.map(formatInstance));
+    this.isToReplace = replaceRequests(plan.replace);
     for (const change of plan.changes.filter(({ action }) => action === "delete-then-create")) {
       for (const used of plan.priorState.get(change)?.dependencies ?? []) {
         const users = this.users.get(used) ?? [];
@@ -76,7 +77,7 @@ export class ReplannedPolicy implements ApplyPolicy {
     const [client, config] = await executor.prepare(goal);
     const madeWay = executor.removals.get(name);
     await madeWay;
-    const request = { goal, config, replaceRequested: this.replace.has(name) };
+    const request = { goal, config, replaceRequested: this.isToReplace(goal.address) };
     const change = await executor.withSlot(() => planManaged(this.draft, client, request));
     const approved = this.approved.get(formatInstance(origin ?? address));
     await holdToApproval(client, change, approved, this.approveLate);

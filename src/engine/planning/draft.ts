@@ -27,6 +27,7 @@ export class Draft {
   readonly changes: ResourceChange[] = [];
   readonly drift: ResourceChange[] = [];
   readonly declaredDependencies: DeclaredDependencies[] = [];
+  readonly unknownArguments = new Set<string>();
   readonly schemas = new SchemaTable();
   readonly pending: PendingChanges;
   readonly storedState: State;

@@ -6,6 +6,7 @@ import {
   formatResource,
   type InstanceAddress,
 } from "../../addresses/resource.ts";
+import { targetOfInstance } from "../../addresses/target.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import { formatObjectId, State, type StateObject } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
@@ -20,6 +21,7 @@ import { admits, isPartial } from "../selection.ts";
 import type { Move, RunResult, Source } from "../source.ts";
 import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
+import { patternMatches } from "./pattern-matches.ts";
 import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
 import { planRemovals, probeRemovals } from "./removals.ts";
@@ -40,12 +42,16 @@ export interface PlanRequest {
   readonly refresh: boolean;
   /** Refreshes only what would change, and what that depends on. In a destroy, that is everything. */
   readonly minimalRefresh?: boolean;
+  /** Moves to plan with as if they were written. */
+  readonly assumedMoves?: readonly Move[];
 }
 
 export interface PlanResult {
   readonly plan: Plan;
   /** If there are any, the plan is `errored` and holds what was planned before them. */
   readonly errors: readonly Diagnostic[];
+  /** The instances to be created that have an argument which is not known yet. */
+  readonly unknownArguments: ReadonlySet<string>;
 }
 
 /** What an earlier attempt at the same plan found out too late. */
@@ -75,7 +81,7 @@ async function planOnce(
   const { moves: revealed, unchanging } = hindsight;
   const { mode, selection, replace } = request;
   const state = stored.clone();
-  const written = await source.moves(state);
+  const written = [...(await source.moves(state)), ...(request.assumedMoves ?? [])];
   let rules = compileMoves([...written, ...revealed]);
   const origins = applyMoves(rules, state, runtime.report);
   requireMovesSelected(origins, state, selection);
@@ -125,13 +131,23 @@ async function planOnce(
 
   recordDependencies(draft.priorState, draft.declaredDependencies);
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
+  const given = [...selection.targets, ...selection.excludes, ...replace.map(targetOfInstance)];
+  const instances = (): InstanceAddress[] => [
+    ...host.declared.values(),
+    ...state.objects().map(({ address }) => address),
+  ];
+  const matches = failures.any ? undefined : patternMatches(given, instances, source);
   if (!failures.any) {
     warnOfConsequences(host, changes, replace);
     // Only to learn now, and not halfway through an apply, that no order exists.
     const deletes = changes.some(({ action }) => does(action, "delete"));
     if (deletes && !source.isOpenEnded) order(changes, draft.priorState);
   }
-  return { plan: { mode, selection, replace, timestamp, changes, ...findings(host, result) }, errors: failures.errors };
+  return {
+    plan: { mode, selection, replace, matches, timestamp, changes, ...findings(host, result) },
+    errors: failures.errors,
+    unknownArguments: draft.unknownArguments,
+  };
 }
 
 function warnOfConsequences(

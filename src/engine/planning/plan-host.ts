@@ -13,6 +13,7 @@ import { ON_DEMAND } from "../purpose.ts";
 import type { Passes } from "../refresh/passes.ts";
 import { type IsHarmless, Refresher } from "../refresh/refresher.ts";
 import type { Runtime } from "../runtime.ts";
+import { replaceRequests } from "../selection.ts";
 import type { Goal, Outcome, Planned, ProviderGoal } from "../source.ts";
 import { type Draft, NO_BOOKKEEPING, type Observer } from "./draft.ts";
 import { type InstanceRequest, needsNoChange, outcomeOf, planManaged } from "./plan-managed.ts";
@@ -25,7 +26,7 @@ export class PlanHost extends BaseHost {
   /** The goals that have a destroy provisioner. */
   readonly provisioned: Goal[] = [];
   readonly refresher: Refresher;
-  private readonly replace: ReadonlySet<string>;
+  private readonly isToReplace: (address: InstanceAddress) => boolean;
 
   constructor(
     runtime: Runtime,
@@ -37,7 +38,7 @@ export class PlanHost extends BaseHost {
     super(runtime, settings);
     this.refresher = new Refresher(this, passes);
     this.instances = InstanceIndex.of(draft.storedState);
-    this.replace = new Set(replace.map(formatInstance));
+    this.isToReplace = replaceRequests(replace);
   }
 
   override configure(goal: ProviderGoal): Promise<Provider> {
@@ -79,7 +80,7 @@ export class PlanHost extends BaseHost {
       this.draft.pending.decide({ address }, false);
       return storedOutcome(this.draft.priorState.get({ address }), await this.resourceSchema(goal, goal));
     }
-    if (address.mode === "managed") return this.purpose === "plan" ? this.plan(goal, name) : this.observe(goal);
+    if (address.mode === "managed") return this.purpose === "plan" ? this.plan(goal) : this.observe(goal);
 
     const [client, config] = await this.prepare(goal);
     return await this.refresher.calmly(client, () =>
@@ -88,14 +89,14 @@ export class PlanHost extends BaseHost {
   }
 
   /** The configuration is worked out only once the object has been read, so that it is not held for long. */
-  private async plan(goal: Goal, name: string): Promise<Outcome> {
+  private async plan(goal: Goal): Promise<Outcome> {
     if (goal.hasDestroyProvisioner) this.provisioned.push(goal);
     const stored = this.draft.storedState.get(goal);
     let preparing: Promise<[ObjectClient, InstanceRequest]> | undefined;
     const prepared = (): Promise<[ObjectClient, InstanceRequest]> => {
       preparing ??= this.prepare(goal).then(([client, config]) => {
         if (this.mayCallAhead) client.validateAhead(config);
-        return [client, { goal, config, replaceRequested: this.replace.has(name) }];
+        return [client, { goal, config, replaceRequested: this.isToReplace(goal.address) }];
       });
       return preparing;
     };

@@ -61,6 +61,7 @@ export async function planManaged(
     dependencies: goal.dependencies,
     createBeforeDestroy,
   });
+  if (action === "create" && config.hasUnknown) draft.unknownArguments.add(client.name);
   // An object that is to be replaced will never use anything new.
   if (action === "no-op" || action === "update") {
     draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: action === "no-op" });

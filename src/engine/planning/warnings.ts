@@ -1,7 +1,9 @@
 // What a plan says besides its changes.
 
+import { isPattern } from "../../addresses/pattern.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatInstance, formatResource } from "../../addresses/resource.ts";
+import { targetOfInstance } from "../../addresses/target.ts";
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import { warning } from "../../diagnostics/diagnostic.ts";
 import type { ObjectId } from "../../state/state.ts";
@@ -56,7 +58,9 @@ export function warnOfUnmatchedReplace(
   declared: ReadonlyMap<string, InstanceAddress>,
   report: Report,
 ): void {
-  for (const address of replace.filter((wanted) => !declared.has(formatInstance(wanted)))) {
+  for (const address of replace.filter(
+    (wanted) => !declared.has(formatInstance(wanted)) && !isPattern(targetOfInstance(wanted)),
+  )) {
     const sibling = [...declared.values()].find((other) => formatResource(other) === formatResource(address));
     const remedy = sibling ? ` Name one instance, such as ${formatInstance(sibling)}.` : "";
     const detail = `-replace=${formatInstance(address)} matches no instance.${remedy}`;

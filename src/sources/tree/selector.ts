@@ -1,7 +1,10 @@
+import { parseInstance } from "../../addresses/parse.ts";
+import { isPattern } from "../../addresses/pattern.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatConfigResource, formatModuleNames } from "../../addresses/resource.ts";
+import type { Target } from "../../addresses/target.ts";
 import type { Selection } from "../../engine/plan.ts";
-import { admits } from "../../engine/selection.ts";
+import { admits, touches } from "../../engine/selection.ts";
 import type { Dependencies, Placement } from "./module.ts";
 
 /** Decides what `-target` and `-exclude` leave of a tree, in whatever language. */
@@ -9,10 +12,14 @@ export class Selector {
   readonly isTargeted: boolean;
   private readonly resources = new Set<string>();
   private readonly modulePrefixes: string[] = [];
+  private readonly patterns: readonly Target[];
+  private readonly matched = new Map<string, boolean>();
 
   constructor(readonly selection: Selection) {
     this.isTargeted = selection.targets.length > 0;
-    for (const { module, resource } of [...selection.targets, ...selection.excludes]) {
+    const all = [...selection.targets, ...selection.excludes];
+    this.patterns = all.filter(isPattern);
+    for (const { module, resource } of all) {
       if (resource) this.resources.add(formatConfigResource({ ...resource, module }));
       else this.modulePrefixes.push(`${formatModuleNames(module.map(({ name }) => name))}.`);
     }
@@ -20,7 +27,17 @@ export class Selector {
 
   /** Whether the selection names any instance of a resource, which goes by `formatConfigResource`. */
   names(resource: string): boolean {
-    return this.resources.has(resource) || this.modulePrefixes.some((prefix) => resource.startsWith(prefix));
+    if (this.resources.has(resource) || this.modulePrefixes.some((prefix) => resource.startsWith(prefix))) return true;
+    return this.patterns.length > 0 && this.matchesPattern(resource);
+  }
+
+  private matchesPattern(resource: string): boolean {
+    // Among dependencies, a name with one of these stands for resources that are not known yet.
+    if (/[?*]/.test(resource)) return false;
+    const matches =
+      this.matched.get(resource) ?? this.patterns.some((pattern) => touches(pattern, parseInstance(resource)));
+    this.matched.set(resource, matches);
+    return matches;
   }
 
   /** Dependencies have no keys, so to exclude one instance is to exclude all that depends on its resource. */

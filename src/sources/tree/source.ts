@@ -1,6 +1,7 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { moduleNames } from "../../addresses/resource.ts";
-import { moduleAt } from "../../config/declarations.ts";
+import type { Target } from "../../addresses/target.ts";
+import { hclModules, moduleAt } from "../../config/declarations.ts";
 import { firstProgram } from "../../config/program.ts";
 import type { Host, Move, OutputGoal, Run, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
@@ -53,6 +54,19 @@ export class TreeSource implements Source {
     return [...names.keys(), names.length].some(
       (depth) => moduleAt(this.options.root, names.slice(0, depth))?.module.program,
     );
+  }
+
+  blocks(): Target[] {
+    return [...hclModules(this.options.root)].flatMap(({ path, module: { resources, calls } }) => {
+      const module = path.map((name) => ({ name, key: undefined }));
+      return [
+        ...[...resources.values()].map(({ mode, type, name }) => ({
+          module,
+          resource: { mode, type, name, key: undefined },
+        })),
+        ...[...calls.keys()].map((name) => ({ module: [...module, { name, key: undefined }] })),
+      ];
+    });
   }
 
   run(host: Host): Run {

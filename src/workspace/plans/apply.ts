@@ -31,7 +31,7 @@ interface ApprovalOptions extends PlanOptions, ApplyOptions {
 export function planAndApply(context: Context, options: ApprovalOptions): Promise<Applied | undefined> {
   return withProject(context, { ...options, unset: "ask" }, (project) =>
     withProjectState(context, project, options, async (opened) => {
-      const saved = await planProject(project, opened, options);
+      const saved = await planProject(context, project, opened, options);
       if (!(await options.approve(saved))) return undefined;
       if (options.prompts && hasChanges(saved.plan)) project.runtime.pool.expire();
       return applyProject(context, project, opened, saved.plan, {

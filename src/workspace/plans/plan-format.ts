@@ -1,6 +1,8 @@
 // A saved plan as JSON. docs/formats.md describes it; every version that was ever written must stay readable.
+
 import { dialectNamed, OPENTOFU } from "../../addresses/dialect.ts";
-import { parseInstance, parseProviderAddress, parseTarget } from "../../addresses/parse.ts";
+import { parseInstance, parseProviderAddress } from "../../addresses/parse.ts";
+import { parseInstancePattern, parsePattern } from "../../addresses/pattern.ts";
 import { formatProvider } from "../../addresses/provider.ts";
 import { formatInstance } from "../../addresses/resource.ts";
 import { formatTarget } from "../../addresses/target.ts";
@@ -44,6 +46,7 @@ export function formatPlan(saved: StoredPlan): string {
     targets: plan.selection.targets.map(formatTarget),
     excludes: plan.selection.excludes.map(formatTarget),
     replace: plan.replace.map(formatInstance),
+    matches: [...(plan.matches ?? [])].map(([pattern, addresses]) => ({ pattern, addresses })),
     changes: plan.changes.map(changeJson),
     drift: plan.drift.map(changeJson),
     outputs: plan.outputs.map((output) => ({
@@ -103,10 +106,16 @@ function planOf(fields: Fields, name: string): Plan {
     unread: fields.has("unread") ? fields.count("unread") : undefined,
     errored: fields.flag("errored"),
     selection: {
-      targets: fields.strings("targets").map((text) => parseTarget(text)),
-      excludes: fields.strings("excludes").map((text) => parseTarget(text)),
+      targets: fields.strings("targets").map((text) => parsePattern(text)),
+      excludes: fields.strings("excludes").map((text) => parsePattern(text)),
     },
-    replace: fields.strings("replace").map((text) => parseInstance(text)),
+    replace: fields.strings("replace").map((text) => parseInstancePattern(text)),
+    matches: new Map(
+      (fields.has("matches") ? fields.objects("matches") : []).map((each) => [
+        each.string("pattern"),
+        each.strings("addresses"),
+      ]),
+    ),
     changes: fields.objects("changes").map((change) => changeOf(change, schemas)),
     drift: fields.objects("drift").map((change) => changeOf(change, schemas)),
     outputs: fields.objects("outputs").map(outputOf),

@@ -3,6 +3,7 @@ import type { ModuleNode } from "../../config/declarations.ts";
 import type { ConfigSnapshot } from "../../config/snapshot.ts";
 import { type Diagnostic, fail, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import type { Plan, PlanMode, Selection } from "../../engine/plan.ts";
+import { summarize } from "../../engine/plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
 import { EVERYTHING, isPartial } from "../../engine/selection.ts";
 import { validateSource } from "../../engine/validate.ts";
@@ -30,6 +31,8 @@ export interface PlanOptions extends RunOptions {
   readonly allowEmpty?: boolean;
   /** A new file for the configuration of imports that have none. */
   readonly generateConfigOut?: string;
+  /** A new file for the moves that the plan suggests. */
+  readonly generateMovesOut?: string;
 }
 
 /** A plan, with all that it takes to show it or to apply it later. */
@@ -64,7 +67,7 @@ export async function plan(context: Context, options: PlanOptions = {}): Promise
     : undefined;
   try {
     const saved = await withProject(context, { ...options, unset: "ask", ...generation?.generators }, (project) =>
-      withProjectState(context, project, options, (opened) => planProject(project, opened, options)),
+      withProjectState(context, project, options, (opened) => planProject(context, project, opened, options)),
     );
     generation?.write(saved.plan);
     return saved;
@@ -74,7 +77,12 @@ export async function plan(context: Context, options: PlanOptions = {}): Promise
   }
 }
 
-export async function planProject(project: Project, opened: OpenState, options: PlanOptions): Promise<SavedPlan> {
+export async function planProject(
+  context: Context,
+  project: Project,
+  opened: OpenState,
+  options: PlanOptions,
+): Promise<SavedPlan> {
   const { mode = "normal", selection = EVERYTHING, replace = [], refresh = true, minimalRefresh } = options;
   const { runtime, source, config, packages } = project;
   if (config.root.module.files.length === 0 && mode !== "destroy") {
@@ -94,7 +102,13 @@ export async function planProject(project: Project, opened: OpenState, options: 
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);
-  const result = await makePlan(runtime, source, opened.state, { mode, selection, replace, refresh, minimalRefresh });
+  const request = { mode, selection, replace, refresh, minimalRefresh };
+  const result = await makePlan(runtime, source, opened.state, request);
+  const { add, destroy } = summarize(result.plan.changes);
+  if (options.generateMovesOut || (add > 0 && destroy > 0)) {
+    const { reportMoves } = await import("./generate-moves.ts");
+    await reportMoves(context, project, { state: opened.state, request, result }, options.generateMovesOut);
+  }
   // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
   // not need their providers, so one that is missing is reported only then.
   await addObjectSchemas(result.plan.schemas, result.plan.priorState, packages).catch(() => undefined);

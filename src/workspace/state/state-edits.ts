@@ -1,5 +1,6 @@
+import { isPattern } from "../../addresses/pattern.ts";
 import { formatInstance, formatResource, type InstanceAddress } from "../../addresses/resource.ts";
-import { formatTarget, type Target } from "../../addresses/target.ts";
+import { formatTarget, type Target, targetOfInstance } from "../../addresses/target.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { Context } from "../context.ts";
 import { existingState, instancesOf, notInState, objectsAt, type StateAccess, useState } from "./state-queries.ts";
@@ -16,6 +17,7 @@ export function removeFromState(
   return useState(context, { ...options, ...BY_HAND }, async (opened) => {
     const state = existingState(opened).clone();
     const removed = targets.flatMap((target) => {
+      if (isPattern(target) && objectsAt(opened.state, target).length === 0) notInState(state, formatTarget(target));
       const objects = objectsAt(state, target);
       for (const object of objects) state.remove(object);
       return instancesOf(objects);
@@ -45,26 +47,29 @@ export function replaceProvider(
   });
 }
 
-/** Returns false if the instance is missing and that is allowed. */
+/** Returns the instances that the address or pattern names: none if they are missing and that is allowed. */
 export async function setTainted(
   context: Context,
   address: InstanceAddress,
   options: StateAccess & { readonly tainted: boolean; readonly allowMissing?: boolean },
-): Promise<boolean> {
+): Promise<InstanceAddress[]> {
   const { tainted, allowMissing } = options;
   const name = formatInstance(address);
   if (address.mode !== "managed") fail("Not a managed resource", `${name} is never replaced, so it cannot be tainted.`);
   return useState(context, options, async (opened) => {
     const state = opened.state.clone();
-    const object = state.get({ address });
-    if (!object && allowMissing) {
+    const target = targetOfInstance(address);
+    const named = isPattern(target) ? instancesOf(objectsAt(state, target)) : [address];
+    const objects = named.flatMap((each) => state.get({ address: each }) ?? []);
+    if (objects.length === 0 && allowMissing) {
       context.report(warning("No such object", `The state has nothing at ${name}, which -allow-missing lets pass.`));
-      return false;
+      return [];
     }
-    if (!object) notInState(state, name);
-    if (!tainted && !object.tainted) fail("Resource instance is not tainted", `${name} has no mark to take away.`);
-    state.put({ ...object, tainted });
+    if (objects.length === 0) notInState(state, name);
+    const changing = objects.filter((object) => tainted || object.tainted);
+    if (changing.length === 0) fail("Resource instance is not tainted", `${name} has no mark to take away.`);
+    for (const object of changing) state.put({ ...object, tainted });
     await opened.save(state);
-    return true;
+    return changing.map((object) => object.address);
   });
 }

@@ -1,4 +1,5 @@
-import { formatModuleNames, isWithin, type ResourceAddress, withinModule } from "../../../addresses/resource.ts";
+import { coversEveryInstance } from "../../../addresses/pattern.ts";
+import { formatModuleNames, type ResourceAddress, withinModule } from "../../../addresses/resource.ts";
 import type { Target } from "../../../addresses/target.ts";
 import { isPartial, meets, touches } from "../../../engine/selection.ts";
 import { reachable } from "../../../support/cycles.ts";
@@ -58,18 +59,15 @@ function isWhollyExcluded(vertex: Vertex, excludes: readonly Target[]): boolean 
 function isTargetedProgram(vertex: Vertex, targets: readonly Target[]): boolean {
   if (vertex.kind === "program") return targets.some((target) => meets(target, vertex.module.node.path));
   if (vertex.kind !== "gather" || !vertex.program) return false;
-  const path = [...vertex.module.node.path, vertex.call.declaration.name].map((name) => ({ name }));
+  const path = [...vertex.module.node.path, vertex.call.declaration.name];
   return targets.some((target) => {
-    const names = target.module.map(({ name }) => name);
-    return !target.resource && coversEveryInstance(target) && isWithin(path, names);
+    return (
+      !target.resource && coversEveryInstance(target) && target.module.length <= path.length && meets(target, path)
+    );
   });
 }
 
 function addressOf({ module, declaration }: ResourceVertex): ResourceAddress {
   const { mode, type, name } = declaration;
   return { module: module.node.path.map((step) => ({ name: step, key: undefined })), mode, type, name };
-}
-
-function coversEveryInstance({ module, resource }: Target): boolean {
-  return resource?.key === undefined && module.every((step) => step.key === undefined);
 }
