@@ -2,7 +2,7 @@ import type { BlockSchema } from "../providers/schema.ts";
 import { containsFlag, sensitiveAttributes } from "../providers/schema-values.ts";
 import type { Value } from "../values/value.ts";
 import { SHORTEST_TEXT, type Span, TextIndex } from "./text-index.ts";
-import { allTexts, markedTexts, spellingsOf, unmarkedTexts } from "./texts.ts";
+import { allTexts, markedTexts, spellingsOf, unindented, unmarkedTexts } from "./texts.ts";
 
 export const PLACEHOLDER = "(sensitive value)";
 
@@ -75,7 +75,8 @@ export class Secrets {
   }
 
   occursIn(text: string): boolean {
-    return this.find(text, [this.whole]).length > 0;
+    const holdsOne = (candidate: string): boolean => this.find(candidate, [this.whole]).length > 0;
+    return holdsOne(text) || (text.includes("\n") && holdsOne(unindented(text)));
   }
 
   /** Like `occursIn`, for a text in which a long value may have been cut short. */

@@ -82,16 +82,19 @@ export function adoptState(secrets: Secrets, state: State): void {
 /** What a later command must be told of these texts, if it can see for itself that those in `marked` are sensitive. */
 export function hintsFor(secrets: Secrets, texts: Iterable<string>, marked: Iterable<string>): SecretHints {
   if (secrets.isEmpty) return NO_HINTS;
+  const markedSet = new Set(marked);
   const evident = new Secrets();
-  evident.addTexts(marked);
+  evident.addTexts(markedSet);
   const current = new Secrets();
   current.addTexts(secrets.current());
   const hidden: string[] = [];
   const shown: string[] = [];
   for (const text of new Set(texts)) {
-    if (secrets.isRevealedIn(text) && !secrets.occursIn(text)) {
-      if (current.occursIn(text) || evident.occursIn(text)) shown.push(digest(text));
-    } else if (current.occursIn(text) && !evident.occursIn(text)) hidden.push(digest(text));
+    if (secrets.occursIn(text)) {
+      if (!markedSet.has(text) && !evident.occursIn(text) && current.occursIn(text)) hidden.push(digest(text));
+    } else if (secrets.isRevealedIn(text) && (current.occursIn(text) || evident.occursIn(text))) {
+      shown.push(digest(text));
+    }
   }
   return { hidden: hidden.sort(), shown: shown.sort() };
 }

@@ -3,6 +3,10 @@ import { formatNumber } from "../values/number-text.ts";
 import { quote } from "../values/quote.ts";
 import { children, isMapping, isSequence, type Value } from "../values/value.ts";
 
+const NEEDS_NO_ESCAPE = /^[\w.-]*$/;
+/** Leaves two whole groups wherever it starts. One would turn up by chance. */
+const SHORTEST_EMBEDDED = 8;
+
 /** Of a string or a number. A bool has too few values to be recognised by them. */
 export function textOf(value: Value): string | undefined {
   if (value.kind === "string") return value.value;
@@ -36,15 +40,26 @@ export function* markedTexts(value: Value, isInsideMark = false): Generator<stri
   }
 }
 
+/** A text of several lines is often pasted into another with `indent`, or by `yamlencode`. */
+export function unindented(text: string): string {
+  return text.replace(/\r?\n[ \t]*/g, "\n");
+}
+
 /** The text, and how listings, JSON, URLs and Base64 spell it. */
 export function spellingsOf(text: string): Set<string> {
+  return new Set([text, ...(NEEDS_NO_ESCAPE.test(text) ? [] : escapedForms(text)), ...base64Forms(text)]);
+}
+
+function escapedForms(text: string): string[] {
   const json = JSON.stringify(text).slice(1, -1);
-  return new Set([
-    text,
-    quote(text).slice(1, -1),
-    json,
-    json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
-    encodeURIComponent(text.toWellFormed()),
-    Buffer.from(text).toString("base64"),
-  ]);
+  const jsonForHtml = json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+  return [unindented(text), quote(text).slice(1, -1), json, jsonForHtml, encodeURIComponent(text.toWellFormed())];
+}
+
+/** Alone, and inside a longer text, where it may start at any of the three bytes of a group. */
+function base64Forms(text: string): string[] {
+  const bytes = Buffer.from(text);
+  const wholeGroups = (skipped: number): string =>
+    bytes.toString("base64", skipped, bytes.length - ((bytes.length - skipped) % 3));
+  return [bytes.toString("base64"), ...(bytes.length >= SHORTEST_EMBEDDED ? [0, 1, 2].map(wholeGroups) : [])];
 }

@@ -29,6 +29,11 @@ test("a secret is masked as JSON, a URL and Base64 spell it, and line by line", 
   assert.equal(key.occursIn("-----BEGIN KEY-----\nanother"), false);
 });
 
+test("a secret is found when it is indented, and at any place inside Base64", () => {
+  assert.ok(knowing("first line\r\n  second line").occursIn("key: |\n    first line\n      second line\n"));
+  for (const before of ["", "a", "ab"]) assert.ok(knowing("hunter2000").occursIn(btoa(`${before}hunter2000 and more`)));
+});
+
 test("what is revealed is shown whole, and its secret part stays hidden elsewhere", () => {
   const secrets = knowing("hunter2000");
   secrets.revealTexts(["user:hunter2000"]);
