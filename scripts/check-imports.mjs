@@ -28,6 +28,7 @@ const LAYERS = [
   "render",
   "workspace",
   "testing",
+  "query",
   "library",
   "index.ts",
   "cli",

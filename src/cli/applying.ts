@@ -1,5 +1,7 @@
 import { fail } from "../diagnostics/diagnostic.ts";
+import type { Plan } from "../engine/plan.ts";
 import { hasChanges, type PlanMode } from "../engine/plan.ts";
+import { formatObjectId } from "../state/state.ts";
 import type { Question } from "../workspace/context.ts";
 import { applySaved, planAndApply } from "../workspace/plans/apply.ts";
 import type { SavedPlan } from "../workspace/plans/plan.ts";
@@ -10,7 +12,13 @@ import { askAboutLateChanges } from "./late-changes.ts";
 import { planFlags, planOptions } from "./plan-flags.ts";
 import { withRunView } from "./run-view.ts";
 
-export const applyFlags = { "auto-approve": flag.boolean("Do not ask before going ahead."), ...planFlags };
+export const applyFlags = {
+  "auto-approve": flag.boolean("Do not ask before going ahead."),
+  "suppress-forget-errors": flag.boolean(
+    "Let a destroy succeed although it leaves objects with destroy = false running.",
+  ),
+  ...planFlags,
+};
 
 type ApplyInvocation = CommandInvocation<typeof applyFlags>;
 
@@ -28,6 +36,15 @@ function questionFor(mode: PlanMode, workspace: string): Question {
   }
   const description = "Tufa is about to make the changes listed above.\nOnly 'yes' will be accepted to approve.";
   return { title: `Do you want to perform these actions${where}?`, description };
+}
+
+function refuseLeftRunning({ changes }: Plan): void {
+  const names = changes
+    .filter(({ reason }) => reason?.startsWith("forgot_"))
+    .map((change) => `\n  ${formatObjectId(change)}`);
+  if (names.length === 0) return;
+  const detail = `These have destroy = false, so they are out of the state and still exist:${names.join("")}\n\nTo accept that, use -suppress-forget-errors.`;
+  fail("Destroy was successful but left behind forgotten instances", detail);
 }
 
 /** Plans, asks and applies; or applies a saved plan. Returns the exit status. */
@@ -54,6 +71,7 @@ export function runApply(invocation: ApplyInvocation, given: { planFile?: string
       return 1;
     }
     view.applied(result.plan, given.mode ?? "apply");
+    if (result.plan.mode === "destroy" && !flags["suppress-forget-errors"]) refuseLeftRunning(result.plan);
     if (!given.mode) view.outputs(result.outputs);
     return 0;
   });

@@ -17,8 +17,9 @@ const VERSION = /^(-v|--?version)$/;
 const CHDIR = /^--?chdir(=|$)/;
 
 function unknownCommand(group: string, word: string): never {
-  const remedy = group === "" ? REFUSED.get(word) : undefined;
-  if (remedy) fail("Unsupported command", `Tufa has no "${word}" command. ${remedy}`);
+  const name = `${group} ${word}`.trim();
+  const remedy = REFUSED.get(name);
+  if (remedy) fail("Unsupported command", `Tufa has no "${name}" command. ${remedy}`);
   const parent = `tufa ${group}`.trim();
   const hint = didYouMean(word, namesUnder(group)) || ` Run "${parent} -help" to see its commands.`;
   return fail("Unknown command", `"${parent}" has no command named "${word}".${hint}`);

@@ -24,6 +24,7 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["providers mirror", () => import("./commands/providers-mirror.ts")],
   ["providers schema", () => import("./commands/providers-schema.ts")],
   ["providers serve", () => import("./commands/providers-serve.ts")],
+  ["query", () => import("./commands/query.ts")],
   ["refresh", () => import("./commands/refresh.ts")],
   ["show", () => import("./commands/show.ts")],
   ["state adopt", () => import("./commands/state-adopt.ts")],
@@ -61,7 +62,7 @@ export const REFUSED: ReadonlyMap<string, string> = new Map([
   ["logout", "Remove the host's token from credentials.tfrc.json or from the CLI configuration."],
   ["push", "To upload a state file, use `tufa state push`."],
   ["modules", "The installed modules are listed in .terraform/modules/modules.json."],
-  ["query", "It belongs to Terraform, and OpenTofu does not have it either."],
+  ["state identities", "It belongs to Terraform. `tufa state pull` shows each object's identity."],
   ["stacks", "It belongs to Terraform, and OpenTofu does not have it either."],
 ]);
 

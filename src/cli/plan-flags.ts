@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
+import { type ActionAddress, parseAction } from "../addresses/action.ts";
 import { parseInstancePattern, parsePattern } from "../addresses/pattern.ts";
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
@@ -39,6 +40,7 @@ export const planFlags = {
   "exclude-file": flag.list("FILE", "Read -exclude addresses from a file, one a line."),
   ...variableFlags,
   ...inputFlag,
+  invoke: flag.string("ACTION", "Only run this action, with resources as the state has them."),
   ...jsonFlags,
   ...showSensitiveFlag,
   ...parallelismFlag,
@@ -107,6 +109,15 @@ export function parallelismOf({ parallelism }: FlagValues<typeof parallelismFlag
   return parallelism || undefined;
 }
 
+function invokedAction(flags: PlanFlags, fixed: PlanMode | undefined): ActionAddress | undefined {
+  if (flags.invoke === undefined) return undefined;
+  const selects =
+    [flags.target, flags.exclude, flags["target-file"], flags["exclude-file"], flags.replace].flat().length > 0;
+  if (selects || fixed || flags.destroy)
+    conflict("-invoke runs one action, so it goes with no selection and no destroy.");
+  return parseAction(flags.invoke);
+}
+
 /** `operation` is what the state lock says of its holder. A command with a `fixed` mode refuses the others. */
 export function planOptions(invocation: PlanInvocation, operation: string, fixed?: PlanMode): PlanOptions {
   const { flags, context } = invocation;
@@ -117,6 +128,7 @@ export function planOptions(invocation: PlanInvocation, operation: string, fixed
     replace: flags.replace.map(replacement),
     refresh: flags.refresh,
     minimalRefresh: flags["minimal-refresh"],
+    invoke: invokedAction(flags, fixed),
     parallelism: parallelismOf(flags),
     deprecation: flags.deprecation,
   };

@@ -52,7 +52,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
     concise: flags.concise,
     terminal: terminal.isWatched ? () => terminal.size() : undefined,
   });
-  const tally = new ApplyTally();
+  let tally = new ApplyTally();
   const write = (text: string): void => {
     progress.close();
     terminal.write(text);
@@ -71,6 +71,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
       write(`\nThe plan did not show these actions:\n\n${entries.join("\n\n")}\n`);
     },
     applied(plan, operation) {
+      tally = new ApplyTally();
       progress.close();
       terminal.showDiagnostics();
       write(renderApplied(summarize(plan.changes), operation, style));

@@ -3,11 +3,12 @@ import type { ModuleSource } from "../addresses/module-source.ts";
 import type { ResourceMode } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
 import type { Range } from "../diagnostics/range.ts";
+import type { TriggerEvent } from "../engine/provider-actions.ts";
 import type { Reference } from "../expressions/references.ts";
 import type { Scope } from "../expressions/scope.ts";
 import type { TypeConstraint } from "../expressions/type-constraint.ts";
 import type { Expression } from "../hcl/ast.ts";
-import type { Body } from "../hcl/body.ts";
+import type { Block, Body } from "../hcl/body.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
 import type { Cipher } from "../state/cipher.ts";
 import type { Path } from "../values/path.ts";
@@ -78,6 +79,10 @@ export interface ModuleConfig {
   readonly calls: ReadonlyMap<string, ModuleCall>;
   /** Of every mode, the data sources of `check` blocks too, keyed by `formatLocalResource`. */
   readonly resources: ReadonlyMap<string, Resource>;
+  /** By `TYPE.NAME`. */
+  readonly actions: ReadonlyMap<string, ProviderAction>;
+  /** The `list` blocks of query files, which only `tufa query` loads. */
+  readonly lists: readonly Block[];
   readonly checks: ReadonlyMap<string, Check>;
   readonly moved: readonly Moved[];
   readonly removed: readonly Removed[];
@@ -241,10 +246,30 @@ export interface Resource extends OpaqueBlock, Repetition {
   readonly check?: string;
   readonly createBeforeDestroy: boolean;
   readonly preventDestroy?: Expression;
+  /** `destroy = false`: its objects are forgotten wherever they would be destroyed. */
+  readonly skipDestroy: boolean;
+  readonly actionTriggers: readonly ActionTrigger[];
   readonly ignoreChanges: "all" | readonly IgnoredPath[];
   readonly replaceTriggeredBy: readonly ReplaceTrigger[];
   readonly connection?: OpaqueBlock;
   readonly provisioners: readonly Provisioner[];
+}
+
+/** An `action` block. Its body is that of the `config` block. */
+export interface ProviderAction extends OpaqueBlock, Repetition {
+  readonly type: string;
+  readonly name: string;
+  readonly provider: ProviderReference;
+  /** Fully qualified. */
+  readonly providerSource: string;
+}
+
+/** An `action_trigger` block. */
+export interface ActionTrigger extends Declared {
+  readonly events: readonly TriggerEvent[];
+  readonly condition?: Expression;
+  /** In the order in which they run. `action` is a key of the module's `actions`. */
+  readonly actions: readonly (Declared & { readonly action: string; readonly key?: Expression })[];
 }
 
 export interface IgnoredPath extends Declared {
@@ -284,7 +309,9 @@ export interface ImportTarget extends Declared {
 }
 
 export interface Import extends Declared {
+  /** The `id` argument, or else the `identity`. */
   readonly id: Expression;
+  readonly isIdentity: boolean;
   readonly to: ImportTarget;
   readonly forEach?: Expression;
   /** Only as written; it matters when configuration is generated. */

@@ -15,6 +15,10 @@ export function isOverrideFile(path: string): boolean {
   return OVERRIDE.test(path);
 }
 
+export function isQueryFile(name: string): boolean {
+  return /\.tfquery\.(hcl|json)$/.test(name);
+}
+
 /** Whether only OpenTofu reads a file of this name. */
 export function isTofuFile(name: string): boolean {
   return TOFU_EXTENSION.test(name);

@@ -7,13 +7,15 @@ import { type Block, type BodySchema, ignoreProblems } from "../hcl/body.ts";
 import { parseFile } from "../hcl/parse.ts";
 import { staticKey } from "../hcl/static.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { decodeAction } from "./blocks/action.ts";
 import { decodeCheck } from "./blocks/check.ts";
 import { checkLanguage } from "./blocks/language.ts";
+import type { SourceOf } from "./blocks/meta-arguments.ts";
 import { decodeModuleCall } from "./blocks/module-call.ts";
 import { decodeLocals, decodeOutput, decodeVariable, overrideVariable } from "./blocks/named-values.ts";
 import { decodeAlias, decodeProvider } from "./blocks/provider.ts";
 import { decodeImport, decodeMoved, decodeRemoved } from "./blocks/refactoring.ts";
-import { decodeResource, type SourceOf } from "./blocks/resource.ts";
+import { decodeResource } from "./blocks/resource.ts";
 import { decodeSettings } from "./blocks/terraform.ts";
 import {
   type Check,
@@ -26,7 +28,7 @@ import {
   type Resource,
   type Variable,
 } from "./declarations.ts";
-import { isOverrideFile } from "./files.ts";
+import { isOverrideFile, isQueryFile } from "./files.ts";
 import { applyOverride, refuseInOverride } from "./overrides.ts";
 import { providerSourceFor } from "./requirements.ts";
 import { unique } from "./unique.ts";
@@ -44,6 +46,8 @@ const FILE: BodySchema = {
     resource: ["type", "name"],
     data: ["type", "name"],
     ephemeral: ["type", "name"],
+    action: ["type", "name"],
+    list: ["type", "name"],
     check: ["name"],
     moved: [],
     removed: [],
@@ -52,7 +56,7 @@ const FILE: BodySchema = {
 };
 
 const OVERRIDABLE = ["provider", "output", "module", "resource", "data", "ephemeral"];
-const ORDINARY_ONLY = ["check", "moved", "removed", "import"];
+const ORDINARY_ONLY = ["action", "check", "moved", "removed", "import"];
 
 const ofType = (blocks: readonly Block[], ...types: string[]): Block[] =>
   blocks.filter(({ type }) => types.includes(type));
@@ -94,6 +98,7 @@ function decodeBlocks(
   const imports = all("import", (block) => decodeImport(block, sourceOf, report));
   checkImports(imports, resources, report);
   const providers = all("provider", (block) => decodeProvider(block, sourceOf, report));
+  const actions = all("action", (block) => decodeAction(block, sourceOf, report));
   const metaSource = ({ labels }: Block): string => sourceOf(labels[0] ?? "");
   return {
     ...settings,
@@ -104,6 +109,8 @@ function decodeBlocks(
     outputs: byName("output", all("output", decodeOutput)),
     calls: byName("module call", all("module", decodeModuleCall)),
     resources,
+    actions: unique("action", actions, ({ type, name }) => `${type}.${name}`, report),
+    lists: ofType(blocks, "list"),
     checks: byName("check", checks),
     moved: all("moved", decodeMoved),
     removed: all("removed", (block) => decodeRemoved(block, dialect, report)),
@@ -131,6 +138,10 @@ function refuseMisplaced(ordinary: readonly Block[], overriding: readonly Block[
   for (const block of ofType(overriding, ...ORDINARY_ONLY)) refuseInOverride(block, report);
   for (const { typeRange } of ofType([...ordinary, ...overriding], "required_providers")) {
     report(error("Invalid required_providers block", "Put this block inside a terraform block.", typeRange));
+  }
+  for (const { typeRange } of ofType([...ordinary, ...overriding], "list")) {
+    if (isQueryFile(typeRange.file.name)) continue;
+    report(error("Misplaced list block", "A list block belongs in a file whose name ends in .tfquery.hcl.", typeRange));
   }
 }
 

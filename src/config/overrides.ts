@@ -72,7 +72,7 @@ function checkOverride({ type, body }: Block, report: Report): void {
 }
 
 function checkLifecycleOverride(body: Body, report: Report): void {
-  const schema = { attributes: KEPT_IN_LIFECYCLE, blocks: { precondition: [], postcondition: [] } };
+  const schema = { attributes: KEPT_IN_LIFECYCLE, blocks: { precondition: [], postcondition: [], action_trigger: [] } };
   const { attributes, blocks } = body.partialContent(schema, ignoreProblems);
   for (const block of blocks) refuseInOverride(block, report);
   for (const { name, nameRange } of attributes.values()) {

@@ -28,6 +28,8 @@ export function programModule(program: Program, file: string, dialect = OPENTOFU
     outputs: new Map(),
     calls: new Map(),
     resources: new Map(),
+    actions: new Map(),
+    lists: [],
     checks: new Map(),
     moved: [],
     removed: [],

@@ -7,7 +7,7 @@ import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
 import { ignoreProblems } from "../hcl/body.ts";
 import { checkFileSize, decodeConfigSource } from "../hcl/source.ts";
-import { configFileNames } from "./files.ts";
+import { configFileNames, filesInUse, isQueryFile } from "./files.ts";
 
 /** The configuration files of a module's folder, in the order in which they load; undefined if there is no folder. */
 export type ReadFolder = (dir: string) => readonly SourceFile[] | undefined;
@@ -41,11 +41,12 @@ export function listEntries(baseDir: string, dir: string): Dirent[] | undefined 
   }
 }
 
-export function diskReader(rootDir: string, dialect: Dialect): ReadFolder {
+export function diskReader(rootDir: string, dialect: Dialect, withQueries = false): ReadFolder {
   return (dir) => {
     const names = listFiles(rootDir, dir);
     if (!names) return undefined;
-    const paths = configFileNames(names, dialect).map((name) => path.posix.join(dir, name));
+    const queries = withQueries && dir === "." ? filesInUse(names.filter(isQueryFile), dialect) : [];
+    const paths = [...configFileNames(names, dialect), ...queries].map((name) => path.posix.join(dir, name));
     return collecting(ignoreProblems, (report) =>
       attemptEach(paths, report, (name) => decodeConfigSource(name, readUserFile(rootDir, name))),
     );

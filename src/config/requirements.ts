@@ -52,6 +52,7 @@ function requirementsOf(modules: Iterable<ModuleConfig>): Map<string, VersionCon
     }
     for (const { source, version } of module.providers.values()) add(source, version);
     for (const { providerSource } of module.resources.values()) add(providerSource);
+    for (const { providerSource } of module.actions.values()) add(providerSource);
     for (const { to, providerSource } of module.imports) {
       // An import into a declared resource uses that resource's provider.
       if (to.module.length === 0 && !module.resources.has(`${to.type}.${to.name}`)) add(providerSource);

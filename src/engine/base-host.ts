@@ -13,6 +13,7 @@ import { InstanceIndex } from "./instance-index.ts";
 import { located } from "./locate.ts";
 import { ObjectClient } from "./object-client.ts";
 import type { Selection } from "./plan.ts";
+import { ProviderActions } from "./provider-actions.ts";
 import { recordedGoal, withRecord } from "./provider-records.ts";
 import type { Purpose } from "./purpose.ts";
 import { DEFAULT_PARALLELISM, interruption, type Runtime } from "./runtime.ts";
@@ -33,6 +34,7 @@ export abstract class BaseHost implements Host {
   readonly emit: Emit;
   readonly report: Report;
   readonly failures = new Failures();
+  readonly actions = new ProviderActions(this);
   readonly ephemerals = new Ephemerals(this.failures);
   readonly instances = new InstanceIndex(() => []);
   readonly knownOutputs: ReadonlySet<string> = new Set();
@@ -82,6 +84,10 @@ export abstract class BaseHost implements Host {
   async configuredFunctions(goal: ProviderGoal): Promise<ReadonlyMap<string, FunctionSchema>> {
     const provider = await this.configure(goal);
     return provider.functions ? this.track(provider.functions()) : new Map();
+  }
+
+  unconfigured(request: ProviderRequest): Promise<Provider> {
+    return this.runtime.pool.any(request);
   }
 
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined {

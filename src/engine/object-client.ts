@@ -18,7 +18,7 @@ import type { Runtime } from "./runtime.ts";
 import type { Subject } from "./source.ts";
 
 /** What state records of an object besides what its provider knows. */
-export type Bookkeeping = Pick<StateObject, "tainted" | "dependencies" | "createBeforeDestroy">;
+export type Bookkeeping = Pick<StateObject, "tainted" | "dependencies" | "createBeforeDestroy" | "skipDestroy">;
 
 /** One object and its provider: the groundwork of every call about it. */
 export class ObjectClient {
@@ -141,6 +141,7 @@ export class ObjectClient {
       tainted: bookkeeping.tainted,
       dependencies: bookkeeping.dependencies,
       createBeforeDestroy: bookkeeping.createBeforeDestroy,
+      ...(bookkeeping.skipDestroy && { skipDestroy: true }),
     };
   }
 

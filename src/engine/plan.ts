@@ -9,6 +9,7 @@ import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import { type Action, does } from "./actions.ts";
 import type { StepKind } from "./events.ts";
+import type { ActionInvocation } from "./provider-actions.ts";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
@@ -25,6 +26,8 @@ export const REASONS = [
   "delete_because_each_key",
   "delete_because_enabled_false",
   "delete_because_no_move_target",
+  "forgot_because_lifecycle_destroy_in_config",
+  "forgot_because_lifecycle_destroy_in_state",
   "read_because_config_unknown",
   "read_because_dependency_pending",
   "read_because_check_nested",
@@ -44,7 +47,8 @@ export interface ResourceChange extends ObjectId {
   readonly replacePaths: readonly Path[];
   /** Where listings say only that a value changes. */
   readonly hiddenPaths?: readonly Path[];
-  readonly importing?: { readonly id: string; readonly generatedConfig?: string };
+  /** With `isIdentity`, the id is an identity as JSON. */
+  readonly importing?: { readonly id: string; readonly isIdentity?: boolean; readonly generatedConfig?: string };
   readonly private?: Uint8Array;
   readonly identity?: Identity;
   /** What the configuration makes it depend on, transitively, by `formatConfigResource`. */
@@ -86,6 +90,8 @@ export interface Plan {
   /** What changed outside Tufa: updates, deletes, and no-ops that only moved. */
   readonly drift: readonly ResourceChange[];
   readonly outputs: readonly OutputChange[];
+  /** The actions of providers that an apply will run. */
+  readonly invocations?: readonly ActionInvocation[];
   readonly checks: readonly CheckResult[];
   readonly relevantAttributes: readonly RelevantAttribute[];
   /** The stored state, moved, upgraded and refreshed, with the data sources that were read. The changes start from here. */
@@ -132,6 +138,7 @@ export function isVisible(change: ResourceChange): boolean {
 
 /** Whether applying the plan would do anything. `-detailed-exitcode` reports this. */
 export function hasChanges(plan: Plan): boolean {
+  if (plan.invocations?.length) return true;
   if (plan.changes.some(isVisible) || plan.outputs.some((output) => output.action !== "no-op")) return true;
   return plan.mode === "refresh-only" && plan.drift.length > 0;
 }

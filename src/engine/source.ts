@@ -1,3 +1,4 @@
+import type { ActionAddress } from "../addresses/action.ts";
 import type { ProviderAddress } from "../addresses/provider.ts";
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
@@ -7,12 +8,13 @@ import type { AdapterOptions, Provider, ProviderRequest } from "../providers/pro
 import type { FunctionSchema, ProviderSchema } from "../providers/schema.ts";
 import type { CheckResult, ObjectId, State, StateObject } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
-import type { Value } from "../values/value.ts";
+import type { MappingValue, Value } from "../values/value.ts";
 import type { Action } from "./actions.ts";
 import type { Emit } from "./events.ts";
 import type { Failures } from "./failures.ts";
 import type { InstanceIndex } from "./instance-index.ts";
 import type { Reason, RelevantAttribute, Selection } from "./plan.ts";
+import type { ProviderActions } from "./provider-actions.ts";
 import type { Purpose } from "./purpose.ts";
 
 /** What says which resources should exist: a configuration or a program. It runs once for each phase. */
@@ -27,6 +29,8 @@ export interface Source {
   run(host: Host): Run;
   /** The resources and module calls that are known without running, even if they have no instance. None has a key. */
   blocks?(): readonly Target[];
+  /** Plans the actions at an address; without one, invokes those that the host has. Errors are in its `failures`. */
+  runActions?(host: Host, wanted?: ActionAddress): Promise<void> | undefined;
   /** The root outputs that can be worked out with a host that answers from state. Errors are in its `failures`. */
   outputs?(host: Host): Promise<ReadonlyMap<string, OutputGoal>>;
   /**
@@ -47,6 +51,7 @@ export interface Host {
   readonly report: Report;
   /** Where errors go, so that independent work can carry on. */
   readonly failures: Failures;
+  readonly actions: ProviderActions;
   /** In an apply, the instances that the plan wants. Otherwise, the managed ones that state has, once moved. */
   readonly instances: InstanceIndex;
   /** The objects as they are now, in a phase that has a state. */
@@ -68,6 +73,8 @@ export interface Host {
   configuredFunctions(provider: ProviderGoal): Promise<ReadonlyMap<string, FunctionSchema>>;
   /** The running provider, for a source that makes calls of its own to its adapter. */
   configure(provider: ProviderGoal): Promise<Provider>;
+  /** A running provider that is fit only for validation and functions. */
+  unconfigured(request: ProviderRequest): Promise<Provider>;
   /** A provider as the state recorded it, for the objects of one that the source no longer has. */
   recordedProvider(address: ProviderAddress): ProviderGoal | undefined;
   /** Has the provider check a configuration that may never be used. */
@@ -136,6 +143,9 @@ export interface Subject {
 /** Runs when an object has been created, or is about to be deleted. */
 export type Provision = (self: Value) => Promise<void>;
 
+/** An id, or the attributes of an identity. */
+export type ImportId = string | MappingValue;
+
 export interface Goal extends Subject {
   readonly address: InstanceAddress;
   /** A value of the schema's type. Not called when it cannot matter, as for an apply that changes nothing. */
@@ -159,8 +169,10 @@ export interface Goal extends Subject {
   readonly replaceTriggered?: boolean;
   /** Where listings are to say only that a value changes. */
   readonly hiddenPaths?: readonly Path[];
+  /** Its objects are forgotten wherever they would be destroyed. State remembers that. */
+  readonly skipDestroy?: boolean;
   /** Adopts this object if the state has none. */
-  readonly importId?: string;
+  readonly importId?: ImportId;
   /** Stands in for `config` when there is none yet to go with an import. */
   readonly generate?: (imported: Value) => Promise<{ readonly text: string; readonly config: Value }>;
   readonly provision?: Provision;
@@ -196,6 +208,8 @@ export interface Removal extends Subject {
   readonly config?: Value;
   /** Drops it from state and leaves the real object alone. An open-ended source may say so only in the apply. */
   readonly forget?: boolean;
+  /** As in `Goal`. If it is absent, the state has the say. */
+  readonly skipDestroy?: boolean;
   /** Like `forget`, but in a destroy too. */
   readonly retain?: boolean;
   readonly preventDestroy?: boolean;

@@ -2,7 +2,7 @@ import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
-import type { FunctionSchema, ProviderSchema } from "./schema.ts";
+import type { FunctionSchema, IdentitySchema, ProviderSchema } from "./schema.ts";
 
 /** Which provider program to run. Equal requests share a package; different versions run side by side. */
 export interface ProviderRequest {
@@ -88,6 +88,34 @@ export interface ObjectCall {
   readonly options?: AdapterOptions;
 }
 
+export interface ActionCall {
+  readonly type: string;
+  readonly config: Value;
+}
+
+/** Actions are operations that leave nothing in state, such as running a function once. */
+export interface ActionCalls {
+  /** Works before `configure`. */
+  validate(call: ActionCall): Promise<Answer>;
+  plan(call: ActionCall): Promise<Answer>;
+  invoke(call: ActionCall, onProgress: (text: string) => void): Promise<Answer>;
+}
+
+export interface ListCall {
+  readonly type: string;
+  readonly config: Value;
+  readonly limit: number;
+  /** Asks for each object's attributes too. */
+  readonly withObjects: boolean;
+}
+
+export interface ListedObject {
+  readonly displayName: string;
+  readonly identity: Identity;
+  /** Null unless it was asked for. */
+  readonly value: Value;
+}
+
 /**
  * One running provider. Values may carry marks, which an adapter may ignore; an answer is marked only by a provider
  * that tracks secrets itself.
@@ -104,7 +132,14 @@ export interface Provider {
   /** Null `proposed` and `config` plan a deletion; a provider that does not plan those just agrees. */
   plan(call: PlanCall): Promise<PlanAnswer>;
   apply(call: ObjectCall & { prior: Value; planned: RemoteObject; config: Value }): Promise<ObjectAnswer>;
-  import(call: ObjectCall & { id: string }): Promise<Answer & { objects: (RemoteObject & { type: string })[] }>;
+  /** An `identity`, of the type that `identitySchema` gives, stands in for the id. */
+  import(
+    call: ObjectCall & { id: string; identity?: Value },
+  ): Promise<Answer & { objects: (RemoteObject & { type: string })[] }>;
+  identitySchema?(type: string): Promise<IdentitySchema | undefined>;
+  /** Finds the objects of a type that exist, managed or not. */
+  list?(call: ListCall): Promise<Answer & { objects: ListedObject[] }>;
+  readonly actions?: ActionCalls;
   /** Converts an object of another resource type. */
   move(call: ObjectCall & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer>;
   readData(call: ObjectCall & { config: Value }): Promise<ValueAnswer>;

@@ -60,6 +60,14 @@ export interface FunctionSchema {
   readonly deprecation?: string;
 }
 
+/** The attributes by which a provider knows the objects of one type. */
+export interface IdentitySchema {
+  readonly version: number;
+  readonly type: ObjectType;
+  /** Those that an import must give. */
+  readonly required: readonly string[];
+}
+
 /** Types are looked up one at a time, so that a large schema is decoded only where it is used. */
 export interface ProviderSchema {
   readonly config: BlockSchema;
@@ -68,6 +76,9 @@ export interface ProviderSchema {
   resourceTypes(mode: ResourceMode): readonly string[];
   function(name: string): FunctionSchema | undefined;
   functionNames(): readonly string[];
+  /** The `config` block of an action, or of a list of objects. Only plugins have either. */
+  action?(type: string): BlockSchema | undefined;
+  list?(type: string): BlockSchema | undefined;
 }
 
 /** The type of the values that a block describes. */

@@ -13,6 +13,7 @@ import { attributeName, type Layout, padder, printDiff } from "./diff/print.ts";
 import { withoutHiddenValues } from "./hidden-paths.ts";
 import type { Style } from "./style.ts";
 import { actionSymbol } from "./symbols.ts";
+import { printable } from "./words.ts";
 
 export interface ListingOptions {
   readonly showSensitive?: boolean;
@@ -98,11 +99,13 @@ function notes(change: ResourceChange, style: Style): string[] {
   const { action, previousAddress, importing } = change;
   const isOnlyImported = action === "no-op" && !previousAddress;
   const remarks = [
-    action !== "forget" && describeReason(change),
+    (action !== "forget" || change.reason?.startsWith("forgot_")) && describeReason(change),
     change.deposed !== undefined && "left over from a partially-failed replacement of this instance",
     action === "forget-then-create" && "the old object will be forgotten, not destroyed",
     previousAddress && action !== "no-op" && `moved from ${formatInstance(previousAddress)}`,
-    importing && !isOnlyImported && `imported from ${quote(importing.id)}`,
+    importing &&
+      !isOnlyImported &&
+      `imported from ${importing.isIdentity ? printable(importing.id) : quote(importing.id)}`,
     importing?.generatedConfig && isOnlyImported && "config will be generated",
   ];
   const lines = remarks.filter(Boolean).map((remark) => `(${remark})`);
@@ -128,6 +131,10 @@ export function describeReason({ reason, address, previousAddress = address }: R
       return `because key ${formatKey(address.key)} is not in for_each map`;
     case "delete_because_enabled_false":
       return "because enabled is false";
+    case "forgot_because_lifecycle_destroy_in_config":
+      return "because its lifecycle has destroy = false";
+    case "forgot_because_lifecycle_destroy_in_state":
+      return "because its lifecycle had destroy = false when it was last applied";
     case "read_because_config_unknown":
       return "config refers to values not yet known";
     case "read_because_dependency_pending":

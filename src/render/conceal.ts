@@ -22,6 +22,7 @@ export function concealPlan(plan: Plan, secrets: Secrets): Plan {
     changes: plan.changes.map((change) => concealChange(change, secrets)),
     drift: plan.drift.map((change) => concealChange(change, secrets)),
     outputs: plan.outputs.map((output) => concealOutputChange(output, secrets)),
+    invocations: plan.invocations?.map((each) => ({ ...each, config: concealValue(each.config, secrets) })),
     checks: plan.checks.map((check) => ({
       ...check,
       instances: check.instances.map((each) => ({

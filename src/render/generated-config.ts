@@ -1,4 +1,4 @@
-import { type InstanceAddress, quoteKey } from "../addresses/resource.ts";
+import { formatInstance, type InstanceAddress, quoteKey } from "../addresses/resource.ts";
 import { formatSource } from "../hcl/format.ts";
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../providers/schema.ts";
 import { formatNumber } from "../values/number-text.ts";
@@ -20,6 +20,12 @@ export function generateConfig(
 ): string {
   const lines = [...(provider === undefined ? [] : [`provider = ${provider}`]), ...bodyLines(value, schema)];
   return formatSource({ name: "generated.tf", text: `${blockHeader(address)} {\n${joined(lines)}}` }).trimEnd();
+}
+
+/** An `import` block, without a final newline, that names an object by its identity. */
+export function generateImport(address: InstanceAddress, provider: string, identity: Value): string {
+  const lines = [`to = ${formatInstance(address)}`, `provider = ${provider}`, `identity = ${literal(identity)}`];
+  return formatSource({ name: "generated.tf", text: `import {\n${joined(lines)}}` }).trimEnd();
 }
 
 function bodyLines(value: Value, schema: BlockSchema): string[] {

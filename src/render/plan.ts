@@ -14,6 +14,7 @@ import {
 } from "./change.ts";
 import type { Diff } from "./diff/diff.ts";
 import type { Layout } from "./diff/print.ts";
+import { renderInvocation } from "./invocations.ts";
 import { listedChanges, unreadNotes } from "./plan-parts.ts";
 import type { Style } from "./style.ts";
 import { actionSymbol } from "./symbols.ts";
@@ -47,7 +48,7 @@ export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {
   const layout = listingLayout(style, options);
   const changes = listedChanges(plan);
   const outputs = renderOutputChanges(plan.outputs, layout);
-  const isIdle = changes.length === 0 && outputs.length === 0;
+  const isIdle = changes.length === 0 && outputs.length === 0 && !plan.invocations?.length;
   const drift = isIdle && plan.mode !== "refresh-only" ? [] : driftParagraphs(plan, layout, dialect);
   const paragraphs = [...drift, ...changeParagraphs(plan, changes, layout, dialect)];
   if (outputs.length > 0) paragraphs.push(`Changes to Outputs:\n${outputs.join("\n")}`);
@@ -103,7 +104,8 @@ function changeParagraphs(
   layout: Layout,
   { product }: Dialect,
 ): string[] {
-  if (changes.length === 0) return [];
+  const { invocations = [] } = plan;
+  if (changes.length === 0 && invocations.length === 0) return [];
   const { style } = layout;
   return [
     ...legend(changes, style),
@@ -112,7 +114,9 @@ function changeParagraphs(
       ? "Tufa planned the following actions before it met an error:"
       : `${product} will perform the following actions:`,
     ...changes.map((change) => renderChange(change, layout)),
-    planTotals(summarize(changes)).replace("Plan:", style.bold),
+    ...invocations.map((invocation) => renderInvocation(invocation, layout)),
+    planTotals(summarize(changes)).replace("Plan:", style.bold) +
+      (invocations.length > 0 ? ` Actions: ${invocations.length} to invoke.` : ""),
   ];
 }
 

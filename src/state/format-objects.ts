@@ -56,6 +56,7 @@ const objectMembers = memoize((object: StateObject): string => {
       private: object.private?.length ? Buffer.from(object.private).toString("base64") : undefined,
       dependencies: dependencies.length > 0 ? dependencies : undefined,
       create_before_destroy: object.createBeforeDestroy || undefined,
+      skip_destroy: object.skipDestroy || undefined,
     }),
   ];
   return parts.filter(Boolean).join(",");
@@ -130,6 +131,7 @@ function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress):
     private: privateData ? Buffer.from(privateData, "base64") : undefined,
     dependencies: instance.strings("dependencies").map(withoutInstanceKeys).sort(compareStrings),
     createBeforeDestroy: instance.flag("create_before_destroy"),
+    ...(instance.flag("skip_destroy") && { skipDestroy: true }),
   };
 }
 

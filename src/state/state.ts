@@ -18,6 +18,8 @@ export interface StateObject extends ObjectId, StoredObject {
   /** Resources by `formatConfigResource`, sorted. */
   readonly dependencies: readonly string[];
   readonly createBeforeDestroy: boolean;
+  /** Its block said `destroy = false` when it was last applied. */
+  readonly skipDestroy?: boolean;
 }
 
 /** Format 4 tells an attribute from a map key or list index, and is read without a schema. */

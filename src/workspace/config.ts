@@ -43,6 +43,8 @@ export interface LoadOptions {
   /** A saved plan's variables, which win over all others. */
   readonly values?: ReadonlyMap<string, Value>;
   readonly workspaceName?: string;
+  /** The root module's query files count among its files. */
+  readonly withQueries?: boolean;
 }
 
 export interface LoadedConfig {
@@ -126,10 +128,11 @@ function dialectOf(context: Context, { snapshot }: LoadOptions): Dialect {
 function folderReader(
   { dir: rootDir, inlineModule, session }: Context,
   dialect: Dialect,
-  { snapshot }: LoadOptions,
+  { snapshot, withQueries }: LoadOptions,
 ): ReadFolder {
   if (snapshot) return snapshotReader(snapshot);
-  const read = diskReader(rootDir, dialect);
+  const read = diskReader(rootDir, dialect, withQueries);
+  if (withQueries) return read;
   return (dir) =>
     inlineModule && dir === "."
       ? [{ name: PROGRAM_FILES.typescript, text: "" }]

@@ -94,3 +94,11 @@ export function decodeRules(blocks: readonly Block[], report: Report): CheckRule
     return condition && errorMessage && { condition, errorMessage, range: block.range };
   });
 }
+
+/** Gives the fully qualified source for a provider's local name. */
+export type SourceOf = (localName: string, range?: Range) => string;
+
+/** A resource type belongs to the provider that is named before its first underscore. */
+export function impliedProvider(type: string, range: Range): ProviderReference {
+  return { name: type.split("_")[0] ?? type, range };
+}

@@ -7,9 +7,9 @@ import type { Block, BodySchema } from "../../hcl/body.ts";
 import { constantBool } from "../constant.ts";
 import type { Import, ImportTarget, Moved, Removed } from "../declarations.ts";
 import { BlockReader } from "./block-reader.ts";
-import { decodeProviderReference } from "./meta-arguments.ts";
+import type { SourceOf } from "./meta-arguments.ts";
+import { decodeProviderReference, impliedProvider } from "./meta-arguments.ts";
 import { checkDestroyReferences, decodeConnection, decodeProvisioners } from "./provisioner.ts";
-import { impliedProvider, type SourceOf } from "./resource.ts";
 
 const MOVED: BodySchema = { attributes: ["from", "to"], required: ["from", "to"] };
 const REMOVED: BodySchema = {
@@ -17,7 +17,7 @@ const REMOVED: BodySchema = {
   required: ["from"],
   blocks: { lifecycle: [], connection: [], provisioner: ["type"] },
 };
-const IMPORT: BodySchema = { attributes: ["id", "to", "for_each", "provider"], required: ["id", "to"] };
+const IMPORT: BodySchema = { attributes: ["id", "identity", "to", "for_each", "provider"], required: ["to"] };
 
 export function decodeMoved(block: Block, report: Report): Moved | undefined {
   const reader = BlockReader.whole(block, MOVED, report);
@@ -79,17 +79,20 @@ function decodeRemovedTarget(expression: Expression): Target {
 
 export function decodeImport(block: Block, sourceOf: SourceOf, report: Report): Import | undefined {
   const reader = BlockReader.whole(block, IMPORT, report);
-  const id = reader.expression("id");
+  const [id, other] = [reader.expression("id") ?? [], reader.expression("identity") ?? []].flat();
+  if (!id || other)
+    fail("Invalid import block", "It needs either an id or an identity.", other?.range ?? block.body.range);
   const to = reader.read("to", decodeImportTarget);
   const provider = reader.read("provider", decodeProviderReference);
-  if (!id || !to) return undefined;
+  if (!to) return undefined;
   if (provider && to.module.length > 0) {
     const detail = "A resource in a module uses the provider that its module is given. Remove this argument.";
     fail("Invalid import provider argument", detail, provider.range);
   }
   const { name, range } = provider ?? impliedProvider(to.type, to.range);
   const forEach = reader.expression("for_each");
-  return { id, to, forEach, provider, providerSource: sourceOf(name, range), range: block.range };
+  const isIdentity = reader.attribute("identity") !== undefined;
+  return { id, isIdentity, to, forEach, provider, providerSource: sourceOf(name, range), range: block.range };
 }
 
 function decodeImportTarget(expression: Expression): ImportTarget {

@@ -1,19 +1,21 @@
 import { formatLocalResource, type ResourceMode } from "../../addresses/resource.ts";
 import { error, fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { attemptEach } from "../../diagnostics/problems.ts";
-import type { Range } from "../../diagnostics/range.ts";
 import { references } from "../../expressions/references.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Block, BodySchema } from "../../hcl/body.ts";
 import { stringLiteral } from "../../hcl/literals.ts";
 import { keyText, keywordOf, nativeForm, staticList, staticStep } from "../../hcl/static.ts";
-import type { CheckRule, IgnoredPath, ProviderReference, ReplaceTrigger, Resource } from "../declarations.ts";
+import type { CheckRule, IgnoredPath, ReplaceTrigger, Resource } from "../declarations.ts";
+import { decodeActionTrigger } from "./action.ts";
 import { BlockReader } from "./block-reader.ts";
+import type { SourceOf } from "./meta-arguments.ts";
 import {
   decodeDependsOn,
   decodeProviderReference,
   decodeRepetition,
   decodeRules,
+  impliedProvider,
   staticReference,
   unquoted,
 } from "./meta-arguments.ts";
@@ -25,19 +27,11 @@ const DATA: BodySchema = {
 };
 const RESOURCE: BodySchema = { ...DATA, blocks: { ...DATA.blocks, connection: [], provisioner: ["type"] } };
 
-const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
+const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "destroy", "ignore_changes", "replace_triggered_by"];
 const LIFECYCLE: BodySchema = {
   attributes: [...MANAGED_ONLY, "enabled"],
-  blocks: { precondition: [], postcondition: [] },
+  blocks: { precondition: [], postcondition: [], action_trigger: [] },
 };
-
-/** Gives the fully qualified source for a provider's local name. */
-export type SourceOf = (localName: string, range?: Range) => string;
-
-/** A resource type belongs to the provider that is named before its first underscore. */
-export function impliedProvider(type: string, range: Range): ProviderReference {
-  return { name: type.split("_")[0] ?? type, range };
-}
 
 /** For `resource`, `data` and `ephemeral` blocks. `check` names the check block that a data block is inside. */
 export function decodeResource(block: Block, sourceOf: SourceOf, report: Report, check?: string): Resource {
@@ -77,6 +71,8 @@ export function decodeResource(block: Block, sourceOf: SourceOf, report: Report,
     postconditions: decodeConditions(lifecycle, "postcondition", address),
     createBeforeDestroy: lifecycle?.flag("create_before_destroy") ?? false,
     preventDestroy: lifecycle?.expression("prevent_destroy"),
+    skipDestroy: lifecycle?.flag("destroy", true) === false,
+    actionTriggers: lifecycle?.blocks("action_trigger").map((trigger) => decodeActionTrigger(trigger, report)) ?? [],
     ignoreChanges: lifecycle?.read("ignore_changes", decodeIgnoreChanges) ?? [],
     replaceTriggeredBy: attemptEach(lifecycle?.read("replace_triggered_by", staticList) ?? [], report, decodeTrigger),
     connection,
@@ -91,7 +87,8 @@ function refuseManagedOnly(reader: BlockReader, lifecycle: BlockReader | undefin
     const range = kind === "data" ? attribute.nameRange : lifecycle?.block.range;
     reader.report(error(`Invalid ${kind} resource lifecycle argument`, detail, range));
   }
-  for (const { type, range } of [...reader.blocks("connection"), ...reader.blocks("provisioner")]) {
+  const triggers = lifecycle?.blocks("action_trigger") ?? [];
+  for (const { type, range } of [...reader.blocks("connection"), ...reader.blocks("provisioner"), ...triggers]) {
     const detail = `A ${type} block belongs only in a resource block.`;
     reader.report(error(`Invalid configuration block for ${kind} resource`, detail, range));
   }

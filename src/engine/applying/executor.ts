@@ -61,6 +61,7 @@ export class Executor extends BaseHost {
     this.writeAhead = isAhead
       ? new WriteAhead(recorder, runtime.parallelism, (work) => this.withSlot(work))
       : undefined;
+    this.actions.add(plan.invocations ?? []);
     this.policy = policyFor(this);
     this.failures.onFailure(() => this.checkForStall());
     this.run = source.run(this);

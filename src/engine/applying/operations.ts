@@ -91,7 +91,8 @@ async function begin<T>(intent: Intent, prepare: () => Promise<T>): Promise<T> {
 }
 
 function put({ client, change, goal }: Build, object: RemoteObject, tainted = false): StateEdit {
-  const bookkeeping = { tainted, dependencies: goal.dependencies, createBeforeDestroy: change.createBeforeDestroy };
+  const { dependencies, skipDestroy } = goal;
+  const bookkeeping = { tainted, dependencies, skipDestroy, createBeforeDestroy: change.createBeforeDestroy };
   return { kind: "put", object: client.toState(object, bookkeeping) };
 }
 

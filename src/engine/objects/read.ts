@@ -1,14 +1,18 @@
 // The calls that find out what exists.
+
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { TufaError } from "../../diagnostics/diagnostic.ts";
 import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
 import { markSensitive } from "../../providers/schema-values.ts";
 import { restoreMarks } from "../../state/decode.ts";
 import type { StateObject } from "../../state/state.ts";
+import { toJson } from "../../values/json.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { nullValue, type Value } from "../../values/value.ts";
 import type { ObjectClient } from "../object-client.ts";
+import type { ImportId } from "../source.ts";
 import { completeBlocks } from "./complete-blocks.ts";
+import { conformIdentity } from "./given-identity.ts";
 import { proposeUnread } from "./propose.ts";
 
 /** Brings a stored object to the current schema, converting it if it was moved from another type. */
@@ -54,22 +58,27 @@ function refresh(client: ObjectClient, prior: RemoteObject): Promise<RemoteObjec
   return client.step("refresh", prior.value, read);
 }
 
-export async function importObject(client: ObjectClient, id: string): Promise<RemoteObject> {
-  const found = await client.step("import", nullValue(), () => findObject(client, id), { key: "id", value: id });
+export async function importObject(client: ObjectClient, id: ImportId): Promise<RemoteObject> {
+  const label = typeof id === "string" ? { key: "id", value: id } : { key: "identity", value: toJson(id) };
+  const named = typeof id === "string" ? `id "${id}"` : `identity ${label.value}`;
+  const found = await client.step("import", nullValue(), () => findObject(client, id, named), label);
   const object = found.value.kind === "null" ? found : await refresh(client, found);
   if (object.value.kind !== "null") return object;
   return client.fail(
     "Cannot import non-existent remote object",
-    `The provider found no object with the id "${id}" for ${client.name}. Check the id, and the provider's region or endpoint.`,
+    `The provider found no object with the ${named} for ${client.name}. Check the ${label.key}, and the provider's region or endpoint.`,
   );
 }
 
-async function findObject(client: ObjectClient, id: string): Promise<RemoteObject> {
-  const { objects } = client.accept(await client.provider.import({ ...client.call, id }));
+async function findObject(client: ObjectClient, id: ImportId, named: string): Promise<RemoteObject> {
+  const wanted = typeof id === "string" ? { id } : { id: "", identity: await conformIdentity(client, id) };
+  const { objects } = client.accept(await client.provider.import({ ...client.call, ...wanted }));
   const [found, ...others] = objects.filter((object) => object.type === client.address.type);
   if (others.length === 0) return found ? client.applyMarks(found, nullValue()) : client.absent;
-  const detail = `The id "${id}" names more than one object for ${client.name}.`;
-  return client.fail("Multiple import states not supported", detail);
+  return client.fail(
+    "Multiple import states not supported",
+    `The ${named} names more than one object for ${client.name}.`,
+  );
 }
 
 export interface Reading extends RemoteObject {

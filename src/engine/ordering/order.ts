@@ -18,6 +18,8 @@ type Group = "build" | (typeof REMOVALS)[number];
 function groupOf({ kind, change }: Effect): Group {
   if (kind === "build") return "build";
   if (change.deposed !== undefined) return "deposed removal";
+  // The old object is forgotten at its own address, which the new one then takes.
+  if (change.action === "forget-then-create") return "early removal";
   return change.createBeforeDestroy || change.action === "create-then-delete" ? "late removal" : "early removal";
 }
 

@@ -179,6 +179,7 @@ function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanReque
     drift: purpose === "plan-destroy" ? [] : draft.drift.sort(compareChanges),
     outputs,
     checks: result.checks,
+    invocations: host.actions.all(),
     relevantAttributes: result.contributors?.(changedOutputs) ?? [],
     priorState: draft.priorState,
     previousData: dataOf(draft.storedState),

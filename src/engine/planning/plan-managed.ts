@@ -1,5 +1,6 @@
 import { ignoreFailure } from "../../diagnostics/causes.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
+import { toJson } from "../../values/json.ts";
 import { nullValue, type Value } from "../../values/value.ts";
 import { type Action, isReplace } from "../actions.ts";
 import type { ObjectClient } from "../object-client.ts";
@@ -41,7 +42,8 @@ export async function planManaged(
     throw cause;
   });
 
-  const { verdict, replaceBy = "delete-then-create" } = result;
+  const { verdict } = result;
+  const replaceBy = goal.skipDestroy ? "forget-then-create" : (result.replaceBy ?? "delete-then-create");
   const action: Action = tainted || verdict === "replace" ? replaceBy : verdict;
   const { planned } = result;
   const createBeforeDestroy = goal.createBeforeDestroy === true;
@@ -67,6 +69,7 @@ export async function planManaged(
     draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: action === "no-op" });
   }
   draft.amend(client, { createBeforeDestroy });
+  if (goal.skipDestroy || stored?.skipDestroy) draft.amend(client, { skipDestroy: goal.skipDestroy });
 
   if (goal.preventDestroy && isReplace(action)) refuseDestruction(client);
   return change;
@@ -109,7 +112,8 @@ async function start(draft: Draft, client: ObjectClient, { goal, config }: Insta
   const generated = await goal.generate?.(imported.value);
   const prior = client.applyMarks(imported, generated ? nullValue() : config);
   draft.remember(client, prior, NO_BOOKKEEPING);
-  return { prior, config: generated?.config ?? config, importing: { id, generatedConfig: generated?.text } };
+  const named = typeof id === "string" ? { id } : { id: imported.identity?.json ?? toJson(id), isIdentity: true };
+  return { prior, config: generated?.config ?? config, importing: { ...named, generatedConfig: generated?.text } };
 }
 
 function reasonFor(

@@ -65,10 +65,12 @@ async function planRemoval(host: PlanHost, client: ObjectClient, removal: Remova
     return;
   }
   const isReleased = removal.forget === true && purpose === "plan";
-  const forget = isReleased || removal.retain === true;
+  const skipsDestroy = !isReleased && (removal.skipDestroy ?? object.skipDestroy) === true;
+  const forget = isReleased || skipsDestroy || removal.retain === true;
+  const reason = isDeposed || purpose === "plan-destroy" ? undefined : reasonFor(host, client, removal);
   draft.add(client, {
     action: forget ? "forget" : "delete",
-    reason: isDeposed || purpose === "plan-destroy" ? undefined : reasonFor(host, client, removal),
+    reason: skipsDestroy ? `forgot_because_lifecycle_destroy_in_${removal.skipDestroy ? "config" : "state"}` : reason,
     ...(purpose === "plan-destroy" && { previousAddress: undefined }),
     before: prior.value,
     after: nothing,
@@ -78,7 +80,7 @@ async function planRemoval(host: PlanHost, client: ObjectClient, removal: Remova
     createBeforeDestroy: object.createBeforeDestroy,
   });
   if (isDeposed && !forget && removal.provision) warnOfSkippedProvisioner(client.id, removal.locate, host.report);
-  if (removal.preventDestroy && !isReleased && !isDeposed) refuseDestruction(client);
+  if (removal.preventDestroy && !isReleased && !skipsDestroy && !isDeposed) refuseDestruction(client);
 }
 
 function reasonFor({ draft }: PlanHost, client: ObjectClient, removal: Removal): Removal["reason"] {

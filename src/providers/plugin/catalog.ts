@@ -1,9 +1,9 @@
 import type { ResourceMode } from "../../addresses/resource.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { compareStrings } from "../../values/order.ts";
-import type { BlockSchema, FunctionSchema, ProviderSchema, ResourceSchema } from "../schema.ts";
+import type { BlockSchema, FunctionSchema, IdentitySchema, ProviderSchema, ResourceSchema } from "../schema.ts";
 import { identitySchemasResponse, type Protocol, schemaResponse } from "./messages.ts";
-import { decodeFunction, decodeIdentitySchema, decodeSchema, type IdentitySchema } from "./schema-messages.ts";
+import { decodeActionSchema, decodeFunction, decodeIdentitySchema, decodeSchema } from "./schema-messages.ts";
 
 /** Named messages that stay encoded until somebody asks for one. */
 class LazyTable<T> {
@@ -49,6 +49,8 @@ export class Catalog implements ProviderSchema {
   readonly isOptional: boolean;
   private readonly resources: Readonly<Record<ResourceMode, LazyTable<ResourceSchema>>>;
   private readonly functions: LazyTable<FunctionSchema>;
+  private readonly actions: LazyTable<BlockSchema>;
+  private readonly lists: LazyTable<ResourceSchema>;
 
   constructor(source: string, protocol: Protocol, encoded: Uint8Array) {
     const response = schemaResponse.decode(encoded);
@@ -65,6 +67,8 @@ export class Catalog implements ProviderSchema {
       ephemeral: new LazyTable(source, response.ephemeral ?? [], decode),
     };
     this.functions = new LazyTable(source, response.functions ?? [], decodeFunction);
+    this.actions = new LazyTable(source, response.actions ?? [], (schema) => decodeActionSchema(schema, protocol));
+    this.lists = new LazyTable(source, response.lists ?? [], decode);
   }
 
   resource(mode: ResourceMode, type: string): ResourceSchema | undefined {
@@ -81,6 +85,14 @@ export class Catalog implements ProviderSchema {
 
   functionNames(): readonly string[] {
     return this.functions.names();
+  }
+
+  action(type: string): BlockSchema | undefined {
+    return this.actions.get(type);
+  }
+
+  list(type: string): BlockSchema | undefined {
+    return this.lists.get(type)?.block;
   }
 }
 

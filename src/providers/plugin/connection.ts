@@ -65,6 +65,30 @@ export class PluginConnection {
     }
   }
 
+  /** Makes a call whose answer is a stream, and gives all its messages. `onEach` hears of each as it comes. */
+  async stream<Request, Response>(
+    method: Method<Request, Response>,
+    request: Request,
+    onEach?: (response: Response) => void,
+  ): Promise<Response[]> {
+    const responses: Response[] = [];
+    let unreadable: unknown;
+    const receive = (encoded: Buffer): void => {
+      try {
+        const response = method.response.decode(encoded);
+        responses.push(response);
+        onEach?.(response);
+      } catch (cause) {
+        unreadable ??= cause;
+      }
+    };
+    await this.client.call(method.path, method.request.encode(request), receive).catch(async (cause) => {
+      throw await this.explain(cause, method.path);
+    });
+    if (unreadable) throw this.malformed(unreadable);
+    return responses;
+  }
+
   /** Makes a call without arguments and leaves its answer encoded. An optional one that is not served answers nothing. */
   async fetch(path: string, { optional = false } = {}): Promise<Uint8Array> {
     try {

@@ -3,9 +3,9 @@ import { fromJson, impliedFromJsonText, toJson } from "../../values/json.ts";
 import { isMapping, type Value } from "../../values/value.ts";
 import { unknownAsNull } from "../../values/walk.ts";
 import type { Identity } from "../provider.ts";
+import type { IdentitySchema } from "../schema.ts";
 import type { PluginConnection } from "./connection.ts";
 import type { WireIdentity } from "./messages.ts";
-import type { IdentitySchema } from "./schema-messages.ts";
 import type { SchemaStore } from "./schema-store.ts";
 import { decodeDiagnostics, decodeValue, encodeValue } from "./wire-values.ts";
 
@@ -47,7 +47,7 @@ export class Identities {
     };
   }
 
-  private async schema(type: string): Promise<IdentitySchema | undefined> {
+  async schema(type: string): Promise<IdentitySchema | undefined> {
     return (await this.store.identities(this.connection)).get(type);
   }
 }

@@ -59,6 +59,8 @@ export const schemaResponse = message({
   ),
   functions: entries(7, bytes),
   ephemeral: entries(8, bytes),
+  lists: entries(9, bytes),
+  actions: entries(11, bytes),
 });
 
 export const identitySchemasResponse = message({ schemas: entries(1, bytes), diagnostics: diagnostics(2) });
@@ -125,7 +127,7 @@ const apply = {
 const imported = message({ type, value: field(2, dynamic), private: field(3, bytes), identity: field(4, identity) });
 
 const importState = {
-  request: message({ type, id: field(2, string), client: field(3, client) }),
+  request: message({ type, id: field(2, string), client: field(3, client), identity: field(4, identity) }),
   response: message({ objects: repeated(1, imported), diagnostics: diagnostics(2), deferred: field(3, deferred) }),
 };
 
@@ -194,6 +196,27 @@ const calls = {
       error: field(2, message({ text: field(1, string), argument: field(2, int) })),
     }),
   },
+  planAction: {
+    request: typedConfig,
+    response: message({ diagnostics: diagnostics(1), deferred: field(2, deferred) }),
+  },
+  invokeAction: {
+    request: typedConfig,
+    response: message({ progress: field(1, message({ text: field(1, string) })), completed: field(2, verdict) }),
+  },
+  validateList: {
+    request: message({ type, config: field(2, dynamic), withObjects: field(3, dynamic), limit: field(4, dynamic) }),
+    response: verdict,
+  },
+  list: {
+    request: message({ type, config: field(2, dynamic), withObjects: field(3, bool), limit: field(4, int) }),
+    response: message({
+      identity: field(1, identity),
+      displayName: field(2, string),
+      value: field(3, dynamic),
+      diagnostics: diagnostics(4),
+    }),
+  },
   stop: { request: empty, response: message({ error: field(1, string) }) },
 };
 
@@ -229,6 +252,11 @@ export function providerService(protocol: Protocol) {
     release: method(calls.release, "CloseEphemeralResource"),
     functions: method(calls.functions, "GetFunctions"),
     callFunction: method(calls.callFunction, "CallFunction"),
+    validateAction: method(calls.validate, "ValidateActionConfig"),
+    planAction: method(calls.planAction, "PlanAction"),
+    invokeAction: method(calls.invokeAction, "InvokeAction"),
+    validateList: method(calls.validateList, "ValidateListResourceConfig"),
+    list: method(calls.list, "ListResource"),
     stop: method(calls.stop, "StopProvider", "Stop"),
   };
 }

@@ -1,12 +1,15 @@
 import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
 import type { ResourceMode } from "../../addresses/resource.ts";
-import { type Diagnostic, error, throwOrReport } from "../../diagnostics/diagnostic.ts";
-import { dynamicType, type Type } from "../../values/type.ts";
-import { nullValue, unknownValue, type Value } from "../../values/value.ts";
+import { type Diagnostic, error, hasErrors, throwOrReport } from "../../diagnostics/diagnostic.ts";
+import { boolType, dynamicType, numberType, type Type } from "../../values/type.ts";
+import { boolValue, intValue, nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { notOffered, refuseMove } from "../in-process.ts";
 import type {
+  ActionCalls,
   Answer,
   Identity,
+  ListCall,
+  ListedObject,
   ObjectAnswer,
   ObjectCall,
   PlanAnswer,
@@ -15,8 +18,9 @@ import type {
   StoredObject,
   ValueAnswer,
 } from "../provider.ts";
-import type { FunctionSchema } from "../schema.ts";
+import type { FunctionSchema, IdentitySchema } from "../schema.ts";
 import { blockType } from "../schema.ts";
+import { PluginActions } from "./actions.ts";
 import type { Catalog } from "./catalog.ts";
 import type { PluginConnection } from "./connection.ts";
 import { Identities } from "./identities.ts";
@@ -57,6 +61,7 @@ interface WireObject extends WireAnswer {
 
 /** A provider that is spoken to over plugin protocol 5 or 6. */
 export class PluginProvider implements Provider {
+  readonly actions: ActionCalls;
   private readonly service: ProviderService;
   private readonly identities: Identities;
   private readonly objects = new ObjectEncoder();
@@ -69,6 +74,7 @@ export class PluginProvider implements Provider {
     store: SchemaStore,
   ) {
     this.service = connection.service;
+    this.actions = new PluginActions(connection, catalog);
     this.identities = new Identities(connection, store);
   }
 
@@ -151,13 +157,37 @@ export class PluginProvider implements Provider {
     return this.objectWith(identity, type, response);
   }
 
-  async import({ address, id }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
-    const response = await this.connection.call(this.service.import, { type: address.type, id, client });
+  async import({ address, id, identity }: Parameters<Provider["import"]>[0]): ReturnType<Provider["import"]> {
+    const named = identity ? { identity: { data: encodeValue(identity, identity.type) } } : { id };
+    const response = await this.connection.call(this.service.import, { type: address.type, ...named, client });
     const objects = (response.objects ?? []).map(async ({ type = address.type, ...object }) => ({
       ...(await this.object(type, object)),
       type,
     }));
     return { ...this.answer(response), objects: await Promise.all(objects) };
+  }
+
+  identitySchema(type: string): Promise<IdentitySchema | undefined> {
+    return this.identities.schema(type);
+  }
+
+  async list({ type, config: given, limit, withObjects }: ListCall): Promise<Answer & { objects: ListedObject[] }> {
+    const config = encodeValue(given, blockType(this.catalog.list(type) ?? this.lacks(`list of "${type}"`)));
+    const options = {
+      withObjects: encodeValue(boolValue(withObjects), boolType),
+      limit: encodeValue(intValue(limit), numberType),
+    };
+    const { diagnostics } = this.answer(
+      await this.connection.call(this.service.validateList, { type, config, ...options }),
+    );
+    if (hasErrors(diagnostics)) return { diagnostics, objects: [] };
+    const events = await this.connection.stream(this.service.list, { type, config, withObjects, limit });
+    const objects: ListedObject[] = [];
+    for (const event of events) {
+      const { identity, value } = await this.object(type, event);
+      if (identity && objects.length < limit) objects.push({ displayName: event.displayName ?? "", identity, value });
+    }
+    return { diagnostics: [...diagnostics, ...events.flatMap((event) => this.answer(event).diagnostics)], objects };
   }
 
   async move(call: ObjectCall & { fromSource: string; fromType: string; stored: StoredObject }): Promise<ObjectAnswer> {

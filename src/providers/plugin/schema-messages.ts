@@ -1,7 +1,9 @@
 // Schemas on the wire, in both directions.
+
 import { sortedMap } from "../../values/order.ts";
-import { dynamicType, type ObjectType, objectType } from "../../values/type.ts";
+import { dynamicType, objectType } from "../../values/type.ts";
 import { bool, bytes, type Decoded, field, int, message, repeated, string } from "../rpc/protobuf.ts";
+import type { IdentitySchema } from "../schema.ts";
 import {
   type AttributeSchema,
   type BlockSchema,
@@ -65,13 +67,10 @@ const functionMessage = message({
 
 const identityMessage = message({
   version: field(1, int),
-  attributes: repeated(2, message({ name: field(1, string), type: field(2, string) })),
+  attributes: repeated(2, message({ name: field(1, string), type: field(2, string), required: field(3, bool) })),
 });
 
-export interface IdentitySchema {
-  readonly version: number;
-  readonly type: ObjectType;
-}
+const actionMessage = message({ schema: field(1, bytes) });
 
 export function decodeSchema(encoded: Uint8Array | undefined, protocol: Protocol): ResourceSchema {
   const { version = 0, block } = encoded ? schemaMessage.decode(encoded) : {};
@@ -124,7 +123,12 @@ function decodeParameter({ name = "", type, ...rest }: Decoded<typeof parameter>
 
 export function decodeIdentitySchema(encoded: Uint8Array): IdentitySchema {
   const { version = 0, attributes = [] } = identityMessage.decode(encoded);
-  return { version, type: objectType(attributes.map(({ name = "", type }) => [name, decodeType(type)])) };
+  const type = objectType(attributes.map(({ name = "", type }) => [name, decodeType(type)]));
+  return { version, type, required: attributes.flatMap(({ name = "", required }) => (required ? [name] : [])) };
+}
+
+export function decodeActionSchema(encoded: Uint8Array, protocol: Protocol): BlockSchema {
+  return decodeSchema(actionMessage.decode(encoded).schema, protocol).block;
 }
 
 /** For protocol 6. */

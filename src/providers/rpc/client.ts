@@ -39,7 +39,8 @@ export class GrpcClient {
     this.socket.unref();
   }
 
-  call(path: string, request: Uint8Array): Promise<Buffer> {
+  /** With `onMessage`, the answer is a stream. Its messages go there, and the result is empty. */
+  call(path: string, request: Uint8Array, onMessage?: (message: Buffer) => void): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       if (this.callsInProgress++ === 0) this.socket.ref();
       const settle = (answer: Buffer | Error): void => {
@@ -47,22 +48,13 @@ export class GrpcClient {
         if (answer instanceof Error) reject(answer);
         else resolve(answer);
       };
-      this.send(path, request, new UnaryAnswer(settle));
+      this.send(path, request, new CallAnswer(settle, onMessage && splitter(onMessage)));
     });
   }
 
   /** Receives a server's stream of messages until either side ends it. */
   subscribe(path: string, onMessage: (message: Buffer) => void): void {
-    let pending: Buffer = Buffer.alloc(0);
-    const onData = (chunk: Buffer): void => {
-      pending = Buffer.concat([pending, chunk]);
-      while (pending.length >= PREFIX_BYTES) {
-        const end = PREFIX_BYTES + pending.readUInt32BE(1);
-        if (pending.length < end) break;
-        onMessage(pending.subarray(PREFIX_BYTES, end));
-        pending = pending.subarray(end);
-      }
-    };
+    const onData = splitter(onMessage);
     this.send(path, new Uint8Array(), { onData, onHeaders: () => undefined, onClose: () => undefined });
   }
 
@@ -82,6 +74,20 @@ export class GrpcClient {
   }
 }
 
+/** Cuts the chunks of a stream into its messages. */
+function splitter(onMessage: (message: Buffer) => void): (chunk: Buffer) => void {
+  let pending: Buffer = Buffer.alloc(0);
+  return (chunk) => {
+    pending = Buffer.concat([pending, chunk]);
+    while (pending.length >= PREFIX_BYTES) {
+      const end = PREFIX_BYTES + pending.readUInt32BE(1);
+      if (pending.length < end) break;
+      onMessage(pending.subarray(PREFIX_BYTES, end));
+      pending = pending.subarray(end);
+    }
+  };
+}
+
 function requestHeaders(path: string): Buffer {
   return encodeHeaders([
     [":method", "POST"],
@@ -93,14 +99,17 @@ function requestHeaders(path: string): Buffer {
   ]);
 }
 
-class UnaryAnswer implements Receiver {
+class CallAnswer implements Receiver {
   private readonly chunks: Buffer[] = [];
   private size = 0;
   private status: string | undefined;
   private message = "";
   private details = "";
 
-  constructor(private readonly settle: (answer: Buffer | Error) => void) {}
+  constructor(
+    private readonly settle: (answer: Buffer | Error) => void,
+    private readonly onStreamData: Receiver["onData"] | undefined,
+  ) {}
 
   onHeaders(headers: readonly Header[]): void {
     for (const header of headers) {
@@ -111,6 +120,7 @@ class UnaryAnswer implements Receiver {
   }
 
   onData(chunk: Buffer): void {
+    if (this.onStreamData) return void this.onStreamData(chunk);
     this.size += chunk.length;
     if (this.size <= MAX_ANSWER_BYTES) this.chunks.push(chunk);
   }
@@ -123,6 +133,7 @@ class UnaryAnswer implements Receiver {
     if (this.status === undefined) return new DisconnectedError(failure);
     if (this.status !== "0")
       return new StatusError(Number(this.status), decodePercents(this.message), Buffer.from(this.details, "base64"));
+    if (this.onStreamData) return Buffer.alloc(0);
     if (this.size > MAX_ANSWER_BYTES) return new RangeError("the answer is larger than 1 GiB");
     const body = (this.chunks.length === 1 && this.chunks[0]) || Buffer.concat(this.chunks);
     if (body.length < PREFIX_BYTES || body[0] !== 0 || body.readUInt32BE(1) !== body.length - PREFIX_BYTES) {

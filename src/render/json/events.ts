@@ -13,12 +13,14 @@ import { type Plan, type PlanSummary, type Reason, type ResourceChange, summariz
 import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
+import { describeInvocation } from "../invocations.ts";
 import { isSensitiveOutput, listedChanges, reportedDrift, unreadNotes } from "../plan-parts.ts";
 import { RunningSteps, reminderLine, type StepEvent, stepLine, stepWords } from "../progress/steps.ts";
 import { appliedTotals, planTotals } from "../totals.ts";
 import { diagnosticJson } from "./diagnostic.ts";
 import { outputJson } from "./outputs.ts";
 import type { JsonMembers } from "./value.ts";
+import { importingJson } from "./value.ts";
 
 type ProvisionEvent = Extract<EngineEvent, { readonly provisioner: string }>;
 
@@ -82,6 +84,7 @@ export class EventStream {
     const opened = plan.changes.filter(({ action }) => action === "open");
     for (const change of [...listedChanges(plan), ...opened]) this.planned(change);
     for (const text of unreadNotes(plan)) this.message("log", text, { unread_objects: plan.unread });
+    for (const invocation of plan.invocations ?? []) this.log(describeInvocation(invocation));
     const summary = summarize(plan.changes);
     this.totals(planTotals(summary), summary, "plan");
     const outputs = plan.outputs.map((output): [string, JsonInput] => {
@@ -191,7 +194,7 @@ function changeJson(change: ResourceChange): JsonInput {
     previous_resource: previousAddress && addressJson(previousAddress),
     action: changeAction(change),
     reason: reason && (REPLACE_REASONS[reason] ?? reason),
-    importing: importing && { id: importing.id },
+    importing: importing && importingJson(importing),
     generated_config: importing?.generatedConfig,
   };
 }

@@ -6,6 +6,7 @@ import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
 import { EPHEMERAL, isMapping, type Value } from "../../values/value.ts";
+import { invocationJson } from "../invocations.ts";
 import { groupByModule } from "../module-groups.ts";
 import { isSensitiveOutput, reportedDrift } from "../plan-parts.ts";
 import { checksJson } from "./checks.ts";
@@ -13,7 +14,7 @@ import { type ConfigSchemas, configurationJson } from "./configuration.ts";
 import { instanceFields, moduleJson } from "./modules.ts";
 import { outputJson } from "./outputs.ts";
 import { stateDocument } from "./state.ts";
-import { listIfAny, mapIfAny, sensitiveMask, unknownMask, valueJson } from "./value.ts";
+import { importingJson, listIfAny, mapIfAny, sensitiveMask, unknownMask, valueJson } from "./value.ts";
 
 export interface PlanDocumentInput extends Partial<ConfigSchemas> {
   readonly plan: Plan;
@@ -35,6 +36,7 @@ export function planJson(input: PlanDocumentInput): string {
     resource_drift: listIfAny(reportedDrift(plan).map(changeJson)),
     resource_changes: listIfAny(plan.changes.filter(isReported).map(changeJson)),
     output_changes: mapIfAny(outputs, outputChangeJson),
+    action_invocations: listIfAny(plan.invocations?.map(invocationJson) ?? []),
     prior_state: stateDocument(plan.priorState, plan.schemas, []),
     configuration: config ? configurationJson(config, schemasOf(input)) : { root_module: {} },
     relevant_attributes: listIfAny(relevant.map(({ resource, path }) => ({ resource, attribute: path }))),
@@ -118,7 +120,7 @@ function changeJson(change: ResourceChange): JsonInput {
       before_sensitive: sensitiveMask(before),
       after_sensitive: sensitiveMask(after),
       replace_paths: listIfAny(change.replacePaths),
-      importing: importing && { id: importing.id },
+      importing: importing && importingJson(importing),
       generated_config: importing?.generatedConfig,
     },
     action_reason: change.reason,

@@ -1,6 +1,7 @@
+import type { ResourceChange } from "../../engine/plan.ts";
 import { ValueError } from "../../values/errors.ts";
 import { impliedFromJson } from "../../values/json.ts";
-import { type JsonInput, JsonNumber, parseJson } from "../../values/json-text.ts";
+import { type JsonInput, JsonNumber, parseJson, RawJson } from "../../values/json-text.ts";
 import { formatNumber } from "../../values/number-text.ts";
 import { isMapping, isSequence, SENSITIVE, type Value } from "../../values/value.ts";
 
@@ -63,4 +64,8 @@ function members(entries: ReadonlyMap<string, Value>, convert: (entry: Value) =>
     if (converted !== undefined) object.set(name, converted);
   }
   return object;
+}
+
+export function importingJson({ id, isIdentity }: NonNullable<ResourceChange["importing"]>): JsonInput {
+  return isIdentity ? { identity: new RawJson(id) } : { id };
 }

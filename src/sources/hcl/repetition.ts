@@ -32,7 +32,7 @@ function scalar(argument: string, value: Value, type: Type, range: Range): Value
 }
 
 /** Undefined while it is unknown. It may be sensitive, as when it says whether a secret was given. */
-export function countOf(value: Value, range: Range): number | undefined {
+export function countOf(value: Value, range: Range, argument = "count"): number | undefined {
   if (value.marks & EPHEMERAL) {
     refuse(
       "count",
@@ -40,10 +40,10 @@ export function countOf(value: Value, range: Range): number | undefined {
       range,
     );
   }
-  const number = scalar("count", value, numberType, range);
+  const number = scalar(argument, value, numberType, range);
   if (number.kind !== "number") return undefined;
   const count = toFloat(number.value);
-  if (!isInteger(number.value) || count < 0) refuse("count", "must be a whole number that is not negative.", range);
+  if (!isInteger(number.value) || count < 0) refuse(argument, "must be a whole number that is not negative.", range);
   checkLimit(LIMITS.instances, count, range);
   return count;
 }

@@ -1,3 +1,4 @@
+import type { ActionAddress } from "../../addresses/action.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { moduleNames } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
@@ -7,8 +8,10 @@ import type { Host, Move, OutputGoal, Run, Source } from "../../engine/source.ts
 import type { State } from "../../state/state.ts";
 import type { Graph } from "../hcl/graph/graph.ts";
 import { Graphs } from "../hcl/graph/graphs.ts";
+import { HclRun } from "../hcl/hcl-run.ts";
 import { hclLanguage } from "../hcl/language.ts";
 import { movesOf, refuseStillDeclared } from "../hcl/moves.ts";
+import { runDirectly } from "../hcl/run/actions.ts";
 import type { Invocation, ModuleRun } from "./module.ts";
 import { NO_PRELUDE } from "./module.ts";
 import type { LanguageFactory } from "./module-tree.ts";
@@ -81,6 +84,11 @@ export class TreeSource implements Source {
 
   outputs(host: Host): Promise<ReadonlyMap<string, OutputGoal>> {
     return this.open(host).outputs();
+  }
+
+  runActions(host: Host, wanted?: ActionAddress): Promise<void> | undefined {
+    const root = this.open(host);
+    return root instanceof HclRun ? root.root().then((instance) => runDirectly(instance, wanted)) : undefined;
   }
 
   /** Undefined for a tree with a program in it, whose graph is known only once that has run. */

@@ -83,7 +83,22 @@ export class TestOverrides {
     const override = this.overrides.get(formatTarget({ module: node.path.map((name) => ({ name, key: undefined })) }));
     if (override) return { ...node, module: hollowModule(node.module, override.values), children: new Map() };
     const children = new Map([...node.children].map(([name, child]) => [name, this.withOverriddenModules(child)]));
-    return { ...node, children };
+    return { ...node, module: this.withoutMockedActions(node.module), children };
+  }
+
+  /** A mock touches nothing, so no trigger runs an action of a provider that is mocked under any alias. */
+  private withoutMockedActions(module: ModuleConfig): ModuleConfig {
+    if (module.actions.size === 0) return module;
+    const isMocked = ({ action }: { action: string }): boolean =>
+      this.providers.some(({ mock, source }) => mock && source === module.actions.get(action)?.providerSource);
+    const resources = [...module.resources].map(([key, resource]) => {
+      const actionTriggers = resource.actionTriggers.map((trigger) => ({
+        ...trigger,
+        actions: trigger.actions.filter((each) => !isMocked(each)),
+      }));
+      return [key, { ...resource, actionTriggers }] as const;
+    });
+    return { ...module, resources: new Map(resources) };
   }
 }
 
@@ -170,6 +185,7 @@ function hollowModule(module: ModuleConfig, values: Attributes): ModuleConfig {
     locals: new Map(),
     calls: new Map(),
     resources: new Map(),
+    actions: new Map(),
     checks: new Map(),
     moved: [],
     removed: [],

@@ -1,9 +1,12 @@
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import type { Range, SourceFile } from "../../diagnostics/range.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { generateCode } from "../../render/generated-code.ts";
 import { generateConfig } from "../../render/generated-config.ts";
+import { GENERATED_BLOCK } from "../../sources/hcl/generated-block.ts";
 import type { SourceOptions } from "../../sources/tree/options.ts";
 import type { Context } from "../context.ts";
 
@@ -12,36 +15,55 @@ const HEADER = [
   "Review these blocks, then move them to where they belong.",
 ];
 
+const isCode = (name: string): boolean => name.endsWith(".ts");
+const comment = (name: string, line: string): string => `${isCode(name) ? "//" : "#"} ${line}\n`;
+
 export interface Generation {
   readonly generators: Pick<SourceOptions, "generateConfig" | "generateCode">;
-  /** Writes nothing if the plan has generated nothing. */
-  write(plan: Plan): void;
+  /** Writes nothing if the plan has generated nothing. Gives back the errors, pointing into the file where they can. */
+  write(plan: Plan, errors?: readonly Diagnostic[]): Diagnostic[];
 }
 
 /** Configuration for imports that have none, bound for a file that must not exist yet. A .ts file gets a program's. */
 export function generation(context: Context, name: string): Generation {
-  const file = path.resolve(context.dir, name);
-  if (existsSync(file))
-    fail("Target generated file already exists", `${name} is never overwritten. Choose another name.`);
-  const isCode = name.endsWith(".ts");
-  const comment = (line: string): string => `${isCode ? "//" : "#"} ${line}\n`;
+  const write = generatedFile(context, name);
   return {
-    generators: isCode
+    generators: isCode(name)
       ? { generateCode }
       : {
           generateConfig: (address, provider, value, schema) => generateConfig(address, provider, value, schema.block),
         },
-    write({ changes }) {
-      const blocks = changes.flatMap(({ importing }) =>
-        importing?.generatedConfig
-          ? [`\n${comment(`Imported from ${JSON.stringify(importing.id)}`)}${importing.generatedConfig}\n`]
-          : [],
+    write({ changes }, errors = []) {
+      const file = write(
+        changes.flatMap(({ importing }) => {
+          if (!importing?.generatedConfig) return [];
+          const origin = importing.isIdentity ? importing.id : JSON.stringify(importing.id);
+          return comment(name, `Imported from ${origin}`) + importing.generatedConfig;
+        }),
       );
-      try {
-        if (blocks.length > 0) writeFileSync(file, HEADER.map(comment).join("") + blocks.join(""), { flag: "wx" });
-      } catch (cause) {
-        fail("Cannot write the generated configuration", `${name}: ${messageOf(cause)}.`);
-      }
+      return errors.map((each) => ({ ...each, range: each.range && placeIn(file, each.range) }));
     },
   };
+}
+
+/** Refuses a file that exists, and gives the means to write blocks to it. Without blocks, no file is made. */
+export function generatedFile(context: Context, name: string): (blocks: readonly string[]) => SourceFile {
+  const file = path.resolve(context.dir, name);
+  if (existsSync(file))
+    fail("Target generated file already exists", `${name} is never overwritten. Choose another name.`);
+  return (blocks) => {
+    const header = HEADER.map((line) => comment(name, line)).join("");
+    const text = header + blocks.map((block) => `\n${block}\n`).join("");
+    try {
+      if (blocks.length > 0) writeFileSync(file, text, { flag: "wx" });
+    } catch (cause) {
+      fail("Cannot write the generated configuration", `${name}: ${messageOf(cause)}.`);
+    }
+    return { name, text };
+  };
+}
+
+function placeIn(file: SourceFile, range: Range): Range {
+  const offset = range.file.name === GENERATED_BLOCK ? file.text.indexOf(range.file.text) : -1;
+  return offset < 0 ? range : { file, start: offset + range.start, end: offset + range.end };
 }

@@ -1,5 +1,6 @@
 // A saved plan as JSON. docs/formats.md describes it; every version that was ever written must stay readable.
 
+import { formatAction, parseAction } from "../../addresses/action.ts";
 import { dialectNamed, OPENTOFU } from "../../addresses/dialect.ts";
 import { parseInstance, parseProviderAddress } from "../../addresses/parse.ts";
 import { parseInstancePattern, parsePattern } from "../../addresses/pattern.ts";
@@ -10,6 +11,8 @@ import type { ConfigSnapshot } from "../../config/snapshot.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { ACTIONS } from "../../engine/actions.ts";
 import { type OutputChange, type Plan, REASONS, type ResourceChange } from "../../engine/plan.ts";
+import type { ActionInvocation } from "../../engine/provider-actions.ts";
+import { TRIGGER_EVENTS } from "../../engine/provider-actions.ts";
 import type { PackageChecksum } from "../../providers/pool.ts";
 import { blockType, type ResourceSchema } from "../../providers/schema.ts";
 import { schemaFromJson, schemaToJson } from "../../providers/schema-json.ts";
@@ -57,6 +60,7 @@ export function formatPlan(saved: StoredPlan): string {
     checks: plan.checks.map((check) => ({ ...check, instances: check.instances.map((each) => ({ ...each })) })),
     relevantAttributes: plan.relevantAttributes.map(({ resource, path }) => ({ resource, path })),
     notes: plan.notes?.size ? new Map(plan.notes) : undefined,
+    invocations: plan.invocations?.length ? plan.invocations.map(invocationJson) : undefined,
     priorState: formatState({ state: plan.priorState, lineage, serial }),
     previousData: formatState({ state: plan.previousData, lineage, serial }),
     objectSchemas: schemasJson(plan.schemas.entries),
@@ -124,6 +128,7 @@ function planOf(fields: Fields, name: string): Plan {
       .objects("relevantAttributes")
       .map((each) => ({ resource: each.string("resource"), path: each.converted("path", pathOf) })),
     ...(fields.has("notes") && { notes: membersOf(fields.object("notes"), (notes, key) => notes.string(key)) }),
+    invocations: fields.objects("invocations").map(invocationOf),
     priorState: parseState(fields.string("priorState"), name).state,
     previousData: parseState(fields.string("previousData"), name).state,
     schemas,
@@ -173,6 +178,7 @@ function changeOf(fields: Fields, schemas: SchemaTable): ResourceChange {
     ...(fields.has("hiddenPaths") && { hiddenPaths: fields.converted("hiddenPaths", pathsOf) }),
     importing: importing && {
       id: importing.string("id"),
+      ...(importing.flag("isIdentity") && { isIdentity: true }),
       generatedConfig: importing.optionalString("generatedConfig"),
     },
     private: fields.has("private") ? Buffer.from(fields.string("private"), "base64") : undefined,
@@ -180,6 +186,30 @@ function changeOf(fields: Fields, schemas: SchemaTable): ResourceChange {
     dependencies: fields.strings("dependencies"),
     providerDependencies: fields.strings("providerDependencies"),
     createBeforeDestroy: fields.flag("createBeforeDestroy"),
+  };
+}
+
+function invocationJson({ address, providerSource, config, trigger }: ActionInvocation): JsonInput {
+  return {
+    address: formatAction(address),
+    providerSource,
+    config: valueJson(config),
+    trigger: trigger && { ...trigger, resource: formatInstance(trigger.resource) },
+  };
+}
+
+function invocationOf(fields: Fields): ActionInvocation {
+  const trigger = fields.optionalObject("trigger");
+  return {
+    address: fields.parsed("address", parseAction),
+    providerSource: fields.string("providerSource"),
+    config: decodeValue(fields.object("config")),
+    trigger: trigger && {
+      resource: trigger.parsed("resource", parseInstance),
+      event: trigger.oneOf("event", TRIGGER_EVENTS),
+      block: trigger.count("block"),
+      item: trigger.count("item"),
+    },
   };
 }
 

@@ -1,7 +1,9 @@
+import type { ActionAddress } from "../../addresses/action.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { ConfigSnapshot } from "../../config/snapshot.ts";
 import { type Diagnostic, fail, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import { planInvocation } from "../../engine/direct-invocation.ts";
 import type { Plan, PlanMode, Selection } from "../../engine/plan.ts";
 import { summarize } from "../../engine/plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
@@ -27,6 +29,8 @@ export interface PlanOptions extends RunOptions {
   readonly replace?: readonly InstanceAddress[];
   readonly refresh?: boolean;
   readonly minimalRefresh?: boolean;
+  /** Plans only to run this action, or every instance of it. */
+  readonly invoke?: ActionAddress;
   /** Only warns if the folder has no configuration. */
   readonly allowEmpty?: boolean;
   /** A new file for the configuration of imports that have none. */
@@ -72,8 +76,8 @@ export async function plan(context: Context, options: PlanOptions = {}): Promise
     generation?.write(saved.plan);
     return saved;
   } catch (cause) {
-    if (cause instanceof PlanFailure) generation?.write(cause.saved.plan);
-    throw cause;
+    if (!(cause instanceof PlanFailure) || !generation) throw cause;
+    throw new PlanFailure(generation.write(cause.saved.plan, cause.diagnostics), cause.saved);
   }
 }
 
@@ -103,7 +107,13 @@ export async function planProject(
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);
   const request = { mode, selection, replace, refresh, minimalRefresh };
-  const result = await makePlan(runtime, source, opened.state, request);
+  const result = options.invoke
+    ? {
+        plan: await planInvocation(runtime, source, opened.state, options.invoke),
+        errors: [],
+        unknownArguments: new Set<string>(),
+      }
+    : await makePlan(runtime, source, opened.state, request);
   const { add, destroy } = summarize(result.plan.changes);
   if (options.generateMovesOut || (add > 0 && destroy > 0)) {
     const { reportMoves } = await import("./generate-moves.ts");

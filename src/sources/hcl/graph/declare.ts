@@ -1,6 +1,14 @@
 // The first pass over a configuration: a vertex for each declaration, not yet linked.
+
+import { displayProviderSource } from "../../../addresses/provider-source.ts";
 import { formatLocalResource, formatModuleNames, withinModule } from "../../../addresses/resource.ts";
-import type { ModuleCall, ModuleNode, ProviderReference, Resource } from "../../../config/declarations.ts";
+import type {
+  ModuleCall,
+  ModuleNode,
+  ProviderAction,
+  ProviderReference,
+  Resource,
+} from "../../../config/declarations.ts";
 import { providerSourceFor, providerSources } from "../../../config/requirements.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
@@ -62,6 +70,8 @@ export function declareModule(node: ModuleNode, entry: CallVertex | undefined, d
   }
   for (const declaration of config.resources.values())
     declarer.attempt(() => declareResource(module, declaration, declarer));
+  for (const declaration of config.actions.values())
+    declarer.attempt(() => declareAction(module, declaration, declarer));
   for (const declaration of config.calls.values()) declareCall(module, declaration, declarer);
   for (const [name, declaration] of config.outputs) {
     vertices.set(`output ${name}`, {
@@ -87,7 +97,21 @@ function declareResource(module: ModuleGraph, declaration: Resource, declarer: D
   const schema = resourceSchemaOf(declarer.schema(request), declaration, () => declaration.typeRange);
   const local = formatLocalResource(declaration);
   const common = { ...header(module, local, declaration.range), after: [provider.vertex] };
-  module.vertices.set(local, { kind: "resource", ...common, declaration, provider, schema, explicit: [], ownKeys: [] });
+  const resource: Vertex = { kind: "resource", ...common, declaration, provider, schema, explicit: [], ownKeys: [] };
+  module.vertices.set(local, resource);
+  if (declaration.actionTriggers.length === 0) return;
+  const triggers = { ...header(module, `${local} (actions)`, declaration.range), after: [resource] };
+  module.vertices.set(`trigger ${local}`, { kind: "trigger", ...triggers, resource });
+}
+
+function declareAction(module: ModuleGraph, declaration: ProviderAction, declarer: Declarer): void {
+  const { type, name, providerSource, range } = declaration;
+  const request = declarer.request(module.node, providerSource);
+  const provider = { ...bindProvider(module, providerSource, declaration.provider), request };
+  const missing = `The provider ${displayProviderSource(providerSource)} has no action "${type}".`;
+  const schema = declarer.schema(request).action?.(type) ?? fail("Invalid action type", missing, range);
+  const common = { ...header(module, `action.${type}.${name}`, range), after: [provider.vertex] };
+  module.vertices.set(`action ${type}.${name}`, { kind: "action", ...common, declaration, provider, schema });
 }
 
 function declareCall(module: ModuleGraph, declaration: ModuleCall, declarer: Declarer): void {

@@ -71,7 +71,10 @@ export async function buildGraph(
 
 function providerSources({ module }: ModuleNode): string[] {
   const configured = [...module.providers.values()].map((provider) => provider.source);
-  return [...configured, ...[...module.resources.values()].map((resource) => resource.providerSource)];
+  return [
+    ...configured,
+    ...[...module.resources.values(), ...module.actions.values()].map((user) => user.providerSource),
+  ];
 }
 
 async function loadProvisioners(nodes: readonly ModuleNode[]): Promise<Map<string, Provisioner>> {

@@ -1,8 +1,9 @@
 // The second pass over a configuration: each reference becomes a link.
 
 import { blockReferences } from "../../../config/block-references.ts";
-import type { CheckRule, Repetition, Resource } from "../../../config/declarations.ts";
+import type { ActionTrigger, CheckRule, Repetition, Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import { isBefore } from "../../../engine/provider-actions.ts";
 import { functionCalls, references } from "../../../expressions/references.ts";
 import type { Reference } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
@@ -19,7 +20,7 @@ import type { Declarer } from "./declare.ts";
 import { providerFunction } from "./function-providers.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "./resolve.ts";
 import type { Link, ModuleGraph, ResourceVertex, VariableVertex, Vertex } from "./vertex.ts";
-import { allVertices } from "./vertex.ts";
+import { actionIn, allVertices } from "./vertex.ts";
 
 export interface Linker extends Declarer, Reviewer {
   readonly provisioners: ReadonlyMap<string, Provisioner>;
@@ -68,6 +69,15 @@ export function linkVertex(vertex: Vertex, linker: Linker): void {
     }
     case "resource":
       linkResource(vertex, linker);
+      break;
+    case "action": {
+      const { declaration, schema } = vertex;
+      linkUses(vertex, vertex.module, blockReferences(declaration.body, schema), linker);
+      add([...inRepetition(declaration), declaration.provider.key]);
+      break;
+    }
+    case "trigger":
+      linkTriggers(vertex, vertex.resource.declaration.actionTriggers, linker);
       break;
     case "call": {
       const { declaration } = vertex;
@@ -190,6 +200,9 @@ function linkResource(vertex: ResourceVertex, linker: Linker): void {
   add([...inRepetition(declaration), declaration.provider.key, declaration.preventDestroy]);
   add([...inRules(declaration.preconditions), ...inRules(declaration.postconditions)]);
   add(declaration.replaceTriggeredBy.map((trigger) => trigger.expression));
+  // What runs before a change cannot refer to its result, but what runs after it can.
+  const early = declaration.actionTriggers.filter(({ events }) => events.some(isBefore));
+  linkTriggers(vertex, early, linker);
   vertex.explicit.push(...addDependencies(vertex, declaration.dependsOn, linker));
   for (const reference of provisionerReferences(declaration, linker)) {
     const [name, key] = reference.steps;
@@ -199,6 +212,15 @@ function linkResource(vertex: ResourceVertex, linker: Linker): void {
 
   for (const ignored of declaration.ignoreChanges === "all" ? [] : declaration.ignoreChanges) {
     linker.attempt(() => checkIgnored(vertex, ignored, linker));
+  }
+}
+
+function linkTriggers(from: Vertex, triggers: readonly ActionTrigger[], linker: Linker): void {
+  for (const { condition, actions } of triggers) {
+    linkExpressions(from, from.module, [condition, ...actions.map(({ key }) => key)], linker);
+    for (const { action, range } of actions) {
+      linker.attempt(() => from.links.push({ vertex: actionIn(from.module, action, range), rest: [] }));
+    }
   }
 }
 

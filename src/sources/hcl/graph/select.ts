@@ -41,7 +41,13 @@ export function select(
     const behind = vertex.kind === "output" ? dependenciesOf(vertex) : [];
     return behind.length > 0 && behind.every(isKept);
   });
-  return reachable<Vertex>([...seeds, ...outputs], predecessors);
+  // Whatever changes a resource must run its actions too.
+  const triggers = new Map<Vertex, Vertex>(
+    vertices.filter((vertex) => vertex.kind === "trigger").map((each) => [each.resource, each]),
+  );
+  return reachable<Vertex>([...seeds, ...outputs], (vertex) =>
+    [predecessors(vertex), triggers.get(vertex) ?? []].flat(),
+  );
 }
 
 function importedName({ declaration: { to } }: ImportVertex): string {

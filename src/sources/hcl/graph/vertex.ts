@@ -6,14 +6,17 @@ import type {
   ModuleCall,
   ModuleNode,
   Output,
+  ProviderAction,
   ProviderConfig,
   Resource,
   Variable,
 } from "../../../config/declarations.ts";
+import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
-import type { ResourceSchema } from "../../../providers/schema.ts";
+import type { BlockSchema, ResourceSchema } from "../../../providers/schema.ts";
+import { didYouMean } from "../../../support/suggest.ts";
 import type { Path } from "../../../values/path.ts";
 import type { Value } from "../../../values/value.ts";
 
@@ -127,7 +130,23 @@ export interface ImportVertex extends Common {
   readonly target?: ResourceVertex;
 }
 
+/** Has no value. It stands for what the action's configuration needs. */
+export interface ActionVertex extends Common {
+  readonly kind: "action";
+  readonly declaration: ProviderAction;
+  readonly provider: ProviderBinding;
+  readonly schema: BlockSchema;
+}
+
+/** Plans the actions that a resource triggers, and invokes those that follow its changes. */
+export interface TriggerVertex extends Common {
+  readonly kind: "trigger";
+  readonly resource: ResourceVertex;
+}
+
 export type Vertex =
+  | ActionVertex
+  | TriggerVertex
   | VariableVertex
   | LocalVertex
   | OutputVertex
@@ -138,6 +157,14 @@ export type Vertex =
   | ProviderVertex
   | CheckVertex
   | ImportVertex;
+
+/** `name` is `TYPE.NAME`. */
+export function actionIn(module: ModuleGraph, name: string, range?: Range): ActionVertex {
+  const vertex = module.vertices.get(`action ${name}`);
+  if (vertex?.kind === "action") return vertex;
+  const advice = didYouMean(name, module.node.module.actions.keys());
+  return fail("Reference to undeclared action", `There is no action.${name} in this module.${advice}`, range);
+}
 
 export function predecessors(vertex: Vertex): Vertex[] {
   const { entry } = vertex.module;

@@ -2,6 +2,7 @@ import { BLOCKED } from "../../../engine/failures.ts";
 import type { Value } from "../../../values/value.ts";
 import { nullValue } from "../../../values/value.ts";
 import type { Vertex } from "../graph/vertex.ts";
+import { computeAction, computeTrigger } from "./actions.ts";
 import { computeCall, computeGather } from "./calls.ts";
 import { computeImport } from "./imports.ts";
 import { programOf } from "./language-bridge.ts";
@@ -29,6 +30,10 @@ export function computeVertex(instance: ModuleInstance, vertex: Vertex): Promise
       return computeCheck(instance, vertex);
     case "import":
       return computeImport(instance, vertex);
+    case "action":
+      return computeAction(instance, vertex);
+    case "trigger":
+      return computeTrigger(instance, vertex);
     case "program":
       return programOf(instance)
         .run()

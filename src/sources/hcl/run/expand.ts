@@ -20,11 +20,12 @@ export async function expand(
   instance: ModuleInstance,
   block: Repetition & Declared,
   vertex?: Vertex,
+  scope = instance.scope,
 ): Promise<Expansion> {
   const shape = shapeOf(block);
   const expression = block.count ?? block.forEach ?? block.enabled;
-  const { scope, evaluation } = instance;
-  const repetition = expression && (await instance.evaluate(expression));
+  const { evaluation } = instance;
+  const repetition = expression && (await instance.evaluate(expression, scope));
   evaluation.budget.stopIfOverspent();
   const entries = repetition ? keysOf(shape, repetition, expression.range) : new Map([[undefined, undefined]]);
 

@@ -3,12 +3,14 @@ import { formatInstance } from "../../../addresses/resource.ts";
 import type { Import } from "../../../config/declarations.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../../diagnostics/range.ts";
+import type { ImportId } from "../../../engine/source.ts";
 
 export const NO_TARGET = "Configuration for import target does not exist";
 
 export interface WantedImport {
   readonly address: InstanceAddress;
-  readonly id: string;
+  /** An id, or an identity. */
+  readonly id: ImportId;
   readonly declaration: Import;
 }
 
@@ -28,7 +30,7 @@ export class ImportLog {
   }
 
   /** An empty id is how a configuration turns an import off. */
-  claim(address: InstanceAddress): string | undefined {
+  claim(address: InstanceAddress): ImportId | undefined {
     if (this.wanted.size === 0) return undefined;
     this.claimed.add(formatInstance(address));
     return this.wanted.get(formatInstance(address))?.id || undefined;

@@ -1,16 +1,16 @@
 import type { InstanceKey } from "../../../addresses/resource.ts";
 import { type Import, providerKey } from "../../../config/declarations.ts";
-import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { admits } from "../../../engine/selection.ts";
-import type { Goal } from "../../../engine/source.ts";
-import { constantScope, type Scope } from "../../../expressions/scope.ts";
+import type { Goal, ImportId } from "../../../engine/source.ts";
+import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
-import { parseFile } from "../../../hcl/parse.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { mark } from "../../../values/marks.ts";
 import { stringType } from "../../../values/type.ts";
-import { intValue, nullValue, unknownValue, type Value } from "../../../values/value.ts";
+import { intValue, isMapping, nullValue, unknownValue, type Value } from "../../../values/value.ts";
+import type { GeneratedBlock } from "../generated-block.ts";
+import { acceptableBlock } from "../generated-block.ts";
 import { bindProvider } from "../graph/providers.ts";
 import type { ImportVertex } from "../graph/vertex.ts";
 import { forEachEntries } from "../repetition.ts";
@@ -50,11 +50,16 @@ async function validateImport(root: ModuleInstance, declaration: Import): Promis
   const { forEach, id } = declaration;
   if (forEach) await root.evaluate(forEach);
   const value = await root.evaluate(id, forEach ? withObject(root.scope, "each", ANY_EACH) : root.scope);
-  if (!forEach && (value.kind !== "unknown" || value.marks !== 0)) idOf(value, id);
+  if (!forEach && (!value.hasUnknown || value.marks !== 0)) idOf(value, declaration);
   return nullValue();
 }
 
-function idOf(value: Value, { range }: Expression): string {
+function idOf(value: Value, { id: { range }, isIdentity }: Import): ImportId {
+  if (isIdentity) {
+    if (isMapping(value) && !value.hasUnknown && value.deepMarks === 0) return value;
+    const detail = "The identity must be an object that is known while planning, and is not sensitive or ephemeral.";
+    fail("Invalid import identity argument", detail, range);
+  }
   const id = tryConvert(value, stringType);
   if (!(id instanceof Mismatch) && id.kind === "string" && id.marks === 0) return id.value;
   const detail = "The id must be a string that is known while planning, and is not sensitive or ephemeral.";
@@ -78,7 +83,7 @@ async function evaluateImport(root: ModuleInstance, declaration: Import, scope: 
   const keyIn = async (expression: Expression | undefined): Promise<InstanceKey> =>
     expression && keyOf(await root.evaluate(expression, scope), expression);
   const module = await Promise.all(to.module.map(async ({ name, key }) => ({ name, key: await keyIn(key) })));
-  const id = idOf(await root.evaluate(declaration.id, scope), declaration.id);
+  const id = idOf(await root.evaluate(declaration.id, scope), declaration);
   return {
     address: { module, mode: "managed", type: to.type, name: to.name, key: await keyIn(to.key) },
     id,
@@ -101,14 +106,13 @@ async function generatedGoal(root: ModuleInstance, { address, declaration }: Wan
     return fail("Invalid resource type", `The provider has no resource type "${address.type}".`, declaration.to.range);
 
   const isImplied = !declaration.provider || address.type.split("_")[0] === providerKey(reference);
+  const write = (value: Value): string =>
+    options.generateConfig?.(address, isImplied ? undefined : providerKey(reference), value, schema) ?? "";
+  let generated: GeneratedBlock | undefined;
   const generate: Goal["generate"] = async (imported) => {
-    const text =
-      options.generateConfig?.(address, isImplied ? undefined : providerKey(reference), imported, schema) ?? "";
-    const file = parseFile({ name: "generated configuration", text: `${text}\n` });
-    const [block] = file.content({ blocks: { resource: ["type", "name"] } }, host.report).blocks;
-    const body = block?.body.partialContent({ attributes: ["provider"] }, host.report).rest;
-    const scope = { ...constantScope(), function: root.scope.function };
-    return { text, config: body ? decodeBlock(body, schema.block, scope) : nullValue() };
+    const subject = { address, schema: schema.block, provider: await host.configure(provider), functions: root.scope };
+    generated = await acceptableBlock(imported, write, subject);
+    return generated;
   };
   const { dependencies } = provider;
   return {
@@ -118,6 +122,6 @@ async function generatedGoal(root: ModuleInstance, { address, declaration }: Wan
     config: async () => nullValue(),
     importId: imports.claim(address),
     generate,
-    locate: () => range,
+    locate: (path) => generated?.locate(path) ?? range,
   };
 }

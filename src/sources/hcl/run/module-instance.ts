@@ -1,3 +1,4 @@
+import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { formatModule, type InstanceKey, type ModulePath, withinModule } from "../../../addresses/resource.ts";
 import { BLOCKED, LatentError } from "../../../engine/failures.ts";
 import type { Outcome } from "../../../engine/source.ts";
@@ -18,6 +19,12 @@ export interface ModuleOrigin {
   readonly scope: Scope;
 }
 
+export interface Triggering {
+  readonly address: InstanceAddress;
+  readonly outcome: Outcome;
+  readonly scope: Scope;
+}
+
 export interface Called {
   readonly expansion: Expansion;
   readonly instances: ReadonlyMap<InstanceKey, ModuleInstance>;
@@ -30,6 +37,10 @@ export class ModuleInstance {
   readonly values = new Map<Vertex, Value>();
   readonly calls = new Map<Vertex, Called>();
   readonly outcomes = new Map<Vertex, ReadonlyMap<InstanceKey, Outcome>>();
+  /** For a resource with action triggers: each instance that has been planned or applied, with its scope. */
+  readonly triggering = new Map<Vertex, Triggering[]>();
+  /** An action is expanded once, however many resource instances trigger it. */
+  readonly actionExpansions = new Map<Vertex, Promise<Expansion>>();
   /** Set once it has been invoked, if the module is a program. */
   program: ModuleRun | undefined;
   private readonly promised = new Map<Vertex, Promise<Value>>();

@@ -3,8 +3,9 @@
 import { formatProvider } from "../../../addresses/provider.ts";
 import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { formatLocalResource, moduleNames } from "../../../addresses/resource.ts";
-import type { Resource } from "../../../config/declarations.ts";
+import type { Removed, Resource } from "../../../config/declarations.ts";
 import type { Reason } from "../../../engine/plan.ts";
+import type { Purpose } from "../../../engine/purpose.ts";
 import { APPLYING, PLANNING } from "../../../engine/purpose.ts";
 import type { ProviderGoal, Subject } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
@@ -121,6 +122,7 @@ async function ownRemoval(root: ModuleInstance, object: RemovalTarget): Promise<
     locate: vertex && locatorOf(vertex.declaration),
     provision: holder && provisionOf(evaluation, holder, "destroy", address, scopeFor),
     forget: removed !== undefined && !removed.block.destroy,
+    skipDestroy: skipsDestroy(vertex?.declaration, removed?.block, host.purpose),
   };
   if (!PLANNING.has(host.purpose)) return removal;
   if (removal.forget && host.purpose === "plan") host.report(forgettingWarning(object));
@@ -131,6 +133,16 @@ async function ownRemoval(root: ModuleInstance, object: RemovalTarget): Promise<
     preventDestroy: await protects(root, vertex, address),
     provider: await declaredProvider(root, vertex, object),
   };
+}
+
+/** An instance that a block drops was last applied under an earlier block, which may have wanted it kept. */
+function skipsDestroy(
+  resource: Resource | undefined,
+  removed: Removed | undefined,
+  purpose: Purpose,
+): boolean | undefined {
+  if (resource?.skipDestroy) return true;
+  return removed?.destroy || (resource && purpose === "plan-destroy") ? false : undefined;
 }
 
 async function reasonFor(

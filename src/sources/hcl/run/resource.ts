@@ -8,10 +8,12 @@ import { isPartial } from "../../../engine/selection.ts";
 import type { Goal, Locate, Outcome } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { blockType } from "../../../providers/schema.ts";
+import { addToGroup } from "../../../support/groups.ts";
 import { mark } from "../../../values/marks.ts";
 import { EPHEMERAL, unknownValue, type Value } from "../../../values/value.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
+import { invokeTriggered } from "./actions.ts";
 import { rehearse, severityIn, type Trial, tryConditions } from "./conditions.ts";
 import { existingValue, plannedValue } from "./existing.ts";
 import { expand, expandAsPlanned } from "./expand.ts";
@@ -30,6 +32,7 @@ type SharedGoal = Pick<
   | "forCheck"
   | "hasDestroyProvisioner"
   | "createBeforeDestroy"
+  | "skipDestroy"
   | "ignoreChanges"
   | "ignoreUnlessMap"
   | "meta"
@@ -79,6 +82,7 @@ async function sharedGoal(instance: ModuleInstance, vertex: ResourceVertex): Pro
     forCheck: declaration.check && instance.nameOf(`check.${declaration.check}`),
     hasDestroyProvisioner: declaration.provisioners.some(({ when }) => when === "destroy"),
     createBeforeDestroy: evaluation.createFirst.has(vertex.name),
+    skipDestroy: declaration.skipDestroy,
     ignoreChanges: ignoreChanges === "all" ? "all" : ignoreChanges.map(({ path }) => path),
     ignoreUnlessMap: keyed.map(({ path }) => path.slice(0, -1)),
     meta: await providerMeta(evaluation.host, graph, vertex.provider.request),
@@ -119,7 +123,9 @@ async function register(
     await validateProvisioners(evaluation, declaration, address, withName(anySelf, type, name, unknownValue()));
   }
 
-  return await host.register({
+  const hasTriggers = declaration.actionTriggers.length > 0;
+  if (hasTriggers && host.purpose === "apply") await invokeTriggered(instance, address, "before");
+  const outcome = await host.register({
     address,
     ...shared,
     provider,
@@ -137,6 +143,8 @@ async function register(
     provision: provisionOf(evaluation, declaration, "create", address, (self) => siblings.scopeFor(key, scope, self)),
     verify,
   });
+  if (hasTriggers) addToGroup(instance.triggering, vertex, { address, outcome, scope });
+  return outcome;
 }
 
 /** Tries the preconditions now, and returns what tries the postconditions. */
@@ -172,10 +180,10 @@ async function checkConditions(
 
 export async function isProtected(
   instance: ModuleInstance,
-  { preventDestroy }: Resource,
+  { preventDestroy, skipDestroy }: Resource,
   scope: Scope,
 ): Promise<boolean> {
-  if (!preventDestroy) return false;
+  if (!preventDestroy || skipDestroy) return false;
   const flag = flagOf("prevent_destroy", await instance.evaluate(preventDestroy, scope), preventDestroy.range);
   if (flag !== undefined || instance.evaluation.host.purpose === "validate") return flag === true;
   return fail(

@@ -19,7 +19,7 @@ export async function registerImport(
   const refuse = (remedy: string): never => fail("Import has no arguments", `${name} ${remedy}`, goal.locate?.([]));
   const replaceIt = (): never => refuse("needs its arguments now. Put the generated code in the place of this line.");
   if (host.purpose === "validate") return { status: "skipped", value: unknownValue() };
-  if (importId === undefined) return host.register({ ...goal, config: async () => replaceIt() });
+  if (typeof importId !== "string") return host.register({ ...goal, config: async () => replaceIt() });
   if (host.instances.keysOf(address).has(address.key)) replaceIt();
   const generateCode =
     options.generateCode ??
