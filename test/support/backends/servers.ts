@@ -31,6 +31,7 @@ export interface Identity {
 
 const run = promisify(execFile);
 const POSTGRES = "postgresql=18.6";
+const SERVER_TIME_LIMIT = 900_000;
 const NOBODY = 65534;
 const BARE_ENVIRONMENT = { PATH: process.env.PATH, LC_ALL: "C" };
 
@@ -114,6 +115,50 @@ export async function startVault(): Promise<Server> {
     const env = { ...BARE_ENVIRONMENT, HOME: dir };
     return new Running(vault, [...options, `-dev-listen-address=127.0.0.1:${port}`], { cwd: dir, env });
   });
+}
+
+/**
+ * A Kubernetes API server and its etcd. The token "admin" may do anything, and "guest" what a test grants it.
+ * Its own certificate serves a client too, as the user "test".
+ */
+export async function startKubernetes(): Promise<Server & Identity> {
+  const etcd = await pinnedProgram("etcd", "etcd=3.4.16");
+  const apiServer = await pinnedProgram("kube-apiserver", "kubernetes-server=1.34.3");
+  const dir = serverFolder();
+  const { key, certificate } = await identityIn(dir);
+  writeFileSync(path.join(dir, "tokens.csv"), 'admin,admin,1,"system:masters"\nguest,guest,2\n');
+  const start = (program: string, flags: object) => {
+    const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+    return new Running(program, args, { cwd: dir, env: BARE_ENVIRONMENT }, SERVER_TIME_LIMIT);
+  };
+  const peers = `http://127.0.0.1:${await freePort()}`;
+  const storage = await serve(/serving insecure client requests/, dir, (port) =>
+    start(etcd, {
+      "listen-client-urls": `http://127.0.0.1:${port}`,
+      "advertise-client-urls": `http://127.0.0.1:${port}`,
+      "listen-peer-urls": peers,
+      "initial-advertise-peer-urls": peers,
+      "initial-cluster": `default=${peers}`,
+    }),
+  );
+  const api = await serve(/all system priority classes are created/, dir, (port) =>
+    start(apiServer, {
+      "etcd-servers": `http://127.0.0.1:${storage.port}`,
+      "bind-address": "127.0.0.1",
+      "advertise-address": "127.0.0.1",
+      "secure-port": port,
+      "endpoint-reconciler-type": "none",
+      "tls-cert-file": certificate,
+      "tls-private-key-file": key,
+      "client-ca-file": certificate,
+      "token-auth-file": "tokens.csv",
+      "authorization-mode": "RBAC",
+      "service-account-issuer": "test",
+      "service-account-key-file": key,
+      "service-account-signing-key-file": key,
+    }),
+  );
+  return { port: api.port, key, certificate, stop: () => api.stop().then(storage.stop) };
 }
 
 export function startAzurite(): Promise<Server> {
