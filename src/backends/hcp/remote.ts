@@ -1,0 +1,34 @@
+import type { BackendType } from "../backend.ts";
+import { settingsSchema } from "../settings.ts";
+import { Organization } from "./organization.ts";
+import { WorkspaceStore } from "./workspace-store.ts";
+
+export const backendType: BackendType = {
+  schema: settingsSchema({
+    strings: ["hostname", "organization", "token"],
+    blocks: { workspaces: { strings: ["name", "prefix"] } },
+  }),
+  required: ["organization"],
+
+  async open(settings, hosts) {
+    const given = settings.object("workspaces");
+    const [only, prefix = ""] = [given?.string("name"), given?.string("prefix")];
+    if (Boolean(only) === Boolean(prefix)) settings.invalid("workspaces", 'must have either a "name" or a "prefix"');
+    const names = { hostname: settings.string("hostname"), organization: settings.required("organization") };
+    const organization = await Organization.open(settings, hosts, names);
+    const close = (): Promise<void> => organization.api.close();
+    if (only) return { store: () => WorkspaceStore.open(organization, only), close };
+
+    const fullName = (name: string): string => (name.startsWith(prefix) ? name : prefix + name);
+    return {
+      workspaces: {
+        lacksDefault: true,
+        list: async () => (await organization.namesWithPrefix(prefix)).map((name) => name.slice(prefix.length)).filter(Boolean),
+        create: async (name) => void (await organization.ensure(fullName(name), {})),
+        delete: (name) => organization.delete(fullName(name)),
+      },
+      store: (name) => WorkspaceStore.open(organization, fullName(name)),
+      close,
+    };
+  },
+};
