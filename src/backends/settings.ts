@@ -27,13 +27,16 @@ export interface SettingNames {
   readonly stringMaps?: readonly string[];
   readonly objects?: Readonly<Record<string, SettingNames>>;
   readonly blocks?: Readonly<Record<string, SettingNames>>;
+  /** Blocks that are given at most once, but that OpenTofu stores in a list or a set. */
+  readonly blockLists?: Readonly<Record<string, SettingNames>>;
+  readonly blockSets?: Readonly<Record<string, SettingNames>>;
 }
 
 export function settingsSchema(names: SettingNames): BlockSchema {
   const typed = (type: Type, list: readonly string[] = []): [string, AttributeSchema][] =>
     list.map((name) => [name, { type, optional: true }]);
-  const single = (group: SettingNames["objects"] = {}): [string, NestedSchema][] =>
-    Object.entries(group).map(([name, inner]) => [name, { nesting: "single", block: settingsSchema(inner) }]);
+  const nestedAs = (nesting: NestedSchema["nesting"], group: SettingNames["objects"] = {}): [string, NestedSchema][] =>
+    Object.entries(group).map(([name, inner]) => [name, { nesting, block: settingsSchema(inner) }]);
   const attributes = sortedMap<AttributeSchema>([
     ...typed(stringType, names.strings),
     ...typed(boolType, names.bools),
@@ -41,11 +44,16 @@ export function settingsSchema(names: SettingNames): BlockSchema {
     ...typed(setType(stringType), names.stringSets),
     ...typed(listType(stringType), names.stringLists),
     ...typed(mapType(stringType), names.stringMaps),
-    ...single(names.objects).map(
+    ...nestedAs("single", names.objects).map(
       ([name, nested]) => [name, { type: blockType(nested.block), nested, optional: true }] as const,
     ),
   ]);
-  return { attributes, blocks: sortedMap(single(names.blocks)) };
+  const blocks = [
+    ...nestedAs("single", names.blocks),
+    ...nestedAs("list", names.blockLists),
+    ...nestedAs("set", names.blockSets),
+  ];
+  return { attributes, blocks: sortedMap(blocks) };
 }
 
 export interface SettingsOrigin {
@@ -163,7 +171,9 @@ export class Settings {
   }
 
   object(name: string): Settings | undefined {
-    const value = this.get(name);
+    const given = this.get(name);
+    const [value, another] = given && isSequence(given) ? given.items : [given];
+    if (another) this.invalid(name, "can be given only once");
     const { owner, locate } = this.origin;
     return (
       value && new Settings(value, this.surroundings, { owner: `${name} in ${owner}`, locate: () => locate?.(name) })

@@ -63,7 +63,14 @@ export class XmlBucket {
 
   async put(key: string, body: Uint8Array, more: Fields = {}): Promise<void> {
     const headers = { "content-type": "application/json", "content-md5": md5(body, "base64"), ...more };
-    successful(await this.service.send({ method: "PUT", key, headers: { ...headers, ...this.service.uploadHeaders(body) }, body }));
+    successful(
+      await this.service.send({
+        method: "PUT",
+        key,
+        headers: { ...headers, ...this.service.uploadHeaders(body) },
+        body,
+      }),
+    );
   }
 
   async delete(key: string): Promise<void> {
@@ -75,7 +82,12 @@ export class XmlBucket {
   async list(prefix: string): Promise<string[]> {
     const keys: string[] = [];
     for (let marker: string | undefined = ""; marker !== undefined; ) {
-      const query = { "encoding-type": "url", "max-keys": "1000", ...(prefix && { prefix }), ...(marker && { marker }) };
+      const query = {
+        "encoding-type": "url",
+        "max-keys": "1000",
+        ...(prefix && { prefix }),
+        ...(marker && { marker }),
+      };
       const answer = successful(await this.service.send({ method: "GET", key: "", query }));
       const page = member(this.parser.parse(answer.body), "ListBucketResult");
       if (page === undefined) throw unexpected(answer);

@@ -50,7 +50,9 @@ export async function alibabaAccountOf(settings: Settings, client: HttpClient): 
 async function profileOf(settings: Settings): Promise<Profile> {
   const name = settings.string("profile", "ALICLOUD_PROFILE");
   if (!name) return () => undefined;
-  const file = settings.file("shared_credentials_file", "ALICLOUD_SHARED_CREDENTIALS_FILE") ?? settings.resolve("~/.aliyun/config.json");
+  const file =
+    settings.file("shared_credentials_file", "ALICLOUD_SHARED_CREDENTIALS_FILE") ??
+    settings.resolve("~/.aliyun/config.json");
   const content = await readJson(file).catch((cause) => (cause.code === "ENOENT" ? undefined : Promise.reject(cause)));
   const profile = listMember(content, "profiles").find((each) => member(each, "name") === name);
   return (field, mode) => {
@@ -62,7 +64,8 @@ async function profileOf(settings: Settings): Promise<Profile> {
 function ownKeys(settings: Settings, profile: Profile): AlibabaAccount["keys"] {
   const profileRole = profile("ram_role_name", "EcsRamRole");
   const inProfile = (field: string): string | undefined => (profileRole ? undefined : profile(field));
-  const id = settings.string("access_key", "ALICLOUD_ACCESS_KEY", "ALICLOUD_ACCESS_KEY_ID") ?? inProfile("access_key_id");
+  const id =
+    settings.string("access_key", "ALICLOUD_ACCESS_KEY", "ALICLOUD_ACCESS_KEY_ID") ?? inProfile("access_key_id");
   if (id) {
     const secret =
       settings.string("secret_key", "ALICLOUD_SECRET_KEY", "ALICLOUD_ACCESS_KEY_SECRET") ??
@@ -74,7 +77,10 @@ function ownKeys(settings: Settings, profile: Profile): AlibabaAccount["keys"] {
   const role =
     settings.string("ecs_role_name", "ALICLOUD_ECS_ROLE_NAME") ??
     profileRole ??
-    settings.invalid("access_key", 'is required, unless ALICLOUD_ACCESS_KEY, a "profile" with keys or "ecs_role_name" is set');
+    settings.invalid(
+      "access_key",
+      'is required, unless ALICLOUD_ACCESS_KEY, a "profile" with keys or "ecs_role_name" is set',
+    );
   return renewing(() => instanceKeys(METADATA_SERVER, role));
 }
 
@@ -94,10 +100,14 @@ export async function instanceKeys(server: string, role: string): Promise<Expiri
 
 /** The parameters of AssumeRole. */
 function roleOf(settings: Settings, profile: Profile): Record<string, string> | undefined {
-  settings.deprecated("assume_role", 'Use "assume_role_role_arn" and the arguments like it.');
+  if (settings.object("assume_role"))
+    settings.deprecated("assume_role", 'Use "assume_role_role_arn" and the arguments like it.');
   const isFlat = settings.string("assume_role_role_arn", "ALICLOUD_ASSUME_ROLE_ARN") !== undefined;
-  const [given, prefix] = isFlat ? [settings, "assume_role_"] : [settings.object("assume_role") ?? settings.empty(), ""];
-  const RoleArn = given.string(`${prefix}role_arn`, "ALICLOUD_ASSUME_ROLE_ARN") ?? profile("ram_role_arn", "RamRoleArn");
+  const [given, prefix] = isFlat
+    ? [settings, "assume_role_"]
+    : [settings.object("assume_role") ?? settings.empty(), ""];
+  const RoleArn =
+    given.string(`${prefix}role_arn`, "ALICLOUD_ASSUME_ROLE_ARN") ?? profile("ram_role_arn", "RamRoleArn");
   if (!RoleArn) return undefined;
   const name = given.string(`${prefix}session_name`, "ALICLOUD_ASSUME_ROLE_SESSION_NAME");
   const seconds =
@@ -113,7 +123,12 @@ function roleOf(settings: Settings, profile: Profile): Record<string, string> | 
   };
 }
 
-async function assumeRole(client: HttpClient, url: URL, keys: AlibabaKeys, role: Record<string, string>): Promise<Expiring<AlibabaKeys>> {
+async function assumeRole(
+  client: HttpClient,
+  url: URL,
+  keys: AlibabaKeys,
+  role: Record<string, string>,
+): Promise<Expiring<AlibabaKeys>> {
   const fields = {
     ...role,
     Action: "AssumeRole",

@@ -13,7 +13,16 @@ const ACLS = ["private", "public-read", "public-read-write"];
 export const backendType: BackendType = {
   schema: settingsSchema({
     ...ALIBABA_SETTINGS,
-    strings: [...ALIBABA_SETTINGS.strings, "endpoint", "bucket", "prefix", "key", "acl", "tablestore_endpoint", "tablestore_table"],
+    strings: [
+      ...ALIBABA_SETTINGS.strings,
+      "endpoint",
+      "bucket",
+      "prefix",
+      "key",
+      "acl",
+      "tablestore_endpoint",
+      "tablestore_table",
+    ],
     bools: ["encrypt"],
   }),
   required: ["bucket"],
@@ -44,7 +53,9 @@ export const backendType: BackendType = {
           write: (data) => table?.replacing(path, data, () => bucket.put(key, data)) ?? bucket.put(key, data),
           lock: table && new SlotLock([table.lockSlot(path)], path),
           // OpenTofu takes any object under the prefix for a workspace, so these go beside it.
-          objects: bucket.objectsAt(layout.folder ? `${layout.folder.slice(0, -1)}.journal/${key}/` : objectPrefixOf(key)),
+          objects: bucket.objectsAt(
+            layout.folder ? `${layout.folder.slice(0, -1)}.journal/${key}/` : objectPrefixOf(key),
+          ),
         };
       },
       close: async () => table?.writeDigests().finally(() => client.close()) ?? client.close(),
@@ -86,9 +97,19 @@ function bucketService(settings: Settings, name: string, client: HttpClient, acc
     async send(request) {
       const { id, secret, token } = await account.keys();
       const { method, key, body } = request;
-      const headers: Fields = { ...request.headers, date: new Date().toUTCString(), ...(token && { "x-oss-security-token": token }) };
+      const headers: Fields = {
+        ...request.headers,
+        date: new Date().toUTCString(),
+        ...(token && { "x-oss-security-token": token }),
+      };
       const own = sortedFields(headers).filter(([header]) => header.startsWith("x-oss-"));
-      const lines = [method, headers["content-md5"], headers["content-type"], headers.date, ...own.map((pair) => pair.join(":"))];
+      const lines = [
+        method,
+        headers["content-md5"],
+        headers["content-type"],
+        headers.date,
+        ...own.map((pair) => pair.join(":")),
+      ];
       const authorization = `OSS ${id}:${hmacSha1(secret, [...lines, `/${name}/${key}`].join("\n"))}`;
       return client.send(urlOf(url, request), { method, headers: { ...headers, authorization }, body });
     },

@@ -38,7 +38,10 @@ function encodeCell(cell: Cell): { bytes: number[]; checksum: number } {
   const name = [...Buffer.from(cell[0])];
   const value = [STRING_TYPE, ...sized([...Buffer.from(cell[1])])];
   const checksum = crc8([...name, ...value]);
-  return { bytes: [TAG.cell, TAG.name, ...sized(name), TAG.value, ...sized(value), TAG.cellChecksum, checksum], checksum };
+  return {
+    bytes: [TAG.cell, TAG.name, ...sized(name), TAG.value, ...sized(value), TAG.cellChecksum, checksum],
+    checksum,
+  };
 }
 
 function sized(bytes: readonly number[]): number[] {

@@ -1,9 +1,9 @@
 import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, objectPrefixOf, type StateStore } from "../backend.ts";
+import { LockTable } from "../lock-table.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
 import { SlotLock } from "../slot-lock.ts";
 import { Bucket } from "./bucket.ts";
 import { OLDER_ROLE_ARGUMENTS } from "./credentials.ts";
-import type { LockTable } from "./lock-table.ts";
 import { AWS_SETTINGS, openAwsSession } from "./session.ts";
 
 const OLDER_ENDPOINTS = ["endpoint", "dynamodb_endpoint", "iam_endpoint", "sts_endpoint"];
@@ -43,7 +43,9 @@ export const backendType: BackendType = {
     const session = await openAwsSession(settings, { retries: false });
     const bucket = new Bucket(settings, session);
     const tableName = settings.string("dynamodb_table");
-    const table = tableName ? new (await import("./lock-table.ts")).LockTable(tableName, session) : undefined;
+    const table = tableName
+      ? new LockTable(new (await import("./dynamodb.ts")).DynamoTable(tableName, session))
+      : undefined;
     const storeOf = (name: string): S3Store => new S3Store(settings, bucket, keyOf(name), table);
     return {
       retry: { retries: session.maxRetries },

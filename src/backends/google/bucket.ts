@@ -43,8 +43,7 @@ export async function objectKeyOf(settings: Settings): Promise<ObjectKey> {
 
 /** A bucket of Cloud Storage, through its JSON API. */
 export class Bucket {
-  /** `endpoint` replaces the one that the settings give. */
-  static async open(settings: Settings, name: string, endpoint?: string): Promise<Bucket> {
+  static async open(settings: Settings, name: string): Promise<Bucket> {
     const client = new HttpClient(settings.surroundings);
     const emulator = settings.variable("STORAGE_EMULATOR_HOST");
     if (emulator) return new Bucket(name, apiUrl(settings, withScheme(emulator, "http")), client, async () => ({}));
@@ -54,9 +53,14 @@ export class Bucket {
       "GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT",
       "GOOGLE_STORAGE_CUSTOM_ENDPOINT",
     );
-    const api = apiUrl(settings, withScheme(endpoint ?? custom ?? `storage.${universe}`, "https"));
+    const api = apiUrl(settings, withScheme(custom ?? `storage.${universe}`, "https"));
     const credentialVariables = ["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"];
-    return new Bucket(name, api, client, await googleSigner(settings, client, { scope: SCOPE, credentialVariables, universe }));
+    return new Bucket(
+      name,
+      api,
+      client,
+      await googleSigner(settings, client, { scope: SCOPE, credentialVariables, universe }),
+    );
   }
 
   private constructor(
@@ -74,7 +78,12 @@ export class Bucket {
   }
 
   /** Gives the new generation, or undefined if the object does not have the one that is asked for. */
-  async put(name: string, body: Uint8Array, key: ObjectKey = {}, ifGenerationMatch?: string): Promise<string | undefined> {
+  async put(
+    name: string,
+    body: Uint8Array,
+    key: ObjectKey = {},
+    ifGenerationMatch?: string,
+  ): Promise<string | undefined> {
     const url = new URL(`/upload/storage/v1/b/${encodeURIComponent(this.name)}/o`, this.api);
     const query = { uploadType: "media", name, kmsKeyName: key.kmsKeyName, ifGenerationMatch };
     const headers = { "content-type": "application/json", ...key.headers };
@@ -98,7 +107,8 @@ export class Bucket {
     do {
       const query = { prefix, delimiter, pageToken, fields: "items(name),nextPageToken" };
       const page = jsonIn(await this.send(this.urlOf(), query, { method: "GET" }));
-      for (const item of listMember(page, "items")) names.push(requiredString(item, "name", ANSWER).slice(prefix.length));
+      for (const item of listMember(page, "items"))
+        names.push(requiredString(item, "name", ANSWER).slice(prefix.length));
       pageToken = stringMember(page, "nextPageToken");
     } while (pageToken);
     return names;

@@ -24,17 +24,23 @@ interface Names {
 export class Organization {
   private readonly route: string;
 
-  static async open(settings: Settings, hosts: Hosts, { hostname = DEFAULT_HOST, organization }: Names): Promise<Organization> {
+  static async open(
+    settings: Settings,
+    hosts: Hosts,
+    { hostname = DEFAULT_HOST, organization }: Names,
+  ): Promise<Organization> {
     const host = normalizeHostname(hostname) ?? settings.invalid("hostname", "must be a host name, without a scheme");
     const token = settings.string("token") ?? (await hosts.token(host));
-    if (!token) throw new Error(`there is no token for ${host}. Run \`tufa login ${host}\`, or set a TF_TOKEN_ variable`);
+    if (!token)
+      throw new Error(`there is no token for ${host}. Run \`tufa login ${host}\`, or set a TF_TOKEN_ variable`);
     const base = await hosts.serviceUrl(host, API_SERVICES);
     if (!base) throw new Error(`the host ${host} does not offer the API of HCP Terraform`);
     const api = new HcpApi(base, token.trim(), settings.surroundings);
     try {
       const entitlements = await api.get(`organizations/${encodeURIComponent(organization)}/entitlement-set`);
       if (!entitlements) throw new Error(`${host} has no organization "${organization}" that the token may see`);
-      const canRunRemotely = attributeOf(entitlements, "operations") === true && !settings.variable("TF_FORCE_LOCAL_BACKEND");
+      const canRunRemotely =
+        attributeOf(entitlements, "operations") === true && !settings.variable("TF_FORCE_LOCAL_BACKEND");
       return new Organization(api, host, organization, canRunRemotely);
     } catch (cause) {
       await api.close();
@@ -106,7 +112,9 @@ export class Organization {
   }
 
   private async createProject(name: string): Promise<string> {
-    return idOf(dataIn(await this.api.post(`${this.route}/projects`, { data: { type: "projects", attributes: { name } } })));
+    return idOf(
+      dataIn(await this.api.post(`${this.route}/projects`, { data: { type: "projects", attributes: { name } } })),
+    );
   }
 }
 

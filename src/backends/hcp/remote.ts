@@ -23,7 +23,8 @@ export const backendType: BackendType = {
     return {
       workspaces: {
         lacksDefault: true,
-        list: async () => (await organization.namesWithPrefix(prefix)).map((name) => name.slice(prefix.length)).filter(Boolean),
+        list: async () =>
+          (await organization.namesWithPrefix(prefix)).map((name) => name.slice(prefix.length)).filter(Boolean),
         create: async (name) => void (await organization.ensure(fullName(name), {})),
         delete: (name) => organization.delete(fullName(name)),
       },

@@ -37,7 +37,8 @@ export class Cluster {
 
   static async open(settings: Settings, namespace: string): Promise<Cluster> {
     const access = await accessOf(settings);
-    const host = access.server ?? settings.invalid("config_path", 'or "host" or "in_cluster_config" must name a cluster');
+    const host =
+      access.server ?? settings.invalid("config_path", 'or "host" or "in_cluster_config" must name a cluster');
     const server = withScheme(host, "https").replace(/\/$/, "");
     if (!URL.canParse(server)) settings.invalid("host", "must be a host or a URL");
     return new Cluster(server, namespace, access, settings.surroundings);
@@ -83,7 +84,9 @@ export class Cluster {
 
   private async send(kind: Kind, rest: string, request: HttpRequest): Promise<HttpAnswer> {
     const { client, authorization } = await this.session();
-    const url = new URL(`${this.server}/${GROUPS[kind]}/namespaces/${encodeURIComponent(this.namespace)}/${kind}${rest}`);
+    const url = new URL(
+      `${this.server}/${GROUPS[kind]}/namespaces/${encodeURIComponent(this.namespace)}/${kind}${rest}`,
+    );
     const headers = { ...request.headers, authorization, "impersonate-user": this.access.impersonated };
     const answer = await client.send(url, { ...request, headers });
     if (answer.status === 401 || answer.status === 403) throw refusal(answer);

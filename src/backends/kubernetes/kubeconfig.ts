@@ -102,7 +102,10 @@ function pluginOf({ content, dir }: Section, cluster: unknown, ca: string | unde
   return {
     apiVersion: requiredString(exec, "apiVersion", source),
     // A bare name is looked for on the PATH.
-    command: [path.basename(command) === command ? command : path.resolve(dir, command), ...stringsMember(exec, "args")],
+    command: [
+      path.basename(command) === command ? command : path.resolve(dir, command),
+      ...stringsMember(exec, "args"),
+    ],
     env: Object.fromEntries(variables),
     cluster: member(exec, "provideClusterInfo") === true ? described : undefined,
   };

@@ -33,7 +33,9 @@ export const backendType: BackendType = {
     return {
       workspaces: {
         async list() {
-          const names = (await cluster.list("secrets", selector)).flatMap(({ metadata }) => metadata.labels?.tfstateWorkspace ?? []);
+          const names = (await cluster.list("secrets", selector)).flatMap(
+            ({ metadata }) => metadata.labels?.tfstateWorkspace ?? [],
+          );
           return names.filter((name) => name !== DEFAULT_WORKSPACE);
         },
         async delete(workspace) {
@@ -54,7 +56,9 @@ export const backendType: BackendType = {
 function secretName(workspace: string, suffix: string): string {
   const name = `tfstate-${workspace}-${suffix}`;
   if (DNS_NAME.test(name)) return name;
-  throw new Error(`"${name}" cannot name a secret: the workspace and "secret_suffix" may hold only a-z, 0-9, "-" and "."`);
+  throw new Error(
+    `"${name}" cannot name a secret: the workspace and "secret_suffix" may hold only a-z, 0-9, "-" and "."`,
+  );
 }
 
 class SecretStore implements StateStore {
@@ -79,7 +83,9 @@ class SecretStore implements StateStore {
     this.encoded = (await this.cluster.get("secrets", this.name))?.data?.tfstate;
     if (!this.encoded) return undefined;
     return gunzip(Buffer.from(this.encoded, "base64")).catch(() => {
-      throw new Error("it holds no whole gzip stream. Terraform splits a state over 1 MiB among secrets, which Tufa does not read");
+      throw new Error(
+        "it holds no whole gzip stream. Terraform splits a state over 1 MiB among secrets, which Tufa does not read",
+      );
     });
   }
 
@@ -94,7 +100,10 @@ class SecretStore implements StateStore {
     if (secret?.data?.tfstate !== this.encoded) throw new Error("another run has changed it since it was read");
     const isStored = secret
       ? await cluster.update("secrets", { ...secret, data: { ...secret.data, tfstate } })
-      : await cluster.create("secrets", { metadata: { name, labels, annotations: { encoding: "gzip" } }, data: { tfstate } });
+      : await cluster.create("secrets", {
+          metadata: { name, labels, annotations: { encoding: "gzip" } },
+          data: { tfstate },
+        });
     // A controller may have changed only its metadata, which the next attempt will tell.
     if (!isStored) throw new Outage("the secret changed while it was being written");
     this.encoded = tfstate;
@@ -120,8 +129,15 @@ function leaseSlot(cluster: Cluster, name: string, labels: Labels): LockSlot {
     async clear(description) {
       const lease = await cluster.get("leases", name);
       if (!lease || lease.spec?.holderIdentity !== JSON.parse(description).ID) return;
-      const metadata = { ...lease.metadata, annotations: { ...lease.metadata.annotations, [LOCK_ANNOTATION]: undefined } };
-      const isFreed = await cluster.update("leases", { ...lease, metadata, spec: { ...lease.spec, holderIdentity: undefined } });
+      const metadata = {
+        ...lease.metadata,
+        annotations: { ...lease.metadata.annotations, [LOCK_ANNOTATION]: undefined },
+      };
+      const isFreed = await cluster.update("leases", {
+        ...lease,
+        metadata,
+        spec: { ...lease.spec, holderIdentity: undefined },
+      });
       if (!isFreed) throw new Outage("the lease changed while it was being released");
     },
   };
@@ -137,7 +153,8 @@ function journalSecrets(cluster: Cluster, stateName: string, ownLabels: Labels):
   return {
     location: `secrets ${cluster.namespace}/${prefix}*`,
     maxBytes: MAX_SECRET_BYTES,
-    list: async () => (await cluster.list("secrets", selector)).map(({ metadata }) => metadata.name.slice(prefix.length)),
+    list: async () =>
+      (await cluster.list("secrets", selector)).map(({ metadata }) => metadata.name.slice(prefix.length)),
     async get(name) {
       const secret = await cluster.get("secrets", prefix + name);
       return secret && Buffer.from(secret.data?.journal ?? "", "base64");

@@ -69,7 +69,16 @@ function authorization({ id, secret }: TencentKeys, service: string, host: strin
   const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
   const hmac = (key: Buffer, text: string): Buffer => createHmac("sha256", key).update(text).digest();
   const scope = [now.toISOString().slice(0, 10), service, "tc3_request"];
-  const request = ["POST", "/", "", `content-type:${CONTENT_TYPE}`, `host:${host}`, "", "content-type;host", sha256(body)];
+  const request = [
+    "POST",
+    "/",
+    "",
+    `content-type:${CONTENT_TYPE}`,
+    `host:${host}`,
+    "",
+    "content-type;host",
+    sha256(body),
+  ];
   const text = ["TC3-HMAC-SHA256", seconds(now), scope.join("/"), sha256(request.join("\n"))].join("\n");
   const signature = hmac(scope.reduce(hmac, Buffer.from(`TC3${secret}`)), text).toString("hex");
   return `TC3-HMAC-SHA256 Credential=${id}/${scope.join("/")}, SignedHeaders=content-type;host, Signature=${signature}`;

@@ -2,7 +2,16 @@ import { createHash, createHmac } from "node:crypto";
 import { HttpClient, md5 } from "../../net/http-client.ts";
 import type { BackendType } from "../backend.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
-import { type BucketRequest, type BucketService, type Fields, queryString, sortedFields, urlOf, WorkspaceLayout, XmlBucket } from "../xml-bucket.ts";
+import {
+  type BucketRequest,
+  type BucketService,
+  type Fields,
+  queryString,
+  sortedFields,
+  urlOf,
+  WorkspaceLayout,
+  XmlBucket,
+} from "../xml-bucket.ts";
 import { seconds, type TencentApi, type TencentKeys, tencentApiOf } from "./api.ts";
 import { CosLock } from "./cos-lock.ts";
 
@@ -50,7 +59,12 @@ function hostLabel(settings: Settings, name: string, ...variables: string[]): st
   return /^[a-z0-9-]+$/.test(label) ? label : settings.invalid(name, "must be lower-case letters, digits and hyphens");
 }
 
-function serviceAt(host: string, settings: Settings, client: HttpClient, api: TencentApi): Omit<BucketService, "location"> {
+function serviceAt(
+  host: string,
+  settings: Settings,
+  client: HttpClient,
+  api: TencentApi,
+): Omit<BucketService, "location"> {
   const acl = settings.string("acl") ?? "private";
   if (acl !== "private" && acl !== "public-read") settings.invalid("acl", "must be private or public-read");
   const encryption: Fields = (settings.bool("encrypt") ?? true) ? { "x-cos-server-side-encryption": "AES256" } : {};
@@ -75,7 +89,10 @@ function authorization({ id, secret }: TencentKeys, { method, key, query }: Buck
   const now = seconds(new Date());
   const period = `${now};${now + SIGNATURE_SECONDS}`;
   const request = `${method.toLowerCase()}\n/${key}\n${queryString(query)}\n${queryString(headers)}\n`;
-  const signature = hmac(hmac(secret, period), `sha1\n${period}\n${createHash("sha1").update(request).digest("hex")}\n`);
+  const signature = hmac(
+    hmac(secret, period),
+    `sha1\n${period}\n${createHash("sha1").update(request).digest("hex")}\n`,
+  );
   return [
     "q-sign-algorithm=sha1",
     `q-ak=${id}`,

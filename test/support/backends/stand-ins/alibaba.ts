@@ -24,7 +24,13 @@ function hasValidOssSignature({ method, url, headers }: Request): boolean {
   const [, id = "", given] = /^OSS (\w+):(.+)$/.exec(headers.authorization ?? "") ?? [];
   const [secret, token] = KEYS[id] ?? [];
   const resource = `/${ALIBABA.bucket}${decodeURIComponent(url.pathname)}${url.searchParams.has("objectMeta") ? "?objectMeta" : ""}`;
-  const lines = [method, headers["content-md5"], headers["content-type"], headers.date, headerLines(headers, "x-oss-") + resource];
+  const lines = [
+    method,
+    headers["content-md5"],
+    headers["content-type"],
+    headers.date,
+    headerLines(headers, "x-oss-") + resource,
+  ];
   return Boolean(secret) && sign(secret, lines.join("\n")) === given && headers["x-oss-security-token"] === token;
 }
 
@@ -37,7 +43,11 @@ function tokenService({ method, url, body }: Request): Answer {
   if (Signature !== expected) return { status: 400, json: { Code: "SignatureDoesNotMatch" } };
   if (fields.RoleArn !== "deploy") return { status: 404, json: { Code: "EntityNotExist.Role" } };
   const Expiration = new Date(Date.now() + Number(fields.DurationSeconds) * 1000).toISOString();
-  return { json: { Credentials: { AccessKeyId: "role", AccessKeySecret: "role-secret", SecurityToken: "role-token", Expiration } } };
+  return {
+    json: {
+      Credentials: { AccessKeyId: "role", AccessKeySecret: "role-secret", SecurityToken: "role-token", Expiration },
+    },
+  };
 }
 
 function message(...fields: [number, string | Uint8Array | number][]): Buffer {

@@ -25,7 +25,15 @@ function md5Of(data: Buffer): string {
 }
 
 function resource({ name, data, generation, kmsKeyName }: StoredObject) {
-  return { bucket: BUCKET, name, generation, metageneration: "1", size: `${data.length}`, md5Hash: md5Of(data), kmsKeyName };
+  return {
+    bucket: BUCKET,
+    name,
+    generation,
+    metageneration: "1",
+    size: `${data.length}`,
+    md5Hash: md5Of(data),
+    kmsKeyName,
+  };
 }
 
 function parts({ headers, body }: Request): Buffer[] {
@@ -59,7 +67,9 @@ export class CloudStorage {
     }
     if (json && searchParams.get("alt") !== "media") return { json: resource(object) };
     if (object.keySha256 !== request.headers["x-goog-encryption-key-sha256"]) {
-      const reason = object.keySha256 ? "resourceIsEncryptedWithCustomerEncryptionKey" : "resourceNotEncryptedWithCustomerEncryptionKey";
+      const reason = object.keySha256
+        ? "resourceIsEncryptedWithCustomerEncryptionKey"
+        : "resourceNotEncryptedWithCustomerEncryptionKey";
       return error(400, reason, "The encryption key is missing, wrong or not needed.");
     }
     return { headers: { "x-goog-generation": object.generation }, body: object.data };
@@ -79,7 +89,8 @@ export class CloudStorage {
     if (refusal) return refusal;
     const key = headers["x-goog-encryption-key"];
     const keySha256 = key && createHash("sha256").update(String(key), "base64").digest("base64");
-    if (keySha256 !== headers["x-goog-encryption-key-sha256"]) return error(400, "invalid", "The key's digest is wrong.");
+    if (keySha256 !== headers["x-goog-encryption-key-sha256"])
+      return error(400, "invalid", "The key's digest is wrong.");
     const kmsKeyName = url.searchParams.get("kmsKeyName") ?? undefined;
     const object = { name, data, generation: `${++this.generation}`, writer, kmsKeyName, keySha256 };
     this.objects.set(name, object);
@@ -94,6 +105,8 @@ export class CloudStorage {
       .sort((a, b) => (a.name < b.name ? -1 : 1));
     const page = found.slice(0, PAGE_SIZE);
     const nextPageToken = found.length > PAGE_SIZE ? page.at(-1)?.name : undefined;
-    return { json: { kind: "storage#objects", items: page.length > 0 ? page.map(resource) : undefined, nextPageToken } };
+    return {
+      json: { kind: "storage#objects", items: page.length > 0 ? page.map(resource) : undefined, nextPageToken },
+    };
   }
 }

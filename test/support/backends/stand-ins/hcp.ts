@@ -38,8 +38,18 @@ function failure(status: number, detail: string): Answer {
 const NOT_FOUND = failure(404, "not found");
 
 function workspaceResource({ id, name, mode, tags, lock }: Workspace) {
-  const attributes = { name, "execution-mode": mode, "tag-names": tags, "terraform-version": "latest", permissions: {} };
-  return { type: "workspaces", id, attributes: { ...attributes, locked: Boolean(lock), "locked-reason": lock?.reason } };
+  const attributes = {
+    name,
+    "execution-mode": mode,
+    "tag-names": tags,
+    "terraform-version": "latest",
+    permissions: {},
+  };
+  return {
+    type: "workspaces",
+    id,
+    attributes: { ...attributes, locked: Boolean(lock), "locked-reason": lock?.reason },
+  };
 }
 
 function versionResource({ id, serial }: StateVersion) {
@@ -66,7 +76,15 @@ export class HcpTerraform {
   };
 
   add(name: string, more: Partial<Workspace> = {}): Workspace {
-    const workspace = { id: `ws-${++this.ids}`, name, mode: this.defaultMode, tags: [], bindings: {}, versions: [], ...more };
+    const workspace = {
+      id: `ws-${++this.ids}`,
+      name,
+      mode: this.defaultMode,
+      tags: [],
+      bindings: {},
+      versions: [],
+      ...more,
+    };
     this.workspaces.set(name, workspace);
     return workspace;
   }
@@ -107,7 +125,8 @@ export class HcpTerraform {
 
   private inOrganization({ method, url, body }: Request, [kind, name]: string[]): Answer {
     const data = body.length > 0 ? JSON.parse(body.toString()).data : undefined;
-    if (kind === "entitlement-set") return document({ type: "entitlement-sets", id: "1", attributes: { operations: true } });
+    if (kind === "entitlement-set")
+      return document({ type: "entitlement-sets", id: "1", attributes: { operations: true } });
     if (kind === "projects") {
       const resource = (name: string) => ({ type: "projects", id: `prj-${name}`, attributes: { name } });
       if (data) this.projects.push(data.attributes.name);
@@ -147,7 +166,9 @@ export class HcpTerraform {
       .filter(({ project }) => project === (query.get("filter[project][id]") ?? project));
     const [page, pages] = [Number(query.get("page[number]") ?? 1), Math.ceil(found.length / PAGE_SIZE)];
     const pagination = { "current-page": page, "next-page": page < pages ? page + 1 : null, "total-pages": pages };
-    return document(found.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map(workspaceResource), 200, { meta: { pagination } });
+    return document(found.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map(workspaceResource), 200, {
+      meta: { pagination },
+    });
   }
 
   private inWorkspace({ body }: Request, workspace: Workspace, route: string, user: string): Answer {
@@ -192,14 +213,25 @@ export class HcpTerraform {
     const { serial, lineage, md5, force, state } = attributes;
     if (workspace.lock?.user !== user) return failure(409, "The workspace must be locked by the user.");
     const last = current(workspace);
-    if (last && !force && (last.lineage !== lineage || serial < last.serial || (serial === last.serial && md5 !== last.md5))) {
+    if (
+      last &&
+      !force &&
+      (last.lineage !== lineage || serial < last.serial || (serial === last.serial && md5 !== last.md5))
+    ) {
       return failure(409, "The serial or the lineage conflicts with the current state.");
     }
     const data = state && Buffer.from(state, "base64");
     if (data && createHash("md5").update(data).digest("hex") !== md5) return failure(422, "The MD5 does not match.");
     const outputs = JSON.parse(Buffer.from(attributes["json-state-outputs"] ?? "e30=", "base64").toString()) ?? {};
     // Only the last is ever read, and they can be large.
-    workspace.versions.splice(0, Infinity, ...(last ? [last] : []), { id: `sv-${++this.ids}`, serial, lineage, md5, outputs, data });
+    workspace.versions.splice(0, Infinity, ...(last ? [last] : []), {
+      id: `sv-${++this.ids}`,
+      serial,
+      lineage,
+      md5,
+      outputs,
+      data,
+    });
     return document(versionResource(workspace.versions.at(-1)), 201);
   }
 }

@@ -6,7 +6,8 @@ export const TENCENT = { bucket: "states-1250000000", region: "ap-test" };
 /** By ID: the secret, and the token that goes with it. */
 const KEYS = { user: ["user-secret"], role: ["role-secret", "role-token"] };
 
-const hmac = (algorithm: string, key: string | Buffer, text: string) => createHmac(algorithm, key).update(text).digest();
+const hmac = (algorithm: string, key: string | Buffer, text: string) =>
+  createHmac(algorithm, key).update(text).digest();
 const hash = (algorithm: string, data: string | Buffer) => createHash(algorithm).update(data).digest("hex");
 const encode = (text: string) =>
   encodeURIComponent(text).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
@@ -71,7 +72,9 @@ export function tencentCloud() {
         return {};
       },
       DeleteTag: ({ TagKey, TagValue }) => (tags.delete(`${TagKey}=${TagValue}`) ? {} : "ResourceNotFound.TagNonExist"),
-      DescribeTags: ({ TagKey, TagValue }) => ({ Tags: tags.has(`${TagKey}=${TagValue}`) ? [{ TagKey, TagValue }] : [] }),
+      DescribeTags: ({ TagKey, TagValue }) => ({
+        Tags: tags.has(`${TagKey}=${TagValue}`) ? [{ TagKey, TagValue }] : [],
+      }),
     }),
     "sts.tencentcloudapi.com": api({
       AssumeRole({ RoleArn, DurationSeconds, Policy = "{}" }) {
