@@ -6,15 +6,21 @@ import type { BackendType } from "./backend.ts";
 /** Each loads on demand, with its SDK. */
 const BACKENDS = new Map<string, () => Promise<{ backendType: BackendType }>>([
   ["azurerm", () => import("./azure/azurerm.ts")],
+  ["cloud", () => import("./hcp/cloud.ts")],
   ["consul", () => import("./consul/consul.ts")],
+  ["cos", () => import("./tencent/cos.ts")],
+  ["gcs", () => import("./google/gcs.ts")],
   ["http", () => import("./http.ts")],
+  ["kubernetes", () => import("./kubernetes/kubernetes.ts")],
   ["local", () => import("./local/local.ts")],
+  ["oss", () => import("./alibaba/oss.ts")],
   ["pg", () => import("./pg/pg.ts")],
+  ["remote", () => import("./hcp/remote.ts")],
   ["s3", () => import("./aws/s3.ts")],
 ]);
 
 /** Backends of OpenTofu and Terraform that Tufa lacks. */
-const LACKING = new Set(["cloud", "cos", "gcs", "inmem", "kubernetes", "oci", "oss", "remote"]);
+const LACKING = new Set(["inmem", "oci"]);
 
 export async function loadBackendType(name: string, range?: Range): Promise<BackendType> {
   const load = BACKENDS.get(name);

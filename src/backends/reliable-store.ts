@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { isOutage, statusOf } from "../net/outage.ts";
 import type { RetryPolicy } from "../net/retry.ts";
-import type { Backend, BackendType, JournalStore, ObjectStore, StateStore, StateVersion } from "./backend.ts";
+import type { Backend, BackendType, Hosts, JournalStore, ObjectStore, StateStore, StateVersion } from "./backend.ts";
 import { LockBroken, LockMismatch, type StateLock } from "./lock.ts";
 import { ObjectJournal } from "./object-journal.ts";
 import { READ_POLICY, RELEASE_POLICY, Retrier, WRITE_POLICY } from "./retrier.ts";
@@ -12,15 +12,17 @@ import type { Settings } from "./settings.ts";
 const LOCK_CONFIRMED_FOR_MS = 1000;
 
 /** Opens a backend whose every call outlasts a passing fault. */
-export async function openReliably(type: BackendType, settings: Settings): Promise<Backend> {
+export async function openReliably(type: BackendType, settings: Settings, hosts: Hosts): Promise<Backend> {
   const retrier = new Retrier(settings.surroundings.onStateWait);
-  const backend = await retrier.call("the backend to answer", READ_POLICY, () => type.open(settings));
+  const backend = await retrier.call("the backend to answer", READ_POLICY, () => type.open(settings, hosts));
   const policy = { ...READ_POLICY, ...backend.retry };
   const call = <T>(action: () => Promise<T>): Promise<T> => retrier.call("the backend to answer", policy, action);
   const { workspaces } = backend;
   const create = workspaces?.create?.bind(workspaces);
   return {
+    soleWorkspace: backend.soleWorkspace,
     workspaces: workspaces && {
+      lacksDefault: workspaces.lacksDefault,
       list: () => call(() => workspaces.list()),
       create: create && ((name) => call(() => create(name))),
       delete: (name) => call(() => workspaces.delete(name)),
@@ -38,6 +40,7 @@ export class ReliableStore implements StateStore {
   readonly location: string;
   readonly qualifier: string | undefined;
   readonly writeIntervalMs: number;
+  readonly localRunRefusal: string | undefined;
   readonly lock: StateLock | undefined;
   readonly journal: JournalStore | undefined;
   /** What the store holds if nobody else has written: the last data read or written, and any attempted since. */
@@ -55,6 +58,7 @@ export class ReliableStore implements StateStore {
     this.location = store.location;
     this.qualifier = store.qualifier;
     this.writeIntervalMs = store.writeIntervalMs ?? 0;
+    this.localRunRefusal = store.localRunRefusal;
     this.lock = store.lock && this.reliableLock(store.lock);
     const { objects, journal } = store;
     this.journal = objects

@@ -118,10 +118,11 @@ export class SnapshotWriter {
   ): Promise<void> {
     const text = withHeader(content, lineage, serial);
     await announce?.(text);
-    const data = await this.cipher.encrypt(Buffer.from(text), { serial, lineage });
+    const plain = Buffer.from(text);
+    const data = await this.cipher.encrypt(plain, { serial, lineage });
     await this.prepare();
     if (!this.store.file) this.attemptedSerial = serial;
-    await this.store.write(data, { lineage, serial, outputs });
+    await this.store.write(data, { lineage, serial, outputs: data.equals(plain) ? outputs : undefined });
     this.writtenAt = Date.now();
     this.stored = { serial, size: data.length, content };
   }

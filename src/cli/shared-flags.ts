@@ -58,7 +58,7 @@ export const platformFlag = {
 };
 
 export const remoteVersionFlag = {
-  "ignore-remote-version": flag.boolean("Has no effect: it concerns the remote and cloud backends."),
+  "ignore-remote-version": flag.boolean("Has no effect: a hosted workspace's version is never checked."),
 };
 
 /** The `lock` option of `openState`. The timeout is in milliseconds. */

@@ -17,8 +17,9 @@ const SERVICE_NAMES = { "providers.v1": "provider registry", "modules.v1": "modu
 
 /** Registries and mirrors: finds their endpoints, and asks them with the credentials that the user has for them. */
 export class Services {
-  private readonly token = onceEach((host) => this.findToken(host));
-  private readonly discover = onceEach((host) => this.fetchServices(host));
+  readonly token = onceEach((host) => this.findToken(host));
+  /** The host's discovery document, and the address that those in it are relative to. */
+  readonly discover = onceEach((host) => this.fetchServices(host));
 
   constructor(
     private readonly http: Downloader,
@@ -32,6 +33,12 @@ export class Services {
     const location = stringMember(services, service);
     if (location === undefined) throw new Error(`the host ${host} does not offer a ${SERVICE_NAMES[service]}`);
     return this.get(host, below(resolveUrl(location, url), steps));
+  }
+
+  async serviceUrl(host: string, names: readonly string[]): Promise<URL | undefined> {
+    const { url, services } = await this.discover(host);
+    const location = names.map((name) => stringMember(services, name)).find(Boolean);
+    return location ? below(resolveUrl(location, url), [""]) : undefined;
   }
 
   async get(host: string, url: URL): Promise<Document> {

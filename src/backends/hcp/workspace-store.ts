@@ -1,6 +1,7 @@
 import { md5, unexpected } from "../../net/http-client.ts";
 import { ANSWER, successful } from "../../net/json.ts";
 import { Outage } from "../../net/outage.ts";
+import type { StateOutput } from "../../state/state.ts";
 import { member, requiredString, tryParseJson } from "../../support/untrusted-json.ts";
 import { toJson, typeToJson } from "../../values/json.ts";
 import { RawJson, stringifyJson } from "../../values/json-text.ts";
@@ -55,16 +56,14 @@ export class WorkspaceStore implements StateStore, StateLock {
     return data;
   }
 
-  async write(data: Uint8Array, version: StateVersion): Promise<void> {
-    const { lineage, serial } = version;
+  async write(data: Uint8Array, { lineage, serial, outputs }: StateVersion): Promise<void> {
     const { latest } = this;
     const attributes = {
       lineage,
       serial,
       md5: md5(data, "hex"),
       state: Buffer.from(data).toString("base64"),
-      // The host would keep them in plain text.
-      "json-state-outputs": version.isEncrypted ? undefined : Buffer.from(outputsText(version)).toString("base64"),
+      "json-state-outputs": outputs && Buffer.from(outputsText(outputs)).toString("base64"),
       // Only a forced push or a migration goes back on what it has read.
       force: latest !== undefined && (latest.lineage !== lineage || latest.serial >= serial),
     };
@@ -118,7 +117,7 @@ export class WorkspaceStore implements StateStore, StateLock {
 }
 
 /** What the host shows as the workspace's outputs, and serves to `tofu output` and other workspaces. */
-function outputsText({ outputs }: StateVersion): string {
+function outputsText(outputs: ReadonlyMap<string, StateOutput>): string {
   const entries = [...outputs].map(([name, { value, sensitive }]) => {
     const described = { sensitive, value: new RawJson(toJson(value, value.type)), type: typeToJson(value.type) };
     return [name, described] as const;

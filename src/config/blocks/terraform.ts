@@ -17,7 +17,6 @@ const TERRAFORM: BodySchema = {
 export interface ModuleSettings {
   readonly backend?: BackendBlock;
   /** Matters only in the root module, where it is refused. */
-  readonly cloud?: OpaqueBlock;
   readonly encryption: readonly OpaqueBlock[];
   readonly requiredProviders: ReadonlyMap<string, RequiredProvider>;
   readonly providerMetas: readonly Block[];
@@ -51,11 +50,11 @@ export function decodeSettings(layers: Layers, dialect: Dialect, report: Report)
   return { ...decodeStore(store), encryption, requiredProviders, providerMetas: validMetas };
 }
 
-function decodeStore(block: Block | undefined): Pick<ModuleSettings, "backend" | "cloud"> {
+/** A `cloud` block counts as a backend of that name. */
+function decodeStore(block: Block | undefined): Pick<ModuleSettings, "backend"> {
   if (!block) return {};
   const { body, range, labels, labelRanges } = block;
-  if (block.type === "cloud") return { cloud: { body, range } };
-  return { backend: { type: labels[0] ?? "", typeRange: labelRanges[0] ?? range, body, range } };
+  return { backend: { type: labels[0] ?? block.type, typeRange: labelRanges[0] ?? range, body, range } };
 }
 
 function checkProviderMeta(block: Block, report: Report): Block {

@@ -17,7 +17,7 @@ import { parseRemoteAddress } from "./registry.ts";
 import { askForSource, downloadArchive } from "./web.ts";
 
 const MAX_REFERRALS = 10;
-const FILE_GETTERS = ["file", "http", "https", "s3"];
+const FILE_GETTERS = ["file", "http", "https", "s3", "gcs"];
 
 /** Creates `target`, which is inside a staging folder: working files go beside it. */
 export async function fetchModulePackage(
@@ -32,7 +32,7 @@ export async function fetchModulePackage(
   if (getter === "oci") return pullModule(installation, address, target);
   if (!FILE_GETTERS.includes(getter)) {
     throw new Error(
-      `"${getter}" sources are not supported. Use a registry, git, OCI, an HTTP archive, S3 or a local path`,
+      `"${getter}" sources are not supported. Use a registry, git, OCI, an HTTP archive, S3, Cloud Storage or a local path`,
     );
   }
   if (format) {
@@ -43,6 +43,7 @@ export async function fetchModulePackage(
   }
   if (address.parameters.has("checksum")) throw new Error("only an archive can have a checksum");
   if (getter === "s3") return (await import("./s3.ts")).downloadFolder(installation, address, target);
+  if (getter === "gcs") return (await import("./gcs.ts")).downloadFolder(installation, address, target);
   if (getter === "file") {
     if (!isDirectory(fileURLToPath(url))) throw new Error(`there is no folder ${fileURLToPath(url)}`);
     return linkDirectory(fileURLToPath(url), target);
@@ -84,6 +85,7 @@ async function expectedChecksum(
 async function obtainFile(installation: Installation, address: PackageAddress, file: string): Promise<string> {
   if (address.getter === "file") return fileURLToPath(address.url);
   if (address.getter === "s3") await (await import("./s3.ts")).downloadObject(installation, address, file);
+  else if (address.getter === "gcs") await (await import("./gcs.ts")).downloadObject(installation, address, file);
   else await downloadArchive(installation, address.url, file);
   return file;
 }

@@ -7,8 +7,8 @@ import type { Cipher } from "../../state/cipher.ts";
 import { formatContent } from "../../state/format.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";
-import { addWorkspace, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
-import { currentWorkspace } from "./workspace-name.ts";
+import { addWorkspace, standingWorkspace, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
+import { checkWorkspaceName, currentWorkspace, imposedWorkspace, rememberWorkspace } from "./workspace-name.ts";
 
 export interface MigrationOptions {
   /** Copies without asking. */
@@ -28,10 +28,12 @@ interface Migration extends MigrationOptions {
 /** Copies each workspace that holds anything, or the current one if the destination has room for only one. */
 export async function migrateState(context: Context, from: Backend, migration: Migration): Promise<void> {
   const names = await workspaceNames(from);
-  if (names.length === 1) return copyWorkspace(context, from, DEFAULT_WORKSPACE, migration);
+  const standing = standingWorkspace(from);
+  if (standing && names.length === 1) return copyWorkspace(context, from, standing, migration);
   const { to, cipher } = migration;
   const selected = currentWorkspace(context);
-  await copyWorkspaces(context, from, to.workspaces ? names : [selected], migration);
+  await copyWorkspaces(context, from, to.workspaces ? names : names.filter((name) => name === selected), migration);
+  if (selected === DEFAULT_WORKSPACE) return;
   // An empty workspace has nothing to copy, but whoever works in it must not end up in the default one.
   if (to.workspaces && names.includes(selected) && !(await workspaceNames(to)).includes(selected)) {
     await addWorkspace(context, to, selected, { cipher, lock: lockOf(migration) });
@@ -64,15 +66,12 @@ async function copyWorkspaces(context: Context, from: Backend, names: string[], 
 async function copyWorkspace(context: Context, from: Backend, name: string, migration: Migration): Promise<void> {
   const { to, cipher } = migration;
   const source = await storeOf(from, name);
-  const destination = await storeOf(to, to.workspaces ? name : DEFAULT_WORKSPACE);
   // Without a lock first: new arguments often lead to the same place, which could not be locked twice.
   const peek = <T>(store: StateStore, use: (keeper: StateKeeper) => Promise<T>): Promise<T> =>
     withHeldState(context, store, { cipher, quiet: true }, use);
-  const needless = await peek(
-    source,
-    async (old) => isEmpty(old.state) || peek(destination, async (now) => same(old, now)),
-  );
-  if (needless) return;
+  if (await peek(source, async (old) => isEmpty(old.state))) return;
+  const destination = await storeOf(to, await destinationName(context, from, to, name));
+  if (await peek(source, (old) => peek(destination, async (now) => same(old, now)))) return;
 
   const lock = lockOf(migration);
   await withHeldState(context, source, { cipher, lock }, async (old) => {
@@ -91,13 +90,27 @@ async function copyWorkspace(context: Context, from: Backend, name: string, migr
   });
 }
 
+/** A workspace keeps its name, unless one of the backends leaves no choice. */
+async function destinationName(context: Context, from: Backend, to: Backend, name: string): Promise<string> {
+  const standing = standingWorkspace(to);
+  if (standing && (!to.workspaces || !from.workspaces)) return standing;
+  if (standing || name !== DEFAULT_WORKSPACE) return name;
+  const title = "What should the default workspace be called?";
+  const description = "The new backend has no default workspace, so this state needs a name.";
+  const ask = context.ask ?? fail("State migration needs a name", `${description} Run \`tufa init\` where it can ask.`);
+  const chosen = checkWorkspaceName(await ask({ title, description }));
+  if ((await workspaceNames(from)).includes(chosen)) fail("Workspace exists", `Another workspace is called "${chosen}".`);
+  if (!imposedWorkspace(context) && currentWorkspace(context) === name) rememberWorkspace(context, chosen);
+  return chosen;
+}
+
 function same(a: StateKeeper, b: StateKeeper): boolean {
   return a.lineage === b.lineage && formatContent(a.state) === formatContent(b.state);
 }
 
 async function empty(store: StateStore): Promise<void> {
   await store.file?.prepareWrite();
-  await store.write(new Uint8Array(), { lineage: "", serial: 0, outputs: new Map() });
+  await store.write(new Uint8Array(), { lineage: "", serial: 0 });
 }
 
 async function approved(context: Context, migration: Migration, title: string, description: string): Promise<boolean> {

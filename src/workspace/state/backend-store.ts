@@ -25,19 +25,34 @@ export interface HoldOptions {
 }
 
 export function requireWorkspaces(backend: Backend): NonNullable<Backend["workspaces"]> {
-  return backend.workspaces ?? fail("Workspaces not supported", "This backend holds one state: the default workspace.");
+  const only = backend.soleWorkspace ? `the workspace "${backend.soleWorkspace}"` : "the default workspace";
+  return backend.workspaces ?? fail("Workspaces not supported", `This backend holds one state: ${only}.`);
+}
+
+/** The workspace that exists whatever has been created, if there is one. */
+export function standingWorkspace({ soleWorkspace, workspaces }: Backend): string | undefined {
+  return workspaces?.lacksDefault ? undefined : (soleWorkspace ?? DEFAULT_WORKSPACE);
 }
 
 /** The default one first, then the others in order. */
 export async function workspaceNames(backend: Backend): Promise<string[]> {
   const listing = backend.workspaces?.list() ?? Promise.resolve([]);
   const names = await explaining("Cannot list the workspaces", "The backend failed", listing);
-  return [...new Set([DEFAULT_WORKSPACE, ...names.sort(compareStrings)])];
+  const standing = standingWorkspace(backend);
+  return [...new Set([...(standing ? [standing] : []), ...names.sort(compareStrings)])];
 }
 
 export function storeOf(backend: Backend, workspace: string): Promise<StateStore> {
-  if (workspace !== DEFAULT_WORKSPACE) requireWorkspaces(backend);
+  checkRoomFor(backend, workspace);
   return explaining("Cannot reach the state", `Workspace "${workspace}"`, backend.store(workspace));
+}
+
+function checkRoomFor(backend: Backend, workspace: string): void {
+  if (workspace === standingWorkspace(backend)) return;
+  requireWorkspaces(backend);
+  if (workspace !== DEFAULT_WORKSPACE) return;
+  const remedy = "Name one with `tufa workspace select` or `tufa workspace new`, or in TF_WORKSPACE.";
+  fail("No default workspace", `This backend has no default workspace. ${remedy}`);
 }
 
 export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<HeldState> {
@@ -76,6 +91,7 @@ export async function addWorkspace(
   name: string,
   { snapshot, ...options }: HoldOptions & { readonly snapshot?: Snapshot },
 ): Promise<void> {
+  checkRoomFor(backend, name);
   const create = backend.workspaces?.create?.(name);
   if (create) await explaining("Cannot create the workspace", name, create);
   if (create && !snapshot) return;

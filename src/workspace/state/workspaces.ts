@@ -22,7 +22,7 @@ async function withWorkspaces<T>(
   use: (backend: Backend, names: string[]) => Promise<T>,
 ): Promise<T> {
   return withBackend(context, await initializedBackend(context, root), async (backend) => {
-    requireWorkspaces(backend);
+    if (!backend.soleWorkspace) requireWorkspaces(backend);
     return use(backend, await workspaceNames(backend));
   });
 }

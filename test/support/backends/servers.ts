@@ -154,10 +154,10 @@ export async function startKubernetes(): Promise<Server & Identity> {
       "token-auth-file": "tokens.csv",
       "authorization-mode": "RBAC",
       "service-account-issuer": "test",
-      "service-account-key-file": key,
+      "service-account-key-file": certificate,
       "service-account-signing-key-file": key,
     }),
-  );
+  ).catch((cause) => storage.stop().then(() => Promise.reject(cause)));
   return { port: api.port, key, certificate, stop: () => api.stop().then(storage.stop) };
 }
 

@@ -120,7 +120,7 @@ function tablestore(rows: Map<string, ReturnType<typeof checkedRow>>): Service {
     if (table.toString() !== TABLE) return failure(404, "OTSObjectNotExist");
     if (url.pathname === "/DescribeTable") {
       const throughput = message([1, message([1, 0], [2, 0])], [2, 0]);
-      return { body: message([1, message([1, TABLE])], [2, throughput], [3, message([1, 1], [2, 1])], [4, 1]) };
+      return { body: message([1, message([1, TABLE])], [2, throughput], [3, message([1, 1], [2, 1], [5, 1])], [4, 1]) };
     }
     const row = checkedRow(encodedRow);
     if (row?.cells[0][0] !== "LockID") return failure(400, "OTSParameterInvalid");

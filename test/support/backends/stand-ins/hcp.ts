@@ -21,7 +21,6 @@ export interface Workspace {
   readonly name: string;
   mode: string;
   tags: string[];
-  bindings: Record<string, string>;
   project?: string;
   lock?: { user: string; reason: string };
   readonly versions: StateVersion[];
@@ -81,7 +80,6 @@ export class HcpTerraform {
       name,
       mode: this.defaultMode,
       tags: [],
-      bindings: {},
       versions: [],
       ...more,
     };
@@ -148,7 +146,6 @@ export class HcpTerraform {
     const workspace = this.add(attributes.name, {
       mode: attributes["execution-mode"] ?? this.defaultMode,
       tags: related("tags").map(({ name }) => name),
-      bindings: Object.fromEntries(related("tag-bindings").map(({ key, value }) => [key, value])),
       project: relationships.project?.data?.id,
     });
     return document(workspaceResource(workspace), 201);
@@ -156,13 +153,9 @@ export class HcpTerraform {
 
   private list(query: URLSearchParams): Answer {
     const tags = query.get("search[tags]")?.split(",") ?? [];
-    const bindings = [...query]
-      .filter(([name]) => /^filter\[tagged]\[\d+]\[key]$/.test(name))
-      .map(([name, key]) => [key, query.get(name.replace("[key]", "[value]"))]);
     const found = [...this.workspaces.values()]
       .filter(({ name }) => name.includes(query.get("search[name]") ?? ""))
       .filter((workspace) => tags.every((tag) => workspace.tags.includes(tag)))
-      .filter((workspace) => bindings.every(([key, value]) => workspace.bindings[key] === value))
       .filter(({ project }) => project === (query.get("filter[project][id]") ?? project));
     const [page, pages] = [Number(query.get("page[number]") ?? 1), Math.ceil(found.length / PAGE_SIZE)];
     const pagination = { "current-page": page, "next-page": page < pages ? page + 1 : null, "total-pages": pages };
@@ -188,9 +181,6 @@ export class HcpTerraform {
       case "relationships/tags":
         workspace.tags = [...new Set([...workspace.tags, ...given.data.map((tag) => tag.attributes.name)])];
         return { status: 204 };
-      case "tag-bindings":
-        for (const { attributes } of given.data) workspace.bindings[attributes.key] = attributes.value;
-        return document([]);
       case "state-versions":
         return this.addVersion(workspace, given.data.attributes, user);
       case "current-state-version":
