@@ -1,6 +1,3 @@
-import { execFile } from "node:child_process";
-import path from "node:path";
-import { promisify } from "node:util";
 import { normalizeHostname } from "../addresses/hostname.ts";
 import { resolveUrl } from "../net/http-client.ts";
 import { HttpError } from "../net/outage.ts";
@@ -8,10 +5,8 @@ import type { Environment } from "../support/environment.ts";
 import { onceEach } from "../support/once-each.ts";
 import { stringMember, tryParseJson } from "../support/untrusted-json.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
-import { userPluginDirectories } from "./cli-config/locations.ts";
+import { credentialsHelperOf } from "./credentials-helper.ts";
 import { type Document, type Downloader, jsonOf, unlessNotFound } from "./downloader.ts";
-import { namesIn } from "./files.ts";
-import { currentPlatform } from "./providers/layout.ts";
 
 const SERVICE_NAMES = { "providers.v1": "provider registry", "modules.v1": "module registry" };
 
@@ -49,7 +44,7 @@ export class Services {
       if (!(cause instanceof HttpError) || ![401, 403].includes(cause.statusCode)) throw cause;
       const remedy = authorization ? "It did not accept the token" : "It needs a token";
       throw new Error(
-        `${cause.message}. ${remedy} for ${host}, which goes in a TF_TOKEN_ variable or a credentials block of the CLI configuration`,
+        `${cause.message}. ${remedy} for ${host}. Run \`tufa login ${host}\`, or put one in a TF_TOKEN_ variable or a credentials block of the CLI configuration`,
       );
     }
   }
@@ -76,17 +71,9 @@ export class Services {
   }
 
   private async findToken(host: string): Promise<string | undefined> {
-    const helper = this.cli.credentialsHelper;
-    if (this.cli.tokens.has(host) || !helper) return this.cli.tokens.get(host);
-    const program = findHelper(helper.name, this.env);
-    if (!program) return undefined;
-    const args = [...helper.args, "get", new URL(`https://${host}`).host];
-    const { stdout } = await promisify(execFile)(program, args, { env: this.env }).catch((cause: unknown) => {
-      throw new Error(
-        `the credentials helper "${helper.name}" failed: ${stringMember(cause, "stderr") || "no message"}`,
-      );
-    });
-    const answer = tryParseJson(stdout);
+    const helper = this.cli.tokens.has(host) ? undefined : credentialsHelperOf(this.cli, this.env);
+    if (!helper) return this.cli.tokens.get(host);
+    const answer = tryParseJson(await helper.run("get", host));
     if (answer === undefined) throw new Error(`the credentials helper "${helper.name}" did not answer with JSON`);
     return stringMember(answer, "token");
   }
@@ -97,11 +84,4 @@ export function below(base: URL, steps: readonly string[]): URL {
   const url = new URL(base);
   url.pathname = [url.pathname.replace(/\/$/, ""), ...steps].join("/");
   return url;
-}
-
-function findHelper(name: string, env: Environment): string | undefined {
-  return userPluginDirectories(env)
-    .flatMap((dir) => [dir, path.join(dir, currentPlatform())])
-    .flatMap((dir) => namesIn(dir).map((file) => path.join(dir, file)))
-    .findLast((file) => path.basename(file).replace(/(?:_v.*|\.exe)$/, "") === `terraform-credentials-${name}`);
 }

@@ -3,6 +3,7 @@ import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import type { Environment } from "../support/environment.ts";
 import { trustedCertificates } from "./certificates.ts";
 import { proxyFor } from "./proxy.ts";
+import { userAgentOf } from "./user-agent.ts";
 
 export interface Tls {
   /** Trusted in place of the usual authorities. */
@@ -46,7 +47,13 @@ export class Connections {
     const requestTls = { ...proxyTls, ...(servername && { servername }) };
     // Plain HTTP is forwarded, since proxies commonly refuse CONNECT to any port but 443.
     return proxy
-      ? new ProxyAgent({ uri: proxy.href, requestTls, proxyTls, proxyTunnel: false })
+      ? new ProxyAgent({
+          uri: proxy.href,
+          requestTls,
+          proxyTls,
+          proxyTunnel: false,
+          headers: { "user-agent": userAgentOf(this.env) },
+        })
       : new Agent({ connect: requestTls });
   }
 }

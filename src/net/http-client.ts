@@ -3,13 +3,13 @@ import { pipeline, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
 import type { Dispatcher } from "undici";
-import { TUFA_VERSION } from "../addresses/release.ts";
 import { codeOf } from "../diagnostics/causes.ts";
 import { messageOf } from "../diagnostics/diagnostic.ts";
 import type { Environment } from "../support/environment.ts";
 import type { Connections, Tls } from "./connections.ts";
 import { HttpError, isOutageStatus, Outage } from "./outage.ts";
 import { describeUrl } from "./redact.ts";
+import { userAgentOf } from "./user-agent.ts";
 
 export interface NetworkSurroundings {
   readonly env: Environment;
@@ -161,8 +161,7 @@ function contentOf(
   env: Environment,
 ): Pick<Dispatcher.RequestOptions, "headers" | "body"> {
   const given = Object.fromEntries(Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]));
-  const agents = [`Tufa/${TUFA_VERSION}`, given["user-agent"], env.TF_APPEND_USER_AGENT?.trim()];
-  const named = { ...given, "user-agent": agents.filter(Boolean).join(" ") };
+  const named = { ...given, "user-agent": userAgentOf(env, given["user-agent"]) };
   if (typeof body !== "object" || body.length <= UPLOAD_PART_BYTES) return { headers: named, body };
   return { headers: { ...named, "content-length": String(body.length) }, body: Readable.from(partsOf(body)) };
 }

@@ -40,5 +40,7 @@ export function isDenied(cause: unknown): boolean {
 export function isOutage(cause: unknown): boolean {
   if (!(cause instanceof Error)) return false;
   const direct = cause instanceof Outage || NETWORK_CODES.test(codeOf(cause)) || isOutageStatus(statusOf(cause) ?? 0);
-  return direct || isOutage(cause.cause);
+  // undici has no code for a proxy that will not open a tunnel.
+  const proxyStatus = Number(/^Proxy response \((\d+)\)/.exec(cause.message)?.[1]);
+  return direct || isOutageStatus(proxyStatus) || isOutage(cause.cause);
 }

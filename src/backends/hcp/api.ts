@@ -3,6 +3,9 @@ import { jsonIn, jsonRequest, successful } from "../../net/json.ts";
 import { listMember, member, stringMember, tryParseJson } from "../../support/untrusted-json.ts";
 import type { Surroundings } from "../settings.ts";
 
+export const DEFAULT_HOST = "app.terraform.io";
+/** Hosts name the same API in several ways. */
+export const API_SERVICES = ["tfe.v2", "tfe.v2.1", "state.v2"];
 const JSON_API = "application/vnd.api+json";
 const PAGE_SIZE = "100";
 

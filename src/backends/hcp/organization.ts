@@ -3,11 +3,7 @@ import { ANSWER, successful } from "../../net/json.ts";
 import { requiredString } from "../../support/untrusted-json.ts";
 import type { Hosts } from "../backend.ts";
 import type { Settings } from "../settings.ts";
-import { attributeOf, dataIn, HcpApi } from "./api.ts";
-
-export const DEFAULT_HOST = "app.terraform.io";
-/** Hosts name the same API in several ways. */
-export const API_SERVICES = ["tfe.v2", "tfe.v2.1", "state.v2"];
+import { API_SERVICES, attributeOf, DEFAULT_HOST, dataIn, HcpApi } from "./api.ts";
 
 /** What the workspaces of a configuration have in common. */
 export interface Membership {

@@ -18,6 +18,8 @@ export interface CliConfig {
   readonly trustPluginCache: boolean;
   /** By host name. */
   readonly tokens: ReadonlyMap<string, string>;
+  /** By host name: the file that has its `credentials` block. */
+  readonly tokenFiles: ReadonlyMap<string, string>;
   readonly credentialsHelper?: { readonly name: string; readonly args: readonly string[] };
   /** What `host` blocks give in place of discovery: by host name, each service's URL. */
   readonly hostServices: ReadonlyMap<string, Readonly<Record<string, string>>>;
@@ -45,6 +47,7 @@ export function loadCliConfig(env: Environment, baseDir: string, report: Report,
       !["", "0"].includes(env.TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE ?? "") ||
       files.some((file) => file.isOn("plugin_cache_may_break_dependency_lock_file")),
     tokens: new Map([...byHost(files, "credentials", (block) => block.string("token")), ...environmentTokens(env)]),
+    tokenFiles: new Map(byHost(files, "credentials", (block) => block.file)),
     credentialsHelper: helper && { name: helper[0], args: helper[1].strings("args") },
     hostServices: new Map(
       byHost(files, "host", (block) => Object.fromEntries(block.blocks("services").flatMap((s) => s.stringItems()))),

@@ -16,6 +16,21 @@ function userDirectory(env: Environment): string {
   return WINDOWS ? path.join(env.APPDATA ?? "", "terraform.d") : path.join(homeDirectory(env), ".terraform.d");
 }
 
+function xdgConfigDirectories(env: Environment): string[] {
+  return env.XDG_CONFIG_HOME ? [path.join(env.XDG_CONFIG_HOME, "opentofu")] : [];
+}
+
+/** The folder of further configuration files, which may not exist yet. */
+function configDirectory(env: Environment): string {
+  const [xdg] = xdgConfigDirectories(env);
+  return xdg && !existsSync(userDirectory(env)) ? xdg : userDirectory(env);
+}
+
+/** Where `login` saves tokens. */
+export function credentialsFile(env: Environment): string {
+  return path.join(configDirectory(env), "credentials.tfrc.json");
+}
+
 /** The CLI configuration files, the main one first. A file that the environment names is the only one read. */
 export function cliConfigFiles(env: Environment, baseDir: string, report: Report): string[] {
   const named = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
@@ -25,13 +40,13 @@ export function cliConfigFiles(env: Environment, baseDir: string, report: Report
     report(warning("Unable to open CLI configuration file", `There is no file ${file}, so the defaults apply.`));
     return [];
   }
-  const xdg = env.XDG_CONFIG_HOME ? [path.join(env.XDG_CONFIG_HOME, "opentofu")] : [];
+  const xdg = xdgConfigDirectories(env);
   const inHome = WINDOWS
     ? ["tofu.rc", "terraform.rc"].map((name) => path.join(env.APPDATA ?? "", name))
     : [".tofurc", ".terraformrc"].map((name) => path.join(homeDirectory(env), name));
   const main = [...inHome, ...xdg.map((dir) => path.join(dir, "tofurc"))].find((file) => existsSync(file));
-  const folder = [userDirectory(env), ...xdg].find((dir) => existsSync(dir));
-  const extras = folder ? namesIn(folder).map((name) => path.join(folder, name)) : [];
+  const folder = configDirectory(env);
+  const extras = namesIn(folder).map((name) => path.join(folder, name));
   return [...(main ? [main] : []), ...extras.filter((file) => /\.tfrc(?:\.json)?$/.test(file))];
 }
 

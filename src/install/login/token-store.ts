@@ -1,5 +1,3 @@
-import { chmod, mkdir } from "node:fs/promises";
-import path from "node:path";
 import { normalizeHostname } from "../../addresses/hostname.ts";
 import { replaceFile } from "../../backends/local/files.ts";
 import { entriesOf, member, tryParseJson } from "../../support/untrusted-json.ts";
@@ -45,8 +43,6 @@ async function rewrite(file: string, host: string, token?: string): Promise<bool
   const others = before.filter(([name]) => normalizeHostname(name) !== host);
   if (!token && others.length === before.length) return false;
   const credentials = { ...Object.fromEntries(others), ...(token && { [host]: { token } }) };
-  await mkdir(path.dirname(file), { recursive: true });
   await replaceFile(file, `${JSON.stringify({ ...Object.fromEntries(entriesOf(document)), credentials }, null, 2)}\n`);
-  await chmod(file, 0o600);
   return true;
 }

@@ -36,7 +36,12 @@ function failure(status: number, detail: string): Answer {
 
 const NOT_FOUND = failure(404, "not found");
 
-function workspaceResource({ id, name, mode, tags, lock }: Workspace) {
+function workspaceResource(workspace: Workspace) {
+  const { id, name, mode, tags, lock } = workspace;
+  const version = current(workspace);
+  const relationships = {
+    "current-state-version": { data: version ? { type: "state-versions", id: version.id } : null },
+  };
   const attributes = {
     name,
     "execution-mode": mode,
@@ -47,6 +52,7 @@ function workspaceResource({ id, name, mode, tags, lock }: Workspace) {
   return {
     type: "workspaces",
     id,
+    relationships,
     attributes: { ...attributes, locked: Boolean(lock), "locked-reason": lock?.reason },
   };
 }

@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import https from "node:https";
+import { it } from "node:test";
+import { stringify } from "yaml";
+import { HttpClient } from "../../src/net/http-client.ts";
+import { jsonIn, jsonRequest } from "../../src/net/json.ts";
+import { backendContract } from "../support/backends/contract.ts";
+import { assertReadsRemoteState } from "../support/backends/remote-state.ts";
+import { eventually, startHttps, startKubernetes } from "../support/backends/servers.ts";
+import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+
+const { project, server, port } = backendContract({
+  type: "kubernetes",
+  start: startKubernetes,
+  arguments: (name) => ({ secret_suffix: name }),
+  env: (port) => ({
+    KUBE_HOST: `https://127.0.0.1:${port}`,
+    KUBE_TOKEN: "admin",
+    KUBE_CLUSTER_CA_CERT_DATA: authority(),
+  }),
+});
+
+const authority = () => readFileSync(server().certificate, "utf8");
+const WITHOUT_VARIABLES = { KUBE_HOST: "", KUBE_TOKEN: "", KUBE_CLUSTER_CA_CERT_DATA: "" };
+const ADMIN = { authorization: "Bearer admin" };
+
+async function api(route: string, content?: object) {
+  const client = new HttpClient({ env: {} }, { ca: authority() });
+  const request = content ? jsonRequest("POST", content, ADMIN) : { method: "GET", headers: ADMIN };
+  return jsonIn(
+    await client.send(new URL(`https://127.0.0.1:${port()}/${route}`), request).finally(() => client.close()),
+  );
+}
+
+/** What the backend's documentation asks for, in a namespace of its own. */
+async function namespaceFor(name: string) {
+  await api("api/v1/namespaces", { metadata: { name } });
+  const rbac = `apis/rbac.authorization.k8s.io/v1/namespaces/${name}`;
+  const verbs = ["get", "list", "create", "update", "delete"];
+  await api(`${rbac}/roles`, {
+    metadata: { name },
+    rules: [{ apiGroups: ["*"], resources: ["secrets", "leases"], verbs }],
+  });
+  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name };
+  await api(`${rbac}/rolebindings`, { metadata: { name }, roleRef, subjects: [{ kind: "User", name }] });
+}
+
+it("serves as terraform_remote_state", async (t) => assertReadsRemoteState((await project(t)).box));
+
+it("reads merged kubeconfig files with a client certificate, as OpenTofu does", async (t) => {
+  await namespaceFor("test");
+  const { box, context, name } = await project(t, { namespace: "test", labels: { team: "net" } });
+  const cluster = { server: `https://127.0.0.1:${port()}`, "certificate-authority": "ca.pem" };
+  const user = { "client-certificate": server().certificate, "client-key-data": readFileSync(server().key, "base64") };
+  const contexts = [{ name: "work", context: { cluster: "c", user: "u" } }];
+  box.write({
+    "my kube/first": stringify({ "current-context": "work", clusters: [{ name: "c", cluster }] }).replaceAll(
+      "\n",
+      "\r\n",
+    ),
+    "my kube/ca.pem": authority(),
+    second: stringify({
+      "current-context": "home",
+      contexts,
+      users: [{ name: "u", user }],
+      clusters: [{ name: "c", cluster: {} }],
+    }),
+  });
+  const env = { ...box.env, ...WITHOUT_VARIABLES, KUBE_CONFIG_PATHS: "my kube/first:absent:second" };
+  await eventually(() => store({ ...context, env }, dataObject("a")));
+  assert.equal((await box.tofu(["state", "list"], { env })).stdout, "terraform_data.a\n");
+  const { items } = await api("api/v1/namespaces/test/secrets?labelSelector=team=net");
+  assert.deepEqual(
+    items.map(({ metadata }) => metadata.name),
+    [`tfstate-default-${name}`],
+  );
+
+  await assert.rejects(stored({ ...context, env: { ...env, KUBE_CTX: "home" } }), /no context named "home"/);
+  await assert.rejects(
+    stored({ ...context, env: { ...env, KUBE_CONFIG_PATHS: "absent" } }),
+    /names no file that exists/,
+  );
+  box.write({ second: "token: [marzipan" });
+  await assert.rejects(stored({ ...context, env }), /second is not valid YAML$/);
+});
+
+it("runs a credential plugin, again when its token expires", async (t) => {
+  const status = { token: "admin", expirationTimestamp: new Date().toISOString() };
+  const CREDENTIAL = JSON.stringify({
+    apiVersion: "client.authentication.k8s.io/v1beta1",
+    kind: "ExecCredential",
+    status,
+  });
+  const args = ["-c", 'echo "$KUBERNETES_EXEC_INFO" >> calls; echo "$CREDENTIAL"'];
+  const exec = { api_version: "client.authentication.k8s.io/v1beta1", command: "sh", args, env: { CREDENTIAL } };
+  const { box, context } = await project(t, { exec });
+  const env = { ...box.env, KUBE_TOKEN: "" };
+  await store({ ...context, env }, dataObject("a"));
+  assert.match(box.read("calls"), /(.*"kind":"ExecCredential".*\n){2}/);
+  assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.a\n");
+});
+
+it("names a refusal, a bad name, and a state that is too large for a secret", async (t) => {
+  await assert.rejects(project(t, { token: "guest" }), /403.*User "guest" cannot list/);
+  await assert.rejects(project(t, { secret_suffix: "My_State" }), /cannot name a secret/);
+  const { box, context } = await project(t);
+  const holder = await open(context, LOCKED);
+  await recordCreation(holder, dataObject("large", randomBytes(700_000).toString("hex")));
+  await assert.rejects(holder.close(), /holds at most 1 MiB/);
+  assert.ok(box.exists("errored.tfstate"));
+  assert.deepEqual(await stored(context), ["terraform_data.large"]);
+});
+
+it("outlasts a 429 at each kind of request, and names itself in each", async (t) => {
+  const seen = new Set<string>();
+  const front = await startHttps((request, response) => {
+    const { method, url: path = "", headers } = request;
+    const kind = `${method} ${path.split("/").find((step) => /^(secrets|leases)/.test(step))} ${headers["user-agent"]}`;
+    if (seen.size < seen.add(kind).size) return response.writeHead(429, { "retry-after": "0" }).end();
+    const options = { host: "127.0.0.1", port: port(), ca: authority(), method, path, headers };
+    request.pipe(https.request(options, (answer) => answer.pipe(response.writeHead(answer.statusCode))));
+  });
+  t.after(front.stop);
+  const { context } = await project(t, { host: `127.0.0.1:${front.port}`, insecure: true });
+  await store(context, dataObject("a"));
+  assert.deepEqual([await stored(context), context.warnings], [["terraform_data.a"], []]);
+  assert.ok([...seen].every((kind) => kind.includes(" Tufa/")));
+});
