@@ -25,7 +25,7 @@ import {
   withBackend,
 } from "./backend-config.ts";
 import { type MigrationOptions, migrateState } from "./backend-migration.ts";
-import { workspaceNames } from "./backend-store.ts";
+import { standingWorkspace, workspaceNames } from "./backend-store.ts";
 import { currentWorkspace, imposedWorkspace, rememberWorkspace } from "./workspace-name.ts";
 
 export interface BackendInitOptions extends MigrationOptions {
@@ -114,8 +114,9 @@ function argumentsInFile(context: Context, { type }: BackendConfig, file: string
   if (value.deepMarks !== 0 || value.hasUnknown) {
     fail("Invalid backend argument", "Arguments must be known, and neither sensitive nor ephemeral.", body.range);
   }
-  const written = body.attributes(context.report);
-  return entriesOf(value).filter(([name]) => written.has(name));
+  const blockTypes = Object.fromEntries([...type.schema.blocks.keys()].map((name) => [name, []]));
+  const { attributes, blocks } = body.content({ attributes: [...type.schema.attributes.keys()], blocks: blockTypes }, context.report);
+  return entriesOf(value).filter(([name]) => attributes.has(name) || blocks.some((block) => block.type === name));
 }
 
 function argumentFromText({ name: backend, type }: BackendConfig, name: string, text: string): [string, Value] {
@@ -145,8 +146,11 @@ async function selectExistingWorkspace(context: Context, backend: Backend): Prom
   const title = `The selected workspace, "${current}", does not exist in this backend.`;
   if (imposedWorkspace(context)) {
     // Where workspaces are in use, an unknown one is more likely misspelt than new.
-    if (names.length === 1) return;
+    if (names.every((name) => name === standingWorkspace(backend))) return;
     fail("No such workspace", `${title}${didYouMean(current, names)} To create it, run \`tufa workspace new\`.`);
+  }
+  if (names.length === 0) {
+    return context.report(warning("No workspace yet", "This backend has none. Create one with `tufa workspace new NAME`."));
   }
   const choices = names.map((name, index) => `${index + 1}. ${name}`).join("\n");
   const answer =
