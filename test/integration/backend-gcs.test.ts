@@ -40,7 +40,16 @@ it("signs in with each kind of credentials, as OpenTofu does", async (t) => {
   const issuer = { url: `http://127.0.0.1:${port()}/proof`, headers: { "x-job": "1" }, format };
   const employee = { type: "external_account_authorized_user", token_url: "https://sts.googleapis.com/v1/oauthtoken" };
   const impersonated = { type: "impersonated_service_account", source_credentials: PERSON };
+  const aws = `http://127.0.0.1:${port()}/aws`;
+  const instance = {
+    environment_id: "aws1",
+    region_url: `${aws}/zone`,
+    url: `${aws}/roles`,
+    imdsv2_session_token_url: `${aws}/session`,
+    regional_cred_verification_url: "https://sts.{region}.example.test?Action=GetCallerIdentity&Version=2011-06-15",
+  };
   const WAYS = [
+    ["role-in-eu-west-1", workload(instance, { subject_token_type: "urn:ietf:params:aws:token-type:aws4_request" })],
     ["robot@project.test", SERVICE_ACCOUNT],
     ["person", PERSON],
     ["employee", { ...PERSON, ...employee }],

@@ -3,6 +3,7 @@ import { successful } from "../../net/json.ts";
 import { runProgram } from "../../support/run-program.ts";
 import { entriesOf, member, requiredString, stringMember, tryParseJson } from "../../support/untrusted-json.ts";
 import { readText } from "../credentials.ts";
+import { awsProof } from "./aws-proof.ts";
 import { CREDENTIALS, type SignIn } from "./tokens.ts";
 
 const ALLOW_EXECUTABLES = "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES";
@@ -12,6 +13,8 @@ const EXECUTABLE_TIMEOUT_MS = 30_000;
 export async function subjectToken(signIn: SignIn, file: unknown): Promise<string> {
   const source = member(file, "credential_source");
   if (member(source, "executable")) return executableToken(signIn, file, member(source, "executable"));
+  if (member(source, "environment_id") === "aws1")
+    return awsProof(signIn.settings, source, requiredString(file, "audience", CREDENTIALS));
   const text = await sourceText(signIn, source);
   const format = member(source, "format");
   if (stringMember(format, "type") !== "json") return text;
@@ -23,9 +26,7 @@ async function sourceText({ settings, client }: SignIn, source: unknown): Promis
   const [file, url] = [stringMember(source, "file"), stringMember(source, "url")];
   if (file) return readText(settings.resolve(file));
   if (!url || member(source, "environment_id")) {
-    throw new Error(
-      "a Google external account must take its token from a file, a URL or a program, not from AWS or a certificate",
-    );
+    throw new Error("a Google external account must take its token from a file, a URL, a program or AWS");
   }
   const headers = Object.fromEntries(
     entriesOf(member(source, "headers")).map(([name, value]) => [name, String(value)]),

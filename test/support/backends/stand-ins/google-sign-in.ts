@@ -1,4 +1,4 @@
-import { createVerify, generateKeyPairSync } from "node:crypto";
+import { createHash, createHmac, createVerify, generateKeyPairSync } from "node:crypto";
 import type { Answer, Request, Service } from "./stand-in.ts";
 
 const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
@@ -26,6 +26,27 @@ function signer(jwt: string): string | undefined {
   return JSON.parse(Buffer.from(claims, "base64url").toString()).iss;
 }
 
+/** Checks the signed request as AWS would. A key's secret is its ID and "-secret". */
+function awsCaller(proof: string): Answer {
+  const { url, headers: pairs } = JSON.parse(decodeURIComponent(proof));
+  const headers = Object.fromEntries(pairs.map(({ key, value }) => [key.toLowerCase(), value]));
+  const [, id, scope, names, given] =
+    /Credential=(\w+)\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(headers.authorization) ?? [];
+  const hash = (text: string) => createHash("sha256").update(text).digest("hex");
+  const lines = names.split(";").map((name) => `${name}:${headers[name]}\n`);
+  const request = `POST\n/\n${url.split("?")[1]}\n${lines.join("")}\n${names}\n${hash("")}`;
+  const steps = [...scope.split("/"), `AWS4-HMAC-SHA256\n${headers["x-amz-date"]}\n${scope}\n${hash(request)}`];
+  const signature = steps.reduce((key, step) => createHmac("sha256", key).update(step).digest(), `AWS4${id}-secret`);
+  const isForGoogle = names.includes("x-goog-cloud-target-resource");
+  return isForGoogle && signature.toString("hex") === given ? granted(`${id}-in-${scope.split("/")[1]}`) : DENIED;
+}
+
+const AWS_METADATA = {
+  "/aws/zone": "eu-west-1b",
+  "/aws/roles": "web",
+  "/aws/roles/web": JSON.stringify({ AccessKeyId: "role", SecretAccessKey: "role-secret", Token: "t" }),
+};
+
 /** Google's services take their own tokens, and claims that a service account has signed. */
 export function callerOf({ headers }: Request): string | undefined {
   const token = headers.authorization?.replace("Bearer ", "") ?? "";
@@ -42,6 +63,7 @@ export const GOOGLE_SIGN_IN: Record<string, Service> = {
   "sts.googleapis.com"({ body }) {
     const form = new URLSearchParams(body.toString());
     if (form.get("refresh_token") === "refresh") return granted("employee");
+    if (form.get("subject_token_type")?.includes("aws4")) return awsCaller(form.get("subject_token") ?? "");
     return form.get("subject_token") === "proof" ? granted("workload") : DENIED;
   },
 
@@ -57,8 +79,10 @@ export const GOOGLE_SIGN_IN: Record<string, Service> = {
     return { json: { accessToken: `token-of-${[caller, ...chain].join(">")}`, expireTime } };
   },
 
-  /** The metadata server, and the issuer of a workload's proof. */
+  /** The metadata servers, and the issuer of a workload's proof. */
   "127.0.0.1"({ url, headers }) {
+    if (url.pathname === "/aws/session") return { body: "session" };
+    if (headers["x-aws-ec2-metadata-token"] === "session") return { body: AWS_METADATA[url.pathname] };
     if (url.pathname === "/proof") return headers["x-job"] === "1" ? { json: { value: "proof" } } : DENIED;
     if (headers["metadata-flavor"] !== "Google" || !url.pathname.endsWith("/token")) return { status: 404 };
     return granted("machine");
