@@ -84,12 +84,7 @@ export class ConfigLoader {
 
   async module(dir = "."): Promise<ModuleConfig> {
     const missing = dir === "." ? "The root module's folder does not exist." : `There is no folder ${dir}.`;
-    const module = (await this.folder(dir)) ?? fail("Failed to read module directory", missing);
-    if (module.cloud) {
-      const detail = "Tufa does not run on hosted services. Replace the cloud block with a backend block.";
-      fail("Unsupported cloud block", detail, module.cloud.range);
-    }
-    return module;
+    return (await this.folder(dir)) ?? fail("Failed to read module directory", missing);
   }
 
   /** The top module, without what it calls. */
@@ -174,7 +169,7 @@ function checkWithinPackage(caller: Caller): void {
 }
 
 function checkChild(module: ModuleConfig, report: Report): void {
-  const store = module.backend ?? module.cloud;
+  const store = module.backend;
   if (store)
     report(warning("Backend configuration ignored", "Only the root module says where state is kept.", store.range));
   for (const { range } of module.imports) {
