@@ -21,6 +21,7 @@ export async function openReliably(type: BackendType, settings: Settings, hosts:
   const create = workspaces?.create?.bind(workspaces);
   return {
     soleWorkspace: backend.soleWorkspace,
+    initialize: () => call(async () => backend.initialize?.()),
     workspaces: workspaces && {
       lacksDefault: workspaces.lacksDefault,
       list: () => call(() => workspaces.list()),
@@ -40,7 +41,7 @@ export class ReliableStore implements StateStore {
   readonly location: string;
   readonly qualifier: string | undefined;
   readonly writeIntervalMs: number;
-  readonly localRunRefusal: string | undefined;
+  readonly runRefusal: string | undefined;
   readonly lock: StateLock | undefined;
   readonly journal: JournalStore | undefined;
   /** What the store holds if nobody else has written: the last data read or written, and any attempted since. */
@@ -58,7 +59,7 @@ export class ReliableStore implements StateStore {
     this.location = store.location;
     this.qualifier = store.qualifier;
     this.writeIntervalMs = store.writeIntervalMs ?? 0;
-    this.localRunRefusal = store.localRunRefusal;
+    this.runRefusal = store.runRefusal;
     this.lock = store.lock && this.reliableLock(store.lock);
     const { objects, journal } = store;
     this.journal = objects

@@ -7,6 +7,7 @@ import type { KeyProviderType, KeySource } from "./key-provider.ts";
 const names: SettingNames = {
   ...AWS_SETTINGS,
   strings: [...AWS_SETTINGS.strings, "kms_key_id", "key_spec"],
+  stringMaps: ["encryption_context"],
   blocks: { endpoints: { strings: ["iam", "sts"] } },
 };
 
@@ -16,6 +17,8 @@ async function build(settings: Settings): Promise<KeySource> {
   const KeySpec =
     specs.find((spec) => spec === settings.required("key_spec")) ??
     settings.invalid("key_spec", `must be ${specs.join(" or ")}`);
+  const context = settings.pairs("encryption_context");
+  const EncryptionContext = context.length > 0 ? Object.fromEntries(context) : undefined;
 
   async function withClient<T>(use: (client: KMSClient) => Promise<T>): Promise<T> {
     const session = await openAwsSession(settings);
@@ -26,13 +29,20 @@ async function build(settings: Settings): Promise<KeySource> {
 
   return {
     async create() {
-      const answer = await ask((client) => client.send(new GenerateDataKeyCommand({ KeyId, KeySpec })));
+      const answer = await ask((client) =>
+        client.send(new GenerateDataKeyCommand({ KeyId, KeySpec, EncryptionContext })),
+      );
       const sealed = Buffer.from(answer.CiphertextBlob ?? []).toString("base64");
-      return { key: Buffer.from(answer.Plaintext ?? []), facts: { ciphertext_blob: sealed } };
+      return {
+        key: Buffer.from(answer.Plaintext ?? []),
+        facts: { ciphertext_blob: sealed, encryption_context: EncryptionContext },
+      };
     },
     async recover(facts) {
+      const stored = facts.optionalObject("encryption_context");
       const command = new DecryptCommand({
         KeyId,
+        EncryptionContext: stored && Object.fromEntries(stored.names().map((name) => [name, stored.string(name)])),
         CiphertextBlob: Buffer.from(facts.string("ciphertext_blob"), "base64"),
       });
       const answer = await ask((client) => client.send(command));

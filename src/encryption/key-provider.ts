@@ -35,6 +35,12 @@ export function keyLengthOf(settings: Settings): number {
   return settings.within("key_length", 1, MAX_KEY_BYTES) ?? settings.invalid("key_length", "is required");
 }
 
+export function base64Of(settings: Settings, name: string): string | undefined {
+  const text = settings.string(name);
+  const isValid = text === undefined || Buffer.from(text, "base64").toString("base64") === text;
+  return isValid ? text : settings.invalid(name, "must be in base64");
+}
+
 /** Keeps the source's facts in the metadata under `name`, and asks for each key once: keys are slow on purpose. */
 export function keyProvider(name: string, source: KeySource): KeyProvider {
   const known = new Map<string, Promise<Buffer | undefined>>();

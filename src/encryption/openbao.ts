@@ -5,14 +5,17 @@ import type { Tls } from "../net/connections.ts";
 import type { HttpClient, HttpRequest } from "../net/http-client.ts";
 import { ANSWER, jsonIn, jsonRequest } from "../net/json.ts";
 import { member, requiredString } from "../support/untrusted-json.ts";
-import type { KeyProviderType } from "./key-provider.ts";
+import { base64Of, type KeyProviderType } from "./key-provider.ts";
 import { keyService } from "./key-service.ts";
 
 const KEY_LENGTHS = [16, 32, 64];
 
 /** The `openbao` key provider: a data key for each run, from the transit engine of OpenBao or Vault. */
 export const keyProviderType: KeyProviderType = {
-  names: { strings: ["address", "token", "key_name", "transit_engine_path"], numbers: ["key_length"] },
+  names: {
+    strings: ["address", "token", "key_name", "transit_engine_path", "associated_data"],
+    numbers: ["key_length"],
+  },
 
   async build(settings) {
     const keyName = encodeURIComponent(settings.required("key_name"));
@@ -23,6 +26,7 @@ export const keyProviderType: KeyProviderType = {
     if (!/^https?:/.test(address) || !URL.canParse(address))
       settings.invalid("address", "must be an HTTP or HTTPS URL");
     const engine = (settings.string("transit_engine_path") ?? "transit").replace(/^\/+|\/+$/g, "");
+    const associated_data = base64Of(settings, "associated_data");
     const headers = {
       "x-vault-request": "true",
       "x-vault-token": settings.string("token", ...variables("TOKEN"))?.trim(),
@@ -40,16 +44,15 @@ export const keyProviderType: KeyProviderType = {
           const data = await send(
             client,
             urlOf("datakey/plaintext"),
-            jsonRequest("PUT", { bits: keyLength * 8 }, headers),
+            jsonRequest("PUT", { bits: keyLength * 8, associated_data }, headers),
           );
           const ciphertext = Buffer.from(requiredString(data, "ciphertext", ANSWER)).toString("base64");
-          return { key: keyIn(data), facts: { ciphertext } };
+          return { key: keyIn(data), facts: { ciphertext, associated_data } };
         }),
       recover(facts) {
         const ciphertext = Buffer.from(facts.string("ciphertext"), "base64").toString();
-        return ask(async (client) =>
-          keyIn(await send(client, urlOf("decrypt"), jsonRequest("PUT", { ciphertext }, headers))),
-        );
+        const content = { ciphertext, associated_data: facts.optionalString("associated_data") };
+        return ask(async (client) => keyIn(await send(client, urlOf("decrypt"), jsonRequest("PUT", content, headers))));
       },
     };
   },

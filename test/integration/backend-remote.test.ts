@@ -71,6 +71,16 @@ for (const [kind, files, fullName] of [
   });
 }
 
+it("refuses to plan in a workspace that lacks the tags, until it is given them", async (t) => {
+  hcp.add("foreign", { tags: ["theirs"] });
+  const { box, refusal } = await folder(t, cloud({ tags: ["ours"] }));
+  await box.tufa(["init"]);
+  assert.match(await refusal(["plan"], { TF_WORKSPACE: "foreign" }), /lacks the tags ours/);
+  await box.tufa(["workspace", "new", "foreign"]);
+  await box.tufa(["plan"]);
+  assert.deepEqual(hcp.workspaces.get("foreign")?.tags, ["theirs", "ours"]);
+});
+
 it("refuses to plan in a workspace that runs remotely, but reads its state", async (t) => {
   const { box, context, name } = await project(t);
   await store(context, dataObject("a"));

@@ -134,4 +134,10 @@ it("encrypts state with a key from KMS, in a form that OpenTofu shares", async (
   await box.tofu(["state", "mv", "terraform_data.ours", "terraform_data.theirs"]);
   assert.deepEqual(await stored(context), ["terraform_data.theirs"]);
   await assert.rejects(stored({ ...context, env: { ...box.env, TF_ENCRYPTION: "" } }), /is encrypted/);
+
+  // KMS insists on the same context, which is taken from the state.
+  const TF_ENCRYPTION = box.env.TF_ENCRYPTION.replace("key_spec", 'encryption_context = { team = "net" }\nkey_spec');
+  await store({ ...context, env: { ...box.env, TF_ENCRYPTION } }, dataObject("later"));
+  assert.equal((await stored(context)).length, 2);
+  await box.tofu(["state", "list"], { status: 1 });
 });

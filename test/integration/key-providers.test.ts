@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it, type TestContext } from "node:test";
-import { type Server, startVault } from "../support/backends/servers.ts";
+import { forward, type Server, startHttps, startVault } from "../support/backends/servers.ts";
 import { GOOGLE_SIGN_IN, SERVICE_ACCOUNT } from "../support/backends/stand-ins/google-sign-in.ts";
 import { cloudKms, keyVault } from "../support/backends/stand-ins/key-services.ts";
 import { failingEachRequest, type StandIn, startStandIn, THROTTLED } from "../support/backends/stand-ins/stand-in.ts";
@@ -48,6 +48,24 @@ describe("openbao, with a real Vault", () => {
     const config = encryption("openbao", { key_name: "old" });
     await assertShared(box, config);
     await assert.rejects(storedWith(box, config, { BAO_TOKEN: "wrong" }), /Cannot get a key from OpenBao.*403/s);
+  });
+
+  it("sends associated data, and decrypts with what the state recorded", async (t) => {
+    const box = await sandbox(t);
+    const settings = { address: address(), token: "root", key_name: "old" };
+    const TF_ENCRYPTION = encryption("openbao", { ...settings, associated_data: "b3Vycw==" });
+    const sent: string[] = [];
+    const front = await startHttps((request, response) => {
+      request.on("data", (data) => sent.push(JSON.parse(data).associated_data));
+      forward(request, response, vault.port);
+    });
+    t.after(front.stop);
+    const through = TF_ENCRYPTION.replace(address(), `https://127.0.0.1:${front.port}`);
+    await store(contextIn(box.dir, { TF_ENCRYPTION: through, VAULT_CACERT: front.certificate }), dataObject("a"));
+    const later = encryption("openbao", { ...settings, address: `https://127.0.0.1:${front.port}` });
+    // Unlike OpenBao, Vault may leave the data out when it makes a key, and then refuses to decrypt.
+    await storedWith(box, later, { BAO_SKIP_VERIFY: "true" }).catch(() => undefined);
+    assert.deepEqual(sent, ["b3Vycw==", "b3Vycw=="]);
   });
 
   it("falls back on the old key when the service refuses to decrypt with the new one", async (t) => {
@@ -112,6 +130,16 @@ describe("the clouds' key services, with stand-ins", () => {
       assert.equal((await box.tufa(["state", "list"])).stdout, "terraform_data.a\n");
     });
   }
+
+  it("gcp_kms needs the same additional data to decrypt", async (t) => {
+    const box = await project(t);
+    const withData = (additional_authenticated_data?: string) =>
+      encryption("gcp_kms", { ...GCP, additional_authenticated_data });
+    await store(contextIn(box.dir, { ...box.env, TF_ENCRYPTION: withData("b3Vycw==") }), dataObject("a"));
+    assert.deepEqual(await storedWith(box, withData("b3Vycw==")), ["terraform_data.a"]);
+    await assert.rejects(storedWith(box, withData()), /Decryption failed/);
+    await assert.rejects(storedWith(box, withData("ours!")), /must be in base64/);
+  });
 
   it("refuses incomplete settings by name", async (t) => {
     const box = await project(t);

@@ -31,7 +31,7 @@ export const backendType: BackendType = {
       delete: (name: string) => organization.delete(name),
     };
     return {
-      ...(only ? { soleWorkspace: only } : { workspaces }),
+      ...(only ? { soleWorkspace: only, initialize: () => workspaces.create(only) } : { workspaces }),
       store: (name) => WorkspaceStore.open(organization, name, membership),
       close: () => organization.api.close(),
     };

@@ -1,6 +1,6 @@
 import { normalizeHostname } from "../../addresses/hostname.ts";
 import { ANSWER, successful } from "../../net/json.ts";
-import { requiredString } from "../../support/untrusted-json.ts";
+import { member, requiredString, stringsMember } from "../../support/untrusted-json.ts";
 import type { Hosts } from "../backend.ts";
 import type { Settings } from "../settings.ts";
 import { API_SERVICES, attributeOf, DEFAULT_HOST, dataIn, HcpApi } from "./api.ts";
@@ -72,8 +72,7 @@ export class Organization {
     const tagged = { data: tags.map((tag) => ({ type: "tags", attributes: { name: tag } })) };
     const existing = await this.workspace(name);
     if (existing) {
-      const present = attributeOf(existing, "tag-names");
-      if (tags.every((tag) => Array.isArray(present) && present.includes(tag))) return existing;
+      if (missingTags(existing, { tags }).length === 0) return existing;
       successful(await this.api.post(`workspaces/${idOf(existing)}/relationships/tags`, tagged));
       return existing;
     }
@@ -112,6 +111,11 @@ export class Organization {
       dataIn(await this.api.post(`${this.route}/projects`, { data: { type: "projects", attributes: { name } } })),
     );
   }
+}
+
+export function missingTags(workspace: unknown, { tags = [] }: Membership): string[] {
+  const present = stringsMember(member(workspace, "attributes"), "tag-names");
+  return tags.filter((tag) => !present.includes(tag));
 }
 
 export function idOf(resource: unknown): string {

@@ -17,7 +17,8 @@ export const backendType: BackendType = {
     const names = { hostname: settings.string("hostname"), organization: settings.required("organization") };
     const organization = await Organization.open(settings, hosts, names);
     const close = (): Promise<void> => organization.api.close();
-    if (only) return { store: () => WorkspaceStore.open(organization, only), close };
+    const ensure = async (name: string): Promise<void> => void (await organization.ensure(name, {}));
+    if (only) return { initialize: () => ensure(only), store: () => WorkspaceStore.open(organization, only), close };
 
     const fullName = (name: string): string => (name.startsWith(prefix) ? name : prefix + name);
     return {
@@ -25,7 +26,7 @@ export const backendType: BackendType = {
         lacksDefault: true,
         list: async () =>
           (await organization.namesWithPrefix(prefix)).map((name) => name.slice(prefix.length)).filter(Boolean),
-        create: async (name) => void (await organization.ensure(fullName(name), {})),
+        create: (name) => ensure(fullName(name)),
         delete: (name) => organization.delete(fullName(name)),
       },
       store: (name) => WorkspaceStore.open(organization, fullName(name)),

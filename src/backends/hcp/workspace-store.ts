@@ -8,7 +8,7 @@ import { RawJson, stringifyJson } from "../../values/json-text.ts";
 import type { StateStore, StateVersion } from "../backend.ts";
 import { checkLockId, LockHeld, type LockInfo, LockMismatch, type StateLock } from "../lock.ts";
 import { attributeOf } from "./api.ts";
-import { idOf, type Membership, type Organization } from "./organization.ts";
+import { idOf, type Membership, missingTags, type Organization } from "./organization.ts";
 
 /** A workspace's state versions and its lock. One that does not exist is created when it is first locked. */
 export class WorkspaceStore implements StateStore, StateLock {
@@ -16,9 +16,7 @@ export class WorkspaceStore implements StateStore, StateLock {
   readonly lock: StateLock = this;
   /** The host knows no lock IDs, so the workspace's full name stands for one. */
   readonly heldId: string;
-  /** The host keeps every version, and limits the rate of requests. */
-  readonly writeIntervalMs = 1000;
-  readonly localRunRefusal: string | undefined;
+  readonly runRefusal: string | undefined;
   private runId = "";
   /** Of the state that was last read or written. */
   private latest: { readonly lineage: unknown; readonly serial: number } | undefined;
@@ -35,10 +33,17 @@ export class WorkspaceStore implements StateStore, StateLock {
   ) {
     this.heldId = `${organization.name}/${name}`;
     this.location = `${organization.host}/${this.heldId}`;
-    const mode = attributeOf(workspace, "execution-mode") ?? "local";
-    if (mode !== "local" && organization.canRunRemotely) {
-      this.localRunRefusal = `The workspace ${this.location} has the execution mode "${mode}", and Tufa runs only on this machine. In the workspace's general settings, set the mode to Local. Its variables then no longer apply, so give them and the providers' credentials here.`;
+    this.runRefusal = workspace === undefined ? undefined : this.refusalOf(workspace);
+  }
+
+  private refusalOf(workspace: unknown): string | undefined {
+    const lacking = missingTags(workspace, this.membership).join(", ");
+    if (lacking) {
+      return `The workspace ${this.location} lacks the tags ${lacking}, so it may belong to another configuration. If it is the right one, \`tufa workspace new ${this.name}\` adds them.`;
     }
+    const mode = attributeOf(workspace, "execution-mode") ?? "local";
+    if (mode === "local" || !this.organization.canRunRemotely) return undefined;
+    return `The workspace ${this.location} has the execution mode "${mode}", and Tufa runs only on this machine. In the workspace's general settings, set the mode to Local. Its variables then no longer apply, so give them and the providers' credentials here.`;
   }
 
   async read(): Promise<Uint8Array | undefined> {

@@ -1,4 +1,5 @@
 import type { Backend } from "../../backends/backend.ts";
+import { explaining } from "../../backends/stored-snapshot.ts";
 import { decodeBlock } from "../../config/decode-block.ts";
 import { readUserFile } from "../../config/reader.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
@@ -73,6 +74,7 @@ export async function initBackend(context: Context, root: RootModule, options: B
         migrateState(context, from, migration),
       );
     }
+    await explaining("Cannot create the workspace", "The backend failed", Promise.resolve(to.initialize?.()));
     await selectExistingWorkspace(context, to);
   });
   await saveBackend(context, next && { config: next, hash: hash ?? 0 });
@@ -115,7 +117,10 @@ function argumentsInFile(context: Context, { type }: BackendConfig, file: string
     fail("Invalid backend argument", "Arguments must be known, and neither sensitive nor ephemeral.", body.range);
   }
   const blockTypes = Object.fromEntries([...type.schema.blocks.keys()].map((name) => [name, []]));
-  const { attributes, blocks } = body.content({ attributes: [...type.schema.attributes.keys()], blocks: blockTypes }, context.report);
+  const { attributes, blocks } = body.content(
+    { attributes: [...type.schema.attributes.keys()], blocks: blockTypes },
+    context.report,
+  );
   return entriesOf(value).filter(([name]) => attributes.has(name) || blocks.some((block) => block.type === name));
 }
 
@@ -150,7 +155,9 @@ async function selectExistingWorkspace(context: Context, backend: Backend): Prom
     fail("No such workspace", `${title}${didYouMean(current, names)} To create it, run \`tufa workspace new\`.`);
   }
   if (names.length === 0) {
-    return context.report(warning("No workspace yet", "This backend has none. Create one with `tufa workspace new NAME`."));
+    return context.report(
+      warning("No workspace yet", "This backend has none. Create one with `tufa workspace new NAME`."),
+    );
   }
   const choices = names.map((name, index) => `${index + 1}. ${name}`).join("\n");
   const answer =

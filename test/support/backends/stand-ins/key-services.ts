@@ -35,7 +35,8 @@ export function cloudKms(request: Request): Answer {
   if (request.headers["content-type"] === "application/grpc") return cloudKmsOverGrpc(request);
   const [, name = "", method = ""] = /^\/v1\/(.+):(\w+)$/.exec(request.url.pathname) ?? [];
   const [from, to] = method === "encrypt" ? ["plaintext", "ciphertext"] : ["ciphertext", "plaintext"];
-  const result = transformWhole(method, name, Buffer.from(JSON.parse(request.body.toString())[from], "base64"));
+  const { [from]: data, additionalAuthenticatedData = "" } = JSON.parse(request.body.toString());
+  const result = transformWhole(method, name + additionalAuthenticatedData, Buffer.from(data, "base64"));
   return result ? { json: { [to]: result.toString("base64") } } : { status: 400, body: "Decryption failed" };
 }
 
