@@ -23,12 +23,25 @@ export interface BackendType {
   /** Arguments that `init` asks for when they are missing. */
   readonly required?: readonly string[];
   /** If it fails, it leaves nothing open. */
-  open(settings: Settings): Promise<Backend>;
+  open(settings: Settings, hosts: Hosts): Promise<Backend>;
+}
+
+/** What the CLI configuration and service discovery say of a host such as app.terraform.io. */
+export interface Hosts {
+  token(host: string): Promise<string | undefined>;
+  /** Of the first of these services that the host offers, ending in a slash. */
+  serviceUrl(host: string, services: readonly string[]): Promise<URL | undefined>;
 }
 
 export interface Backend {
-  /** Absent where there is only the default workspace. */
+  /** Where there is only one workspace: its name, if that is not the default. */
+  readonly soleWorkspace?: string;
+  /** Called by `init`, for a workspace that the arguments name and that may have to be created. */
+  initialize?(): Promise<void>;
+  /** Absent where there is only one workspace. */
   readonly workspaces?: {
+    /** Each has a name of its own, and there may be none. */
+    readonly lacksDefault?: boolean;
     /** All but the default one, in any order. */
     list(): Promise<string[]>;
     /** Where a workspace can exist without a state. Otherwise, storing a state creates it. */
@@ -57,6 +70,8 @@ export interface StateStore {
   write(data: Uint8Array, version: StateVersion): Promise<void>;
   /** The least time between two writes to one key, where the service has such a limit. */
   readonly writeIntervalMs?: number;
+  /** Why no plan or apply may use this state, and the remedy. Commands that only look at it or edit it still may. */
+  readonly runRefusal?: string;
   /** Absent where the configuration turns locking off. */
   readonly lock?: StateLock;
   /**
@@ -80,7 +95,8 @@ export interface StateVersion {
   readonly lineage: string;
   /** Higher with each write of a run. */
   readonly serial: number;
-  readonly outputs: ReadonlyMap<string, StateOutput>;
+  /** Absent if the data is encrypted, so that they cannot leak beside it. */
+  readonly outputs?: ReadonlyMap<string, StateOutput>;
 }
 
 /**

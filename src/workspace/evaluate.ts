@@ -20,7 +20,7 @@ export async function openEvaluator(context: Context, options: RunOptions = {}):
       "Unsupported command",
       "The console cannot refer to what a Pulumi program declares. Use tufa output or tufa state show.",
     );
-  const state = await withProjectState(context, project, options, (opened) => opened.state);
+  const state = await withProjectState(context, project, { ...options, isRun: false }, (opened) => opened.state);
   adoptState(context.session.secrets, state);
   return {
     async evaluate(expression) {

@@ -92,7 +92,8 @@ export function dependencyGraph(context: Context, options: GraphOptions, saved?:
   const replay = saved && { snapshot: saved.snapshot, values: saved.variables };
   return withProject(context, { ...options, ...replay, unset: "unknown" }, async (project) => {
     const state =
-      saved?.plan.priorState ?? (await withProjectState(context, project, options, (opened) => opened.state));
+      saved?.plan.priorState ??
+      (await withProjectState(context, project, { ...options, isRun: false }, (opened) => opened.state));
     const host = new StateHost(project.runtime, state);
     const { source } = project;
     const building = source.graph?.(host)?.catch((cause: unknown) => {

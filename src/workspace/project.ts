@@ -96,7 +96,7 @@ export function withProjectState<T>(
   options: StateOptions,
   use: (opened: OpenState) => Promise<T> | T,
 ): Promise<T> {
-  return withState(context, root, { ...options, requiredProviders: providerSources(root) }, (opened) => {
+  return withState(context, root, { isRun: true, ...options, requiredProviders: providerSources(root) }, (opened) => {
     recallState(context.session.secrets, opened.state);
     return use(opened);
   });

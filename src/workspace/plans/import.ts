@@ -25,7 +25,7 @@ export function importObject(
         `Before importing into ${name}, add a resource block that declares it.`,
       );
     }
-    return withProjectState(context, project, { ...options, isRun: true }, async (opened) => {
+    return withProjectState(context, project, options, async (opened) => {
       if (opened.state.get({ address })) {
         fail(
           "Resource already managed by Tufa",

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import path from "node:path";
 import { crc32 } from "node:zlib";
-import type { Backend, BackendType } from "../../backends/backend.ts";
+import type { Backend, BackendType, Hosts } from "../../backends/backend.ts";
 import { readIfPresent, replaceFile } from "../../backends/local/files.ts";
 import { loadBackendType } from "../../backends/registry.ts";
 import { openReliably } from "../../backends/reliable-store.ts";
@@ -207,7 +207,18 @@ function withArguments(declared: BackendConfig | undefined, given: PlainObject):
 export function openBackend(context: Context, { name, type, value, body }: BackendConfig): Promise<Backend> {
   const owner = `the ${name} backend`;
   const settings = new Settings(value, context, { owner, locate: (argument) => body && rangeOfPath(body, [argument]) });
-  return explaining("Cannot set up the backend", name, openReliably(type, settings));
+  return explaining("Cannot set up the backend", name, openReliably(type, settings, hostsOf(context)));
+}
+
+function hostsOf(context: Context): Hosts {
+  const ask = async <T>(question: (hosts: Hosts) => Promise<T>): Promise<T> => {
+    const { withInstallation } = await import("../install/installation.ts");
+    return withInstallation(context, {}, ({ services }) => question(services));
+  };
+  return {
+    token: (host) => ask((hosts) => hosts.token(host)),
+    serviceUrl: (host, services) => ask((hosts) => hosts.serviceUrl(host, services)),
+  };
 }
 
 export async function withBackend<T>(

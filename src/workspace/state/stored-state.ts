@@ -1,7 +1,7 @@
 import type { Backend, StateStore } from "../../backends/backend.ts";
 import { fileStore, type StatePaths } from "../../backends/local/local.ts";
 import type { LockRequest } from "../../backends/lock.ts";
-import { warning } from "../../diagnostics/diagnostic.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import { carryOverProviders } from "../../state/carry-over.ts";
 import type { Cipher } from "../../state/cipher.ts";
@@ -36,6 +36,8 @@ export interface StateOptions extends StatePaths {
   readonly useSavedBackend?: boolean;
   /** The provider sources that the whole configuration needs. With them, the state's addresses are carried over. */
   readonly requiredProviders?: Iterable<string>;
+  /** For a plan or an apply, which a hosted workspace may keep for itself. */
+  readonly isRun?: boolean;
 }
 
 /** The state of the current workspace, with whatever a journal adds to it. */
@@ -62,6 +64,7 @@ export async function openState(context: Context, root: RootModule, options: Sta
   const backend = await openBackend(context, config);
   try {
     const store = await storeWithPaths(context, backend, config, workspaceName, options);
+    if (options.isRun && store.runRefusal) fail("Cannot run in this workspace", store.runRefusal);
     const { keeper, release } = await holdState(context, store, { cipher: encryption.state, lock: options.lock });
     if (options.requiredProviders) translateProviders(context, root, keeper.state, options.requiredProviders);
     let closed: Promise<void> | undefined;
