@@ -14,6 +14,7 @@ import { dataObject, LOCKED, open, recordCreation, store, stored } from "../supp
 const { project, server, port } = backendContract({
   type: "kubernetes",
   start: startKubernetes,
+  usesTls: true,
   arguments: (name) => ({ secret_suffix: name }),
   env: (port) => ({
     KUBE_HOST: `https://127.0.0.1:${port}`,

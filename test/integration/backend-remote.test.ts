@@ -56,8 +56,7 @@ for (const [kind, files, fullName] of [
   it(`finds workspaces by ${kind}, and has no default one`, async (t) => {
     hcp.add(`not-net-${kind.length}`, { tags: ["app"] });
     const { box, refusal } = await folder(t, files);
-    assert.match((await box.tufa(["init"])).stdout, /No workspace yet/);
-    assert.match(await refusal(["plan"]), /no default workspace/);
+    assert.match(await refusal(["init"]), /no default workspace.*workspace new/);
     for (const name of ["red", "green", "blue"]) await box.tufa(["workspace", "new", name]);
     await box.tufa(APPLY);
     assert.equal((await box.tofu(["workspace", "list"])).stdout.trim(), "* blue\n  green\n  red");
@@ -74,7 +73,7 @@ for (const [kind, files, fullName] of [
 it("refuses to plan in a workspace that lacks the tags, until it is given them", async (t) => {
   hcp.add("foreign", { tags: ["theirs"] });
   const { box, refusal } = await folder(t, cloud({ tags: ["ours"] }));
-  await box.tufa(["init"]);
+  await box.tufa(["init"], { env: { TF_WORKSPACE: "foreign" } });
   assert.match(await refusal(["plan"], { TF_WORKSPACE: "foreign" }), /lacks the tags ours/);
   await box.tufa(["workspace", "new", "foreign"]);
   await box.tufa(["plan"]);

@@ -167,7 +167,7 @@ test("bad sources are refused by name, run nothing and leave nothing", async (t)
     [`git::${here}/repo//absent`, /no subdirectory "absent"/],
     ["hg::https://example.test/repo", /"hg" sources are not supported/],
     ["oci://127.0.0.1:1/repo:v1", /a lower-case name with no tag/],
-    ["gcs::https://example.test/bucket/m.zip", /"gcs" sources are not supported/],
+    ["gcs::https://example.test/bucket/m.zip", /a Cloud Storage address has the form/],
     [`${here}/m.zip?checksum=md5:${"0".repeat(32)}`, /md5 checksum is \w+, not 0000/],
     [`${here}/m.zip?checksum=file:${here}/SUMS`, /sha256 checksum is \w+, not 0000/],
     ["git::ext::true://repo", /must start with/],

@@ -154,11 +154,8 @@ async function selectExistingWorkspace(context: Context, backend: Backend): Prom
     if (names.every((name) => name === standingWorkspace(backend))) return;
     fail("No such workspace", `${title}${didYouMean(current, names)} To create it, run \`tufa workspace new\`.`);
   }
-  if (names.length === 0) {
-    return context.report(
-      warning("No workspace yet", "This backend has none. Create one with `tufa workspace new NAME`."),
-    );
-  }
+  // The backend has to be set up before `workspace new` can make the first.
+  if (names.length === 0) return;
   const choices = names.map((name, index) => `${index + 1}. ${name}`).join("\n");
   const answer =
     names.length === 1 ? "1" : await context.ask?.({ title, description: `Choose one by number:\n${choices}` });

@@ -23,6 +23,8 @@ export interface Subject<Started extends Server> {
   env?(port: number): NodeJS.ProcessEnv;
   /** What OpenTofu needs instead. */
   peerEnv?(): NodeJS.ProcessEnv;
+  /** The relay cannot answer 429 inside TLS, so a test of the backend's own does. */
+  readonly usesTls?: boolean;
   readonly lacksWorkspaces?: boolean;
   /** The lock ends with the process that holds it. */
   readonly lockDiesWithHolder?: boolean;
@@ -245,9 +247,10 @@ export function backendContract<Started extends Server>(subject: Subject<Started
         assert.deepEqual(outcome, [["terraform_data.a"], [], []], `${fault} at request ${at}`);
         return requests;
       }
+      const faults = subject.usesTls ? ["lost"] : ["lost", "throttled"];
       const limit = pLimit(8);
       const places = [...Array(await run()).keys()];
-      const runs = places.flatMap((at) => ["lost", "throttled"].map((fault) => limit(() => run(fault, at))));
+      const runs = places.flatMap((at) => faults.map((fault) => limit(() => run(fault, at))));
       for (const outcome of await Promise.allSettled(runs)) assert.ifError(outcome.reason);
     });
 

@@ -9,18 +9,24 @@ import { failingEachRequest, type Service, type StandIn, startStandIn, THROTTLED
 export function standInContract(services: Record<string, Service>, subject: Omit<Subject<StandIn>, "start">) {
   const contract = backendContract({
     ...subject,
+    usesTls: true,
     start: () => startStandIn(services),
     env: (port) => ({ ...contract.server().env(port), ...subject.env?.(port) }),
   });
 
-  it("outlasts a 429 and a lost answer at each kind of request", async (t) => {
-    contract.server().fault = failingEachRequest(THROTTLED, "unanswered");
-    t.after(() => delete contract.server().fault);
-    const { context } = await contract.project(t);
-    await store(context, dataObject("a"));
-    await (await open(context, LOCKED)).close();
-    assert.deepEqual([await stored(context), context.warnings], [["terraform_data.a"], []]);
-  });
+  for (const [name, fault] of [
+    ["a 429", THROTTLED],
+    ["a lost answer", "unanswered"],
+  ] as const) {
+    it(`outlasts ${name} at each kind of request`, async (t) => {
+      contract.server().fault = failingEachRequest(fault);
+      t.after(() => delete contract.server().fault);
+      const { context } = await contract.project(t);
+      await store(context, dataObject("a"));
+      await (await open(context, LOCKED)).close();
+      assert.deepEqual([await stored(context), context.warnings], [["terraform_data.a"], []]);
+    });
+  }
 
   it("gives a lock an ID by which OpenTofu can break it", async (t) => {
     const { box, context } = await contract.project(t);

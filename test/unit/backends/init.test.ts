@@ -18,9 +18,9 @@ async function init(context: Context, backend: string, options?: BackendInitOpti
 
 it("refuses a backend that Tufa lacks by name", async (t) => {
   const context = contextIn(temporaryFolder(t));
-  await assert.rejects(init(context, 'backend "gcs" {}'), /does not have the "gcs" backend/);
-  await assert.rejects(stored(context), /does not have the "gcs" backend/);
-  await assert.rejects(init(context, "cloud {}"), /cloud/);
+  await assert.rejects(init(context, 'backend "oci" {}'), /does not have the "oci" backend/);
+  await assert.rejects(stored(context), /does not have the "oci" backend/);
+  await assert.rejects(init(context, "cloud {}"), /either a "name" or "tags"/);
   await assert.rejects(init(context, 'backend "consol" {}'), /Did you mean "consul"/);
 });
 

@@ -39,7 +39,6 @@ const call = (body = "") => `module "m" {\nsource = "./m"\n${body}\n}\n`;
 
 const REFUSED: [text: string, line: number, summary: string, child?: string][] = [
   ['terraform { required_version = ">= 1.16" }\nfuture {}', 1, "Unsupported language version"],
-  ["terraform {\ncloud {}\n}", 2, "Unsupported cloud block"],
   ['terraform {\nbackend "a" {}\nbackend "b" {}\n}', 3, "Duplicate backend block"],
   [requires('a = { sorce = "x/a" }'), 2, "Invalid required_providers object"],
   [requires("a = { configuration_aliases = [b.c] }"), 2, "Invalid configuration_aliases value"],
