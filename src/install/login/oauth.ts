@@ -17,7 +17,11 @@ export interface LoginService {
 }
 
 /** OAuth's authorization code grant, with PKCE. `visit` sends the user to the host's page. */
-export async function authorize(installation: Installation, service: LoginService, visit: (url: URL) => void): Promise<string> {
+export async function authorize(
+  installation: Installation,
+  service: LoginService,
+  visit: (url: URL) => void,
+): Promise<string> {
   const { description } = service;
   const grants = stringsMember(description, "grant_types");
   if (grants.length > 0 && !grants.includes("authz_code")) throw new Error("it offers no login through a browser");
@@ -30,11 +34,25 @@ export async function authorize(installation: Installation, service: LoginServic
     const redirect_uri = `http://localhost:${await listen(server, listMember(description, "ports"))}${CALLBACK_PATH}`;
     const scope = stringsMember(description, "scopes").join(" ");
     const code_challenge = createHash("sha256").update(code_verifier).digest("base64url");
-    const query = { response_type: "code", client_id, redirect_uri, state, scope, code_challenge, code_challenge_method: "S256" };
+    const query = {
+      response_type: "code",
+      client_id,
+      redirect_uri,
+      state,
+      scope,
+      code_challenge,
+      code_challenge_method: "S256",
+    };
     for (const [name, value] of Object.entries(query)) if (value) page.searchParams.set(name, value);
     const received = receiveCode(server, state, installation.signal);
     visit(page);
-    const request = formRequest({ grant_type: "authorization_code", code: await received, client_id, redirect_uri, code_verifier });
+    const request = formRequest({
+      grant_type: "authorization_code",
+      code: await received,
+      client_id,
+      redirect_uri,
+      code_verifier,
+    });
     const answer = await retrying(READ_POLICY, async () => jsonIn(await client.send(tokenUrl, request)));
     return requiredString(answer, "access_token", ANSWER);
   } finally {

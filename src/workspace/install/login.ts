@@ -13,11 +13,18 @@ import { withInstallation } from "./installation.ts";
 type Ask = NonNullable<Context["ask"]>;
 
 function hostNamed(name = DEFAULT_HOST): string {
-  return normalizeHostname(name) ?? fail("Invalid host name", `${JSON.stringify(name)} is not a host name. Leave out any scheme or path.`);
+  return (
+    normalizeHostname(name) ??
+    fail("Invalid host name", `${JSON.stringify(name)} is not a host name. Leave out any scheme or path.`)
+  );
 }
 
 /** Gets a token through the browser, and saves it. `visit` sends the user to a page. Resolves to where it is kept. */
-export async function login(context: Context, hostname: string | undefined, visit: (url: URL) => void): Promise<string> {
+export async function login(
+  context: Context,
+  hostname: string | undefined,
+  visit: (url: URL) => void,
+): Promise<string> {
   const host = hostNamed(hostname);
   const ask = context.ask ?? fail("Login is interactive", "Where nobody can be asked, set a TF_TOKEN_ variable.");
   const { place, token } = await withInstallation(context, {}, (installation) =>
@@ -34,13 +41,19 @@ export async function login(context: Context, hostname: string | undefined, visi
     }),
   );
   if ((await withInstallation(context, {}, ({ services }) => services.token(host))) !== token) {
-    const detail = "A TF_TOKEN_ variable comes first, or TF_CLI_CONFIG_FILE names the only file that is read. Unset it.";
+    const detail =
+      "A TF_TOKEN_ variable comes first, or TF_CLI_CONFIG_FILE names the only file that is read. Unset it.";
     context.report(warning("The saved token is not in use", detail));
   }
   return place;
 }
 
-async function loginMethod(installation: Installation, host: string, ask: Ask, visit: (url: URL) => void): Promise<() => Promise<string>> {
+async function loginMethod(
+  installation: Installation,
+  host: string,
+  ask: Ask,
+  visit: (url: URL) => void,
+): Promise<() => Promise<string>> {
   const { url: base, services } = await installation.services.discover(host);
   const description = member(services, "login.v1");
   if (description) return () => authorize(installation, { description, base }, visit);
@@ -48,7 +61,11 @@ async function loginMethod(installation: Installation, host: string, ask: Ask, v
   if (!api) throw new Error("it offers no way to log in. Get a token from it, and put that in a TF_TOKEN_ variable");
   return async () => {
     visit(new URL("/app/settings/tokens?source=terraform-login", api));
-    const pasted = await ask({ title: `Token for ${host}`, description: "Create one on that page, and paste it here.", secret: true });
+    const pasted = await ask({
+      title: `Token for ${host}`,
+      description: "Create one on that page, and paste it here.",
+      secret: true,
+    });
     return checkedToken(installation, api, pasted.trim());
   };
 }

@@ -99,7 +99,8 @@ async function destinationName(context: Context, from: Backend, to: Backend, nam
   const description = "The new backend has no default workspace, so this state needs a name.";
   const ask = context.ask ?? fail("State migration needs a name", `${description} Run \`tufa init\` where it can ask.`);
   const chosen = checkWorkspaceName(await ask({ title, description }));
-  if ((await workspaceNames(from)).includes(chosen)) fail("Workspace exists", `Another workspace is called "${chosen}".`);
+  if ((await workspaceNames(from)).includes(chosen))
+    fail("Workspace exists", `Another workspace is called "${chosen}".`);
   if (!imposedWorkspace(context) && currentWorkspace(context) === name) rememberWorkspace(context, chosen);
   return chosen;
 }

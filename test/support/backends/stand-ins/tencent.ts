@@ -15,10 +15,10 @@ const encode = (text: string) =>
 function hasValidCosSignature({ method, url, headers }: Request): boolean {
   const fields = new URLSearchParams(headers.authorization);
   const [secret, token] = KEYS[fields.get("q-ak") ?? ""] ?? [];
-  const listed = (list: string, valueOf: (name: string) => unknown) =>
+  const listed = (list: string, lookUp: (name: string) => unknown) =>
     (fields.get(list)?.split(";") ?? [])
       .filter(Boolean)
-      .map((name) => `${name}=${encode(String(valueOf(name)))}`)
+      .map((name) => `${name}=${encode(String(lookUp(name)))}`)
       .join("&");
   const query = listed("q-url-param-list", (name) => url.searchParams.get(name));
   const signedHeaders = listed("q-header-list", (name) => headers[name]);
