@@ -15,8 +15,10 @@ export function keysOfInstance(address: InstanceAddress, resource = formatConfig
 export function keysOfDependencies(user: InstanceAddress, resources: readonly string[]): readonly string[] {
   if (resources.length === 0) return resources;
   const own = formatConfigResource(user);
+  const others = resources.filter((name) => name !== own);
+  if (user.module.length === 0) return others;
   const prefix = `${formatModuleNames(user.module.map((step) => step.name))}.`;
   const suffix = ` in ${formatModule(user.module)}`;
   const isSibling = (name: string): boolean => name.startsWith(prefix) && !name.startsWith("module.", prefix.length);
-  return resources.filter((name) => name !== own).map((name) => (isSibling(name) ? name + suffix : name));
+  return others.map((name) => (isSibling(name) ? name + suffix : name));
 }

@@ -14,13 +14,17 @@ export interface DeclaredDependencies {
  * is left for the apply to add, since a failure could otherwise leave both, and with them no order to delete in.
  */
 export function recordDependencies(priorState: State, declaredDependencies: readonly DeclaredDependencies[]): void {
+  if (declaredDependencies.length === 0) return;
+  const declaring = new Set(declaredDependencies.map(({ id }) => formatConfigResource(id.address)));
   const settled = new Set(
     declaredDependencies.filter(({ isSettled }) => isSettled).map(({ id }) => priorState.get(id)),
   );
   const users = new Map<string, Set<string>>();
   for (const object of priorState.objects().filter((each) => !settled.has(each))) {
     const user = formatConfigResource(object.address);
-    for (const used of object.dependencies) users.set(used, (users.get(used) ?? new Set<string>()).add(user));
+    for (const used of object.dependencies) {
+      if (declaring.has(used)) users.set(used, (users.get(used) ?? new Set<string>()).add(user));
+    }
   }
 
   for (const { id, dependencies, isSettled } of declaredDependencies) {
