@@ -1,5 +1,7 @@
 // What an apply records besides the results of its operations.
+
 import { isDeepStrictEqual } from "node:util";
+import { formatProvider } from "../../addresses/provider.ts";
 import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateEdit, StateObject } from "../../state/state.ts";
 import { withKnownOutputs, withOutputs } from "../outputs.ts";
@@ -62,5 +64,14 @@ function removal({ address, deposed }: StateObject): StateEdit {
 }
 
 function isSame(object: StateObject, other: StateObject | undefined): boolean {
-  return other !== undefined && object.attributes === other.attributes && isDeepStrictEqual(object, other);
+  if (other === undefined || object.attributes !== other.attributes) return false;
+  return object === other || isDeepStrictEqual(comparable(object), comparable(other));
+}
+
+/** A field that is left out is the same as one that is undefined. */
+function comparable({ address, provider, ...fields }: StateObject): unknown {
+  return [
+    formatProvider(provider),
+    Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)),
+  ];
 }

@@ -139,9 +139,11 @@ async function planOnce(
   const matches = failures.any ? undefined : patternMatches(given, instances, source);
   if (!failures.any) {
     warnOfConsequences(host, changes, replace);
-    // Only to learn now, and not halfway through an apply, that no order exists.
-    const deletes = changes.some(({ action }) => does(action, "delete"));
-    if (deletes && !source.isOpenEnded) order(changes, draft.priorState);
+    // Only to learn now, and not halfway through an apply, that no order exists. Every other wait can give way.
+    const awaitsProvider = changes.some(
+      ({ action, providerDependencies }) => does(action, "delete") && providerDependencies.length > 0,
+    );
+    if (awaitsProvider && !source.isOpenEnded) order(changes, draft.priorState);
   }
   return {
     plan: { mode, selection, replace, matches, timestamp, changes, ...findings(host, result) },

@@ -94,12 +94,16 @@ export function makeSocketFolder(): string {
   return mkdtempSync(path.join(isShort ? tmpdir() : "/tmp", "tufa-"));
 }
 
+/** Bounds on a provider's soft memory limit. Many keep a little of every call, which rare collections would multiply. */
+const LEAST_MIB = 512;
+const MOST_MIB = 800;
+
 /** Fewer collections, for as long as memory is plentiful. A small program has a small heap, which may grow further. */
 function garbageCollection(executable: string): Environment {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   return {
     GOGC: statSync(executable).size < SMALL_PROGRAM_BYTES ? "600" : "400",
-    GOMEMLIMIT: `${Math.max(512, Math.floor(memory / 4 / 2 ** 20))}MiB`,
+    GOMEMLIMIT: `${Math.min(MOST_MIB, Math.max(LEAST_MIB, Math.floor(memory / 4 / 2 ** 20)))}MiB`,
   };
 }
 
