@@ -5,6 +5,7 @@ import type { ResourceChange } from "../engine/plan.ts";
 import { isVisible, type Plan, summarize } from "../engine/plan.ts";
 import { listingLayout, renderChange } from "../render/change.ts";
 import { concealChange, concealOutputs, concealPlan } from "../render/conceal.ts";
+import { MORE_REMAINS } from "../render/deferred.ts";
 import type { EventStream } from "../render/json/events.ts";
 import { ApplyTally } from "../render/progress/tally.ts";
 import { TextProgress } from "../render/progress/text.ts";
@@ -75,6 +76,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
       progress.close();
       terminal.showDiagnostics();
       write(renderApplied(summarize(plan.changes), operation, style));
+      if (plan.deferred?.length) write(`${MORE_REMAINS}\n`);
     },
     outputs(outputs) {
       if (outputs.size > 0) write(`\n${style.bold(style.green("Outputs:"))}\n\n${renderOutputs(outputs, listing)}`);

@@ -1,11 +1,15 @@
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { displayProviderSource } from "../addresses/provider-source.ts";
+import { targetOfInstance } from "../addresses/target.ts";
 import { fail, hasErrors, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
 import type { Provider, ProviderRequest } from "../providers/provider.ts";
 import type { FunctionSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ObjectId, ProviderRecords, State } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
+import { unknownValue } from "../values/value.ts";
 import { ConcurrencyLimiter } from "./concurrency-limiter.ts";
+import { Deferrals, withoutDeferredModules } from "./deferral/deferrals.ts";
+import { ProviderDeferral } from "./deferral/provider-deferral.ts";
 import { Ephemerals } from "./ephemerals.ts";
 import type { Emit } from "./events.ts";
 import { Failures } from "./failures.ts";
@@ -23,6 +27,7 @@ export interface HostSettings {
   readonly purpose: Purpose;
   readonly selection: Selection;
   readonly timestamp?: string;
+  readonly deferrals?: Deferrals;
 }
 
 /** What the hosts of all phases have in common: providers, the limit on parallel work, and failures. */
@@ -33,6 +38,7 @@ export abstract class BaseHost implements Host {
   readonly signal: AbortSignal;
   readonly emit: Emit;
   readonly report: Report;
+  readonly deferrals: Deferrals;
   readonly failures = new Failures();
   readonly actions = new ProviderActions(this);
   readonly ephemerals = new Ephemerals(this.failures);
@@ -53,6 +59,7 @@ export abstract class BaseHost implements Host {
     this.purpose = settings.purpose;
     this.selection = settings.selection;
     this.timestamp = settings.timestamp;
+    this.deferrals = settings.deferrals ?? new Deferrals();
     this.signal = runtime.signal;
     this.emit = runtime.emit;
     this.report = runtime.report;
@@ -62,7 +69,24 @@ export abstract class BaseHost implements Host {
   protected abstract answer(goal: Goal): Promise<Outcome>;
 
   register(goal: Goal): Promise<Outcome> {
+    if (this.deferrals.isActive) return this.answerOrDefer(goal);
     return goal.verify ? this.answerAndVerify(goal) : this.answer(goal);
+  }
+
+  /** Does work on an object, unless that is deferred or its provider defers it. */
+  async unlessDeferred<T>(
+    id: ObjectId,
+    { provider, dependencies }: Pick<Goal, "provider" | "dependencies">,
+    work: () => Promise<T>,
+  ): Promise<T | undefined> {
+    if (this.deferrals.holdsBack(targetOfInstance(id.address), dependencies)) return undefined;
+    try {
+      return await work();
+    } catch (cause) {
+      if (!(cause instanceof ProviderDeferral && this.deferrals.isOpen)) throw cause;
+      this.deferrals.defer(cause.deferralOf(id.address, provider.dependencies));
+      return undefined;
+    }
   }
 
   pace(): Promise<void> {
@@ -145,6 +169,13 @@ export abstract class BaseHost implements Host {
 
   protected async keepRecords(providers: ProviderRecords): Promise<void> {
     this.state?.apply({ kind: "providers", providers });
+  }
+
+  private async answerOrDefer(given: Goal): Promise<Outcome> {
+    const goal = { ...given, dependencies: withoutDeferredModules(given.dependencies) };
+    const answer = (): Promise<Outcome> => this.answerAndVerify(goal);
+    const outcome = await (goal.skipped ? answer() : this.unlessDeferred(goal, given, answer));
+    return outcome ?? { status: "deferred", value: unknownValue() };
   }
 
   private async answerAndVerify(goal: Goal): Promise<Outcome> {

@@ -10,6 +10,7 @@ import { identical } from "../values/equality.ts";
 import { markedPaths, markPaths } from "../values/marks.ts";
 import { formatPath } from "../values/path.ts";
 import { EPHEMERAL, nullValue, SENSITIVE, type Value } from "../values/value.ts";
+import { ProviderDeferral } from "./deferral/provider-deferral.ts";
 import type { Label, StepKind } from "./events.ts";
 import { located } from "./locate.ts";
 import type { Breach } from "./objects/consistency.ts";
@@ -54,6 +55,7 @@ export class ObjectClient {
   /** Throws the errors of an answer, and reports its warnings. */
   accept<T extends Answer>(answer: T): T {
     if (answer.diagnostics.length > 0) throwOrReport(this.locate(answer.diagnostics), this.runtime.report);
+    if (answer.deferral) throw new ProviderDeferral(answer.deferral, (diagnostics) => this.locate(diagnostics));
     return answer;
   }
 

@@ -8,6 +8,7 @@ import type { CheckResult, ObjectId, State } from "../state/state.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 import { type Action, does } from "./actions.ts";
+import type { Deferral } from "./deferral/deferrals.ts";
 import type { StepKind } from "./events.ts";
 import type { ActionInvocation } from "./provider-actions.ts";
 
@@ -87,6 +88,8 @@ export interface Plan {
   readonly matches?: ReadonlyMap<string, readonly string[]>;
   /** In listing order, no-ops of managed resources included. */
   readonly changes: readonly ResourceChange[];
+  /** What is left for a later round. */
+  readonly deferred?: readonly Deferral[];
   /** What changed outside Tufa: updates, deletes, and no-ops that only moved. */
   readonly drift: readonly ResourceChange[];
   readonly outputs: readonly OutputChange[];
@@ -128,6 +131,11 @@ export function summarize(changes: readonly ResourceChange[]): PlanSummary {
     import: managed.filter((change) => change.importing).length,
     forget: count("forget"),
   };
+}
+
+/** Whether it covers the whole configuration. */
+export function isComplete({ selection, deferred = [] }: Pick<Plan, "selection" | "deferred">): boolean {
+  return selection.targets.length + selection.excludes.length + deferred.length === 0;
 }
 
 /** Whether the change is worth listing: it acts, moves or imports. */

@@ -10,6 +10,7 @@ import type { CheckResult, ObjectId, State, StateObject } from "../state/state.t
 import type { Path } from "../values/path.ts";
 import type { MappingValue, Value } from "../values/value.ts";
 import type { Action } from "./actions.ts";
+import type { Deferrals } from "./deferral/deferrals.ts";
 import type { Emit } from "./events.ts";
 import type { Failures } from "./failures.ts";
 import type { InstanceIndex } from "./instance-index.ts";
@@ -62,6 +63,8 @@ export interface Host {
   readonly knownOutputs: ReadonlySet<string>;
   /** What a source sets here while planning is kept with the plan, and is here again in the apply. It is no secret. */
   readonly notes: Map<string, string>;
+  /** A source puts here the blocks whose instances it cannot know. The host adds the instances that it defers. */
+  readonly deferrals: Deferrals;
   schema(request: ProviderRequest): Promise<ProviderSchema>;
   /** To be awaited before each of many like pieces of evaluation, so that providers get to work on the first. */
   pace(): Promise<void>;
@@ -181,7 +184,7 @@ export interface Goal extends Subject {
   readonly verify?: (outcome: Outcome) => Promise<void>;
 }
 
-export type Outcome = Planned | Skipped;
+export type Outcome = Planned | Skipped | Deferred;
 
 /** What is to be done to an instance, or in an apply, what has been. */
 export interface Planned {
@@ -198,6 +201,13 @@ export interface Planned {
 export interface Skipped {
   readonly status: "skipped";
   /** As state has it, or else unknown. */
+  readonly value: Value;
+}
+
+/** The instance is left for a later round. */
+export interface Deferred {
+  readonly status: "deferred";
+  /** Unknown. */
   readonly value: Value;
 }
 

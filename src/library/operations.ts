@@ -42,7 +42,10 @@ export interface CallScope {
   onAccepted(): void;
 }
 
-type Selecting = Pick<WorkspacePlanOptions, "mode" | "target" | "exclude" | "replace" | "refresh" | "minimalRefresh">;
+type Selecting = Pick<
+  WorkspacePlanOptions,
+  "mode" | "target" | "exclude" | "replace" | "refresh" | "minimalRefresh" | "allowDeferral"
+>;
 type Stored = { readonly stored: string };
 type Addressed = { readonly address: string };
 
@@ -145,12 +148,21 @@ export const OPERATIONS: {
   readonly [Name in OperationName]: (scope: CallScope, input: InputOf<Name>) => Promise<ResultOf<Name>>;
 } = table;
 
-function selecting({ mode, refresh, minimalRefresh, target = [], exclude = [], replace = [] }: Selecting): PlanOptions {
+function selecting({
+  mode,
+  refresh,
+  minimalRefresh,
+  allowDeferral,
+  target = [],
+  exclude = [],
+  replace = [],
+}: Selecting): PlanOptions {
   if (target.length > 0 && exclude.length > 0) fail("Invalid options", "Give either target or exclude, not both.");
   return {
     mode,
     refresh,
     minimalRefresh,
+    allowDeferral,
     selection: {
       targets: target.map((text) => parsePattern(text)),
       excludes: exclude.map((text) => parsePattern(text)),
@@ -188,5 +200,5 @@ function plainOutputs(outputs: ReadonlyMap<string, StateOutput>): PlainObject {
 }
 
 function resultOf({ plan: applied, outputs }: Applied): ApplyResult {
-  return { summary: summarize(applied.changes), outputs: plainOutputs(outputs) };
+  return { summary: summarize(applied.changes), complete: !applied.deferred?.length, outputs: plainOutputs(outputs) };
 }

@@ -53,7 +53,7 @@ const RULES = {
     lockTimeout: milliseconds,
   },
   init: { ...common, upgrade: flag },
-  plan: { ...selecting, mode, replace: addresses, minimalRefresh: flag },
+  plan: { ...selecting, mode, replace: addresses, minimalRefresh: flag, allowDeferral: flag },
   loadPlan: common,
   apply: running,
   destroy: selecting,

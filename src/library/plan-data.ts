@@ -1,4 +1,5 @@
 import { formatInstance } from "../addresses/resource.ts";
+import { formatTarget } from "../addresses/target.ts";
 import { actionSteps } from "../engine/actions.ts";
 import { type ResourceChange, summarize } from "../engine/plan.ts";
 import { planJson } from "../render/json/plan.ts";
@@ -9,7 +10,7 @@ import { formatPlan } from "../workspace/plans/plan-format.ts";
 import type { PlannedChange, WorkspacePlan } from "./types.ts";
 
 /** A plan as data that can cross between processes. */
-export interface PlanData extends Pick<WorkspacePlan, "summary" | "changes" | "drift" | "unread"> {
+export interface PlanData extends Pick<WorkspacePlan, "summary" | "changes" | "drift" | "unread" | "deferred"> {
   /** In the format of a saved plan. */
   readonly stored: string;
   readonly json: string;
@@ -22,6 +23,11 @@ export function planData(saved: SavedPlan): PlanData {
     changes: listedChanges(plan).map(publicChange),
     drift: reportedDrift(plan).map(publicChange),
     unread: plan.unread,
+    deferred: (plan.deferred ?? []).map(({ address, reason, waitsFor }) => ({
+      address: formatTarget(address),
+      reason,
+      waitsFor,
+    })),
     stored: formatPlan(saved),
     json: planJson({ ...saved, ...saved.schemas }),
   };

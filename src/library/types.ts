@@ -42,6 +42,8 @@ export interface WorkspacePlanOptions extends RunCallOptions {
   readonly refresh?: boolean;
   /** Reads only the objects that would change, and what they depend on. */
   readonly minimalRefresh?: boolean;
+  /** Leaves what cannot be planned yet for a later plan. */
+  readonly allowDeferral?: boolean;
 }
 
 /** What a plan does to one object, or what has happened to it outside. Its values include sensitive ones. */
@@ -70,6 +72,8 @@ export interface WorkspacePlan {
   readonly drift: readonly PlannedChange[];
   /** With `minimalRefresh`: how many objects were planned from state alone. */
   readonly unread?: number;
+  /** With `allowDeferral`: what is left for a later plan. An empty address is the rest of the root program. */
+  readonly deferred: readonly { readonly address: string; readonly reason: string; readonly waitsFor: string }[];
   /** The document of `show -json`. It holds sensitive values. */
   toJSON(): Record<string, unknown>;
   /** The listing of `tufa plan`, without colour. */
@@ -79,6 +83,8 @@ export interface WorkspacePlan {
 }
 
 export interface ApplyResult {
+  /** False if the plan deferred anything. Plan and apply again until it is true. */
+  readonly complete: boolean;
   readonly summary: PlanSummary;
   /** Plain values by name, sensitive ones included. */
   readonly outputs: Record<string, Plain>;
@@ -110,7 +116,9 @@ export interface Workspace {
   /** Refuses a plan whose state has changed since. */
   apply(plan: WorkspacePlan, options?: RunCallOptions): Promise<ApplyResult>;
   /** Without `variables`, uses those of this object's last apply. If it has made none, they must be given. */
-  destroy(options?: Omit<WorkspacePlanOptions, "mode" | "replace" | "minimalRefresh">): Promise<ApplyResult>;
+  destroy(
+    options?: Omit<WorkspacePlanOptions, "mode" | "replace" | "minimalRefresh" | "allowDeferral">,
+  ): Promise<ApplyResult>;
   /** As last applied, sensitive ones included. */
   outputs(options?: CallOptions): Promise<Record<string, Plain>>;
   /** Adopts an existing object as an instance that the configuration declares. */

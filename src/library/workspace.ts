@@ -53,10 +53,10 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
 
     async plan(given = {}) {
       checkOptions("plan", given);
-      const { mode, target, exclude, replace, refresh, minimalRefresh } = given;
+      const { mode, target, exclude, replace, refresh, minimalRefresh, allowDeferral } = given;
       const variables = variablesOf(given);
       return planOf(
-        await calls.make("plan", { mode, target, exclude, replace, refresh, minimalRefresh }, given),
+        await calls.make("plan", { mode, target, exclude, replace, refresh, minimalRefresh, allowDeferral }, given),
         variables,
       );
     },

@@ -47,7 +47,10 @@ export class ProviderPool {
   private readonly configurations = new Map<string, Configuration>();
   private readonly started: Promise<Provider>[] = [];
 
-  constructor(private readonly resolve: ResolvePackage) {}
+  constructor(
+    private readonly resolve: ResolvePackage,
+    private readonly allowDeferral = false,
+  ) {}
 
   async schema(request: ProviderRequest): Promise<ProviderSchema> {
     return (await this.program(request).package).schema();
@@ -91,7 +94,9 @@ export class ProviderPool {
     const started = program.firstIsTaken ? (program.spares.shift() ?? this.start(program)) : this.any(request);
     program.firstIsTaken = true;
     const accepted = mayHaveChanged ? undefined : program.accepted.find((each) => identical(each.config, config));
-    const configured = started.then((provider) => validateAndConfigure(provider, config, accepted?.answer));
+    const configured = started.then((provider) =>
+      validateAndConfigure(provider, config, this.allowDeferral, accepted?.answer),
+    );
     this.configurations.set(name, { program, config, configured, expires: Date.now() + REUSE_MS });
     return configured;
   }
@@ -130,8 +135,13 @@ export class ProviderPool {
   }
 }
 
-async function validateAndConfigure(provider: Provider, config: Value, verdict?: Answer): Promise<Configured> {
+async function validateAndConfigure(
+  provider: Provider,
+  config: Value,
+  allowDeferral: boolean,
+  verdict?: Answer,
+): Promise<Configured> {
   const { diagnostics } = verdict ?? (await provider.validateConfig(config));
   if (hasErrors(diagnostics)) return { provider, diagnostics };
-  return { provider, diagnostics: [...diagnostics, ...(await provider.configure(config)).diagnostics] };
+  return { provider, diagnostics: [...diagnostics, ...(await provider.configure(config, allowDeferral)).diagnostics] };
 }

@@ -45,8 +45,19 @@ export interface StoredObject {
   readonly identity?: Identity;
 }
 
+/** In the order of the protocol's numbers, and as the plan's JSON spells them. */
+export const PROVIDER_DEFERRALS = [
+  "unknown",
+  "resource_config_unknown",
+  "provider_config_unknown",
+  "absent_prereq",
+] as const;
+export type ProviderDeferralReason = (typeof PROVIDER_DEFERRALS)[number];
+
 export interface Answer {
   readonly diagnostics: readonly Diagnostic[];
+  /** The provider cannot answer yet, and the rest of this means nothing. */
+  readonly deferral?: ProviderDeferralReason;
 }
 
 export type ValueAnswer = Answer & { value: Value };
@@ -123,7 +134,8 @@ export interface ListedObject {
  */
 export interface Provider {
   validateConfig(config: Value): Promise<Answer>;
-  configure(config: Value): Promise<Answer>;
+  /** With `allowDeferral`, it is told that it may put off its answers. */
+  configure(config: Value, allowDeferral?: boolean): Promise<Answer>;
   /** For each mode of resource. Works before `configure`. */
   validate(call: ObjectCall & { config: Value }): Promise<Answer>;
   /** Brings the attributes and the identity up to the current schema. */

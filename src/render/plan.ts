@@ -12,6 +12,7 @@ import {
   renderDrift,
   renderOutputChanges,
 } from "./change.ts";
+import { deferredParagraphs } from "./deferred.ts";
 import type { Diff } from "./diff/diff.ts";
 import type { Layout } from "./diff/print.ts";
 import { renderInvocation } from "./invocations.ts";
@@ -59,7 +60,7 @@ export function renderPlan(plan: Plan, style: Style, options: ListingOptions = {
   } else if (changes.length === 0 && outputs.length > 0) {
     paragraphs.push("You can apply this plan to store these output values, without changing any real infrastructure.");
   }
-  return `\n${[...paragraphs, ...matchNotes(plan), ...unreadNotes(plan)].join("\n\n")}\n`;
+  return `\n${[...paragraphs, ...deferredParagraphs(plan, style), ...matchNotes(plan), ...unreadNotes(plan)].join("\n\n")}\n`;
 }
 
 function matchNotes({ matches }: Plan): string[] {

@@ -19,6 +19,7 @@ export interface ProjectOptions
     LoadOptions,
     Pick<SourceOptions, "generateConfig" | "generateCode"> {
   readonly parallelism?: number;
+  readonly allowDeferral?: boolean;
   readonly deprecation?: DeprecationLevel;
   readonly onEvent?: Emit;
 }
@@ -41,7 +42,7 @@ export async function openProject(context: Context, options: ProjectOptions): Pr
   const { root, variables } = config;
   const packages = await openPackages(context, root, options);
   const { versionFor } = packages;
-  const pool = context.session.own(new ProviderPool(packages.resolve));
+  const pool = context.session.own(new ProviderPool(packages.resolve, options.allowDeferral));
   const { dir, env, signal, report } = context;
   const { secrets } = context.session;
 

@@ -6,10 +6,13 @@ import { formatObjectId, type ObjectId, type ProviderRecords, type State } from 
 import type { Value } from "../../values/value.ts";
 import { does } from "../actions.ts";
 import { BaseHost } from "../base-host.ts";
+import { Deferrals } from "../deferral/deferrals.ts";
 import { InstanceIndex } from "../instance-index.ts";
 import type { Task } from "../ordering/task.ts";
 import type { Plan, ResourceChange } from "../plan.ts";
+import { leftOut } from "../planning/in-use.ts";
 import type { Runtime } from "../runtime.ts";
+import { isPartial } from "../selection.ts";
 import type { Goal, Outcome, Run, RunResult, Source } from "../source.ts";
 import { Intent } from "./intent.ts";
 import { type Attempt, type Build, build, destroy, forget } from "./operations.ts";
@@ -53,7 +56,12 @@ export class Executor extends BaseHost {
     policyFor: (executor: Executor) => ApplyPolicy,
   ) {
     const purpose = plan.mode === "destroy" ? "apply-destroy" : "apply";
-    super(runtime, { purpose, selection: plan.selection, timestamp: plan.timestamp });
+    super(runtime, {
+      purpose,
+      selection: plan.selection,
+      timestamp: plan.timestamp,
+      deferrals: new Deferrals(false, plan.deferred),
+    });
     this.knownOutputs = new Set(plan.outputs.filter(({ after }) => !after.hasUnknown).map(({ name }) => name));
     this.notes = new Map(plan.notes);
     // Whoever asks for one change at a time expects each to be reported before the next begins.
@@ -179,12 +187,13 @@ export class Executor extends BaseHost {
   }
 }
 
-/** Neither data that was read while planning, nor what a partial plan leaves alone, has a change. */
-function wantedInstances({ changes, priorState }: Plan): InstanceAddress[] {
+/** Data that was read while planning has no change, nor has what a plan defers or its selection leaves alone. */
+function wantedInstances({ changes, priorState, selection, deferred = [] }: Plan): InstanceAddress[] {
   const planned = changes.filter(({ after }) => after.kind !== "null");
-  const listed = new Set(changes.map(formatObjectId));
-  const others = priorState
-    .objects()
-    .filter((object) => object.deposed === undefined && !listed.has(formatObjectId(object)));
-  return [...planned, ...others].map(({ address }) => address);
+  const read = priorState.objects().filter(({ address }) => address.mode === "data");
+  const leftAlone = isPartial(selection) ? leftOut(priorState, changes) : [];
+  const later = deferred.flatMap(({ address: { module, resource }, isDeletion }) =>
+    resource && !isDeletion ? [{ module, ...resource }] : [],
+  );
+  return [...[...planned, ...read, ...leftAlone].map(({ address }) => address), ...later];
 }

@@ -34,8 +34,8 @@ export function startingEdits(stored: State, plan: Plan): StateEdit[] {
 export function closingEdits(state: State, plan: Plan, source: Source, result: RunResult): StateEdit[] {
   const checks: StateEdit = { kind: "checks", checks: result.checks };
   if (plan.mode !== "normal") return [...spentData(state, plan).map(removal), checks];
-  // A program runs whole, so its outputs may be unknown merely for lying outside the selection.
-  const update = source.outputs ? withOutputs : withKnownOutputs;
+  // A program runs whole, so its outputs may be unknown merely for lying outside the selection. So may what is deferred.
+  const update = source.outputs && !plan.deferred?.length ? withOutputs : withKnownOutputs;
   return [{ kind: "outputs", outputs: update(state.outputs, result.outputs) }, checks];
 }
 

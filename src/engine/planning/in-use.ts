@@ -5,7 +5,8 @@ import { formatObjectId } from "../../state/state.ts";
 import { reachable } from "../../support/cycles.ts";
 import { keysOfDependencies, keysOfInstance } from "../ordering/dependency-keys.ts";
 import type { Plan, ResourceChange, Selection } from "../plan.ts";
-import { contains, isPartial } from "../selection.ts";
+import { isComplete } from "../plan.ts";
+import { contains } from "../selection.ts";
 
 export type KeysOf = (object: StateObject) => readonly string[];
 
@@ -55,12 +56,11 @@ export function stillUsed(
 }
 
 /** The create-first replacements whose old object stays, deposed, for what a partial plan leaves out. */
-export function keepingOldObject({
-  changes,
-  priorState,
-  selection,
-}: Pick<Plan, "changes" | "priorState" | "selection">): Set<ResourceChange> {
-  const replaced = isPartial(selection) ? changes.filter(({ action }) => action === "create-then-delete") : [];
+export function keepingOldObject(
+  plan: Pick<Plan, "changes" | "priorState" | "selection" | "deferred">,
+): Set<ResourceChange> {
+  const { changes, priorState, selection } = plan;
+  const replaced = isComplete(plan) ? [] : changes.filter(({ action }) => action === "create-then-delete");
   if (replaced.length === 0) return new Set();
   const old = replaced.flatMap((change) => priorState.get(change) ?? []);
   const kept = new Set(stillUsed(old, leftOut(priorState, changes), selection).map(formatObjectId));

@@ -11,9 +11,11 @@ import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.
 import { formatObjectId, State, type StateObject } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import { does } from "../actions.ts";
+import { Deferrals } from "../deferral/deferrals.ts";
 import { order } from "../ordering/order.ts";
 import { outputChanges, withKnownOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
+import { isComplete } from "../plan.ts";
 import type { Purpose } from "../purpose.ts";
 import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
@@ -42,6 +44,8 @@ export interface PlanRequest {
   readonly refresh: boolean;
   /** Refreshes only what would change, and what that depends on. In a destroy, that is everything. */
   readonly minimalRefresh?: boolean;
+  /** Leaves what cannot be planned yet for a later round. Only in a normal plan. */
+  readonly allowDeferral?: boolean;
   /** Moves to plan with as if they were written. */
   readonly assumedMoves?: readonly Move[];
 }
@@ -87,8 +91,15 @@ async function planOnce(
   requireMovesSelected(origins, state, selection);
 
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
+  const deferrals = new Deferrals(request.allowDeferral === true && mode === "normal");
   const draft = new Draft(state, origins, unchanging);
-  const host = new PlanHost(runtime, { purpose: PURPOSES[mode], selection, timestamp }, draft, replace, passes);
+  const host = new PlanHost(
+    runtime,
+    { purpose: PURPOSES[mode], selection, timestamp, deferrals },
+    draft,
+    replace,
+    passes,
+  );
   const { failures, refresher } = host;
   const toRefresh = state
     .objects()
@@ -129,6 +140,10 @@ async function planOnce(
     });
   }
 
+  // An import whose plan was then deferred has not been made.
+  for (const object of deferrals.isActive ? draft.priorState.objects() : []) {
+    if (!state.get(object) && deferrals.covers(targetOfInstance(object.address))) draft.priorState.remove(object);
+  }
   recordDependencies(draft.priorState, draft.declaredDependencies);
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
   const given = [...selection.targets, ...selection.excludes, ...replace.map(targetOfInstance)];
@@ -162,8 +177,12 @@ function warnOfConsequences(
     selection,
     report,
   } = host;
-  warnOfUnmatchedReplace(replace, host.declared, report);
-  warnOfUsersLeftOut({ changes, priorState, selection }, report);
+  warnOfUnmatchedReplace(
+    replace.filter((address) => !host.deferrals.covers(targetOfInstance(address))),
+    host.declared,
+    report,
+  );
+  warnOfUsersLeftOut({ changes, priorState, selection, deferred: host.deferrals.all }, report);
   // A tainted object runs no destroy provisioner in any case.
   const deposing = changes.filter(
     (change) => change.action === "create-then-delete" && !priorState.get(change)?.tainted,
@@ -187,6 +206,7 @@ function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanReque
     previousData: dataOf(draft.storedState),
     schemas: draft.schemas,
     notes: host.notes,
+    deferred: host.deferrals.all,
     unread: refresher.passes.mode === "minimal" ? refresher.unread : undefined,
     errored: failures.any,
   };
@@ -202,9 +222,9 @@ function compareChanges(a: ResourceChange, b: ResourceChange): number {
   return compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "");
 }
 
-function planOutputs({ draft, selection, failures }: PlanHost, result: RunResult): OutputChange[] {
+function planOutputs({ draft, selection, failures, deferrals }: PlanHost, result: RunResult): OutputChange[] {
   const stored = draft.storedState.outputs;
-  const sawAll = !failures.any && !isPartial(selection);
+  const sawAll = !failures.any && isComplete({ selection, deferred: deferrals.all });
   const dropped = sawAll ? [...stored.keys()].filter((name) => !result.outputs.has(name)) : [];
   draft.priorState.outputs = withKnownOutputs(stored, result.outputs);
   return outputChanges(stored, result.outputs, dropped);

@@ -2,6 +2,7 @@ import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatConfigResource, formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { ObjectId, State, StateObject } from "../../state/state.ts";
 import { addToGroup } from "../../support/groups.ts";
+import { scopedKeyFor, scopedKeysOf } from "../scoped-keys.ts";
 
 /**
  * The managed objects that the plan changes, which hold back a read. Deletions are planned last, so a stored object
@@ -75,22 +76,10 @@ export class PendingChanges {
 
 /** An instance is found by its own address, and by its resource within each module instance around it. */
 function keysOf(address: InstanceAddress): string[] {
-  const resource = formatConfigResource(address);
-  const depths = [...address.module.keys(), address.module.length];
-  return [formatInstance(address), ...depths.map((depth) => keyOf(resource, address, depth))];
+  return [formatInstance(address), ...scopedKeysOf(address, formatConfigResource(address))];
 }
 
 function keyFor(waiting: InstanceAddress, name: string): string {
   const isInstance = name.includes("[");
-  return isInstance ? name : keyOf(name, waiting, sharedDepth(waiting, name));
-}
-
-function keyOf(resource: string, within: InstanceAddress, depth: number): string {
-  return `${resource} ${formatModule(within.module.slice(0, depth))}`;
-}
-
-function sharedDepth({ module }: InstanceAddress, resource: string): number {
-  const parts = resource.split(".");
-  const depth = module.findIndex(({ name }, index) => parts[2 * index] !== "module" || parts[2 * index + 1] !== name);
-  return depth < 0 ? module.length : depth;
+  return isInstance ? name : scopedKeyFor(waiting, name);
 }

@@ -1,8 +1,11 @@
 import { formatInstance } from "../../addresses/resource.ts";
+import { targetOfInstance } from "../../addresses/target.ts";
 import type { StateObject } from "../../state/state.ts";
+import { formatObjectId } from "../../state/state.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { planDeletion } from "../objects/diff.ts";
-import { admits, isPartial } from "../selection.ts";
+import { isComplete } from "../plan.ts";
+import { admits } from "../selection.ts";
 import type { Removal, Run } from "../source.ts";
 import { selectedForDestroy } from "./destroy-selection.ts";
 import { leftOut, stillUsed } from "./in-use.ts";
@@ -18,12 +21,28 @@ export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
   const work = leaving.map(async (object) => {
     if (object.address.mode !== "managed") return draft.priorState.remove(object);
     const removal = await run.removal(object);
-    const client = await host.client(object, removal);
     const dependencies = (isDestroying && (await run.dependenciesOf?.(object.address))?.resources) || [];
-    const plan = (): Promise<void> => planRemoval(host, client, removal, { ...object, dependencies });
-    await host.withObserved(client, () => host.planWithSlot(client, plan));
+    const { provider } = removal;
+    await host.unlessDeferred(object, { provider, dependencies: provider.dependencies }, async () => {
+      const client = await host.client(object, removal);
+      const plan = (): Promise<void> => planRemoval(host, client, removal, { ...object, dependencies });
+      await host.withObserved(client, () => host.planWithSlot(client, plan));
+    });
+    if (!host.declared.has(formatInstance(object.address)))
+      host.deferrals.markAsDeletion(targetOfInstance(object.address));
   });
   await host.failures.settle(work);
+  if (host.deferrals.isActive) withdrawStillUsed(host);
+}
+
+/** A deletion may turn out to be deferred, and then so must be that of whatever the object uses. */
+function withdrawStillUsed({ draft, selection }: PlanHost): void {
+  const deletions = draft.changes.filter(({ action }) => action === "delete");
+  const doomed = deletions.flatMap((change) => draft.priorState.get(change) ?? []);
+  const used = new Set(stillUsed(doomed, leftOut(draft.priorState, draft.changes), selection).map(formatObjectId));
+  for (const change of deletions.filter((each) => used.has(formatObjectId(each)))) {
+    draft.changes.splice(draft.changes.indexOf(change), 1);
+  }
 }
 
 /** After a failure nothing is deleted, but whether it would have been can show the failure to be needless. */
@@ -39,16 +58,18 @@ export async function probeRemovals(host: PlanHost, run: Run, objects: readonly 
 }
 
 async function unwanted(host: PlanHost, run: Run): Promise<StateObject[]> {
-  const { draft, declared, selection, failures } = host;
+  const { draft, declared, selection, failures, deferrals } = host;
   // A target needs the current objects of what it depends on, and has no use for the deposed ones.
   const candidates = draft.storedState
     .objects()
     .filter(({ address, deposed }) =>
       deposed === undefined ? !declared.has(formatInstance(address)) : admits(selection, address),
     );
-  const verdicts = await failures.all(candidates.map((object) => run.selects(object)));
+  const isSelected = async (object: StateObject): Promise<boolean> =>
+    !deferrals.covers(targetOfInstance(object.address)) && run.selects(object);
+  const verdicts = await failures.all(candidates.map(isSelected));
   const selected = candidates.filter((_, index) => verdicts[index]);
-  if (host.purpose !== "plan" || !isPartial(selection)) return selected;
+  if (host.purpose !== "plan" || isComplete({ selection, deferred: deferrals.all })) return selected;
   const spared = new Set(stillUsed(selected, leftOut(draft.priorState, [...draft.changes, ...selected]), selection));
   warnOfSpared([...spared], host.report);
   return selected.filter((object) => !spared.has(object));

@@ -11,7 +11,7 @@ import { formatObjectId } from "../../state/state.ts";
 import { does } from "../actions.ts";
 import { keysOfInstance } from "../ordering/dependency-keys.ts";
 import type { Plan } from "../plan.ts";
-import { isPartial } from "../selection.ts";
+import { isComplete } from "../plan.ts";
 import type { Locate } from "../source.ts";
 import { keepingOldObject, leftOut, recordedKeys } from "./in-use.ts";
 
@@ -24,17 +24,20 @@ function listOf(objects: readonly ObjectId[]): string {
 
 export function warnOfSpared(objects: readonly ObjectId[], report: Report): void {
   if (objects.length === 0) return;
-  const detail = `Objects outside the selection may still use these, so they stay until a plan covers their users:${listOf(objects)}`;
+  const detail = `Objects that this plan leaves out may still use these, so they stay until a plan covers their users:${listOf(objects)}`;
   report(warning("Objects in use are not deleted", detail));
 }
 
 /** Of the old objects that stay, and of those that go although something outside the selection uses them. */
-export function warnOfUsersLeftOut(plan: Pick<Plan, "changes" | "priorState" | "selection">, report: Report): void {
-  const { changes, priorState, selection } = plan;
-  if (!isPartial(selection)) return;
+export function warnOfUsersLeftOut(
+  plan: Pick<Plan, "changes" | "priorState" | "selection" | "deferred">,
+  report: Report,
+): void {
+  const { changes, priorState } = plan;
+  if (isComplete(plan)) return;
   const keeping = keepingOldObject(plan);
   if (keeping.size > 0) {
-    const detail = `Objects outside the selection may still use these. Each is replaced, and the old object stays, deposed, until a plan covers its users:${listOf([...keeping])}`;
+    const detail = `Objects that this plan leaves out may still use these. Each is replaced, and the old object stays, deposed, until a plan covers its users:${listOf([...keeping])}`;
     report(warning("Replaced objects in use are not deleted", detail));
   }
   const deleted = changes.filter((change) => does(change.action, "delete") && !keeping.has(change));
@@ -44,7 +47,7 @@ export function warnOfUsersLeftOut(plan: Pick<Plan, "changes" | "priorState" | "
       ? []
       : leftOut(priorState, changes).filter((object) => recordedKeys(object).some((key) => keys.has(key)));
   if (users.length === 0) return;
-  const detail = `These are outside the selection, and were made from something that this plan deletes or replaces:${listOf(users)}`;
+  const detail = `This plan leaves these out, and they were made from something that it deletes or replaces:${listOf(users)}`;
   report(warning("Objects left out may lose what they use", detail));
 }
 

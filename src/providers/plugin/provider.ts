@@ -1,6 +1,6 @@
 import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
 import type { ResourceMode } from "../../addresses/resource.ts";
-import { type Diagnostic, error, hasErrors, throwOrReport } from "../../diagnostics/diagnostic.ts";
+import { error, hasErrors, throwOrReport } from "../../diagnostics/diagnostic.ts";
 import { boolType, dynamicType, numberType, type Type } from "../../values/type.ts";
 import { boolValue, intValue, nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { notOffered, refuseMove } from "../in-process.ts";
@@ -18,6 +18,7 @@ import type {
   StoredObject,
   ValueAnswer,
 } from "../provider.ts";
+import { PROVIDER_DEFERRALS } from "../provider.ts";
 import type { FunctionSchema, IdentitySchema } from "../schema.ts";
 import { blockType } from "../schema.ts";
 import { PluginActions } from "./actions.ts";
@@ -35,15 +36,6 @@ import {
   ObjectDecoder,
   ObjectEncoder,
 } from "./wire-values.ts";
-
-const client = { writeOnlyAllowed: true };
-
-const DEFERRAL_REASONS = [
-  "it gave no reason",
-  "the resource's configuration has unknown values",
-  "the provider's configuration has unknown values",
-  "something that it needs does not exist yet",
-];
 
 type FlatEntry = { key: string; value: string };
 
@@ -64,6 +56,7 @@ export class PluginProvider implements Provider {
   readonly actions: ActionCalls;
   private readonly service: ProviderService;
   private readonly identities: Identities;
+  private client = { writeOnlyAllowed: true, deferralAllowed: false };
   private readonly objects = new ObjectEncoder();
   private readonly answers = new ObjectDecoder();
   private offered: Promise<ReadonlyMap<string, FunctionSchema>> | undefined;
@@ -83,16 +76,17 @@ export class PluginProvider implements Provider {
     return this.answer(await this.connection.call(this.service.validateConfig, { config }));
   }
 
-  async configure(value: Value): Promise<Answer> {
+  async configure(value: Value, deferralAllowed = false): Promise<Answer> {
+    this.client = { ...this.client, deferralAllowed };
     const config = encodeValue(value, blockType(this.catalog.config));
-    const request = { version: COMPATIBLE_VERSION, config, client };
+    const request = { version: COMPATIBLE_VERSION, config, client: this.client };
     this.offered = undefined;
     return this.answer(await this.connection.call(this.service.configure, request));
   }
 
   async validate({ address: { mode, type }, config }: ObjectCall & { config: Value }): Promise<Answer> {
     const encoded = this.objects.encode(config, this.typeOf(mode, type));
-    const request = { type, config: encoded, client: mode === "managed" ? client : undefined };
+    const request = { type, config: encoded, client: mode === "managed" ? this.client : undefined };
     return this.answer(await this.connection.call(this.service.validate[mode], request));
   }
 
@@ -110,7 +104,7 @@ export class PluginProvider implements Provider {
       prior: this.objects.encode(prior.value, this.typeOf("managed", type)),
       private: prior.private,
       meta: this.meta(meta),
-      client,
+      client: this.client,
       identity: prior.identity && (await this.identities.encode(type, prior.identity)),
     });
     return this.object(type, response);
@@ -130,7 +124,7 @@ export class PluginProvider implements Provider {
       config: this.objects.encode(config, valueType),
       private: prior.private,
       meta: this.meta(call.meta),
-      client,
+      client: this.client,
       identity: prior.identity && (await this.identities.encode(type, prior.identity)),
     });
     const identity = response.identity && (await this.identities.decode(type, response.identity));
@@ -159,7 +153,11 @@ export class PluginProvider implements Provider {
 
   async import({ address, id, identity }: Parameters<Provider["import"]>[0]): ReturnType<Provider["import"]> {
     const named = identity ? { identity: { data: encodeValue(identity, identity.type) } } : { id };
-    const response = await this.connection.call(this.service.import, { type: address.type, ...named, client });
+    const response = await this.connection.call(this.service.import, {
+      type: address.type,
+      ...named,
+      client: this.client,
+    });
     const objects = (response.objects ?? []).map(async ({ type = address.type, ...object }) => ({
       ...(await this.object(type, object)),
       type,
@@ -209,14 +207,19 @@ export class PluginProvider implements Provider {
 
   async readData({ address: { type }, config, meta }: ObjectCall & { config: Value }): Promise<ValueAnswer> {
     const valueType = this.typeOf("data", type);
-    const request = { type, config: this.objects.encode(config, valueType), meta: this.meta(meta), client };
+    const request = {
+      type,
+      config: this.objects.encode(config, valueType),
+      meta: this.meta(meta),
+      client: this.client,
+    };
     const response = await this.connection.call(this.service.readData, request);
     return { ...this.answer(response), value: this.value(response.value, valueType) };
   }
 
   async open({ address: { type }, config }: ObjectCall & { config: Value }): ReturnType<Provider["open"]> {
     const valueType = this.typeOf("ephemeral", type);
-    const request = { type, config: this.objects.encode(config, valueType), client };
+    const request = { type, config: this.objects.encode(config, valueType), client: this.client };
     const response = await this.connection.call(this.service.open, request);
     const value = this.value(response.value, valueType);
     return { ...this.answer(response), value, private: response.private, renewAt: toDate(response.renewAt) };
@@ -289,16 +292,10 @@ export class PluginProvider implements Provider {
 
   private answer(response: WireAnswer): Answer {
     const diagnostics = decodeDiagnostics(response.diagnostics);
-    if (response.deferred) diagnostics.push(this.refuseDeferral(response.deferred.reason));
-    return { diagnostics };
-  }
-
-  private refuseDeferral(reason = 0): Diagnostic {
-    return error(
-      "Provider deferred its answer",
-      `The provider ${this.connection.source} put this off because ${DEFERRAL_REASONS[reason] ?? DEFERRAL_REASONS[0]}. ` +
-        "Tufa does not support deferred changes. Apply the rest first, with -exclude, and then plan again.",
-    );
+    return {
+      diagnostics,
+      deferral: response.deferred && (PROVIDER_DEFERRALS[response.deferred.reason ?? 0] ?? "unknown"),
+    };
   }
 
   private async object(type: string, response: WireObject): Promise<ObjectAnswer> {
@@ -308,8 +305,10 @@ export class PluginProvider implements Provider {
 
   private objectWith(identity: Identity | undefined, type: string, response: WireObject): ObjectAnswer {
     const valueType = this.typeOf("managed", type);
+    const { diagnostics, deferral } = this.answer(response);
     return {
-      diagnostics: this.answer(response).diagnostics,
+      diagnostics,
+      deferral,
       value: this.connection.interpret(() => this.answers.decode(response.value, valueType)),
       private: response.private?.length ? response.private : undefined,
       identity,

@@ -6,6 +6,7 @@ import {
   formatModule,
   type InstanceAddress,
 } from "../../addresses/resource.ts";
+import { formatTarget } from "../../addresses/target.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { isReplace } from "../../engine/actions.ts";
 import type { EngineEvent } from "../../engine/events.ts";
@@ -13,6 +14,7 @@ import { type Plan, type PlanSummary, type Reason, type ResourceChange, summariz
 import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
+import { deferredLine } from "../deferred.ts";
 import { describeInvocation } from "../invocations.ts";
 import { isSensitiveOutput, listedChanges, reportedDrift, unreadNotes } from "../plan-parts.ts";
 import { RunningSteps, reminderLine, type StepEvent, stepLine, stepWords } from "../progress/steps.ts";
@@ -83,6 +85,12 @@ export class EventStream {
     }
     const opened = plan.changes.filter(({ action }) => action === "open");
     for (const change of [...listedChanges(plan), ...opened]) this.planned(change);
+    for (const deferral of plan.deferred ?? []) {
+      this.message("deferred_change", deferredLine(deferral), {
+        address: formatTarget(deferral.address),
+        reason: deferral.reason,
+      });
+    }
     for (const text of unreadNotes(plan)) this.message("log", text, { unread_objects: plan.unread });
     for (const invocation of plan.invocations ?? []) this.log(describeInvocation(invocation));
     const summary = summarize(plan.changes);

@@ -6,6 +6,7 @@ import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
 import { EPHEMERAL, isMapping, type Value } from "../../values/value.ts";
+import { deferredJson } from "../deferred.ts";
 import { invocationJson } from "../invocations.ts";
 import { groupByModule } from "../module-groups.ts";
 import { isSensitiveOutput, reportedDrift } from "../plan-parts.ts";
@@ -43,6 +44,9 @@ export function planJson(input: PlanDocumentInput): string {
     checks: checksJson(plan.checks),
     timestamp: plan.timestamp,
     unread_objects: plan.unread,
+    deferred_changes: listIfAny(deferredJson(plan)),
+    // OpenTofu has no such field, so a plan that defers nothing has none.
+    complete: plan.deferred?.length ? false : undefined,
     errored: plan.errored,
   };
   return stringifyJson(document);

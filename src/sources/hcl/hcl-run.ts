@@ -1,5 +1,6 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatInstance, moduleNames } from "../../addresses/resource.ts";
+import { targetOfInstance } from "../../addresses/target.ts";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { RelevantAttribute } from "../../engine/plan.ts";
@@ -21,6 +22,7 @@ import type {
   RemovalTarget,
   Traced,
 } from "../tree/module.ts";
+import { joinDependencies } from "../tree/module.ts";
 import type { ModuleTree } from "../tree/module-tree.ts";
 import type { Graph } from "./graph/graph.ts";
 import { linksIn } from "./graph/link.ts";
@@ -78,7 +80,10 @@ export class HclRun implements ModuleRun {
     const names = [...root.graph.node.module.outputs.keys()];
     const outputs = await Promise.all(names.map(async (name) => [name, (await this.output(name)).value] as const));
     const members = graph.dependencies.ofAll(graph.vertices.filter((vertex) => !belongsToCheck(vertex)));
-    const { dependencies } = await root.evaluation.complete(members);
+    const deferred = root.evaluation.host.deferrals.isActive
+      ? graph.vertices.map((vertex) => root.evaluation.behind(vertex))
+      : [];
+    const { dependencies } = await root.evaluation.complete(joinDependencies([members, ...deferred]));
     return { value: objectValue(outputs), dependencies };
   }
 
@@ -155,6 +160,7 @@ async function forceSelected(root: ModuleInstance): Promise<void> {
   if (host.purpose === "validate") await failures.settle(writtenGoals(root).map((goal) => host.validateProvider(goal)));
   for (const { address, declaration } of failures.any ? [] : imports.unclaimed()) {
     const placement = await placementOf(root, address);
+    if (host.deferrals.covers(targetOfInstance(address))) continue;
     if (!placement || !tree.selector.selects(address, placement)) continue;
     const detail = `There is no instance ${formatInstance(address)} to import into.`;
     failures.add(new TufaError([error(NO_TARGET, detail, declaration.range)]));

@@ -14,10 +14,10 @@ function refuse(argument: string, problem: string, range: Range): never {
   return fail(`Invalid ${argument} argument`, `The value of ${argument} ${problem}`, range);
 }
 
-export function refuseUnknown(argument: string, range: Range): never {
+export function refuseUnknown(argument: string, range: Range, origin?: string): never {
   const problem =
-    "depends on something that is known only after an apply, so the instances cannot be planned. " +
-    "Base it on values that are known sooner, or first apply what it depends on with -target.";
+    `depends on ${origin ?? "something"}, which is known only after an apply, so the instances cannot be planned. ` +
+    `Base it on values that are known sooner${origin ? ", or apply in rounds with -allow-deferral" : ""}.`;
   return refuse(argument, problem, range);
 }
 

@@ -2,9 +2,9 @@ import { displayProviderSource } from "../../addresses/provider-source.ts";
 import { prepareVariable } from "../../config/variables.ts";
 import { fail, failWithCode } from "../../diagnostics/diagnostic.ts";
 import { type ApplyOptions, applyPlan } from "../../engine/applying/apply-plan.ts";
+import { stillToReplace } from "../../engine/deferral/progress.ts";
 import { Failures } from "../../engine/failures.ts";
-import { hasChanges, type Plan } from "../../engine/plan.ts";
-import { isPartial } from "../../engine/selection.ts";
+import { hasChanges, isComplete, type Plan } from "../../engine/plan.ts";
 import { leaveStateHints } from "../../secrets/stored.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
@@ -27,16 +27,26 @@ interface ApprovalOptions extends PlanOptions, ApplyOptions {
   readonly prompts?: boolean;
 }
 
-/** Holds the lock from before the plan until after the apply. Undefined if the plan was not approved. */
+/** Holds the lock from before the first plan until after the last apply. Undefined if a plan was not approved. */
 export function planAndApply(context: Context, options: ApprovalOptions): Promise<Applied | undefined> {
+  const approveLate = options.approveLate ?? (async () => true);
   return withProject(context, { ...options, unset: "ask" }, (project) =>
     withProjectState(context, project, options, async (opened) => {
-      const saved = await planProject(context, project, opened, options);
-      if (!(await options.approve(saved))) return undefined;
-      if (options.prompts && hasChanges(saved.plan)) project.runtime.pool.expire();
-      return applyProject(context, project, opened, saved.plan, {
-        approveLate: options.approveLate ?? (async () => true),
-      });
+      const earlierRounds: Plan[] = [];
+      let { replace } = options;
+      for (;;) {
+        const saved = await planProject(context, project, opened, { ...options, replace, earlierRounds });
+        if (!(await options.approve(saved))) return undefined;
+        if (options.prompts && hasChanges(saved.plan)) project.runtime.pool.expire();
+        const { plan, outputs } = await applyProject(context, project, opened, saved.plan, { approveLate });
+        if (!plan.deferred?.length) {
+          return { plan: { ...plan, changes: [...earlierRounds, plan].flatMap(({ changes }) => changes) }, outputs };
+        }
+        earlierRounds.push(plan);
+        replace = stillToReplace(plan);
+        // What a provider found when it was configured may have been changed by this round.
+        project.runtime.pool.expire();
+      }
     }),
   );
 }
@@ -85,9 +95,9 @@ async function applyProject(
   const applying = applyPlan(runtime, source, plan, opened, options);
   await failures.settle([applying]);
   if (!plan.errored) leaveStateHints(runtime.secrets, opened.state);
-  // Providers take a while to exit, and nothing needs them now.
-  context.session.release(runtime.pool);
-  if (!failures.any && !isPartial(plan.selection) && plan.mode !== "refresh-only") opened.settleUnfinished();
+  // Providers take a while to exit, and nothing but another round needs them now.
+  if (!plan.deferred?.length) context.session.release(runtime.pool);
+  if (!failures.any && isComplete(plan) && plan.mode !== "refresh-only") opened.settleUnfinished();
   if (!plan.errored) await failures.settle([opened.save()]);
   failures.throwIfAny();
   return { plan: await applying, outputs: opened.state.outputs };

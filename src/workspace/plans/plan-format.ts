@@ -2,7 +2,7 @@
 
 import { formatAction, parseAction } from "../../addresses/action.ts";
 import { dialectNamed, OPENTOFU } from "../../addresses/dialect.ts";
-import { parseInstance, parseProviderAddress } from "../../addresses/parse.ts";
+import { parseInstance, parseProviderAddress, parseTarget } from "../../addresses/parse.ts";
 import { parseInstancePattern, parsePattern } from "../../addresses/pattern.ts";
 import { formatProvider } from "../../addresses/provider.ts";
 import { formatInstance } from "../../addresses/resource.ts";
@@ -10,6 +10,8 @@ import { formatTarget } from "../../addresses/target.ts";
 import type { ConfigSnapshot } from "../../config/snapshot.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { ACTIONS } from "../../engine/actions.ts";
+import type { Deferral } from "../../engine/deferral/deferrals.ts";
+import { DEFERRAL_REASONS } from "../../engine/deferral/deferrals.ts";
 import { type OutputChange, type Plan, REASONS, type ResourceChange } from "../../engine/plan.ts";
 import type { ActionInvocation } from "../../engine/provider-actions.ts";
 import { TRIGGER_EVENTS } from "../../engine/provider-actions.ts";
@@ -49,6 +51,7 @@ export function formatPlan(saved: StoredPlan): string {
     targets: plan.selection.targets.map(formatTarget),
     excludes: plan.selection.excludes.map(formatTarget),
     replace: plan.replace.map(formatInstance),
+    deferred: plan.deferred?.map((deferral) => ({ ...deferral, address: formatTarget(deferral.address) })),
     matches: [...(plan.matches ?? [])].map(([pattern, addresses]) => ({ pattern, addresses })),
     changes: plan.changes.map(changeJson),
     drift: plan.drift.map(changeJson),
@@ -114,6 +117,7 @@ function planOf(fields: Fields, name: string): Plan {
       excludes: fields.strings("excludes").map((text) => parsePattern(text)),
     },
     replace: fields.strings("replace").map((text) => parseInstancePattern(text)),
+    deferred: (fields.has("deferred") ? fields.objects("deferred") : []).map(deferralOf),
     matches: new Map(
       (fields.has("matches") ? fields.objects("matches") : []).map((each) => [
         each.string("pattern"),
@@ -247,6 +251,16 @@ function snapshotOf(fields: Fields): ConfigSnapshot {
       dir: entry.string("dir"),
     })),
     programs: fields.objects("programs").map((entry) => ({ dir: entry.string("dir"), hash: entry.string("hash") })),
+  };
+}
+
+function deferralOf(fields: Fields): Deferral {
+  return {
+    address: fields.parsed("address", (text) => (text === "" ? { module: [] } : parseTarget(text))),
+    reason: fields.oneOf("reason", DEFERRAL_REASONS),
+    waitsFor: fields.string("waitsFor"),
+    isRemainder: fields.flag("isRemainder"),
+    isDeletion: fields.flag("isDeletion"),
   };
 }
 

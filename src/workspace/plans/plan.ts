@@ -3,6 +3,7 @@ import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { ConfigSnapshot } from "../../config/snapshot.ts";
 import { type Diagnostic, fail, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import { requireProgress } from "../../engine/deferral/progress.ts";
 import { planInvocation } from "../../engine/direct-invocation.ts";
 import type { Plan, PlanMode, Selection } from "../../engine/plan.ts";
 import { summarize } from "../../engine/plan.ts";
@@ -29,6 +30,9 @@ export interface PlanOptions extends RunOptions {
   readonly replace?: readonly InstanceAddress[];
   readonly refresh?: boolean;
   readonly minimalRefresh?: boolean;
+  readonly allowDeferral?: boolean;
+  /** The plans that this run has applied already. */
+  readonly earlierRounds?: readonly Plan[];
   /** Plans only to run this action, or every instance of it. */
   readonly invoke?: ActionAddress;
   /** Only warns if the folder has no configuration. */
@@ -95,6 +99,8 @@ export async function planProject(
     runtime.report(warning(summary, problem));
   }
   if (replace.length > 0 && mode !== "normal") fail("Unsupported plan mode", "-replace works only in a normal plan.");
+  if (options.allowDeferral && mode !== "normal")
+    fail("Unsupported plan mode", "-allow-deferral works only in a normal plan.");
   if (minimalRefresh && (!refresh || mode === "refresh-only")) {
     fail("Conflicting refresh options", "-minimal-refresh cannot be combined with -refresh=false or -refresh-only.");
   }
@@ -106,7 +112,7 @@ export async function planProject(
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);
-  const request = { mode, selection, replace, refresh, minimalRefresh };
+  const request = { mode, selection, replace, refresh, minimalRefresh, allowDeferral: options.allowDeferral };
   const result = options.invoke
     ? {
         plan: await planInvocation(runtime, source, opened.state, options.invoke),
@@ -114,6 +120,7 @@ export async function planProject(
         unknownArguments: new Set<string>(),
       }
     : await makePlan(runtime, source, opened.state, request);
+  if (result.errors.length === 0) requireProgress(result.plan, options.earlierRounds ?? []);
   const { add, destroy } = summarize(result.plan.changes);
   if (options.generateMovesOut || (add > 0 && destroy > 0)) {
     const { reportMoves } = await import("./generate-moves.ts");

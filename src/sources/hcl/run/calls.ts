@@ -4,14 +4,18 @@ import { nullValue, objectValue, type Value } from "../../../values/value.ts";
 import type { VertexSet } from "../graph/select.ts";
 import { EVERY_VERTEX } from "../graph/select.ts";
 import { belongsToCheck, type CallVertex, type GatherVertex, type Vertex } from "../graph/vertex.ts";
+import { isHeldBack } from "./deferral.ts";
 import { expand } from "./expand.ts";
-import { aggregate } from "./expansion.ts";
+import { aggregate, unknownExpansion } from "./expansion.ts";
 import { programOf } from "./language-bridge.ts";
 import type { Called, ModuleInstance } from "./module-instance.ts";
 
 export async function computeCall(parent: ModuleInstance, vertex: CallVertex): Promise<Value> {
   const graph = parent.graph.children.get(vertex.declaration.name);
-  const expansion = await expand(parent, vertex.declaration, vertex);
+  const isDeferred = parent.evaluation.host.deferrals.isActive && (await isHeldBack(parent, vertex));
+  const expansion = isDeferred
+    ? unknownExpansion(vertex.declaration)
+    : await expand(parent, vertex.declaration, vertex);
   const instances = new Map(
     graph && [...expansion.scopes].map(([key, scope]) => [key, parent.child(graph, key, scope)]),
   );

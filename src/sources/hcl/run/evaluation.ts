@@ -1,5 +1,8 @@
+import { deferredModuleName } from "../../../engine/deferral/deferrals.ts";
 import { APPLYING, ON_DEMAND } from "../../../engine/purpose.ts";
 import type { Host, ProviderGoal } from "../../../engine/source.ts";
+import { reachable } from "../../../support/cycles.ts";
+import { addToGroup } from "../../../support/groups.ts";
 import type { Dependencies, Invocation, Prelude } from "../../tree/module.ts";
 import { joinDependencies, NO_PRELUDE } from "../../tree/module.ts";
 import type { ModuleTree } from "../../tree/module-tree.ts";
@@ -8,7 +11,8 @@ import { isPlaceholder, placeholderOf } from "../graph/dependencies.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { VertexSet } from "../graph/select.ts";
 import { select } from "../graph/select.ts";
-import type { ProviderVertex, Vertex } from "../graph/vertex.ts";
+import type { CallVertex, ProviderVertex, Vertex } from "../graph/vertex.ts";
+import { predecessors } from "../graph/vertex.ts";
 import { RemovedBlocks } from "../removed-blocks.ts";
 import { CheckLog } from "./check-log.ts";
 import type { GoalOf } from "./functions.ts";
@@ -36,6 +40,7 @@ export class Evaluation {
   readonly budget = new InstanceBudget();
   readonly checks = new CheckLog();
   private readonly behindPlaceholders = new Map<string, Dependencies>();
+  private readonly afterDeferredCalls = new Map<CallVertex, ReadonlySet<Vertex>>();
   private excludesDeparted: boolean | undefined;
 
   /** `caller` is absent for the root module. */
@@ -98,12 +103,31 @@ export class Evaluation {
     return (await this.complete(vertex ? this.behind(vertex) : [])).dependencies;
   }
 
-  /** To depend on a whole module is also to depend on what it no longer declares, and `-exclude` may name that. */
-  private behind(vertex: Vertex): Dependencies {
-    const { selector } = this.tree;
+  /** What depends on the call is deferred with it, even where no resource is behind the value that it takes. */
+  deferCall(call: CallVertex): void {
+    if (this.afterDeferredCalls.has(call)) return;
+    const users = new Map<Vertex, Vertex[]>();
+    for (const vertex of this.graph.vertices) for (const used of predecessors(vertex)) addToGroup(users, used, vertex);
+    this.afterDeferredCalls.set(
+      call,
+      reachable(users.get(call) ?? [], (vertex) => users.get(vertex) ?? []),
+    );
+  }
+
+  /** The resources that the graph has behind a vertex, and those that matter only to this run. */
+  behind(vertex: Vertex): Dependencies {
     const declared = this.graph.dependencies.of(vertex);
+    const { selector } = this.tree;
     this.excludesDeparted ??=
       selector.selection.excludes.length > 0 && selector.followsExcluded(this.waitLists.departed());
-    return this.excludesDeparted ? joinDependencies([declared, this.waitLists.departedBehind([vertex])]) : declared;
+    if (!this.excludesDeparted && this.afterDeferredCalls.size === 0) return declared;
+    // To depend on a whole module is also to depend on what it no longer declares, and `-exclude` may name that.
+    const excluded = this.excludesDeparted
+      ? this.waitLists.departedBehind([vertex]).filter((name) => selector.names(name))
+      : [];
+    const deferred = [...this.afterDeferredCalls]
+      .filter(([, users]) => users.has(vertex))
+      .map(([{ module, declaration }]) => deferredModuleName([...module.node.path, declaration.name]));
+    return joinDependencies([declared, excluded, deferred]);
   }
 }

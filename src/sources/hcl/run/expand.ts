@@ -9,17 +9,19 @@ import { numberType, stringType } from "../../../values/type.ts";
 import { intValue, stringValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { Shape } from "../../tree/shape.ts";
 import { shapeOf } from "../../tree/shape.ts";
-import type { Vertex } from "../graph/vertex.ts";
+import type { CallVertex, ResourceVertex } from "../graph/vertex.ts";
 import { countOf, entriesOf, flagOf, forEachEntries, refuseUnknown } from "../repetition.ts";
+import { deferUnknown } from "./deferral.ts";
 import type { Expansion } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { withObject } from "./scope.ts";
+import { unknownOrigin } from "./unknown-origin.ts";
 
-/** With `vertex`, unknown keys are put up with if `-exclude` leaves it alone anyway. */
+/** With `vertex`, unknown keys are put up with if `-exclude` leaves it alone anyway, or if it can be deferred. */
 export async function expand(
   instance: ModuleInstance,
   block: Repetition & Declared,
-  vertex?: Vertex,
+  vertex?: ResourceVertex | CallVertex,
   scope = instance.scope,
 ): Promise<Expansion> {
   const shape = shapeOf(block);
@@ -34,7 +36,9 @@ export async function expand(
   }
   if (!entries && expression && !evaluation.isOnDemand) {
     const isExcluded = vertex && evaluation.tree.selector.followsExcluded(await evaluation.dependenciesOf(vertex));
-    if (!isExcluded) refuseUnknown(shape === "single" ? "enabled" : shape, expression.range);
+    const origin = unknownOrigin(instance, [expression]);
+    const isPutOff = isExcluded || (vertex && deferUnknown(instance, vertex, origin));
+    if (!isPutOff) refuseUnknown(shape === "single" ? "enabled" : shape, expression.range, origin);
   }
   evaluation.budget.spend(entries?.size ?? 0, (expression ?? block).range);
   const scopes = new Map([...(entries ?? [])].map(([key, value]) => [key, instanceScope(scope, key, value)]));

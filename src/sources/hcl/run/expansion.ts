@@ -1,10 +1,12 @@
 import type { InstanceKey } from "../../../addresses/resource.ts";
+import type { Repetition } from "../../../config/declarations.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Type } from "../../../values/type.ts";
 import { listType, mapType } from "../../../values/type.ts";
 import type { Value } from "../../../values/value.ts";
 import { nullValue, objectValue, tupleValue, unknownValue } from "../../../values/value.ts";
 import type { Shape } from "../../tree/shape.ts";
+import { shapeOf } from "../../tree/shape.ts";
 
 /** The instances of a resource or module call. */
 export interface Expansion {
@@ -26,4 +28,8 @@ export function aggregate(expansion: Expansion, values: ReadonlyMap<InstanceKey,
   if (shape === "for_each") return objectValue([...values].map(([key, value]) => [String(key), value]));
   const length = [...values.keys()].reduce<number>((most, key) => Math.max(most, Number(key) + 1), 0);
   return tupleValue(Array.from({ length }, (_, index) => values.get(index) ?? unknownValue(instanceType)));
+}
+
+export function unknownExpansion(block: Repetition): Expansion {
+  return { shape: shapeOf(block), scopes: new Map(), isKnown: false };
 }

@@ -4,6 +4,7 @@ import type { Import } from "../../../config/declarations.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../../diagnostics/range.ts";
 import type { ImportId } from "../../../engine/source.ts";
+import type { ResourceVertex } from "../graph/vertex.ts";
 
 export const NO_TARGET = "Configuration for import target does not exist";
 
@@ -17,6 +18,8 @@ export interface WantedImport {
 /** The objects that `import` blocks ask for, until their resources come for them. */
 export class ImportLog {
   private readonly wanted = new Map<string, WantedImport>();
+  /** The resources whose imports are not known yet, each with the value that it waits for. */
+  readonly deferred = new Map<ResourceVertex, string>();
   private readonly claimed = new Set<string>();
 
   add(wanted: WantedImport): void {

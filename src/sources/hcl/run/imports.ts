@@ -13,7 +13,7 @@ import type { GeneratedBlock } from "../generated-block.ts";
 import { acceptableBlock } from "../generated-block.ts";
 import { bindProvider } from "../graph/providers.ts";
 import type { ImportVertex } from "../graph/vertex.ts";
-import { forEachEntries } from "../repetition.ts";
+import { entriesOf, refuseUnknown } from "../repetition.ts";
 import { instanceScope } from "./expand.ts";
 import type { WantedImport } from "./import-log.ts";
 import { NO_TARGET } from "./import-log.ts";
@@ -21,6 +21,7 @@ import type { ModuleInstance } from "./module-instance.ts";
 import { boundProvider } from "./provider-goals.ts";
 import { withObject } from "./scope.ts";
 import { keyOf } from "./triggers.ts";
+import { unknownOrigin } from "./unknown-origin.ts";
 
 const ANY_EACH = { key: unknownValue(), value: unknownValue() };
 
@@ -36,6 +37,11 @@ export async function computeImport(root: ModuleInstance, { declaration, target 
     fail(NO_TARGET, `${to.type}.${to.name} is not declared. ${remedy}`, declaration.range);
   }
 
+  if (target && host.deferrals.isOpen && (await isUnknown(root, declaration))) {
+    // Its resource must wait too, or it would be created in place of the import.
+    imports.deferred.set(target, unknownOrigin(root, [declaration.forEach, declaration.id]));
+    return nullValue();
+  }
   const wanted = await host.failures.all(
     (await scopesOf(root, declaration)).map((scope) => evaluateImport(root, declaration, scope)),
   );
@@ -43,6 +49,13 @@ export async function computeImport(root: ModuleInstance, { declaration, target 
   const toGenerate = target ? [] : wanted.filter(({ address, id }) => id !== "" && admits(host.selection, address));
   await host.failures.all(toGenerate.map(async (each) => host.register(await generatedGoal(root, each))));
   return nullValue();
+}
+
+async function isUnknown(root: ModuleInstance, declaration: Import): Promise<boolean> {
+  const each = declaration.forEach && (await root.evaluate(declaration.forEach));
+  if (each?.kind === "unknown" || (each?.kind === "set" && each.hasUnknown)) return true;
+  const ids = (await scopesOf(root, declaration)).map((scope) => root.evaluate(declaration.id, scope));
+  return (await Promise.all(ids)).some((id) => id.hasUnknown);
 }
 
 /** The resource may be missing still, since a plan can write it. */
@@ -75,7 +88,9 @@ async function scopesOf(root: ModuleInstance, { forEach }: Import): Promise<Scop
       withObject(root.scope, "each", { key: intValue(index), value: mark(item, value.marks) }),
     );
   }
-  return [...forEachEntries(value, forEach.range)].map(([key, item]) => instanceScope(root.scope, key, item));
+  const entries =
+    entriesOf(value, forEach.range) ?? refuseUnknown("for_each", forEach.range, unknownOrigin(root, [forEach]));
+  return [...entries].map(([key, item]) => instanceScope(root.scope, key, item));
 }
 
 async function evaluateImport(root: ModuleInstance, declaration: Import, scope: Scope): Promise<WantedImport> {

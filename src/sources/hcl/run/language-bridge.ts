@@ -17,7 +17,6 @@ export function programOf(instance: ModuleInstance): ModuleRun {
 
 function invocationOf(instance: ModuleInstance, vertex: ProgramVertex): Invocation {
   const { evaluation } = instance;
-  const { dependencies } = evaluation.graph;
   const { node, entry, vertices } = instance.graph;
   return {
     node,
@@ -28,10 +27,10 @@ function invocationOf(instance: ModuleInstance, vertex: ProgramVertex): Invocati
       const { range } = variable.argument;
       return instance
         .require(variable)
-        .then((value) => ({ value, range, dependencies: evaluation.fillIn(dependencies.of(variable)) }));
+        .then((value) => ({ value, range, dependencies: evaluation.fillIn(evaluation.behind(variable)) }));
     },
     prelude: () =>
-      evaluation.complete(entry ? dependencies.of(entry) : [], evaluation.waitLists.within(instance.graph)),
+      evaluation.complete(entry ? evaluation.behind(entry) : [], evaluation.waitLists.within(instance.graph)),
     provider: (wanted) => passedProvider(instance, vertex, wanted),
     request: (name, source) => evaluation.caller?.request(name, source),
   };

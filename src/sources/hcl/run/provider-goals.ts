@@ -135,7 +135,7 @@ function create(
   return {
     address: { module: module.node.path, source, alias, key },
     request,
-    dependencies: evaluation.fillIn(evaluation.graph.dependencies.of(vertex)),
+    dependencies: evaluation.fillIn(evaluation.behind(vertex)),
     isRecorded: evaluation.caller !== undefined,
     config,
     locate: (path) => declaration && (path.length > 0 ? rangeOfPath(declaration.body, path) : declaration.range),

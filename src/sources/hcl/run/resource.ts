@@ -15,9 +15,11 @@ import type { ResourceVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
 import { invokeTriggered } from "./actions.ts";
 import { rehearse, severityIn, type Trial, tryConditions } from "./conditions.ts";
+import { isHeldBack } from "./deferral.ts";
 import { existingValue, plannedValue } from "./existing.ts";
 import { expand, expandAsPlanned } from "./expand.ts";
 import type { Expansion } from "./expansion.ts";
+import { unknownExpansion } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { boundProvider, providerMeta } from "./provider-goals.ts";
 import { provisionOf, validateProvisioners } from "./provisioning.ts";
@@ -45,7 +47,8 @@ export function locatorOf({ body, range }: Resource): Locate {
 
 export async function computeResource(instance: ModuleInstance, vertex: ResourceVertex): Promise<Value> {
   const { host, budget } = instance.evaluation;
-  const expansion = await expandResource(instance, vertex);
+  const isDeferred = host.deferrals.isActive && (await isHeldBack(instance, vertex));
+  const expansion = isDeferred ? unknownExpansion(vertex.declaration) : await expandResource(instance, vertex);
   // The module instances that have yet to begin are ahead in this queue, and get to add to the count.
   if (budget.isAtRisk) await host.pace();
   const shared = await sharedGoal(instance, vertex);

@@ -1,6 +1,7 @@
 import { AsyncResource } from "node:async_hooks";
 import { formatModule } from "../../../addresses/resource.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import { formatPlace } from "../../../diagnostics/range.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { APPLYING, BUILDING, PLANNING } from "../../../engine/purpose.ts";
 import { impliedFromJsonText, toJson } from "../../../values/json.ts";
@@ -9,6 +10,7 @@ import { type Dependencies, type Invocation, joinDependencies } from "../../tree
 import { describe } from "../describe.ts";
 import type { Recipe, Snapshot } from "../output.ts";
 import type { Declarations } from "./declarations.ts";
+import { deferModule } from "./deferral.ts";
 import type { ProgramPhase } from "./phase.ts";
 import type { Resolver } from "./resolver.ts";
 
@@ -116,10 +118,16 @@ export class Reads {
     const { host, tree } = this.phase;
     const origin = dependencies.length > 0 ? ` It comes from ${dependencies.join(", ")}.` : "";
     if (BUILDING.has(host.purpose) && !tree.selector.followsExcluded(dependencies)) {
-      const remedy = "Pass the Output on as an argument instead, or first apply what it comes from, without this line.";
-      this.refuse("Unknown value for read", `This value is not known until the apply.${origin} ${remedy}`, site);
-    }
-    if (PLANNING.has(host.purpose)) {
+      const remedy = "Pass the Output on as an argument instead, or apply in rounds with -allow-deferral.";
+      this.behindUnknown ??=
+        deferModule(
+          host,
+          this.invocation,
+          dependencies,
+          `what it reads at ${formatPlace(this.resolver.place(site))}`,
+          true,
+        ) ?? this.refuse("Unknown value for read", `This value is not known until the apply.${origin} ${remedy}`, site);
+    } else if (PLANNING.has(host.purpose)) {
       const detail = `This value is not known.${origin} What the program declares after it is left out.`;
       host.report(warning("Program was not run to its end", detail, this.resolver.place(site)));
     }

@@ -14,6 +14,7 @@ import { describe } from "../describe.ts";
 import type { Owner } from "../output.ts";
 import { type Origin, outputOf, type Snapshot, snapshot } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
+import { deferModule } from "./deferral.ts";
 
 export interface Inputs {
   readonly vars: object;
@@ -45,7 +46,8 @@ export class Variables {
     const plain = await tree.host.failures.all(reading);
     const dependencies = joinDependencies(plain.map((each) => each.dependencies));
     for (const { variable, value, range } of plain) {
-      if (value.hasUnknown) return this.goWithout(variable, range, dependencies);
+      if (value.hasUnknown || tree.host.deferrals.covers({ module: invocation.path }))
+        return this.goWithout(variable, range, dependencies);
       if (value.deepMarks === 0) continue;
       fail(
         "Sensitive value for a plain variable",
@@ -96,16 +98,17 @@ export class Variables {
   private goWithout(variable: Variable, range: Range, dependencies: Dependencies): undefined {
     const { tree, invocation, program } = this;
     const name = this.nameOf(variable);
+    this.behindUnknown = dependencies;
     if (BUILDING.has(tree.host.purpose) && !tree.selector.followsExcluded(dependencies)) {
-      const detail = `${name} is not known until the apply, and ${program.file} needs it to run. Declare it with deferred: true, which makes it an Output.`;
-      fail("Unknown value for a plain variable", detail, range);
+      const deferred = deferModule(tree.host, invocation, dependencies, name, false);
+      const detail = `${name} is not known until the apply, and ${program.file} needs it to run. Declare it with deferred: true, which makes it an Output, or apply in rounds with -allow-deferral.`;
+      this.behindUnknown = deferred ?? fail("Unknown value for a plain variable", detail, range);
     }
     if (invocation.path.length === 0) {
       tree.host.report(
         warning("Program was not run", `It needs ${name}. Set that with -var or a variable file.`, range),
       );
     }
-    this.behindUnknown = dependencies;
     return undefined;
   }
 
