@@ -14,7 +14,9 @@ async function applied(t, files) {
 async function actions(box, ...flags) {
   await box.tufa(["plan", "-out=plan", ...flags]);
   const { resource_changes: changes = [] } = JSON.parse((await box.tufa(["show", "-json", "plan"])).stdout);
-  return changes.filter(({ change }) => change.actions[0] !== "no-op").map(({ address, change }) => `${change.actions.join("+")} ${address}`);
+  return changes
+    .filter(({ change }) => change.actions[0] !== "no-op")
+    .map(({ address, change }) => `${change.actions.join("+")} ${address}`);
 }
 
 /** The generated moves, as "FROM > TO". */
@@ -22,20 +24,30 @@ async function generated(box, files) {
   box.write(files);
   await box.shell("tufa init && tufa plan -generate-moves-out=moves.tf");
   const text = box.exists("moves.tf") ? box.read("moves.tf") : "";
-  return [...text.matchAll(/from = (.*)\n +to += (.*)/g)].map(([, from, to]) => `${from} > ${to}`.replaceAll("terraform_data.", ""));
+  return [...text.matchAll(/from = (.*)\n +to += (.*)/g)].map(([, from, to]) =>
+    `${from} > ${to}`.replaceAll("terraform_data.", ""),
+  );
 }
 
 test("patterns select, exclude and replace, and a saved plan keeps what they matched", async (t) => {
   const box = await applied(t, {
     "app/main.tf": data("db") + data("web_a"),
-    "main.tf": data("web_a", "count = 2") + data("webhook", 'for_each = toset(["*", "x"])') + call("app", "./app", "count = 2"),
+    "main.tf":
+      data("web_a", "count = 2") + data("webhook", 'for_each = toset(["*", "x"])') + call("app", "./app", "count = 2"),
   });
-  const replaced = async (...flags) => (await actions(box, ...flags)).map((line) => line.replace("delete+create ", "").replace("terraform_data.", ""));
+  const replaced = async (...flags) =>
+    (await actions(box, ...flags)).map((line) => line.replace("delete+create ", "").replace("terraform_data.", ""));
   assert.deepEqual(await replaced("-replace=terraform_data.web_*"), ["web_a[0]", "web_a[1]"]);
-  assert.match((await box.tufa(["show", "plan"])).stdout, /The pattern terraform_data\.web_\* matched:\n {2}terraform_data\.web_a\[0\]/);
+  assert.match(
+    (await box.tufa(["show", "plan"])).stdout,
+    /The pattern terraform_data\.web_\* matched:\n {2}terraform_data\.web_a\[0\]/,
+  );
   assert.deepEqual(await replaced('-replace=terraform_data.web*["*"]'), ['webhook["*"]']);
   const inModules = "-replace=module.a*[*].*.*";
-  assert.deepEqual(await replaced(inModules, "-exclude=module.app[*].terraform_data.db"), ["module.app[0].web_a", "module.app[1].web_a"]);
+  assert.deepEqual(await replaced(inModules, "-exclude=module.app[*].terraform_data.db"), [
+    "module.app[0].web_a",
+    "module.app[1].web_a",
+  ]);
   assert.deepEqual(await replaced(inModules, "-target=module.*[1].terraform_data.d*"), ["module.app[1].db"]);
   await box.tufa(["apply", "plan"]);
 
@@ -48,7 +60,8 @@ test("patterns select, exclude and replace, and a saved plan keeps what they mat
 
 test("patterns list, taint and forget, and one that matches nothing changes nothing", async (t) => {
   const box = await applied(t, { "main.tf": data("web_a", "count = 2") + data("web_b") + data("db") });
-  const list = async (...patterns) => (await box.tufa(["state", "list", ...patterns])).stdout.replaceAll("terraform_data.", "").trim().split("\n");
+  const list = async (...patterns) =>
+    (await box.tufa(["state", "list", ...patterns])).stdout.replaceAll("terraform_data.", "").trim().split("\n");
   assert.deepEqual(await list("*.web_*"), ["web_a[0]", "web_a[1]", "web_b"]);
   await box.tufa(["taint", "terraform_data.web_*"]);
   await box.tufa(["untaint", "terraform_data.web_a[*]"]);
@@ -63,26 +76,41 @@ test("a wrapped module moves with one block, with members that only their place 
     "net/main.tf": data("vpc", 'input = "10.0.0.0/16"') + data("route", "count = 2\ninput = terraform_data.vpc.id"),
     "main.tf": call("net", "./net"),
   });
-  const moves = await generated(box, { "wrapper/main.tf": call("vpc", "../net"), "main.tf": call("platform", "./wrapper") });
+  const moves = await generated(box, {
+    "wrapper/main.tf": call("vpc", "../net"),
+    "main.tf": call("platform", "./wrapper"),
+  });
   assert.deepEqual(moves, ["module.net > module.platform.module.vpc"]);
   assert.deepEqual(await actions(box), []);
 });
 
 test("instances whose arguments all come from other moved instances follow those", async (t) => {
   const box = await applied(t, {
-    "main.tf": data("user", 'count = 2\ninput = ["bo", "ada"][count.index]') + data("key", "count = 2\ninput = terraform_data.user[count.index].id"),
+    "main.tf":
+      data("user", 'count = 2\ninput = ["bo", "ada"][count.index]') +
+      data("key", "count = 2\ninput = terraform_data.user[count.index].id"),
   });
   const each = 'for_each = toset(["ada", "bo"])\n';
-  const moves = await generated(box, { "main.tf": data("user", `${each}input = each.key`) + data("key", `${each}input = terraform_data.user[each.key].id`) });
-  assert.deepEqual(moves, ['user[0] > user["bo"]', 'user[1] > user["ada"]', 'key[0] > key["bo"]', 'key[1] > key["ada"]']);
+  const moves = await generated(box, {
+    "main.tf": data("user", `${each}input = each.key`) + data("key", `${each}input = terraform_data.user[each.key].id`),
+  });
+  assert.deepEqual(moves, [
+    'user[0] > user["bo"]',
+    'user[1] > user["ada"]',
+    'key[0] > key["bo"]',
+    'key[1] > key["ada"]',
+  ]);
   assert.deepEqual(await actions(box), []);
 });
 
 test("look-alikes, changed objects and those made from something new get no block", async (t) => {
   const same = (name) => data(name, 'input = "same"');
   const list = (name) => data(name, "count = 2\ninput = count.index");
-  const box = await applied(t, { "main.tf": same("a") + same("b") + data("c", 'input = "c"') + data("d", "input = terraform_data.c.id") + list("e") });
-  const next = same("x") + same("y") + data("new", 'input = "other"') + data("z", "input = terraform_data.new.id") + list("w");
+  const box = await applied(t, {
+    "main.tf": same("a") + same("b") + data("c", 'input = "c"') + data("d", "input = terraform_data.c.id") + list("e"),
+  });
+  const next =
+    same("x") + same("y") + data("new", 'input = "other"') + data("z", "input = terraform_data.new.id") + list("w");
   assert.deepEqual(await generated(box, { "main.tf": next }), ["e > w"]);
   assert.match((await box.tufa(["plan", "-generate-moves-out=moves.tf"], { status: 1 })).stderr, /never overwritten/);
 });

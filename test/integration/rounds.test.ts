@@ -80,7 +80,10 @@ test("one command makes a cluster's address, a custom resource definition and an
   box.env.TF_CLI_CONFIG_FILE = (await providerMirror(["hashicorp/kubernetes/3.1.0"])).cliConfig;
   await box.tufa(["init"]);
   const { stdout } = await box.tufa(["apply", "-auto-approve", "-allow-deferral"]);
-  assert.match(stdout, /kubernetes_manifest\.kind waits for the unknown arguments of its provider, which come from terraform_data\.cluster/);
+  assert.match(
+    stdout,
+    /kubernetes_manifest\.kind waits for the unknown arguments of its provider, which come from terraform_data\.cluster/,
+  );
   assert.match(stdout, /Resources: 4 added/);
   await box.tufa(["plan", "-detailed-exitcode"]);
 });
