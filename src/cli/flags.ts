@@ -68,7 +68,20 @@ function splitFlag(word: string): { name: string; text?: string } {
   return equals < 0 ? { name: body } : { name: body.slice(0, equals), text: body.slice(equals + 1) };
 }
 
+/** Flags of Terraform's commands that would otherwise be taken for typing errors, each with what to do instead. */
+const TERRAFORM_FLAGS: ReadonlyMap<string, string> = new Map([
+  ["cloud-run", "Tests run on this machine."],
+  ["plan", "The console evaluates against the state. For planned values, use `tufa show -json PLAN`."],
+  ["query", "`tufa query` checks the query files before it runs them."],
+  ["enable-plugin-cache", "Use -fs-mirror to read packages from a folder."],
+  ["create-default-workspace", "It belongs to the state_store experiment."],
+  ["enable-pluggable-state-storage-experiment", "Use a backend block."],
+  ["allow-deferral", "It belongs to an experiment."],
+]);
+
 function unknownFlag(name: string, declared: Flags): never {
+  const instead = TERRAFORM_FLAGS.get(name);
+  if (instead) fail("Unsupported flag", `Tufa does not have Terraform's flag -${name}. ${instead}`);
   const known = Object.keys(declared).map((candidate) => `-${candidate}`);
   const remedy = name === "chdir" ? " It goes before the name of the command." : didYouMean(`-${name}`, known);
   return fail("Unknown flag", `This command has no flag -${name}.${remedy || " Run it with -help to see its flags."}`);

@@ -25,9 +25,9 @@ export class Session {
     return once(this.folders, `${rootDir}\0${dir}\0${dialect.name}`, () => read(dir));
   }
 
-  /** A user's program is compiled and loaded only once. */
-  program(rootDir: string, dir: string, load: () => Promise<ModuleConfig>): Promise<ModuleConfig> {
-    return once(this.programs, `${rootDir}\0${dir}`, load);
+  /** A user's program is compiled and loaded only once, unless `init` finds that it took the wrong dialect for it. */
+  program(rootDir: string, dir: string, load: () => Promise<ModuleConfig>, dialect?: Dialect): Promise<ModuleConfig> {
+    return once(this.programs, `${rootDir}\0${dir}\0${dialect?.name}`, load);
   }
 
   own<T extends Closable>(resource: T): T {

@@ -209,3 +209,43 @@ test("a saved plan keeps its dialect", async (t) => {
   assert.match(stdout, /1 destroyed/);
   assert.doesNotMatch(stdout + stderr, /Missing lifecycle/);
 });
+
+test("a program in Terraform's folder gets Terraform's providers", async (t) => {
+  const { box, terraforms } = await withPublicRegistries(t);
+  box.write({
+    "main.tf": `${NULL}module "app" { source = "./app" }\n`,
+    "app/main.tufa.ts": `
+      import { defineModule } from "tufa";
+      export default defineModule({
+        providers: { none: { source: "hashicorp/null" } },
+        run({ providers }) { providers.none.resource("null_resource", "b", {}); },
+      });`,
+  });
+  await box.shell("tufa init && tufa apply -auto-approve");
+  assert.equal(box.read(LOCK), TERRAFORMS_LOCK);
+  assert.doesNotMatch(box.read("terraform.tfstate"), /opentofu/);
+  assert.deepEqual(terraforms.requests, []);
+});
+
+test("what only Terraform has is refused by name", async (t) => {
+  const box = await sandbox(t);
+  for (const args of [
+    ["test", "-cloud-run=x"],
+    ["console", "-plan"],
+    ["validate", "-query"],
+    ["state", "identities"],
+  ]) {
+    const { stderr } = await box.tufa(args, { status: 1 });
+    assert.match(unwrapped(stderr), /Terraform/);
+    assert.doesNotMatch(stderr, /Did you mean/);
+  }
+});
+
+test("init -backend=false does without a state that it cannot read", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": NULL,
+    "terraform.tfstate": '{"encrypted_data": "", "encryption_version": "v0"}',
+  });
+  await box.tufa(["init"], { status: 1 });
+  await box.tufa(["init", "-backend=false"]);
+});

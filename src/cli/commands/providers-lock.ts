@@ -2,7 +2,7 @@ import { lockProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
-import { jsonFlags, platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, platformFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Record providers' checksums for several platforms in the lock file.",
@@ -15,6 +15,7 @@ export default defineCommand({
     "net-mirror": flag.string("URL", "Read the packages from this network mirror instead."),
     "oci-mirror": flag.string("TEMPLATE", "Read them from OCI repositories, such as example.com/{namespace}/{type}."),
     ...platformFlag,
+    ...testDirectoryFlag,
     ...variableFlags,
     ...jsonFlags,
   },
@@ -26,6 +27,7 @@ export default defineCommand({
       filesystemMirror: flags["fs-mirror"],
       networkMirror: flags["net-mirror"],
       ociMirror: flags["oci-mirror"],
+      testDirectory: flags["test-directory"] || undefined,
       variables: variableInputs(given),
       onEvent: view.onEvent,
     });

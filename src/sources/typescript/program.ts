@@ -1,7 +1,13 @@
 // Reads what a program declares without running it.
 
 import path from "node:path";
-import { isProviderFile, parseProviderSource, typeScriptProviderSource } from "../../addresses/provider-source.ts";
+import type { Dialect } from "../../addresses/dialect.ts";
+import {
+  isProviderFile,
+  namesRegistry,
+  parseProviderSource,
+  typeScriptProviderSource,
+} from "../../addresses/provider-source.ts";
 import { formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { NAME_RULE } from "../../config/blocks/block-reader.ts";
 import { RESERVED_VARIABLE_NAMES } from "../../config/blocks/module-call.ts";
@@ -56,7 +62,7 @@ export function isTypeScriptProgram(program: Program | undefined): program is Ty
 }
 
 /** `file` is relative to the root module. */
-export async function readProgram(file: string, code: UserCode): Promise<ModuleConfig> {
+export async function readProgram(file: string, code: UserCode, dialect: Dialect): Promise<ModuleConfig> {
   const { default: exported } = await code.unawaited.follow(() => code.evaluate());
   if (typeof exported !== "object" || exported === null || !(DEFINED_AT in exported)) {
     fail("Invalid module definition", `${file} must end in "export default defineModule({ ... })".`);
@@ -79,7 +85,7 @@ export async function readProgram(file: string, code: UserCode): Promise<ModuleC
   };
 
   const providers = table("providers", (entry, name, place) =>
-    readProvider(entry, name, place, path.posix.dirname(file)),
+    readProvider(entry, name, place, path.posix.dirname(file), dialect),
   );
   refuseNamesakes([...providers.values()]);
   const areLazy = table("variables", (entry) => LAZY_FLAGS.some((name) => entry.flag(name)));
@@ -97,7 +103,7 @@ export async function readProgram(file: string, code: UserCode): Promise<ModuleC
     run,
   };
   return {
-    ...programModule(program, file),
+    ...programModule(program, file, dialect),
     requiredProviders: providers,
     variables,
     calls: table("modules", readCall),
@@ -118,7 +124,13 @@ function refuseNamesakes(providers: readonly DeclaredProvider[]): void {
   }
 }
 
-function readProvider(entry: DefinitionReader, name: string, range: Range, dir: string): DeclaredProvider {
+function readProvider(
+  entry: DefinitionReader,
+  name: string,
+  range: Range,
+  dir: string,
+  dialect: Dialect,
+): DeclaredProvider {
   entry.allowOnly(["source", "version", "downloadUrl", "checksums", "parameterization", "config"]);
   const text = entry.requiredText("source");
   const written = entry.text("version");
@@ -147,13 +159,13 @@ function readProvider(entry: DefinitionReader, name: string, range: Range, dir: 
   if (URL.parse(release.downloadUrl ?? "")?.password) {
     entry.refuse("has a password in its download URL", " A request is stored with the state, so it cannot hold one.");
   }
-  const request = { source: parseProviderSource(text, range), ...release };
+  const request = { source: parseProviderSource(text, range, dialect.registry), ...release };
   try {
     requestedPackage(request, new Map());
   } catch (cause) {
     fail("Invalid provider request", messageOf(cause).replace(/^Invalid provider request: /, ""), range);
   }
-  return { ...common, source: request.source, request };
+  return { ...common, source: request.source, namesRegistry: namesRegistry(text), request };
 }
 
 function readParameterization(given: DefinitionReader, range: Range): ProviderRequest["parameterization"] {

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { programRequests } from "../../config/requirements.ts";
+import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { recordsInUse } from "../../engine/provider-records.ts";
 import type { Installation } from "../../install/installation.ts";
@@ -12,6 +13,7 @@ import { withSubstitutes } from "../../install/providers/substitutes.ts";
 import { reattachedEndpoints } from "../../providers/plugin/reattach.ts";
 import { followsLockFile, type ProviderRequest } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
+import { State } from "../../state/state.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
@@ -102,7 +104,9 @@ async function allNeeds(
     useSavedBackend: options.backend === false,
     requiredProviders: [...requirements.keys(), ...declared.map(({ source }) => source)],
   } as const;
-  const state = await withState(context, root, stateOptions, (opened) => opened.state);
+  const reading = withState(context, root, stateOptions, (opened) => opened.state);
+  // -backend=false is for checks that have neither the state's credentials nor its key.
+  const state = (await (options.backend === false ? reading.catch(ignoreFailure) : reading)) ?? new State();
   const recorded = [...recordsInUse(state).values()].map(({ request }) => request);
   const distinct = new Map([...recorded, ...declared].map((request) => [requestIdentity(request), request]));
   const requests = [...distinct.values()].filter(({ source }) => isInstallable(source));

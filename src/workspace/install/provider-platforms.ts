@@ -16,7 +16,7 @@ import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { checkDialectStays } from "../dialect.ts";
 import { type InstallOptions, withInstallation } from "./installation.ts";
-import { installedModules } from "./modules.ts";
+import { installedModules, type ModuleOptions } from "./modules.ts";
 import { withStateDialect } from "./state-dialect.ts";
 
 export interface PlatformOptions extends InstallOptions {
@@ -24,7 +24,7 @@ export interface PlatformOptions extends InstallOptions {
   readonly platforms?: readonly string[];
 }
 
-export interface LockOptions extends PlatformOptions {
+export interface LockOptions extends PlatformOptions, Pick<ModuleOptions, "testDirectory"> {
   /** Sources of the providers to lock. The default is all that the configuration needs. */
   readonly providers?: readonly string[];
   readonly filesystemMirror?: string;

@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Dialect } from "../../addresses/dialect.ts";
 import type { ModuleConfig } from "../../config/declarations.ts";
 import { PROGRAM_FILES } from "../../config/program.ts";
 import { inlineCode } from "../../loader/inline.ts";
@@ -7,21 +8,26 @@ import { TreeSource } from "../../sources/tree/source.ts";
 import { typeScriptLanguage } from "../../sources/typescript/language.ts";
 import { readProgram } from "../../sources/typescript/program.ts";
 import type { Context } from "../context.ts";
+import { folderDialect } from "../dialect.ts";
 import * as api from "./authoring.ts";
 import type { SourceKind } from "./source-kind.ts";
 import { openTypeScriptProvider } from "./typescript-providers.ts";
 
-async function read({ dir: rootDir, inlineModule, onUserCode, session }: Context, dir: string): Promise<ModuleConfig> {
+async function read(context: Context, dir: string, dialect: Dialect): Promise<ModuleConfig> {
+  const { dir: rootDir, inlineModule, onUserCode, session } = context;
   const file = path.posix.join(dir, PROGRAM_FILES.typescript);
   const code =
     inlineModule && dir === "." ? inlineCode(inlineModule, rootDir) : await loadTypeScript({ file, dir: rootDir, api });
   onUserCode?.(code);
   session.own(code.unawaited);
-  return readProgram(file, code);
+  return readProgram(file, code, dialect);
 }
 
 export const typeScriptKind: SourceKind = {
-  load: (context, dir) => context.session.program(context.dir, dir, () => read(context, dir)),
+  load(context, dir) {
+    const dialect = folderDialect(context);
+    return context.session.program(context.dir, dir, () => read(context, dir, dialect), dialect);
+  },
   openProvider: openTypeScriptProvider,
   source: (_, options) => new TreeSource(options, { typescript: typeScriptLanguage() }),
   finishInit: async (...given) => (await import("./program-types.ts")).writeProgramTypes(...given),
