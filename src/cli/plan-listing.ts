@@ -17,5 +17,5 @@ export function planListing(
   const listing = renderPlan(plan, style, options, config?.module.dialect);
   const scrolls = terminal.isWatched && listing.split("\n").length > terminal.size().rows;
   if (!scrolls || listedChanges(plan).length === 0) return listing;
-  return `${listing}\n${style.bold("Summary:")}\n${renderSummary(plan, config, style)}`;
+  return `${listing}\n${style.bold("Summary:")}\n${renderSummary(plan, style, [])}`;
 }

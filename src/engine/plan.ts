@@ -1,6 +1,7 @@
 import type { ProviderAddress } from "../addresses/provider.ts";
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Identity } from "../providers/provider.ts";
 import type { ResourceSchema } from "../providers/schema.ts";
 import type { SchemaTable } from "../state/schema-table.ts";
@@ -10,6 +11,7 @@ import type { Value } from "../values/value.ts";
 import { type Action, does } from "./actions.ts";
 import type { Deferral } from "./deferral/deferrals.ts";
 import type { StepKind } from "./events.ts";
+import type { ReadRecord } from "./provenance/reads.ts";
 import type { ActionInvocation } from "./provider-actions.ts";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
@@ -75,6 +77,12 @@ export interface RelevantAttribute {
   readonly path: Path;
 }
 
+/** A warning or error of the command that made a plan, as it may be shown. */
+export interface PlanDiagnostic extends Pick<Diagnostic, "severity" | "summary" | "detail" | "checkable"> {
+  /** Its address, its file and line, or both. */
+  readonly place?: string;
+}
+
 export interface Selection {
   readonly targets: readonly Target[];
   readonly excludes: readonly Target[];
@@ -97,6 +105,11 @@ export interface Plan {
   readonly invocations?: readonly ActionInvocation[];
   readonly checks: readonly CheckResult[];
   readonly relevantAttributes: readonly RelevantAttribute[];
+  /** Absent if the source keeps no such record, or the plan was saved before there was one. */
+  readonly reads?: ReadRecord;
+  readonly diagnostics?: readonly PlanDiagnostic[];
+  /** It was made with `-refresh=false`. */
+  readonly skippedRefresh?: boolean;
   /** The stored state, moved, upgraded and refreshed, with the data sources that were read. The changes start from here. */
   readonly priorState: State;
   /** The data sources as the stored state had them, to tell which now answer differently. */

@@ -14,7 +14,8 @@ import type { Deferrals } from "./deferral/deferrals.ts";
 import type { Emit } from "./events.ts";
 import type { Failures } from "./failures.ts";
 import type { InstanceIndex } from "./instance-index.ts";
-import type { Reason, RelevantAttribute, Selection } from "./plan.ts";
+import type { Reason, Selection } from "./plan.ts";
+import type { StoredValues, Tracer } from "./provenance/tracer.ts";
 import type { ProviderActions } from "./provider-actions.ts";
 import type { Purpose } from "./purpose.ts";
 
@@ -106,8 +107,8 @@ export interface RunResult {
   readonly checks: readonly CheckResult[];
   /** Renames that only running brought to light, given the stored state. If any applies, planning starts over. */
   readonly moves?: (state: State) => readonly Move[];
-  /** What the changed instances, and the named outputs, were computed from. */
-  readonly contributors?: (outputs: readonly string[]) => readonly RelevantAttribute[];
+  /** Tells what the values of the run were made from. */
+  readonly tracer?: (stored: StoredValues) => Tracer;
 }
 
 export interface OutputGoal {

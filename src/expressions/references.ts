@@ -68,7 +68,7 @@ function visit(node: Expression, bound: readonly string[], visitor: Visitor): vo
 }
 
 /** The expressions directly inside a node that are evaluated in the node's own scope. */
-function operands(node: Expression): readonly Expression[] {
+export function operands(node: Expression): readonly Expression[] {
   switch (node.kind) {
     case "literal":
       return [];

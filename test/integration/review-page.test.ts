@@ -50,7 +50,7 @@ async function open(box, text) {
   page.on("console", (message) => problems.push(message.text()));
   page.on("pageerror", (error) => problems.push(error.message));
   await page.goto(url);
-  return { page, problems, shown: () => page.locator("details:not([hidden]) summary code").allTextContents() };
+  return { page, problems, shown: () => page.locator(".change:not([hidden]) > summary code").allTextContents() };
 }
 
 test("the page of a saved plan", async (t) => {
@@ -78,15 +78,15 @@ test("the page of a saved plan", async (t) => {
     await page.click('details[data-resource="terraform_data.server"] summary');
     assert.deepEqual(await page.locator("details[open] .trail li").allInnerTexts(), [
       "terraform_data.subnet triggers_replace follows terraform_data.network.id",
-      "terraform_data.network triggers_replace changed in the configuration",
+      "terraform_data.network triggers_replace changed in the configuration or through var.generation",
     ]);
     assert.equal(await page.locator("svg path.edge.cause").count(), 2);
   });
 
   await t.test("filters by action, cause, resource and text", async () => {
     for (const [toggle, expected] of [
-      [".total.update", ["terraform_data.login"]],
-      [".root", replaced],
+      [".to-change", ["terraform_data.login"]],
+      [".root", [...replaced, "terraform_data.login", `terraform_data.markup["${MARKUP}"]`]],
       ['.node[data-resource="terraform_data.subnet"]', ["terraform_data.subnet"]],
     ]) {
       await page.click(toggle);
@@ -114,6 +114,6 @@ test("a page of 2,000 changes can be searched, and says that its graph is partia
   assert.equal(await page.innerText("#shown"), "2000 of 2000 shown");
   await page.fill("#search", "id-1999.");
   assert.deepEqual(await shown(), ["vm.n1999"]);
-  assert.match(await page.innerText("#graph .hint"), /Showing 120 of 2000 resources/);
+  assert.match(await page.innerText("#graph p.hint"), /Showing 120 of 2000 resources/);
   assert.deepEqual(problems, []);
 });

@@ -58,12 +58,12 @@ test("show -summary follows what an argument reads, through a hash and across mo
     "tufa init && tufa apply -auto-approve && echo two > image.txt && tufa plan -var size=large -out=tfplan",
   );
   const { stdout } = await box.tufa(["show", "-summary", "tfplan"]);
-  const root = "data.local_file.image (content changed since it was last read)";
+  const root = "(changed since it was last read)";
   assert.deepEqual(stdout.replace(/ +/g, " ").split("\n").slice(0, 4), [
-    "-/+ terraform_data.alike triggers_replace changed in the configuration",
-    `-/+ terraform_data.dns triggers_replace probably follows module.app["web"].terraform_data.vm ← ${root}`,
-    "-/+ terraform_data.edited triggers_replace changed in the configuration",
-    `-/+ module.app["web"].terraform_data.vm triggers_replace probably follows ${root}`,
+    "-/+ terraform_data.alike triggers_replace changed in the configuration or through var.size",
+    `-/+ terraform_data.dns triggers_replace follows module.app["web"].terraform_data.vm.id ← data.local_file.image ${root}`,
+    "-/+ terraform_data.edited triggers_replace changed in the configuration or through var.size",
+    `-/+ module.app["web"].terraform_data.vm triggers_replace follows data.local_file.image.content ${root}`,
   ]);
 });
 

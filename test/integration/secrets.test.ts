@@ -48,7 +48,8 @@ test("copies of a secret are hidden in every view, and stay as they are for prog
 
   const listing = await hides(["plan", "-replace=terraform_data.use", "-out=saved", '-var=key=walnut "key"']);
   assert.doesNotMatch(listing, /marked as sensitive/);
-  for (const view of [[], ["-summary"], ["-html"]]) await hides(["show", ...view, "saved"]);
+  for (const view of [[], ["-summary"], ["-summary", "-json"], ["-html"], ["-markdown"]])
+    await hides(["show", ...view, "saved"]);
   const { change } = JSON.parse(await shows(["show", "-json", "saved"])).resource_changes.find(
     ({ name }) => name === "use",
   );

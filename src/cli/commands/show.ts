@@ -3,8 +3,11 @@ import { concealPlan, concealState } from "../../render/conceal.ts";
 import { configurationJson } from "../../render/json/configuration.ts";
 import { planJson } from "../../render/json/plan.ts";
 import { stateJson } from "../../render/json/state.ts";
+import { renderMarkdown } from "../../render/review/markdown.ts";
+import { unlistedNotices } from "../../render/review/notices.ts";
 import { renderPage } from "../../render/review/page.ts";
-import { renderSummary } from "../../render/review/summary.ts";
+import { renderNotices, renderSummary } from "../../render/review/summary.ts";
+import { summaryJson } from "../../render/review/summary-json.ts";
 import { renderState } from "../../render/state.ts";
 import { SchemaTable } from "../../state/schema-table.ts";
 import { State } from "../../state/state.ts";
@@ -25,8 +28,9 @@ const showFlags = {
   plan: flag.string("FILE", "Show a saved plan."),
   config: flag.boolean("Show the configuration. Needs -json."),
   module: flag.string("DIR", "Show the declarations of one module, with nothing installed. Needs -json."),
-  summary: flag.boolean("Give a saved plan as a line for each change, with its cause."),
+  summary: flag.boolean("Give a saved plan as a line for each change, with its causes. Also with -json."),
   html: flag.boolean("Give a saved plan as one self-contained page for a reviewer."),
+  markdown: flag.boolean("Give a saved plan as a comment for a pull request."),
   ...jsonFlags,
   ...showSensitiveFlag,
   ...variableFlags,
@@ -46,12 +50,20 @@ function showState({ flags, terminal }: Show, shown: ShownState | undefined): vo
 async function showPlan({ flags, given, context, terminal }: Show, file: GivenFile): Promise<void> {
   const saved = await readPlan(context, file, { variables: variableInputs(given) });
   const { config, variables, schemas } = saved;
-  terminal.printJson(() => planJson({ plan: saved.plan, config, variables, ...schemas }));
+  const { secrets, style } = terminal;
+  const scrub = (text: string): string => secrets.scrub(text);
+  terminal.printJson(() => {
+    if (flags.summary) return summaryJson(concealPlan(saved.plan, secrets), scrub);
+    return planJson({ plan: saved.plan, config, variables, ...schemas });
+  });
   if (flags.json) return;
-  const plan = flags["show-sensitive"] ? saved.plan : concealPlan(saved.plan, terminal.secrets);
-  if (flags.summary) terminal.write(renderSummary(plan, config, terminal.style));
-  else if (flags.html) terminal.write(await renderPage(plan, config));
-  else terminal.write(planListing(terminal, plan, config, { showSensitive: flags["show-sensitive"] }));
+  const plan = flags["show-sensitive"] ? saved.plan : concealPlan(saved.plan, secrets);
+  if (flags.summary) return terminal.write(renderSummary(plan, style));
+  if (flags.html) return terminal.write(await renderPage(plan));
+  if (flags.markdown) return terminal.write(renderMarkdown(plan, scrub));
+  terminal.write(planListing(terminal, plan, config, { showSensitive: flags["show-sensitive"] }));
+  const notices = renderNotices(unlistedNotices(plan), style);
+  if (notices) terminal.write(`\n${notices}\n`);
 }
 
 async function showConfig({ flags, given, context, terminal }: Show): Promise<void> {
@@ -66,11 +78,12 @@ async function showConfig({ flags, given, context, terminal }: Show): Promise<vo
 }
 
 function checkReviewFlags({ flags }: Show, planFile: GivenFile | undefined): void {
-  if (!flags.summary && !flags.html) return;
-  if ([flags.summary, flags.html, flags.json, flags["show-sensitive"]].filter(Boolean).length > 1) {
-    fail("Conflicting flags", "-summary and -html each stand alone: not with the other, -json or -show-sensitive.");
-  }
-  if (!planFile) fail("Not a saved plan", 'With -summary or -html, name a file that "tufa plan -out=FILE" wrote.');
+  const [view, other] = (["summary", "html", "markdown"] as const).filter((name) => flags[name]);
+  if (!view) return;
+  if (other) fail("Conflicting flags", "Give only one of -summary, -html and -markdown.");
+  if (flags["show-sensitive"]) fail("Conflicting flags", `-${view} never shows sensitive values.`);
+  if (flags.json && view !== "summary") fail("Conflicting flags", `-${view} has no JSON form, though -summary has.`);
+  if (!planFile) fail("Not a saved plan", `With -${view}, name a file that "tufa plan -out=FILE" wrote.`);
 }
 
 export default defineCommand({

@@ -16,6 +16,7 @@ import { order } from "../ordering/order.ts";
 import { outputChanges, withKnownOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
 import { isComplete } from "../plan.ts";
+import { recordReads } from "../provenance/record.ts";
 import type { Purpose } from "../purpose.ts";
 import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
@@ -160,8 +161,11 @@ async function planOnce(
     );
     if (awaitsProvider && !source.isOpenEnded) order(changes, draft.priorState);
   }
+  const plan = { mode, selection, replace, matches, timestamp, changes, ...findings(host, result) };
+  const reads =
+    result.tracer && recordReads(plan, result.tracer, (address) => draft.pending.changesHoldingBack(address));
   return {
-    plan: { mode, selection, replace, matches, timestamp, changes, ...findings(host, result) },
+    plan: { ...plan, ...reads, skippedRefresh: !request.refresh },
     errors: failures.errors,
     unknownArguments: draft.unknownArguments,
   };
@@ -195,13 +199,12 @@ function warnOfConsequences(
 function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanRequest | "timestamp" | "changes"> {
   const { draft, purpose, failures, refresher } = host;
   const outputs = planOutputs(host, result);
-  const changedOutputs = outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);
   return {
     drift: purpose === "plan-destroy" ? [] : draft.drift.sort(compareChanges),
     outputs,
     checks: result.checks,
     invocations: host.actions.all(),
-    relevantAttributes: result.contributors?.(changedOutputs) ?? [],
+    relevantAttributes: [],
     priorState: draft.priorState,
     previousData: dataOf(draft.storedState),
     schemas: draft.schemas,

@@ -12,7 +12,9 @@ export class PendingChanges {
   /** Whether each object that has been decided on changes. */
   private readonly decided = new Map<string, boolean>();
   private readonly changing: InstanceAddress[] = [];
-  private readonly changingKeys = new Set<string>();
+  private readonly changingByKey = new Map<string, InstanceAddress[]>();
+  /** What each read that was held back waits for. */
+  private readonly heldBack = new Map<string, readonly string[]>();
   private storedByKey: Map<string, StateObject[]> | undefined;
   /** The instances of a data source share one list, which is gone through once in each module instance. */
   private readonly verdicts = new WeakMap<readonly string[], Map<string, boolean>>();
@@ -39,7 +41,14 @@ export class PendingChanges {
     const verdicts = this.verdicts.get(awaited) ?? new Map<string, boolean>();
     const verdict = verdicts.get(module) ?? this.isPending(awaited.map((name) => keyFor(waiting, name)));
     this.verdicts.set(awaited, verdicts.set(module, verdict));
+    if (verdict) this.heldBack.set(formatInstance(waiting), awaited);
     return verdict;
+  }
+
+  /** For each thing that a read has waited for, the instances of it that change. To be asked when no more will be decided. */
+  changesHoldingBack(waiting: InstanceAddress): (readonly InstanceAddress[])[] {
+    const awaited = this.heldBack.get(formatInstance(waiting)) ?? [];
+    return awaited.map((name) => this.changingAt(keyFor(waiting, name))).filter(({ length }) => length > 0);
   }
 
   /** The objects that have held back a read, and that are still not decided on. */
@@ -54,12 +63,17 @@ export class PendingChanges {
   }
 
   private isPending(keys: readonly string[]): boolean {
-    for (const key of this.changing.splice(0).flatMap(keysOf)) this.changingKeys.add(key);
-    if (keys.some((key) => this.changingKeys.has(key))) return true;
+    if (keys.some((key) => this.changingAt(key).length > 0)) return true;
     const isOpen = (name: string): boolean => !this.decided.has(name) && !this.unchanging.has(name);
     const open = keys.flatMap((key) => this.storedAt(key)).filter(({ address }) => isOpen(formatInstance(address)));
     if (open.length > 0) this.presumptions.push(open);
     return open.length > 0;
+  }
+
+  private changingAt(key: string): readonly InstanceAddress[] {
+    for (const address of this.changing.splice(0))
+      for (const each of keysOf(address)) addToGroup(this.changingByKey, each, address);
+    return this.changingByKey.get(key) ?? [];
   }
 
   private storedAt(key: string): readonly StateObject[] {

@@ -1,216 +1,299 @@
-import {
-  formatConfigResource,
-  formatInstance,
-  formatLocalResource,
-  type InstanceAddress,
-} from "../../addresses/resource.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
-import { unlessFailing } from "../../diagnostics/causes.ts";
+import { formatInstance, formatResource } from "../../addresses/resource.ts";
 import { isReplace } from "../../engine/actions.ts";
 import type { Plan, ResourceChange } from "../../engine/plan.ts";
-import type { ResourceSchema } from "../../providers/schema.ts";
-import { decodeObject } from "../../state/decode.ts";
-import { formatObjectId, type StateObject } from "../../state/state.ts";
-import { identical } from "../../values/equality.ts";
+import { differsAt, Histories, type History } from "../../engine/provenance/history.ts";
+import {
+  type AttributeRead,
+  type InstanceRecord,
+  identityOfRead,
+  isAttributeRead,
+  type PlaceRecord,
+  type Read,
+} from "../../engine/provenance/reads.ts";
 import { formatPath, type Path } from "../../values/path.ts";
-import { nullValue, type Value } from "../../values/value.ts";
 import { valueAt } from "../../values/walk.ts";
 import { describeReason } from "../change.ts";
-import { entriesOf, hasSensitiveMark } from "../diff/pair.ts";
-import { listedChanges } from "../plan-parts.ts";
-import { Feeders, moduleOf, type Reads } from "./feeders.ts";
-import { type Link, type Source, SourceIndex, textsOnlyIn } from "./sources.ts";
+import { attributeName, type Cause, type CauseKind, describeLink, type Link, mergeCauses, nameList } from "./cause.ts";
+import { hasDrifted, isOnlyReportedAnew, isProvidersChoice, overlaps } from "./places.ts";
 
-/** Why something happens to an object. The text names attributes and addresses, and never a value. */
-export interface Cause {
-  readonly address: InstanceAddress;
-  readonly text: string;
-  /** What brought it about, unless it starts here. */
-  readonly upstream?: Cause;
-  /** Where the chain of `upstream` ends. */
-  readonly root?: Cause;
-}
+const MAX_INPUTS = 5;
+const NO_RECORD: InstanceRecord = { places: [], repetition: [], triggers: [], provider: [] };
 
-/** What is to be said of one attribute, such as `was edited`. */
-interface Finding {
-  readonly subject: string;
-  readonly predicate: string;
-  readonly link?: Link<Cause>;
-  /** The provider fills it in, which explains nothing. */
-  readonly isComputed?: boolean;
-}
+/** Derives causes from the plan's record of what each argument read. Without a record, it gives only what the plan states. */
+export class Causes {
+  private readonly histories: Histories;
+  private readonly requested: ReadonlySet<string>;
+  private readonly isFirst: boolean;
+  private readonly links = new Map<string, Link>();
+  private readonly byObject = new Map<History, readonly Cause[]>();
+  private readonly byLink = new Map<Link, readonly Cause[]>();
 
-interface Evidence {
-  readonly plan: Plan;
-  readonly config: ModuleNode | undefined;
-  readonly drift: ReadonlyMap<string, ResourceChange>;
-  readonly sources: SourceIndex<Cause>;
-  readonly feeders: Feeders;
-}
-
-const DRIFTED = "changed outside Tufa";
-const EDITED = "changed in the configuration";
-const MAX_NAMES = 3;
-
-/** The cause of each listed change, traced through its dependencies to an edit, drift or request. */
-export function traceCauses(plan: Plan, config?: ModuleNode): ReadonlyMap<ResourceChange, Cause> {
-  const drift = new Map(plan.drift.map((change) => [formatObjectId(change), change]));
-  const evidence: Evidence = { plan, config, drift, sources: outsideSources(plan), feeders: new Feeders(config) };
-  const causes = new Map<ResourceChange, Cause>();
-  // Dependencies are transitive, so this order explains each change before those that depend on it.
-  for (const change of listedChanges(plan).sort((a, b) => a.dependencies.length - b.dependencies.length)) {
-    const explanation = explain(change, evidence);
-    causes.set(change, explanation);
-    if (change.after.kind === "null" || change.action === "no-op") continue;
-    const { address, after, dependencies } = change;
-    const before = change.action === "create" ? (drift.get(formatObjectId(change)) ?? change).before : change.before;
-    evidence.sources.add({ address, before, after, depth: dependencies.length, explanation });
+  constructor(private readonly plan: Plan) {
+    this.histories = new Histories(plan);
+    this.isFirst =
+      plan.drift.length === 0 && !plan.priorState.objects().some(({ address }) => address.mode === "managed");
+    this.requested = new Set(plan.replace.map(formatInstance));
   }
-  return causes;
+
+  of(change: ResourceChange): Cause[] {
+    const { address, previousAddress, importing, deposed, action } = change;
+    if (deposed !== undefined) return [plain(change, "deposed", "left over from a failed replacement")];
+    const history = action === "no-op" ? undefined : this.histories.get(address);
+    return [
+      ...(previousAddress ? [plain(change, "moved", `moved from ${formatInstance(previousAddress)}`)] : []),
+      ...(importing ? [plain(change, "imported", "imported")] : []),
+      ...(history ? this.ofObject(history) : []),
+    ];
+  }
+
+  /** The causes of what is followed, one step back. */
+  behind(link: Link): readonly Cause[] {
+    const { objects, path } = link;
+    const causes =
+      this.byLink.get(link) ??
+      mergeCauses(objects.flatMap((object) => (path ? this.ofValue(object, path) : this.ofAnyChange(object))));
+    this.byLink.set(link, causes);
+    return causes;
+  }
+
+  private recordOf({ address }: History): InstanceRecord {
+    return this.plan.reads?.get(formatInstance(address)) ?? NO_RECORD;
+  }
+
+  private ofObject(history: History): readonly Cause[] {
+    const causes = this.byObject.get(history) ?? mergeCauses(this.explain(history));
+    this.byObject.set(history, causes);
+    return causes;
+  }
+
+  /** An object that is replaced would still change for the reasons that do not force that. */
+  private ofAnyChange(history: History): readonly Cause[] {
+    const isReplaced = history.change !== undefined && isReplace(history.change.action);
+    return [...this.ofObject(history), ...(isReplaced ? this.ofEdits(history) : [])];
+  }
+
+  /** The differences, but for what the provider computes. */
+  private ofEdits(history: History): Cause[] {
+    return this.ofDifferences(history, () => true).filter(({ kind }) => kind !== "provider");
+  }
+
+  private explain(history: History): Cause[] {
+    const { address, change, stored, refreshed, planned } = history;
+    if (address.mode === "data") return this.ofData(history);
+    if (change && planned.kind === "null") return this.ofRemoval(history, change);
+    if (stored.kind === "null") return this.ofRepetition(history, "added", "new in the configuration");
+    if (refreshed.kind === "null")
+      return [plain(history, "drift", "deleted outside Tufa"), ...this.ofArguments(history)];
+    if (!change) return [plain(history, "drift", "changed outside Tufa")];
+    return isReplace(change.action) ? this.ofReplacement(history, change) : this.ofUpdate(history);
+  }
+
+  private ofRemoval(history: History, change: ResourceChange): Cause[] {
+    if (this.plan.mode === "destroy") return [plain(history, "requested", "destroy was requested")];
+    if (change.action === "forget")
+      return [plain(history, "removed", "removed from the configuration, and left running")];
+    return this.ofRepetition(
+      history,
+      "removed",
+      describeReason(change)?.replace(/^because /, "") ?? "no longer wanted",
+    );
+  }
+
+  /** An instance comes or goes by an edit, or by whatever its `count` or `for_each` reads. */
+  private ofRepetition(history: History, kind: CauseKind, predicate: string): Cause[] {
+    // In a first plan everything is new, whatever it reads.
+    const repetition = this.isFirst ? [] : this.recordOf(history).repetition;
+    const inputs = inputsOf(repetition);
+    const own = inputs.length > 0 ? `${predicate}, possibly through ${nameList(inputs, MAX_INPUTS)}` : predicate;
+    // Which instances there would have been without those changes is not worked out.
+    const followed = this.linksOf(repetition).map(({ link }) => {
+      return {
+        ...plain(history, "dependency", `its instances may follow ${describeLink(link)}`),
+        link,
+        isUncertain: true,
+      };
+    });
+    return [{ ...plain(history, kind, own), variables: variablesOf(repetition) }, ...followed];
+  }
+
+  private ofData(history: History): Cause[] {
+    const { change, stored } = history;
+    if (change?.reason === "read_because_check_nested")
+      return [plain(history, "check", "read again for a check block")];
+    const found = [...this.ofTriggers(history, "waits for"), ...this.ofArguments(history)];
+    if (found.length > 0) return found;
+    if (change) return [plain(history, "data", describeReason(change) ?? "read during the apply")];
+    if (stored.kind === "null") return [plain(history, "added", "new in the configuration")];
+    return [plain(history, "data", "changed since it was last read")];
+  }
+
+  private ofReplacement(history: History, change: ResourceChange): Cause[] {
+    const { reason, replacePaths } = change;
+    const isTainted = reason === "replace_because_tainted" || this.plan.priorState.get(change)?.tainted;
+    const isRequested = reason === "replace_by_request" || this.requested.has(formatInstance(change.address));
+    const forcing = innermost(replacePaths);
+    const found = [
+      // The provider is not asked what in a tainted object would force its replacement, so any difference may.
+      ...(isTainted ? [plain(history, "tainted", "tainted"), ...this.ofEdits(history)] : []),
+      ...(isRequested ? [plain(history, "requested", "requested with -replace")] : []),
+      ...this.ofTriggers(history, "replace_triggered_by names"),
+      ...this.ofDifferences(history, (path) => forcing.some((other) => overlaps(path, other))),
+    ];
+    if (found.length > 0) return found;
+    if (reason === "replace_by_triggers")
+      return [plain(history, "trigger", "something in replace_triggered_by changes")];
+    return this.plan.reads ? [plain(history, "provider", "its provider requires it")] : [];
+  }
+
+  private ofUpdate(history: History): Cause[] {
+    const found = this.ofDifferences(history, () => true);
+    const isOnlyMarked = !differsAt(history.refreshed, history.planned, []);
+    return isOnlyMarked ? [plain(history, "configuration", "sensitivity changed")] : found;
+  }
+
+  private ofTriggers(history: History, verb: string): Cause[] {
+    return this.recordOf(history).triggers.flatMap(({ address, path, isOfEveryInstance }) => {
+      const all = isOfEveryInstance ? this.histories.of(address) : [this.histories.get(address) ?? []].flat();
+      const key = `${verb} ${isOfEveryInstance ? formatResource(address) : formatInstance(address)}${formatPath(path)}`;
+      const link = this.link(key, () => ({
+        objects: all.filter(({ change }) => change),
+        path: path.length > 0 ? path : undefined,
+      }));
+      return link.objects.length > 0 ? [{ ...plain(history, "trigger", `${verb} ${describeLink(link)}`), link }] : [];
+    });
+  }
+
+  /** Why the plan differs from the object as it is now, at the places that count. */
+  private ofDifferences(history: History, counts: (path: Path) => boolean): Cause[] {
+    const { stored, refreshed, planned } = history;
+    const places = this.recordOf(history).places.filter(
+      ({ path }) => counts(path) && differsAt(refreshed, planned, path),
+    );
+    const chosen = places.filter((place) => this.isProvidersChoice(history, place));
+    const configured = places.filter((place) => !chosen.includes(place));
+    // What a provider computes follows from the arguments, unless it is a key that none of them has, as a default tag is.
+    const standsAlone = ({ path: [, ...keys] }: PlaceRecord): boolean =>
+      typeof keys[0] === "string" && !configured.some(({ path }) => overlaps(path.slice(1), keys));
+    return [...configured, ...(configured.length > 0 ? chosen.filter(standsAlone) : chosen)].flatMap((place) => {
+      const drift = hasDrifted(history, place.path) ? [this.ofDrift(history, place.path)] : [];
+      if (!differsAt(stored, planned, place.path)) return drift;
+      return [
+        ...drift,
+        ...(chosen.includes(place) ? [this.ofProvider(history, place.path)] : this.ofArgument(history, place)),
+      ];
+    });
+  }
+
+  /** Why one part of an object is not what the last run left. */
+  private ofValue(history: History, path: Path): readonly Cause[] {
+    const { address, change, stored, refreshed, planned } = history;
+    if (stored.kind === "null" || planned.kind === "null") return this.ofObject(history);
+    if (!change && address.mode === "managed" && path.length > 0) return [this.ofDrift(history, path)];
+    const places = this.recordOf(history).places.filter(
+      (place) => overlaps(place.path, path) && differsAt(stored, planned, place.path),
+    );
+    const causes = places.flatMap((place) => {
+      const isAcceptedDrift = hasDrifted(history, place.path) && !differsAt(refreshed, planned, place.path);
+      if (isAcceptedDrift) return [this.ofDrift(history, place.path)];
+      return this.isProvidersChoice(history, place) ? this.ofObject(history) : this.ofArgument(history, place);
+    });
+    return causes.length > 0 ? causes : this.ofObject(history);
+  }
+
+  /** Of every argument that is not what the last run left. */
+  private ofArguments(history: History): Cause[] {
+    const { places } = this.recordOf(history);
+    if (history.stored.kind === "null") return places.flatMap((place) => this.follows(history, place));
+    return places
+      .filter(
+        (place) => differsAt(history.stored, history.planned, place.path) && !this.isProvidersChoice(history, place),
+      )
+      .flatMap((place) => this.ofArgument(history, place));
+  }
+
+  private ofArgument(history: History, place: PlaceRecord): Cause[] {
+    const { path, reads = [], replay } = place;
+    const followed = this.follows(history, place);
+    if (followed.length > 0 && replay === "stored") return followed;
+    const inputs = inputsOf(reads);
+    const through = inputs.length > 0 ? ` or through ${nameList(inputs, MAX_INPUTS)}` : "";
+    const isUncertain = followed.length > 0;
+    const edited = `${isUncertain ? "may also have changed" : "changed"} in the configuration${through}`;
+    const predicate = history.change?.importing ? "differs from the configuration" : edited;
+    return [
+      ...followed,
+      { ...about(history, path, "configuration", predicate), variables: variablesOf(reads), isUncertain },
+    ];
+  }
+
+  private follows(history: History, { path, reads = [], replay }: PlaceRecord): Cause[] {
+    // What a program had as plain data keeps its present value in a replay.
+    const links = this.linksOf(reads).filter(({ read }) => replay !== (read.isIndirect ? "stored" : "planned"));
+    return links.map(({ read: { isIndirect }, link }) => {
+      const predicate = `${isIndirect ? "may follow" : "follows"} ${describeLink(link)}`;
+      return { ...about(history, path, "dependency", predicate), link, isUncertain: isIndirect };
+    });
+  }
+
+  private ofDrift(history: History, path: Path): Cause {
+    if (isOnlyReportedAnew(history, path)) return this.ofProvider(history, path);
+    return about(history, path, "drift", "changed outside Tufa");
+  }
+
+  private ofProvider(history: History, path: Path): Cause {
+    if (valueAt(history.planned, path)?.hasUnknown) return about(history, path, "provider", "will be computed again");
+    const { provider } = this.recordOf(history);
+    const inputs = inputsOf(provider);
+    const through = inputs.length > 0 ? `, possibly through ${nameList(inputs, MAX_INPUTS)}` : "";
+    return {
+      ...about(history, path, "provider", `changed by its provider${through}`),
+      variables: variablesOf(provider),
+    };
+  }
+
+  private isProvidersChoice(history: History, place: PlaceRecord): boolean {
+    const isFollowing = place.replay !== "planned" && this.linksOf(place.reads ?? []).length > 0;
+    return !isFollowing && isProvidersChoice(history, place);
+  }
+
+  /** For each of the reads that finds something changed. */
+  private linksOf(reads: readonly Read[]): { readonly read: AttributeRead; readonly link: Link }[] {
+    return reads.filter(isAttributeRead).flatMap((read) => {
+      const link = this.link(identityOfRead(read), () => ({
+        objects: this.histories.changedFor(read),
+        path: read.path,
+      }));
+      return link.objects.length > 0 ? [{ read, link }] : [];
+    });
+  }
+
+  /** All who read the same share one link, so that what is behind it is worked out once. */
+  private link(key: string, create: () => Link): Link {
+    const link = this.links.get(key) ?? create();
+    this.links.set(key, link);
+    return link;
+  }
 }
 
-/** What has changed with no edit: drifted objects, and data sources that now give another answer. */
-function outsideSources(plan: Plan): SourceIndex<Cause> {
-  const sources = new SourceIndex<Cause>(plan.relevantAttributes);
-  const add = (address: InstanceAddress, before: Value, after: Value, predicate: string): void => {
-    const changed = changedAttributes(before, after);
-    const read = changed.filter((name) => sources.isRead(address, name));
-    const text = `${nameList(read.length > 0 ? read : changed)} ${predicate}`;
-    sources.add({ address, before, after, depth: 0, explanation: { address, text } });
-  };
-  for (const { action, address, before, after } of plan.drift) {
-    if (action === "update") add(address, before, after, DRIFTED);
-  }
-  for (const object of plan.priorState.objects()) {
-    const previous = object.address.mode === "data" ? plan.previousData.get(object) : undefined;
-    const schema = previous && plan.schemas.get(object);
-    if (!previous || !schema || previous.attributes === object.attributes) continue;
-    const [before, after] = [decodeIfCurrent(previous, schema), decodeObject(object, schema)];
-    if (before && !identical(before, after)) add(object.address, before, after, "changed since it was last read");
-  }
-  return sources;
+function plain({ address }: Pick<History, "address">, kind: CauseKind, predicate: string): Cause {
+  return { address, kind, predicate, attributes: [], variables: [] };
 }
 
-/** Nothing upgrades a stored data source, so it may be in a form that its provider has dropped. */
-function decodeIfCurrent(object: StateObject, schema: ResourceSchema): Value | undefined {
-  return unlessFailing(() => decodeObject(object, schema));
+function about(history: History, path: Path, kind: CauseKind, predicate: string): Cause {
+  const name = path.length > 0 ? attributeName(history, path) : "an argument";
+  return { ...plain(history, kind, predicate), attributes: [name] };
 }
 
-function explain(change: ResourceChange, evidence: Evidence): Cause {
-  const { address, action } = change;
-  const plain = plainReason(change, evidence);
-  if (plain !== undefined) return { address, text: plain };
-  if (action === "read") return dependsOn(change, "waits for", change.dependencies, evidence);
-  if (change.reason === "replace_by_triggers") {
-    return dependsOn(change, "replace_triggered_by names", triggersOf(change, evidence.config), evidence);
-  }
-  const paths = isReplace(action)
-    ? innermost(change.replacePaths)
-    : changedAttributes(change.before, change.after).map((name) => [name]);
-  const findings = paths.map((path) => examine(change, path, evidence));
-  const telling = findings.filter(({ isComputed }) => !isComputed);
-  if (findings.length === 0)
-    return { address, text: isReplace(action) ? "its provider requires it" : "sensitivity changed" };
-  return causeFrom(address, telling.length > 0 ? telling : findings);
+function inputsOf(reads: readonly Read[]): string[] {
+  return [...new Set(reads.flatMap((read) => (read.kind === "attribute" ? [] : [read.name])))];
+}
+
+function variablesOf(reads: readonly Read[]): string[] {
+  return inputsOf(reads.filter(({ kind }) => kind === "variable"));
 }
 
 /** A provider may name a block as well as the attribute in it that has changed. */
 function innermost(paths: readonly Path[]): Path[] {
   const outer = new Set(paths.flatMap((path) => path.map((_, length) => formatPath(path.slice(0, length)))));
   return paths.filter((path) => !outer.has(formatPath(path)));
-}
-
-/** For the changes that no attribute accounts for. */
-function plainReason(change: ResourceChange, { plan, drift }: Evidence): string | undefined {
-  const { action, reason, previousAddress } = change;
-  if (change.deposed !== undefined) return "left over from a failed replacement";
-  if (reason === "replace_because_tainted") return "tainted";
-  if (reason === "replace_by_request") return "requested with -replace";
-  if (reason === "read_because_check_nested") return "read again for a check block";
-  if (action === "forget") return "removed from the configuration, and left running";
-  if (action === "no-op") return previousAddress ? `moved from ${formatInstance(previousAddress)}` : "imported";
-  if (action === "create")
-    return drift.get(formatObjectId(change))?.action === "delete" ? "deleted outside Tufa" : "new in the configuration";
-  if (action !== "delete") return undefined;
-  return (
-    describeReason(change)?.replace(/^because /, "") ??
-    (plan.mode === "destroy" ? "destroy was requested" : "no longer wanted")
-  );
-}
-
-function dependsOn(change: ResourceChange, verb: string, candidates: readonly string[], { sources }: Evidence): Cause {
-  const { address } = change;
-  const link = sources.nearest(address, candidates);
-  if (!link) return { address, text: `${verb} a value that changes` };
-  return causeFrom(address, [{ subject: verb, predicate: formatInstance(link.source.address), link }]);
-}
-
-function triggersOf({ address, dependencies }: ResourceChange, config: ModuleNode | undefined): readonly string[] {
-  const triggers = moduleOf(config, address)?.module.resources.get(formatLocalResource(address))?.replaceTriggeredBy;
-  return triggers?.map(({ type, name }) => formatConfigResource({ ...address, type, name })) ?? dependencies;
-}
-
-function examine(change: ResourceChange, path: Path, { drift, sources, feeders }: Evidence): Finding {
-  const { address, dependencies } = change;
-  const at = (value: Value): Value => valueAt(value, path) ?? nullValue();
-  const subject = displayPath(change, path);
-  const [before, after] = [at(change.before), at(change.after)];
-  const drifted = drift.get(formatObjectId(change));
-  if (drifted && !identical(at(drifted.before), before) && identical(at(drifted.before), after)) {
-    return { subject, predicate: DRIFTED };
-  }
-  const read = feeders.of(change, String(path[0]));
-  // An argument that reads no resource can match a dependency only by chance.
-  const link = read?.size === 0 ? undefined : sources.origin(address, dependencies, before, after);
-  const attribute = change.schema.block.attributes.get(String(path[0]));
-  const isComputed =
-    after.kind === "unknown" && attribute?.computed && (!attribute.optional || (!link && change.action === "update"));
-  if (isComputed) return { subject, predicate: "will be computed again", isComputed };
-  if (link) return { subject, predicate: `follows ${formatInstance(link.source.address)}.${link.attribute}`, link };
-  const isKnown = !after.hasUnknown || textsOnlyIn(after, before).length > 0;
-  const likely = read
-    ? sources.nearest(address, [...read.keys()], (source) => feeds(source, read, isKnown))
-    : sources.nearest(address, isKnown ? [] : dependencies, (source) => source.after.hasUnknown);
-  if (!likely) return { subject, predicate: isKnown ? EDITED : "will be known only after apply" };
-  return { subject, predicate: `probably follows ${formatInstance(likely.source.address)}`, link: likely };
-}
-
-/** Whether something that is read of the source changes: to a known value, or else to an unknown one. */
-function feeds({ address, before, after }: Source<Cause>, read: Reads, isKnown: boolean): boolean {
-  const attributes = read.get(formatConfigResource(address));
-  const unknown = [...entriesOf(after)].flatMap(([name, value]) => (value.hasUnknown ? [name] : []));
-  const changing = isKnown ? changedAttributes(before, after).filter((name) => !unknown.includes(name)) : unknown;
-  return changing.some((name) => attributes?.has(name) || attributes?.has(undefined));
-}
-
-function causeFrom(address: InstanceAddress, findings: readonly Finding[]): Cause {
-  const subjects = new Map<string, Set<string>>();
-  for (const { subject, predicate } of findings)
-    subjects.set(predicate, (subjects.get(predicate) ?? new Set()).add(subject));
-  // The clause that links to another object comes last, next to the trail that continues it.
-  const linked = findings.find(({ link }) => link);
-  const clauses = [...subjects]
-    .sort(([a], [b]) => Number(a === linked?.predicate) - Number(b === linked?.predicate))
-    .map(([predicate, names]) => `${nameList([...names])} ${predicate}`);
-  const upstream = linked?.link?.source.explanation;
-  return { address, text: clauses.join("; "), upstream, root: upstream?.root ?? upstream };
-}
-
-/** Stops where the value is sensitive, since the keys inside it are secret too. */
-function displayPath({ before, after }: ResourceChange, path: Path): string {
-  const secretAt = path.findIndex((_, at) =>
-    [before, after].some((side) => hasSensitiveMark(valueAt(side, path.slice(0, at + 1)))),
-  );
-  return formatPath(secretAt === -1 ? path : path.slice(0, secretAt + 1)).replace(/^\./, "");
-}
-
-function changedAttributes(before: Value, after: Value): string[] {
-  return [...entriesOf(after)]
-    .filter(([name, value]) => !identical(entriesOf(before).get(name) ?? value, value))
-    .map(([name]) => name);
-}
-
-function nameList(names: readonly string[]): string {
-  const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
-  return (names.slice(0, MAX_NAMES).join(", ") || "an attribute") + more;
 }

@@ -1,17 +1,19 @@
 import { formatConfigResource, formatModuleNames, type InstanceAddress } from "../../addresses/resource.ts";
 import type { Plan } from "../../engine/plan.ts";
+import { formatObjectId } from "../../state/state.ts";
 import { html, type Markup } from "./markup.ts";
-import type { Kind, Review } from "./review.ts";
+import { KINDS, type Kind, type Review } from "./review.ts";
+
+type Share = Kind | "unchanged";
 
 /** One resource, standing for all its instances. */
 interface GraphNode {
   readonly id: string;
   readonly address: InstanceAddress;
-  /** The most destructive among its instances. A cause that does not itself change is `outside`. */
-  readonly kind: Kind | "outside";
   readonly dependencies: ReadonlySet<string>;
   readonly causes: Set<string>;
-  changes: number;
+  /** How many of its instances fare in each way, the most destructive first. */
+  readonly shares: Map<Share, number>;
 }
 
 interface GraphEdge {
@@ -36,11 +38,12 @@ const MAX_NODES = 120;
 const MAX_EDGES = 240;
 
 /** A wider drawing scrolls, since shrinking it would make it unreadable. */
-const MAX_FITTED_WIDTH = 1100;
+const MAX_FITTED_WIDTH = 700;
 const NODE_HEIGHT = 38;
 const ARROW_LENGTH = 8;
 const CHARACTER_WIDTH = 6.7;
 const MAX_LABEL = 40;
+const MIN_SHARE_WIDTH = 4;
 
 /** The changing resources and the dependencies between them, as SVG. */
 export async function drawGraph(plan: Plan, review: Review): Promise<Markup> {
@@ -67,7 +70,7 @@ export async function drawGraph(plan: Plan, review: Review): Promise<Markup> {
     all.length > nodes.length ? `Showing ${nodes.length} of ${all.length} resources, the most destructive first. ` : "",
     edges.length > drawn.length ? `Showing ${drawn.length} of ${edges.length} dependencies.` : "",
   ];
-  return html`<p class="hint">Arrows lead to dependents, and are bold where they carry a cause. ${limits}</p>
+  return html`${legend(nodes)}<p class="hint">${limits}</p>
 <div class="canvas"><svg class="${width <= MAX_FITTED_WIDTH ? "fitted" : ""}" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="group" aria-label="Dependency graph">
 <defs>${["plain", "cause"].map(arrowHead)}</defs>
 ${drawn.toReversed().map((edge) => drawEdge(edge, route(edge)))}
@@ -78,27 +81,53 @@ ${nodes.map((node) => drawNode(node, boxAt(graph.node(node.id))))}
 /** Roots first, then in the order of the entries. */
 function nodesOf(plan: Plan, { entries, roots }: Review): GraphNode[] {
   const nodes = new Map<string, GraphNode>();
-  const nodeFor = (address: InstanceAddress, kind: GraphNode["kind"], dependencies: readonly string[]): GraphNode => {
+  const nodeFor = (address: InstanceAddress, dependencies: readonly string[]): GraphNode => {
     const id = formatConfigResource(address);
     const node = nodes.get(id) ?? {
       id,
       address,
-      kind,
       dependencies: new Set(dependencies),
       causes: new Set(),
-      changes: 0,
+      shares: new Map(),
     };
     nodes.set(id, node);
     return node;
   };
-  for (const { change, kind, cause } of entries) {
+  const count = ({ shares }: GraphNode, share: Share): unknown => shares.set(share, (shares.get(share) ?? 0) + 1);
+  for (const { change, kind, causes } of entries) {
     const stored = change.after.kind === "null" ? plan.priorState.get(change) : undefined;
-    const node = nodeFor(change.address, kind, (stored ?? change).dependencies);
-    node.changes++;
-    if (cause.upstream) node.causes.add(formatConfigResource(cause.upstream.address));
+    const node = nodeFor(change.address, (stored ?? change).dependencies);
+    count(node, kind);
+    for (const { link } of causes)
+      for (const { address } of link?.objects.slice(0, 1) ?? []) node.causes.add(formatConfigResource(address));
   }
-  const first = roots.map(({ cause }) => nodeFor(cause.address, "outside", []));
+  // An object that the selection leaves out is in the state, and not among the changes.
+  const listed = new Set(entries.map(({ change }) => formatObjectId(change)));
+  for (const object of plan.priorState.objects()) {
+    const node = listed.has(formatObjectId(object)) ? undefined : nodes.get(formatConfigResource(object.address));
+    if (node) count(node, "unchanged");
+  }
+  const first = roots.flatMap(({ cause }) => (cause ? [nodeFor(cause.address, [])] : []));
   return [...new Set([...first.slice(0, MAX_NODES / 4), ...nodes.values()])];
+}
+
+/** A box has a colour only if all of its instances fare alike. A cause that does not itself change is `outside`. */
+function colourOf({ shares }: GraphNode): Share | "mixed" | "outside" {
+  return shares.size > 1 ? "mixed" : ([...shares.keys()][0] ?? "outside");
+}
+
+function legend(nodes: readonly GraphNode[]): Markup {
+  const used = new Set(nodes.flatMap((node) => [...node.shares.keys(), colourOf(node)]));
+  const boxes = [...KINDS, "unchanged", "outside"] as const;
+  const items = boxes
+    .filter((box) => used.has(box))
+    .map(
+      (box) =>
+        html`<li class="${box}"><i class="box"></i>${box === "outside" ? "a cause, with no change planned" : box}</li>`,
+    );
+  const mixed = used.has("mixed") ? html`<li>A bar shows how a box's instances fare.</li>` : undefined;
+  return html`<ul id="legend" class="hint" aria-label="Legend">${items}
+<li><i class="line carries"></i>leads to a change that it causes</li><li><i class="line"></i>leads to a dependent</li>${mixed}</ul>`;
 }
 
 /** Those that carry a cause, then the dependencies that no longer path implies. */
@@ -114,10 +143,14 @@ function edgesAmong(nodes: readonly GraphNode[]): GraphEdge[] {
   return edges.sort((a, b) => Number(b.isCause) - Number(a.isCause));
 }
 
-function labelsOf({ address, changes }: GraphNode): [type: string, name: string] {
+function labelsOf(node: GraphNode): [type: string, name: string] {
+  const { address, shares } = node;
+  const all = instancesOf(node);
+  const unchanged = shares.get("unchanged");
+  const count = unchanged ? ` ${all - unchanged} of ${all}` : ` ×${all}`;
   const module = formatModuleNames(address.module.map(({ name }) => name)).replaceAll("module.", "");
   const type = address.mode === "data" ? `data.${address.type}` : address.type;
-  const name = `${module ? `${module} › ` : ""}${address.name}${changes > 1 ? ` ×${changes}` : ""}`;
+  const name = `${module ? `${module} › ` : ""}${address.name}${all > 1 ? count : ""}`;
   return [shorten(type), shorten(name)];
 }
 
@@ -143,9 +176,26 @@ function boxPlacer(placed: readonly (Point & { readonly width: number })[]): (ce
 function drawNode(node: GraphNode, { left, right, middle }: Box): Markup {
   const [type, name] = labelsOf(node);
   const corner = `${left} ${middle - NODE_HEIGHT / 2}`;
-  return html`<g class="node ${node.kind}" data-resource="${node.id}" transform="translate(${corner})" tabindex="0" role="button">
-<title>${node.id}</title><rect width="${right - left}" height="${NODE_HEIGHT}" rx="6"/>
-<text x="9" y="16" class="type">${type}</text><text x="9" y="30">${name}</text></g>`;
+  const shares = [...node.shares].map(([share, count]) => `${count} ${share === "unchanged" ? share : `to ${share}`}`);
+  return html`<g class="node ${colourOf(node)}" data-resource="${node.id}" transform="translate(${corner})" tabindex="0" role="button">
+<title>${[node.id, ...shares].join(", ")}</title><rect class="frame" width="${right - left}" height="${NODE_HEIGHT}" rx="6"/>
+<text x="9" y="15" class="type">${type}</text><text x="9" y="28">${name}</text>${drawShares(node, right - left)}</g>`;
+}
+
+/** Even one instance among thousands gets a part of the bar that can be seen. */
+function drawShares(node: GraphNode, boxWidth: number): Markup[] {
+  if (node.shares.size < 2) return [];
+  const room = boxWidth - 18 - node.shares.size * MIN_SHARE_WIDTH;
+  let x = 9;
+  return [...node.shares].map(([share, count]) => {
+    const width = MIN_SHARE_WIDTH + Math.floor((room * count) / instancesOf(node));
+    x += width;
+    return html`<rect class="share ${share}" x="${x - width}" y="${NODE_HEIGHT - 7}" width="${width}" height="4"/>`;
+  });
+}
+
+function instancesOf({ shares }: GraphNode): number {
+  return [...shares.values()].reduce((sum, count) => sum + count, 0);
 }
 
 function drawEdge({ isCause }: GraphEdge, boxes: readonly Box[]): Markup {

@@ -4,11 +4,13 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const search = document.querySelector("#search");
 const expand = document.querySelector("#expand");
 const nodes = all(".node");
-const changes = all("#changes details").map((element) => ({ element, text: element.textContent.toLowerCase() }));
+const changes = all(".change").map((element) => {
+  return { element, text: (element.textContent + " " + element.dataset.words).toLowerCase() };
+});
 
-// Each filter is a data attribute, which its toggles share with the changes that they select.
+// Each filter is a data attribute, which holds one name on a toggle, and on a change all that select it.
 const filters = [
-  { name: "kind", toggles: all(".total"), chosen: new Set() },
+  { name: "total", toggles: all(".total"), chosen: new Set() },
   { name: "root", toggles: all(".root"), chosen: new Set() },
   { name: "resource", toggles: nodes, chosen: new Set() },
 ];
@@ -18,7 +20,8 @@ function update() {
   const resources = new Set();
   let shown = 0;
   for (const { element, text } of changes) {
-    const passes = ({ name, chosen }) => chosen.size === 0 || chosen.has(element.dataset[name]);
+    const passes = ({ name, chosen }) =>
+      chosen.size === 0 || element.dataset[name].split(" ").some((each) => chosen.has(each));
     element.hidden = !(filters.every(passes) && words.every((word) => text.includes(word)));
     if (element.hidden) continue;
     shown++;
@@ -44,13 +47,19 @@ function start() {
   }
   for (const node of nodes) {
     node.addEventListener("keydown", (event) => {
-      if (event.key === "Enter") node.dispatchEvent(new Event("click"));
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      node.dispatchEvent(new Event("click"));
     });
   }
+  // A browser does not scroll for what is in the window already, even if the controls cover it.
+  document.querySelector("main > div").addEventListener("focusin", ({ target }) => {
+    if (!target.closest("#controls") && target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest" });
+  });
   search.addEventListener("input", update);
   expand.addEventListener("click", () => {
     const open = expand.classList.toggle("expanded");
-    for (const { element } of changes) element.open = open;
+    for (const element of all("#changes details")) element.open = open;
     expand.textContent = open ? "Collapse all" : "Expand all";
   });
   document.querySelector("#reset").addEventListener("click", () => {

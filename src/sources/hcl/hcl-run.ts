@@ -3,7 +3,6 @@ import { formatInstance, moduleNames } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import type { RelevantAttribute } from "../../engine/plan.ts";
 import { PLANNING } from "../../engine/purpose.ts";
 import { isPartial } from "../../engine/selection.ts";
 import type { OutputGoal, ProviderGoal, Subject } from "../../engine/source.ts";
@@ -13,6 +12,7 @@ import { reachable } from "../../support/cycles.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Value } from "../../values/value.ts";
 import { objectValue } from "../../values/value.ts";
+import type { ModuleTracer, Tracing } from "../tree/derivation.ts";
 import type {
   DeclaredRemoval,
   Invocation,
@@ -31,13 +31,13 @@ import { belongsToCheck, predecessors } from "./graph/vertex.ts";
 import { forceEach, forceWhole } from "./run/calls.ts";
 import { CheckLog } from "./run/check-log.ts";
 import { computeVertex } from "./run/compute.ts";
-import { contributorsOf } from "./run/contributors.ts";
 import { Evaluation } from "./run/evaluation.ts";
 import type { GoalOf } from "./run/functions.ts";
 import { NO_TARGET } from "./run/import-log.ts";
 import { ModuleInstance } from "./run/module-instance.ts";
 import { providerGoal, writtenGoals } from "./run/provider-goals.ts";
 import { foreseenSubject, placementOf, removalOf, writtenProvider } from "./run/removal.ts";
+import { HclTracer } from "./trace/hcl-tracer.ts";
 
 /** One instance of an HCL module, and the HCL below it. */
 export class HclRun implements ModuleRun {
@@ -94,8 +94,8 @@ export class HclRun implements ModuleRun {
     return checks.results(graph.vertices, (vertex) => !host.failures.any && selected.has(vertex));
   }
 
-  contributors(outputs: readonly string[]): readonly RelevantAttribute[] {
-    return this.started && !this.started.evaluation.isOnDemand ? contributorsOf(this.started, outputs) : [];
+  tracer(tracing: Tracing): ModuleTracer | undefined {
+    return this.started && !this.started.evaluation.isOnDemand ? new HclTracer(this.started, tracing) : undefined;
   }
 
   async placementOf(address: InstanceAddress): Promise<Placement | undefined> {

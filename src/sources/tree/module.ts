@@ -6,13 +6,13 @@ import type { InstanceAddress, ModulePath } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import type { RelevantAttribute } from "../../engine/plan.ts";
 import type { OutputGoal, ProviderGoal, Removal, Subject } from "../../engine/source.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { CheckResult, ObjectId, StateObject } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import type { Value } from "../../values/value.ts";
+import type { ModuleTracer, Tracing } from "./derivation.ts";
 
 /** Resources by `formatConfigResource`, transitive and sorted. */
 export type Dependencies = readonly string[];
@@ -79,8 +79,8 @@ export interface ModuleRun {
   /** Registers everything, and gives an object of all outputs, which depends on every resource. */
   whole(): Promise<Traced>;
   checks(): readonly CheckResult[];
-  /** What its changed instances, and the named outputs, were computed from. */
-  contributors(outputs: readonly string[]): readonly RelevantAttribute[];
+  /** For use after the run. Undefined if nothing in it has been evaluated. */
+  tracer(tracing: Tracing): ModuleTracer | undefined;
   /** For an address in this module or below it. Undefined if a module that might declare it has not run. */
   placementOf(address: InstanceAddress): Promise<Placement | undefined>;
   /** What the declarations say of an object in this module or below it. */

@@ -9,6 +9,7 @@ import type { Dependencies, ModuleRun, RecordedObject, RemovalTarget } from "./m
 import type { ModuleTree } from "./module-tree.ts";
 import { withDependencies } from "./providers.ts";
 import { recordedProviderOf, refuseLostProvider } from "./removals.ts";
+import { TreeTracer } from "./tree-tracer.ts";
 
 /** One phase of a tree of modules. */
 export class TreeRun implements Run {
@@ -72,10 +73,7 @@ export class TreeRun implements Run {
       outputs: outputs ?? new Map(),
       checks: mergeChecks(tree.runs.flatMap((run) => run.checks())),
       moves: (state) => tree.moves.flatMap((movesIn) => movesIn(state)),
-      contributors: (names) => {
-        const found = tree.runs.flatMap((run) => run.contributors(run === root ? names : []));
-        return [...new Map(found.map((attribute) => [JSON.stringify(attribute), attribute])).values()];
-      },
+      tracer: (stored) => new TreeTracer(tree.runs, stored),
     };
   }
 

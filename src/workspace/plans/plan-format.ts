@@ -12,6 +12,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { ACTIONS } from "../../engine/actions.ts";
 import type { Deferral } from "../../engine/deferral/deferrals.ts";
 import { DEFERRAL_REASONS } from "../../engine/deferral/deferrals.ts";
+import type { PlanDiagnostic } from "../../engine/plan.ts";
 import { type OutputChange, type Plan, REASONS, type ResourceChange } from "../../engine/plan.ts";
 import type { ActionInvocation } from "../../engine/provider-actions.ts";
 import { TRIGGER_EVENTS } from "../../engine/provider-actions.ts";
@@ -23,13 +24,14 @@ import { formatState, parseState } from "../../state/format.ts";
 import { parseRequest } from "../../state/format-providers.ts";
 import { SchemaTable } from "../../state/schema-table.ts";
 import type { CheckResult } from "../../state/state.ts";
-import { type Json, type JsonInput, stringifyJson } from "../../values/json-text.ts";
+import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { markedPaths, markPaths } from "../../values/marks.ts";
 import { fromMsgpack, toMsgpack } from "../../values/msgpack.ts";
-import type { Path } from "../../values/path.ts";
 import { dynamicType, type Type } from "../../values/type.ts";
 import { SENSITIVE, type Value } from "../../values/value.ts";
+import { pathOf, pathsOf } from "./path-format.ts";
 import type { SavedPlan } from "./plan.ts";
+import { parseReads, readsJson } from "./reads-format.ts";
 
 const FORMAT = "tufa-plan";
 const VERSION = 1;
@@ -64,6 +66,9 @@ export function formatPlan(saved: StoredPlan): string {
     relevantAttributes: plan.relevantAttributes.map(({ resource, path }) => ({ resource, path })),
     notes: plan.notes?.size ? new Map(plan.notes) : undefined,
     invocations: plan.invocations?.length ? plan.invocations.map(invocationJson) : undefined,
+    reads: plan.reads && readsJson(plan.reads),
+    diagnostics: plan.diagnostics?.map((diagnostic) => ({ ...diagnostic })),
+    skippedRefresh: plan.skippedRefresh,
     priorState: formatState({ state: plan.priorState, lineage, serial }),
     previousData: formatState({ state: plan.previousData, lineage, serial }),
     objectSchemas: schemasJson(plan.schemas.entries),
@@ -133,6 +138,9 @@ function planOf(fields: Fields, name: string): Plan {
       .map((each) => ({ resource: each.string("resource"), path: each.converted("path", pathOf) })),
     ...(fields.has("notes") && { notes: membersOf(fields.object("notes"), (notes, key) => notes.string(key)) }),
     invocations: fields.objects("invocations").map(invocationOf),
+    reads: fields.has("reads") ? parseReads(fields.object("reads")) : undefined,
+    diagnostics: fields.objects("diagnostics").map(diagnosticOf),
+    skippedRefresh: fields.flag("skippedRefresh"),
     priorState: parseState(fields.string("priorState"), name).state,
     previousData: parseState(fields.string("previousData"), name).state,
     schemas,
@@ -237,6 +245,16 @@ function checkOf(fields: Fields): CheckResult {
   };
 }
 
+function diagnosticOf(fields: Fields): PlanDiagnostic {
+  return {
+    severity: fields.oneOf("severity", ["error", "warning"]),
+    summary: fields.string("summary"),
+    detail: fields.string("detail"),
+    place: fields.optionalString("place"),
+    checkable: fields.optionalString("checkable"),
+  };
+}
+
 function snapshotOf(fields: Fields): ConfigSnapshot {
   return {
     dialect: (dialectNamed(fields.optionalString("dialect")) ?? OPENTOFU).name,
@@ -276,17 +294,6 @@ function valueJson(value: Value, type: Type = dynamicType): JsonInput {
 function decodeValue(fields: Fields, type: Type = dynamicType): Value {
   const value = fields.parsed("data", (data) => fromMsgpack(Buffer.from(data, "base64"), type));
   return markPaths(value, fields.converted("sensitive", pathsOf), SENSITIVE);
-}
-
-function pathsOf(json: Json): Path[] {
-  return Array.isArray(json) ? json.map(pathOf) : fail("Invalid path", "it is not a list");
-}
-
-function pathOf(json: Json): Path {
-  if (!Array.isArray(json)) return fail("Invalid path", "it is not a list");
-  return json.map((step) =>
-    typeof step === "string" || typeof step === "number" ? step : fail("Invalid path", "a step is not a key"),
-  );
 }
 
 function schemasJson(schemas: Iterable<readonly [string, ResourceSchema]>): JsonInput {

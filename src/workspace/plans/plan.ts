@@ -2,6 +2,7 @@ import type { ActionAddress } from "../../addresses/action.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { ConfigSnapshot } from "../../config/snapshot.ts";
+import type { Report } from "../../diagnostics/diagnostic.ts";
 import { type Diagnostic, fail, TufaError, warning } from "../../diagnostics/diagnostic.ts";
 import { requireProgress } from "../../engine/deferral/progress.ts";
 import { planInvocation } from "../../engine/direct-invocation.ts";
@@ -19,6 +20,7 @@ import type { Context } from "../context.ts";
 import { type Project, type ProjectOptions, withProject, withProjectState } from "../project.ts";
 import { addObjectSchemas, configSchemas } from "../provider-schemas.ts";
 import type { BackendChoice, OpenState, StateOptions } from "../state/stored-state.ts";
+import { planDiagnostics, TARGETING } from "./plan-diagnostics.ts";
 import { leaveHints } from "./plan-secrets.ts";
 
 export type RunOptions = Pick<ProjectOptions, "variables" | "parallelism" | "deprecation" | "onEvent"> &
@@ -68,7 +70,26 @@ export class PlanFailure extends TufaError {
   }
 }
 
+/** The plan holds the warnings and errors that making it gave. */
 export async function plan(context: Context, options: PlanOptions = {}): Promise<SavedPlan> {
+  const warnings: Diagnostic[] = [];
+  const report: Report = (diagnostic) => {
+    warnings.push(diagnostic);
+    context.report(diagnostic);
+  };
+  const withDiagnostics = (saved: SavedPlan, errors: readonly Diagnostic[] = []): SavedPlan => {
+    const diagnostics = planDiagnostics([...errors, ...warnings], context.session.secrets);
+    return { ...saved, plan: { ...saved.plan, diagnostics } };
+  };
+  try {
+    return withDiagnostics(await planAndGenerate({ ...context, report }, options));
+  } catch (cause) {
+    if (!(cause instanceof PlanFailure)) throw cause;
+    throw new PlanFailure(cause.diagnostics, withDiagnostics(cause.saved, cause.diagnostics));
+  }
+}
+
+async function planAndGenerate(context: Context, options: PlanOptions): Promise<SavedPlan> {
   const { generateConfigOut } = options;
   const generation = generateConfigOut
     ? (await import("./generate-config.ts")).generation(context, generateConfigOut)
@@ -106,7 +127,7 @@ export async function planProject(
   }
   if (isPartial(selection)) {
     const detail = "With -target or -exclude, the plan may leave out changes that the configuration asks for.";
-    runtime.report(warning("Resource targeting is in effect", detail));
+    runtime.report(warning(TARGETING, detail));
     adoptState(runtime.secrets, opened.state);
   } else project.warm({ aliases: true });
 

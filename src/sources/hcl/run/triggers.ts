@@ -1,6 +1,7 @@
 import { formatKey, type InstanceKey } from "../../../addresses/resource.ts";
 import type { ReplaceTrigger, Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import type { AttributeRead } from "../../../engine/provenance/reads.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import type { Scope } from "../../../expressions/scope.ts";
@@ -20,15 +21,25 @@ export function keyOf(value: Value, { range }: Expression): string | number {
 }
 
 /** Whether anything that `replace_triggered_by` lists is planned to change. */
-export function isTriggered(instance: ModuleInstance, { replaceTriggeredBy }: Resource, scope: Scope): boolean {
+export function isTriggered(instance: ModuleInstance, declaration: Resource, scope: Scope): boolean {
+  return declaration.replaceTriggeredBy.length > 0 && !firedTriggers(instance, declaration, scope).next().done;
+}
+
+export function* firedTriggers(
+  instance: ModuleInstance,
+  { replaceTriggeredBy }: Resource,
+  scope: Scope,
+): Generator<AttributeRead> {
   const stepOf = (expression: Expression): string | number => keyOf(evaluate(expression, scope), expression);
-  return replaceTriggeredBy.some((trigger) => {
+  for (const trigger of replaceTriggeredBy) {
+    const { type, name } = trigger;
     const path = trigger.path.map(({ key }) => stepOf(key));
     const partOf = path.length > 0 ? (object: Value) => partAt(instance, object, trigger, path) : undefined;
-    return watched(instance, trigger, trigger.key && stepOf(trigger.key)).some((outcome) =>
-      triggersReplacement(outcome, partOf),
-    );
-  });
+    for (const [key, outcome] of watched(instance, trigger, trigger.key && stepOf(trigger.key))) {
+      if (!triggersReplacement(outcome, partOf)) continue;
+      yield { kind: "attribute", address: { module: instance.path, mode: "managed", type, name, key }, path };
+    }
+  }
 }
 
 /** OpenTofu finds a map's key only in brackets, and an object's attribute only after a dot. Finding more would replace more. */
@@ -49,11 +60,16 @@ function partAt({ evaluation }: ModuleInstance, object: Value, trigger: ReplaceT
 }
 
 /** What is neither declared nor being deleted is a mistake, since it could never trigger anything. */
-function watched(instance: ModuleInstance, { type, name, range }: ReplaceTrigger, key: InstanceKey): Outcome[] {
+function watched(
+  instance: ModuleInstance,
+  { type, name, range }: ReplaceTrigger,
+  key: InstanceKey,
+): [InstanceKey, Outcome][] {
   const vertex = instance.graph.vertices.get(`${type}.${name}`);
   const all = vertex && instance.outcomes.get(vertex);
-  const found = key === undefined ? [...(all?.values() ?? [])] : [all?.get(key) ?? []].flat();
-  if (found.length > 0) return found;
+  const one = all?.get(key);
+  if (one) return [[key, one]];
+  if (key === undefined && all && all.size > 0) return [...all];
   const stored = instance.evaluation.host.instances.keysOf({ module: instance.path, mode: "managed", type, name });
   if (key === undefined ? stored.size > 0 : stored.has(key)) return [];
   const detail = `There is no instance of ${instance.nameOf(`${type}.${name}`)}${formatKey(key)} to watch.`;

@@ -4,7 +4,6 @@ import { formatConfigResource } from "../../../addresses/resource.ts";
 import { formatTarget } from "../../../addresses/target.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import type { RelevantAttribute } from "../../../engine/plan.ts";
 import { APPLYING, ON_DEMAND } from "../../../engine/purpose.ts";
 import { admits, contains, meets } from "../../../engine/selection.ts";
 import type { Host, OutputGoal, ProviderGoal } from "../../../engine/source.ts";
@@ -18,6 +17,7 @@ import { didYouMean } from "../../../support/suggest.ts";
 import { toPlain } from "../../../values/plain.ts";
 import type { Value } from "../../../values/value.ts";
 import { objectValue, SENSITIVE, unknownValue } from "../../../values/value.ts";
+import type { ModuleTracer, Tracing } from "../../tree/derivation.ts";
 import type {
   DeclaredRemoval,
   ModuleRun,
@@ -30,9 +30,9 @@ import { joinDependencies } from "../../tree/module.ts";
 import { forgettingWarning, holdsProvider, isNeededToRemove } from "../../tree/removals.ts";
 import type { Recipe } from "../output.ts";
 import { originsOf, recipeOf } from "../output.ts";
+import { ProgramTracer } from "../trace/program-tracer.ts";
 import { Calls } from "./calls.ts";
 import { releaseClosures } from "./closures.ts";
-import { attributesBehind } from "./contributors.ts";
 import type { Declarations, DeclaredCall, DeclaredResource, Scope } from "./declarations.ts";
 import { Handles } from "./handles.ts";
 import { languageFunctions } from "./language-functions.ts";
@@ -119,10 +119,8 @@ export class ProgramRun implements ModuleRun {
     return this.instance.conditions.results();
   }
 
-  contributors(outputs: readonly string[]): readonly RelevantAttribute[] {
-    const changed = this.resources.changed.flatMap(({ args }) => args.parts);
-    const returned = outputs.flatMap((name) => this.declarations.outputs.get(name)?.parts ?? []);
-    return attributesBehind(this.declarations, [...changed, ...returned]);
+  tracer(tracing: Tracing): ModuleTracer | undefined {
+    return ON_DEMAND.has(this.host.purpose) ? undefined : new ProgramTracer(this.instance, this.resources, tracing);
   }
 
   /** A target needs only the very instances that it reads, and so never a resource as a whole. */

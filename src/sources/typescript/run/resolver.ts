@@ -49,6 +49,10 @@ export interface ResolverSetting {
 }
 
 export class Resolver {
+  /** Of those that have been worked out. */
+  readonly values = new Map<Recipe, Value>();
+  /** The Outputs that the function of an `apply` gave back. */
+  readonly returned = new Map<Recipe, readonly Recipe[]>();
   private readonly known = new Map<Recipe, Promise<Traced>>();
 
   constructor(private readonly setting: ResolverSetting) {}
@@ -76,7 +80,12 @@ export class Resolver {
   }
 
   /** `traced` has the value of each part. */
-  value({ data, parts }: Snapshot, site: unknown, wording: Wording = {}, traced: readonly Traced[] = []): Value {
+  value(
+    { data, parts }: Snapshot,
+    site: unknown,
+    wording: Wording = {},
+    traced: readonly Pick<Traced, "value">[] = [],
+  ): Value {
     const values = new Map<Recipe | undefined, Value | undefined>(
       parts.map((part, index) => [part, traced[index]?.value]),
     );
@@ -109,26 +118,36 @@ export class Resolver {
     return new TufaError([error(summary, detail, range)]);
   }
 
+  /** The value of a recipe that runs none of the user's code, given that of what it is made of. */
+  combine(recipe: Exclude<Recipe, Origin | Apply>, value: Value): Value {
+    const place = (): Range => this.place(recipe.site);
+    if (recipe.kind === "step") return mark(memberOf(value, recipe.name, place), value.marks);
+    if (recipe.kind === "data") return value;
+    if (recipe.kind === "sensitive") return mark(value, SENSITIVE);
+    const bare = unmarkDeep(value);
+    const text = recipe.kind === "json" ? encodeJson(bare) : joinText(bare, place);
+    return mark(typeof text === "string" ? stringValue(text) : text, value.deepMarks);
+  }
+
   private async compute(recipe: Recipe): Promise<Traced> {
     // Yielding first keeps a long chain of Outputs off the call stack.
     await undefined;
-    if (recipe.kind === "origin") return recipe.get();
-    if (recipe.kind === "apply") return this.apply(recipe);
-    const place = (): Range => this.place(recipe.site);
-    if (recipe.kind === "step") {
-      if (recipe.of.kind === "origin" && recipe.of.member) return recipe.of.member(recipe.name, place);
-      const { value, dependencies } = await this.resolve(recipe.of);
-      return { value: mark(memberOf(value, recipe.name, place), value.marks), dependencies };
+    if (recipe.kind === "origin" || recipe.kind === "apply") {
+      return this.note(recipe, await (recipe.kind === "origin" ? recipe.get() : this.apply(recipe)));
     }
-    const { value, dependencies } = await this.data(recipe, recipe.site, { hasSecrets: recipe.kind === "sensitive" });
-    if (recipe.kind === "data") return { value, dependencies };
-    if (recipe.kind === "sensitive") {
-      this.setting.secrets?.add(value);
-      return { value: mark(value, SENSITIVE), dependencies };
+    if (recipe.kind === "step" && recipe.of.kind === "origin" && recipe.of.member) {
+      return this.note(recipe, await recipe.of.member(recipe.name, () => this.place(recipe.site)));
     }
-    const bare = unmarkDeep(value);
-    const text = recipe.kind === "json" ? encodeJson(bare) : joinText(bare, place);
-    return { value: mark(typeof text === "string" ? stringValue(text) : text, value.deepMarks), dependencies };
+    const { value, dependencies } = await (recipe.kind === "step"
+      ? this.resolve(recipe.of)
+      : this.data(recipe, recipe.site, { hasSecrets: recipe.kind === "sensitive" }));
+    if (recipe.kind === "sensitive") this.setting.secrets?.add(value);
+    return this.note(recipe, { value: this.combine(recipe, value), dependencies });
+  }
+
+  private note(recipe: Recipe, traced: Traced): Traced {
+    this.values.set(recipe, traced.value);
+    return traced;
   }
 
   private async apply(recipe: Apply): Promise<Traced> {
@@ -144,6 +163,7 @@ export class Resolver {
         "The function returns an Output of something that is declared after this line. Declare that first.";
       fail("Output used before its declaration", detail, this.place(recipe.site));
     }
+    if (returned.parts.length > 0) this.returned.set(recipe, returned.parts);
     const result = await this.data(returned, recipe.site, { hasSecrets: value.deepMarks !== 0 });
     return {
       value: mark(result.value, value.deepMarks),

@@ -5,6 +5,7 @@ import { actionOf } from "../../../engine/outcome.ts";
 import { APPLYING, ON_DEMAND } from "../../../engine/purpose.ts";
 import type { Goal, Outcome, ProviderGoal, Removal } from "../../../engine/source.ts";
 import { type BlockSchema, blockType } from "../../../providers/schema.ts";
+import { addToGroup } from "../../../support/groups.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { tryConvert } from "../../../values/convert.ts";
 import { stringType } from "../../../values/type.ts";
@@ -34,8 +35,7 @@ interface Registered extends Traced {
 
 /** Hands the resources of one instance of a program to the engine, each when it is first needed. */
 export class Resources {
-  /** Those that are to change, or have changed. */
-  readonly changed: DeclaredResource[] = [];
+  readonly firedTriggers = new Map<DeclaredResource, DeclaredResource["triggers"][number][]>();
   private readonly registered = new Map<DeclaredResource, Promise<Registered>>();
 
   constructor(
@@ -121,11 +121,11 @@ export class Resources {
     const args = await resolver.data(resource.args, site);
     const explicit = await this.instance.dependenciesOf(resource.dependsOn);
     const triggers: Registered[] = [];
-    let isTriggered = false;
     for (const trigger of resource.triggers) {
       const watched = await this.register(trigger.resource);
       triggers.push(watched);
-      isTriggered ||= triggersReplacement(watched.outcome, partAt(trigger.steps));
+      if (triggersReplacement(watched.outcome, partAt(trigger.steps)))
+        addToGroup(this.firedTriggers, resource, trigger);
     }
 
     const lists = [args, provider, prelude, ...triggers].map((each) => each.dependencies);
@@ -160,7 +160,7 @@ export class Resources {
         address.mode === "managed"
           ? undefined
           : joinDependencies([this.referredTo(resource), explicit, prelude.waitFor]),
-      replaceTriggered: isPlanning && isTriggered,
+      replaceTriggered: isPlanning && this.firedTriggers.has(resource),
       importId:
         isPlanning && resource.importId
           ? importIdOf((await resolver.data(resource.importId, site)).value, place)
@@ -171,7 +171,6 @@ export class Resources {
       ? registerImport(phase.tree, goal, resource, block)
       : host.register(goal));
     const action = actionOf(outcome);
-    if (action !== "no-op") this.changed.push(resource);
     if (isPlanning && action !== "no-op" && address.mode === "managed") {
       fingerprints.noteResource(resource, args.value, block, action === "update" ? ignoredArguments(resource) : []);
     }

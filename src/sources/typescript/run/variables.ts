@@ -26,6 +26,8 @@ export interface Inputs {
 export class Variables {
   /** What is behind the variables, when one of them keeps the program from running. */
   behindUnknown: Dependencies = [];
+  /** Of the variables that the program has as Outputs. */
+  readonly names = new Map<Origin, string>();
   private readonly values = new WeakMap<object, Value>();
 
   constructor(
@@ -82,6 +84,7 @@ export class Variables {
     const { owner } = this;
     const label = (): string => `var.${variable.name}`;
     const origin: Origin = { kind: "origin", site: new Error(), owner, label, get: () => this.get(variable) };
+    this.names.set(origin, variable.name);
     owner.watch(origin);
     return origin;
   }
