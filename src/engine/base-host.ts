@@ -171,6 +171,11 @@ export abstract class BaseHost implements Host {
     this.state?.apply({ kind: "providers", providers });
   }
 
+  /** Any other failure is recorded here, once for all who wait for it. */
+  private passOnDeferral(cause: unknown): Promise<never> {
+    return cause instanceof ProviderDeferral ? Promise.reject(cause) : this.failures.guard(Promise.reject(cause));
+  }
+
   private async answerOrDefer(given: Goal): Promise<Outcome> {
     const goal = { ...given, dependencies: withoutDeferredModules(given.dependencies) };
     const answer = (): Promise<Outcome> => this.answerAndVerify(goal);
@@ -210,11 +215,15 @@ export abstract class BaseHost implements Host {
       const config = await this.providerConfig(goal);
       const mayHaveChanged = goal.dependencies.length > 0;
       const answer = await this.track(this.runtime.pool.configure(key, goal.request, config, mayHaveChanged));
+      // Some providers take what is unknown for missing, and fail where they could have deferred.
+      if (this.deferrals.isOpen && config.hasUnknown && hasErrors(answer.diagnostics)) {
+        throw new ProviderDeferral("provider_config_unknown", (diagnostics) => located(diagnostics, name, goal.locate));
+      }
       throwOrReport(located(answer.diagnostics, name, goal.locate), this.report);
       if (goal.isRecorded) await this.record(goal, config);
       return answer.provider;
     };
-    const provider = this.configured.get(key) ?? this.failures.guard(start());
+    const provider = this.configured.get(key) ?? start().catch((cause) => this.passOnDeferral(cause));
     this.configured.set(key, provider);
     this.configuredByGoal.set(goal, provider);
     return provider;

@@ -90,10 +90,10 @@ test("a malformed answer is blamed on the provider", async (t) => {
   }
 });
 
-test("a deferred answer is refused, and every process of an older provider is asked for its schema", async (t) => {
+test("a deferred answer gives its reason, and every process of an older provider is asked for its schema", async (t) => {
   const { box, plugin } = await withFault(t, "defer");
   const [{ provider }] = await Promise.all([startProvider(t, plugin), startProvider(t, plugin)]);
-  assert.match((await provider.read(readCall)).diagnostics[0].detail, /does not support deferred changes/);
+  assert.equal((await provider.read(readCall)).deferral, "provider_config_unknown");
   assert.equal(box.read("calls.log").match(/GetProviderSchema/g).length, 2);
 });
 

@@ -47,10 +47,18 @@ test("one command makes a cluster's address, a custom resource definition and an
       resource "terraform_data" "cluster" { input = "https://127.0.0.1:${cluster.port}" }
       provider "kubernetes" {
         host     = terraform_data.cluster.output
+        token    = terraform_data.cluster.id != "" ? "admin" : null
+        insecure = terraform_data.cluster.id != ""
+      }
+      # With a part of its arguments known, the provider fails where it should defer.
+      provider "kubernetes" {
+        alias    = "partly_known"
+        host     = terraform_data.cluster.output
         token    = "admin"
         insecure = true
       }
       resource "kubernetes_namespace_v1" "app" {
+        provider = kubernetes.partly_known
         metadata { name = "app" }
       }
       resource "kubernetes_manifest" "kind" {
