@@ -71,6 +71,12 @@ export class EnvelopeCipher implements Cipher {
     return fail(`Cannot decrypt the ${this.subject}`, this.explainFailure(envelope));
   }
 
+  /** For a file that a user hands over, which need not be encrypted even where the stored one must be. */
+  async openGiven(data: Uint8Array): Promise<Uint8Array> {
+    const cipher = isEncrypted(data) ? this : this.otherwise;
+    return (await cipher?.decrypt(data))?.data ?? data;
+  }
+
   private explainFailure(envelope: Envelope | undefined): string {
     const subject = this.subject;
     if (!envelope) {

@@ -16,7 +16,7 @@ test("a state with clear secrets opens, is sealed with its backup at the next wr
   cpSync(path.join(FIXTURES, "clear-secrets"), box.dir, { recursive: true });
   installPlugin(box);
   assert.equal((await box.tufa(["output", "-raw", "token"])).stdout, "canary-exported");
-  assert.match((await box.tufa(["plan", "-input=false"], { status: 1 })).stderr, /Passphrase required/);
+  assert.match((await box.tufa(["plan", "-target=other.thing"], { status: 1 })).stderr, /Passphrase required/);
 
   assert.match((await box.tufa(["plan", "-out=saved"], { env })).stdout, /No changes/);
   assert.doesNotMatch(gunzipSync(readFileSync(box.path("saved"))).toString(), /canary|priorState/);
@@ -25,6 +25,14 @@ test("a state with clear secrets opens, is sealed with its backup at the next wr
   assert.equal((await box.tufa(["output", "-raw", "token"], { env })).stdout, "canary-exported");
   assert.equal((await box.tufa(["output", "-raw", "plain"])).stdout, "open");
   assert.match((await box.tufa(["output", "-raw", "token"], { status: 1 })).stderr, /Secrets stay encrypted/);
+
+  await box.tufa(["state", "push", "terraform.tfstate"], { env });
+  const remote =
+    'data "terraform_remote_state" "shop" {\n  backend = "local"\n  config = { path = "../terraform.tfstate" }\n}\n';
+  box.write({
+    "reader/main.tf": `${remote}output "token" { value = data.terraform_remote_state.shop.outputs.token }\n`,
+  });
+  assert.match((await box.tufa(["-chdir=reader", "plan", "-show-sensitive"], { env })).stdout, /"canary-exported"/);
 
   const { stdout: exported } = await box.tufa(["state", "export"], { env });
   assert.doesNotMatch(exported, /canary/);

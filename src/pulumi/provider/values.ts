@@ -50,8 +50,10 @@ function content(value: Value): Property {
   return value.kind === "null" ? null : value.value;
 }
 
-export function isSealed(value: Value): boolean {
-  return isMapping(value) && value.entries.has(SEALED);
+/** The text of a secret that has been left encrypted, and nothing for any other value. */
+export function sealedTextOf(value: Value): string | undefined {
+  const sealed = isMapping(value) ? value.entries.get(SEALED) : undefined;
+  return sealed?.kind === "string" ? sealed.value : undefined;
 }
 
 const isNormal = (text: string): boolean => normalize(text) === text;

@@ -29,6 +29,11 @@ export class StackVault implements Vault {
     if (!(await this.owner.isStateEncrypted())) await this.owner.keyring.key(`${holder} holds a secret.`);
   }
 
+  /** A state that holds secrets in the clear cannot be written again as it is, which must show before anything changes. */
+  async admitStored(): Promise<void> {
+    if (this.ciphers.state.hasSeenSecrets) await this.admit("The state");
+  }
+
   async settingsOf({ request, config, sealed }: PluginRecord): Promise<Bag> {
     if (pluginName(request) === DYNAMIC_PLUGIN) {
       return { ...filterBag(await this.owner.config(), (_, setting) => hasSecret(setting)), ...config };

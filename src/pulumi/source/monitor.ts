@@ -134,7 +134,7 @@ const FRAME = /^\s+at (?:.*\()?(.+:\d+:\d+)\)?(?: \{)?$/;
 
 /** Of a stack trace, only the place in the user's own code is kept. */
 function programError(text: string): TufaError {
-  const lines = text.trim().split("\n");
+  const lines = text.replaceAll("`pulumi config set ", "`tufa config set ").trim().split("\n");
   const place = lines.flatMap((line) => FRAME.exec(line)?.[1] ?? []).find((each) => !/node_modules|^node:/.test(each));
   const words = lines.filter((line) => !/^\s+at /.test(line)).join("\n");
   return new TufaError([error("Error in the Pulumi program", place ? `${words}\n\nThrown at ${place}.` : words)]);

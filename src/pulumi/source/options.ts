@@ -6,6 +6,7 @@ import type { ResourceOptions } from "../provider/options.ts";
 import { plainProperty } from "../provider/output-values.ts";
 import { fixedPrefixOf, parsePropertyPath } from "../provider/property-paths.ts";
 import { formatUrn } from "../provider/urn.ts";
+import { PROVIDER_TYPE_PREFIX } from "./addresses.ts";
 import { hasHooks } from "./hooks.ts";
 import type { Registration } from "./messages.ts";
 import { ancestorsOf, type DeclaredResource } from "./resource-tree.ts";
@@ -21,8 +22,16 @@ export function normalized(request: Registration): Registration {
   };
 }
 
-export function refuseUnsupportedOptions({ type, name, stateMigrations, envVarMappings }: Registration): void {
+export function refuseUnsupportedOptions({
+  type = "",
+  name,
+  hooks,
+  stateMigrations,
+  envVarMappings,
+}: Registration): void {
   if (stateMigrations) refuseFeature("state migrations", `${type} "${name}"`);
+  if (type.startsWith(PROVIDER_TYPE_PREFIX) && hasHooks(hooks))
+    refuseFeature("hooks on a provider", `${type} "${name}"`);
   if (envVarMappings) refuseFeature("the envVarMappings option", `${type} "${name}"`);
 }
 

@@ -1,7 +1,7 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../engine/failures.ts";
-import { ON_DEMAND } from "../../engine/purpose.ts";
+import { APPLYING, ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Host, Move, Removal, Run, RunResult, Source } from "../../engine/source.ts";
 import type { ObjectId, State } from "../../state/state.ts";
@@ -22,7 +22,7 @@ import { Transforms } from "./transforms.ts";
 interface SourceParts extends Execution, Pick<AssetPlaces, "download">, Pick<RunContext, "readStack"> {
   /** Memoised, since it may ask for a passphrase. */
   config(): Promise<Bag>;
-  readonly vault: Vault;
+  readonly vault: Vault & { admitStored(): Promise<void> };
   noteState(state: Pick<State, "objects">): void;
 }
 
@@ -111,6 +111,7 @@ class PulumiRun implements Run {
   /** Gives the stack's outputs. */
   private async execute(): Promise<Bag> {
     const { host } = this;
+    if (PLANNING.has(host.purpose) || APPLYING.has(host.purpose)) await this.parts.vault.admitStored();
     const outputs = this.needsProgram() ? await this.runProgram() : {};
     if (host.failures.any) throw BLOCKED;
     this.hasFinished = true;

@@ -1,4 +1,5 @@
 // How the name in a StackReference finds its state.
+
 import path from "node:path";
 import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
@@ -8,7 +9,7 @@ import { sortStrings } from "../../values/order.ts";
 import { type PulumiProject, yamlName } from "../project/project.ts";
 import { readYaml } from "../project/yaml.ts";
 import { type Bag, bagOf, member, secret, textOf, unwrap } from "../provider/properties.ts";
-import { fromValue, isSealed } from "../provider/values.ts";
+import { fromValue, sealedTextOf } from "../provider/values.ts";
 
 const SETTING = "tufa:projects";
 const SUMMARY = "Cannot read another stack";
@@ -31,7 +32,7 @@ export async function readStackReference(
   const stored =
     (await read(dir, stack)) ??
     fail(SUMMARY, `"${name}" names the workspace "${stack}" of ${dir}, which has no state.`);
-  const outputs = [...stored].filter(([, { value }]) => !isSealed(value));
+  const outputs = [...stored].filter(([, { value }]) => sealedTextOf(value) === undefined);
   const properties = outputs.map(([key, { value, sensitive }]) => [
     key,
     sensitive ? secret(fromValue(value)) : fromValue(value),

@@ -3,6 +3,7 @@ import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import { type Encryption, loadEncryption } from "../../encryption/encryption.ts";
 import type { CheckBackend, ReadRemoteState } from "../../providers/builtin/remote-state.ts";
 import { coerce } from "../../providers/schema-values.ts";
+import { sealedTextOf } from "../../pulumi/provider/values.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import { adoptState } from "../../secrets/stored.ts";
 import { allTexts } from "../../secrets/texts.ts";
@@ -47,6 +48,10 @@ export function remoteStateReader(context: Context, root: RootModule | undefined
     return withBackend(context, await configOf(name, config), async (backend) => {
       const store = await storeOf(backend, checkWorkspaceName(workspace));
       return withHeldState(context, store, { cipher, quiet: true }, async ({ exists, state }) => {
+        if ([...state.outputs.values()].some(({ value }) => sealedTextOf(value) !== undefined)) {
+          const { openSealedOutputs } = await import("../../pulumi/secrets/outputs.ts");
+          state.outputs = await openSealedOutputs(state.outputs, context);
+        }
         noteSecretOutputs(context.session.secrets, state);
         return exists ? new Map([...state.outputs].map(([output, { value }]) => [output, value])) : undefined;
       });

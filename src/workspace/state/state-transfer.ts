@@ -5,8 +5,7 @@ import { explaining } from "../../backends/stored-snapshot.ts";
 import { diagnosticsIn } from "../../diagnostics/causes.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
-import { isEncrypted } from "../../encryption/envelope.ts";
-import type { Cipher } from "../../state/cipher.ts";
+import type { EnvelopeCipher } from "../../encryption/envelope.ts";
 import { formatContent, formatState, parseState, type Snapshot } from "../../state/format.ts";
 import { unfinishedWarning } from "../../state/recovery.ts";
 import { isEmpty } from "../../state/state.ts";
@@ -21,8 +20,8 @@ export function givenStateFile(context: Context, name: string): Promise<GivenFil
   return readGivenFile(context, name, "Cannot read the state");
 }
 
-export async function readGivenState({ name, data }: GivenFile, cipher: Cipher): Promise<Snapshot> {
-  const snapshot = parseState(isEncrypted(data) ? (await cipher.decrypt(data)).data : data, name);
+export async function readGivenState({ name, data }: GivenFile, cipher: EnvelopeCipher): Promise<Snapshot> {
+  const snapshot = parseState(await cipher.openGiven(data), name);
   snapshot.state.setEncrypted(cipher.encrypts === true);
   return snapshot;
 }

@@ -84,7 +84,10 @@ test("without the passphrase a state can be read and edited, but takes no secret
   assert.deepEqual(warnings, ["Secrets stay encrypted"]);
   assert.deepEqual(await cipher.encrypt(sealed), sealed);
   await assert.rejects(cipher.encrypt(clear), /Passphrase required/);
-  await assert.rejects(cipher.decrypt(Buffer.from('{"entries":[]}')), /Passphrase required/);
+  await assert.rejects(
+    cipher.decrypt(Buffer.from((await formatJournalRecord([], cipher)).replace(/^\S+ /, ""))),
+    /Passphrase required/,
+  );
 });
 
 test("a stored state and plan open with their passphrase, or as the previous one, and with no other", async () => {
