@@ -30,9 +30,10 @@ const edit = fc.record({
   ),
 });
 
-function blockFor(name, { count, generation, label, createFirst }, parents, links) {
+/** With `isLate`, the count is the same, but is not known until the links are. */
+function blockFor(name, { count, generation, label, createFirst }, parents, links, isLate) {
   return `resource "cloud_thing" "${name}" {
-  count      = ${count}
+  count      = ${isLate ? `join("", ${links}) != "-" ? ${count} : 9` : count}
   generation = ${generation}
   label      = "${name}\${count.index}${label}"
   parents    = ${parents}
@@ -42,7 +43,7 @@ function blockFor(name, { count, generation, label, createFirst }, parents, link
 `;
 }
 
-function configurationOf(resources, order) {
+function configurationOf(resources, order, isLate) {
   const present = order.filter((name) => resources[name]);
   const modules = { ".": "" };
   for (const [index, name] of present.entries()) {
@@ -54,8 +55,8 @@ function configurationOf(resources, order) {
       modules["."] += `module "${name}" {\n source = "./${name}"\n parents = ${parents}\n links = ${links}\n}\n`;
       modules[name] =
         `variable "parents" {}\nvariable "links" {}\noutput "ids" { value = cloud_thing.${name}[*].id }\n` +
-        blockFor(name, resources[name], "var.parents", "var.links");
-    } else modules["."] += blockFor(name, resources[name], parents, links);
+        blockFor(name, resources[name], "var.parents", "var.links", isLate);
+    } else modules["."] += blockFor(name, resources[name], parents, links, isLate);
   }
   return modules;
 }
@@ -72,13 +73,17 @@ function unlessInjected(cause) {
   return false;
 }
 
-test("through random edits and failures, state matches a strict cloud, which never has to refuse", async () => {
+async function holdToStrictCloud(allowDeferral, numRuns) {
   const start = fc.dictionary(fc.constantFrom(...NAMES), resource, { minKeys: 4 });
   const property = fc.asyncProperty(start, fc.array(edit, { minLength: 2, maxLength: 5 }), async (first, edits) => {
     const cloud = new StrictCloud();
     const bench = new Bench(cloud.package());
     let [resources, order] = [first, NAMES];
-    await bench.apply(configurationOf(resources, order));
+    const apply = async () => {
+      const plan = await bench.apply(configurationOf(resources, order, allowDeferral), { allowDeferral });
+      if (plan.deferred.length > 0) await apply();
+    };
+    await apply();
     // State records dependencies by resource, not by object, so while objects of both directions exist it may not tell
     // which uses which. Dependencies are therefore turned around only in an apply that starts and ends clean.
     let isClean = true;
@@ -87,18 +92,22 @@ test("through random edits and failures, state matches a strict cloud, which nev
       [resources, order] = [{ ...resources, ...changes }, reorder ?? order];
       const coming = fates.map((fate) => (reorder ? { turns: fate.turns } : fate));
       cloud.fate = () => coming.shift() ?? { turns: 0 };
-      isClean = await bench.apply(configurationOf(resources, order)).then(() => true, unlessInjected);
+      isClean = await apply().then(() => true, unlessInjected);
       assertInStep(bench, cloud);
     }
 
     cloud.fate = () => ({ turns: 1 });
-    const last = configurationOf(resources, order);
-    await bench.apply(last);
+    const last = configurationOf(resources, order, allowDeferral);
+    await apply();
     assertInStep(bench, cloud);
     assert.equal(hasChanges((await bench.plan(last)).plan), false);
     await bench.apply(last, { mode: "destroy" });
     assertInStep(bench, cloud);
     assert.equal(cloud.things.size, 0);
   });
-  await fc.assert(property, { seed: 4, numRuns: 120, includeErrorInReport: true });
-});
+  await fc.assert(property, { seed: 4, numRuns, includeErrorInReport: true, endOnFailure: true });
+}
+
+test("through random edits and failures, state matches a strict cloud, which never has to refuse", () =>
+  holdToStrictCloud(false, 120));
+test("that holds in rounds too", () => holdToStrictCloud(true, 40));
