@@ -76,7 +76,6 @@ const TERRAFORM_FLAGS: ReadonlyMap<string, string> = new Map([
   ["enable-plugin-cache", "Use -fs-mirror to read packages from a folder."],
   ["create-default-workspace", "It belongs to the state_store experiment."],
   ["enable-pluggable-state-storage-experiment", "Use a backend block."],
-  ["allow-deferral", "It belongs to an experiment."],
 ]);
 
 function unknownFlag(name: string, declared: Flags): never {

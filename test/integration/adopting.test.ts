@@ -63,9 +63,9 @@ test("query, import by identity and generated configuration", async (t) => {
 
 test("an error in generated configuration points into the generated file", async (t) => {
   const importing = (type: string, id: string) => `import {\n to = ${type}.a\n id = "${id}"\n}\n`;
-  // An imported time_offset has no offset that is not zero, and one is required.
+  // The provider imports a negative number of years, which it refuses as an argument.
   const box = await sandbox(t, {
-    "main.tf": importing("random_id", "AAAA") + importing("time_rotating", "2020-01-01T00:00:00Z,0,0,1,2,0"),
+    "main.tf": importing("random_id", "AAAA") + importing("time_rotating", "2200-01-01T00:00:00Z,-1,0,1,2,0"),
   });
   await box.tufa(["init"]);
   const { stderr } = await box.tufa(["plan", "-generate-config-out=new.tf"], { status: 1 });

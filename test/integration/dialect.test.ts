@@ -239,6 +239,8 @@ test("what only Terraform has is refused by name", async (t) => {
     assert.match(unwrapped(stderr), /Terraform/);
     assert.doesNotMatch(stderr, /Did you mean/);
   }
+  box.write({ "main.tf": 'terraform {\n  state_store "acme_bucket" {}\n}\n' });
+  assert.match(unwrapped((await box.tufa(["init"], { status: 1 })).stderr), /Terraform's experiment state_store/);
 });
 
 test("init -backend=false does without a state that it cannot read", async (t) => {

@@ -1,5 +1,5 @@
 import type { Dialect } from "../../addresses/dialect.ts";
-import type { Report } from "../../diagnostics/diagnostic.ts";
+import { error, type Report } from "../../diagnostics/diagnostic.ts";
 import { attemptEach } from "../../diagnostics/problems.ts";
 import type { Block, BodySchema } from "../../hcl/body.ts";
 import { constantValue } from "../constant.ts";
@@ -10,13 +10,19 @@ import { decodeRequiredProviders } from "./provider.ts";
 
 const TERRAFORM: BodySchema = {
   attributes: ["required_version", "experiments", "language"],
-  blocks: { backend: ["type"], cloud: [], required_providers: [], provider_meta: ["provider"], encryption: [] },
+  blocks: {
+    backend: ["type"],
+    cloud: [],
+    state_store: ["type"],
+    required_providers: [],
+    provider_meta: ["provider"],
+    encryption: [],
+  },
 };
 
 /** What the `terraform` blocks of a module say. */
 export interface ModuleSettings {
   readonly backend?: BackendBlock;
-  /** Matters only in the root module, where it is refused. */
   readonly encryption: readonly OpaqueBlock[];
   readonly requiredProviders: ReadonlyMap<string, RequiredProvider>;
   readonly providerMetas: readonly Block[];
@@ -36,6 +42,15 @@ export function decodeSettings(layers: Layers, dialect: Dialect, report: Report)
   for (const layer of layers) {
     const readers = layer.map((block) => BlockReader.whole(block, TERRAFORM, report));
     const blocks = (type: string): Block[] => readers.flatMap((reader) => reader.blocks(type));
+    for (const { range } of blocks("state_store")) {
+      report(
+        error(
+          "Unsupported block",
+          "Tufa does not have Terraform's experiment state_store. Use a backend block.",
+          range,
+        ),
+      );
+    }
     store = onlyBlock([...blocks("backend"), ...blocks("cloud")], report) ?? store;
     const encryptionBlock = onlyBlock(blocks("encryption"), report);
     if (encryptionBlock) encryption.push({ body: encryptionBlock.body, range: encryptionBlock.range });

@@ -53,7 +53,8 @@ export async function createWorkspace(
   const { state: cipher } = await loadEncryption(context, root);
   const snapshot = given && (await readGivenState(given, cipher));
   await withWorkspaces(context, root, async (backend, names) => {
-    if (names.includes(name)) fail("Workspace exists", `Workspace "${name}" already exists.`);
+    if (names.includes(name))
+      fail("Workspace exists", `Workspace "${name}" already exists. To use it, run "tufa workspace select ${name}".`);
     await addWorkspace(context, backend, name, { cipher, lock, snapshot });
   });
   rememberWorkspace(context, name);
