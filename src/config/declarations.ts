@@ -46,6 +46,8 @@ export interface Program {
   /** Changes whenever the code does. */
   readonly hash: string;
   readonly ciphers?: ProgramCiphers;
+  /** For a program that declares no variables, and takes whatever the caller gives as its settings. */
+  configure?(settings: ReadonlyMap<string, Value>): void;
 }
 
 /** What keeps a program's secrets out of stored documents, where no encryption block covers those. */

@@ -6,7 +6,7 @@ import type { Provider, ProviderRequest } from "../providers/provider.ts";
 import type { FunctionSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ObjectId, ProviderRecords, State } from "../state/state.ts";
 import type { Value } from "../values/value.ts";
-import { unknownValue } from "../values/value.ts";
+import { objectValue, unknownValue } from "../values/value.ts";
 import { ConcurrencyLimiter } from "./concurrency-limiter.ts";
 import { Deferrals, withoutDeferredModules } from "./deferral/deferrals.ts";
 import { ProviderDeferral } from "./deferral/provider-deferral.ts";
@@ -132,7 +132,10 @@ export abstract class BaseHost implements Host {
   /** The way to the configured provider of an object. */
   async client(id: ObjectId, subject: Subject): Promise<ObjectClient> {
     const goal = subject.provider;
-    const provider = await (this.runtime.standIn?.(id.address, goal) ?? this.configure(goal));
+    const standIn = this.runtime.standIn?.(id.address, goal);
+    // It is never configured, but its objects must still lead back to its request.
+    if (standIn && goal.isRecorded && !this.state?.recordOf(goal.address)) await this.record(goal, objectValue([]));
+    const provider = await (standIn ?? this.configure(goal));
     const schema = schemaOfType(await this.schema(goal.request), goal.request, id);
     return new ObjectClient(this.runtime, provider, schema, id, subject);
   }

@@ -14,7 +14,8 @@ import { schemaOf } from "../render/stored-objects.ts";
 import { createStyle } from "../render/style.ts";
 import { decodeObject } from "../state/decode.ts";
 import { isEmpty, type StateOutput } from "../state/state.ts";
-import { type PlainObject, toPlain } from "../values/plain.ts";
+import { fromPlain, type PlainObject, toPlain } from "../values/plain.ts";
+import type { Value } from "../values/value.ts";
 import { loadRoot } from "../workspace/config.ts";
 import { type Context, dataDir } from "../workspace/context.ts";
 import { type Applied, applySaved, planAndApply } from "../workspace/plans/apply.ts";
@@ -50,11 +51,11 @@ type Stored = { readonly stored: string };
 type Addressed = { readonly address: string };
 
 const table = {
-  async init({ context, reading }: CallScope, { upgrade }: { upgrade?: boolean }) {
+  async init({ context, reading }: CallScope, input: { upgrade?: boolean; backend?: boolean }) {
     const { init } = await import("../workspace/install/init.ts");
     // Workspaces that share a folder would otherwise install over each other.
     await withCacheLock(path.join(dataDir(context), "init"), context.signal, () =>
-      init(context, { ...reading, upgrade }),
+      init(context, { ...reading, ...input }),
     );
   },
 
@@ -65,8 +66,7 @@ const table = {
 
   async loadPlan({ context, reading }: CallScope, { file }: { file: string }) {
     const saved = await readPlanFile(context, file, reading);
-    const variables = Object.fromEntries([...saved.variables].map(([name, value]) => [name, toPlain(value)]));
-    return { data: planData(saved), variables };
+    return { data: planData(saved), variables: plainObject(saved.variables) };
   },
 
   async savePlan(scope: CallScope, input: Stored & { file: string }) {
@@ -91,6 +91,13 @@ const table = {
     const options = { ...scope.writing("OperationTypeApply"), ...selecting({ ...input, mode: "destroy" }) };
     const applied = await planAndApply(scope.context, { ...options, approve: async () => true });
     return applied ? resultOf(applied) : fail("Destroy cancelled", "The plan was not approved.");
+  },
+
+  async simulate({ context, reading }: CallScope, input: { mocks: PlainObject; overrides: PlainObject }) {
+    const { simulate } = await import("../testing/simulate.ts");
+    const options = { ...reading, mocks: valuesOf(input.mocks), overrides: valuesOf(input.overrides) };
+    const { outputs, resources } = await simulate(context, options);
+    return { outputs: plainObject(outputs), resources: plainObject(resources) };
   },
 
   outputs: ({ context, reading }: CallScope, _: object) =>
@@ -193,6 +200,14 @@ async function requireState({ context, reading }: CallScope): Promise<void> {
     if (exists || !isEmpty(state)) return;
     failWithCode("no-state", "No state to destroy", `Nothing is stored for the workspace "${name}", at ${location}.`);
   });
+}
+
+function valuesOf(data: PlainObject): Map<string, Value> {
+  return new Map(Object.entries(data).map(([name, plain]) => [name, fromPlain(plain)]));
+}
+
+function plainObject(values: ReadonlyMap<string, Value>): PlainObject {
+  return Object.fromEntries([...values].map(([name, value]) => [name, toPlain(value)]));
 }
 
 function plainOutputs(outputs: ReadonlyMap<string, StateOutput>): PlainObject {

@@ -1,6 +1,8 @@
 // The engine as a library. Everything here is public, and is kept working for good.
+
 import type { StepKind } from "../engine/events.ts";
 import type { PlanSummary } from "../engine/plan.ts";
+import type { Untyped } from "../providers/typescript/attributes.ts";
 import type { ModuleDefinition } from "../sources/typescript/define.ts";
 import type { Environment } from "../support/environment.ts";
 import type { Plain } from "../values/plain.ts";
@@ -90,6 +92,23 @@ export interface ApplyResult {
   readonly outputs: Record<string, Plain>;
 }
 
+/** Computed attributes, or a module's outputs. */
+export type MockValues = Readonly<Record<string, unknown>>;
+
+export interface SimulateOptions extends CallOptions {
+  /** For every object of a type: `aws_s3_bucket`, `data.aws_region`. Other computed attributes are made up. */
+  readonly mocks?: Readonly<Record<string, MockValues>>;
+  /** By the address of a resource, an instance or a module call. */
+  readonly overrides?: Readonly<Record<string, MockValues>>;
+}
+
+/** What the configuration would make from nothing. Sensitive values are included. */
+export interface Simulation {
+  readonly outputs: Record<string, Untyped>;
+  /** The attributes of each instance by its address, data sources included. */
+  readonly resources: Record<string, Untyped>;
+}
+
 /** The `tufa state` commands, with `taint` and `untaint`. */
 export interface WorkspaceState {
   /** The address of each instance. */
@@ -109,7 +128,8 @@ export interface WorkspaceState {
 
 /** A call rejects with a `TufaError`. */
 export interface Workspace {
-  init(options?: CallOptions & { readonly upgrade?: boolean }): Promise<void>;
+  /** With `backend: false`, it only installs, which is all that `simulate` needs. */
+  init(options?: CallOptions & { readonly upgrade?: boolean; readonly backend?: boolean }): Promise<void>;
   plan(options?: WorkspacePlanOptions): Promise<WorkspacePlan>;
   /** Reads a file of `plan.save` or `plan -out`. A relative name starts from the workspace's `dir`. */
   loadPlan(file: string, options?: CallOptions): Promise<WorkspacePlan>;
@@ -119,6 +139,8 @@ export interface Workspace {
   destroy(
     options?: Omit<WorkspacePlanOptions, "mode" | "replace" | "minimalRefresh" | "allowDeferral">,
   ): Promise<ApplyResult>;
+  /** For unit tests: plans from an empty state with every provider mocked, and touches nothing. */
+  simulate(options?: SimulateOptions): Promise<Simulation>;
   /** As last applied, sensitive ones included. */
   outputs(options?: CallOptions): Promise<Record<string, Plain>>;
   /** Adopts an existing object as an instance that the configuration declares. */

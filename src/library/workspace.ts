@@ -49,7 +49,7 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
   }
 
   return {
-    init: (given = {}) => call("init", given, "init", { upgrade: given?.upgrade }),
+    init: (given = {}) => call("init", given, "init", { upgrade: given?.upgrade, backend: given?.backend }),
 
     async plan(given = {}) {
       checkOptions("plan", given);
@@ -81,6 +81,16 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
       const { target, exclude, refresh, variables = appliedVariables } = given;
       const input = { target, exclude, refresh, hasVariables: variables !== undefined };
       return calls.make("destroy", input, { ...given, variables });
+    },
+
+    async simulate(given = {}) {
+      checkOptions("simulate", given);
+      const { mocks = {}, overrides = {} } = given;
+      return calls.make(
+        "simulate",
+        { mocks: plainCopy("mocks", mocks), overrides: plainCopy("overrides", overrides) },
+        given,
+      );
     },
 
     outputs: (given = {}) => call("outputs", given, "outputs", {}),

@@ -16,12 +16,16 @@ import type { Secrets } from "../secrets/secrets.ts";
 import type { State } from "../state/state.ts";
 import { memoize } from "../support/memoize.ts";
 import { onceEach } from "../support/once-each.ts";
+import { toJson } from "../values/json.ts";
+import type { Value } from "../values/value.ts";
+import { objectValue } from "../values/value.ts";
 import type { DownloadedPlugin } from "./install/download.ts";
 import { findPlugin } from "./install/find.ts";
 import { hashProject, type PulumiProject, readProject, stackFileName } from "./project/project.ts";
 import { readStackConfig, stackSalt } from "./project/stack-config.ts";
 import type { FoundPlugin } from "./provider/package.ts";
 import type { Bag } from "./provider/properties.ts";
+import { bagOf } from "./provider/properties.ts";
 import { decodeRecord, type PluginRecord } from "./provider/record.ts";
 import { BUILTIN_PLUGIN, pluginName } from "./provider/request.ts";
 import { Transcript } from "./provider/transcript.ts";
@@ -53,6 +57,8 @@ export class PulumiStack implements Program {
   root: ModuleNode | undefined;
   /** The providers of the stored objects, once a state has been seen. */
   private recorded: readonly PluginRecord[] = [];
+  /** The variables of the command or library call, which win over the stack's file. */
+  private given: Bag = {};
   private loadedConfig: Promise<Bag> | undefined;
   private isEncrypted: Promise<boolean> | undefined;
   private downloads: Promise<unknown> = Promise.resolve();
@@ -77,9 +83,19 @@ export class PulumiStack implements Program {
   }
 
   readonly config = (): Promise<Bag> => {
-    this.loadedConfig ??= readStackConfig(this.project, this.stack, this.keyring.passphrase, this.transcript);
+    this.loadedConfig ??= readStackConfig(
+      this.project,
+      this.stack,
+      this.keyring.passphrase,
+      this.transcript,
+      this.given,
+    );
     return this.loadedConfig;
   };
+
+  configure(settings: ReadonlyMap<string, Value>): void {
+    this.given = bagOf(JSON.parse(toJson(objectValue(settings))));
+  }
 
   isStateEncrypted(): Promise<boolean> {
     this.isEncrypted ??= isStateEncrypted(this.workspace, this.root);

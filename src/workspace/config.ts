@@ -51,6 +51,8 @@ export interface LoadedConfig {
   readonly root: ModuleNode;
   /** The root module's variables that something sets, as given. */
   readonly variables: ReadonlyMap<string, GivenValue>;
+  /** What a program that declares no variables was given instead. */
+  readonly settings?: ReadonlyMap<string, Value>;
   readonly snapshot: ConfigSnapshot;
 }
 
@@ -103,8 +105,10 @@ export async function loadConfig(context: Context, options: LoadOptions = {}): P
   const dialect = dialectOf(context, options);
   const reader = recordingReader(folderReader(context, dialect, options));
   const loader = new ConfigLoader(dialect, reader.read, context.report, programLoader(context, options));
-  const declared = (await loader.module()).variables;
+  const { variables: declared, program } = await loader.module();
   const variables = collectVariables(context, options);
+  const settings = program?.configure && variables.takeUndeclared(declared);
+  if (settings) program?.configure?.(settings);
   if (unset === "ask") await completeVariables(context, declared, variables);
 
   const root = await loadTree(loader, variables, options, {
@@ -118,7 +122,7 @@ export async function loadConfig(context: Context, options: LoadOptions = {}): P
       return value && ([variable.name, value] as const);
     });
   });
-  return { root, variables: new Map(given), snapshot: reader.snapshot(root) };
+  return { root, variables: new Map(given), settings, snapshot: reader.snapshot(root) };
 }
 
 function dialectOf(context: Context, { snapshot }: LoadOptions): Dialect {

@@ -84,6 +84,18 @@ export class RootVariables {
     }
   }
 
+  /** Takes out what options give to names that are not declared. */
+  takeUndeclared(declared: ReadonlyMap<string, Variable>): Map<string, Value> {
+    const taken = new Map<string, Value>();
+    for (const [name, supplied] of this.supplied) {
+      if (declared.has(name)) continue;
+      if (supplied.kind === "value") taken.set(name, supplied.value);
+      if (supplied.kind === "option") taken.set(name, stringValue(supplied.text));
+    }
+    for (const name of taken.keys()) this.supplied.delete(name);
+    return taken;
+  }
+
   /** Leaves the variable unset if nobody is there to answer. */
   async ask(variable: Variable): Promise<void> {
     const deprecation = variable.deprecated && `This variable is deprecated: ${variable.deprecated}`;

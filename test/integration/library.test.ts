@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { inspect } from "node:util";
 import { openWorkspace } from "../../src/index.ts";
 import { failureOf, program } from "../support/program-bench.ts";
+import { pulumiSandbox, writeProgram } from "../support/pulumi.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const MAIN = "main.tufa.ts";
@@ -79,4 +80,16 @@ test("a plan passes between the library and the command line, and a lock is wait
   await applying;
   assert.deepEqual((await waiting).changes, []);
   await assert.rejects(workspace.apply(loaded), { code: "stale-plan" });
+});
+
+test("variables configure a Pulumi project over its files, and a saved plan keeps them", async (t) => {
+  const box = await pulumiSandbox(t, { "Pulumi.default.yaml": "config:\n  shop:size: 1\n  shop:name: filed\n" });
+  const read = `[config.requireNumber("size"), config.require("name"), config.requireObject("tags"), new pulumi.Config("aws").get("region")]`;
+  writeProgram(box, `exports.seen = ((config) => ${read})(new pulumi.Config());`);
+  const workspace = await openWorkspace({ dir: box.dir, env: box.env });
+  const plan = await workspace.plan({ variables: { size: 2, tags: { team: "web" }, "aws:region": "north" } });
+  assert.match(await failureOf(workspace.apply(plan, { variables: { size: 3 } })), /The setting size was not this/);
+  await plan.save("saved");
+  await box.tufa(["apply", "saved"]);
+  assert.deepEqual(await workspace.outputs(), { seen: [2, "filed", { team: "web" }, "north"] });
 });

@@ -218,7 +218,7 @@ test("a program cannot end the process, log into JSON or declare late", async (t
   assert.deepEqual([box.read("ledger.log"), box.exists(".terraform.tfstate.lock.info")], ["create a\n", false]);
 });
 
-test("tufa test runs a program, and HCL that calls one, and refuses to mock them", async (t) => {
+test("tufa test runs a program, and HCL that calls one", async (t) => {
   const check = (condition) => `assert {\ncondition = ${condition}\nerror_message = "No."\n}`;
   const body = `return { id: item("a", { name: vars.name }, { key: 0 }).id };`;
   const box = await ledgerBox(t, {
@@ -227,13 +227,48 @@ test("tufa test runs a program, and HCL that calls one, and refuses to mock them
     "a.tftest.hcl": `run "own" {\n${check('output.id == "id-x" && ledger_item.a[0].name == var.name')}\n}
 run "called" {\nmodule { source = "./caller" }\n${check('module.p.id == "id-y" && run.own.id == "id-x"')}\n}
 run "wrong" {\ncommand = plan\n${check('ledger_item.a[0].name == "z"')}\n}`,
-    "b.tftest.hcl": `mock_provider "ledger" {}\nrun "mocked" {}`,
+    "b.tftest.hcl": `provider "ledger" {}\nrun "configured" {}`,
   });
   await box.tufa(["init"]);
   const { stdout, stderr } = await box.tufa(["test", "-no-color"], { status: 1 });
-  assert.match(stdout, /"own"... pass.*"called"... pass.*"wrong"... fail.*"mocked"... fail/s, stdout + stderr);
+  assert.match(stdout, /"own"... pass.*"called"... pass.*"wrong"... fail.*"configured"... fail/s, stdout + stderr);
   assert.match(stdout + stderr, /Test assertion failed.*Unsupported test block/s);
   assert.equal(box.read("ledger.log"), "create x\ncreate y\ndelete y\ndelete x\n");
+});
+
+test("tufa test mocks a program's providers, in every version and alias, and overrides its resources and calls", async (t) => {
+  const body = `const pet = providers.legacy.resource("random_pet", "name", {});
+  const a = component("web", () => ledger.configure("west", {}).resource("ledger_item", "a", { name: pet.id }));
+  const b = item("b", {}, { preconditions: [{ condition: vars.fine, message: "No." }] });
+  return { ids: [a.id, b.id, modules.net.call("main", {}).cidr, modules.child.call("kid", {}).id, modules.child.call("real", {}).id] };`;
+  const declarations = `variables: { fine: { default: true } }, modules: { net: { source: "./net" }, child: { source: "./child" } },
+  providers: { ledger: { source: "./ledger.provider.ts" }, legacy: { source: "hashicorp/random", version: "3.7.2" } },`;
+  const override = (kind, target, values) =>
+    `override_${kind} {\ntarget = ${target}\n${kind === "module" ? "outputs" : "values"} = ${values}\n}`;
+  const box = await ledgerBox(t, {
+    "main.tufa.ts": program(body, declarations),
+    "net/main.tf": `output "cidr" { value = "real" }`,
+    "child/main.tufa.ts": program(`return { id: item("c").id };`, "", ".."),
+    "a.tftest.hcl": `mock_provider "ledger" {\nmock_resource "ledger_item" { defaults = { id = "any" } }\n}
+mock_provider "random" {\nmock_resource "random_pet" { defaults = { id = "cat" } }\n}
+${override("resource", "module.web.ledger_item.a", '{ id = "own" }')}
+${override("module", "module.main", '{ cidr = "net" }')}
+${override("module", "module.kid", '{ id = "kid" }')}
+run "mocked" {\nassert {
+condition = join(" ", output.ids) == "own any net kid any" && module.web.ledger_item.a.name == "cat"
+error_message = join(" ", output.ids)\n}\n}
+run "refused" {\ncommand = plan\nvariables { fine = false }\nexpect_failures = [ledger_item.b]\n}`,
+    "b.tftest.hcl": `${override("module", "module.main", '{ cidr = "" }')}\n${override("resource", "ledger_item.typo", "{}")}\nrun "misspelt" {}`,
+  });
+  await box.tufa(["init"]);
+  const env = { TF_LOG: "trace", TF_LOG_PATH: "run.log" };
+  await box.tufa(["validate", "-no-tests"], { env: { ...env, TF_LOG_PATH: "first.log" } });
+  await box.tufa(["test", "-filter=a.tftest.hcl"], { env });
+  assert.match(box.read("first.log"), /plugin address/);
+  assert.doesNotMatch(box.read("run.log"), /plugin address/);
+  const { stdout, stderr } = await box.tufa(["test", "-filter=b.tftest.hcl"], { status: 1 });
+  assert.match(stdout + stderr, /Override matches nothing.*ledger_item.typo/s);
+  assert.equal(box.exists("ledger.log"), false);
 });
 
 test("the static site example is applied, and the library example runs silently to its end", async (t) => {

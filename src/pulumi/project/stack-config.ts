@@ -27,8 +27,14 @@ export async function readStackConfig(
   stack: string,
   passphrase: Passphrase,
   transcript: Transcript,
+  given: Bag = {},
 ): Promise<Bag> {
-  const settings = await settingsOfStack(project, stack, passphrase);
+  const stored = await settingsOfStack(project, stack, passphrase);
+  const overriding = Object.entries(given).map(([name, value = null]) => {
+    const key = qualified(name, project);
+    return [key, hasSecret(stored[key] ?? null) ? secret(value) : value] as const;
+  });
+  const settings = { ...stored, ...Object.fromEntries(overriding) };
   transcript.noteSecrets(settings);
   return mapBag(settings, asText);
 }

@@ -27,6 +27,8 @@ export interface SourceOptions {
   readonly secrets?: Secrets;
   /** The version of a provider that a module has to itself, if it does not share the locked one. */
   readonly versionFor: (module: readonly string[], source: string) => string | undefined;
+  /** Lets a test put something else in the place of a module that a program calls. A node always gives the same. */
+  readonly adaptCalled?: (node: ModuleNode) => ModuleNode;
   readonly deprecation?: DeprecationLevel;
   /** Gets a required argument that a root provider configuration lacks. */
   readonly askProvider?: (provider: string, argument: string, description: string, secret: boolean) => Promise<string>;

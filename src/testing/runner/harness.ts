@@ -14,12 +14,21 @@ import { sharedSignal } from "../../support/shared-signal.ts";
 import type { Context } from "../../workspace/context.ts";
 import { openPackages, type Packages } from "../../workspace/install/packages.ts";
 import { mockProvider } from "../mock/provider.ts";
+import { withoutProcesses } from "../mock/unstarted.ts";
 import type { TestOverrides } from "../source/overrides.ts";
 import { TestedSource } from "../source/tested-source.ts";
 import type { LoadedTests } from "./load.ts";
 
 /** Does one phase's work with the engine, and gives its warnings and errors. It fails only by a bug. */
 export type RunPhase = (work: (runtime: Runtime) => Promise<unknown>) => Promise<Diagnostic[]>;
+
+interface HarnessOptions {
+  readonly deprecation?: DeprecationLevel;
+  /** To check the arguments of mocked objects. A program's tests do without, to be as quick as other unit tests. */
+  readonly startsProviders?: boolean;
+}
+
+type Mocking = Pick<TestOverrides, "mockedValues">;
 
 /** The engine and providers, as all the runs of a suite share them. */
 export class TestHarness {
@@ -29,36 +38,42 @@ export class TestHarness {
   static async open(
     outer: Context,
     root: ModuleNode,
-    { helpers }: LoadedTests,
-    deprecation?: DeprecationLevel,
+    { helpers }: Pick<LoadedTests, "helpers">,
+    { deprecation, startsProviders = !firstProgram(root) }: HarnessOptions,
   ): Promise<TestHarness> {
     // An interrupt takes effect between runs, since the providers must still be there to clean up.
     const context = { ...outer, signal: sharedSignal(new AbortController().signal) };
     // As in `init`, the providers of helper modules count among the root module's.
     const others = [...new Set(helpers.values())].map((helper, index) => [String(index), helper.root] as const);
     const whole = { ...root, children: new Map([...root.children, ...others]) };
-    return new TestHarness(context, await openPackages(context, whole), deprecation);
+    return new TestHarness(context, await openPackages(context, whole), deprecation, startsProviders);
   }
 
   private constructor(
     private readonly context: Context,
     private readonly packages: Packages,
     private readonly deprecation: DeprecationLevel | undefined,
+    startsProviders: boolean,
   ) {
-    this.unconfigured = context.session.own(new ProviderPool(packages.resolve));
+    this.unconfigured = context.session.own(
+      new ProviderPool(startsProviders ? packages.resolve : withoutProcesses(packages.resolve)),
+    );
   }
 
   get secrets(): Secrets {
     return this.context.session.secrets;
   }
 
-  source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>): TestedSource {
+  source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>, setting?: TestOverrides): TestedSource {
     const { dir, env } = this.context;
     const { versionFor } = this.packages;
     const options = { root, variables, dir, env, secrets: this.secrets, versionFor, deprecation: this.deprecation };
     const kind = firstProgram(root)?.kind;
     if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
-    return new TestedSource(options, { typescript: typeScriptLanguage() });
+    return new TestedSource(
+      { ...options, adaptCalled: setting?.withOverriddenModules },
+      { typescript: typeScriptLanguage() },
+    );
   }
 
   validate(source: TestedSource): Promise<Diagnostic[]> {
@@ -66,7 +81,7 @@ export class TestHarness {
   }
 
   /** Real providers are started anew each time, so that nothing they remember leaks from one run into the next. */
-  async withProviders<T>(setting: TestOverrides, use: (phase: RunPhase) => Promise<T>): Promise<T> {
+  async withProviders<T>(setting: Mocking, use: (phase: RunPhase) => Promise<T>): Promise<T> {
     const pool = new ProviderPool(this.packages.resolve);
     try {
       return await use(this.phase(pool, this.standIns(setting)));
@@ -93,7 +108,7 @@ export class TestHarness {
     };
   }
 
-  private standIns(setting: TestOverrides): Runtime["standIn"] {
+  private standIns(setting: Mocking): Runtime["standIn"] {
     const pool = this.unconfigured;
     return (address, { address: provider, request }) => {
       const values = setting.mockedValues(address, provider);

@@ -4,6 +4,7 @@ import { applyPlan } from "../../engine/applying/apply-plan.ts";
 import { identityOf } from "../../engine/failures.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
+import { isPartial } from "../../engine/selection.ts";
 import { concealDiagnostic } from "../../secrets/diagnostics.ts";
 import { objectValue, type Value } from "../../values/value.ts";
 import type { RootVariables } from "../../workspace/variables.ts";
@@ -66,9 +67,10 @@ class Execution {
     const variables = new RunVariables({ subject: subject.root, file, run, outside, outputs: new Map(outputs) });
     const inputs = variables.inputs();
     const setting = new TestOverrides(subject.root, file, run, variables.scope, this.report);
-    const source = harness.source(setting.root, inputs);
+    const source = harness.source(setting.root, inputs, setting);
     // A condition that fails already will fail again in the plan, where that may be expected.
-    this.accept((await harness.validate(source)).filter(({ checkable }) => checkable === undefined));
+    const found = setting.root.module.program ? [] : await harness.validate(source);
+    this.accept(found.filter(({ checkable }) => checkable === undefined));
 
     return harness.withProviders(setting, async (phase) => {
       const made = await this.carryOut(phase, setting, source);
@@ -99,6 +101,11 @@ class Execution {
   ): Promise<Pick<TestProduct, "plan" | "state">> {
     const { run, subject } = this;
     const { plan, diagnostics } = await this.plan(phase, source);
+    if (!plan.errored && !isPartial(plan.selection)) {
+      // A misspelt override must not leave its object to a real provider.
+      const isAnyReal = plan.changes.some(({ address, provider }) => !setting.mockedValues(address, provider));
+      this.accept(setting.unmatched(isAnyReal ? "error" : "warning"));
+    }
     if (run.command === "plan") {
       const undecided = (await source.examinee(plan.priorState)).undecidedChecks();
       this.accept(holdToExpectations(run.expectedFailures, [...diagnostics, ...undecided]));

@@ -83,7 +83,7 @@ export class TestSuite {
   /** The context's signal lets the current run end, skips the others, and still cleans up. */
   async run(listener: TestListener): Promise<CleanedFile[]> {
     const { context, parts } = this;
-    const harness = await TestHarness.open(context, parts.main.root, parts, this.options.deprecation);
+    const harness = await TestHarness.open(context, parts.main.root, parts, this.options);
     const results: CleanedFile[] = [];
     for (const file of parts.files) {
       const states = new FileStates(context.dir, file.name);

@@ -16,7 +16,7 @@ export async function validateTests(
   const tests = await loadTests(context, root, testDirectory);
   const subjects = [...new Set(tests.helpers.values())].filter(({ isLocal }) => isLocal);
   if (subjects.length === 0) return;
-  const harness = await TestHarness.open(quiet, root, tests, deprecation);
+  const harness = await TestHarness.open(quiet, root, tests, { deprecation, startsProviders: true });
   const found = await Promise.all(subjects.map((subject) => harness.validate(harness.source(subject.root, new Map()))));
   throwOrReport(found.flat(), context.report);
 }

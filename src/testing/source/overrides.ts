@@ -4,7 +4,7 @@ import { formatLocalResource, type InstanceAddress } from "../../addresses/resou
 import type { Target } from "../../addresses/target.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import {
-  type Declared,
+  allModules,
   type ModuleConfig,
   type ModuleNode,
   moduleAt,
@@ -12,20 +12,16 @@ import {
   providerKey,
 } from "../../config/declarations.ts";
 import { firstProgram } from "../../config/program.ts";
-import { providerRequirements, providerSourceFor } from "../../config/requirements.ts";
+import { providerSourceFor, providerSources } from "../../config/requirements.ts";
+import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
 import type { Scope } from "../../expressions/scope.ts";
 import { referencesOf } from "../../sources/hcl/graph/link.ts";
+import { memoize } from "../../support/memoize.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { nullValue } from "../../values/value.ts";
-import {
-  type Attributes,
-  mockKey,
-  type Override,
-  type TestFile,
-  type TestProvider,
-  type TestRun,
-} from "../files/declarations.ts";
+import { mockKey, type Override, type TestFile, type TestProvider, type TestRun } from "../files/declarations.ts";
 import type { MockedObject } from "../mock/values.ts";
 
 type BoundProvider = TestProvider & { readonly source: string; readonly scope: Scope };
@@ -37,19 +33,26 @@ export class TestOverrides {
   private readonly overrides: ReadonlyMap<string, Override>;
   /** The run's and then the file's. */
   private readonly resourceOverrides: readonly Override[];
+  private readonly hasPrograms: boolean;
+  /** Overrides of what only a program could declare, until it has. */
+  private readonly unseen = new Set<Override>();
 
   /** The scope is for the test's provider blocks. */
   constructor(
     subject: ModuleNode,
-    file: TestFile,
-    private readonly run: TestRun,
+    file: Pick<TestFile, "overrides" | "providers">,
+    private readonly run: Pick<TestRun, "name" | "overrides" | "providers"> & { readonly mocksEverything?: boolean },
     scope: Scope,
     report: Report,
   ) {
     this.overrides = new Map([...file.overrides, ...run.overrides]);
     this.resourceOverrides = [run, file].flatMap(({ overrides }) => mostKeysFirst([...overrides.values()]));
-    refuseStandIns(subject, [...this.overrides.values(), ...offeredProviders(file, run)]);
-    for (const override of this.overrides.values()) checkOverride(subject, override, report);
+    this.hasPrograms = firstProgram(subject) !== undefined;
+    if (this.hasPrograms) refuseRealProviders(offeredProviders(file, run));
+    for (const override of this.overrides.values()) {
+      if (leadsIntoProgram(subject, override.target)) this.unseen.add(override);
+      else checkOverride(subject, override, report);
+    }
     this.providers = bindProviders(subject, offeredProviders(file, run), scope);
 
     const providers = new Map(subject.module.providers);
@@ -58,10 +61,11 @@ export class TestOverrides {
   }
 
   /** How the test mocks an object. Undefined if the object is a real one. */
-  mockedValues(address: InstanceAddress, { source, alias }: ProviderAddress): MockedObject | undefined {
+  mockedValues(address: InstanceAddress, provider: ProviderAddress): MockedObject | undefined {
     const { dialect } = this.root.module;
-    const mock = this.providers.find((provider) => provider.source === source && provider.alias === alias)?.mock;
+    const mock = this.providerFor(provider)?.mock;
     const own = this.resourceOverrides.filter(({ target }) => covers(target, address));
+    for (const override of own) this.unseen.delete(override);
     const inMock = [...(mock?.overrides.values() ?? [])].filter(({ target }) => covers(target, address));
     const ranked = [...own, ...mostKeysFirst(inMock)];
     const [override] = dialect.overridesRankBy === "keys" ? mostKeysFirst(ranked) : ranked;
@@ -79,17 +83,41 @@ export class TestOverrides {
     };
   }
 
-  private withOverriddenModules(node: ModuleNode): ModuleNode {
+  /** For when a plan has run every program. */
+  unmatched(severity: Diagnostic["severity"]): Diagnostic[] {
+    return [...this.unseen].map(({ target, range }) => {
+      const detail = `The program declares no ${formatTarget(target)}${target.resource ? "" : " that is a module call"}.`;
+      return { severity, summary: "Override matches nothing", detail, range };
+    });
+  }
+
+  /** A program makes up aliases for its versions and repeated modules, so a block without one stands for them all. */
+  private providerFor({ source, alias }: ProviderAddress): BoundProvider | undefined {
+    const candidates = this.providers.filter((provider) => provider.source === source);
+    const named = candidates.find((provider) => provider.alias === alias);
+    if (named || !this.hasPrograms) return named;
+    const isStem = ({ alias: stem }: BoundProvider): boolean =>
+      ["_", "--"].some((joint) => alias?.startsWith(stem + joint));
+    return candidates.find(isStem) ?? candidates.find((provider) => provider.alias === undefined);
+  }
+
+  readonly withOverriddenModules = memoize((node: ModuleNode): ModuleNode => {
     const override = this.overrides.get(formatTarget({ module: node.path.map((name) => ({ name, key: undefined })) }));
-    if (override) return { ...node, module: hollowModule(node.module, override.values), children: new Map() };
+    if (override) {
+      this.unseen.delete(override);
+      return { ...node, module: hollowModule(node.module, override), children: new Map() };
+    }
+    // Its calls get their names as it runs.
+    if (node.module.program) return node;
     const children = new Map([...node.children].map(([name, child]) => [name, this.withOverriddenModules(child)]));
     return { ...node, module: this.withoutMockedActions(node.module), children };
-  }
+  });
 
   /** A mock touches nothing, so no trigger runs an action of a provider that is mocked under any alias. */
   private withoutMockedActions(module: ModuleConfig): ModuleConfig {
     if (module.actions.size === 0) return module;
     const isMocked = ({ action }: { action: string }): boolean =>
+      this.run.mocksEverything ??
       this.providers.some(({ mock, source }) => mock && source === module.actions.get(action)?.providerSource);
     const resources = [...module.resources].map(([key, resource]) => {
       const actionTriggers = resource.actionTriggers.map((trigger) => ({
@@ -119,15 +147,21 @@ function mostKeysFirst(overrides: readonly Override[]): Override[] {
   return overrides.toSorted((a, b) => keysOf(b) - keysOf(a));
 }
 
-/** A program has providers of its own, and would make real objects where the test means mocked ones. */
-function refuseStandIns(subject: ModuleNode, [first]: readonly Declared[]): void {
-  if (!first || !firstProgram(subject)) return;
-  const detail = "A test cannot use provider, mock_provider or override blocks on a module that is or calls a program.";
-  fail("Unsupported test block", detail, first.range);
+/** A program configures its own, and would make its objects elsewhere than the test means. */
+function refuseRealProviders(offered: readonly TestProvider[]): void {
+  const real = offered.find(({ mock }) => !mock);
+  const detail =
+    "A test cannot use a provider block on a module that is or calls a program. Use mock_provider, or variables.";
+  if (real) fail("Unsupported test block", detail, real.range);
+}
+
+function leadsIntoProgram(subject: ModuleNode, { module }: Target): boolean {
+  const names = module.map(({ name }) => name);
+  return [...names.keys(), names.length].some((depth) => moduleAt(subject, names.slice(0, depth))?.module.program);
 }
 
 /** Under the names that the module under test knows them by. */
-function offeredProviders(file: TestFile, run: TestRun): TestProvider[] {
+function offeredProviders(file: Pick<TestFile, "providers">, run: Pick<TestRun, "providers">): TestProvider[] {
   if (run.providers.length === 0) return [...file.providers.values()];
   return run.providers.flatMap(({ inChild: { name, alias }, inParent }) => {
     const provider = file.providers.get(providerKey(inParent));
@@ -137,13 +171,20 @@ function offeredProviders(file: TestFile, run: TestRun): TestProvider[] {
 
 /** Leaves out those that the module has no use for: they are there for other runs, and need not even be installed. */
 function bindProviders(subject: ModuleNode, offered: readonly TestProvider[], scope: Scope): BoundProvider[] {
-  const needed = [...providerRequirements(subject).keys()];
+  const needed = [...providerSources(subject)];
   return offered.flatMap((provider) => {
     const declared = providerSourceFor(subject.module, provider.name, provider.range);
     // Where only a called module names the provider's source, a mock must not be passed over for the real one.
-    const source = needed.includes(declared) ? declared : needed.find((each) => each.endsWith(`/${provider.name}`));
+    const source = needed.includes(declared)
+      ? declared
+      : (needed.find((each) => each.endsWith(`/${provider.name}`)) ?? sourceInPrograms(subject, provider.name));
     return source === undefined ? [] : [{ ...provider, source, scope }];
   });
+}
+
+function sourceInPrograms(subject: ModuleNode, name: string): string | undefined {
+  const programs = [...allModules(subject)].filter(({ module }) => module.program);
+  return programs.flatMap(({ module }) => module.requiredProviders.get(name)?.source ?? [])[0];
 }
 
 function checkOverride(subject: ModuleNode, { target, values, range }: Override, report: Report): void {
@@ -165,8 +206,12 @@ function checkOverride(subject: ModuleNode, { target, values, range }: Override,
 }
 
 /** Takes the same arguments, declares nothing, and has constant outputs. */
-function hollowModule(module: ModuleConfig, values: Attributes): ModuleConfig {
-  const outputs = [...module.outputs].map(([name, output]): [string, Output] => {
+function hollowModule(module: ModuleConfig, { values, range: place }: Override): ModuleConfig {
+  // What a program returns is not known without running it, so it has just the outputs that the test gives.
+  const declared = module.program
+    ? [...values.keys()].map((name) => [name, bareOutput(name, place)] as const)
+    : [...module.outputs];
+  const outputs = declared.map(([name, output]): [string, Output] => {
     const { range } = output.expression;
     const value = values.get(name) ?? nullValue();
     return [name, { ...output, expression: { kind: "literal", value, range }, dependsOn: [], preconditions: [] }];
@@ -179,6 +224,7 @@ function hollowModule(module: ModuleConfig, values: Attributes): ModuleConfig {
   });
   return {
     ...module,
+    program: undefined,
     variables: new Map(variables),
     outputs: new Map(outputs),
     providers: new Map(),
@@ -190,4 +236,9 @@ function hollowModule(module: ModuleConfig, values: Attributes): ModuleConfig {
     moved: [],
     removed: [],
   };
+}
+
+function bareOutput(name: string, range: Range): Output {
+  const expression = { kind: "literal", value: nullValue(), range } as const;
+  return { name, range, expression, sensitive: false, ephemeral: false, dependsOn: [], preconditions: [] };
 }

@@ -113,12 +113,18 @@ async function refuseOtherBackend(context: Context, { config, backend }: SavedPl
 function refuseOtherVariables(context: Context, saved: SavedPlan, { variables = [] }: RunOptions): void {
   if (variables.length === 0) return;
   const given = new RootVariables(context, variables);
+  const summary = "Mismatch between input and plan variable value";
+  const { module } = saved.config;
+  for (const [name, now] of module.program?.configure ? given.takeUndeclared(module.variables) : []) {
+    const planned = saved.variables.get(name);
+    if (!planned || !identical(now, planned)) fail(summary, `The setting ${name} was not this when the plan was made.`);
+  }
   for (const [name, value] of saved.variables) {
-    const variable = saved.config.module.variables.get(name);
+    const variable = module.variables.get(name);
     const now = variable && given.given(variable);
     if (now && !identical(prepareVariable(variable, now), prepareVariable(variable, { value }))) {
       const detail = `var.${name} had another value when the plan was made. Only an ephemeral variable can differ.`;
-      fail("Mismatch between input and plan variable value", detail, variable.range);
+      fail(summary, detail, variable.range);
     }
   }
 }

@@ -158,7 +158,7 @@ export async function planProject(
     schemas: await configSchemas(config.root, (path, provider) =>
       runtime.pool.schema({ source: provider, version: packages.versionFor(path, provider) }),
     ),
-    variables: storableVariables(config),
+    variables: new Map([...(config.settings ?? []), ...storableVariables(config)]),
     backend: opened.backend,
     lineage: opened.lineage,
     serial: opened.serial,

@@ -107,3 +107,19 @@ test("tenants share a folder through backendConfig, and cannot apply each other'
   assert.match(await failureOf(reopen(bench, { backendConfig: { pth: "x" } }).plan()), /Did you mean "path"/);
   assert.match(await failureOf(reopen(bench, { backendConfig: { path: [] } }).plan()), /In backendConfig/);
 });
+
+test("a simulation mocks every provider, takes overrides over mocks, and touches nothing", async (t) => {
+  const body = `const { echo } = ledger.data("ledger_echo", "e", { text: "t" });
+  const ids = [0, 1, 2].map((key) => item("a", { name: echo }, { key }).id);
+  return { ids, first: await read(echo), other: item("b", {}, { importId: "x" }).name };`;
+  const bench = await programBench(t, { [MAIN]: program(body) });
+  const { simulate } = bench.workspace;
+  const mocks = { ledger_item: { id: "any" }, "data.ledger_echo": { echo: "said" } };
+  const { outputs, resources } = await simulate({ mocks, overrides: { "ledger_item.a[1]": { id: "own" } } });
+  assert.deepEqual(outputs, { ids: ["any", "own", "any"], first: "said", other: "b" });
+  assert.deepEqual([resources["ledger_item.a[2]"].name, resources["data.ledger_echo.e"].text], ["said", "t"]);
+  assert.equal(new Set((await simulate()).outputs.ids).size, 3);
+  assert.match(await failureOf(simulate({ overrides: { "ledger_item.z": {} } })), /Override matches nothing/);
+  assert.match(await failureOf(simulate({ mocks: { ledger_item: { idd: "x" } } })), /Did you mean "id"/);
+  assert.deepEqual([bench.operations(), await bench.workspace.state.pull()], [[], ""]);
+});

@@ -153,9 +153,10 @@ export class Handles {
     }
     const set = args.names().filter((each) => args.get(each) !== undefined);
     const names = moduleNames({ module: common.path });
+    const node = phase.calledModules.at(declared, names);
     return this.calls.declare(this.scope, {
       ...common,
-      node: phase.calledModules.at(declared, names),
+      node: phase.tree.options.adaptCalled?.(node) ?? node,
       args: new Map(set.map((each) => [each, variables.snapshot(args.get(each))])),
       providers: this.passed(declared, options.child("providers")),
       afterReads: reads.dependenciesFor(() => formatModuleNames(names)),
