@@ -49,7 +49,7 @@ export interface Backend {
     /** Called with the lock released and the journal gone. A workspace that is absent is no error. */
     delete(name: string): Promise<void>;
   };
-  /** How to repeat reads and attempts to lock, where the backend's arguments say. Writes have their own patience. */
+  /** How to repeat reads and attempts to lock, where the backend's arguments say. A longer patience serves writes too. */
   readonly retry?: RetryPolicy;
   store(workspace: string): Promise<StateStore>;
   close(): Promise<void>;

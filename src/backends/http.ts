@@ -39,11 +39,11 @@ function tlsOf(settings: Settings): Tls {
 }
 
 function retryPolicyOf(settings: Settings): RetryPolicy {
-  return {
-    retries: settings.count(...named("retry_max")) ?? 2,
-    firstPauseMs: (settings.count(...named("retry_wait_min")) ?? 1) * 1000,
-    longestPauseMs: (settings.count(...named("retry_wait_max")) ?? 30) * 1000,
-  };
+  const retries = settings.count(...named("retry_max")) ?? 2;
+  const firstPauseMs = (settings.count(...named("retry_wait_min")) ?? 1) * 1000;
+  const longestPauseMs = (settings.count(...named("retry_wait_max")) ?? 30) * 1000;
+  // Whoever asks for more retries than usual is given the time for them.
+  return { retries, firstPauseMs, longestPauseMs, ...(retries > 2 && { patienceMs: retries * longestPauseMs }) };
 }
 
 function credentialSourceOf(settings: Settings, url: URL): string | undefined {

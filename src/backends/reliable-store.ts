@@ -16,6 +16,7 @@ export async function openReliably(type: BackendType, settings: Settings, hosts:
   const retrier = new Retrier(settings.surroundings.onStateWait);
   const backend = await retrier.call("the backend to answer", READ_POLICY, () => type.open(settings, hosts));
   const policy = { ...READ_POLICY, ...backend.retry };
+  const writePolicy = { patienceMs: Math.max(WRITE_POLICY.patienceMs ?? 0, policy.patienceMs ?? 0) };
   const call = <T>(action: () => Promise<T>): Promise<T> => retrier.call("the backend to answer", policy, action);
   const { workspaces } = backend;
   const create = workspaces?.create?.bind(workspaces);
@@ -30,7 +31,7 @@ export async function openReliably(type: BackendType, settings: Settings, hosts:
     },
     async store(workspace) {
       const store = await call(() => backend.store(workspace));
-      return store.file ? store : new ReliableStore(store, retrier, policy);
+      return store.file ? store : new ReliableStore(store, retrier, policy, writePolicy);
     },
     close: () => backend.close(),
   };
