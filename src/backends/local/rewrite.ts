@@ -39,8 +39,9 @@ export async function rewrite(
       mayBeTorn = false;
     }
   } finally {
+    await succeeds(rm(asideName, { force: true }));
     await retire(standInStays ? original : standIn);
-    for (const name of mayBeTorn ? [asideName] : [standInName, asideName]) await succeeds(rm(name, { force: true }));
+    if (!mayBeTorn) await succeeds(rm(standInName, { force: true }));
   }
   return standInStays ? standIn : original;
 }

@@ -128,15 +128,20 @@ test("changes do not outrun a store that is slow to take their results", async (
   const record = bench.record.bind(bench);
   let stored = 0;
   let mostUnstored = 0;
+  // Entries become durable in order, as with any recorder.
+  let durable = Promise.resolve();
   bench.record = async (entry) => {
-    await record(entry);
-    if (!entry.ends) return;
-    mostUnstored = Math.max(mostUnstored, cloud.things.size - stored);
-    for (let turn = 0; turn < 20; turn++) await tick();
-    stored++;
+    const earlier = durable;
+    const recorded = record(entry);
+    durable = Promise.all([earlier, recorded]).then(async () => {
+      if (!entry.ends) return;
+      for (let turn = 0; turn < 20; turn++) await tick();
+      mostUnstored = Math.max(mostUnstored, cloud.things.size - stored++);
+    });
+    await durable;
   };
   await bench.apply(WIDE, { parallelism: 4 });
-  assert.equal(mostUnstored, 8);
+  assert.equal(mostUnstored, 4);
 });
 
 test("no instance is planned when the resources of many modules go past the limit", async () => {
