@@ -240,22 +240,21 @@ export class StateKeeper implements Recorder, Snapshot {
     return true;
   }
 
-  /** A journal that has failed must not keep the snapshot from being stored. */
+  /** Does not reject: a journal that has failed must not keep the last snapshot from being stored. */
   private async checkpoint(text: string): Promise<void> {
     if (this.journal && this.hasAppended) await this.commit({ snapshotDigest: snapshotDigest(text) });
   }
 
   private scheduleSnapshot(): void {
     const { intervalMs, bytesPerMs } = this.remoteWrites ? REMOTE_PACE : LOCAL_PACE;
+    const checkpoint = async (text: string): Promise<void> => {
+      await this.checkpoint(text);
+      // The last snapshot is about to be tried, and a store that hangs should not be waited for twice.
+      if (this.failure) throw this.failure;
+    };
     const snapshot = (): void => {
       this.timer = undefined;
-      if (this.failure) return;
-      this.snapshots
-        .save(
-          () => this.contents,
-          (text) => this.checkpoint(text),
-        )
-        .catch((cause) => this.noteFailure(cause));
+      this.snapshots.save(() => this.contents, checkpoint).catch((cause) => this.noteFailure(cause));
     };
     this.timer ??= setTimeout(snapshot, Math.max(intervalMs, this.snapshots.size / bytesPerMs));
   }

@@ -234,3 +234,17 @@ it("says what it is waiting for, and why", async (t) => {
   });
   assert.match(notices.join(), /^Still waiting for the server.*\(no answer\)$/);
 });
+
+it("tries the state only once more after the journal has failed, although a snapshot had come due", async (t) => {
+  const { server, open, count } = remote(t);
+  const keeper = await open();
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  await recordCreation(keeper, dataObject("a"));
+  server.before = () => {
+    t.mock.timers.tick(10_000);
+    throw new Error("refused");
+  };
+  await assert.rejects(keeper.record(begins("b")));
+  await assert.rejects(keeper.close(), /errored\.tfstate/);
+  assert.equal(count("write"), 2);
+});
