@@ -40,11 +40,8 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 
 export class LockHeld extends Error {
-  readonly holder: Partial<LockInfo>;
-
-  constructor(holder: Partial<LockInfo>) {
+  constructor(readonly holder: Partial<LockInfo>) {
     super("another run holds the lock");
-    this.holder = holder;
   }
 }
 

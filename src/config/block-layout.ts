@@ -7,6 +7,7 @@ import { stringLiteral } from "../hcl/literals.ts";
 import { keywordOf, staticList } from "../hcl/static.ts";
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../providers/schema.ts";
 import { emptyValue } from "../providers/schema-values.ts";
+import { cached } from "../support/memoize.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { listType, mapType, objectType, setType, type Type } from "../values/type.ts";
 import type { Value } from "../values/value.ts";
@@ -52,9 +53,7 @@ interface Matched {
 function memoized<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const cache = new WeakMap<K, V>();
   return (key) => {
-    const value = cache.get(key) ?? compute(key);
-    cache.set(key, value);
-    return value;
+    return cached(cache, key, () => compute(key));
   };
 }
 

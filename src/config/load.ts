@@ -14,7 +14,7 @@ import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import { attempt, reportFailure } from "../diagnostics/problems.ts";
 import { evaluate } from "../expressions/evaluate.ts";
 import { ignoreProblems } from "../hcl/body.ts";
-import { onceEach } from "../support/once-each.ts";
+import { onceEach } from "../support/memoize.ts";
 import type { Value } from "../values/value.ts";
 import type { Caller, ModuleCall, ModuleConfig, ModuleNode, Variable } from "./declarations.ts";
 import { decodeModule } from "./module.ts";

@@ -39,12 +39,10 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 /** Every failure that a user can cause or mend. Any other exception is a bug in Tufa. */
 export class TufaError extends Error {
   override readonly name = "TufaError";
-  readonly diagnostics: readonly Diagnostic[];
 
-  constructor(diagnostics: readonly Diagnostic[]) {
+  constructor(readonly diagnostics: readonly Diagnostic[]) {
     const first = diagnostics.find((diagnostic) => diagnostic.severity === "error");
     super([first?.summary, first?.detail].filter(Boolean).join(": "));
-    this.diagnostics = diagnostics;
   }
 
   get code(): ErrorCode | undefined {

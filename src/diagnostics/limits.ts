@@ -29,12 +29,12 @@ export const LIMITS = {
 
 /** Not an error of the language: `try` and `can` let it through, since OpenTofu might have found a value. */
 export class LimitError extends TufaError {
-  readonly limit: Limit;
-
-  constructor(limit: Limit, range?: Range) {
+  constructor(
+    readonly limit: Limit,
+    range?: Range,
+  ) {
     const detail = `The limit on ${limit.subject} is ${limit.max.toLocaleString("en-US")}, and this goes past it.`;
     super([error("Limit exceeded", detail, range)]);
-    this.limit = limit;
   }
 }
 

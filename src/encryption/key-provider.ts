@@ -1,5 +1,6 @@
 import type { SettingNames, Settings } from "../backends/settings.ts";
 import { Fields } from "../state/fields.ts";
+import { cached } from "../support/memoize.ts";
 import { type JsonInput, stringifyJson } from "../values/json-text.ts";
 
 export const MAX_KEY_BYTES = 1024;
@@ -61,11 +62,9 @@ export function keyProvider(name: string, source: KeySource): KeyProvider {
     async decryptionKey(metadata) {
       const encoded = metadata[name];
       if (typeof encoded !== "string") return undefined;
-      const key =
-        known.get(encoded) ??
-        source.recover(Fields.parse(Buffer.from(encoded, "base64"), `the metadata of ${name}`), metadata);
-      known.set(encoded, key);
-      return key;
+      return cached(known, encoded, () =>
+        source.recover(Fields.parse(Buffer.from(encoded, "base64"), `the metadata of ${name}`), metadata),
+      );
     },
   };
 }

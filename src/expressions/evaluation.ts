@@ -38,22 +38,17 @@ export interface LoopVariables {
 
 /** Where in an evaluation we are: the scope, and the variables of the `for` expressions around this place. */
 export class Frame {
-  readonly run: Evaluation;
-  readonly scope: Scope;
-  /** Inside a loop over a sensitive or ephemeral collection, whose elements are secrets that carry no mark. */
-  readonly isSecret: boolean;
   /** Of the calls in loops further in that use none of those loops' variables. */
   results: Map<CallNode, Value> | undefined = undefined;
-  private readonly parent: Frame | undefined;
-  private readonly variables: LoopVariables | undefined;
 
-  constructor(run: Evaluation, scope: Scope, parent?: Frame, variables?: LoopVariables, isSecret = false) {
-    this.run = run;
-    this.scope = scope;
-    this.parent = parent;
-    this.variables = variables;
-    this.isSecret = isSecret;
-  }
+  constructor(
+    readonly run: Evaluation,
+    readonly scope: Scope,
+    private readonly parent?: Frame,
+    private readonly variables?: LoopVariables,
+    /** Inside a loop over a sensitive or ephemeral collection, whose elements are secrets that carry no mark. */
+    readonly isSecret = false,
+  ) {}
 
   value(expression: Expression): Value {
     return this.run.value(expression, this);

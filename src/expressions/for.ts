@@ -35,18 +35,16 @@ export function evaluateFor(node: For, frame: Frame): Value {
 }
 
 class Loop {
-  private readonly node: For;
-  private readonly collection: Value;
-  private readonly frame: Frame;
   /** Those of the collection, the conditions and the keys: all that decides which elements the result has. */
   private marks: Marks;
   private isKnown = true;
   private size = 0;
 
-  constructor(node: For, collection: Value, frame: Frame) {
-    this.node = node;
-    this.collection = collection;
-    this.frame = frame;
+  constructor(
+    private readonly node: For,
+    private readonly collection: Value,
+    private readonly frame: Frame,
+  ) {
     this.marks = collection.marks;
   }
 

@@ -62,11 +62,11 @@ export const UNPREDICTABLE_FUNCTIONS: ReadonlySet<string> = new Set(["bcrypt", "
 
 /** Blames one argument, counted from 0. The reason is a phrase, such as "must not be negative". */
 export class ArgumentError extends ValueError {
-  readonly index: number;
-
-  constructor(index: number, reason: string) {
+  constructor(
+    readonly index: number,
+    reason: string,
+  ) {
     super(reason);
-    this.index = index;
   }
 }
 

@@ -2,7 +2,7 @@ import { normalizeHostname } from "../addresses/hostname.ts";
 import { resolveUrl } from "../net/http-client.ts";
 import { HttpError } from "../net/outage.ts";
 import type { Environment } from "../support/environment.ts";
-import { onceEach } from "../support/once-each.ts";
+import { onceEach } from "../support/memoize.ts";
 import { stringMember, tryParseJson } from "../support/untrusted-json.ts";
 import type { CliConfig } from "./cli-config/cli-config.ts";
 import { credentialsHelperOf } from "./credentials-helper.ts";

@@ -1,6 +1,7 @@
 import { createSecureContext } from "node:tls";
 import { Agent, type Dispatcher, ProxyAgent } from "undici";
 import type { Environment } from "../support/environment.ts";
+import { cached } from "../support/memoize.ts";
 import { trustedCertificates } from "./certificates.ts";
 import { proxyFor } from "./proxy.ts";
 import { userAgentOf } from "./user-agent.ts";
@@ -28,9 +29,7 @@ export class Connections {
     const proxy = proxyFor(url, this.env);
     const secure = url.protocol === "https:" || proxy?.protocol === "https:";
     const route = `${secure} ${proxy?.href}`;
-    const dispatcher = this.dispatchers.get(route) ?? this.open(proxy, secure);
-    this.dispatchers.set(route, dispatcher);
-    return dispatcher;
+    return cached(this.dispatchers, route, () => this.open(proxy, secure));
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,5 @@
 import { hasErrors } from "../diagnostics/diagnostic.ts";
+import { cached } from "../support/memoize.ts";
 import { identical } from "../values/equality.ts";
 import type { Value } from "../values/value.ts";
 import type { Answer, Provider, ProviderPackage, ProviderRequest, ResolvePackage } from "./provider.ts";
@@ -123,9 +124,7 @@ export class ProviderPool {
 
   private program(request: ProviderRequest): Program {
     const key = requestIdentity(request);
-    const program = this.programs.get(key) ?? { request, package: this.resolve(request), spares: [], accepted: [] };
-    this.programs.set(key, program);
-    return program;
+    return cached(this.programs, key, () => ({ request, package: this.resolve(request), spares: [], accepted: [] }));
   }
 
   private start(program: Program): Promise<Provider> {

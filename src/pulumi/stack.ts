@@ -14,8 +14,7 @@ import type { ProviderPackage, ProviderRequest } from "../providers/provider.ts"
 import { requestIdentity } from "../providers/request-name.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { State } from "../state/state.ts";
-import { memoize } from "../support/memoize.ts";
-import { onceEach } from "../support/once-each.ts";
+import { memoize, onceEach } from "../support/memoize.ts";
 import { toJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
 import { objectValue } from "../values/value.ts";

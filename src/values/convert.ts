@@ -41,12 +41,9 @@ import { elementTypeOf } from "./walk.ts";
 
 /** Why a value did not convert. It is returned rather than thrown, since `try` and `can` make failure common. */
 export class Mismatch {
-  readonly reason: string;
   path: PathStep[] = [];
 
-  constructor(reason: string) {
-    this.reason = reason;
-  }
+  constructor(readonly reason: string) {}
 
   inside(step: PathStep): this {
     this.path.unshift(step);

@@ -12,14 +12,16 @@ export class ValueError extends TufaError {
 
 /** A value that does not fit a type. */
 export class ConversionError extends ValueError {
-  /** Where in the given value the fault is. */
-  readonly path: Path;
   private readonly place: string;
 
-  constructor(reason: string, path: Path = [], wanted?: Type) {
+  constructor(
+    reason: string,
+    /** Where in the given value the fault is. */
+    readonly path: Path = [],
+    wanted?: Type,
+  ) {
     const place = formatPath(path, wanted);
     super(reason, place);
-    this.path = path;
     this.place = place;
   }
 

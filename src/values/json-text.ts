@@ -3,20 +3,12 @@ import { ValueError } from "./errors.ts";
 
 /** A number that a JavaScript number might not hold exactly, as it was written. */
 export class JsonNumber {
-  readonly text: string;
-
-  constructor(text: string) {
-    this.text = text;
-  }
+  constructor(readonly text: string) {}
 }
 
 /** JSON text to be written as part of a larger document. */
 export class RawJson {
-  readonly json: string;
-
-  constructor(json: string) {
-    this.json = json;
-  }
+  constructor(readonly json: string) {}
 }
 
 /** JSON with nothing lost. A `number` is always a safe integer, and an object keeps the order of its keys. */
@@ -38,12 +30,12 @@ export type JsonInput =
   | { readonly [key: string]: JsonInput | undefined };
 
 export class JsonSyntaxError extends ValueError {
-  /** In UTF-16 units. */
-  readonly offset: number;
-
-  constructor(reason: string, offset: number) {
+  constructor(
+    reason: string,
+    /** In UTF-16 units. */
+    readonly offset: number,
+  ) {
     super(reason);
-    this.offset = offset;
   }
 }
 
@@ -76,15 +68,13 @@ const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 
 class JsonReader<T> {
-  private readonly text: string;
-  private readonly builder: JsonBuilder<T>;
   private at = 0;
   private section = "";
 
-  constructor(text: string, builder: JsonBuilder<T>) {
-    this.text = text;
-    this.builder = builder;
-  }
+  constructor(
+    private readonly text: string,
+    private readonly builder: JsonBuilder<T>,
+  ) {}
 
   document(): T {
     const value = this.value(1);

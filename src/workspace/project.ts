@@ -7,6 +7,7 @@ import { ProviderPool } from "../providers/pool.ts";
 import { recallState } from "../secrets/stored.ts";
 import type { DeprecationLevel, SourceOptions } from "../sources/tree/options.ts";
 import { TreeSource } from "../sources/tree/source.ts";
+import { cached } from "../support/memoize.ts";
 import { type LoadedConfig, type LoadOptions, loadConfig } from "./config.ts";
 import type { Context } from "./context.ts";
 import { openPackages, type PackageOptions, type Packages } from "./install/packages.ts";
@@ -110,8 +111,7 @@ function providerQuestions({ ask }: Context): SourceOptions["askProvider"] {
   let previous: Promise<unknown> = Promise.resolve();
   return (provider, argument, description, secret) => {
     const title = `${provider}.${argument}`;
-    const answer = answers.get(title) ?? previous.then(() => ask({ title, description, secret }));
-    answers.set(title, answer);
+    const answer = cached(answers, title, () => previous.then(() => ask({ title, description, secret })));
     previous = answer;
     return answer;
   };

@@ -2,6 +2,7 @@ import type { Dialect } from "../addresses/dialect.ts";
 import type { ModuleConfig } from "../config/declarations.ts";
 import type { ReadFolder } from "../config/reader.ts";
 import { Secrets } from "../secrets/secrets.ts";
+import { cached } from "../support/memoize.ts";
 
 interface Closable {
   close(): Promise<void>;
@@ -22,12 +23,12 @@ export class Session {
 
   /** A command loads its configuration more than once, and must find the same files each time. */
   folder(rootDir: string, dir: string, dialect: Dialect, read: ReadFolder): ReturnType<ReadFolder> {
-    return once(this.folders, `${rootDir}\0${dir}\0${dialect.name}`, () => read(dir));
+    return cached(this.folders, `${rootDir}\0${dir}\0${dialect.name}`, () => read(dir));
   }
 
   /** A user's program is compiled and loaded only once, unless `init` finds that it took the wrong dialect for it. */
   program(rootDir: string, dir: string, load: () => Promise<ModuleConfig>, dialect?: Dialect): Promise<ModuleConfig> {
-    return once(this.programs, `${rootDir}\0${dir}\0${dialect?.name}`, load);
+    return cached(this.programs, `${rootDir}\0${dir}\0${dialect?.name}`, load);
   }
 
   own<T extends Closable>(resource: T): T {
@@ -49,10 +50,4 @@ export class Session {
 export function withSession<T>(secrets: Secrets, use: (session: Session) => Promise<T>): Promise<T> {
   const session = new Session(secrets);
   return use(session).finally(() => session.close());
-}
-
-function once<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
 }

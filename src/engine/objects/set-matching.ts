@@ -1,4 +1,5 @@
 // Items of a set have no key. To compare each with each is quadratic, so they are first looked up by their known parts.
+import { cached } from "../../support/memoize.ts";
 import type { Path } from "../../values/path.ts";
 import { sortKey } from "../../values/sort-key.ts";
 import { children, type Value } from "../../values/value.ts";
@@ -48,8 +49,7 @@ function groupByKnownPlaces(items: readonly Value[]): Iterable<Group> {
   for (const item of items) {
     const places = [...knownPlaces(item, [])];
     const shape = JSON.stringify(places);
-    const group = groups.get(shape) ?? { places, planned: new Map() };
-    groups.set(shape, group);
+    const group = cached(groups, shape, () => ({ places, planned: new Map() }));
     addTo(group.planned, keyOf(item, places), item);
   }
   return groups.values();

@@ -3,6 +3,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { RemoteObject } from "../../providers/provider.ts";
 import { SchemaTable } from "../../state/schema-table.ts";
 import { formatObjectId, type State, type StateObject } from "../../state/state.ts";
+import { cached } from "../../support/memoize.ts";
 import { identical } from "../../values/equality.ts";
 import type { Value } from "../../values/value.ts";
 import type { Action } from "../actions.ts";
@@ -51,9 +52,7 @@ export class Draft {
   observe(client: ObjectClient, observer: Observer = asStored): Promise<RemoteObject> {
     const stored = this.storedState.get(client.id);
     if (!stored) return Promise.resolve(client.absent);
-    const observed = this.observed.get(client.name) ?? this.readObject(client, stored, observer);
-    this.observed.set(client.name, observed);
-    return observed;
+    return cached(this.observed, client.name, () => this.readObject(client, stored, observer));
   }
 
   /** The value of an observed object that needs no change, in the form that takes least memory. */

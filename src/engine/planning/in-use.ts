@@ -3,6 +3,7 @@
 import type { ObjectId, State, StateObject } from "../../state/state.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { reachable } from "../../support/cycles.ts";
+import { addToGroup } from "../../support/groups.ts";
 import { keysOfDependencies, keysOfInstance } from "../ordering/dependency-keys.ts";
 import type { Plan, ResourceChange, Selection } from "../plan.ts";
 import { isComplete } from "../plan.ts";
@@ -23,9 +24,7 @@ export function spread(
   const byKey = new Map<string, StateObject[]>();
   for (const object of objects) {
     for (const key of answers(object)) {
-      const answering = byKey.get(key) ?? [];
-      answering.push(object);
-      byKey.set(key, answering);
+      addToGroup(byKey, key, object);
     }
   }
   return reachable<StateObject | string>(starts, (node) =>

@@ -1,5 +1,5 @@
 import { formatInstance, formatResource, type InstanceAddress } from "../../addresses/resource.ts";
-import { memoize } from "../../support/memoize.ts";
+import { cached, memoize } from "../../support/memoize.ts";
 import type { Path } from "../../values/path.ts";
 import type { Value } from "../../values/value.ts";
 import { valueAt } from "../../values/walk.ts";
@@ -124,9 +124,7 @@ class Recorder {
 
   /** The instances of a resource often share a list, and then share the result too. */
   private distinct(reads: Reads): readonly Read[] {
-    const known = this.flattened.get(reads) ?? distinctReads(reads);
-    this.flattened.set(reads, known);
-    return known;
+    return cached(this.flattened, reads, () => distinctReads(reads));
   }
 }
 

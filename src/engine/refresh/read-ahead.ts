@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { formatProvider } from "../../addresses/provider.ts";
 import type { StateObject } from "../../state/state.ts";
+import { addToGroup } from "../../support/groups.ts";
 import type { BaseHost } from "../base-host.ts";
 import type { ProviderGoal, Run } from "../source.ts";
 import type { ReadScheduler } from "./scheduler.ts";
@@ -21,9 +22,7 @@ export class ReadAhead {
     // What depends on little is planned first, so it is read first.
     for (const object of objects.toSorted((a, b) => a.dependencies.length - b.dependencies.length)) {
       const name = formatProvider(object.provider);
-      const others = this.byProvider.get(name) ?? [];
-      others.push(object);
-      this.byProvider.set(name, others);
+      addToGroup(this.byProvider, name, object);
     }
   }
 

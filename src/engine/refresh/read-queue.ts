@@ -1,4 +1,5 @@
 import Queue from "yocto-queue";
+import { cached } from "../../support/memoize.ts";
 import { UsualLatency } from "./latency.ts";
 import type { Traffic } from "./traffic.ts";
 import { ConcurrencyWindow, ORDINARY_PACE } from "./window.ts";
@@ -57,8 +58,7 @@ export class ReadQueue {
   ) {}
 
   add(read: QueuedRead, isWanted: boolean): void {
-    const lane = this.lanes.get(read.type) ?? new Lane(read.type);
-    this.lanes.set(read.type, lane);
+    const lane = cached(this.lanes, read.type, () => new Lane(read.type));
     (isWanted ? lane.wanted : lane.ahead).enqueue(read);
   }
 

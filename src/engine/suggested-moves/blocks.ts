@@ -4,6 +4,7 @@ import type { InstanceAddress, ModulePath } from "../../addresses/resource.ts";
 import { formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import { formatTarget, lastKey, targetOfInstance, withLastKey } from "../../addresses/target.ts";
+import { cached } from "../../support/memoize.ts";
 import { MoveRule } from "../planning/move-rule.ts";
 import { StepIndex, stepsOfInstance } from "../planning/step-index.ts";
 
@@ -49,8 +50,7 @@ export function fewestMoves(
   for (const pair of pairs) {
     for (const move of movesCovering(pair)) {
       const name = `${formatTarget(move.from)} ${formatTarget(move.to)}`;
-      const verdict = verdicts.get(name) ?? serves(move);
-      verdicts.set(name, verdict);
+      const verdict = cached(verdicts, name, () => serves(move));
       if (verdict) moves.set(name, move);
       if (verdict) break;
     }

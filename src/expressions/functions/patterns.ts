@@ -1,5 +1,6 @@
 import type { Matcher, RE2JS } from "re2js";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
+import { cached } from "../../support/memoize.ts";
 import { dynamicType, listType, objectType, stringType, type Type, tupleType } from "../../values/type.ts";
 import { listValue, nullValue, objectValue, stringValue, tupleValue, type Value } from "../../values/value.ts";
 import { declare, elementOf, type FunctionTable, param, reject } from "./declare.ts";
@@ -94,9 +95,7 @@ export function patternFunctions(): FunctionTable {
   const cache = new Map<string, Pattern>();
   const compiled = (source: string, argument = 0): Pattern => {
     if (cache.size > CACHED_PATTERNS) cache.clear();
-    const pattern = cache.get(source) ?? compile(source, argument);
-    cache.set(source, pattern);
-    return pattern;
+    return cached(cache, source, () => compile(source, argument));
   };
   const typeFor = (source: Value) => (source.kind === "string" ? matchType(compiled(source.value)) : dynamicType);
 

@@ -27,18 +27,16 @@ interface Template {
 }
 
 class Renderer {
-  private readonly functions: ReadonlyMap<string, FunctionDefinition>;
   private readonly parsed = new Map<string, Template>();
-  private readonly options: TemplateOptions;
   private depth = 0;
   private fileDepth = 0;
   /** How often the outermost template has led to the limit on depth. */
   private runaways = 0;
 
-  constructor(options: TemplateOptions, functions: ReadonlyMap<string, FunctionDefinition>) {
-    this.options = options;
-    this.functions = functions;
-  }
+  constructor(
+    private readonly options: TemplateOptions,
+    private readonly functions: ReadonlyMap<string, FunctionDefinition>,
+  ) {}
 
   renderFile(name: string, variables: Variables): Value {
     this.checkRecursion();

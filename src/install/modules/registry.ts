@@ -7,7 +7,7 @@ import {
 import { compareVersions, formatVersion, tryParseVersion } from "../../addresses/version.ts";
 import { type Constraints, formatConstraints, satisfies } from "../../addresses/version-constraints.ts";
 import { resolveUrl } from "../../net/http-client.ts";
-import { onceEach } from "../../support/once-each.ts";
+import { onceEach } from "../../support/memoize.ts";
 import { listMember, member, stringMember } from "../../support/untrusted-json.ts";
 import { type Document, jsonOf, type Request, unlessNotFound } from "../downloader.ts";
 import type { Services } from "../services.ts";

@@ -1,5 +1,5 @@
 import { tryParseVersion } from "../../addresses/version.ts";
-import { onceEach } from "../../support/once-each.ts";
+import { onceEach } from "../../support/memoize.ts";
 import { listMember, member, stringMember } from "../../support/untrusted-json.ts";
 import { repositoryFor } from "../cli-config/oci.ts";
 import { unlessNotFound } from "../downloader.ts";

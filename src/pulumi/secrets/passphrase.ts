@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { readUserFile } from "../../config/reader.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../support/environment.ts";
-import { onceEach } from "../../support/once-each.ts";
+import { onceEach } from "../../support/memoize.ts";
 import { decodeFile } from "../../support/text.ts";
 
 const ROUNDS = 1_000_000;

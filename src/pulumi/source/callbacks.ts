@@ -1,6 +1,7 @@
 import { connect } from "node:net";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { GrpcClient, StatusError } from "../../providers/rpc/client.ts";
+import { cached } from "../../support/memoize.ts";
 import { LOOPBACK } from "../provider/process.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import { type Callback, type CallbackKind, INVOKE_CALLBACK } from "./messages.ts";
@@ -38,9 +39,10 @@ export class Callbacks {
   /** Callbacks carry secrets, so whatever host the target names, they stay on this machine. */
   private client(target: string): GrpcClient {
     const port = Number(target.slice(target.lastIndexOf(":") + 1));
-    const client =
-      this.clients.get(target) ?? new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread }));
-    this.clients.set(target, client);
-    return client;
+    return cached(
+      this.clients,
+      target,
+      () => new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread })),
+    );
   }
 }

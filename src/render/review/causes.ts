@@ -10,6 +10,7 @@ import {
   type PlaceRecord,
   type Read,
 } from "../../engine/provenance/reads.ts";
+import { cached } from "../../support/memoize.ts";
 import { formatPath, type Path } from "../../values/path.ts";
 import { valueAt } from "../../values/walk.ts";
 import { describeReason } from "../change.ts";
@@ -49,11 +50,9 @@ export class Causes {
   /** The causes of what is followed, one step back. */
   behind(link: Link): readonly Cause[] {
     const { objects, path } = link;
-    const causes =
-      this.byLink.get(link) ??
-      mergeCauses(objects.flatMap((object) => (path ? this.ofValue(object, path) : this.ofAnyChange(object))));
-    this.byLink.set(link, causes);
-    return causes;
+    return cached(this.byLink, link, () =>
+      mergeCauses(objects.flatMap((object) => (path ? this.ofValue(object, path) : this.ofAnyChange(object)))),
+    );
   }
 
   private recordOf({ address }: History): InstanceRecord {
@@ -61,9 +60,7 @@ export class Causes {
   }
 
   private ofObject(history: History): readonly Cause[] {
-    const causes = this.byObject.get(history) ?? mergeCauses(this.explain(history));
-    this.byObject.set(history, causes);
-    return causes;
+    return cached(this.byObject, history, () => mergeCauses(this.explain(history)));
   }
 
   /** An object that is replaced would still change for the reasons that do not force that. */
@@ -269,9 +266,7 @@ export class Causes {
 
   /** All who read the same share one link, so that what is behind it is worked out once. */
   private link(key: string, create: () => Link): Link {
-    const link = this.links.get(key) ?? create();
-    this.links.set(key, link);
-    return link;
+    return cached(this.links, key, () => create());
   }
 }
 

@@ -1,6 +1,7 @@
 import { formatConfigResource, formatModuleNames, type InstanceAddress } from "../../addresses/resource.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { formatObjectId } from "../../state/state.ts";
+import { cached } from "../../support/memoize.ts";
 import { html, type Markup } from "./markup.ts";
 import { KINDS, type Kind, type Review } from "./review.ts";
 
@@ -83,15 +84,13 @@ function nodesOf(plan: Plan, { entries, roots }: Review): GraphNode[] {
   const nodes = new Map<string, GraphNode>();
   const nodeFor = (address: InstanceAddress, dependencies: readonly string[]): GraphNode => {
     const id = formatConfigResource(address);
-    const node = nodes.get(id) ?? {
+    return cached(nodes, id, () => ({
       id,
       address,
       dependencies: new Set(dependencies),
       causes: new Set(),
       shares: new Map(),
-    };
-    nodes.set(id, node);
-    return node;
+    }));
   };
   const count = ({ shares }: GraphNode, share: Share): unknown => shares.set(share, (shares.get(share) ?? 0) + 1);
   for (const { change, kind, causes } of entries) {

@@ -7,6 +7,7 @@ import type { ProviderRequest } from "../../providers/provider.ts";
 import { requestIdentity } from "../../providers/request-name.ts";
 import type { State } from "../../state/state.ts";
 import { findCycle } from "../../support/cycles.ts";
+import { cached } from "../../support/memoize.ts";
 import { compareStrings } from "../../values/order.ts";
 import type { Dependencies, Invocation, Language, ModuleRun } from "./module.ts";
 import type { SourceOptions } from "./options.ts";
@@ -53,9 +54,7 @@ export class ModuleTree {
   provider(request: ProviderRequest, inherited: ProviderGoal | undefined): ProviderGoal {
     if (inherited) return borrowed(this.host, request, inherited);
     const key = requestIdentity(request);
-    const goal = this.unconfigured.get(key) ?? unconfigured(this.host, request);
-    this.unconfigured.set(key, goal);
-    return goal;
+    return cached(this.unconfigured, key, () => unconfigured(this.host, request));
   }
 
   trace(resource: string, dependencies: Dependencies, place: () => Range): void {

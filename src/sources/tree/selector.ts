@@ -5,6 +5,7 @@ import { formatConfigResource, formatModuleNames } from "../../addresses/resourc
 import type { Target } from "../../addresses/target.ts";
 import type { Selection } from "../../engine/plan.ts";
 import { admits, touches } from "../../engine/selection.ts";
+import { cached } from "../../support/memoize.ts";
 import type { Dependencies, Placement } from "./module.ts";
 
 /** Decides what `-target` and `-exclude` leave of a tree, in whatever language. */
@@ -34,10 +35,9 @@ export class Selector {
   private matchesPattern(resource: string): boolean {
     // Among dependencies, a name with one of these stands for resources that are not known yet.
     if (/[?*]/.test(resource)) return false;
-    const matches =
-      this.matched.get(resource) ?? this.patterns.some((pattern) => touches(pattern, parseInstance(resource)));
-    this.matched.set(resource, matches);
-    return matches;
+    return cached(this.matched, resource, () =>
+      this.patterns.some((pattern) => touches(pattern, parseInstance(resource))),
+    );
   }
 
   /** Dependencies have no keys, so to exclude one instance is to exclude all that depends on its resource. */

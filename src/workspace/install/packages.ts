@@ -22,6 +22,7 @@ import {
   type ProviderRequest,
   type ResolvePackage,
 } from "../../providers/provider.ts";
+import { cached } from "../../support/memoize.ts";
 import { type Context, dataDir } from "../context.ts";
 import { folderDialect } from "../dialect.ts";
 import { providerKind } from "../programs/source-kinds.ts";
@@ -165,9 +166,7 @@ class InstalledPackages implements Packages {
   }
 
   private once(key: string, open: () => ProviderPackage): ProviderPackage {
-    const opened = this.opened.get(key) ?? this.context.session.own(open());
-    this.opened.set(key, opened);
-    return opened;
+    return cached(this.opened, key, () => this.context.session.own(open()));
   }
 }
 

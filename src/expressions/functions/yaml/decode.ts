@@ -36,11 +36,8 @@ class Reader {
   private readonly yaml = library("yaml");
   /** An anchor has no value while its own node is being read. */
   private readonly anchors = new Map<string, Value | undefined>();
-  private readonly lines: LineCounter;
 
-  constructor(lines: LineCounter) {
-    this.lines = lines;
-  }
+  constructor(private readonly lines: LineCounter) {}
 
   fail(offset: number, reason: string): never {
     const { line, col } = this.lines.linePos(offset);

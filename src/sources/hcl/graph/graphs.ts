@@ -7,6 +7,7 @@ import { TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";
+import { cached } from "../../../support/memoize.ts";
 import type { Invocation } from "../../tree/module.ts";
 import { declaredPath, localProviderName } from "../../tree/module.ts";
 import type { SourceOptions } from "../../tree/options.ts";
@@ -40,9 +41,7 @@ export class Graphs {
       const node = moduleAt(root, path.slice(root.path.length));
       const version = this.options.versionFor(node || root.caller ? declaredPath(node ?? root) : path, source);
       const key = `${source} ${version}`;
-      const request = known.get(key) ?? inherited.get(source) ?? { source, version };
-      known.set(key, request);
-      return request;
+      return cached(known, key, () => inherited.get(source) ?? { source, version });
     };
   }
 }

@@ -1,6 +1,8 @@
 // What a reference names.
+
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Reference } from "../../../expressions/scope.ts";
+import { cached } from "../../../support/memoize.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import type { GatherVertex, ModuleGraph, Vertex } from "./vertex.ts";
 
@@ -42,14 +44,12 @@ function gatheringFor(whole: GatherVertex, local: string, { steps, syntax }: Ref
 /** Which outputs a program has is not known, so each gets its vertex when it is first referred to. */
 function programOutput(whole: GatherVertex, key: string, output: string): Vertex {
   const { vertices } = whole.module;
-  const vertex = vertices.get(key) ?? {
+  return cached(vertices, key, () => ({
     ...whole,
     name: `${whole.name}.${output}`,
     isWhole: false,
     program: { output },
-  };
-  vertices.set(key, vertex);
-  return vertex;
+  }));
 }
 
 /** The steps that name something are written with dots, never as keys. */

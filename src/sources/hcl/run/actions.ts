@@ -16,6 +16,7 @@ import {
 } from "../../../engine/provider-actions.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { markSensitive } from "../../../providers/schema-values.ts";
+import { cached } from "../../../support/memoize.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
 import { type ActionVertex, actionIn, type TriggerVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
@@ -134,8 +135,7 @@ async function instancesOf(instance: ModuleInstance, vertex: ActionVertex): Prom
 
 async function scopesOf(instance: ModuleInstance, vertex: ActionVertex): Promise<Expansion["scopes"]> {
   await instance.follow(vertex.links);
-  const expansion = instance.actionExpansions.get(vertex) ?? expand(instance, vertex.declaration);
-  instance.actionExpansions.set(vertex, expansion);
+  const expansion = cached(instance.actionExpansions, vertex, () => expand(instance, vertex.declaration));
   return (await expansion).scopes;
 }
 

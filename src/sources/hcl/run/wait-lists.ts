@@ -1,5 +1,6 @@
 import type { InstanceIndex } from "../../../engine/instance-index.ts";
 import { reachable } from "../../../support/cycles.ts";
+import { cached } from "../../../support/memoize.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type ModuleGraph, predecessors, type ResourceVertex, type Vertex } from "../graph/vertex.ts";
 
@@ -14,9 +15,7 @@ export class WaitLists {
   ) {}
 
   by(vertex: ResourceVertex): readonly string[] {
-    const list = this.lists.get(vertex) ?? this.listFor(vertex);
-    this.lists.set(vertex, list);
-    return list;
+    return cached(this.lists, vertex, () => this.listFor(vertex));
   }
 
   /** By everything in a module. Unlike a resource's `depends_on`, a module's reaches through what it names. */

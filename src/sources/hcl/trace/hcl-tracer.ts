@@ -4,6 +4,7 @@ import { decodeBlock } from "../../../config/decode-block.ts";
 import { unlessFailing } from "../../../diagnostics/causes.ts";
 import { NO_READS, type Reads } from "../../../engine/provenance/reads.ts";
 import type { InstanceTracer } from "../../../engine/provenance/tracer.ts";
+import { cached } from "../../../support/memoize.ts";
 import { unknownValue } from "../../../values/value.ts";
 import { type Derivation, type ModuleTracer, readsOfOutputs, type Tracing } from "../../tree/derivation.ts";
 import type { ProviderVertex } from "../graph/vertex.ts";
@@ -110,9 +111,8 @@ export class HclTracer implements ModuleTracer {
   /** A module that configures a provider cannot be repeated. */
   private provider(vertex: ProviderVertex): Reads {
     const holder = this.siteAt(vertex.module.node.path.map((name) => ({ name, key: undefined })));
-    const reads =
-      this.providers.get(vertex) ?? vertex.links.map((link) => holder?.readsOf(link.vertex, link.rest) ?? NO_READS);
-    this.providers.set(vertex, reads);
-    return reads;
+    return cached(this.providers, vertex, () =>
+      vertex.links.map((link) => holder?.readsOf(link.vertex, link.rest) ?? NO_READS),
+    );
   }
 }

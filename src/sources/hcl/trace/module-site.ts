@@ -4,6 +4,7 @@ import { unlessFailing } from "../../../diagnostics/causes.ts";
 import { NO_READS, type Reads } from "../../../engine/provenance/reads.ts";
 import type { Reference, Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
+import { cached } from "../../../support/memoize.ts";
 import type { Value } from "../../../values/value.ts";
 import {
   attributeRead,
@@ -52,10 +53,11 @@ export class ModuleSite implements Site {
   }
 
   child(instance: ModuleInstance): ModuleSite {
-    const child =
-      this.children.get(instance) ?? new ModuleSite(instance, this.replay.child(instance), this.shared, this);
-    this.children.set(instance, child);
-    return child;
+    return cached(
+      this.children,
+      instance,
+      () => new ModuleSite(instance, this.replay.child(instance), this.shared, this),
+    );
   }
 
   follow(reference: Reference, part: Part): Reads {
@@ -83,10 +85,9 @@ export class ModuleSite implements Site {
   repetition(block: Repetition): Reads {
     const expression = block.count ?? block.forEach ?? block.enabled;
     if (!expression) return NO_READS;
-    const reads =
-      this.repetitions.get(block) ?? this.shared.expressions.trace(expression, block.forEach ? SHAPE : [], this);
-    this.repetitions.set(block, reads);
-    return reads;
+    return cached(this.repetitions, block, () =>
+      this.shared.expressions.trace(expression, block.forEach ? SHAPE : [], this),
+    );
   }
 
   output(name: string): Derivation {

@@ -5,6 +5,7 @@ import { unlessFailing } from "../../../diagnostics/causes.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { blockType } from "../../../providers/schema.ts";
+import { cached } from "../../../support/memoize.ts";
 import { dynamicType } from "../../../values/type.ts";
 import { childAt, objectValue, stringValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { Tracing } from "../../tree/derivation.ts";
@@ -40,9 +41,7 @@ export class ModuleReplay {
   }
 
   child(instance: ModuleInstance): ModuleReplay {
-    const child = this.children.get(instance) ?? new ModuleReplay(instance, this.tracing, this);
-    this.children.set(instance, child);
-    return child;
+    return cached(this.children, instance, () => new ModuleReplay(instance, this.tracing, this));
   }
 
   scopeOf({ forEach }: Repetition, key: InstanceKey): Scope {
@@ -61,9 +60,7 @@ export class ModuleReplay {
   }
 
   private once(key: Vertex | Expression, compute: () => Value | undefined): Value {
-    const value = this.values.get(key) ?? unlessFailing(compute) ?? unknownValue();
-    this.values.set(key, value);
-    return value;
+    return cached(this.values, key, () => unlessFailing(compute) ?? unknownValue());
   }
 
   private compute(vertex: Vertex): Value | undefined {

@@ -1,5 +1,6 @@
 import { formatModule } from "../../../addresses/resource.ts";
 import { providerKey } from "../../../config/declarations.ts";
+import { cached } from "../../../support/memoize.ts";
 import {
   type Invocation,
   joinDependencies,
@@ -36,9 +37,7 @@ export class Calls {
   }
 
   runOf(call: DeclaredCall): ModuleRun {
-    const run = this.runs.get(call) ?? this.instance.phase.tree.invoke(this.invocation(call));
-    this.runs.set(call, run);
-    return run;
+    return cached(this.runs, call, () => this.instance.phase.tree.invoke(this.invocation(call)));
   }
 
   private invocation(call: DeclaredCall): Invocation {

@@ -7,6 +7,7 @@ import { evaluate } from "../../../expressions/evaluate.ts";
 import { constantScope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import type { CheckResult } from "../../../state/state.ts";
+import { cached } from "../../../support/memoize.ts";
 import { Verdicts } from "../../hcl/run/check-log.ts";
 import { type Judge, tryConditions } from "../../hcl/run/conditions.ts";
 import type { Snapshot } from "../output.ts";
@@ -56,8 +57,7 @@ export class Conditions {
   }
 
   private verdictsOf(kind: CheckResult["kind"], name: string, address: string, count: number): Verdicts {
-    const entry = this.tried.get(address) ?? { kind, name, verdicts: new Verdicts(address, count) };
-    this.tried.set(address, entry);
+    const entry = cached(this.tried, address, () => ({ kind, name, verdicts: new Verdicts(address, count) }));
     return entry.verdicts;
   }
 

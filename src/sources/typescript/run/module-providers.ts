@@ -6,6 +6,7 @@ import { formatPlace } from "../../../diagnostics/range.ts";
 import type { ProviderGoal } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";
+import { cached } from "../../../support/memoize.ts";
 import { joinDependencies, type WantedProvider } from "../../tree/module.ts";
 import { defaultAlias, digest } from "../../tree/providers.ts";
 import { type Snapshot, snapshot } from "../output.ts";
@@ -55,11 +56,9 @@ export class ModuleProviders {
 
   goal(configuration: Configuration): Promise<ProviderGoal> {
     const { request } = configuration.declaration;
-    const goal =
-      this.goals.get(configuration) ??
-      this.configured(configuration).then((found) => this.instance.phase.tree.provider(request, found));
-    this.goals.set(configuration, goal);
-    return goal;
+    return cached(this.goals, configuration, () =>
+      this.configured(configuration).then((found) => this.instance.phase.tree.provider(request, found)),
+    );
   }
 
   /** Its own configuration, else that of an equal request in this module, else whatever the caller gives. */
@@ -70,9 +69,7 @@ export class ModuleProviders {
       if (own === configuration) return this.create(configuration);
       return own ? this.configured(own) : this.instance.invocation.provider({ name, request });
     };
-    const found = this.goalsByConfiguration.get(configuration) ?? this.instance.phase.host.failures.guard(find());
-    this.goalsByConfiguration.set(configuration, found);
-    return found;
+    return cached(this.goalsByConfiguration, configuration, () => this.instance.phase.host.failures.guard(find()));
   }
 
   /** The default handle that a called module inherits: that of an equal request, or of the same name, or the first. */

@@ -5,6 +5,7 @@ import type { Range } from "../../../diagnostics/range.ts";
 import { BLOCKED, type Failures } from "../../../engine/failures.ts";
 import { encodeJson } from "../../../expressions/functions/data-formats.ts";
 import type { Secrets } from "../../../secrets/secrets.ts";
+import { cached } from "../../../support/memoize.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { tryConvert } from "../../../values/convert.ts";
 import { ConversionError } from "../../../values/errors.ts";
@@ -67,9 +68,7 @@ export class Resolver {
   }
 
   resolve(recipe: Recipe): Promise<Traced> {
-    const known = this.known.get(recipe) ?? this.setting.failures.guard(this.compute(recipe));
-    this.known.set(recipe, known);
-    return known;
+    return cached(this.known, recipe, () => this.setting.failures.guard(this.compute(recipe)));
   }
 
   async data(given: Snapshot, site: unknown, wording: Wording = {}): Promise<Traced> {
