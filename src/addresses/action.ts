@@ -1,6 +1,13 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { parseTarget } from "./parse.ts";
-import { formatKey, formatModule, type InstanceKey, type ModulePath, withinModule } from "./resource.ts";
+import {
+  formatKey,
+  formatModule,
+  type InstanceAddress,
+  type InstanceKey,
+  type ModulePath,
+  withinModule,
+} from "./resource.ts";
 
 /** One instance of an `action` block. */
 export interface ActionAddress {
@@ -8,6 +15,21 @@ export interface ActionAddress {
   readonly type: string;
   readonly name: string;
   readonly key?: InstanceKey;
+}
+
+export const TRIGGER_EVENTS = ["before_create", "after_create", "before_update", "after_update"] as const;
+export type TriggerEvent = (typeof TRIGGER_EVENTS)[number];
+
+export function isBefore(event: TriggerEvent): boolean {
+  return event.startsWith("before_");
+}
+
+export interface InvocationTrigger {
+  readonly resource: InstanceAddress;
+  readonly event: TriggerEvent;
+  /** The position of the `action_trigger` block, and of the action in its list. */
+  readonly block: number;
+  readonly item: number;
 }
 
 /** `module.a.action.aws_lambda_invoke.warm["x"]` */

@@ -1,9 +1,9 @@
+import type { TriggerEvent } from "../addresses/action.ts";
 import type { Dialect } from "../addresses/dialect.ts";
 import type { ModuleSource } from "../addresses/module-source.ts";
 import type { ResourceMode } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { TriggerEvent } from "../engine/provider-actions.ts";
 import type { Reference } from "../expressions/references.ts";
 import type { Scope } from "../expressions/scope.ts";
 import type { TypeConstraint } from "../expressions/type-constraint.ts";

@@ -1,3 +1,4 @@
+import type { ActionAddress, InvocationTrigger } from "../addresses/action.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { ObjectId } from "../state/state.ts";
 
@@ -19,10 +20,17 @@ interface ProvisionEvent extends ObjectId {
   readonly provisioner: string;
 }
 
+/** Which run of an action a message is about. */
+export interface InvocationNews {
+  readonly stage: "start" | "progress" | "complete" | "errored";
+  readonly address: ActionAddress;
+  readonly trigger?: InvocationTrigger;
+}
+
 export type EngineEvent =
   | { readonly type: "warning"; readonly diagnostic: Diagnostic }
   /** A line that a program or one of its providers has for the user. */
-  | { readonly type: "message"; readonly text: string }
+  | { readonly type: "message"; readonly text: string; readonly invocation?: InvocationNews }
   /** A plan is about to refresh at most this many objects. */
   | { readonly type: "plan-start"; readonly steps: number }
   /** An apply is about to run this many create, update, delete, forget and read steps. */

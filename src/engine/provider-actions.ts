@@ -1,5 +1,5 @@
 // The actions of providers: operations that a change triggers or that a user asks for, and that leave nothing in state.
-import { type ActionAddress, formatAction } from "../addresses/action.ts";
+import { type ActionAddress, formatAction, type InvocationTrigger } from "../addresses/action.ts";
 import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import { fail, type Report, throwOrReport } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
@@ -10,23 +10,8 @@ import { addToGroup } from "../support/groups.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { formatPath, type Path } from "../values/path.ts";
 import { EPHEMERAL, type Value } from "../values/value.ts";
-import type { Emit } from "./events.ts";
+import type { Emit, InvocationNews } from "./events.ts";
 import { contradictions } from "./objects/consistency.ts";
-
-export const TRIGGER_EVENTS = ["before_create", "after_create", "before_update", "after_update"] as const;
-export type TriggerEvent = (typeof TRIGGER_EVENTS)[number];
-
-export function isBefore(event: TriggerEvent): boolean {
-  return event.startsWith("before_");
-}
-
-export interface InvocationTrigger {
-  readonly resource: InstanceAddress;
-  readonly event: TriggerEvent;
-  /** The position of the `action_trigger` block, and of the action in its list. */
-  readonly block: number;
-  readonly item: number;
-}
 
 /** One planned run of an action. */
 export interface ActionInvocation {
@@ -101,16 +86,24 @@ export class ProviderActions {
         : `Part of ${name} is still unknown`;
       fail("Action was not invoked", `${problem}. Plan again.`, goal.locate([]));
     }
-    const say = (text: string): void => this.host.emit({ type: "message", text: `${name}: ${text}` });
-    const onProgress = (text: string): void => {
-      if (config.deepMarks) say("(output suppressed due to sensitive value in config)");
-      else for (const line of text.trim().split("\n")) say(line);
+    const say = (stage: InvocationNews["stage"], text: string): void => {
+      const invocation = { stage, address, trigger: planned.trigger };
+      this.host.emit({ type: "message", text: `${name}: ${text}`, invocation });
     };
-    await this.call(goal, (calls) => {
-      say("Invoking...");
-      return calls.invoke({ type: address.type, config: unmarkDeep(config) }, onProgress);
-    });
-    say("Invocation complete");
+    const onProgress = (text: string): void => {
+      if (config.deepMarks) say("progress", "(output suppressed due to sensitive value in config)");
+      else for (const line of text.trim().split("\n")) say("progress", line);
+    };
+    try {
+      await this.call(goal, (calls) => {
+        say("start", "Invoking...");
+        return calls.invoke({ type: address.type, config: unmarkDeep(config) }, onProgress);
+      });
+    } catch (cause) {
+      say("errored", "Invocation failed");
+      throw cause;
+    }
+    say("complete", "Invocation complete");
   }
 
   private async call(

@@ -1,7 +1,9 @@
 // The actions of providers in a plan, as text and as JSON.
-import { formatAction } from "../addresses/action.ts";
+
+import type { InvocationTrigger } from "../addresses/action.ts";
+import { formatAction, type TriggerEvent } from "../addresses/action.ts";
 import { formatInstance } from "../addresses/resource.ts";
-import type { ActionInvocation, InvocationTrigger } from "../engine/provider-actions.ts";
+import type { ActionInvocation } from "../engine/provider-actions.ts";
 import type { JsonInput } from "../values/json-text.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { children } from "../values/value.ts";
@@ -15,6 +17,11 @@ const MOMENTS = {
   before_update: ["before", "updated", "BeforeUpdate"],
   after_update: ["after", "updated", "AfterUpdate"],
 } as const;
+
+/** As JSON spells it. */
+export function triggerEventName(event: TriggerEvent): string {
+  return MOMENTS[event][2];
+}
 
 export function describeInvocation({ address, trigger }: ActionInvocation): string {
   const subject = `${formatAction(address)} will be invoked`;
@@ -56,7 +63,7 @@ export function invocationJson({ address, providerSource, config, trigger }: Act
 function triggerJson({ resource, event, block, item }: InvocationTrigger): JsonInput {
   return {
     triggering_resource_address: formatInstance(resource),
-    action_trigger_event: MOMENTS[event][2],
+    action_trigger_event: triggerEventName(event),
     action_trigger_block_index: block,
     actions_list_index: item,
   };

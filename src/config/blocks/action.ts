@@ -1,7 +1,8 @@
 // `action` blocks, and the `action_trigger` blocks that name them.
+
+import { TRIGGER_EVENTS, type TriggerEvent } from "../../addresses/action.ts";
 import { fail, type Report } from "../../diagnostics/diagnostic.ts";
 import { attemptEach } from "../../diagnostics/problems.ts";
-import { TRIGGER_EVENTS, type TriggerEvent } from "../../engine/provider-actions.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { Block, BodySchema } from "../../hcl/body.ts";
 import { NativeBody } from "../../hcl/native-body.ts";

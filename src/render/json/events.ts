@@ -1,15 +1,9 @@
 import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
-import {
-  formatInstance,
-  formatKey,
-  formatLocalResource,
-  formatModule,
-  type InstanceAddress,
-} from "../../addresses/resource.ts";
+import { formatInstance } from "../../addresses/resource.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { isReplace } from "../../engine/actions.ts";
-import type { EngineEvent } from "../../engine/events.ts";
+import type { EngineEvent, InvocationNews } from "../../engine/events.ts";
 import { type Plan, type PlanSummary, type Reason, type ResourceChange, summarize } from "../../engine/plan.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
@@ -20,6 +14,7 @@ import { isSensitiveOutput, listedChanges, reportedDrift, unreadNotes } from "..
 import { RunningSteps, reminderLine, type StepEvent, stepLine, stepWords } from "../progress/steps.ts";
 import { appliedTotals, planTotals } from "../totals.ts";
 import { diagnosticJson } from "./diagnostic.ts";
+import { addressJson, invocationHookJson, plannedInvocationJson } from "./event-addresses.ts";
 import { outputJson } from "./outputs.ts";
 import type { JsonMembers } from "./value.ts";
 import { importingJson } from "./value.ts";
@@ -73,7 +68,7 @@ export class EventStream {
 
   readonly emit = (event: EngineEvent): void => {
     if (event.type === "warning") this.diagnostic(event.diagnostic);
-    else if (event.type === "message") this.log(event.text);
+    else if (event.type === "message") this.news(event.text, event.invocation);
     else if ("step" in event) this.step(event);
     else if ("provisioner" in event) this.provision(event);
   };
@@ -92,7 +87,7 @@ export class EventStream {
       });
     }
     for (const text of unreadNotes(plan)) this.message("log", text, { unread_objects: plan.unread });
-    for (const invocation of plan.invocations ?? []) this.log(describeInvocation(invocation));
+    this.plannedInvocations(plan);
     const summary = summarize(plan.changes);
     this.totals(planTotals(summary), summary, "plan");
     const outputs = plan.outputs.map((output): [string, JsonInput] => {
@@ -105,6 +100,7 @@ export class EventStream {
   /** What a saved plan is about to do. */
   savedPlan(plan: Plan): void {
     for (const change of listedChanges(plan)) if (change.action !== "no-op") this.planned(change);
+    this.plannedInvocations(plan);
   }
 
   applied(summary: PlanSummary, operation: "apply" | "destroy"): void {
@@ -122,6 +118,17 @@ export class EventStream {
   private planned(change: ResourceChange): void {
     const text = `${formatInstance(change.address)}: Plan to ${changeAction(change)}`;
     this.message("planned_change", text, { change: changeJson(change) });
+  }
+
+  private plannedInvocations({ invocations = [] }: Plan): void {
+    for (const each of invocations) {
+      this.message("planned_action_invocation", describeInvocation(each), { invocation: plannedInvocationJson(each) });
+    }
+  }
+
+  private news(text: string, invocation: InvocationNews | undefined): void {
+    if (invocation) this.message(`action_${invocation.stage}`, text, { hook: invocationHookJson(invocation, text) });
+    else this.log(text);
   }
 
   private emitOutputs(entries: readonly [string, JsonInput][]): void {
@@ -173,18 +180,6 @@ function isApplied({ step }: StepEvent): boolean {
 
 function seconds(milliseconds: number): number {
   return Math.round(milliseconds / 1000);
-}
-
-function addressJson(address: InstanceAddress): JsonInput {
-  return {
-    addr: formatInstance(address),
-    module: formatModule(address.module),
-    resource: formatLocalResource(address) + formatKey(address.key),
-    implied_provider: address.type.replace(/_.*/, ""),
-    resource_type: address.type,
-    resource_name: address.name,
-    resource_key: address.key ?? null,
-  };
 }
 
 function changeAction({ action, previousAddress, importing }: ResourceChange): string {

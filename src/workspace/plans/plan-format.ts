@@ -1,6 +1,6 @@
 // A saved plan as JSON. docs/formats.md describes it; every version that was ever written must stay readable.
 
-import { formatAction, parseAction } from "../../addresses/action.ts";
+import { formatAction, parseAction, TRIGGER_EVENTS } from "../../addresses/action.ts";
 import { dialectNamed, OPENTOFU } from "../../addresses/dialect.ts";
 import { parseInstance, parseProviderAddress, parseTarget } from "../../addresses/parse.ts";
 import { parseInstancePattern, parsePattern } from "../../addresses/pattern.ts";
@@ -15,7 +15,6 @@ import { DEFERRAL_REASONS } from "../../engine/deferral/deferrals.ts";
 import type { PlanDiagnostic } from "../../engine/plan.ts";
 import { type OutputChange, type Plan, REASONS, type ResourceChange } from "../../engine/plan.ts";
 import type { ActionInvocation } from "../../engine/provider-actions.ts";
-import { TRIGGER_EVENTS } from "../../engine/provider-actions.ts";
 import type { PackageChecksum } from "../../providers/pool.ts";
 import { blockType, type ResourceSchema } from "../../providers/schema.ts";
 import { schemaFromJson, schemaToJson } from "../../providers/schema-json.ts";

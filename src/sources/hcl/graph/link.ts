@@ -1,9 +1,9 @@
 // The second pass over a configuration: each reference becomes a link.
 
+import { isBefore } from "../../../addresses/action.ts";
 import { blockReferences } from "../../../config/block-references.ts";
 import type { ActionTrigger, CheckRule, Repetition, Resource } from "../../../config/declarations.ts";
 import { fail, warning } from "../../../diagnostics/diagnostic.ts";
-import { isBefore } from "../../../engine/provider-actions.ts";
 import { functionCalls, references } from "../../../expressions/references.ts";
 import type { Reference } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";

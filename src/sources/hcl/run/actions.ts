@@ -1,6 +1,6 @@
 // Evaluates `action` blocks, and decides which of them a change triggers.
 
-import { type ActionAddress, formatAction } from "../../../addresses/action.ts";
+import { type ActionAddress, formatAction, isBefore, type TriggerEvent } from "../../../addresses/action.ts";
 import { formatModule, type InstanceAddress } from "../../../addresses/resource.ts";
 import { rangeOfPath } from "../../../config/block-references.ts";
 import type { ActionTrigger } from "../../../config/declarations.ts";
@@ -8,12 +8,7 @@ import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { does } from "../../../engine/actions.ts";
-import {
-  type ActionGoal,
-  type ActionInvocation,
-  isBefore,
-  type TriggerEvent,
-} from "../../../engine/provider-actions.ts";
+import type { ActionGoal, ActionInvocation } from "../../../engine/provider-actions.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { markSensitive } from "../../../providers/schema-values.ts";
 import { cached } from "../../../support/memoize.ts";
