@@ -73,6 +73,7 @@ test("registry modules resolve as under tofu, download once, and stay until upgr
 test("HTTP archives of each format, X-Terraform-Get and its meta tag install as under tofu", async (t) => {
   const { registry, box } = await registrySandbox(t);
   box.write({ "src/pkg-1.0/main.tf": saying("tar") });
+  for (const program of ["xz", "bzip2"]) await pinnedProgram(program);
   await box.shell("for kind in gz xz bz2; do tar caf m.tar.$kind -C src pkg-1.0; done");
   for (const kind of ["gz", "xz", "bz2"]) registry.serve(`/m.tar.${kind}`, readFileSync(box.path(`m.tar.${kind}`)));
   const zip = zipOf({ "main.tf": saying("zip"), "dé jà/main.tf": saying("inner") });

@@ -22,6 +22,9 @@ const PINS = [
 const HOSTS = ["registry.opentofu.org", "registry.terraform.io"];
 export const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
 
+/** Failures too, so that a machine without a network does not wait for it in every test. */
+const mirrors = new Map<string, Promise<string>>();
+
 const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
 async function download(url: string | URL): Promise<Response> {
@@ -74,9 +77,10 @@ async function fillMirror(folder: string, pins: readonly string[]): Promise<void
 /** A filesystem mirror of the pinned providers and any others, and a CLI configuration that names it and nothing else. */
 export async function providerMirror(others: readonly string[] = []): Promise<{ mirror: string; cliConfig: string }> {
   const pins = [...PINS, ...others];
-  const folder = await cachedFolder(`providers-${sha256(pins.join()).slice(0, 8)}`, (target) =>
-    fillMirror(target, pins),
-  );
+  const name = `providers-${sha256(pins.join()).slice(0, 8)}`;
+  const filling = mirrors.get(name) ?? cachedFolder(name, (target) => fillMirror(target, pins));
+  mirrors.set(name, filling);
+  const folder = await filling;
   return { mirror: path.join(folder, "mirror"), cliConfig: path.join(folder, "cli.tfrc") };
 }
 

@@ -53,7 +53,7 @@ export class PluginProcess implements PluginConnection {
       shielded: true,
     });
     this.child = child;
-    this.output = new ProviderOutput(this.name, cwd, env);
+    this.output = new ProviderOutput(this.name, cwd, env, (line) => this.transcript.censor(line));
     child.stderr.on("data", this.output.sink());
 
     const lines = createInterface({ input: child.stdout });
