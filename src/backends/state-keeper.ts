@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { error, TufaError } from "../diagnostics/diagnostic.ts";
 import { isDenied } from "../net/outage.ts";
 import type { Snapshot } from "../state/format.ts";
-import { formatJournalHeader, formatJournalRecord, type Journal, snapshotDigest } from "../state/journal.ts";
+import { formatJournalHeader, formatJournalRecord, type Journal } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
 import { haveSameObject, recoveredWarning, unaccountedFor, unfinishedWarning } from "../state/recovery.ts";
 import { isEmpty, State } from "../state/state.ts";
 import { Unfinished } from "../state/unfinished.ts";
+import { sha256 } from "../support/sha256.ts";
 import type { JournalStore } from "./backend.ts";
 import { rescueState } from "./errored-state.ts";
 import { GroupCommit } from "./group-commit.ts";
@@ -242,7 +243,7 @@ export class StateKeeper implements Recorder, Snapshot {
 
   /** Does not reject: a journal that has failed must not keep the last snapshot from being stored. */
   private async checkpoint(text: string): Promise<void> {
-    if (this.journal && this.hasAppended) await this.commit({ snapshotDigest: snapshotDigest(text) });
+    if (this.journal && this.hasAppended) await this.commit({ snapshotDigest: sha256(text) });
   }
 
   private scheduleSnapshot(): void {

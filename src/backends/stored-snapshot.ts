@@ -4,8 +4,9 @@ import { fail, messageOf, TufaError, warning } from "../diagnostics/diagnostic.t
 import { isDenied } from "../net/outage.ts";
 import type { Cipher } from "../state/cipher.ts";
 import { parseState } from "../state/format.ts";
-import { type Journal, parseJournal, snapshotDigest } from "../state/journal.ts";
+import { type Journal, parseJournal } from "../state/journal.ts";
 import { foreignJournalWarning, type IdentifiedSnapshot, type Recovered, replay } from "../state/recovery.ts";
+import { sha256 } from "../support/sha256.ts";
 import type { JournalStore, StateStore } from "./backend.ts";
 import { replaceFile } from "./local/files.ts";
 import type { Surroundings } from "./settings.ts";
@@ -63,7 +64,7 @@ async function readSnapshot({ store, cipher }: Storage): Promise<StoredSnapshot 
   const stored = await explaining("Cannot read the state", store.location, store.read());
   if (!stored?.length) return undefined;
   const { data, outdated } = await cipher.decrypt(stored);
-  return { ...parseState(data, store.location), data, outdated, digest: () => snapshotDigest(data) };
+  return { ...parseState(data, store.location), data, outdated, digest: () => sha256(data) };
 }
 
 async function findJournal({ store, localJournal }: Storage): Promise<FoundJournal | undefined> {
@@ -111,7 +112,7 @@ export async function setAside(
 ): Promise<void> {
   if (!found.journal) return;
   const { dir, report } = storage.surroundings;
-  const name = `unreplayed.${snapshotDigest(found.text).slice(0, 8)}.tfstate.journal`;
+  const name = `unreplayed.${sha256(found.text).slice(0, 8)}.tfstate.journal`;
   await replaceFile(path.join(dir, name), found.text);
   report(foreignJournalWarning(found.journal, snapshot, `It is kept in ${name}, with the attributes of each object.`));
 }

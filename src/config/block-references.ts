@@ -14,17 +14,6 @@ export function blockReferences(body: Body, schema: BlockSchema): { references: 
   return { references: layoutReferences(layout), calls };
 }
 
-/** What one argument, or one kind of inner block, refers to. */
-export function argumentReferences(body: Body, schema: BlockSchema, name: string): Reference[] {
-  const { layout } = layoutOf(body, schema);
-  const isNamed = (part: { name: string }): boolean => part.name === name;
-  return layoutReferences({
-    ...layout,
-    attributes: layout.attributes.filter(isNamed),
-    groups: layout.groups.filter(isNamed),
-  });
-}
-
 export function layoutReferences(layout: BlockLayout): Reference[] {
   return [...expressionsOf(layout, [])].flatMap(([expression, iterators]) =>
     references(expression).filter(({ root }) => !iterators.includes(root)),

@@ -1,10 +1,10 @@
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
-import { displayProviderSource } from "../addresses/provider-source.ts";
 import { targetOfInstance } from "../addresses/target.ts";
-import { fail, hasErrors, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
+import { hasErrors, type Report, TufaError, throwOrReport } from "../diagnostics/diagnostic.ts";
 import type { Provider, ProviderRequest } from "../providers/provider.ts";
 import type { FunctionSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ObjectId, ProviderRecords, State } from "../state/state.ts";
+import { cached } from "../support/memoize.ts";
 import type { Value } from "../values/value.ts";
 import { objectValue, unknownValue } from "../values/value.ts";
 import { ConcurrencyLimiter } from "./concurrency-limiter.ts";
@@ -20,6 +20,7 @@ import type { Selection } from "./plan.ts";
 import { ProviderActions } from "./provider-actions.ts";
 import { recordedGoal, withRecord } from "./provider-records.ts";
 import type { Purpose } from "./purpose.ts";
+import { resourceSchemaOf } from "./resource-schema.ts";
 import { DEFAULT_PARALLELISM, interruption, type Runtime } from "./runtime.ts";
 import type { Goal, Host, Outcome, ProviderGoal, Subject } from "./source.ts";
 
@@ -94,9 +95,7 @@ export abstract class BaseHost implements Host {
   }
 
   schema(request: ProviderRequest): Promise<ProviderSchema> {
-    const schema = this.schemas.get(request) ?? this.track(this.runtime.pool.schema(request));
-    this.schemas.set(request, schema);
-    return schema;
+    return cached(this.schemas, request, () => this.track(this.runtime.pool.schema(request)));
   }
 
   async call(target: ProviderRequest | ProviderGoal, name: string, args: readonly Value[]): Promise<Value | TufaError> {
@@ -126,7 +125,7 @@ export abstract class BaseHost implements Host {
   }
 
   async resourceSchema(id: ObjectId, { provider: { request } }: Subject): Promise<ResourceSchema> {
-    return schemaOfType(await this.schema(request), request, id);
+    return resourceSchemaOf(await this.schema(request), { ...id.address, providerSource: request.source });
   }
 
   /** The way to the configured provider of an object. */
@@ -136,7 +135,10 @@ export abstract class BaseHost implements Host {
     // It is never configured, but its objects must still lead back to its request.
     if (standIn && goal.isRecorded && !this.state?.recordOf(goal.address)) await this.record(goal, objectValue([]));
     const provider = await (standIn ?? this.configure(goal));
-    const schema = schemaOfType(await this.schema(goal.request), goal.request, id);
+    const schema = resourceSchemaOf(await this.schema(goal.request), {
+      ...id.address,
+      providerSource: goal.request.source,
+    });
     return new ObjectClient(this.runtime, provider, schema, id, subject);
   }
 
@@ -226,17 +228,8 @@ export abstract class BaseHost implements Host {
       if (goal.isRecorded) await this.record(goal, config);
       return answer.provider;
     };
-    const provider = this.configured.get(key) ?? start().catch((cause) => this.passOnDeferral(cause));
-    this.configured.set(key, provider);
+    const provider = cached(this.configured, key, () => start().catch((cause) => this.passOnDeferral(cause)));
     this.configuredByGoal.set(goal, provider);
     return provider;
   }
-}
-
-function schemaOfType(schema: ProviderSchema, { source }: ProviderRequest, { address }: ObjectId): ResourceSchema {
-  const { mode, type } = address;
-  return (
-    schema.resource(mode, type) ??
-    fail("Invalid resource type", `The provider ${displayProviderSource(source)} does not have the type "${type}".`)
-  );
 }

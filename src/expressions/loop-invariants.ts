@@ -1,4 +1,5 @@
 import type { CallNode } from "../hcl/ast.ts";
+import { cached } from "../support/memoize.ts";
 import type { Value } from "../values/value.ts";
 import { evaluateCall } from "./call.ts";
 import type { Frame } from "./evaluation.ts";
@@ -29,11 +30,11 @@ export function evaluateOrReuseCall(node: CallNode, frame: Frame): Value {
 
 /** The names that decide a call's result, or false if they are not all that does. */
 function inputsOf(node: CallNode): readonly string[] | false {
-  let inputs = inputsByCall.get(node);
-  if (inputs === undefined) {
-    inputs = functionCalls(node).every(isRepeatable) && freeVariables(node).map(({ name }) => name);
-    inputsByCall.set(node, inputs);
-  }
+  const inputs = cached(
+    inputsByCall,
+    node,
+    () => functionCalls(node).every(isRepeatable) && freeVariables(node).map(({ name }) => name),
+  );
   return inputs;
 }
 

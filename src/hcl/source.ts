@@ -1,4 +1,5 @@
-import { fail, TufaError } from "../diagnostics/diagnostic.ts";
+import { unlessFailing } from "../diagnostics/causes.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
 import { decodeFile, isLossy, REPLACEMENT } from "../support/text.ts";
@@ -31,16 +32,14 @@ function decode(name: string, bytes: Uint8Array, isPrivate: boolean): SourceFile
 
 function firstOutsideComments(file: SourceFile): number {
   let offset = file.text.indexOf(REPLACEMENT);
-  try {
+  // Scanning stops at such a byte outside a string.
+  unlessFailing(() => {
     for (const token of tokensOf(file)) {
       if (offset >= token.end) continue;
       if (offset < 0 || token.kind !== "comment") break;
       offset = file.text.indexOf(REPLACEMENT, token.end);
     }
-  } catch (cause) {
-    // Scanning stops at such a byte outside a string.
-    if (!(cause instanceof TufaError)) throw cause;
-  }
+  });
   return offset;
 }
 

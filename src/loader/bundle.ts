@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { readFile, realpath } from "node:fs/promises";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
@@ -12,6 +11,7 @@ import {
   transform,
 } from "esbuild";
 import { type Diagnostic, error, fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { sha256 } from "../support/sha256.ts";
 import { decodeFile } from "../support/text.ts";
 import { compareStrings } from "../values/order.ts";
 import { lineRange, type UserFiles } from "./places.ts";
@@ -117,5 +117,5 @@ function describe({ text, location }: Message, files: UserFiles): Diagnostic {
 
 function hashSources(base: string, texts: ReadonlyMap<string, string>): string {
   const named = [...texts].map(([file, text]) => JSON.stringify([path.relative(base, file).split(path.sep), text]));
-  return createHash("sha256").update(named.sort(compareStrings).join("\n")).digest("base64");
+  return sha256(named.sort(compareStrings).join("\n"), "base64");
 }

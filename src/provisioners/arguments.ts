@@ -1,11 +1,12 @@
-import { isMapping, isSequence, type Value } from "../values/value.ts";
+import { isSequence, type Value } from "../values/value.ts";
+import { entriesOf } from "../values/walk.ts";
 
 /** Reads a block's arguments as plain values. One that is null or unknown reads as undefined. */
 export class Arguments {
   private readonly entries: ReadonlyMap<string, Value>;
 
   constructor(block: Value) {
-    this.entries = isMapping(block) ? block.entries : new Map();
+    this.entries = entriesOf(block);
   }
 
   /** Whether the argument is set, even if its value is not yet known. */
@@ -48,7 +49,7 @@ export class Arguments {
   /** Null entries are left out. */
   stringMap(name: string): Record<string, string> {
     const value = this.entries.get(name);
-    const entries = value && isMapping(value) ? [...value.entries] : [];
+    const entries = [...entriesOf(value)];
     return Object.fromEntries(entries.flatMap(([key, item]) => (item.kind === "string" ? [[key, item.value]] : [])));
   }
 }

@@ -4,8 +4,7 @@ import type { ImportedObject } from "../sources/tree/options.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { toPlain } from "../values/plain.ts";
 import { isMapping, isSequence, nullValue, type Value } from "../values/value.ts";
-import { mapChildren } from "../values/walk.ts";
-import { entriesOf } from "./diff/pair.ts";
+import { entriesOf, mapChildren } from "../values/walk.ts";
 import { isArgument } from "./generated-config.ts";
 
 const INDENT = "  ";

@@ -4,8 +4,9 @@ import type { AttributeSchema, BlockSchema, NestedSchema } from "../providers/sc
 import { formatNumber } from "../values/number-text.ts";
 import { isPlainName } from "../values/path.ts";
 import { isMapping, isSequence, SENSITIVE, type Value } from "../values/value.ts";
+import { entriesOf, itemsOf } from "../values/walk.ts";
 import { blockHeader } from "./change.ts";
-import { entriesOf, hasSensitiveMark, itemsOf } from "./diff/pair.ts";
+import { hasSensitiveMark } from "./diff/pair.ts";
 import { embeddedJson } from "./json/value.ts";
 
 /**

@@ -1,6 +1,5 @@
-// What a state tells a later command about its secrets: by its marks, and by hints where the marks do not say it all.
-import { createHash } from "node:crypto";
 import { NO_HINTS, type SecretHints, type SensitivePath, type State } from "../state/state.ts";
+import { sha256 } from "../support/sha256.ts";
 import { type Json, JsonNumber, parseJson, stringifyJson } from "../values/json-text.ts";
 import { Secrets } from "./secrets.ts";
 import { SHORTEST_TEXT } from "./text-index.ts";
@@ -10,7 +9,7 @@ import { allTexts } from "./texts.ts";
 const DIGEST_LENGTH = 8;
 
 function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, DIGEST_LENGTH);
+  return sha256(text).slice(0, DIGEST_LENGTH);
 }
 
 function* jsonTexts(json: Json, entersBlocks: boolean): Generator<string> {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "./cipher.ts";
@@ -16,6 +15,7 @@ const CHECKSUM_DIGITS = 8;
 
 /** Says that a snapshot with everything before this point is about to be written. */
 export interface Checkpoint {
+  /** Of its unencrypted text, since another tool may reach the same serial with other content. */
   readonly snapshotDigest: string;
 }
 
@@ -24,11 +24,6 @@ export interface Journal {
   readonly lineage: string;
   readonly serial: number;
   readonly entries: readonly (JournalEntry | Checkpoint)[];
-}
-
-/** Identifies a snapshot by its unencrypted text, since another tool may reach the same serial with other content. */
-export function snapshotDigest(text: string | Uint8Array): string {
-  return createHash("sha256").update(text).digest("hex");
 }
 
 function checksum(payload: string): string {

@@ -58,3 +58,24 @@ export function unknownAsNull(value: Value): Value {
   if (value.kind === "unknown") return mark(nullValue(value.type), value.marks);
   return value.hasUnknown ? mapChildren(value, unknownAsNull) : value;
 }
+
+const NO_ENTRIES: ReadonlyMap<string, Value> = new Map();
+
+export function entriesOf(value: Value | undefined): ReadonlyMap<string, Value> {
+  return value && isMapping(value) ? value.entries : NO_ENTRIES;
+}
+
+export function itemsOf(value: Value | undefined): readonly Value[] {
+  return value && isSequence(value) ? value.items : [];
+}
+
+/** Null, "", false, 0 or an empty collection: what providers put for an argument that was not set. */
+export function isZero(value: Value | undefined): boolean {
+  if (value?.kind === "unknown") return false;
+  return value && "value" in value ? !value.value : entriesOf(value).size + itemsOf(value).length === 0;
+}
+
+/** Null where the value has nothing at that step. */
+export function childOf(value: Value, step: PathStep): Value {
+  return valueAt(value, [step]) ?? nullValue();
+}

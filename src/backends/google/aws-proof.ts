@@ -1,6 +1,7 @@
-import { createHash, createHmac } from "node:crypto";
+import { createHmac } from "node:crypto";
 import { HttpClient } from "../../net/http-client.ts";
 import { ANSWER, successful } from "../../net/json.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { requiredString, stringMember, tryParseJson } from "../../support/untrusted-json.ts";
 import type { Settings } from "../settings.ts";
 import { CREDENTIALS } from "./tokens.ts";
@@ -56,7 +57,6 @@ async function identityOf(settings: Settings, source: unknown): Promise<{ region
 
 /** Signature version 4, for a POST without a body. */
 function authorization(keys: AwsKeys, region: string, url: URL, time: string, headers: Record<string, string>): string {
-  const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
   const hmac = (key: Buffer, text: string): Buffer => createHmac("sha256", key).update(text).digest();
   const names = Object.keys(headers).join(";");
   const lines = Object.entries(headers).map((pair) => pair.join(":"));

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { Outage } from "../../net/outage.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, type StateStore } from "../backend.ts";
 import { settingsSchema } from "../settings.ts";
 import { type LockSlot, SlotLock } from "../slot-lock.ts";
@@ -146,7 +146,7 @@ function leaseSlot(cluster: Cluster, name: string, labels: Labels): LockSlot {
 /** They lack the label `tfstate`, by which OpenTofu and Terraform find states. */
 function journalSecrets(cluster: Cluster, stateName: string, ownLabels: Labels): ObjectStore {
   // A label's value is too short for every name.
-  const digest = createHash("sha256").update(stateName).digest("hex").slice(0, 20);
+  const digest = sha256(stateName).slice(0, 20);
   const selector = { tufaJournal: digest };
   const labels = { [MANAGER_LABEL]: "tufa", ...ownLabels, ...selector };
   const prefix = `tufa-journal-${digest}-`;

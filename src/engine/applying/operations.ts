@@ -2,7 +2,8 @@
 // A provider stops only the calls that it has when it is asked to, and would see a later one through. So nothing may be
 // awaited between the last look at the signal and a call.
 
-import { type Diagnostic, error, hasErrors, TufaError } from "../../diagnostics/diagnostic.ts";
+import { diagnosticsIn } from "../../diagnostics/causes.ts";
+import { type Diagnostic, error, hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import type { ObjectId, StateEdit, StateObject } from "../../state/state.ts";
@@ -163,9 +164,8 @@ async function send(client: ObjectClient, prior: Value, planned: RemoteObject, c
   try {
     return await client.provider.apply({ prior, planned, config, ...client.call });
   } catch (cause) {
-    if (!(cause instanceof TufaError)) throw cause;
     const caution = `\n\nWhether the change to ${client.name} took effect is not known. Check it before applying again.`;
-    const diagnostics = cause.diagnostics.map((diagnostic) => ({ ...diagnostic, detail: diagnostic.detail + caution }));
+    const diagnostics = diagnosticsIn(cause).map((each) => ({ ...each, detail: each.detail + caution }));
     return { ...client.absent, diagnostics };
   }
 }

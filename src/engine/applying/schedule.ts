@@ -1,16 +1,14 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import { formatObjectId, type ObjectId } from "../../state/state.ts";
+import { cached } from "../../support/memoize.ts";
+import type { Resolvable } from "../../support/with-resolvers.ts";
+import { withResolvers } from "../../support/with-resolvers.ts";
 import { BLOCKED } from "../failures.ts";
 import type { Task } from "../ordering/task.ts";
 
-interface Ending {
-  readonly succeeded: Promise<boolean>;
-  readonly end: (succeeded: boolean | Promise<boolean>) => void;
-}
-
 /** Starts each task of an apply when those that it waits for have ended. */
 export class Schedule {
-  private readonly endings = new Map<Task, Ending>();
+  private readonly endings = new Map<Task, Resolvable<boolean>>();
   private readonly builds = new Map<string, Task>();
   private readonly unclaimed = new Set<Task>();
 
@@ -33,7 +31,7 @@ export class Schedule {
   abandonUnclaimed(): Task[] {
     const tasks = [...this.unclaimed];
     this.unclaimed.clear();
-    for (const task of tasks) this.ending(task).end(false);
+    for (const task of tasks) this.ending(task).resolve(false);
     return tasks;
   }
 
@@ -45,7 +43,7 @@ export class Schedule {
   }
 
   endWith<T>(task: Task, work: Promise<T>): Promise<T> {
-    const { end } = this.ending(task);
+    const { resolve: end } = this.ending(task);
     work.then(
       () => end(true),
       () => end(false),
@@ -54,20 +52,15 @@ export class Schedule {
   }
 
   private async isClear(task: Task): Promise<boolean> {
-    const results = await Promise.all([...task.waits.keys()].map((other) => this.ending(other).succeeded));
+    const results = await Promise.all([...task.waits.keys()].map((other) => this.ending(other).promise));
     return results.every(Boolean);
   }
 
-  private ending(task: Task): Ending {
-    const known = this.endings.get(task);
-    if (known) return known;
-    let end: Ending["end"] = () => undefined;
-    const succeeded = new Promise<boolean>((resolve) => {
-      end = resolve;
+  private ending(task: Task): Resolvable<boolean> {
+    return cached(this.endings, task, () => {
+      const ending = withResolvers<boolean>();
+      if (task.kind === "barrier") ending.resolve(this.isClear(task));
+      return ending;
     });
-    if (task.kind === "barrier") end(this.isClear(task));
-    const ending = { succeeded, end };
-    this.endings.set(task, ending);
-    return ending;
   }
 }

@@ -5,7 +5,7 @@ import { mark } from "../../values/marks.ts";
 import type { Path, PathStep } from "../../values/path.ts";
 import { typesEqual } from "../../values/type-relations.ts";
 import { children, isMapping, mapValue, nullValue, type Value } from "../../values/value.ts";
-import { mapChildren, valueAt, withEntries } from "../../values/walk.ts";
+import { entriesOf, mapChildren, valueAt, withEntries } from "../../values/walk.ts";
 import type { Goal } from "../source.ts";
 
 export type Ignored = Pick<Goal, "ignoreChanges" | "ignoreUnlessMap">;
@@ -34,7 +34,7 @@ function restoreKey(prior: Value, map: Value, key: string): Value {
   if (map.kind === "unknown" || map.type.kind !== "map") return map;
   const old = isMapping(prior) ? prior.entries.get(key) : undefined;
   if (!old && map.kind === "null") return map;
-  const others = new Map(isMapping(map) ? map.entries : []);
+  const others = new Map(entriesOf(map));
   others.delete(key);
   const without = mark(mapValue(map.type.element, others), map.marks);
   return old ? (withPart(without, key, carried(old, prior, map)) ?? map) : without;

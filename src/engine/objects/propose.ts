@@ -2,15 +2,8 @@ import { type AttributeSchema, type BlockSchema, blockType, type NestedSchema } 
 import { mapNested } from "../../providers/schema-values.ts";
 import { identical } from "../../values/equality.ts";
 import type { PathStep } from "../../values/path.ts";
-import {
-  children,
-  isMapping,
-  isSequence,
-  nullValue,
-  objectValue,
-  unknownValue,
-  type Value,
-} from "../../values/value.ts";
+import { children, isMapping, nullValue, objectValue, unknownValue, type Value } from "../../values/value.ts";
+import { itemsOf } from "../../values/walk.ts";
 import { isPresent, partOf, sizeOf } from "./parts.ts";
 import { indexBy, keyOf } from "./set-matching.ts";
 
@@ -62,7 +55,7 @@ function earlierVersions(nested: NestedSchema, prior: Value): (object: Value, st
   const places = [...nested.block.attributes].flatMap(([name, field]) =>
     field.computed || field.nested ? [] : [{ path: [name] }],
   );
-  const priorItems = indexBy(isSequence(prior) ? prior.items : [], places);
+  const priorItems = indexBy(itemsOf(prior), places);
   return (object) => {
     const unclaimed = priorItems.get(keyOf(object, places)) ?? [];
     const index = unclaimed.findIndex((old) => isFilledIn(member, old, object));

@@ -1,5 +1,6 @@
 import { formatProvider } from "../../addresses/provider.ts";
 import { formatConfigResource } from "../../addresses/resource.ts";
+import { cached } from "../../support/memoize.ts";
 import type { ResourceChange } from "../plan.ts";
 import { keysOfDependencies, keysOfInstance } from "./dependency-keys.ts";
 import { addWait, Firmness, type Task } from "./task.ts";
@@ -141,12 +142,11 @@ export class Barriers {
   private spanAt(first: number, size: number): readonly Span[] {
     if (size === 1) return this.row.slice(first, first + 1);
     const name = `${first}+${size}`;
-    const known = this.bundles.get(name);
-    if (known) return [known];
-    const halves = [...this.spanAt(first, size / 2), ...this.spanAt(first + size / 2, size / 2)];
-    const groups = halves.flatMap(({ gates }) => Object.keys(gates));
-    const bundle = { halves, gates: Object.fromEntries(groups.map((group) => [group, { members: [] }])) };
-    this.bundles.set(name, bundle);
+    const bundle = cached(this.bundles, name, () => {
+      const halves = [...this.spanAt(first, size / 2), ...this.spanAt(first + size / 2, size / 2)];
+      const groups = halves.flatMap(({ gates }) => Object.keys(gates));
+      return { halves, gates: Object.fromEntries(groups.map((group) => [group, { members: [] }])) };
+    });
     return [bundle];
   }
 

@@ -1,10 +1,12 @@
 // A decoded value takes ten times the memory of its text, and most of a large plan is objects that nothing looks into.
+
 import type { ResourceSchema } from "../../providers/schema.ts";
 import { decodeObject } from "../../state/decode.ts";
 import type { StateObject } from "../../state/state.ts";
 import type { ObjectType } from "../../values/type.ts";
 import { typesEqual } from "../../values/type-relations.ts";
-import { isMapping, type ObjectValue, type Value } from "../../values/value.ts";
+import type { ObjectValue, Value } from "../../values/value.ts";
+import { entriesOf } from "../../values/walk.ts";
 
 /** Below this length of text, there is little to save. */
 const WORTH_COMPACTING = 1024;
@@ -34,7 +36,7 @@ function decodedOnDemand(
     ...summary,
     get entries() {
       decoded ??= decodeObject(stored, schema);
-      return isMapping(decoded) ? decoded.entries : new Map();
+      return entriesOf(decoded);
     },
   };
 }

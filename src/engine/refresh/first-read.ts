@@ -2,6 +2,7 @@ import type { InstanceAddress } from "../../addresses/resource.ts";
 import { hasErrors } from "../../diagnostics/diagnostic.ts";
 import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
 import type { StateObject } from "../../state/state.ts";
+import { withResolvers } from "../../support/with-resolvers.ts";
 import type { Value } from "../../values/value.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { load } from "../objects/read.ts";
@@ -32,7 +33,8 @@ export function hasObject({ value, diagnostics }: ObjectAnswer): boolean {
 /** The first try at an object, which may come early or in a crowd. What it finds is not reported yet. */
 export class FirstRead implements QueuedRead {
   readonly type: string;
-  readonly ended: Promise<void>;
+  private readonly ending = withResolvers();
+  readonly ended = this.ending.promise;
   isStarted = false;
   hasEnded = false;
   /** Planning has come to the object. */
@@ -43,7 +45,6 @@ export class FirstRead implements QueuedRead {
   answer: ObjectAnswer | undefined;
   /** Why there is no `before`, or no `answer`. */
   failure: unknown;
-  private markEnded = (): void => undefined;
   private endOpenStep: ((after: Value | undefined) => void) | undefined;
 
   constructor(
@@ -51,9 +52,6 @@ export class FirstRead implements QueuedRead {
     private readonly surroundings: ReadSurroundings,
   ) {
     this.type = request.stored.address.type;
-    this.ended = new Promise((resolve) => {
-      this.markEnded = resolve;
-    });
   }
 
   /** Whether it found the object. */
@@ -84,7 +82,7 @@ export class FirstRead implements QueuedRead {
     else if (wasCrowded) traffic.lossesInCrowds++;
     this.hasEnded = true;
     onEnd(this);
-    this.markEnded();
+    this.ending.resolve();
     if (sent === undefined) return {};
     if (this.isFound) return { milliseconds: performance.now() - sent };
     const trouble = this.answer && !hasErrors(this.answer.diagnostics) ? "missing" : "failed";

@@ -2,22 +2,14 @@
 
 import { identical } from "../../values/equality.ts";
 import { unmarkDeep } from "../../values/marks.ts";
-import { toFloat } from "../../values/number.ts";
 import { toPlain } from "../../values/plain.ts";
 import type { Value } from "../../values/value.ts";
 import { isMapping, isSequence, nullValue } from "../../values/value.ts";
-
-/** Providers on the older SDK store an argument that is not set as its type's zero. */
-function isUnset(value: Value): boolean {
-  if (value.kind === "null") return true;
-  if (value.kind === "string" || value.kind === "bool") return !value.value;
-  if (value.kind === "number") return toFloat(value.value) === 0;
-  return (isSequence(value) && value.items.length === 0) || (isMapping(value) && value.entries.size === 0);
-}
+import { isZero } from "../../values/walk.ts";
 
 /** Equal for known values that differ at most in what is unset. Values that differ otherwise may share it too. */
 export function fingerprint(value: Value | undefined): string {
-  if (!value || isUnset(value)) return "";
+  if (!value || isZero(value)) return "";
   if (isMapping(value)) {
     const entries = [...value.entries].map(([name, entry]) => [name, fingerprint(entry)]);
     return `{${entries.filter(([, text]) => text !== "").join()}}`;
@@ -30,10 +22,10 @@ export function fingerprint(value: Value | undefined): string {
 /** What is unknown fits anything. */
 export function fits(planned: Value, existing: Value = nullValue()): boolean {
   if (planned.kind === "unknown") return true;
-  if (planned.kind === "null" || existing.kind === "null") return isUnset(planned) && isUnset(existing);
+  if (planned.kind === "null" || existing.kind === "null") return isZero(planned) && isZero(existing);
   if (isMapping(planned) && isMapping(existing)) {
     const isKnownName = planned.kind === "object" || planned.entries.size === existing.entries.size;
-    const extra = [...existing.entries].filter(([name, entry]) => !planned.entries.has(name) && !isUnset(entry));
+    const extra = [...existing.entries].filter(([name, entry]) => !planned.entries.has(name) && !isZero(entry));
     return (
       isKnownName &&
       extra.length === 0 &&

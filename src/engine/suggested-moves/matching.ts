@@ -4,7 +4,8 @@ import { formatProvider } from "../../addresses/provider.ts";
 import type { ModulePath } from "../../addresses/resource.ts";
 import { formatConfigResource, formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { State } from "../../state/state.ts";
-import { addToGroup } from "../../support/groups.ts";
+import { addToGroup, groupBy } from "../../support/groups.ts";
+import { cached } from "../../support/memoize.ts";
 import type { Value } from "../../values/value.ts";
 import { childAt, children } from "../../values/value.ts";
 import type { ResourceChange } from "../plan.ts";
@@ -98,12 +99,9 @@ export class Matching {
     const known = [...children(after)].flatMap(([name, value]) => (value.hasUnknown ? [] : [name]));
     const keyOf = (object: Value): string => known.map((name) => fingerprint(childAt(object, name))).join("\n");
     const shape = `${type} ${known}`;
-    let index = this.indexes.get(shape);
-    if (!index) {
-      index = new Map();
-      for (const deletion of this.byType.get(type) ?? []) addToGroup(index, keyOf(deletion.before), deletion);
-      this.indexes.set(shape, index);
-    }
+    const index = cached(this.indexes, shape, () =>
+      groupBy(this.byType.get(type) ?? [], ({ before }) => keyOf(before)),
+    );
     const found = index.get(keyOf(after)) ?? [];
     return found.length > MOST_CANDIDATES ? [] : found;
   }

@@ -1,10 +1,11 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { READ_POLICY } from "../../backends/retrier.ts";
 import { HttpClient, resolveUrl } from "../../net/http-client.ts";
 import { ANSWER, formRequest, jsonIn } from "../../net/json.ts";
 import { retrying } from "../../net/retry.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { listMember, requiredString, stringMember, stringsMember } from "../../support/untrusted-json.ts";
 import type { Installation } from "../installation.ts";
 
@@ -33,7 +34,7 @@ export async function authorize(
   try {
     const redirect_uri = `http://localhost:${await listen(server, listMember(description, "ports"))}${CALLBACK_PATH}`;
     const scope = stringsMember(description, "scopes").join(" ");
-    const code_challenge = createHash("sha256").update(code_verifier).digest("base64url");
+    const code_challenge = sha256(code_verifier, "base64url");
     const query = {
       response_type: "code",
       client_id,

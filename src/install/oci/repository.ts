@@ -1,6 +1,5 @@
-// A client of the OCI Distribution protocol, as far as pulling goes.
-import { createHash } from "node:crypto";
 import { resolveUrl } from "../../net/http-client.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { listMember, stringMember, stringsMember } from "../../support/untrusted-json.ts";
 import { Challenge, type Document, jsonOf, type Request } from "../downloader.ts";
 import type { Installation } from "../installation.ts";
@@ -61,7 +60,7 @@ export class OciRepository {
     if (!expected && !TAG.test(reference)) throw new Error(`"${reference}" is neither a tag nor a SHA-256 digest`);
     // A registry answers 404 for a kind that is not accepted, which would hide what is wrong.
     const document = await this.get(new URL(`manifests/${reference}`, this.base), `${IMAGE_INDEX}, ${IMAGE_MANIFEST}`);
-    if (expected && createHash("sha256").update(document.body).digest("hex") !== expected) {
+    if (expected && sha256(document.body) !== expected) {
       throw new Error(`the registry sent a manifest that does not have the digest ${reference}`);
     }
     const json = jsonOf(document);

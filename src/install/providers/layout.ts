@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import path from "node:path";
 import { splitProviderSource } from "../../addresses/provider-source.ts";
+import { sha256 } from "../../support/sha256.ts";
 import type { ProviderRelease } from "../events.ts";
 
 const GO_NAMES: Readonly<Record<string, string>> = { win32: "windows", sunos: "solaris", x64: "amd64", ia32: "386" };
@@ -22,6 +22,6 @@ export function archiveName({ source, version }: ProviderRelease, platform: stri
 /** A package from a URL of its own is kept apart, since the registry may have another under the same version. */
 export function providersRoot(dataDir: string, downloadUrl?: string): string {
   if (downloadUrl === undefined) return path.join(dataDir, "providers");
-  const key = createHash("sha256").update(downloadUrl.replace(/\/$/, "")).digest("hex").slice(0, 16);
+  const key = sha256(downloadUrl.replace(/\/$/, "")).slice(0, 16);
   return path.join(dataDir, "downloaded-providers", key);
 }

@@ -4,10 +4,11 @@ import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { sortedMap } from "../../values/order.ts";
 import { dynamicType, stringType } from "../../values/type.ts";
-import { isMapping, nullValue, objectValue, type Value } from "../../values/value.ts";
+import { nullValue, objectValue, type Value } from "../../values/value.ts";
+import { childOf, entriesOf } from "../../values/walk.ts";
 import type { Provider } from "../provider.ts";
 import type { AttributeSchema, ResourceSchema } from "../schema.ts";
-import { attributeOf, withAttributes } from "./terraform-data.ts";
+import { withAttributes } from "./terraform-data.ts";
 
 export interface RemoteStateRequest {
   /** The data source that asks; encryption settings may name it. */
@@ -44,13 +45,12 @@ const NOT_AN_OBJECT = { config: "Invalid backend configuration", defaults: "Inva
 export async function validateRemoteState(marked: Value, checkBackend?: CheckBackend): Promise<readonly Diagnostic[]> {
   const config = unmarkDeep(marked);
   const diagnostics = Object.entries(NOT_AN_OBJECT)
-    .filter(([name]) => !["dynamic", "object", "map"].includes(attributeOf(config, name).type.kind))
+    .filter(([name]) => !["dynamic", "object", "map"].includes(childOf(config, name).type.kind))
     .map(([name, summary]) => ({ ...error(summary, `The "${name}" argument must be an object.`), path: [name] }));
-  const backend = attributeOf(config, "backend");
-  if (diagnostics.length > 0 || backend.kind !== "string" || attributeOf(config, "config").hasUnknown)
-    return diagnostics;
+  const backend = childOf(config, "backend");
+  if (diagnostics.length > 0 || backend.kind !== "string" || childOf(config, "config").hasUnknown) return diagnostics;
   try {
-    await checkBackend?.(backend.value, objectValue(entriesOf(config, "config")));
+    await checkBackend?.(backend.value, objectValue(entriesOf(childOf(config, "config"))));
     return [];
   } catch (cause) {
     return diagnosticsIn(cause).map((diagnostic) => ({ path: ["backend"], ...diagnostic }));
@@ -60,28 +60,23 @@ export async function validateRemoteState(marked: Value, checkBackend?: CheckBac
 export function remoteStateSource(read: ReadRemoteState): Provider["readData"] {
   return async ({ address, config: marked }) => {
     const config = unmarkDeep(marked);
-    const backend = attributeOf(config, "backend");
-    const workspace = attributeOf(config, "workspace");
+    const backend = childOf(config, "backend");
+    const workspace = childOf(config, "workspace");
     try {
       const outputs = await read({
         address,
         backend: backend.kind === "string" ? backend.value : "",
-        config: objectValue(entriesOf(config, "config")),
+        config: objectValue(entriesOf(childOf(config, "config"))),
         workspace: workspace.kind === "string" ? workspace.value : "default",
       });
       if (!outputs) {
         const missing = error("Unable to find remote state", "That backend holds no state for that workspace.");
         return { value: nullValue(), diagnostics: [{ ...missing, path: ["workspace"] }] };
       }
-      const merged = unmarkDeep(objectValue([...entriesOf(config, "defaults"), ...outputs]));
+      const merged = unmarkDeep(objectValue([...entriesOf(childOf(config, "defaults")), ...outputs]));
       return { value: withAttributes(config, { outputs: merged }), diagnostics: [] };
     } catch (cause) {
       return { value: nullValue(), diagnostics: diagnosticsIn(cause) };
     }
   };
-}
-
-function entriesOf(object: Value, name: string): Iterable<readonly [string, Value]> {
-  const attribute = attributeOf(object, name);
-  return isMapping(attribute) ? attribute.entries : [];
 }

@@ -8,7 +8,7 @@ import { unmarkDeep } from "../../values/marks.ts";
 import { sortedMap } from "../../values/order.ts";
 import { dynamicType, mapType, objectType, stringType, type Type } from "../../values/type.ts";
 import { isMapping, nullValue, objectValue, stringValue, unknownValue, type Value } from "../../values/value.ts";
-import { valueAt } from "../../values/walk.ts";
+import { childOf, entriesOf } from "../../values/walk.ts";
 import { refuseMove } from "../in-process.ts";
 import type { ObjectAnswer, Provider, StoredObject } from "../provider.ts";
 import { type AttributeSchema, blockType, type ResourceSchema } from "../schema.ts";
@@ -32,17 +32,13 @@ const NULL_RESOURCE = objectType([
   ["triggers", mapType(stringType)],
 ]);
 
-export function attributeOf(object: Value, name: string): Value {
-  return valueAt(object, [name]) ?? nullValue();
-}
-
 export function withAttributes(object: Value, changes: Readonly<Record<string, Value>>): Value {
-  return objectValue([...(isMapping(object) ? object.entries : []), ...Object.entries(changes)]);
+  return objectValue([...entriesOf(object), ...Object.entries(changes)]);
 }
 
 export function validateData(config: Value): Diagnostic[] {
   return ["id", "output"]
-    .filter((name) => attributeOf(config, name).kind !== "null")
+    .filter((name) => childOf(config, name).kind !== "null")
     .map((name) => ({
       ...error(`"${name}" attribute is read-only`, "Remove it from the configuration."),
       path: [name],
@@ -60,9 +56,9 @@ function restore(stored: StoredObject, type: Type, adapt = (value: Value): Value
 }
 
 function fromNullResource(old: Value): Value {
-  const triggers = attributeOf(old, "triggers");
+  const triggers = childOf(old, "triggers");
   return withAttributes(emptyValue(dataSchema.block), {
-    id: attributeOf(old, "id"),
+    id: childOf(old, "id"),
     triggers_replace: isMapping(triggers) ? objectValue(triggers.entries) : nullValue(),
   });
 }
@@ -77,8 +73,8 @@ export const terraformData: Pick<Provider, "upgrade" | "read" | "plan" | "apply"
     const proposed = unmarkDeep(marked);
     const answer = { value: proposed, requiresReplace: [], diagnostics: [] };
     if (proposed.kind === "null") return answer;
-    const changed = (name: string): boolean => !identical(attributeOf(prior.value, name), attributeOf(proposed, name));
-    const input = attributeOf(proposed, "input");
+    const changed = (name: string): boolean => !identical(childOf(prior.value, name), childOf(proposed, name));
+    const input = childOf(proposed, "input");
     const output = unknownValue(input.type);
     const exists = prior.value.kind !== "null";
     if (exists && !changed("triggers_replace")) {
@@ -92,10 +88,10 @@ export const terraformData: Pick<Provider, "upgrade" | "read" | "plan" | "apply"
   async apply({ planned }) {
     const value = unmarkDeep(planned.value);
     if (value.kind === "null") return { value, diagnostics: [] };
-    const output = attributeOf(value, "output");
-    const id = attributeOf(value, "id");
+    const output = childOf(value, "output");
+    const id = childOf(value, "id");
     const known = {
-      output: output.kind === "unknown" ? attributeOf(value, "input") : output,
+      output: output.kind === "unknown" ? childOf(value, "input") : output,
       id: id.kind === "unknown" ? stringValue(randomUUID()) : id,
     };
     return { value: withAttributes(value, known), diagnostics: [] };

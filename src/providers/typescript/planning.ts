@@ -1,10 +1,11 @@
 // Plans a change from the description of attributes alone, so that a provider's author writes no diff.
+
 import { memoize } from "../../support/memoize.ts";
 import { identical } from "../../values/equality.ts";
 import type { Path, PathStep } from "../../values/path.ts";
 import { toPlain } from "../../values/plain.ts";
 import { isMapping, isSequence, nullValue, unknownValue, type Value } from "../../values/value.ts";
-import { mapChildren, unknownAsNull, valueAt } from "../../values/walk.ts";
+import { childOf, mapChildren, unknownAsNull } from "../../values/walk.ts";
 import { containsFlag, mapNested, withoutWriteOnly } from "../schema-values.ts";
 import type { Resource } from "./compile.ts";
 import type { Handler } from "./definition-reader.ts";
@@ -12,10 +13,6 @@ import type { Layout, Member } from "./layout.ts";
 
 /** Which differences count: all, or only those that force a replacement. */
 type Scope = "all" | "forcing";
-
-function at(value: Value, step: PathStep): Value {
-  return valueAt(value, [step]) ?? nullValue();
-}
 
 function mapMembers(
   object: Value,
@@ -38,11 +35,11 @@ export function withDefaults(config: Value, layout: Layout): Value {
 /** What `create` and `update` get. The configuration at apply time knows nothing of `ignore_changes`; the plan does. */
 export function changeInput(planned: Value, config: Value, layout: Layout): Value {
   return mapMembers(planned, layout, (value, { attribute, nested }, name) => {
-    const given = at(config, name);
+    const given = childOf(config, name);
     if (attribute?.writeOnly) return given.kind === "null" ? value : given;
     if (!nested || !containsFlag(nested.block, "writeOnly")) return unknownAsNull(value);
     const withSecrets = (object: Value, step?: PathStep): Value =>
-      changeInput(object, step === undefined ? given : at(given, step), nested.layout);
+      changeInput(object, step === undefined ? given : childOf(given, step), nested.layout);
     return unknownAsNull(mapNested(value, nested, withSecrets));
   });
 }
@@ -55,7 +52,7 @@ export function planChange(resource: Resource, prior: Value, config: Value): { v
   if (objectMatches(desired, prior, layout, "all")) return { value: prior, requiresReplace: [] };
   const scope = resource.update ? "forcing" : "all";
   const requiresReplace = [...layout.members]
-    .filter(([name, member]) => !memberMatches(at(desired, name), at(prior, name), member, scope))
+    .filter(([name, member]) => !memberMatches(childOf(desired, name), childOf(prior, name), member, scope))
     .map(([name]) => [name]);
   return { value: predict(desired, requiresReplace.length > 0 ? nullValue() : prior, layout), requiresReplace };
 }
@@ -64,11 +61,11 @@ export function planChange(resource: Resource, prior: Value, config: Value): { v
 export function keepSpelling(object: Value, known: Value, layout: Layout): Value {
   if (!hasEquivalents(layout)) return object;
   return mapMembers(object, layout, (value, { equivalent, nested }, name) => {
-    const before = at(known, name);
+    const before = childOf(known, name);
     if (!nested) return equivalent && areEquivalent(value, before, equivalent) ? before : value;
     return mapNested(value, nested, (inner, step) => {
       if (before.kind !== "set")
-        return keepSpelling(inner, step === undefined ? before : at(before, step), nested.layout);
+        return keepSpelling(inner, step === undefined ? before : childOf(before, step), nested.layout);
       for (const item of before.items) {
         const respelled = keepSpelling(inner, item, nested.layout);
         if (objectMatches(respelled, item, nested.layout, "all")) return respelled;
@@ -96,13 +93,14 @@ function isLeftToProvider(desired: Value, member: Member): boolean {
 /** Computed attributes become unknown, except the stable ones of an object that goes on existing. */
 function predict(desired: Value, prior: Value, layout: Layout): Value {
   return mapMembers(desired, layout, (value, member, name) => {
-    const before = at(prior, name);
+    const before = childOf(prior, name);
     if (isLeftToProvider(value, member))
       return member.stable && before.kind !== "null" ? before : unknownValue(value.type);
     const { nested } = member;
     if (!nested) return value;
     return mapNested(value, nested, (object, step) => {
-      if (before.kind !== "set") return predict(object, step === undefined ? before : at(before, step), nested.layout);
+      if (before.kind !== "set")
+        return predict(object, step === undefined ? before : childOf(before, step), nested.layout);
       const same = before.items.find((item) => objectMatches(object, item, nested.layout, "all"));
       return predict(object, same ?? nullValue(), nested.layout);
     });
@@ -113,7 +111,7 @@ function objectMatches(desired: Value, prior: Value, layout: Layout, scope: Scop
   if (desired.kind === "unknown") return false;
   if (scope === "all" && (desired.kind === "null" || prior.kind === "null")) return desired.kind === prior.kind;
   return [...layout.members].every(([name, member]) =>
-    memberMatches(at(desired, name), at(prior, name), member, scope),
+    memberMatches(childOf(desired, name), childOf(prior, name), member, scope),
   );
 }
 
@@ -127,10 +125,12 @@ function memberMatches(desired: Value, prior: Value, member: Member, outer: Scop
   if (nesting === "single") return matches(desired, prior);
   if (isMapping(desired) && isMapping(prior)) {
     if (desired.entries.size !== prior.entries.size) return false;
-    return [...desired.entries].every(([key, object]) => prior.entries.has(key) && matches(object, at(prior, key)));
+    return [...desired.entries].every(
+      ([key, object]) => prior.entries.has(key) && matches(object, childOf(prior, key)),
+    );
   }
   if (!isSequence(desired) || !isSequence(prior) || desired.items.length !== prior.items.length) return false;
-  if (nesting === "list") return desired.items.every((object, index) => matches(object, at(prior, index)));
+  if (nesting === "list") return desired.items.every((object, index) => matches(object, childOf(prior, index)));
   return pairsUp(desired.items, prior.items, matches);
 }
 

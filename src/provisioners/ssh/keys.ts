@@ -1,5 +1,6 @@
-import { createHash, createPrivateKey, type KeyObject } from "node:crypto";
+import { createPrivateKey, type KeyObject } from "node:crypto";
 import ssh2, { type ParsedKey } from "ssh2";
+import { sha256 } from "../../support/sha256.ts";
 import { invalidConnection } from "./settings.ts";
 import { wire } from "./wire.ts";
 
@@ -48,5 +49,5 @@ export function readPublicLine(text: string): { type: string; blob: Buffer } | u
 
 /** As `ssh-keygen -l` prints it. */
 export function fingerprint(blob: Buffer): string {
-  return `SHA256:${createHash("sha256").update(blob).digest("base64").replace(/=+$/, "")}`;
+  return `SHA256:${sha256(blob, "base64").replace(/=+$/, "")}`;
 }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { PULUMI_PREFIX } from "../../addresses/provider-source.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
+import { sha256 } from "../../support/sha256.ts";
 
 /** The package of dynamic resources, whose plugin is part of the SDK. */
 export const DYNAMIC_PLUGIN = "pulumi-nodejs";
@@ -28,5 +28,5 @@ export function describePlugin(request: ProviderRequest): string {
 }
 
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return sha256(text);
 }

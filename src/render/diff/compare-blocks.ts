@@ -1,6 +1,7 @@
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../../providers/schema.ts";
 import { compareStrings } from "../../values/order.ts";
 import type { Value } from "../../values/value.ts";
+import { entriesOf, itemsOf } from "../../values/walk.ts";
 import {
   becomesUnknown,
   type Compare,
@@ -15,11 +16,9 @@ import {
 } from "./compare-values.ts";
 import { type Diff, type Member, overallAction } from "./diff.ts";
 import {
-  entriesOf,
   entryPair,
   forcesReplacement,
   isAbsent,
-  itemsOf,
   type Pair,
   pairOf,
   presence,

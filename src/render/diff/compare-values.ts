@@ -4,21 +4,11 @@ import { compareStrings } from "../../values/order.ts";
 import { quote } from "../../values/quote.ts";
 import { dynamicType, type Type } from "../../values/type.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
+import { entriesOf, itemsOf } from "../../values/walk.ts";
 import { embeddedJson, valueJson } from "../json/value.ts";
 import { alignPositions, alignSequences, alignSets, type Match } from "./align.ts";
 import { type CollectionForm, type Diff, type Member, overallAction, scalar, transition } from "./diff.ts";
-import {
-  entriesOf,
-  entryPair,
-  forcesReplacement,
-  isAbsent,
-  itemPair,
-  itemsOf,
-  type Pair,
-  pairOf,
-  presence,
-  withoutNulls,
-} from "./pair.ts";
+import { entryPair, forcesReplacement, isAbsent, itemPair, type Pair, pairOf, presence, withoutNulls } from "./pair.ts";
 
 export type Compare = (pair: Pair) => Diff;
 

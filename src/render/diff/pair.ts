@@ -1,5 +1,6 @@
 import type { Path, PathStep } from "../../values/path.ts";
-import { isMapping, isSequence, SENSITIVE, type Value } from "../../values/value.ts";
+import { SENSITIVE, type Value } from "../../values/value.ts";
+import { entriesOf, itemsOf } from "../../values/walk.ts";
 import type { DiffAction } from "./diff.ts";
 
 /** The two sides of one place in a value. A side is undefined where the place does not exist. */
@@ -27,7 +28,7 @@ export function pairOf(
     wasSensitive: hasSensitiveMark(before),
     isSensitive: hasSensitiveMark(shownAfter),
     replacePaths,
-    focus: focus?.some(isEmpty) ? undefined : focus,
+    focus: focus?.some((path) => path.length === 0) ? undefined : focus,
   };
 }
 
@@ -75,25 +76,11 @@ export function presence({ before, after }: Pair): DiffAction {
 }
 
 export function forcesReplacement(pair: Pair): boolean {
-  return pair.replacePaths.some(isEmpty);
-}
-
-const NO_ENTRIES: ReadonlyMap<string, Value> = new Map();
-
-export function entriesOf(value: Value | undefined): ReadonlyMap<string, Value> {
-  return value && isMapping(value) ? value.entries : NO_ENTRIES;
-}
-
-export function itemsOf(value: Value | undefined): readonly Value[] {
-  return value && isSequence(value) ? value.items : [];
+  return pair.replacePaths.some((path) => path.length === 0);
 }
 
 export function hasSensitiveMark(value: Value | undefined): boolean {
   return value !== undefined && (value.marks & SENSITIVE) !== 0;
-}
-
-function isEmpty(path: Path): boolean {
-  return path.length === 0;
 }
 
 /** Steps are compared as text, since the legacy SDK gives list indexes as strings. */

@@ -4,7 +4,7 @@ import type { Plan, ResourceChange } from "../../engine/plan.ts";
 import { differsAt } from "../../engine/provenance/history.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { plural } from "../../support/plural.ts";
-import { entriesOf } from "../diff/pair.ts";
+import { entriesOf } from "../../values/walk.ts";
 import { listedChanges } from "../plan-parts.ts";
 import { type Cause, describeCause, identityOfCause, mergeCauses, nameList } from "./cause.ts";
 import { Causes } from "./causes.ts";

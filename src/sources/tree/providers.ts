@@ -1,6 +1,5 @@
 // A module that runs another version of a provider than its caller does still inherits the caller's configuration.
 
-import { createHash } from "node:crypto";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { givenArguments } from "../../engine/provider-records.ts";
@@ -8,6 +7,7 @@ import type { Host, ProviderGoal } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { defaultProviderName, requestIdentity, requestKey } from "../../providers/request-name.ts";
 import { coerce, emptyValue } from "../../providers/schema-values.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { ConversionError } from "../../values/errors.ts";
 import { objectValue, type Value } from "../../values/value.ts";
 import type { Dependencies } from "./module.ts";
@@ -17,7 +17,7 @@ import { joinDependencies } from "./module.ts";
 const BORROWED_BY = "--";
 
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 8);
+  return sha256(text).slice(0, 8);
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { ModuleNode } from "../../config/declarations.ts";
+import { cached } from "../../support/memoize.ts";
 import { declaredPath } from "../tree/module.ts";
 
 /** The modules under the names that programs call them by. A node stays the same in every phase, as does its graph. */
@@ -7,11 +8,9 @@ export class CalledModules {
 
   at(node: ModuleNode, path: readonly string[]): ModuleNode {
     const key = `${declaredPath(node).join(".")} ${path.join(".")}`;
-    const known = this.renamed.get(key);
-    if (known) return known;
-    const children = new Map([...node.children].map(([name, child]) => [name, this.at(child, [...path, name])]));
-    const renamed = { ...node, path, children };
-    this.renamed.set(key, renamed);
-    return renamed;
+    return cached(this.renamed, key, () => {
+      const children = new Map([...node.children].map(([name, child]) => [name, this.at(child, [...path, name])]));
+      return { ...node, path, children };
+    });
   }
 }

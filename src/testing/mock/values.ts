@@ -1,12 +1,12 @@
 // Making up what a provider would compute.
 
-import { createHash } from "node:crypto";
 import type { Dialect } from "../../addresses/dialect.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatInstance } from "../../addresses/resource.ts";
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../../providers/schema.ts";
 import { attributeConstraint, mapNested } from "../../providers/schema-values.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { Mismatch, tryConvert } from "../../values/convert.ts";
 import { setValue } from "../../values/set.ts";
@@ -146,7 +146,7 @@ function completed(place: string, given: Value, type: Type): Value {
 function madeUp(place: string, type: Type): Value {
   switch (type.kind) {
     case "string":
-      return stringValue(`m${createHash("sha256").update(place).digest("hex").slice(0, 7)}`);
+      return stringValue(`m${sha256(place).slice(0, 7)}`);
     case "number":
       return intValue(0);
     case "bool":

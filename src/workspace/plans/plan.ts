@@ -62,11 +62,11 @@ export interface SavedPlan {
 
 /** Planning failed after it had begun. What was planned until then helps to see why. */
 export class PlanFailure extends TufaError {
-  readonly saved: SavedPlan;
-
-  constructor(errors: readonly Diagnostic[], saved: SavedPlan) {
+  constructor(
+    errors: readonly Diagnostic[],
+    readonly saved: SavedPlan,
+  ) {
     super(errors);
-    this.saved = saved;
   }
 }
 

@@ -12,7 +12,8 @@ import { attributeConstraint } from "../../providers/schema-values.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { convert } from "../../values/convert.ts";
 import { ConversionError } from "../../values/errors.ts";
-import { isMapping, objectValue, stringValue, type Value } from "../../values/value.ts";
+import { objectValue, stringValue, type Value } from "../../values/value.ts";
+import { entriesOf } from "../../values/walk.ts";
 import type { Context } from "../context.ts";
 import {
   type BackendConfig,
@@ -105,10 +106,6 @@ async function completed(
   return { ...declared, value: objectValue(entries) };
 }
 
-function entriesOf(value: Value): [string, Value][] {
-  return isMapping(value) ? [...value.entries] : [];
-}
-
 function argumentsInFile(context: Context, { type }: BackendConfig, file: string, scope: Scope): [string, Value][] {
   if (file === "") return [];
   const body = parseFile(decodeSource(file, readUserFile(context.dir, file), true));
@@ -121,7 +118,7 @@ function argumentsInFile(context: Context, { type }: BackendConfig, file: string
     { attributes: [...type.schema.attributes.keys()], blocks: blockTypes },
     context.report,
   );
-  return entriesOf(value).filter(([name]) => attributes.has(name) || blocks.some((block) => block.type === name));
+  return [...entriesOf(value)].filter(([name]) => attributes.has(name) || blocks.some((block) => block.type === name));
 }
 
 function argumentFromText({ name: backend, type }: BackendConfig, name: string, text: string): [string, Value] {

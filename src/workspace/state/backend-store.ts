@@ -7,7 +7,7 @@ import { describeCause, explaining } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { Cipher } from "../../state/cipher.ts";
 import type { Snapshot } from "../../state/format.ts";
-import { snapshotDigest } from "../../state/journal.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { compareStrings } from "../../values/order.ts";
 import { type Context, dataDir } from "../context.ts";
 
@@ -57,7 +57,7 @@ function checkRoomFor(backend: Backend, workspace: string): void {
 
 export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<HeldState> {
   const unlock = options.lock && store.lock ? await takeLock(context, store.lock, options.lock) : undefined;
-  const journalName = `${snapshotDigest(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
+  const journalName = `${sha256(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
   const localJournal = store.file ? undefined : new JournalFile(path.join(dataDir(context), "journals", journalName));
   try {
     const storage = { store, localJournal, cipher: options.cipher, surroundings: context, quiet: options.quiet };

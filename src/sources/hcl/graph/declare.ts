@@ -12,9 +12,9 @@ import type {
 import { providerSourceFor, providerSources } from "../../../config/requirements.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
+import { resourceSchemaOf } from "../../../engine/resource-schema.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { ProviderSchema } from "../../../providers/schema.ts";
-import { resourceSchemaOf } from "../../tree/resource-schema.ts";
 import { addProvider, bindProvider } from "./providers.ts";
 import {
   belongsToCheck,

@@ -1,5 +1,6 @@
 import { hclModules, type ModuleNode } from "../../../config/declarations.ts";
 import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
+import { attempt } from "../../../diagnostics/problems.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { ProviderSchema } from "../../../providers/schema.ts";
@@ -42,14 +43,7 @@ export async function buildGraph(
   const linker: Linker = {
     request: (node, source) => request(node.path, source),
     schema: (each): ProviderSchema => schemas.get(each) ?? fail("Missing provider schema", each.source),
-    attempt(work) {
-      try {
-        work();
-      } catch (cause) {
-        if (!(cause instanceof TufaError)) throw cause;
-        errors.push(...cause.diagnostics);
-      }
-    },
+    attempt: (work) => attempt((problem) => errors.push(problem), work),
     report: host.report,
     deprecation: options.deprecation ?? "module:all",
     provisioners,

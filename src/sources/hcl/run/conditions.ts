@@ -1,5 +1,6 @@
 import type { CheckRule } from "../../../config/declarations.ts";
-import { type Diagnostic, fail, TufaError, throwOrReport, warning } from "../../../diagnostics/diagnostic.ts";
+import { diagnosticsIn } from "../../../diagnostics/causes.ts";
+import { type Diagnostic, fail, throwOrReport, warning } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, onLine, type Range } from "../../../diagnostics/range.ts";
 import { ENFORCING } from "../../../engine/purpose.ts";
 import type { Host } from "../../../engine/source.ts";
@@ -42,9 +43,8 @@ export async function tryConditions(instance: Judge, trial: Trial): Promise<void
     try {
       diagnostics.push(...(await tryRule(instance, rule, trial)));
     } catch (cause) {
-      if (!(cause instanceof TufaError)) throw cause;
+      diagnostics.push(...diagnosticsIn(cause));
       trial.verdicts.add("error");
-      diagnostics.push(...cause.diagnostics);
     }
   }
   throwOrReport(diagnostics, instance.evaluation.host.report);

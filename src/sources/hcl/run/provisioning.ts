@@ -2,6 +2,7 @@ import { formatInstance, type InstanceAddress } from "../../../addresses/resourc
 import type { Provisioner as Declaration, OpaqueBlock } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { type Diagnostic, error, TufaError, throwOrReport } from "../../../diagnostics/diagnostic.ts";
+import { located } from "../../../engine/locate.ts";
 import type { Provision } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { mergeBodies } from "../../../hcl/merged-body.ts";
@@ -47,11 +48,7 @@ async function prepare(
 }
 
 function at(declaration: Declaration, address: InstanceAddress, diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  return diagnostics.map((diagnostic) => ({
-    ...diagnostic,
-    address: formatInstance(address),
-    range: diagnostic.range ?? declaration.range,
-  }));
+  return located(diagnostics, formatInstance(address), () => declaration.range);
 }
 
 export async function validateProvisioners(

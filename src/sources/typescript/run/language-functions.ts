@@ -1,4 +1,5 @@
 // The functions of HCL, for programs.
+import { diagnosticsIn } from "../../../diagnostics/causes.ts";
 import { TufaError } from "../../../diagnostics/diagnostic.ts";
 import { PLANNING } from "../../../engine/purpose.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
@@ -31,8 +32,7 @@ export function languageFunctions(instance: ProgramInstance): object {
     try {
       return evaluate({ kind: "call", name, nameRange: range, args, expandFinal: false, range }, scope);
     } catch (cause) {
-      if (!(cause instanceof TufaError)) throw cause;
-      const placed = cause.diagnostics.map((each) =>
+      const placed = diagnosticsIn(cause).map((each) =>
         each.range === range ? { ...each, range: resolver.place(site) } : each,
       );
       throw new TufaError(placed);

@@ -7,6 +7,7 @@ import { unlessFailing } from "../../../diagnostics/causes.ts";
 import { references } from "../../../expressions/references.ts";
 import { parseExpression } from "../../../hcl/parse.ts";
 import type { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
+import { withResolvers } from "../../../support/with-resolvers.ts";
 import type { Path } from "../../../values/path.ts";
 import { normalize } from "../../../values/value.ts";
 import type { Traced } from "../../tree/module.ts";
@@ -80,10 +81,7 @@ export function readConditions(
 }
 
 function selfOrigin(site: Error): Self {
-  let supply: Self["supply"] = () => undefined;
-  const value = new Promise<Traced>((resolve) => {
-    supply = resolve;
-  });
+  const { promise: value, resolve: supply } = withResolvers<Traced>();
   // A failure has been reported by the resource.
   value.catch(() => undefined);
   return { kind: "origin", site, get: () => value, supply };

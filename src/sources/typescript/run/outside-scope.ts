@@ -5,7 +5,7 @@ import { formatLocalResource, formatModule, type InstanceKey } from "../../../ad
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
-import { addToGroup } from "../../../support/groups.ts";
+import { addToGroup, groupBy } from "../../../support/groups.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { ModuleRun } from "../../tree/module.ts";
@@ -95,8 +95,7 @@ function membersOf(instance: ProgramInstance, scope: DeclarationScope): Member[]
 
 /** A component has no outputs, and shows what it declares instead: `module.web.aws_s3_bucket.logs`. */
 async function componentValue(instance: ProgramInstance, scope: DeclarationScope): Promise<Value> {
-  const byName = new Map<string, Member[]>();
-  for (const member of membersOf(instance, scope)) addToGroup(byName, member.name, member);
+  const byName = groupBy(membersOf(instance, scope), (member) => member.name);
   const resolving = [...byName].map(async ([name, members]) => ({
     steps: name.split("."),
     value: await valueOfAll(instance, members),

@@ -4,6 +4,7 @@ import { fail, warning } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../../diagnostics/range.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { APPLYING, BUILDING, PLANNING } from "../../../engine/purpose.ts";
+import { withResolvers } from "../../../support/with-resolvers.ts";
 import { impliedFromJsonText, toJson } from "../../../values/json.ts";
 import { type Plain, toPlain } from "../../../values/plain.ts";
 import { type Dependencies, type Invocation, joinDependencies } from "../../tree/module.ts";
@@ -29,9 +30,9 @@ export class Reads {
   readonly recipes: Recipe[] = [];
   /** Set if a value was not to be had, and the program was left waiting for it. */
   behindUnknown: Dependencies | undefined;
+  private readonly stopping = withResolvers();
   /** Resolves if that happens and is no failure. */
-  readonly stopped: Promise<void>;
-  private stop: () => void = () => undefined;
+  readonly stopped = this.stopping.promise;
   private readonly occurrences = new Map<string, number>();
   private readonly behindEach: Dependencies[] = [];
   private readonly byReader = new Map<string, { readonly count: number; readonly dependencies: Dependencies }>();
@@ -43,11 +44,7 @@ export class Reads {
     private readonly invocation: Invocation,
     private readonly resolver: Resolver,
     private readonly declarations: Declarations,
-  ) {
-    this.stopped = new Promise((resolve) => {
-      this.stop = resolve;
-    });
-  }
+  ) {}
 
   /** Never rejects, so that no `catch` can make a program go on without what it would have declared. */
   read(given: Snapshot, site: Error): Promise<Plain> {
@@ -132,7 +129,7 @@ export class Reads {
       host.report(warning("Program was not run to its end", detail, this.resolver.place(site)));
     }
     this.behindUnknown ??= dependencies;
-    this.stop();
+    this.stopping.resolve();
   }
 
   private refuse(summary: string, detail: string, site: Error): never {

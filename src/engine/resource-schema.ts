@@ -1,17 +1,17 @@
-import { displayProviderSource } from "../../addresses/provider-source.ts";
-import type { Resource } from "../../config/declarations.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
-import type { Range } from "../../diagnostics/range.ts";
-import type { ProviderSchema, ResourceSchema } from "../../providers/schema.ts";
-import { didYouMean } from "../../support/suggest.ts";
+import { displayProviderSource } from "../addresses/provider-source.ts";
+import type { ResourceMode } from "../addresses/resource.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
+import type { ProviderSchema, ResourceSchema } from "../providers/schema.ts";
+import { didYouMean } from "../support/suggest.ts";
 
 const NOUNS = { managed: "resource type", data: "data source", ephemeral: "ephemeral resource" };
 
 /** Refuses a type that the provider does not have. */
 export function resourceSchemaOf(
   provider: ProviderSchema,
-  { mode, type, providerSource }: Pick<Resource, "mode" | "type" | "providerSource">,
-  place: () => Range,
+  { mode, type, providerSource }: { mode: ResourceMode; type: string; providerSource: string },
+  place?: () => Range,
 ): ResourceSchema {
   const schema = provider.resource(mode, type);
   if (schema) return schema;
@@ -20,5 +20,5 @@ export function resourceSchemaOf(
     ? ` It has a ${NOUNS[otherMode]} of that name.`
     : didYouMean(type, provider.resourceTypes(mode));
   const detail = `The provider ${displayProviderSource(providerSource)} has no ${NOUNS[mode]} "${type}".${suggestion}`;
-  return fail(`Invalid ${NOUNS[mode]}`, detail, place());
+  return fail(`Invalid ${NOUNS[mode]}`, detail, place?.());
 }
