@@ -45,7 +45,7 @@ function aclOf(settings: Settings): ObjectCannedACL | undefined {
 }
 
 /** A bucket, with the encryption, ACL and tags that the settings give its objects. */
-export class Bucket {
+export class S3Bucket {
   readonly name: string;
   /** Undefined for AWS itself. */
   readonly endpoint: string | undefined;

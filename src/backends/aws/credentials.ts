@@ -3,9 +3,10 @@ import type { S3ClientConfig } from "@aws-sdk/client-s3";
 import type { FromTemporaryCredentialsOptions, fromIni } from "@aws-sdk/credential-providers";
 import { parseDuration } from "../../values/duration.ts";
 import { fromPlain } from "../../values/plain.ts";
+import { renewing } from "../credentials.ts";
 import type { Settings } from "../settings.ts";
 import { instanceKeys } from "./instance-metadata.ts";
-import type { Section, SharedConfig } from "./shared-config.ts";
+import type { IniSection, SharedConfig } from "./shared-config.ts";
 
 export type Credentials = ReturnType<typeof fromIni>;
 
@@ -30,9 +31,6 @@ export const OLDER_ROLE_ARGUMENTS: Readonly<Record<string, string>> = {
 /** Slow to load, and not needed with plain keys. */
 const providers = (): Promise<typeof import("@aws-sdk/credential-providers")> =>
   import("@aws-sdk/credential-providers");
-
-/** Credentials are renewed this long before they expire, but not again within the second time. */
-const RENEWAL = { aheadMs: 300_000, intervalMs: 60_000 };
 
 export interface AwsIdentity {
   readonly credentials: Credentials;
@@ -78,27 +76,10 @@ async function baseIdentity(lookup: Lookup): Promise<AwsIdentity> {
 
 /** The SDK would ask again before each request once fewer than five minutes are left. */
 function cached(fetch: Credentials): Credentials {
-  let latest: ReturnType<Credentials> | undefined;
-  let renewAt = Infinity;
-  const renew = async (): ReturnType<Credentials> => {
-    renewAt = Infinity;
-    try {
-      const keys = await fetch();
-      const expiry = keys.expiration?.getTime() ?? Infinity;
-      renewAt = Math.max(
-        expiry - RENEWAL.aheadMs,
-        Math.min(Date.now() + RENEWAL.intervalMs, (Date.now() + expiry) / 2),
-      );
-      return keys;
-    } catch (cause) {
-      renewAt = 0;
-      throw cause;
-    }
-  };
-  return () => {
-    if (!latest || Date.now() >= renewAt) latest = renew();
-    return latest;
-  };
+  return renewing(async () => {
+    const value = await fetch();
+    return { value, expiresAt: value.expiration?.getTime() };
+  });
 }
 
 async function withRole(lookup: Lookup, base: AwsIdentity): Promise<AwsIdentity> {
@@ -200,7 +181,7 @@ function fromSourceProfile(lookup: Lookup, name: string, callers: readonly strin
 }
 
 /** Where a profile without keys points, or else what the machine has. */
-async function fromOutsideProfile(lookup: Lookup, name: string, profile: Section): Promise<AwsIdentity> {
+async function fromOutsideProfile(lookup: Lookup, name: string, profile: IniSection): Promise<AwsIdentity> {
   const { settings, config } = lookup;
   const source = `the profile "${name}"`;
   if (profile.credential_source) {

@@ -2,7 +2,7 @@ import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, objectPrefixOf, 
 import { LockTable } from "../lock-table.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
 import { SlotLock } from "../slot-lock.ts";
-import { Bucket } from "./bucket.ts";
+import { S3Bucket } from "./bucket.ts";
 import { OLDER_ROLE_ARGUMENTS } from "./credentials.ts";
 import { AWS_SETTINGS, openAwsSession } from "./session.ts";
 
@@ -41,7 +41,7 @@ export const backendType: BackendType = {
     const prefix = folder ? `${folder}/` : "";
     const keyOf = (name: string): string => (name === DEFAULT_WORKSPACE ? key : `${prefix}${name}/${key}`);
     const session = await openAwsSession(settings, { retries: false });
-    const bucket = new Bucket(settings, session);
+    const bucket = new S3Bucket(settings, session);
     const tableName = settings.string("dynamodb_table");
     const table = tableName
       ? new LockTable(new (await import("./dynamodb.ts")).DynamoTable(tableName, session))
@@ -99,7 +99,7 @@ class S3Store implements StateStore {
 
   constructor(
     settings: Settings,
-    private readonly bucket: Bucket,
+    private readonly bucket: S3Bucket,
     private readonly key: string,
     private readonly table: LockTable | undefined,
   ) {

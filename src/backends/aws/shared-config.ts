@@ -1,7 +1,7 @@
 import { loadSharedConfigFiles } from "@smithy/core/config";
 import type { Settings } from "../settings.ts";
 
-export type Section = Readonly<Record<string, string | undefined>>;
+export type IniSection = Readonly<Record<string, string | undefined>>;
 
 /** The two files that the SDK's own providers are to read. */
 export interface FilePair {
@@ -12,7 +12,7 @@ export interface FilePair {
 /** The shared configuration and credentials files, and the profile that is selected in them. */
 export class SharedConfig {
   readonly profileName: string;
-  readonly profile: Section;
+  readonly profile: IniSection;
 
   static async load(settings: Settings): Promise<SharedConfig> {
     const filesOf = (name: string, usual: string, ...variables: string[]): string[] =>
@@ -35,7 +35,7 @@ export class SharedConfig {
 
   private constructor(
     private readonly settings: Settings,
-    private readonly files: readonly { pair: FilePair; sections: ReadonlyMap<string, Section> }[],
+    private readonly files: readonly { pair: FilePair; sections: ReadonlyMap<string, IniSection> }[],
   ) {
     const named = settings.string("profile", "AWS_PROFILE", "AWS_DEFAULT_PROFILE");
     this.profileName = named ?? "default";
@@ -49,7 +49,7 @@ export class SharedConfig {
   }
 
   /** A profile by its name, or another section as `services.NAME`. */
-  section(name: string): Section | undefined {
+  section(name: string): IniSection | undefined {
     const parts = this.files.map(({ sections }) => sections.get(name)).filter((part) => part !== undefined);
     return parts.length > 0 ? Object.assign({}, ...parts) : undefined;
   }
