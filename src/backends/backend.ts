@@ -28,9 +28,15 @@ export interface BackendType {
 
 /** What the CLI configuration and service discovery say of a host such as app.terraform.io. */
 export interface Hosts {
-  token(host: string): Promise<string | undefined>;
+  token(host: string): Promise<HostToken | undefined>;
   /** Of the first of these services that the host offers, ending in a slash. */
   serviceUrl(host: string, services: readonly string[]): Promise<URL | undefined>;
+}
+
+export interface HostToken {
+  readonly text: string;
+  /** For the log. */
+  readonly source: string;
 }
 
 export interface Backend {

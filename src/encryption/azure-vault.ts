@@ -103,5 +103,5 @@ async function call(settings: Settings, client: HttpClient, address: string, con
   const scope = `https://${url.hostname.replace(/^[^.]+\./, "")}/.default`;
   const identity = await identityOf(settings, await cloudOf(settings, client), client);
   const request = jsonRequest("POST", content, { authorization: `Bearer ${(await identity.getToken(scope))?.token}` });
-  return jsonIn(await client.send(url, request));
+  return jsonIn(await client.send(url, { ...request, credentialSource: identity.source }));
 }

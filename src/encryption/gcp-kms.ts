@@ -29,7 +29,7 @@ export const keyProviderType: KeyProviderType = {
         const url = new URL(`https://cloudkms.googleapis.com/v1/${resource}:${method}`);
         return requiredString(
           jsonIn(
-            await client.send(url, jsonRequest("POST", { ...content, additionalAuthenticatedData }, await signer())),
+            await client.send(url, await signer(jsonRequest("POST", { ...content, additionalAuthenticatedData }))),
           ),
           field,
           ANSWER,

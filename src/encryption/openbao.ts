@@ -33,6 +33,8 @@ export const keyProviderType: KeyProviderType = {
       "x-vault-namespace": settings.variable(...variables("NAMESPACE")),
     };
 
+    const credentialSource = settings.sourceOf("token", ...variables("TOKEN"));
+    const put = (content: object): HttpRequest => ({ ...jsonRequest("PUT", content, headers), credentialSource });
     const ask = keyService(settings, { name: "OpenBao", key: `${engine}/keys/${keyName}`, tls: () => tlsOf(settings) });
     const urlOf = (operation: string): URL =>
       new URL(`${address.replace(/\/$/, "")}/v1/${engine}/${operation}/${keyName}`);
@@ -41,18 +43,14 @@ export const keyProviderType: KeyProviderType = {
     return {
       create: () =>
         ask(async (client) => {
-          const data = await send(
-            client,
-            urlOf("datakey/plaintext"),
-            jsonRequest("PUT", { bits: keyLength * 8, associated_data }, headers),
-          );
+          const data = await send(client, urlOf("datakey/plaintext"), put({ bits: keyLength * 8, associated_data }));
           const ciphertext = Buffer.from(requiredString(data, "ciphertext", ANSWER)).toString("base64");
           return { key: keyIn(data), facts: { ciphertext, associated_data } };
         }),
       recover(facts) {
         const ciphertext = Buffer.from(facts.string("ciphertext"), "base64").toString();
         const content = { ciphertext, associated_data: facts.optionalString("associated_data") };
-        return ask(async (client) => keyIn(await send(client, urlOf("decrypt"), jsonRequest("PUT", content, headers))));
+        return ask(async (client) => keyIn(await send(client, urlOf("decrypt"), put(content))));
       },
     };
   },

@@ -25,6 +25,8 @@ export interface HttpRequest {
   readonly rawPath?: string;
   /** Where the request's credentials came from, for the log: "TF_HTTP_USERNAME", "the profile staging". */
   readonly credentialSource?: string;
+  /** The path is itself a permission, here and after redirects, so the log has only the host. */
+  readonly hasSecretPath?: boolean;
   /** How long the server may stay silent, if not the usual. */
   readonly silenceMs?: number;
   readonly signal?: AbortSignal;
@@ -132,7 +134,8 @@ export class HttpClient {
     const start = Date.now();
     const log = (outcome: string): void => {
       const credentials = credentialSource ? `credentials from ${credentialSource}` : "no credentials";
-      onRequest?.(`${method} ${describeUrl(url)}: ${outcome} after ${Date.now() - start}ms, with ${credentials}`);
+      const place = request.hasSecretPath ? url.origin : describeUrl(url);
+      onRequest?.(`${method} ${place}: ${outcome} after ${Date.now() - start}ms, with ${credentials}`);
     };
     try {
       const { statusCode, headers, body } = await dispatcher.request({

@@ -19,12 +19,14 @@ const { project, server, port } = backendContract({
   env: (port) => ({
     KUBE_HOST: `https://127.0.0.1:${port}`,
     KUBE_TOKEN: "admin",
+    // OpenTofu insists on a path, though not on a file.
+    KUBE_CONFIG_PATH: "absent",
     KUBE_CLUSTER_CA_CERT_DATA: authority(),
   }),
 });
 
 const authority = () => readFileSync(server().certificate, "utf8");
-const WITHOUT_VARIABLES = { KUBE_HOST: "", KUBE_TOKEN: "", KUBE_CLUSTER_CA_CERT_DATA: "" };
+const WITHOUT_VARIABLES = { KUBE_CONFIG_PATH: "", KUBE_HOST: "", KUBE_TOKEN: "", KUBE_CLUSTER_CA_CERT_DATA: "" };
 const ADMIN = { authorization: "Bearer admin" };
 
 async function api(route: string, content?: object) {

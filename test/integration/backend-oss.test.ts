@@ -52,7 +52,10 @@ it("reads the keys of a machine's role", async (t) => {
   server().fault = ({ url }) =>
     url.pathname === "/latest/meta-data/ram/security-credentials/web" ? { json } : "closed";
   t.after(() => delete server().fault);
-  const expected = { value: { id: "role", secret: "s", token: "t" }, expiresAt: Date.UTC(2040, 0) };
+  const expected = {
+    value: { id: "role", secret: "s", token: "t", source: "the instance's role" },
+    expiresAt: Date.UTC(2040, 0),
+  };
   assert.deepEqual(await instanceKeys(`http://127.0.0.1:${port()}`, "web"), expected);
 });
 

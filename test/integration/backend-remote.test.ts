@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { it, type TestContext } from "node:test";
 import { standInContract } from "../support/backends/stand-in-contract.ts";
 import { HCP, HcpTerraform } from "../support/backends/stand-ins/hcp.ts";
+import { terraformProgram } from "../support/programs.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
 
@@ -40,6 +41,16 @@ it("shares a cloud block's named workspace, and its outputs, with OpenTofu", asy
   assert.equal((await box.tufa(["workspace", "list"])).stdout.trim(), "* shop");
   assert.match(await refusal(["workspace", "new", "other"]), /holds one state: the workspace "shop"/);
   assert.match(await refusal(["plan"], { TF_WORKSPACE: "other" }), /is "shop", but TF_WORKSPACE is "other"/);
+});
+
+it("follows Terraform's init of a cloud block with tags", async (t) => {
+  hcp.add("tagged", { tags: ["theirs-too"] });
+  const { box } = await folder(t, cloud({ tags: ["theirs-too"] }));
+  await box.run(await terraformProgram(), ["init", "-input=false"]);
+  assert.match((await box.tufa(APPLY)).stdout, /"name" = "tagged"/);
+  assert.equal((await box.run(await terraformProgram(), ["state", "list"])).stdout, "terraform_data.a\n");
+  const { stderr } = await box.tufa(["output"], { env: { TF_LOG: "debug" } });
+  assert.match(stderr, /GET https:\/\/archive\.example\.test: /);
 });
 
 it("takes a whole cloud block from the environment", async (t) => {

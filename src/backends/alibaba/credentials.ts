@@ -22,6 +22,8 @@ export interface AlibabaKeys {
   readonly id: string;
   readonly secret: string;
   readonly token?: string;
+  /** For the log. */
+  readonly source: string | undefined;
 }
 
 export interface AlibabaAccount {
@@ -72,7 +74,8 @@ function ownKeys(settings: Settings, profile: Profile): AlibabaAccount["keys"] {
       inProfile("access_key_secret") ??
       settings.required("secret_key", "ALICLOUD_SECRET_KEY");
     const token = settings.string("security_token", "ALICLOUD_SECURITY_TOKEN") ?? profile("sts_token", "StsToken");
-    return async () => ({ id, secret, token });
+    const source = settings.sourceOf("access_key", "ALICLOUD_ACCESS_KEY", "ALICLOUD_ACCESS_KEY_ID") ?? "the profile";
+    return async () => ({ id, secret, token, source });
   }
   const role =
     settings.string("ecs_role_name", "ALICLOUD_ECS_ROLE_NAME") ??
@@ -84,9 +87,9 @@ function ownKeys(settings: Settings, profile: Profile): AlibabaAccount["keys"] {
   return renewing(() => instanceKeys(METADATA_SERVER, role));
 }
 
-function temporaryKeys(json: unknown): Expiring<AlibabaKeys> {
+function temporaryKeys(json: unknown, source: string): Expiring<AlibabaKeys> {
   const field = (name: string): string => requiredString(json, name, ANSWER);
-  const value = { id: field("AccessKeyId"), secret: field("AccessKeySecret"), token: field("SecurityToken") };
+  const value = { id: field("AccessKeyId"), secret: field("AccessKeySecret"), token: field("SecurityToken"), source };
   return { value, expiresAt: Date.parse(stringMember(json, "Expiration") ?? "") };
 }
 
@@ -95,7 +98,10 @@ export async function instanceKeys(server: string, role: string): Promise<Expiri
   const url = new URL(`/latest/meta-data/ram/security-credentials/${encodeURIComponent(role)}`, server);
   // No environment, and so no proxy: the server answers only the machine itself.
   const client = new HttpClient({ env: {} });
-  return temporaryKeys(jsonIn(await client.send(url, { method: "GET" }).finally(() => client.close())));
+  return temporaryKeys(
+    jsonIn(await client.send(url, { method: "GET" }).finally(() => client.close())),
+    "the instance's role",
+  );
 }
 
 /** The parameters of AssumeRole. */
@@ -142,8 +148,11 @@ async function assumeRole(
     Timestamp: new Date().toISOString().replace(/\.\d+/, ""),
   };
   const Signature = hmacSha1(`${keys.secret}&`, `POST&%2F&${percentEncode(queryString(fields))}`);
-  const answer = await client.send(url, formRequest({ ...fields, Signature }));
+  const answer = await client.send(url, { ...formRequest({ ...fields, Signature }), credentialSource: keys.source });
   // The message of a refusal repeats what was signed, the token included.
   const code = answer.status >= 300 && /"Code":\s*"([\w.]+)"/.exec(answer.body.toString())?.[1];
-  return temporaryKeys(member(jsonIn(code ? { ...answer, body: Buffer.from(code) } : answer), "Credentials"));
+  return temporaryKeys(
+    member(jsonIn(code ? { ...answer, body: Buffer.from(code) } : answer), "Credentials"),
+    `the role ${role.RoleArn}`,
+  );
 }

@@ -95,7 +95,7 @@ function bucketService(settings: Settings, name: string, client: HttpClient, acc
     location: `oss://${name}`,
     uploadHeaders: () => upload,
     async send(request) {
-      const { id, secret, token } = await account.keys();
+      const { id, secret, token, source } = await account.keys();
       const { method, key, body } = request;
       const headers: Fields = {
         ...request.headers,
@@ -111,7 +111,12 @@ function bucketService(settings: Settings, name: string, client: HttpClient, acc
         ...own.map((pair) => pair.join(":")),
       ];
       const authorization = `OSS ${id}:${hmacSha1(secret, [...lines, `/${name}/${key}`].join("\n"))}`;
-      return client.send(urlOf(url, request), { method, headers: { ...headers, authorization }, body });
+      return client.send(urlOf(url, request), {
+        method,
+        headers: { ...headers, authorization },
+        body,
+        credentialSource: source,
+      });
     },
   };
 }

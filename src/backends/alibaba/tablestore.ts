@@ -55,7 +55,7 @@ export class Tablestore implements Table {
   }
 
   private async call(action: string, fields: Message): Promise<Buffer> {
-    const { id, secret, token } = await this.account.keys();
+    const { id, secret, token, source } = await this.account.keys();
     const body = encode({ 1: this.name, ...fields });
     const signed = {
       "x-ots-accesskeyid": id,
@@ -67,7 +67,12 @@ export class Tablestore implements Table {
     };
     const lines = sortedFields(signed).map(([name, value]) => `${name}:${value}\n`);
     const headers = { ...signed, "x-ots-signature": hmacSha1(secret, `/${action}\nPOST\n\n${lines.join("")}`) };
-    const answer = await this.client.send(new URL(`/${action}`, this.endpoint), { method: "POST", headers, body });
+    const answer = await this.client.send(new URL(`/${action}`, this.endpoint), {
+      method: "POST",
+      headers,
+      body,
+      credentialSource: source,
+    });
     if (answer.status !== 200) throw refusal(answer);
     return answer.body;
   }

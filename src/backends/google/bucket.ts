@@ -46,7 +46,8 @@ export class Bucket {
   static async open(settings: Settings, name: string): Promise<Bucket> {
     const client = new HttpClient(settings.surroundings);
     const emulator = settings.variable("STORAGE_EMULATOR_HOST");
-    if (emulator) return new Bucket(name, apiUrl(settings, withScheme(emulator, "http")), client, async () => ({}));
+    if (emulator)
+      return new Bucket(name, apiUrl(settings, withScheme(emulator, "http")), client, async (request) => request);
     const universe = settings.string("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN") ?? DEFAULT_UNIVERSE;
     const custom = settings.string(
       "storage_custom_endpoint",
@@ -125,7 +126,7 @@ export class Bucket {
 
   private async send(url: URL, query: Query, request: HttpRequest): Promise<HttpAnswer> {
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
-    return this.client.send(url, { ...request, headers: { ...request.headers, ...(await this.signer()) } });
+    return this.client.send(url, await this.signer(request));
   }
 }
 

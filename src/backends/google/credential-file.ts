@@ -47,7 +47,7 @@ export async function tokenFromFile(signIn: SignIn, file: unknown, scope: string
 }
 
 async function exchange({ client }: SignIn, url: string, request: HttpRequest): Promise<Token> {
-  return tokenIn(jsonIn(await client.send(new URL(url), request)));
+  return tokenIn(jsonIn(await client.send(new URL(url), { ...request, credentialSource: CREDENTIALS })));
 }
 
 function refresh(file: unknown): Record<string, string> {
@@ -84,7 +84,11 @@ function signedJwt(file: unknown, claims: object): string {
   const header = { alg: "RS256", typ: "JWT", kid: stringMember(file, "private_key_id") };
   const content = [header, claims].map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
   const key = requiredString(file, "private_key", CREDENTIALS);
-  return `${content}.${createSign("sha256").update(content).sign(key, "base64url")}`;
+  try {
+    return `${content}.${createSign("sha256").update(content).sign(key, "base64url")}`;
+  } catch {
+    throw new Error(`the "private_key" in ${CREDENTIALS} is not a key in PEM`);
+  }
 }
 
 /** Workload and workforce identity federation: another party's proof is exchanged for Google's token (RFC 8693). */

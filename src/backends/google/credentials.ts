@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import path from "node:path";
 import { codeOf } from "../../diagnostics/causes.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import { HttpClient } from "../../net/http-client.ts";
+import { HttpClient, type HttpRequest } from "../../net/http-client.ts";
 import { jsonIn } from "../../net/json.ts";
 import { isOutage } from "../../net/outage.ts";
 import { stringMember, tryParseJson } from "../../support/untrusted-json.ts";
@@ -17,8 +17,8 @@ export const GOOGLE_SETTINGS = {
   stringLists: ["impersonate_service_account_delegates"],
 } satisfies SettingNames;
 
-/** Gives the headers that say who is asking. */
-export type GoogleSigner = () => Promise<Record<string, string | undefined>>;
+/** Adds to a request who is asking. */
+export type GoogleSigner = (request: HttpRequest) => Promise<HttpRequest>;
 
 export interface GoogleService {
   readonly scope: string;
@@ -28,6 +28,8 @@ export interface GoogleService {
 }
 
 interface Identity {
+  /** For the log. */
+  readonly source: string | undefined;
   token(scope: string): Promise<Token>;
   /** The project that a person's requests are billed to. */
   readonly quotaProject?: string;
@@ -54,15 +56,27 @@ export async function googleSigner(
   });
   // An impersonated account pays with its own project.
   const project = settings.variable("GOOGLE_CLOUD_QUOTA_PROJECT") ?? (account ? undefined : identity.quotaProject);
-  return async () => ({ authorization: `Bearer ${await token()}`, "x-goog-user-project": project });
+  const credentialSource = account ? `${identity.source}, as ${account}` : identity.source;
+  return async (request) => {
+    const headers = { ...request.headers, authorization: `Bearer ${await token()}`, "x-goog-user-project": project };
+    return { ...request, headers, credentialSource };
+  };
 }
 
 async function identityOf(settings: Settings, client: HttpClient, service: GoogleService): Promise<Identity> {
   const given = settings.string("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN");
-  if (given) return { token: async () => ({ value: given.trim() }) };
+  if (given) {
+    return {
+      source: settings.sourceOf("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN"),
+      token: async () => ({ value: given.trim() }),
+    };
+  }
   const file = (await givenCredentials(settings, service)) ?? (await defaultCredentials(settings));
-  if (file === undefined) return { token: (scope) => tokenFromMetadata(settings, scope) };
+  if (file === undefined)
+    return { source: "the metadata server", token: (scope) => tokenFromMetadata(settings, scope) };
+  const variables = [...service.credentialVariables, "GOOGLE_APPLICATION_CREDENTIALS"];
   return {
+    source: settings.sourceOf("credentials", ...variables) ?? "gcloud's default credentials",
     token: (scope) => tokenFromFile({ settings, client }, file, scope),
     quotaProject: stringMember(file, "quota_project_id"),
   };

@@ -37,7 +37,7 @@ export async function impersonate(client: HttpClient, source: Token, target: Imp
     { scope: [target.scope], delegates },
     { authorization: `Bearer ${source.value}` },
   );
-  const answer = jsonIn(await client.send(new URL(target.url), request));
+  const answer = jsonIn(await client.send(new URL(target.url), { ...request, credentialSource: "Google's chain" }));
   const expiresAt = Date.parse(stringMember(answer, "expireTime") ?? "");
   return { value: requiredString(answer, "accessToken", ANSWER), expiresAt };
 }

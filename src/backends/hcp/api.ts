@@ -1,6 +1,7 @@
 import { type HttpAnswer, HttpClient, type HttpRequest, unexpected } from "../../net/http-client.ts";
 import { jsonIn, jsonRequest, successful } from "../../net/json.ts";
 import { listMember, member, stringMember, tryParseJson } from "../../support/untrusted-json.ts";
+import type { HostToken } from "../backend.ts";
 import type { Surroundings } from "../settings.ts";
 
 export const DEFAULT_HOST = "app.terraform.io";
@@ -19,7 +20,7 @@ export class HcpApi {
 
   constructor(
     private readonly base: URL,
-    private readonly token: string,
+    private readonly token: HostToken,
     surroundings: Surroundings,
   ) {
     this.client = new HttpClient(surroundings);
@@ -56,17 +57,27 @@ export class HcpApi {
   /** Another host is not shown the token: the address itself is the permission there. */
   async download(address: string): Promise<Buffer> {
     const url = new URL(address, this.base);
-    const headers = { authorization: url.origin === this.base.origin ? `Bearer ${this.token}` : undefined };
-    return successful(await this.client.send(url, { method: "GET", headers, followsRedirects: true })).body;
+    const request = { method: "GET", followsRedirects: true, hasSecretPath: true };
+    return successful(await this.client.send(url, url.origin === this.base.origin ? this.signed(request) : request))
+      .body;
   }
 
   close(): Promise<void> {
     return this.client.close();
   }
 
+  private signed(request: HttpRequest): HttpRequest {
+    const { text, source } = this.token;
+    return {
+      ...request,
+      headers: { ...request.headers, authorization: `Bearer ${text.trim()}` },
+      credentialSource: source,
+    };
+  }
+
   private async send(route: string, request: HttpRequest): Promise<HttpAnswer> {
-    const headers = { accept: JSON_API, "content-type": JSON_API, authorization: `Bearer ${this.token}` };
-    const answer = await this.client.send(new URL(route, this.base), { ...request, headers });
+    const headers = { accept: JSON_API, "content-type": JSON_API };
+    const answer = await this.client.send(new URL(route, this.base), this.signed({ ...request, headers }));
     if (answer.status !== 401) return answer;
     throw unexpected({ ...answer, body: Buffer.from(`for a new token, run \`tufa login ${this.base.host}\``) });
   }

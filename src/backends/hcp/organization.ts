@@ -26,12 +26,13 @@ export class Organization {
     { hostname = DEFAULT_HOST, organization }: Names,
   ): Promise<Organization> {
     const host = normalizeHostname(hostname) ?? settings.invalid("hostname", "must be a host name, without a scheme");
-    const token = settings.string("token") ?? (await hosts.token(host));
+    const given = settings.string("token");
+    const token = given ? { text: given, source: 'the argument "token"' } : await hosts.token(host);
     if (!token)
       throw new Error(`there is no token for ${host}. Run \`tufa login ${host}\`, or set a TF_TOKEN_ variable`);
     const base = await hosts.serviceUrl(host, API_SERVICES);
     if (!base) throw new Error(`the host ${host} does not offer the API of HCP Terraform`);
-    const api = new HcpApi(base, token.trim(), settings.surroundings);
+    const api = new HcpApi(base, token, settings.surroundings);
     try {
       const entitlements = await api.get(`organizations/${encodeURIComponent(organization)}/entitlement-set`);
       if (!entitlements) throw new Error(`${host} has no organization "${organization}" that the token may see`);

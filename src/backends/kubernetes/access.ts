@@ -11,6 +11,8 @@ export interface CredentialPlugin {
 
 /** Where a cluster is, and how to sign in to it. */
 export interface ClusterAccess {
+  /** Where the credentials come from, for the log. */
+  readonly source?: string;
   readonly server?: string;
   readonly proxy?: string;
   readonly tls?: Tls;

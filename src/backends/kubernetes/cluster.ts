@@ -88,7 +88,7 @@ export class Cluster {
       `${this.server}/${GROUPS[kind]}/namespaces/${encodeURIComponent(this.namespace)}/${kind}${rest}`,
     );
     const headers = { ...request.headers, authorization, "impersonate-user": this.access.impersonated };
-    const answer = await client.send(url, { ...request, headers });
+    const answer = await client.send(url, { ...request, headers, credentialSource: this.access.source });
     if (answer.status === 401 || answer.status === 403) throw refusal(answer);
     return answer;
   }

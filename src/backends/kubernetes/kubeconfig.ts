@@ -27,6 +27,7 @@ export async function accessInFiles(names: readonly string[], choice: Choice): P
   refuseUnsupported(user.content);
   const ca = await pemIn(cluster, "certificate-authority");
   return {
+    source: "the kubeconfig",
     server: stringMember(cluster.content, "server"),
     proxy: stringMember(cluster.content, "proxy-url"),
     tls: {

@@ -23,6 +23,7 @@ export async function accessOf(settings: Settings): Promise<ClusterAccess> {
   const token = settings.string("token", "KUBE_TOKEN");
   return {
     ...base,
+    source: settings.sourceOf("token", "KUBE_TOKEN") ?? base.source ?? "the backend's arguments",
     server: settings.string("host", "KUBE_HOST") ?? base.server,
     tls: {
       ...base.tls,
@@ -69,6 +70,7 @@ async function podAccess(settings: Settings): Promise<ClusterAccess> {
     settings.invalid("in_cluster_config", "works only in a pod, where KUBERNETES_SERVICE_HOST and its port are set");
   }
   return {
+    source: "the pod's service account",
     server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
     tls: { ca: await readText(`${SERVICE_ACCOUNT}/ca.crt`) },
     tokenFile: `${SERVICE_ACCOUNT}/token`,

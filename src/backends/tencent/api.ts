@@ -19,6 +19,8 @@ export interface TencentKeys {
   readonly id: string;
   readonly secret: string;
   readonly token?: string;
+  /** For the log. */
+  readonly source: string | undefined;
 }
 
 export class TencentError extends HttpError {
@@ -53,7 +55,10 @@ export class TencentApi {
       "x-tc-token": keys.token,
       "x-tc-version": API_VERSION,
     };
-    const response = member(jsonIn(await this.client.send(url, { method: "POST", headers, body })), "Response");
+    const response = member(
+      jsonIn(await this.client.send(url, { method: "POST", headers, body, credentialSource: keys.source })),
+      "Response",
+    );
     const failure = member(response, "Error");
     if (!failure) return response;
     throw new TencentError(requiredString(failure, "Code", ANSWER), action, stringMember(failure, "Message") ?? "");
@@ -89,6 +94,7 @@ export function tencentApiOf(settings: Settings, client: HttpClient, region: str
   const own = {
     id: settings.required("secret_id", "TENCENTCLOUD_SECRET_ID"),
     secret: settings.required("secret_key", "TENCENTCLOUD_SECRET_KEY"),
+    source: settings.sourceOf("secret_id", "TENCENTCLOUD_SECRET_ID"),
     token: settings.string("security_token", "TENCENTCLOUD_SECURITY_TOKEN"),
   };
   const api = new TencentApi(client, region, async () => own);
@@ -104,7 +110,12 @@ export function tencentApiOf(settings: Settings, client: HttpClient, region: str
   const assumed = renewing(async () => {
     const answer = await api.call("sts", "AssumeRole", input);
     const field = (name: string): string => requiredString(member(answer, "Credentials"), name, ANSWER);
-    const value = { id: field("TmpSecretId"), secret: field("TmpSecretKey"), token: field("Token") };
+    const value = {
+      id: field("TmpSecretId"),
+      secret: field("TmpSecretKey"),
+      token: field("Token"),
+      source: `the role ${input.RoleArn}`,
+    };
     return { value, expiresAt: Number(member(answer, "ExpiredTime")) * 1000 };
   });
   return new TencentApi(client, region, assumed);

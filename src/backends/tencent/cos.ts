@@ -75,7 +75,12 @@ function serviceAt(
       const keys = await api.keys();
       const signed = authorization(keys, request, { ...request.headers, host });
       const headers = { ...request.headers, authorization: signed, "x-cos-security-token": keys.token };
-      return client.send(urlOf(`https://${host}`, request), { method: request.method, headers, body: request.body });
+      return client.send(urlOf(`https://${host}`, request), {
+        method: request.method,
+        headers,
+        body: request.body,
+        credentialSource: keys.source,
+      });
     },
   };
 }

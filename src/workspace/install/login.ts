@@ -72,7 +72,7 @@ async function loginMethod(
 
 async function checkedToken(installation: Installation, base: URL, token: string): Promise<string> {
   if (!/^[!-~]+$/.test(token)) throw new Error("that is not a token");
-  const api = new HcpApi(base, token, installation);
+  const api = new HcpApi(base, { text: token, source: "the prompt" }, installation);
   const account = await retrying(READ_POLICY, () => api.get("account/details")).finally(() => api.close());
   if (!account) throw new Error("it knows no account for that token");
   return token;

@@ -12,6 +12,7 @@ import { decodeBlock } from "../../config/decode-block.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { RootModule } from "../../encryption/methods.ts";
 import type { Body } from "../../hcl/body.ts";
+import type { Services } from "../../install/services.ts";
 import { blockType } from "../../providers/schema.ts";
 import { coerce, emptyValue } from "../../providers/schema-values.ts";
 import { Fields } from "../../state/fields.ts";
@@ -102,12 +103,16 @@ function savedBackendFile(context: Context): string {
 }
 
 function decodeArguments(type: BackendType, json: Json): Value {
+  return decodeJson(plainArguments(json), blockType(type.schema));
+}
+
+function plainArguments(json: Json): Json {
+  if (!(json instanceof Map)) return json;
+  // Terraform lets a cloud block's tags have any type, and so stores them with theirs.
+  if (json.size === 2 && Array.isArray(json.get("type"))) return json.get("value") ?? null;
   // Other releases list arguments that this one lacks. Those that are not set do no harm.
-  const withoutNulls = (item: Json): Json =>
-    item instanceof Map
-      ? new Map([...item].filter(([, inner]) => inner !== null).map(([key, inner]) => [key, withoutNulls(inner)]))
-      : item;
-  return decodeJson(withoutNulls(json), blockType(type.schema));
+  const set = [...json].filter(([, inner]) => inner !== null);
+  return new Map(set.map(([key, inner]) => [key, plainArguments(inner)]));
 }
 
 export async function readSavedBackend(context: Context): Promise<SavedBackend | undefined> {
@@ -211,13 +216,17 @@ export function openBackend(context: Context, { name, type, value, body }: Backe
 }
 
 function hostsOf(context: Context): Hosts {
-  const ask = async <T>(question: (hosts: Hosts) => Promise<T>): Promise<T> => {
+  const ask = async <T>(question: (services: Services) => Promise<T>): Promise<T> => {
     const { withInstallation } = await import("../install/installation.ts");
     return withInstallation(context, {}, ({ services }) => question(services));
   };
   return {
-    token: (host) => ask((hosts) => hosts.token(host)),
-    serviceUrl: (host, services) => ask((hosts) => hosts.serviceUrl(host, services)),
+    token: (host) =>
+      ask(async (services) => {
+        const text = await services.token(host);
+        return text ? { text, source: services.credentialSource(host) } : undefined;
+      }),
+    serviceUrl: (host, names) => ask((services) => services.serviceUrl(host, names)),
   };
 }
 

@@ -37,6 +37,14 @@ export function standInContract(services: Record<string, Service>, subject: Omit
     await holder.close();
   });
 
+  it("says in the log where the credentials of each request came from", async (t) => {
+    const { context } = await contract.project(t);
+    const lines: string[] = [];
+    await store({ ...context, onRequest: (line) => lines.push(line) }, dataObject("a"));
+    assert.ok(lines.length > 0);
+    for (const line of lines) assert.match(line, /with credentials from [A-Z]\w+$/);
+  });
+
   it("serves as terraform_remote_state", async (t) => assertReadsRemoteState((await contract.project(t)).box));
 
   return contract;
