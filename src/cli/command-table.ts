@@ -16,6 +16,8 @@ export const COMMANDS: ReadonlyMap<string, Load> = new Map<string, Load>([
   ["graph", () => import("./commands/graph.ts")],
   ["import", () => import("./commands/import.ts")],
   ["init", () => import("./commands/init.ts")],
+  ["login", () => import("./commands/login.ts")],
+  ["logout", () => import("./commands/logout.ts")],
   ["metadata functions", () => import("./commands/metadata-functions.ts")],
   ["output", () => import("./commands/output.ts")],
   ["plan", () => import("./commands/plan.ts")],
@@ -58,8 +60,6 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
 
 /** Commands of OpenTofu and Terraform that Tufa lacks, with what to do instead. */
 export const REFUSED: ReadonlyMap<string, string> = new Map([
-  ["login", "Put the host's token in a TF_TOKEN_<host> variable, or in a credentials block of the CLI configuration."],
-  ["logout", "Remove the host's token from credentials.tfrc.json or from the CLI configuration."],
   ["push", "To upload a state file, use `tufa state push`."],
   ["modules", "The installed modules are listed in .terraform/modules/modules.json."],
   ["state identities", "It belongs to Terraform. `tufa state pull` shows each object's identity."],
