@@ -59,7 +59,7 @@ describe("the command line", () => {
   it("suggests a command, and refuses one that Tufa lacks by name", async () => {
     await assert.rejects(readCommandLine(["aply"], {}), /Did you mean "apply"/);
     await assert.rejects(readCommandLine(["state", "lsit"], {}), /Did you mean "list"/);
-    await assert.rejects(readCommandLine(["login"], {}), /no "login" command.*TF_TOKEN_/);
+    await assert.rejects(readCommandLine(["push"], {}), /no "push" command.*state push/);
   });
 
   it("completes commands, subcommands and flags", async () => {

@@ -28,7 +28,7 @@ function signer(jwt: string): string | undefined {
 
 /** Checks the signed request as AWS would. A key's secret is its ID and "-secret". */
 function awsCaller(proof: string): Answer {
-  const { url, headers: pairs } = JSON.parse(decodeURIComponent(proof));
+  const { url, headers: pairs } = JSON.parse(decodeURIComponent(proof.replaceAll("+", " ")));
   const headers = Object.fromEntries(pairs.map(({ key, value }) => [key.toLowerCase(), value]));
   const [, id, scope, names, given] =
     /Credential=(\w+)\/(\S+), SignedHeaders=(\S+), Signature=(\w+)/.exec(headers.authorization) ?? [];
