@@ -65,8 +65,6 @@ export interface ModuleConfig {
   /** Set when the module is code. It then lists only what can be known without running: no resources or outputs. */
   readonly program?: Program;
   readonly backend?: BackendBlock;
-  /** Refused in a root module, and ignored in any other. */
-  readonly cloud?: OpaqueBlock;
   /** The `encryption` block of the ordinary files, then those of override files, to be merged in this order. */
   readonly encryption: readonly OpaqueBlock[];
   /** By local name; only those that `required_providers` lists. */
