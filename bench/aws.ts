@@ -3,10 +3,11 @@
 export const REGIONS = ["us-east-1", "us-west-2", "eu-west-1", "eu-north-1", "ap-south-1", "ca-central-1"];
 export const RESOURCES_A_STACK = 10;
 
-export function awsProvider(index: number, alias?: string): string {
+export function awsProvider(index: number, alias?: string, more = ""): string {
   return `
 provider "aws" {
   ${alias ? `alias = "${alias}"` : ""}
+  ${more}
   region                      = "${REGIONS[index % REGIONS.length]}"
   access_key                  = "bench"
   secret_key                  = "bench"

@@ -14,6 +14,8 @@ export interface Setup {
   readonly peers: ReadonlyMap<string, string>;
   readonly runs: number;
   readonly scale: number;
+  /** Of each request to an API, in milliseconds. */
+  readonly delay: number;
 }
 
 /** Times are medians, in seconds. */
@@ -25,12 +27,55 @@ export interface Figures {
   readonly peakMegabytes: number;
 }
 
-const TUFA = [process.execPath, CLI];
-const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log("peak",process.resourceUsage().maxRSS))';
+/** Of Tufa's own process. */
+export interface Usage {
+  readonly output: string;
+  readonly cpuSeconds: number;
+  readonly peakMegabytes: number;
+}
+
+const INIT = ["init", "-input=false"];
+export const TUFA = [process.execPath, CLI];
+const REPORT_USAGE =
+  'data:text/javascript,process.on("exit",()=>console.log("usage",JSON.stringify(process.resourceUsage())))';
+
+export function median(numbers: readonly number[]): number {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  const middle = sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1);
+  return middle.reduce((sum, number) => sum + number) / middle.length;
+}
+
+/** Output goes to a file, so that no reader competes for a core. */
+export async function execute(
+  [program = "", ...args]: readonly string[],
+  dir: string,
+  env: NodeJS.ProcessEnv,
+  expected = 0,
+): Promise<{ output: string; seconds: number }> {
+  const log = `${dir}.log`;
+  const fd = openSync(log, "w");
+  const began = performance.now();
+  const child = spawn(program, [...args, "-no-color"], { cwd: dir, env, stdio: ["ignore", fd, fd] });
+  const [status] = await once(child, "exit").finally(() => closeSync(fd));
+  const seconds = (performance.now() - began) / 1000;
+  const output = readFileSync(log, "utf8");
+  assert.equal(status, expected, `${args.join(" ")} in ${dir} exited with ${status}:\n${output.slice(-600)}`);
+  return { output, seconds };
+}
+
+export async function usageOf(args: readonly string[], dir: string, env: NodeJS.ProcessEnv): Promise<Usage> {
+  const { output } = await execute([process.execPath, "--import", REPORT_USAGE, CLI, ...args], dir, env);
+  const usage: NodeJS.ResourceUsage = JSON.parse(/^usage (.*)$/m.exec(output)?.[1] ?? "");
+  return {
+    output,
+    cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
+    peakMegabytes: (usage.maxRSS * 1024) / 1e6,
+  };
+}
 
 /** One tool at work on one workload. */
 class Contender {
-  readonly #times: number[] = [];
+  private readonly times: number[] = [];
 
   constructor(
     private readonly command: readonly string[],
@@ -41,51 +86,39 @@ class Contender {
   ) {}
 
   get median(): number {
-    const sorted = this.#times.toSorted((a, b) => a - b);
-    const middle = sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1);
-    return middle.reduce((sum, time) => sum + time) / middle.length;
+    return median(this.times);
   }
 
   async prepare(): Promise<void> {
-    const { dir, workload, size } = this;
+    const { command, dir, env, workload, size } = this;
     const run = async (args: readonly string[], status = 0): Promise<string> =>
-      (await this.#execute(this.command, args, status)).output;
+      (await execute([...command, ...args], dir, env, status)).output;
     mkdirSync(dir, { recursive: true });
     workload.write(dir, size);
-    await run(["init", "-input=false"]);
+    await run(INIT);
     await workload.prepare?.({ dir, run }, size);
   }
 
   async time(): Promise<void> {
-    this.#times.push((await this.work(this.command)).seconds);
+    const { command, dir, env, workload } = this;
+    workload.reset?.(dir);
+    const setUp = workload.startsFresh ? await this.initAfresh() : 0;
+    const { output, seconds } = await execute([...command, ...workload.args], dir, env);
+    workload.check(output, this.size, dir);
+    this.times.push(setUp + seconds);
   }
 
-  async work(command: readonly string[]): Promise<{ output: string; seconds: number }> {
+  usage(): Promise<Usage> {
     this.workload.reset?.(this.dir);
-    const result = await this.#execute(command, this.workload.args, 0);
-    this.workload.check(result.output, this.size, this.dir);
-    return result;
+    return usageOf(this.workload.args, this.dir, this.env);
   }
 
-  /** Output goes to a file, so that no reader competes for a core. */
-  async #execute(
-    [program = "", ...first]: readonly string[],
-    args: readonly string[],
-    expected: number,
-  ): Promise<{ output: string; seconds: number }> {
-    const log = `${this.dir}.log`;
-    const fd = openSync(log, "w");
-    const began = performance.now();
-    const child = spawn(program, [...first, ...args, "-no-color"], {
-      cwd: this.dir,
-      env: this.env,
-      stdio: ["ignore", fd, fd],
-    });
-    const [status] = await once(child, "exit").finally(() => closeSync(fd));
-    const seconds = (performance.now() - began) / 1000;
-    const output = readFileSync(log, "utf8");
-    assert.equal(status, expected, `${args[0]} in ${this.dir} exited with ${status}:\n${output.slice(-600)}`);
-    return { output, seconds };
+  private async initAfresh(): Promise<number> {
+    const { command, dir, env } = this;
+    for (const folder of [path.join(dir, ".terraform"), env.TUFA_CACHE_DIR]) {
+      if (folder) rmSync(folder, { recursive: true, force: true });
+    }
+    return (await execute([...command, ...INIT], dir, env)).seconds;
   }
 }
 
@@ -106,11 +139,11 @@ export async function measure(name: string, workload: Workload, setup: Setup): P
     rmSync(cacheDir, { recursive: true, force: true });
     for (const contender of contenders) await contender.time();
   }
-  const { output } = await warm.work([process.execPath, "--import", REPORT_PEAK, CLI]);
+  const { peakMegabytes } = await warm.usage();
   return {
     warm: warm.median,
     cold: cold.median,
     peers: new Map(peers.map(([peer, contender]) => [peer, contender.median])),
-    peakMegabytes: (Number(/^peak (\d+)$/m.exec(output)?.[1]) * 1024) / 1e6,
+    peakMegabytes,
   };
 }

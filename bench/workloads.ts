@@ -15,6 +15,8 @@ export interface Workload {
   /** At scale 1. Absent where there is nothing to scale. */
   readonly size?: number;
   readonly args: readonly string[];
+  /** Each run begins with no `.terraform` and no cache, as on a CI runner, and `init` is timed with it. */
+  readonly startsFresh?: boolean;
   write(dir: string, size: number): void;
   /** Once, after `init`. */
   prepare?(site: Site, size: number): Promise<unknown>;
@@ -138,6 +140,13 @@ export const WORKLOADS: Readonly<Record<string, Workload>> = {
   "aws-plan": {
     size: 5,
     args: PLAN,
+    write: writeStacks,
+    check: (output, size) => adds(output, RESOURCES_A_STACK * size),
+  },
+  "aws-fresh": {
+    size: 5,
+    args: PLAN,
+    startsFresh: true,
     write: writeStacks,
     check: (output, size) => adds(output, RESOURCES_A_STACK * size),
   },

@@ -73,3 +73,26 @@ test("the example, in TypeScript, is applied and notices a page that was edited"
   assert.match(stdout, /pulumi-nodejs_dynamic_site_Page\.about will be updated in-place/);
   assert.match(stdout, /Plan: 0 to add, 1 to change, 0 to destroy/);
 });
+
+test("an object is read ahead of what it depends on, and still takes the options that the program now gives it", async (t) => {
+  const box = await pulumiSandbox(t);
+  const reading = `notes.read = async (id, props) => {
+    const fs = require("fs");
+    log("read " + id);
+    // The first can end only once the second has begun.
+    while (!fs.readFileSync("calls.log", "utf8").includes("read b")) await new Promise((done) => setTimeout(done, 20));
+    return { id, props };
+  };`;
+  const program = (options) => `${NOTES}${reading}
+    const a = note("a", { key: "a", text: "first" });
+    note("b", { key: "b", text: a.id }, ${options});`;
+  await box.tufa(["init"]);
+  box.write({ "index.js": program("{}") });
+  await box.tufa(APPLY);
+  takeCalls(box);
+  box.write({ "index.js": program('{ customTimeouts: { delete: "7m" } }') });
+  await box.tufa(APPLY);
+  assert.deepEqual(takeCalls(box, /./).sort(), ["read a", "read b"]);
+  const stored = JSON.parse(box.read("terraform.tfstate")).resources.find(({ name }) => name === "b");
+  assert.match(Buffer.from(stored.instances[0].private, "base64").toString(), /\b420\b/);
+});

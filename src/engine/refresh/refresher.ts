@@ -137,9 +137,10 @@ export class Refresher {
     // A crowd that has only just left may have used up the quota.
     if (!first.isFound && (isHurried || this.isRecovering(client))) return this.readWithCare(request, first);
     if (!before || !answer) throw first.failure;
-    if (!isHurried) return { before, now: acceptRead(client, before, answer) };
-    const now = acceptRead(client, before, { ...answer, diagnostics: [] });
+    const read = acceptRead(client, before, isHurried ? { ...answer, diagnostics: [] } : answer);
+    const now = first.isFound && lacksOptions(first, client) ? await withOptions(request, read) : read;
     const found = { before, now };
+    if (!isHurried) return found;
     if (!isSameObject(before, now)) {
       const isSlight = onlyFillsNulls(before.value, now.value);
       if (!(isHarmless ? await isHarmless(now) : isSlight)) return this.readWithCare(request, first);
@@ -157,7 +158,7 @@ export class Refresher {
 
   private readWithCare({ client, stored, origin, refreshes }: ReadRequest, first?: FirstRead): Promise<Observation> {
     const read = async (): Promise<Observation> => {
-      const before = first?.before ?? (await load(client, stored, origin));
+      const before = first?.before && !lacksOptions(first, client) ? first.before : await load(client, stored, origin);
       if (!refreshes) return { before, now: before };
       first?.beginStep(before.value);
       const ask = (): Promise<ObjectAnswer> => client.provider.read({ prior: before, ...client.call });
@@ -186,4 +187,13 @@ export class Refresher {
     for (const [name] of doubts) this.passes.distrusted.add(name);
     return this.host.signal.aborted;
   }
+}
+
+/** An adapter notes a goal's options in the object as it upgrades it, and they are not known ahead. */
+function lacksOptions(first: FirstRead, { call }: ObjectClient): boolean {
+  return first.request.client.call.options !== call.options;
+}
+
+function withOptions({ client, stored }: ReadRequest, object: RemoteObject): Promise<RemoteObject> {
+  return load(client, client.toState(object, stored));
 }

@@ -59,6 +59,7 @@ export class PluginProvider implements Provider {
   private client = { writeOnlyAllowed: true, deferralAllowed: false };
   private readonly objects = new ObjectEncoder();
   private readonly answers = new ObjectDecoder();
+  private stops = 0;
   private offered: Promise<ReadonlyMap<string, FunctionSchema>> | undefined;
 
   constructor(
@@ -136,6 +137,12 @@ export class PluginProvider implements Provider {
     const { prior, planned, config } = call;
     const { type } = call.address;
     const valueType = this.typeOf("managed", type);
+    const { stops } = this;
+    const plannedIdentity = planned.identity && (await this.identities.encode(type, planned.identity));
+    // Encoding may have had to fetch a schema, and a provider stops only the calls that it has when it is asked to.
+    if (this.stops > stops) {
+      return { value: nullValue(valueType), diagnostics: [error("Interrupted", "The change was not begun.")] };
+    }
     const response = await this.connection.call(this.service.apply, {
       type,
       prior: this.objects.encode(prior, valueType),
@@ -143,7 +150,7 @@ export class PluginProvider implements Provider {
       config: this.objects.encode(config, valueType),
       private: planned.private,
       meta: this.meta(call.meta),
-      identity: planned.identity && (await this.identities.encode(type, planned.identity)),
+      identity: plannedIdentity,
     });
     // The change has been made. Losing its identity, which the next read brings back, must not lose the object.
     const identity =
@@ -254,6 +261,7 @@ export class PluginProvider implements Provider {
   }
 
   async stop(): Promise<void> {
+    this.stops++;
     // One that has crashed or cannot stop says so through the calls that are in progress.
     await this.connection.call(this.service.stop, {}).catch(() => undefined);
   }

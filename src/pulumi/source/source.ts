@@ -3,7 +3,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../engine/failures.ts";
 import { APPLYING, ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
-import type { Host, Move, Removal, Run, RunResult, Source } from "../../engine/source.ts";
+import type { Host, Move, ProviderGoal, Removal, Run, RunResult, Source, Subject } from "../../engine/source.ts";
 import type { ObjectId, State } from "../../state/state.ts";
 import { type Bag, hasSecret } from "../provider/properties.ts";
 import type { Vault } from "../provider/record.ts";
@@ -98,6 +98,12 @@ class PulumiRun implements Run {
 
   async selects({ address }: ObjectId): Promise<boolean> {
     return admits(this.host.selection, address);
+  }
+
+  /** Whether an exclusion spares an object depends on what the program says that it uses. */
+  async foresee({ address }: ObjectId, provider: ProviderGoal): Promise<Subject | undefined> {
+    const { selection } = this.host;
+    return selection.excludes.length === 0 && admits(selection, address) ? { provider } : undefined;
   }
 
   /** Ends the program, if it has stayed for its hooks, and this run's plugins. */
