@@ -251,3 +251,15 @@ test("init -backend=false does without a state that it cannot read", async (t) =
   await box.tufa(["init"], { status: 1 });
   await box.tufa(["init", "-backend=false"]);
 });
+
+test("test -parallelism limits the operations of a run", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `
+      resource "terraform_data" "a" {
+        count = 4
+        provisioner "local-exec" { command = "mkdir turn && sleep 0.1 && rmdir turn" }
+      }`,
+    "a.tftest.hcl": 'run "one_at_a_time" {}\n',
+  });
+  assert.match((await box.tufa(["test", "-parallelism=1"])).stdout, /1 passed/);
+});

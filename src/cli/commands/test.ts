@@ -6,6 +6,7 @@ import { suiteStatus } from "../../testing/results.ts";
 import { TestSuite } from "../../testing/runner/suite.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
+import { parallelismFlag, parallelismOf } from "../plan-flags.ts";
 import { jsonFlags, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 import { testView } from "../test-view.ts";
 
@@ -17,6 +18,7 @@ export default defineCommand({
     ...testDirectoryFlag,
     verbose: flag.boolean("Show the plan or state of each run."),
     "junit-xml": flag.string("FILE", "Also write the results to this file, as JUnit XML."),
+    ...parallelismFlag,
     ...jsonFlags,
     ...variableFlags,
   },
@@ -27,6 +29,7 @@ export default defineCommand({
       testDirectory: flags["test-directory"] || undefined,
       filter: flags.filter,
       verbose: flags.verbose,
+      parallelism: parallelismOf(flags),
       deprecation: flags.deprecation,
     });
     // A second interrupt ends the process at once, and the states are only in memory.

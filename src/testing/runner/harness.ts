@@ -24,6 +24,7 @@ export type RunPhase = (work: (runtime: Runtime) => Promise<unknown>) => Promise
 
 interface HarnessOptions {
   readonly deprecation?: DeprecationLevel;
+  readonly parallelism?: number;
   /** To check the arguments of mocked objects. A program's tests do without, to be as quick as other unit tests. */
   readonly startsProviders?: boolean;
 }
@@ -39,20 +40,20 @@ export class TestHarness {
     outer: Context,
     root: ModuleNode,
     { helpers }: Pick<LoadedTests, "helpers">,
-    { deprecation, startsProviders = !firstProgram(root) }: HarnessOptions,
+    { startsProviders = !firstProgram(root), ...options }: HarnessOptions,
   ): Promise<TestHarness> {
     // An interrupt takes effect between runs, since the providers must still be there to clean up.
     const context = { ...outer, signal: sharedSignal(new AbortController().signal) };
     // As in `init`, the providers of helper modules count among the root module's.
     const others = [...new Set(helpers.values())].map((helper, index) => [String(index), helper.root] as const);
     const whole = { ...root, children: new Map([...root.children, ...others]) };
-    return new TestHarness(context, await openPackages(context, whole), deprecation, startsProviders);
+    return new TestHarness(context, await openPackages(context, whole), options, startsProviders);
   }
 
   private constructor(
     private readonly context: Context,
     private readonly packages: Packages,
-    private readonly deprecation: DeprecationLevel | undefined,
+    private readonly options: Pick<HarnessOptions, "deprecation" | "parallelism">,
     startsProviders: boolean,
   ) {
     this.unconfigured = context.session.own(
@@ -67,7 +68,8 @@ export class TestHarness {
   source(root: ModuleNode, variables: ReadonlyMap<string, GivenValue>, setting?: TestOverrides): TestedSource {
     const { dir, env } = this.context;
     const { versionFor } = this.packages;
-    const options = { root, variables, dir, env, secrets: this.secrets, versionFor, deprecation: this.deprecation };
+    const { deprecation } = this.options;
+    const options = { root, variables, dir, env, secrets: this.secrets, versionFor, deprecation };
     const kind = firstProgram(root)?.kind;
     if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
     return new TestedSource(
@@ -93,6 +95,7 @@ export class TestHarness {
   private phase(pool: ProviderPool, standIn: Runtime["standIn"]): RunPhase {
     const { secrets } = this;
     const parts = {
+      parallelism: this.options.parallelism,
       pool,
       secrets,
       standIn,

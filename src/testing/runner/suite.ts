@@ -27,6 +27,8 @@ export interface TestOptions {
   /** Keep each run's plan and state in its result. */
   readonly verbose?: boolean;
   readonly deprecation?: DeprecationLevel;
+  /** The most provider operations at once, within one run. */
+  readonly parallelism?: number;
 }
 
 export interface TestListener {
