@@ -1,8 +1,7 @@
 import type { ModuleNode } from "../config/declarations.ts";
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { Emit, EngineEvent } from "../engine/events.ts";
-import type { ResourceChange } from "../engine/plan.ts";
-import { isVisible, type Plan, summarize } from "../engine/plan.ts";
+import { isVisible, type Plan, type ResourceChange, summarize } from "../engine/plan.ts";
 import { listingLayout, renderChange } from "../render/change.ts";
 import { concealChange, concealOutputs, concealPlan } from "../render/conceal.ts";
 import { MORE_REMAINS } from "../render/deferred.ts";

@@ -23,7 +23,7 @@ test("the options that govern changes, replacements and deletions", async (t) =>
   const program = (n: number) => `
     thing("ignoring", { tags: { team: "t${n}" } }, { ignoreChanges: ["tags.team"] });
     thing("fragile", { size: ${n} }, { replaceOnChanges: ["size"] });
-    thing("user", { zone: thing("unique", { zone: ${n} }, { deleteBeforeReplace: true }).id });
+    thing("user", { zone: thing("unique", { zone: ${n}, fixed: "same" }, { deleteBeforeReplace: true }).label });
     thing("kept", { zone: ${n} }, { retainOnDelete: true });
     thing("upload", { content: new pulumi.asset.FileAsset("page.html") });
     thing("imported", { size: 1 }, { import: "found" });

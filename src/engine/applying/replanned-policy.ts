@@ -12,8 +12,7 @@ import { Draft } from "../planning/draft.ts";
 import { outcomeOf, planManaged } from "../planning/plan-managed.ts";
 import { replaceRequests } from "../selection.ts";
 import type { Goal, Outcome } from "../source.ts";
-import type { ApproveLate } from "./approval.ts";
-import { holdToApproval } from "./approval.ts";
+import { type ApproveLate, holdToApproval } from "./approval.ts";
 import type { ApplyPolicy, Executor } from "./executor.ts";
 import { Schedule } from "./schedule.ts";
 

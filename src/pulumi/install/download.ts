@@ -7,8 +7,7 @@ import { attempt, type Installation } from "../../install/installation.ts";
 import { currentPlatform } from "../../install/providers/layout.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { describePlugin, digest, pluginName } from "../provider/request.ts";
-import type { Release } from "./locations.ts";
-import { archiveRequest, downloadPlaces } from "./locations.ts";
+import { archiveRequest, downloadPlaces, type Release } from "./locations.ts";
 
 /** Holds the SHA-256 of the archive that the folder was unpacked from. */
 const RECEIPT = ".tufa-sha256";

@@ -5,8 +5,7 @@ import { compareVersions, tryParseVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { namesIn } from "../../install/files.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import type { Environment } from "../../support/environment.ts";
-import { searchPath } from "../../support/environment.ts";
+import { type Environment, searchPath } from "../../support/environment.ts";
 import {
   ORGANIZATION,
   type PulumiProject,

@@ -41,6 +41,8 @@ export interface ResourceOptions {
   readonly ignoreChanges?: readonly string[];
   readonly replaceOnChanges?: readonly string[];
   readonly replacementTrigger?: Property;
+  /** The inputs that come from an object which is deleted ahead of its replacement. */
+  readonly severedInputs?: readonly string[];
   /** Absent leaves it to the plugin. */
   readonly deleteBeforeReplace?: boolean;
   readonly secretOutputs?: readonly string[];

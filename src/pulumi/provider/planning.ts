@@ -1,8 +1,7 @@
 // Check and Diff, as the engine's plan.
 
 import { isDeepStrictEqual } from "node:util";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { error, warning } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { PlanAnswer, RemoteObject } from "../../providers/provider.ts";
 import { identical } from "../../values/equality.ts";
 import { attributesOf, attributesValue, listed, type ObjectAttributes, type ResourceAttributes } from "./attributes.ts";
@@ -11,11 +10,9 @@ import { Objection } from "./errors.ts";
 import { DIFF_NONE, DIFF_SOME } from "./messages.ts";
 import type { ResourceOptions } from "./options.ts";
 import { type Existing, type Plugin, type PluginDiff, replacingPaths } from "./plugin.ts";
-import type { Property } from "./properties.ts";
-import { type Bag, keepSecrets, mapBag, member, reveal, UNKNOWN, withSecrets } from "./properties.ts";
+import { type Bag, keepSecrets, mapBag, member, type Property, reveal, UNKNOWN, withSecrets } from "./properties.ts";
 import { changedAt, ignoring } from "./property-paths.ts";
-import type { PrivateProperties } from "./record.ts";
-import { decodeRecord, encodeRecord, type ObjectRecord } from "./record.ts";
+import { decodeRecord, encodeRecord, type ObjectRecord, type PrivateProperties } from "./record.ts";
 
 /** A stored object, taken apart. */
 export interface Prior {
@@ -82,6 +79,8 @@ export async function planChange(
     return { ...replacement([]), diagnostics: [warning("Replaced along with its provider", detail)] };
   }
 
+  if (await fallsWithItsBase(plugin, options, existing)) return replacement([]);
+
   const inputs = await checkChange(plugin, options, prior, ignoring(ignoreChanges, existing.inputs, wanted.inputs));
   const diff = await plugin.diff(options, existing, inputs);
   const differs =
@@ -122,6 +121,14 @@ async function checkChange(plugin: Plugin, options: ResourceOptions, prior: Prio
   const checked = await plugin.check(options, olds, news);
   const mended = mendDefaults(olds, checked, prior.attributes.inputs);
   return isDeepStrictEqual(mended, olds) ? checked : plugin.check(options, mended, news);
+}
+
+/** An object that such an input binds to another does not survive that one's deletion, even if the value comes back. */
+async function fallsWithItsBase(plugin: Plugin, options: ResourceOptions, old: Existing): Promise<boolean> {
+  const { severedInputs = [], ignoreChanges = [] } = options;
+  if (severedInputs.length === 0) return false;
+  const severed = mapBag(old.inputs, (input, name) => (severedInputs.includes(name) ? UNKNOWN : input));
+  return replacingPaths(await plugin.diff(options, old, ignoring(ignoreChanges, old.inputs, severed))).length > 0;
 }
 
 /** Adding or dropping the trigger replaces nothing. */

@@ -1,5 +1,4 @@
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Host, ProviderGoal } from "../../engine/source.ts";
 import { NO_OBJECTION, notOffered, withoutEphemerals } from "../../providers/in-process.ts";
 import type {
@@ -30,10 +29,8 @@ import { keepDefaults } from "./bridge-defaults.ts";
 import { Objection, unlessUnimplemented } from "./errors.ts";
 import { operationOn, withHooks } from "./hooked.ts";
 import type { DeletionOptions, ResourceOptions } from "./options.ts";
-import type { Prior } from "./planning.ts";
-import { planChange, planCreate, priorOf } from "./planning.ts";
+import { type Prior, planChange, planCreate, priorOf } from "./planning.ts";
 import type { Existing, Found, Plugin, Written } from "./plugin.ts";
-import type { Property } from "./properties.ts";
 import {
   bagOf,
   filterBag,
@@ -41,6 +38,7 @@ import {
   isSigned,
   member,
   PROVIDER_CODE,
+  type Property,
   rewrite,
   SIGNATURES,
   withSecrets,

@@ -78,6 +78,7 @@ export class ManagedResources {
     if (skipped && id === UNKNOWN) this.unmade.add(name);
     resource.dependencies = [...dependencies, name];
     resource.action = actionOf(outcome);
+    resource.isLongStanding = !request.importId && !does(resource.action, "create");
     if (binding && host.purpose === "plan") {
       operation = plannedOperation(formatUrn(resource.urn), outcome);
       if (operation) await hooks.run("before", binding, { ...operation, newOutputs: undefined });
@@ -90,19 +91,23 @@ export class ManagedResources {
   private optionsOf(resource: DeclaredResource, request: Registration): ResourceOptions {
     const { host } = this.context;
     const randomSeed = Buffer.from(digest(`${host.timestamp} ${formatUrn(resource.urn)}`), "hex");
+    const severedInputs = (request.inputDependencies ?? [])
+      .filter(({ value }) => value?.urns?.some((urn) => this.goesFirst(urn)))
+      .map(({ key = "" }) => key);
+    // What is made from an object, or goes with it, cannot outlive its deletion ahead of a replacement.
+    const losesItsBase = severedInputs.length > 0 || this.goesFirst(request.deletedWith);
     return {
       ...optionsFor(resource, request),
       randomSeed,
       autonaming: request.custom ? this.autonamer.namingOf(resource.urn, randomSeed) : undefined,
-      deleteBeforeReplace: this.losesItsBase(request) || request.deleteBeforeReplace,
+      severedInputs,
+      deleteBeforeReplace: losesItsBase || request.deleteBeforeReplace,
       isPreview: !APPLYING.has(host.purpose),
     };
   }
 
-  /** What is made from an object, or goes with it, cannot outlive its deletion ahead of a replacement. */
-  private losesItsBase({ inputDependencies = [], deletedWith }: Registration): boolean {
-    const bases = [deletedWith, ...inputDependencies.flatMap(({ value }) => value?.urns ?? [])];
-    return bases.some((urn) => this.context.tree.find(urn)?.action === "delete-then-create");
+  private goesFirst(urn: string | undefined): boolean {
+    return this.context.tree.find(urn)?.action === "delete-then-create";
   }
 
   private reserve(address: string, urn: string): string {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isPulumiProvider } from "../../addresses/provider-source.ts";
 import { formatInstance } from "../../addresses/resource.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { APPLYING, PLANNING } from "../../engine/purpose.ts";
 import type { Host, ProviderGoal, Removal } from "../../engine/source.ts";
 import { decodeObject } from "../../state/decode.ts";
@@ -13,7 +13,7 @@ import { reveal, UNKNOWN } from "../provider/properties.ts";
 import { pluginOf } from "../provider/provider.ts";
 import { decodeRecord, type ObjectRecord, type PluginRecord, type Vault } from "../provider/record.ts";
 import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, pluginName } from "../provider/request.ts";
-import { parseUrn } from "../provider/urn.ts";
+import { formatUrn, parseUrn } from "../provider/urn.ts";
 import { addressOf } from "./addresses.ts";
 import type { Providers } from "./providers.ts";
 import type { DeclaredResource } from "./resource-tree.ts";
@@ -67,9 +67,15 @@ export class Removals {
       if (isComponent ? plugin === BUILTIN_PLUGIN : successor.id === id || successor.id === UNKNOWN) return true;
     }
     for (const twin of this.twinsOf(tree.all(), parseUrn(record.urn).type, id)) {
-      // The IDs of dynamic resources are often made up, and shared by different objects.
-      const isAlike = plugin !== DYNAMIC_PLUGIN || isDeepStrictEqual(reveal(listed(twin.inputs)), reveal(inputs));
-      if (isAlike && twin.provider && (await this.reaches(twin.provider, record.provider))) return true;
+      // Some IDs are unique only within a parent or a region, and those of dynamic resources are often made up.
+      const isTelling = plugin !== DYNAMIC_PLUGIN && !twin.isLongStanding;
+      const isAlike = isTelling || isDeepStrictEqual(reveal(listed(twin.inputs)), reveal(inputs));
+      if (!isAlike || !twin.provider || !(await this.reaches(twin.provider, record.provider))) continue;
+      const detail =
+        `The old object of ${record.urn} is not deleted, because ${formatUrn(twin.urn)} now has its ID "${id}". ` +
+        "If they are different objects after all, delete the old one by hand.";
+      this.host.report(warning("Object is still in use", detail));
+      return true;
     }
     return false;
   }

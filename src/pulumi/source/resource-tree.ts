@@ -30,6 +30,8 @@ export interface DeclaredResource extends Aliased {
   outputs: Bag;
   /** What the engine does to it. Absent unless it is managed. */
   action?: Action;
+  /** Its object was in the state before this run. */
+  isLongStanding?: boolean;
 }
 
 /** The resources of one run of a program, by URN. */

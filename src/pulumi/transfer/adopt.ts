@@ -19,8 +19,7 @@ import {
   secret,
   textOf,
 } from "../provider/properties.ts";
-import type { HookBinding } from "../provider/record.ts";
-import { encodeRecord, type PluginRecord, storable } from "../provider/record.ts";
+import { encodeRecord, type HookBinding, type PluginRecord, storable } from "../provider/record.ts";
 import { BUILTIN_PLUGIN, digest } from "../provider/request.ts";
 import { parseUrn } from "../provider/urn.ts";
 import type { Passphrase, SecretsKey } from "../secrets/passphrase.ts";

@@ -1,6 +1,5 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
-import type { PulumiStack } from "../../pulumi/stack.ts";
-import { pulumiStackOf } from "../../pulumi/stack.ts";
+import { type PulumiStack, pulumiStackOf } from "../../pulumi/stack.ts";
 import { readStackExport } from "../../pulumi/transfer/adopt.ts";
 import { formatStackExport } from "../../pulumi/transfer/export.ts";
 import { isEmpty } from "../../state/state.ts";
