@@ -81,7 +81,9 @@ async function* withSkips(events: AsyncIterable<TestEvent>): AsyncGenerator<Test
   }
 }
 
-const tests = run({ files: positionals.flatMap(testFiles), concurrency: os.availableParallelism() });
+// A test that is cut short by a missing program may leave a server listening, which would keep its process alive.
+const forceExit = !flags["no-skips"];
+const tests = run({ files: positionals.flatMap(testFiles), concurrency: os.availableParallelism(), forceExit });
 await pipeline(tests, withSkips, new spec(), process.stdout, { end: false });
 console.log(`\n${totals.passed} passed, ${totals.failed} failed, ${totals.skipped} skipped`);
 if (missingPrograms.size > 0) console.log(`The skipped tests need: ${[...missingPrograms].sort().join(", ")}`);
