@@ -121,13 +121,14 @@ function invokedAction(flags: PlanFlags, fixed: PlanMode | undefined): ActionAdd
 
 /** `operation` is what the state lock says of its holder. A command with a `fixed` mode refuses the others. */
 export function planOptions(invocation: PlanInvocation, operation: string, fixed?: PlanMode): PlanOptions {
-  const { flags, context } = invocation;
+  const { flags, context, terminal } = invocation;
   return {
     ...writeAccess(invocation, operation),
     mode: modeOf(flags, fixed),
     selection: selectionOf(flags, context.dir),
     replace: flags.replace.map(replacement),
     refresh: flags.refresh,
+    skipsCauses: !terminal.isWatched && !("out" in flags && flags.out),
     minimalRefresh: flags["minimal-refresh"],
     allowDeferral: flags["allow-deferral"],
     invoke: invokedAction(flags, fixed),

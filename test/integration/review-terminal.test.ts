@@ -90,3 +90,40 @@ test("show -summary traces replacements to a deleted file and through replace_tr
   assert.match((await box.tufa(["show", "-summary"], { status: 1 })).stderr, /Not a saved plan/);
   assert.match((await box.tufa(["show", "-html", "-show-sensitive", "tfplan"], { status: 1 })).stderr, /Conflicting/);
 });
+
+test("every view of a saved plan has its errors, warnings, deferred blocks and operations left in flight", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": 'resource "time_sleep" "slow" { create_duration = "1h" }',
+    "typo.auto.tfvars": 'regoin = "south"',
+  });
+  await box.tufa(["init"]);
+  const apply = box.start("tufa", ["apply", "-auto-approve"]);
+  await apply.waitFor(/Creating/);
+  apply.child.kill("SIGKILL");
+  await apply.result;
+  box.write({
+    "more.tf": `
+      resource "terraform_data" "later" { count = length(time_sleep.slow.id) }
+      resource "terraform_data" "guarded" {
+        lifecycle {
+          precondition {
+            condition     = time_sleep.slow.create_duration == "1s"
+            error_message = "That takes too long."
+          }
+        }
+      }`,
+  });
+  await box.tufa(["plan", "-allow-deferral", "-out=tfplan"], { status: 1 });
+  for (const view of [[], ["-summary"], ["-summary", "-json"], ["-markdown"], ["-html"]]) {
+    const { stdout } = await box.tufa(["show", ...view, "tfplan"]);
+    for (const fact of [
+      /cannot be applied/,
+      /That takes too long/,
+      /regoin/,
+      /later waits for/,
+      /creating time_sleep.slow/,
+    ]) {
+      assert.match(stdout, fact, `show ${view} lacks ${fact}:\n${stdout}`);
+    }
+  }
+});

@@ -43,6 +43,8 @@ export interface PlanRequest {
   readonly selection: Selection;
   readonly replace: readonly InstanceAddress[];
   readonly refresh: boolean;
+  /** The plan will be neither saved nor summarised, so what arguments read matters only for which drift to list. */
+  readonly skipsCauses?: boolean;
   /** Refreshes only what would change, and what that depends on. In a destroy, that is everything. */
   readonly minimalRefresh?: boolean;
   /** Leaves what cannot be planned yet for a later round. Only in a normal plan. */
@@ -162,8 +164,8 @@ async function planOnce(
     if (awaitsProvider && !source.isOpenEnded) order(changes, draft.priorState);
   }
   const plan = { mode, selection, replace, matches, timestamp, changes, ...findings(host, result) };
-  const reads =
-    result.tracer && recordReads(plan, result.tracer, (address) => draft.pending.changesHoldingBack(address));
+  const tracer = request.skipsCauses && plan.drift.length === 0 ? undefined : result.tracer;
+  const reads = tracer && recordReads(plan, tracer, (address) => draft.pending.changesHoldingBack(address));
   return {
     plan: { ...plan, ...reads, skippedRefresh: !request.refresh },
     errors: failures.errors,

@@ -5,6 +5,9 @@ import { type History, isAbsent } from "./history.ts";
 
 type Sides = readonly (Value | undefined)[];
 
+/** Each place is traced by itself, so an attribute in which more than this many change counts as one. */
+const MAX_PLACES = 100;
+
 /** The innermost places at which the three values of an object are not all the same. */
 export function changedPlaces({ stored, refreshed, planned }: History): Path[] {
   const sides = [stored, refreshed, planned].filter(({ kind }) => kind !== "null");
@@ -20,7 +23,8 @@ function placesIn(sides: Sides, path: Path): Path[] {
     const parts = sides.map((side) => side && childAt(side, step));
     return placesIn(parts, [...path, step]);
   });
-  return inner.length > 0 || path.length === 0 ? inner : [path];
+  const isWhole = path.length > 0 && (inner.length === 0 || inner.length > MAX_PLACES);
+  return isWhole ? [path] : inner;
 }
 
 /** None if the parts cannot be paired, or if their keys are secret. */

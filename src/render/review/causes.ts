@@ -3,19 +3,23 @@ import { isReplace } from "../../engine/actions.ts";
 import type { Plan, ResourceChange } from "../../engine/plan.ts";
 import { differsAt, Histories, type History } from "../../engine/provenance/history.ts";
 import {
-  type AttributeRead,
   type InstanceRecord,
   identityOfRead,
   isAttributeRead,
   type PlaceRecord,
   type Read,
 } from "../../engine/provenance/reads.ts";
+import { addToGroup } from "../../support/groups.ts";
 import { cached } from "../../support/memoize.ts";
 import { formatPath, type Path } from "../../values/path.ts";
 import { valueAt } from "../../values/walk.ts";
 import { describeReason } from "../change.ts";
 import { attributeName, type Cause, type CauseKind, describeLink, type Link, mergeCauses, nameList } from "./cause.ts";
 import { hasDrifted, isOnlyReportedAnew, isProvidersChoice, overlaps } from "./places.ts";
+
+interface Followed extends Pick<Read, "isIndirect"> {
+  readonly link: Link;
+}
 
 const MAX_INPUTS = 5;
 const NO_RECORD: InstanceRecord = { places: [], repetition: [], triggers: [], provider: [] };
@@ -26,6 +30,7 @@ export class Causes {
   private readonly requested: ReadonlySet<string>;
   private readonly isFirst: boolean;
   private readonly links = new Map<string, Link>();
+  private readonly byReads = new Map<readonly Read[], readonly Followed[]>();
   private readonly byObject = new Map<History, readonly Cause[]>();
   private readonly byLink = new Map<Link, readonly Cause[]>();
 
@@ -169,8 +174,9 @@ export class Causes {
     const chosen = places.filter((place) => this.isProvidersChoice(history, place));
     const configured = places.filter((place) => !chosen.includes(place));
     // What a provider computes follows from the arguments, unless it is a key that none of them has, as a default tag is.
+    const keyed = configured.filter(({ path }) => path.length > 1 || valueAt(planned, path)?.type.kind === "map");
     const standsAlone = ({ path: [, ...keys] }: PlaceRecord): boolean =>
-      typeof keys[0] === "string" && !configured.some(({ path }) => overlaps(path.slice(1), keys));
+      typeof keys[0] === "string" && !keyed.some(({ path }) => overlaps(path.slice(1), keys));
     return [...configured, ...(configured.length > 0 ? chosen.filter(standsAlone) : chosen)].flatMap((place) => {
       const drift = hasDrifted(history, place.path) ? [this.ofDrift(history, place.path)] : [];
       if (!differsAt(stored, planned, place.path)) return drift;
@@ -225,8 +231,8 @@ export class Causes {
 
   private follows(history: History, { path, reads = [], replay }: PlaceRecord): Cause[] {
     // What a program had as plain data keeps its present value in a replay.
-    const links = this.linksOf(reads).filter(({ read }) => replay !== (read.isIndirect ? "stored" : "planned"));
-    return links.map(({ read: { isIndirect }, link }) => {
+    const links = this.linksOf(reads).filter(({ isIndirect }) => replay !== (isIndirect ? "stored" : "planned"));
+    return links.map(({ isIndirect, link }) => {
       const predicate = `${isIndirect ? "may follow" : "follows"} ${describeLink(link)}`;
       return { ...about(history, path, "dependency", predicate), link, isUncertain: isIndirect };
     });
@@ -253,21 +259,33 @@ export class Causes {
     return !isFollowing && isProvidersChoice(history, place);
   }
 
-  /** For each of the reads that finds something changed. */
-  private linksOf(reads: readonly Read[]): { readonly read: AttributeRead; readonly link: Link }[] {
-    return reads.filter(isAttributeRead).flatMap((read) => {
-      const link = this.link(identityOfRead(read), () => ({
-        objects: this.histories.changedFor(read),
-        path: read.path,
-      }));
-      return link.objects.length > 0 ? [{ read, link }] : [];
-    });
+  /** For what the reads find changed. The same part of several instances of a resource is one link. */
+  private linksOf(reads: readonly Read[]): readonly Followed[] {
+    const known = this.byReads.get(reads);
+    if (known) return known;
+    const groups = new Map<string, Followed[]>();
+    for (const read of reads.filter(isAttributeRead)) {
+      const { path, isIndirect } = read;
+      const link = this.link(identityOfRead(read), () => ({ objects: this.histories.changedFor(read), path }));
+      const key = identityOfRead({ ...read, isOfEveryInstance: true });
+      if (link.objects.length > 0) addToGroup(groups, key, { link, isIndirect });
+    }
+    const followed = [...groups.values()].flatMap(joinLinks);
+    this.byReads.set(reads, followed);
+    return followed;
   }
 
   /** All who read the same share one link, so that what is behind it is worked out once. */
   private link(key: string, create: () => Link): Link {
     return cached(this.links, key, () => create());
   }
+}
+
+function joinLinks(group: readonly Followed[]): Followed[] {
+  const [first] = group;
+  if (!first || group.length === 1) return [...group];
+  const objects = [...new Set(group.flatMap(({ link }) => link.objects))];
+  return [{ ...first, link: { ...first.link, objects } }];
 }
 
 function plain({ address }: Pick<History, "address">, kind: CauseKind, predicate: string): Cause {

@@ -2,13 +2,12 @@ import type { Plan } from "../../engine/plan.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { plural } from "../../support/plural.ts";
 import { listingLayout, renderChange, renderDrift, renderOutputChanges } from "../change.ts";
-import { listedDrift } from "../plan.ts";
 import { createStyle } from "../style.ts";
 import { code, fenced, prose } from "./markdown-text.ts";
 import { html } from "./markup.ts";
 import { headlineOf, type Notice, noticesOf } from "./notices.ts";
 import { describeEffects, describeEntry, type Entry, isDestructive, reviewOf } from "./review.ts";
-import { changedOutputs, recordedDrift } from "./state-only.ts";
+import { changedOutputs, recordedDrift, reviewedDrift } from "./state-only.ts";
 
 /** GitHub takes 65,536 characters. This leaves room for headings, for saying what is left out, and for a pipeline's own words. */
 const ROOM = 63_000;
@@ -106,7 +105,7 @@ function diffsOf(plan: Plan, entries: readonly Entry[]): string[] {
   const outputs = renderOutputChanges(plan.outputs, layout);
   return [
     ...entries.map(({ change, kind }) => folded(kind, formatObjectId(change), renderChange(change, layout))),
-    ...listedDrift(plan).map(({ change, diff }) =>
+    ...reviewedDrift(plan).map(({ change, diff }) =>
       folded("drift", formatObjectId(change), renderDrift(change, diff, layout)),
     ),
     ...(outputs.length > 0 ? [folded("changes to", "outputs", outputs.join("\n"))] : []),

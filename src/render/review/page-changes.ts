@@ -50,9 +50,7 @@ ${trailList(causes, trails)}<pre>${fromTerminal(listing)}</pre>
 function totalButtons(entries: readonly Entry[]): Markup[] {
   return Object.entries(TOTALS).flatMap(([name, counts]) => {
     const count = entries.filter(({ change }) => counts(change)).length;
-    const label =
-      name === "replace" ? `of these ${count === 1 ? "is a replacement" : "are replacements"}` : `to ${name}`;
-    const button = html`<button class="total to-${name}" data-total="${name}" aria-pressed="false"><b>${count}</b> ${label}</button>`;
+    const button = html`<button class="total to-${name}" data-total="${name}" aria-pressed="false"><b>${count}</b> to ${name}</button>`;
     return count > 0 ? [button] : [];
   });
 }

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Plan } from "../../engine/plan.ts";
 import { listingLayout, renderDrift, renderOutputChanges } from "../change.ts";
-import { listedDrift } from "../plan.ts";
 import { createStyle } from "../style.ts";
 import { drawGraph } from "./graph.ts";
 import { fromTerminal, html, Markup } from "./markup.ts";
@@ -10,6 +9,7 @@ import { changesSection } from "./page-changes.ts";
 import { PAGE_SCRIPT } from "./page-script.ts";
 import { PAGE_STYLE } from "./page-style.ts";
 import { describeEffects, type Review, reviewOf } from "./review.ts";
+import { reviewedDrift } from "./state-only.ts";
 
 /** One self-contained page for a reviewer. It loads nothing, holds no sensitive value, and reads without its script. */
 export async function renderPage(plan: Plan): Promise<string> {
@@ -18,7 +18,7 @@ export async function renderPage(plan: Plan): Promise<string> {
   const title = headlineOf(plan);
   const policy = `default-src 'none'; style-src '${digest(PAGE_STYLE)}'; script-src '${digest(PAGE_SCRIPT)}'`;
   const graph = review.entries.length > 0 ? await drawGraph(plan, review) : undefined;
-  const drift = listedDrift(plan).map(({ change, diff }) => renderDrift(change, diff, layout));
+  const drift = reviewedDrift(plan).map(({ change, diff }) => renderDrift(change, diff, layout));
   return html`<!doctype html>
 <html lang="en">
 <head>

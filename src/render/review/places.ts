@@ -1,7 +1,8 @@
 // What the three values of an object say of one place in it.
 
+import type { ResourceChange } from "../../engine/plan.ts";
 import { differsAt, type History } from "../../engine/provenance/history.ts";
-import { fulfils } from "../../engine/provenance/places.ts";
+import { changedPlaces, fulfils } from "../../engine/provenance/places.ts";
 import type { PlaceRecord } from "../../engine/provenance/reads.ts";
 import type { BlockSchema } from "../../providers/schema.ts";
 import { identical } from "../../values/equality.ts";
@@ -30,6 +31,13 @@ export function isOnlyReportedAnew(history: History, path: Path): boolean {
     const held = computed && other !== name ? valueAt(stored, [other, ...rest]) : undefined;
     return held !== undefined && identical(held, now) && !hasDrifted(history, [other, ...rest]);
   });
+}
+
+/** Whether all that a refresh found is of that kind, so that nothing has happened to the object. */
+export function isFalseDrift({ address, schema, action, before, after }: ResourceChange): boolean {
+  const history = { address, schema, stored: before, refreshed: after, planned: after };
+  const places = action === "update" ? changedPlaces(history) : [];
+  return places.length > 0 && places.every((path) => isOnlyReportedAnew(history, path));
 }
 
 /** For a place that follows no other object: whether the provider chose its planned value, and not the configuration. */

@@ -31,6 +31,8 @@ export interface PlanOptions extends RunOptions {
   readonly selection?: Selection;
   readonly replace?: readonly InstanceAddress[];
   readonly refresh?: boolean;
+  /** Saves time where the plan will be neither saved nor summarised. */
+  readonly skipsCauses?: boolean;
   readonly minimalRefresh?: boolean;
   readonly allowDeferral?: boolean;
   /** The plans that this run has applied already. */
@@ -133,7 +135,8 @@ export async function planProject(
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);
-  const request = { mode, selection, replace, refresh, minimalRefresh, allowDeferral: options.allowDeferral };
+  const { allowDeferral, skipsCauses } = options;
+  const request = { mode, selection, replace, refresh, minimalRefresh, allowDeferral, skipsCauses };
   const result = options.invoke
     ? {
         plan: await planInvocation(runtime, source, opened.state, options.invoke),

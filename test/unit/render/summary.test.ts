@@ -77,6 +77,15 @@ test("each instance follows its own peer, also through dynamic blocks", async ()
   ]);
 });
 
+test("the instances that a loop goes over are named together, and those that it skips not at all", async () => {
+  const config =
+    ENV +
+    thing("a", "count = 3; name = var.env") +
+    thing("b", 'note = join(",", [for at, each in cloud_thing.a : each.id if at > 0])');
+  const lines = await (await applied(config)).summary(config, PROD);
+  assert.match(lines[3], /^~ b note follows a\[1\].id and 1 more \([^;]*; a\[2\]: [^;]*\)$/);
+});
+
 test("a deletion names what its count or for_each reads, and those who miss it follow it", async () => {
   const config = {
     ".": `${ENV}module "m" {\nsource = "./m"\ncount = var.env == "test" ? 1 : 0\n}\n${thing("a", "count = length(var.env) - 2")}${thing("b", 'note = join(",", cloud_thing.a[*].id)')}`,

@@ -126,7 +126,7 @@ export class ExpressionTracer {
       else addToGroup(byKey, String(name), round);
       rounds.push(round);
     }
-    return { rounds, byKey: areKeysKnown ? byKey : undefined, selection };
+    return { rounds, byKey: areKeysKnown ? byKey : undefined, selection: flattenReads(selection) };
   }
 
   /** Undefined for a function whose result may depend on all of every argument. */

@@ -86,7 +86,7 @@ export class ModuleSite implements Site {
     const expression = block.count ?? block.forEach ?? block.enabled;
     if (!expression) return NO_READS;
     return cached(this.repetitions, block, () =>
-      this.shared.expressions.trace(expression, block.forEach ? SHAPE : [], this),
+      flattenReads(this.shared.expressions.trace(expression, block.forEach ? SHAPE : [], this)),
     );
   }
 
