@@ -1,7 +1,7 @@
 // Finds what one part of an expression's value was made from. It evaluates keys and conditions to follow only the way
 // that the value took. Where it cannot tell the parts of a result apart, every operand counts.
 
-import { NO_READS, type Reads } from "../../../engine/provenance/reads.ts";
+import { flattenReads, NO_READS, type Reads } from "../../../engine/provenance/reads.ts";
 import { UNPREDICTABLE_FUNCTIONS } from "../../../expressions/function.ts";
 import { operands, referenceOf } from "../../../expressions/references.ts";
 import type { CallNode, Expression, For, ObjectConstructor, TraversalStep } from "../../../hcl/ast.ts";

@@ -1,7 +1,7 @@
 import type { InstanceAddress, InstanceKey } from "../../../addresses/resource.ts";
 import type { Repetition } from "../../../config/declarations.ts";
 import { unlessFailing } from "../../../diagnostics/causes.ts";
-import { NO_READS, type Reads } from "../../../engine/provenance/reads.ts";
+import { flattenReads, NO_READS, type Reads } from "../../../engine/provenance/reads.ts";
 import type { Reference, Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { cached } from "../../../support/memoize.ts";
