@@ -40,6 +40,7 @@ export class Functions {
   private readonly answers = new Map<string, Value | ValueError | Promise<unknown>>();
   private readonly offers = new Map<ProviderVertex, Offer | Promise<unknown>>();
   private awaited: Promise<unknown>[] = [];
+  private mayAsk = true;
 
   constructor(
     options: SourceOptions,
@@ -63,6 +64,11 @@ export class Functions {
     return this.library.get(name) ?? this.fromProvider(module, name);
   }
 
+  /** For evaluating after the run, when nobody would wait: a call that has not been answered stays unknown. */
+  stopAsking(): void {
+    this.mayAsk = false;
+  }
+
   async withAnswers<T>(work: () => T): Promise<T> {
     for (;;) {
       try {
@@ -81,6 +87,7 @@ export class Functions {
     const { source, name } = called;
     const request = this.graph.request(module.node.path, source);
     const schema = this.schemas.get(request);
+    if (!schema && !this.mayAsk) return UNKNOWN_FUNCTION;
     if (!schema) this.awaited.push(this.host.schema(request).then((loaded) => this.schemas.set(request, loaded)));
     const signature = schema?.function(name);
     if (signature) return this.bind({ provider: request, key: `${source} ${request.version}` }, name, signature);
@@ -89,6 +96,7 @@ export class Functions {
   }
 
   private fromConfigured(vertex: ProviderVertex, name: string): FunctionDefinition | undefined {
+    if (!this.mayAsk && !this.offers.has(vertex)) return UNKNOWN_FUNCTION;
     const offer = this.offers.get(vertex) ?? this.offerOf(vertex).then((known) => this.offers.set(vertex, known));
     if (offer instanceof Promise) {
       this.offers.set(vertex, offer);
@@ -114,6 +122,7 @@ export class Functions {
   private answer(callee: Callee, name: string, args: readonly Value[]): Value | undefined {
     const encoded = Buffer.from(toMsgpack(tupleValue(args), dynamicType)).toString("latin1");
     const key = `${callee.key} ${name} ${encoded}`;
+    if (!this.mayAsk && !this.answers.has(key)) return undefined;
     const answer = this.answers.get(key) ?? this.ask(key, callee, name, args);
     if (answer instanceof ValueError) throw answer;
     if (!(answer instanceof Promise)) return answer;

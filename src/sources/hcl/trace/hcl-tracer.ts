@@ -24,6 +24,7 @@ export class HclTracer implements ModuleTracer {
 
   constructor(root: ModuleInstance, tracing: Tracing) {
     this.path = root.path;
+    root.evaluation.functions.stopAsking();
     this.root = new ModuleSite(root, new ModuleReplay(root, tracing), {
       tracing,
       expressions: this.expressions,
