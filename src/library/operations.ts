@@ -73,9 +73,12 @@ const table = {
     await writePlanFile(scope.context, input.file, await restore(scope, input));
   },
 
-  async planText(scope: CallScope, input: Stored) {
+  async planText(scope: CallScope, input: Stored & { asMarkdown: boolean }) {
     const { secrets } = scope.context.session;
-    return secrets.scrub(renderPlan(concealPlan((await restore(scope, input)).plan, secrets), createStyle(false)));
+    const scrub = (text: string): string => secrets.scrub(text);
+    const concealed = concealPlan((await restore(scope, input)).plan, secrets);
+    if (!input.asMarkdown) return scrub(renderPlan(concealed, createStyle(false)));
+    return (await import("../render/review/markdown.ts")).renderMarkdown(concealed, scrub);
   },
 
   async apply(scope: CallScope, input: Stored) {

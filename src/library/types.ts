@@ -80,6 +80,8 @@ export interface WorkspacePlan {
   toJSON(): Record<string, unknown>;
   /** The listing of `tufa plan`, without colour. */
   toText(): Promise<string>;
+  /** The comment for a pull request that `show -markdown` gives. */
+  toMarkdown(): Promise<string>;
   /** Writes the file of `plan -out`. A relative name starts from the workspace's `dir`. */
   save(file: string): Promise<void>;
 }

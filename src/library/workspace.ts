@@ -25,7 +25,8 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
     const plan: WorkspacePlan = {
       ...listed,
       toJSON: () => JSON.parse(json),
-      toText: () => calls.make("planText", { stored }, { variables }),
+      toText: () => calls.make("planText", { stored, asMarkdown: false }, { variables }),
+      toMarkdown: () => calls.make("planText", { stored, asMarkdown: true }, { variables }),
       async save(file) {
         checkTexts({ file });
         await calls.make("savePlan", { stored, file }, { variables });

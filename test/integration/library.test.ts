@@ -69,6 +69,7 @@ test("a plan passes between the library and the command line, and a lock is wait
   await (await workspace.plan()).save("saved");
   const loaded = await workspace.loadPlan("saved");
   assert.equal(await loaded.toText(), (await box.tufa(["show", "-no-color", "saved"])).stdout);
+  assert.equal(await loaded.toMarkdown(), (await box.tufa(["show", "-markdown", "saved"])).stdout);
 
   let hear: () => void;
   const begun = new Promise((resolve) => (hear = resolve));

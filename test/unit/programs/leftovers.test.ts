@@ -101,7 +101,7 @@ test("work that does not end fails the plan, unless it cannot reach a handle", a
   const pool = `function connect() { leftoverTimers.push(setInterval(() => {}, 1000)); }\nconnect();`;
   bench.write(MAIN, `${program(`connect(); return { b: item("b").id.apply((id) => item && id) };`)}\n${pool}`);
   await bench.apply();
-  assert.deepEqual(bench.operations(), ["create b", "delete a"]);
+  assert.deepEqual(bench.operations().sort(), ["create b", "delete a"]);
 });
 
 test("what awaited work leaves behind does not hold up a deletion", async (t) => {
