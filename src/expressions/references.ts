@@ -2,31 +2,25 @@ import { unlessFailing } from "../diagnostics/causes.ts";
 import { spanning } from "../diagnostics/range.ts";
 import type { CallNode, Expression, JsonString, TraversalStep, Variable } from "../hcl/ast.ts";
 import { staticStep } from "../hcl/static.ts";
+import { memoize } from "../support/memoize.ts";
 import type { PathStep } from "../values/path.ts";
 import type { Reference } from "./scope.ts";
 
 export type { Reference };
 
-const referenceByNode = new WeakMap<Variable, Reference>();
-
 /** The same object each time, so a scope may remember what it has resolved. */
-export function referenceOf(variable: Variable): Reference {
-  let reference = referenceByNode.get(variable);
-  if (!reference) {
-    const steps: PathStep[] = [];
-    let range = { ...variable.range, end: variable.steps[0]?.range.start ?? variable.range.end };
-    for (const step of variable.steps) {
-      const key = staticStep(step);
-      if (key === undefined) break;
-      steps.push(key);
-      range = spanning(range, step.range);
-    }
-    const member = memberOf(variable.steps.slice(steps.length));
-    reference = { root: variable.name, steps, syntax: variable.steps, range, ...(member !== undefined && { member }) };
-    referenceByNode.set(variable, reference);
+export const referenceOf = memoize((variable: Variable): Reference => {
+  const steps: PathStep[] = [];
+  let range = { ...variable.range, end: variable.steps[0]?.range.start ?? variable.range.end };
+  for (const step of variable.steps) {
+    const key = staticStep(step);
+    if (key === undefined) break;
+    steps.push(key);
+    range = spanning(range, step.range);
   }
-  return reference;
-}
+  const member = memberOf(variable.steps.slice(steps.length));
+  return { root: variable.name, steps, syntax: variable.steps, range, ...(member !== undefined && { member }) };
+});
 
 function memberOf([selector, next]: readonly TraversalStep[]): string | undefined {
   const step = selector?.kind === "splat" ? selector.each[0] : next;

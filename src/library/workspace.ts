@@ -21,9 +21,16 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
   const plans = new WeakMap<WorkspacePlan, { readonly stored: string; readonly variables: PlainObject }>();
   let appliedVariables: PlainObject | undefined;
 
-  function planOf({ stored, json, ...listed }: PlanData, variables: PlainObject): WorkspacePlan {
+  function planOf({ stored, json, changes, drift, ...listed }: PlanData, variables: PlainObject): WorkspacePlan {
     const plan: WorkspacePlan = {
       ...listed,
+      // These hold sensitive values, and logging a plan does not call a getter.
+      get changes() {
+        return changes;
+      },
+      get drift() {
+        return drift;
+      },
       toJSON: () => JSON.parse(json),
       toText: () => calls.make("planText", { stored, asMarkdown: false }, { variables }),
       toMarkdown: () => calls.make("planText", { stored, asMarkdown: true }, { variables }),

@@ -115,9 +115,11 @@ export class UnawaitedWatch {
   private readonly hook = createHook({ init: this.begin, destroy: this.end, promiseResolve: this.end });
 }
 
-/** For a timer, a socket, a child process or a job of `node:crypto`. Undefined for what never calls back by itself. */
+/** For a timer, a socket, a child process or a job of `node:crypto` or `node:zlib`. Undefined for what never calls back by itself. */
 function keepsAlive(resource: object): boolean | undefined {
   if ("ondone" in resource) return true;
+  // A zlib stream holds its input while it works on it.
+  if ("writeSync" in resource && "buffer" in resource) return resource.buffer === null ? undefined : true;
   // The first console.log opens a standard stream.
   const fd = "fd" in resource ? Number(resource.fd) : -1;
   const isBeingRead = fd === STANDARD_INPUT && "reading" in resource && resource.reading === true;

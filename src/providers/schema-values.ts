@@ -1,3 +1,4 @@
+import { memoize } from "../support/memoize.ts";
 import { convert } from "../values/convert.ts";
 import { ConversionError } from "../values/errors.ts";
 import { mark } from "../values/marks.ts";
@@ -47,20 +48,21 @@ export function labelledBlocks(nested: NestedSchema, entries: ReadonlyMap<string
 type Flag = "sensitive" | "writeOnly";
 type Rewrite = (value: Value) => Value;
 
-const flagged = { sensitive: new WeakMap<BlockSchema, boolean>(), writeOnly: new WeakMap<BlockSchema, boolean>() };
+const flagged = { sensitive: flagSearch("sensitive"), writeOnly: flagSearch("writeOnly") };
 
 /** Whether any attribute, at any depth, has the flag. */
 export function containsFlag(block: BlockSchema, flag: Flag): boolean {
-  let found = flagged[flag].get(block);
-  if (found === undefined) {
-    const within = (nested: NestedSchema | undefined): boolean =>
-      nested !== undefined && containsFlag(nested.block, flag);
-    found =
-      [...block.attributes.values()].some((attribute) => attribute[flag] === true || within(attribute.nested)) ||
-      [...block.blocks.values()].some(within);
-    flagged[flag].set(block, found);
-  }
-  return found;
+  return flagged[flag](block);
+}
+
+function flagSearch(flag: Flag): (block: BlockSchema) => boolean {
+  const within = (nested: NestedSchema | undefined): boolean =>
+    nested !== undefined && containsFlag(nested.block, flag);
+  return memoize(
+    ({ attributes, blocks }) =>
+      [...attributes.values()].some((attribute) => attribute[flag] === true || within(attribute.nested)) ||
+      [...blocks.values()].some(within),
+  );
 }
 
 /** Rewrites each object of a nested attribute or block. Items of a set are given no step, as no path enters one. */

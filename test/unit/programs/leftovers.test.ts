@@ -38,6 +38,7 @@ test("a declaration from work that run did not await fails the plan, and throws 
     `${node("fs")}.readFile(process.execPath, () => setTimeout(() => item("a"), 100));`,
     `${node("child_process")}.execFile("sleep", ["0.1"], () => item("a"));`,
     `${node("crypto")}.pbkdf2("a", "b", 300000, 32, "sha256", () => item("a"));`,
+    `${node("zlib")}.gzip(${node("crypto")}.randomBytes(8e6), () => item("a"));`,
     `fetch("${url}").then((response) => response.text()).then((name) => item(name));`,
     `await new Promise((go) => ${get("() => setTimeout(go)")}); ${get(`() => item("a")`)};`,
   ];
@@ -114,6 +115,7 @@ let timer; await Promise.race([${sleep(1)}, new Promise((_, stop) => { timer = s
 await ${node("util")}.promisify(${node("child_process")}.execFile)("true"); ${node("child_process")}.execSync("true");
 await ${node("fs")}.promises.readFile(${JSON.stringify(`${bench.dir}/${MAIN}`)}); ${node("crypto")}.randomBytes(4);
 await ${node("dns")}.promises.lookup("localhost"); await crypto.subtle.digest("SHA-256", new Uint8Array(1));
+await new Promise((go) => ${node("zlib")}.gzip("a", go)); ${node("zlib")}.gzipSync("a");
 process.stderr.write("");`;
   bench.write(MAIN, program(body));
   await bench.apply({ onEvent: ({ diagnostic }) => assert.equal(diagnostic, undefined) });

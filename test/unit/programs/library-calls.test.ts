@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { inspect } from "node:util";
 import { failureOf, program, programBench, workspaceInProcess } from "../../support/program-bench.ts";
 
 const MAIN = "main.tufa.ts";
@@ -16,7 +17,9 @@ test("a plan lists its changes with plain values, and leaves out what stays", as
     MAIN,
     program(`item("a"); item("b", { name: "new" }); item("d", { name: "c" }, { movedFrom: "ledger_item.c" });`),
   );
-  const { changes, drift } = await bench.workspace.plan();
+  const plan = await bench.workspace.plan();
+  const { changes, drift } = plan;
+  assert.doesNotMatch(inspect(plan, { depth: 9 }), /id-b/);
   const brief = changes.map((each) => [
     each.address,
     each.previousAddress,

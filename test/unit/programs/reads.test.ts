@@ -28,6 +28,7 @@ test("an unknown or sensitive value fails the plan whatever the program catches,
   const reading = (what) => program(`try { await read(${what}); item("kept"); } catch {}`);
   bench.write(MAIN, reading(`item("new").id`));
   assert.match(await failureOf(bench.apply()), /^main.tufa.ts:4: Unknown value for read.*ledger_item.new/);
+  assert.match(await failureOf(bench.workspace.plan({ mode: "refresh-only" })), /Unknown value for read/);
   const context = contextIn(bench.dir);
   await validate(context);
   assert.deepEqual(context.warnings, []);

@@ -114,7 +114,9 @@ export class Reads {
   private goWithout(dependencies: Dependencies, site: Error): void {
     const { host, tree } = this.phase;
     const origin = dependencies.length > 0 ? ` It comes from ${dependencies.join(", ")}.` : "";
-    if (BUILDING.has(host.purpose) && !tree.selector.followsExcluded(dependencies)) {
+    // A refresh that went on would take the outputs for gone.
+    const isNeeded = BUILDING.has(host.purpose) || host.purpose === "plan-refresh";
+    if (isNeeded && !tree.selector.followsExcluded(dependencies)) {
       const remedy = "Pass the Output on as an argument instead, or apply in rounds with -allow-deferral.";
       this.behindUnknown ??=
         deferModule(
