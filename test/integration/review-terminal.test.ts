@@ -62,7 +62,7 @@ test("show -summary follows what an argument reads, through a hash and across mo
   assert.deepEqual(stdout.replace(/ +/g, " ").split("\n").slice(0, 4), [
     "-/+ terraform_data.alike triggers_replace changed in the configuration or through var.size",
     `-/+ terraform_data.dns triggers_replace follows module.app["web"].terraform_data.vm.id ← data.local_file.image ${root}`,
-    "-/+ terraform_data.edited triggers_replace changed in the configuration or through var.size",
+    "-/+ terraform_data.edited triggers_replace[1] changed in the configuration or through var.size",
     `-/+ module.app["web"].terraform_data.vm triggers_replace follows data.local_file.image.content ${root}`,
   ]);
 });
