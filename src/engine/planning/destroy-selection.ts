@@ -1,3 +1,4 @@
+import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { keysOfDependencies } from "../ordering/dependency-keys.ts";
 import type { Selection } from "../plan.ts";
@@ -43,4 +44,15 @@ async function certainDependencies({ address, dependencies }: StateObject, run: 
 /** To keep one, either is enough. */
 async function possibleDependencies({ address, dependencies }: StateObject, run: Run): Promise<readonly string[]> {
   return [...dependencies, ...((await run.dependenciesOf?.(address))?.resources ?? [])];
+}
+
+/** Whether a target covers a data source on which an object outside the targets depends. */
+export function targetsUsedData(state: State, selection: Selection): boolean {
+  if (selection.targets.length === 0) return false;
+  const objects = state.objects();
+  const data = objects.filter(({ address }) => address.mode === "data" && admits(selection, address));
+  const names = new Set(data.map(({ address }) => formatConfigResource(address)));
+  return objects.some(
+    ({ address, dependencies }) => !admits(selection, address) && dependencies.some((name) => names.has(name)),
+  );
 }

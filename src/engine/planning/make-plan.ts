@@ -22,6 +22,7 @@ import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
 import type { Move, RunResult, Source } from "../source.ts";
+import { targetsUsedData } from "./destroy-selection.ts";
 import { Draft } from "./draft.ts";
 import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
 import { patternMatches } from "./pattern-matches.ts";
@@ -69,12 +70,33 @@ interface Hindsight {
 }
 
 /** Plans against a copy of the state. */
-export function makePlan(runtime: Runtime, source: Source, stored: State, request: PlanRequest): Promise<PlanResult> {
+export async function makePlan(
+  runtime: Runtime,
+  source: Source,
+  given: State,
+  request: PlanRequest,
+): Promise<PlanResult> {
+  const stored = request.mode === "destroy" ? await withoutOutdatedData(runtime, source, given, request) : given;
   const isMinimal = request.minimalRefresh === true && request.mode === "normal";
   const refreshing = isMinimal ? "minimal" : "all";
   return planInPasses(runtime, request.refresh ? refreshing : "none", (passRuntime, passes) =>
     planOnce(passRuntime, source, stored, request, passes),
   );
+}
+
+/** As under the peers, a targeted data source that cannot be read before some change is made takes no user along. */
+async function withoutOutdatedData(
+  runtime: Runtime,
+  source: Source,
+  stored: State,
+  request: PlanRequest,
+): Promise<State> {
+  if (!targetsUsedData(stored, request.selection)) return stored;
+  const quiet = { ...runtime, report: () => undefined, emit: () => undefined };
+  const { plan } = await makePlan(quiet, source, stored, { ...request, mode: "normal", skipsCauses: true });
+  const state = stored.clone();
+  for (const change of plan.changes) if (change.action === "read") state.remove(change);
+  return state;
 }
 
 async function planOnce(
