@@ -156,6 +156,11 @@ test("each instance of a program has its own provider, and an HCL module gets th
   bench.write("main.tufa.ts", main(["p", "q"], passed));
   await bench.apply();
   assert.deepEqual(bench.operations().sort(), ["create h south", "create p p", "create q q"]);
+  // An instance takes its provider's configuration with it, so it is destroyed before it is dropped.
+  bench.write("main.tufa.ts", main(["p"], passed));
+  assert.match(await failureOf(bench.apply()), /Provider configuration not present/);
+  bench.write("main.tufa.ts", main(["p", "q"], passed));
+  await bench.workspace.destroy({ target: ['module.z["q"]'] });
   bench.write("main.tufa.ts", main(["p"], passed));
   await bench.apply();
   assert.deepEqual(bench.operations(), ["delete q q"]);

@@ -137,9 +137,12 @@ test("a mistake is reported at the program's own line", async (t) => {
 test("a program that fails during the apply deletes nothing, and a changed one is refused", async (t) => {
   const bench = await open(t, `item("old");`);
   await bench.apply();
-  bench.write(MAIN, program(`item("new").id.apply(() => { throw new Error("late"); });`));
+  // Of another type, since an object of the same type would be deleted before it.
+  const failing = `providers.builtin.resource("terraform_data", "new", {}).id.apply(() => { throw new Error("late"); });`;
+  const both = `providers: { ledger: { source: "./ledger.provider.ts" }, builtin: { source: "terraform.io/builtin/terraform" } },`;
+  bench.write(MAIN, program(failing, both));
   assert.match(await failureOf(bench.apply()), /^main.tufa.ts:4: Error in apply: late/);
-  assert.deepEqual(bench.operations(), ["create old", "create new"]);
+  assert.deepEqual(bench.operations(), ["create old"]);
 
   bench.write(MAIN, program(`item("new");`));
   const plan = await bench.workspace.plan();
