@@ -117,7 +117,7 @@ it("migrates to it and back, asking for a name for the default workspace", async
   box.write(settings({}));
   await box.tufa(["init", "-force-copy"]);
   assert.equal((await box.tufa(["state", "list"])).stdout, "terraform_data.a\n");
-  assert.match(box.read("terraform.tfstate"), /terraform_data/);
+  assert.match(box.read("terraform.tfstate.d/moved-again/terraform.tfstate"), /terraform_data/);
 });
 
 it("forces only a push that is forced", async (t) => {

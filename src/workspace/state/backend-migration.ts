@@ -90,10 +90,10 @@ async function copyWorkspace(context: Context, from: Backend, name: string, migr
   });
 }
 
-/** A workspace keeps its name, unless one of the backends leaves no choice. */
+/** A workspace keeps its name, which `terraform.workspace` gives, unless the new backend has no room for that. */
 async function destinationName(context: Context, from: Backend, to: Backend, name: string): Promise<string> {
   const standing = standingWorkspace(to);
-  if (standing && (!to.workspaces || !from.workspaces)) return standing;
+  if (standing && !to.workspaces) return standing;
   if (standing || name !== DEFAULT_WORKSPACE) return name;
   const title = "What should the default workspace be called?";
   const description = "The new backend has no default workspace, so this state needs a name.";
