@@ -14,7 +14,7 @@ import {
   sdkArguments,
   yamlName,
 } from "../project/project.ts";
-import { configEnvironment } from "../project/stack-config.ts";
+import { configEnvironment, settingsOf } from "../project/stack-config.ts";
 import { readYaml } from "../project/yaml.ts";
 import type { FoundPlugin } from "../provider/package.ts";
 import type { Bag } from "../provider/properties.ts";
@@ -42,7 +42,9 @@ export async function findPlugin(request: ProviderRequest, places: PluginPlaces)
   const surroundings = { cwd: project.workDir, env };
   if (name === DYNAMIC_PLUGIN) {
     const args = sdkArguments("dynamic-provider", project.workDir);
-    const withConfig = { ...env, ...configEnvironment(await places.config()) };
+    const config = await places.config();
+    // As in Pulumi, the plugin finds its own settings without their namespace too.
+    const withConfig = { ...env, ...configEnvironment({ ...settingsOf(config, name), ...config }) };
     return { ...surroundings, command: process.execPath, args, env: withConfig };
   }
   const found = inProject(request, project) ?? onPath(name, env) ?? inPluginFolder(request, env);
