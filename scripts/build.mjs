@@ -115,6 +115,9 @@ function writeTypes() {
     const file = path.resolve("dist/types", name);
     if (name.endsWith(".d.ts") && !kept.has(file)) rmSync(file);
   }
+  // Some refer to Node's own types, which TypeScript 6 and later load only when asked.
+  const entry = "dist/types/index.d.ts";
+  writeFileSync(entry, `/// <reference types="node" />\n${readFileSync(entry, "utf8")}`);
 }
 
 rmSync("dist", { recursive: true, force: true });

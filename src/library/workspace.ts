@@ -15,7 +15,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   return workspaceOver(options.module ? (await import("./perform.ts")).perform : performInOwnProcess, options);
 }
 
-/** Closures hold all that it knows, so that logging a workspace or a plan shows no environment. */
+/** Closures hold all that it knows, so that logging a workspace or a plan shows no environment. @internal */
 export function workspaceOver(performer: Performer, options: WorkspaceOptions): Workspace {
   const calls = new Calls(performer, options);
   const plans = new WeakMap<WorkspacePlan, { readonly stored: string; readonly variables: PlainObject }>();

@@ -20,7 +20,7 @@ const USE_LIBRARY = `
 import { openWorkspace } from "tufa";
 const workspace = await openWorkspace({ dir: "site" });
 console.log((await workspace.plan({ variables: { title: "Another" } })).summary.change);
-console.log((await workspace.destroy()).summary.destroy);
+console.log((await workspace.destroy({ variables: {} })).summary.destroy);
 await workspace.close();`;
 
 const USE_TYPES = `
