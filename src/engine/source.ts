@@ -90,6 +90,8 @@ export interface Run {
   readonly finished: Promise<RunResult>;
   /** While planning, it is asked only after the run has finished cleanly. */
   removal(object: ObjectId & Partial<Pick<StateObject, "provider" | "private">>): Promise<Removal>;
+  /** Comes when removals have been planned, and nothing more is evaluated. Rejects if one might be wanted after all. */
+  confirmRemovals?(): Promise<void>;
   /** Whether the selection reaches an object that was not registered. */
   selects(object: Pick<StateObject, "address" | "provider">): Promise<boolean>;
   /** The resources that the source now puts behind an instance's resource, as far as it knows without running more. */

@@ -33,6 +33,15 @@ export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
   });
   await host.failures.settle(work);
   if (host.deferrals.isActive) withdrawStillUsed(host);
+  if (leaving.some(({ address }) => address.mode === "managed")) await confirm(host, run);
+}
+
+async function confirm({ draft, failures }: PlanHost, run: Run): Promise<void> {
+  if (failures.any || !run.confirmRemovals) return;
+  await failures.settle([run.confirmRemovals()]);
+  if (!failures.any) return;
+  const kept = draft.changes.filter(({ action }) => action !== "delete" && action !== "forget");
+  draft.changes.splice(0, Infinity, ...kept);
 }
 
 /** A deletion may turn out to be deferred, and then so must be that of whatever the object uses. */

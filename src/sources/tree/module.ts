@@ -105,7 +105,7 @@ export interface Language {
   invoke(invocation: Invocation): ModuleRun;
   /** Comes after a run without failures. */
   finish?(): Promise<void>;
-  /** Comes before an object is taken to be unwanted. Rejects if a module might still declare something. */
+  /** Comes last in a plan that removes something. Rejects if a module might still declare something. */
   requireFinished?(): Promise<void>;
 }
 

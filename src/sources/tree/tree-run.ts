@@ -44,13 +44,16 @@ export class TreeRun implements Run {
   }
 
   async removal(object: RemovalTarget): Promise<Removal> {
-    const { host, languages } = this.tree;
+    const { host } = this.tree;
     const { after = [], ...declared } = await this.root.removal(object);
-    for (const language of languages.values()) await language.requireFinished?.();
     const { provider: recorded } = object;
     const provider =
       declared.provider ?? (recorded && (await recordedProviderOf(host, this.root, { ...object, provider: recorded })));
     return { ...declared, provider: withDependencies(provider ?? refuseLostProvider(object), after) };
+  }
+
+  async confirmRemovals(): Promise<void> {
+    for (const language of this.tree.languages.values()) await language.requireFinished?.();
   }
 
   /** What a program depends on is known only once it has run. Objects without a block may be spared. */

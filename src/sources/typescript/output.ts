@@ -43,7 +43,12 @@ export interface Snapshot {
 export type Recipe =
   | Origin
   | (Common & { readonly kind: "step"; readonly of: Recipe; readonly name: string })
-  | (Common & { readonly kind: "apply"; readonly of: Recipe; compute: (value: unknown) => unknown })
+  | (Common & {
+      readonly kind: "apply";
+      readonly of: Recipe;
+      readonly madeAt: number;
+      compute: (value: unknown) => unknown;
+    })
   | (Common & Snapshot & { readonly kind: "data" | "text" | "json" | "sensitive" });
 
 export function recipeOf(data: unknown): Recipe | undefined {
@@ -68,7 +73,7 @@ const TRAPS: ProxyHandler<Target> = {
     if (name !== "apply") return outputOf({ kind: "step", of, name, site: new Error(), owner });
     return (compute: (value: unknown) => unknown) => {
       if (typeof compute !== "function") throw new TypeError("apply takes a function: .apply((value) => ...).");
-      const recipe: Recipe = { kind: "apply", of, compute, site: new Error(), owner };
+      const recipe: Recipe = { kind: "apply", of, compute, site: new Error(), owner, madeAt: performance.now() };
       owner?.watch(recipe);
       return outputOf(recipe);
     };

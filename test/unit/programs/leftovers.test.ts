@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { defineModule, interpolate } from "../../../src/index.ts";
+import { all, defineModule, interpolate } from "../../../src/index.ts";
 import { failureOf, program, programBench } from "../../support/program-bench.ts";
 
 const MAIN = "main.tufa.ts";
@@ -89,6 +89,30 @@ test("an inline module deletes nothing while the host holds a listener of its ow
   declare = () => undefined;
   await bench.apply();
   assert.deepEqual(bench.operations(), ["delete a"]);
+});
+
+test("an inline module deletes although it holds Outputs that the plan had no use for", async (t) => {
+  const shared = all([]).apply(() => "shared");
+  let names = ["a", "b"];
+  const module = defineModule({
+    providers: { ledger: { source: "./ledger.provider.ts" } },
+    run({ providers: { ledger } }) {
+      const item = (name, given) => ledger.resource("ledger_item", name, { name: given });
+      const [first] = names.map((name) => item(name, name));
+      item("kept", shared);
+      ledger.configure("other", {});
+      item(
+        "c",
+        all([first.id.apply(() => ledger), all([]).apply(() => ledger)]).apply(() => "c"),
+      );
+    },
+  });
+  const bench = await programBench(t, {}, { module, env: { TUFA_PROGRAM_TIMEOUT: "1" } });
+  await bench.apply({ target: ["ledger_item.a", "ledger_item.b"] });
+  bench.operations();
+  names = ["a"];
+  await bench.apply({ target: ["ledger_item.b", "ledger_item.kept"] });
+  assert.deepEqual(bench.operations().sort(), ["create shared", "delete b"]);
 });
 
 test("work that does not end fails the plan, unless it cannot reach a handle", async (t) => {

@@ -1,25 +1,49 @@
 import { stackOf } from "../../../loader/places.ts";
+import type { Recipe } from "../output.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
-/** Lets go of the program's functions, once a plan has worked out its values. See leftovers.ts. */
-export function releaseClosures(instance: ProgramInstance, providers: ModuleProviders): void {
-  const { declarations, resolver } = instance;
-  const { components, checks, removed, calls } = declarations;
-  const recipes = new Set([...declarations.recipes(), ...resolver.resolved.keys()]);
-  for (const recipe of recipes)
-    for (const part of "of" in recipe ? [recipe.of] : (recipe.parts ?? [])) recipes.add(part);
-  const aliasSites = providers.aliasSites();
-  const sites = [...recipes, ...components, ...checks.values(), ...removed].map(({ site }) => site);
-  // Until its text is read, a stack holds the functions on it.
-  for (const site of [...sites, ...aliasSites]) stackOf(site);
+/** Members of a declaration that lead to no function of the program's, and may be large. */
+const BARREN = new Set(["node", "declaration", "data", "afterReads"]);
 
-  // A deletion may still need a provider's configuration, and so whatever that is computed from.
-  const mayNeedMore = aliasSites.length > 0 || calls.length > 0;
-  for (const recipe of recipes) {
-    const isDone = resolver.resolved.has(recipe) || !mayNeedMore;
-    if (recipe.kind === "apply" && recipe.owner === instance && isDone) recipe.compute = released;
+/**
+ * Lets go of the program's functions, once a plan has worked out its values. See leftovers.ts.
+ * Until `isEnd`, a deletion may still need a provider's configuration, and so whatever that is computed from.
+ */
+export function releaseClosures(instance: ProgramInstance, providers: ModuleProviders, isEnd: boolean): void {
+  const { declarations, resolver, reads } = instance;
+  const { resources, calls, components, checks, removed, outputs } = declarations;
+  const aliases = providers.aliases();
+  const mayNeedMore = !isEnd && (aliases.length > 0 || calls.length > 0);
+  const recipes = [...declarations.recipes(), ...resolver.resolved.keys(), ...reads.recipes];
+  for (const held of reachable([recipes, aliases, resources, calls, components, checks, removed, outputs])) {
+    // Until its text is read, a stack holds the functions on it.
+    if (held instanceof Error) stackOf(held);
+    if (!isApply(held)) continue;
+    // An Output of constants, such as all([]).apply(...), has no owner. One from before the run serves the next too.
+    const isOwn = held.owner ? held.owner === instance : isEnd && held.madeAt >= instance.madeAt;
+    if (!isOwn) continue;
+    if (!mayNeedMore || resolver.resolved.has(held)) held.compute = released;
   }
+}
+
+/** The objects within plain data, found by walking it so that no kind of declaration can be overlooked. */
+function reachable(root: object): Set<object> {
+  const found = new Set([root]);
+  for (const held of found) {
+    for (const member of membersOf(held)) if (typeof member === "object" && member !== null) found.add(member);
+  }
+  return found;
+}
+
+function membersOf(held: object): Iterable<unknown> {
+  if (Array.isArray(held) || held instanceof Map) return held.values();
+  if (Object.getPrototypeOf(held) !== Object.prototype) return [];
+  return Object.entries(held).flatMap(([name, member]) => (BARREN.has(name) ? [] : [member]));
+}
+
+function isApply(held: object): held is Extract<Recipe, { kind: "apply" }> {
+  return "kind" in held && held.kind === "apply";
 }
 
 function released(): never {

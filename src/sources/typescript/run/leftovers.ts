@@ -17,7 +17,7 @@ export interface Declarer {
   readonly program: TypeScriptProgram;
   readonly handles: WeakRef<object>;
   /** Drops Tufa's own references to the program's closures, which may hold the handles. */
-  releaseClosures(): void;
+  releaseClosures(isEnd: boolean): void;
 }
 
 interface Obstacle {
@@ -29,7 +29,6 @@ interface Obstacle {
 /** The leftovers of all the programs in one phase. Only a normal plan looks for them, as no other finds orphans. */
 export class Leftovers {
   private readonly declarers: Declarer[] = [];
-  private beforeDeleting: { readonly count: number; readonly done: Promise<void> } | undefined;
 
   /** `patience` is in milliseconds. */
   constructor(
@@ -48,9 +47,7 @@ export class Leftovers {
 
   /** An object is known to be unwanted only when nothing at all is left that could declare it. */
   requireNone(): Promise<void> {
-    const count = this.declarers.length;
-    if (this.beforeDeleting?.count !== count) this.beforeDeleting = { count, done: this.wait(true) };
-    return this.beforeDeleting.done;
+    return this.wait(true);
   }
 
   /** Rejects if the plan fails meanwhile, as it does by a late declaration. */
@@ -69,7 +66,7 @@ export class Leftovers {
       await delay(POLL_MILLISECONDS);
       if (waited < nextCollection && !isLast) continue;
       nextCollection = 2 * (performance.now() - start);
-      await this.collect();
+      await this.collect(isDeleting);
       if (isLast && found.declarer.handles.deref()) this.refuse(found);
     }
     if (failures.any) throw BLOCKED;
@@ -85,9 +82,9 @@ export class Leftovers {
     return undefined;
   }
 
-  private collect(): Promise<void> {
+  private collect(isEnd: boolean): Promise<void> {
     for (const declarer of this.declarers) {
-      declarer.releaseClosures();
+      declarer.releaseClosures(isEnd);
       declarer.program.code.unawaited.releaseStacks();
     }
     return collectGarbage();

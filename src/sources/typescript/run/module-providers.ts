@@ -44,9 +44,8 @@ export class ModuleProviders {
     return configuration;
   }
 
-  /** Where each alias was configured. */
-  aliasSites(): Error[] {
-    return [...this.own.values()].flatMap(({ aliased }) => aliased?.site ?? []);
+  aliases(): Configuration[] {
+    return [...this.own.values()].filter(({ aliased }) => aliased);
   }
 
   at(source: string, alias: string | undefined): Promise<ProviderGoal> | undefined {

@@ -15,6 +15,7 @@ import { Variables } from "./variables.ts";
 
 /** What the parts of one instance of a program share, in one phase. */
 export class ProgramInstance implements Owner {
+  readonly madeAt = performance.now();
   readonly resolver: Resolver;
   readonly declarations: Declarations;
   readonly variables: Variables;

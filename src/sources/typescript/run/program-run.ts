@@ -243,7 +243,7 @@ export class ProgramRun implements ModuleRun {
     phase.leftovers.add({
       program,
       handles: new WeakRef(handles),
-      releaseClosures: () => releaseClosures(instance, this.providers),
+      releaseClosures: (isEnd) => releaseClosures(instance, this.providers, isEnd),
     });
     const workspace = { root: "terraform", steps: ["workspace"], syntax: [], range: program.range };
     let functions: object | undefined;
