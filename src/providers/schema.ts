@@ -1,5 +1,6 @@
 import type { ResourceMode } from "../addresses/resource.ts";
 import { memoize } from "../support/memoize.ts";
+import type { Path } from "../values/path.ts";
 import { dynamicType, listType, mapType, type ObjectType, objectType, setType, type Type } from "../values/type.ts";
 import { hasDynamic } from "../values/type-relations.ts";
 
@@ -101,4 +102,13 @@ export function nestedType({ nesting, block }: NestedSchema): Type {
 export function nestedBlockType(nested: NestedSchema): Type {
   const mayVary = (nested.nesting === "list" || nested.nesting === "map") && hasDynamic(blockType(nested.block));
   return mayVary ? dynamicType : nestedType(nested);
+}
+
+/** Whether the path leads to, or into, an attribute that has the flag. */
+export function hasFlagAlong(block: BlockSchema, [name, ...rest]: Path, flag: "computed" | "writeOnly"): boolean {
+  const attribute = block.attributes.get(String(name));
+  const nested = attribute?.nested ?? block.blocks.get(String(name));
+  if (attribute?.[flag] || !nested) return attribute?.[flag] === true;
+  const isKeyed = nested.nesting === "list" || nested.nesting === "map";
+  return hasFlagAlong(nested.block, isKeyed ? rest.slice(1) : rest, flag);
 }

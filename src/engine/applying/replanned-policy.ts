@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { formatConfigResource, formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { formatObjectId } from "../../state/state.ts";
+import { addToGroup } from "../../support/groups.ts";
 import { nullValue } from "../../values/value.ts";
 import { does } from "../actions.ts";
 import { BLOCKED } from "../failures.ts";
@@ -41,9 +42,7 @@ export class ReplannedPolicy implements ApplyPolicy {
     this.isToReplace = replaceRequests(plan.replace);
     for (const change of plan.changes.filter(({ action }) => action === "delete-then-create")) {
       for (const used of plan.priorState.get(change)?.dependencies ?? []) {
-        const users = this.users.get(used) ?? [];
-        users.push(change);
-        this.users.set(used, users);
+        addToGroup(this.users, used, change);
       }
     }
   }

@@ -1,5 +1,5 @@
 import type { PlanAnswer, RemoteObject } from "../../providers/provider.ts";
-import type { BlockSchema } from "../../providers/schema.ts";
+import { hasFlagAlong } from "../../providers/schema.ts";
 import { identical } from "../../values/equality.ts";
 import { markedPaths, unmarkDeep } from "../../values/marks.ts";
 import type { Path } from "../../values/path.ts";
@@ -89,7 +89,7 @@ function changedPaths(client: ObjectClient, paths: readonly Path[], before: Valu
     const now = plannedAt(after, path);
     if (!old && !now) client.holdTo(INVALID_PLAN, [{ path, problem: "forces a replacement, but does not exist" }]);
     // A write-only value is null on both sides, so only the provider can tell that it has changed.
-    if (isWriteOnly(client.schema.block, path)) return true;
+    if (hasFlagAlong(client.schema.block, path, "writeOnly")) return true;
     const isNothing = (value: Value | undefined): boolean => !value || value.kind === "null";
     if (isNothing(old) && isNothing(now)) return false;
     return !old || !now || !identical(old, now);
@@ -100,14 +100,6 @@ function changedPaths(client: ObjectClient, paths: readonly Path[], before: Valu
 function plannedAt(value: Value | undefined, [step, ...rest]: Path): Value | undefined {
   if (step === undefined || value === undefined || value.kind === "unknown") return value;
   return plannedAt(valueAt(value, [step]), rest);
-}
-
-function isWriteOnly(block: BlockSchema, [name, ...rest]: Path): boolean {
-  const attribute = block.attributes.get(String(name));
-  const nested = attribute?.nested ?? block.blocks.get(String(name));
-  if (attribute?.writeOnly || !nested) return attribute?.writeOnly === true;
-  const isKeyed = nested.nesting === "list" || nested.nesting === "map";
-  return isWriteOnly(nested.block, isKeyed ? rest.slice(1) : rest);
 }
 
 export function sameSensitivity(a: Value, b: Value): boolean {

@@ -6,7 +6,8 @@ import { moveIntoPlace, readOptionalText, withStaging } from "../../install/file
 import { attempt, type Installation } from "../../install/installation.ts";
 import { currentPlatform } from "../../install/providers/layout.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import { describePlugin, digest, pluginName } from "../provider/request.ts";
+import { sha256 } from "../../support/sha256.ts";
+import { describePlugin, pluginName } from "../provider/request.ts";
 import { archiveRequest, downloadPlaces, type Release } from "./locations.ts";
 
 /** Holds the SHA-256 of the archive that the folder was unpacked from. */
@@ -40,7 +41,7 @@ export async function downloadPlugin(
   const root = path.join(installation.dataDir, "pulumi-plugins");
   const dir = path.join(
     root,
-    `resource-${name}-v${version}${downloadUrl ? `-${digest(downloadUrl).slice(0, 12)}` : ""}`,
+    `resource-${name}-v${version}${downloadUrl ? `-${sha256(downloadUrl).slice(0, 12)}` : ""}`,
   );
   const installed = (checksum: string): DownloadedPlugin => ({ dir, checksum: `${release.platform}:${checksum}` });
   const present = readOptionalText(path.join(dir, RECEIPT));

@@ -1,6 +1,7 @@
 // Every Pulumi resource has the same attributes, since its properties follow no schema that Tufa sees.
 
 import type { AttributeSchema, ProviderSchema, ResourceSchema } from "../../providers/schema.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { boolType, dynamicType, listType, stringType } from "../../values/type.ts";
 import { boolValue, childAt, listValue, nullValue, objectValue, stringValue, type Value } from "../../values/value.ts";
 import {
@@ -16,7 +17,6 @@ import {
   UNKNOWN,
   unwrap,
 } from "./properties.ts";
-import { digest } from "./request.ts";
 import { fromValue, toValue } from "./values.ts";
 
 const ERRORS_TYPE = listType(stringType);
@@ -105,6 +105,6 @@ export function internalsOf(outputs: Bag): Bag {
 export function listed(inputs: Bag): Bag {
   const code = inputs[PROVIDER_CODE];
   if (code === undefined || code === UNKNOWN) return inputs;
-  const summary = `code ${digest(String(unwrap(code))).slice(0, 16)}`;
+  const summary = `code ${sha256(String(unwrap(code))).slice(0, 16)}`;
   return { ...inputs, [PROVIDER_CODE]: isSigned(code, "secret") ? secret(summary) : summary };
 }

@@ -3,6 +3,8 @@ import { error, fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { StatusError } from "../../providers/rpc/client.ts";
 import type { Decoded, Method } from "../../providers/rpc/protobuf.ts";
+import { cached } from "../../support/memoize.ts";
+import { sha256 } from "../../support/sha256.ts";
 import type { PluginConnection } from "./connection.ts";
 import { describeFailure, detailOf, Objection, objectionOf, unlessUnimplemented } from "./errors.ts";
 import * as rpc from "./messages.ts";
@@ -10,7 +12,7 @@ import type { ResourceOptions } from "./options.ts";
 import { withoutOutputValues } from "./output-values.ts";
 import { type Bag, bagOf, hasUnknown, keepSecrets, reveal, withoutReferences } from "./properties.ts";
 import { type PluginRecord, storable, type Vault } from "./record.ts";
-import { digest, packageName } from "./request.ts";
+import { packageName } from "./request.ts";
 import type { Transcript } from "./transcript.ts";
 import { PROVIDER_ID, parseUrn } from "./urn.ts";
 
@@ -109,10 +111,8 @@ export class Plugin {
 
   /** The settings, such as a region, by which objects made under another configuration are out of this one's reach. */
   separatedFrom(other: PluginRecord): Promise<string[]> {
-    const key = digest(JSON.stringify([other.config, other.sealed]));
-    const settings = this.separations.get(key) ?? this.diffConfig(other);
-    this.separations.set(key, settings);
-    return settings;
+    const key = sha256(JSON.stringify([other.config, other.sealed]));
+    return cached(this.separations, key, () => this.diffConfig(other));
   }
 
   async reaches(other: PluginRecord): Promise<boolean> {

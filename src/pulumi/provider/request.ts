@@ -1,7 +1,6 @@
 import { PULUMI_PREFIX } from "../../addresses/provider-source.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import { sha256 } from "../../support/sha256.ts";
 
 /** The package of dynamic resources, whose plugin is part of the SDK. */
 export const DYNAMIC_PLUGIN = "pulumi-nodejs";
@@ -25,8 +24,4 @@ export function packageName(request: ProviderRequest): string {
 
 export function describePlugin(request: ProviderRequest): string {
   return pluginName(request) + (request.version ? ` v${request.version}` : "");
-}
-
-export function digest(text: string): string {
-  return sha256(text);
 }

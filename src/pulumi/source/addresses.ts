@@ -1,8 +1,9 @@
 // A URN as an address. Both tell resources apart by name, type and the types of their ancestors, and by nothing else.
+
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
+import { sha256 } from "../../support/sha256.ts";
 import type { PluginRecord } from "../provider/record.ts";
-import { digest } from "../provider/request.ts";
 import { parseUrn, type Urn } from "../provider/urn.ts";
 
 export const STACK_TYPE = "pulumi:pulumi:Stack";
@@ -35,5 +36,5 @@ function typeName(type: string): string {
 /** A name that an address cannot hold is made into one, and keeps apart from others by a digest. */
 function identifier(name: string): string {
   if (/^[A-Za-z_][\w-]*$/.test(name)) return name;
-  return `${name.replace(/[^\w-]+/g, "_").replace(/^(?=[\d-]|$)/, "_")}-${digest(name).slice(0, 8)}`;
+  return `${name.replace(/[^\w-]+/g, "_").replace(/^(?=[\d-]|$)/, "_")}-${sha256(name).slice(0, 8)}`;
 }

@@ -6,11 +6,11 @@ import { actionOf } from "../../engine/outcome.ts";
 import { APPLYING, BUILDING } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Outcome, ProviderGoal } from "../../engine/source.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { attributesOf, attributesValue } from "../provider/attributes.ts";
 import { operationOn } from "../provider/hooked.ts";
 import type { PluginOperation, ResourceOptions } from "../provider/options.ts";
 import { type Bag, UNKNOWN } from "../provider/properties.ts";
-import { digest } from "../provider/request.ts";
 import { formatUrn } from "../provider/urn.ts";
 import { addressOf } from "./addresses.ts";
 import { Autonamer } from "./autonaming.ts";
@@ -90,7 +90,7 @@ export class ManagedResources {
 
   private optionsOf(resource: DeclaredResource, request: Registration): ResourceOptions {
     const { host } = this.context;
-    const randomSeed = Buffer.from(digest(`${host.timestamp} ${formatUrn(resource.urn)}`), "hex");
+    const randomSeed = Buffer.from(sha256(`${host.timestamp} ${formatUrn(resource.urn)}`), "hex");
     const severedInputs = (request.inputDependencies ?? [])
       .filter(({ value }) => value?.urns?.some((urn) => this.goesFirst(urn)))
       .map(({ key = "" }) => key);

@@ -4,11 +4,12 @@ import type { ProviderGoal } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { defaultProviderName, requestIdentity } from "../../providers/request-name.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { refuseFeature } from "../project/project.ts";
 import { settingsOf } from "../project/stack-config.ts";
 import { type Bag, textOf, unwrap } from "../provider/properties.ts";
 import type { PluginRecord } from "../provider/record.ts";
-import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, digest, packageName, pluginSource } from "../provider/request.ts";
+import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, packageName, pluginSource } from "../provider/request.ts";
 import { formatUrn, type Urn } from "../provider/urn.ts";
 import { toValue } from "../provider/values.ts";
 import { PROVIDER_TYPE_PREFIX, providerAddress } from "./addresses.ts";
@@ -85,7 +86,7 @@ export class Providers {
     const goal: ProviderGoal = {
       address: providerAddress(record),
       request,
-      variant: digest(JSON.stringify([this.run, urn, requestIdentity(request), config])),
+      variant: sha256(JSON.stringify([this.run, urn, requestIdentity(request), config])),
       dependencies,
       config: async () => {
         this.started.push(goal);
@@ -99,7 +100,7 @@ export class Providers {
   addPackage(spec: PackageSpec): string {
     if (spec.extension) refuseFeature("extension packages", `the package ${spec.name}`);
     const request = requestFor(spec);
-    const ref = digest(requestIdentity(request));
+    const ref = sha256(requestIdentity(request));
     this.packages.set(ref, request);
     return ref;
   }

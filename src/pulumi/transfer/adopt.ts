@@ -5,6 +5,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { encodeValue } from "../../state/decode.ts";
 import { Fields } from "../../state/fields.ts";
 import { State, type StateObject } from "../../state/state.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { attributesValue, internalsOf, listed, RESOURCE_SCHEMA } from "../provider/attributes.ts";
 import { withoutDefaults } from "../provider/bridge-defaults.ts";
 import {
@@ -20,7 +21,7 @@ import {
   textOf,
 } from "../provider/properties.ts";
 import { encodeRecord, type HookBinding, type PluginRecord, storable } from "../provider/record.ts";
-import { BUILTIN_PLUGIN, digest } from "../provider/request.ts";
+import { BUILTIN_PLUGIN } from "../provider/request.ts";
 import { parseUrn } from "../provider/urn.ts";
 import type { Passphrase, SecretsKey } from "../secrets/passphrase.ts";
 import { addressOf, PROVIDER_TYPE_PREFIX, providerAddress, STACK_TYPE } from "../source/addresses.ts";
@@ -152,7 +153,7 @@ class ExportReader {
     const importId = resource.optionalString("importID");
     return {
       address: addressOf(parseUrn(urn)),
-      deposed: resource.flag("delete") ? digest(id).slice(0, 8) : undefined,
+      deposed: resource.flag("delete") ? sha256(id).slice(0, 8) : undefined,
       ...encodeValue(attributesValue({ ...attributes, ...options }), RESOURCE_SCHEMA),
       provider: providerAddress(provider),
       private: encodeRecord({

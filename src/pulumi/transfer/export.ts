@@ -1,7 +1,9 @@
 // A state as the JSON that `pulumi stack import` takes.
+
 import { formatInstance } from "../../addresses/resource.ts";
 import { decodeObject } from "../../state/decode.ts";
 import type { State, StateObject } from "../../state/state.ts";
+import { sha256 } from "../../support/sha256.ts";
 import { attributesOf, RESOURCE_SCHEMA } from "../provider/attributes.ts";
 import { STASH_TYPE } from "../provider/builtin.ts";
 import {
@@ -16,7 +18,7 @@ import {
   unwrap,
 } from "../provider/properties.ts";
 import type { HookBinding, ObjectRecord, PluginRecord, Vault } from "../provider/record.ts";
-import { BUILTIN_PLUGIN, digest, pluginName } from "../provider/request.ts";
+import { BUILTIN_PLUGIN, pluginName } from "../provider/request.ts";
 import { formatUrn, parseUrn } from "../provider/urn.ts";
 import { fromValue } from "../provider/values.ts";
 import type { SecretsKey } from "../secrets/passphrase.ts";
@@ -138,7 +140,7 @@ class ExportWriter {
   private referenceTo(record: ObjectRecord): string {
     const { urn } = record.provider;
     const inputs = providerInputs(record.provider, this.settings.get(record) ?? {});
-    const id = digest(JSON.stringify(rewrite(inputs, (part) => (isSigned(part, "secret") ? null : part)))).slice(0, 32);
+    const id = sha256(JSON.stringify(rewrite(inputs, (part) => (isSigned(part, "secret") ? null : part)))).slice(0, 32);
     const reference = `${urn}::${id}`;
     if (!this.references.has(reference)) {
       this.list(urn, { custom: true, delete: this.listed.has(urn) || undefined, id, inputs, outputs: inputs });

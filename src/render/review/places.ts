@@ -4,11 +4,10 @@ import type { ResourceChange } from "../../engine/plan.ts";
 import { differsAt, type History } from "../../engine/provenance/history.ts";
 import { changedPlaces, fulfils } from "../../engine/provenance/places.ts";
 import type { PlaceRecord } from "../../engine/provenance/reads.ts";
-import type { BlockSchema } from "../../providers/schema.ts";
+import { hasFlagAlong } from "../../providers/schema.ts";
 import { identical } from "../../values/equality.ts";
 import type { Path } from "../../values/path.ts";
-import { children, isMapping, isSequence, type Value } from "../../values/value.ts";
-import { unknownAsNull, valueAt } from "../../values/walk.ts";
+import { isZero, unknownAsNull, valueAt } from "../../values/walk.ts";
 
 export function overlaps(a: Path, b: Path): boolean {
   return a.every((step, index) => index >= b.length || String(step) === String(b[index]));
@@ -48,18 +47,5 @@ export function isProvidersChoice({ schema, stored, planned }: History, { path, 
     return now.kind === "unknown" || fulfils(old, unknownAsNull(now));
   }
   // Older providers store an argument that is not set as "", 0, false or an empty collection.
-  return !reads && (isComputed(schema.block, path) || (isZero(old) && isZero(now)));
-}
-
-function isComputed(block: BlockSchema, [name, ...rest]: Path): boolean {
-  const attribute = block.attributes.get(String(name));
-  const nested = attribute?.nested ?? block.blocks.get(String(name));
-  if (attribute?.computed || !nested) return attribute?.computed === true;
-  return isComputed(nested.block, nested.nesting === "list" || nested.nesting === "map" ? rest.slice(1) : rest);
-}
-
-function isZero(value: Value | undefined): boolean {
-  if (!value || value.kind === "null") return true;
-  if (isSequence(value) || isMapping(value)) return [...children(value)].length === 0;
-  return value.kind !== "unknown" && !value.value;
+  return !reads && (hasFlagAlong(schema.block, path, "computed") || (isZero(old) && isZero(now)));
 }

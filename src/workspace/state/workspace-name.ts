@@ -1,8 +1,8 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { DEFAULT_WORKSPACE } from "../../backends/backend.ts";
-import { codeOf } from "../../diagnostics/causes.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import { readOptionalText } from "../../install/files.ts";
 import { type Context, dataDir } from "../context.ts";
 
 function selectionFile(context: Context): string {
@@ -28,11 +28,7 @@ export function currentWorkspace(context: Context): string {
 }
 
 function readSelection(context: Context): string {
-  try {
-    return readFileSync(selectionFile(context), "utf8").trim();
-  } catch (cause) {
-    return codeOf(cause) === "ENOENT" ? "" : fail("Cannot tell which workspace is selected", messageOf(cause));
-  }
+  return readOptionalText(selectionFile(context))?.trim() ?? "";
 }
 
 export function rememberWorkspace(context: Context, name: string): void {
