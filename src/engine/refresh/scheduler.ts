@@ -6,7 +6,7 @@ import { type Admission, ReadQueue } from "./read-queue.ts";
 import { Traffic } from "./traffic.ts";
 
 /** How much may have been read and not yet planned, in characters of stored attributes. It takes ten times that in memory. */
-const MOST_AHEAD = 2 << 20;
+const MOST_AHEAD = 4 << 20;
 const MOST_WANTED = 1 << 20;
 
 /** The reads of all configurations of one provider. */
