@@ -1,4 +1,5 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { PARSING_STATE } from "../state/channels.ts";
 
 /**
  * A run is short. With inlining, the optimizing compiler of Node 20 costs more than it saves. Later releases have a
@@ -11,14 +12,16 @@ const WITH_PROVIDERS = ["--interrupt-budget=200000"];
 /** Loops have been optimized while planning. What runs a few times for each change does not repay it. */
 const WHILE_APPLYING = ["--interrupt-budget=2000000"];
 
-/** V8 lets a heap grow to four times what it holds before it collects. A short run is better off for that. */
-const LONG_RUN = { afterMs: 3000, flag: "--heap-growing-percent=50" };
+/** V8 lets a heap grow to four times what it holds before it collects. That suits all but a run with a large state. */
+const LARGE_STATE = { length: 16 << 20, flag: "--heap-growing-percent=50" };
 
 /** Call it once the command has loaded: V8 then refuses the code cache of any part of Node that has yet to load. */
 export function tuneCompiler(): void {
   setFlags(FLAGS);
   subscribe("child_process", onFirstChild);
-  setTimeout(() => process.getBuiltinModule("node:v8").setFlagsFromString(LONG_RUN.flag), LONG_RUN.afterMs).unref();
+  subscribe(PARSING_STATE, (length) => {
+    if (Number(length) > LARGE_STATE.length) process.getBuiltinModule("node:v8").setFlagsFromString(LARGE_STATE.flag);
+  });
 }
 
 export function tuneCompilerForApply(): void {

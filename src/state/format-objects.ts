@@ -1,7 +1,7 @@
 import { parseModulePath, parseProviderAddress } from "../addresses/parse.ts";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
 import { formatModule, type InstanceKey, type ResourceAddress } from "../addresses/resource.ts";
-import { memoize } from "../support/memoize.ts";
+import { cached, memoize } from "../support/memoize.ts";
 import { type Json, stringifyJson, stringifyPlain } from "../values/json-text.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Fields } from "./fields.ts";
@@ -85,12 +85,13 @@ export function attributesAsText(json: Json, key: string, depth: number, section
   return isAttributes && json !== null ? stringifyJson(json) : json;
 }
 
-export function parseResourceEntry(entry: Fields): StateObject[] {
+/** A dependency may be named thousands of times. Entries that share `dependencyNames` share one string for it. */
+export function parseResourceEntry(entry: Fields, dependencyNames = new Map<string, string>()): StateObject[] {
   const resource = parseResourceAddress(entry);
   const shared = parseProvider(entry);
   return entry.objects("instances").map((instance) => {
     const provider = parseProvider(instance) ?? shared ?? entry.invalid("provider", "is missing");
-    return parseObject(instance, identify(resource, instance), provider);
+    return parseObject(instance, identify(resource, instance), provider, dependencyNames);
   });
 }
 
@@ -114,7 +115,12 @@ function parseProvider(fields: Fields): ProviderAddress | undefined {
   return fields.optionalString("provider") ? fields.parsed("provider", parseProviderAddress) : undefined;
 }
 
-function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress): StateObject {
+function parseObject(
+  instance: Fields,
+  id: ObjectId,
+  provider: ProviderAddress,
+  dependencyNames: Map<string, string>,
+): StateObject {
   const flat = instance.has("attributes") ? undefined : instance.optionalObject("attributes_flat");
   const privateData = instance.optionalString("private");
   return {
@@ -129,7 +135,10 @@ function parseObject(instance: Fields, id: ObjectId, provider: ProviderAddress):
     sensitivePaths: instance.objectLists("sensitive_attributes").map(parsePath),
     identity: parseIdentity(instance),
     private: privateData ? Buffer.from(privateData, "base64") : undefined,
-    dependencies: instance.strings("dependencies").map(withoutInstanceKeys).sort(compareStrings),
+    dependencies: instance
+      .strings("dependencies")
+      .map((name) => cached(dependencyNames, name, () => withoutInstanceKeys(name)))
+      .sort(compareStrings),
     createBeforeDestroy: instance.flag("create_before_destroy"),
     ...(instance.flag("skip_destroy") && { skipDestroy: true }),
   };

@@ -1,7 +1,9 @@
+import { channel } from "node:diagnostics_channel";
 import { COMPATIBLE_VERSION } from "../addresses/release.ts";
 import { compareKeys, formatModule, formatResource } from "../addresses/resource.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { compareStrings } from "../values/order.ts";
+import { PARSING_STATE } from "./channels.ts";
 import { Fields } from "./fields.ts";
 import { attributesAsText, formatResourceEntry, parseResourceEntry } from "./format-objects.ts";
 import { formatRecordsEntry, parseRecordsEntry } from "./format-providers.ts";
@@ -65,13 +67,15 @@ function compareObjects(a: StateObject, b: StateObject): number {
 
 /** Reads format 4, refusing whatever is damaged. `name` says in messages where the text is from. */
 export function parseState(source: string | Uint8Array, name: string): Snapshot & { readonly writerVersion: string } {
+  channel(PARSING_STATE).publish(source.length);
+  const dependencyNames = new Map<string, string>();
   const document = Fields.parse(source, name, attributesAsText);
   checkVersion(document, name);
   const state = new State();
   for (const entry of document.objects("resources")) {
     const records = parseRecordsEntry(entry, name);
     if (records) state.providers = records;
-    for (const object of records ? [] : parseResourceEntry(entry)) {
+    for (const object of records ? [] : parseResourceEntry(entry, dependencyNames)) {
       if (state.get(object)) entry.invalid("instances", `holds ${formatObjectId(object)} twice`);
       state.put(object);
     }

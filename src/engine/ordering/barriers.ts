@@ -44,7 +44,8 @@ interface Resource extends Span {
  */
 export class Barriers {
   readonly all: Task[] = [];
-  private readonly resources = new Map<string, Resource>();
+  /** Not a Map, which would compare the text of a key again on each of millions of look-ups. */
+  private readonly resources: Record<string, Resource | undefined> = Object.create(null);
   private readonly row: Resource[] = [];
   private readonly bundles = new Map<string, Span>();
   private readonly resolved = new Map<ResourceChange, Map<readonly string[], readonly Span[]>>();
@@ -104,10 +105,10 @@ export class Barriers {
     if (previousAddress) keys.push(...keysOfInstance(address, formatConfigResource(previousAddress)));
     for (const key of new Set(keys)) {
       const depth = Math.max(change.dependencies.length, this.recordedOf(change).length);
-      const resource = this.resources.get(key) ?? { gates: {}, halves: [], depth };
+      const resource = this.resources[key] ?? { gates: {}, halves: [], depth };
       resource.gates[group] ??= { members: [] };
       resource.gates[group].members.push(effect);
-      this.resources.set(key, resource);
+      this.resources[key] = resource;
     }
   }
 
@@ -120,7 +121,7 @@ export class Barriers {
   }
 
   private spansOfKeys(keys: readonly string[]): readonly Span[] {
-    const resources = keys.map((key) => this.resources.get(key)).filter((resource) => resource !== undefined);
+    const resources = keys.map((key) => this.resources[key]).filter((resource) => resource !== undefined);
     if (!this.mayBundle || resources.length < LONG_LIST) return resources;
     const unplaced = resources.filter(({ position }) => position === undefined).sort((a, b) => a.depth - b.depth);
     for (const resource of unplaced) resource.position ??= this.row.push(resource) - 1;
