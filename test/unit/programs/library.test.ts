@@ -100,7 +100,7 @@ test("an option that is misspelt or out of place is refused, and so cannot widen
 
 test("a failed plan holds nothing but its diagnostics", async (t) => {
   const { workspace } = await programBench(t, { "main.tufa.ts": program(`throw new Error("no");`) });
-  assert.deepEqual(await workspace.plan().catch(Object.keys), ["name", "diagnostics"]);
+  assert.deepEqual((await workspace.plan().catch(Object.keys)).sort(), ["diagnostics", "name"]);
 });
 
 test("a listener that throws fails the call, and what was made is kept", async (t) => {
