@@ -61,7 +61,8 @@ export const AGAINST_OPENTOFU: Explanations = {
     isPartial(difference.request) && has(difference.theirs, "delete") && doesLess(difference),
 };
 
-const withoutIndexZero = (lines: readonly string[]): string => lines.join().replaceAll("[0]", "");
+const dropIndexZero = (line: string): string => line.replaceAll("[0]", "");
+const withoutIndexZero = (lines: readonly string[]): string => dropIndexZero(lines.join());
 
 /** Ours is the program. The rules for reading are in docs/typescript.md. */
 export const PROGRAM_AGAINST_HCL: Explanations = {
@@ -75,5 +76,6 @@ export const PROGRAM_AGAINST_HCL: Explanations = {
   // So nothing depends on it or through it, and nothing moves to its index zero.
   "a block without instances is not part of a program": ({ island, ours, theirs }) =>
     island.root.some((block) => keysOf(block).length === 0) &&
-    (withoutIndexZero(ours) === withoutIndexZero(theirs) || (has(theirs, "read") && doesLess({ ours, theirs }))),
+    (withoutIndexZero(ours) === withoutIndexZero(theirs) ||
+      (has(theirs, "read") && doesLess({ ours: ours.map(dropIndexZero), theirs: theirs.map(dropIndexZero) }))),
 };
