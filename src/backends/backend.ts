@@ -127,12 +127,12 @@ export interface ObjectStore {
 
 export interface JournalStore {
   readonly location: string;
-  /** Undefined when there is none. */
-  read(): Promise<string | undefined>;
-  /** Whether the credentials may keep a journal here, as far as can be told before the first `append`. */
+  /** Undefined when there is none. `id` is that of the journal which the snapshot names, for a store that can hold several. */
+  read(id?: string): Promise<string | undefined>;
+  /** Whether a journal can be kept here, as far as can be told before the first `append`. A refusal means no. */
   isWritable?(): Promise<boolean>;
   /** Resolves once the text is durable. One runs at a time. */
-  append(text: string): Promise<void>;
+  append(text: string, id: string): Promise<void>;
   /** Removes what was read or appended. */
   clear(): Promise<void>;
   /** May run while the lock is being released. */

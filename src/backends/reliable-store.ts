@@ -155,9 +155,9 @@ export class ReliableStore implements StateStore {
   private reliableJournal(journal: JournalStore): JournalStore {
     return {
       location: journal.location,
-      read: () => this.reading(() => journal.read()),
+      read: (id) => this.reading(() => journal.read(id)),
       isWritable: () => this.reading(async () => (await journal.isWritable?.()) ?? true),
-      append: (text) => this.writing("the journal", () => journal.append(text)),
+      append: (text, id) => this.writing("the journal", () => journal.append(text, id)),
       clear: () => this.reading(() => journal.clear()),
     };
   }

@@ -1,5 +1,5 @@
 import type { Cipher } from "../state/cipher.ts";
-import { formatContent, withHeader } from "../state/format.ts";
+import { formatContent, formatJournalId, withHeader } from "../state/format.ts";
 import type { State } from "../state/state.ts";
 import { Unfinished } from "../state/unfinished.ts";
 import type { StateStore } from "./backend.ts";
@@ -10,6 +10,8 @@ export interface Contents {
   readonly state: State;
   readonly unfinished: Unfinished;
   readonly lineage: string;
+  /** Of the journal that will hold the changes which follow. */
+  readonly journalId?: string;
 }
 
 /** Writes the whole state to its store, one snapshot at a time, and knows what the store holds. */
@@ -38,6 +40,10 @@ export class SnapshotWriter {
     return this.stored?.serial ?? 0;
   }
 
+  get nextSerial(): number {
+    return Math.max(this.serial, this.attemptedSerial) + 1;
+  }
+
   get size(): number {
     return this.stored?.size ?? 0;
   }
@@ -62,7 +68,7 @@ export class SnapshotWriter {
       const contents = current();
       const content = contentOf(contents);
       if (this.isUpToDate(content)) return;
-      await this.write(contents, content, Math.max(this.serial, this.attemptedSerial) + 1, announce);
+      await this.write(contents, content, this.nextSerial, announce);
     };
     this.latest = this.latest.then(start, start);
     return this.latest;
@@ -135,6 +141,7 @@ export class SnapshotWriter {
   }
 }
 
-function contentOf({ state, unfinished }: Contents): string {
-  return formatContent(state) + (unfinished.isEmpty ? "" : unfinished.format());
+function contentOf({ state, unfinished, journalId }: Contents): string {
+  const operations = unfinished.isEmpty ? "" : unfinished.format();
+  return formatContent(state) + operations + (journalId ? formatJournalId(journalId) : "");
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { error, TufaError } from "../diagnostics/diagnostic.ts";
-import { isDenied } from "../net/outage.ts";
+import { isDenied, isOutage, unlessDenied } from "../net/outage.ts";
 import type { Snapshot } from "../state/format.ts";
 import { formatJournalHeader, formatJournalRecord, type Journal } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
@@ -11,11 +11,13 @@ import { sha256 } from "../support/sha256.ts";
 import type { JournalStore } from "./backend.ts";
 import { rescueState } from "./errored-state.ts";
 import { GroupCommit } from "./group-commit.ts";
+import { newJournalId } from "./object-journal.ts";
 import { type Contents, SnapshotWriter } from "./snapshot-writer.ts";
 import {
   describeCause,
   explaining,
   type FoundJournal,
+  missingJournalError,
   readStored,
   reportLeftInPlace,
   type Storage,
@@ -31,28 +33,36 @@ const REMOTE_PACE = { intervalMs: 10_000, bytesPerMs: MIB / 1000 };
 /**
  * Keeps one state safe while it changes. A change is durable once it is in the journal, or in a snapshot where there
  * can be no journal. A remote store always gets the first changes as a snapshot, which shows that it can be written.
+ * That and the following snapshots name the journal, until the last: so no reader can overlook it, whatever its rights.
  */
 export class StateKeeper implements Recorder, Snapshot {
   private contents: Contents;
   private readonly snapshots: SnapshotWriter;
   private commits = this.newCommits();
-  /** Where changes go, once that is settled. False where each needs a snapshot. */
-  private journal: JournalStore | false | undefined;
+  /** The place for a journal, once that has been asked. Undefined where each change needs a snapshot. */
+  private journalStore: Promise<JournalStore | undefined> | undefined;
+  /** The journal that this run is writing. */
+  private journal: { readonly store: JournalStore; readonly id: string } | undefined;
   /** Outputs, checks and provider records, which nobody acts on until something else has been stored after them. */
   private readonly deferred: JournalEntry[] = [];
-  private hasAppended = false;
   private timer: NodeJS.Timeout | undefined;
   private unsaved = false;
   private failure: TufaError | undefined;
 
   /** `locked` means that no other run can be at work, so a journal can only be from a crash. */
   static async open(storage: Storage, locked: boolean): Promise<StateKeeper> {
-    const { snapshot, found } = await readStored(storage);
-    const keeper = new StateKeeper(storage, snapshot, found);
-    if (found && !(locked && (await keeper.recover()))) reportLeftInPlace(storage, found, snapshot);
+    const stored = await readStored(storage);
+    const { snapshot, found } = stored;
+    const missing = missingJournalError(storage, stored);
+    const keeper = new StateKeeper(storage, snapshot, found, missing && new TufaError([missing]));
+    if (storage.needsAll) keeper.refuseIfIncomplete();
+    // A run removes a remote journal only as it unlocks, so finding one does not show that the run died.
+    const wasInterrupted = keeper.isAheadOfStore || (storage.store.file && found?.recovered);
+    if (!missing && !(found && locked && (await keeper.recover()))) reportLeftInPlace(storage, stored);
     const unfinished = keeper.unfinished.operations();
     if (storage.quiet) return keeper;
-    if (locked && found?.recovered) storage.surroundings.report(recoveredWarning(unfinished));
+    if (missing) storage.surroundings.report({ ...missing, severity: "warning" });
+    if (locked && wasInterrupted) storage.surroundings.report(recoveredWarning(unfinished));
     else if (unfinished.length > 0) storage.surroundings.report(unfinishedWarning(unfinished, locked));
     return keeper;
   }
@@ -62,6 +72,8 @@ export class StateKeeper implements Recorder, Snapshot {
     private readonly original: StoredSnapshot | undefined,
     /** A journal that was there before, and has to go before anything is written. */
     private inherited: FoundJournal | undefined,
+    /** Set where the snapshot names a journal that could not be read. Only `replace` may then write. */
+    private readonly incomplete: TufaError | undefined,
   ) {
     this.snapshots = new SnapshotWriter(storage.store, storage.cipher, original);
     const { journal, recovered } = inherited ?? {};
@@ -109,7 +121,16 @@ export class StateKeeper implements Recorder, Snapshot {
     return this.journal ? "journal" : "snapshots";
   }
 
+  /** Starts to find out where changes can go, so that the first need not wait for that. */
+  expectChanges(): void {
+    if (this.storage.store.file) return;
+    this.writableJournal().catch(() => {
+      this.journalStore = undefined;
+    });
+  }
+
   async record(entry: JournalEntry): Promise<void> {
+    this.refuseIfIncomplete();
     // The operation will not start, so no recovery may take it to have been in flight.
     if (entry.begins && this.failure) throw this.failure;
     const { state, unfinished } = this.contents;
@@ -130,6 +151,7 @@ export class StateKeeper implements Recorder, Snapshot {
 
   /** Stores the state, unless it is as stored. Whatever cannot be stored is left in errored.tfstate. */
   async save(state: State = this.state): Promise<void> {
+    this.refuseIfIncomplete();
     // A snapshot that holds just what the journal does needs no checkpoint to be recognised, which spares a write.
     const checkpoint = state === this.state ? undefined : (text: string) => this.checkpoint(text);
     this.contents = { ...this.contents, state };
@@ -138,20 +160,17 @@ export class StateKeeper implements Recorder, Snapshot {
     try {
       await this.settle();
       await this.retireInherited();
+      this.contents = { ...this.contents, journalId: undefined };
       await this.snapshots.save(() => this.contents, checkpoint);
     } catch (cause) {
       // A run that was refused before it could change anything has nothing to rescue.
       const isUnchanged = this.snapshots.exists ? this.snapshots.holds(this.contents) : isEmpty(state);
-      if (this.failure && isUnchanged) return;
+      if (this.failure && isUnchanged) return isDenied(cause) ? this.endJournal() : undefined;
       const advice = await rescueState(await this.snapshots.sealErrored(this.contents), this.storage.surroundings.dir);
       const failure = error("Failed to save the state", `${this.describe(cause)}\n\n${advice}`);
       throw new TufaError([{ ...failure, showsSecrets: true }]);
     }
-    if (!this.hasAppended || !this.journal) return;
-    this.hasAppended = false;
-    this.commits = this.newCommits();
-    // A journal that stays does no harm: the snapshot holds all of it.
-    await this.journal.clear().catch(() => undefined);
+    await this.endJournal();
   }
 
   /** Stores a snapshot from elsewhere, with its own lineage and serial. */
@@ -183,22 +202,23 @@ export class StateKeeper implements Recorder, Snapshot {
       if (this.unsaved) await this.save();
     } finally {
       await this.settle();
-      await Promise.all([unlock?.(), this.storage.store.journal?.close?.()]);
+      await Promise.all([unlock?.(), this.storage.store.journal?.close?.(), this.journalStore?.catch(() => undefined)]);
     }
   }
 
-  private get isAheadOfStore(): boolean {
-    return Boolean(this.inherited?.journal?.entries.length) && this.hasNewsForStore;
+  private refuseIfIncomplete(): void {
+    if (this.incomplete) throw this.incomplete;
   }
 
-  private get hasNewsForStore(): boolean {
-    return this.snapshots.exists ? !this.snapshots.holds(this.contents) : this.inherited?.recovered !== undefined;
+  private get isAheadOfStore(): boolean {
+    if (!this.inherited?.journal) return false;
+    return this.snapshots.exists ? !this.snapshots.holds(this.contents) : this.inherited.recovered !== undefined;
   }
 
   private newCommits(): GroupCommit<Journal["entries"][number]> {
     return new GroupCommit(
       (group) => this.write(group),
-      () => (this.journal === false ? this.snapshots.delayMs : 0),
+      () => (this.journal ? 0 : this.snapshots.delayMs),
     );
   }
 
@@ -208,42 +228,61 @@ export class StateKeeper implements Recorder, Snapshot {
   }
 
   private async write(group: Journal["entries"]): Promise<void> {
-    const { store } = this.storage;
+    const { store, cipher } = this.storage;
     await this.retireInherited();
     const isBeginning = group.some((entry) => "begins" in entry);
     if (store.file && isBeginning) await this.snapshots.prepare();
-    if (store.file || (isBeginning && this.snapshots.hasWritten)) this.journal ??= await this.writableJournal();
-    if (this.journal && (await this.append(this.journal, group))) return;
-    const [journal] = await Promise.all([
-      isBeginning && this.journal === undefined && this.writableJournal(),
-      this.snapshots.save(() => this.contents),
-    ]);
-    if (isBeginning || this.journal) this.journal = journal;
-  }
-
-  private async writableJournal(): Promise<JournalStore | false> {
-    const { journal } = this.storage.store;
-    return journal !== undefined && ((await journal.isWritable?.()) ?? true) && journal;
-  }
-
-  /** False if the credentials turn out not to cover the journal. */
-  private async append(journal: JournalStore, group: Journal["entries"]): Promise<boolean> {
-    const isFirst = !this.hasAppended;
-    const header = isFirst ? formatJournalHeader(this.contents.lineage, this.snapshots.serial) : "";
-    this.hasAppended = true;
-    try {
-      await journal.append(header + (await formatJournalRecord(group, this.storage.cipher)));
-    } catch (cause) {
-      if (isFirst && this.remoteWrites && isDenied(cause)) return false;
-      throw cause;
+    const header = store.file && !this.journal ? await this.beginLocalJournal() : "";
+    if (this.journal) {
+      await this.journal.store.append(header + (await formatJournalRecord(group, cipher)), this.journal.id);
+      if (group.some((entry) => "edits" in entry && entry.edits?.length)) this.scheduleSnapshot();
+    } else {
+      if (isBeginning) await this.beginRemoteJournal();
+      await this.snapshots.save(() => this.contents);
     }
-    if (group.some((entry) => "edits" in entry && entry.edits?.length)) this.scheduleSnapshot();
-    return true;
+  }
+
+  private writableJournal(): Promise<JournalStore | undefined> {
+    const { journal } = this.storage.store;
+    const isWritable = async (): Promise<boolean> => (await journal?.isWritable?.()) ?? true;
+    this.journalStore ??= isWritable().then((answer) => (answer ? journal : undefined), unlessRefused);
+    return this.journalStore;
+  }
+
+  /** Resolves to the header, which shares a write with the first record. */
+  private async beginLocalJournal(): Promise<string> {
+    const store = await this.writableJournal();
+    this.journal = store && { store, id: newJournalId() };
+    return formatJournalHeader(this.contents.lineage, this.snapshots.serial);
+  }
+
+  /** The header is stored before a snapshot names the journal, so a journal that is named exists. */
+  private async beginRemoteJournal(): Promise<void> {
+    const store = await this.writableJournal();
+    if (!store) return;
+    const id = newJournalId();
+    try {
+      await store.append(formatJournalHeader(this.contents.lineage, this.snapshots.nextSerial), id);
+    } catch (cause) {
+      this.journalStore = Promise.resolve(unlessRefused(cause));
+      return;
+    }
+    this.journal = { store, id };
+    this.contents = { ...this.contents, journalId: id };
+  }
+
+  private async endJournal(): Promise<void> {
+    const { journal } = this;
+    if (!journal) return;
+    this.journal = undefined;
+    this.commits = this.newCommits();
+    // A journal that stays does no harm: the snapshot holds all of it.
+    await journal.store.clear().catch(() => undefined);
   }
 
   /** Does not reject: a journal that has failed must not keep the last snapshot from being stored. */
   private async checkpoint(text: string): Promise<void> {
-    if (this.journal && this.hasAppended) await this.commit({ snapshotDigest: sha256(text) });
+    if (this.journal) await this.commit({ snapshotDigest: sha256(text) });
   }
 
   private scheduleSnapshot(): void {
@@ -269,7 +308,6 @@ export class StateKeeper implements Recorder, Snapshot {
 
   /** False where the credentials may lock and not write, as those for planning often do. */
   private async recover(): Promise<boolean> {
-    if (this.inherited?.denial) return false;
     const attempt = this.retireInherited().then(
       () => true,
       (cause) => (isDenied(cause) ? false : Promise.reject(cause)),
@@ -280,11 +318,10 @@ export class StateKeeper implements Recorder, Snapshot {
   private async retireInherited(): Promise<void> {
     const found = this.inherited;
     if (!found) return;
-    if (found.denial) throw new Error(found.denial);
     if (!found.recovered) await setAside(this.storage, found, this.original);
     if (this.isAheadOfStore) await this.snapshots.save(() => this.contents);
     // Credentials that may not remove a journal keep none themselves, so it is in nobody's way.
-    await this.discardJournal().catch((cause) => (isDenied(cause) ? undefined : Promise.reject(cause)));
+    await unlessDenied(this.discardJournal());
   }
 
   private describe(cause: unknown): string {
@@ -295,6 +332,11 @@ export class StateKeeper implements Recorder, Snapshot {
     const detail = `${this.describe(cause)}\n\nNo further change is started, since it could not be recorded.`;
     this.failure ??= new TufaError([error("Failed to record a change", detail)]);
   }
+}
+
+/** Whatever a store has against a journal, snapshots may still do. */
+function unlessRefused(cause: unknown): undefined {
+  if (isOutage(cause)) throw cause;
 }
 
 function isAboutAnObject({ begins, ends, edits = [] }: JournalEntry): boolean {

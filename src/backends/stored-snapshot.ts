@@ -1,6 +1,6 @@
 import path from "node:path";
 import { trustAdvice } from "../diagnostics/causes.ts";
-import { fail, messageOf, TufaError, warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, fail, messageOf, TufaError, warning } from "../diagnostics/diagnostic.ts";
 import { isDenied } from "../net/outage.ts";
 import type { Cipher } from "../state/cipher.ts";
 import { parseState } from "../state/format.ts";
@@ -20,6 +20,8 @@ export interface Storage {
   readonly surroundings: Surroundings;
   /** Unfinished operations are no concern of this command, or it will warn of them itself. */
   readonly quiet?: boolean;
+  /** Refuses at once a state whose journal cannot be read. Otherwise that draws a warning, and stops only a change. */
+  readonly needsAll?: boolean;
 }
 
 export interface StoredSnapshot extends IdentifiedSnapshot {
@@ -27,21 +29,29 @@ export interface StoredSnapshot extends IdentifiedSnapshot {
   readonly data: Uint8Array;
   /** It was read with a fallback method of encryption. */
   readonly outdated: boolean;
+  readonly journalId?: string;
 }
 
 /** A journal that an earlier run left, or that another run is writing. */
 export interface FoundJournal {
   readonly store: JournalStore;
   readonly text: string;
-  /** Undefined when it was torn before it held anything, or cannot be read. */
+  /** Undefined when it was cut short before it held anything. */
   readonly journal?: Journal;
   /** Undefined when the journal does not belong to the snapshot. */
   readonly recovered?: Recovered;
-  /** Set where the credentials can see that it is there, but not read it. */
-  readonly denial?: string;
+}
+
+export interface Stored {
+  readonly snapshot?: StoredSnapshot;
+  readonly found?: FoundJournal;
+  /** The place of a journal that the credentials may not read. */
+  readonly forbidden?: string;
 }
 
 const READ_ATTEMPTS = 5;
+const FORBIDDEN = "which these credentials may not read";
+const RECOVERY_ADVICE = "run `tufa apply -refresh-only` with credentials that may read the journal and write the state";
 
 /** Gives a backend's failure a summary. */
 export async function explaining<T>(summary: string, location: string, operation: Promise<T>): Promise<T> {
@@ -67,41 +77,62 @@ async function readSnapshot({ store, cipher }: Storage): Promise<StoredSnapshot 
   return { ...parseState(data, store.location), data, outdated, digest: () => sha256(data) };
 }
 
-async function findJournal({ store, localJournal }: Storage): Promise<FoundJournal | undefined> {
-  for (const candidate of [store.journal, localJournal]) {
-    try {
-      const text = await candidate?.read();
-      if (candidate && text !== undefined) return { store: candidate, text };
-    } catch (cause) {
-      const location = candidate?.location;
-      if (!candidate || !isDenied(cause)) fail("Cannot read the journal", `${location}: ${describeCause(cause)}`);
-      const denial = `it lacks what another run has put in ${location}, which these credentials may not read. If that run has ended, run \`tufa plan\` with credentials that may`;
-      return { store: candidate, text: "", denial };
-    }
+async function withJournal(storage: Storage, snapshot: StoredSnapshot | undefined): Promise<Stored> {
+  let forbidden: string | undefined;
+  for (const store of [storage.store.journal, storage.localJournal]) {
+    if (!store) continue;
+    const text = await store.read(snapshot?.journalId).catch((cause) => {
+      if (!isDenied(cause)) fail("Cannot read the journal", `${store.location}: ${describeCause(cause)}`);
+      forbidden = store.location;
+      return undefined;
+    });
+    if (text === undefined) continue;
+    const journal = await parseJournal(text, storage.cipher, store.location);
+    const isVoid = !journal || (journal.entries.length === 0 && !snapshot?.journalId);
+    return {
+      snapshot,
+      found: isVoid ? { store, text } : { store, text, journal, recovered: replay(journal, snapshot) },
+    };
   }
-  return undefined;
+  return { snapshot, forbidden };
+}
+
+function lacksJournal({ snapshot, found }: Stored): boolean {
+  return snapshot?.journalId !== undefined && !found?.journal;
 }
 
 /** The snapshot and the journal as they were at one moment, even while another run writes both. */
-export async function readStored(storage: Storage): Promise<{ snapshot?: StoredSnapshot; found?: FoundJournal }> {
-  for (let attempt = 1; ; attempt++) {
-    const found = await findJournal(storage);
+export async function readStored(storage: Storage): Promise<Stored> {
+  let stored = await withJournal(storage, await readSnapshot(storage));
+  for (let attempt = 1; attempt < READ_ATTEMPTS; attempt++) {
+    if (!lacksJournal(stored) && (!stored.found?.journal || stored.found.recovered)) break;
     const snapshot = await readSnapshot(storage);
-    const journal = found && (await parseJournal(found.text, storage.cipher, found.store.location));
-    if (!journal) return { snapshot, found };
-    const recovered = replay(journal, snapshot);
-    if (recovered || attempt === READ_ATTEMPTS || found.text === (await findJournal(storage))?.text) {
-      return { snapshot, found: { ...found, journal, recovered } };
-    }
+    if (snapshot?.digest() === stored.snapshot?.digest()) break;
+    stored = await withJournal(storage, snapshot);
   }
+  return stored;
+}
+
+/** Says that the snapshot names a journal which was not read. A plan without it would create its objects again. */
+export function missingJournalError({ store }: Storage, stored: Stored): Diagnostic | undefined {
+  if (!lacksJournal(stored)) return undefined;
+  const place = stored.forbidden ? `${stored.forbidden}, ${FORBIDDEN}` : "a journal that cannot be found";
+  const paragraphs = [
+    `${store.location} lacks the latest changes of a run that is under way or was interrupted. They are in ${place}.`,
+    `If that run is under way, wait for it. Otherwise, ${RECOVERY_ADVICE}.`,
+    "If the journal is gone for good, save the output of `tufa state pull` and store it with `tufa state push -force`. Then import what that run created.",
+  ];
+  return error("State is not up to date", paragraphs.join("\n\n"));
 }
 
 /** Tells the user of a journal that is neither replayed nor removed. */
-export function reportLeftInPlace(storage: Storage, found: FoundJournal, snapshot: StoredSnapshot | undefined): void {
-  const { report } = storage.surroundings;
-  if (found.denial) report(warning("State is not up to date", `${storage.store.location}: ${found.denial}.`));
-  if (!found.journal || found.recovered) return;
-  report(foreignJournalWarning(found.journal, snapshot, `It is in ${found.store.location}.`));
+export function reportLeftInPlace({ surroundings, quiet }: Storage, { snapshot, found, forbidden }: Stored): void {
+  if (found?.journal && !found.recovered) {
+    surroundings.report(foreignJournalWarning(found.journal, snapshot, `It is in ${found.store.location}.`));
+  } else if (forbidden && !quiet) {
+    const detail = `Another run left a journal in ${forbidden}, ${FORBIDDEN}. To see whether it has objects that the state lacks, ${RECOVERY_ADVICE}.`;
+    surroundings.report(warning("Cannot read the journal", detail));
+  }
 }
 
 /** Keeps a journal that cannot be replayed where the user will find it. */

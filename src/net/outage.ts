@@ -36,6 +36,11 @@ export function isDenied(cause: unknown): boolean {
   return cause instanceof Denied || statusOf(cause) === 401 || statusOf(cause) === 403;
 }
 
+/** Undefined if the credentials may not do it. */
+export function unlessDenied<T>(operation: Promise<T>): Promise<T | undefined> {
+  return operation.catch((cause) => (isDenied(cause) ? undefined : Promise.reject(cause)));
+}
+
 /** Whether the failure may pass by itself. */
 export function isOutage(cause: unknown): boolean {
   if (!(cause instanceof Error)) return false;

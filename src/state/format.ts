@@ -13,6 +13,7 @@ import { Unfinished } from "./unfinished.ts";
 
 const FORMAT_VERSION = 4;
 const HINTS = "tufa_secret_hints";
+const JOURNAL_ID = "tufa_journal_id";
 
 /** A state as it is stored. */
 export interface Snapshot {
@@ -23,6 +24,12 @@ export interface Snapshot {
   readonly serial: number;
   /** Undefined where the text does not list any. */
   readonly unfinished?: Unfinished;
+}
+
+export interface ParsedSnapshot extends Snapshot {
+  readonly writerVersion: string;
+  /** It was written during a run, and lacks what that run has since put in this journal. */
+  readonly journalId?: string;
 }
 
 /** State format 4. */
@@ -38,6 +45,11 @@ export function formatContent(state: State): string {
   const { hidden, shown } = state.secretHints;
   const hints = hidden.length + shown.length > 0 ? `,"${HINTS}":${JSON.stringify({ hidden, shown })}` : "";
   return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}${hints}`;
+}
+
+/** As a member of the state's JSON object, after a comma. */
+export function formatJournalId(id: string): string {
+  return `,"${JOURNAL_ID}":${JSON.stringify(id)}`;
 }
 
 export function withHeader(content: string, lineage: string, serial: number): string {
@@ -66,7 +78,7 @@ function compareObjects(a: StateObject, b: StateObject): number {
 }
 
 /** Reads format 4, refusing whatever is damaged. `name` says in messages where the text is from. */
-export function parseState(source: string | Uint8Array, name: string): Snapshot & { readonly writerVersion: string } {
+export function parseState(source: string | Uint8Array, name: string): ParsedSnapshot {
   channel(PARSING_STATE).publish(source.length);
   const dependencyNames = new Map<string, string>();
   const document = Fields.parse(source, name, attributesAsText);
@@ -84,8 +96,11 @@ export function parseState(source: string | Uint8Array, name: string): Snapshot 
   state.checks = parseChecks(document);
   const hints = document.optionalObject(HINTS);
   if (hints) state.secretHints = { hidden: hints.strings("hidden"), shown: hints.strings("shown") };
+  const journalId = document.optionalString(JOURNAL_ID);
+  if (journalId !== undefined && !/^[0-9a-z]+$/.test(journalId)) document.invalid(JOURNAL_ID, "is not a journal's ID");
   return {
     state,
+    journalId,
     lineage: document.optionalString("lineage") ?? "",
     serial: document.count("serial"),
     unfinished: Unfinished.parse(document),

@@ -48,9 +48,11 @@ for (const [kind, bound] of [
 }
 
 it("names in force-unlock, and in a targeted apply, the create that a dead runner had in flight", async (t) => {
-  let isFrozen = true;
+  let [isFrozen, journalWrites] = [true, 0];
   const { box, bucket } = await project(t, `${items(1)}\nresource "terraform_data" "other" {}`, (method, key) =>
-    isFrozen && method === "PUT" && key.includes(".journal/") ? new Promise(() => {}) : undefined,
+    isFrozen && method === "PUT" && key.includes(".journal/") && ++journalWrites > 1
+      ? new Promise(() => {})
+      : undefined,
   );
   const apply = box.start("tufa", [...APPLY, "-target=terraform_data.item"]);
   await apply.waitFor(/Creating/);
@@ -62,6 +64,32 @@ it("names in force-unlock, and in a targeted apply, the create that a dead runne
   assert.match((await box.tufa([...APPLY, "-target=terraform_data.other"])).stdout, named);
   assert.match((await box.tufa(["import", "terraform_data.item[0]", "found"])).stdout, named);
   assert.doesNotMatch((await box.tufa(["plan"])).stdout, named);
+});
+
+it("lets a role for the state's key alone plan nothing until a dead runner's journal is recovered", async (t) => {
+  let isKeyOnly = false;
+  const held = `${items(2)}
+    resource "terraform_data" "last" {
+      input = terraform_data.item[*].id
+      provisioner "local-exec" { command = "sleep 100" }
+    }`;
+  const gate: Gate = (_, key) => (isKeyOnly && key !== "main.tfstate" ? 403 : undefined);
+  const { box } = await project(t, held, gate, { use_lockfile: false });
+  const apply = box.start("tufa", APPLY);
+  await apply.waitFor(/last: Creating/);
+  await apply.stop();
+  box.write({ "main.tf": items(2) });
+
+  isKeyOnly = true;
+  for (const command of [["plan", "-lock=false"], APPLY]) {
+    const { stderr } = await box.tufa(command, { status: 1 });
+    assert.match(stderr, /State is not up to date.*\.main\.tfstate\.journal/s);
+  }
+  assert.match((await box.tufa(["init"])).stdout, /State is not up to date/);
+  isKeyOnly = false;
+  await box.tufa([...APPLY, "-refresh-only"]);
+  isKeyOnly = true;
+  assert.match((await box.tufa(APPLY)).stdout, /Resources: 0 added/);
 });
 
 it("keeps a key as it is written, and logs each request with the source of its credentials", async (t) => {

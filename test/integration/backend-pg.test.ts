@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import net from "node:net";
 import { it } from "node:test";
 import pg from "pg";
-import { backendContract } from "../support/backends/contract.ts";
+import { loadRoot } from "../../src/workspace/config.ts";
+import { forceUnlock } from "../../src/workspace/state/state-transfer.ts";
+import { backendContract, lockIdIn } from "../support/backends/contract.ts";
 import { startPostgres } from "../support/backends/servers.ts";
 import { temporaryFolder } from "../support/folder.ts";
 import { listen } from "../support/ssh.ts";
-import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+import { addressesIn, contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
 
 const { project, port, server, relay } = backendContract({
   type: "pg",
@@ -91,21 +94,61 @@ it("goes on under its lock after the server has restarted", async (t) => {
   assert.equal((await stored(context)).length, 3);
 });
 
-it("serves a role that may write only the states, with a snapshot for each result", async (t) => {
-  const { context } = await project(t, { schema_name: "limited" });
+async function asOwner(statement: string, values?: unknown[]) {
   const owner = new pg.Client(`postgres://tufa@127.0.0.1:${port()}/postgres`);
   await owner.connect();
-  await owner.query(`CREATE ROLE deploy LOGIN; GRANT pg_read_all_data TO deploy;
-    GRANT INSERT, UPDATE ON limited.states TO deploy; GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO deploy`);
-  await owner.end();
-  const conn_str = `postgres://deploy@127.0.0.1:${port()}/postgres?sslmode=disable`;
-  const savedBackend = {
-    type: "pg",
-    config: JSON.stringify({ conn_str, schema_name: "limited" }),
-    workspace: "default",
-  };
-  const holder = await open(context, { ...LOCKED, savedBackend });
-  await recordCreation(holder, dataObject("a"));
-  assert.deepEqual([holder.remoteWrites, await stored(context)], ["snapshots", ["terraform_data.a"]]);
-  await holder.close();
+  return (await owner.query(statement, values).finally(() => owner.end())).rows;
+}
+
+/** How to open the states of a schema as a new role, which has these rights on their table. */
+async function asRole(schema: string, rights: string) {
+  await asOwner(`CREATE ROLE ${schema} LOGIN; GRANT USAGE ON SCHEMA ${schema} TO ${schema};
+    GRANT ${rights} ON ${schema}.states TO ${schema}; GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO ${schema}`);
+  const conn_str = `postgres://${schema}@127.0.0.1:${port()}/postgres?sslmode=disable`;
+  const config = JSON.stringify({ conn_str, schema_name: schema });
+  return { ...LOCKED, savedBackend: { type: "pg", config, workspace: "default" } };
+}
+
+it("serves a role that may write only the states, with a snapshot for each result", async (t) => {
+  const { context } = await project(t, { schema_name: "limited" });
+  const limited = await asRole("limited", "SELECT, INSERT, UPDATE");
+  for (const name of ["unseen", "visible"]) {
+    const holder = await open(context, limited);
+    await recordCreation(holder, dataObject(name));
+    assert.equal(holder.remoteWrites, "snapshots");
+    assert.ok((await stored(context)).includes(`terraform_data.${name}`));
+    await holder.close();
+    await asOwner("GRANT SELECT ON limited.states_tufa_journal TO limited");
+  }
+});
+
+it("refuses a role that may not read the journal, until a dead run's has been recovered", async (t) => {
+  const { context } = await project(t, { schema_name: "blind" });
+  const blind = { ...(await asRole("blind", "SELECT, INSERT, UPDATE")), lock: { operation: "test", timeout: 10_000 } };
+  const dying = await open(context, LOCKED);
+  await recordCreation(dying, dataObject("done"));
+  await forceUnlock(context, await loadRoot(context), lockIdIn(await open(context, LOCKED).then(String, String)), true);
+  await assert.rejects(dying.close(), /errored\.tfstate/);
+  await assert.rejects(open(context, blind), /State is not up to date/);
+  await (await open(context, { lock: blind.lock })).close();
+  const served = await open(context, blind);
+  await served.close();
+  assert.deepEqual(addressesIn(served.state), ["terraform_data.done"]);
+});
+
+it("recovers the rows that a killed apply of release 0.1.0 left", async (t) => {
+  const { box } = await project(t, { schema_name: "earlier" });
+  const rows = JSON.parse(readFileSync(new URL("../fixtures/formats/release-0.1.0/pg-rows.json", import.meta.url)));
+  const insert = (table: string, columns: string, list: object[]) =>
+    asOwner(`INSERT INTO ${table} (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::${table}, $1)`, [
+      JSON.stringify(list),
+    ]);
+  await insert("earlier.states", "name, data", rows.states);
+  await insert("earlier.states_tufa_journal", "name, position, data", rows.journal);
+  assert.match((await box.tufa(["plan"])).stdout, /Recovered from an interrupted run/);
+  assert.deepEqual(await asOwner("SELECT FROM earlier.states_tufa_journal"), []);
+  const [{ data }] = await asOwner("SELECT data FROM earlier.states");
+  const found = JSON.parse(data).resources.map(({ name, instances: [{ status }] }) => [name, status]);
+  assert.deepEqual(Object.fromEntries(found), { before: undefined, done: undefined, slow: "tainted" });
+  assert.match(data, /89f045fc-28d1-46b5-8694-f3bfb33b8769.*naïve/);
 });

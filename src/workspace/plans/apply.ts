@@ -32,6 +32,7 @@ export function planAndApply(context: Context, options: ApprovalOptions): Promis
   const approveLate = options.approveLate ?? (async () => true);
   return withProject(context, { ...options, unset: "ask" }, (project) =>
     withProjectState(context, project, options, async (opened) => {
+      opened.expectChanges();
       const earlierRounds: Plan[] = [];
       let { replace } = options;
       for (;;) {

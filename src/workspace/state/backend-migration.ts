@@ -1,10 +1,9 @@
 import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../../backends/backend.ts";
 import type { LockRequest } from "../../backends/lock.ts";
-import type { StateKeeper } from "../../backends/state-keeper.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Cipher } from "../../state/cipher.ts";
-import { formatContent } from "../../state/format.ts";
+import { formatContent, type Snapshot } from "../../state/format.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";
 import { addWorkspace, standingWorkspace, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
@@ -47,11 +46,7 @@ function lockOf({ lock, lockTimeout }: MigrationOptions): LockRequest | false {
 async function copyWorkspaces(context: Context, from: Backend, names: string[], migration: Migration): Promise<void> {
   const occupied: string[] = [];
   for (const name of names) {
-    const store = await storeOf(from, name);
-    const empty = await withHeldState(context, store, { cipher: migration.cipher, quiet: true }, async ({ state }) =>
-      isEmpty(state),
-    );
-    if (!empty) occupied.push(name);
+    if (!isEmpty((await peek(context, await storeOf(from, name), migration)).state)) occupied.push(name);
   }
   if (occupied.length === 0) return;
   const [title, outcome] = migration.to.workspaces
@@ -67,11 +62,10 @@ async function copyWorkspace(context: Context, from: Backend, name: string, migr
   const { to, cipher } = migration;
   const source = await storeOf(from, name);
   // Without a lock first: new arguments often lead to the same place, which could not be locked twice.
-  const peek = <T>(store: StateStore, use: (keeper: StateKeeper) => Promise<T>): Promise<T> =>
-    withHeldState(context, store, { cipher, quiet: true }, use);
-  if (await peek(source, async (old) => isEmpty(old.state))) return;
+  const found = await peek(context, source, migration);
+  if (isEmpty(found.state)) return;
   const destination = await storeOf(to, await destinationName(context, from, to, name));
-  if (await peek(source, (old) => peek(destination, async (now) => same(old, now)))) return;
+  if (same(found, await peek(context, destination, migration))) return;
 
   const lock = lockOf(migration);
   await withHeldState(context, source, { cipher, lock }, async (old) => {
@@ -105,7 +99,11 @@ async function destinationName(context: Context, from: Backend, to: Backend, nam
   return chosen;
 }
 
-function same(a: StateKeeper, b: StateKeeper): boolean {
+function peek(context: Context, store: StateStore, { cipher }: Migration): Promise<Snapshot> {
+  return withHeldState(context, store, { cipher, quiet: true, needsAll: true }, async (keeper) => keeper);
+}
+
+function same(a: Snapshot, b: Snapshot): boolean {
   return a.lineage === b.lineage && formatContent(a.state) === formatContent(b.state);
 }
 

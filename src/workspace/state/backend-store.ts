@@ -22,6 +22,8 @@ export interface HoldOptions {
   readonly lock?: LockRequest | false;
   /** Gives no warning of unfinished operations. */
   readonly quiet?: boolean;
+  /** Refuses a state whose journal cannot be read. Unless given, a command that takes the lock does. */
+  readonly needsAll?: boolean;
 }
 
 export function requireWorkspaces(backend: Backend): NonNullable<Backend["workspaces"]> {
@@ -60,9 +62,10 @@ export async function holdState(context: Context, store: StateStore, options: Ho
   const journalName = `${sha256(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
   const localJournal = store.file ? undefined : new JournalFile(path.join(dataDir(context), "journals", journalName));
   try {
-    const storage = { store, localJournal, cipher: options.cipher, surroundings: context, quiet: options.quiet };
+    const { cipher, quiet, needsAll = Boolean(options.lock) } = options;
+    const storage = { store, localJournal, cipher, surroundings: context, quiet, needsAll };
     const keeper = await StateKeeper.open(storage, unlock !== undefined);
-    keeper.state.setEncrypted(options.cipher.encrypts === true);
+    keeper.state.setEncrypted(cipher.encrypts === true);
     return { keeper, release: () => keeper.close(unlock) };
   } catch (cause) {
     await unlock?.();

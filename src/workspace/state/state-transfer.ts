@@ -41,7 +41,7 @@ export async function pushState(
   const snapshot = await readGivenState(given, cipher);
   await withBackend(context, await initializedBackend(context, root), async (backend) => {
     const store = await storeOf(backend, currentWorkspace(context));
-    await withHeldState(context, store, { cipher, lock, quiet: true }, async (keeper) => {
+    await withHeldState(context, store, { cipher, lock, quiet: true, needsAll: !force }, async (keeper) => {
       const objection = force ? undefined : objectionTo(snapshot, keeper);
       if (objection)
         fail("State not pushed", `${given.name} ${objection}. Pass -force to overwrite the stored state anyway.`);
@@ -92,7 +92,8 @@ function warnOfUnfinished({ report }: Context, { unfinished }: StateKeeper): voi
 async function readAfterUnlocking(context: Context, root: RootModule, store: StateStore): Promise<void> {
   try {
     const { state: cipher } = await loadEncryption(context, root);
-    await withHeldState(context, store, { cipher, quiet: true }, async (keeper) => warnOfUnfinished(context, keeper));
+    const options = { cipher, quiet: true, needsAll: true };
+    await withHeldState(context, store, options, async (keeper) => warnOfUnfinished(context, keeper));
   } catch (cause) {
     const [{ summary = "" } = {}] = diagnosticsIn(cause);
     const detail = `${summary}. The next plan names any operations that the lock's holder left unfinished.`;

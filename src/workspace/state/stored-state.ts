@@ -49,6 +49,8 @@ export interface OpenState extends Recorder, Snapshot {
   readonly workspaceName: string;
   readonly backend: BackendChoice;
   readonly planCipher: Cipher;
+  /** Starts to find out where changes can go, so that the first need not wait for that. */
+  expectChanges(): void;
   /** Forgets what earlier runs left unfinished, once the whole configuration has been applied. */
   settleUnfinished(): void;
   /** Stores the state unless it is unchanged. If the backend refuses, leaves errored.tfstate and throws. */
@@ -65,7 +67,8 @@ export async function openState(context: Context, root: RootModule, options: Sta
   try {
     const store = await storeWithPaths(context, backend, config, workspaceName, options);
     if (options.isRun && store.runRefusal) fail("Cannot run in this workspace", store.runRefusal);
-    const { keeper, release } = await holdState(context, store, { cipher: encryption.state, lock: options.lock });
+    const holding = { cipher: encryption.state, lock: options.lock, needsAll: options.isRun };
+    const { keeper, release } = await holdState(context, store, holding);
     if (options.requiredProviders) translateProviders(context, root, keeper.state, options.requiredProviders);
     let closed: Promise<void> | undefined;
     return {
@@ -92,6 +95,7 @@ export async function openState(context: Context, root: RootModule, options: Sta
       backend: toChoice(config, workspaceName),
       planCipher: encryption.plan,
       record: (entry) => keeper.record(entry),
+      expectChanges: () => keeper.expectChanges(),
       settleUnfinished: () => keeper.settleUnfinished(),
       save: (state) => keeper.save(state),
       close() {

@@ -87,7 +87,8 @@ export async function deleteWorkspace(
     if (!names.includes(name)) missing(name, names);
     if (name === DEFAULT_WORKSPACE) refuse("The default workspace always exists.");
     if (name === currentWorkspace(context)) refuse(`"${name}" is selected. Select another one first.`);
-    const listed = await withHeldState(context, await storeOf(backend, name), { cipher, lock }, async (keeper) => {
+    const options = { cipher, lock, needsAll: !force };
+    const listed = await withHeldState(context, await storeOf(backend, name), options, async (keeper) => {
       const managed = keeper.state.objects().filter((object) => object.address.mode === "managed");
       const listed = managed.map((object) => `\n  - ${formatObjectId(object)}`).join("");
       if (listed && !force)

@@ -32,7 +32,7 @@ function remote(t: TestContext, { hasObjects = true, data = new Map<string, Uint
     location: "the journal's place",
     maxBytes: 400,
     list: () => call("list", () => [...data.keys()].filter((name) => name !== "state")),
-    get: (name) => call("get", () => data.get(name)),
+    get: (name) => call(data.has(name) ? "get" : "get absent", () => data.get(name)),
     put: (name, content) => call("put", () => void data.set(name, content)),
     delete: (name) => call("delete", () => void data.delete(name)),
   };
@@ -43,9 +43,9 @@ function remote(t: TestContext, { hasObjects = true, data = new Map<string, Uint
     write: (content) => call("write", () => void data.set("state", content)),
     ...options,
   };
-  function open(locked = true) {
+  function open(locked = true, needsAll = locked) {
     const reliable = new ReliableStore(store, new Retrier(), QUICK, QUICK);
-    return StateKeeper.open({ store: reliable, cipher: new EnvelopeCipher("state"), surroundings }, locked);
+    return StateKeeper.open({ store: reliable, cipher: new EnvelopeCipher("state"), surroundings, needsAll }, locked);
   }
   function fail(calls: RegExp, cause: Error) {
     server.before = (name) => (calls.test(name) ? Promise.reject(cause) : undefined);
@@ -86,6 +86,9 @@ for (const hasObjects of [true, false]) {
     assert.deepEqual([...server.data.keys()], ["state"]);
     const ofRun = points.length;
     for (const [index, [data, begun, done]] of points.entries()) {
+      const unlisted = elsewhere(new Map(data));
+      unlisted.fail(/list|get absent/, DENIED);
+      assert.deepEqual(addressesIn((await unlisted.open(false, true)).state).slice(0, done.length), names(...done));
       const next = elsewhere(data);
       if (index < ofRun) next.server.after = () => void points.push([new Map(data), begun, done]);
       const found = await next.open();
@@ -206,13 +209,73 @@ it("lets credentials that may lock but not write see a dead run's results", asyn
   assert.match(warnings[0].detail, /creating terraform_data\.begun/);
 });
 
-it("lets credentials that see a journal but may not read it change nothing", async (t) => {
-  const { open, fail, warnings, count } = await crashed(t);
-  fail(/get/, DENIED);
+it("finds a dead run's results without listing, where an absent object is forbidden as on S3", async (t) => {
+  const { open, fail, server } = await crashed(t);
+  fail(/list|get absent/, DENIED);
   const keeper = await open();
-  assert.equal(warnings[0].summary, "State is not up to date");
-  await assert.rejects(keeper.record(begins("done")), /may not read/);
-  assert.equal(count("write"), 0);
+  await keeper.close();
+  assert.deepEqual([addressesIn(keeper.state), unfinishedIn(keeper)], [names("done"), ["begun"]]);
+  assert.deepEqual([...server.data.keys()], ["state"]);
+});
+
+it("does not take credentials that expire while it reads for the end of the journal", async (t) => {
+  const { open, server, count } = await crashed(t);
+  server.before = (call) => (/list|get/.test(call) && count("get") !== 1 ? Promise.reject(DENIED) : undefined);
+  await assert.rejects(open(), /State is not up to date/);
+});
+
+for (const [situation, arrange] of Object.entries({
+  "may be listed but not read": ({ fail }) => fail(/get/, DENIED),
+  "may be neither listed nor read": ({ fail }) => fail(/list|get|put|delete/, DENIED),
+  "has been deleted": ({ server: { data } }) => [...data.keys()].map((name) => name === "state" || data.delete(name)),
+})) {
+  it(`only shows the state, or replaces it, while a dead run's journal ${situation}`, async (t) => {
+    const runner = await crashed(t);
+    const { open, warnings, count, dir } = runner;
+    arrange(runner);
+    await assert.rejects(open(), /State is not up to date.*-refresh-only.*state push -force/s);
+    const reader = await open(false);
+    assert.equal(warnings[0].summary, "State is not up to date");
+    await assert.rejects(reader.record(begins("done")), /not up to date/);
+    await assert.rejects(reader.save(), /not up to date/);
+    assert.deepEqual([count("write"), readdirSync(dir)], [0, []]);
+    await reader.replace(parseState(formatState(reader), "pulled"));
+    await (await open()).close();
+  });
+}
+
+it("serves credentials for the state alone, in silence, once the journal has been recovered", async (t) => {
+  const owner = await crashed(t);
+  await (await owner.open()).close();
+  const { open, fail, uploaded } = owner.elsewhere();
+  fail(/list|get|put|delete/, DENIED);
+  const keeper = await open();
+  await recordCreation(keeper, dataObject("begun"));
+  await keeper.close();
+  assert.deepEqual(addressesIn(uploaded().state), names("begun", "done"));
+});
+
+it("names a new journal for the changes that follow a save", async (t) => {
+  const { open, elsewhere } = remote(t);
+  const keeper = await open();
+  await recordCreation(keeper, dataObject("a"));
+  await keeper.save();
+  await recordCreation(keeper, dataObject("b"));
+  const next = elsewhere();
+  await keeper.close();
+  next.fail(/list/, DENIED);
+  assert.deepEqual(addressesIn((await next.open()).state), names("a", "b"));
+});
+
+it("removes in silence the journal of a run that had stored its last snapshot", async (t) => {
+  const first = remote(t);
+  const keeper = await first.open();
+  await recordCreation(keeper, dataObject("a"));
+  first.fail(/delete/, DENIED);
+  await keeper.close();
+  const { open, warnings, server, count } = first.elsewhere();
+  await (await open()).close();
+  assert.deepEqual([warnings, count("write"), [...server.data.keys()]], [[], 0, ["state"]]);
 });
 
 it("remembers in the state what a journal that no longer fits had created", async (t) => {

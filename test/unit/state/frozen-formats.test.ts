@@ -41,6 +41,13 @@ it("opens version 1 of a Pulumi object's record, and refuses a later or a missin
   assert.throws(() => decodeRecord(undefined), /missing or damaged/);
 });
 
+it("opens the name of the journal in a state, and leaves it out of a copy", () => {
+  const snapshot = parseState(fixture("journal-id.tfstate"), "fixture");
+  assert.equal(snapshot.journalId, "0my9t4i0m1da8a3");
+  assert.equal(formatState(snapshot), fixture("unfinished.tfstate"));
+  assert.throws(() => parseState(fixture("journal-id.tfstate").replace("0my9", "../"), "fixture"), /journal's ID/);
+});
+
 it("opens the unfinished operations in a state whole", () => {
   const text = fixture("unfinished.tfstate");
   const snapshot = parseState(text, "fixture");
