@@ -30,10 +30,11 @@ export function inlineCode(value: object, dir: string): UserCode {
     return undefined;
   }
 
+  const unawaited = new UnawaitedWatch(locate);
+  unawaited.unseen = [{ range: undefined, unseen: "host" } as const];
   return {
     hash: "inline",
-    isInline: true,
-    unawaited: new UnawaitedWatch(locate),
+    unawaited,
     evaluate: async () => ({ default: value }),
     settle: (work) => stalls.settle(work),
     locate,

@@ -24,8 +24,6 @@ export interface TypeScriptFile {
 export interface UserCode {
   /** Changes whenever one of the user's own files does. */
   readonly hash: string;
-  /** The process has loaded it by itself, and has other code that Tufa knows nothing of. */
-  readonly isInline: boolean;
   readonly unawaited: UnawaitedWatch;
   /** Runs the file, once. Rejects with a TufaError. */
   evaluate(): Promise<Exports>;
@@ -66,7 +64,6 @@ export async function loadTypeScript({ file, dir, api }: TypeScriptFile): Promis
   let running: Promise<Exports> | undefined;
   return {
     hash: bundled.hash,
-    isInline: false,
     unawaited: new UnawaitedWatch(locate),
     evaluate: () => (running ??= run()),
     settle: (work) => stalls.settle(work),

@@ -1,5 +1,6 @@
 import { type Diagnostic, TufaError } from "../diagnostics/diagnostic.ts";
 import type { UserCode } from "./load.ts";
+import { watchUnseenWork } from "./unseen.ts";
 
 interface Reactions {
   /** The user's code has failed where nothing could catch it. The run is to stop gracefully, and to fail. */
@@ -42,5 +43,10 @@ export function guardProcess({ onProgramFailure, onCrash }: Reactions): ProcessG
     // Another listener is waiting for the user's own code, and will say which.
     if (process.listenerCount("beforeExit") === 1) onCrash(new Error("The run stalled before it had finished."));
   });
-  return { watch: (code) => programs.push(code), hasFailed: () => hasFailed, exit };
+  const unseen = watchUnseenWork((site) => programs.map((code) => code.locate(site)).find(Boolean));
+  function watch(code: UserCode): void {
+    programs.push(code);
+    code.unawaited.unseen = unseen;
+  }
+  return { watch, hasFailed: () => hasFailed, exit };
 }

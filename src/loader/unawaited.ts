@@ -6,6 +6,8 @@ import { stackOf } from "./places.ts";
 export interface UnawaitedWork {
   /** Where it was begun, if the stack reaches that far. */
   readonly range: Range | undefined;
+  /** Set if it can call back at any time, with no sign beforehand. */
+  readonly unseen?: "host" | "add-on" | "exit listener";
 }
 
 interface Begun {
@@ -19,8 +21,8 @@ interface Begun {
 const REQUESTS = /^(FSREQCALLBACK|FSREQPROMISE|GETADDRINFOREQWRAP|GETNAMEINFOREQWRAP|QUERYWRAP|HTTPCLIENTREQUEST)$/;
 /** The frames between a hook and the code that has written `await` or `then`. */
 const PLUMBING = /node:internal\/(async|promise)_hooks|at Promise\.(then|catch|finally) /;
-/** Node's own frames, but for those that leave idle connections and timeouts behind a request that has ended. */
-const NODE_API = /[( ]node:(?!_http_agent|internal\/(deps\/undici|abort_controller))/;
+/** What leaves idle connections behind a request that has ended, and a signal handler behind the first console.log. */
+const IDLE = /node:(_http_|internal\/bootstrap)|undici/;
 const STANDARD_INPUT = 0;
 const LAST_STANDARD_STREAM = 2;
 
@@ -29,6 +31,8 @@ const LAST_STANDARD_STREAM = 2;
  * That slows every promise in the process, so it goes on only while there is such work.
  */
 export class UnawaitedWatch {
+  /** What cannot be followed. Only the owner of the process knows of it. */
+  unseen: { values(): Iterable<UnawaitedWork> } = [];
   private readonly owned = new WeakSet<object>();
   private readonly begun = new Map<number, Begun>();
   private isEntered = false;
@@ -54,20 +58,22 @@ export class UnawaitedWatch {
 
   /**
    * The earliest work that may yet run some of the user's code. Work that has been `unref`ed counts only if that is
-   * asked for, and then only where the user's own line began it: packages keep idle timers for good.
+   * asked for, and then only if a call of the user's began it: packages keep idle timers for good.
    */
   find({ withUnrefed }: { readonly withUnrefed: boolean }): UnawaitedWork | undefined {
     for (const [id, { type, resource, site }] of this.begun) {
       if (type === "PROMISE") {
         // Packages, and Promise.race, wait for promises that are never meant to settle.
-        const range = this.ownLine(site, PLUMBING);
+        const range = this.locate({ stack: framesOf(site).find((frame) => !PLUMBING.test(frame)) });
         if (range) return { range };
         this.begun.delete(id);
         continue;
       }
       const isReferenced = REQUESTS.test(type) || keepsAlive(resource);
       if (isReferenced) return { range: this.locate(site) };
-      const range = withUnrefed && isReferenced === false ? this.ownLine(site, NODE_API) : undefined;
+      if (!withUnrefed || isReferenced === undefined) continue;
+      const stack = framesOf(site).join("\n");
+      const range = IDLE.test(stack) ? undefined : this.locate({ stack });
       if (range) return { range };
     }
     return undefined;
@@ -91,12 +97,6 @@ export class UnawaitedWatch {
     if (--this.pending === 0 && !this.find({ withUnrefed: true })) await this.close();
   }
 
-  /** The first frame that is not to be passed over, if it is the user's. */
-  private ownLine(site: object, passedOver: RegExp): Range | undefined {
-    const [, ...frames] = stackOf(site).split("\n");
-    return this.locate({ stack: frames.find((frame) => !passedOver.test(frame)) });
-  }
-
   private readonly begin = (id: number, type: string, trigger: number, resource: object): void => {
     if (!this.isEntered && !this.owned.has(executionAsyncResource())) return;
     this.owned.add(resource);
@@ -113,6 +113,12 @@ export class UnawaitedWatch {
   };
 
   private readonly hook = createHook({ init: this.begin, destroy: this.end, promiseResolve: this.end });
+}
+
+/** The calls that were under way, without the functions that only awaited them. */
+function framesOf(site: object): string[] {
+  const [, ...frames] = stackOf(site).split("\n");
+  return frames.filter((frame) => !frame.includes(" at async "));
 }
 
 /** For a timer, a socket, a child process or a job of `node:crypto` or `node:zlib`. Undefined for what never calls back by itself. */

@@ -61,6 +61,32 @@ test("however a program ends its process, the caller gets an error and the lock 
   assert.match(await failureOf(missing.plan()), /Failed to read module directory/);
 });
 
+test("nothing is deleted while an exit listener or a native add-on could declare it", async (t) => {
+  const prebuilt = `prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
+  const addOn = readFileSync(new URL(`../../node_modules/fs-native-extensions/${prebuilt}`, import.meta.url));
+  const files = { [MAIN]: program(`item("a");`), "native.node": addOn };
+  const { box, workspace } = await opened(t, files, { env: { TUFA_PROGRAM_TIMEOUT: "1" } });
+  await workspace.apply(await workspace.plan());
+  const load = `process.dlopen({ exports: {} }, process.cwd() + "/native.node");`;
+  const mistakes = [
+    [`process.on("exit", () => item("a"));`, /main.tufa.ts:4: Program can still declare: This listener/],
+    [`process.once("beforeExit", () => item("a"));`, /main.tufa.ts:4: Program can still declare: This listener/],
+    [`${load} globalThis.callback = () => item("a");`, /Program can still declare: A native add-on/],
+  ];
+  for (const [body, message] of mistakes) {
+    box.write({ [MAIN]: program(body) });
+    assert.match(await failureOf(workspace.plan()), message);
+  }
+  const harmless = [
+    `${program(load)}\nprocess.on("exit", () => {});`,
+    program(`globalThis.kept = item; process.on("exit", item).off("exit", item);`),
+  ];
+  for (const text of harmless) {
+    box.write({ [MAIN]: text });
+    assert.equal((await workspace.plan()).summary.destroy, 1);
+  }
+});
+
 test("a plan passes between the library and the command line, and a lock is waited for", async (t) => {
   const main = `resource "terraform_data" "a" {
   provisioner "local-exec" { command = "echo begun; until [ -e released ]; do sleep 0.05; done" }

@@ -55,6 +55,7 @@ test("so does one from a listener on something older than run, from unref'ed wor
   const mistakes = [
     `${program(`lines.on("data", () => item("a"));`)}\nconst lines = ${lines};`,
     program(`setTimeout(() => item("a"), 500).unref();`),
+    program(`AbortSignal.timeout(500).addEventListener("abort", () => item("a"));`),
     program(`item("b").name.apply(() => void setTimeout(() => item("a"), 200));`),
     program(`component("web", async () => { await ${sleep(100)}; item("a"); });`),
   ];

@@ -1,4 +1,5 @@
 import { stackOf } from "../../../loader/places.ts";
+import { reachable } from "../../../support/cycles.ts";
 import type { Recipe } from "../output.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
@@ -16,7 +17,8 @@ export function releaseClosures(instance: ProgramInstance, providers: ModuleProv
   const aliases = providers.aliases();
   const mayNeedMore = !isEnd && (aliases.length > 0 || calls.length > 0);
   const recipes = [...declarations.recipes(), ...resolver.resolved.keys(), ...reads.recipes];
-  for (const held of reachable([recipes, aliases, resources, calls, components, checks, removed, outputs])) {
+  const roots = [recipes, aliases, resources, calls, components, checks, removed, outputs];
+  for (const held of reachable<object>(roots, objectsIn)) {
     // Until its text is read, a stack holds the functions on it.
     if (held instanceof Error) stackOf(held);
     if (!isApply(held)) continue;
@@ -27,13 +29,9 @@ export function releaseClosures(instance: ProgramInstance, providers: ModuleProv
   }
 }
 
-/** The objects within plain data, found by walking it so that no kind of declaration can be overlooked. */
-function reachable(root: object): Set<object> {
-  const found = new Set([root]);
-  for (const held of found) {
-    for (const member of membersOf(held)) if (typeof member === "object" && member !== null) found.add(member);
-  }
-  return found;
+/** Plain data is walked, so that no kind of declaration can be overlooked. */
+function objectsIn(held: object): object[] {
+  return [...membersOf(held)].filter((member) => typeof member === "object" && member !== null);
 }
 
 function membersOf(held: object): Iterable<unknown> {

@@ -1,5 +1,6 @@
 // A plan is right only if nothing can declare anything after it. Every declaration goes through the handles that `run`
-// is given, so that holds once the program has no work left, or once nothing refers to its handles any more.
+// is given, so that holds once the program has no work left, or once nothing refers to its handles any more. Neither test
+// would do alone: some work cannot be seen, and correct programs keep a handle in a variable.
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
@@ -9,8 +10,13 @@ import type { UnawaitedWork } from "../../../loader/unawaited.ts";
 import type { TypeScriptProgram } from "../program.ts";
 
 const POLL_MILLISECONDS = 10;
-/** How long an inline module's handles may stay in use with no work to be seen. */
-const INLINE_PATIENCE_MILLISECONDS = 3000;
+/** How long handles may stay in use with no work to be seen. */
+const UNSEEN_PATIENCE_MILLISECONDS = 3000;
+const UNSEEN = {
+  host: "The process that holds this inline module",
+  "add-on": "A native add-on that is loaded",
+  "exit listener": "This listener for the process's exit",
+};
 
 /** An instance of a program whose `run` has been called. */
 export interface Declarer {
@@ -22,8 +28,7 @@ export interface Declarer {
 
 interface Obstacle {
   readonly declarer: Declarer;
-  /** Absent for an inline module, whose host may have any work that Tufa cannot see. */
-  readonly work?: UnawaitedWork;
+  readonly work: UnawaitedWork;
 }
 
 /** The leftovers of all the programs in one phase. Only a normal plan looks for them, as no other finds orphans. */
@@ -61,7 +66,7 @@ export class Leftovers {
     for (let found = this.find(isDeleting); found && !failures.any; found = this.find(isDeleting)) {
       if (signal.aborted) fail("Interrupted", "Tufa was asked to stop while it waited for the program.");
       const waited = performance.now() - start;
-      const isLast = waited >= (found.work ? this.patience : Math.min(this.patience, INLINE_PATIENCE_MILLISECONDS));
+      const isLast = waited >= Math.min(this.patience, found.work.unseen ? UNSEEN_PATIENCE_MILLISECONDS : Infinity);
       // What `deref` has given stays alive until the turn ends.
       await delay(POLL_MILLISECONDS);
       if (waited < nextCollection && !isLast) continue;
@@ -74,10 +79,11 @@ export class Leftovers {
 
   private find(isDeleting: boolean): Obstacle | undefined {
     for (const declarer of this.declarers) {
-      const { code } = declarer.program;
+      const { unawaited } = declarer.program.code;
       if (!declarer.handles.deref()) continue;
-      const work = code.unawaited.find({ withUnrefed: isDeleting });
-      if (work || (isDeleting && code.isInline)) return { declarer, work };
+      const [unseen] = isDeleting ? unawaited.unseen.values() : [];
+      const work = unawaited.find({ withUnrefed: isDeleting }) ?? unseen;
+      if (work) return { declarer, work };
     }
     return undefined;
   }
@@ -91,16 +97,17 @@ export class Leftovers {
   }
 
   private refuse({ declarer, work }: Obstacle): never {
-    const { range } = declarer.program;
-    if (!work) {
+    const range = work.range ?? declarer.program.range;
+    if (work.unseen) {
       const detail =
-        "Something outside run still refers to what run was given, and might declare an object that looks unwanted, " +
-        "so no deletion can be planned. Keep no handle, Output or listener of run's once it has returned.";
+        `${UNSEEN[work.unseen]} can run code at any time, and something still refers to what run was given. ` +
+        "That might declare an object that looks unwanted, so no deletion can be planned. Pass handles as arguments, " +
+        "and keep neither a handle nor a function that was written in run once it has returned.";
       fail("Program can still declare", detail, range);
     }
     const detail =
       `This had not ended ${this.patience / 1000} seconds after run returned, and might still declare something. ` +
       "Await it in run, or end it there: clear the timer, or close the connection.";
-    return fail("Program left work running", detail, work.range ?? range);
+    return fail("Program left work running", detail, range);
   }
 }
