@@ -3,6 +3,7 @@ import { chmodSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
+import { openWorkspace } from "../../src/index.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const [{ text: program }] = buildSync({
@@ -56,4 +57,38 @@ test("a function that even the configured provider lacks, or that configures its
   assert.match((await box.tufa(["plan"], { status: 1 })).stderr, /Call to unknown function/);
   box.write(main("local.text", "greet"));
   assert.match((await box.tufa(["plan"], { status: 1 })).stderr, /Cycle/);
+});
+
+const script = (body) => `import { defineModule } from "tufa";
+export default defineModule({
+  providers: { script: { source: "acme/script", config: { greeting: "Hello" } }, builtin: { source: "terraform.io/builtin/terraform" } },
+  run({ providers: { script, builtin } }) { ${body} },
+});`;
+
+test("a program calls such a function on the handle's own configuration", async (t) => {
+  const box = await open(t, {
+    "main.tufa.ts": script(`const word = builtin.resource("terraform_data", "word", { input: "Hej" });
+      const input = script.configure("late", { greeting: word.output }).call("greet", "Bo");
+      return { all: [script.call("greet", "Al"), builtin.resource("terraform_data", "late", { input }).output] };`),
+  });
+  await box.tufa(["validate"]);
+  assert.match((await box.tufa(["plan", "-out=saved"])).stdout, /input += \(known after apply\)[\s\S]*"Hello, Al"/);
+  await box.tufa(["apply", "saved"]);
+  assert.equal((await box.tufa(["output", "-json", "all"])).stdout, '["Hello, Al","Hej, Bo"]\n');
+  assert.match(box.read("terraform.tfstate"), /"dependencies":\["terraform_data.word"\]/);
+  box.write({ "main.tufa.ts": script(`script.call("gret", "Al");`) });
+  assert.match((await box.tufa(["plan"], { status: 1 })).stderr, /no function "gret". Did you mean "greet"/);
+});
+
+test("a mocked provider is not configured to look for a function", async (t) => {
+  const box = await open(t, {
+    "hcl/main.tf": `${REQUIRED}provider "script" { greeting = "Hi" }\noutput "a" { value = provider::script::greet("Al") }`,
+    "main.tufa.ts": script(`return { a: script.call("greet", "Al") };`),
+    "a.tftest.hcl": `mock_provider "script" {}\nrun "a" {}`,
+  });
+  assert.match((await box.tufa(["test"], { status: 1 })).stderr, /no function "greet"/);
+  for (const dir of [box.dir, box.path("hcl")]) {
+    const workspace = await openWorkspace({ dir, env: box.env });
+    await assert.rejects(workspace.simulate(), /Call to unknown function/);
+  }
 });

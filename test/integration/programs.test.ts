@@ -160,6 +160,7 @@ export async function pet(random: ProviderHandle<"hashicorp/random">, { componen
   const args: ResourceArgs<"hashicorp/random", "random_pet"> = { prefix: functions.cidrhost("10.0.0.0/8", 1).trim() };
   const made: Resource<"hashicorp/random", "random_pet"> = component("c", () => random.resource("random_pet", "p", args));
   anywhere(random);
+  (random as ProviderHandle).call("offered_once_configured", "a");
   return (await read(functions.upper(made.id))).trim();
 }`,
     ...Object.fromEntries(wrong),

@@ -1,3 +1,4 @@
+import type { ProviderAddress } from "../../addresses/provider.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import type { GivenValue } from "../../config/variables.ts";
@@ -29,6 +30,8 @@ export interface SourceOptions {
   readonly versionFor: (module: readonly string[], source: string) => string | undefined;
   /** Lets a test put something else in the place of a module that a program calls. A node always gives the same. */
   readonly adaptCalled?: (node: ModuleNode) => ModuleNode;
+  /** A test must not configure such a provider. */
+  readonly isMocked?: (provider: ProviderAddress) => boolean;
   readonly deprecation?: DeprecationLevel;
   /** Gets a required argument that a root provider configuration lacks. */
   readonly askProvider?: (provider: string, argument: string, description: string, secret: boolean) => Promise<string>;

@@ -6,12 +6,14 @@ import { givenArguments } from "../../engine/provider-records.ts";
 import type { Host, ProviderGoal } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { defaultProviderName, requestIdentity, requestKey } from "../../providers/request-name.ts";
+import type { FunctionSchema } from "../../providers/schema.ts";
 import { coerce, emptyValue } from "../../providers/schema-values.ts";
 import { sha256 } from "../../support/sha256.ts";
 import { ConversionError } from "../../values/errors.ts";
 import { objectValue, type Value } from "../../values/value.ts";
 import type { Dependencies } from "./module.ts";
 import { joinDependencies } from "./module.ts";
+import type { SourceOptions } from "./options.ts";
 
 /** Joins the alias of a configuration to the name of another request that borrows it. */
 const BORROWED_BY = "--";
@@ -73,6 +75,16 @@ export function unconfigured(host: Host, request: ProviderRequest): ProviderGoal
     return emptyValue(schema);
   };
   return { address, request, dependencies: [], config, isRecorded: true };
+}
+
+/** Validation configures no provider, and what one offers cannot be known while its configuration is not. */
+export async function configuredFunctions(
+  host: Host,
+  { isMocked }: SourceOptions,
+  goal: ProviderGoal,
+): Promise<ReadonlyMap<string, FunctionSchema> | undefined> {
+  if (host.purpose === "validate" || (await goal.config()).hasUnknown) return undefined;
+  return isMocked?.(goal.address) ? new Map() : host.configuredFunctions(goal);
 }
 
 export function withDependencies(goal: ProviderGoal, more: Dependencies): ProviderGoal {

@@ -83,6 +83,9 @@ export class TestOverrides {
     };
   }
 
+  readonly isMocked = (provider: ProviderAddress): boolean =>
+    this.run.mocksEverything ?? this.providerFor(provider)?.mock !== undefined;
+
   /** For when a plan has run every program. */
   unmatched(severity: Diagnostic["severity"]): Diagnostic[] {
     return [...this.unseen].map(({ target, range }) => {

@@ -10,6 +10,7 @@ import { toMsgpack } from "../../../values/msgpack.ts";
 import { dynamicType } from "../../../values/type.ts";
 import { tupleValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { SourceOptions } from "../../tree/options.ts";
+import { configuredFunctions } from "../../tree/providers.ts";
 import { providerFunction } from "../graph/function-providers.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { ModuleGraph, ProviderVertex } from "../graph/vertex.ts";
@@ -43,7 +44,7 @@ export class Functions {
   private mayAsk = true;
 
   constructor(
-    options: SourceOptions,
+    private readonly options: SourceOptions,
     private readonly host: Host,
     private readonly graph: Graph,
     private readonly goalOf: GoalOf,
@@ -107,12 +108,10 @@ export class Functions {
     return signature && this.bind(offer, name, signature);
   }
 
-  /** Validation configures no provider, and what one offers cannot be known while its configuration is not. */
   private async offerOf(vertex: ProviderVertex): Promise<Offer> {
-    if (this.host.purpose === "validate") return "unknown";
     const provider = await this.goalOf(vertex);
-    if ((await provider.config()).hasUnknown) return "unknown";
-    return { provider, key: vertex.name, functions: await this.host.configuredFunctions(provider) };
+    const functions = await configuredFunctions(this.host, this.options, provider);
+    return functions ? { provider, key: vertex.name, functions } : "unknown";
   }
 
   private bind(callee: Callee, name: string, signature: FunctionSchema): FunctionDefinition {

@@ -101,7 +101,7 @@ export class Handles {
         }),
       call: (name: unknown, ...args: unknown[]) =>
         outputOf(
-          callFunction(this.instance, configuration.declaration.request, String(name), snapshot(args), new Error()),
+          callFunction(this.instance, this.moduleProviders, configuration, String(name), snapshot(args), new Error()),
         ),
       configure: (alias: unknown, config: unknown): unknown => {
         const configure = (site: Error): object => {
