@@ -76,6 +76,9 @@ async function buildBundle() {
     plugins: [keepNativeImportOut, findLockAddon, followRequire, deferToChunks(deferred, isLeftAlone)],
     metafile: true,
   });
+  // Comments and patterns keep their characters. One outside ASCII would double the script in memory, and slow its loading.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync("dist/tufa.js", readFileSync("dist/tufa.js", "utf8").replace(/[\u0080-\uffff]/g, escaped));
   return [...Object.keys(metafile.inputs), ...(await buildChunks(deferred, { ...COMMON, external: installed }))];
 }
 
