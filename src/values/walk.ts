@@ -69,10 +69,14 @@ export function itemsOf(value: Value | undefined): readonly Value[] {
   return value && isSequence(value) ? value.items : [];
 }
 
+export function sizeOf(value: Value | undefined): number {
+  return entriesOf(value).size + itemsOf(value).length;
+}
+
 /** Null, "", false, 0 or an empty collection: what providers put for an argument that was not set. */
 export function isZero(value: Value | undefined): boolean {
   if (value?.kind === "unknown") return false;
-  return value && "value" in value ? !value.value : entriesOf(value).size + itemsOf(value).length === 0;
+  return value && "value" in value ? !value.value : sizeOf(value) === 0;
 }
 
 /** Null where the value has nothing at that step. */

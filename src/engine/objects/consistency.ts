@@ -6,8 +6,8 @@ import { equals, identical } from "../../values/equality.ts";
 import type { Path } from "../../values/path.ts";
 import { conforms } from "../../values/type-relations.ts";
 import { children, isMapping, isSequence, type SetValue, type Value } from "../../values/value.ts";
-import { valueAt } from "../../values/walk.ts";
-import { isPresent, partOf, sizeOf } from "./parts.ts";
+import { sizeOf, valueAt } from "../../values/walk.ts";
+import { isPresent, partOf } from "./parts.ts";
 import { allMatch } from "./set-matching.ts";
 
 export interface Breach {

@@ -3,8 +3,8 @@ import { mapNested } from "../../providers/schema-values.ts";
 import { identical } from "../../values/equality.ts";
 import type { PathStep } from "../../values/path.ts";
 import { children, isMapping, nullValue, objectValue, unknownValue, type Value } from "../../values/value.ts";
-import { itemsOf } from "../../values/walk.ts";
-import { isPresent, partOf, sizeOf } from "./parts.ts";
+import { itemsOf, sizeOf } from "../../values/walk.ts";
+import { isPresent, partOf } from "./parts.ts";
 import { indexBy, keyOf } from "./set-matching.ts";
 
 /** An attribute, or a nested block, which is never computed. */

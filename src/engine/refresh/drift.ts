@@ -1,9 +1,9 @@
 import type { RemoteObject } from "../../providers/provider.ts";
 import { identical } from "../../values/equality.ts";
 import { children, isMapping, isSequence, type Value } from "../../values/value.ts";
-import { isZero } from "../../values/walk.ts";
+import { isZero, sizeOf } from "../../values/walk.ts";
 import { sameSensitivity } from "../objects/diff.ts";
-import { partOf, sizeOf } from "../objects/parts.ts";
+import { partOf } from "../objects/parts.ts";
 
 export function isSameObject(a: RemoteObject, b: RemoteObject): boolean {
   return identical(a.value, b.value) && sameSensitivity(a.value, b.value);

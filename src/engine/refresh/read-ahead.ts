@@ -21,8 +21,7 @@ export class ReadAhead {
   ) {
     // What depends on little is planned first, so it is read first.
     for (const object of objects.toSorted((a, b) => a.dependencies.length - b.dependencies.length)) {
-      const name = formatProvider(object.provider);
-      addToGroup(this.byProvider, name, object);
+      addToGroup(this.byProvider, formatProvider(object.provider), object);
     }
   }
 

@@ -1,4 +1,5 @@
 import { formatProvider } from "../../addresses/provider.ts";
+import { cached } from "../../support/memoize.ts";
 import type { BaseHost } from "../base-host.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { FirstRead, type ReadRequest, type ReadSurroundings } from "./first-read.ts";
@@ -89,8 +90,7 @@ export class ReadScheduler implements Admission {
     const { address, variant = "" } = client.subject.provider;
     const reads = this.readsOf(client);
     const key = formatProvider(address) + variant;
-    const queue = reads.queues.get(key) ?? new ReadQueue(reads.traffic, this);
-    reads.queues.set(key, queue);
+    const queue = cached(reads.queues, key, () => new ReadQueue(reads.traffic, this));
     this.seen.add(client.name);
     if (!read.isStarted) queue.add(read, read.isWanted);
     startReads(reads);
@@ -102,9 +102,10 @@ export class ReadScheduler implements Admission {
   }
 
   private readsOf({ subject }: ObjectClient): ProviderReads {
-    const { source } = subject.provider.request;
-    const known = this.providers.get(source);
-    if (known) return known;
+    return cached(this.providers, subject.provider.request.source, () => this.newReads());
+  }
+
+  private newReads(): ProviderReads {
     const { host } = this;
     const reads: ProviderReads = {
       queues: new Map(),
@@ -115,7 +116,6 @@ export class ReadScheduler implements Admission {
         else if (this.early.get(read.request.client.name) === read) this.heldAhead += sizeOf(read);
       },
     };
-    this.providers.set(source, reads);
     return reads;
   }
 }

@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { unescape as decodePercents } from "node:querystring";
+import { cached } from "../../support/memoize.ts";
 import { encodeHeaders, type Header } from "./http2/headers.ts";
 import { type Dial, Http2Session, type Receiver } from "./http2/session.ts";
 
@@ -68,8 +69,7 @@ export class GrpcClient {
     body[0] = 0;
     body.writeInt32BE(request.length, 1);
     body.set(request, PREFIX_BYTES);
-    const headers = this.headersByPath.get(path) ?? requestHeaders(path);
-    this.headersByPath.set(path, headers);
+    const headers = cached(this.headersByPath, path, () => requestHeaders(path));
     this.session.request(headers, body, receiver);
   }
 }

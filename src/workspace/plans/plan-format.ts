@@ -121,13 +121,8 @@ function planOf(fields: Fields, name: string): Plan {
       excludes: fields.strings("excludes").map((text) => parsePattern(text)),
     },
     replace: fields.strings("replace").map((text) => parseInstancePattern(text)),
-    deferred: (fields.has("deferred") ? fields.objects("deferred") : []).map(deferralOf),
-    matches: new Map(
-      (fields.has("matches") ? fields.objects("matches") : []).map((each) => [
-        each.string("pattern"),
-        each.strings("addresses"),
-      ]),
-    ),
+    deferred: fields.objects("deferred").map(deferralOf),
+    matches: new Map(fields.objects("matches").map((each) => [each.string("pattern"), each.strings("addresses")])),
     changes: fields.objects("changes").map((change) => changeOf(change, schemas)),
     drift: fields.objects("drift").map((change) => changeOf(change, schemas)),
     outputs: fields.objects("outputs").map(outputOf),
