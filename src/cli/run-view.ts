@@ -132,7 +132,6 @@ function openView(terminal: Terminal, flags: ViewFlags): RunView {
   return terminal.showsText ? bothViews([textView(terminal, flags), jsonView(stream)]) : jsonView(stream);
 }
 
-/** The `-json` stream goes by what outputs declare, not by marks, and so still gives their values. */
 function concealing(view: RunView, secrets: Secrets, flags: ViewFlags): RunView {
   if (flags["show-sensitive"]) return view;
   return {

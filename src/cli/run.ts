@@ -80,7 +80,8 @@ export async function run(
   const flags: FlagValues<Flags> = parsed.flags;
   const isForPrograms = flags.json === true || flags.raw === true;
   terminal.configure(parsed.flags, command.writesData === true || isForPrograms);
-  if (isForPrograms || flags["show-sensitive"] === true) terminal.writeVerbatim();
+  terminal.secrets.areAskedFor = flags["show-sensitive"] === true;
+  if (isForPrograms || terminal.secrets.areAskedFor) terminal.writeVerbatim();
   checkArgumentCount(name, command, parsed.args);
 
   const prompter = new Prompter(terminal, signal);

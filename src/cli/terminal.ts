@@ -127,7 +127,9 @@ export class Terminal {
    * diagnostics go into it, those that end the command included.
    */
   startStream(): EventStream | undefined {
-    this.stream = this.writeJson && new EventStream(this.writeJson);
+    const { writeJson, secrets } = this;
+    const concealed = (line: string): string => (secrets.areAskedFor ? line : secrets.keys.conceal(line));
+    this.stream = writeJson && new EventStream((line) => writeJson(concealed(line)));
     this.stream?.version();
     return this.stream;
   }

@@ -49,7 +49,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
 function concealEvent(event: EngineEvent, secrets: Secrets): EngineEvent {
   if (event.type === "warning") return { ...event, diagnostic: concealDiagnostic(event.diagnostic, secrets) };
   if (event.type === "message") return { ...event, text: secrets.mask(event.text) };
-  if (event.type === "provision-output") return { ...event, line: secrets.mask(event.line) };
+  if (event.type === "provision-output" && !secrets.areAskedFor) return { ...event, line: secrets.mask(event.line) };
   return "label" in event && event.label && secrets.occursIn(event.label.value)
     ? { ...event, label: undefined }
     : event;

@@ -1,8 +1,10 @@
 // The one way from a plan or a state to a view for people. Every copy of a secret comes out marked as sensitive, so a
 // view needs to know only marks. Documents for programs, and whatever is applied or stored, take the original.
+
 import type { ResourceAddress } from "../addresses/resource.ts";
 import type { OutputChange, Plan, ResourceChange } from "../engine/plan.ts";
 import type { Secrets } from "../secrets/secrets.ts";
+import { DISTINCTIVE_LENGTH } from "../secrets/secrets.ts";
 import { textOf } from "../secrets/texts.ts";
 import { decodeObject, encodeValue } from "../state/decode.ts";
 import type { SchemaTable } from "../state/schema-table.ts";
@@ -10,7 +12,7 @@ import type { State, StateObject, StateOutput } from "../state/state.ts";
 import { identical } from "../values/equality.ts";
 import { markedPaths, markPaths } from "../values/marks.ts";
 import type { Path } from "../values/path.ts";
-import { childAt, children, SENSITIVE, type Value } from "../values/value.ts";
+import { childAt, children, isMapping, SENSITIVE, type Value } from "../values/value.ts";
 import { valueAt } from "../values/walk.ts";
 
 type Sides = readonly [before: Value, after: Value];
@@ -86,7 +88,13 @@ function concealAttributes(address: ResourceAddress, sides: Sides, secrets: Secr
   if (!hasMarks && secrets.isEmpty) return sides;
   const marked = new Set(sides.flatMap((side) => [...markedEntries(side)]));
   const echoed = hasMarks && address.type === "terraform_data" ? withOutputHidden(sides) : sides;
-  return concealSides(echoed, (text, key) => secrets.occursIn(text) || marked.has(`${key}=${text}`));
+  // The object's own attributes are named by its schema, even where a secret is as poor as "password".
+  const isOwnName = (text: string): boolean => sides.some((side) => childAt(side, text) !== undefined);
+  return concealSides(echoed, (text, key) =>
+    key === undefined
+      ? secrets.occursIn(text) && !isOwnName(text)
+      : secrets.occursIn(text) || marked.has(`${key}=${text}`),
+  );
 }
 
 function* markedEntries(value: Value, isInsideMark = false): Generator<string> {
@@ -135,6 +143,13 @@ function secretPlaces(value: Value, isSecret: IsSecret, path: Path = []): Path[]
   if (value.marks & SENSITIVE) return [];
   const text = textOf(value);
   if (text !== undefined) return isSecret(text, path.at(-1)) ? [path] : [];
-  if (value.kind === "map" && [...value.entries.keys()].some((key) => isSecret(key, undefined))) return [path];
+  if (dataKeys(value).some((key) => isSecret(key, undefined))) return [path];
   return [...children(value)].flatMap(([step, child]) => secretPlaces(child, isSecret, [...path, step]));
+}
+
+/** A `for` expression makes objects too. A short name there is more likely a schema's. */
+function dataKeys(value: Value): string[] {
+  if (!isMapping(value)) return [];
+  const keys = [...value.entries.keys()];
+  return value.kind === "map" ? keys : keys.filter((key) => key.length >= DISTINCTIVE_LENGTH);
 }

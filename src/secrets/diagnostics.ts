@@ -10,7 +10,7 @@ const ASSIGNED_NAME = /^[ \t]*"?([\w-]+)"?[ \t]*[=:]/gm;
 /** The diagnostic as it may be shown. */
 export function concealDiagnostic(given: Diagnostic, secrets: Secrets): Diagnostic {
   const diagnostic = given.range?.file.isPrivate ? withoutQuotations(given, given.range) : given;
-  if (secrets.isEmpty || diagnostic.showsSecrets) return diagnostic;
+  if (diagnostic.showsSecrets) return diagnostic;
   const { summary, detail, range, address, values } = diagnostic;
   return {
     ...diagnostic,

@@ -1,13 +1,14 @@
 import type { BlockSchema } from "../providers/schema.ts";
 import { containsFlag, sensitiveAttributes } from "../providers/schema-values.ts";
 import type { Value } from "../values/value.ts";
+import { SecretKeys } from "./keys.ts";
 import { SHORTEST_TEXT, type Span, TextIndex } from "./text-index.ts";
 import { allTexts, markedTexts, spellingsOf, unindented, unmarkedTexts } from "./texts.ts";
 
 export const PLACEHOLDER = "(sensitive value)";
 
 /** From this length on, a secret does not turn up inside another word by chance. */
-const DISTINCTIVE_LENGTH = 8;
+export const DISTINCTIVE_LENGTH = 8;
 const HEAD_LENGTH = 32;
 const KEYWORDS = ["true", "false", "null"];
 const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
@@ -18,6 +19,9 @@ const PLAIN_WORDS = /^[A-Za-z_ ]+$/;
  * provider, a state or a shell copies it; the text gives the copy away. This changes what is shown, never a value.
  */
 export class Secrets {
+  readonly keys = new SecretKeys((text) => this.occursIn(text));
+  /** The user has given `-show-sensitive`. */
+  areAskedFor = false;
   /** Each text, with whether it is still a secret, rather than one that an earlier run left in the state. */
   private readonly known = new Map<string, boolean>();
   private readonly unindexed: string[] = [];
@@ -92,7 +96,8 @@ export class Secrets {
   }
 
   /** For text from elsewhere, such as a provider's error or a command's output. */
-  mask(text: string): string {
+  mask(given: string): string {
+    const text = this.keys.conceal(given);
     return replaceSpans(text, this.find(text, [this.whole, this.lines]), () => PLACEHOLDER);
   }
 
@@ -102,7 +107,8 @@ export class Secrets {
   }
 
   /** For a finished listing or page, whose own words must survive a secret such as "resource". */
-  scrub(text: string): string {
+  scrub(given: string): string {
+    const text = this.keys.conceal(given);
     const isUnmistakable = ({ start, end }: Span): boolean =>
       end - start >= DISTINCTIVE_LENGTH && !PLAIN_WORDS.test(text.slice(start, end));
     return replaceSpans(text, this.find(text, [this.whole]).filter(isUnmistakable), () => PLACEHOLDER);

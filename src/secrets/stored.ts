@@ -62,12 +62,14 @@ export function hinted(digests: readonly string[], texts: Iterable<string>): str
 
 /** For a run that evaluates the configuration, and so finds out anew what is a secret. */
 export function recallState(secrets: Secrets, state: State): void {
+  secrets.keys.recall(state.secretHints.keys);
   secrets.recall(markedStateTexts(state));
   secrets.recall(hinted(state.secretHints.hidden, stateTexts(state)));
 }
 
 /** Takes up what the run that left the hints knew of these texts. */
 export function adoptHints(secrets: Secrets, hints: SecretHints, texts: () => Iterable<string>): void {
+  secrets.keys.recall(hints.keys);
   secrets.addTexts(hinted(hints.hidden, texts()));
   secrets.revealTexts(hinted(hints.shown, texts()));
 }
@@ -80,7 +82,8 @@ export function adoptState(secrets: Secrets, state: State): void {
 
 /** What a later command must be told of these texts, if it can see for itself that those in `marked` are sensitive. */
 export function hintsFor(secrets: Secrets, texts: Iterable<string>, marked: Iterable<string>): SecretHints {
-  if (secrets.isEmpty) return NO_HINTS;
+  const keys = new Map(secrets.keys.all());
+  if (secrets.isEmpty) return { ...NO_HINTS, keys };
   const markedSet = new Set(marked);
   const evident = new Secrets();
   evident.addTexts(markedSet);
@@ -95,9 +98,18 @@ export function hintsFor(secrets: Secrets, texts: Iterable<string>, marked: Iter
       shown.push(digest(text));
     }
   }
-  return { hidden: hidden.sort(), shown: shown.sort() };
+  return { hidden: hidden.sort(), shown: shown.sort(), keys };
 }
 
 export function leaveStateHints(secrets: Secrets, state: State): void {
-  state.secretHints = hintsFor(secrets, stateTexts(state), markedStateTexts(state));
+  const hints = hintsFor(secrets, stateTexts(state), markedStateTexts(state));
+  state.secretHints = { ...hints, keys: aliasesIn(state, hints.keys) };
+}
+
+/** Those of the aliases whose keys the state has. */
+export function aliasesIn(state: State, aliases: SecretHints["keys"]): SecretHints["keys"] {
+  if (aliases.size === 0) return aliases;
+  const steps = state.objects().flatMap(({ address }) => [...address.module, address]);
+  const keys = new Set(steps.map(({ key }) => key));
+  return new Map([...aliases].filter(([key]) => keys.has(key)));
 }

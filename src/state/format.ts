@@ -5,6 +5,7 @@ import { fail } from "../diagnostics/diagnostic.ts";
 import { compareStrings } from "../values/order.ts";
 import { PARSING_STATE } from "./channels.ts";
 import { Fields } from "./fields.ts";
+import { formatHints, parseHints } from "./format-hints.ts";
 import { attributesAsText, formatResourceEntry, parseResourceEntry } from "./format-objects.ts";
 import { formatRecordsEntry, parseRecordsEntry } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
@@ -12,7 +13,6 @@ import { formatObjectId, State, type StateObject } from "./state.ts";
 import { Unfinished } from "./unfinished.ts";
 
 const FORMAT_VERSION = 4;
-const HINTS = "tufa_secret_hints";
 const JOURNAL_ID = "tufa_journal_id";
 
 /** A state as it is stored. */
@@ -42,8 +42,7 @@ export function formatContent(state: State): string {
   const entries = groupByResource(state.objects()).map(formatResourceEntry);
   if (state.providers.size > 0) entries.push(formatRecordsEntry(state.providers));
   const resources = entries.join(",");
-  const { hidden, shown } = state.secretHints;
-  const hints = hidden.length + shown.length > 0 ? `,"${HINTS}":${JSON.stringify({ hidden, shown })}` : "";
+  const hints = formatHints(state.secretHints);
   return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}${hints}`;
 }
 
@@ -94,10 +93,9 @@ export function parseState(source: string | Uint8Array, name: string): ParsedSna
   }
   state.outputs = parseOutputs(document);
   state.checks = parseChecks(document);
-  const hints = document.optionalObject(HINTS);
-  if (hints) state.secretHints = { hidden: hints.strings("hidden"), shown: hints.strings("shown") };
   const journalId = document.optionalString(JOURNAL_ID);
   if (journalId !== undefined && !/^[0-9a-z]+$/.test(journalId)) document.invalid(JOURNAL_ID, "is not a journal's ID");
+  state.secretHints = parseHints(document);
   return {
     state,
     journalId,

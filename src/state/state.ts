@@ -61,13 +61,16 @@ export interface ProviderRecord {
 /** By `formatProvider`. */
 export type ProviderRecords = ReadonlyMap<string, ProviderRecord>;
 
-/** Digests of texts in a state whose marks do not say whether to show them. Other tools ignore these. */
+/** What a state's marks do not say about its secrets. Other tools ignore these. */
 export interface SecretHints {
+  /** These two hold digests of texts. */
   readonly hidden: readonly string[];
   readonly shown: readonly string[];
+  /** The alias of each instance key that holds a secret. */
+  readonly keys: ReadonlyMap<string, string>;
 }
 
-export const NO_HINTS: SecretHints = { hidden: [], shown: [] };
+export const NO_HINTS: SecretHints = { hidden: [], shown: [], keys: new Map() };
 
 export type StateEdit =
   | { readonly kind: "providers"; readonly providers: ProviderRecords }

@@ -36,6 +36,10 @@ test("copies of a secret are hidden in every view, and stay as they are for prog
   delete box.env.TF_VAR_key;
   for (const args of [["show"], ["state", "show", "terraform_data.use"]]) assert.match(await hides(args), /"public"/);
   await hides(["output"]);
+  assert.match(
+    await hides([...APPLY, "-json", '-var=key=walnut "key"']),
+    /"copy":\{"sensitive":true,"type":"string"\}/,
+  );
   await hides(["console"], { input: "terraform_data.use.output\n" });
   for (const args of [
     ["output", "-raw", "copy"],
@@ -113,6 +117,96 @@ test("a value is shown where nonsensitive asks for it, and once it has ceased to
   await hides(["state", "show", "terraform_data.a"]);
   await box.tufa(APPLY);
   assert.match(await shows(["state", "show", "terraform_data.a"]), /input +=.*walnut-key/);
+});
+
+test("an instance key that holds a copy is shown as an alias, which every command takes in its place", async (t) => {
+  const { hides, shows } = await open(
+    t,
+    {
+      "main.tf": `${KEY}
+        resource "terraform_data" "hold" { input = var.key }
+        module "user" {
+          source   = "./user"
+          for_each = toset(["\${terraform_data.hold.output}<\\"", "public"])
+        }
+        resource "terraform_data" "use" { for_each = toset([terraform_data.hold.output]) }
+        output "ids" { value = { for key, each in terraform_data.use : key => each.id } }`,
+      "user/main.tf": 'resource "terraform_data" "a" {}',
+    },
+    "walnutkey",
+  );
+  await hides(["init"]);
+  await hides([...APPLY, "-target=terraform_data.hold"]);
+  await hides(["plan", "-out=saved", "-json"]);
+  for (const view of [[], ["-summary", "-json"], ["-html"], ["-markdown"]]) await hides(["show", ...view, "saved"]);
+  assert.match(await shows(["show", "-json", "saved"]), /"index":"walnutkey"/);
+  await hides(["apply", "-json", "saved"], { env: { TF_LOG: "debug" } });
+  assert.match(await shows(["state", "list", "-show-sensitive"]), /use\["walnutkey"\]/);
+
+  const listed = await hides(["state", "list"]);
+  const [use] = /^terraform_data\.use\["sensitive-\w+"\]$/m.exec(listed);
+  const [user] = /^module\.user\["sensitive-\w+"\]/m.exec(listed);
+  assert.match(await hides(["state", "show", use]), /resource "terraform_data" "use"/);
+  assert.match(await hides(["plan", `-replace=${use}`]), /1 to add, 0 to change, 1 to destroy/);
+  assert.match(await hides(["destroy", "-auto-approve", `-target=${user}`]), /1 destroyed/);
+  assert.match(await hides(["plan", `-exclude=${user}`], { status: 1 }), /stands for no key/);
+  assert.match(await hides(["taint", use]), /marked as tainted/);
+  await hides(["state", "mv", "-state-out=other", use, use]);
+  assert.equal(await hides(["state", "list", "-state=other"]), `${use}\n`);
+  assert.match(await hides(["state", "rm", "-state=other", "-json", use]), /removed 1 resource/);
+});
+
+test("a key that a program has read is hidden likewise", async (t) => {
+  const { box, hides } = await open(t, {
+    "key.txt": 'walnut "key"',
+    "main.tufa.ts": `import { defineModule, read } from "tufa";
+      export default defineModule({
+        providers: { local: { source: "hashicorp/local" } },
+        variables: { key: { type: "string", sensitive: true } },
+        async run({ providers: { local } }) {
+          const key = await read(local.data("local_file", "key", { filename: "key.txt" }).content);
+          local.resource("local_file", "use", { filename: "used", content: "" }, { key });
+        },
+      });`,
+  });
+  await box.tufa(["init"]);
+  assert.match(await hides(APPLY), /local_file\.use\["sensitive-\w+"\]: Creation complete/);
+});
+
+test("a key stays as it is if nonsensitive gave it, or if it only happens to equal a secret", async (t) => {
+  const { box, shows } = await open(
+    t,
+    {
+      "main.tf": `${KEY}
+        resource "terraform_data" "hold" { input = var.key }
+        resource "terraform_data" "stage" { for_each = toset(["production"]) }
+        resource "terraform_data" "chained" { for_each = terraform_data.stage }
+        resource "terraform_data" "asked" { for_each = nonsensitive(toset([sensitive("walnut")])) }`,
+    },
+    "production",
+  );
+  await box.tufa(APPLY);
+  assert.match(
+    await shows(["state", "list"]),
+    /asked\["walnut"\]\n.*chained\["production"\]\n.*\n.*stage\["production"\]/,
+  );
+});
+
+test("-show-sensitive shows a provisioner's output, unless an argument is ephemeral", async (t) => {
+  const { shows } = await open(
+    t,
+    {
+      "main.tf": `${KEY}variable "token" { ephemeral = true }
+        resource "terraform_data" "a" {
+          provisioner "local-exec" { command = "echo got \${var.key}" }
+          provisioner "local-exec" { command = "echo got \${var.token}" }
+        }`,
+    },
+    "walnut-key",
+  );
+  const printed = await shows([...APPLY, "-show-sensitive", "-var=token=hazel"]);
+  assert.match(printed, /: got walnut-key\n[\s\S]*suppressed due to ephemeral/);
+  assert.doesNotMatch(printed, /hazel/);
 });
 
 test("a short secret, or one that is a common word, leaves other text alone", async (t) => {

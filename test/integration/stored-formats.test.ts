@@ -24,6 +24,14 @@ it("refuses a saved plan of a newer format", async (t) => {
   assert.match((await box.tufa(["apply", "plan"], { status: 1 })).stderr, /too new/);
 });
 
+it("follows the secret hints of a state", async (t) => {
+  const box = await sandbox(t, { "terraform.tfstate": fixture("secret-hints.tfstate") });
+  const { stdout } = await box.tufa(["show"]);
+  assert.match(stdout, /# terraform_data\.use\["sensitive-[0-9a-f]{12}"\]/);
+  assert.match(stdout, /asked = "hazel-shown"/);
+  assert.doesNotMatch(stdout, /walnut/);
+});
+
 it("opens the encrypted state of format v0", async (t) => {
   const box = await sandbox(t, { "terraform.tfstate": fixture("encrypted-v0.tfstate") });
   const env = { TF_ENCRYPTION: fixture("encrypted-v0.hcl").toString() };

@@ -3,7 +3,7 @@ import { formatInstance } from "../../addresses/resource.ts";
 import { existingState, listInstances, useState } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { jsonFlags } from "../shared-flags.ts";
+import { jsonFlags, showSensitiveFlag } from "../shared-flags.ts";
 import { readAccess, stateReadFlags } from "../state-flags.ts";
 
 export default defineCommand({
@@ -11,12 +11,18 @@ export default defineCommand({
   description: "Each ADDRESS names a module, resource or instance to narrow the list to.",
   arguments: ["[ADDRESS...]"],
   writesData: true,
-  flags: { ...jsonFlags, id: flag.string("ID", "List only instances with this id."), ...stateReadFlags },
+  flags: {
+    ...jsonFlags,
+    ...showSensitiveFlag,
+    id: flag.string("ID", "List only instances with this id."),
+    ...stateReadFlags,
+  },
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
     terminal.streamLines();
     const targets = args.map((text) => parsePattern(text));
     const state = await useState(context, readAccess(invocation), existingState);
-    for (const address of listInstances(state, targets, flags.id)) terminal.print(formatInstance(address));
+    const resolved = targets.map((target) => terminal.secrets.keys.resolve(target));
+    for (const address of listInstances(state, resolved, flags.id)) terminal.print(formatInstance(address));
   },
 });

@@ -107,8 +107,13 @@ export class EventStream {
     this.totals(appliedTotals(summary, operation), summary, operation);
   }
 
+  /** A stream is a log, so an output with a hidden part has no value here either. */
   outputs(outputs: ReadonlyMap<string, StateOutput>): void {
-    this.emitOutputs([...sortedMap(outputs)].map(([name, output]) => [name, outputJson(output, !output.sensitive)]));
+    const entries = [...sortedMap(outputs)].map(([name, output]): [string, JsonInput] => {
+      const sensitive = output.sensitive || output.value.deepMarks !== 0;
+      return [name, outputJson({ ...output, sensitive }, !sensitive)];
+    });
+    this.emitOutputs(entries);
   }
 
   close(): void {

@@ -1,3 +1,5 @@
+import { escapeHtml } from "../../support/html.ts";
+
 /** Text that is already HTML. */
 export class Markup {
   constructor(readonly text: string) {}
@@ -13,7 +15,7 @@ export function html(literals: TemplateStringsArray, ...inserts: readonly Insert
 function textOf(insert: Insert): string {
   if (insert instanceof Markup) return insert.text;
   if (typeof insert === "object") return insert.map(textOf).join("");
-  return String(insert ?? "").replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeHtml(String(insert ?? ""));
 }
 
 const ESCAPE = "\x1b";

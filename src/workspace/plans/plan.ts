@@ -13,6 +13,7 @@ import { EVERYTHING, isPartial } from "../../engine/selection.ts";
 import { validateSource } from "../../engine/validate.ts";
 import type { PackageChecksum } from "../../providers/pool.ts";
 import type { ConfigSchemas } from "../../render/json/configuration.ts";
+import type { SecretKeys } from "../../secrets/keys.ts";
 import { adoptState } from "../../secrets/stored.ts";
 import type { Value } from "../../values/value.ts";
 import type { LoadedConfig } from "../config.ts";
@@ -114,8 +115,9 @@ export async function planProject(
   opened: OpenState,
   options: PlanOptions,
 ): Promise<SavedPlan> {
-  const { mode = "normal", selection = EVERYTHING, replace = [], refresh = true, minimalRefresh } = options;
+  const { mode = "normal", refresh = true, minimalRefresh } = options;
   const { runtime, source, config, packages } = project;
+  const { selection, replace } = withRealKeys(options, runtime.secrets.keys);
   if (config.root.module.files.length === 0 && mode !== "destroy") {
     const [summary, problem] = ["No configuration files", "This folder has no .tf file and no program."];
     if (!options.allowEmpty) fail(summary, `${problem} To destroy what the state holds, run tufa destroy.`);
@@ -169,6 +171,15 @@ export async function planProject(
   };
   if (result.errors.length > 0) throw new PlanFailure(result.errors, saved);
   return saved;
+}
+
+function withRealKeys(
+  { selection = EVERYTHING, replace = [] }: PlanOptions,
+  keys: SecretKeys,
+): Required<Pick<PlanOptions, "selection" | "replace">> {
+  const targets = selection.targets.map((target) => keys.resolve(target));
+  const excludes = selection.excludes.map((target) => keys.resolve(target));
+  return { selection: { ...selection, targets, excludes }, replace: replace.map((address) => keys.resolve(address)) };
 }
 
 /** Defaults are kept too, so that a variable file that appears later cannot change what is applied. */

@@ -56,7 +56,8 @@ export async function inspectObject(
 ): Promise<{ object: StateObject; schemas: SchemaTable }> {
   const { root, stored } = await loadConfigAndState(context, options);
   const state = existingState(stored);
-  const object = state.get({ address }) ?? notInState(state, formatInstance(address));
-  adoptState(context.session.secrets, state);
+  const { secrets } = context.session;
+  adoptState(secrets, state);
+  const object = state.get({ address: secrets.keys.resolve(address) }) ?? notInState(state, formatInstance(address));
   return { object, schemas: await loadObjectSchemas(context, root, state, [object]) };
 }

@@ -16,7 +16,8 @@ export function removeFromState(
 ): Promise<InstanceAddress[]> {
   return useState(context, { ...options, ...BY_HAND }, async (opened) => {
     const state = existingState(opened).clone();
-    const removed = targets.flatMap((target) => {
+    const removed = targets.flatMap((given) => {
+      const target = context.session.secrets.keys.resolve(given);
       if (isPattern(target) && objectsAt(opened.state, target).length === 0) notInState(state, formatTarget(target));
       const objects = objectsAt(state, target);
       for (const object of objects) state.remove(object);
@@ -58,8 +59,9 @@ export async function setTainted(
   if (address.mode !== "managed") fail("Not a managed resource", `${name} is never replaced, so it cannot be tainted.`);
   return useState(context, options, async (opened) => {
     const state = opened.state.clone();
-    const target = targetOfInstance(address);
-    const named = isPattern(target) ? instancesOf(objectsAt(state, target)) : [address];
+    const resolved = context.session.secrets.keys.resolve(address);
+    const target = targetOfInstance(resolved);
+    const named = isPattern(target) ? instancesOf(objectsAt(state, target)) : [resolved];
     const objects = named.flatMap((each) => state.get({ address: each }) ?? []);
     if (objects.length === 0 && allowMissing) {
       context.report(warning("No such object", `The state has nothing at ${name}, which -allow-missing lets pass.`));

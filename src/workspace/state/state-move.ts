@@ -9,6 +9,7 @@ import {
 } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { aliasesIn } from "../../secrets/stored.ts";
 import { dependencyRenamer } from "../../state/renames.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import type { Context } from "../context.ts";
@@ -114,7 +115,9 @@ export function moveInState(
   const move = async (source: OpenState, destination: OpenState): Promise<MovedInstance[]> => {
     const remaining = existingState(source).clone();
     const receiving = destination === source ? remaining : destination.state.clone();
-    const moves = moveObjects(remaining, receiving, from, to);
+    const { keys } = context.session.secrets;
+    const moves = moveObjects(remaining, receiving, keys.resolve(from), keys.resolve(to));
+    receiving.secretHints = { ...receiving.secretHints, keys: aliasesIn(receiving, keys.all()) };
     if (dryRun) return moves;
     // In this order, a crash in between leaves the objects in both states rather than in neither.
     await destination.save(receiving);

@@ -21,7 +21,10 @@ export async function useState<T>(
   options: StateAccess,
   use: (opened: OpenState) => Promise<T> | T,
 ): Promise<T> {
-  return withState(context, await loadRoot(context, { variables: options.variables }), options, use);
+  return withState(context, await loadRoot(context, { variables: options.variables }), options, (opened) => {
+    context.session.secrets.keys.recall(opened.state.secretHints.keys);
+    return use(opened);
+  });
 }
 
 export function existingState(opened: Pick<OpenState, "state" | "exists" | "workspaceName">): State {

@@ -9,6 +9,7 @@ import { numberType, stringType } from "../../../values/type.ts";
 import { intValue, stringValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { Shape } from "../../tree/shape.ts";
 import { shapeOf } from "../../tree/shape.ts";
+import { linksIn } from "../graph/link.ts";
 import type { CallVertex, ResourceVertex } from "../graph/vertex.ts";
 import { countOf, entriesOf, flagOf, forEachEntries, refuseUnknown } from "../repetition.ts";
 import { deferUnknown } from "./deferral.ts";
@@ -40,9 +41,18 @@ export async function expand(
     const isPutOff = isExcluded || (vertex && deferUnknown(instance, vertex, origin));
     if (!isPutOff) refuseUnknown(shape === "single" ? "enabled" : shape, expression.range, origin);
   }
+  if (entries && block.forEach) noteKeys(instance, block.forEach, entries.keys());
   evaluation.budget.spend(entries?.size ?? 0, (expression ?? block).range);
   const scopes = new Map([...(entries ?? [])].map(([key, value]) => [key, instanceScope(scope, key, value)]));
   return { shape, scopes, isKnown: entries !== undefined };
+}
+
+function noteKeys({ evaluation, graph }: ModuleInstance, forEach: Expression, keys: Iterable<InstanceKey>): void {
+  const readsResource = (): boolean => {
+    const vertices = linksIn(graph, [forEach]).map(({ vertex }) => vertex);
+    return evaluation.graph.dependencies.ofAll(vertices).length > 0;
+  };
+  for (const key of keys) evaluation.options.secrets?.keys.note(key, readsResource);
 }
 
 /**

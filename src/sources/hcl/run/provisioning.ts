@@ -86,9 +86,10 @@ async function run({ host, options }: Evaluation, address: InstanceAddress, prep
     throw new TufaError(at(declaration, address, [error("Provisioner needs an unknown value", detail)]));
   }
   const subject = { address, provisioner: declaration.type };
-  const hidden = `(output suppressed due to ${config.deepMarks & SENSITIVE ? "sensitive" : "ephemeral"} value in config)`;
+  const marks = options.secrets?.areAskedFor ? config.deepMarks & ~SENSITIVE : config.deepMarks;
+  const hidden = `(output suppressed due to ${marks & SENSITIVE ? "sensitive" : "ephemeral"} value in config)`;
   const output = (line: string): void =>
-    host.emit({ type: "provision-output", ...subject, line: config.deepMarks ? hidden : line });
+    host.emit({ type: "provision-output", ...subject, line: marks ? hidden : line });
   host.emit({ type: "provision-start", ...subject });
   try {
     await provisioner.run({ config, connection, dir: options.dir, env: options.env, signal: host.signal, output });

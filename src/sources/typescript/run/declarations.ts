@@ -141,6 +141,7 @@ export class Declarations {
   constructor(
     path: ModulePath,
     private readonly place: (site: Error) => Range,
+    private readonly onKey: (key: InstanceKey) => void,
   ) {
     this.root = new Scope(path);
   }
@@ -159,6 +160,7 @@ export class Declarations {
     const { address, provider, site } = resource;
     const name = formatLocalResource(address);
     const sibling = scope.resources.first(name);
+    this.onKey(address.key);
     scope.resources.add(name, address.key, resource, this.place);
     if (sibling && sibling.provider !== provider) {
       const detail = `${formatInstance(sibling.address)}, declared at ${formatPlace(this.place(sibling.site))}, has another provider. State holds one for all instances of a resource, so give these different names.`;
@@ -213,6 +215,7 @@ export class Declarations {
   private addModule(scope: Scope, declared: DeclaredCall | DeclaredComponent): void {
     const { name, key } = declared.path.at(-1) ?? { name: "" };
     const sibling = scope.modules.first(`module.${name}`);
+    this.onKey(key);
     scope.modules.add(`module.${name}`, key, declared, this.place);
     const sourceOf = (each: DeclaredCall | DeclaredComponent): unknown => "node" in each && each.node.module;
     if (sibling && sourceOf(sibling) !== sourceOf(declared)) {

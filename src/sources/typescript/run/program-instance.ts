@@ -39,7 +39,13 @@ export class ProgramInstance implements Owner {
       call: (work) => phase.call(code, work),
       isTooLate: (recipe, origins) => this.declarations.isDeclaredAfter(recipe, origins),
     });
-    this.declarations = new Declarations(invocation.path, (site) => this.resolver.place(site));
+    // A resource's value becomes plain, and so can be a key, by `read` or as a module's input.
+    const hasPlainValues = (): boolean => this.reads.recipes.length > 0 || invocation.path.length > 0;
+    this.declarations = new Declarations(
+      invocation.path,
+      (site) => this.resolver.place(site),
+      (key) => phase.tree.options.secrets?.keys.note(key, hasPlainValues),
+    );
     this.variables = new Variables(phase.tree, invocation, program, this);
     this.reads = new Reads(phase, invocation, this.resolver, this.declarations);
     this.fingerprints = new Fingerprints(phase.host, this.resolver);
