@@ -8,7 +8,7 @@ import { dynamicType } from "../values/type.ts";
 import { compareBlock } from "./diff/compare-blocks.ts";
 import { compareValues } from "./diff/compare-values.ts";
 import type { Diff } from "./diff/diff.ts";
-import { pairOf, withoutNulls } from "./diff/pair.ts";
+import { declaredSensitive, pairOf, withoutNulls } from "./diff/pair.ts";
 import { attributeName, type Layout, padder, printDiff } from "./diff/print.ts";
 import { withoutHiddenValues } from "./hidden-paths.ts";
 import type { Style } from "./style.ts";
@@ -54,7 +54,7 @@ export function renderDrift(change: ResourceChange, diff: Diff, layout: Layout):
 export function renderOutputChanges(outputs: readonly OutputChange[], layout: Layout): string[] {
   const pad = padder(outputs.map(({ name }) => attributeName(name)));
   return outputs.flatMap(({ name, before, after, beforeSensitive, afterSensitive }) => {
-    const pair = { ...withoutNulls(pairOf(before, after)), wasSensitive: beforeSensitive, isSensitive: afterSensitive };
+    const pair = declaredSensitive(withoutNulls(pairOf(before, after)), beforeSensitive, afterSensitive);
     const diff = compareValues(pair, dynamicType);
     if (diff.action === "no-op") return [];
     return [`${actionSymbol(diff.action, layout.style)} ${pad(attributeName(name))} = ${printDiff(diff, layout)}`];

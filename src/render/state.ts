@@ -7,7 +7,7 @@ import { sortedMap } from "../values/order.ts";
 import { blockHeader, type ListingOptions, listingLayout } from "./change.ts";
 import { compareBlock } from "./diff/compare-blocks.ts";
 import { compareValues } from "./diff/compare-values.ts";
-import { pairOf } from "./diff/pair.ts";
+import { declaredSensitive, pairOf } from "./diff/pair.ts";
 import { type Layout, printDiff } from "./diff/print.ts";
 import type { ModuleGroup } from "./module-groups.ts";
 import { objectsByModule, schemaOf } from "./stored-objects.ts";
@@ -46,7 +46,7 @@ function statusNote({ deposed, tainted }: StateObject): string {
 }
 
 function outputText({ value, sensitive }: StateOutput, layout: Layout): string {
-  const pair = { ...pairOf(value, value), wasSensitive: sensitive, isSensitive: sensitive };
+  const pair = declaredSensitive(pairOf(value, value), sensitive, sensitive);
   return printDiff(compareValues(pair, value.type), layout);
 }
 

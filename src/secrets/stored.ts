@@ -3,7 +3,7 @@ import { sha256 } from "../support/sha256.ts";
 import { type Json, JsonNumber, parseJson, stringifyJson } from "../values/json-text.ts";
 import { Secrets } from "./secrets.ts";
 import { SHORTEST_TEXT } from "./text-index.ts";
-import { allTexts } from "./texts.ts";
+import { allTexts, textsAndKeys } from "./texts.ts";
 
 /** Enough to recognise a text among those of one state. */
 const DIGEST_LENGTH = 8;
@@ -12,12 +12,15 @@ function digest(text: string): string {
   return sha256(text).slice(0, DIGEST_LENGTH);
 }
 
-function* jsonTexts(json: Json, entersBlocks: boolean): Generator<string> {
+/** Unless `isWhole`, it leaves out keys and repeated blocks, which a mark on their holder does not make secrets. */
+function* jsonTexts(json: Json, isWhole: boolean): Generator<string> {
   if (typeof json === "string") yield json;
   else if (typeof json === "number" || json instanceof JsonNumber) yield stringifyJson(json);
-  else if (json instanceof Map) for (const member of untyped(json).values()) yield* jsonTexts(member, entersBlocks);
-  else if (Array.isArray(json)) {
-    for (const item of json) if (entersBlocks || !(item instanceof Map)) yield* jsonTexts(item, entersBlocks);
+  else if (json instanceof Map) {
+    if (isWhole) yield* json.keys();
+    for (const member of untyped(json).values()) yield* jsonTexts(member, isWhole);
+  } else if (Array.isArray(json)) {
+    for (const item of json) if (isWhole || !(item instanceof Map)) yield* jsonTexts(item, isWhole);
   }
 }
 
@@ -50,7 +53,7 @@ export function* markedStateTexts(state: State): Generator<string> {
 
 export function* stateTexts(state: State): Generator<string> {
   for (const { attributes } of state.objects()) yield* jsonTexts(parseJson(attributes), true);
-  for (const { value } of state.outputs.values()) yield* allTexts(value);
+  for (const { value } of state.outputs.values()) yield* textsAndKeys(value);
 }
 
 /** Those of the texts that a list of hints stands for. */

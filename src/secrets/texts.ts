@@ -20,6 +20,14 @@ export function* allTexts(value: Value): Generator<string> {
   for (const [, child] of children(value)) yield* allTexts(child);
 }
 
+/** The same with the keys of maps and objects, which can be copies of a secret too. */
+export function* textsAndKeys(value: Value): Generator<string> {
+  const text = textOf(value);
+  if (text !== undefined) yield text;
+  if (isMapping(value)) yield* value.entries.keys();
+  for (const [, child] of children(value)) yield* textsAndKeys(child);
+}
+
 export function* unmarkedTexts(value: Value): Generator<string> {
   if (value.marks !== 0) return;
   const text = textOf(value);

@@ -38,7 +38,7 @@ test("copies of a secret are hidden in every view, and stay as they are for prog
   await hides(["output"]);
   assert.match(
     await hides([...APPLY, "-json", '-var=key=walnut "key"']),
-    /"copy":\{"sensitive":true,"type":"string"\}/,
+    /"copy":\{"sensitive":true,"type":"dynamic"\}/,
   );
   await hides(["console"], { input: "terraform_data.use.output\n" });
   for (const args of [
@@ -65,16 +65,21 @@ test("copies of a secret are hidden in every view, and stay as they are for prog
 });
 
 test("another state's sensitive output is hidden, by later commands too, in state that OpenTofu reads", async (t) => {
-  const { box, hides } = await open(t, {
-    "up/main.tf": `${KEY}output "key" {\n value = var.key\n sensitive = true\n}\noutput "zone" { value = "public" }`,
-    "main.tf": `
+  const { box, hides } = await open(
+    t,
+    {
+      "up/main.tf": `${KEY}output "key" {\n value = var.key\n sensitive = true\n}\noutput "zone" { value = "public" }`,
+      "main.tf": `
       data "terraform_remote_state" "up" {
         backend = "local"
         config  = { path = "up/terraform.tfstate" }
       }
       resource "terraform_data" "a" { input = data.terraform_remote_state.up.outputs }
-      resource "terraform_data" "other" {}`,
-  });
+      resource "terraform_data" "other" { input = { "by\${data.terraform_remote_state.up.outputs.key}" = 1 } }
+      output "copy" { value = data.terraform_remote_state.up.outputs.key }`,
+    },
+    "walnutkey",
+  );
   await hides(APPLY, { cwd: "up" });
   assert.match(await hides(["plan", "-out=saved"]), /"public"/);
   await hides(["show", "saved"]);

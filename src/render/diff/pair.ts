@@ -51,6 +51,11 @@ export function itemPair(pair: Pair, from: number | undefined, to: number | unde
 }
 
 /** For places where null means "not set". */
+/** For an output, which its declaration can hide as well as a mark. */
+export function declaredSensitive(pair: Pair, before: boolean, after: boolean): Pair {
+  return { ...pair, wasSensitive: pair.wasSensitive || before, isSensitive: pair.isSensitive || after };
+}
+
 export function withoutNulls(pair: Pair): Pair {
   return without(pair, (value) => value.kind === "null");
 }

@@ -8,6 +8,7 @@ import { type Plan, type PlanSummary, type Reason, type ResourceChange, summariz
 import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
+import { nullValue } from "../../values/value.ts";
 import { deferredLine } from "../deferred.ts";
 import { describeInvocation } from "../invocations.ts";
 import { isSensitiveOutput, listedChanges, reportedDrift, unreadNotes } from "../plan-parts.ts";
@@ -107,11 +108,11 @@ export class EventStream {
     this.totals(appliedTotals(summary, operation), summary, operation);
   }
 
-  /** A stream is a log, so an output with a hidden part has no value here either. */
+  /** A stream is a log, so an output with a hidden part has no value here, nor a type, which would give its keys. */
   outputs(outputs: ReadonlyMap<string, StateOutput>): void {
     const entries = [...sortedMap(outputs)].map(([name, output]): [string, JsonInput] => {
-      const sensitive = output.sensitive || output.value.deepMarks !== 0;
-      return [name, outputJson({ ...output, sensitive }, !sensitive)];
+      const shown = output.value.deepMarks === 0 || output.sensitive ? output : { value: nullValue(), sensitive: true };
+      return [name, outputJson(shown, !shown.sensitive)];
     });
     this.emitOutputs(entries);
   }

@@ -1,11 +1,15 @@
 // A plan is shown and applied by other commands than the one that made it, and has to bring its secrets along.
+
 import type { Plan } from "../../engine/plan.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
 import { adoptHints, hintsFor, markedStateTexts, stateTexts } from "../../secrets/stored.ts";
-import { allTexts, markedTexts } from "../../secrets/texts.ts";
+import { allTexts, markedTexts, textsAndKeys } from "../../secrets/texts.ts";
 
 function* planTexts({ changes, drift, outputs, priorState }: Plan): Generator<string> {
-  for (const { before, after } of [...changes, ...drift, ...outputs]) yield* [...allTexts(before), ...allTexts(after)];
+  for (const { before, after } of [...changes, ...drift, ...outputs]) {
+    yield* textsAndKeys(before);
+    yield* textsAndKeys(after);
+  }
   for (const { importing } of changes) if (importing) yield importing.id;
   yield* stateTexts(priorState);
 }
