@@ -41,7 +41,7 @@ export const planFlags = {
   "exclude-file": flag.list("FILE", "Read -exclude addresses from a file, one a line."),
   ...variableFlags,
   ...inputFlag,
-  invoke: flag.string("ACTION", "Only run this action, with resources as the state has them."),
+  invoke: flag.string("ACTION", "Only run this action, after refreshing what it refers to."),
   ...jsonFlags,
   ...showSensitiveFlag,
   ...parallelismFlag,

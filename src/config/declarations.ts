@@ -8,7 +8,7 @@ import type { Reference } from "../expressions/references.ts";
 import type { Scope } from "../expressions/scope.ts";
 import type { TypeConstraint } from "../expressions/type-constraint.ts";
 import type { Expression } from "../hcl/ast.ts";
-import type { Block, Body } from "../hcl/body.ts";
+import type { Body } from "../hcl/body.ts";
 import type { ProviderRequest } from "../providers/provider.ts";
 import type { Cipher } from "../state/cipher.ts";
 import type { Path } from "../values/path.ts";
@@ -81,8 +81,8 @@ export interface ModuleConfig {
   readonly resources: ReadonlyMap<string, Resource>;
   /** By `TYPE.NAME`. */
   readonly actions: ReadonlyMap<string, ProviderAction>;
-  /** The `list` blocks of query files, which only `tufa query` loads. */
-  readonly lists: readonly Block[];
+  /** By `TYPE.NAME`. They come from query files, which only `query` and `init` load. */
+  readonly lists: ReadonlyMap<string, ListBlock>;
   readonly checks: ReadonlyMap<string, Check>;
   readonly moved: readonly Moved[];
   readonly removed: readonly Removed[];
@@ -262,6 +262,12 @@ export interface ProviderAction extends OpaqueBlock, Repetition {
   readonly provider: ProviderReference;
   /** Fully qualified. */
   readonly providerSource: string;
+}
+
+/** A `list` block. Its body is that of the `config` block. */
+export interface ListBlock extends ProviderAction {
+  readonly limit?: Expression;
+  readonly includeResource?: Expression;
 }
 
 /** An `action_trigger` block. */

@@ -10,6 +10,7 @@ import { didYouMean } from "../support/suggest.ts";
 import { decodeAction } from "./blocks/action.ts";
 import { decodeCheck } from "./blocks/check.ts";
 import { checkLanguage } from "./blocks/language.ts";
+import { decodeList } from "./blocks/list.ts";
 import type { SourceOf } from "./blocks/meta-arguments.ts";
 import { decodeModuleCall } from "./blocks/module-call.ts";
 import { decodeLocals, decodeOutput, decodeVariable, overrideVariable } from "./blocks/named-values.ts";
@@ -17,6 +18,7 @@ import { decodeAlias, decodeProvider } from "./blocks/provider.ts";
 import { decodeImport, decodeMoved, decodeRemoved } from "./blocks/refactoring.ts";
 import { decodeResource } from "./blocks/resource.ts";
 import { decodeSettings } from "./blocks/terraform.ts";
+import type { ProviderAction } from "./declarations.ts";
 import {
   type Check,
   type Declared,
@@ -99,6 +101,8 @@ function decodeBlocks(
   checkImports(imports, resources, report);
   const providers = all("provider", (block) => decodeProvider(block, sourceOf, report));
   const actions = all("action", (block) => decodeAction(block, sourceOf, report));
+  const lists = all("list", (block) => decodeList(block, sourceOf, report));
+  const typeAndName = ({ type, name }: ProviderAction): string => `${type}.${name}`;
   const metaSource = ({ labels }: Block): string => sourceOf(labels[0] ?? "");
   return {
     ...settings,
@@ -109,8 +113,8 @@ function decodeBlocks(
     outputs: byName("output", all("output", decodeOutput)),
     calls: byName("module call", all("module", decodeModuleCall)),
     resources,
-    actions: unique("action", actions, ({ type, name }) => `${type}.${name}`, report),
-    lists: ofType(blocks, "list"),
+    actions: unique("action", actions, typeAndName, report),
+    lists: unique("list block", lists, typeAndName, report),
     checks: byName("check", checks),
     moved: all("moved", decodeMoved),
     removed: all("removed", (block) => decodeRemoved(block, dialect, report)),

@@ -29,7 +29,7 @@ export function programModule(program: Program, file: string, dialect = OPENTOFU
     calls: new Map(),
     resources: new Map(),
     actions: new Map(),
-    lists: [],
+    lists: new Map(),
     checks: new Map(),
     moved: [],
     removed: [],

@@ -2,6 +2,7 @@ import { impliedProviderSource, normalizeProviderPart } from "../addresses/provi
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { followsLockFile, type ProviderRequest } from "../providers/provider.ts";
+import { cached } from "../support/memoize.ts";
 import { allModules, type ModuleConfig, type ModuleNode, type VersionConstraint } from "./declarations.ts";
 
 /** The fully qualified source of the provider that the module knows by this name. */
@@ -42,17 +43,17 @@ export function providerSources(root: ModuleNode): Set<string> {
 function requirementsOf(modules: Iterable<ModuleConfig>): Map<string, VersionConstraint[]> {
   const requirements = new Map<string, VersionConstraint[]>();
   const add = (source: string, version?: VersionConstraint): void => {
-    const constraints = requirements.get(source) ?? [];
+    const constraints = cached(requirements, source, () => []);
     if (version) constraints.push(version);
-    requirements.set(source, constraints);
   };
   for (const module of modules) {
     for (const { source, version, request } of module.requiredProviders.values()) {
       if (!request || followsLockFile(request)) add(source, version);
     }
     for (const { source, version } of module.providers.values()) add(source, version);
-    for (const { providerSource } of module.resources.values()) add(providerSource);
-    for (const { providerSource } of module.actions.values()) add(providerSource);
+    for (const blocks of [module.resources, module.actions, module.lists]) {
+      for (const { providerSource } of blocks.values()) add(providerSource);
+    }
     for (const { to, providerSource } of module.imports) {
       // An import into a declared resource uses that resource's provider.
       if (to.module.length === 0 && !module.resources.has(`${to.type}.${to.name}`)) add(providerSource);

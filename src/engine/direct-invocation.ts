@@ -1,9 +1,12 @@
-// `-invoke`: runs actions with resources as the state has them, and changes nothing else.
+// `-invoke`: refreshes what an action refers to, and runs the action. It changes no object.
+
 import type { ActionAddress } from "../addresses/action.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { SchemaTable } from "../state/schema-table.ts";
 import { State } from "../state/state.ts";
 import type { Plan } from "./plan.ts";
+import type { PlanResult } from "./planning/make-plan.ts";
+import { makePlan } from "./planning/make-plan.ts";
 import type { ActionInvocation } from "./provider-actions.ts";
 import type { Runtime } from "./runtime.ts";
 import { EVERYTHING } from "./selection.ts";
@@ -15,9 +18,19 @@ export async function planInvocation(
   source: Source,
   state: State,
   address: ActionAddress,
-): Promise<Plan> {
-  return {
-    mode: "normal",
+  refresh: boolean,
+): Promise<PlanResult> {
+  const targets = (await source.resourcesBehind?.(new StateHost(runtime, state), address)) ?? [];
+  const request = { mode: "refresh-only", selection: { targets, excludes: [] }, replace: [], refresh } as const;
+  const result = targets.length > 0 ? await makePlan(runtime, source, state, request) : nothingPlanned(state);
+  if (result.errors.length > 0) return result;
+  const invocations = await runActions(new StateHost(runtime, result.plan.priorState), source, address);
+  return { ...result, plan: { ...result.plan, invocations } };
+}
+
+function nothingPlanned(state: State): PlanResult {
+  const plan: Plan = {
+    mode: "refresh-only",
     selection: EVERYTHING,
     replace: [],
     changes: [],
@@ -25,17 +38,13 @@ export async function planInvocation(
     outputs: [],
     checks: state.checks,
     relevantAttributes: [],
-    invocations: await runActions(new StateHost(runtime, state), source, address),
     priorState: state.clone(),
     previousData: new State(),
     schemas: new SchemaTable(),
     timestamp: new Date().toISOString().replace(/\.\d+Z$/, "Z"),
     errored: false,
   };
-}
-
-export function isDirectInvocation({ invocations = [] }: Plan): boolean {
-  return invocations.some(({ trigger }) => !trigger);
+  return { plan, errors: [], unknownArguments: new Set() };
 }
 
 export async function applyInvocation(runtime: Runtime, source: Source, plan: Plan): Promise<void> {

@@ -31,6 +31,8 @@ export interface Source {
   run(host: Host): Run;
   /** The resources and module calls that are known without running, even if they have no instance. None has a key. */
   blocks?(): readonly Target[];
+  /** The resources that an action refers to, however indirectly. */
+  resourcesBehind?(host: Host, action: ActionAddress): Promise<Target[]>;
   /** Plans the actions at an address; without one, invokes those that the host has. Errors are in its `failures`. */
   runActions?(host: Host, wanted?: ActionAddress): Promise<void> | undefined;
   /** The root outputs that can be worked out with a host that answers from state. Errors are in its `failures`. */

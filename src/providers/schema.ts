@@ -12,6 +12,8 @@ export interface Documented {
   readonly description?: string;
   readonly markdown?: boolean;
   readonly deprecated?: boolean;
+  /** What the provider advises instead. */
+  readonly deprecation?: string;
 }
 
 export interface AttributeSchema extends Documented {

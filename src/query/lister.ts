@@ -1,8 +1,8 @@
 import { displayProviderSource } from "../addresses/provider-source.ts";
 import { formatKey, type InstanceKey } from "../addresses/resource.ts";
 import { blockReferences, rangeOfPath } from "../config/block-references.ts";
+import type { ListBlock } from "../config/declarations.ts";
 import { decodeBlock } from "../config/decode-block.ts";
-import { providerSourceFor } from "../config/requirements.ts";
 import { fail, throwOrReport } from "../diagnostics/diagnostic.ts";
 import { located } from "../engine/locate.ts";
 import type { Reference, Scope } from "../expressions/scope.ts";
@@ -21,7 +21,6 @@ import { impliedFromJsonText } from "../values/json.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { dynamicType } from "../values/type.ts";
 import { objectValue, stringValue, tupleValue, type Value } from "../values/value.ts";
-import type { ListBlock } from "./list-block.ts";
 
 /** As in Terraform. */
 const DEFAULT_LIMIT = 100;
@@ -72,7 +71,7 @@ export class Lister {
   private async compute(block: ListBlock, waiting: readonly ListBlock[]): Promise<BlockResult> {
     const { root } = this;
     const { host, graph } = root.evaluation;
-    const source = providerSourceFor(root.graph.node.module, block.provider.name, block.provider.range);
+    const { providerSource: source } = block;
     const binding = { ...bindProvider(root.graph, source, block.provider), request: graph.request([], source) };
     const schemas = await host.schema(binding.request);
     const [configSchema, schema] = [schemas.list?.(block.type), schemas.resource("managed", block.type)?.block];

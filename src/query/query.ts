@@ -1,8 +1,7 @@
 // `tufa query`: finds existing objects with the `list` blocks of the root module's query files.
+import type { ListBlock } from "../config/declarations.ts";
 import { providerKey } from "../config/declarations.ts";
-import { unique } from "../config/unique.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
-import { attemptEach, collecting } from "../diagnostics/problems.ts";
 import { StateHost } from "../engine/state-host.ts";
 import type { ListedObject } from "../providers/provider.ts";
 import { generateConfig, generateImport } from "../render/generated-config.ts";
@@ -15,7 +14,6 @@ import type { Context } from "../workspace/context.ts";
 import { generatedFile } from "../workspace/plans/generate-config.ts";
 import { openProject, withProjectState } from "../workspace/project.ts";
 import type { VariableInput } from "../workspace/variables.ts";
-import { decodeList, type ListBlock } from "./list-block.ts";
 import { Lister, type Listing } from "./lister.ts";
 
 export interface QueryOptions {
@@ -37,10 +35,7 @@ export interface QueryResult extends Pick<Listing, "address" | "config"> {
 export async function query(context: Context, { variables, generateConfigOut }: QueryOptions): Promise<QueryResult[]> {
   const writeGenerated = generateConfigOut ? generatedFile(context, generateConfigOut) : undefined;
   const project = await openProject(context, { variables, unset: "ask", withQueries: true });
-  const blocks = collecting(context.report, (report) => {
-    const decoded = attemptEach(project.config.root.module.lists, report, (block) => decodeList(block, report));
-    return unique("list block", decoded, ({ type, name }) => `${type}.${name}`, report);
-  });
+  const blocks = project.config.root.module.lists;
   if (blocks.size === 0)
     fail("No list blocks", "A query needs a list block, in a file whose name ends in .tfquery.hcl.");
   const host = new StateHost(project.runtime, await withProjectState(context, project, {}, ({ state }) => state));

@@ -72,3 +72,11 @@ test("an error in generated configuration points into the generated file", async
   const [, line, source] = /on new.tf line (\d+).*\n +\d+: (.*)/.exec(stderr);
   assert.equal(box.read("new.tf").split("\n")[line - 1], source);
 });
+
+test("init installs the providers that only a query file names, and overlooks a broken one", async (t) => {
+  const box = await sandbox(t, { "main.tf": "", "a.tfquery.hcl": "list {" });
+  await box.tufa(["init"]);
+  box.write({ "a.tfquery.hcl": 'provider "random" {}\nlist "time_static" "a" { provider = time }' });
+  await box.tufa(["init"]);
+  assert.match(box.read(".terraform.lock.hcl"), /hashicorp\/random[\s\S]*hashicorp\/time/);
+});

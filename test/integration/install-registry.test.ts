@@ -233,6 +233,16 @@ test("a registry's h1: checksums for other platforms are locked, where SHA256SUM
   );
 });
 
+test("a package of another size than its registry gives is refused", async (t) => {
+  const { registry, box, zips } = await withWidget(t);
+  const publish = (size: number) =>
+    registry.publishProvider("acme/widget", "1.1.0", zips, { packages: { [PLATFORM]: { package_size: size } } });
+  await publish(7);
+  assert.match((await box.tufa(["init"], { status: 1 })).stderr, /bytes,\s+and\s+the\s+registry\s+says\s+7/);
+  await publish(zips[PLATFORM].length);
+  await box.tufa(["init"]);
+});
+
 test("a network mirror's checksums for other platforms are locked only with trust_all_hashes", async (t) => {
   const { registry, box, routes, zips } = await withWidget(t);
   const entry = (zip) => ({ url: routes.zip, hashes: [`zh:${sha256(zip)}`] });

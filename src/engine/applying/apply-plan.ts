@@ -1,7 +1,7 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import { actionSteps } from "../actions.ts";
-import { applyInvocation, isDirectInvocation } from "../direct-invocation.ts";
+import { applyInvocation } from "../direct-invocation.ts";
 import { withOutputs } from "../outputs.ts";
 import type { Plan } from "../plan.ts";
 import type { Runtime } from "../runtime.ts";
@@ -27,10 +27,10 @@ export async function applyPlan(
   options: ApplyOptions = {},
 ): Promise<Plan> {
   if (plan.errored) fail("Cannot apply incomplete plan", "Planning failed, so this plan can be shown but not applied.");
-  if (isDirectInvocation(plan)) return applyInvocation(runtime, source, plan).then(() => plan);
   await recorder.record({ edits: startingEdits(recorder.state, plan) });
   if (plan.mode === "refresh-only") {
     await settleOutputs(runtime, source, plan, recorder);
+    if (plan.invocations?.length) await applyInvocation(runtime, source, plan);
     return plan;
   }
 

@@ -85,7 +85,8 @@ export class Deferrals {
     return cause !== undefined && this.defer({ address, reason: "deferred_prereq", waitsFor: describeDeferred(cause) });
   }
 
-  private behind(waiting: Target, dependencies: readonly string[]): Deferral | undefined {
+  /** The first of the dependencies that is deferred. */
+  behind(waiting: Target, dependencies: readonly string[]): Deferral | undefined {
     if (this.byDependencyKey.size === 0) return undefined;
     for (const name of dependencies) {
       const cause = this.byDependencyKey.get(scopedKeyFor(waiting, name));

@@ -1,4 +1,4 @@
-import { chmod } from "node:fs/promises";
+import { chmod, stat } from "node:fs/promises";
 import path from "node:path";
 import { displayProviderSource } from "../../addresses/provider-source.ts";
 import { packageChecksum } from "../../providers/plugin/checksum.ts";
@@ -33,6 +33,7 @@ export async function fetchPackage(installation: Installation, order: Order, sta
   const directory = path.join(staging, "package");
   const archive = await obtainArchive(installation, order, staging);
   if (archive) {
+    await checkSize(archive.file, order.offer.size);
     // Where only the archive's own checksum can do, a wrong one is never opened.
     verify(
       [archive.hash],
@@ -63,6 +64,13 @@ async function obtainArchive(
   const file = path.join(staging, "package.zip");
   const name = `${displayProviderSource(source)} v${version}`;
   return { file, hash: `zh:${await http.download({ ...location, name }, file)}` };
+}
+
+async function checkSize(file: string, expected: number | undefined): Promise<void> {
+  const { size } = await stat(file);
+  if (expected !== undefined && size !== expected) {
+    throw new Error(`its archive has ${size} bytes, and the registry says ${expected}`);
+  }
 }
 
 function verify(hashes: readonly string[], expectations: readonly Expectation[]): void {

@@ -28,6 +28,8 @@ export interface Offer {
   readonly hashes: readonly string[];
   /** The checksums of all platforms' packages, where the origin can be trusted for them. */
   readonly releaseHashes?: readonly string[];
+  /** Of the archive in bytes, if the origin says. */
+  readonly size?: number;
   /** A signature vouches for `hashes`. */
   readonly isSigned?: boolean;
   /** How the package is authenticated, in a few words. */

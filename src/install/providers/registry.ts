@@ -33,7 +33,12 @@ export function registry(installation: Installation, retries?: number): Provider
       const json = jsonOf(document);
       checkCompatibility(json, platform);
       const url = resolveUrl(stringMember(json, "download_url"), document.url);
-      return { location: { kind: "url", url, retries }, ...(await authenticate(installation, source, document)) };
+      const size = member(member(member(json, "packages"), platform), "package_size");
+      return {
+        location: { kind: "url", url, retries },
+        size: typeof size === "number" ? size : undefined,
+        ...(await authenticate(installation, source, document)),
+      };
     },
   };
 }

@@ -30,8 +30,13 @@ const attributeFields = {
   deprecated: field(9, bool),
 };
 const nestedAttributes = message({ attributes: repeated(1, bytes), nesting: field(3, int) });
-const attribute5 = message({ ...attributeFields, writeOnly: field(10, bool) });
-const attribute6 = message({ ...attributeFields, nested: field(10, nestedAttributes), writeOnly: field(11, bool) });
+const attribute5 = message({ ...attributeFields, writeOnly: field(10, bool), deprecation: field(11, string) });
+const attribute6 = message({
+  ...attributeFields,
+  nested: field(10, nestedAttributes),
+  writeOnly: field(11, bool),
+  deprecation: field(12, string),
+});
 
 const nestedBlock = message({
   name: field(1, string),
@@ -46,6 +51,7 @@ const blockMessage = message({
   description: field(4, string),
   markdown: field(5, bool),
   deprecated: field(6, bool),
+  deprecation: field(7, string),
 });
 const schemaMessage = message({ version: field(1, int), block: field(2, bytes) });
 

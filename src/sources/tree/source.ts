@@ -11,7 +11,7 @@ import { Graphs } from "../hcl/graph/graphs.ts";
 import { HclRun } from "../hcl/hcl-run.ts";
 import { hclLanguage } from "../hcl/language.ts";
 import { movesOf, refuseStillDeclared } from "../hcl/moves.ts";
-import { runDirectly } from "../hcl/run/actions.ts";
+import { resourcesBehind, runDirectly } from "../hcl/run/actions.ts";
 import type { Invocation, ModuleRun } from "./module.ts";
 import { NO_PRELUDE } from "./module.ts";
 import type { LanguageFactory } from "./module-tree.ts";
@@ -84,6 +84,10 @@ export class TreeSource implements Source {
 
   outputs(host: Host): Promise<ReadonlyMap<string, OutputGoal>> {
     return this.open(host).outputs();
+  }
+
+  async resourcesBehind(host: Host, action: ActionAddress): Promise<Target[]> {
+    return this.options.root.module.program ? [] : resourcesBehind(await this.graphs.of(this.invocation, host), action);
   }
 
   runActions(host: Host, wanted?: ActionAddress): Promise<void> | undefined {

@@ -1,10 +1,12 @@
 import path from "node:path";
 import type { ModuleNode, Variable } from "../../config/declarations.ts";
+import { isQueryFile } from "../../config/files.ts";
 import { ConfigLoader, type LocateModule } from "../../config/load.ts";
 import { evaluateSource } from "../../config/module-source.ts";
-import { diskReader } from "../../config/reader.ts";
+import { diskReader, listFiles } from "../../config/reader.ts";
 import { providerSourceFor } from "../../config/requirements.ts";
 import { prepareVariable } from "../../config/variables.ts";
+import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { collecting } from "../../diagnostics/problems.ts";
 import { ignoreProblems } from "../../hcl/body.ts";
 import { type Installation, settleAll } from "../../install/installation.ts";
@@ -13,7 +15,7 @@ import { configRequirements, type Requirements } from "../../install/providers/r
 import { addToGroup } from "../../support/groups.ts";
 import { readTestNeeds, type TestFileNeeds, type TestModuleCall, testFileNames } from "../../testing/files/needs.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
-import { installedLocator, loadConfig, programLoader, readManifest, surroundingsOf } from "../config.ts";
+import { installedLocator, loadConfig, loadRoot, programLoader, readManifest, surroundingsOf } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type InstallOptions, withInstallation } from "./installation.ts";
 
@@ -26,7 +28,7 @@ export interface ModuleOptions extends InstallOptions {
 
 export interface LoadedModules {
   readonly root: ModuleNode;
-  /** The providers that the configuration and its tests need. */
+  /** The providers that the configuration, its tests and its queries need. */
   readonly requirements: Requirements;
 }
 
@@ -59,7 +61,17 @@ async function loadModules(context: Context, options: ModuleOptions, locate: Loc
   for (const { source, range } of tests.flatMap(({ providers }) => providers)) {
     addToGroup(requirements, source, { module: [], constraints: [], range });
   }
+  for (const [source, needs] of await queryRequirements(context, options)) {
+    if (!requirements.has(source)) requirements.set(source, needs);
+  }
   return { root, requirements };
+}
+
+/** A mistake in a query file is left for `query` to report, since nothing else depends on it. */
+async function queryRequirements(context: Context, { variables }: ModuleOptions): Promise<Requirements> {
+  if (!listFiles(context.dir, ".")?.some(isQueryFile)) return new Map();
+  const root = await loadRoot(context, { variables, withQueries: true, backend: false }).catch(ignoreFailure);
+  return root ? configRequirements(root) : new Map();
 }
 
 /** The providers and modules that each test file names. */

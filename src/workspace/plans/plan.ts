@@ -140,11 +140,7 @@ export async function planProject(
   const { allowDeferral, skipsCauses } = options;
   const request = { mode, selection, replace, refresh, minimalRefresh, allowDeferral, skipsCauses };
   const result = options.invoke
-    ? {
-        plan: await planInvocation(runtime, source, opened.state, options.invoke),
-        errors: [],
-        unknownArguments: new Set<string>(),
-      }
+    ? await planInvocation(runtime, source, opened.state, options.invoke, refresh)
     : await makePlan(runtime, source, opened.state, request);
   if (result.errors.length === 0) requireProgress(result.plan, options.earlierRounds ?? []);
   const { add, destroy } = summarize(result.plan.changes);

@@ -4,7 +4,7 @@ import { stringType } from "../../../src/values/type.ts";
 import { Bench, blockOf, packageOf } from "../../support/engine.ts";
 
 const text = { type: stringType, optional: true };
-const old = { ...text, deprecated: true };
+const old = { ...text, deprecated: true, deprecation: "Use current." };
 const block = blockOf(
   { old, current: text },
   {
@@ -29,5 +29,6 @@ test("a reference to a deprecated attribute or block warns, also at depth and af
     await bench.plan(`resource "a_b" "c" {\n count = 1\n rule {}\n}\nlocals { used = ${reference} }`);
     const warned = bench.warnings.map(({ detail }) => /deprecated "(.*)"/.exec(detail)?.[1]);
     assert.deepEqual([...new Set(warned)], names, reference);
+    if (reference.endsWith("old")) assert.match(bench.warnings[0].detail, /old"\. Use current\.$/);
   }
 });

@@ -34,7 +34,8 @@ export function checkLink(
     checkAttributePath(vertex, path, range);
     const deprecated = deprecatedPart(vertex.schema.block, reference.member ? [...path, reference.member] : path);
     if (deprecated && warnsOfDeprecation(vertex.module, reviewer)) {
-      reviewer.report(warning("Deprecated attribute", `The provider has deprecated "${deprecated}".`, range));
+      const detail = `The provider has deprecated "${deprecated.name}". ${deprecated.advice ?? ""}`.trim();
+      reviewer.report(warning("Deprecated attribute", detail, range));
     }
   } else if (vertex.kind === "gather") {
     const output = vertex.outputs.find(({ declaration }) => !vertex.isWhole || declaration.name === reference.member);
@@ -46,15 +47,16 @@ export function checkLink(
 }
 
 /** The first attribute or block along the path that is deprecated. */
-function deprecatedPart(block: BlockSchema, [step, ...rest]: Path): string | undefined {
+function deprecatedPart(block: BlockSchema, [step, ...rest]: Path): { name: string; advice?: string } | undefined {
   const name = String(step);
   const attribute = block.attributes.get(name);
   const nested = attribute?.nested ?? block.blocks.get(name);
-  if (attribute?.deprecated || nested?.block.deprecated) return name;
+  const deprecated = [attribute, nested?.block].find((part) => part?.deprecated);
+  if (deprecated) return { name, advice: deprecated.deprecation };
   const inner =
     nested &&
     deprecatedPart(nested.block, nested.nesting === "map" || typeof rest[0] === "number" ? rest.slice(1) : rest);
-  return inner && `${name}.${inner}`;
+  return inner && { ...inner, name: `${name}.${inner.name}` };
 }
 
 export function warnsOfDeprecation({ node }: ModuleGraph, { deprecation }: Reviewer): boolean {

@@ -1,19 +1,29 @@
 // Evaluates `action` blocks, and decides which of them a change triggers.
 
 import { type ActionAddress, formatAction, isBefore, type TriggerEvent } from "../../../addresses/action.ts";
-import { formatModule, type InstanceAddress } from "../../../addresses/resource.ts";
+import {
+  ANY_KEY,
+  formatInstance,
+  formatModule,
+  type InstanceAddress,
+  moduleNames,
+} from "../../../addresses/resource.ts";
+import type { Target } from "../../../addresses/target.ts";
+import { targetOfInstance } from "../../../addresses/target.ts";
 import { rangeOfPath } from "../../../config/block-references.ts";
 import type { ActionTrigger } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { does } from "../../../engine/actions.ts";
+import { describeDeferred } from "../../../engine/deferral/deferrals.ts";
 import type { ActionGoal, ActionInvocation } from "../../../engine/provider-actions.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { markSensitive } from "../../../providers/schema-values.ts";
 import { cached } from "../../../support/memoize.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
-import { type ActionVertex, actionIn, type TriggerVertex } from "../graph/vertex.ts";
+import type { Graph } from "../graph/graph.ts";
+import { type ActionVertex, actionIn, allVertices, graphAt, type TriggerVertex } from "../graph/vertex.ts";
 import { flagOf } from "../repetition.ts";
 import { expand } from "./expand.ts";
 import type { Expansion } from "./expansion.ts";
@@ -72,6 +82,18 @@ export async function runDirectly(root: ModuleInstance, wanted: ActionAddress | 
   }
 }
 
+/** In every instance of their modules. An action that is not declared is reported when it is planned. */
+export function resourcesBehind({ root, dependencies }: Graph, action: ActionAddress): Target[] {
+  const vertex = graphAt(root, moduleNames(action))?.vertices.get(`action ${action.type}.${action.name}`);
+  const names = new Set(vertex ? dependencies.of(vertex) : []);
+  return [...allVertices(root)].flatMap((each) => {
+    if (each.kind !== "resource" || !names.has(each.name)) return [];
+    const { mode, type, name } = each.declaration;
+    const module = each.module.node.path.map((step) => ({ name: step, key: ANY_KEY }));
+    return [{ module, resource: { mode, type, name, key: undefined } }];
+  });
+}
+
 async function moduleOf(root: ModuleInstance, { module }: ActionAddress): Promise<ModuleInstance> {
   return (await root.descendant(module)) ?? fail("No such action", `There is no ${formatModule(module)}.`);
 }
@@ -97,7 +119,9 @@ async function planTriggered(
     for (const [block, trigger] of triggers.entries()) {
       if (!trigger.events.includes(event) || !(await holds(instance, trigger, scope))) continue;
       for (const [item, { action, key, range }] of trigger.actions.entries()) {
-        const { type, name } = actionIn(instance.graph, action).declaration;
+        const vertex = actionIn(instance.graph, action);
+        await refuseDeferredNeed(instance, vertex, resource, range);
+        const { type, name } = vertex.declaration;
         const address = {
           module: instance.path,
           type,
@@ -113,6 +137,23 @@ async function planTriggered(
       }
     }
   }
+}
+
+/** The next round would no longer see the change that triggers the action, so it would never run. */
+async function refuseDeferredNeed(
+  { evaluation }: ModuleInstance,
+  vertex: ActionVertex,
+  resource: InstanceAddress,
+  range: Range,
+): Promise<void> {
+  const { deferrals } = evaluation.host;
+  const cause =
+    deferrals.isActive && deferrals.behind(targetOfInstance(resource), await evaluation.dependenciesOf(vertex));
+  if (!cause) return;
+  const detail =
+    `It needs ${describeDeferred(cause)}, which is left for a later round, but ${formatInstance(resource)} changes in this one. ` +
+    "Add that to the resource's depends_on, so that both wait.";
+  fail("Action needs something that is deferred", detail, range);
 }
 
 async function holds(instance: ModuleInstance, { condition }: ActionTrigger, scope: Scope): Promise<boolean> {
