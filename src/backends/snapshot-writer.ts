@@ -1,5 +1,6 @@
 import type { Cipher } from "../state/cipher.ts";
 import { formatContent, formatJournalId, withHeader } from "../state/format.ts";
+import { indentState } from "../state/indent.ts";
 import type { State } from "../state/state.ts";
 import { Unfinished } from "../state/unfinished.ts";
 import type { StateStore } from "./backend.ts";
@@ -122,7 +123,9 @@ export class SnapshotWriter {
     serial: number,
     announce?: (text: string) => Promise<void>,
   ): Promise<void> {
-    const text = withHeader(content, lineage, serial);
+    const compact = withHeader(content, lineage, serial);
+    const isForPeople = this.store.file && !this.cipher.encrypts && !this.cipher.reformats;
+    const text = isForPeople ? indentState(compact) : compact;
     await announce?.(text);
     const plain = Buffer.from(text);
     const data = await this.cipher.encrypt(plain, { serial, lineage });

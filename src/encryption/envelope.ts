@@ -26,6 +26,10 @@ export class EnvelopeCipher implements Cipher {
     return this.methods[0]?.algorithm !== undefined;
   }
 
+  get reformats(): boolean {
+    return this.otherwise?.reformats === true;
+  }
+
   /** Fetches the key, so that a fault in it shows before there is anything to lose. */
   async prepare(): Promise<void> {
     await this.encrypt(Buffer.from("{}"));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { indentState } from "../../src/state/indent.ts";
 import { backendContract } from "../support/backends/contract.ts";
 import { eventually } from "../support/backends/servers.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -52,7 +53,7 @@ it("lets OpenTofu see changes before the run ends", async (t) => {
   await holder.close();
 });
 
-it("writes a state byte for byte as OpenTofu does", async (t) => {
+it("writes a state byte for byte as OpenTofu 1.11 does, but indented", async (t) => {
   const box = await sandbox(t, {
     "main.tf": `
       resource "terraform_data" "keyed" {
@@ -73,5 +74,5 @@ it("writes a state byte for byte as OpenTofu does", async (t) => {
   box.write({ "ours.json": box.read("terraform.tfstate") });
   await box.tofu(["taint", "terraform_data.last"]);
   await box.tufa(["taint", "-state=ours.json", "terraform_data.last"]);
-  assert.equal(box.read("ours.json"), box.read("terraform.tfstate"));
+  assert.equal(box.read("ours.json"), indentState(box.read("terraform.tfstate")));
 });

@@ -43,7 +43,7 @@ test("a function that comes with a provider's configuration is called on that co
   assert.match((await box.tufa(["plan", "-out=saved"])).stdout, /input += \(known after apply\)[\s\S]*"Hello, Al"/);
   await box.tufa(["apply", "saved"]);
   assert.equal((await box.tufa(["output", "-json", "all"])).stdout, '["Hello, Al","Hej, Bo"]\n');
-  assert.match(box.read("terraform.tfstate"), /"dependencies":\["terraform_data.word"\]/);
+  assert.match(box.read("terraform.tfstate"), /"dependencies": \[\s+"terraform_data.word"\s+\]/);
   assert.equal((await box.tufa(["console"], { input: 'provider::script::greet("Cy")' })).stdout, '"Hello, Cy"\n');
   await box.tufa(["destroy", "-auto-approve"]);
 });
@@ -75,7 +75,7 @@ test("a program calls such a function on the handle's own configuration", async 
   assert.match((await box.tufa(["plan", "-out=saved"])).stdout, /input += \(known after apply\)[\s\S]*"Hello, Al"/);
   await box.tufa(["apply", "saved"]);
   assert.equal((await box.tufa(["output", "-json", "all"])).stdout, '["Hello, Al","Hej, Bo"]\n');
-  assert.match(box.read("terraform.tfstate"), /"dependencies":\["terraform_data.word"\]/);
+  assert.match(box.read("terraform.tfstate"), /"dependencies": \[\s+"terraform_data.word"\s+\]/);
   box.write({ "main.tufa.ts": script(`script.call("gret", "Al");`) });
   assert.match((await box.tufa(["plan"], { status: 1 })).stderr, /no function "gret". Did you mean "greet"/);
 });

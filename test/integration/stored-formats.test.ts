@@ -15,7 +15,7 @@ it("shows and applies the saved plan of format 1", async (t) => {
     "update terraform_data.changed",
   ]);
   assert.match((await box.tufa(["apply", "plan"])).stdout, /1 added, 1 changed, 1 destroyed[\s\S]*9007199254740993/);
-  assert.match(box.read("terraform.tfstate"), /"value":"after"/);
+  assert.match(box.read("terraform.tfstate"), /"value": "after"/);
 });
 
 it("refuses a saved plan of a newer format", async (t) => {

@@ -13,6 +13,7 @@ type Decrypted = Awaited<ReturnType<Cipher["decrypt"]>>;
 
 /** Seals each secret of a state or a journal record by itself, and leaves the rest readable. */
 export class SecretsCipher implements Cipher {
+  readonly reformats = true;
   /** Until this is set, what the passphrase at hand does not open stays sealed, so that the rest can be read. */
   mustOpen = false;
   hasSeenSecrets = false;

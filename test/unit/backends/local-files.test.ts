@@ -52,7 +52,7 @@ for (const [event, disturb] of [
 it("overwrites neither another state that took the file's place during a run, nor an earlier errored.tfstate", async (t) => {
   const { context, file } = folder(t);
   await store(context, dataObject("before"));
-  const theirs = readFileSync(file(STATE), "utf8").replaceAll("before", "theirs").replace('"serial":1', '"serial":2');
+  const theirs = readFileSync(file(STATE), "utf8").replaceAll("before", "theirs").replace('"serial": 1', '"serial": 2');
   writeFileSync(file("errored.tfstate"), "earlier");
   const session = await open(context, LOCKED);
   putInPlaceOf(file(STATE), theirs);

@@ -74,7 +74,7 @@ test("movedFrom renames a resource, its instances, or one into a key", async (t)
   assert.deepEqual(await bench.actions(), {});
   await bench.apply();
   assert.deepEqual(await bench.actions(), {});
-  assert.doesNotMatch(bench.read("terraform.tfstate"), /"name":"k","provider"/);
+  assert.doesNotMatch(bench.read("terraform.tfstate"), /"name": "k",\s+"provider"/);
 });
 
 test("a target takes what it depends on, and an exclusion what depends on it", async (t) => {

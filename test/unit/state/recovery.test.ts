@@ -14,6 +14,7 @@ import { it, type TestContext } from "node:test";
 import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { formatState } from "../../../src/state/format.ts";
+import { indentState } from "../../../src/state/indent.ts";
 import { State } from "../../../src/state/state.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import {
@@ -58,7 +59,7 @@ it("recovers under the lock, at the serial that readers saw, and names what was 
   const { context, file } = await crashed(t);
   const reader = await open(contextIn(context.dir));
   await (await open(context, LOCKED)).close();
-  assert.equal(readFileSync(file(STATE), "utf8"), formatState(reader));
+  assert.equal(readFileSync(file(STATE), "utf8"), indentState(formatState(reader)));
   assert.deepEqual(readdirSync(context.dir).sort(), [STATE, `${STATE}.backup`]);
   assert.equal(context.warnings.length, 1);
   assert.match(context.warnings[0]?.detail ?? "", /creating terraform_data\.begun: .*import it/);
