@@ -46,7 +46,7 @@ export abstract class BaseHost implements Host {
   readonly instances = new InstanceIndex(() => []);
   readonly knownOutputs: ReadonlySet<string> = new Set();
   readonly notes = new Map<string, string>();
-  readonly deletions: ObjectId[] = [];
+  readonly scheduledRemovals: ObjectId[] = [];
   private readonly limiter: ConcurrencyLimiter;
   private readonly schemas = new WeakMap<ProviderRequest, Promise<ProviderSchema>>();
   private readonly configured = new Map<string, Promise<Provider>>();

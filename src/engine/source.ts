@@ -60,8 +60,8 @@ export interface Host {
   readonly instances: InstanceIndex;
   /** The objects as they are now, in a phase that has a state. */
   readonly state: Pick<State, "get" | "objects"> | undefined;
-  /** In an apply, the objects whose deletion has been scheduled, whether or not it is done. */
-  readonly deletions: readonly ObjectId[];
+  /** In an apply, the objects whose removal has been scheduled, whether or not it is done. */
+  readonly scheduledRemovals: readonly ObjectId[];
   /** In an apply, the root outputs whose values the plan knew. */
   readonly knownOutputs: ReadonlySet<string>;
   /** What a source sets here while planning is kept with the plan, and is here again in the apply. It is no secret. */

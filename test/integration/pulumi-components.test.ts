@@ -19,7 +19,7 @@ const SITE = `const site = (name, inputs, options) =>
 
 async function stack(t: TestContext) {
   const box = await pulumiSandbox(t, {
-    "Pulumi.yaml": `${PROJECT}packages:\n  greeter: ./greeter\nconfig:\n  title: Shop\n`,
+    "Pulumi.yaml": `${PROJECT}packages:\n  greeter: ./greeter@0.1.0\nconfig:\n  title: Shop\n`,
   });
   cpSync(path.join(FIXTURES, "node-plugin"), box.path("greeter"), { recursive: true });
   installPlugin(box);
@@ -80,4 +80,38 @@ test("hooks run around operations, on components, after the program has finished
   assert.equal(calls(), "hook before b, delete b, hook after b");
   await box.tufa(["destroy", "-auto-approve"]);
   assert.equal(calls(), "hook before a, delete a, hook after a, hook before group, hook after group");
+});
+
+test("a reference to a resource leads to its default provider, and that to its settings", async (t) => {
+  const { box, run } = await stack(t);
+  box.write({ "Pulumi.default.yaml": "config:\n  cloud:region: near\n" });
+  await run(`
+    const describe = (urn) => pulumi.runtime.invoke("pulumi:pulumi:getResource", { urn });
+    exports.region = thing("a").urn.apply(describe).provider.apply((it) => describe(it.replace(/::\\w+$/, ""))).state.region;`);
+  assert.deepEqual(storedOutputs(box), { region: "near" });
+});
+
+test("what SDKs after 3.248 ask: the features at once, an invoke that waits for a component, and whether an object exists", async (t) => {
+  const { box, run } = await stack(t);
+  box.write({ "cloud/home/found.json": "{}" });
+  // The installed SDK has none of these messages, so the program writes and reads them by field number.
+  const { stdout } = await run(`
+    const fromSdk = require("module").createRequire(require.resolve("@pulumi/pulumi"));
+    const { BinaryReader, BinaryWriter } = fromSdk("google-protobuf");
+    const ask = (method, texts, wanted) => new Promise((resolve, reject) => {
+      const writer = new BinaryWriter();
+      for (const [number, text] of Object.entries(texts)) writer.writeString(Number(number), text);
+      const numbersIn = (bytes) => {
+        const [reader, found] = [new BinaryReader(bytes), []];
+        while (reader.nextField()) reader.getFieldNumber() === wanted ? found.push(reader.readInt32()) : reader.skipField();
+        return found.filter(Boolean).join();
+      };
+      const done = (error, answer) => (error ? reject(error) : resolve(answer));
+      pulumi.runtime.getMonitor().makeUnaryRequest("/pulumirpc.ResourceMonitor/" + method, Buffer.from, numbersIn, writer.getResultBuffer(), done);
+    });
+    exports.features = ask("GetDeploymentInfo", {}, 8);
+    exports.exist = ["found", "lost"].map((id) => ask("ExistsResource", { 1: "cloud:index:Thing", 2: id }, 1));
+    exports.isUnknown = site("docs", { pages: [{}] }).urn.apply((urn) => ask("Invoke", { 1: "cloud:index:describe", 13: urn }, 3));`);
+  assert.match(stdout, /\+ isUnknown += "1"/);
+  assert.deepEqual(storedOutputs(box), { features: "1,2,3,4,5,6,7,8,9,10,11,14", exist: ["1", ""], isUnknown: "" });
 });

@@ -96,3 +96,16 @@ test("an object is read ahead of what it depends on, and still takes the options
   const stored = JSON.parse(box.read("terraform.tfstate")).resources.find(({ name }) => name === "b");
   assert.match(Buffer.from(stored.instances[0].private, "base64").toString(), /\b420\b/);
 });
+
+test("a dynamic provider finds the stack's settings, its own also without their namespace, until its objects are deleted", async (t) => {
+  const box = await pulumiSandbox(t, {
+    "Pulumi.default.yaml": "config:\n  shop:size: large\n  pulumi-nodejs:colour: red\n",
+    "index.js": `const pulumi = require("@pulumi/pulumi");
+      const log = (action) => require("fs").appendFileSync("calls.log", action + " " + process.env.PULUMI_CONFIG + "\\n");
+      new pulumi.dynamic.Resource({ create: async () => (log("create"), { id: "a" }), delete: async () => log("delete") }, "a", {});`,
+  });
+  await box.tufa(APPLY);
+  await box.tufa(["destroy", "-auto-approve"]);
+  const settings = JSON.stringify({ colour: "red", "shop:size": "large", "pulumi-nodejs:colour": "red" });
+  assert.deepEqual(takeCalls(box), [`create ${settings}`, `delete ${settings}`]);
+});

@@ -164,12 +164,72 @@ test("what the plan did not show is asked about, and a plugin sees what the same
   assert.deepEqual(takeCalls(box), ["create cluster", "create namespace", "create wanted"]);
 });
 
+test("deletedWith leaves an object to a component, a provider or a retained resource, but only when that goes", async (t) => {
+  const { box, run } = await stack(t);
+  const cluster = `const cluster = new pulumi.ComponentResource("my:Cluster", "cluster"); thing("node", {}, { parent: cluster });`;
+  const far = `const far = new pulumi.ProviderResource("cloud", "far", {});
+    thing("app", {}, { provider: far, deletedWith: far });`;
+  const pod = (name: string) => `thing("${name}", {}, { deletedWith: cluster });`;
+  await run(`${cluster} ${far} ${pod("dropped")} ${pod("targeted")} ${pod("last")}
+    thing("table", {}, { deletedWith: thing("database", {}, { retainOnDelete: true }) });`);
+  takeCalls(box);
+
+  await run(`${cluster} ${far} ${pod("targeted")} ${pod("last")}`);
+  assert.deepEqual(takeCalls(box), ["delete dropped"]);
+  await box.tufa(["destroy", "-auto-approve", "-target=cloud_index_Thing.targeted"]);
+  assert.deepEqual(takeCalls(box), ["delete targeted"]);
+  await run(far);
+  assert.deepEqual(takeCalls(box), ["delete node"]);
+  await box.tufa(["destroy", "-auto-approve"]);
+  assert.deepEqual(takeCalls(box), []);
+});
+
+test("replaceWith follows a component that a trigger or another resource replaces, and spares its children", async (t) => {
+  const { box, run } = await stack(t);
+  const program = (n: number) => `
+    const group = (name, options) => new pulumi.ComponentResource("my:Group", name, {}, options);
+    const triggered = group("triggered", { replacementTrigger: ${n} });
+    thing("child", {}, { parent: triggered });
+    thing("first", {}, { replaceWith: [triggered] });
+    thing("second", {}, { replaceWith: [group("tied", { replaceWith: [thing("base", { zone: ${n} })] })] });
+    thing("steady", {}, { replaceWith: [group("steady", { replacementTrigger: 0 })] });`;
+  await run(program(1));
+  takeCalls(box);
+  await run(program(2));
+  assert.deepEqual(takeCalls(box, /^create /).sort(), ["create base", "create first", "create second"]);
+});
+
+test("envVarMappings hold for a provider's objects until they are deleted", async (t) => {
+  const { box, run } = await stack(t);
+  box.env.OTHER_REGION = "other";
+  await run(`const provider = new pulumi.ProviderResource("cloud", "p", {}, { envVarMappings: { OTHER_REGION: "CLOUD_REGION" } });
+    thing("a", { fixed: "a" }, { provider }); thing("b", { fixed: "b" });`);
+  assert.deepEqual(
+    [readdirSync(box.path("cloud/other")), readdirSync(box.path("cloud/home"))],
+    [["a.json"], ["b.json"]],
+  );
+  await run("");
+  assert.deepEqual(readdirSync(box.path("cloud/other")), []);
+});
+
+test("an interrupted program gets to run its own handler", async (t) => {
+  const { box } = await stack(t);
+  writeProgram(
+    box,
+    `process.on("SIGINT", () => { require("fs").writeFileSync("tidied", ""); process.exit(0); });
+    setInterval(() => {}, 1000);
+    console.log("at work");`,
+  );
+  const running = box.start("tufa", ["plan"]);
+  await running.waitFor(/at work/);
+  running.child.kill("SIGINT");
+  assert.equal((await running.result).status, 1);
+  assert.ok(box.exists("tidied"));
+});
+
 test("an option that Tufa lacks is refused by name", async (t) => {
   const { run } = await stack(t);
-  const { stderr } = await run(
-    `new pulumi.ProviderResource("cloud", "p", {}, { envVarMappings: { A: "B" } });`,
-    APPLY,
-    1,
-  );
-  assert.match(stderr, /Tufa does not support the envVarMappings option/);
+  const hooks = `{ afterCreate: [new pulumi.ResourceHook("after", () => {})] }`;
+  const { stderr } = await run(`new pulumi.ProviderResource("cloud", "p", {}, { hooks: ${hooks} });`, APPLY, 1);
+  assert.match(stderr, /Tufa does not support hooks on a provider/);
 });

@@ -108,7 +108,7 @@ export class Executor extends BaseHost {
       const name = formatObjectId(change);
       const earlier = this.removals.get(name);
       if (earlier) return schedule.endWith(task, earlier);
-      if (!does(change.action, "forget")) this.deletions.push(change);
+      this.scheduledRemovals.push(change);
       const removal = schedule
         .perform(task, () => this.failures.guard(this.removeObject(change)))
         .then(() => onRemoved?.(change));

@@ -67,11 +67,16 @@ export class Child {
     return this.running ? undefined : this.ended;
   }
 
+  /** Passes on a Ctrl-C, which a shielded process does not get by itself. */
+  interrupt(): void {
+    if (this.running) this.kill("SIGINT");
+  }
+
   /** Gives it that long to end by itself, and then ends it. */
   async close(graceMs: number): Promise<void> {
     this.process.ref();
     if (graceMs > 0) await within(graceMs, this.ended);
-    if (this.running) this.kill();
+    if (this.running) this.kill("SIGKILL");
     await this.ended;
     this.stdout.destroy();
     this.stderr.destroy();
@@ -79,11 +84,11 @@ export class Child {
     if (this.scratch) rmSync(this.scratch, { recursive: true, force: true });
   }
 
-  private kill(): void {
+  private kill(signal: NodeJS.Signals): void {
     try {
-      if (this.target !== undefined) process.kill(this.target, "SIGKILL");
+      if (this.target !== undefined) process.kill(this.target, signal);
     } catch {
-      this.process.kill("SIGKILL");
+      this.process.kill(signal);
     }
   }
 }

@@ -8,8 +8,9 @@ import { decodeFile } from "../../support/text.ts";
 import { type Bag, bagOf, type Property, reveal } from "../provider/properties.ts";
 import { parsePropertyPath, partAt } from "../provider/property-paths.ts";
 import type { Keyring } from "../secrets/keyring.ts";
-import { type PulumiProject, stackFileName, stackFileStem } from "./project.ts";
-import { qualified, requirePassphraseProvider, settingsOfStack } from "./stack-config.ts";
+import { isDeclaredSecret } from "./declarations.ts";
+import { type PulumiProject, qualified, stackFileName, stackFileStem } from "./project.ts";
+import { requirePassphraseProvider, settingsOfStack } from "./stack-config.ts";
 import { readYaml } from "./yaml.ts";
 
 interface StackFiles {
@@ -43,7 +44,7 @@ export async function setSetting(files: StackFiles, given: SettingKey, text: str
   const document = parseDocument(original, { schema: "failsafe" });
 
   let value: Node = scalarOf(text, steps.length > 0);
-  if (isSecret) {
+  if (isSecret || isDeclaredSecret(project, name)) {
     requirePassphraseProvider(content, fileName);
     const key = await keyring.key("The setting is to be a secret.");
     document.set("encryptionsalt", key.salt);

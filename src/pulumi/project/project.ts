@@ -82,9 +82,14 @@ function localPlugins(dir: string, { plugins, packages }: Bag): PulumiProject["l
   }));
   const packaged = Object.entries(bagOf(packages)).flatMap(([name, spec]) => {
     const source = textOf(spec) ?? textOf(bagOf(spec).source) ?? "";
-    return /^\.{0,2}\//.test(source) ? [{ name, dir: path.resolve(dir, source) }] : [];
+    return /^\.{0,2}\//.test(source) ? [{ name, dir: path.resolve(dir, source.replace(/@v?\d[^/]*$/, "")) }] : [];
   });
   return [...listed, ...packaged];
+}
+
+/** A setting's name as `namespace:name`. */
+export function qualified(key: string, project: PulumiProject): string {
+  return key.includes(":") ? key.replace(/^([^:]+):config:/, "$1:") : `${project.name}:${key}`;
 }
 
 /** Where the file with a stack's configuration belongs, relative to the project and without its extension. */

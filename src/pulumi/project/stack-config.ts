@@ -12,14 +12,14 @@ import {
   rewrite,
   secret,
   textOf,
+  withSecrets,
 } from "../provider/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import type { StackSalt } from "../secrets/keyring.ts";
 import type { Passphrase } from "../secrets/passphrase.ts";
-import { type PulumiProject, refuseFeature, stackFileName } from "./project.ts";
-import { readYaml, type YamlFile } from "./yaml.ts";
-
-const DECLARATION_KEYS = ["value", "default", "type", "description", "secret", "items"];
+import { declaredSettings } from "./declarations.ts";
+import { type PulumiProject, qualified, refuseFeature, stackFileName } from "./project.ts";
+import { asWritten, readYaml } from "./yaml.ts";
 
 /** By `namespace:name`, each value a string or a secret one. A structured value is JSON text. */
 export async function readStackConfig(
@@ -34,7 +34,8 @@ export async function readStackConfig(
     const key = qualified(name, project);
     return [key, hasSecret(stored[key] ?? null) ? secret(value) : value] as const;
   });
-  const settings = { ...stored, ...Object.fromEntries(overriding) };
+  const secretKeys = declaredSettings(project).flatMap(({ key, isSecret }) => (isSecret ? [key] : []));
+  const settings = withSecrets({ ...stored, ...Object.fromEntries(overriding) }, secretKeys);
   transcript.noteSecrets(settings);
   return mapBag(settings, asText);
 }
@@ -50,12 +51,15 @@ export async function settingsOfStack(
     const entries = Object.entries(settings).map(([key, value]) => [qualified(key, project), value] as const);
     return Object.fromEntries(entries.filter(([key]) => isWanted(key)));
   };
-  const defaults = select(projectDefaults(project.file));
+  const fallbacks = declaredSettings(project).flatMap(({ key, fallback }) =>
+    fallback === undefined ? [] : [[key, fallback]],
+  );
+  const defaults = select(Object.fromEntries(fallbacks));
   const name = stackFileName(project, stack);
   if (!name) return defaults;
   const { typed, written } = readYaml(project.dir, name);
   if (typed.environment) refuseFeature("ESC environments", name);
-  const given = select(mapBag(bagOf(typed.config), (value, key) => settingOf(value, bagOf(written.config)[key])));
+  const given = select(mapBag(bagOf(typed.config), (value, key) => asWritten(value, bagOf(written.config)[key])));
   if (!hasCiphertext(given)) return { ...defaults, ...given };
 
   requirePassphraseProvider(typed, name);
@@ -97,31 +101,10 @@ export function stackSalt(project: PulumiProject, stack: string): StackSalt | un
   return document && salt ? { salt, document } : undefined;
 }
 
-export function qualified(key: string, project: PulumiProject): string {
-  return key.includes(":") ? key.replace(/^([^:]+):config:/, "$1:") : `${project.name}:${key}`;
-}
-
 function asText(value: Property): Property {
   const plain = reveal(value);
   const text = typeof plain === "string" ? plain : JSON.stringify(plain);
   return hasSecret(value) ? secret(text) : text;
-}
-
-/** A scalar is taken as it was written, and a structure with its types. */
-function settingOf(typed: Property | undefined, written: Property | undefined): Property {
-  return (typeof written === "string" ? written : typed) ?? "";
-}
-
-function projectDefaults({ typed, written }: YamlFile): Bag {
-  const entries = Object.entries(bagOf(typed.config)).flatMap(([key, given]): [string, Property][] => {
-    const text = bagOf(written.config)[key];
-    if (!isBag(given) || !DECLARATION_KEYS.some((name) => name in given)) return [[key, settingOf(given, text)]];
-    const field = ["value", "default"].find((name) => name in given);
-    if (!field) return [];
-    const value = settingOf(given[field], bagOf(text)[field]);
-    return [[key, given.secret === true ? secret(value) : value]];
-  });
-  return Object.fromEntries(entries);
 }
 
 function ciphertextOf(part: Property): string | undefined {

@@ -29,3 +29,8 @@ export function readYaml(dir: string, name: string): YamlFile {
   };
   return { typed: parse("core"), written: parse("failsafe") };
 }
+
+/** A scalar is taken as it was written, and a structure with its types. */
+export function asWritten(typed: Property | undefined, written: Property | undefined): Property {
+  return (typeof written === "string" ? written : typed) ?? "";
+}

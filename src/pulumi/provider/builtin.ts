@@ -7,7 +7,7 @@ import { BUILTIN_PLUGIN } from "./request.ts";
 
 export const STASH_TYPE = "pulumi:index:Stash";
 
-/** Serves the objects that exist only in state: a Stash, and the mark that a component with hooks has been created. */
+/** Serves the objects that exist only in state: a Stash, and what is remembered of a component. */
 export class BuiltinPlugin implements PluginConnection {
   readonly name = BUILTIN_PLUGIN;
   private readonly handlers = new Map<string, (request: Uint8Array) => Uint8Array>();
@@ -23,6 +23,8 @@ export class BuiltinPlugin implements PluginConnection {
     }));
     this.handle(rpc.DELETE, () => ({}));
   }
+
+  async start(): Promise<void> {}
 
   async call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
     const handler = this.handlers.get(method.path);

@@ -25,16 +25,8 @@ export function pulumiPackage(
     async start() {
       if (isBuiltin) return new PulumiProvider(new Plugin(new BuiltinPlugin(), { request }, vault, transcript));
       const found = await find();
-      const process = new PluginProcess(describePlugin(request), transcript);
-      const plugin = new Plugin(process, { request, archive: found.checksum }, vault, transcript);
-      try {
-        await process.start(found);
-        if (request.parameterization) await plugin.parameterize(request.parameterization);
-        return new PulumiProvider(plugin);
-      } catch (cause) {
-        await process.close();
-        throw cause;
-      }
+      const process = new PluginProcess(describePlugin(request), found, transcript);
+      return new PulumiProvider(new Plugin(process, { request, archive: found.checksum }, vault, transcript));
     },
     checksum: async () => (isBuiltin ? undefined : (await find()).checksum),
     close: async () => undefined,

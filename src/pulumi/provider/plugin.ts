@@ -74,25 +74,18 @@ export class Plugin {
     return this.abilities.supportsAutonaming === true;
   }
 
-  async parameterize({ name, version, value }: NonNullable<ProviderRequest["parameterization"]>): Promise<void> {
-    const answer = await this.call(rpc.PARAMETERIZE, {
-      value: { name, version, value: Buffer.from(value, "base64") },
-    });
-    if (answer.name === name) return;
-    fail(
-      "Wrong package",
-      `The plugin ${this.connection.name} was asked for the package ${name}, and offered "${answer.name ?? ""}".`,
-    );
-  }
-
-  async configure(urn: string, given: Bag): Promise<void> {
+  /** The plugin starts only now, since its environment is part of its configuration. */
+  async configure(urn: string, given: Bag, envVarMappings?: Bag): Promise<void> {
+    const { request } = this.providerRecord;
+    await this.connection.start(envVarMappings ?? {});
+    if (request.parameterization) await this.parameterize(request.parameterization);
     const checked = await this.optional(rpc.CHECK_CONFIG, { ...named(urn), olds: {}, news: this.out(given) });
     this.refuse("Invalid provider configuration", checked?.failures);
     const config = checked?.properties ? this.in(checked.properties, given) : given;
     this.config = config;
-    this.providerRecord = storable({ ...this.providerRecord, urn, config });
+    this.providerRecord = storable({ ...this.providerRecord, urn, config, envVarMappings });
     if (!this.isConfigured) return;
-    const namespace = packageName(this.providerRecord.request);
+    const namespace = packageName(request);
     const { version: _, ...settings } = config;
     this.abilities = await this.call(rpc.CONFIGURE, {
       variables: Object.entries(bagOf(reveal(withoutReferences(settings)))).map(([name, value]) => ({
@@ -162,10 +155,9 @@ export class Plugin {
   }
 
   /** An object that Tufa does not manage. Some plugins look for what is known of it among the inputs. */
-  async get(urn: string, id: string, state: Bag): Promise<Written> {
+  async get(urn: string, id: string, state: Bag): Promise<Written | undefined> {
     if (!this.isConfigured) return { id, outputs: {} };
-    const found = await this.read(urn, { id, inputs: state, outputs: state });
-    return found ?? fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
+    return this.read(urn, { id, inputs: state, outputs: state });
   }
 
   async delete(urn: string, old: Existing, timeout: number | undefined): Promise<void> {
@@ -203,6 +195,21 @@ export class Plugin {
 
   async cancel(): Promise<void> {
     await this.optional(rpc.CANCEL, {});
+  }
+
+  private async parameterize({
+    name,
+    version,
+    value,
+  }: NonNullable<ProviderRequest["parameterization"]>): Promise<void> {
+    const answer = await this.call(rpc.PARAMETERIZE, {
+      value: { name, version, value: Buffer.from(value, "base64") },
+    });
+    if (answer.name === name) return;
+    fail(
+      "Wrong package",
+      `The plugin ${this.connection.name} was asked for the package ${name}, and offered "${answer.name ?? ""}".`,
+    );
   }
 
   private async diffConfig(other: PluginRecord): Promise<string[]> {

@@ -9,6 +9,7 @@ import { GrpcServer } from "../../providers/rpc/server.ts";
 import type { Environment } from "../../support/environment.ts";
 import { within } from "../../support/within.ts";
 import type { PluginConnection } from "./connection.ts";
+import type { Bag } from "./properties.ts";
 import type { Transcript } from "./transcript.ts";
 import { serveVersionCheck } from "./version.ts";
 
@@ -29,7 +30,12 @@ export function withoutProxyForLoopback(env: Environment): Environment {
   return { ...env, no_grpc_proxy: [env.no_grpc_proxy || env.no_proxy, LOOPBACK].filter(Boolean).join(",") };
 }
 
-/** A running plugin, with the server to which it sends its log. */
+function withMappings(env: Environment, mappings: Bag): Environment {
+  const mapped = Object.entries(mappings).filter(([own]) => env[own] !== undefined);
+  return { ...env, ...Object.fromEntries(mapped.map(([own, name]) => [name, env[own]])) };
+}
+
+/** A plugin's process, with the server to which it sends its log. */
 export class PluginProcess implements PluginConnection {
   private readonly engine = new GrpcServer();
   private output: ProviderOutput | undefined;
@@ -38,10 +44,13 @@ export class PluginProcess implements PluginConnection {
 
   constructor(
     readonly name: string,
+    private readonly launch: Launch,
     private readonly transcript: Transcript,
   ) {}
 
-  async start({ command, args, cwd, env }: Launch): Promise<void> {
+  async start(envVarMappings: Bag): Promise<void> {
+    const { command, args, cwd } = this.launch;
+    const env = withMappings(this.launch.env, envVarMappings);
     this.transcript.serve(this.engine, `the plugin ${this.name}`);
     serveVersionCheck(this.engine);
     const engine = `${LOOPBACK}:${await this.engine.listen(`${LOOPBACK}:0`)}`;

@@ -35,6 +35,7 @@ import {
   bagOf,
   filterBag,
   hasUnknown,
+  isBag,
   isSigned,
   member,
   PROVIDER_CODE,
@@ -50,7 +51,7 @@ const OBJECT_TYPE = blockType(RESOURCE_SCHEMA.block);
 const ABSENT = { value: nullValue(OBJECT_TYPE), requiresReplace: [], objects: [], diagnostics: [] };
 const WITHHELD = "The object is in the state without its secret outputs.";
 
-/** A Pulumi plugin as a provider. Its configuration is an object with its `urn` and its `inputs`. */
+/** A Pulumi plugin as a provider. Its configuration is an object with its `urn`, `inputs` and `envVarMappings`. */
 export class PulumiProvider implements Provider {
   readonly open: Provider["open"];
   readonly renew: Provider["renew"];
@@ -70,8 +71,8 @@ export class PulumiProvider implements Provider {
 
   configure(config: Value): Promise<Answer> {
     return answering(async () => {
-      const { urn, inputs = {} } = bagOf(fromValue(config));
-      await this.plugin.configure(String(urn), openBag(inputs));
+      const { urn, inputs = {}, envVarMappings } = bagOf(fromValue(config));
+      await this.plugin.configure(String(urn), openBag(inputs), isBag(envVarMappings) ? envVarMappings : undefined);
       return NO_OBJECTION;
     });
   }

@@ -1,6 +1,9 @@
 // What the adapter keeps of an object in its private data. docs/formats.md describes it.
+import { isPulumiProvider } from "../../addresses/provider-source.ts";
+import { formatInstance } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
+import type { StateObject } from "../../state/state.ts";
 import { type Bag, filterBag, hasSecret, type Property } from "./properties.ts";
 import { DYNAMIC_PLUGIN, pluginName } from "./request.ts";
 
@@ -11,6 +14,7 @@ export interface PluginRecord {
   readonly urn: string;
   readonly request: ProviderRequest;
   readonly config: Bag;
+  readonly envVarMappings?: Bag;
   /** `PLATFORM:SHA256` of the plugin's archive, if Tufa downloaded it. */
   readonly archive?: string;
   /** In version 1, the secret settings, which `config` then lacks, encrypted with the stack's passphrase. */
@@ -89,4 +93,10 @@ export function decodeRecord(data: Uint8Array | undefined): ObjectRecord {
     ? "It was written by a later release of Tufa."
     : "The private data of a Pulumi resource is missing or damaged. Restore the state from a backup.";
   return fail("Cannot read an object in state", detail);
+}
+
+export function recordOf(object: StateObject): ObjectRecord {
+  if (isPulumiProvider(object.provider.source)) return decodeRecord(object.private);
+  const detail = `${formatInstance(object.address)} was not made by a Pulumi program. Check that this is the right state.`;
+  return fail("State is not that of a Pulumi stack", detail);
 }

@@ -1,9 +1,10 @@
 // The `pulumi:autonaming` setting, which tells plugins what to call the objects that the program does not name.
 import { createHash } from "node:crypto";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import { parseSetting } from "../project/declarations.ts";
 import { ORGANIZATION } from "../project/project.ts";
 import type { Autonaming } from "../provider/options.ts";
-import { type Bag, bagOf, isBag, member, type Property, unwrap } from "../provider/properties.ts";
+import { type Bag, bagOf, isBag, member, type Property } from "../provider/properties.ts";
 import type { Urn } from "../provider/urn.ts";
 import { packageOf, type StackName } from "./providers.ts";
 
@@ -26,7 +27,9 @@ export class Autonamer {
     private readonly stack: StackName,
     private readonly config: Bag,
   ) {
-    this.rules = checkedRules(String(unwrap(config[SETTING] ?? "{}")));
+    const rules = parseSetting(config[SETTING] ?? "{}");
+    checkRule(rules, ["providers", "resources"]);
+    this.rules = bagOf(rules);
   }
 
   /** The rule for a type takes precedence over the one for its package, and that over the general one. */
@@ -76,17 +79,6 @@ function randomText(expression: string, seed: Uint8Array): string | undefined {
   if (!alphabet) return undefined;
   if (Number(length) > LONGEST_RANDOM_PART) refuse(`asks for more than ${LONGEST_RANDOM_PART} random characters`);
   return Array.from(bytes(Number(length)), (byte) => alphabet[byte % alphabet.length]).join("");
-}
-
-function checkedRules(text: string): Bag {
-  let rules: Property;
-  try {
-    rules = JSON.parse(text);
-  } catch {
-    rules = text;
-  }
-  checkRule(rules, ["providers", "resources"]);
-  return bagOf(rules);
 }
 
 /** `nested` names the key under which each further level of rules lies. */

@@ -36,11 +36,12 @@ export class Components {
     }
     const inputs = await withHashes(request.inputs ?? {}, places);
     const answer = await unlessFailed(host, plugin.construct({ ...request, ...this.settings(), inputs, dependencies }));
-    const resource = tree.get(answer.urn ?? "");
+    // A component without children need not register itself.
+    const resource = tree.find(answer.urn) ?? tree.declare({ ...request, dependencies });
     resource.provider = provider;
     // The SDK takes a dependency on a component to mean its children, but cannot see these.
     resource.dependencies = union([resource, ...descendantsOf(resource)].map((each) => each.dependencies));
-    return answer;
+    return { ...answer, urn: formatUrn(resource.urn) };
   }
 
   async call(request: MethodCall): Promise<Decoded<typeof CallResult>> {
@@ -50,16 +51,8 @@ export class Components {
     return unlessFailed(host, plugin.callMethod({ ...request, ...this.settings(), args }));
   }
 
-  /** A provider answers its own methods, and the provider of any other resource that resource's. */
-  private providerOf(request: MethodCall): ProviderGoal {
-    const { tree, providers } = this.context;
-    const { token = "", args = {} } = request;
-    const receiver = tree.find(textOf(bagOf(args.__self__).urn));
-    const isOwn = token.startsWith(PROVIDER_TYPE_PREFIX) || !request.provider;
-    return (isOwn && receiver?.provider) || providers.choose(token, request);
-  }
-
-  private settings() {
+  /** What an SDK needs to know of the run. */
+  settings() {
     const { host, stack, config } = this.context;
     const { values, secretKeys } = revealedConfig(config);
     return {
@@ -71,5 +64,14 @@ export class Components {
       parallel: UNLIMITED,
       monitor: this.monitorAddress(),
     };
+  }
+
+  /** A provider answers its own methods, and the provider of any other resource that resource's. */
+  private providerOf(request: MethodCall): ProviderGoal {
+    const { tree, providers } = this.context;
+    const { token = "", args = {} } = request;
+    const receiver = tree.find(textOf(bagOf(args.__self__).urn));
+    const isOwn = token.startsWith(PROVIDER_TYPE_PREFIX) || !request.provider;
+    return (isOwn && receiver?.provider) || providers.choose(token, request);
   }
 }

@@ -1,3 +1,4 @@
+import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderGoal } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { refuseFeature } from "../project/project.ts";
@@ -13,7 +14,14 @@ import { withHashes } from "./assets.ts";
 import type { Components } from "./components.ts";
 import { hasHooks } from "./hooks.ts";
 import { ManagedResources } from "./managed.ts";
-import { type INVOKE, type READ_RESOURCE, type Registered, type Registration, SKIPPED } from "./messages.ts";
+import {
+  type EXISTS,
+  type INVOKE,
+  type READ_RESOURCE,
+  type Registered,
+  type Registration,
+  SKIPPED,
+} from "./messages.ts";
 import { normalized, refuseUnsupportedOptions } from "./options.ts";
 import { packageOf } from "./providers.ts";
 import { type DeclaredResource, union } from "./resource-tree.ts";
@@ -73,21 +81,29 @@ export class Deployment {
     const provider = this.providerOf(resource, request);
     resource.dependencies = union([resource.dependencies, provider.dependencies]);
     if (id !== UNKNOWN) {
-      const found = await (await pluginOf(host, provider)).get(urn, id, await withHashes(inputs, places));
+      const found =
+        (await (await pluginOf(host, provider)).get(urn, id, await withHashes(inputs, places))) ??
+        fail("Resource not found", `The plugin found no object with the ID "${id}" for ${urn}.`);
       resource.id = found.id;
       resource.outputs = withSecrets(found.outputs, request.secretOutputs ?? []);
     }
     return { urn, outputs: resource.outputs };
   }
 
-  /** A plugin's objection is returned, since the program may want to catch it. */
-  async invoke(given: Decoded<typeof INVOKE.request>): Promise<Bag | Objection> {
+  async exists(given: Decoded<typeof EXISTS.request>): Promise<Decoded<typeof EXISTS.response>> {
+    const { host, stack, tree, providers, places } = this.context;
+    const { type = "", id = "", inputs = {} } = given;
+    const plugin = await pluginOf(host, providers.choose(type, tree.inherit({ ...given, custom: true })));
+    if (id === "" || id === UNKNOWN || !plugin.isConfigured) return { isUnknown: true };
+    const urn = formatUrn({ ...stack, parents: [], type, name: id });
+    return { exists: (await plugin.get(urn, id, await withHashes(inputs, places))) !== undefined };
+  }
+
+  /** A plugin's objection is returned, since the program may want to catch it. Nothing means an unknown result. */
+  async invoke(given: Decoded<typeof INVOKE.request>): Promise<Bag | Objection | undefined> {
     const { host, tree, providers, transforms, places } = this.context;
-    if (given.token === GET_RESOURCE) {
-      const { urn, id = "", outputs, providers: own } = tree.get(String(given.args?.urn));
-      const provider = own.get(packageOf(urn.type)) ?? "";
-      return { urn: formatUrn(urn), id: id === UNKNOWN ? "" : id, provider, state: outputs };
-    }
+    if (given.token === GET_RESOURCE) return this.describe(String(given.args?.urn));
+    if (given.dependencies?.some((urn) => tree.isUnmade(urn))) return undefined;
     const request = await unlessFailed(host, transforms.applyToInvoke(given));
     const { token = "", args = {} } = request;
     if (token === READ_STACK_OUTPUTS) return this.readStack(args);
@@ -96,11 +112,22 @@ export class Deployment {
     return plugin.invoke(token, await withHashes(args, places)).catch(onlyObjection);
   }
 
+  /** Answers a reference to a resource. A default provider is one too, although no program declares it. */
+  private describe(urn: string): Bag {
+    const { tree, providers } = this.context;
+    const settings = providers.settingsAt(urn);
+    if (settings && !tree.find(urn)) return { urn, id: PROVIDER_ID, provider: "", state: settings };
+    const { id = "", outputs, provider } = tree.get(urn);
+    return { urn, id: id === UNKNOWN ? "" : id, provider: providers.referenceTo(provider), state: outputs };
+  }
+
   private async declare(request: Registration, transforms: DeclaredResource["transforms"]): Promise<Registered> {
     const { tree, providers, places } = this.context;
     const resource = tree.declare(request, transforms);
     const urn = formatUrn(resource.urn);
-    if (!request.custom && !hasHooks(request.hooks)) return { urn, outputs: {} };
+    // A component gets an object in the state only where that must tell which hooks are due, or that a trigger has changed.
+    const isRemembered = hasHooks(request.hooks) || (request.replacementTrigger ?? null) !== null;
+    if (!request.custom && !isRemembered) return { urn, outputs: {} };
 
     resource.inputs = await withHashes(withoutOutputValues(request.inputs ?? {}), places);
     if (!request.custom) return this.markComponent(resource, request);
@@ -121,11 +148,11 @@ export class Deployment {
     return { urn, id: id === UNKNOWN ? "" : id, outputs, result: isUnmade ? SKIPPED : undefined };
   }
 
-  /** Only the state can tell which hooks of a component are due, so one that has any gets an object there. */
   private async markComponent(resource: DeclaredResource, request: Registration): Promise<Registered> {
     const { providers, hooks } = this.context;
-    const { type, name, hooks: binding = {} } = request;
-    const { operation } = await this.managed.register(resource, { type, name, hooks: binding }, providers.builtin);
+    const { type, name, hooks: binding = {}, replacementTrigger } = request;
+    const mark = { type, name, hooks: binding, replacementTrigger };
+    const { operation } = await this.managed.register(resource, mark, providers.builtin);
     if (operation)
       this.onOutputs.set(resource, (newOutputs) => hooks.run("after", binding, { ...operation, newOutputs }));
     return { urn: formatUrn(resource.urn), outputs: {} };

@@ -41,7 +41,7 @@ export class ManagedResources {
   }
 
   async register(resource: DeclaredResource, request: Registration, provider: ProviderGoal): Promise<ManagedResult> {
-    const { host, hooks, tree } = this.context;
+    const { host, hooks } = this.context;
     const { inputs, protect, retain } = resource;
     const address = addressOf(resource.urn);
     const name = this.reserve(formatInstance(address), formatUrn(resource.urn));
@@ -55,9 +55,6 @@ export class ManagedResources {
     const binding = hasHooks(request.hooks) ? request.hooks : undefined;
     // The closing hooks wait until the result has been recorded.
     const around = binding && hooks.around(binding, (done) => (operation = done));
-    const tiedTo = [resource.deletedWith, ...(request.replaceWith ?? [])].map(
-      (urn) => tree.find(urn)?.action ?? "no-op",
-    );
     const outcome = await host.register({
       address,
       provider,
@@ -68,7 +65,7 @@ export class ManagedResources {
       previous: resource.aliases.map(addressOf),
       preventDestroy: protect,
       protection: "protect",
-      replaceTriggered: tiedTo.some(isReplace),
+      replaceTriggered: resource.isReplaced,
       hiddenPaths: hiddenPathsOf(request),
       importId: request.importId || undefined,
       verify: async (result) => refuseReplacingImport(name, request, actionOf(result)),
@@ -78,6 +75,7 @@ export class ManagedResources {
     if (skipped && id === UNKNOWN) this.unmade.add(name);
     resource.dependencies = [...dependencies, name];
     resource.action = actionOf(outcome);
+    resource.isReplaced = isReplace(resource.action);
     resource.isLongStanding = !request.importId && !does(resource.action, "create");
     if (binding && host.purpose === "plan") {
       operation = plannedOperation(formatUrn(resource.urn), outcome);

@@ -63,6 +63,37 @@ export const SKIPPED = 2;
 /** The engine limits parallel work, so an SDK need not. */
 export const UNLIMITED = 2 ** 31 - 1;
 
+/** What Tufa supports, by the names that older SDKs ask for, with the numbers that newer ones look for. */
+export const FEATURES = {
+  secrets: 0,
+  resourceReferences: 1,
+  outputValues: 2,
+  aliasSpecs: 3,
+  replacementTrigger: 4,
+  deletedWith: 5,
+  replaceWith: 6,
+  transforms: 7,
+  invokeTransforms: 8,
+  parameterization: 9,
+  resourceHooks: 10,
+  errorHooks: 11,
+  invokeDependsOn: 14,
+} as const;
+
+export const DEPLOYMENT_INFO = method(
+  "GetDeploymentInfo",
+  Empty,
+  message({
+    project: field(1, string),
+    stack: field(2, string),
+    organization: field(3, string),
+    config: entries(4, string),
+    secretKeys: repeated(5, string),
+    isPreview: field(6, bool),
+    parallel: field(7, int),
+    features: repeated(8, int),
+  }),
+);
 export const SUPPORTS_FEATURE = method(
   "SupportsFeature",
   message({ id: field(1, string) }),
@@ -125,8 +156,24 @@ export const INVOKE = method(
     downloadUrl: field(6, string),
     checksums: entries(8, bytes),
     packageRef: field(9, string),
+    dependencies: repeated(13, string),
   }),
-  message({ result: field(1, struct) }),
+  message({ result: field(1, struct), isUnknown: field(3, bool) }),
+);
+export const EXISTS = method(
+  "ExistsResource",
+  message({
+    type: field(1, string),
+    id: field(2, string),
+    parent: field(3, string),
+    inputs: field(4, struct),
+    provider: field(5, string),
+    version: field(6, string),
+    downloadUrl: field(7, string),
+    checksums: entries(8, bytes),
+    packageRef: field(9, string),
+  }),
+  message({ exists: field(1, bool), isUnknown: field(2, bool) }),
 );
 export const SIGNAL_SHUTDOWN = method("SignalAndWaitForShutdown", Empty, Empty);
 export const CALL_METHOD = method(

@@ -14,20 +14,6 @@ import type { RunContext } from "./run-context.ts";
 
 /** An SDK that asks for this is also one that signals the end of the program. */
 const SIGNALS_SHUTDOWN = "resourceHooks";
-const FEATURES = [
-  "secrets",
-  "resourceReferences",
-  "outputValues",
-  "aliasSpecs",
-  "parameterization",
-  "transforms",
-  "invokeTransforms",
-  "resourceHooks",
-  "errorHooks",
-  "deletedWith",
-  "replaceWith",
-  "replacementTrigger",
-];
 
 /** What a program and its remote components call. After a failure it answers no more, so that they go no further. */
 export class Monitor {
@@ -50,9 +36,12 @@ export class Monitor {
     transcript.serve(this.server, "the program", (text) => this.failures.add(programError(text)));
     serveVersionCheck(this.server);
     this.handle(rpc.SUPPORTS_FEATURE, ({ id = "" }) => {
-      // Later it is the SDK of a component that asks.
-      if (id === SIGNALS_SHUTDOWN && !this.hasBegun) this.owesSignal = true;
-      return { isSupported: FEATURES.includes(id) };
+      if (id === SIGNALS_SHUTDOWN) this.expectSignal();
+      return { isSupported: Object.hasOwn(rpc.FEATURES, id) };
+    });
+    this.handle(rpc.DEPLOYMENT_INFO, () => {
+      this.expectSignal();
+      return { ...components.settings(), features: Object.values(rpc.FEATURES) };
     });
     this.held = new Promise((hold) => {
       this.server.handle(rpc.SIGNAL_SHUTDOWN, async () => {
@@ -69,11 +58,12 @@ export class Monitor {
       return deployment.register(request);
     });
     this.handle(rpc.READ_RESOURCE, (request) => deployment.read(request));
+    this.handle(rpc.EXISTS, (request) => deployment.exists(request));
     this.handle(rpc.CALL_METHOD, (request) => components.call(request));
     this.server.handle(rpc.INVOKE, async (request) => {
       const result = await this.attend(() => deployment.invoke(request));
       if (result instanceof TufaError) throw result;
-      return { result };
+      return result ? { result } : { isUnknown: true };
     });
     this.accept(rpc.REGISTER_OUTPUTS, ({ urn = "", outputs = {} }) => deployment.registerOutputs(urn, outputs));
     this.accept(rpc.REGISTER_TRANSFORM, (callback) => transforms.ofStack.push(callback));
@@ -103,6 +93,11 @@ export class Monitor {
 
   close(): void {
     this.server.close();
+  }
+
+  /** Once the program has begun, it is the SDK of a component that asks about features. */
+  private expectSignal(): void {
+    if (!this.hasBegun) this.owesSignal = true;
   }
 
   /** For a method that answers nothing. */

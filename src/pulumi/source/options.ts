@@ -22,17 +22,10 @@ export function normalized(request: Registration): Registration {
   };
 }
 
-export function refuseUnsupportedOptions({
-  type = "",
-  name,
-  hooks,
-  stateMigrations,
-  envVarMappings,
-}: Registration): void {
+export function refuseUnsupportedOptions({ type = "", name, hooks, stateMigrations }: Registration): void {
   if (stateMigrations) refuseFeature("state migrations", `${type} "${name}"`);
   if (type.startsWith(PROVIDER_TYPE_PREFIX) && hasHooks(hooks))
     refuseFeature("hooks on a provider", `${type} "${name}"`);
-  if (envVarMappings) refuseFeature("the envVarMappings option", `${type} "${name}"`);
 }
 
 /** What the adapter needs to know of a registration. */

@@ -15,6 +15,8 @@ import { unlessFailed } from "./run-context.ts";
 
 const CLEAN_EXIT = "exited with status 0";
 const LAST_WORDS_MS = 1000;
+/** How long an interrupted program has for its own handler. */
+const CLEAN_UP_MS = 5000;
 
 export interface Execution {
   readonly project: PulumiProject;
@@ -62,7 +64,9 @@ export class ProgramProcess {
   }
 
   async close(): Promise<void> {
-    await this.child?.close(0);
+    const isInterrupted = this.host.signal.aborted;
+    if (isInterrupted) this.child?.interrupt();
+    await this.child?.close(isInterrupted ? CLEAN_UP_MS : 0);
     this.monitor.close();
   }
 

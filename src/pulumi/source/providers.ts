@@ -10,10 +10,10 @@ import { settingsOf } from "../project/stack-config.ts";
 import { type Bag, textOf, unwrap } from "../provider/properties.ts";
 import type { PluginRecord } from "../provider/record.ts";
 import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, packageName, pluginSource } from "../provider/request.ts";
-import { formatUrn, type Urn } from "../provider/urn.ts";
+import { formatUrn, PROVIDER_ID, type Urn } from "../provider/urn.ts";
 import { toValue } from "../provider/values.ts";
 import { PROVIDER_TYPE_PREFIX, providerAddress } from "./addresses.ts";
-import type { REGISTER_PACKAGE } from "./messages.ts";
+import type { REGISTER_PACKAGE, Registration } from "./messages.ts";
 
 type PackageSpec = Decoded<typeof REGISTER_PACKAGE.request>;
 
@@ -58,7 +58,9 @@ function checkedVersion(text: string): string {
 export class Providers {
   private readonly packages = new Map<string, ProviderRequest>();
   private readonly defaults = new Map<string, ProviderGoal>();
-  private readonly explicit = new Map<string, ProviderGoal>();
+  /** The explicit and the default ones, by URN. */
+  private readonly registered = new Map<string, { goal: ProviderGoal; config: Bag }>();
+  private readonly urns = new Map<ProviderGoal, string>();
   /** Those that have been used, by URN and package. */
   private readonly used = new Map<string, ProviderGoal>();
 
@@ -82,15 +84,15 @@ export class Providers {
   }
 
   goalFor(record: PluginRecord, dependencies: readonly string[] = []): ProviderGoal {
-    const { urn, request, config } = record;
+    const { urn, request, config, envVarMappings = null } = record;
     const goal: ProviderGoal = {
       address: providerAddress(record),
       request,
-      variant: sha256(JSON.stringify([this.run, urn, requestIdentity(request), config])),
+      variant: sha256(JSON.stringify([this.run, urn, requestIdentity(request), config, envVarMappings])),
       dependencies,
       config: async () => {
         this.started.push(goal);
-        return toValue({ urn, inputs: config });
+        return toValue({ urn, inputs: config, envVarMappings });
       },
     };
     return goal;
@@ -105,16 +107,27 @@ export class Providers {
     return ref;
   }
 
-  addExplicit(urn: Urn, choice: Choice, inputs: Bag, dependencies: readonly string[]): ProviderGoal {
+  addExplicit(urn: Urn, choice: Registration, inputs: Bag, dependencies: readonly string[]): ProviderGoal {
     const request = this.request(urn.type.slice(PROVIDER_TYPE_PREFIX.length), {
       ...choice,
       version: choice.version || textOf(inputs.version),
       downloadUrl: choice.downloadUrl || textOf(inputs.pluginDownloadURL),
     });
-    const record = { urn: formatUrn(urn), request, config: withVersion(inputs, request) };
-    const goal = this.goalFor(record, dependencies);
-    this.explicit.set(record.urn, goal);
-    return goal;
+    const envVarMappings =
+      choice.envVarMappings && Object.fromEntries(choice.envVarMappings.map(({ key, value }) => [key, value]));
+    return this.register(
+      { urn: formatUrn(urn), request, config: withVersion(inputs, request), envVarMappings },
+      dependencies,
+    );
+  }
+
+  settingsAt(urn: string): Bag | undefined {
+    return this.registered.get(urn)?.config;
+  }
+
+  /** `URN::ID`, or empty for no provider. */
+  referenceTo(goal: ProviderGoal | undefined): string {
+    return goal ? `${this.urns.get(goal)}::${PROVIDER_ID}` : "";
   }
 
   /** The provider for a type or a function, whose token begins with the name of its package. */
@@ -131,9 +144,18 @@ export class Providers {
     return this.used.get(successionKey({ address: providerAddress(record), request: record.request }));
   }
 
+  private register(record: PluginRecord, dependencies: readonly string[] = []): ProviderGoal {
+    const goal = this.goalFor(record, dependencies);
+    this.registered.set(record.urn, { goal, config: record.config });
+    this.urns.set(goal, record.urn);
+    return goal;
+  }
+
   private referredTo(reference: string): ProviderGoal {
     const urn = providerUrn(reference);
-    return this.explicit.get(urn) ?? fail("Unknown provider", `The program has not registered the provider ${urn}.`);
+    return (
+      this.registered.get(urn)?.goal ?? fail("Unknown provider", `The program has not registered the provider ${urn}.`)
+    );
   }
 
   private request(name: string, choice: Choice): ProviderRequest {
@@ -153,7 +175,7 @@ export class Providers {
       fail("Default provider disabled", `pulumi:disable-default-providers covers ${name}. Pass an explicit provider.`);
     }
     const urn = defaultProviderUrn(this.stack, request);
-    const goal = this.goalFor({ urn, request, config: this.settingsFor(request) });
+    const goal = this.register({ urn, request, config: this.settingsFor(request) });
     this.defaults.set(requestIdentity(request), goal);
     return goal;
   }

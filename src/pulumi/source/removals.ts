@@ -1,7 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isPulumiProvider } from "../../addresses/provider-source.ts";
-import { formatInstance } from "../../addresses/resource.ts";
-import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import { warning } from "../../diagnostics/diagnostic.ts";
 import { APPLYING, PLANNING } from "../../engine/purpose.ts";
 import type { Host, ProviderGoal, Removal } from "../../engine/source.ts";
 import { decodeObject } from "../../state/decode.ts";
@@ -11,10 +9,10 @@ import { operationOn } from "../provider/hooked.ts";
 import type { DeletionOptions } from "../provider/options.ts";
 import { reveal, UNKNOWN } from "../provider/properties.ts";
 import { pluginOf } from "../provider/provider.ts";
-import { decodeRecord, type ObjectRecord, type PluginRecord, type Vault } from "../provider/record.ts";
+import { type ObjectRecord, type PluginRecord, recordOf, type Vault } from "../provider/record.ts";
 import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, pluginName } from "../provider/request.ts";
 import { formatUrn, parseUrn } from "../provider/urn.ts";
-import { addressOf } from "./addresses.ts";
+import { ImpliedDeletions } from "./deleted-with.ts";
 import type { Providers } from "./providers.ts";
 import type { DeclaredResource } from "./resource-tree.ts";
 import type { RunContext } from "./run-context.ts";
@@ -23,22 +21,25 @@ import type { RunContext } from "./run-context.ts";
 export class Removals {
   /** The run's custom resources by type and ID, once it has declared them all. */
   private byId: Map<string, DeclaredResource[]> | undefined;
+  private readonly implied: ImpliedDeletions;
 
   constructor(
     private readonly host: Host,
     private readonly providers: Providers,
     private readonly vault: Vault,
-  ) {}
+  ) {
+    this.implied = new ImpliedDeletions(host);
+  }
 
   /** `context` is absent if the program is not run. `isFinal` says that it has declared everything. */
   async of(object: StateObject, context: RunContext | undefined, isFinal: boolean): Promise<Removal> {
     const record = recordOf(object);
     const attributes = attributesOf(decodeObject(object, RESOURCE_SCHEMA));
-    const { protect, retain, urn, hooks: binding } = record;
+    const { protect, retain, urn, deletedWith, hooks: binding } = record;
     const forget = isFinal && context && (await this.isStillUsed(context, record, attributes));
     const pulumiDeletion: DeletionOptions = {
       hooks: binding && context?.hooks.around(binding),
-      isImplied: this.goesWithAnother(object, record),
+      isImplied: deletedWith !== undefined && this.implied.covers(object, deletedWith, context?.tree, isFinal),
     };
     if (binding && context && !forget && !retain) {
       if (APPLYING.has(this.host.purpose)) context.hooks.requireForDeletion(urn, binding);
@@ -91,15 +92,6 @@ export class Removals {
     return this.byId.get(`${type} ${id}`) ?? [];
   }
 
-  /** An object that has been replaced goes with the other's old object, and a current one with the current. */
-  private goesWithAnother({ deposed }: StateObject, { deletedWith }: ObjectRecord): boolean {
-    if (!deletedWith) return false;
-    const other = formatInstance(addressOf(parseUrn(deletedWith)));
-    return this.host.deletions.some(
-      (each) => formatInstance(each.address) === other && (deposed !== undefined || each.deposed === undefined),
-    );
-  }
-
   /** The plan hands an object to its provider's successor, if that can reach it. The apply then finds that recorded. */
   private async providerFor(record: PluginRecord): Promise<ProviderGoal> {
     const successor = PLANNING.has(this.host.purpose) ? this.providers.successorOf(record) : undefined;
@@ -110,10 +102,4 @@ export class Removals {
   private async reaches(provider: ProviderGoal, record: PluginRecord): Promise<boolean> {
     return provider.request.source === record.request.source && (await pluginOf(this.host, provider)).reaches(record);
   }
-}
-
-export function recordOf(object: StateObject): ObjectRecord {
-  if (isPulumiProvider(object.provider.source)) return decodeRecord(object.private);
-  const detail = `${formatInstance(object.address)} was not made by a Pulumi program. Check that this is the right state.`;
-  return fail("State is not that of a Pulumi stack", detail);
 }

@@ -2,7 +2,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Action } from "../../engine/actions.ts";
 import type { ProviderGoal } from "../../engine/source.ts";
 import { sortStrings } from "../../values/order.ts";
-import type { Bag } from "../provider/properties.ts";
+import { type Bag, UNKNOWN } from "../provider/properties.ts";
 import { formatUrn, parseUrn, type Urn } from "../provider/urn.ts";
 import { lineageUnder, PROVIDER_TYPE_PREFIX, STACK_TYPE } from "./addresses.ts";
 import { type Aliased, aliasesOf } from "./aliases.ts";
@@ -30,6 +30,8 @@ export interface DeclaredResource extends Aliased {
   outputs: Bag;
   /** What the engine does to it. Absent unless it is managed. */
   action?: Action;
+  /** It is replaced in this run. Until it has been answered, that a resource which it is tied to is. */
+  isReplaced: boolean;
   /** Its object was in the state before this run. */
   isLongStanding?: boolean;
 }
@@ -37,6 +39,7 @@ export interface DeclaredResource extends Aliased {
 /** The resources of one run of a program, by URN. */
 export class ResourceTree {
   private readonly resources = new Map<string, DeclaredResource>();
+  private readonly aliased = new Map<string, DeclaredResource>();
 
   constructor(private readonly stack: StackName) {}
 
@@ -48,8 +51,19 @@ export class ResourceTree {
     return urn ? this.resources.get(urn) : undefined;
   }
 
+  /** By its URN or one that it may have had. */
+  findByAnyUrn(urn: string): DeclaredResource | undefined {
+    return this.find(urn) ?? this.aliased.get(urn);
+  }
+
   get(urn: string): DeclaredResource {
     return this.find(urn) ?? fail("Unknown resource", `The program refers to ${urn}, and has not declared it.`);
+  }
+
+  /** Whether it, or something in it, does not exist yet. */
+  isUnmade(urn: string): boolean {
+    const resource = this.find(urn);
+    return resource !== undefined && [resource, ...descendantsOf(resource)].some(({ id }) => id === UNKNOWN);
   }
 
   parentOf({ parent }: Registration): DeclaredResource | undefined {
@@ -78,22 +92,25 @@ export class ResourceTree {
     const text = formatUrn(urn);
     if (this.resources.has(text))
       fail("Duplicate resource", `The program declares ${text} twice. Give each its own name.`);
-    const used = [...(request.dependencies ?? []), deletedWith, ...replaceWith].map((each) => this.find(each));
+    const tiedTo = [deletedWith, ...replaceWith].map((each) => this.find(each));
+    const used = (request.dependencies ?? []).map((each) => this.find(each));
     const resource: DeclaredResource = {
       urn,
       parent,
       children: [],
       aliases: aliasesOf(urn, request, parent),
-      dependencies: union([parent, ...used].map((each) => each?.dependencies ?? [])),
+      dependencies: union([parent, ...used, ...tiedTo].map((each) => each?.dependencies ?? [])),
       protect: request.protect,
       retain: request.retainOnDelete,
       deletedWith: deletedWith || undefined,
       providers: providersOf(request, parent),
       transforms,
+      isReplaced: tiedTo.some((each) => each?.isReplaced),
       inputs: {},
       outputs: {},
     };
     this.resources.set(text, resource);
+    for (const alias of resource.aliases) this.aliased.set(formatUrn(alias), resource);
     parent?.children.push(resource);
     return resource;
   }

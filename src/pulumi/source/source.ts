@@ -5,8 +5,9 @@ import { APPLYING, ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Host, Move, ProviderGoal, Removal, Run, RunResult, Source, Subject } from "../../engine/source.ts";
 import type { ObjectId, State } from "../../state/state.ts";
+import { checkSettings } from "../project/declarations.ts";
 import { type Bag, hasSecret } from "../provider/properties.ts";
-import type { Vault } from "../provider/record.ts";
+import { recordOf, type Vault } from "../provider/record.ts";
 import type { AssetPlaces } from "./assets.ts";
 import { Callbacks } from "./callbacks.ts";
 import { Hooks, hasDeleteHooks } from "./hooks.ts";
@@ -14,7 +15,7 @@ import { Monitor } from "./monitor.ts";
 import { outputsOf } from "./outputs.ts";
 import { type Execution, ProgramProcess } from "./program.ts";
 import { Providers } from "./providers.ts";
-import { Removals, recordOf } from "./removals.ts";
+import { Removals } from "./removals.ts";
 import { ResourceTree } from "./resource-tree.ts";
 import type { RunContext } from "./run-context.ts";
 import { Transforms } from "./transforms.ts";
@@ -139,6 +140,7 @@ class PulumiRun implements Run {
   private async runProgram(): Promise<Bag> {
     const { parts, host, providers, callbacks } = this;
     const config = await parts.config();
+    checkSettings(parts.project, config);
     providers.useSettings(config);
     this.context = {
       host,

@@ -6,9 +6,10 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { namesIn } from "../../install/files.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { sortStrings } from "../../values/order.ts";
+import { parseSetting } from "../project/declarations.ts";
 import { type PulumiProject, yamlName } from "../project/project.ts";
 import { readYaml } from "../project/yaml.ts";
-import { type Bag, bagOf, member, secret, textOf, unwrap } from "../provider/properties.ts";
+import { type Bag, isBag, member, secret, textOf } from "../provider/properties.ts";
 import { fromValue, sealedTextOf } from "../provider/values.ts";
 
 const SETTING = "tufa:projects";
@@ -56,11 +57,10 @@ function folderOf(project: string, own: PulumiProject, config: Bag): string {
 }
 
 function foldersIn(config: Bag): Bag {
-  try {
-    return bagOf(JSON.parse(String(unwrap(config[SETTING] ?? "{}"))));
-  } catch {
-    return fail(SUMMARY, `The setting ${SETTING} must be a mapping from projects to their folders.`);
-  }
+  const folders = parseSetting(config[SETTING] ?? "{}");
+  return isBag(folders)
+    ? folders
+    : fail(SUMMARY, `The setting ${SETTING} must be a mapping from projects to their folders.`);
 }
 
 /** A neighbour's faults are no concern of this project. */

@@ -13,6 +13,7 @@ import {
   bagOf,
   contains,
   filterBag,
+  isBag,
   isSigned,
   keepSecrets,
   type Property,
@@ -111,10 +112,8 @@ class ExportReader {
     const used = [...resource.strings("dependencies"), ...tiedTo];
     const dependencies = union(used.map((each) => this.dependencies.get(each) ?? []));
     const isProvider = urn.type.startsWith(PROVIDER_TYPE_PREFIX);
-    const isOwned =
-      (resource.flag("custom") || hooksIn(resource) !== undefined) &&
-      !resource.flag("external") &&
-      !resource.has("viewOf");
+    const isRemembered = hooksIn(resource) !== undefined || this.property(resource, "replacementTrigger") !== null;
+    const isOwned = (resource.flag("custom") || isRemembered) && !resource.flag("external") && !resource.has("viewOf");
     // One whose replacement is pending has been deleted already.
     const isManaged = isOwned && !isProvider && !resource.flag("pendingReplacement");
     const own = isManaged ? [formatInstance(addressOf(urn))] : [];
@@ -224,5 +223,6 @@ function providerRecord(urn: string, inputs: Bag): PluginRecord {
       ? { name, version: textOf(inputs.version), value: Buffer.from(parameter, "base64") }
       : undefined,
   });
-  return storable({ urn, request, config: filterBag(inputs, (key) => key !== "__internal") });
+  const envVarMappings = isBag(internal.envVarMappings) ? internal.envVarMappings : undefined;
+  return storable({ urn, request, envVarMappings, config: filterBag(inputs, (key) => key !== "__internal") });
 }

@@ -17,14 +17,13 @@ import {
   secret,
   unwrap,
 } from "../provider/properties.ts";
-import type { HookBinding, ObjectRecord, PluginRecord, Vault } from "../provider/record.ts";
+import { type HookBinding, type ObjectRecord, type PluginRecord, recordOf, type Vault } from "../provider/record.ts";
 import { BUILTIN_PLUGIN, pluginName } from "../provider/request.ts";
 import { formatUrn, parseUrn } from "../provider/urn.ts";
 import { fromValue } from "../provider/values.ts";
 import type { SecretsKey } from "../secrets/passphrase.ts";
 import { STACK_TYPE } from "../source/addresses.ts";
 import type { StackName } from "../source/providers.ts";
-import { recordOf } from "../source/removals.ts";
 
 const FORMAT_VERSION = 3;
 
@@ -156,9 +155,10 @@ class ExportWriter {
 }
 
 /** `__internal` describes the plugin. For a parameterized package, the other inputs describe the package. */
-function providerInputs({ request }: PluginRecord, settings: Bag): Bag {
+function providerInputs({ request, envVarMappings }: PluginRecord, settings: Bag): Bag {
   const { version, downloadUrl, checksums, parameterization } = request;
   const internal = {
+    envVarMappings,
     pluginDownloadURL: downloadUrl,
     pluginChecksums: checksums && Object.fromEntries(checksums.map((each) => each.split(":"))),
     ...(parameterization && { name: pluginName(request), version, parameterization: parameterization.value }),

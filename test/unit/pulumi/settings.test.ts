@@ -3,22 +3,32 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { getSetting, setSetting } from "../../../src/pulumi/project/config-file.ts";
+import { checkSettings } from "../../../src/pulumi/project/declarations.ts";
 import { readProject } from "../../../src/pulumi/project/project.ts";
+import { readStackConfig } from "../../../src/pulumi/project/stack-config.ts";
 import { keepDefaults, mendDefaults } from "../../../src/pulumi/provider/bridge-defaults.ts";
 import { secret } from "../../../src/pulumi/provider/properties.ts";
+import { Transcript } from "../../../src/pulumi/provider/transcript.ts";
 import { parseUrn } from "../../../src/pulumi/provider/urn.ts";
 import { requirePulumiVersion } from "../../../src/pulumi/provider/version.ts";
 import { Keyring } from "../../../src/pulumi/secrets/keyring.ts";
 import { Autonamer } from "../../../src/pulumi/source/autonaming.ts";
+import { Secrets } from "../../../src/secrets/secrets.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 
-function stackWith(t, text, env = {}) {
-  const dir = temporaryFolder(t, { "Pulumi.yaml": "name: shop\nruntime: nodejs\n", "Pulumi.dev.yaml": text });
+function stackWith(t, text, env = {}, declarations = "") {
+  const dir = temporaryFolder(t, {
+    "Pulumi.yaml": `name: shop\nruntime: nodejs\n${declarations}`,
+    "Pulumi.dev.yaml": text,
+  });
   const files = { project: readProject(dir), stack: "dev", keyring: new Keyring({ dir, env }) };
   const keyOf = (key) => ({ key, isPath: /[.[]/.test(key) });
   return {
     set: (key, value, isSecret = false) => setSetting(files, keyOf(key), value, isSecret),
     get: (key) => getSetting(files, keyOf(key)),
+    config: (given) =>
+      readStackConfig(files.project, "dev", files.keyring.passphrase, new Transcript(new Secrets()), given),
+    check: (config) => checkSettings(files.project, config),
     text: () => readFileSync(path.join(dir, "Pulumi.dev.yaml"), "utf8"),
   };
 }
@@ -49,6 +59,39 @@ test("a secret setting needs a passphrase, and the stack's own secrets provider"
   await set("db.password", "hunter22", true);
   assert.match(text(), /^encryptionsalt: v1:.*password:\n +secure: v1:/s);
   assert.equal(await get("db"), '{"password":"hunter22"}');
+});
+
+test("a setting that the project declares secret is one, wherever its value comes from", async (t) => {
+  const declarations =
+    "config:\n  token: { secret: true }\n  key: { type: string, secret: true }\n  pin: { secret: true }\n";
+  const { set, text, config } = stackWith(
+    t,
+    "config:\n  key: plain\n",
+    { PULUMI_CONFIG_PASSPHRASE: "x" },
+    declarations,
+  );
+  await set("token", "hunter22");
+  assert.doesNotMatch(text(), /hunter22/);
+  const expected = { "shop:key": secret("plain"), "shop:token": secret("hunter22"), "shop:pin": secret("1234") };
+  assert.deepEqual(await config({ pin: "1234" }), expected);
+});
+
+test("a declared setting must have a value of its type", (t) => {
+  const checker = (declaration) =>
+    stackWith(t, "", {}, `config:\n  a: ${declaration}\n  aws:region: { type: string }\n`).check;
+  assert.throws(() => checker("{ description: Any }")({}), /Missing setting/);
+  const cases = [
+    ["{ type: integer }", "-12", "1.5"],
+    ["{ type: boolean }", "false", "no"],
+    ["{ type: object }", '{"a":1}', "[]"],
+    ["{ type: array, items: { type: string } }", '["1"]', "[1]"],
+    ["{ type: array, items: { type: array, items: { type: integer } } }", "[[1]]", "[1]"],
+  ];
+  for (const [declaration, fitting, other] of cases) {
+    const check = checker(declaration);
+    check({ "shop:a": secret(fitting) });
+    assert.throws(() => check({ "shop:a": other }), /Invalid setting/);
+  }
 });
 
 test("the most specific rule of pulumi:autonaming names a resource", () => {
