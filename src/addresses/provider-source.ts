@@ -60,7 +60,8 @@ export function parseProviderSource(text: string, range?: Range, registry = DEFA
   const [typeText = "", namespaceText = "hashicorp", hostText = registry] = parts.reverse();
   const type = requirePart(typeText, "type", range);
   const prefix = /^(?:terraform|opentofu)-(?:provider-)?/.exec(type)?.[0];
-  if (prefix) {
+  // Pulumi has a plugin called terraform-provider.
+  if (prefix && !isPulumiProvider(text)) {
     const detail = `A provider's type cannot start with "${prefix}". Did you mean "${type.slice(prefix.length)}"?`;
     fail("Invalid provider type", detail, range);
   }

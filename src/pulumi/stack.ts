@@ -16,15 +16,13 @@ import type { Secrets } from "../secrets/secrets.ts";
 import type { State } from "../state/state.ts";
 import { memoize, onceEach } from "../support/memoize.ts";
 import { toJson } from "../values/json.ts";
-import type { Value } from "../values/value.ts";
-import { objectValue } from "../values/value.ts";
+import { objectValue, type Value } from "../values/value.ts";
 import type { DownloadedPlugin } from "./install/download.ts";
 import { findPlugin } from "./install/find.ts";
-import { hashProject, type PulumiProject, readProject, stackFileName } from "./project/project.ts";
+import { hashProject, type PulumiProject, qualified, readProject, stackFileName } from "./project/project.ts";
 import { readStackConfig, stackSalt } from "./project/stack-config.ts";
 import type { FoundPlugin } from "./provider/package.ts";
-import type { Bag } from "./provider/properties.ts";
-import { bagOf } from "./provider/properties.ts";
+import { type Bag, bagOf, hasSecret } from "./provider/properties.ts";
 import { decodeRecord, type PluginRecord } from "./provider/record.ts";
 import { BUILTIN_PLUGIN, pluginName } from "./provider/request.ts";
 import { Transcript } from "./provider/transcript.ts";
@@ -54,6 +52,7 @@ export class PulumiStack implements Program {
   readonly vault: StackVault;
   /** The module that this is the program of, with the .tf files beside it. Known once that has been loaded. */
   root: ModuleNode | undefined;
+  hasSecretVariable = false;
   /** The providers of the stored objects, once a state has been seen. */
   private recorded: readonly PluginRecord[] = [];
   /** The variables of the command or library call, which win over the stack's file. */
@@ -82,13 +81,7 @@ export class PulumiStack implements Program {
   }
 
   readonly config = (): Promise<Bag> => {
-    this.loadedConfig ??= readStackConfig(
-      this.project,
-      this.stack,
-      this.keyring.passphrase,
-      this.transcript,
-      this.given,
-    );
+    this.loadedConfig ??= this.loadConfig();
     return this.loadedConfig;
   };
 
@@ -136,6 +129,13 @@ export class PulumiStack implements Program {
       download: () => this.download(request),
     });
   });
+
+  private async loadConfig(): Promise<Bag> {
+    const { project, given } = this;
+    const config = await readStackConfig(project, this.stack, this.keyring.passphrase, this.transcript, given);
+    this.hasSecretVariable = Object.keys(given).some((name) => hasSecret(config[qualified(name, project)] ?? null));
+    return config;
+  }
 
   private async readStack(name: string): Promise<Bag> {
     const { workspace } = this;

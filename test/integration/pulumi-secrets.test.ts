@@ -81,3 +81,24 @@ test("a reference reads another project's stack, and its secrets only with their
   assert.match((await plan("acme/network/prod", { status: 1 })).stderr, /which\s+has\s+no\s+state/);
   assert.match((await plan("acme/billing/prod", { status: 1 })).stderr, /tufa:projects\.billing/);
 });
+
+test("a value that becomes a secret without changing leaves no clear copy", async (t) => {
+  const box = await pulumiSandbox(t);
+  installPlugin(box);
+  const program = (wrap: string) =>
+    `thing("login", { password: ${wrap}("canary"), nested: { pin: ${wrap}("canary") } });`;
+  writeProgram(box, program(""));
+  await box.tufa(APPLY, { env });
+  writeProgram(box, program("pulumi.secret"));
+  await box.tufa(APPLY, { env });
+  assert.doesNotMatch(everythingIn(box.read("terraform.tfstate")), /canary/);
+  assert.deepEqual(takeCalls(box), ["create login"]);
+});
+
+test("a variable for a secret setting is sealed in a saved plan, even if no resource holds it", async (t) => {
+  const box = await pulumiSandbox(t, { "Pulumi.yaml": `${PROJECT}config:\n  token: { secret: true }\n` });
+  writeProgram(box, `exports.length = new pulumi.Config().require("token").length;`);
+  await box.tufa(["plan", "-var=token=canary", "-out=saved"], { env });
+  assert.match(gunzipSync(readFileSync(box.path("saved"))).toString(), /^\{"format":"tufa-sealed-plan"/);
+  assert.match((await box.tufa(["apply", "-no-color", "saved"], { env })).stdout, /length = 6/);
+});

@@ -129,7 +129,8 @@ async function planAgain(work: Build, prior: RemoteObject): Promise<{ planned: R
   }
   if (work.isFinal) {
     const planned = { value: change.after, private: change.private, identity: change.identity };
-    return { planned, needsProvider: !identical(prior.value, planned.value) };
+    // Even where only marks differ, since a secret may have a copy in the private data.
+    return { planned, needsProvider: true };
   }
   const { verdict, planned } = await diff(client, { prior, config, ignored: goal, forceReplace: false });
   const breaches: Breach[] = [...objectContradictions(client.schema.block, change.after, planned.value)];

@@ -97,8 +97,14 @@ export async function planChange(
   const { replaceBy: ifForced } = replacement([], diff.deleteBeforeReplace);
   if (!differs && !attributes.initErrors?.length) {
     const outputs = withSecrets(keepSecrets(attributes.outputs, shown), secretOutputs);
+    // A value may have become a secret without changing.
+    const kept = {
+      ...record,
+      inputs: keepSecrets(record.inputs, inputs),
+      internals: keepSecrets(record.internals, inputs),
+    };
     return {
-      ...planned({ ...next, inputs: keepSecrets(attributes.inputs, shown), outputs }, record),
+      ...planned({ ...next, inputs: keepSecrets(attributes.inputs, shown), outputs }, kept),
       replaceBy: ifForced,
     };
   }

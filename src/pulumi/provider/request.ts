@@ -7,14 +7,21 @@ export const DYNAMIC_PLUGIN = "pulumi-nodejs";
 /** The package of the resources that the engine itself serves. */
 export const BUILTIN_PLUGIN = "pulumi";
 
+/** Begins a name that a provider's address cannot hold as it is. */
+const IN_HEX = "in-hex-";
+
 export function pluginSource(name: string): string {
-  if (/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(name)) return PULUMI_PREFIX + name;
-  const detail = `${JSON.stringify(name)} cannot name a plugin: use small letters and digits, with single dashes between them.`;
-  return fail("Invalid plugin name", detail);
+  if (!/^[a-z0-9][\w.-]*$/i.test(name)) {
+    const detail = `${JSON.stringify(name)} cannot name a plugin: use letters, digits, dashes, dots and underscores.`;
+    fail("Invalid plugin name", detail);
+  }
+  const isPlain = /^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(name) && !name.startsWith(IN_HEX);
+  return PULUMI_PREFIX + (isPlain ? name : IN_HEX + Buffer.from(name).toString("hex"));
 }
 
 export function pluginName({ source }: ProviderRequest): string {
-  return source.slice(PULUMI_PREFIX.length);
+  const name = source.slice(PULUMI_PREFIX.length);
+  return name.startsWith(IN_HEX) ? Buffer.from(name.slice(IN_HEX.length), "hex").toString() : name;
 }
 
 /** The package whose resources the plugin serves. */

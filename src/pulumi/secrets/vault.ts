@@ -9,6 +9,8 @@ interface VaultOwner {
   readonly keyring: Keyring;
   config(): Promise<Bag>;
   isStateEncrypted(): Promise<boolean>;
+  /** A variable of this run, which a saved plan keeps, stands for a secret setting. */
+  readonly hasSecretVariable: boolean;
 }
 
 /** Sees to it that no secret of a stack is stored in the clear. */
@@ -21,7 +23,8 @@ export class StackVault implements Vault {
     report: Report,
   ) {
     const state = new SecretsCipher(owner.keyring, report);
-    this.ciphers = { state, plan: new PlanCipher(owner.keyring, () => this.hasAdmitted || state.hasSeenSecrets) };
+    const holdsSecrets = (): boolean => this.hasAdmitted || state.hasSeenSecrets || owner.hasSecretVariable;
+    this.ciphers = { state, plan: new PlanCipher(owner.keyring, holdsSecrets) };
   }
 
   async admit(holder: string): Promise<void> {

@@ -16,9 +16,8 @@ import {
   reveal,
   textOf,
 } from "../provider/properties.ts";
+import { TAR_END, tarEntry } from "./tar-entry.ts";
 
-const BLOCK = 512;
-const NAME_BYTES = 100;
 /** The SDK sends these along, and Pulumi drops them. */
 const SDK_MARKERS = ["__pulumiAsset", "__pulumiArchive"];
 
@@ -58,13 +57,13 @@ async function addHashes(property: Property, places: AssetPlaces): Promise<Prope
 async function hashOf(item: Bag, places: AssetPlaces): Promise<string> {
   const hash = createHash("sha256");
   if (!hasMembers(item, places)) return hash.update(await contentOf(item, places)).digest("hex");
+  const seen = new Set<string>();
   for await (const [name, content] of entriesOf(item, "", places)) {
-    hash
-      .update(tarHeader(name, content.length))
-      .update(content)
-      .update(Buffer.alloc(-content.length & (BLOCK - 1)));
+    if (seen.has(name)) continue;
+    seen.add(name);
+    for (const part of tarEntry(name, content)) hash.update(part);
   }
-  return hash.update(Buffer.alloc(2 * BLOCK)).digest("hex");
+  return hash.update(TAR_END).digest("hex");
 }
 
 function hasMembers(item: Bag, { dir }: AssetPlaces): boolean {
@@ -98,26 +97,4 @@ async function* filesIn(dir: string, prefix: string): AsyncGenerator<Entry> {
     if (entries.get(name)?.isDirectory()) yield* filesIn(file, member);
     else if ((await stat(file)).isFile()) yield [member, await readFile(file)];
   }
-}
-
-/** A ustar header for a file of mode 600 and no owner or date. What does not fit of the name follows it. */
-function tarHeader(name: string, size: number): Buffer {
-  const octal = (value: number, digits: number): string => `${value.toString(8).padStart(digits, "0")}\0`;
-  const nameBytes = Buffer.from(name);
-  const header = Buffer.alloc(BLOCK);
-  nameBytes.copy(header, 0, 0, NAME_BYTES);
-  header.write(
-    `${octal(0o600, 7)}${octal(0, 7).repeat(2)}${octal(size, 11)}${octal(0, 11)}${" ".repeat(8)}0`,
-    NAME_BYTES,
-  );
-  header.write("ustar\x0000", 257);
-  header.write(octal(0, 7).repeat(2), 329);
-  header.write(
-    octal(
-      header.reduce((sum, byte) => sum + byte, 0),
-      6,
-    ),
-    148,
-  );
-  return Buffer.concat([header, nameBytes.subarray(NAME_BYTES)]);
 }

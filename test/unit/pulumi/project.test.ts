@@ -4,6 +4,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { parseInstance } from "../../../src/addresses/parse.ts";
+import { parseProviderSource } from "../../../src/addresses/provider-source.ts";
 import { formatInstance } from "../../../src/addresses/resource.ts";
 import { downloadPlugin } from "../../../src/pulumi/install/download.ts";
 import { archiveRequest, downloadPlaces } from "../../../src/pulumi/install/locations.ts";
@@ -11,6 +12,7 @@ import { readProject } from "../../../src/pulumi/project/project.ts";
 import { readStackConfig } from "../../../src/pulumi/project/stack-config.ts";
 import { SIGNATURE, SIGNATURES, secret } from "../../../src/pulumi/provider/properties.ts";
 import { decodeRecord } from "../../../src/pulumi/provider/record.ts";
+import { pluginName, pluginSource } from "../../../src/pulumi/provider/request.ts";
 import { Transcript } from "../../../src/pulumi/provider/transcript.ts";
 import { parseUrn } from "../../../src/pulumi/provider/urn.ts";
 import { Passphrase } from "../../../src/pulumi/secrets/passphrase.ts";
@@ -46,6 +48,15 @@ test("every name has an address of its own, which reads back", () => {
   assert.equal(addresses[1], "module.my_Site.aws_s3_bucket_Bucket.a_b-2e7336dc");
   assert.equal(new Set(addresses).size, names.length);
   for (const each of addresses) assert.equal(formatInstance(parseInstance(each)), each);
+});
+
+test("every plugin has a source that a state can hold, and that gives back its name", () => {
+  for (const name of ["aws", "azure-native", "terraform-provider", "camelNames", "snake_names", "in-hex-61"]) {
+    const source = pluginSource(name);
+    assert.equal(parseProviderSource(source), source);
+    assert.equal(pluginName({ source }), name);
+  }
+  assert.throws(() => pluginSource("../aws"), /Invalid plugin name/);
 });
 
 test("a child follows the alias of its parent, in type and in the start of its name", () => {
