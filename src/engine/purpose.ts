@@ -5,6 +5,8 @@ export type Purpose =
   | "plan"
   | "plan-refresh"
   | "plan-destroy"
+  /** Only to learn what is declared, ahead of a destroy. Answers from state alone. */
+  | "survey"
   /** Only to find the provider and the configuration of one instance. */
   | "import"
   | "apply"
@@ -19,13 +21,13 @@ function setOf(...purposes: Purpose[]): ReadonlySet<Purpose> {
 }
 
 /** Providers are asked what they would do, and nothing is changed. */
-export const PLANNING = setOf("plan", "plan-refresh", "plan-destroy", "import");
+export const PLANNING = setOf("plan", "plan-refresh", "plan-destroy", "survey", "import");
 /** Objects are being changed. */
 export const APPLYING = setOf("apply", "apply-destroy");
 /** Objects are to be made, so every instance must be known. */
 export const BUILDING = setOf("plan", "apply");
 /** Nothing is evaluated until somebody needs it, and the engine makes the selection. */
-export const ON_DEMAND = setOf("plan-destroy", "import", "apply-destroy", "apply-refresh", "evaluate");
+export const ON_DEMAND = setOf("plan-destroy", "survey", "import", "apply-destroy", "apply-refresh", "evaluate");
 /** A resource stands for the instances that exist, declared or not. */
 export const OBSERVING = setOf("plan-refresh", "apply-refresh", "evaluate");
 /** A condition that fails is an error. Otherwise nothing is being built, so it must not stand in the way. */

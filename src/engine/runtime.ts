@@ -46,6 +46,11 @@ export function createRuntime(parts: RuntimeParts): Runtime {
   };
 }
 
+/** For a run that only looks ahead, of which the user hears nothing. */
+export function silenced(runtime: Runtime): Runtime {
+  return { ...runtime, emit: () => undefined, report: () => undefined };
+}
+
 function concealEvent(event: EngineEvent, secrets: Secrets): EngineEvent {
   if (event.type === "warning") return { ...event, diagnostic: concealDiagnostic(event.diagnostic, secrets) };
   if (event.type === "message") return { ...event, text: secrets.mask(event.text) };

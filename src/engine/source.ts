@@ -28,6 +28,8 @@ export interface Source {
   readonly isOpenEnded?: boolean;
   /** Renames, which are applied to the state before anything is planned. */
   moves(state: State): Promise<readonly Move[]>;
+  /** It may have other moves, which only a run of all of it brings to light. */
+  readonly revealsMoves?: boolean;
   run(host: Host): Run;
   /** The resources and module calls that are known without running, even if they have no instance. None has a key. */
   blocks?(): readonly Target[];
@@ -96,8 +98,8 @@ export interface Run {
   confirmRemovals?(): Promise<void>;
   /** Whether the selection reaches an object that was not registered. */
   selects(object: Pick<StateObject, "address" | "provider">): Promise<boolean>;
-  /** The resources that the source now puts behind an instance's resource, as far as it knows without running more. */
-  dependenciesOf?(address: InstanceAddress): Promise<{ resources: readonly string[]; isComplete: boolean }>;
+  /** The resources that the source now puts behind an instance's resource. Undefined if it would have to run more to know. */
+  dependenciesOf?(address: InstanceAddress): Promise<readonly string[] | undefined>;
   /**
    * How a stored object is to be read, if the run expects to come to it with this provider, which has the address of the
    * one that it was made with. Asked while the run goes on, and must not make it evaluate anything more.

@@ -233,3 +233,16 @@ test("an option that Tufa lacks is refused by name", async (t) => {
   const { stderr } = await run(`new pulumi.ProviderResource("cloud", "p", {}, { hooks: ${hooks} });`, APPLY, 1);
   assert.match(stderr, /Tufa does not support hooks on a provider/);
 });
+
+test("a targeted destroy leaves what the program has untied from the target, and follows an alias", async (t) => {
+  const { box, run } = await stack(t);
+  const program = (cache: string, options: string) => `const cache = ${cache};
+    thing("app", {}, { dependsOn: [cache] });
+    thing("db", {}, ${options});`;
+  await run(program('thing("cache", {})', "{ dependsOn: [cache] }"));
+  const target = (await box.tufa(["state", "list"])).stdout.split("\n").find((line) => line.endsWith(".cache"));
+  takeCalls(box);
+  const renamed = 'thing("store", {}, { aliases: [{ name: "cache" }] })';
+  await run(program(renamed, "{}"), ["destroy", "-auto-approve", `-target=${target}`]);
+  assert.deepEqual(takeCalls(box), ["delete app", "delete cache"]);
+});

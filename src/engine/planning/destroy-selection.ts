@@ -1,21 +1,31 @@
+import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { keysOfDependencies } from "../ordering/dependency-keys.ts";
 import type { Selection } from "../plan.ts";
 import { admits, isPartial } from "../selection.ts";
-import type { Run } from "../source.ts";
 import type { KeysOf } from "./in-use.ts";
 import { ownKeys, spread } from "./in-use.ts";
 
+/** The resources that the source now puts behind an instance. Undefined if it does not say. */
+export type DependenciesOf = (address: InstanceAddress) => Promise<readonly string[] | undefined>;
+
 /** A target takes along what depends on it, and an excluded managed object keeps what it depends on. */
-export async function selectedForDestroy(state: State, selection: Selection, run: Run): Promise<StateObject[]> {
+export async function selectedForDestroy(
+  state: State,
+  selection: Selection,
+  dependenciesOf: DependenciesOf,
+): Promise<StateObject[]> {
   const objects = state.objects();
   const managed = objects.filter(({ address }) => address.mode === "managed");
   if (!isPartial(selection)) return managed;
   const isTargeted = selection.targets.length > 0;
   const keys = new Map<StateObject, readonly string[]>();
   for (const object of objects) {
-    const dependencies = await (isTargeted ? certainDependencies : possibleDependencies)(object, run);
+    const dependencies = (isTargeted ? certainDependencies : possibleDependencies)(
+      object,
+      await dependenciesOf(object.address),
+    );
     keys.set(object, keysOfDependencies(object.address, dependencies));
   }
   const needed: KeysOf = (object) => keys.get(object) ?? [];
@@ -34,16 +44,14 @@ export async function selectedForDestroy(state: State, selection: Selection, run
 }
 
 /** To destroy an object for a dependency, state must record that, and the source must not have dropped it. */
-async function certainDependencies({ address, dependencies }: StateObject, run: Run): Promise<readonly string[]> {
-  const declared = await run.dependenciesOf?.(address);
-  if (!declared?.isComplete) return dependencies;
-  const current = new Set(declared.resources);
+function certainDependencies({ dependencies }: StateObject, declared = dependencies): readonly string[] {
+  const current = new Set(declared);
   return dependencies.filter((name) => current.has(name));
 }
 
 /** To keep one, either is enough. */
-async function possibleDependencies({ address, dependencies }: StateObject, run: Run): Promise<readonly string[]> {
-  return [...dependencies, ...((await run.dependenciesOf?.(address))?.resources ?? [])];
+function possibleDependencies({ dependencies }: StateObject, declared: readonly string[] = []): readonly string[] {
+  return [...dependencies, ...declared];
 }
 
 /** Whether a target covers a data source on which an object outside the targets depends. */

@@ -20,6 +20,7 @@ import { recordReads } from "../provenance/record.ts";
 import type { Purpose } from "../purpose.ts";
 import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
+import { silenced } from "../runtime.ts";
 import { admits, isPartial } from "../selection.ts";
 import type { Move, RunResult, Source } from "../source.ts";
 import { targetsUsedData } from "./destroy-selection.ts";
@@ -29,6 +30,7 @@ import { patternMatches } from "./pattern-matches.ts";
 import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
 import { planRemovals, probeRemovals } from "./removals.ts";
+import { Survey } from "./survey.ts";
 import { warnOfSkippedProvisioner, warnOfUnmatchedReplace, warnOfUsersLeftOut } from "./warnings.ts";
 
 const MOVES_NOT_SELECTED = "Moved resource instances excluded by targeting";
@@ -92,8 +94,7 @@ async function withoutOutdatedData(
   request: PlanRequest,
 ): Promise<State> {
   if (!targetsUsedData(stored, request.selection)) return stored;
-  const quiet = { ...runtime, report: () => undefined, emit: () => undefined };
-  const { plan } = await makePlan(quiet, source, stored, { ...request, mode: "normal", skipsCauses: true });
+  const { plan } = await makePlan(silenced(runtime), source, stored, { ...request, mode: "normal", skipsCauses: true });
   const state = stored.clone();
   for (const change of plan.changes) if (change.action === "read") state.remove(change);
   return state;
@@ -115,6 +116,9 @@ async function planOnce(
   const origins = applyMoves(rules, state, runtime.report);
   requireMovesSelected(origins, state, selection);
 
+  const needsSurvey = isPartial(selection) || source.revealsMoves || rules.some(({ range }) => range);
+  const survey = mode === "destroy" && needsSurvey ? await Survey.of(runtime, source, state) : undefined;
+
   const timestamp = new Date().toISOString().replace(/\.\d+Z$/, "Z");
   const deferrals = new Deferrals(request.allowDeferral === true && mode === "normal");
   const draft = new Draft(state, origins, unchanging);
@@ -135,7 +139,7 @@ async function planOnce(
   const keepsType = ({ address }: StateObject): boolean => (draft.originOf(address) ?? address).type === address.type;
   if (mode !== "destroy") refresher.expect(toRefresh.filter(keepsType), run);
   const result = await run.finished;
-  const found = distinctMoves([...revealed, ...(result.moves?.(stored) ?? [])]);
+  const found = distinctMoves([...revealed, ...[result, survey].flatMap((each) => each?.moves?.(stored) ?? [])]);
   if (found.length > revealed.length) {
     rules = compileMoves([...written, ...found]);
     if (!isDeepStrictEqual(origins, applyMoves(rules, stored.clone(), runtime.report))) {
@@ -144,10 +148,10 @@ async function planOnce(
       return planOnce(runtime, source, stored, request, passes, { moves: found, unchanging });
     }
   }
-  const leftBehind = stillDeclared(rules, host.declared.values());
+  const leftBehind = stillDeclared(rules, survey?.instances() ?? host.declared.values());
   if (leftBehind.length > 0) failures.add(new TufaError(leftBehind));
   // After a failure, what the source has not mentioned may well be wanted still.
-  if (!failures.any) await failures.settle([planRemovals(host, run)]);
+  if (!failures.any) await failures.settle([planRemovals(host, run, survey)]);
   if (failures.any) await probeRemovals(host, run, draft.pending.presumed());
   else requireConverted(host);
   await refresher.finish({

@@ -7,21 +7,27 @@ import { planDeletion } from "../objects/diff.ts";
 import { isComplete } from "../plan.ts";
 import { admits } from "../selection.ts";
 import type { Removal, Run } from "../source.ts";
+import type { DependenciesOf } from "./destroy-selection.ts";
 import { selectedForDestroy } from "./destroy-selection.ts";
 import { leftOut, stillUsed } from "./in-use.ts";
 import type { PlanHost } from "./plan-host.ts";
 import { refuseDestruction } from "./plan-managed.ts";
+import type { Survey } from "./survey.ts";
 import { warnOfSkippedProvisioner, warnOfSpared } from "./warnings.ts";
 
 /** Plans for the objects that the source no longer wants: orphans and deposed objects, or in a destroy, all. */
-export async function planRemovals(host: PlanHost, run: Run): Promise<void> {
+export async function planRemovals(host: PlanHost, run: Run, survey: Survey | undefined): Promise<void> {
   const { purpose, draft, selection } = host;
   const isDestroying = purpose === "plan-destroy";
-  const leaving = await (isDestroying ? selectedForDestroy(draft.storedState, selection, run) : unwanted(host, run));
+  const dependenciesOf: DependenciesOf = async (address) =>
+    (await run.dependenciesOf?.(address)) ?? survey?.dependenciesOf(address);
+  const leaving = await (isDestroying
+    ? selectedForDestroy(draft.storedState, selection, dependenciesOf)
+    : unwanted(host, run));
   const work = leaving.map(async (object) => {
     if (object.address.mode !== "managed") return draft.priorState.remove(object);
     const removal = await run.removal(object);
-    const dependencies = (isDestroying && (await run.dependenciesOf?.(object.address))?.resources) || [];
+    const dependencies = (isDestroying && (await dependenciesOf(object.address))) || [];
     const { provider } = removal;
     await host.unlessDeferred(object, { provider, dependencies: provider.dependencies }, async () => {
       const client = await host.client(object, removal);

@@ -18,8 +18,7 @@ export async function objectsBehind(
     const { address, action } = change;
     if (action === "open" || actionSteps(action).length === 0) continue;
     changed.add(formatObjectId(change));
-    const declared =
-      change.after.kind === "null" ? (await run.dependenciesOf?.(address))?.resources : change.dependencies;
+    const declared = change.after.kind === "null" ? await run.dependenciesOf?.(address) : change.dependencies;
     for (const list of [declared, change.providerDependencies, stored.get(change)?.dependencies]) {
       // Outside modules, a list means the same for all the instances that share it.
       if (!list || seen.has(list)) continue;

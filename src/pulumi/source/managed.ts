@@ -3,7 +3,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { type Action, does, isReplace } from "../../engine/actions.ts";
 import { BLOCKED } from "../../engine/failures.ts";
 import { actionOf } from "../../engine/outcome.ts";
-import { APPLYING, BUILDING } from "../../engine/purpose.ts";
+import { APPLYING, BUILDING, ON_DEMAND } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Outcome, ProviderGoal } from "../../engine/source.ts";
 import { sha256 } from "../../support/sha256.ts";
@@ -46,8 +46,8 @@ export class ManagedResources {
     const address = addressOf(resource.urn);
     const name = this.reserve(formatInstance(address), formatUrn(resource.urn));
     const dependencies = union([resource.dependencies, provider.dependencies]);
-    // A destroy runs the program only for its hooks.
-    const skipped = !admits(host.selection, address) || host.purpose === "apply-destroy";
+    // A destroy runs the program only for its hooks and its dependencies.
+    const skipped = !admits(host.selection, address) || ON_DEMAND.has(host.purpose);
     if (!skipped) this.refuseUnmade(name, dependencies);
     if (host.failures.any) throw BLOCKED;
 

@@ -127,9 +127,10 @@ class PulumiRun implements Run {
     return outputs;
   }
 
-  /** But for hooks, state has all that a destroy takes. A program cannot be checked without configuring its plugins. */
+  /** But for hooks and a survey, state has all that a destroy takes. A program cannot be checked without configuring its plugins. */
   private needsProgram(): boolean {
     const { purpose, state, selection } = this.host;
+    if (purpose === "survey") return true;
     if (purpose !== "apply-destroy") return !ON_DEMAND.has(purpose) && purpose !== "validate";
     const objects = state
       ?.objects()

@@ -21,6 +21,7 @@ import { TreeRun } from "./tree-run.ts";
 
 /** A tree of modules, in HCL and in programs, as a source of goals. */
 export class TreeSource implements Source {
+  readonly revealsMoves: boolean;
   private readonly graphs: Graphs;
   private readonly languages: Readonly<Record<string, LanguageFactory>>;
   private readonly invocation: Invocation;
@@ -31,6 +32,7 @@ export class TreeSource implements Source {
     programs: Readonly<Record<string, LanguageFactory>> = {},
   ) {
     const { root, variables } = options;
+    this.revealsMoves = firstProgram(root) !== undefined;
     this.graphs = new Graphs(options);
     this.languages = { ...programs, hcl: hclLanguage(this.graphs) };
     this.invocation = {

@@ -32,10 +32,10 @@ export class TreeRun implements Run {
     return !selector.followsExcluded(provider?.dependencies ?? []);
   }
 
-  async dependenciesOf(address: InstanceAddress): Promise<{ resources: Dependencies; isComplete: boolean }> {
+  async dependenciesOf(address: InstanceAddress): Promise<Dependencies | undefined> {
     const placement = await this.root.placementOf(address);
-    if (!placement?.isDeclared) return { resources: [], isComplete: false };
-    return { resources: placement.dependencies, isComplete: placement.isStatic };
+    if (!placement?.isDeclared) return undefined;
+    return placement.isStatic || !ON_DEMAND.has(this.tree.host.purpose) ? placement.dependencies : undefined;
   }
 
   async foresee(object: StateObject, provider: ProviderGoal): Promise<Subject | undefined> {
@@ -68,8 +68,8 @@ export class TreeRun implements Run {
   private async finish(): Promise<RunResult> {
     const { tree, root } = this;
     const { failures, purpose } = tree.host;
-    // A graph is drawn from what is registered, and on demand nothing would be.
-    await failures.settle([purpose === "evaluate" ? root.whole() : root.run()]);
+    // Graphs and surveys are made of what is registered, and on demand nothing would be.
+    await failures.settle([purpose === "evaluate" || purpose === "survey" ? root.whole() : root.run()]);
     const outputs = ON_DEMAND.has(purpose) ? undefined : await failures.guard(root.outputs()).catch(() => undefined);
     if (!failures.any) await failures.settle([this.finishLanguages()]);
     return {

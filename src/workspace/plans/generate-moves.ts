@@ -4,6 +4,7 @@ import type { ModuleNode } from "../../config/declarations.ts";
 import { fail, messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import type { PlanRequest, PlanResult } from "../../engine/planning/make-plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
+import { silenced } from "../../engine/runtime.ts";
 import { isPartial } from "../../engine/selection.ts";
 import { suggestMoves } from "../../engine/suggested-moves/suggest.ts";
 import { movedBlocks, movedFromLine, renamesNotice } from "../../render/suggested-moves.ts";
@@ -34,7 +35,7 @@ export async function reportMoves(
   if (result.plan.errored || source.isOpenEnded) return;
   let found = suggestMoves(result.plan, result.unknownArguments, source);
   const moves = [...found.moves];
-  const quiet = { ...runtime, emit: () => undefined, report: () => undefined };
+  const quiet = silenced(runtime);
   while (file && found.mayImprove && found.moves.length > 0 && !isPartial(request.selection)) {
     const assumedMoves = moves.map((move) => ({ module: [], ...move }));
     const next = await makePlan(quiet, source, state, {
