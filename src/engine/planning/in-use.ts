@@ -65,3 +65,9 @@ export function keepingOldObject(
   const kept = new Set(stillUsed(old, leftOut(priorState, changes), selection).map(formatObjectId));
   return new Set(replaced.filter((change) => kept.has(formatObjectId(change))));
 }
+
+/** Those of the objects that state records as using any of the others. */
+export function usersOf(used: readonly ObjectId[], objects: readonly StateObject[]): StateObject[] {
+  const keys = new Set(used.flatMap(({ address }) => keysOfInstance(address)));
+  return objects.filter((object) => recordedKeys(object).some((key) => keys.has(key)));
+}

@@ -1,13 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  compareInstances,
-  formatConfigResource,
-  formatInstance,
-  formatResource,
-  type InstanceAddress,
-} from "../../addresses/resource.ts";
+import { compareInstances, formatConfigResource, type InstanceAddress } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
-import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, TufaError } from "../../diagnostics/diagnostic.ts";
 import { formatObjectId, State, type StateObject } from "../../state/state.ts";
 import { compareStrings } from "../../values/order.ts";
 import { does } from "../actions.ts";
@@ -21,19 +15,18 @@ import type { Purpose } from "../purpose.ts";
 import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
 import { silenced } from "../runtime.ts";
-import { admits, isPartial } from "../selection.ts";
+import { isPartial } from "../selection.ts";
 import type { Move, RunResult, Source } from "../source.ts";
 import { targetsUsedData } from "./destroy-selection.ts";
 import { Draft } from "./draft.ts";
-import { applyMoves, compileMoves, distinctMoves, type Origins, stillDeclared } from "./moves.ts";
+import { applyMoves, compileMoves, distinctMoves, stillDeclared } from "./moves.ts";
+import { requireConverted, requireMovesSelected, requireUsersSelected } from "./partial-plans.ts";
 import { patternMatches } from "./pattern-matches.ts";
 import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
 import { planRemovals, probeRemovals } from "./removals.ts";
 import { Survey } from "./survey.ts";
 import { warnOfSkippedProvisioner, warnOfUnmatchedReplace, warnOfUsersLeftOut } from "./warnings.ts";
-
-const MOVES_NOT_SELECTED = "Moved resource instances excluded by targeting";
 
 const PURPOSES: Readonly<Record<PlanMode, Purpose>> = {
   normal: "plan",
@@ -175,6 +168,7 @@ async function planOnce(
   }
   recordDependencies(draft.priorState, draft.declaredDependencies);
   const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
+  if (!failures.any) requireUsersSelected(host, changes);
   const given = [...selection.targets, ...selection.excludes, ...replace.map(targetOfInstance)];
   const instances = (): InstanceAddress[] => [
     ...host.declared.values(),
@@ -274,29 +268,4 @@ function spreadCreateBeforeDestroy({ changes, priorState }: Draft): ResourceChan
     const action = change.action === "delete-then-create" ? "create-then-delete" : change.action;
     return { ...change, action, createBeforeDestroy: true };
   });
-}
-
-/** A move changes the state whatever is selected, so it has to be in plain sight. */
-function requireMovesSelected(origins: Origins, state: State, selection: Selection): void {
-  if (!isPartial(selection)) return;
-  const ends = state.objects().flatMap(({ address }) => {
-    const origin = origins.get(formatInstance(address));
-    return origin ? [origin, address] : [];
-  });
-  const missed = new Set(ends.filter((address) => !admits(selection, address)).map(formatResource));
-  if (missed.size === 0) return;
-  const detail =
-    "Objects have moved, and the selection leaves out one of their addresses. " +
-    `Plan without -target and -exclude, or make them cover:\n${[...missed].map((name) => `  ${name}`).join("\n")}`;
-  throw new TufaError([error(MOVES_NOT_SELECTED, detail)]);
-}
-
-/** An object that the selection leaves alone would be stored under its new type, with the attributes of the old. */
-function requireConverted({ draft, failures }: PlanHost): void {
-  const names = draft.unconverted().map((object) => `  ${formatObjectId(object)}`);
-  if (names.length === 0) return;
-  const detail =
-    "Objects have moved to another type, and the selection leaves them out. " +
-    `Plan without -target and -exclude, or have the plan cover:\n${names.join("\n")}`;
-  failures.add(new TufaError([error(MOVES_NOT_SELECTED, detail)]));
 }

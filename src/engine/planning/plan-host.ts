@@ -26,7 +26,7 @@ export class PlanHost extends BaseHost {
   /** The goals that have a destroy provisioner. */
   readonly provisioned: Goal[] = [];
   readonly refresher: Refresher;
-  private readonly isToReplace: (address: InstanceAddress) => boolean;
+  readonly isToReplace: (address: InstanceAddress) => boolean;
 
   constructor(
     runtime: Runtime,

@@ -9,15 +9,14 @@ import { warning } from "../../diagnostics/diagnostic.ts";
 import type { ObjectId } from "../../state/state.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { does } from "../actions.ts";
-import { keysOfInstance } from "../ordering/dependency-keys.ts";
 import type { Plan } from "../plan.ts";
 import { isComplete } from "../plan.ts";
 import type { Locate } from "../source.ts";
-import { keepingOldObject, leftOut, recordedKeys } from "./in-use.ts";
+import { keepingOldObject, leftOut, usersOf } from "./in-use.ts";
 
 const MOST_LISTED = 10;
 
-function listOf(objects: readonly ObjectId[]): string {
+export function listOf(objects: readonly ObjectId[]): string {
   const lines = objects.slice(0, MOST_LISTED).map((object) => `\n  ${formatObjectId(object)}`);
   return lines.join("") + (objects.length > MOST_LISTED ? `\n  and ${objects.length - MOST_LISTED} more` : "");
 }
@@ -41,11 +40,7 @@ export function warnOfUsersLeftOut(
     report(warning("Replaced objects in use are not deleted", detail));
   }
   const deleted = changes.filter((change) => does(change.action, "delete") && !keeping.has(change));
-  const keys = new Set(deleted.flatMap(({ address }) => keysOfInstance(address)));
-  const users =
-    keys.size === 0
-      ? []
-      : leftOut(priorState, changes).filter((object) => recordedKeys(object).some((key) => keys.has(key)));
+  const users = deleted.length === 0 ? [] : usersOf(deleted, leftOut(priorState, changes));
   if (users.length === 0) return;
   const detail = `This plan leaves these out, and they were made from something that it deletes or replaces:${listOf(users)}`;
   report(warning("Objects left out may lose what they use", detail));

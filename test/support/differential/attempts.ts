@@ -16,6 +16,8 @@ export interface Attempt {
   /** Tufa's alone: the plan's `resource_changes`, and the actions of a second plan after a whole run. */
   readonly changes?: { address: string; change: { actions: string[]; before?: { id: string } } }[];
   readonly leftOver?: string[];
+  /** What it refused to replace for the sake of users outside the selection, and then replaced when that was named. */
+  readonly named?: string[];
 }
 
 export const STATE_FILE = "terraform.tfstate";
@@ -51,11 +53,20 @@ function actionsOf(plan): string[] {
     .filter((line) => COMPARED.test(line));
 }
 
+/** One island's refusal would stop them all, so this takes the remedy that the refusal offers. */
+async function planNaming(workspace, request: Request, named: string[]) {
+  const plan = await workspace.plan({ ...request, replace: named }).catch((cause) => cause);
+  const refusal = plan.diagnostics?.find(({ summary }) => summary.startsWith("Replaced objects are in use"));
+  const more = refusal?.detail.split("\n\n")[0].match(/(?<=^ {2})\S+$/gm) ?? [];
+  const isNew = more.some((address) => !named.includes(address));
+  return isNew ? planNaming(workspace, request, [...named, ...more]) : { plan, named };
+}
+
 /** With `module`, that program is the root module. */
 export async function byTufa(box: Sandbox, cloud: Cloud, request: Request, module?: object): Promise<Attempt> {
   const workspace = workspaceInProcess({ dir: box.dir, env: box.env, module });
   try {
-    const plan = await workspace.plan(request).catch((cause) => cause);
+    const { plan, named } = await planNaming(workspace, request, []);
     if (plan instanceof Error) return { refusal: plan.message, actions: [], ...aftermath(box, cloud) };
     const failure = await workspace.apply(plan).then(
       () => undefined,
@@ -64,7 +75,7 @@ export async function byTufa(box: Sandbox, cloud: Cloud, request: Request, modul
     const isWhole = !failure && request.mode === "normal" && !isPartial(request);
     const leftOver = isWhole ? actionsOf(await workspace.plan()) : [];
     const changes = plan.toJSON().resource_changes ?? [];
-    return { failure, actions: actionsOf(plan), changes, leftOver, ...aftermath(box, cloud) };
+    return { failure, actions: actionsOf(plan), changes, leftOver, named, ...aftermath(box, cloud) };
   } finally {
     await workspace.close();
   }

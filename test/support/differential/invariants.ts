@@ -37,15 +37,13 @@ function unlistedChanges({ changes = [], log, state }: Attempt): string[] {
     .map(({ action, thing }) => `the plan did not list the ${action} of ${thing.label}`);
 }
 
-/** A partial run deletes what it is asked to, and what it has to replace by deleting first, whoever uses that. */
-function deletedInUse({ changes = [], log, things, failure }: Attempt, request: Request): string[] {
+/** A partial run deletes what it is asked to by name, whoever uses that. */
+function deletedInUse({ changes = [], log, things, failure, named = [] }: Attempt, request: Request): string[] {
   const isNamed = (address: string) =>
     request.target.some((each) => address === each || /^[.[]/.test(address.split(each)[1] ?? ""));
-  const isExcused = ({ address, change }) =>
+  const isExcused = ({ address }) =>
     isPartial(request) &&
-    (change.actions.join() === "delete,create" ||
-      isNamed(address) ||
-      (request.mode === "destroy" && request.target.length > 0));
+    (named.includes(address) || isNamed(address) || (request.mode === "destroy" && request.target.length > 0));
   const excused = new Set(changes.filter(isExcused).map(({ change }) => change.before?.id));
   const deletions = log.filter(({ action, thing }) => action === "delete" && !excused.has(thing.id));
   return deletions.flatMap(({ thing, children }) => {

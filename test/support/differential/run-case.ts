@@ -82,6 +82,8 @@ async function attemptAll(box: Sandbox, cloud: Cloud, step: Step, findings: Find
     if (attempt.refusal) report(step, findings, `${who} is refused: ${attempt.refusal}`);
     for (const violation of violations(attempt, request)) report(step, findings, `${who}: ${violation}`);
   }
+  // Once they are named they are replaced, so the comparison tells whether OpenTofu replaces them too.
+  if (hcl.named?.length) findings.explained.push("a partial run refuses to delete first what an outsider uses");
   if (peer.refusal) findings.explained.push(`OpenTofu refuses: ${peer.refusal.split(":")[0]}`);
   else if (!hcl.refusal) {
     findings.compared += islands.length;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { parseTarget } from "../../../src/addresses/parse.ts";
+import { parseInstance, parseTarget } from "../../../src/addresses/parse.ts";
 import { formatInstance } from "../../../src/addresses/resource.ts";
 import { Bench } from "../../support/engine.ts";
 import { StrictCloud } from "../../support/strict-cloud.ts";
@@ -94,4 +94,38 @@ test("a targeted destroy follows only the dependencies that both state and confi
     "delete cloud_thing.cache",
     "delete cloud_thing.dropped",
   ]);
+});
+
+const shared = (generation, users = 2) => `
+  resource "cloud_thing" "net" { generation = ${generation} }
+  resource "cloud_thing" "app" {
+    count = ${users}
+    links = [cloud_thing.net.id]
+  }`;
+const isReplacingNet = ({ plan }) => actionsOf(plan).includes("delete-then-create cloud_thing.net");
+
+test("a replacement that deletes first is refused while a user is outside the selection", async () => {
+  const bench = new Bench(new StrictCloud().package());
+  await bench.apply(shared(1));
+  for (const partial of [excluding("cloud_thing.app[1]"), targeting("cloud_thing.app[0]")]) {
+    await assert.rejects(bench.plan(shared(2), partial), ({ diagnostics: [{ detail }] }) => {
+      assert.deepEqual(detail.match(/cloud_thing\S+/g), ["cloud_thing.net", "cloud_thing.app[1]"]);
+      return detail.includes("-replace");
+    });
+    assert.equal(bench.lastPlan.errored, true);
+    assert.ok(isReplacingNet(await bench.plan(shared(2), { ...partial, replace: [parseInstance("cloud_thing.net")] })));
+  }
+  assert.ok(isReplacingNet(await bench.plan(shared(2), targeting("cloud_thing.net"))));
+  assert.ok(isReplacingNet(await bench.plan(shared(2), targeting("cloud_thing.app"))));
+});
+
+test("a user that the same plan deletes, or finds gone, does not hold such a replacement back", async () => {
+  const cloud = new StrictCloud();
+  const bench = new Bench(cloud.package());
+  await bench.apply(shared(1));
+  const both = targeting("cloud_thing.app[0]", "cloud_thing.app[1]");
+  assert.ok(isReplacingNet(await bench.plan(shared(2, 1), both)));
+  const { attributes } = bench.state.get({ address: parseInstance("cloud_thing.app[1]") });
+  assert.ok(cloud.things.delete(JSON.parse(attributes).id));
+  assert.ok(isReplacingNet(await bench.plan(shared(2, 1), both)));
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { parseTarget } from "../../../src/addresses/parse.ts";
+import { parseInstance, parseTarget } from "../../../src/addresses/parse.ts";
 import { formatInstance } from "../../../src/addresses/resource.ts";
 import { requireProgress } from "../../../src/engine/deferral/progress.ts";
 import { deferredLine } from "../../../src/render/deferred.ts";
@@ -224,14 +224,24 @@ function configOf(nodes) {
   return blocks.join("\n");
 }
 
-/** Excludes each block that is refused until the rest can be applied, and then starts again. */
+/**
+ * Excludes each block that is refused until the rest can be applied, and then starts again. A round lets a replacement
+ * go ahead of its deferred users, which by hand takes -replace.
+ */
 async function applyByHand(bench, config) {
+  const replace = [];
   for (let excludes = []; ; ) {
-    const refusal = await bench.apply(config, { selection: { targets: [], excludes } }).then(
+    const refusal = await bench.apply(config, { selection: { targets: [], excludes }, replace }).then(
       () => undefined,
       (cause) => cause,
     );
     if (!refusal && excludes.length === 0) return;
+    if (/^Replaced objects are in use/.test(refusal?.message)) {
+      const [replaced] = refusal.diagnostics[0].detail.split("\n\n");
+      replace.push(...replaced.match(/cloud_thing\S+/g).map((text) => parseInstance(text)));
+      continue;
+    }
+    if (!refusal) replace.length = 0;
     assert.ok(!refusal || /Invalid count/.test(refusal.message), refusal);
     const refused = refusal?.diagnostics.map(
       ({ range }) => [...config.slice(0, range.start).matchAll(/"(r\d)" \{/g)].at(-1)[1],
