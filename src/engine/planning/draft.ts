@@ -13,13 +13,13 @@ import { load, type Observation } from "../objects/read.ts";
 import type { ResourceChange } from "../plan.ts";
 import type { Goal } from "../source.ts";
 import { Compactor } from "./compact.ts";
-import type { Origins } from "./moves.ts";
+import type { MoveOrigins } from "./moves.ts";
 import { PendingChanges } from "./pending.ts";
 import type { DeclaredDependencies } from "./recorded-dependencies.ts";
 
 export const NO_BOOKKEEPING: Bookkeeping = { tainted: false, dependencies: [], createBeforeDestroy: false };
 
-export type ChangeDetails = Partial<ResourceChange> & Pick<ResourceChange, "action" | "before" | "after">;
+type ChangeDetails = Partial<ResourceChange> & Pick<ResourceChange, "action" | "before" | "after">;
 
 export type Observer = (client: ObjectClient, stored: StateObject, origin?: InstanceAddress) => Promise<Observation>;
 
@@ -41,7 +41,7 @@ export class Draft {
   private readonly vacated = new Set<string>();
 
   /** Takes over the state, to which the moves have been applied. */
-  constructor(state: State, origins: Origins, unchanging: ReadonlySet<string> = new Set()) {
+  constructor(state: State, origins: MoveOrigins, unchanging: ReadonlySet<string> = new Set()) {
     this.storedState = state;
     this.priorState = state.clone();
     this.origins = new Map(origins);

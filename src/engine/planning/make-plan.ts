@@ -1,24 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
-import { compareInstances, formatConfigResource, type InstanceAddress } from "../../addresses/resource.ts";
+import type { InstanceAddress } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
 import { type Diagnostic, TufaError } from "../../diagnostics/diagnostic.ts";
-import { formatObjectId, State, type StateObject } from "../../state/state.ts";
-import { compareStrings } from "../../values/order.ts";
+import { formatObjectId, type State, type StateObject } from "../../state/state.ts";
 import { does } from "../actions.ts";
 import { Deferrals } from "../deferral/deferrals.ts";
 import { order } from "../ordering/order.ts";
-import { outputChanges, withKnownOutputs } from "../outputs.ts";
-import type { OutputChange, Plan, PlanMode, ResourceChange, Selection } from "../plan.ts";
-import { isComplete } from "../plan.ts";
+import type { Plan, PlanMode, Selection } from "../plan.ts";
 import { recordReads } from "../provenance/record.ts";
 import type { Purpose } from "../purpose.ts";
 import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
 import { silenced } from "../runtime.ts";
 import { isPartial } from "../selection.ts";
-import type { Move, RunResult, Source } from "../source.ts";
+import type { Move, Source } from "../source.ts";
 import { targetsUsedData } from "./destroy-selection.ts";
 import { Draft } from "./draft.ts";
+import { finalChanges, findings, planOutputs } from "./findings.ts";
 import { applyMoves, compileMoves, distinctMoves, stillDeclared } from "./moves.ts";
 import { requireConverted, requireMovesSelected, requireUsersSelected } from "./partial-plans.ts";
 import { patternMatches } from "./pattern-matches.ts";
@@ -26,7 +24,7 @@ import { PlanHost } from "./plan-host.ts";
 import { recordDependencies } from "./recorded-dependencies.ts";
 import { planRemovals, probeRemovals } from "./removals.ts";
 import { Survey } from "./survey.ts";
-import { warnOfSkippedProvisioner, warnOfUnmatchedReplace, warnOfUsersLeftOut } from "./warnings.ts";
+import { warnOfConsequences } from "./warnings.ts";
 
 const PURPOSES: Readonly<Record<PlanMode, Purpose>> = {
   normal: "plan",
@@ -161,13 +159,26 @@ async function planOnce(
       unchanging: new Set([...unchanging, ...mistaken]),
     });
   }
+  return completePlan(host, source, request, result, timestamp);
+}
 
+/** Makes the checks that need every change to be known, and puts the plan together. */
+function completePlan(
+  host: PlanHost,
+  source: Source,
+  request: PlanRequest,
+  result: RunResult,
+  timestamp: string,
+): PlanResult {
+  const { mode, selection, replace } = request;
+  const { draft, deferrals, failures } = host;
+  const state = draft.storedState;
   // An import whose plan was then deferred has not been made.
   for (const object of deferrals.isActive ? draft.priorState.objects() : []) {
     if (!state.get(object) && deferrals.covers(targetOfInstance(object.address))) draft.priorState.remove(object);
   }
   recordDependencies(draft.priorState, draft.declaredDependencies);
-  const changes = spreadCreateBeforeDestroy(draft).sort(compareChanges);
+  const changes = finalChanges(draft);
   if (!failures.any) requireUsersSelected(host, changes);
   const given = [...selection.targets, ...selection.excludes, ...replace.map(targetOfInstance)];
   const instances = (): InstanceAddress[] => [
@@ -191,81 +202,4 @@ async function planOnce(
     errors: failures.errors,
     unknownArguments: draft.unknownArguments,
   };
-}
-
-function warnOfConsequences(
-  host: PlanHost,
-  changes: readonly ResourceChange[],
-  replace: readonly InstanceAddress[],
-): void {
-  const {
-    draft: { priorState },
-    selection,
-    report,
-  } = host;
-  warnOfUnmatchedReplace(
-    replace.filter((address) => !host.deferrals.covers(targetOfInstance(address))),
-    host.declared,
-    report,
-  );
-  warnOfUsersLeftOut({ changes, priorState, selection, deferred: host.deferrals.all }, report);
-  // A tainted object runs no destroy provisioner in any case.
-  const deposing = changes.filter(
-    (change) => change.action === "create-then-delete" && !priorState.get(change)?.tainted,
-  );
-  const names = new Set(deposing.map(formatObjectId));
-  for (const goal of host.provisioned)
-    if (names.has(formatObjectId(goal))) warnOfSkippedProvisioner(goal, goal.locate, report);
-}
-
-function findings(host: PlanHost, result: RunResult): Omit<Plan, keyof PlanRequest | "timestamp" | "changes"> {
-  const { draft, purpose, failures, refresher } = host;
-  const outputs = planOutputs(host, result);
-  return {
-    drift: purpose === "plan-destroy" ? [] : draft.drift.sort(compareChanges),
-    outputs,
-    checks: result.checks,
-    invocations: host.actions.all(),
-    relevantAttributes: [],
-    priorState: draft.priorState,
-    previousData: dataOf(draft.storedState),
-    schemas: draft.schemas,
-    notes: host.notes,
-    deferred: host.deferrals.all,
-    unread: refresher.passes.mode === "minimal" ? refresher.unread : undefined,
-    errored: failures.any,
-  };
-}
-
-function dataOf(state: State): State {
-  const data = new State();
-  for (const object of state.objects()) if (object.address.mode === "data") data.put(object);
-  return data;
-}
-
-function compareChanges(a: ResourceChange, b: ResourceChange): number {
-  return compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "");
-}
-
-function planOutputs({ draft, selection, failures, deferrals }: PlanHost, result: RunResult): OutputChange[] {
-  const stored = draft.storedState.outputs;
-  const sawAll = !failures.any && isComplete({ selection, deferred: deferrals.all });
-  const dropped = sawAll ? [...stored.keys()].filter((name) => !result.outputs.has(name)) : [];
-  draft.priorState.outputs = withKnownOutputs(stored, result.outputs);
-  return outputChanges(stored, result.outputs, dropped);
-}
-
-/** What a create-first resource depends on must be create-first too, or the old objects could not outlive the new. */
-function spreadCreateBeforeDestroy({ changes, priorState }: Draft): ResourceChange[] {
-  const wanted = changes.filter((change) => change.after.kind !== "null" && change.createBeforeDestroy);
-  const lists = new Set(wanted.map((change) => change.dependencies));
-  const forced = new Set([...lists].flat());
-  return changes.map((change) => {
-    if (change.address.mode !== "managed" || change.after.kind === "null") return change;
-    if (!change.createBeforeDestroy && !forced.has(formatConfigResource(change.address))) return change;
-    const object = priorState.get(change);
-    if (object) priorState.put({ ...object, createBeforeDestroy: true });
-    const action = change.action === "delete-then-create" ? "create-then-delete" : change.action;
-    return { ...change, action, createBeforeDestroy: true };
-  });
 }

@@ -1,6 +1,7 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import { type Diagnostic, error, type Report, TufaError, warning } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
 import { formatPlace } from "../../diagnostics/range.ts";
 import { dependencyRenamer } from "../../state/renames.ts";
 import type { State, StateObject } from "../../state/state.ts";
@@ -10,7 +11,7 @@ import { MoveRule } from "./move-rule.ts";
 import { overlap, StepIndex, stepsOfInstance } from "./step-index.ts";
 
 /** For each moved instance, by its new address, where the stored state had it. */
-export type Origins = ReadonlyMap<string, InstanceAddress>;
+export type MoveOrigins = ReadonlyMap<string, InstanceAddress>;
 
 /** Checks the moves against each other, and puts them in an order in which chains are followed. */
 export function compileMoves(moves: readonly Move[]): MoveRule[] {
@@ -79,7 +80,7 @@ function* clashesWithImplied(written: readonly MoveRule[], byDestination: StepIn
 }
 
 /** Renames objects in the state. One whose destination is taken stays where it is. */
-export function applyMoves(rules: readonly MoveRule[], state: State, report: Report): Origins {
+export function applyMoves(rules: readonly MoveRule[], state: State, report: Report): MoveOrigins {
   const origins = new Map<string, InstanceAddress>();
   if (rules.length === 0) return origins;
   const before = state.clone();
@@ -136,7 +137,9 @@ export function stillDeclared(rules: readonly MoveRule[], declared: Iterable<Ins
   const index = StepIndex.of(declared, stepsOfInstance);
   return written
     .filter((rule) => [...index.overlapping(rule.from.steps)].some((address) => rule.destinationOf(address)))
-    .map(({ from, to, range }) =>
-      error("Moved object still exists", `${from.text} is still declared. Declare it as ${to.text} instead.`, range),
-    );
+    .map(({ from, to, range }) => stillDeclaredError(from.text, to.text, range));
+}
+
+export function stillDeclaredError(from: string, to: string, range: Range | undefined): Diagnostic {
+  return error("Moved object still exists", `${from} is still declared. Declare it as ${to} instead.`, range);
 }

@@ -8,14 +8,14 @@ import { formatObjectId } from "../../state/state.ts";
 import type { ResourceChange, Selection } from "../plan.ts";
 import { admits, isPartial } from "../selection.ts";
 import { leftOut, stillUsed, usersOf } from "./in-use.ts";
-import type { Origins } from "./moves.ts";
+import type { MoveOrigins } from "./moves.ts";
 import type { PlanHost } from "./plan-host.ts";
 import { listOf } from "./warnings.ts";
 
 const MOVES_NOT_SELECTED = "Moved resource instances excluded by targeting";
 
 /** A move changes the state whatever is selected, so it has to be in plain sight. */
-export function requireMovesSelected(origins: Origins, state: State, selection: Selection): void {
+export function requireMovesSelected(origins: MoveOrigins, state: State, selection: Selection): void {
   if (!isPartial(selection)) return;
   const ends = state.objects().flatMap(({ address }) => {
     const origin = origins.get(formatInstance(address));

@@ -9,16 +9,36 @@ import { warning } from "../../diagnostics/diagnostic.ts";
 import type { ObjectId } from "../../state/state.ts";
 import { formatObjectId } from "../../state/state.ts";
 import { does } from "../actions.ts";
-import type { Plan } from "../plan.ts";
+import type { Plan, ResourceChange } from "../plan.ts";
 import { isComplete } from "../plan.ts";
 import type { Locate } from "../source.ts";
 import { keepingOldObject, leftOut, usersOf } from "./in-use.ts";
+import type { PlanHost } from "./plan-host.ts";
 
 const MOST_LISTED = 10;
 
 export function listOf(objects: readonly ObjectId[]): string {
   const lines = objects.slice(0, MOST_LISTED).map((object) => `\n  ${formatObjectId(object)}`);
   return lines.join("") + (objects.length > MOST_LISTED ? `\n  and ${objects.length - MOST_LISTED} more` : "");
+}
+
+export function warnOfConsequences(
+  host: PlanHost,
+  changes: readonly ResourceChange[],
+  replace: readonly InstanceAddress[],
+): void {
+  const { selection, deferrals, declared, report } = host;
+  const { priorState } = host.draft;
+  const wantedNow = replace.filter((address) => !deferrals.covers(targetOfInstance(address)));
+  warnOfUnmatchedReplace(wantedNow, declared, report);
+  warnOfUsersLeftOut({ changes, priorState, selection, deferred: deferrals.all }, report);
+  // A tainted object runs no destroy provisioner in any case.
+  const deposing = changes.filter(
+    (change) => change.action === "create-then-delete" && !priorState.get(change)?.tainted,
+  );
+  const names = new Set(deposing.map(formatObjectId));
+  for (const goal of host.provisioned)
+    if (names.has(formatObjectId(goal))) warnOfSkippedProvisioner(goal, goal.locate, report);
 }
 
 export function warnOfSpared(objects: readonly ObjectId[], report: Report): void {
@@ -28,7 +48,7 @@ export function warnOfSpared(objects: readonly ObjectId[], report: Report): void
 }
 
 /** Of the old objects that stay, and of those that go although something outside the selection uses them. */
-export function warnOfUsersLeftOut(
+function warnOfUsersLeftOut(
   plan: Pick<Plan, "changes" | "priorState" | "selection" | "deferred">,
   report: Report,
 ): void {
@@ -51,7 +71,7 @@ export function warnOfSkippedProvisioner(id: ObjectId, locate: Locate | undefine
   report(warning("Destroy provisioner will not run", detail, locate?.([])));
 }
 
-export function warnOfUnmatchedReplace(
+function warnOfUnmatchedReplace(
   replace: readonly InstanceAddress[],
   declared: ReadonlyMap<string, InstanceAddress>,
   report: Report,

@@ -3,6 +3,7 @@ import { formatTarget, type Target } from "../../addresses/target.ts";
 import type { ModuleConfig } from "../../config/declarations.ts";
 import { hclModules, type ModuleNode, moduleAt } from "../../config/declarations.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { stillDeclaredError } from "../../engine/planning/moves.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 import { withImpliedMoves } from "../tree/moves.ts";
@@ -39,8 +40,7 @@ export function refuseStillDeclared(root: ModuleNode): void {
     }
     for (const { from, to, range } of node.module.moved) {
       if (hasKey(from) || hasKey(to) || !isDeclared(node, from)) continue;
-      const detail = `${formatTarget(from)} is still declared. Declare it as ${formatTarget(to)} instead.`;
-      errors.push(error("Moved object still exists", detail, range));
+      errors.push(stillDeclaredError(formatTarget(from), formatTarget(to), range));
     }
   }
   if (errors.length > 0) throw new TufaError(errors);
