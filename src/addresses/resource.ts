@@ -119,6 +119,10 @@ export function compareInstances(a: InstanceAddress, b: InstanceAddress): number
 }
 
 /** The calls that lead to the module, without their keys. */
-export function moduleNames({ module }: { readonly module: ModulePath }): string[] {
+export function moduleNames({ module }: { readonly module: readonly Pick<ModuleStep, "name">[] }): string[] {
   return module.map(({ name }) => name);
+}
+
+export function pathWithoutKeys(names: readonly string[]): ModulePath {
+  return names.map((name) => ({ name, key: undefined }));
 }

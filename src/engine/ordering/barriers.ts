@@ -114,10 +114,8 @@ export class Barriers {
 
   private spansOf(change: ResourceChange, list: readonly string[]): readonly Span[] {
     if (list.length === 0) return [];
-    const known = this.resolved.get(change) ?? new Map<readonly string[], readonly Span[]>();
-    const spans = known.get(list) ?? this.spansOfKeys(keysOfDependencies(change.address, list));
-    this.resolved.set(change, known.set(list, spans));
-    return spans;
+    const known = cached(this.resolved, change, () => new Map());
+    return cached(known, list, () => this.spansOfKeys(keysOfDependencies(change.address, list)));
   }
 
   private spansOfKeys(keys: readonly string[]): readonly Span[] {

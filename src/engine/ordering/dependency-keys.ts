@@ -4,6 +4,7 @@ import {
   formatModule,
   formatModuleNames,
   type InstanceAddress,
+  moduleNames,
 } from "../../addresses/resource.ts";
 
 /** The keys under which an instance is found by what depends on its resource, or on the one that it used to be. */
@@ -17,7 +18,7 @@ export function keysOfDependencies(user: InstanceAddress, resources: readonly st
   const own = formatConfigResource(user);
   const others = resources.filter((name) => name !== own);
   if (user.module.length === 0) return others;
-  const prefix = `${formatModuleNames(user.module.map((step) => step.name))}.`;
+  const prefix = `${formatModuleNames(moduleNames(user))}.`;
   const suffix = ` in ${formatModule(user.module)}`;
   const isSibling = (name: string): boolean => name.startsWith(prefix) && !name.startsWith("module.", prefix.length);
   return others.map((name) => (isSibling(name) ? name + suffix : name));

@@ -13,7 +13,7 @@ import { type Passes, planInPasses } from "../refresh/passes.ts";
 import type { Runtime } from "../runtime.ts";
 import { silenced } from "../runtime.ts";
 import { isPartial } from "../selection.ts";
-import type { Move, Source } from "../source.ts";
+import type { Move, RunResult, Source } from "../source.ts";
 import { targetsUsedData } from "./destroy-selection.ts";
 import { Draft } from "./draft.ts";
 import { finalChanges, findings, planOutputs } from "./findings.ts";

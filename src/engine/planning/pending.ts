@@ -2,6 +2,7 @@ import type { InstanceAddress } from "../../addresses/resource.ts";
 import { formatConfigResource, formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { ObjectId, State, StateObject } from "../../state/state.ts";
 import { addToGroup } from "../../support/groups.ts";
+import { cached } from "../../support/memoize.ts";
 import { scopedKeyFor, scopedKeysOf } from "../scoped-keys.ts";
 
 /**
@@ -38,9 +39,8 @@ export class PendingChanges {
   holdBack(waiting: InstanceAddress, awaited: readonly string[]): boolean {
     if (awaited.length === 0) return false;
     const module = formatModule(waiting.module);
-    const verdicts = this.verdicts.get(awaited) ?? new Map<string, boolean>();
-    const verdict = verdicts.get(module) ?? this.isPending(awaited.map((name) => keyFor(waiting, name)));
-    this.verdicts.set(awaited, verdicts.set(module, verdict));
+    const verdicts = cached(this.verdicts, awaited, () => new Map());
+    const verdict = cached(verdicts, module, () => this.isPending(awaited.map((name) => keyFor(waiting, name))));
     if (verdict) this.heldBack.set(formatInstance(waiting), awaited);
     return verdict;
   }

@@ -1,5 +1,6 @@
 import { formatConfigResource } from "../../addresses/resource.ts";
 import type { ObjectId, State } from "../../state/state.ts";
+import { cached } from "../../support/memoize.ts";
 import { compareStrings } from "../../values/order.ts";
 
 export interface DeclaredDependencies {
@@ -23,7 +24,7 @@ export function recordDependencies(priorState: State, declaredDependencies: read
   for (const object of priorState.objects().filter((each) => !settled.has(each))) {
     const user = formatConfigResource(object.address);
     for (const used of object.dependencies) {
-      if (declaring.has(used)) users.set(used, (users.get(used) ?? new Set<string>()).add(user));
+      if (declaring.has(used)) cached(users, used, () => new Set()).add(user);
     }
   }
 

@@ -1,6 +1,8 @@
 // Addresses as patterns, and a way to find those that overlap without comparing each with each.
+
 import { formatLocalResource, type InstanceAddress, type InstanceKey } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
+import { cached } from "../../support/memoize.ts";
 
 export const ANY = Symbol("any key");
 
@@ -40,10 +42,8 @@ export class StepIndex<Item> {
   /** The items with exactly these steps, to read or to change. */
   at([step, ...rest]: readonly Step[]): Set<Item> {
     if (!step) return this.items;
-    const byKey = this.below.get(step.name) ?? new Map<Step["key"], StepIndex<Item>>();
-    const next = byKey.get(step.key) ?? new StepIndex<Item>();
-    this.below.set(step.name, byKey.set(step.key, next));
-    return next.at(rest);
+    const byKey = cached(this.below, step.name, () => new Map());
+    return cached(byKey, step.key, () => new StepIndex()).at(rest);
   }
 
   *overlapping([step, ...rest]: readonly Step[]): Generator<Item> {

@@ -1,6 +1,6 @@
 // Generated configuration that the provider accepts.
+
 import type { InstanceAddress } from "../../addresses/resource.ts";
-import { rangeOfPath } from "../../config/block-references.ts";
 import { decodeBlock } from "../../config/decode-block.ts";
 import type { Locate } from "../../engine/source.ts";
 import { constantScope, type Scope } from "../../expressions/scope.ts";
@@ -12,6 +12,7 @@ import { unmarkDeep } from "../../values/marks.ts";
 import type { Path } from "../../values/path.ts";
 import { children, nullValue, type Value } from "../../values/value.ts";
 import { mapChildren, valueAt } from "../../values/walk.ts";
+import { locatorOf } from "./locator.ts";
 
 /** The name of a block's text in ranges, until it has a place in a file. */
 export const GENERATED_BLOCK = "generated configuration";
@@ -60,7 +61,7 @@ function decode(text: string, { schema, functions }: GenerationSubject): Generat
   const [block] = file.content({ blocks: { resource: ["type", "name"] } }, ignoreProblems).blocks;
   const body = block?.body.partialContent({ attributes: ["provider"] }, ignoreProblems).rest ?? file;
   const config = decodeBlock(body, schema, { ...constantScope(), function: functions.function });
-  return { text, config, locate: (path) => (path.length > 0 ? rangeOfPath(body, path) : block?.range) };
+  return { text, config, locate: locatorOf({ body, range: block?.range }) };
 }
 
 function attributeAt(block: BlockSchema, [step, ...rest]: Path): AttributeSchema | undefined {

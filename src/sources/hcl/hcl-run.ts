@@ -31,7 +31,7 @@ import { belongsToCheck, predecessors } from "./graph/vertex.ts";
 import { forceEach, forceWhole } from "./run/calls.ts";
 import { CheckLog } from "./run/check-log.ts";
 import { computeVertex } from "./run/compute.ts";
-import { Evaluation } from "./run/evaluation.ts";
+import { GraphEvaluation } from "./run/evaluation.ts";
 import type { GoalOf } from "./run/functions.ts";
 import { NO_TARGET } from "./run/import-log.ts";
 import { ModuleInstance } from "./run/module-instance.ts";
@@ -147,7 +147,7 @@ export class HclRun implements ModuleRun {
     const caller = this.invocation.path.length > 0 ? this.invocation : undefined;
     const goalOf: GoalOf = async (vertex) =>
       providerGoal(await this.root(), vertex, graph.request(vertex.module.node.path, vertex.source));
-    this.started = new ModuleInstance(new Evaluation(this.tree, graph, caller, goalOf), graph.root, computeVertex);
+    this.started = new ModuleInstance(new GraphEvaluation(this.tree, graph, caller, goalOf), graph.root, computeVertex);
     return this.started;
   }
 }

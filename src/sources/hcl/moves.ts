@@ -1,4 +1,4 @@
-import { formatLocalResource, isWithin } from "../../addresses/resource.ts";
+import { formatLocalResource, isWithin, moduleNames } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import type { ModuleConfig } from "../../config/declarations.ts";
 import { hclModules, type ModuleNode, moduleAt } from "../../config/declarations.ts";
@@ -50,10 +50,7 @@ function hasKey({ module, resource }: Target): boolean {
   return resource?.key !== undefined || module.some((step) => step.key !== undefined);
 }
 
-function isDeclared(node: ModuleNode, { module, resource }: Target): boolean {
-  const found = moduleAt(
-    node,
-    module.map((step) => step.name),
-  );
-  return found !== undefined && (!resource || found.module.resources.has(formatLocalResource(resource)));
+function isDeclared(node: ModuleNode, target: Target): boolean {
+  const found = moduleAt(node, moduleNames(target));
+  return found !== undefined && (!target.resource || found.module.resources.has(formatLocalResource(target.resource)));
 }

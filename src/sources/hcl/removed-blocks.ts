@@ -1,8 +1,9 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
+import { moduleNames, pathWithoutKeys } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { hclModules, type ModuleNode, type Removed } from "../../config/declarations.ts";
 
-export interface RemovedBlock {
+interface RemovedBlock {
   readonly block: Removed;
   /** Where the block stands. */
   readonly module: readonly string[];
@@ -17,7 +18,7 @@ export class RemovedBlocks {
       module.removed.map((block) => ({ block, module: path })),
     );
     for (const [position, { block, module }] of all.entries()) {
-      const names = [...module, ...block.from.module.map(({ name }) => name)];
+      const names = [...module, ...moduleNames(block.from)];
       this.byName.set(nameOf(names, block.from.resource), { block, module, position });
     }
   }
@@ -25,7 +26,7 @@ export class RemovedBlocks {
   /** The resource's own block speaks for it, but a later one that forgets a module around it spares the object. */
   covering(address: InstanceAddress): RemovedBlock | undefined {
     if (this.byName.size === 0) return undefined;
-    const names = address.module.map(({ name }) => name);
+    const names = moduleNames(address);
     const own = this.byName.get(nameOf(names, address));
     const around = names.flatMap((_, index) => this.byName.get(nameOf(names.slice(0, index + 1))) ?? []);
     const last = [...around, ...(own ? [own] : [])].sort((a, b) => a.position - b.position).at(-1);
@@ -34,6 +35,6 @@ export class RemovedBlocks {
 }
 
 function nameOf(names: readonly string[], resource?: Target["resource"]): string {
-  const module = names.map((name) => ({ name, key: undefined }));
+  const module = pathWithoutKeys(names);
   return formatTarget({ module, resource: resource && { ...resource, key: undefined } });
 }

@@ -1,9 +1,10 @@
-// The values of `count`, `for_each` and `enabled`.
+// The values of `count`, `for_each` and `enabled`, and the keys that choose an instance.
 
 import type { InstanceKey } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
 import type { Range } from "../../diagnostics/range.ts";
+import type { Expression } from "../../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../../values/convert.ts";
 import { isInteger, toFloat } from "../../values/number.ts";
 import { boolType, numberType, type Type } from "../../values/type.ts";
@@ -33,13 +34,12 @@ function scalar(argument: string, value: Value, type: Type, range: Range): Value
 
 /** Undefined while it is unknown. It may be sensitive, as when it says whether a secret was given. */
 export function countOf(value: Value, range: Range, argument = "count"): number | undefined {
-  if (value.marks & EPHEMERAL) {
+  if (value.marks & EPHEMERAL)
     refuse(
-      "count",
+      argument,
       "is ephemeral, so it may differ between the plan and the apply, or from one run to the next.",
       range,
     );
-  }
   const number = scalar(argument, value, numberType, range);
   if (number.kind !== "number") return undefined;
   const count = toFloat(number.value);
@@ -56,7 +56,7 @@ export function flagOf(argument: string, value: Value, range: Range): boolean | 
 }
 
 /** Each key with `each.value`. Undefined while the keys are unknown. */
-export function entriesOf(value: Value, range: Range): ReadonlyMap<InstanceKey, Value> | undefined {
+export function knownEntries(value: Value, range: Range): ReadonlyMap<InstanceKey, Value> | undefined {
   if (value.marks !== 0) {
     refuse("for_each", `is ${secrecyOf(value)}, and its keys would show in the instances' addresses.`, range);
   }
@@ -86,5 +86,13 @@ export function entriesOf(value: Value, range: Range): ReadonlyMap<InstanceKey, 
 }
 
 export function forEachEntries(value: Value, range: Range): ReadonlyMap<InstanceKey, Value> {
-  return entriesOf(value, range) ?? refuseUnknown("for_each", range);
+  return knownEntries(value, range) ?? refuseUnknown("for_each", range);
+}
+
+/** A known string or whole number, as instance keys and the steps of a path are. */
+export function instanceKeyOf(value: Value, { range }: Expression): string | number {
+  if (value.marks === 0 && value.kind === "string") return value.value;
+  if (value.marks === 0 && value.kind === "number" && Number.isInteger(toFloat(value.value)))
+    return toFloat(value.value);
+  return fail("Invalid instance key", "A key must be a known string or whole number that is not sensitive.", range);
 }

@@ -58,9 +58,8 @@ export class ModuleTree {
   }
 
   trace(resource: string, dependencies: Dependencies, place: () => Range): void {
-    const known = this.traced.get(resource) ?? new Set<string>();
+    const known = cached(this.traced, resource, () => new Set());
     for (const dependency of dependencies) known.add(dependency);
-    this.traced.set(resource, known);
     this.places.set(resource, place);
   }
 

@@ -5,10 +5,10 @@ import { formatTarget, lastKey, withLastKey } from "../../addresses/target.ts";
 import { distinctMoves } from "../../engine/planning/moves.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
-import type { Shape } from "./shape.ts";
+import type { KeyShape } from "./shape.ts";
 
 /** The shape of the block with that local name in that module instance, if there is one. */
-export type ShapeAt = (module: ModulePath, name: string) => Shape | undefined;
+type ShapeAt = (module: ModulePath, name: string) => KeyShape | undefined;
 
 /** The written moves, and those to or from index zero that adding or removing `count` implies. */
 export function withImpliedMoves(written: readonly Move[], state: State, shapeAt: ShapeAt): Move[] {
@@ -39,7 +39,7 @@ function impliedMoves({ module, ...resource }: InstanceAddress, shapeAt: ShapeAt
   return [...ofCalls, ...toOrFromZero(shapeAt(module, formatLocalResource(resource)), { module, resource })];
 }
 
-function toOrFromZero(shape: Shape | undefined, from: Target): Move[] {
+function toOrFromZero(shape: KeyShape | undefined, from: Target): Move[] {
   if (!shape || shape === "for_each") return [];
   const [before, now] = shape === "count" ? [undefined, 0] : [0, undefined];
   return lastKey(from) === before ? [{ module: [], from, to: withLastKey(from, now) }] : [];

@@ -11,11 +11,11 @@ import type { Host, ProviderGoal } from "../../engine/source.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { ModuleRun, RecordedObject, RemovalTarget } from "./module.ts";
 import { departedProvider } from "./providers.ts";
-import type { Shape } from "./shape.ts";
+import type { KeyShape } from "./shape.ts";
 import { shapeOfKey } from "./shape.ts";
 
 /** Why an instance is unwanted although its resource is still declared. */
-export function deletionReason(key: InstanceKey, shape: Shape, canBeDisabled = false): Reason {
+export function deletionReason(key: InstanceKey, shape: KeyShape, canBeDisabled = false): Reason {
   if (shapeOfKey(key) !== shape) return "delete_because_wrong_repetition";
   if (shape === "single") return canBeDisabled ? "delete_because_enabled_false" : "delete_because_wrong_repetition";
   return shape === "count" ? "delete_because_count_index" : "delete_because_each_key";

@@ -1,6 +1,6 @@
 import type { ActionAddress } from "../../addresses/action.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
-import { moduleNames } from "../../addresses/resource.ts";
+import { moduleNames, pathWithoutKeys } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import { hclModules, moduleAt } from "../../config/declarations.ts";
 import { firstProgram } from "../../config/program.ts";
@@ -63,7 +63,7 @@ export class TreeSource implements Source {
 
   blocks(): Target[] {
     return [...hclModules(this.options.root)].flatMap(({ path, module: { resources, calls } }) => {
-      const module = path.map((name) => ({ name, key: undefined }));
+      const module = pathWithoutKeys(path);
       return [
         ...[...resources.values()].map(({ mode, type, name }) => ({
           module,

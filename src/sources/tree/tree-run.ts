@@ -3,8 +3,8 @@ import { firstProgram } from "../../config/program.ts";
 import { ON_DEMAND } from "../../engine/purpose.ts";
 import { admits, isPartial } from "../../engine/selection.ts";
 import type { ProviderGoal, Removal, Run, RunResult, Subject } from "../../engine/source.ts";
-import type { CheckResult, StateObject } from "../../state/state.ts";
-import { worstOf } from "../hcl/run/check-log.ts";
+import type { StateObject } from "../../state/state.ts";
+import { mergeChecks } from "./checks.ts";
 import type { Dependencies, ModuleRun, RecordedObject, RemovalTarget } from "./module.ts";
 import type { ModuleTree } from "./module-tree.ts";
 import { withDependencies } from "./providers.ts";
@@ -84,15 +84,4 @@ export class TreeRun implements Run {
     this.tree.refuseLoops();
     for (const language of this.tree.languages.values()) await language.finish?.();
   }
-}
-
-/** Each instance of a called HCL module reports on the same declarations. */
-function mergeChecks(results: readonly CheckResult[]): CheckResult[] {
-  const merged = new Map<string, CheckResult>();
-  for (const result of results) {
-    const earlier = merged.get(result.address);
-    const status = worstOf([result.status, earlier?.status ?? "pass"]);
-    merged.set(result.address, { ...result, status, instances: [...(earlier?.instances ?? []), ...result.instances] });
-  }
-  return [...merged.values()];
 }

@@ -3,8 +3,8 @@ import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import { reportFailure } from "../../diagnostics/problems.ts";
 import type { Scope } from "../../expressions/scope.ts";
 import type { Expression } from "../../hcl/ast.ts";
-import { Verdicts } from "../../sources/hcl/run/check-log.ts";
-import { type Judge, tryConditions } from "../../sources/hcl/run/conditions.ts";
+import { type ConditionEvaluator, tryConditions } from "../../sources/hcl/run/conditions.ts";
+import { ConditionResults } from "../../sources/tree/checks.ts";
 import type { Value } from "../../values/value.ts";
 import type { TestStatus } from "../results.ts";
 import { describeDifferences } from "./difference.ts";
@@ -14,7 +14,7 @@ export const TEST_ROOTS: ReadonlySet<string> = new Set(["var", "run"]);
 
 /** A root module with the values of one phase, which assertions are about. */
 export interface Examinee {
-  readonly judge: Judge;
+  readonly evaluator: ConditionEvaluator;
   /** Those that were evaluated, with their marks. */
   outputs(): Map<string, Value>;
   /** A warning for each check that was tried and could not be decided. */
@@ -28,13 +28,13 @@ export async function assertRule(
   rule: CheckRule,
   testScope: Scope,
 ): Promise<{ status: TestStatus; diagnostics: Diagnostic[] }> {
-  const { judge } = examinee;
-  const verdicts = new Verdicts("assert", 1);
+  const { evaluator } = examinee;
+  const verdicts = new ConditionResults("assert", 1);
   const diagnostics: Diagnostic[] = [];
   let scope = testScope;
   try {
     scope = await examinee.scopeOf(rule, testScope);
-    await tryConditions(judge, {
+    await tryConditions(evaluator, {
       rules: [rule],
       scope,
       verdicts,
@@ -46,7 +46,7 @@ export async function assertRule(
   }
   const { status } = verdicts;
   if (status === "fail") {
-    const more = await explainInequality(judge, rule.condition, scope);
+    const more = await explainInequality(evaluator, rule.condition, scope);
     return { status, diagnostics: diagnostics.map((each) => ({ ...each, detail: each.detail + more })) };
   }
   if (status === "unknown" && diagnostics.length === 0) {
@@ -56,13 +56,13 @@ export async function assertRule(
   return { status: status === "unknown" ? "error" : status, diagnostics };
 }
 
-async function explainInequality(judge: Judge, condition: Expression, scope: Scope): Promise<string> {
+async function explainInequality(evaluator: ConditionEvaluator, condition: Expression, scope: Scope): Promise<string> {
   if (condition.kind !== "binary") return "";
   const [second, third] = condition.rest;
   if (second?.operator !== "==" || third) return "";
   const lines = describeDifferences(
-    await judge.evaluate(condition.first, scope),
-    await judge.evaluate(second.operand, scope),
+    await evaluator.evaluate(condition.first, scope),
+    await evaluator.evaluate(second.operand, scope),
   );
   return lines.length === 0 ? "" : `\n\nThe two sides differ:${lines.map((line) => `\n  ${line}`).join("")}`;
 }

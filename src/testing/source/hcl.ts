@@ -4,7 +4,7 @@ import type { Reference, Resolved, Scope } from "../../expressions/scope.ts";
 import { referencesOf } from "../../sources/hcl/graph/link.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "../../sources/hcl/graph/resolve.ts";
 import type { Vertex } from "../../sources/hcl/graph/vertex.ts";
-import type { Evaluation } from "../../sources/hcl/run/evaluation.ts";
+import type { GraphEvaluation } from "../../sources/hcl/run/evaluation.ts";
 import type { ModuleInstance } from "../../sources/hcl/run/module-instance.ts";
 import type { State } from "../../state/state.ts";
 import { didYouMean } from "../../support/suggest.ts";
@@ -14,7 +14,7 @@ import { type Examinee, TEST_ROOTS } from "./assertion.ts";
 
 export function hclExaminee(root: ModuleInstance, stored: State): Examinee {
   return {
-    judge: root,
+    evaluator: root,
     outputs: () => outputsOf(root),
     undecidedChecks: () => undecidedChecks(root.evaluation),
     scopeOf: (rule, testScope) => assertionScope(root, rule, testScope, stored),
@@ -27,7 +27,7 @@ function outputsOf({ values }: ModuleInstance): Map<string, Value> {
   );
 }
 
-function undecidedChecks({ checks, graph }: Evaluation): Diagnostic[] {
+function undecidedChecks({ checks, graph }: GraphEvaluation): Diagnostic[] {
   return graph.vertices.flatMap((vertex) => {
     const instances = vertex.kind === "check" ? (checks.results([vertex], () => true)[0]?.instances ?? []) : [];
     return instances

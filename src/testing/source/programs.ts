@@ -10,7 +10,7 @@ import { type Examinee, TEST_ROOTS } from "./assertion.ts";
 
 export function programExaminee(root: ProgramRun, outputs: ReadonlyMap<string, OutputGoal>): Examinee {
   return {
-    judge: { evaluation: root.instance.phase, evaluate: async (expression, scope) => evaluate(expression, scope) },
+    evaluator: { evaluation: root.instance.phase, evaluate: async (expression, scope) => evaluate(expression, scope) },
     outputs: () => new Map([...outputs].map(([name, { value }]) => [name, value])),
     undecidedChecks: () => [],
     scopeOf: (rule, testScope) => assertionScope(root, rule, testScope),

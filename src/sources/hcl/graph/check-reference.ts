@@ -11,18 +11,18 @@ import type { Type } from "../../../values/type.ts";
 import { describeOne } from "../../../values/type-relations.ts";
 import type { DeprecationLevel } from "../../tree/options.ts";
 import { requireNames } from "./resolve.ts";
-import type { Link, ModuleGraph, ResourceVertex, Vertex } from "./vertex.ts";
+import type { ModuleGraph, ResourceVertex, Vertex, VertexLink } from "./vertex.ts";
 
-export interface Reviewer {
+export interface CheckContext {
   readonly report: Report;
   readonly deprecation: DeprecationLevel;
 }
 
 export function checkLink(
   from: Vertex | undefined,
-  { vertex, rest }: Link,
+  { vertex, rest }: VertexLink,
   reference: Reference,
-  reviewer: Reviewer,
+  context: CheckContext,
 ): void {
   const { range } = reference;
   if (vertex.kind === "resource") {
@@ -33,15 +33,15 @@ export function checkLink(
     const path = withoutKey(vertex, rest, reference);
     checkAttributePath(vertex, path, range);
     const deprecated = deprecatedPart(vertex.schema.block, reference.member ? [...path, reference.member] : path);
-    if (deprecated && warnsOfDeprecation(vertex.module, reviewer)) {
+    if (deprecated && warnsOfDeprecation(vertex.module, context)) {
       const detail = `The provider has deprecated "${deprecated.name}". ${deprecated.advice ?? ""}`.trim();
-      reviewer.report(warning("Deprecated attribute", detail, range));
+      context.report(warning("Deprecated attribute", detail, range));
     }
   } else if (vertex.kind === "gather") {
     const output = vertex.outputs.find(({ declaration }) => !vertex.isWhole || declaration.name === reference.member);
-    if (output?.declaration.deprecated !== undefined && warnsOfDeprecation(output.module, reviewer)) {
+    if (output?.declaration.deprecated !== undefined && warnsOfDeprecation(output.module, context)) {
       const detail = `${vertex.call.name}.${output.declaration.name} is deprecated: ${output.declaration.deprecated}`;
-      reviewer.report(warning("Value derived from a deprecated source", detail, range));
+      context.report(warning("Value derived from a deprecated source", detail, range));
     }
   }
 }
@@ -59,7 +59,7 @@ function deprecatedPart(block: BlockSchema, [step, ...rest]: Path): { name: stri
   return inner && { ...inner, name: `${name}.${inner.name}` };
 }
 
-export function warnsOfDeprecation({ node }: ModuleGraph, { deprecation }: Reviewer): boolean {
+export function warnsOfDeprecation({ node }: ModuleGraph, { deprecation }: CheckContext): boolean {
   if (deprecation !== "module:local") return deprecation === "module:all" || !node.caller;
   for (let caller = node.caller; caller; caller = caller.parent.caller)
     if (caller.source.kind !== "local") return false;
@@ -82,7 +82,7 @@ export function checkContextual(reference: Reference): void {
 }
 
 /** `depends_on` names whole things. A module's output counts as one. */
-export function checkDependency(link: Link | undefined, reference: Reference): void {
+export function checkDependency(link: VertexLink | undefined, reference: Reference): void {
   const { root, range } = reference;
   const summary = "Invalid depends_on reference";
   if (!link) {
@@ -123,7 +123,7 @@ function withoutKey({ name, declaration }: ResourceVertex, rest: Path, reference
 export function checkIgnored(
   vertex: ResourceVertex,
   { path, endsInKey, range }: IgnoredPath,
-  { report }: Reviewer,
+  { report }: CheckContext,
 ): void {
   const { block } = vertex.schema;
   checkAttributePath(vertex, path, range);

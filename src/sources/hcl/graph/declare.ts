@@ -1,7 +1,7 @@
 // The first pass over a configuration: a vertex for each declaration, not yet linked.
 
 import { displayProviderSource } from "../../../addresses/provider-source.ts";
-import { formatLocalResource, formatModuleNames, withinModule } from "../../../addresses/resource.ts";
+import { formatLocalResource, formatModuleNames, moduleNames, withinModule } from "../../../addresses/resource.ts";
 import type {
   ModuleCall,
   ModuleNode,
@@ -25,7 +25,7 @@ import {
   type Vertex,
 } from "./vertex.ts";
 
-export interface Declarer {
+export interface DeclareContext {
   request(module: ModuleNode, source: string): ProviderRequest;
   schema(request: ProviderRequest): ProviderSchema;
   /** Runs the work, and notes its errors without stopping the pass. */
@@ -39,7 +39,7 @@ function header(module: ModuleGraph, local: string, range: Range): Header {
 }
 
 /** A key with a space in it cannot be reached by any reference. */
-export function declareModule(node: ModuleNode, entry: CallVertex | undefined, declarer: Declarer): ModuleGraph {
+export function declareModule(node: ModuleNode, entry: CallVertex | undefined, context: DeclareContext): ModuleGraph {
   const module: ModuleGraph = { node, entry, vertices: new Map(), children: new Map() };
   const { vertices } = module;
   const config = node.module;
@@ -47,7 +47,7 @@ export function declareModule(node: ModuleNode, entry: CallVertex | undefined, d
   const passed = entry?.declaration.body.attributes(() => undefined);
 
   for (const declaration of config.providers.values())
-    declarer.attempt(() => addProvider(module, declaration, declaration));
+    context.attempt(() => addProvider(module, declaration, declaration));
   for (const [name, declaration] of config.variables) {
     const argument = passed?.get(name)?.expression;
     vertices.set(`var.${name}`, {
@@ -58,7 +58,7 @@ export function declareModule(node: ModuleNode, entry: CallVertex | undefined, d
     });
   }
   if (config.program && entry) {
-    declarer.attempt(() => declareProgram(module, entry, declarer));
+    context.attempt(() => declareProgram(module, entry, context));
     return module;
   }
   for (const [name, declaration] of config.locals) {
@@ -69,10 +69,9 @@ export function declareModule(node: ModuleNode, entry: CallVertex | undefined, d
     });
   }
   for (const declaration of config.resources.values())
-    declarer.attempt(() => declareResource(module, declaration, declarer));
-  for (const declaration of config.actions.values())
-    declarer.attempt(() => declareAction(module, declaration, declarer));
-  for (const declaration of config.calls.values()) declareCall(module, declaration, declarer);
+    context.attempt(() => declareResource(module, declaration, context));
+  for (const declaration of config.actions.values()) context.attempt(() => declareAction(module, declaration, context));
+  for (const declaration of config.calls.values()) declareCall(module, declaration, context);
   for (const [name, declaration] of config.outputs) {
     vertices.set(`output ${name}`, {
       kind: "output",
@@ -91,10 +90,10 @@ export function declareModule(node: ModuleNode, entry: CallVertex | undefined, d
   return module;
 }
 
-function declareResource(module: ModuleGraph, declaration: Resource, declarer: Declarer): void {
-  const request = declarer.request(module.node, declaration.providerSource);
+function declareResource(module: ModuleGraph, declaration: Resource, context: DeclareContext): void {
+  const request = context.request(module.node, declaration.providerSource);
   const provider = { ...bindProvider(module, declaration.providerSource, declaration.provider), request };
-  const schema = resourceSchemaOf(declarer.schema(request), declaration, () => declaration.typeRange);
+  const schema = resourceSchemaOf(context.schema(request), declaration, () => declaration.typeRange);
   const local = formatLocalResource(declaration);
   const common = { ...header(module, local, declaration.range), after: [provider.vertex] };
   const resource: Vertex = { kind: "resource", ...common, declaration, provider, schema, explicit: [], ownKeys: [] };
@@ -104,23 +103,23 @@ function declareResource(module: ModuleGraph, declaration: Resource, declarer: D
   module.vertices.set(`trigger ${local}`, { kind: "trigger", ...triggers, resource });
 }
 
-function declareAction(module: ModuleGraph, declaration: ProviderAction, declarer: Declarer): void {
+function declareAction(module: ModuleGraph, declaration: ProviderAction, context: DeclareContext): void {
   const { type, name, providerSource, range } = declaration;
-  const request = declarer.request(module.node, providerSource);
+  const request = context.request(module.node, providerSource);
   const provider = { ...bindProvider(module, providerSource, declaration.provider), request };
   const missing = `The provider ${displayProviderSource(providerSource)} has no action "${type}".`;
-  const schema = declarer.schema(request).action?.(type) ?? fail("Invalid action type", missing, range);
+  const schema = context.schema(request).action?.(type) ?? fail("Invalid action type", missing, range);
   const common = { ...header(module, `action.${type}.${name}`, range), after: [provider.vertex] };
   module.vertices.set(`action ${type}.${name}`, { kind: "action", ...common, declaration, provider, schema });
 }
 
-function declareCall(module: ModuleGraph, declaration: ModuleCall, declarer: Declarer): void {
+function declareCall(module: ModuleGraph, declaration: ModuleCall, context: DeclareContext): void {
   const node = module.node.children.get(declaration.name);
   if (!node) return;
   const local = `module.${declaration.name}`;
   const call: CallVertex = { kind: "call", ...header(module, local, declaration.range), declaration, explicit: [] };
   module.vertices.set(`call ${declaration.name}`, call);
-  const child = declareModule(node, call, declarer);
+  const child = declareModule(node, call, context);
   module.children.set(declaration.name, child);
 
   const members = [...child.vertices.values()];
@@ -142,12 +141,16 @@ function declareCall(module: ModuleGraph, declaration: ModuleCall, declarer: Dec
   });
 }
 
-function declareProgram(module: ModuleGraph, { declaration, module: parent }: CallVertex, declarer: Declarer): void {
+function declareProgram(
+  module: ModuleGraph,
+  { declaration, module: parent }: CallVertex,
+  context: DeclareContext,
+): void {
   const { node } = module;
   const { range } = declaration;
   const bindings = new Map<string, ProviderBinding>();
   const bind = (key: string, source: string, reference: ProviderReference): void => {
-    bindings.set(key, { ...bindProvider(parent, source, reference), request: declarer.request(parent.node, source) });
+    bindings.set(key, { ...bindProvider(parent, source, reference), request: context.request(parent.node, source) });
   };
   for (const source of providerSources(node)) bind(source, source, { name: source, range });
   for (const { inChild, inParent } of declaration.providers) {
@@ -168,7 +171,7 @@ function declareProgram(module: ModuleGraph, { declaration, module: parent }: Ca
 function declareImports(root: ModuleGraph): void {
   for (const [index, declaration] of root.node.module.imports.entries()) {
     const { to } = declaration;
-    const names = to.module.map((step) => step.name);
+    const names = moduleNames(to);
     const found = graphAt(root, names)?.vertices.get(`${to.type}.${to.name}`);
     const target = found?.kind === "resource" ? found : undefined;
     const name = withinModule(formatModuleNames(names), `${to.type}.${to.name} (import)`);

@@ -6,14 +6,14 @@ import type { ModuleGraph, ProviderVertex } from "./vertex.ts";
 const PROVIDER_FUNCTION = /^provider::([^:]+)::(?:([^:]+)::)?([^:]+)$/;
 
 /** `provider::PROVIDER::NAME` or `provider::PROVIDER::ALIAS::NAME`, as one module means it. */
-export interface ProviderFunction {
+export interface ProviderFunctionName {
   readonly source: string;
   readonly name: string;
   /** The provider block that serves the module under that name and alias, if one is written. */
   configuration(): ProviderVertex | undefined;
 }
 
-export function providerFunction(module: ModuleGraph, fullName: string): ProviderFunction | undefined {
+export function providerFunction(module: ModuleGraph, fullName: string): ProviderFunctionName | undefined {
   const [, localName = "", alias, name = ""] = PROVIDER_FUNCTION.exec(fullName) ?? [];
   const required = module.node.module.requiredProviders.get(localName);
   if (!required) return undefined;

@@ -11,7 +11,7 @@ import { didYouMean } from "../../../support/suggest.ts";
 import type { SourceOptions } from "../../tree/options.ts";
 import { declareModule } from "./declare.ts";
 import { GraphDependencies } from "./dependencies.ts";
-import { type Linker, linkVertex } from "./link.ts";
+import { type LinkContext, linkVertex } from "./link.ts";
 import { allVertices, type ModuleGraph, predecessors, type Vertex } from "./vertex.ts";
 
 /** What refers to what in a configuration. It is built once, and serves every phase. */
@@ -40,7 +40,7 @@ export async function buildGraph(
   const provisioners = await loadProvisioners(nodes);
 
   const errors: Diagnostic[] = [];
-  const linker: Linker = {
+  const context: LinkContext = {
     request: (node, source) => request(node.path, source),
     schema: (each): ProviderSchema => schemas.get(each) ?? fail("Missing provider schema", each.source),
     attempt: (work) => attempt((problem) => errors.push(problem), work),
@@ -48,13 +48,13 @@ export async function buildGraph(
     deprecation: options.deprecation ?? "module:all",
     provisioners,
   };
-  const root = declareModule(top, undefined, linker);
+  const root = declareModule(top, undefined, context);
   if (errors.length > 0) throw new TufaError(errors);
   const vertices = [...allVertices(root)];
   const faulty = new Set<Vertex>();
   for (const vertex of vertices) {
     const before = errors.length;
-    if (vertex.kind !== "provider" || vertex.declaration) linkVertex(vertex, linker);
+    if (vertex.kind !== "provider" || vertex.declaration) linkVertex(vertex, context);
     if (errors.length > before) faulty.add(vertex);
   }
   // A provider's configuration is evaluated on behalf of its resources, so it cannot be passed over.

@@ -25,10 +25,10 @@ export class Graphs {
     const { node } = invocation;
     const inherited = requestsInheritedBy(invocation);
     const key = [...inherited.values()].map(requestIdentity).join();
-    const graphs = this.built.get(node) ?? new Map<string, Promise<Graph>>();
-    const building = graphs.get(key) ?? buildGraph(node, this.requestsOf(node, inherited), this.options, host);
-    this.built.set(node, graphs.set(key, building));
-    const graph = await building;
+    const graphs = cached(this.built, node, () => new Map());
+    const graph = await cached(graphs, key, () =>
+      buildGraph(node, this.requestsOf(node, inherited), this.options, host),
+    );
     if (graph.errors.length === 0) return graph;
     if (host.purpose !== "validate") throw new TufaError(graph.errors);
     host.failures.add(new TufaError(graph.errors));

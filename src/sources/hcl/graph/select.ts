@@ -1,5 +1,11 @@
 import { coversEveryInstance } from "../../../addresses/pattern.ts";
-import { formatModuleNames, type ResourceAddress, withinModule } from "../../../addresses/resource.ts";
+import {
+  formatModuleNames,
+  moduleNames,
+  pathWithoutKeys,
+  type ResourceAddress,
+  withinModule,
+} from "../../../addresses/resource.ts";
 import type { Target } from "../../../addresses/target.ts";
 import { isPartial, meets, touches } from "../../../engine/selection.ts";
 import { reachable } from "../../../support/cycles.ts";
@@ -51,7 +57,7 @@ export function select(
 }
 
 function importedName({ declaration: { to } }: ImportVertex): string {
-  return withinModule(formatModuleNames(to.module.map(({ name }) => name)), `${to.type}.${to.name}`);
+  return withinModule(formatModuleNames(moduleNames(to)), `${to.type}.${to.name}`);
 }
 
 function isWhollyExcluded(vertex: Vertex, excludes: readonly Target[]): boolean {
@@ -75,5 +81,5 @@ function isTargetedProgram(vertex: Vertex, targets: readonly Target[]): boolean 
 
 function addressOf({ module, declaration }: ResourceVertex): ResourceAddress {
   const { mode, type, name } = declaration;
-  return { module: module.node.path.map((step) => ({ name: step, key: undefined })), mode, type, name };
+  return { module: pathWithoutKeys(module.node.path), mode, type, name };
 }

@@ -31,7 +31,7 @@ export interface ModuleGraph {
 }
 
 /** A reference, with the steps that follow the name. */
-export interface Link {
+export interface VertexLink {
   readonly vertex: Vertex;
   readonly rest: Path;
 }
@@ -43,7 +43,7 @@ interface Common {
   readonly name: string;
   readonly range?: Range;
   /** What its expressions refer to, in its own module or the ones around it. These are evaluated first. */
-  readonly links: Link[];
+  readonly links: VertexLink[];
   /** What else it depends on, and waits for in its own way. */
   readonly after: Vertex[];
 }

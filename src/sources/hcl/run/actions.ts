@@ -10,7 +10,6 @@ import {
 } from "../../../addresses/resource.ts";
 import type { Target } from "../../../addresses/target.ts";
 import { targetOfInstance } from "../../../addresses/target.ts";
-import { rangeOfPath } from "../../../config/block-references.ts";
 import type { ActionTrigger } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
@@ -24,12 +23,12 @@ import { cached } from "../../../support/memoize.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
 import type { Graph } from "../graph/graph.ts";
 import { type ActionVertex, actionIn, allVertices, graphAt, type TriggerVertex } from "../graph/vertex.ts";
-import { flagOf } from "../repetition.ts";
+import { locatorOf } from "../locator.ts";
+import { flagOf, instanceKeyOf } from "../repetition.ts";
 import { expand } from "./expand.ts";
 import type { Expansion } from "./expansion.ts";
 import type { ModuleInstance, Triggering } from "./module-instance.ts";
 import { boundProvider } from "./provider-goals.ts";
-import { keyOf } from "./triggers.ts";
 
 /** Only validation looks at an action that nothing invokes. */
 export async function computeAction(instance: ModuleInstance, vertex: ActionVertex): Promise<Value> {
@@ -126,7 +125,7 @@ async function planTriggered(
           module: instance.path,
           type,
           name,
-          key: key && keyOf(await instance.evaluate(key, scope), key),
+          key: key && instanceKeyOf(await instance.evaluate(key, scope), key),
         };
         await instance.evaluation.host.actions.plan(await goalOf(instance, address, range), {
           resource,
@@ -186,6 +185,5 @@ async function goalOf(instance: ModuleInstance, address: ActionAddress, namedAt?
   const config = markSensitive(await functions.withAnswers(() => decodeBlock(body, schema, scope)), schema);
   const bound = await boundProvider(instance, vertex.provider, scope);
   const provider = await (host.purpose === "validate" ? host.unconfigured(bound.request) : host.configure(bound));
-  const locate: ActionGoal["locate"] = (path) => (path.length > 0 ? rangeOfPath(body, path) : range);
-  return { address, providerSource, schema, config, provider, locate };
+  return { address, providerSource, schema, config, provider, locate: locatorOf(vertex.declaration) };
 }

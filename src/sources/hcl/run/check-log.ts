@@ -1,32 +1,8 @@
-import type { CheckResult, CheckStatus } from "../../../state/state.ts";
+import type { CheckResult } from "../../../state/state.ts";
+import { cached } from "../../../support/memoize.ts";
 import { compareStrings } from "../../../values/order.ts";
+import { ConditionResults, worstOf } from "../../tree/checks.ts";
 import type { Vertex } from "../graph/vertex.ts";
-
-const WORST_FIRST: readonly CheckStatus[] = ["error", "fail", "unknown", "pass"];
-
-/** The conditions of one instance. Until all of them have had their say, it has not passed. */
-export class Verdicts {
-  readonly statuses: CheckStatus[] = [];
-  readonly messages: string[] = [];
-
-  constructor(
-    readonly address: string,
-    private readonly expected: number,
-  ) {}
-
-  add(status: CheckStatus, message?: string): void {
-    this.statuses.push(status);
-    if (message) this.messages.push(message);
-  }
-
-  get status(): CheckStatus {
-    return worstOf(this.statuses.length < this.expected ? [...this.statuses, "unknown"] : this.statuses);
-  }
-}
-
-export function worstOf(statuses: readonly CheckStatus[]): CheckStatus {
-  return WORST_FIRST.find((status) => statuses.includes(status)) ?? "pass";
-}
 
 function describe(vertex: Vertex): { kind: CheckResult["kind"]; rules: number } | undefined {
   if (vertex.kind === "variable") return { kind: "var", rules: vertex.declaration.validations.length };
@@ -41,7 +17,7 @@ function describe(vertex: Vertex): { kind: CheckResult["kind"]; rules: number } 
 
 /** The outcome of every condition in one phase. */
 export class CheckLog {
-  private readonly instances = new Map<Vertex, Map<string, Verdicts>>();
+  private readonly instances = new Map<Vertex, Map<string, ConditionResults>>();
   private readonly incomplete = new Set<Vertex>();
 
   /** Notes that an instance is outside the selection, so that the declaration cannot pass. */
@@ -49,11 +25,9 @@ export class CheckLog {
     this.incomplete.add(vertex);
   }
 
-  open(vertex: Vertex, address: string): Verdicts {
-    const instances = this.instances.get(vertex) ?? new Map<string, Verdicts>();
-    const verdicts = instances.get(address) ?? new Verdicts(address, describe(vertex)?.rules ?? 0);
-    this.instances.set(vertex, instances.set(address, verdicts));
-    return verdicts;
+  open(vertex: Vertex, address: string): ConditionResults {
+    const instances = cached(this.instances, vertex, () => new Map());
+    return cached(instances, address, () => new ConditionResults(address, describe(vertex)?.rules ?? 0));
   }
 
   /** A declaration without instances has passed, provided that it `wasReached`. */

@@ -11,19 +11,19 @@ import type { Expression } from "../../../hcl/ast.ts";
 import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { boolType, stringType } from "../../../values/type.ts";
 import type { Value } from "../../../values/value.ts";
-import type { Verdicts } from "./check-log.ts";
+import type { ConditionResults } from "../../tree/checks.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 /** As much of a module instance as it takes to try a condition. */
-export interface Judge {
+export interface ConditionEvaluator {
   readonly evaluation: { readonly host: Pick<Host, "report"> };
   evaluate(expression: Expression, scope: Scope): Promise<Value>;
 }
 
-export interface Trial {
+export interface ConditionSet {
   readonly rules: readonly CheckRule[];
   readonly scope: Scope;
-  readonly verdicts: Verdicts;
+  readonly verdicts: ConditionResults;
   readonly summary: string;
   readonly severity: Diagnostic["severity"];
   /** Where to point in place of the condition: at the value that it is about. */
@@ -37,36 +37,40 @@ export function severityIn({ evaluation }: ModuleInstance): Diagnostic["severity
 }
 
 /** Tries every rule, and then throws for those that failed. */
-export async function tryConditions(instance: Judge, trial: Trial): Promise<void> {
+export async function tryConditions(instance: ConditionEvaluator, conditions: ConditionSet): Promise<void> {
   const diagnostics: Diagnostic[] = [];
-  for (const rule of trial.rules) {
+  for (const rule of conditions.rules) {
     try {
-      diagnostics.push(...(await tryRule(instance, rule, trial)));
+      diagnostics.push(...(await tryRule(instance, rule, conditions)));
     } catch (cause) {
       diagnostics.push(...diagnosticsIn(cause));
-      trial.verdicts.add("error");
+      conditions.verdicts.add("error");
     }
   }
   throwOrReport(diagnostics, instance.evaluation.host.report);
 }
 
 /** Finds the mistakes in rules that are not tried while validating, since their block may have no instance. */
-export async function rehearse(instance: ModuleInstance, rules: readonly CheckRule[], scope: Scope): Promise<void> {
+export async function validateRules(
+  instance: ModuleInstance,
+  rules: readonly CheckRule[],
+  scope: Scope,
+): Promise<void> {
   const expressions = rules.flatMap(({ condition, errorMessage }) => [condition, errorMessage]);
   await instance.evaluation.host.failures.all(expressions.map((expression) => instance.evaluate(expression, scope)));
 }
 
 /** Of an assertion, OpenTofu validates the message and the names in the condition, but does not evaluate that. */
-export async function rehearseAsserts(instance: ModuleInstance, rules: readonly CheckRule[]): Promise<void> {
+export async function validateAsserts(instance: ModuleInstance, rules: readonly CheckRule[]): Promise<void> {
   for (const rule of rules) {
     for (const reference of references(rule.condition)) instance.scope.lookup(reference);
     await messageOf(instance, rule, instance.scope, true);
   }
 }
 
-async function tryRule(instance: Judge, rule: CheckRule, trial: Trial): Promise<Diagnostic[]> {
+async function tryRule(instance: ConditionEvaluator, rule: CheckRule, conditions: ConditionSet): Promise<Diagnostic[]> {
   const { condition } = rule;
-  const { scope, verdicts, summary, severity, subject, givenAt } = trial;
+  const { scope, verdicts, summary, severity, subject, givenAt } = conditions;
   const result = tryConvert(await instance.evaluate(condition, scope), boolType);
   if (result instanceof Mismatch || result.kind === "null") {
     return fail("Invalid condition result", "A condition must be true or false.", condition.range);
@@ -89,7 +93,12 @@ async function tryRule(instance: Judge, rule: CheckRule, trial: Trial): Promise<
 }
 
 /** The message is evaluated even when it is not needed, so that a mistake in it does not wait for a bad day. */
-async function messageOf(instance: Judge, { errorMessage }: CheckRule, scope: Scope, holds: boolean): Promise<string> {
+async function messageOf(
+  instance: ConditionEvaluator,
+  { errorMessage }: CheckRule,
+  scope: Scope,
+  holds: boolean,
+): Promise<string> {
   const message = tryConvert(await instance.evaluate(errorMessage, scope), stringType);
   if (message instanceof Mismatch)
     return fail("Invalid error message", "error_message must be a string.", errorMessage.range);

@@ -22,7 +22,7 @@ import { InstanceBudget } from "./instance-budget.ts";
 import { WaitLists } from "./wait-lists.ts";
 
 /** What the module instances of one graph share for one phase. */
-export class Evaluation {
+export class GraphEvaluation {
   readonly host: Host;
   readonly options: SourceOptions;
   readonly selected: VertexSet;

@@ -7,11 +7,11 @@ import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { numberType, stringType } from "../../../values/type.ts";
 import { intValue, stringValue, unknownValue, type Value } from "../../../values/value.ts";
-import type { Shape } from "../../tree/shape.ts";
+import type { KeyShape } from "../../tree/shape.ts";
 import { shapeOf } from "../../tree/shape.ts";
 import { linksIn } from "../graph/link.ts";
 import type { CallVertex, ResourceVertex } from "../graph/vertex.ts";
-import { countOf, entriesOf, flagOf, forEachEntries, refuseUnknown } from "../repetition.ts";
+import { countOf, flagOf, forEachEntries, knownEntries, refuseUnknown } from "../repetition.ts";
 import { deferUnknown } from "./deferral.ts";
 import type { Expansion } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
@@ -92,8 +92,8 @@ function withoutEachValue(scope: Scope, failure: LatentError): Scope {
   };
 }
 
-function keysOf(shape: Shape, value: Value, range: Range): ReadonlyMap<InstanceKey, Value | undefined> | undefined {
-  if (shape === "for_each") return entriesOf(value, range);
+function keysOf(shape: KeyShape, value: Value, range: Range): ReadonlyMap<InstanceKey, Value | undefined> | undefined {
+  if (shape === "for_each") return knownEntries(value, range);
   if (shape === "single") {
     const enabled = flagOf("enabled", value, range);
     return enabled === undefined ? undefined : new Map(enabled ? [[undefined, undefined]] : []);
@@ -107,7 +107,7 @@ export function instanceScope(scope: Scope, key: InstanceKey, value: Value = unk
   return key === undefined ? scope : withObject(scope, "each", { key: stringValue(key), value });
 }
 
-function anyInstanceScope(scope: Scope, shape: Shape): Scope {
+function anyInstanceScope(scope: Scope, shape: KeyShape): Scope {
   if (shape === "count") return withObject(scope, "count", { index: unknownValue(numberType) });
   return shape === "single"
     ? scope

@@ -5,12 +5,12 @@ import type { Type } from "../../../values/type.ts";
 import { listType, mapType } from "../../../values/type.ts";
 import type { Value } from "../../../values/value.ts";
 import { nullValue, objectValue, tupleValue, unknownValue } from "../../../values/value.ts";
-import type { Shape } from "../../tree/shape.ts";
+import type { KeyShape } from "../../tree/shape.ts";
 import { shapeOf } from "../../tree/shape.ts";
 
 /** The instances of a resource or module call. */
 export interface Expansion {
-  readonly shape: Shape;
+  readonly shape: KeyShape;
   /** In order, each with the scope in which `count` or `each` is its own. */
   readonly scopes: ReadonlyMap<InstanceKey, Scope>;
   /** False while validating, when one instance stands for all, and where unknown keys can be put up with. */

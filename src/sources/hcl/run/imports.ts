@@ -13,14 +13,13 @@ import type { GeneratedBlock } from "../generated-block.ts";
 import { acceptableBlock } from "../generated-block.ts";
 import { bindProvider } from "../graph/providers.ts";
 import type { ImportVertex } from "../graph/vertex.ts";
-import { entriesOf, refuseUnknown } from "../repetition.ts";
+import { instanceKeyOf, knownEntries, refuseUnknown } from "../repetition.ts";
 import { instanceScope } from "./expand.ts";
 import type { WantedImport } from "./import-log.ts";
 import { NO_TARGET } from "./import-log.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { boundProvider } from "./provider-goals.ts";
 import { withObject } from "./scope.ts";
-import { keyOf } from "./triggers.ts";
 import { unknownOrigin } from "./unknown-origin.ts";
 
 const ANY_EACH = { key: unknownValue(), value: unknownValue() };
@@ -89,14 +88,14 @@ async function scopesOf(root: ModuleInstance, { forEach }: Import): Promise<Scop
     );
   }
   const entries =
-    entriesOf(value, forEach.range) ?? refuseUnknown("for_each", forEach.range, unknownOrigin(root, [forEach]));
+    knownEntries(value, forEach.range) ?? refuseUnknown("for_each", forEach.range, unknownOrigin(root, [forEach]));
   return [...entries].map(([key, item]) => instanceScope(root.scope, key, item));
 }
 
 async function evaluateImport(root: ModuleInstance, declaration: Import, scope: Scope): Promise<WantedImport> {
   const { to } = declaration;
   const keyIn = async (expression: Expression | undefined): Promise<InstanceKey> =>
-    expression && keyOf(await root.evaluate(expression, scope), expression);
+    expression && instanceKeyOf(await root.evaluate(expression, scope), expression);
   const module = await Promise.all(to.module.map(async ({ name, key }) => ({ name, key: await keyIn(key) })));
   const id = idOf(await root.evaluate(declaration.id, scope), declaration);
   return {

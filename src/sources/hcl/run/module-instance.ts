@@ -7,8 +7,8 @@ import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { unknownValue, type Value } from "../../../values/value.ts";
 import type { ModuleRun } from "../../tree/module.ts";
-import type { CallVertex, Link, ModuleGraph, Vertex } from "../graph/vertex.ts";
-import type { Evaluation } from "./evaluation.ts";
+import type { CallVertex, ModuleGraph, Vertex, VertexLink } from "../graph/vertex.ts";
+import type { GraphEvaluation } from "./evaluation.ts";
 import type { Expansion } from "./expansion.ts";
 import { moduleScope } from "./scope.ts";
 
@@ -48,7 +48,7 @@ export class ModuleInstance {
   private latent: Map<Vertex, LatentError> | undefined;
 
   constructor(
-    readonly evaluation: Evaluation,
+    readonly evaluation: GraphEvaluation,
     readonly graph: ModuleGraph,
     private readonly computeVertex: (instance: ModuleInstance, vertex: Vertex) => Promise<Value>,
     readonly origin?: ModuleOrigin,
@@ -119,7 +119,7 @@ export class ModuleInstance {
     return this.need(vertex) ?? value;
   }
 
-  async follow(links: readonly Link[]): Promise<void> {
+  async follow(links: readonly VertexLink[]): Promise<void> {
     // Yielding first also keeps a long chain of references off the call stack.
     await this.begin();
     const missing = links.filter(({ vertex }) => !this.ownerOf(vertex).values.has(vertex));

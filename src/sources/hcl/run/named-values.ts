@@ -7,7 +7,7 @@ import { mark } from "../../../values/marks.ts";
 import { withoutOptional } from "../../../values/type-relations.ts";
 import { EPHEMERAL, nullValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
 import type { CheckVertex, OutputVertex, VariableVertex } from "../graph/vertex.ts";
-import { rehearseAsserts, severityIn, tryConditions } from "./conditions.ts";
+import { severityIn, tryConditions, validateAsserts } from "./conditions.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { withName } from "./scope.ts";
 
@@ -106,7 +106,7 @@ export async function computeOutput(instance: ModuleInstance, vertex: OutputVert
 export async function computeCheck(instance: ModuleInstance, vertex: CheckVertex): Promise<Value> {
   const { name, asserts, data } = vertex.declaration;
   if (instance.evaluation.host.purpose === "validate") {
-    await rehearseAsserts(instance, asserts);
+    await validateAsserts(instance, asserts);
     return nullValue();
   }
   const verdicts = instance.evaluation.checks.open(vertex, instance.nameOf(`check.${name}`));
@@ -115,8 +115,8 @@ export async function computeCheck(instance: ModuleInstance, vertex: CheckVertex
   const problem = outcome?.status === "planned" ? outcome.problem : undefined;
   if (problem !== undefined) verdicts.add("fail", problem);
   else {
-    const trial = { rules: asserts, scope: instance.scope, verdicts, summary: "Check block assertion failed" };
-    await tryConditions(instance, { ...trial, severity: "warning" });
+    const conditions = { rules: asserts, scope: instance.scope, verdicts, summary: "Check block assertion failed" };
+    await tryConditions(instance, { ...conditions, severity: "warning" });
   }
   return nullValue();
 }

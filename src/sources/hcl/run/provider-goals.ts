@@ -1,6 +1,6 @@
 import { displayProviderSource } from "../../../addresses/provider-source.ts";
 import type { InstanceKey } from "../../../addresses/resource.ts";
-import { rangeOfPath } from "../../../config/block-references.ts";
+import { pathWithoutKeys } from "../../../addresses/resource.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Host, ProviderGoal } from "../../../engine/source.ts";
@@ -8,6 +8,7 @@ import type { Scope } from "../../../expressions/scope.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import type { AttributeSchema, BlockSchema } from "../../../providers/schema.ts";
 import { emptyValue } from "../../../providers/schema-values.ts";
+import { cached } from "../../../support/memoize.ts";
 import { convert, Mismatch, tryConvert } from "../../../values/convert.ts";
 import { stringType } from "../../../values/type.ts";
 import { isPrimitiveType } from "../../../values/type-relations.ts";
@@ -18,7 +19,8 @@ import { withDependencies } from "../../tree/providers.ts";
 import { shapesRemovals } from "../../tree/removals.ts";
 import { isPlaceholder } from "../graph/dependencies.ts";
 import type { ModuleGraph, ProviderBinding, ProviderVertex } from "../graph/vertex.ts";
-import type { Evaluation } from "./evaluation.ts";
+import { locatorOf } from "../locator.ts";
+import type { GraphEvaluation } from "./evaluation.ts";
 import { instanceScope } from "./expand.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
@@ -63,10 +65,8 @@ export async function providerGoal(
   if (caller && !vertex.declaration) return inherited(evaluation, caller, vertex, request);
   // What is behind a program's value is known only once that has been evaluated.
   if (meetsPrograms && graph.dependencies.of(vertex).some(isPlaceholder)) await holderOf(instance.at(0), vertex);
-  const goals = providers.get(vertex) ?? new Map<string, ProviderGoal>();
-  const name = `${request.version} ${key}`;
-  const goal = goals.get(name) ?? create(instance.at(0), vertex, request, key);
-  providers.set(vertex, goals.set(name, goal));
+  const goals = cached(providers, vertex, () => new Map());
+  const goal = cached(goals, `${request.version} ${key}`, () => create(instance.at(0), vertex, request, key));
   return caller ? afterCallers(caller, goal) : goal;
 }
 
@@ -91,7 +91,7 @@ export async function providerMeta(
 
 /** The configuration is the calling program's to give. */
 async function inherited(
-  evaluation: Evaluation,
+  evaluation: GraphEvaluation,
   caller: Invocation,
   vertex: ProviderVertex,
   request: ProviderRequest,
@@ -138,14 +138,14 @@ function create(
     dependencies: evaluation.fillIn(evaluation.behind(vertex)),
     isRecorded: evaluation.caller !== undefined,
     config,
-    locate: (path) => declaration && (path.length > 0 ? rangeOfPath(declaration.body, path) : declaration.range),
+    locate: declaration && locatorOf(declaration),
   };
 }
 
 /** The module instance that has the configuration, once all that it refers to has been evaluated. */
 async function holderOf(root: ModuleInstance, vertex: ProviderVertex): Promise<ModuleInstance> {
   // A module that configures a provider cannot be repeated.
-  const instance = await root.descendant(vertex.module.node.path.map((name) => ({ name, key: undefined })));
+  const instance = await root.descendant(pathWithoutKeys(vertex.module.node.path));
   if (!instance) return fail("Provider configuration not present", `${vertex.name} is in a disabled module.`);
   await instance.follow(vertex.links);
   return instance;
@@ -153,7 +153,7 @@ async function holderOf(root: ModuleInstance, vertex: ProviderVertex): Promise<M
 
 /** Asks for the required arguments that the configuration leaves out. */
 async function complete(
-  { options: { askProvider } }: Evaluation,
+  { options: { askProvider } }: GraphEvaluation,
   vertex: ProviderVertex,
   schema: BlockSchema,
   config: Value,

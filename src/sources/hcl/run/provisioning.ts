@@ -8,7 +8,7 @@ import type { Scope } from "../../../expressions/scope.ts";
 import { mergeBodies } from "../../../hcl/merged-body.ts";
 import { connectionSchema, type Provisioner } from "../../../provisioners/provisioner.ts";
 import { SENSITIVE, type Value } from "../../../values/value.ts";
-import type { Evaluation } from "./evaluation.ts";
+import type { GraphEvaluation } from "./evaluation.ts";
 
 /** A resource or `removed` block. */
 export interface Provisioned {
@@ -24,7 +24,7 @@ interface Prepared {
 }
 
 async function prepare(
-  evaluation: Evaluation,
+  evaluation: GraphEvaluation,
   holder: Provisioned,
   declaration: Declaration,
   scope: Scope,
@@ -52,7 +52,7 @@ function at(declaration: Declaration, address: InstanceAddress, diagnostics: rea
 }
 
 export async function validateProvisioners(
-  evaluation: Evaluation,
+  evaluation: GraphEvaluation,
   holder: Provisioned,
   address: InstanceAddress,
   scope: Scope,
@@ -65,7 +65,7 @@ export async function validateProvisioners(
 
 /** Undefined when there is nothing to run. */
 export function provisionOf(
-  evaluation: Evaluation,
+  evaluation: GraphEvaluation,
   holder: Provisioned,
   when: Declaration["when"],
   address: InstanceAddress,
@@ -79,7 +79,7 @@ export function provisionOf(
   };
 }
 
-async function run({ host, options }: Evaluation, address: InstanceAddress, prepared: Prepared): Promise<void> {
+async function run({ host, options }: GraphEvaluation, address: InstanceAddress, prepared: Prepared): Promise<void> {
   const { declaration, provisioner, config, connection } = prepared;
   if (config.hasUnknown || connection?.hasUnknown) {
     const detail = "It refers to another instance of its resource, which is not ready. Use self, or a constant key.";

@@ -18,13 +18,14 @@ import { linksIn } from "../graph/link.ts";
 import { providerIn } from "../graph/providers.ts";
 import type { ModuleGraph, ResourceVertex } from "../graph/vertex.ts";
 import { graphAt, programAround } from "../graph/vertex.ts";
+import { locatorOf } from "../locator.ts";
 import { declaredConfig } from "./declared.ts";
 import { expand, instanceScope } from "./expand.ts";
 import { programOf } from "./language-bridge.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { boundProvider, providerGoal, providerMeta } from "./provider-goals.ts";
 import { provisionOf } from "./provisioning.ts";
-import { isProtected, locatorOf } from "./resource.ts";
+import { isProtected } from "./resource.ts";
 import { moduleScope, withSelf } from "./scope.ts";
 
 function declarationOf(

@@ -1,20 +1,20 @@
 import { formatInstance, type InstanceAddress, type InstanceKey } from "../../../addresses/resource.ts";
-import { rangeOfPath } from "../../../config/block-references.ts";
 import type { Resource } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { OBSERVING } from "../../../engine/purpose.ts";
 import { isPartial } from "../../../engine/selection.ts";
-import type { Goal, Locate, Outcome } from "../../../engine/source.ts";
+import type { Goal, Outcome } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import { blockType } from "../../../providers/schema.ts";
 import { addToGroup } from "../../../support/groups.ts";
 import { mark } from "../../../values/marks.ts";
 import { EPHEMERAL, unknownValue, type Value } from "../../../values/value.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
+import { locatorOf } from "../locator.ts";
 import { flagOf } from "../repetition.ts";
 import { invokeTriggered } from "./actions.ts";
-import { rehearse, severityIn, type Trial, tryConditions } from "./conditions.ts";
+import { type ConditionSet, severityIn, tryConditions, validateRules } from "./conditions.ts";
 import { isHeldBack } from "./deferral.ts";
 import { existingValue, plannedValue } from "./existing.ts";
 import { expand, expandAsPlanned } from "./expand.ts";
@@ -40,10 +40,6 @@ type SharedGoal = Pick<
   | "meta"
   | "locate"
 >;
-
-export function locatorOf({ body, range }: Resource): Locate {
-  return (path) => (path.length > 0 ? rangeOfPath(body, path) : range);
-}
 
 export async function computeResource(instance: ModuleInstance, vertex: ResourceVertex): Promise<Value> {
   const { host, budget } = instance.evaluation;
@@ -159,22 +155,22 @@ async function checkConditions(
 ): Promise<Goal["verify"]> {
   const { preconditions, postconditions } = vertex.declaration;
   if (instance.evaluation.host.purpose === "validate") {
-    await rehearse(instance, preconditions, scope);
-    await rehearse(instance, postconditions, withSelf(scope, unknownValue(blockType(vertex.schema.block))));
+    await validateRules(instance, preconditions, scope);
+    await validateRules(instance, postconditions, withSelf(scope, unknownValue(blockType(vertex.schema.block))));
     return undefined;
   }
   const verdicts = instance.evaluation.checks.open(vertex, formatInstance(address));
-  const trial: Trial = {
+  const conditions: ConditionSet = {
     rules: preconditions,
     scope,
     verdicts,
     summary: "Resource precondition failed",
     severity: severityIn(instance),
   };
-  await tryConditions(instance, trial);
+  await tryConditions(instance, conditions);
   return ({ value }) =>
     tryConditions(instance, {
-      ...trial,
+      ...conditions,
       rules: postconditions,
       scope: withSelf(scope, value),
       summary: "Resource postcondition failed",

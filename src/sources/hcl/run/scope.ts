@@ -5,7 +5,7 @@ import { mark } from "../../../values/marks.ts";
 import { boolValue, EPHEMERAL, objectValue, type Value } from "../../../values/value.ts";
 import { resolve } from "../graph/resolve.ts";
 import type { ModuleGraph, Vertex } from "../graph/vertex.ts";
-import type { Evaluation } from "./evaluation.ts";
+import type { GraphEvaluation } from "./evaluation.ts";
 
 const MISPLACED: ReadonlyMap<string, readonly [summary: string, detail: string]> = new Map([
   ["count", ['Reference to "count" in non-counted context', "count.index exists only in a block that has count."]],
@@ -15,7 +15,7 @@ const MISPLACED: ReadonlyMap<string, readonly [summary: string, detail: string]>
 
 type ValueOf = (vertex: Vertex) => Value | undefined;
 
-export function moduleScope(evaluation: Evaluation, graph: ModuleGraph, valueAt: ValueOf): Scope {
+export function moduleScope(evaluation: GraphEvaluation, graph: ModuleGraph, valueAt: ValueOf): Scope {
   const { functions } = evaluation;
   return {
     lookup: (reference) => lookup(evaluation, graph, valueAt, reference),
@@ -25,7 +25,7 @@ export function moduleScope(evaluation: Evaluation, graph: ModuleGraph, valueAt:
   };
 }
 
-function lookup(evaluation: Evaluation, graph: ModuleGraph, valueAt: ValueOf, reference: Reference): Resolved {
+function lookup(evaluation: GraphEvaluation, graph: ModuleGraph, valueAt: ValueOf, reference: Reference): Resolved {
   const { root, steps, range } = reference;
   if (root === "terraform" || root === "tofu" || root === "path") {
     if (root === "path" || steps[0] !== "applying") return graph.node.staticScope.lookup(reference);

@@ -6,19 +6,11 @@ import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
-import { toFloat } from "../../../values/number.ts";
 import type { Path } from "../../../values/path.ts";
 import { childAt, type Value } from "../../../values/value.ts";
 import { triggersReplacement } from "../../tree/triggers.ts";
+import { instanceKeyOf } from "../repetition.ts";
 import type { ModuleInstance } from "./module-instance.ts";
-
-/** A known string or whole number, as instance keys and the steps of a path are. */
-export function keyOf(value: Value, { range }: Expression): string | number {
-  if (value.marks === 0 && value.kind === "string") return value.value;
-  if (value.marks === 0 && value.kind === "number" && Number.isInteger(toFloat(value.value)))
-    return toFloat(value.value);
-  return fail("Invalid instance key", "A key must be a known string or whole number that is not sensitive.", range);
-}
 
 /** Whether anything that `replace_triggered_by` lists is planned to change. */
 export function isTriggered(instance: ModuleInstance, declaration: Resource, scope: Scope): boolean {
@@ -30,7 +22,7 @@ export function* firedTriggers(
   { replaceTriggeredBy }: Resource,
   scope: Scope,
 ): Generator<AttributeRead> {
-  const stepOf = (expression: Expression): string | number => keyOf(evaluate(expression, scope), expression);
+  const stepOf = (expression: Expression): string | number => instanceKeyOf(evaluate(expression, scope), expression);
   for (const trigger of replaceTriggeredBy) {
     const { type, name } = trigger;
     const path = trigger.path.map(({ key }) => stepOf(key));

@@ -6,6 +6,7 @@ import { UNPREDICTABLE_FUNCTIONS } from "../../../expressions/function.ts";
 import { operands, referenceOf } from "../../../expressions/references.ts";
 import type { CallNode, Expression, For, ObjectConstructor, TraversalStep } from "../../../hcl/ast.ts";
 import { addToGroup } from "../../../support/groups.ts";
+import { cached } from "../../../support/memoize.ts";
 import { childAt, isMapping, isSequence } from "../../../values/value.ts";
 import { EVERY, EXISTENCE, type Part } from "../../tree/derivation.ts";
 import { type Binding, bind, elementsOf, type Site, stepOf, valueIn } from "./site.ts";
@@ -94,9 +95,8 @@ export class ExpressionTracer {
   }
 
   private loop(node: For, [step, ...rest]: Part, site: Site): Reads {
-    const loops = this.loops.get(site) ?? new Map<For, Loop>();
-    const loop = loops.get(node) ?? this.expand(node, site);
-    this.loops.set(site, loops.set(node, loop));
+    const loops = cached(this.loops, site, () => new Map());
+    const loop = cached(loops, node, () => this.expand(node, site));
     const isOne = step !== undefined && typeof step !== "symbol" && loop.byKey;
     const chosen = isOne ? loop.byKey?.get(String(step)) : undefined;
     const inner = node.grouped ? [] : rest;

@@ -1,4 +1,9 @@
-import { formatLocalResource, type InstanceAddress, type ModulePath } from "../../../addresses/resource.ts";
+import {
+  formatLocalResource,
+  type InstanceAddress,
+  type ModulePath,
+  pathWithoutKeys,
+} from "../../../addresses/resource.ts";
 import { layoutOf } from "../../../config/block-layout.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { unlessFailing } from "../../../diagnostics/causes.ts";
@@ -111,7 +116,7 @@ export class HclTracer implements ModuleTracer {
 
   /** A module that configures a provider cannot be repeated. */
   private provider(vertex: ProviderVertex): Reads {
-    const holder = this.siteAt(vertex.module.node.path.map((name) => ({ name, key: undefined })));
+    const holder = this.siteAt(pathWithoutKeys(vertex.module.node.path));
     return cached(this.providers, vertex, () =>
       vertex.links.map((link) => holder?.readsOf(link.vertex, link.rest) ?? NO_READS),
     );

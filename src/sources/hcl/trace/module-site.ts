@@ -17,7 +17,7 @@ import {
   type Tracing,
   UNTRACED,
 } from "../../tree/derivation.ts";
-import { type Shape, shapeOf } from "../../tree/shape.ts";
+import { type KeyShape, shapeOf } from "../../tree/shape.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "../graph/resolve.ts";
 import type { GatherVertex, ResourceVertex, VariableVertex, Vertex } from "../graph/vertex.ts";
 import type { ModuleInstance } from "../run/module-instance.ts";
@@ -29,7 +29,7 @@ import { type Site, valueIn } from "./site.ts";
 const MAX_DEPTH = 150;
 
 /** What the sites of one run share. */
-export interface Shared {
+export interface SharedTracing {
   readonly tracing: Tracing;
   readonly expressions: ExpressionTracer;
   depth: number;
@@ -46,7 +46,7 @@ export class ModuleSite implements Site {
   constructor(
     readonly instance: ModuleInstance,
     readonly replay: ModuleReplay,
-    private readonly shared: Shared,
+    private readonly shared: SharedTracing,
     readonly parent?: ModuleSite,
   ) {
     this.scope = instance.scope;
@@ -104,12 +104,10 @@ export class ModuleSite implements Site {
   readsOf(vertex: Vertex, part: Part): Reads {
     const { shared } = this;
     if (shared.depth >= MAX_DEPTH) return { kind: "other", name: vertex.name };
-    const known = this.known.get(vertex) ?? new Map<string, Reads>();
-    const key = formatPart(part);
+    const known = cached(this.known, vertex, () => new Map());
     shared.depth++;
-    const reads = known.get(key) ?? this.compute(vertex, part);
+    const reads = cached(known, formatPart(part), () => this.compute(vertex, part));
     shared.depth--;
-    this.known.set(vertex, known.set(key, reads));
     return reads;
   }
 
@@ -160,7 +158,7 @@ export class ModuleSite implements Site {
 }
 
 /** The instance that a part of a resource or module call lies in, and the part of that instance. */
-function splitKey(shape: Shape, part: Part): { readonly key: InstanceKey | typeof EVERY; readonly rest: Part } {
+function splitKey(shape: KeyShape, part: Part): { readonly key: InstanceKey | typeof EVERY; readonly rest: Part } {
   const [step, ...rest] = part;
   // A splat makes a list of a single object.
   if (shape === "single") return { key: undefined, rest: typeof step === "number" || step === EVERY ? rest : part };

@@ -8,22 +8,22 @@ import { constantScope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import type { CheckResult } from "../../../state/state.ts";
 import { cached } from "../../../support/memoize.ts";
-import { Verdicts } from "../../hcl/run/check-log.ts";
-import { type Judge, tryConditions } from "../../hcl/run/conditions.ts";
+import { type ConditionEvaluator, tryConditions } from "../../hcl/run/conditions.ts";
+import { ConditionResults } from "../../tree/checks.ts";
 import type { Snapshot } from "../output.ts";
 import type { Condition, DeclaredCheck, DeclaredResource } from "./declarations.ts";
 import type { Resolver } from "./resolver.ts";
 
 /** Tries a program's conditions by the rules of HCL's, and keeps their outcomes. */
 export class Conditions {
-  private readonly tried = new Map<string, { kind: CheckResult["kind"]; name: string; verdicts: Verdicts }>();
-  private readonly judge: Judge;
+  private readonly tried = new Map<string, { kind: CheckResult["kind"]; name: string; verdicts: ConditionResults }>();
+  private readonly evaluator: ConditionEvaluator;
 
   constructor(
     private readonly host: Host,
     private readonly resolver: Resolver,
   ) {
-    this.judge = { evaluation: { host }, evaluate: async (expression, scope) => evaluate(expression, scope) };
+    this.evaluator = { evaluation: { host }, evaluate: async (expression, scope) => evaluate(expression, scope) };
   }
 
   async tryResource(resource: DeclaredResource, stage: "precondition" | "postcondition"): Promise<void> {
@@ -56,15 +56,15 @@ export class Conditions {
     }));
   }
 
-  private verdictsOf(kind: CheckResult["kind"], name: string, address: string, count: number): Verdicts {
-    const entry = cached(this.tried, address, () => ({ kind, name, verdicts: new Verdicts(address, count) }));
+  private verdictsOf(kind: CheckResult["kind"], name: string, address: string, count: number): ConditionResults {
+    const entry = cached(this.tried, address, () => ({ kind, name, verdicts: new ConditionResults(address, count) }));
     return entry.verdicts;
   }
 
   private async try(
     conditions: readonly Condition[],
     site: Error,
-    verdicts: Verdicts,
+    verdicts: ConditionResults,
     summary: string,
     severity: Diagnostic["severity"],
   ): Promise<void> {
@@ -76,6 +76,6 @@ export class Conditions {
     for (const { condition, message } of conditions) {
       rules.push({ condition: await literal(condition), errorMessage: await literal(message), range });
     }
-    await tryConditions(this.judge, { rules, scope: constantScope(), verdicts, summary, severity });
+    await tryConditions(this.evaluator, { rules, scope: constantScope(), verdicts, summary, severity });
   }
 }
