@@ -17,8 +17,8 @@ export class Running {
   stdout = "";
   stderr = "";
   private readonly timer: NodeJS.Timeout;
-  #closed = false;
-  readonly #events = new EventEmitter();
+  private closed = false;
+  private readonly events = new EventEmitter();
 
   constructor(
     program: string,
@@ -32,7 +32,7 @@ export class Running {
     for (const name of ["stdout", "stderr"] as const) {
       this.child[name].setEncoding("utf8").on("data", (text: string) => {
         this[name] += text;
-        this.#events.emit("change");
+        this.events.emit("change");
       });
     }
     this.timer = setTimeout(() => this.stop(), timeLimit);
@@ -40,8 +40,8 @@ export class Running {
       .then(([code, signal]) => ({ status: code ?? signal, stdout: this.stdout, stderr: this.stderr }))
       .finally(() => {
         this.liftTimeLimit();
-        this.#closed = true;
-        this.#events.emit("change");
+        this.closed = true;
+        this.events.emit("change");
       });
   }
 
@@ -55,15 +55,15 @@ export class Running {
     for (;;) {
       const match = pattern.exec(this.stdout) ?? pattern.exec(this.stderr);
       if (match) return match;
-      if (this.#closed) throw new Error(`The program ended without writing ${pattern}:\n${this.stdout}${this.stderr}`);
-      await once(this.#events, "change");
+      if (this.closed) throw new Error(`The program ended without writing ${pattern}:\n${this.stdout}${this.stderr}`);
+      await once(this.events, "change");
     }
   }
 
   /** Kills the program and whatever it started in its group. */
   async stop(): Promise<void> {
     try {
-      if (!this.#closed && this.child.pid) process.kill(-this.child.pid, "SIGKILL");
+      if (!this.closed && this.child.pid) process.kill(-this.child.pid, "SIGKILL");
     } catch {
       // It ended in the meantime.
     }

@@ -20,6 +20,8 @@ const PINS = [
   "mastercard/restapi/3.0.0",
 ];
 const HOSTS = ["registry.opentofu.org", "registry.terraform.io"];
+/** Where providers come from on a machine without micromamba. */
+const REGISTRY = process.env.TUFA_TEST_REGISTRY || `https://${HOSTS[0]}`;
 export const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
 
 /** Failures too, so that a machine without a network does not wait for it in every test. */
@@ -53,7 +55,7 @@ async function obtain(pin: string): Promise<string> {
   const [, type, version] = pin.split("/");
   const folder = hasMicromamba
     ? path.join(await condaPrefix(`terraform-provider-${type}=${version}`), "plugins")
-    : await cachedFolder(pin.replaceAll("/", "-"), (target) => downloadProvider(`https://${HOSTS[0]}`, pin, target));
+    : await cachedFolder(pin.replaceAll("/", "-"), (target) => downloadProvider(REGISTRY, pin, target));
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
   const executable = entries.find((entry) => entry.isFile() && entry.name.startsWith("terraform-provider-"));
   if (!executable) throw new Error(`${folder} holds no provider.`);

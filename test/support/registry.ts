@@ -62,18 +62,18 @@ export const TLS = selfSigned();
 export class Registry {
   readonly routes = new Map<string, Handler>();
   readonly requests: { path: string; url: string; authorization?: string }[] = [];
-  readonly #server: Server;
-  readonly #versions = new Map<string, string[]>();
+  private readonly server: Server;
+  private readonly versions = new Map<string, string[]>();
 
   static async start(test: Pick<TestContext, "after">): Promise<Registry> {
     const registry = new Registry(await signingKey());
-    await once(registry.#server.listen(0, "127.0.0.1"), "listening");
-    test.after(() => registry.#server.close().closeAllConnections());
+    await once(registry.server.listen(0, "127.0.0.1"), "listening");
+    test.after(() => registry.server.close().closeAllConnections());
     return registry;
   }
 
   private constructor(public key: PrivateKey) {
-    this.#server = createServer(TLS, (request, response) => {
+    this.server = createServer(TLS, (request, response) => {
       const { url = "", headers } = request;
       const route = url.replace(/\?.*/, "");
       this.requests.push({ path: route, url, authorization: headers.authorization });
@@ -85,7 +85,7 @@ export class Registry {
   }
 
   get port(): number {
-    return (this.#server.address() as AddressInfo).port;
+    return (this.server.address() as AddressInfo).port;
   }
 
   get host(): string {
@@ -138,7 +138,7 @@ export class Registry {
         ...extra,
       });
     }
-    this.serveJson(`/providers/${name}/versions`, { versions: this.#addVersion(name, version) });
+    this.serveJson(`/providers/${name}/versions`, { versions: this.addVersion(name, version) });
     return { ...routes, sumsText: sums, zip: `/files/${stem}_${PLATFORM}.zip` };
   }
 
@@ -147,12 +147,12 @@ export class Registry {
     const archive = `/files/${name}-${version}.zip`;
     this.serve(archive, zipOf(files));
     this.serve(`/modules/${name}/${version}/download`, "", { "x-terraform-get": archive }, 204);
-    this.serveJson(`/modules/${name}/versions`, { modules: [{ versions: this.#addVersion(name, version) }] });
+    this.serveJson(`/modules/${name}/versions`, { modules: [{ versions: this.addVersion(name, version) }] });
   }
 
-  #addVersion(name: string, version: string): { version: string }[] {
-    const versions = [...(this.#versions.get(name) ?? []), version];
-    this.#versions.set(name, versions);
+  private addVersion(name: string, version: string): { version: string }[] {
+    const versions = [...(this.versions.get(name) ?? []), version];
+    this.versions.set(name, versions);
     return versions.map((each) => ({ version: each }));
   }
 }

@@ -11,8 +11,8 @@ import { providerMirror } from "./providers.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 export const STACK_TRACE = /^\s+at .+:\d+:\d+\)?$/m;
-/** What bash says of a system program that a test's script takes for granted. */
-const NOT_INSTALLED = /^bash: line \d+: (curl|git|gpg|jq|openssl|python3|unzip|xz|zip): command not found$/m;
+/** What bash and sh say of a system program that a test's script takes for granted. */
+const NOT_INSTALLED = /: (?:line )?\d+: (bzip2|curl|git|jq|openssl|xz|zip): (?:command )?not found$/m;
 
 export type Files = Readonly<Record<string, string | Uint8Array>>;
 
@@ -39,7 +39,7 @@ export class Sandbox {
   readonly dir = path.join(this.root, "work");
   readonly env: NodeJS.ProcessEnv;
   private readonly cleanUps: (() => Promise<unknown>)[] = [];
-  readonly #started: Running[] = [];
+  private readonly started: Running[] = [];
 
   static async open(): Promise<Sandbox> {
     return new Sandbox(await providerMirror());
@@ -92,7 +92,7 @@ export class Sandbox {
     const running = options.terminal
       ? new Running("script", ["-qec", `exec ${[program, ...args].map(quote).join(" ")}`, "/dev/null"], settings)
       : new Running(program, args, settings);
-    this.#started.push(running);
+    this.started.push(running);
     return running;
   }
 
@@ -132,7 +132,7 @@ export class Sandbox {
 
   async close(): Promise<void> {
     for (const cleanUp of this.cleanUps) await cleanUp();
-    await Promise.all(this.#started.map((running) => running.stop()));
+    await Promise.all(this.started.map((running) => running.stop()));
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -28,7 +28,7 @@ export class StrictCloud {
   refusals = [];
   /** Says for each change how long it takes, in turns of the event loop, and whether it fails before or after it acts. */
   fate = () => ({ turns: 0 });
-  #created = 0;
+  private created = 0;
 
   provider = {
     upgrade: async ({ stored }) => ({ diagnostics: [], value: fromJson(stored.attributes, blockType(THING)) }),
@@ -38,31 +38,31 @@ export class StrictCloud {
       const value = isNew ? objectValue([...proposed.entries, ["id", unknownValue(stringType)]]) : proposed;
       return { diagnostics: [], value, requiresReplace: isNew ? [] : [["generation"], ["parents"]] };
     },
-    apply: ({ prior, planned }) => this.#change(toPlain(prior), toPlain(planned.value)),
+    apply: ({ prior, planned }) => this.change(toPlain(prior), toPlain(planned.value)),
   };
 
   package(overrides = {}) {
     return packageOf({ "managed cloud_thing": { version: 0, block: THING } }, { ...this.provider, ...overrides });
   }
 
-  async #change(before, after) {
+  private async change(before, after) {
     const { turns, fails } = this.fate();
     const failure = (summary, thing) => ({ diagnostics: [error(summary, "")], value: valueFor(thing) });
-    const refusal = this.#refusal(before, after);
+    const refusal = this.refusal(before, after);
     for (let turn = 0; turn < turns; turn++) await tick();
-    if (refusal ?? this.#refusal(before, after)) {
-      this.refusals.push(refusal ?? this.#refusal(before, after));
+    if (refusal ?? this.refusal(before, after)) {
+      this.refusals.push(refusal ?? this.refusal(before, after));
       return failure(`Refused: ${this.refusals.at(-1)}`, before);
     }
     // Only a create can fail halfway: it leaves an object behind.
     if (fails === "before" || (fails && before)) return failure("Injected", before);
-    const thing = after && { ...after, id: before?.id ?? `thing-${++this.#created}` };
+    const thing = after && { ...after, id: before?.id ?? `thing-${++this.created}` };
     if (thing) this.things.set(thing.id, thing);
     else this.things.delete(before.id);
     return fails ? failure("Injected", thing) : { diagnostics: [], value: valueFor(thing) };
   }
 
-  #refusal(before, after) {
+  private refusal(before, after) {
     if (after) {
       const gone = usedBy(after).find((id) => !this.things.has(id));
       return gone && `${after.label} refers to ${gone}, which is gone`;

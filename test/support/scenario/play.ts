@@ -45,7 +45,8 @@ export async function* play(sections: readonly Section[], program: readonly stri
   const box = await Sandbox.open();
   try {
     box.addCommand("tf", program);
-    box.addCommand("peer", [await tofuProgram()]);
+    const texts = sections.flatMap((section) => (isStep(section) ? section.argument : section.lines));
+    if (texts.some((text) => /\bpeer\b/.test(text))) box.addCommand("peer", [await tofuProgram()]);
     const stabilize = createStabilizer(box.dir);
     const actions = sections.filter((section) => section.kind !== "comment");
     const expressions: Step[] = [];
