@@ -20,5 +20,5 @@ function describeRecipe(last: Recipe, depth: number): string {
   let recipe = last;
   for (; "of" in recipe; recipe = recipe.of) steps = `.${recipe.kind === "step" ? recipe.name : "apply()"}${steps}`;
   if (recipe.kind !== "origin") return `${recipe.kind}(${describe(recipe.data, depth)})${steps}`;
-  return `${recipe.label?.() ?? ""}${steps}`;
+  return `${recipe.label?.(depth) ?? ""}${steps}`;
 }

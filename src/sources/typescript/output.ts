@@ -1,5 +1,6 @@
 // An Output is only a recipe. The engine works it out, so one made by another copy of this library is as good.
 import type { Range } from "../../diagnostics/range.ts";
+import { reachable } from "../../support/cycles.ts";
 import type { Traced } from "../tree/module.ts";
 import type { Input, Output, Resolved } from "./output-types.ts";
 
@@ -27,8 +28,8 @@ export interface Origin extends Common {
   readonly kind: "origin";
   /** What it is made of, if it is nothing but a computation. */
   readonly parts?: readonly Recipe[];
-  /** Tells it from others, in the same way in every run. */
-  label?(): string;
+  /** Tells it from others, in the same way in every run. `depth` is how many levels of its parts to name. */
+  label?(depth: number): string;
   get(): Promise<Traced>;
   /** One member, where that needs less than the whole. */
   member?(name: string, range: () => Range | undefined): Promise<Traced>;
@@ -150,9 +151,11 @@ export function sensitive<T>(data: T): Output<Resolved<T>> {
   return combine("sensitive", data);
 }
 
+export function partsOf(recipe: Recipe): readonly Recipe[] {
+  return "of" in recipe ? [recipe.of] : (recipe.parts ?? []);
+}
+
 /** The origins that these are computed from, as far as is known without running any `apply`. */
 export function originsOf(recipes: readonly Recipe[]): Origin[] {
-  const seen = new Set(recipes);
-  for (const recipe of seen) for (const part of "of" in recipe ? [recipe.of] : (recipe.parts ?? [])) seen.add(part);
-  return [...seen].filter((recipe) => recipe.kind === "origin");
+  return [...reachable(recipes, partsOf)].filter((recipe) => recipe.kind === "origin");
 }

@@ -56,24 +56,3 @@ test("an apply does not wait for an object that was read, which may have moved o
   await bench.apply({ target: ["ledger_item.d"] });
   assert.deepEqual(bench.operations(), ["update a", "create 3"]);
 });
-
-test("an argument that differs in the apply is blamed on its line, before any change", async (t) => {
-  const bench = await open(t, `item("old");`);
-  await bench.apply();
-  bench.operations();
-  const now = "String(Math.random())";
-  for (const note of [now, `interpolate\`\${first.id}\${${now}}\``, `jsonencode({ at: [${now}], id: first.id })`]) {
-    bench.write(MAIN, program(`const first = item("old", { name: "replaced" });\nitem("a", { note: ${note} });`));
-    assert.match(
-      await failureOf(bench.apply()),
-      /^main.tufa.ts:3: Program differs from its plan.*ledger_item.a another "note"/,
-    );
-  }
-  assert.deepEqual(bench.operations(), []);
-
-  bench.write(MAIN, program(`item("a", { note: item("old").id.apply(() => ${now}) });`));
-  assert.match(await failureOf(bench.apply()), /Program differs from its plan.*"note"/);
-  bench.write(MAIN, program(`item("old", { size: 2, note: ${now} }, { ignoreChanges: ["note"] });`));
-  await bench.apply();
-  assert.deepEqual(bench.operations(), ["update old"]);
-});

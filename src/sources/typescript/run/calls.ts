@@ -41,7 +41,7 @@ export class Calls {
   }
 
   private invocation(call: DeclaredCall): Invocation {
-    const { resolver, invocation } = this.instance;
+    const { resolver, invocation, phase, fingerprints } = this.instance;
     const { providers } = this;
     const { node, path, site } = call;
     let prelude: Promise<Prelude> | undefined;
@@ -50,7 +50,13 @@ export class Calls {
       path,
       input(name) {
         const given = call.args.get(name);
-        return given && resolver.data(given, site).then((traced) => ({ ...traced, range: resolver.place(site) }));
+        return (
+          given &&
+          resolver.data(given, site).then((traced) => {
+            if (phase.host.purpose === "plan") fingerprints.noteCallArgument(call, name, traced.value);
+            return { ...traced, range: resolver.place(site) };
+          })
+        );
       },
       prelude: () => (prelude ??= this.prelude(call)),
       provider: (wanted) => {

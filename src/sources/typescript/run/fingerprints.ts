@@ -6,19 +6,25 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { BlockSchema } from "../../../providers/schema.ts";
 import { containsFlag } from "../../../providers/schema-values.ts";
+import { reachable } from "../../../support/cycles.ts";
 import { toJson } from "../../../values/json.ts";
 import { unmarkDeep } from "../../../values/marks.ts";
-import { childAt, EPHEMERAL, type Value } from "../../../values/value.ts";
+import type { Path } from "../../../values/path.ts";
+import { childAt, children, EPHEMERAL, type Value } from "../../../values/value.ts";
+import { valueAt } from "../../../values/walk.ts";
 import { describe } from "../describe.ts";
-import { recipeOf } from "../output.ts";
+import { partsOf, recipeOf, snapshot } from "../output.ts";
 import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
+import type { PlannedInputs } from "./planned-inputs.ts";
 import type { Resolver } from "./resolver.ts";
 
+type Declared = DeclaredResource | DeclaredCall;
+
 interface Fingerprint {
-  /** By argument, of how it is written. That can be compared before anything is changed. */
+  /** By argument, of how it is written. */
   readonly written: Readonly<Record<string, number>>;
-  /** Of the values that the plan knew, for arguments that a function of the program computes. */
-  readonly computed: Readonly<Record<string, number>>;
+  /** For each argument that a function of the program computes, of the parts of its value that the plan knew. */
+  readonly computed: Record<string, readonly (readonly [Path, number])[]>;
   /** Those that may differ. */
   readonly free: readonly string[];
 }
@@ -30,57 +36,75 @@ export class Fingerprints {
   constructor(
     private readonly host: Host,
     private readonly resolver: Resolver,
+    private readonly inputs: PlannedInputs,
   ) {}
 
   /** For a resource that the plan changes. `ignored` are the arguments that have no say in that. */
-  noteResource(resource: DeclaredResource, value: Value, block: BlockSchema, ignored: readonly unknown[]): void {
+  noteResource(resource: DeclaredResource, args: Value, block: BlockSchema, ignored: readonly unknown[]): void {
     const isFree = (name: string): boolean => ignored.includes(name) || isWriteOnly(block, name);
     const names = [...block.attributes.keys(), ...block.blocks.keys()];
     const free = names.filter(isFree);
-    this.note(resource, free.length > 0 && recipeOf(resource.args.data) ? [WHOLE] : free, value);
+    const fingerprint = writtenOnly(resource, free.length > 0 && recipeOf(resource.args.data) ? [WHOLE] : free);
+    for (const [name, data] of argumentsOf(resource, fingerprint.free))
+      this.addComputed(fingerprint, name, data, argumentIn(args, name));
+    this.keep(resource, fingerprint);
   }
 
   noteCall(call: DeclaredCall): void {
-    const variables = [...call.node.module.variables.values()];
-    this.note(
-      call,
-      variables.filter(({ ephemeral }) => ephemeral).map(({ name }) => name),
-    );
+    const ephemeral = [...call.node.module.variables.values()].filter((variable) => variable.ephemeral);
+    const free = ephemeral.map(({ name }) => name);
+    this.keep(call, writtenOnly(call, free));
   }
 
-  compareWritten(declared: DeclaredResource | DeclaredCall): void {
+  /** A called module asks for its arguments one by one. */
+  noteCallArgument(call: DeclaredCall, name: string, value: Value): void {
+    const fingerprint = this.noted(call);
+    if (!fingerprint || fingerprint.free.includes(name)) return;
+    this.addComputed(fingerprint, name, call.args.get(name)?.data, value);
+    this.keep(call, fingerprint);
+  }
+
+  /** Needs no object, so it can come before any is changed. */
+  async compareEarly(declared: Declared): Promise<void> {
     const noted = this.noted(declared);
     if (!noted) return;
-    const now = checksums(argumentsOf(declared, noted.free));
-    const names = [...Object.keys(noted.written), ...Object.keys(now)];
-    this.refuseAny(
-      declared,
-      names.find((name) => noted.written[name] !== now[name]),
-    );
+    const { written } = writtenOnly(declared, noted.free);
+    for (const name of Object.keys({ ...noted.written, ...written }))
+      if (noted.written[name] !== written[name]) this.refuse(declared, name);
+    for (const [name, data] of argumentsOf(declared, noted.free)) {
+      if (!Object.hasOwn(noted.computed, name)) continue;
+      if (differs(noted, name, await this.inputs.workOut(snapshot(data), declared.site))) this.refuse(declared, name);
+    }
   }
 
-  compareComputed(resource: DeclaredResource, value: Value): void {
-    const computed = Object.entries(this.noted(resource)?.computed ?? {});
-    this.refuseAny(resource, computed.find(([name, checksum]) => checksum !== valueChecksum(value, name))?.[0]);
+  /** For what could not be worked out early. */
+  compareLate(resource: DeclaredResource, args: Value): void {
+    const noted = this.noted(resource);
+    if (!noted) return;
+    for (const name of Object.keys(noted.computed))
+      if (differs(noted, name, argumentIn(args, name))) this.refuse(resource, name);
   }
 
-  private note(declared: DeclaredResource | DeclaredCall, free: readonly string[], value?: Value): void {
-    const given = argumentsOf(declared, free);
-    const computed = given.flatMap(([name, text]) => {
-      const checksum = value && text.includes(".apply()") ? valueChecksum(value, name) : undefined;
-      return checksum === undefined ? [] : [[name, checksum] as const];
-    });
-    const fingerprint: Fingerprint = { written: checksums(given), computed: Object.fromEntries(computed), free };
+  private addComputed({ computed }: Fingerprint, name: string, data: unknown, value: Value | undefined): void {
+    if (!value || typeof data !== "object") return;
+    const given = snapshot(data);
+    if (![...reachable(given.parts, partsOf)].some(({ kind }) => kind === "apply")) return;
+    const known = knownParts(value, []);
+    if (known.length === 0) return;
+    computed[name] = known;
+    this.inputs.note(given);
+  }
+
+  private keep(declared: Declared, fingerprint: Fingerprint): void {
     this.host.notes.set(keyOf(declared), JSON.stringify(fingerprint));
   }
 
-  private noted(declared: DeclaredResource | DeclaredCall): Fingerprint | undefined {
+  private noted(declared: Declared): Fingerprint | undefined {
     const text = this.host.notes.get(keyOf(declared));
     return text === undefined ? undefined : JSON.parse(text);
   }
 
-  private refuseAny(declared: DeclaredResource | DeclaredCall, argument: string | undefined): void {
-    if (argument === undefined) return;
+  private refuse(declared: Declared, argument: string): never {
     const subject = argument === WHOLE ? "other arguments" : `another "${argument}"`;
     const detail =
       `The program now gives ${nameOf(declared)} ${subject} than when the plan was made. It runs once for each, so it ` +
@@ -90,37 +114,54 @@ export class Fingerprints {
   }
 }
 
-function nameOf(declared: DeclaredResource | DeclaredCall): string {
+function nameOf(declared: Declared): string {
   return "address" in declared ? formatInstance(declared.address) : formatModule(declared.path);
 }
 
-function keyOf(declared: DeclaredResource | DeclaredCall): string {
+function keyOf(declared: Declared): string {
   return `arguments ${nameOf(declared)}`;
 }
 
-/** The description of each argument that is set. */
-function argumentsOf(declared: DeclaredResource | DeclaredCall, free: readonly string[]): [string, string][] {
+/** Those that are set. */
+function argumentsOf(declared: Declared, free: readonly string[]): (readonly [string, unknown])[] {
   const given =
     "address" in declared
       ? membersOf(declared.args.data)
       : [...declared.args].map(([name, { data }]) => [name, data] as const);
-  return given.flatMap(([name, data]) =>
-    data === undefined || data === null || free.includes(name) ? [] : [[name, describe(data)]],
-  );
+  return given.filter(([name, data]) => data !== undefined && data !== null && !free.includes(name));
 }
 
 function membersOf(data: unknown): (readonly [string, unknown])[] {
   return typeof data === "object" && data !== null && !recipeOf(data) ? Object.entries(data) : [[WHOLE, data]];
 }
 
-function checksums(described: readonly [string, string][]): Record<string, number> {
-  return Object.fromEntries(described.map(([name, text]) => [name, crc32(text)]));
+function argumentIn(args: Value, name: string): Value | undefined {
+  return name === WHOLE ? args : childAt(args, name);
 }
 
-function valueChecksum(args: Value, name: string): number | undefined {
-  const value = name === WHOLE ? args : childAt(args, name);
-  if (!value || value.hasUnknown || value.deepMarks & EPHEMERAL) return undefined;
-  return crc32(toJson(unmarkDeep(value)));
+function writtenOnly(declared: Declared, free: readonly string[]): Fingerprint {
+  const written = argumentsOf(declared, free).map(([name, data]) => [name, crc32(describe(data))]);
+  return { written: Object.fromEntries(written), computed: {}, free };
+}
+
+/** Undefined unless all of the value may be compared. */
+function checksumOf(value: Value): number | undefined {
+  return value.hasUnknown || value.deepMarks & EPHEMERAL ? undefined : crc32(toJson(unmarkDeep(value)));
+}
+
+/** The items of a set have no place that lasts. */
+function knownParts(value: Value, path: Path): [Path, number][] {
+  const checksum = checksumOf(value);
+  if (checksum !== undefined) return [[path, checksum]];
+  if (value.kind === "set" || value.marks !== 0) return [];
+  return [...children(value)].flatMap(([step, child]) => knownParts(child, [...path, step]));
+}
+
+function differs({ computed }: Fingerprint, name: string, now: Value | undefined): boolean {
+  return (computed[name] ?? []).some(([path, planned]) => {
+    const part = now && valueAt(now, path);
+    return part !== undefined && (checksumOf(part) ?? planned) !== planned;
+  });
 }
 
 function isWriteOnly({ attributes, blocks }: BlockSchema, name: string): boolean {

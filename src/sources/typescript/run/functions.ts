@@ -74,7 +74,7 @@ export function callFunction(
     return refuse("Error in function call", `The call of ${name} failed. ${reason}`);
   }
 
-  const label = (): string => name + describe(given.data, 0);
+  const label = (depth: number): string => name + describe(given.data, depth);
   const origin: Origin = { kind: "origin", site, parts: given.parts, owner: instance, label, get };
   instance.watch(origin);
   return origin;

@@ -48,7 +48,7 @@ export function languageFunctions(instance: ProgramInstance): object {
       site,
       parts: given.parts,
       owner: instance,
-      label: () => name + describe(given.data, 0),
+      label: (depth) => name + describe(given.data, depth),
       async get() {
         const { value, dependencies } = await resolver.data(given, site);
         return { value: compute(name, value, site), dependencies };

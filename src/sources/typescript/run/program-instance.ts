@@ -8,6 +8,7 @@ import { Conditions } from "./conditions.ts";
 import { Declarations } from "./declarations.ts";
 import { Fingerprints } from "./fingerprints.ts";
 import type { ProgramPhase } from "./phase.ts";
+import { PlannedInputs } from "./planned-inputs.ts";
 import { Reads } from "./reads.ts";
 import { Resolver } from "./resolver.ts";
 import type { Inputs } from "./variables.ts";
@@ -48,7 +49,8 @@ export class ProgramInstance implements Owner {
     );
     this.variables = new Variables(phase.tree, invocation, program, this);
     this.reads = new Reads(phase, invocation, this.resolver, this.declarations);
-    this.fingerprints = new Fingerprints(phase.host, this.resolver);
+    const inputs = new PlannedInputs(phase.host.notes, invocation.path, this.resolver, this.variables.names);
+    this.fingerprints = new Fingerprints(phase.host, this.resolver, inputs);
     this.conditions = new Conditions(phase.host, this.resolver);
   }
 

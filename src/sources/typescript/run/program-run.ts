@@ -215,7 +215,7 @@ export class ProgramRun implements ModuleRun {
   }
 
   private async runProgram(): Promise<boolean> {
-    const { declarations, resolver, phase, reads } = this.instance;
+    const { declarations, resolver, phase, reads, fingerprints } = this.instance;
     const inputs = await this.instance.inputs();
     if (!inputs) return false;
     this.providers.addDefaults();
@@ -232,7 +232,11 @@ export class ProgramRun implements ModuleRun {
       declarations.isClosed = true;
       components.disable();
     }
-    this.checkDeclarations();
+    this.checkRemoved();
+    const { resources, calls } = declarations;
+    if (this.host.purpose === "plan") for (const call of calls) fingerprints.noteCall(call);
+    if (this.host.purpose === "apply")
+      await this.host.failures.all([...resources, ...calls].map((each) => fingerprints.compareEarly(each)));
     return true;
   }
 
@@ -260,8 +264,8 @@ export class ProgramRun implements ModuleRun {
     });
   }
 
-  private checkDeclarations(): void {
-    const { resolver, fingerprints } = this.instance;
+  private checkRemoved(): void {
+    const { resolver } = this.instance;
     const { resources, calls, components, removed } = this.declarations;
     for (const { target, site } of removed) {
       const isDeclared = target.resource
@@ -271,8 +275,6 @@ export class ProgramRun implements ModuleRun {
       const detail = `${formatTarget(target)} is still declared. Remove its declaration, or this line.`;
       fail("Removed object is still declared", detail, resolver.place(site));
     }
-    if (this.host.purpose === "plan") for (const call of calls) fingerprints.noteCall(call);
-    if (this.host.purpose === "apply") for (const each of [...resources, ...calls]) fingerprints.compareWritten(each);
   }
 
   private readOutputs(returned: unknown): void {

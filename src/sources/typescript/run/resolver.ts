@@ -1,5 +1,6 @@
 // Works out the values of Outputs, each once.
 
+import { isDeepStrictEqual } from "node:util";
 import { error, fail, messageOf, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { BLOCKED, type Failures } from "../../../engine/failures.ts";
@@ -27,7 +28,7 @@ import {
   type Value,
 } from "../../../values/value.ts";
 import { joinDependencies, type Traced } from "../../tree/module.ts";
-import { type Origin, originsOf, type Recipe, recipeOf, type Snapshot, snapshot } from "../output.ts";
+import { type Origin, originsOf, partsOf, type Recipe, recipeOf, type Snapshot, snapshot } from "../output.ts";
 
 interface Wording {
   readonly hasSecrets?: boolean;
@@ -49,14 +50,28 @@ export interface ResolverSetting {
   isTooLate(recipe: Recipe, returned: readonly Origin[]): boolean;
 }
 
+interface ApplyCall {
+  readonly input: Value;
+  readonly returned: Snapshot;
+}
+
 export class Resolver {
   /** Of those that have been worked out. */
   readonly values = new Map<Recipe, Value>();
   /** The Outputs that the function of an `apply` gave back. */
-  readonly returned = new Map<Recipe, readonly Recipe[]>();
+  private readonly returned = new Map<Recipe, readonly Recipe[]>();
   private readonly known = new Map<Recipe, Promise<Traced>>();
 
-  constructor(private readonly setting: ResolverSetting) {}
+  constructor(
+    private readonly setting: ResolverSetting,
+    private readonly earlyCalls = new Map<Recipe, ApplyCall>(),
+    private readonly assumed?: (recipe: Recipe) => Value | undefined,
+  ) {}
+
+  /** One that works Outputs out early, from assumed values. A function is not called again for the same value. */
+  assuming(assumed: (recipe: Recipe) => Value | undefined): Resolver {
+    return new Resolver(this.setting, this.earlyCalls, assumed);
+  }
 
   place(site: unknown): Range {
     return this.setting.place(site);
@@ -65,6 +80,11 @@ export class Resolver {
   /** Those that have been asked for. */
   get resolved(): Pick<ReadonlyMap<Recipe, unknown>, "has" | "keys"> {
     return this.known;
+  }
+
+  /** What a computation was given, and the Outputs that it gave back. */
+  inputsOf(recipe: Recipe): Recipe[] {
+    return [...partsOf(recipe), ...(this.returned.get(recipe) ?? [])];
   }
 
   resolve(recipe: Recipe): Promise<Traced> {
@@ -131,6 +151,8 @@ export class Resolver {
   private async compute(recipe: Recipe): Promise<Traced> {
     // Yielding first keeps a long chain of Outputs off the call stack.
     await undefined;
+    const assumed = this.assumed?.(recipe);
+    if (assumed) return { value: assumed, dependencies: [] };
     if (recipe.kind === "origin" || recipe.kind === "apply") {
       return this.note(recipe, await (recipe.kind === "origin" ? recipe.get() : this.apply(recipe)));
     }
@@ -152,11 +174,7 @@ export class Resolver {
   private async apply(recipe: Apply): Promise<Traced> {
     const { value, dependencies } = await this.resolve(recipe.of);
     if (value.hasUnknown) return { value: mark(unknownValue(), value.deepMarks), dependencies };
-    const compute = (): Snapshot | Promise<Snapshot> => {
-      const result = recipe.compute(toPlain(value));
-      return result instanceof Promise ? result.then((awaited) => snapshot(awaited)) : snapshot(result);
-    };
-    const returned = await this.user("Error in apply", recipe.site, compute, value.deepMarks !== 0);
+    const returned = await this.callApply(recipe, value);
     if (this.setting.isTooLate(recipe, originsOf(returned.parts))) {
       const detail =
         "The function returns an Output of something that is declared after this line. Declare that first.";
@@ -168,6 +186,18 @@ export class Resolver {
       value: mark(result.value, value.deepMarks),
       dependencies: joinDependencies([dependencies, result.dependencies]),
     };
+  }
+
+  private async callApply(recipe: Apply, input: Value): Promise<Snapshot> {
+    const early = this.earlyCalls.get(recipe);
+    if (early && isDeepStrictEqual(toPlain(early.input), toPlain(input))) return early.returned;
+    const compute = (): Snapshot | Promise<Snapshot> => {
+      const result = recipe.compute(toPlain(input));
+      return result instanceof Promise ? result.then((awaited) => snapshot(awaited)) : snapshot(result);
+    };
+    const returned = await this.user("Error in apply", recipe.site, compute, input.deepMarks !== 0);
+    if (this.assumed) this.earlyCalls.set(recipe, { input, returned });
+    return returned;
   }
 }
 

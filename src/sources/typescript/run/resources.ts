@@ -142,7 +142,7 @@ export class Resources {
       phase.validated.add(provider);
       await host.failures.settle([host.validateProvider(provider)]);
     }
-    if (host.purpose === "apply") fingerprints.compareComputed(resource, args.value);
+    if (host.purpose === "apply") fingerprints.compareLate(resource, args.value);
     const isTried = !skipped && !ON_DEMAND.has(host.purpose);
     if (isTried && resource.preconditions.length > 0)
       await this.instance.conditions.tryResource(resource, "precondition");

@@ -76,7 +76,7 @@ export class RecipeTracer {
       case "step":
         return this.readsOf(recipe.of, [/^\d+$/.test(recipe.name) ? Number(recipe.name) : recipe.name, ...part]);
       case "apply":
-        return this.inputsOf(recipe).map((input) => this.readsOf(input, []));
+        return this.instance.resolver.inputsOf(recipe).map((input) => this.readsOf(input, []));
       case "data":
       case "sensitive":
         return this.readsOfData(recipe.data, part);
@@ -92,12 +92,7 @@ export class RecipeTracer {
     if (called) return readsOfOutputs(called, part);
     const variable = this.instance.variables.names.get(origin);
     if (variable !== undefined) return this.readsOfVariable(variable, part);
-    return this.inputsOf(origin).map((input) => this.readsOf(input, []));
-  }
-
-  /** What a computation was given, and the Outputs that it gave back. */
-  private inputsOf(recipe: Recipe): readonly Recipe[] {
-    return "of" in recipe ? [recipe.of, ...(this.instance.resolver.returned.get(recipe) ?? [])] : (recipe.parts ?? []);
+    return this.instance.resolver.inputsOf(origin).map((input) => this.readsOf(input, []));
   }
 
   private called({ path }: DeclaredCall): ModuleTracer | undefined {
@@ -139,6 +134,6 @@ export class RecipeTracer {
       const now = values.get(input);
       return now !== undefined && !now.hasUnknown && identical(now, this.replay(input));
     };
-    return this.inputsOf(recipe).every(isSame) ? values.get(recipe) : undefined;
+    return this.instance.resolver.inputsOf(recipe).every(isSame) ? values.get(recipe) : undefined;
   }
 }
