@@ -43,12 +43,15 @@ interface Flags extends Described {
   /** `create` and `update` get it, and no plan or state holds it. */
   readonly writeOnly?: boolean;
   readonly default?: unknown;
+  /**
+   * Whether a new value differs from the old one only in spelling, which plans no change. Neither is null or unknown.
+   * The objects that hold them come last, with `undefined` for what is unknown.
+   */
+  equivalent?(now: Untyped, before: Untyped, objectNow: Untyped, objectBefore: Untyped): boolean;
 }
 
 export interface SimpleAttribute extends Flags {
   readonly type: TypeName;
-  /** Whether two values differ only in spelling. Such a difference plans no change. Neither is null or unknown. */
-  equivalent?(a: Untyped, b: Untyped): boolean;
 }
 
 /** Written `name = { ... }`, or as a list or map of such objects. */

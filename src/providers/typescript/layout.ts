@@ -62,11 +62,14 @@ function readMember(definition: DefinitionReader): Member {
     return { forcesReplacement, nested: { ...nested, ...limits, block } };
   }
   const isNested = definition.get("nested") !== undefined;
-  definition.allowOnly([...FLAGS, "nested", ...(isNested ? ["attributes"] : ["type", "block", "equivalent"])]);
+  definition.allowOnly([...FLAGS, "equivalent", "nested", ...(isNested ? ["attributes"] : ["type", "block"])]);
   const nested = isNested
     ? readNested(definition, definition.choice("nested", ["single", "list", "set", "map"]))
     : undefined;
   if (nested?.block.blocks.size) definition.refuse("is a nested attribute, and so cannot hold blocks");
+  const equivalent = definition.handler("equivalent");
+  if (equivalent && nested && holdsComputed(nested.layout))
+    definition.refuse('holds a computed attribute, and so cannot have "equivalent"', " Give that to its members.");
   const attribute = {
     ...readFlags(definition),
     nested,
@@ -78,8 +81,16 @@ function readMember(definition: DefinitionReader): Member {
     forcesReplacement,
     stable: definition.flag("stable"),
     default: readDefault(definition, attribute),
-    equivalent: definition.handler("equivalent"),
+    equivalent,
   };
+}
+
+/** One that only the provider knows. To keep the old object would be to keep its old value. */
+function holdsComputed({ members }: Layout): boolean {
+  return [...members.values()].some(
+    (member) =>
+      (member.attribute?.computed && !member.default) || (member.nested && holdsComputed(member.nested.layout)),
+  );
 }
 
 function readNested(definition: DefinitionReader, nesting: NestedSchema["nesting"]): NonNullable<Member["nested"]> {

@@ -62,7 +62,8 @@ export function keepSpelling(object: Value, known: Value, layout: Layout): Value
   if (!hasEquivalents(layout)) return object;
   return mapMembers(object, layout, (value, { equivalent, nested }, name) => {
     const before = childOf(known, name);
-    if (!nested) return equivalent && areEquivalent(value, before, equivalent) ? before : value;
+    if (equivalent && areEquivalent(equivalent, [value, before], [object, known])) return before;
+    if (!nested) return value;
     return mapNested(value, nested, (inner, step) => {
       if (before.kind !== "set")
         return keepSpelling(inner, step === undefined ? before : childOf(before, step), nested.layout);
@@ -79,9 +80,9 @@ const hasEquivalents = memoize(({ members }: Layout): boolean =>
   [...members.values()].some(({ equivalent, nested }) => equivalent || (nested && hasEquivalents(nested.layout))),
 );
 
-function areEquivalent(a: Value, b: Value, equivalent: Handler): boolean {
+function areEquivalent(equivalent: Handler, [a, b]: [Value, Value], holders: [Value, Value]): boolean {
   if ([a, b].some((value) => value.kind === "null" || value.hasUnknown) || identical(a, b)) return false;
-  const verdict = equivalent(toPlain(a), toPlain(b));
+  const verdict = equivalent(...[a, b, ...holders].map((value) => toPlain(value)));
   if (typeof verdict !== "boolean") throw new TypeError('"equivalent" must return true or false, and cannot be async.');
   return verdict;
 }
