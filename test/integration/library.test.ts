@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { inspect } from "node:util";
-import { openWorkspace } from "../../src/index.ts";
+import { defineModule, openWorkspace } from "../../src/index.ts";
+import { startStateServer } from "../support/backends/servers.ts";
 import { failureOf, program } from "../support/program-bench.ts";
 import { pulumiSandbox, writeProgram } from "../support/pulumi.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -30,6 +31,39 @@ export default defineProvider({ name: "who", functions: { am: { parameters: {}, 
   const { outputs } = await workspace.apply(plan);
   assert.deepEqual(outputs, { program: `${box.dir} TOKEN`, provider: `${box.dir} TOKEN` });
   assert.doesNotMatch(inspect(workspace, { depth: 9, showHidden: true }), /t-1/);
+});
+
+test("under an inline module, handlers are given the workspace's folder and environment", async (t) => {
+  const provider = `import { defineProvider } from "tufa";
+const seen = (_, { dir, env }) => ({ seen: dir + " " + Object.keys(env).join() });
+const attributes = { seen: { type: "string", computed: true } };
+export default defineProvider({ name: "who", dataSources: { who_i: { attributes, read: seen } },
+  resources: { who_i: { attributes, create: seen, delete() {} } } });`;
+  const module = defineModule({
+    providers: { who: { source: "./who.provider.ts" } },
+    run: ({ providers: { who } }) => ({ all: [who.data("who_i", "a", {}).seen, who.resource("who_i", "a", {}).seen] }),
+  });
+  const { box, workspace } = await opened(t, { "who.provider.ts": provider }, { module, env: { TOKEN: "t-1" } });
+  const { outputs } = await workspace.apply(await workspace.plan());
+  assert.deepEqual(outputs.all, [`${box.dir} TOKEN`, `${box.dir} TOKEN`]);
+});
+
+test("the lock that a killed call has left is named by the next, and forceUnlock frees it", async (t) => {
+  const server = await startStateServer();
+  t.after(server.stop);
+  const address = `http://127.0.0.1:${server.port}/ann`;
+  const backendConfig = { address, lock_address: address, unlock_address: address };
+  const main = program(
+    `if (vars.dies) process.kill(process.pid, "SIGKILL"); item("a");`,
+    `backend: { type: "http" }, variables: { dies: { default: false } },`,
+  );
+  const { workspace } = await opened(t, { [MAIN]: main }, { backendConfig });
+  assert.match(await failureOf(workspace.plan({ variables: { dies: true } })), /ended by SIGKILL/);
+  const { code, message } = await workspace.plan().catch((cause) => cause);
+  assert.equal(code, "locked");
+  assert.match(await failureOf(workspace.forceUnlock("another")), /Cannot unlock the state/);
+  await workspace.forceUnlock(/ID: +(\S+)/.exec(message)[1]);
+  assert.equal((await workspace.plan()).summary.add, 1);
 });
 
 test("a listener that aborts or throws has stopped the call before anything more begins", async (t) => {

@@ -34,6 +34,18 @@ test("a plan lists its changes with plain values, and leaves out what stays", as
   assert.deepEqual(drift, []);
 });
 
+test("minimalRefresh reads only what would change, and the plan says how much it left out", async (t) => {
+  const bench = await programBench(t, { [MAIN]: program(`item("a"); item("b"); item("c");`) });
+  await bench.apply();
+  bench.write(MAIN, program(`item("a", { size: 1 }); item("b"); item("c");`));
+  const refreshed = [];
+  const onEvent = ({ type, step, address }) => type === "step-start" && step === "refresh" && refreshed.push(address);
+  const plan = await bench.workspace.plan({ minimalRefresh: true, onEvent });
+  assert.deepEqual([refreshed, plan.unread], [["ledger_item.a"], 2]);
+  assert.equal((await bench.workspace.apply(plan)).summary.change, 1);
+  assert.equal((await bench.workspace.plan()).unread, undefined);
+});
+
 test("the state can be read and edited, and an object imported", async (t) => {
   const bench = await programBench(t, { [MAIN]: program(`return { id: item("a").id, size: 2n ** 70n };`) });
   const { workspace } = bench;
