@@ -1,5 +1,5 @@
 import { isPattern, matchesKey, matchesName } from "../addresses/pattern.ts";
-import type { InstanceAddress, ResourceAddress } from "../addresses/resource.ts";
+import type { InstanceAddress, InstanceKey, ResourceAddress } from "../addresses/resource.ts";
 import { formatInstance } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
 import { targetOfInstance } from "../addresses/target.ts";
@@ -37,6 +37,13 @@ export function contains(target: Target, address: InstanceAddress): boolean {
     return meansEveryInstance || matchesKey(step.key, address.module[index]?.key);
   });
   return inModule && (resource?.key === undefined || matchesKey(resource.key, address.key));
+}
+
+/** Like `contains`, but wherever the target has no key, it means every instance. */
+export function covers(target: Target, address: InstanceAddress): boolean {
+  const fits = (key: InstanceKey, actual: InstanceKey): boolean => key === undefined || key === actual;
+  const isInModule = target.module.every(({ key }, index) => fits(key, address.module[index]?.key));
+  return touches(target, address) && isInModule && fits(target.resource?.key, address.key);
 }
 
 /** Whether the selection admits the instance by name, leaving dependencies aside. */

@@ -90,3 +90,27 @@ test("removed forgets a resource or a component, and refuses one that is still d
   assert.equal((await bench.apply()).summary.forget, 2);
   assert.deepEqual(bench.operations(), ["delete b"]);
 });
+
+test("removed without a component's key forgets the object in each of its instances", async (t) => {
+  const each = (body) => `for (const key of ["x", "y"]) component("web", () => { ${body} }, { key });`;
+  const bench = await applied(t, each(`item("a"); item("b");`));
+  bench.rewrite(`${each(`item("a");`)} removed("module.web.ledger_item.a");`);
+  assert.match(await failureOf(bench.apply()), /Removed object is still declared/);
+  bench.rewrite(`${each("")} removed("module.web.ledger_item.a"); removed('module.web["x"].ledger_item.b');`);
+  assert.equal((await bench.apply()).summary.forget, 3);
+  assert.deepEqual(bench.operations(), ["delete b"]);
+});
+
+test("a component that throws fails the plan even if the program goes on", async (t) => {
+  const bench = await applied(t, `component("web", () => item("a"));`);
+  const mistakes = [
+    `try { component("web", () => { throw new Error("no"); }); } catch {}`,
+    `await Promise.allSettled([component("web", async () => { throw new Error("no"); })]);`,
+    `await component("outer", async () => component("web", async () => { throw new Error("no"); }));`,
+  ];
+  for (const mistake of mistakes) {
+    bench.rewrite(mistake);
+    await assert.rejects(bench.apply(), ({ diagnostics }) => diagnostics.map(({ detail }) => detail).join() === "no");
+  }
+  assert.deepEqual(bench.operations(), []);
+});

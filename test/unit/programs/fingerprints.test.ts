@@ -36,7 +36,19 @@ test("an argument that differs in the apply is blamed on its line, before any ch
   assert.deepEqual(bench.operations(), []);
 });
 
-test("so is the argument of a module call", async (t) => {
+test("an apply in which the program declares other things than in the plan changes nothing", async (t) => {
+  const bench = await withItem(t, { names: "new" });
+  bench.write(MAIN, program(`for (const name of functions.file("names").split(" ")) item(name);`));
+  const plan = await bench.workspace.plan();
+  bench.write("names", "new old");
+  assert.match(await failureOf(bench.workspace.apply(plan)), /^main.tufa.ts:3: .*now declares ledger_item.old/);
+  const larger = await bench.workspace.plan();
+  bench.write("names", "old");
+  assert.match(await failureOf(bench.workspace.apply(larger)), /now does not declare ledger_item.new/);
+  assert.deepEqual(bench.operations(), []);
+});
+
+test("the argument of a module call is compared too", async (t) => {
   const declarations = `modules: { child: { source: "./child" } },`;
   const child = `variable "note" {}\nresource "terraform_data" "a" { input = var.note }`;
   const bench = await withItem(t, { "child/main.tf": child }, declarations);

@@ -1,5 +1,6 @@
 // A program runs once to plan and once to apply. If it gives other arguments the second time, as with Date.now(), a
-// provider would be blamed for that halfway through the apply. So the plan keeps a checksum of each argument.
+// provider would be blamed for that halfway through the apply. So the plan keeps a checksum of each argument,
+// and the names of all that was declared.
 import { crc32 } from "node:zlib";
 import { formatInstance, formatModule } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
@@ -14,7 +15,7 @@ import { childAt, children, EPHEMERAL, type Value } from "../../../values/value.
 import { valueAt } from "../../../values/walk.ts";
 import { describe } from "../describe.ts";
 import { partsOf, recipeOf, snapshot } from "../output.ts";
-import type { DeclaredCall, DeclaredResource } from "./declarations.ts";
+import type { Declarations, DeclaredCall, DeclaredResource, Scope } from "./declarations.ts";
 import type { PlannedInputs } from "./planned-inputs.ts";
 import type { Resolver } from "./resolver.ts";
 
@@ -39,6 +40,25 @@ export class Fingerprints {
     private readonly inputs: PlannedInputs,
   ) {}
 
+  /** `isWhole` says that the program has run to its end. */
+  noteRun({ resources, calls, root }: Declarations, isWhole: boolean): void {
+    for (const call of calls) this.noteCall(call);
+    if (isWhole) this.host.notes.set(listKeyOf(root), JSON.stringify([...resources, ...calls].map(nameOf)));
+  }
+
+  /** Needs no object, so it can come before any is changed. */
+  async compareRun({ resources, calls, root }: Declarations): Promise<void> {
+    const declared = [...resources, ...calls];
+    const listed = this.host.notes.get(listKeyOf(root));
+    if (listed !== undefined) {
+      const planned = new Set<string>(JSON.parse(listed));
+      for (const each of declared)
+        if (!planned.delete(nameOf(each))) this.refuse(`declares ${nameOf(each)}, unlike`, each.site);
+      for (const name of planned) this.refuse(`does not declare ${name}, unlike`);
+    }
+    await this.host.failures.all(declared.map((each) => this.compareEarly(each)));
+  }
+
   /** For a resource that the plan changes. `ignored` are the arguments that have no say in that. */
   noteResource(resource: DeclaredResource, args: Value, block: BlockSchema, ignored: readonly unknown[]): void {
     const isFree = (name: string): boolean => ignored.includes(name) || isWriteOnly(block, name);
@@ -50,7 +70,7 @@ export class Fingerprints {
     this.keep(resource, fingerprint);
   }
 
-  noteCall(call: DeclaredCall): void {
+  private noteCall(call: DeclaredCall): void {
     const ephemeral = [...call.node.module.variables.values()].filter((variable) => variable.ephemeral);
     const free = ephemeral.map(({ name }) => name);
     this.keep(call, writtenOnly(call, free));
@@ -64,16 +84,16 @@ export class Fingerprints {
     this.keep(call, fingerprint);
   }
 
-  /** Needs no object, so it can come before any is changed. */
-  async compareEarly(declared: Declared): Promise<void> {
+  private async compareEarly(declared: Declared): Promise<void> {
     const noted = this.noted(declared);
     if (!noted) return;
     const { written } = writtenOnly(declared, noted.free);
     for (const name of Object.keys({ ...noted.written, ...written }))
-      if (noted.written[name] !== written[name]) this.refuse(declared, name);
+      if (noted.written[name] !== written[name]) this.refuseArgument(declared, name);
     for (const [name, data] of argumentsOf(declared, noted.free)) {
       if (!Object.hasOwn(noted.computed, name)) continue;
-      if (differs(noted, name, await this.inputs.workOut(snapshot(data), declared.site))) this.refuse(declared, name);
+      if (differs(noted, name, await this.inputs.workOut(snapshot(data), declared.site)))
+        this.refuseArgument(declared, name);
     }
   }
 
@@ -82,7 +102,7 @@ export class Fingerprints {
     const noted = this.noted(resource);
     if (!noted) return;
     for (const name of Object.keys(noted.computed))
-      if (differs(noted, name, argumentIn(args, name))) this.refuse(resource, name);
+      if (differs(noted, name, argumentIn(args, name))) this.refuseArgument(resource, name);
   }
 
   private addComputed({ computed }: Fingerprint, name: string, data: unknown, value: Value | undefined): void {
@@ -104,14 +124,22 @@ export class Fingerprints {
     return text === undefined ? undefined : JSON.parse(text);
   }
 
-  private refuse(declared: Declared, argument: string): never {
+  private refuseArgument(declared: Declared, argument: string): never {
     const subject = argument === WHOLE ? "other arguments" : `another "${argument}"`;
-    const detail =
-      `The program now gives ${nameOf(declared)} ${subject} than when the plan was made. It runs once for each, so it ` +
-      "cannot use the time, random numbers, or files and settings that change in between. Pass such a value in as a " +
-      "variable, or take it from a resource.";
-    fail("Program differs from its plan", detail, this.resolver.place(declared.site));
+    return this.refuse(`gives ${nameOf(declared)} ${subject} than`, declared.site);
   }
+
+  private refuse(difference: string, site?: Error): never {
+    const detail =
+      `The program now ${difference} when the plan was made. It runs once for each, so it cannot use the time, ` +
+      "random numbers, or files and settings that change in between. Pass such a value in as a variable, or take it " +
+      "from a resource.";
+    return fail("Program differs from its plan", detail, this.resolver.place(site));
+  }
+}
+
+function listKeyOf({ path }: Scope): string {
+  return `declared ${formatModule(path)}`;
 }
 
 function nameOf(declared: Declared): string {

@@ -13,7 +13,7 @@ import {
 import { NAME_RULE } from "../../../config/blocks/block-reader.ts";
 import type { ModuleNode } from "../../../config/declarations.ts";
 import { providerSourceFor } from "../../../config/requirements.ts";
-import { fail } from "../../../diagnostics/diagnostic.ts";
+import { fail, type TufaError } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
 import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
@@ -68,7 +68,7 @@ export class Handles {
       component: (name: unknown, build: unknown, options: unknown) => {
         const site = new Error();
         const scope = this.declare(site, () => this.component(name, build, options, site));
-        return scope instanceof Scope && typeof build === "function" ? this.current.run(scope, () => build()) : scope;
+        return scope instanceof Scope && typeof build === "function" ? this.build(scope, () => build(), site) : scope;
       },
       check: (name: unknown, condition: unknown) =>
         void this.declare(new Error(), (site) => this.check(name, condition, site)),
@@ -178,6 +178,18 @@ export class Handles {
     return scope;
   }
 
+  /** A component that throws has declared only some of its parts, so that fails the run whatever catches it. */
+  private build(scope: Scope, build: () => unknown, site: Error): unknown {
+    try {
+      const result = this.current.run(scope, build);
+      if (result instanceof Promise) result.catch((cause) => this.report(site, cause));
+      return result;
+    } catch (cause) {
+      this.report(site, cause);
+      throw cause;
+    }
+  }
+
   /** What a call and a component have in common. */
   private module(
     name: unknown,
@@ -227,19 +239,24 @@ export class Handles {
 
   /** A refused declaration fails the run even if the program catches the error, or its object would look unwanted. */
   private declare(site: Error, work: (site: Error) => unknown, standIn = refusedOutput): unknown {
-    const { declarations, resolver, phase, reads } = this.instance;
-    // Other branches of a program that was left waiting for a value go on, and are no longer heard.
-    if (declarations.isClosed && reads.behindUnknown) return standIn(site);
+    const { declarations, resolver } = this.instance;
     try {
       if (declarations.isClosed) fail("Declaration too late", TOO_LATE, resolver.place(site));
       return work(site);
     } catch (cause) {
-      const problem = resolver.explain("Program failed", site, cause);
-      phase.host.failures.add(problem);
+      const problem = this.report(site, cause);
       // Thrown in a callback, it would end a process that has an inline module.
       if (declarations.isClosed) return standIn(site);
       throw problem;
     }
+  }
+
+  private report(site: Error, cause: unknown): TufaError {
+    const { declarations, resolver, phase, reads } = this.instance;
+    const problem = resolver.explain("Program failed", site, cause);
+    // Other branches of a program that was left waiting for a value go on, and are no longer heard.
+    if (!(declarations.isClosed && reads.behindUnknown)) phase.host.failures.add(problem);
+    return problem;
   }
 
   private name(role: string, given: unknown, site: Error): string {

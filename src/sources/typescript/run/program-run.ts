@@ -5,7 +5,7 @@ import { formatTarget } from "../../../addresses/target.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { APPLYING, ON_DEMAND } from "../../../engine/purpose.ts";
-import { admits, contains, meets } from "../../../engine/selection.ts";
+import { admits, contains, covers, meets } from "../../../engine/selection.ts";
 import type { Host, OutputGoal, ProviderGoal } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import { references } from "../../../expressions/references.ts";
@@ -204,7 +204,7 @@ export class ProgramRun implements ModuleRun {
   }
 
   private isRemoved(object: RemovalTarget): boolean {
-    const isRemoved = this.declarations.removed.some(({ target }) => contains(target, object.address));
+    const isRemoved = this.declarations.removed.some(({ target }) => covers(target, object.address));
     if (isRemoved && this.host.purpose === "plan") this.host.report(forgettingWarning(object));
     return isRemoved;
   }
@@ -233,10 +233,10 @@ export class ProgramRun implements ModuleRun {
       components.disable();
     }
     this.checkRemoved();
-    const { resources, calls } = declarations;
-    if (this.host.purpose === "plan") for (const call of calls) fingerprints.noteCall(call);
-    if (this.host.purpose === "apply")
-      await this.host.failures.all([...resources, ...calls].map((each) => fingerprints.compareEarly(each)));
+    // What a program declares while it is left waiting is a matter of timing.
+    const isWhole = !reads.behindUnknown;
+    if (this.host.purpose === "plan") fingerprints.noteRun(declarations, isWhole);
+    if (this.host.purpose === "apply") await fingerprints.compareRun(declarations);
     return true;
   }
 
@@ -269,8 +269,8 @@ export class ProgramRun implements ModuleRun {
     const { resources, calls, components, removed } = this.declarations;
     for (const { target, site } of removed) {
       const isDeclared = target.resource
-        ? resources.some(({ address }) => contains(target, address))
-        : [...calls, ...components].some(({ path }) => contains(target, anythingIn(path)));
+        ? resources.some(({ address }) => covers(target, address))
+        : [...calls, ...components].some(({ path }) => covers(target, anythingIn(path)));
       if (!isDeclared) continue;
       const detail = `${formatTarget(target)} is still declared. Remove its declaration, or this line.`;
       fail("Removed object is still declared", detail, resolver.place(site));
