@@ -25,6 +25,16 @@ const addresses: Rule = {
   expected: "an array of addresses",
   accepts: (value) => Array.isArray(value) && value.every(text.accepts),
 };
+// An empty name, list or argument would mean the default state, or all of it.
+const name: Rule = { expected: "a string that is not empty", accepts: (value) => text.accepts(value) && value !== "" };
+const someAddresses: Rule = {
+  expected: "an array of one or more addresses. To destroy everything, leave it out",
+  accepts: (value) => Array.isArray(value) && value.length > 0 && addresses.accepts(value),
+};
+const backendConfig: Rule = {
+  expected: "an object without undefined members",
+  accepts: (value) => isObject(value) && !Object.values(value).includes(undefined),
+};
 const mode: Rule = { expected: `one of ${MODES.join(", ")}`, accepts: (value) => MODES.includes(value) };
 const parallelism: Rule = {
   expected: "a whole number above 0",
@@ -47,16 +57,16 @@ const RULES = {
   openWorkspace: {
     dir: text,
     env: object,
-    name: text,
+    name,
     module: object,
-    backendConfig: object,
+    backendConfig,
     lockTimeout: milliseconds,
   },
   init: { ...common, upgrade: flag, backend: flag },
   plan: { ...selecting, mode, replace: addresses, minimalRefresh: flag, allowDeferral: flag },
   loadPlan: common,
   apply: running,
-  destroy: selecting,
+  destroy: { ...selecting, target: someAddresses },
   simulate: { ...common, mocks: object, overrides: object },
   outputs: common,
   import: running,

@@ -95,6 +95,9 @@ test("an option that is misspelt or out of place is refused, and so cannot widen
   assert.match(await failureOf(workspace.destroy({ target: "ledger_item.a" })), /target must be an array/);
   assert.match(await failureOf(workspace.destroy(null)), /options of destroy must be an object/);
   assert.match(await failureOf(openWorkspace({ dir, nam: "staging" })), /Did you mean "name"/);
+  assert.match(await failureOf(workspace.destroy({ target: [] })), /one or more addresses/);
+  assert.match(await failureOf(openWorkspace({ dir, name: "" })), /name must be a string that is not empty/);
+  assert.match(await failureOf(openWorkspace({ dir, backendConfig: { key: undefined } })), /without undefined/);
   assert.equal((await workspace.destroy({ target: ["ledger_item.a"], exclude: undefined })).summary.destroy, 1);
 });
 
