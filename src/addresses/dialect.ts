@@ -16,6 +16,8 @@ export interface Dialect {
   readonly removedByDefault: "forget" | "destroy";
   /** `x == null` is sensitive or ephemeral if any part of `x` is, and not only if the whole is. */
   readonly nullTestsKeepInnerMarks: boolean;
+  /** A plan's JSON always has `applyable` and `complete`. */
+  readonly planJsonHasVerdicts: boolean;
   /** In a test's `variables`, which `var.x` wins: the one from outside the test file, or the file's own. */
   readonly testVariablesPrefer: "outside" | "file";
   /** An assertion sees `var.x` converted to the type that the module declares. */
@@ -39,6 +41,7 @@ export const OPENTOFU: Dialect = {
   readsTofuFiles: true,
   removedByDefault: "forget",
   nullTestsKeepInnerMarks: false,
+  planJsonHasVerdicts: false,
   testVariablesPrefer: "outside",
   convertsTestVariables: false,
   mocksKnownDuring: "plan",
@@ -56,6 +59,7 @@ export const TERRAFORM: Dialect = {
   readsTofuFiles: false,
   removedByDefault: "destroy",
   nullTestsKeepInnerMarks: true,
+  planJsonHasVerdicts: true,
   testVariablesPrefer: "file",
   convertsTestVariables: true,
   mocksKnownDuring: "apply",

@@ -18,8 +18,8 @@ export const DEFAULT_WORKSPACE = "default";
 export interface BackendType {
   /** OpenTofu's arguments, exactly: both tools hash the configuration to notice a change. */
   readonly schema: BlockSchema;
-  /** Those of the schema that only Terraform has. They count for neither the hash nor the saved settings, unless set. */
-  readonly terraformOnly?: readonly string[];
+  /** Those of the schema that OpenTofu 1.11 lacks. They count for neither the hash nor the saved settings, unless set. */
+  readonly laterArguments?: readonly string[];
   /** Arguments that `init` asks for when they are missing. */
   readonly required?: readonly string[];
   /** If it fails, it leaves nothing open. */

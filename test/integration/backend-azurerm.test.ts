@@ -75,3 +75,35 @@ it("does not take a missing container for an empty state", async (t) => {
     /container does not exist/,
   );
 });
+
+it("sends the customer's key, or the encryption scope, with each request that needs it", async (t) => {
+  const expiresOn = new Date(Date.now() + 3_600_000);
+  const url = new URL(
+    await container.generateSasUrl({ permissions: ContainerSASPermissions.parse("racwdl"), expiresOn }),
+  );
+  let seen = [];
+  // Azurite has neither, so the headers are noted and taken out on the way.
+  const front = await startHttps((request, response) => {
+    const { method, headers } = request;
+    const isForBlob = method !== "DELETE" && !/comp=(list|lease)/.test(request.url);
+    if (isForBlob) seen.push([method, headers["x-ms-encryption-key"] ?? headers["x-ms-encryption-scope"]]);
+    for (const name of Object.keys(headers)) if (name.startsWith("x-ms-encryption-")) delete headers[name];
+    forward(request, response, Number(url.port));
+  });
+  t.after(front.stop);
+  const env = {
+    AZURE_STORAGE_SERVICE_ENDPOINT: `https://127.0.0.1:${front.port}/${ACCOUNT}`,
+    SSL_CERT_FILE: front.certificate,
+  };
+  const valuesSent = async (variables, methods) => {
+    seen = [];
+    const { context: plain } = await project(t, { access_key: null, sas_token: url.search, snapshot: true });
+    const context = { ...plain, env: { ...plain.env, ...env, ...variables } };
+    await store(context, dataObject("a"), dataObject("b"));
+    assert.equal((await stored(context)).length, 2);
+    return [...new Set(seen.filter(([method]) => methods.includes(method)).map(([, value]) => value))];
+  };
+  const key = Buffer.alloc(32, 7).toString("base64");
+  assert.deepEqual(await valuesSent({ ARM_CUSTOMER_PROVIDED_KEY: key }, ["GET", "HEAD", "PUT"]), [key]);
+  assert.deepEqual(await valuesSent({ ARM_ENCRYPTION_SCOPE: "ours" }, ["PUT"]), ["ours"]);
+});

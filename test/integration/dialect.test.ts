@@ -263,3 +263,18 @@ test("test -parallelism limits the operations of a run", async (t) => {
   });
   assert.match((await box.tufa(["test", "-parallelism=1"])).stdout, /1 passed/);
 });
+
+test("in Terraform's folder, a plan's JSON says whether it is applyable and complete, as Terraform's does", async (t) => {
+  const box = await sandbox(t, { "main.tf": 'resource "terraform_data" "a" {}' });
+  box.env.TUFA_DIALECT = "terraform";
+  for (const flag of ["-lock", "-target=terraform_data.a", "-destroy", "-refresh-only"]) {
+    const verdictsOf = async (program: string) => {
+      const { stdout } = await box.shell(
+        `"${program}" plan ${flag} -out=saved >/dev/null && "${program}" show -json saved`,
+      );
+      const { applyable, complete } = JSON.parse(stdout);
+      return { applyable, complete };
+    };
+    assert.deepEqual(await verdictsOf("tufa"), await verdictsOf(await terraformProgram()), flag);
+  }
+});

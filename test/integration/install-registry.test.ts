@@ -53,7 +53,7 @@ test("a real provider installs from a registry with tofu's lock file, and runs u
 });
 
 test("providers lock and providers mirror write what tofu writes, and the mirror serves both tools", async (t) => {
-  const { registry, box } = await withWidget(t);
+  const { registry, box, zips } = await withWidget(t);
   const platforms = [`-platform=${PLATFORM}`, "-platform=plan9_arm"];
   await box.tofu(["providers", "lock", ...platforms]);
   const expected = lockText(box);
@@ -72,6 +72,10 @@ test("providers lock and providers mirror write what tofu writes, and the mirror
     assert.deepEqual(JSON.parse(box.read(`ours/${folder}/${name}`)), JSON.parse(box.read(`theirs/${folder}/${name}`)));
   }
   await box.tofu(["init", "-plugin-dir=ours", "-lockfile=readonly"]);
+
+  await registry.publishProvider("acme/widget", "1.1.0", zips);
+  await box.tufa(["providers", "mirror", "-lock-file=false", "newest"]);
+  assert.equal(box.exists(`newest/${folder}/1.1.0.json`), true);
 });
 
 test("a network mirror gets its token, is checked against its hashes, and gives tofu's lock file", async (t) => {

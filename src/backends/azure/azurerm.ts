@@ -1,5 +1,11 @@
 import { buffer } from "node:stream/consumers";
-import type { BlockBlobClient, ContainerClient, Metadata } from "@azure/storage-blob";
+import type {
+  BlobGetPropertiesResponse,
+  BlobSetMetadataOptions,
+  BlockBlobClient,
+  ContainerClient,
+  Metadata,
+} from "@azure/storage-blob";
 import { codeOf } from "../../diagnostics/causes.ts";
 import { HttpClient } from "../../net/http-client.ts";
 import { statusOf } from "../../net/outage.ts";
@@ -7,10 +13,18 @@ import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, objectPrefixOf, 
 import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { settingsSchema } from "../settings.ts";
 import { containerOf } from "./container.ts";
+import type { ServerEncryption } from "./encryption.ts";
+import { serverEncryptionOf } from "./encryption.ts";
 
 const LOCK_METADATA = "terraformlockid";
 const JSON_CONTENT = { blobContentType: "application/json" };
 const UNLIMITED_LEASE = -1;
+const LATER_STRINGS = [
+  "ado_pipeline_service_connection_id",
+  "ado_service_connection_id",
+  "customer_provided_key",
+  "encryption_scope",
+];
 
 export const backendType: BackendType = {
   schema: settingsSchema({
@@ -20,7 +34,7 @@ export const backendType: BackendType = {
       ...["client_id", "client_id_file_path", "client_secret", "client_secret_file_path"],
       ...["client_certificate", "client_certificate_password", "client_certificate_path"],
       ...["oidc_token", "oidc_token_file_path", "oidc_request_url", "oidc_request_token"],
-      "ado_pipeline_service_connection_id",
+      ...LATER_STRINGS,
     ],
     bools: [
       "snapshot",
@@ -33,7 +47,7 @@ export const backendType: BackendType = {
     ],
     numbers: ["timeout_seconds"],
   }),
-  terraformOnly: ["ado_pipeline_service_connection_id", "lookup_blob_endpoint"],
+  laterArguments: [...LATER_STRINGS, "lookup_blob_endpoint"],
   required: ["storage_account_name", "container_name", "key"],
 
   async open(settings) {
@@ -42,6 +56,7 @@ export const backendType: BackendType = {
     const key = settings.required("key");
     const prefix = `${key}env:`;
     const keepsSnapshots = settings.bool("snapshot", "ARM_SNAPSHOT") ?? false;
+    const encryption = serverEncryptionOf(settings);
     const client = new HttpClient(settings.surroundings);
     const container = await containerOf(settings, client).catch(async (cause) => {
       await client.close();
@@ -56,7 +71,10 @@ export const backendType: BackendType = {
           await blobOf(name).deleteIfExists({ deleteSnapshots: "include" });
         },
       },
-      store: async (name) => new BlobStore(blobOf(name), objectsBeside(container, blobOf(name)), keepsSnapshots),
+      async store(name) {
+        const blob = blobOf(name);
+        return new BlobStore(blob, objectsBeside(container, blob, encryption), encryption, keepsSnapshots);
+      },
       close: () => client.close(),
     };
   },
@@ -71,18 +89,18 @@ function unlessAbsent<T>(operation: Promise<T>): Promise<T | undefined> {
   });
 }
 
-function objectsBeside(container: ContainerClient, state: BlockBlobClient): ObjectStore {
+function objectsBeside(container: ContainerClient, state: BlockBlobClient, encryption: ServerEncryption): ObjectStore {
   const prefix = objectPrefixOf(state.name);
   const blobOf = (name: string): BlockBlobClient => container.getBlockBlobClient(prefix + name);
   return {
     location: `${container.url.replace(/\?.*/, "")}/${prefix}`,
     list: () => namesAfter(container, prefix),
     async get(name) {
-      const body = (await unlessAbsent(blobOf(name).download()))?.readableStreamBody;
+      const body = (await unlessAbsent(blobOf(name).download(0, undefined, encryption)))?.readableStreamBody;
       return body && buffer(body);
     },
     async put(name, data) {
-      await blobOf(name).upload(data, data.length);
+      await blobOf(name).upload(data, data.length, encryption);
     },
     async delete(name) {
       await blobOf(name).deleteIfExists();
@@ -108,6 +126,7 @@ class BlobStore implements StateStore, StateLock {
   constructor(
     private readonly blob: BlockBlobClient,
     readonly objects: ObjectStore,
+    private readonly encryption: ServerEncryption,
     keepsSnapshots: boolean,
   ) {
     this.location = blob.url.replace(/\?.*/, "");
@@ -115,23 +134,24 @@ class BlobStore implements StateStore, StateLock {
   }
 
   async read(): Promise<Uint8Array | undefined> {
-    const answer = await unlessAbsent(this.blob.download());
+    const answer = await unlessAbsent(this.blob.download(0, undefined, this.encryption));
     this.metadata = answer?.metadata;
     return answer?.readableStreamBody && buffer(answer.readableStreamBody);
   }
 
   async write(data: Uint8Array): Promise<void> {
-    const conditions = { leaseId: this.leaseId };
-    if (this.owesSnapshot) await unlessAbsent(this.blob.createSnapshot({ conditions }));
+    const options = this.underLease(this.leaseId);
+    if (this.owesSnapshot) await unlessAbsent(this.blob.createSnapshot(options));
     this.owesSnapshot = false;
-    await this.blob.upload(data, data.length, { conditions, metadata: this.metadata, blobHTTPHeaders: JSON_CONTENT });
+    await this.blob.upload(data, data.length, { ...options, metadata: this.metadata, blobHTTPHeaders: JSON_CONTENT });
   }
 
   async acquire(info: LockInfo): Promise<void> {
     try {
       // Only a blob that exists can be leased.
-      if (!(await this.blob.exists())) {
-        await this.blob.upload("", 0, { conditions: { ifNoneMatch: "*" }, blobHTTPHeaders: JSON_CONTENT });
+      if (!(await this.blob.exists(this.encryption))) {
+        const conditions = { ifNoneMatch: "*" };
+        await this.blob.upload("", 0, { ...this.encryption, conditions, blobHTTPHeaders: JSON_CONTENT });
       }
       await this.blob.getBlobLeaseClient(info.ID).acquireLease(UNLIMITED_LEASE);
     } catch (cause) {
@@ -142,7 +162,7 @@ class BlobStore implements StateStore, StateLock {
     try {
       const description = Buffer.from(JSON.stringify({ ...info, Path: this.location })).toString("base64");
       const metadata = { ...(await this.describe()).others, [LOCK_METADATA]: description };
-      await this.blob.setMetadata(metadata, { conditions: { leaseId: info.ID } });
+      await this.blob.setMetadata(metadata, this.underLease(info.ID));
     } catch (cause) {
       await this.blob.getBlobLeaseClient(info.ID).releaseLease();
       throw cause;
@@ -151,7 +171,7 @@ class BlobStore implements StateStore, StateLock {
 
   /** The lease guards the state's blob, but not those of the journal. */
   isHeld(): Promise<boolean> {
-    return this.blob.getProperties({ conditions: { leaseId: this.leaseId } }).then(
+    return this.blob.getProperties(this.underLease(this.leaseId)).then(
       () => true,
       (cause) => (statusOf(cause) === 409 || statusOf(cause) === 412 ? false : Promise.reject(cause)),
     );
@@ -166,16 +186,24 @@ class BlobStore implements StateStore, StateLock {
     const { holder, others } = await this.describe();
     // A run that died between its two requests has left a lease without a description, which only its ID releases.
     if (holder || !(await this.isLeased())) checkLockId(holder, leaseId);
-    await this.blob.setMetadata(others, { conditions: { leaseId } });
+    await this.blob.setMetadata(others, this.underLease(leaseId));
     await this.blob.getBlobLeaseClient(leaseId).releaseLease();
   }
 
+  private underLease(leaseId: string | undefined): BlobSetMetadataOptions {
+    return { ...this.encryption, conditions: { leaseId } };
+  }
+
+  private properties(): Promise<BlobGetPropertiesResponse | undefined> {
+    return unlessAbsent(this.blob.getProperties(this.encryption));
+  }
+
   private async isLeased(): Promise<boolean> {
-    return (await unlessAbsent(this.blob.getProperties()))?.leaseState === "leased";
+    return (await this.properties())?.leaseState === "leased";
   }
 
   private async describe(): Promise<{ holder?: Partial<LockInfo>; others: Metadata }> {
-    const { [LOCK_METADATA]: description, ...others } = (await unlessAbsent(this.blob.getProperties()))?.metadata ?? {};
+    const { [LOCK_METADATA]: description, ...others } = (await this.properties())?.metadata ?? {};
     return { holder: description ? parseLockInfo(Buffer.from(description, "base64").toString()) : undefined, others };
   }
 }

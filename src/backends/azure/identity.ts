@@ -116,13 +116,15 @@ async function oidcTokenSource(settings: Settings, client: HttpClient): Promise<
     headers: { authorization: `Bearer ${settings.string(...bearer)}` },
     credentialSource: settings.sourceOf(...bearer),
   };
-  const connection = settings.string(
-    ...named("ado_pipeline_service_connection_id"),
-    "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
-    "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
-  );
+  const connection =
+    settings.string("ado_service_connection_id") ??
+    settings.string(
+      ...named("ado_pipeline_service_connection_id"),
+      "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+      "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+    );
   if (!connection) {
-    url.searchParams.set("audience", "api://AzureADTokenExchange");
+    if (!url.searchParams.has("audience")) url.searchParams.set("audience", "api://AzureADTokenExchange");
     return async () => (await requestJson(client, url, { ...request, method: "GET" })).string("value");
   }
   url.searchParams.set("api-version", "7.1");

@@ -11,7 +11,8 @@ const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
 
 /** A failure does not matter, since the address is printed too. */
 function openBrowser(url: URL, env: Environment): void {
-  const [program = "xdg-open", ...args] = OPENERS[process.platform] ?? [];
+  const chosen = env.BROWSER && process.platform !== "win32" ? [env.BROWSER] : undefined;
+  const [program = "xdg-open", ...args] = chosen ?? OPENERS[process.platform] ?? [];
   const opener = spawn(program, [...args, url.href], { env, stdio: "ignore", detached: true });
   opener.on("error", () => undefined).unref();
 }

@@ -1,5 +1,6 @@
 import { mirrorProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
+import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
 import { jsonFlags, platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
 
@@ -7,9 +8,19 @@ export default defineCommand({
   summary: "Download the configuration's providers into a mirror.",
   description: "The folder works as a filesystem mirror, and as a network mirror when a web server serves it.",
   arguments: ["FOLDER"],
-  flags: { ...jsonFlags, ...platformFlag, ...variableFlags },
+  flags: {
+    "lock-file": flag.boolean("With false, take the newest versions rather than the locked ones.", true),
+    ...jsonFlags,
+    ...platformFlag,
+    ...variableFlags,
+  },
   async run({ flags, args: [folder = ""], given, context, terminal }) {
     const { onEvent } = new InstallView(terminal, context.env, { forPlatforms: true });
-    await mirrorProviders(context, folder, { platforms: flags.platform, variables: variableInputs(given), onEvent });
+    await mirrorProviders(context, folder, {
+      platforms: flags.platform,
+      ignoresLocks: !flags["lock-file"],
+      variables: variableInputs(given),
+      onEvent,
+    });
   },
 });

@@ -3,6 +3,7 @@ import { formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/declarations.ts";
 import { actionSteps } from "../../engine/actions.ts";
 import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
+import { hasChanges, isComplete } from "../../engine/plan.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
 import { EPHEMERAL, isMapping, type Value } from "../../values/value.ts";
@@ -15,6 +16,7 @@ import { type ConfigSchemas, configurationJson } from "./configuration.ts";
 import { instanceFields, moduleJson } from "./modules.ts";
 import { outputJson } from "./outputs.ts";
 import { stateDocument } from "./state.ts";
+import type { JsonMembers } from "./value.ts";
 import { importingJson, listIfAny, mapIfAny, sensitiveMask, unknownMask, valueJson } from "./value.ts";
 
 export interface PlanDocumentInput extends Partial<ConfigSchemas> {
@@ -45,11 +47,15 @@ export function planJson(input: PlanDocumentInput): string {
     timestamp: plan.timestamp,
     unread_objects: plan.unread,
     deferred_changes: listIfAny(deferredJson(plan)),
-    // OpenTofu has no such field, so a plan that defers nothing has none.
-    complete: plan.deferred?.length ? false : undefined,
+    ...verdictsJson(input),
     errored: plan.errored,
   };
   return stringifyJson(document);
+}
+
+function verdictsJson({ plan, config }: PlanDocumentInput): JsonMembers {
+  if (!config?.module.dialect.planJsonHasVerdicts) return { complete: plan.deferred?.length ? false : undefined };
+  return { applyable: !plan.errored && hasChanges(plan), complete: !plan.errored && isComplete(plan) };
 }
 
 function isReported({ address, action }: ResourceChange): boolean {

@@ -22,6 +22,8 @@ import { withStateDialect } from "./state-dialect.ts";
 export interface PlatformOptions extends InstallOptions {
   /** Such as `linux_amd64`. The default is the one that Tufa runs on. */
   readonly platforms?: readonly string[];
+  /** Takes the newest versions that the constraints allow. */
+  readonly ignoresLocks?: boolean;
 }
 
 export interface LockOptions extends PlatformOptions, Pick<ModuleOptions, "testDirectory"> {
@@ -89,7 +91,7 @@ async function prepare(
     ] as const;
   });
   const origins = withSubstitutes(installation, originsOf(installation, [method]), all);
-  const locks = readLocks(context.dir);
+  const locks = options.ignoresLocks ? new Map() : readLocks(context.dir);
   const selected = await selectProviders(installation, named.length > 0 ? new Map(named) : all, { origins, locks });
   return { selected, origins, platforms };
 }

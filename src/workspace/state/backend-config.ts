@@ -87,9 +87,9 @@ export function backendHash(config: BackendConfig): number {
 
 /** Less the unset ones that OpenTofu does not have, and would refuse in the saved settings. */
 function sharedArguments({ type, value }: BackendConfig): Value {
-  if (!type.terraformOnly || !isMapping(value)) return value;
+  if (!type.laterArguments || !isMapping(value)) return value;
   const shared = [...value.entries].filter(
-    ([name, given]) => given.kind !== "null" || !type.terraformOnly?.includes(name),
+    ([name, given]) => given.kind !== "null" || !type.laterArguments?.includes(name),
   );
   return objectValue(new Map(shared));
 }
