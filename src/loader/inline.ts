@@ -31,7 +31,7 @@ export function inlineCode(value: object, dir: string): UserCode {
   }
 
   const unawaited = new UnawaitedWatch(locate);
-  unawaited.unseen = [{ range: undefined, unseen: "host" } as const];
+  unawaited.findUnseen = () => ({ range: undefined, unseen: "host" });
   return {
     hash: "inline",
     unawaited,

@@ -1,5 +1,7 @@
-import { type Diagnostic, TufaError } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { UserCode } from "./load.ts";
+import { OWN_FOLDER } from "./own-place.ts";
+import { stackOf } from "./places.ts";
 import { watchUnseenWork } from "./unseen.ts";
 
 interface Reactions {
@@ -18,6 +20,7 @@ export interface ProcessGuard {
   exit(status: number): never;
 }
 
+const UNCAUGHT = "Uncaught error in a program or a TypeScript provider";
 const NO_EXIT = "process.exit cannot be used in code that Tufa runs. To stop, throw an error.";
 
 /** Keeps the user's code from ending a process that belongs to Tufa with the state locked and unsaved. */
@@ -34,19 +37,22 @@ export function guardProcess({ onProgramFailure, onCrash }: Reactions): ProcessG
   };
   process.on("uncaughtException", (cause) => {
     const program = programs.find((code) => code.locate(cause));
-    if (!program) return onCrash(cause);
+    // What Node or a package throws often has no line of the user's in its stack.
+    const isOwn = programs.length === 0 || stackOf(cause).includes(OWN_FOLDER);
+    if (!program && isOwn) return onCrash(cause);
     hasFailed = true;
-    onProgramFailure(cause instanceof TufaError ? cause.diagnostics : [program.explain("Program failed", cause)]);
+    const diagnostic = program?.explain("Program failed", cause) ?? error(UNCAUGHT, messageOf(cause));
+    onProgramFailure(cause instanceof TufaError ? cause.diagnostics : [diagnostic]);
   });
   // Reached only if the run waits for something that can no longer happen.
   process.on("beforeExit", () => {
     // Another listener is waiting for the user's own code, and will say which.
     if (process.listenerCount("beforeExit") === 1) onCrash(new Error("The run stalled before it had finished."));
   });
-  const unseen = watchUnseenWork((site) => programs.map((code) => code.locate(site)).find(Boolean));
+  const findUnseen = watchUnseenWork();
   function watch(code: UserCode): void {
     programs.push(code);
-    code.unawaited.unseen = unseen;
+    code.unawaited.findUnseen = () => findUnseen(code);
   }
   return { watch, hasFailed: () => hasFailed, exit };
 }

@@ -32,7 +32,7 @@ const LAST_STANDARD_STREAM = 2;
  */
 export class UnawaitedWatch {
   /** What cannot be followed. Only the owner of the process knows of it. */
-  unseen: { values(): Iterable<UnawaitedWork> } = [];
+  findUnseen = (): UnawaitedWork | undefined => undefined;
   private readonly owned = new WeakSet<object>();
   private readonly begun = new Map<number, Begun>();
   private isEntered = false;

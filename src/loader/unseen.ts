@@ -1,28 +1,34 @@
-import type { Range } from "../diagnostics/range.ts";
+import type { UserCode } from "./load.ts";
 import type { UnawaitedWork } from "./unawaited.ts";
 
 /** The add-ons of Tufa's own dependencies. */
 const OWN_ADD_ONS = /[\\/](fs-native-extensions|ssh2|cpu-features)[\\/]/;
 
 /**
- * Keeps a list of what can call the user's code with no sign beforehand. It hooks into the process, which must be
- * Tufa's own.
+ * Gives a function that finds what can call some user code with no sign beforehand. It hooks into the process, which
+ * must be Tufa's own.
  */
-export function watchUnseenWork(locate: (site: Error) => Range | undefined): ReadonlyMap<unknown, UnawaitedWork> {
-  const found = new Map<unknown, UnawaitedWork>();
+export function watchUnseenWork(): (code: UserCode) => UnawaitedWork | undefined {
+  let hasAddOn = false;
   const { dlopen } = process;
   process.dlopen = (...args) => {
     dlopen(...args);
     const [, file] = args;
-    if (!OWN_ADD_ONS.test(file)) found.set(file, { range: undefined, unseen: "add-on" });
+    hasAddOn ||= !OWN_ADD_ONS.test(file);
   };
+
+  const exitListeners = new Map<unknown, Pick<Error, "stack">>();
   process.on("newListener", (event, listener) => {
-    const range = event === "exit" || event === "beforeExit" ? locate(new Error()) : undefined;
-    if (range) found.set(listener, { range, unseen: "exit listener" });
+    if (event === "exit" || event === "beforeExit") exitListeners.set(listener, { stack: new Error().stack });
   });
   process.on("removeListener", (_, listener) => {
     const left: unknown[] = [...process.listeners("exit"), ...process.listeners("beforeExit")];
-    if (!left.includes(listener)) found.delete(listener);
+    if (!left.includes(listener)) exitListeners.delete(listener);
   });
-  return found;
+
+  return (code) => {
+    const range = [...exitListeners.values()].map((site) => code.locate(site)).find(Boolean);
+    if (range) return { range, unseen: "exit listener" };
+    return hasAddOn ? { range: undefined, unseen: "add-on" } : undefined;
+  };
 }

@@ -95,6 +95,24 @@ test("however a program ends its process, the caller gets an error and the lock 
   assert.match(await failureOf(missing.plan()), /Failed to read module directory/);
 });
 
+test("an error that a provider lets slip stops the apply gracefully, and what was made is kept", async (t) => {
+  const provider = (slip) => `import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { defineProvider } from "tufa";
+const create = async (input, { signal }) => { ${slip}; await once(signal, "abort"); return input; };
+export default defineProvider({ name: "p", resources: { p_x: { attributes: {}, create, delete() {} } } });`;
+  const main = program(`providers.p.resource("p_x", "a", {});`, `providers: { p: { source: "./p.provider.ts" } },`);
+  const slips = [
+    [`Promise.reject(new Error("stray"))`, /^p.provider.ts:4: Program failed: stray/],
+    [`readFile("absent")`, /Uncaught error in a program or a TypeScript provider: ENOENT/],
+  ];
+  for (const [slip, message] of slips) {
+    const { workspace } = await opened(t, { [MAIN]: main, "p.provider.ts": provider(slip) });
+    assert.match(await failureOf(workspace.apply(await workspace.plan())), message);
+    assert.deepEqual(await workspace.state.list(), ["p_x.a"]);
+  }
+});
+
 test("nothing is deleted while an exit listener or a native add-on could declare it", async (t) => {
   const prebuilt = `prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
   const addOn = readFileSync(new URL(`../../node_modules/fs-native-extensions/${prebuilt}`, import.meta.url));

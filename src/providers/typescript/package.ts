@@ -10,6 +10,7 @@ export interface TypeScriptOptions extends TypeScriptFile {
   readonly env: Environment;
   /** The value to give the provider's `parameterize`. */
   readonly parameter?: string;
+  readonly onUserCode?: (code: UserCode) => void;
 }
 
 export interface TypeScriptPackage extends ProviderPackage {
@@ -20,6 +21,7 @@ export interface TypeScriptPackage extends ProviderPackage {
 /** A provider written in TypeScript, run in this process. Its file is compiled here, and runs when first needed. */
 export async function typeScriptPackage(options: TypeScriptOptions): Promise<TypeScriptPackage> {
   const code = await loadTypeScript(options);
+  options.onUserCode?.(code);
   let compiling: Promise<CompiledProvider> | undefined;
   const definition = (): Promise<CompiledProvider> => (compiling ??= define(code, options));
   const start = (compiled: CompiledProvider): Provider => new TypeScriptProvider(compiled, { ...options, code });

@@ -75,9 +75,12 @@ function departed({ dir }: Context, source: string): Declaration {
   );
 }
 
-async function open({ dir, env }: Context, { file, parameter, range }: Declaration): Promise<TypeScriptPackage> {
+async function open(
+  { dir, env, onUserCode }: Context,
+  { file, parameter, range }: Declaration,
+): Promise<TypeScriptPackage> {
   try {
-    return await typeScriptPackage({ file, dir, env, parameter, api });
+    return await typeScriptPackage({ file, dir, env, parameter, api, onUserCode });
   } catch (cause) {
     throw new TufaError(
       diagnosticsIn(cause).map((diagnostic) => ({ ...diagnostic, range: diagnostic.range ?? range })),

@@ -66,6 +66,15 @@ test("so does one from a listener on something older than run, from unref'ed wor
   assert.deepEqual(bench.operations(), []);
 });
 
+test("so does one from work that a called program began while it was validated", async (t) => {
+  const child = (body) => `${program(body, "", "..")}\nvar latest, timer;`;
+  const files = { "main.tf": `module "m" { source = "./child" }`, [`child/${MAIN}`]: child(`item("a");`) };
+  const bench = await programBench(t, files);
+  await bench.apply();
+  bench.write(`child/${MAIN}`, child(`latest = item; timer ??= setTimeout(() => latest("a"), 2000);`));
+  assert.match(await failureOf(bench.workspace.plan()), /Declaration too late/);
+});
+
 test("an inline module deletes nothing while the host holds a listener of its own, and does once it holds none", async (t) => {
   const tenants = new EventEmitter();
   let declare = (item) => item("a");

@@ -63,8 +63,7 @@ export class Leftovers {
     const start = performance.now();
     // A collection stops the process, so each waits twice as long as the last.
     let nextCollection = 0;
-    for (let found = this.find(isDeleting); found && !failures.any; found = this.find(isDeleting)) {
-      if (signal.aborted) fail("Interrupted", "Tufa was asked to stop while it waited for the program.");
+    for (let found = this.find(isDeleting); found && !failures.any && !signal.aborted; found = this.find(isDeleting)) {
       const waited = performance.now() - start;
       const isLast = waited >= Math.min(this.patience, found.work.unseen ? UNSEEN_PATIENCE_MILLISECONDS : Infinity);
       // What `deref` has given stays alive until the turn ends.
@@ -75,14 +74,15 @@ export class Leftovers {
       if (isLast && found.declarer.handles.deref()) this.refuse(found);
     }
     if (failures.any) throw BLOCKED;
+    // An error that nothing caught ends the work too, and interrupts the run.
+    if (signal.aborted) fail("Interrupted", "Tufa was asked to stop while it waited for the program.");
   }
 
   private find(isDeleting: boolean): Obstacle | undefined {
     for (const declarer of this.declarers) {
       const { unawaited } = declarer.program.code;
       if (!declarer.handles.deref()) continue;
-      const [unseen] = isDeleting ? unawaited.unseen.values() : [];
-      const work = unawaited.find({ withUnrefed: isDeleting }) ?? unseen;
+      const work = unawaited.find({ withUnrefed: isDeleting }) ?? (isDeleting ? unawaited.findUnseen() : undefined);
       if (work) return { declarer, work };
     }
     return undefined;

@@ -29,9 +29,10 @@ export class ProgramPhase {
     this.leftovers = new Leftovers(this.host, this.patience);
   }
 
-  /** Calls a function of the user's. A plan follows the work that it begins. */
+  /** Calls a function of the user's. A plan follows the work that it begins, and so must the validation before it. */
   call<T>(code: UserCode, work: () => T | Promise<T>): T | Promise<T> {
-    const result = this.host.purpose === "plan" ? code.unawaited.follow(work) : work();
+    const { purpose } = this.host;
+    const result = purpose === "plan" || purpose === "validate" ? code.unawaited.follow(work) : work();
     return result instanceof Promise ? code.settle(this.unlessInterrupted(result)) : result;
   }
 
