@@ -8,7 +8,7 @@ import { lengthBounds } from "../values/refinements.ts";
 import { numberType, stringType, type Type } from "../values/type.ts";
 import { describeOne } from "../values/type-relations.ts";
 import { isMapping, isSequence, stringValue, unknownValue, type Value } from "../values/value.ts";
-import { unsplitHeaderHint } from "./csv-header.ts";
+import { csvHeaderHint } from "./csv-header.ts";
 import type { Frame } from "./evaluation.ts";
 import { referenceOf } from "./references.ts";
 import { evaluateSplat } from "./splat.ts";
@@ -47,7 +47,7 @@ function suggestKey(key: Value, container: Value, frame: Frame): string {
   const keys = isMapping(container) ? container.entries : container.type.kind === "object" && container.type.attributes;
   const isSecret = (container.marks | key.marks) !== 0 || frame.isSecret;
   if (!keys || key.kind !== "string" || isSecret) return "";
-  return unsplitHeaderHint(key.value, keys.keys()) || didYouMean(key.value, keys.keys());
+  return csvHeaderHint(key.value, keys.keys()) || didYouMean(key.value, keys.keys());
 }
 
 function getAttribute(source: Value, step: AttributeStep, owner: Expression, frame: Frame): Value {

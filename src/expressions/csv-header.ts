@@ -5,9 +5,13 @@ export function otherSeparator(header: string): string | undefined {
   return header.includes("\t") ? "tabs" : undefined;
 }
 
-/** A sentence with a leading space, if the missing name is part of such a column's; otherwise nothing. */
-export function unsplitHeaderHint(missing: string, names: Iterable<string>): string {
-  const header = [...names].find((name) => name !== missing && name.split(/\s*[;\t]\s*/).includes(missing));
+/** A sentence with a leading space, if how a spreadsheet saved its header explains the missing name; otherwise nothing. */
+export function csvHeaderHint(missing: string, given: Iterable<string>): string {
+  const names = [...given];
+  if (names.includes(`\uFEFF${missing}`)) {
+    return ' It has that name after a byte order mark, which spreadsheets put first in a CSV file. Use csvdecode(trimprefix(TEXT, "\\ufeff")).';
+  }
+  const header = names.find((name) => name !== missing && name.split(/\s*[;\t]\s*/).includes(missing));
   if (header === undefined) return "";
   return ` It has ${JSON.stringify(header)}, which looks like a CSV header split by ${otherSeparator(header)}. csvdecode splits only at commas.`;
 }

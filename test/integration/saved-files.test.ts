@@ -33,6 +33,7 @@ test("CSV that would read as no rows, or as one column, is an error that names t
     ['csvdecode("name,port\\rweb,80\\n")', /carriage return/],
     ['csvdecode("name;port\\nweb;80")[0].name', /split by semicolons/],
     ['csvdecode("name\\tport\\nweb\\t80")[0]["port"]', /split by tabs/],
+    ['csvdecode("\\ufeffname,port\\nweb,80")[0].name', /after a byte order mark/],
     ['lookup(csvdecode("name;port\\nweb;80")[0], "port")', /split by semicolons/],
     ['csvdecode("\\"name\\";\\"port\\"\\nweb;80")', /split by semicolons/],
   ];

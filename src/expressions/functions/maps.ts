@@ -12,7 +12,7 @@ import {
   unknownValue,
   type Value,
 } from "../../values/value.ts";
-import { unsplitHeaderHint } from "../csv-header.ts";
+import { csvHeaderHint } from "../csv-header.ts";
 import {
   ANYTHING,
   declare,
@@ -39,7 +39,7 @@ function mapOrObject(type: Type, entries: Iterable<readonly [string, Value]>): V
 }
 
 function rejectMissing(key: string, shownKeys: Iterable<string> = []): never {
-  const hint = unsplitHeaderHint(key, shownKeys).replace(/^(.+)\.$/, ".$1");
+  const hint = csvHeaderHint(key, shownKeys).replace(/^(.+)\.$/, ".$1");
   return reject(`there is no key "${key}", and no default is given${hint}`, 1);
 }
 
