@@ -1,4 +1,4 @@
-import type { ModuleNode } from "../config/declarations.ts";
+import type { ModuleNode } from "../config/module-node.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { ListingOptions } from "../render/change.ts";
 import { renderPlan } from "../render/plan.ts";

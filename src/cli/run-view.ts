@@ -1,4 +1,4 @@
-import type { ModuleNode } from "../config/declarations.ts";
+import type { ModuleNode } from "../config/module-node.ts";
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { Emit, EngineEvent } from "../engine/events.ts";
 import { isVisible, type Plan, type ResourceChange, summarize } from "../engine/plan.ts";

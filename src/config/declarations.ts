@@ -1,6 +1,5 @@
 import type { TriggerEvent } from "../addresses/action.ts";
 import type { Dialect } from "../addresses/dialect.ts";
-import type { ModuleSource } from "../addresses/module-source.ts";
 import type { ResourceMode } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
 import type { Range } from "../diagnostics/range.ts";
@@ -13,32 +12,6 @@ import type { ProviderRequest } from "../providers/provider.ts";
 import type { Cipher } from "../state/cipher.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
-
-/** One place in the tree of modules. Calls of the same folder share one `ModuleConfig`. */
-export interface ModuleNode {
-  /** The names of the calls that lead here; empty for the root. */
-  readonly path: readonly string[];
-  /** The value of `path.module`: relative to the root module, with forward slashes, and `.` for the root. */
-  readonly dir: string;
-  readonly module: ModuleConfig;
-  /** Absent for the root. */
-  readonly caller?: Caller;
-  /** By the name of the call. */
-  readonly children: ReadonlyMap<string, ModuleNode>;
-  /** Variables, locals, `path` and `terraform`, as far as they are known without any provider or state. */
-  readonly staticScope: Scope;
-}
-
-export interface Caller {
-  readonly parent: ModuleNode;
-  readonly call: ModuleCall;
-  readonly source: ModuleSource;
-  /** The evaluated `source` argument. */
-  readonly sourceText: string;
-  readonly versionConstraint?: VersionConstraint;
-  /** The installed version of a registry module. */
-  readonly version?: string;
-}
 
 /** The code of a module that is not HCL. Only the source of its kind knows more of it. */
 export interface Program {
@@ -210,7 +183,7 @@ export interface ModuleCall extends Declared, Repetition {
   readonly dependsOn: readonly Reference[];
 }
 
-export interface Provisioner extends OpaqueBlock {
+export interface ProvisionerBlock extends OpaqueBlock {
   readonly type: string;
   readonly when: "create" | "destroy";
   readonly onFailure: "fail" | "continue";
@@ -252,7 +225,7 @@ export interface Resource extends OpaqueBlock, Repetition {
   readonly ignoreChanges: "all" | readonly IgnoredPath[];
   readonly replaceTriggeredBy: readonly ReplaceTrigger[];
   readonly connection?: OpaqueBlock;
-  readonly provisioners: readonly Provisioner[];
+  readonly provisioners: readonly ProvisionerBlock[];
 }
 
 /** An `action` block. Its body is that of the `config` block. */
@@ -303,7 +276,7 @@ export interface Removed extends Declared {
   /** Otherwise the objects are forgotten. */
   readonly destroy: boolean;
   readonly connection?: OpaqueBlock;
-  readonly provisioners: readonly Provisioner[];
+  readonly provisioners: readonly ProvisionerBlock[];
 }
 
 /** The address of a managed resource instance, whose keys are still to be evaluated. */
@@ -329,21 +302,4 @@ export interface Import extends Declared {
 /** The key of a configuration in `ModuleConfig.providers`. */
 export function providerKey({ name, alias }: { readonly name: string; readonly alias?: string }): string {
   return alias === undefined ? name : `${name}.${alias}`;
-}
-
-/** The node and everything below it, parents first. */
-export function* allModules(node: ModuleNode): Generator<ModuleNode> {
-  yield node;
-  for (const child of node.children.values()) yield* allModules(child);
-}
-
-/** The same, without what programs call: they name those calls only as they run. */
-export function* hclModules(node: ModuleNode): Generator<ModuleNode> {
-  if (node.module.program) return;
-  yield node;
-  for (const child of node.children.values()) yield* hclModules(child);
-}
-
-export function moduleAt(root: ModuleNode, path: readonly string[]): ModuleNode | undefined {
-  return path.reduce<ModuleNode | undefined>((node, name) => node?.children.get(name), root);
 }

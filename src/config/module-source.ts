@@ -6,7 +6,8 @@ import type { Scope } from "../expressions/scope.ts";
 import type { Expression } from "../hcl/ast.ts";
 import { stringType } from "../values/type.ts";
 import { convertResult } from "./constant.ts";
-import type { Caller, ModuleCall, ModuleNode } from "./declarations.ts";
+import type { ModuleCall } from "./declarations.ts";
+import type { Caller, ModuleNode } from "./module-node.ts";
 
 /** Evaluates a call's `source` and `version` in the module that makes it. */
 export function evaluateSource(

@@ -6,15 +6,14 @@ import { formatPlace, type Range, sourceText } from "../diagnostics/range.ts";
 import { references } from "../expressions/references.ts";
 import type { Expression } from "../hcl/ast.ts";
 import {
-  allModules,
-  type Caller,
   type ModuleConfig,
-  type ModuleNode,
   type PassedProvider,
   type ProviderConfig,
   type ProviderReference,
   providerKey,
 } from "./declarations.ts";
+import type { Caller, ModuleNode } from "./module-node.ts";
+import { allModules } from "./module-node.ts";
 import { providerSourceFor, providerSources } from "./requirements.ts";
 
 /** Checks how modules name provider configurations and hand them to each other. */

@@ -1,7 +1,7 @@
 import { type SettingNames, Settings, type Surroundings, settingsSchema } from "../backends/settings.ts";
 import { rangeOfPath } from "../config/block-references.ts";
-import type { ModuleNode } from "../config/declarations.ts";
 import { decodeBlock } from "../config/decode-block.ts";
+import type { ModuleNode } from "../config/module-node.ts";
 import { type Diagnostic, fail, TufaError, warning } from "../diagnostics/diagnostic.ts";
 import { collecting } from "../diagnostics/problems.ts";
 import { formatPlace, type Range } from "../diagnostics/range.ts";

@@ -1,3 +1,5 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { error } from "../diagnostics/diagnostic.ts";
 import { isSequence, type Value } from "../values/value.ts";
 import { entriesOf } from "../values/walk.ts";
 
@@ -9,17 +11,13 @@ export class Arguments {
     this.entries = entriesOf(block);
   }
 
+  isUnknown(name: string): boolean {
+    return this.entries.get(name)?.kind === "unknown";
+  }
+
   /** Whether the argument is set, even if its value is not yet known. */
   has(name: string): boolean {
     return (this.entries.get(name)?.kind ?? "null") !== "null";
-  }
-
-  /** What is wrong unless just one of these is set. An unknown one may yet turn out to be null. */
-  exactlyOneOf(names: readonly string[]): string | undefined {
-    const set = names.filter((name) => this.has(name));
-    const known = set.filter((name) => this.entries.get(name)?.kind !== "unknown");
-    if (set.length > 0 && known.length <= 1) return undefined;
-    return `Set exactly one of ${names.map((name) => `"${name}"`).join(", ")}.`;
   }
 
   string(name: string): string | undefined {
@@ -52,4 +50,14 @@ export class Arguments {
     const entries = [...entriesOf(value)];
     return Object.fromEntries(entries.flatMap(([key, item]) => (item.kind === "string" ? [[key, item.value]] : [])));
   }
+}
+
+/** Checks that just one of these arguments is set. An unknown one may yet turn out to be null. */
+export function exactlyOneOf(summary: string, names: readonly string[]): (config: Value) => Diagnostic[] {
+  return (config) => {
+    const args = new Arguments(config);
+    const set = names.filter((name) => args.has(name));
+    if (set.length > 0 && set.filter((name) => !args.isUnknown(name)).length <= 1) return [];
+    return [error(summary, `Set exactly one of ${names.map((name) => `"${name}"`).join(", ")}.`)];
+  };
 }

@@ -2,20 +2,16 @@ import { readdir, stat } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import type { SFTPWrapper } from "ssh2";
-import { type Diagnostic, error, fail } from "../diagnostics/diagnostic.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
 import { stringType } from "../values/type.ts";
-import type { Value } from "../values/value.ts";
-import { Arguments } from "./arguments.ts";
+import { Arguments, exactlyOneOf } from "./arguments.ts";
 import type { Provisioner, ProvisionRequest } from "./provisioner.ts";
 import { argumentsSchema } from "./schemas.ts";
 import { provisionOverSsh, remotely, type SshSession, sftpPath } from "./ssh/session.ts";
 
 const INVALID = "Invalid file provisioner";
 
-function validate(config: Value): Diagnostic[] {
-  const problem = new Arguments(config).exactlyOneOf(["source", "content"]);
-  return problem ? [error(INVALID, problem)] : [];
-}
+const validate = exactlyOneOf(INVALID, ["source", "content"]);
 
 function isRemoteFolder(sftp: SFTPWrapper, remotePath: string): Promise<boolean> {
   return new Promise((resolve) => sftp.stat(remotePath, (cause, stats) => resolve(!cause && stats.isDirectory())));

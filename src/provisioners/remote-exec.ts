@@ -5,10 +5,9 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { quote } from "shlex";
 import type { ClientChannel, ExecOptions } from "ssh2";
-import { type Diagnostic, error, fail } from "../diagnostics/diagnostic.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
 import { listType, stringType } from "../values/type.ts";
-import type { Value } from "../values/value.ts";
-import { Arguments } from "./arguments.ts";
+import { Arguments, exactlyOneOf } from "./arguments.ts";
 import type { Provisioner, ProvisionRequest } from "./provisioner.ts";
 import { argumentsSchema } from "./schemas.ts";
 import { provisionOverSsh, remotely, type SshSession, sftpPath } from "./ssh/session.ts";
@@ -20,10 +19,7 @@ interface Script {
   readonly content: Buffer;
 }
 
-function validate(config: Value): Diagnostic[] {
-  const problem = new Arguments(config).exactlyOneOf(["inline", "script", "scripts"]);
-  return problem ? [error(INVALID, problem)] : [];
-}
+const validate = exactlyOneOf(INVALID, ["inline", "script", "scripts"]);
 
 async function readScripts({ config, dir }: ProvisionRequest): Promise<Script[]> {
   for (const { detail } of validate(config)) fail(INVALID, detail);

@@ -9,7 +9,7 @@ import { compareBlock } from "./diff/compare-blocks.ts";
 import { compareValues } from "./diff/compare-values.ts";
 import type { Diff } from "./diff/diff.ts";
 import { declaredSensitive, pairOf, withoutNulls } from "./diff/pair.ts";
-import { attributeName, type Layout, padder, printDiff } from "./diff/print.ts";
+import { attributeName, type ListingLayout, padder, printDiff } from "./diff/print.ts";
 import { withoutHiddenValues } from "./hidden-paths.ts";
 import type { Style } from "./style.ts";
 import { actionSymbol } from "./symbols.ts";
@@ -19,7 +19,7 @@ export interface ListingOptions {
   readonly showSensitive?: boolean;
 }
 
-export function listingLayout(style: Style, { showSensitive = false }: ListingOptions): Layout {
+export function listingLayout(style: Style, { showSensitive = false }: ListingOptions): ListingLayout {
   return { style, depth: 0, symbols: true, showUnchanged: false, showSensitive, arrowToNull: true };
 }
 
@@ -30,7 +30,7 @@ export function diffOf(change: ResourceChange, focus?: readonly Path[]): Diff {
 }
 
 /** A planned change: its heading, notes and diff. */
-export function renderChange(change: ResourceChange, layout: Layout): string {
+export function renderChange(change: ResourceChange, layout: ListingLayout): string {
   const comments = [plannedHeading(change, layout.style), ...notes(change, layout.style)];
   const forgets = change.action === "forget";
   return renderEntry(change, comments, diffOf(change), {
@@ -42,7 +42,7 @@ export function renderChange(change: ResourceChange, layout: Layout): string {
 }
 
 /** What happened to an object outside Tufa. */
-export function renderDrift(change: ResourceChange, diff: Diff, layout: Layout): string {
+export function renderDrift(change: ResourceChange, diff: Diff, layout: ListingLayout): string {
   const happened = change.action === "delete" ? "has been deleted" : "has changed";
   const { style } = layout;
   const heading =
@@ -51,7 +51,7 @@ export function renderDrift(change: ResourceChange, diff: Diff, layout: Layout):
 }
 
 /** One entry for each output that changes. */
-export function renderOutputChanges(outputs: readonly OutputChange[], layout: Layout): string[] {
+export function renderOutputChanges(outputs: readonly OutputChange[], layout: ListingLayout): string[] {
   const pad = padder(outputs.map(({ name }) => attributeName(name)));
   return outputs.flatMap(({ name, before, after, beforeSensitive, afterSensitive }) => {
     const pair = declaredSensitive(withoutNulls(pairOf(before, after)), beforeSensitive, afterSensitive);
@@ -66,7 +66,7 @@ export function blockHeader({ mode, type, name }: ResourceAddress): string {
   return `${mode === "managed" ? "resource" : mode} ${quote(type)} ${quote(name)}`;
 }
 
-function renderEntry(change: ResourceChange, comments: readonly string[], diff: Diff, layout: Layout): string {
+function renderEntry(change: ResourceChange, comments: readonly string[], diff: Diff, layout: ListingLayout): string {
   const body = `${actionSymbol(change.action, layout.style)} ${blockHeader(change.address)} ${printDiff(diff, layout)}`;
   return comments.map((comment) => `  # ${comment}\n`).join("") + body;
 }

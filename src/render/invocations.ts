@@ -7,7 +7,7 @@ import type { ActionInvocation } from "../engine/provider-actions.ts";
 import type { JsonInput } from "../values/json-text.ts";
 import { unmarkDeep } from "../values/marks.ts";
 import { children } from "../values/value.ts";
-import type { Layout } from "./diff/print.ts";
+import type { ListingLayout } from "./diff/print.ts";
 import { sensitiveMask, unknownMask, valueJson } from "./json/value.ts";
 import { renderValue } from "./value.ts";
 
@@ -30,7 +30,7 @@ export function describeInvocation({ address, trigger }: ActionInvocation): stri
   return `${subject} ${when} ${formatInstance(trigger.resource)} is ${change}`;
 }
 
-export function renderInvocation(invocation: ActionInvocation, { style, showSensitive }: Layout): string {
+export function renderInvocation(invocation: ActionInvocation, { style, showSensitive }: ListingLayout): string {
   const { address, config } = invocation;
   const indent = " ".repeat(12);
   const given = [...children(showSensitive ? unmarkDeep(config) : config)].filter(([, value]) => value.kind !== "null");

@@ -14,7 +14,7 @@ import {
 } from "./change.ts";
 import { deferredParagraphs } from "./deferred.ts";
 import type { Diff } from "./diff/diff.ts";
-import type { Layout } from "./diff/print.ts";
+import type { ListingLayout } from "./diff/print.ts";
 import { renderInvocation } from "./invocations.ts";
 import { listedChanges, unreadNotes } from "./plan-parts.ts";
 import type { Style } from "./style.ts";
@@ -88,7 +88,7 @@ export function listedDrift(plan: Plan): { readonly change: ResourceChange; read
   });
 }
 
-function driftParagraphs(plan: Plan, layout: Layout, { product }: Dialect): string[] {
+function driftParagraphs(plan: Plan, layout: ListingLayout, { product }: Dialect): string[] {
   const entries = listedDrift(plan).map(({ change, diff }) => renderDrift(change, diff, layout));
   if (entries.length === 0) return [];
   const { style } = layout;
@@ -102,7 +102,7 @@ function driftParagraphs(plan: Plan, layout: Layout, { product }: Dialect): stri
 function changeParagraphs(
   plan: Plan,
   changes: readonly ResourceChange[],
-  layout: Layout,
+  layout: ListingLayout,
   { product }: Dialect,
 ): string[] {
   const { invocations = [] } = plan;

@@ -1,5 +1,5 @@
 import { formatConstraints, parseProviderConstraints } from "../addresses/version-constraints.ts";
-import type { ModuleNode } from "../config/declarations.ts";
+import type { ModuleNode } from "../config/module-node.ts";
 import { programRequests, providerRequirements } from "../config/requirements.ts";
 import { defaultProviderName, requestIdentity, requestKey } from "../providers/request-name.ts";
 import type { TestFileNeeds } from "../testing/files/needs.ts";

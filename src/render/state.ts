@@ -8,7 +8,7 @@ import { blockHeader, type ListingOptions, listingLayout } from "./change.ts";
 import { compareBlock } from "./diff/compare-blocks.ts";
 import { compareValues } from "./diff/compare-values.ts";
 import { declaredSensitive, pairOf } from "./diff/pair.ts";
-import { type Layout, printDiff } from "./diff/print.ts";
+import { type ListingLayout, printDiff } from "./diff/print.ts";
 import type { ModuleGroup } from "./module-groups.ts";
 import { objectsByModule, schemaOf } from "./stored-objects.ts";
 import type { Style } from "./style.ts";
@@ -45,11 +45,11 @@ function statusNote({ deposed, tainted }: StateObject): string {
   return tainted ? " (tainted)" : "";
 }
 
-function outputText({ value, sensitive }: StateOutput, layout: Layout): string {
+function outputText({ value, sensitive }: StateOutput, layout: ListingLayout): string {
   const pair = declaredSensitive(pairOf(value, value), sensitive, sensitive);
   return printDiff(compareValues(pair, value.type), layout);
 }
 
-function stateLayout(style: Style, options: ListingOptions): Layout {
+function stateLayout(style: Style, options: ListingOptions): ListingLayout {
   return { ...listingLayout(style, options), symbols: false, showUnchanged: true };
 }

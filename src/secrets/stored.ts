@@ -57,7 +57,7 @@ export function* stateTexts(state: State): Generator<string> {
 }
 
 /** Those of the texts that a list of hints stands for. */
-export function hinted(digests: readonly string[], texts: Iterable<string>): string[] {
+function hinted(digests: readonly string[], texts: Iterable<string>): string[] {
   if (digests.length === 0) return [];
   const wanted = new Set(digests);
   return [...new Set(texts)].filter((text) => text.length >= SHORTEST_TEXT && wanted.has(digest(text)));

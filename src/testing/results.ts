@@ -1,4 +1,4 @@
-import type { ModuleNode } from "../config/declarations.ts";
+import type { ModuleNode } from "../config/module-node.ts";
 import { type Diagnostic, hasErrors } from "../diagnostics/diagnostic.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { ObjectId, State } from "../state/state.ts";

@@ -13,7 +13,7 @@ import { isMapping, type Value } from "../values/value.ts";
 import { loadConfig } from "../workspace/config.ts";
 import type { Context } from "../workspace/context.ts";
 import type { VariableInput } from "../workspace/variables.ts";
-import { type Attributes, mockKey, type Override } from "./files/declarations.ts";
+import { type MockedAttributes, mockKey, type Override } from "./files/declarations.ts";
 import { TestHarness } from "./runner/harness.ts";
 import { TestOverrides } from "./source/overrides.ts";
 
@@ -40,7 +40,7 @@ export async function simulate(
   const run = { name: "", overrides: new Map(), providers: [], mocksEverything: true };
   const setting = new TestOverrides(config.root, file, run, constantScope(), context.report);
   const dialect = { ...config.root.module.dialect, mockValuesPer: "object", hasStrictMocks: true } as const;
-  const defaultsOf = (address: InstanceAddress): Attributes =>
+  const defaultsOf = (address: InstanceAddress): MockedAttributes =>
     attributesOf(mockKey(address), mocks.get(mockKey(address)));
   const mockedValues: TestOverrides["mockedValues"] = (address, provider) => {
     const values = new Map([...defaultsOf(address), ...(setting.mockedValues(address, provider)?.values ?? [])]);
@@ -72,7 +72,7 @@ function overrideOf([address, given]: [string, Value]): [string, Override] {
   return [formatTarget(target), { target, values: attributesOf(address, given), range }];
 }
 
-function attributesOf(name: string, given: Value | undefined): Attributes {
+function attributesOf(name: string, given: Value | undefined): MockedAttributes {
   if (!given) return new Map();
   return isMapping(given) ? given.entries : fail("Invalid options", `The values for ${name} must be an object.`);
 }

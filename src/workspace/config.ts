@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { type Dialect, dialectNamed } from "../addresses/dialect.ts";
-import type { ModuleConfig, ModuleNode, Variable } from "../config/declarations.ts";
+import type { ModuleConfig, Variable } from "../config/declarations.ts";
 import { resolveLinks } from "../config/links.ts";
 import { ConfigLoader, type LocateModule, type TreeOptions } from "../config/load.ts";
 import { type ManifestEntry, manifestLocator, parseManifest } from "../config/manifest.ts";
 import { checkModuleArguments } from "../config/module-arguments.ts";
+import type { ModuleNode } from "../config/module-node.ts";
 import { type LoadProgram, PROGRAM_FILES } from "../config/program.ts";
 import { diskReader, type ReadFolder, readUserFile } from "../config/reader.ts";
 import { type ConfigSnapshot, recordingReader, snapshotLocator, snapshotReader } from "../config/snapshot.ts";

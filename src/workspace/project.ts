@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
-import { hclModules, type ModuleConfig } from "../config/declarations.ts";
+import type { ModuleConfig } from "../config/declarations.ts";
+import { hclModules } from "../config/module-node.ts";
 import { programRequests, providerSources } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, type Runtime } from "../engine/runtime.ts";

@@ -4,7 +4,7 @@ import { type Reference, references } from "../../expressions/references.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { type Block, type Body, type BodySchema, ignoreProblems } from "../../hcl/body.ts";
 import { keywordOf } from "../../hcl/static.ts";
-import type { OpaqueBlock, Provisioner } from "../declarations.ts";
+import type { OpaqueBlock, ProvisionerBlock } from "../declarations.ts";
 import { BlockReader } from "./block-reader.ts";
 import { unquoted } from "./meta-arguments.ts";
 
@@ -16,11 +16,11 @@ export function decodeConnection(reader: BlockReader): OpaqueBlock | undefined {
   return block && { body: block.body, range: block.range };
 }
 
-export function decodeProvisioners(reader: BlockReader): Provisioner[] {
+export function decodeProvisioners(reader: BlockReader): ProvisionerBlock[] {
   return attemptEach(reader.blocks("provisioner"), reader.report, (block) => decodeProvisioner(block, reader.report));
 }
 
-function decodeProvisioner(block: Block, report: Report): Provisioner {
+function decodeProvisioner(block: Block, report: Report): ProvisionerBlock {
   const [type = ""] = block.labels;
   if (WITHDRAWN.includes(type)) {
     fail(`The "${type}" provisioner has been removed`, "Run the tool through remote-exec instead.", block.range);

@@ -6,7 +6,7 @@ import type { Installation } from "../installation.ts";
 import { answerChallenge } from "./authorization.ts";
 
 export const IMAGE_INDEX = "application/vnd.oci.image.index.v1+json";
-export const IMAGE_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
+const IMAGE_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
 
 const ADDRESS = /^([^/@\s]+)\/([a-z0-9]+(?:(?:[./]|__?|-+)[a-z0-9]+)*)$/;
 const TAG = /^\w[\w.-]{0,127}$/;

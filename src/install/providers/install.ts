@@ -7,15 +7,8 @@ import type { ProviderRequest } from "../../providers/provider.ts";
 import { sortedMap } from "../../values/order.ts";
 import { attempt, type Installation, settleAll } from "../installation.ts";
 import { currentPlatform } from "./layout.ts";
-import {
-  addChecksums,
-  inheritedLock,
-  type Locks,
-  lockedChecksums,
-  lockedVersions,
-  type ProviderLock,
-  withChecksums,
-} from "./lock-file.ts";
+import type { Locks, ProviderLock } from "./lock.ts";
+import { addChecksums, inheritedLock, lockedChecksums, lockedVersions, withChecksums } from "./lock.ts";
 import { availableVersions, downloadOrigin, type Origins } from "./origins.ts";
 import { lockedPackage, type RequestedPackage, requestedPackage } from "./requests.ts";
 import { combinedConstraints, isInstallable, type Requirement, type Requirements } from "./requirements.ts";

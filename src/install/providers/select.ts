@@ -8,7 +8,7 @@ import {
   satisfies,
 } from "../../addresses/version-constraints.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import type { ProviderLock } from "./lock-file.ts";
+import type { ProviderLock } from "./lock.ts";
 import { moduleVersion } from "./module-versions.ts";
 import { combinedConstraints, type Requirement } from "./requirements.ts";
 

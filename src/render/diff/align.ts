@@ -1,7 +1,7 @@
 import { diffArrays } from "diff/lib/diff/array.js";
 
 /** An index into the old sequence and one into the new. A removal has only the first, an insertion only the second. */
-export type Match = readonly [from: number | undefined, to: number | undefined];
+export type Alignment = readonly [from: number | undefined, to: number | undefined];
 
 /** Past this many cells the table gives way to an algorithm whose cost follows the number of edits. */
 const MAX_TABLE_CELLS = 250_000;
@@ -15,8 +15,8 @@ export function alignSequences(
   before: readonly string[],
   after: readonly string[],
   isEdit: (from: number, to: number) => boolean = () => false,
-): Match[] {
-  const matches: Match[] = [];
+): Alignment[] {
+  const matches: Alignment[] = [];
   let from = 0;
   let to = 0;
   const take = (old: boolean, fresh: boolean): void => {
@@ -41,14 +41,14 @@ function positionOf(item: string | undefined, items: readonly string[], start: n
 }
 
 /** Matches equal members of two sets: the old ones in their order, then the new. */
-export function alignSets(before: readonly string[], after: readonly string[]): Match[] {
+export function alignSets(before: readonly string[], after: readonly string[]): Alignment[] {
   const indexes = new Map(after.map((key, index) => [key, index]));
-  const old = before.map((key, from): Match => [from, indexes.get(key)]);
+  const old = before.map((key, from): Alignment => [from, indexes.get(key)]);
   const kept = new Set(old.map(([, to]) => to));
-  return [...old, ...[...after.keys()].filter((to) => !kept.has(to)).map((to): Match => [undefined, to])];
+  return [...old, ...[...after.keys()].filter((to) => !kept.has(to)).map((to): Alignment => [undefined, to])];
 }
 
-export function alignPositions(before: number, after: number): Match[] {
+export function alignPositions(before: number, after: number): Alignment[] {
   return Array.from({ length: Math.max(before, after) }, (_, index) => [index, index]);
 }
 

@@ -14,20 +14,20 @@ import {
   guarded,
   sensitiveDiff,
 } from "./compare-values.ts";
-import { type Diff, type Member, overallAction } from "./diff.ts";
+import { type Diff, type MemberDiff, overallAction } from "./diff.ts";
 import {
   entryPair,
   forcesReplacement,
   isAbsent,
-  type Pair,
   pairOf,
   presence,
+  type ValuePair,
   withoutBlanks,
   withoutNulls,
 } from "./pair.ts";
 
 /** Compares two objects that a block's schema describes. */
-export function compareBlock(given: Pair, schema: BlockSchema): Diff {
+export function compareBlock(given: ValuePair, schema: BlockSchema): Diff {
   return objectGuard(withoutNulls(given), (pair) => {
     const attributes = compareAttributes(pair, schema, withoutBlanks);
     const blocks = [...schema.blocks].flatMap(([name, nested]) => {
@@ -47,15 +47,15 @@ export function compareBlock(given: Pair, schema: BlockSchema): Diff {
 }
 
 /** An object that becomes unknown is listed attribute by attribute, each of them unknown. */
-function objectGuard(pair: Pair, compare: Compare): Diff {
+function objectGuard(pair: ValuePair, compare: Compare): Diff {
   return concealed(pair, (visible) => {
     if (visible.after?.kind !== "unknown") return compare(visible);
     return becomesUnknown(visible, visible.before && compare(visible));
   });
 }
 
-function compareAttributes(pair: Pair, schema: BlockSchema, unset: (pair: Pair) => Pair): Member[] {
-  const members: Member[] = [];
+function compareAttributes(pair: ValuePair, schema: BlockSchema, unset: (pair: ValuePair) => ValuePair): MemberDiff[] {
+  const members: MemberDiff[] = [];
   const writeOnly: string[] = [];
   for (const [name, attribute] of schema.attributes) {
     const child = unset(entryPair(pair, name));
@@ -74,7 +74,7 @@ function compareAttributes(pair: Pair, schema: BlockSchema, unset: (pair: Pair) 
   return members.sort((a, b) => compareStrings(a.name, b.name));
 }
 
-function compareAttribute(given: Pair, { type, nested, sensitive }: AttributeSchema): Diff {
+function compareAttribute(given: ValuePair, { type, nested, sensitive }: AttributeSchema): Diff {
   const pair = sensitive ? { ...given, wasSensitive: true, isSensitive: true } : given;
   if (!nested) return compareValues(pair, type);
   const { nesting, block } = nested;
@@ -87,7 +87,7 @@ function compareAttribute(given: Pair, { type, nested, sensitive }: AttributeSch
   });
 }
 
-function compareNestedObject(given: Pair, schema: BlockSchema): Diff {
+function compareNestedObject(given: ValuePair, schema: BlockSchema): Diff {
   return objectGuard(withoutNulls(given), (pair) => {
     const members = compareAttributes(pair, schema, withoutNulls);
     const listed = members.filter(({ diff }) => diff.kind !== "write-only" || diff.action !== "no-op");
@@ -95,7 +95,7 @@ function compareNestedObject(given: Pair, schema: BlockSchema): Diff {
   });
 }
 
-function compareNestedBlocks(pair: Pair, nested: NestedSchema): Member[] {
+function compareNestedBlocks(pair: ValuePair, nested: NestedSchema): MemberDiff[] {
   if (isAbsent(pair)) return [];
   const compare: Compare = (member) => compareBlock(member, nested.block);
   if (nested.nesting === "single" || nested.nesting === "group") return [{ name: "", diff: compare(pair) }];
@@ -109,18 +109,18 @@ function compareNestedBlocks(pair: Pair, nested: NestedSchema): Member[] {
   });
 }
 
-function blocksBecomingUnknown({ before }: Pair, unknown: Value, compare: Compare): Member[] {
+function blocksBecomingUnknown({ before }: ValuePair, unknown: Value, compare: Compare): MemberDiff[] {
   const previous = [...entriesOf(before), ...itemsOf(before).map((item) => ["", item] as const)];
   if (previous.length === 0) return [{ name: "", diff: compare(pairOf(before, unknown)) }];
   return previous.map(([name, value]) => ({ name, diff: compare(pairOf(value, unknown)) }));
 }
 
-function compareMembers(pair: Pair, { nesting }: NestedSchema, compare: Compare): Member[] {
+function compareMembers(pair: ValuePair, { nesting }: NestedSchema, compare: Compare): MemberDiff[] {
   if (nesting === "map") return compareEntries(pair, compare);
   return nesting === "set" ? compareSets(pair, compare) : compareByPosition(pair, compare);
 }
 
-function passReplacementDown(pair: Pair, members: Member[]): Member[] {
+function passReplacementDown(pair: ValuePair, members: MemberDiff[]): MemberDiff[] {
   if (!forcesReplacement(pair)) return members;
   return members.map(({ name, diff }) => ({ name, diff: { ...diff, forcesReplacement: true } }));
 }

@@ -6,21 +6,30 @@ import { dynamicType, type Type } from "../../values/type.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
 import { entriesOf, itemsOf } from "../../values/walk.ts";
 import { embeddedJson, valueJson } from "../json/value.ts";
-import { alignPositions, alignSequences, alignSets, type Match } from "./align.ts";
-import { type CollectionForm, type Diff, type Member, overallAction, scalar, transition } from "./diff.ts";
-import { entryPair, forcesReplacement, isAbsent, itemPair, type Pair, pairOf, presence, withoutNulls } from "./pair.ts";
+import { type Alignment, alignPositions, alignSequences, alignSets } from "./align.ts";
+import { type CollectionForm, type Diff, type MemberDiff, overallAction, scalar, transition } from "./diff.ts";
+import {
+  entryPair,
+  forcesReplacement,
+  isAbsent,
+  itemPair,
+  pairOf,
+  presence,
+  type ValuePair,
+  withoutNulls,
+} from "./pair.ts";
 
-export type Compare = (pair: Pair) => Diff;
+export type Compare = (pair: ValuePair) => Diff;
 
 const UNKNOWN = "(known after apply)";
 
 /** Compares two values of a type. Where the type is open, the values' own shapes decide. */
-export function compareValues(pair: Pair, type: Type): Diff {
+export function compareValues(pair: ValuePair, type: Type): Diff {
   return guarded(pair, (visible) => compareKnown(visible, type));
 }
 
 /** Deals with sensitive and unknown values, and leaves the rest to `compare`. */
-export function guarded(pair: Pair, compare: Compare): Diff {
+export function guarded(pair: ValuePair, compare: Compare): Diff {
   return concealed(pair, (visible) => {
     if (visible.after?.kind !== "unknown") return compare(visible);
     const hadValue = visible.before !== undefined && visible.before.kind !== "null";
@@ -28,12 +37,12 @@ export function guarded(pair: Pair, compare: Compare): Diff {
   });
 }
 
-export function concealed(pair: Pair, compare: Compare): Diff {
+export function concealed(pair: ValuePair, compare: Compare): Diff {
   if (!pair.wasSensitive && !pair.isSensitive) return compare(pair);
   return sensitiveDiff(compare(pair), pair);
 }
 
-export function sensitiveDiff(content: Diff, pair: Pair): Diff {
+export function sensitiveDiff(content: Diff, pair: ValuePair): Diff {
   const stays = content.action === "no-op" || content.action === "update";
   const { forcesReplacement } = content;
   if (!stays || isAbsent(pair) || pair.wasSensitive === pair.isSensitive) {
@@ -48,31 +57,31 @@ export function sensitiveDiff(content: Diff, pair: Pair): Diff {
   };
 }
 
-export function becomesUnknown(pair: Pair, from: Diff | undefined): Diff {
+export function becomesUnknown(pair: ValuePair, from: Diff | undefined): Diff {
   if (!from) return scalar(UNKNOWN, "create", forcesReplacement(pair));
   return transition(from, scalar(UNKNOWN, "create"), forcesReplacement(pair));
 }
 
-export function collection(pair: Pair, form: CollectionForm, members: readonly Member[]): Diff {
+export function collection(pair: ValuePair, form: CollectionForm, members: readonly MemberDiff[]): Diff {
   const action = overallAction(presence(withoutNulls(pair)), members);
   return { kind: "collection", form, members, action, forcesReplacement: forcesReplacement(pair) };
 }
 
-export function compareEntries(pair: Pair, compare: Compare): Member[] {
+export function compareEntries(pair: ValuePair, compare: Compare): MemberDiff[] {
   const keys = new Set([...entriesOf(pair.before).keys(), ...entriesOf(pair.after).keys()]);
   return [...keys].sort(compareStrings).map((name) => ({ name, diff: compare(entryPair(pair, name)) }));
 }
 
-export function compareByPosition(pair: Pair, compare: Compare): Member[] {
+export function compareByPosition(pair: ValuePair, compare: Compare): MemberDiff[] {
   return compareItems(pair, alignPositions(itemsOf(pair.before).length, itemsOf(pair.after).length), compare);
 }
 
-export function compareSets(pair: Pair, compare: Compare): Member[] {
+export function compareSets(pair: ValuePair, compare: Compare): MemberDiff[] {
   const matches = alignSets(itemsOf(pair.before).map(fingerprint), itemsOf(pair.after).map(fingerprint));
   return compareItems({ ...pair, focus: undefined }, matches, compare);
 }
 
-function compareItems(pair: Pair, matches: readonly Match[], compare: Compare): Member[] {
+function compareItems(pair: ValuePair, matches: readonly Alignment[], compare: Compare): MemberDiff[] {
   return matches.map(([from, to]) => ({ name: "", diff: compare(itemPair(pair, from, to)) }));
 }
 
@@ -80,7 +89,7 @@ function fingerprint(value: Value): string {
   return (value.hasUnknown ? "?" : "") + stringifyJson(valueJson(value));
 }
 
-function compareKnown(pair: Pair, type: Type): Diff {
+function compareKnown(pair: ValuePair, type: Type): Diff {
   // As in OpenTofu, an untyped value is not marked as a whole for forcing a replacement. Its parts can be.
   if (type.kind === "dynamic")
     return compareShapes({ ...pair, replacePaths: pair.replacePaths.filter((path) => path.length > 0) });
@@ -103,18 +112,18 @@ function compareKnown(pair: Pair, type: Type): Diff {
   }
 }
 
-function compareTuples(pair: Pair, types: readonly Type[]): Member[] {
+function compareTuples(pair: ValuePair, types: readonly Type[]): MemberDiff[] {
   return types.map((type, index) => ({ name: "", diff: compareValues(itemPair(pair, index, index), type) }));
 }
 
-function compareAttributes(pair: Pair, types: ReadonlyMap<string, Type>): Member[] {
+function compareAttributes(pair: ValuePair, types: ReadonlyMap<string, Type>): MemberDiff[] {
   return [...types].flatMap(([name, type]) => {
     const attribute = withoutNulls(entryPair(pair, name));
     return isAbsent(attribute) ? [] : [{ name, diff: compareValues(attribute, type) }];
   });
 }
 
-function compareShapes(pair: Pair): Diff {
+function compareShapes(pair: ValuePair): Diff {
   const { before, after } = pair;
   if (before && after && shapeOf(before) !== shapeOf(after)) {
     return transition(
@@ -135,7 +144,7 @@ function shapeOf(value: Value): string {
   return isMapping(value) ? "mapping" : value.kind;
 }
 
-function compareLists(pair: Pair, element: Type): Diff {
+function compareLists(pair: ValuePair, element: Type): Diff {
   const before = itemsOf(pair.before);
   const after = itemsOf(pair.after);
   const isEdit = (from: number, to: number): boolean => element.kind === "object" || areAlike(before[from], after[to]);
@@ -157,7 +166,7 @@ function shareALine(before: string, after: string): boolean {
   return after.split("\n").some((line) => lines.has(line));
 }
 
-function compareScalars(pair: Pair): Diff {
+function compareScalars(pair: ValuePair): Diff {
   const { before, after } = pair;
   const forces = forcesReplacement(pair);
   if (!before || !after || scalarText(before) === scalarText(after)) {
@@ -175,7 +184,7 @@ function compareScalars(pair: Pair): Diff {
 }
 
 /** A scalar that comes, goes or stays as it is. */
-function describeScalar(pair: Pair): Diff {
+function describeScalar(pair: ValuePair): Diff {
   const value = pair.after ?? pair.before;
   const action = presence(pair);
   if (!value) return scalar("null", action);

@@ -6,7 +6,7 @@ export type Diff = Shape & {
 
 export type DiffAction = "no-op" | "create" | "update" | "delete";
 
-export interface Member {
+export interface MemberDiff {
   /** An attribute name, map key or block type. Empty for an element of a list or set. */
   readonly name: string;
   /** The key of a block in a map of blocks. */
@@ -27,17 +27,17 @@ export type Shape =
   | { readonly kind: "transition"; readonly from: Diff; readonly to: Diff }
   | { readonly kind: "sensitive"; readonly content: Diff; readonly mark: "gained" | "lost" | "kept" }
   | { readonly kind: "write-only" }
-  | { readonly kind: "collection"; readonly form: CollectionForm; readonly members: readonly Member[] }
+  | { readonly kind: "collection"; readonly form: CollectionForm; readonly members: readonly MemberDiff[] }
   | {
       readonly kind: "block";
-      readonly attributes: readonly Member[];
-      readonly blocks: readonly Member[];
+      readonly attributes: readonly MemberDiff[];
+      readonly blocks: readonly MemberDiff[];
       /** It has a collection of blocks, if only an empty one, and so is never listed on one line. */
       readonly holdsBlocks: boolean;
     };
 
 /** What happens to a whole, given whether it comes or goes and what happens to its members. */
-export function overallAction(own: DiffAction, members: readonly Member[]): DiffAction {
+export function overallAction(own: DiffAction, members: readonly MemberDiff[]): DiffAction {
   return members.every(({ diff }) => diff.action === "no-op" || diff.action === own) ? own : "update";
 }
 

@@ -4,7 +4,7 @@ import { entriesOf, itemsOf } from "../../values/walk.ts";
 import type { DiffAction } from "./diff.ts";
 
 /** The two sides of one place in a value. A side is undefined where the place does not exist. */
-export interface Pair {
+export interface ValuePair {
   readonly before: Value | undefined;
   readonly after: Value | undefined;
   readonly wasSensitive: boolean;
@@ -20,7 +20,7 @@ export function pairOf(
   after: Value | undefined,
   replacePaths: readonly Path[] = [],
   focus?: readonly Path[],
-): Pair {
+): ValuePair {
   const shownAfter = focus?.length === 0 ? before : after;
   return {
     before,
@@ -33,14 +33,14 @@ export function pairOf(
 }
 
 /** The pair of an attribute or map key. Everything inside an unknown value is unknown. */
-export function entryPair(pair: Pair, key: string): Pair {
+export function entryPair(pair: ValuePair, key: string): ValuePair {
   const after = pair.after?.kind === "unknown" ? pair.after : entriesOf(pair.after).get(key);
   const focus = pair.focus && pathsBelow(pair.focus, key);
   return pairOf(entriesOf(pair.before).get(key), after, pathsBelow(pair.replacePaths, key), focus);
 }
 
 /** The pair of two elements, either of which may be missing. */
-export function itemPair(pair: Pair, from: number | undefined, to: number | undefined): Pair {
+export function itemPair(pair: ValuePair, from: number | undefined, to: number | undefined): ValuePair {
   const index = from ?? to ?? 0;
   return pairOf(
     from === undefined ? undefined : itemsOf(pair.before)[from],
@@ -52,35 +52,35 @@ export function itemPair(pair: Pair, from: number | undefined, to: number | unde
 
 /** For places where null means "not set". */
 /** For an output, which its declaration can hide as well as a mark. */
-export function declaredSensitive(pair: Pair, before: boolean, after: boolean): Pair {
+export function declaredSensitive(pair: ValuePair, before: boolean, after: boolean): ValuePair {
   return { ...pair, wasSensitive: pair.wasSensitive || before, isSensitive: pair.isSensitive || after };
 }
 
-export function withoutNulls(pair: Pair): Pair {
+export function withoutNulls(pair: ValuePair): ValuePair {
   return without(pair, (value) => value.kind === "null");
 }
 
 /** Providers built on the legacy SDK do not tell an empty string from an unset argument. */
-export function withoutBlanks(pair: Pair): Pair {
+export function withoutBlanks(pair: ValuePair): ValuePair {
   return without(pair, (value) => value.kind === "null" || (value.kind === "string" && value.value === ""));
 }
 
-function without(pair: Pair, isUnset: (value: Value) => boolean): Pair {
+function without(pair: ValuePair, isUnset: (value: Value) => boolean): ValuePair {
   const keep = (value: Value | undefined): Value | undefined => (value && !isUnset(value) ? value : undefined);
   return { ...pair, before: keep(pair.before), after: keep(pair.after) };
 }
 
-export function isAbsent(pair: Pair): boolean {
+export function isAbsent(pair: ValuePair): boolean {
   return !pair.before && !pair.after;
 }
 
 /** Whether the place comes or goes, whatever happens inside it. */
-export function presence({ before, after }: Pair): DiffAction {
+export function presence({ before, after }: ValuePair): DiffAction {
   if (!before) return after ? "create" : "no-op";
   return after ? "no-op" : "delete";
 }
 
-export function forcesReplacement(pair: Pair): boolean {
+export function forcesReplacement(pair: ValuePair): boolean {
   return pair.replacePaths.some((path) => path.length === 0);
 }
 

@@ -4,10 +4,10 @@ import { quote } from "../../values/quote.ts";
 import type { Style } from "../style.ts";
 import { actionSymbol } from "../symbols.ts";
 import { printable } from "../words.ts";
-import type { CollectionForm, Diff, DiffAction, Member } from "./diff.ts";
+import type { CollectionForm, Diff, DiffAction, MemberDiff } from "./diff.ts";
 
 /** Where and how a diff is printed. Review tools parse the result, so its layout is fixed to the column. */
-export interface Layout {
+export interface ListingLayout {
   readonly style: Style;
   readonly depth: number;
   /** Whether lines start with `+`, `-` or `~`. */
@@ -24,7 +24,7 @@ type Of<Kind extends Diff["kind"]> = Diff & { readonly kind: Kind };
 const ALWAYS_SHOWN: ReadonlySet<string> = new Set(["id", "name", "tags"]);
 
 /** The text that follows `name = `. Its later lines are indented for `layout.depth`. */
-export function printDiff(diff: Diff, layout: Layout): string {
+export function printDiff(diff: Diff, layout: ListingLayout): string {
   const { style } = layout;
   switch (diff.kind) {
     case "scalar":
@@ -63,7 +63,7 @@ export function padder(names: readonly string[]): (name: string) => string {
   return (name) => name + " ".repeat(width - [...name].length);
 }
 
-function printJson(diff: Of<"json">, layout: Layout): string {
+function printJson(diff: Of<"json">, layout: ListingLayout): string {
   const onlySpacing = diff.action === "update" && diff.content.action === "no-op";
   const inner = { ...deeper(layout), arrowToNull: false, showUnchanged: layout.showUnchanged || onlySpacing };
   const content = printDiff(diff.content, inner);
@@ -74,7 +74,7 @@ function printJson(diff: Of<"json">, layout: Layout): string {
   return `jsonencode(${spacingNote}\n${body}\n${line(layout, "no-op", ")")}${nullArrow(diff, layout)}`;
 }
 
-function printSensitive(diff: Of<"sensitive">, layout: Layout): string {
+function printSensitive(diff: Of<"sensitive">, layout: ListingLayout): string {
   if (layout.showSensitive) return printDiff(diff.content, layout);
   if (!isBlock(diff.content)) return `(sensitive value)${nullArrow(diff, layout)}${replacementNote(diff, layout)}`;
   const notice = [
@@ -90,7 +90,7 @@ function isBlock(diff: Diff): boolean {
   return diff.kind === "block" || (diff.kind === "sensitive" && isBlock(diff.content));
 }
 
-function printCollection(diff: Of<"collection">, layout: Layout): string {
+function printCollection(diff: Of<"collection">, layout: ListingLayout): string {
   const { form, members } = diff;
   const [open, close] = form.endsWith("list") || form.endsWith("set") ? (["[", "]"] as const) : (["{", "}"] as const);
   if (members.length === 0) return open + close + nullArrow(diff, layout) + replacementNote(diff, layout);
@@ -98,7 +98,7 @@ function printCollection(diff: Of<"collection">, layout: Layout): string {
   return enclose(open, memberLines(form, members, { ...deeper(layout), arrowToNull }), close, diff, layout);
 }
 
-function memberLines(form: CollectionForm, members: readonly Member[], layout: Layout): string[] {
+function memberLines(form: CollectionForm, members: readonly MemberDiff[], layout: ListingLayout): string[] {
   if (form === "list") return listLines(members, layout);
   if (form === "object" || form === "nested-object") return attributeLines(members, layout);
   const shown = members.filter(({ diff }) => isShown(diff, layout));
@@ -112,7 +112,7 @@ function memberLines(form: CollectionForm, members: readonly Member[], layout: L
 }
 
 /** Changed elements, each with one unchanged neighbour on either side. */
-function listLines(members: readonly Member[], layout: Layout): string[] {
+function listLines(members: readonly MemberDiff[], layout: ListingLayout): string[] {
   const changedAt = (index: number): boolean => (members[index]?.diff.action ?? "no-op") !== "no-op";
   const lines: string[] = [];
   let hidden = 0;
@@ -128,7 +128,7 @@ function listLines(members: readonly Member[], layout: Layout): string[] {
   return [...lines, ...hiddenCount(hidden, "element", layout)];
 }
 
-function attributeLines(members: readonly Member[], layout: Layout): string[] {
+function attributeLines(members: readonly MemberDiff[], layout: ListingLayout): string[] {
   const pad = padder(members.map(({ name }) => attributeName(name)));
   const shown = members.filter(({ name, diff }) => ALWAYS_SHOWN.has(name) || isShown(diff, layout));
   const lines = shown.map(({ name, diff }) => {
@@ -138,7 +138,7 @@ function attributeLines(members: readonly Member[], layout: Layout): string[] {
   return [...lines, ...hiddenCount(members.length - shown.length, "attribute", layout)];
 }
 
-function printBlock(diff: Of<"block">, layout: Layout): string {
+function printBlock(diff: Of<"block">, layout: ListingLayout): string {
   const { attributes, blocks } = diff;
   if (attributes.length === 0 && !diff.holdsBlocks) return `{}${replacementNote(diff, layout)}`;
   const inner = deeper(layout);
@@ -152,7 +152,7 @@ function printBlock(diff: Of<"block">, layout: Layout): string {
   return enclose("{", lines, "}", diff, { ...layout, arrowToNull: false });
 }
 
-function memberLine(before: string, diff: Diff, after: string, layout: Layout): string {
+function memberLine(before: string, diff: Diff, after: string, layout: ListingLayout): string {
   const text = line(layout, diff.action, before + printDiff(diff, layout) + after);
   if (diff.kind !== "sensitive" || diff.mark === "kept") return text;
   const subject = isBlock(diff) ? "block" : "value";
@@ -161,36 +161,36 @@ function memberLine(before: string, diff: Diff, after: string, layout: Layout): 
   return `${indent(layout)}  # ${layout.style.yellow("Warning")}: this ${subject} ${change}${rest}.\n${text}`;
 }
 
-function enclose(open: string, lines: readonly string[], close: string, diff: Diff, layout: Layout): string {
+function enclose(open: string, lines: readonly string[], close: string, diff: Diff, layout: ListingLayout): string {
   const last = line(layout, "no-op", close) + nullArrow(diff, layout);
   return `${open}${replacementNote(diff, layout)}\n${[...lines, last].join("\n")}`;
 }
 
-function hiddenCount(count: number, noun: string, layout: Layout): string[] {
+function hiddenCount(count: number, noun: string, layout: ListingLayout): string[] {
   if (count === 0) return [];
   return [line(layout, "no-op", layout.style.dim(`# (${plural(count, `unchanged ${noun}`)} hidden)`))];
 }
 
-function isShown(diff: Diff, layout: Layout): boolean {
+function isShown(diff: Diff, layout: ListingLayout): boolean {
   return layout.showUnchanged || diff.action !== "no-op";
 }
 
-function nullArrow(diff: Diff, layout: Layout): string {
+function nullArrow(diff: Diff, layout: ListingLayout): string {
   return layout.arrowToNull && diff.action === "delete" ? ` ${layout.style.dim("-> null")}` : "";
 }
 
-function replacementNote(diff: Diff, layout: Layout): string {
+function replacementNote(diff: Diff, layout: ListingLayout): string {
   return diff.forcesReplacement ? ` ${layout.style.red("# forces replacement")}` : "";
 }
 
-function line(layout: Layout, action: DiffAction, text: string): string {
+function line(layout: ListingLayout, action: DiffAction, text: string): string {
   return indent(layout) + (layout.symbols ? `${actionSymbol(action, layout.style)} ` : "") + text;
 }
 
-function indent(layout: Layout): string {
+function indent(layout: ListingLayout): string {
   return "    ".repeat(layout.depth);
 }
 
-function deeper(layout: Layout): Layout {
+function deeper(layout: ListingLayout): ListingLayout {
   return { ...layout, depth: layout.depth + 1 };
 }

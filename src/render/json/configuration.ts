@@ -1,7 +1,6 @@
 import { formatLocalResource, type ResourceMode } from "../../addresses/resource.ts";
 import {
   type ModuleCall,
-  type ModuleNode,
   type OpaqueBlock,
   type Output,
   providerKey,
@@ -9,6 +8,7 @@ import {
   type Resource,
   type Variable,
 } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import type { Reference } from "../../expressions/scope.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import type { BlockSchema, ResourceSchema } from "../../providers/schema.ts";

@@ -1,6 +1,6 @@
 import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
 import { formatInstance, formatModule } from "../../addresses/resource.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { actionSteps } from "../../engine/actions.ts";
 import type { OutputChange, Plan, ResourceChange } from "../../engine/plan.ts";
 import { hasChanges, isComplete } from "../../engine/plan.ts";

@@ -1,7 +1,9 @@
 import { splitProviderSource } from "../../addresses/provider-source.ts";
 import { formatModuleNames } from "../../addresses/resource.ts";
 import { formatConstraints, parseProviderConstraints } from "../../addresses/version-constraints.ts";
-import { allModules, type ModuleConfig, type ModuleNode, providerKey } from "../../config/declarations.ts";
+import { type ModuleConfig, providerKey } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
+import { allModules } from "../../config/module-node.ts";
 import type { BlockSchema } from "../../providers/schema.ts";
 import { memoize } from "../../support/memoize.ts";
 import type { JsonInput } from "../../values/json-text.ts";

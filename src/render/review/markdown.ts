@@ -5,7 +5,7 @@ import { listingLayout, renderChange, renderDrift, renderOutputChanges } from ".
 import { createStyle } from "../style.ts";
 import { code, fenced, prose } from "./markdown-text.ts";
 import { html } from "./markup.ts";
-import { headlineOf, type Notice, noticesOf } from "./notices.ts";
+import { headlineOf, noticesOf, type PlanNotice } from "./notices.ts";
 import { describeEffects, describeEntry, type Entry, isDestructive, reviewOf } from "./review.ts";
 import { changedOutputs, recordedDrift, reviewedDrift } from "./state-only.ts";
 
@@ -93,7 +93,7 @@ function section(title: string, texts: readonly string[], separator: string): st
   return body && `#### ${title}\n\n${body}`;
 }
 
-function noticeText({ title, detail }: Notice): string {
+function noticeText({ title, detail }: PlanNotice): string {
   const rest = detail.length - MAX_DETAIL;
   const shown =
     rest > 0 ? `${detail.slice(0, MAX_DETAIL).toWellFormed()}\n(${plural(rest, "more character")} left out)` : detail;

@@ -11,7 +11,7 @@ import { listedChanges, unreadNotes } from "../plan-parts.ts";
 import { createStyle } from "../style.ts";
 import { planTotals } from "../totals.ts";
 
-export interface Notice {
+export interface PlanNotice {
   /** As `show -summary -json` spells them. */
   readonly kind: "error" | "check" | "deferred" | "target" | "exclude" | "refresh" | "action" | "warning";
   readonly title: string;
@@ -20,7 +20,7 @@ export interface Notice {
 }
 
 /** The most serious first. Operations that an earlier run left in flight are among the warnings. */
-export function noticesOf(plan: Plan): Notice[] {
+export function noticesOf(plan: Plan): PlanNotice[] {
   const checks = failedChecks(plan);
   const failed = new Set(checks.map(({ address }) => address));
   const diagnostics = plan.diagnostics ?? [];
@@ -28,11 +28,15 @@ export function noticesOf(plan: Plan): Notice[] {
   const warnings = diagnostics.filter(
     ({ severity, checkable }) => severity === "warning" && !failed.has(checkable ?? ""),
   );
-  const incomplete: Notice = { kind: "error", title: "This plan is incomplete, and cannot be applied.", detail: "" };
+  const incomplete: PlanNotice = {
+    kind: "error",
+    title: "This plan is incomplete, and cannot be applied.",
+    detail: "",
+  };
   return [
     ...(plan.errored ? [incomplete] : []),
     ...errors.map(diagnosticNotice),
-    ...checks.map(({ address, messages }): Notice => {
+    ...checks.map(({ address, messages }): PlanNotice => {
       return { kind: "check", title: `Check failed: ${address}`, detail: messages.join("\n") };
     }),
     ...scopeNotices(plan),
@@ -42,11 +46,11 @@ export function noticesOf(plan: Plan): Notice[] {
 }
 
 /** Those that the listing does not give in its own words. */
-export function unlistedNotices(plan: Plan): Notice[] {
+export function unlistedNotices(plan: Plan): PlanNotice[] {
   return noticesOf({ ...plan, deferred: [], invocations: [], unread: undefined });
 }
 
-export function isAlarming({ kind }: Notice): boolean {
+export function isAlarming({ kind }: PlanNotice): boolean {
   return kind === "error" || kind === "check";
 }
 
@@ -77,9 +81,9 @@ function failedChecks({ checks }: Plan): { readonly address: string; readonly me
   return checks.flatMap(({ instances }) => instances.filter(({ status }) => status === "fail"));
 }
 
-function scopeNotices(plan: Plan): Notice[] {
+function scopeNotices(plan: Plan): PlanNotice[] {
   const { targets, excludes } = plan.selection;
-  const notices: Notice[] = [];
+  const notices: PlanNotice[] = [];
   if (plan.deferred?.length) {
     notices.push({
       kind: "deferred",
@@ -100,12 +104,12 @@ function scopeNotices(plan: Plan): Notice[] {
   return notices;
 }
 
-function actionNotices({ invocations = [] }: Plan): Notice[] {
+function actionNotices({ invocations = [] }: Plan): PlanNotice[] {
   const detail = invocations.map(describeInvocation).join("\n");
   return invocations.length > 0 ? [{ kind: "action", title: "The apply also runs actions:", detail }] : [];
 }
 
-function diagnosticNotice({ severity, summary, detail, place }: PlanDiagnostic): Notice {
+function diagnosticNotice({ severity, summary, detail, place }: PlanDiagnostic): PlanNotice {
   const title = `${severity === "error" ? "Error" : "Warning"}: ${summary}${place ? ` (${place})` : ""}`;
   return { kind: severity, title, detail };
 }

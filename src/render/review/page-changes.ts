@@ -6,7 +6,7 @@ import { formatObjectId } from "../../state/state.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { plural } from "../../support/plural.ts";
 import { diffOf, renderChange, renderDrift } from "../change.ts";
-import { type Layout, printDiff } from "../diff/print.ts";
+import { type ListingLayout, printDiff } from "../diff/print.ts";
 import { createStyle } from "../style.ts";
 import { type Cause, describeCause } from "./cause.ts";
 import { fromTerminal, html, type Markup } from "./markup.ts";
@@ -17,7 +17,11 @@ const OPEN_STEPS = 3;
 /** Every change in a chain repeats the trail behind it, so the page would grow with the square of its length. */
 const MAX_STEPS = 60;
 
-export function changesSection(plan: Plan, { entries, roots, trails }: Review, layout: Layout): Markup | undefined {
+export function changesSection(
+  plan: Plan,
+  { entries, roots, trails }: Review,
+  layout: ListingLayout,
+): Markup | undefined {
   if (entries.length === 0) return undefined;
   const drift = new Map(plan.drift.map((one) => [formatObjectId(one), one]));
   const rootsByEntry = new Map<Entry, number[]>();
@@ -56,7 +60,7 @@ function totalButtons(entries: readonly Entry[]): Markup[] {
 }
 
 /** What a diff leaves out as unchanged can still be searched for. It is printed as a diff is, and so hides the same. */
-function unlistedWords(change: ResourceChange, listing: string, layout: Layout): string {
+function unlistedWords(change: ResourceChange, listing: string, layout: ListingLayout): string {
   const whole = printDiff(diffOf(change), { ...layout, style: createStyle(false), showUnchanged: true });
   const listed = new Set(listing.split(/\s+/));
   return [...new Set(whole.split(/\s+/))].filter((word) => !listed.has(word)).join(" ");

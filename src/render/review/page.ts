@@ -4,7 +4,7 @@ import { listingLayout, renderDrift, renderOutputChanges } from "../change.ts";
 import { createStyle } from "../style.ts";
 import { drawGraph } from "./graph.ts";
 import { fromTerminal, html, Markup } from "./markup.ts";
-import { headlineOf, isAlarming, type Notice, noticesOf } from "./notices.ts";
+import { headlineOf, isAlarming, noticesOf, type PlanNotice } from "./notices.ts";
 import { changesSection } from "./page-changes.ts";
 import { PAGE_SCRIPT } from "./page-script.ts";
 import { PAGE_STYLE } from "./page-style.ts";
@@ -48,7 +48,7 @@ ${graph && html`<aside>${rootsSection(review)}<section id="graph"><h2>Dependenci
 `.text;
 }
 
-function noticeList(notices: readonly Notice[]): Markup | undefined {
+function noticeList(notices: readonly PlanNotice[]): Markup | undefined {
   if (notices.length === 0) return undefined;
   const items = notices.map((notice) => {
     return html`<li class="${isAlarming(notice) ? "destroy" : "update"}"><b>${notice.title}</b> <span>${notice.detail}</span></li>`;

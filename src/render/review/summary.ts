@@ -3,14 +3,14 @@ import type { Plan } from "../../engine/plan.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { Style } from "../style.ts";
 import { actionSymbol } from "../symbols.ts";
-import { headlineOf, isAlarming, type Notice, noticesOf } from "./notices.ts";
+import { headlineOf, isAlarming, noticesOf, type PlanNotice } from "./notices.ts";
 import { describeEffects, describeEntry, isDestructive, type Review, reviewOf } from "./review.ts";
 import { changedOutputs, recordedDrift } from "./state-only.ts";
 
 const MAX_ADDRESS_COLUMN = 60;
 
 /** A line for each change with its causes, destructive ones first; then the root causes, notices and totals. */
-export function renderSummary(plan: Plan, style: Style, notices: readonly Notice[] = noticesOf(plan)): string {
+export function renderSummary(plan: Plan, style: Style, notices: readonly PlanNotice[] = noticesOf(plan)): string {
   const review = reviewOf(plan);
   const stateOnly = [...recordedDrift(plan), ...changedOutputs(plan)].map(({ name, action, text }) =>
     `${actionSymbol(action, style)} ${name}  ${text}`.trimEnd(),
@@ -25,7 +25,7 @@ export function renderSummary(plan: Plan, style: Style, notices: readonly Notice
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }
 
-export function renderNotices(notices: readonly Notice[], style: Style): string {
+export function renderNotices(notices: readonly PlanNotice[], style: Style): string {
   const paragraphs = notices.map((notice) => {
     const title = (isAlarming(notice) ? style.red : style.yellow)(stripVTControlCharacters(notice.title));
     const detail = stripVTControlCharacters(notice.detail).replace(/^(?=.)/gm, "    ");

@@ -1,4 +1,4 @@
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import type { LanguageFactory } from "../tree/module-tree.ts";
 import type { Graphs } from "./graph/graphs.ts";
 import { HclRun } from "./hcl-run.ts";

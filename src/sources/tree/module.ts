@@ -3,7 +3,7 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import { splitProviderSource } from "../../addresses/provider-source.ts";
 import type { InstanceAddress, ModulePath } from "../../addresses/resource.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import type { OutputGoal, ProviderGoal, Removal, Subject } from "../../engine/source.ts";

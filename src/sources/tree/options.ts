@@ -1,6 +1,6 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import type { BlockSchema, ResourceSchema } from "../../providers/schema.ts";
 import type { Secrets } from "../../secrets/secrets.ts";

@@ -3,7 +3,7 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import { formatProvider } from "../../addresses/provider.ts";
 import type { InstanceKey } from "../../addresses/resource.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { Reason } from "../../engine/plan.ts";

@@ -2,7 +2,7 @@ import type { ActionAddress } from "../../addresses/action.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { moduleNames, pathWithoutKeys } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
-import { hclModules, moduleAt } from "../../config/declarations.ts";
+import { hclModules, moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
 import type { Host, Move, OutputGoal, Run, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";

@@ -1,4 +1,4 @@
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { cached } from "../../support/memoize.ts";
 import { declaredPath } from "../tree/module.ts";
 

@@ -43,19 +43,19 @@ export interface TestProvider extends Omit<ProviderConfig, "source"> {
   readonly mock?: Mock;
 }
 
-export type Attributes = ReadonlyMap<string, Value>;
+export type MockedAttributes = ReadonlyMap<string, Value>;
 
 /** What a block gives to the objects that it mocks. */
-export interface MockValues extends Declared {
+export interface MockBlock extends Declared {
   /** A resource's attributes, or a module's outputs. */
-  readonly values: Attributes;
+  readonly values: MockedAttributes;
   /** From `override_during`. */
   readonly during?: "plan" | "apply";
 }
 
-export interface Mock extends Pick<MockValues, "during"> {
+export interface Mock extends Pick<MockBlock, "during"> {
   /** By `mockKey`. */
-  readonly defaults: ReadonlyMap<string, MockValues>;
+  readonly defaults: ReadonlyMap<string, MockBlock>;
   readonly overrides: ReadonlyMap<string, Override>;
 }
 
@@ -63,7 +63,7 @@ export function mockKey({ mode, type }: Pick<InstanceAddress, "mode" | "type">):
   return mode === "managed" ? type : `${mode}.${type}`;
 }
 
-export interface Override extends MockValues {
+export interface Override extends MockBlock {
   /** A step without a key stands for every instance. Only a resource's target has keys. */
   readonly target: Target;
 }

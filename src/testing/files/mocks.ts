@@ -17,9 +17,9 @@ import type { Block } from "../../hcl/body.ts";
 import { nativeForm } from "../../hcl/static.ts";
 import { isMapping } from "../../values/value.ts";
 import {
-  type Attributes,
   type Mock,
-  type MockValues,
+  type MockBlock,
+  type MockedAttributes,
   mockKey,
   type Override,
   type TestProvider,
@@ -80,7 +80,7 @@ function decodeMock(blocks: readonly Block[], decoding: Decoding): Mock {
   return { defaults, overrides: decodeOverrides(blocks, decoding) };
 }
 
-function decodeDefaults(block: Block, decoding: Decoding): MockValues & { key: string } {
+function decodeDefaults(block: Block, decoding: Decoding): MockBlock & { key: string } {
   const [type = ""] = block.labels;
   const reader = BlockReader.whole(block, { attributes: ["defaults", "override_during"] }, decoding.report);
   const key = mockKey({ mode: block.type === "mock_data" ? "data" : "managed", type });
@@ -124,11 +124,11 @@ function withoutSplats(steps: readonly TraversalStep[]): TraversalStep[] {
   return steps.flatMap((step) => (step.kind === "splat" ? withoutSplats(step.each) : [step]));
 }
 
-function readDuring(reader: BlockReader): MockValues["during"] {
+function readDuring(reader: BlockReader): MockBlock["during"] {
   return readKeyword(reader, "override_during", ["plan", "apply"]);
 }
 
-function readValues(reader: BlockReader, name: string, { constants }: Decoding): Attributes {
+function readValues(reader: BlockReader, name: string, { constants }: Decoding): MockedAttributes {
   const values = reader.read(name, (expression) => {
     const value = evaluate(expression, constants);
     if (isMapping(value)) return value.entries;

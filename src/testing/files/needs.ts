@@ -1,7 +1,8 @@
 import path from "node:path";
 import type { Dialect } from "../../addresses/dialect.ts";
-import type { Declared, ModuleCall, ModuleNode } from "../../config/declarations.ts";
+import type { Declared, ModuleCall } from "../../config/declarations.ts";
 import { filesInUse } from "../../config/files.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { listFiles, readUserFile } from "../../config/reader.ts";
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import { attempt, attemptEach } from "../../diagnostics/problems.ts";

@@ -1,4 +1,4 @@
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import { type Diagnostic, fail, type Report } from "../../diagnostics/diagnostic.ts";

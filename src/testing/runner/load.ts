@@ -1,6 +1,6 @@
 import { formatModuleSource } from "../../addresses/module-source.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
 import { checkModuleArguments } from "../../config/module-arguments.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { evaluateSource } from "../../config/module-source.ts";
 import { attemptEach, collecting } from "../../diagnostics/problems.ts";
 import { constantScope, type Scope } from "../../expressions/scope.ts";

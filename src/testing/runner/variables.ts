@@ -1,4 +1,5 @@
-import type { ModuleNode, Variable } from "../../config/declarations.ts";
+import type { Variable } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { type GivenValue, prepareVariable } from "../../config/variables.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { attemptEach, collecting } from "../../diagnostics/problems.ts";

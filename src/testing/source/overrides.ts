@@ -3,28 +3,20 @@ import type { InstanceKey } from "../../addresses/resource.ts";
 import { formatLocalResource, type InstanceAddress } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import { formatTarget } from "../../addresses/target.ts";
-import {
-  allModules,
-  type ModuleConfig,
-  type ModuleNode,
-  moduleAt,
-  type Output,
-  providerKey,
-} from "../../config/declarations.ts";
+import { type ModuleConfig, providerKey } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
+import { moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
-import { providerSourceFor, providerSources } from "../../config/requirements.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
-import type { Range } from "../../diagnostics/range.ts";
 import type { Scope } from "../../expressions/scope.ts";
-import { referencesOf } from "../../sources/hcl/graph/link.ts";
 import { memoize } from "../../support/memoize.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import { nullValue } from "../../values/value.ts";
-import { mockKey, type Override, type TestFile, type TestProvider, type TestRun } from "../files/declarations.ts";
+import { mockKey, type Override, type TestFile, type TestRun } from "../files/declarations.ts";
 import type { MockedObject } from "../mock/values.ts";
-
-type BoundProvider = TestProvider & { readonly source: string; readonly scope: Scope };
+import { hollowModule } from "./hollow-module.ts";
+import type { BoundProvider } from "./providers.ts";
+import { bindProviders, offeredProviders, refuseRealProviders } from "./providers.ts";
 
 /** A module as one run sees it: with the test's providers in place of its own, and with what the test overrides. */
 export class TestOverrides {
@@ -150,44 +142,9 @@ function mostKeysFirst(overrides: readonly Override[]): Override[] {
   return overrides.toSorted((a, b) => keysOf(b) - keysOf(a));
 }
 
-/** A program configures its own, and would make its objects elsewhere than the test means. */
-function refuseRealProviders(offered: readonly TestProvider[]): void {
-  const real = offered.find(({ mock }) => !mock);
-  const detail =
-    "A test cannot use a provider block on a module that is or calls a program. Use mock_provider, or variables.";
-  if (real) fail("Unsupported test block", detail, real.range);
-}
-
 function leadsIntoProgram(subject: ModuleNode, { module }: Target): boolean {
   const names = module.map(({ name }) => name);
   return [...names.keys(), names.length].some((depth) => moduleAt(subject, names.slice(0, depth))?.module.program);
-}
-
-/** Under the names that the module under test knows them by. */
-function offeredProviders(file: Pick<TestFile, "providers">, run: Pick<TestRun, "providers">): TestProvider[] {
-  if (run.providers.length === 0) return [...file.providers.values()];
-  return run.providers.flatMap(({ inChild: { name, alias }, inParent }) => {
-    const provider = file.providers.get(providerKey(inParent));
-    return provider ? [{ ...provider, name, alias }] : [];
-  });
-}
-
-/** Leaves out those that the module has no use for: they are there for other runs, and need not even be installed. */
-function bindProviders(subject: ModuleNode, offered: readonly TestProvider[], scope: Scope): BoundProvider[] {
-  const needed = [...providerSources(subject)];
-  return offered.flatMap((provider) => {
-    const declared = providerSourceFor(subject.module, provider.name, provider.range);
-    // Where only a called module names the provider's source, a mock must not be passed over for the real one.
-    const source = needed.includes(declared)
-      ? declared
-      : (needed.find((each) => each.endsWith(`/${provider.name}`)) ?? sourceInPrograms(subject, provider.name));
-    return source === undefined ? [] : [{ ...provider, source, scope }];
-  });
-}
-
-function sourceInPrograms(subject: ModuleNode, name: string): string | undefined {
-  const programs = [...allModules(subject)].filter(({ module }) => module.program);
-  return programs.flatMap(({ module }) => module.requiredProviders.get(name)?.source ?? [])[0];
 }
 
 function checkOverride(subject: ModuleNode, { target, values, range }: Override, report: Report): void {
@@ -206,42 +163,4 @@ function checkOverride(subject: ModuleNode, { target, values, range }: Override,
     const detail = `${formatTarget(target)} has no output "${name}".${didYouMean(name, module.outputs.keys())}`;
     report(warning("Output not found", detail, range));
   }
-}
-
-/** Takes the same arguments, declares nothing, and has constant outputs. */
-function hollowModule(module: ModuleConfig, { values, range: place }: Override): ModuleConfig {
-  // What a program returns is not known without running it, so it has just the outputs that the test gives.
-  const declared = module.program
-    ? [...values.keys()].map((name) => [name, bareOutput(name, place)] as const)
-    : [...module.outputs];
-  const outputs = declared.map(([name, output]): [string, Output] => {
-    const { range } = output.expression;
-    const value = values.get(name) ?? nullValue();
-    return [name, { ...output, expression: { kind: "literal", value, range }, dependsOn: [], preconditions: [] }];
-  });
-  const variables = [...module.variables].map(([name, variable]) => {
-    const validations = variable.validations.filter(({ condition, errorMessage }) =>
-      referencesOf([condition, errorMessage]).every(({ root }) => root === "var"),
-    );
-    return [name, { ...variable, validations }] as const;
-  });
-  return {
-    ...module,
-    program: undefined,
-    variables: new Map(variables),
-    outputs: new Map(outputs),
-    providers: new Map(),
-    locals: new Map(),
-    calls: new Map(),
-    resources: new Map(),
-    actions: new Map(),
-    checks: new Map(),
-    moved: [],
-    removed: [],
-  };
-}
-
-function bareOutput(name: string, range: Range): Output {
-  const expression = { kind: "literal", value: nullValue(), range } as const;
-  return { name, range, expression, sensitive: false, ephemeral: false, dependsOn: [], preconditions: [] };
 }

@@ -1,7 +1,8 @@
 import path from "node:path";
-import type { ModuleNode, Variable } from "../../config/declarations.ts";
+import type { Variable } from "../../config/declarations.ts";
 import { isQueryFile } from "../../config/files.ts";
 import { ConfigLoader, type LocateModule } from "../../config/load.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { evaluateSource } from "../../config/module-source.ts";
 import { diskReader, listFiles } from "../../config/reader.ts";
 import { providerSourceFor } from "../../config/requirements.ts";

@@ -1,13 +1,14 @@
 import { BUILTIN_PROVIDER } from "../../addresses/provider.ts";
 import { displayProviderSource } from "../../addresses/provider-source.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { programRequests } from "../../config/requirements.ts";
 import { type Diagnostic, error, fail, throwOrReport, warning } from "../../diagnostics/diagnostic.ts";
 import { loadCliConfig } from "../../install/cli-config/cli-config.ts";
 import { isDirectory } from "../../install/files.ts";
 import { firstUnmet, type InstalledPackage, inspectPackage } from "../../install/providers/installed.ts";
 import { providersRoot, unpackedPath } from "../../install/providers/layout.ts";
-import { type Locks, readLocks } from "../../install/providers/lock-file.ts";
+import type { Locks } from "../../install/providers/lock.ts";
+import { readLocks } from "../../install/providers/lock-file.ts";
 import { moduleVersion } from "../../install/providers/module-versions.ts";
 import { type RequestedPackage, requestedPackage } from "../../install/providers/requests.ts";
 import { configRequirements, isInstallable, type Requirement } from "../../install/providers/requirements.ts";

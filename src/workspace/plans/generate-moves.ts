@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { fail, messageOf, warning } from "../../diagnostics/diagnostic.ts";
 import type { PlanRequest, PlanResult } from "../../engine/planning/make-plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";

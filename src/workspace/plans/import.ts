@@ -1,5 +1,5 @@
 import { formatInstance, formatLocalResource, type InstanceAddress } from "../../addresses/resource.ts";
-import { moduleAt } from "../../config/declarations.ts";
+import { moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { adopt } from "../../engine/planning/adopt.ts";

@@ -1,6 +1,6 @@
 import type { ActionAddress } from "../../addresses/action.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import type { ConfigSnapshot } from "../../config/snapshot.ts";
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import { type Diagnostic, fail, TufaError, warning } from "../../diagnostics/diagnostic.ts";

@@ -1,4 +1,5 @@
-import type { ModuleConfig, ModuleNode } from "../../config/declarations.ts";
+import type { ModuleConfig } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import type { Source } from "../../engine/source.ts";
 import type { ProviderPackage, ProviderRequest, ResolvePackage } from "../../providers/provider.ts";
 import type { SourceOptions } from "../../sources/tree/options.ts";

@@ -1,6 +1,7 @@
 // The kinds of source besides HCL. The code of each loads only for a folder that has such a program or provider.
+
 import { isPulumiProvider, isTypeScriptProvider } from "../../addresses/provider-source.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { firstProgram, type ProgramKind } from "../../config/program.ts";
 import type { SourceKind } from "./source-kind.ts";
 

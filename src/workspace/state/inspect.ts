@@ -1,5 +1,5 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
-import type { ModuleNode } from "../../config/declarations.ts";
+import type { ModuleNode } from "../../config/module-node.ts";
 import { providerSources } from "../../config/requirements.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import { adoptState } from "../../secrets/stored.ts";

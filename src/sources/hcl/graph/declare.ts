@@ -2,13 +2,8 @@
 
 import { displayProviderSource } from "../../../addresses/provider-source.ts";
 import { formatLocalResource, formatModuleNames, moduleNames, withinModule } from "../../../addresses/resource.ts";
-import type {
-  ModuleCall,
-  ModuleNode,
-  ProviderAction,
-  ProviderReference,
-  Resource,
-} from "../../../config/declarations.ts";
+import type { ModuleCall, ProviderAction, ProviderReference, Resource } from "../../../config/declarations.ts";
+import type { ModuleNode } from "../../../config/module-node.ts";
 import { providerSourceFor, providerSources } from "../../../config/requirements.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";

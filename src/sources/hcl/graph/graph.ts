@@ -1,4 +1,5 @@
-import { hclModules, type ModuleNode } from "../../../config/declarations.ts";
+import type { ModuleNode } from "../../../config/module-node.ts";
+import { hclModules } from "../../../config/module-node.ts";
 import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
 import { attempt } from "../../../diagnostics/problems.ts";
 import type { Host } from "../../../engine/source.ts";

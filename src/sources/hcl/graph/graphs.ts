@@ -1,7 +1,7 @@
 import { parseVersion } from "../../../addresses/version.ts";
 import { parseProviderConstraints, satisfies } from "../../../addresses/version-constraints.ts";
-import type { ModuleNode } from "../../../config/declarations.ts";
-import { moduleAt } from "../../../config/declarations.ts";
+import type { ModuleNode } from "../../../config/module-node.ts";
+import { moduleAt } from "../../../config/module-node.ts";
 import { providerRequirements } from "../../../config/requirements.ts";
 import { TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Host } from "../../../engine/source.ts";

@@ -4,13 +4,13 @@ import type {
   Import,
   Local,
   ModuleCall,
-  ModuleNode,
   Output,
   ProviderAction,
   ProviderConfig,
   Resource,
   Variable,
 } from "../../../config/declarations.ts";
+import type { ModuleNode } from "../../../config/module-node.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Expression } from "../../../hcl/ast.ts";

@@ -1,5 +1,5 @@
 import { formatInstance, type InstanceAddress } from "../../../addresses/resource.ts";
-import type { Provisioner as Declaration, OpaqueBlock } from "../../../config/declarations.ts";
+import type { OpaqueBlock, ProvisionerBlock } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { type Diagnostic, error, TufaError, throwOrReport } from "../../../diagnostics/diagnostic.ts";
 import { located } from "../../../engine/locate.ts";
@@ -12,12 +12,12 @@ import type { GraphEvaluation } from "./evaluation.ts";
 
 /** A resource or `removed` block. */
 export interface Provisioned {
-  readonly provisioners: readonly Declaration[];
+  readonly provisioners: readonly ProvisionerBlock[];
   readonly connection?: OpaqueBlock;
 }
 
 interface Prepared {
-  readonly declaration: Declaration;
+  readonly declaration: ProvisionerBlock;
   readonly provisioner: Provisioner;
   readonly config: Value;
   readonly connection: Value | undefined;
@@ -26,7 +26,7 @@ interface Prepared {
 async function prepare(
   evaluation: GraphEvaluation,
   holder: Provisioned,
-  declaration: Declaration,
+  declaration: ProvisionerBlock,
   scope: Scope,
 ): Promise<Prepared> {
   const provisioner = evaluation.graph.provisioners.get(declaration.type);
@@ -47,7 +47,7 @@ async function prepare(
   }));
 }
 
-function at(declaration: Declaration, address: InstanceAddress, diagnostics: readonly Diagnostic[]): Diagnostic[] {
+function at(declaration: ProvisionerBlock, address: InstanceAddress, diagnostics: readonly Diagnostic[]): Diagnostic[] {
   return located(diagnostics, formatInstance(address), () => declaration.range);
 }
 
@@ -67,7 +67,7 @@ export async function validateProvisioners(
 export function provisionOf(
   evaluation: GraphEvaluation,
   holder: Provisioned,
-  when: Declaration["when"],
+  when: ProvisionerBlock["when"],
   address: InstanceAddress,
   scopeFor: (self: Value) => Scope,
 ): Provision | undefined {

@@ -1,4 +1,5 @@
 // What one run of a program declares.
+
 import {
   formatConfigResource,
   formatInstance,
@@ -10,7 +11,7 @@ import {
   type ModulePath,
 } from "../../../addresses/resource.ts";
 import type { Target } from "../../../addresses/target.ts";
-import type { ModuleNode } from "../../../config/declarations.ts";
+import type { ModuleNode } from "../../../config/module-node.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, type Range } from "../../../diagnostics/range.ts";
 import type { Goal } from "../../../engine/source.ts";

@@ -1,6 +1,7 @@
 // What a program's `run` is given to declare things with. Nothing of Tufa's may keep a `Handles` once `run` has
 // returned, since leftovers.ts takes its being collected to mean that nothing more can be declared. So the closures
 // that outlive a declaration are made in other files.
+
 import type { AsyncLocalStorage } from "node:async_hooks";
 import {
   formatConfigResource,
@@ -11,7 +12,7 @@ import {
   withinModule,
 } from "../../../addresses/resource.ts";
 import { NAME_RULE } from "../../../config/blocks/block-reader.ts";
-import type { ModuleNode } from "../../../config/declarations.ts";
+import type { ModuleNode } from "../../../config/module-node.ts";
 import { providerSourceFor } from "../../../config/requirements.ts";
 import { fail, type TufaError } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
