@@ -32,7 +32,8 @@ export class TreeSource implements Source {
     programs: Readonly<Record<string, LanguageFactory>> = {},
   ) {
     const { root, variables } = options;
-    this.revealsMoves = firstProgram(root) !== undefined;
+    // Any run of a root program shows its own.
+    this.revealsMoves = root.children.size > 0 && firstProgram(root) !== undefined;
     this.graphs = new Graphs(options);
     this.languages = { ...programs, hcl: hclLanguage(this.graphs) };
     this.invocation = {
