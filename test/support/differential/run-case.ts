@@ -89,8 +89,9 @@ async function attemptAll(box: Sandbox, cloud: Cloud, step: Step, findings: Find
     findings.compared += islands.length;
     judge(step, findings, "against OpenTofu", [hcl, peer], AGAINST_OPENTOFU);
   }
-  // A program selects by the instance, where HCL selects by the resource.
-  if (!isPartial(request) && !hcl.refusal && !program.refusal) {
+  // To build, a program selects by the instance, where HCL selects by the resource.
+  const selectsAlike = !isPartial(request) || (request.mode === "destroy" && request.target.length > 0);
+  if (selectsAlike && !hcl.refusal && !program.refusal) {
     judge(step, findings, "program against HCL", [program, hcl], PROGRAM_AGAINST_HCL);
   }
   return peer.refusal ? [hcl, program] : [hcl, program, peer];

@@ -6,9 +6,9 @@ const CALLS = 'modules: { inner: { source: "./inner" } },';
 const destroying = async (bench, request) => Object.keys(await bench.actions({ mode: "destroy", ...request }));
 
 test("a targeted destroy leaves each instance that the program has untied from the target", async (t) => {
-  const config = (tied: string[]) =>
+  const config = (tied: string[], keys = ["x", "y"]) =>
     program(`const cache = item("cache");
-      for (const key of ["x", "y"]) item("db", { name: key }, { key, dependsOn: ${JSON.stringify(tied)}.includes(key) ? [cache] : [] });
+      for (const key of ${JSON.stringify(keys)}) item("db", { name: key }, { key, dependsOn: ${JSON.stringify(tied)}.includes(key) ? [cache] : [] });
       item("late", { note: item("seed").id.apply(() => cache.id) });`);
   const bench = await programBench(t, { "main.tufa.ts": config(["x", "y"]) });
   await bench.apply();
@@ -16,6 +16,11 @@ test("a targeted destroy leaves each instance that the program has untied from t
   assert.deepEqual(await destroying(bench, { target: ["ledger_item.cache"] }), [
     "ledger_item.cache",
     'ledger_item.db["y"]',
+    "ledger_item.late",
+  ]);
+  bench.write("main.tufa.ts", config([], ["y"]));
+  assert.deepEqual(await destroying(bench, { target: ["ledger_item.cache"] }), [
+    "ledger_item.cache",
     "ledger_item.late",
   ]);
 });
