@@ -3,14 +3,15 @@ import { formatConfigResource } from "../../addresses/resource.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { keysOfDependencies } from "../ordering/dependency-keys.ts";
 import type { Selection } from "../plan.ts";
-import { admits, isPartial } from "../selection.ts";
+import { admits } from "../selection.ts";
+import type { Draft } from "./draft.ts";
 import type { KeysOf } from "./in-use.ts";
 import { ownKeys, spread } from "./in-use.ts";
 
 /** The resources that the source now puts behind an instance. Undefined if it does not say. */
 export type DependenciesOf = (address: InstanceAddress) => Promise<readonly string[] | undefined>;
 
-/** A target takes along what depends on it, and an excluded managed object keeps what it depends on. */
+/** What a destroy takes before any dependents. An excluded managed object keeps what state or the source puts behind it. */
 export async function selectedForDestroy(
   state: State,
   selection: Selection,
@@ -18,40 +19,47 @@ export async function selectedForDestroy(
 ): Promise<StateObject[]> {
   const objects = state.objects();
   const managed = objects.filter(({ address }) => address.mode === "managed");
-  if (!isPartial(selection)) return managed;
-  const isTargeted = selection.targets.length > 0;
-  const keys = new Map<StateObject, readonly string[]>();
-  for (const object of objects) {
-    const dependencies = (isTargeted ? certainDependencies : possibleDependencies)(
-      object,
-      await dependenciesOf(object.address),
-    );
-    keys.set(object, keysOfDependencies(object.address, dependencies));
-  }
-  const needed: KeysOf = (object) => keys.get(object) ?? [];
-
-  if (isTargeted) {
-    const named = objects.filter(({ address }) => admits(selection, address));
-    const taken = spread(named, ownKeys, objects, needed);
-    // As under the peers, a deposed object goes only if a target names it.
-    return managed.filter((object) =>
-      object.deposed === undefined ? taken.has(object) : admits(selection, object.address),
-    );
-  }
+  if (selection.excludes.length === 0) return managed.filter(({ address }) => admits(selection, address));
+  const needed = await dependencyKeys(objects, async ({ address, dependencies }) => [
+    ...dependencies,
+    ...((await dependenciesOf(address)) ?? []),
+  ]);
   const excluded = managed.filter(({ address }) => !admits(selection, address));
   const kept = spread(excluded, needed, objects, ownKeys);
   return managed.filter((object) => !kept.has(object));
 }
 
-/** To destroy an object for a dependency, state must record that, and the source must not have dropped it. */
-function certainDependencies({ dependencies }: StateObject, declared = dependencies): readonly string[] {
-  const current = new Set(declared);
-  return dependencies.filter((name) => current.has(name));
+/**
+ * What the targets take along, once they have been refreshed: one that is gone already takes nothing. State must record
+ * the dependency, and the source must not have dropped it. As under the peers, a deposed object goes only if it is named.
+ */
+export async function dependentsOfTargets(
+  { storedState, priorState }: Draft,
+  selection: Selection,
+  dependenciesOf: DependenciesOf,
+): Promise<StateObject[]> {
+  if (selection.targets.length === 0) return [];
+  const objects = storedState.objects();
+  const needed = await dependencyKeys(objects, async ({ address, dependencies }) => {
+    const declared = new Set((await dependenciesOf(address)) ?? dependencies);
+    return dependencies.filter((name) => declared.has(name));
+  });
+  const isNamed = ({ address }: StateObject): boolean => admits(selection, address);
+  const existing = objects.filter((object) => object.address.mode === "data" || priorState.get(object));
+  const taken = spread(existing.filter(isNamed), ownKeys, existing, needed);
+  return existing.filter(
+    (object) =>
+      taken.has(object) && !isNamed(object) && object.address.mode === "managed" && object.deposed === undefined,
+  );
 }
 
-/** To keep one, either is enough. */
-function possibleDependencies({ dependencies }: StateObject, declared: readonly string[] = []): readonly string[] {
-  return [...dependencies, ...declared];
+async function dependencyKeys(
+  objects: readonly StateObject[],
+  dependenciesOf: (object: StateObject) => Promise<readonly string[]>,
+): Promise<KeysOf> {
+  const keys = new Map<StateObject, readonly string[]>();
+  for (const object of objects) keys.set(object, keysOfDependencies(object.address, await dependenciesOf(object)));
+  return (object) => keys.get(object) ?? [];
 }
 
 /** Whether a target covers a data source on which an object outside the targets depends. */

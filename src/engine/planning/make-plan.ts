@@ -77,7 +77,7 @@ export async function makePlan(
   );
 }
 
-/** As under the peers, a targeted data source that cannot be read before some change is made takes no user along. */
+/** As under the peers, a targeted data source takes no user along if it is dropped, or cannot be read before some change. */
 async function withoutOutdatedData(
   runtime: Runtime,
   source: Source,
@@ -87,7 +87,9 @@ async function withoutOutdatedData(
   if (!targetsUsedData(stored, request.selection)) return stored;
   const { plan } = await makePlan(silenced(runtime), source, stored, { ...request, mode: "normal", skipsCauses: true });
   const state = stored.clone();
-  for (const change of plan.changes) if (change.action === "read") state.remove(change);
+  for (const object of stored.objects()) {
+    if (object.address.mode === "data" && !plan.priorState.get(object)) state.remove(object);
+  }
   return state;
 }
 

@@ -8,7 +8,7 @@ import { isComplete } from "../plan.ts";
 import { admits } from "../selection.ts";
 import type { Removal, Run } from "../source.ts";
 import type { DependenciesOf } from "./destroy-selection.ts";
-import { selectedForDestroy } from "./destroy-selection.ts";
+import { dependentsOfTargets, selectedForDestroy } from "./destroy-selection.ts";
 import { leftOut, stillUsed } from "./in-use.ts";
 import type { PlanHost } from "./plan-host.ts";
 import { refuseDestruction } from "./plan-managed.ts";
@@ -24,7 +24,7 @@ export async function planRemovals(host: PlanHost, run: Run, survey: Survey | un
   const leaving = await (isDestroying
     ? selectedForDestroy(draft.storedState, selection, dependenciesOf)
     : unwanted(host, run));
-  const work = leaving.map(async (object) => {
+  const planLeaving = async (object: StateObject): Promise<void> => {
     if (object.address.mode !== "managed") return draft.priorState.remove(object);
     const removal = await run.removal(object);
     const dependencies = (isDestroying && (await dependenciesOf(object.address))) || [];
@@ -36,8 +36,10 @@ export async function planRemovals(host: PlanHost, run: Run, survey: Survey | un
     });
     if (!host.declared.has(formatInstance(object.address)))
       host.deferrals.markAsDeletion(targetOfInstance(object.address));
-  });
-  await host.failures.settle(work);
+  };
+  await host.failures.settle(leaving.map(planLeaving));
+  const dependents = isDestroying ? await dependentsOfTargets(draft, selection, dependenciesOf) : [];
+  await host.failures.settle(dependents.map(planLeaving));
   if (host.deferrals.isActive) withdrawStillUsed(host);
   if (leaving.some(({ address }) => address.mode === "managed")) await confirm(host, run);
 }

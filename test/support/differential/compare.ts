@@ -74,8 +74,9 @@ export const PROGRAM_AGAINST_HCL: Explanations = {
   "in a program, instances that are dropped delay no read": (difference) =>
     difference.dropsInstances && has(difference.theirs, "read") && doesLess(difference),
   // So nothing depends on it or through it, and nothing moves to its index zero.
-  "a block without instances is not part of a program": ({ island, ours, theirs }) =>
+  "a block without instances is not part of a program": ({ island, request, ours, theirs }) =>
     island.root.some((block) => keysOf(block).length === 0) &&
-    (withoutIndexZero(ours) === withoutIndexZero(theirs) ||
+    ((isPartial(request) && ours.length === 0) ||
+      withoutIndexZero(ours) === withoutIndexZero(theirs) ||
       (has(theirs, "read") && doesLess({ ours: ours.map(dropIndexZero), theirs: theirs.map(dropIndexZero) }))),
 };

@@ -107,7 +107,7 @@ function someAddress(dice: Dice, island: Island, blocks = island.root): string {
 
 /** Edits every island and the cloud, and says how to run next. */
 export function editAll(dice: Dice, islands: readonly Island[], cloud: Cloud): Request {
-  const isDestroy = dice.percent(10);
+  const isDestroy = dice.percent(20);
   const flag = isDestroy || dice.percent(35) ? dice.pick(["target", "exclude"] as const) : undefined;
   const mayFail = dice.percent(25);
   const edits = Object.entries(flag ? EDITS : { ...EDITS, ...EDITS_FOR_WHOLE_RUNS }).filter(
