@@ -1,5 +1,4 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
-import type { InstanceKey } from "../../addresses/resource.ts";
 import { formatLocalResource, type InstanceAddress } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import { formatTarget } from "../../addresses/target.ts";
@@ -9,6 +8,7 @@ import { moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
+import { covers } from "../../engine/selection.ts";
 import type { Scope } from "../../expressions/scope.ts";
 import { memoize } from "../../support/memoize.ts";
 import { didYouMean } from "../../support/suggest.ts";
@@ -56,9 +56,10 @@ export class TestOverrides {
   mockedValues(address: InstanceAddress, provider: ProviderAddress): MockedObject | undefined {
     const { dialect } = this.root.module;
     const mock = this.providerFor(provider)?.mock;
-    const own = this.resourceOverrides.filter(({ target }) => covers(target, address));
+    const applies = ({ target }: Override): boolean => target.resource !== undefined && covers(target, address);
+    const own = this.resourceOverrides.filter(applies);
     for (const override of own) this.unseen.delete(override);
-    const inMock = [...(mock?.overrides.values() ?? [])].filter(({ target }) => covers(target, address));
+    const inMock = [...(mock?.overrides.values() ?? [])].filter(applies);
     const ranked = [...own, ...mostKeysFirst(inMock)];
     const [override] = dialect.overridesRankBy === "keys" ? mostKeysFirst(ranked) : ranked;
     if (!override && !mock) return undefined;
@@ -123,17 +124,6 @@ export class TestOverrides {
     });
     return { ...module, resources: new Map(resources) };
   }
-}
-
-function covers({ module, resource }: Target, address: InstanceAddress): boolean {
-  const fits = (key: InstanceKey, actual: InstanceKey): boolean => key === undefined || key === actual;
-  if (!resource || module.length !== address.module.length) return false;
-  const isInModule = address.module.every(
-    ({ name, key }, depth) => name === module[depth]?.name && fits(module[depth].key, key),
-  );
-  return (
-    isInModule && formatLocalResource(resource) === formatLocalResource(address) && fits(resource.key, address.key)
-  );
 }
 
 function mostKeysFirst(overrides: readonly Override[]): Override[] {
