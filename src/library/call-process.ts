@@ -4,7 +4,7 @@ import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/dia
 import { diagnosticsOf } from "../diagnostics/failure.ts";
 import { guardProcess } from "../loader/process-guard.ts";
 import { NOTICE_FD, type Receipt, type ToCallProcess } from "./own-process.ts";
-import { type CallRequest, type Notice, perform, type Reply } from "./perform.ts";
+import { type CallNotice, type CallRequest, perform, type Reply } from "./perform.ts";
 
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 4096;
@@ -21,7 +21,7 @@ const guard = guardProcess({
 });
 
 /** Undefined if the caller is gone. */
-function exchange(notice: Notice): Receipt | undefined {
+function exchange(notice: CallNotice): Receipt | undefined {
   try {
     writeFileSync(NOTICE_FD, `${JSON.stringify(notice)}\n`);
     let line = Buffer.alloc(0);
@@ -37,7 +37,7 @@ function exchange(notice: Notice): Receipt | undefined {
   }
 }
 
-function notify(notice: Notice): void {
+function notify(notice: CallNotice): void {
   const receipt = exchange(notice);
   if (!receipt || receipt.isAborted) abort();
   if (receipt?.diagnostics) throw new TufaError(receipt.diagnostics);

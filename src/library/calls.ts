@@ -3,11 +3,11 @@ import path from "node:path";
 import { fail, failWithCode, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { InputOf, OperationName, ResultOf } from "./operations.ts";
 import { plainCopy } from "./options.ts";
-import type { CallRequest, Notice, Performer } from "./perform.ts";
+import type { CallNotice, CallRequest, Performer } from "./perform.ts";
 import type { RunCallOptions, WorkspaceOptions } from "./types.ts";
 
 /** The calls of one workspace. */
-export class Calls {
+export class WorkspaceCalls {
   private readonly surroundings: CallRequest["surroundings"];
   private readonly lockTimeout: number | undefined;
   private readonly running = new Map<AbortController, Promise<unknown>>();
@@ -40,7 +40,7 @@ export class Calls {
     const { surroundings, lockTimeout } = this;
     const common = { surroundings, lockTimeout, parallelism, wantsEvents: onEvent !== undefined };
     const request = { ...common, operation, input, variables: plainCopy("variables", variables) };
-    const notify = (notice: Notice): void => {
+    const notify = (notice: CallNotice): void => {
       try {
         if (notice.type === "apply-accepted") onAccepted?.();
         else onEvent?.(notice);

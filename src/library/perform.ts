@@ -25,11 +25,11 @@ export interface CallRequest<Name extends OperationName = OperationName> {
   readonly wantsEvents: boolean;
 }
 
-export type Notice = WorkspaceEvent | { readonly type: "apply-accepted" };
+export type CallNotice = WorkspaceEvent | { readonly type: "apply-accepted" };
 
 /** A call's line to its caller. What `notify` throws fails the call. */
 export interface CallerLink extends Pick<Context, "signal" | "onUserCode"> {
-  notify(notice: Notice): void;
+  notify(notice: CallNotice): void;
 }
 
 export type Reply<Name extends OperationName = OperationName> =

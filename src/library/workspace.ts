@@ -1,6 +1,6 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { PlainObject } from "../values/plain.ts";
-import { Calls } from "./calls.ts";
+import { WorkspaceCalls } from "./calls.ts";
 import type { InputOf, OperationName, ResultOf } from "./operations.ts";
 import { type CallName, checkOptions, checkTexts, plainCopy } from "./options.ts";
 import { performInOwnProcess } from "./own-process.ts";
@@ -17,7 +17,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
 
 /** Closures hold all that it knows, so that logging a workspace or a plan shows no environment. @internal */
 export function workspaceOver(performer: Performer, options: WorkspaceOptions): Workspace {
-  const calls = new Calls(performer, options);
+  const calls = new WorkspaceCalls(performer, options);
   const plans = new WeakMap<WorkspacePlan, { readonly stored: string; readonly variables: PlainObject }>();
   let appliedVariables: PlainObject | undefined;
 

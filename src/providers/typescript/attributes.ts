@@ -57,19 +57,19 @@ export interface SimpleAttribute extends Flags {
 /** Written `name = { ... }`, or as a list or map of such objects. */
 export interface NestedAttribute extends Flags {
   readonly nested: "single" | "list" | "set" | "map";
-  readonly attributes: Attributes;
+  readonly attributes: AttributeDefinitions;
 }
 
 /** Written `name { ... }`. */
 export interface NestedBlock extends Described {
   readonly block: "single" | "list" | "set";
-  readonly attributes: Attributes;
+  readonly attributes: AttributeDefinitions;
   readonly minItems?: number;
   readonly maxItems?: number;
 }
 
-export type Attribute = SimpleAttribute | NestedAttribute | NestedBlock;
-export type Attributes = { readonly [name: string]: Attribute };
+export type AttributeDefinition = SimpleAttribute | NestedAttribute | NestedBlock;
+export type AttributeDefinitions = { readonly [name: string]: AttributeDefinition };
 
 type View = "input" | "state" | "result" | "partial";
 type Is<Flag extends string> = { readonly [Name in Flag]: true };
@@ -120,7 +120,7 @@ type Shape<S, V extends View> = Flatten<
 >;
 
 /** What the configuration gives, with defaults filled in. */
-export type Input<S> = Shape<S, "input">;
+export type InputShape<S> = Shape<S, "input">;
 /** An object as it was last stored. */
 export type StoredShape<S> = Shape<S, "state">;
 /** What a handler returns. An attribute that it leaves out keeps its planned value. */

@@ -1,16 +1,16 @@
+import { DefinitionReader, type Handler } from "../../loader/definition-reader.ts";
 import { staticSchema } from "../in-process.ts";
 import type { FunctionSchema, ProviderSchema, ResourceSchema } from "../schema.ts";
-import { DefinitionReader, type Handler } from "./definition-reader.ts";
-import { type Layout, readLayout, readType } from "./layout.ts";
+import { type ObjectLayout, readLayout, readType } from "./layout.ts";
 
-export interface DataSource {
-  readonly layout: Layout;
+export interface CompiledDataSource {
+  readonly layout: ObjectLayout;
   readonly validate?: Handler;
   readonly read: Handler;
 }
 
-export interface Resource {
-  readonly layout: Layout;
+export interface CompiledResource {
+  readonly layout: ObjectLayout;
   readonly version: number;
   readonly validate?: Handler;
   readonly create: Handler;
@@ -28,9 +28,9 @@ export interface ProviderFunction extends FunctionSchema {
 /** A provider's definition, checked. */
 export interface CompiledProvider {
   readonly name: string;
-  readonly config: Layout;
-  readonly resources: ReadonlyMap<string, Resource>;
-  readonly dataSources: ReadonlyMap<string, DataSource>;
+  readonly config: ObjectLayout;
+  readonly resources: ReadonlyMap<string, CompiledResource>;
+  readonly dataSources: ReadonlyMap<string, CompiledDataSource>;
   readonly functions: ReadonlyMap<string, ProviderFunction>;
   readonly parameterize?: Handler;
   readonly schema: ProviderSchema;
@@ -56,11 +56,13 @@ export function compileProvider(file: string, value: unknown): CompiledProvider 
   return { name, config, resources, dataSources, functions, schema, parameterize: definition.handler("parameterize") };
 }
 
-function schemasOf(types: ReadonlyMap<string, { layout: Layout; version?: number }>): Map<string, ResourceSchema> {
+function schemasOf(
+  types: ReadonlyMap<string, { layout: ObjectLayout; version?: number }>,
+): Map<string, ResourceSchema> {
   return new Map([...types].map(([type, { layout, version = 0 }]) => [type, { version, block: layout.schema }]));
 }
 
-function readResource(definition: DefinitionReader): Resource {
+function readResource(definition: DefinitionReader): CompiledResource {
   const handlers = ["validate", "create", "read", "update", "delete", "import", "upgrade"];
   definition.allowOnly(["description", "attributes", "version", ...handlers]);
   return {
@@ -76,7 +78,7 @@ function readResource(definition: DefinitionReader): Resource {
   };
 }
 
-function readDataSource(definition: DefinitionReader): DataSource {
+function readDataSource(definition: DefinitionReader): CompiledDataSource {
   definition.allowOnly(["description", "attributes", "validate", "read"]);
   return {
     layout: readLayout(definition, "attributes"),

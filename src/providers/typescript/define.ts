@@ -1,13 +1,21 @@
 import type { Environment } from "../../support/environment.ts";
-import type { Attributes, Input, PartialResult, Result, StoredShape, TypeName, TypeOf } from "./attributes.ts";
+import type {
+  AttributeDefinitions,
+  InputShape,
+  PartialResult,
+  Result,
+  StoredShape,
+  TypeName,
+  TypeOf,
+} from "./attributes.ts";
 
 type Eventually<T> = T | Promise<T>;
 type None = Record<never, never>;
 
 /** The last argument of every handler. */
-export interface HandlerContext<Config = Attributes> {
+export interface HandlerContext<Config = AttributeDefinitions> {
   /** The provider's configuration. */
-  readonly config: Input<Config>;
+  readonly config: InputShape<Config>;
   /** The workspace's folder and environment. Under an inline module, those of the process are the caller's. */
   readonly dir: string;
   readonly env: Environment;
@@ -24,18 +32,18 @@ export interface UpdateContext<S, Config> extends ChangeContext<S, Config> {
   readonly prior: StoredShape<S>;
 }
 
-export interface ResourceDefinition<S = Attributes, Config = Attributes> {
+export interface ResourceDefinition<S = AttributeDefinitions, Config = AttributeDefinitions> {
   readonly description?: string;
   readonly attributes: S;
   /** Of the attributes' layout, from 0. Raise it together with `upgrade`. */
   readonly version?: number;
   /** Throws to refuse a configuration. Called once all of it is known. */
-  validate?(input: Input<S>): Eventually<void>;
-  create(input: Input<S>, context: ChangeContext<S, Config>): Eventually<Result<S>>;
+  validate?(input: InputShape<S>): Eventually<void>;
+  create(input: InputShape<S>, context: ChangeContext<S, Config>): Eventually<Result<S>>;
   /** Null means that the object is gone. Without this handler, state is believed. */
   read?(prior: StoredShape<S>, context: HandlerContext<Config>): Eventually<Result<S> | null>;
   /** Without this handler, every change replaces the object. */
-  update?(input: Input<S>, context: UpdateContext<S, Config>): Eventually<Result<S>>;
+  update?(input: InputShape<S>, context: UpdateContext<S, Config>): Eventually<Result<S>>;
   delete(prior: StoredShape<S>, context: HandlerContext<Config>): Eventually<unknown>;
   /** Gives enough for `read` to find the rest, or null if there is no such object. */
   import?(id: string, context: HandlerContext<Config>): Eventually<PartialResult<S> | null>;
@@ -43,17 +51,17 @@ export interface ResourceDefinition<S = Attributes, Config = Attributes> {
   upgrade?(stored: Record<string, unknown>, fromVersion: number): Eventually<PartialResult<S>>;
 }
 
-export interface DataSourceDefinition<S = Attributes, Config = Attributes> {
+export interface DataSourceDefinition<S = AttributeDefinitions, Config = AttributeDefinitions> {
   readonly description?: string;
   readonly attributes: S;
-  validate?(input: Input<S>): Eventually<void>;
-  read(input: Input<S>, context: HandlerContext<Config>): Eventually<Result<S>>;
+  validate?(input: InputShape<S>): Eventually<void>;
+  read(input: InputShape<S>, context: HandlerContext<Config>): Eventually<Result<S>>;
 }
 
 export type Parameters = { readonly [name: string]: TypeName };
 
 /** Must be pure: it may be called any number of times, before the provider is configured. */
-export interface FunctionDefinition<P = Parameters, Returns = TypeName> {
+export interface ProviderFunctionDefinition<P = Parameters, Returns = TypeName> {
   readonly description?: string;
   /** In the order in which callers give them. */
   readonly parameters: P;
@@ -64,7 +72,7 @@ export interface FunctionDefinition<P = Parameters, Returns = TypeName> {
 /** A provider with its types erased, as `defineProvider` returns it. */
 export interface ProviderDefinition {
   readonly name: string;
-  readonly config?: Attributes;
+  readonly config?: AttributeDefinitions;
   readonly resources?: Readonly<Record<string, object>>;
   readonly dataSources?: Readonly<Record<string, object>>;
   readonly functions?: Readonly<Record<string, object>>;
@@ -74,9 +82,9 @@ export interface ProviderDefinition {
 
 /** Declares a provider, and types its handlers from its attributes. Make the result the file's default export. */
 export function defineProvider<
-  const Config extends Attributes = None,
-  const Resources extends Record<string, Attributes> = None,
-  const DataSources extends Record<string, Attributes> = None,
+  const Config extends AttributeDefinitions = None,
+  const Resources extends Record<string, AttributeDefinitions> = None,
+  const DataSources extends Record<string, AttributeDefinitions> = None,
   const Arguments extends Record<string, Parameters> = None,
   const Returns extends Record<string, TypeName> = None,
 >(definition: {
@@ -85,7 +93,7 @@ export function defineProvider<
   readonly resources?: { [Type in keyof Resources]: ResourceDefinition<Resources[Type], Config> };
   readonly dataSources?: { [Type in keyof DataSources]: DataSourceDefinition<DataSources[Type], Config> };
   readonly functions?: { [Name in keyof Returns]: { readonly returns: Returns[Name] } } & {
-    [Name in keyof Arguments]: FunctionDefinition<Arguments[Name], NoInfer<Returns[Name & keyof Returns]>>;
+    [Name in keyof Arguments]: ProviderFunctionDefinition<Arguments[Name], NoInfer<Returns[Name & keyof Returns]>>;
   };
   parameterize?(value: string): Eventually<ProviderDefinition>;
 }): ProviderDefinition {

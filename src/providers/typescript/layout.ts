@@ -2,6 +2,7 @@
 import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { parseTypeConstraint } from "../../expressions/type-constraint.ts";
 import { parseExpression } from "../../hcl/parse.ts";
+import type { DefinitionReader, Handler } from "../../loader/definition-reader.ts";
 import { convert } from "../../values/convert.ts";
 import { sortedMap } from "../../values/order.ts";
 import { fromPlain } from "../../values/plain.ts";
@@ -10,21 +11,20 @@ import { hasDynamic, withoutOptional } from "../../values/type-relations.ts";
 import type { Value } from "../../values/value.ts";
 import { type AttributeSchema, type BlockSchema, blockType, type NestedSchema, nestedType } from "../schema.ts";
 import { attributeConstraint, containsFlag } from "../schema-values.ts";
-import type { DefinitionReader, Handler } from "./definition-reader.ts";
 
 const DESCRIBED = ["description", "deprecated", "forcesReplacement"];
 const FLAGS = [...DESCRIBED, "required", "optional", "computed", "stable", "sensitive", "writeOnly", "default"];
 
-export interface Layout {
+export interface ObjectLayout {
   readonly schema: BlockSchema;
   /** Attributes and blocks alike. */
-  readonly members: ReadonlyMap<string, Member>;
+  readonly members: ReadonlyMap<string, LayoutMember>;
 }
 
-export interface Member {
+export interface LayoutMember {
   /** Absent for a block. */
   readonly attribute?: AttributeSchema;
-  readonly nested?: NestedSchema & { readonly layout: Layout };
+  readonly nested?: NestedSchema & { readonly layout: ObjectLayout };
   readonly forcesReplacement: boolean;
   readonly stable?: boolean;
   readonly default?: Value;
@@ -32,7 +32,7 @@ export interface Member {
 }
 
 /** Reads the table of attributes that the owner has under that name. */
-export function readLayout(owner: DefinitionReader, name: string): Layout {
+export function readLayout(owner: DefinitionReader, name: string): ObjectLayout {
   const members = sortedMap(owner.table(name, readMember));
   const attributes = new Map<string, AttributeSchema>();
   const blocks = new Map<string, NestedSchema>();
@@ -52,7 +52,7 @@ export function readType(owner: DefinitionReader, name: string): Type {
   }
 }
 
-function readMember(definition: DefinitionReader): Member {
+function readMember(definition: DefinitionReader): LayoutMember {
   const forcesReplacement = definition.flag("forcesReplacement");
   if (definition.get("block") !== undefined) {
     definition.allowOnly([...DESCRIBED, "block", "attributes", "minItems", "maxItems"]);
@@ -86,14 +86,17 @@ function readMember(definition: DefinitionReader): Member {
 }
 
 /** One that only the provider knows. To keep the old object would be to keep its old value. */
-function holdsComputed({ members }: Layout): boolean {
+function holdsComputed({ members }: ObjectLayout): boolean {
   return [...members.values()].some(
     (member) =>
       (member.attribute?.computed && !member.default) || (member.nested && holdsComputed(member.nested.layout)),
   );
 }
 
-function readNested(definition: DefinitionReader, nesting: NestedSchema["nesting"]): NonNullable<Member["nested"]> {
+function readNested(
+  definition: DefinitionReader,
+  nesting: NestedSchema["nesting"],
+): NonNullable<LayoutMember["nested"]> {
   const layout = readLayout(definition, "attributes");
   if (nesting !== "single" && hasDynamic(blockType(layout.schema)))
     definition.refuse('repeats, and so cannot hold the type "any"');

@@ -1,5 +1,6 @@
 // Plans a change from the description of attributes alone, so that a provider's author writes no diff.
 
+import type { Handler } from "../../loader/definition-reader.ts";
 import { memoize } from "../../support/memoize.ts";
 import { identical } from "../../values/equality.ts";
 import type { Path, PathStep } from "../../values/path.ts";
@@ -7,17 +8,16 @@ import { toPlain } from "../../values/plain.ts";
 import { isMapping, isSequence, nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { childOf, mapChildren, unknownAsNull } from "../../values/walk.ts";
 import { containsFlag, mapNested, withoutWriteOnly } from "../schema-values.ts";
-import type { Resource } from "./compile.ts";
-import type { Handler } from "./definition-reader.ts";
-import type { Layout, Member } from "./layout.ts";
+import type { CompiledResource } from "./compile.ts";
+import type { LayoutMember, ObjectLayout } from "./layout.ts";
 
 /** Which differences count: all, or only those that force a replacement. */
 type Scope = "all" | "forcing";
 
 function mapMembers(
   object: Value,
-  layout: Layout,
-  change: (value: Value, member: Member, name: string) => Value,
+  layout: ObjectLayout,
+  change: (value: Value, member: LayoutMember, name: string) => Value,
 ): Value {
   return mapChildren(object, (value, name) => {
     const member = layout.members.get(String(name));
@@ -25,7 +25,7 @@ function mapMembers(
   });
 }
 
-export function withDefaults(config: Value, layout: Layout): Value {
+export function withDefaults(config: Value, layout: ObjectLayout): Value {
   return mapMembers(config, layout, (given, { nested, default: fallback }) => {
     const value = given.kind === "null" && fallback ? fallback : given;
     return nested ? mapNested(value, nested, (object) => withDefaults(object, nested.layout)) : value;
@@ -33,7 +33,7 @@ export function withDefaults(config: Value, layout: Layout): Value {
 }
 
 /** What `create` and `update` get. The configuration at apply time knows nothing of `ignore_changes`; the plan does. */
-export function changeInput(planned: Value, config: Value, layout: Layout): Value {
+export function changeInput(planned: Value, config: Value, layout: ObjectLayout): Value {
   return mapMembers(planned, layout, (value, { attribute, nested }, name) => {
     const given = childOf(config, name);
     if (attribute?.writeOnly) return given.kind === "null" ? value : given;
@@ -44,7 +44,11 @@ export function changeInput(planned: Value, config: Value, layout: Layout): Valu
   });
 }
 
-export function planChange(resource: Resource, prior: Value, config: Value): { value: Value; requiresReplace: Path[] } {
+export function planChange(
+  resource: CompiledResource,
+  prior: Value,
+  config: Value,
+): { value: Value; requiresReplace: Path[] } {
   const { layout } = resource;
   const desired = keepSpelling(withoutWriteOnly(withDefaults(config, layout), layout.schema), prior, layout);
   if (desired.kind === "null") return { value: desired, requiresReplace: [] };
@@ -58,7 +62,7 @@ export function planChange(resource: Resource, prior: Value, config: Value): { v
 }
 
 /** Takes from `known` each attribute that the provider calls equivalent to the object's own. */
-export function keepSpelling(object: Value, known: Value, layout: Layout): Value {
+export function keepSpelling(object: Value, known: Value, layout: ObjectLayout): Value {
   if (!hasEquivalents(layout)) return object;
   return mapMembers(object, layout, (value, { equivalent, nested }, name) => {
     const before = childOf(known, name);
@@ -76,7 +80,7 @@ export function keepSpelling(object: Value, known: Value, layout: Layout): Value
   });
 }
 
-const hasEquivalents = memoize(({ members }: Layout): boolean =>
+const hasEquivalents = memoize(({ members }: ObjectLayout): boolean =>
   [...members.values()].some(({ equivalent, nested }) => equivalent || (nested && hasEquivalents(nested.layout))),
 );
 
@@ -87,12 +91,12 @@ function areEquivalent(equivalent: Handler, [a, b]: [Value, Value], holders: [Va
   return verdict;
 }
 
-function isLeftToProvider(desired: Value, member: Member): boolean {
+function isLeftToProvider(desired: Value, member: LayoutMember): boolean {
   return desired.kind === "null" && member.attribute?.computed === true && !member.default;
 }
 
 /** Computed attributes become unknown, except the stable ones of an object that goes on existing. */
-function predict(desired: Value, prior: Value, layout: Layout): Value {
+function predict(desired: Value, prior: Value, layout: ObjectLayout): Value {
   return mapMembers(desired, layout, (value, member, name) => {
     const before = childOf(prior, name);
     if (isLeftToProvider(value, member))
@@ -108,7 +112,7 @@ function predict(desired: Value, prior: Value, layout: Layout): Value {
   });
 }
 
-function objectMatches(desired: Value, prior: Value, layout: Layout, scope: Scope): boolean {
+function objectMatches(desired: Value, prior: Value, layout: ObjectLayout, scope: Scope): boolean {
   if (desired.kind === "unknown") return false;
   if (scope === "all" && (desired.kind === "null" || prior.kind === "null")) return desired.kind === prior.kind;
   return [...layout.members].every(([name, member]) =>
@@ -116,7 +120,7 @@ function objectMatches(desired: Value, prior: Value, layout: Layout, scope: Scop
   );
 }
 
-function memberMatches(desired: Value, prior: Value, member: Member, outer: Scope): boolean {
+function memberMatches(desired: Value, prior: Value, member: LayoutMember, outer: Scope): boolean {
   const scope = member.forcesReplacement ? "all" : outer;
   if (isLeftToProvider(desired, member) || (scope === "forcing" && !holdsForcing(member))) return true;
   if ((desired.kind === "null" && prior.kind === "null") || identical(desired, prior)) return true;
@@ -135,7 +139,7 @@ function memberMatches(desired: Value, prior: Value, member: Member, outer: Scop
   return pairsUp(desired.items, prior.items, matches);
 }
 
-function holdsForcing({ forcesReplacement, nested }: Member): boolean {
+function holdsForcing({ forcesReplacement, nested }: LayoutMember): boolean {
   return forcesReplacement || [...(nested?.layout.members.values() ?? [])].some(holdsForcing);
 }
 

@@ -23,7 +23,7 @@ import type {
 } from "../provider.ts";
 import { blockType } from "../schema.ts";
 import { emptyValue } from "../schema-values.ts";
-import type { CompiledProvider, DataSource, Resource } from "./compile.ts";
+import type { CompiledDataSource, CompiledProvider, CompiledResource } from "./compile.ts";
 import { changeInput, keepSpelling, planChange, withDefaults } from "./planning.ts";
 import { resultValue, storedValue } from "./results.ts";
 
@@ -223,11 +223,11 @@ export class TypeScriptProvider implements Provider {
     return this.refuse(summary, "The provider's configuration is not known yet. Apply what it depends on first.");
   }
 
-  private resource(type: string): Resource {
+  private resource(type: string): CompiledResource {
     return this.definition.resources.get(type) ?? this.lacks(`resource type "${type}"`);
   }
 
-  private dataSource(type: string): DataSource {
+  private dataSource(type: string): CompiledDataSource {
     return this.definition.dataSources.get(type) ?? this.lacks(`data source "${type}"`);
   }
 

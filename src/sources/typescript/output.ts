@@ -14,7 +14,7 @@ const NOT_DATA =
 export interface Owner {
   /** Is told of each `apply`, so that it is run even if nothing uses its result. */
   watch(recipe: Recipe): void;
-  read(given: Snapshot, site: Error): Promise<unknown>;
+  read(given: DataSnapshot, site: Error): Promise<unknown>;
 }
 
 interface Common {
@@ -36,7 +36,7 @@ export interface Origin extends Common {
 }
 
 /** A copy of plain data, in which each Output is one of `parts`. */
-export interface Snapshot {
+export interface DataSnapshot {
   readonly data: unknown;
   readonly parts: readonly Recipe[];
 }
@@ -50,7 +50,7 @@ export type Recipe =
       readonly madeAt: number;
       compute: (value: unknown) => unknown;
     })
-  | (Common & Snapshot & { readonly kind: "data" | "text" | "json" | "sensitive" });
+  | (Common & DataSnapshot & { readonly kind: "data" | "text" | "json" | "sensitive" });
 
 export function recipeOf(data: unknown): Recipe | undefined {
   return typeof data === "object" && data !== null ? Reflect.get(data, RECIPE) : undefined;
@@ -97,7 +97,7 @@ export function outputOf<T>(recipe: Recipe): Output<T> {
 }
 
 /** Later changes to the data do not count. `standIn` may give an Output to take the place of any object. */
-export function snapshot(given: unknown, standIn?: (object: object) => Recipe | undefined): Snapshot {
+export function snapshot(given: unknown, standIn?: (object: object) => Recipe | undefined): DataSnapshot {
   const parts: Recipe[] = [];
   const copy = (data: unknown): unknown => {
     if (typeof data !== "object" || data === null) return data;

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { toPlain } from "../../values/plain.ts";
-import { type Snapshot, snapshot } from "./output.ts";
+import { type DataSnapshot, snapshot } from "./output.ts";
 import type { Resolved } from "./output-types.ts";
 
 const NOWHERE = { file: { name: "", text: "" }, start: 0, end: 0 };
@@ -18,7 +18,7 @@ export function read(data: unknown): Promise<unknown> {
 }
 
 /** An Output that is made of plain values belongs to no run. */
-async function readConstant(given: Snapshot, site: Error): Promise<unknown> {
+async function readConstant(given: DataSnapshot, site: Error): Promise<unknown> {
   const [{ Failures }, { Resolver }] = await Promise.all([
     import("../../engine/failures.ts"),
     import("./run/resolver.ts"),

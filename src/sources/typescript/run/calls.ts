@@ -9,12 +9,12 @@ import {
   type WantedProvider,
 } from "../../tree/module.ts";
 import { type Origin, outputOf } from "../output.ts";
-import type { Configuration, DeclaredCall, Scope } from "./declarations.ts";
+import type { Configuration, DeclarationScope, DeclaredCall } from "./declarations.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
 /** The modules that one instance of a program calls, in whatever language. */
-export class Calls {
+export class ModuleCalls {
   readonly runs = new Map<DeclaredCall, ModuleRun>();
 
   constructor(
@@ -23,7 +23,7 @@ export class Calls {
   ) {}
 
   /** Gives the call's Output. */
-  declare(scope: Scope, call: DeclaredCall): unknown {
+  declare(scope: DeclarationScope, call: DeclaredCall): unknown {
     const origin: Origin = {
       kind: "origin",
       site: call.site,

@@ -10,8 +10,8 @@ import type { CheckResult } from "../../../state/state.ts";
 import { cached } from "../../../support/memoize.ts";
 import { type ConditionEvaluator, tryConditions } from "../../hcl/run/conditions.ts";
 import { ConditionResults } from "../../tree/checks.ts";
-import type { Snapshot } from "../output.ts";
-import type { Condition, DeclaredCheck, DeclaredResource } from "./declarations.ts";
+import type { DataSnapshot } from "../output.ts";
+import type { DeclaredCheck, DeclaredCondition, DeclaredResource } from "./declarations.ts";
 import type { Resolver } from "./resolver.ts";
 
 /** Tries a program's conditions by the rules of HCL's, and keeps their outcomes. */
@@ -62,14 +62,14 @@ export class Conditions {
   }
 
   private async try(
-    conditions: readonly Condition[],
+    conditions: readonly DeclaredCondition[],
     site: Error,
     verdicts: ConditionResults,
     summary: string,
     severity: Diagnostic["severity"],
   ): Promise<void> {
     const range = this.resolver.place(site);
-    const literal = async (given: Snapshot): Promise<Expression> => {
+    const literal = async (given: DataSnapshot): Promise<Expression> => {
       return { kind: "literal", value: (await this.resolver.data(given, site)).value, range };
     };
     const rules: CheckRule[] = [];

@@ -16,14 +16,14 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, type Range } from "../../../diagnostics/range.ts";
 import type { Goal } from "../../../engine/source.ts";
 import type { Dependencies } from "../../tree/module.ts";
-import type { Origin, Recipe, Snapshot } from "../output.ts";
+import type { DataSnapshot, Origin, Recipe } from "../output.ts";
 import type { DeclaredProvider } from "../program.ts";
 
 /** What a provider handle stands for. */
 export interface Configuration {
   readonly declaration: DeclaredProvider;
   /** Absent for the default handle. */
-  readonly aliased?: { readonly alias: string; readonly config: Snapshot; readonly site: Error };
+  readonly aliased?: { readonly alias: string; readonly config: DataSnapshot; readonly site: Error };
 }
 
 export interface Declaration {
@@ -34,9 +34,9 @@ export interface Declaration {
   readonly movedFrom: readonly Target[];
 }
 
-export interface Condition {
-  readonly condition: Snapshot;
-  readonly message: Snapshot;
+export interface DeclaredCondition {
+  readonly condition: DataSnapshot;
+  readonly message: DataSnapshot;
 }
 
 export interface DeclaredResource
@@ -44,17 +44,17 @@ export interface DeclaredResource
     Pick<Goal, "createBeforeDestroy" | "preventDestroy" | "ignoreChanges"> {
   readonly address: InstanceAddress;
   readonly provider: Configuration;
-  readonly args: Snapshot;
+  readonly args: DataSnapshot;
   /** Behind the values that the program had read by then. Nothing traces where those go. */
   readonly afterReads: Dependencies;
   /** Each is a resource, and the steps from it to an attribute. */
   readonly triggers: readonly { readonly resource: DeclaredResource; readonly steps: readonly string[] }[];
-  readonly importId?: Snapshot;
+  readonly importId?: DataSnapshot;
   /** It is an import whose arguments are still to be written. */
   readonly wantsCode?: boolean;
-  readonly preconditions: readonly Condition[];
+  readonly preconditions: readonly DeclaredCondition[];
   /** `self` stands for the object in them. */
-  readonly postconditions?: { readonly self: Self; readonly conditions: readonly Condition[] };
+  readonly postconditions?: { readonly self: Self; readonly conditions: readonly DeclaredCondition[] };
 }
 
 /** A resource's own value, before anything else may have it. */
@@ -66,11 +66,11 @@ export interface DeclaredCall extends Declaration, Pick<DeclaredResource, "after
   /** Its path ends in the call's name. */
   readonly node: ModuleNode;
   readonly path: ModulePath;
-  readonly args: ReadonlyMap<string, Snapshot>;
+  readonly args: ReadonlyMap<string, DataSnapshot>;
   readonly providers: ReadonlyMap<string, Configuration>;
 }
 
-export interface DeclaredCheck extends Condition {
+export interface DeclaredCheck extends DeclaredCondition {
   readonly address: string;
   /** The same without keys. */
   readonly name: string;
@@ -107,7 +107,7 @@ class Instances<T extends Declaration> {
 }
 
 /** One module instance that the program itself fills: its own, or a component's. */
-export class Scope {
+export class DeclarationScope {
   readonly resources = new Instances<DeclaredResource>();
   readonly modules = new Instances<DeclaredCall | DeclaredComponent>();
 
@@ -119,11 +119,11 @@ export class Scope {
 
 export interface DeclaredComponent extends Declaration {
   readonly path: ModulePath;
-  readonly scope: Scope;
+  readonly scope: DeclarationScope;
 }
 
 export class Declarations {
-  readonly root: Scope;
+  readonly root: DeclarationScope;
   /** These three are in the order of declaration, over all scopes. */
   readonly resources: DeclaredResource[] = [];
   readonly calls: DeclaredCall[] = [];
@@ -131,7 +131,7 @@ export class Declarations {
   readonly checks = new Map<string, DeclaredCheck>();
   /** What is to be forgotten, from the root module. */
   readonly removed: { readonly target: Target; readonly site: Error }[] = [];
-  readonly outputs = new Map<string, Snapshot>();
+  readonly outputs = new Map<string, DataSnapshot>();
   /** What is worked out even if nothing uses it, since it may hold a mistake. */
   readonly watched: Recipe[] = [];
   readonly origins = new Map<Origin, DeclaredResource | DeclaredCall>();
@@ -144,7 +144,7 @@ export class Declarations {
     private readonly place: (site: Error) => Range,
     private readonly onKey: (key: InstanceKey) => void,
   ) {
-    this.root = new Scope(path);
+    this.root = new DeclarationScope(path);
   }
 
   watch(recipe: Recipe): void {
@@ -157,7 +157,7 @@ export class Declarations {
     return origins.some((origin) => this.origins.has(origin) && (this.order.get(origin) ?? 0) > position);
   }
 
-  addResource(scope: Scope, resource: DeclaredResource, origin: Origin): void {
+  addResource(scope: DeclarationScope, resource: DeclaredResource, origin: Origin): void {
     const { address, provider, site } = resource;
     const name = formatLocalResource(address);
     const sibling = scope.resources.first(name);
@@ -171,13 +171,13 @@ export class Declarations {
     this.addOrigin(origin, resource);
   }
 
-  addCall(scope: Scope, call: DeclaredCall, origin: Origin): void {
+  addCall(scope: DeclarationScope, call: DeclaredCall, origin: Origin): void {
     this.addModule(scope, call);
     this.calls.push(call);
     this.addOrigin(origin, call);
   }
 
-  addComponent(scope: Scope, component: DeclaredComponent): void {
+  addComponent(scope: DeclarationScope, component: DeclaredComponent): void {
     this.addModule(scope, component);
     this.components.push(component);
   }
@@ -192,7 +192,7 @@ export class Declarations {
   }
 
   /** What makes that module instance: a scope, a call at or above it, or nothing any more. */
-  holderOf(path: ModulePath, keysFor = (key: InstanceKey) => [key]): Scope | DeclaredCall | undefined {
+  holderOf(path: ModulePath, keysFor = (key: InstanceKey) => [key]): DeclarationScope | DeclaredCall | undefined {
     let scope = this.root;
     for (const { name, key } of path.slice(scope.path.length)) {
       const [inner] = keysFor(key).flatMap((each) => scope.modules.get(`module.${name}`, each) ?? []);
@@ -213,7 +213,7 @@ export class Declarations {
     return this.order.keys();
   }
 
-  private addModule(scope: Scope, declared: DeclaredCall | DeclaredComponent): void {
+  private addModule(scope: DeclarationScope, declared: DeclaredCall | DeclaredComponent): void {
     const { name, key } = declared.path.at(-1) ?? { name: "" };
     const sibling = scope.modules.first(`module.${name}`);
     this.onKey(key);

@@ -15,7 +15,7 @@ import { childAt, children, EPHEMERAL, type Value } from "../../../values/value.
 import { valueAt } from "../../../values/walk.ts";
 import { describe } from "../describe.ts";
 import { partsOf, recipeOf, snapshot } from "../output.ts";
-import type { Declarations, DeclaredCall, DeclaredResource, Scope } from "./declarations.ts";
+import type { DeclarationScope, Declarations, DeclaredCall, DeclaredResource } from "./declarations.ts";
 import type { PlannedInputs } from "./planned-inputs.ts";
 import type { Resolver } from "./resolver.ts";
 
@@ -138,7 +138,7 @@ export class Fingerprints {
   }
 }
 
-function listKeyOf({ path }: Scope): string {
+function listKeyOf({ path }: DeclarationScope): string {
   return `declared ${formatModule(path)}`;
 }
 

@@ -10,7 +10,7 @@ import { children, unknownValue, type Value } from "../../../values/value.ts";
 import { joinDependencies, type Traced } from "../../tree/module.ts";
 import { configuredFunctions } from "../../tree/providers.ts";
 import { describe } from "../describe.ts";
-import type { Origin, Snapshot } from "../output.ts";
+import type { DataSnapshot, Origin } from "../output.ts";
 import type { Configuration } from "./declarations.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
@@ -21,7 +21,7 @@ export function callFunction(
   providers: ModuleProviders,
   configuration: Configuration,
   name: string,
-  given: Snapshot,
+  given: DataSnapshot,
   site: Error,
 ): Origin {
   const { resolver, phase } = instance;

@@ -17,22 +17,22 @@ import { providerSourceFor } from "../../../config/requirements.ts";
 import { fail, type TufaError } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
-import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
+import { DefinitionReader } from "../../../loader/definition-reader.ts";
 import { outputOf, recipeOf, snapshot } from "../output.ts";
 import { isTypeScriptProgram } from "../program.ts";
-import type { Calls } from "./calls.ts";
+import type { ModuleCalls } from "./calls.ts";
 import {
   type Configuration,
   type Declaration,
+  DeclarationScope,
   type DeclaredCall,
   type DeclaredResource,
-  Scope,
 } from "./declarations.ts";
 import { callFunction } from "./functions.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import { OPTIONS, readAddress, readCommon, readCondition, readConditions, readKey, readLifecycle } from "./options.ts";
 import type { ProgramInstance } from "./program-instance.ts";
-import type { Resources } from "./resources.ts";
+import type { ProgramResources } from "./resources.ts";
 
 const TOO_LATE =
   "Nothing can be declared inside apply, or after run has returned, since a plan would not see it. " +
@@ -50,9 +50,9 @@ export class Handles {
   constructor(
     private readonly instance: ProgramInstance,
     private readonly moduleProviders: ModuleProviders,
-    private readonly resources: Resources,
-    private readonly calls: Calls,
-    private readonly current: AsyncLocalStorage<Scope>,
+    private readonly resources: ProgramResources,
+    private readonly calls: ModuleCalls,
+    private readonly current: AsyncLocalStorage<DeclarationScope>,
   ) {}
 
   /** The members of `run`'s argument that declare something. */
@@ -69,7 +69,9 @@ export class Handles {
       component: (name: unknown, build: unknown, options: unknown) => {
         const site = new Error();
         const scope = this.declare(site, () => this.component(name, build, options, site));
-        return scope instanceof Scope && typeof build === "function" ? this.build(scope, () => build(), site) : scope;
+        return scope instanceof DeclarationScope && typeof build === "function"
+          ? this.build(scope, () => build(), site)
+          : scope;
       },
       check: (name: unknown, condition: unknown) =>
         void this.declare(new Error(), (site) => this.check(name, condition, site)),
@@ -77,7 +79,7 @@ export class Handles {
     };
   }
 
-  private get scope(): Scope {
+  private get scope(): DeclarationScope {
     return this.current.getStore() ?? this.instance.declarations.root;
   }
 
@@ -164,7 +166,7 @@ export class Handles {
     });
   }
 
-  private component(name: unknown, build: unknown, given: unknown, site: Error): Scope {
+  private component(name: unknown, build: unknown, given: unknown, site: Error): DeclarationScope {
     const options = this.options("component", given, OPTIONS.component, site);
     const common = this.module(name, options, site);
     if (typeof build !== "function") {
@@ -174,13 +176,13 @@ export class Handles {
         this.instance.resolver.place(site),
       );
     }
-    const scope = new Scope(common.path, common.dependsOn);
+    const scope = new DeclarationScope(common.path, common.dependsOn);
     this.instance.declarations.addComponent(this.scope, { ...common, scope });
     return scope;
   }
 
   /** A component that throws has declared only some of its parts, so that fails the run whatever catches it. */
-  private build(scope: Scope, build: () => unknown, site: Error): unknown {
+  private build(scope: DeclarationScope, build: () => unknown, site: Error): unknown {
     try {
       const result = this.current.run(scope, build);
       if (result instanceof Promise) result.catch((cause) => this.report(site, cause));

@@ -9,7 +9,7 @@ import { requestIdentity } from "../../../providers/request-name.ts";
 import { cached } from "../../../support/memoize.ts";
 import { joinDependencies, type WantedProvider } from "../../tree/module.ts";
 import { defaultAlias, digest } from "../../tree/providers.ts";
-import { type Snapshot, snapshot } from "../output.ts";
+import { type DataSnapshot, snapshot } from "../output.ts";
 import type { DeclaredProvider } from "../program.ts";
 import { decodeArguments } from "./arguments.ts";
 import type { Configuration } from "./declarations.ts";
@@ -84,7 +84,8 @@ export class ModuleProviders {
     const { phase, resolver, invocation } = this.instance;
     const { vars, dependencies: inputs } = await this.instance.requiredInputs();
     const { config, range, request, source } = declaration;
-    const compute = async (): Promise<Snapshot> => snapshot(typeof config === "function" ? await config(vars) : config);
+    const compute = async (): Promise<DataSnapshot> =>
+      snapshot(typeof config === "function" ? await config(vars) : config);
     const data = aliased?.config ?? (await resolver.user("Error in provider configuration", undefined, compute));
     const { value, dependencies } = await resolver.data(data, aliased?.site);
     const address = { module: invocation.node.path, source, alias: this.aliasOf(configuration) };

@@ -6,7 +6,7 @@ import type { Range } from "../../../diagnostics/range.ts";
 import type { Move } from "../../../engine/source.ts";
 import type { State } from "../../../state/state.ts";
 import { withImpliedMoves } from "../../tree/moves.ts";
-import { type Declarations, Scope } from "./declarations.ts";
+import { DeclarationScope, type Declarations } from "./declarations.ts";
 
 /** What `movedFrom` says, and what a change of keys implies. Each move names its instance of the module. */
 export function declaredMoves(declarations: Declarations, state: State, place: (site: Error) => Range): Move[] {
@@ -26,7 +26,7 @@ export function declaredMoves(declarations: Declarations, state: State, place: (
   return withImpliedMoves(written, state, (module, name) => {
     const isWithin = formatModule(module.slice(0, root.path.length)) === formatModule(root.path);
     const scope = isWithin ? declarations.holderOf(module, withImpliedKey) : undefined;
-    if (!(scope instanceof Scope)) return undefined;
+    if (!(scope instanceof DeclarationScope)) return undefined;
     const isOpen = (key: InstanceKey): boolean =>
       (scope.resources.get(name, key) ?? scope.modules.get(name, key))?.movedFrom.length === 0;
     if (isOpen(0)) return "count";

@@ -6,14 +6,21 @@ import type { Target } from "../../../addresses/target.ts";
 import { unlessFailing } from "../../../diagnostics/causes.ts";
 import { references } from "../../../expressions/references.ts";
 import { parseExpression } from "../../../hcl/parse.ts";
-import type { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
+import type { DefinitionReader } from "../../../loader/definition-reader.ts";
 import { withResolvers } from "../../../support/with-resolvers.ts";
 import type { Path } from "../../../values/path.ts";
 import { normalize } from "../../../values/value.ts";
 import type { Traced } from "../../tree/module.ts";
-import type { Snapshot } from "../output.ts";
+import type { DataSnapshot } from "../output.ts";
 import { outputOf, type Recipe, recipeOf, snapshot } from "../output.ts";
-import type { Condition, Declaration, Declarations, DeclaredResource, Scope, Self } from "./declarations.ts";
+import type {
+  Declaration,
+  DeclarationScope,
+  Declarations,
+  DeclaredCondition,
+  DeclaredResource,
+  Self,
+} from "./declarations.ts";
 
 const READ = ["key", "dependsOn", "preconditions", "postconditions"];
 const LIFECYCLE = ["createBeforeDestroy", "preventDestroy", "ignoreChanges", "replaceTriggeredBy"];
@@ -39,7 +46,7 @@ export function readKey(options: DefinitionReader): InstanceKey {
   );
 }
 
-export function readCommon(options: DefinitionReader, scope: Scope, site: Error): Declaration {
+export function readCommon(options: DefinitionReader, scope: DeclarationScope, site: Error): Declaration {
   const from = options.get("movedFrom");
   const texts = typeof from === "string" ? [from] : options.list("movedFrom");
   return {
@@ -50,7 +57,7 @@ export function readCommon(options: DefinitionReader, scope: Scope, site: Error)
 }
 
 /** An address is written from the module or component that it stands in, and each `../` leaves one. */
-export function readAddress(owner: DefinitionReader, role: string, given: unknown, { path }: Scope): Target {
+export function readAddress(owner: DefinitionReader, role: string, given: unknown, { path }: DeclarationScope): Target {
   let [text, depth] = [typeof given === "string" ? given : "", path.length];
   for (; text.startsWith(UP); depth--) text = text.slice(UP.length);
   if (depth < 0) owner.refuse(`has ${JSON.stringify(given)} as ${role}, which leads out of the root module`);
@@ -62,9 +69,9 @@ export function readAddress(owner: DefinitionReader, role: string, given: unknow
   return { ...target, module: [...path.slice(0, depth), ...target.module] };
 }
 
-export function readCondition(given: DefinitionReader): Condition {
+export function readCondition(given: DefinitionReader): DeclaredCondition {
   given.allowOnly(["condition", "message"]);
-  const required = (name: string): Snapshot => snapshot(given.get(name) ?? given.refuse(`needs a "${name}"`));
+  const required = (name: string): DataSnapshot => snapshot(given.get(name) ?? given.refuse(`needs a "${name}"`));
   return { condition: required("condition"), message: required("message") };
 }
 

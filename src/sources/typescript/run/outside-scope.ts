@@ -9,7 +9,7 @@ import { addToGroup, groupBy } from "../../../support/groups.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
 import type { ModuleRun } from "../../tree/module.ts";
-import type { Scope as DeclarationScope } from "./declarations.ts";
+import type { DeclarationScope } from "./declarations.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
 const STATIC_ROOTS: ReadonlySet<string> = new Set(["path", "terraform", "tofu"]);

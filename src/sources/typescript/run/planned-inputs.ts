@@ -4,7 +4,7 @@ import { reachable } from "../../../support/cycles.ts";
 import { impliedFromJsonText, toJson } from "../../../values/json.ts";
 import { unknownValue, type Value } from "../../../values/value.ts";
 import { describe } from "../describe.ts";
-import { type Origin, outputOf, type Recipe, type Snapshot } from "../output.ts";
+import { type DataSnapshot, type Origin, outputOf, type Recipe } from "../output.ts";
 import type { Resolver } from "./resolver.ts";
 
 /** The note for a value that was unknown or sensitive, or whose name stood for two. */
@@ -27,7 +27,7 @@ export class PlannedInputs {
   }
 
   /** For data that the plan has worked out. */
-  note({ parts }: Snapshot): void {
+  note({ parts }: DataSnapshot): void {
     const behind = (recipe: Recipe): Recipe[] => (this.isInput(recipe) ? [] : this.resolver.inputsOf(recipe));
     for (const input of reachable(parts, behind)) {
       if (!this.isInput(input)) continue;
@@ -39,7 +39,7 @@ export class PlannedInputs {
   }
 
   /** Unknown wherever it needs a value that was not noted. */
-  async workOut(given: Snapshot, site: Error): Promise<Value> {
+  async workOut(given: DataSnapshot, site: Error): Promise<Value> {
     return (await this.early.data(given, site)).value;
   }
 

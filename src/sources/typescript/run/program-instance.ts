@@ -2,25 +2,25 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Dependencies, Invocation, Prelude } from "../../tree/module.ts";
 import { joinDependencies } from "../../tree/module.ts";
-import type { Owner, Recipe, Snapshot } from "../output.ts";
+import type { DataSnapshot, Owner, Recipe } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
 import { Conditions } from "./conditions.ts";
 import { Declarations } from "./declarations.ts";
 import { Fingerprints } from "./fingerprints.ts";
 import type { ProgramPhase } from "./phase.ts";
 import { PlannedInputs } from "./planned-inputs.ts";
-import { Reads } from "./reads.ts";
+import { ProgramReads } from "./reads.ts";
 import { Resolver } from "./resolver.ts";
 import type { Inputs } from "./variables.ts";
-import { Variables } from "./variables.ts";
+import { ProgramVariables } from "./variables.ts";
 
 /** What the parts of one instance of a program share, in one phase. */
 export class ProgramInstance implements Owner {
   readonly madeAt = performance.now();
   readonly resolver: Resolver;
   readonly declarations: Declarations;
-  readonly variables: Variables;
-  readonly reads: Reads;
+  readonly variables: ProgramVariables;
+  readonly reads: ProgramReads;
   readonly fingerprints: Fingerprints;
   readonly conditions: Conditions;
   private reading: Promise<Inputs | undefined> | undefined;
@@ -47,8 +47,8 @@ export class ProgramInstance implements Owner {
       (site) => this.resolver.place(site),
       (key) => phase.tree.options.secrets?.keys.note(key, hasPlainValues),
     );
-    this.variables = new Variables(phase.tree, invocation, program, this);
-    this.reads = new Reads(phase, invocation, this.resolver, this.declarations);
+    this.variables = new ProgramVariables(phase.tree, invocation, program, this);
+    this.reads = new ProgramReads(phase, invocation, this.resolver, this.declarations);
     const inputs = new PlannedInputs(phase.host.notes, invocation.path, this.resolver, this.variables.names);
     this.fingerprints = new Fingerprints(phase.host, this.resolver, inputs);
     this.conditions = new Conditions(phase.host, this.resolver);
@@ -58,7 +58,7 @@ export class ProgramInstance implements Owner {
     this.declarations.watch(recipe);
   }
 
-  read(given: Snapshot, site: Error): Promise<unknown> {
+  read(given: DataSnapshot, site: Error): Promise<unknown> {
     return this.reads.read(given, site);
   }
 

@@ -11,7 +11,7 @@ import { evaluate } from "../../../expressions/evaluate.ts";
 import { references } from "../../../expressions/references.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { isIdentifier } from "../../../hcl/characters.ts";
-import { DefinitionReader } from "../../../providers/typescript/definition-reader.ts";
+import { DefinitionReader } from "../../../loader/definition-reader.ts";
 import type { CheckResult } from "../../../state/state.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { toPlain } from "../../../values/plain.ts";
@@ -31,32 +31,32 @@ import { forgettingWarning, holdsProvider, isNeededToRemove } from "../../tree/r
 import type { Recipe } from "../output.ts";
 import { originsOf, recipeOf } from "../output.ts";
 import { ProgramTracer } from "../trace/program-tracer.ts";
-import { Calls } from "./calls.ts";
+import { ModuleCalls } from "./calls.ts";
 import { releaseClosures } from "./closures.ts";
-import type { Declarations, DeclaredCall, DeclaredResource, Scope } from "./declarations.ts";
+import type { DeclarationScope, Declarations, DeclaredCall, DeclaredResource } from "./declarations.ts";
 import { Handles } from "./handles.ts";
 import { languageFunctions } from "./language-functions.ts";
 import { ModuleProviders } from "./module-providers.ts";
 import { declaredMoves } from "./moves.ts";
 import { outsideScope } from "./outside-scope.ts";
 import type { ProgramInstance } from "./program-instance.ts";
-import { Resources } from "./resources.ts";
+import { ProgramResources } from "./resources.ts";
 
 /** One instance of a program, in one phase. Until its `run` has ended, only what it reads is registered. */
 export class ProgramRun implements ModuleRun {
   private readonly host: Host;
   private readonly declarations: Declarations;
   private readonly providers: ModuleProviders;
-  private readonly resources: Resources;
-  private readonly calls: Calls;
+  private readonly resources: ProgramResources;
+  private readonly calls: ModuleCalls;
   private declaring: Promise<boolean> | undefined;
 
   constructor(readonly instance: ProgramInstance) {
     this.host = instance.phase.host;
     this.declarations = instance.declarations;
     this.providers = new ModuleProviders(instance);
-    this.resources = new Resources(instance, this.providers);
-    this.calls = new Calls(instance, this.providers);
+    this.resources = new ProgramResources(instance, this.providers);
+    this.calls = new ModuleCalls(instance, this.providers);
   }
 
   /** Runs the program, once. False if it cannot run, for want of a variable's value. */
@@ -221,7 +221,7 @@ export class ProgramRun implements ModuleRun {
     this.providers.addDefaults();
     // Even a run that fails has its moves looked at: a value may be unknown only because its object has yet to move.
     phase.tree.moves.push((state) => declaredMoves(declarations, state, (site) => resolver.place(site)));
-    const components = new AsyncLocalStorage<Scope>();
+    const components = new AsyncLocalStorage<DeclarationScope>();
     try {
       const returned = await resolver.user("Program failed", undefined, () => {
         const result = this.callRun(inputs.vars, components);
@@ -240,7 +240,7 @@ export class ProgramRun implements ModuleRun {
     return true;
   }
 
-  private callRun(vars: object, components: AsyncLocalStorage<Scope>): unknown {
+  private callRun(vars: object, components: AsyncLocalStorage<DeclarationScope>): unknown {
     const { instance } = this;
     const { phase, program, invocation } = instance;
     const handles = new Handles(instance, this.providers, this.resources, this.calls, components);

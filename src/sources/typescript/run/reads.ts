@@ -9,7 +9,7 @@ import { impliedFromJsonText, toJson } from "../../../values/json.ts";
 import { type Plain, toPlain } from "../../../values/plain.ts";
 import { type Dependencies, type Invocation, joinDependencies } from "../../tree/module.ts";
 import { describe } from "../describe.ts";
-import type { Recipe, Snapshot } from "../output.ts";
+import type { DataSnapshot, Recipe } from "../output.ts";
 import type { Declarations } from "./declarations.ts";
 import { deferModule } from "./deferral.ts";
 import type { ProgramPhase } from "./phase.ts";
@@ -25,7 +25,7 @@ interface Answer {
  * Answers `read` for one instance of a program. An apply gets the answers that the plan got, so that the program has
  * again ended before anything is changed.
  */
-export class Reads {
+export class ProgramReads {
   /** What was read, which an apply must register as the plan did. */
   readonly recipes: Recipe[] = [];
   /** Set if a value was not to be had, and the program was left waiting for it. */
@@ -47,7 +47,7 @@ export class Reads {
   ) {}
 
   /** Never rejects, so that no `catch` can make a program go on without what it would have declared. */
-  read(given: Snapshot, site: Error): Promise<Plain> {
+  read(given: DataSnapshot, site: Error): Promise<Plain> {
     const isLate = this.declarations.isClosed;
     return new Promise((resolve) => {
       const begin = async (): Promise<void> => {
@@ -79,7 +79,7 @@ export class Reads {
     return dependencies;
   }
 
-  private async answer(given: Snapshot, site: Error): Promise<Answer> {
+  private async answer(given: DataSnapshot, site: Error): Promise<Answer> {
     const { notes, purpose } = this.phase.host;
     const key = this.keyOf(given);
     this.recipes.push(...given.parts);
@@ -104,7 +104,7 @@ export class Reads {
   }
 
   /** Reads that wait side by side may come in another order the next time. */
-  private keyOf({ data }: Snapshot): string {
+  private keyOf({ data }: DataSnapshot): string {
     const name = `read ${formatModule(this.invocation.path)} ${describe(data)}`;
     const occurrence = this.occurrences.get(name) ?? 0;
     this.occurrences.set(name, occurrence + 1);

@@ -28,7 +28,7 @@ import {
   type Value,
 } from "../../../values/value.ts";
 import { joinDependencies, type Traced } from "../../tree/module.ts";
-import { type Origin, originsOf, partsOf, type Recipe, recipeOf, type Snapshot, snapshot } from "../output.ts";
+import { type DataSnapshot, type Origin, originsOf, partsOf, type Recipe, recipeOf, snapshot } from "../output.ts";
 
 interface Wording {
   readonly hasSecrets?: boolean;
@@ -52,7 +52,7 @@ export interface ResolverSetting {
 
 interface ApplyCall {
   readonly input: Value;
-  readonly returned: Snapshot;
+  readonly returned: DataSnapshot;
 }
 
 export class Resolver {
@@ -91,7 +91,7 @@ export class Resolver {
     return cached(this.known, recipe, () => this.setting.failures.guard(this.compute(recipe)));
   }
 
-  async data(given: Snapshot, site: unknown, wording: Wording = {}): Promise<Traced> {
+  async data(given: DataSnapshot, site: unknown, wording: Wording = {}): Promise<Traced> {
     const { parts } = given;
     const traced = parts.length === 0 ? [] : await this.setting.failures.all(parts.map((part) => this.resolve(part)));
     const value = this.value(given, site, wording, traced);
@@ -100,7 +100,7 @@ export class Resolver {
 
   /** `traced` has the value of each part. */
   value(
-    { data, parts }: Snapshot,
+    { data, parts }: DataSnapshot,
     site: unknown,
     wording: Wording = {},
     traced: readonly Pick<Traced, "value">[] = [],
@@ -188,10 +188,10 @@ export class Resolver {
     };
   }
 
-  private async callApply(recipe: Apply, input: Value): Promise<Snapshot> {
+  private async callApply(recipe: Apply, input: Value): Promise<DataSnapshot> {
     const early = this.earlyCalls.get(recipe);
     if (early && isDeepStrictEqual(toPlain(early.input), toPlain(input))) return early.returned;
-    const compute = (): Snapshot | Promise<Snapshot> => {
+    const compute = (): DataSnapshot | Promise<DataSnapshot> => {
       const result = recipe.compute(toPlain(input));
       return result instanceof Promise ? result.then((awaited) => snapshot(awaited)) : snapshot(result);
     };

@@ -18,7 +18,7 @@ import { shapeOfKey } from "../../tree/shape.ts";
 import { triggersReplacement } from "../../tree/triggers.ts";
 import { type Origin, originsOf, outputOf, type Recipe } from "../output.ts";
 import { decodeArguments } from "./arguments.ts";
-import type { Condition, DeclaredResource, Scope } from "./declarations.ts";
+import type { DeclarationScope, DeclaredCondition, DeclaredResource } from "./declarations.ts";
 import { registerImport } from "./imports.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
@@ -34,7 +34,7 @@ interface Registered extends Traced {
 }
 
 /** Hands the resources of one instance of a program to the engine, each when it is first needed. */
-export class Resources {
+export class ProgramResources {
   readonly firedTriggers = new Map<DeclaredResource, DeclaredResource["triggers"][number][]>();
   private readonly registered = new Map<DeclaredResource, Promise<Registered>>();
 
@@ -44,7 +44,7 @@ export class Resources {
   ) {}
 
   /** Gives the resource's Output. */
-  declare(scope: Scope, resource: DeclaredResource): unknown {
+  declare(scope: DeclarationScope, resource: DeclaredResource): unknown {
     const origin: Origin = {
       kind: "origin",
       site: resource.site,
@@ -72,7 +72,10 @@ export class Resources {
   }
 
   /** As in HCL, an instance that is gone goes by what its resource still says. */
-  async removal({ address, provider: recorded }: RemovalTarget, scope: Scope | undefined): Promise<DeclaredRemoval> {
+  async removal(
+    { address, provider: recorded }: RemovalTarget,
+    scope: DeclarationScope | undefined,
+  ): Promise<DeclaredRemoval> {
     const { declarations, resolver, phase } = this.instance;
     const name = formatLocalResource(address);
     const declared = scope?.resources.get(name, address.key);
@@ -188,7 +191,7 @@ export class Resources {
 
   private behindConditions({ preconditions, postconditions }: DeclaredResource): Promise<Dependencies> | Dependencies {
     if (preconditions.length === 0 && !postconditions) return [];
-    const partsOf = ({ condition, message }: Condition): Recipe[] => [...condition.parts, ...message.parts];
+    const partsOf = ({ condition, message }: DeclaredCondition): Recipe[] => [...condition.parts, ...message.parts];
     // A computation may need the resource itself, so for those only what they start from counts.
     const others = originsOf(postconditions?.conditions.flatMap(partsOf) ?? []).filter(
       (origin) => origin !== postconditions?.self && !origin.parts,

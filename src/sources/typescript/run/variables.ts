@@ -12,7 +12,7 @@ import { type Dependencies, joinDependencies, type Traced } from "../../tree/mod
 import type { ModuleTree } from "../../tree/module-tree.ts";
 import { describe } from "../describe.ts";
 import type { Owner } from "../output.ts";
-import { type Origin, outputOf, type Snapshot, snapshot } from "../output.ts";
+import { type DataSnapshot, type Origin, outputOf, snapshot } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
 import { deferModule } from "./deferral.ts";
 
@@ -23,7 +23,7 @@ export interface Inputs {
 }
 
 /** The variables of one instance of a program. */
-export class Variables {
+export class ProgramVariables {
   /** What is behind the variables, when one of them keeps the program from running. */
   behindUnknown: Dependencies = [];
   /** Of the variables that the program has as Outputs. */
@@ -65,7 +65,7 @@ export class Variables {
   }
 
   /** JavaScript cannot tell a list from a set or a tuple, so what is passed on from a variable unchanged gets its type back. */
-  snapshot(data: unknown): Snapshot {
+  snapshot(data: unknown): DataSnapshot {
     return snapshot(data, (object) => {
       const value = this.values.get(object);
       if (!value || !isDeepStrictEqual(toPlain(value), object)) return undefined;

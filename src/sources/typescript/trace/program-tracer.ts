@@ -5,11 +5,11 @@ import type { InstanceTracer } from "../../../engine/provenance/tracer.ts";
 import type { Path } from "../../../values/path.ts";
 import { unknownValue } from "../../../values/value.ts";
 import { attributeRead, type Derivation, type ModuleTracer, type Tracing, UNTRACED } from "../../tree/derivation.ts";
-import { recipeOf, type Snapshot } from "../output.ts";
+import { type DataSnapshot, recipeOf } from "../output.ts";
 import { decodeArguments } from "../run/arguments.ts";
 import type { DeclaredResource } from "../run/declarations.ts";
 import type { ProgramInstance } from "../run/program-instance.ts";
-import type { Resources } from "../run/resources.ts";
+import type { ProgramResources } from "../run/resources.ts";
 import { RecipeTracer } from "./recipes.ts";
 
 /** Tells what the values of one instance of a program were made from. */
@@ -21,7 +21,7 @@ export class ProgramTracer implements ModuleTracer {
 
   constructor(
     private readonly program: ProgramInstance,
-    private readonly resources: Resources,
+    private readonly resources: ProgramResources,
     tracing: Tracing,
   ) {
     this.path = program.invocation.path;
@@ -67,7 +67,7 @@ export class ProgramTracer implements ModuleTracer {
     return NO_READS;
   }
 
-  private derivation(given: Snapshot): Derivation {
+  private derivation(given: DataSnapshot): Derivation {
     return {
       readsAt: (part) => [this.recipes.readsOfData(given.data, part), this.plainData()],
       replay: () => this.recipes.replayData(given),

@@ -11,7 +11,7 @@ import {
   readsOfOutputs,
   type Tracing,
 } from "../../tree/derivation.ts";
-import { type Origin, type Recipe, recipeOf, type Snapshot, snapshot } from "../output.ts";
+import { type DataSnapshot, type Origin, type Recipe, recipeOf, snapshot } from "../output.ts";
 import type { DeclaredCall } from "../run/declarations.ts";
 import type { ProgramInstance } from "../run/program-instance.ts";
 
@@ -54,7 +54,7 @@ export class RecipeTracer {
     return reads;
   }
 
-  replayData(given: Snapshot): Value {
+  replayData(given: DataSnapshot): Value {
     const parts = given.parts.map((part) => ({ value: this.replay(part) }));
     return unlessFailing(() => this.instance.resolver.value(given, undefined, {}, parts)) ?? unknownValue();
   }

@@ -1,15 +1,15 @@
-import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import type { Range } from "../../diagnostics/range.ts";
-import { didYouMean } from "../../support/suggest.ts";
-import { fromPlain } from "../../values/plain.ts";
-import type { Value } from "../../values/value.ts";
+import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import type { Range } from "../diagnostics/range.ts";
+import { didYouMean } from "../support/suggest.ts";
+import { fromPlain } from "../values/plain.ts";
+import type { Value } from "../values/value.ts";
 
 export type Handler = (...args: unknown[]) => unknown;
 
 const NAME = /^[a-z_][a-z0-9_]*$/;
 
 /** What is being defined, and where. */
-export interface Subject {
+interface Defined {
   readonly noun: string;
   readonly locate?: () => Range | undefined;
 }
@@ -22,7 +22,7 @@ export class DefinitionReader {
     private readonly file: string,
     private readonly path: string,
     value: unknown,
-    private readonly subject: Subject = { noun: "provider" },
+    private readonly subject: Defined = { noun: "provider" },
   ) {
     this.object = typeof value === "object" && value !== null ? value : this.refuse("must be an object");
   }
