@@ -1,14 +1,15 @@
-import { formatModule } from "../../../addresses/resource.ts";
 import { providerKey } from "../../../config/declarations.ts";
+import type { Range } from "../../../diagnostics/range.ts";
 import { cached } from "../../../support/memoize.ts";
 import {
   type Invocation,
   joinDependencies,
   type ModuleRun,
   type Prelude,
+  type Traced,
   type WantedProvider,
 } from "../../tree/module.ts";
-import { type Origin, outputOf } from "../output.ts";
+import type { DataSnapshot } from "../output.ts";
 import type { Configuration, DeclarationScope, DeclaredCall } from "./declarations.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
@@ -24,16 +25,10 @@ export class ModuleCalls {
 
   /** Gives the call's Output. */
   declare(scope: DeclarationScope, call: DeclaredCall): unknown {
-    const origin: Origin = {
-      kind: "origin",
-      site: call.site,
-      owner: this.instance,
-      label: () => formatModule(call.path),
+    return this.instance.declarations.addCall(scope, call, {
       get: () => this.runOf(call).whole(),
       member: (output, place) => this.runOf(call).output(output, place()),
-    };
-    this.instance.declarations.addCall(scope, call, origin);
-    return outputOf(origin);
+    });
   }
 
   runOf(call: DeclaredCall): ModuleRun {
@@ -44,19 +39,18 @@ export class ModuleCalls {
     const { resolver, invocation, phase, fingerprints } = this.instance;
     const { providers } = this;
     const { node, path, site } = call;
+    const input = async (name: string, given: DataSnapshot): Promise<Traced & { range: Range }> => {
+      const traced = await resolver.data(given, site);
+      if (phase.host.purpose === "plan") fingerprints.noteCallArgument(call, name, traced.value);
+      return { ...traced, range: resolver.place(site) };
+    };
     let prelude: Promise<Prelude> | undefined;
     return {
       node,
       path,
       input(name) {
         const given = call.args.get(name);
-        return (
-          given &&
-          resolver.data(given, site).then((traced) => {
-            if (phase.host.purpose === "plan") fingerprints.noteCallArgument(call, name, traced.value);
-            return { ...traced, range: resolver.place(site) };
-          })
-        );
+        return given && input(name, given);
       },
       prelude: () => (prelude ??= this.prelude(call)),
       provider: (wanted) => {

@@ -16,7 +16,7 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace, type Range } from "../../../diagnostics/range.ts";
 import type { Goal } from "../../../engine/source.ts";
 import type { Dependencies } from "../../tree/module.ts";
-import type { DataSnapshot, Origin, Recipe } from "../output.ts";
+import { type DataSnapshot, type Origin, type Owner, outputOf, type Recipe } from "../output.ts";
 import type { DeclaredProvider } from "../program.ts";
 
 /** What a provider handle stands for. */
@@ -69,6 +69,10 @@ export interface DeclaredCall extends Declaration, Pick<DeclaredResource, "after
   readonly args: ReadonlyMap<string, DataSnapshot>;
   readonly providers: ReadonlyMap<string, Configuration>;
 }
+
+/** What has an Output. */
+export type Declared = DeclaredResource | DeclaredCall;
+type Getters = Pick<Origin, "get" | "member">;
 
 export interface DeclaredCheck extends DeclaredCondition {
   readonly address: string;
@@ -134,12 +138,13 @@ export class Declarations {
   readonly outputs = new Map<string, DataSnapshot>();
   /** What is worked out even if nothing uses it, since it may hold a mistake. */
   readonly watched: Recipe[] = [];
-  readonly origins = new Map<Origin, DeclaredResource | DeclaredCall>();
+  readonly origins = new Map<Origin, Declared>();
   /** Once `run` has ended. */
   isClosed = false;
   private readonly order = new Map<Recipe, number>();
 
   constructor(
+    private readonly owner: Owner,
     path: ModulePath,
     private readonly place: (site: Error) => Range,
     private readonly onKey: (key: InstanceKey) => void,
@@ -157,7 +162,8 @@ export class Declarations {
     return origins.some((origin) => this.origins.has(origin) && (this.order.get(origin) ?? 0) > position);
   }
 
-  addResource(scope: DeclarationScope, resource: DeclaredResource, origin: Origin): void {
+  /** Gives its Output, as `addCall` does. */
+  addResource(scope: DeclarationScope, resource: DeclaredResource, getters: Getters): unknown {
     const { address, provider, site } = resource;
     const name = formatLocalResource(address);
     const sibling = scope.resources.first(name);
@@ -168,13 +174,13 @@ export class Declarations {
       fail("Inconsistent providers", detail, this.place(site));
     }
     this.resources.push(resource);
-    this.addOrigin(origin, resource);
+    return this.addOrigin(resource, getters);
   }
 
-  addCall(scope: DeclarationScope, call: DeclaredCall, origin: Origin): void {
+  addCall(scope: DeclarationScope, call: DeclaredCall, getters: Getters): unknown {
     this.addModule(scope, call);
     this.calls.push(call);
-    this.addOrigin(origin, call);
+    return this.addOrigin(call, getters);
   }
 
   addComponent(scope: DeclarationScope, component: DeclaredComponent): void {
@@ -225,8 +231,20 @@ export class Declarations {
     }
   }
 
-  private addOrigin(origin: Origin, declared: DeclaredResource | DeclaredCall): void {
+  private addOrigin(declared: Declared, getters: Getters): unknown {
+    const { site } = declared;
+    const origin: Origin = { kind: "origin", site, owner: this.owner, label: () => nameOf(declared), ...getters };
     this.origins.set(origin, declared);
     this.order.set(origin, this.order.size);
+    return outputOf(origin);
   }
+}
+
+export function nameOf(declared: Declared): string {
+  return "address" in declared ? formatInstance(declared.address) : formatModule(declared.path);
+}
+
+/** An address that a target contains if it names the whole module. */
+export function anythingIn(module: ModulePath): InstanceAddress {
+  return { module, mode: "managed", type: "", name: "", key: undefined };
 }

@@ -2,7 +2,7 @@
 // provider would be blamed for that halfway through the apply. So the plan keeps a checksum of each argument,
 // and the names of all that was declared.
 import { crc32 } from "node:zlib";
-import { formatInstance, formatModule } from "../../../addresses/resource.ts";
+import { formatModule } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { BlockSchema } from "../../../providers/schema.ts";
@@ -15,11 +15,16 @@ import { childAt, children, EPHEMERAL, type Value } from "../../../values/value.
 import { valueAt } from "../../../values/walk.ts";
 import { describe } from "../describe.ts";
 import { partsOf, recipeOf, snapshot } from "../output.ts";
-import type { DeclarationScope, Declarations, DeclaredCall, DeclaredResource } from "./declarations.ts";
+import {
+  type DeclarationScope,
+  type Declarations,
+  type Declared,
+  type DeclaredCall,
+  type DeclaredResource,
+  nameOf,
+} from "./declarations.ts";
 import type { PlannedInputs } from "./planned-inputs.ts";
 import type { Resolver } from "./resolver.ts";
-
-type Declared = DeclaredResource | DeclaredCall;
 
 interface Fingerprint {
   /** By argument, of how it is written. */
@@ -140,10 +145,6 @@ export class Fingerprints {
 
 function listKeyOf({ path }: DeclarationScope): string {
   return `declared ${formatModule(path)}`;
-}
-
-function nameOf(declared: Declared): string {
-  return "address" in declared ? formatInstance(declared.address) : formatModule(declared.path);
 }
 
 function keyOf(declared: Declared): string {

@@ -9,13 +9,12 @@ import { mark, unmarkDeep } from "../../../values/marks.ts";
 import { children, unknownValue, type Value } from "../../../values/value.ts";
 import { joinDependencies, type Traced } from "../../tree/module.ts";
 import { configuredFunctions } from "../../tree/providers.ts";
-import { describe } from "../describe.ts";
-import type { DataSnapshot, Origin } from "../output.ts";
+import type { DataSnapshot } from "../output.ts";
 import type { Configuration } from "./declarations.ts";
 import type { ModuleProviders } from "./module-providers.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
-/** The result of a provider's function. `given` is the array of its arguments. */
+/** The Output of a provider's function. `given` is the array of its arguments. */
 export function callFunction(
   instance: ProgramInstance,
   providers: ModuleProviders,
@@ -23,7 +22,7 @@ export function callFunction(
   name: string,
   given: DataSnapshot,
   site: Error,
-): Origin {
+): unknown {
   const { resolver, phase } = instance;
   const { host } = phase;
   const { request } = configuration.declaration;
@@ -74,8 +73,5 @@ export function callFunction(
     return refuse("Error in function call", `The call of ${name} failed. ${reason}`);
   }
 
-  const label = (depth: number): string => name + describe(given.data, depth);
-  const origin: Origin = { kind: "origin", site, parts: given.parts, owner: instance, label, get };
-  instance.watch(origin);
-  return origin;
+  return instance.callOutput(name, given, site, get);
 }

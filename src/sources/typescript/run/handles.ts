@@ -103,9 +103,7 @@ export class Handles {
           this.resources.declare(this.scope, { ...resource, importId: snapshot(id), wantsCode: true });
         }),
       call: (name: unknown, ...args: unknown[]) =>
-        outputOf(
-          callFunction(this.instance, this.moduleProviders, configuration, String(name), snapshot(args), new Error()),
-        ),
+        callFunction(this.instance, this.moduleProviders, configuration, String(name), snapshot(args), new Error()),
       configure: (alias: unknown, config: unknown): unknown => {
         const configure = (site: Error): object => {
           const aliased = { alias: this.name("alias", alias, site), config: snapshot(config ?? {}), site };

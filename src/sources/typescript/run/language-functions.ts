@@ -8,9 +8,8 @@ import { constantScope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import { toPlain } from "../../../values/plain.ts";
 import { children, type Value } from "../../../values/value.ts";
-import { describe } from "../describe.ts";
 import { isOffered, LATE_FUNCTIONS } from "../offered-functions.ts";
-import { type Origin, outputOf, snapshot } from "../output.ts";
+import { snapshot } from "../output.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 
 /** Each gives a plain value for plain arguments, and otherwise an Output. */
@@ -43,19 +42,10 @@ export function languageFunctions(instance: ProgramInstance): object {
     const given = snapshot(args);
     if (given.parts.length === 0 && !LATE_FUNCTIONS.has(name))
       return toPlain(compute(name, resolver.value(given, site), site));
-    const origin: Origin = {
-      kind: "origin",
-      site,
-      parts: given.parts,
-      owner: instance,
-      label: (depth) => name + describe(given.data, depth),
-      async get() {
-        const { value, dependencies } = await resolver.data(given, site);
-        return { value: compute(name, value, site), dependencies };
-      },
-    };
-    instance.watch(origin);
-    return outputOf(origin);
+    return instance.callOutput(name, given, site, async () => {
+      const { value, dependencies } = await resolver.data(given, site);
+      return { value: compute(name, value, site), dependencies };
+    });
   }
 
   const names = [...functions].filter(([, definition]) => isOffered(definition)).map(([name]) => name);

@@ -2,7 +2,8 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Dependencies, Invocation, Prelude } from "../../tree/module.ts";
 import { joinDependencies } from "../../tree/module.ts";
-import type { DataSnapshot, Owner, Recipe } from "../output.ts";
+import { describe } from "../describe.ts";
+import { type DataSnapshot, type Origin, type Owner, outputOf, type Recipe } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
 import { Conditions } from "./conditions.ts";
 import { Declarations } from "./declarations.ts";
@@ -43,6 +44,7 @@ export class ProgramInstance implements Owner {
     // A resource's value becomes plain, and so can be a key, by `read` or as a module's input.
     const hasPlainValues = (): boolean => this.reads.recipes.length > 0 || invocation.path.length > 0;
     this.declarations = new Declarations(
+      this,
       invocation.path,
       (site) => this.resolver.place(site),
       (key) => phase.tree.options.secrets?.keys.note(key, hasPlainValues),
@@ -56,6 +58,14 @@ export class ProgramInstance implements Owner {
 
   watch(recipe: Recipe): void {
     this.declarations.watch(recipe);
+  }
+
+  /** The Output of a function's call. `given` is the array of its arguments. */
+  callOutput(name: string, given: DataSnapshot, site: Error, get: Origin["get"]): unknown {
+    const label = (depth: number): string => name + describe(given.data, depth);
+    const origin: Origin = { kind: "origin", site, parts: given.parts, owner: this, label, get };
+    this.watch(origin);
+    return outputOf(origin);
   }
 
   read(given: DataSnapshot, site: Error): Promise<unknown> {

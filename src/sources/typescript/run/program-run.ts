@@ -1,7 +1,5 @@
-import { AsyncLocalStorage } from "node:async_hooks";
-import type { InstanceAddress, ModulePath } from "../../../addresses/resource.ts";
+import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { formatConfigResource } from "../../../addresses/resource.ts";
-import { formatTarget } from "../../../addresses/target.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { APPLYING, ON_DEMAND } from "../../../engine/purpose.ts";
@@ -10,11 +8,8 @@ import type { Host, OutputGoal, ProviderGoal } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
 import { references } from "../../../expressions/references.ts";
 import type { Expression } from "../../../hcl/ast.ts";
-import { isIdentifier } from "../../../hcl/characters.ts";
-import { DefinitionReader } from "../../../loader/definition-reader.ts";
 import type { CheckResult } from "../../../state/state.ts";
 import { didYouMean } from "../../../support/suggest.ts";
-import { toPlain } from "../../../values/plain.ts";
 import type { Value } from "../../../values/value.ts";
 import { objectValue, SENSITIVE, unknownValue } from "../../../values/value.ts";
 import type { ModuleTracer, Tracing } from "../../tree/derivation.ts";
@@ -29,15 +24,12 @@ import type {
 import { joinDependencies } from "../../tree/module.ts";
 import { forgettingWarning, holdsProvider, isNeededToRemove } from "../../tree/removals.ts";
 import type { Recipe } from "../output.ts";
-import { originsOf, recipeOf } from "../output.ts";
+import { originsOf } from "../output.ts";
 import { ProgramTracer } from "../trace/program-tracer.ts";
 import { ModuleCalls } from "./calls.ts";
-import { releaseClosures } from "./closures.ts";
-import type { DeclarationScope, Declarations, DeclaredCall, DeclaredResource } from "./declarations.ts";
-import { Handles } from "./handles.ts";
-import { languageFunctions } from "./language-functions.ts";
+import { anythingIn, type Declarations, type Declared, type DeclaredCall } from "./declarations.ts";
+import { executeProgram } from "./execute.ts";
 import { ModuleProviders } from "./module-providers.ts";
-import { declaredMoves } from "./moves.ts";
 import { outsideScope } from "./outside-scope.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 import { ProgramResources } from "./resources.ts";
@@ -46,9 +38,9 @@ import { ProgramResources } from "./resources.ts";
 export class ProgramRun implements ModuleRun {
   private readonly host: Host;
   private readonly declarations: Declarations;
-  private readonly providers: ModuleProviders;
-  private readonly resources: ProgramResources;
-  private readonly calls: ModuleCalls;
+  readonly providers: ModuleProviders;
+  readonly resources: ProgramResources;
+  readonly calls: ModuleCalls;
   private declaring: Promise<boolean> | undefined;
 
   constructor(readonly instance: ProgramInstance) {
@@ -61,7 +53,7 @@ export class ProgramRun implements ModuleRun {
 
   /** Runs the program, once. False if it cannot run, for want of a variable's value. */
   declare(): Promise<boolean> {
-    this.declaring ??= this.host.failures.guard(this.runProgram());
+    this.declaring ??= this.host.failures.guard(executeProgram(this));
     return this.declaring;
   }
 
@@ -190,7 +182,7 @@ export class ProgramRun implements ModuleRun {
   /** Whether the targets cover all that these are computed from, which must be something. */
   private isTargeted(recipes: readonly Recipe[]): boolean {
     const { targets } = this.host.selection;
-    const isCovered = (declared: DeclaredResource | DeclaredCall): boolean => {
+    const isCovered = (declared: Declared): boolean => {
       if ("address" in declared) return this.resources.isRegistered(declared);
       return targets.some((target) => contains(target, anythingIn(declared.path)));
     };
@@ -214,86 +206,8 @@ export class ProgramRun implements ModuleRun {
     return mayWait ? {} : this.calls.runOf(call).removal(object);
   }
 
-  private async runProgram(): Promise<boolean> {
-    const { declarations, resolver, phase, reads, fingerprints } = this.instance;
-    const inputs = await this.instance.inputs();
-    if (!inputs) return false;
-    this.providers.addDefaults();
-    // Even a run that fails has its moves looked at: a value may be unknown only because its object has yet to move.
-    phase.tree.moves.push((state) => declaredMoves(declarations, state, (site) => resolver.place(site)));
-    const components = new AsyncLocalStorage<DeclarationScope>();
-    try {
-      const returned = await resolver.user("Program failed", undefined, () => {
-        const result = this.callRun(inputs.vars, components);
-        return result instanceof Promise ? Promise.race([result, reads.stopped]) : result;
-      });
-      await resolver.user("Program failed", undefined, () => this.readOutputs(returned));
-    } finally {
-      declarations.isClosed = true;
-      components.disable();
-    }
-    this.checkRemoved();
-    // What a program declares while it is left waiting is a matter of timing.
-    const isWhole = !reads.behindUnknown;
-    if (this.host.purpose === "plan") fingerprints.noteRun(declarations, isWhole);
-    if (this.host.purpose === "apply") await fingerprints.compareRun(declarations);
-    return true;
-  }
-
-  private callRun(vars: object, components: AsyncLocalStorage<DeclarationScope>): unknown {
-    const { instance } = this;
-    const { phase, program, invocation } = instance;
-    const handles = new Handles(instance, this.providers, this.resources, this.calls, components);
-    phase.leftovers.add({
-      program,
-      handles: new WeakRef(handles),
-      releaseClosures: (isEnd) => releaseClosures(instance, this.providers, isEnd),
-    });
-    const workspace = { root: "terraform", steps: ["workspace"], syntax: [], range: program.range };
-    let functions: object | undefined;
-    return program.run({
-      ...handles.members(),
-      vars,
-      dir: phase.tree.options.dir,
-      env: phase.tree.options.env,
-      workspace: toPlain(invocation.node.staticScope.lookup(workspace).value),
-      get functions() {
-        functions ??= languageFunctions(instance);
-        return functions;
-      },
-    });
-  }
-
-  private checkRemoved(): void {
-    const { resolver } = this.instance;
-    const { resources, calls, components, removed } = this.declarations;
-    for (const { target, site } of removed) {
-      const isDeclared = target.resource
-        ? resources.some(({ address }) => covers(target, address))
-        : [...calls, ...components].some(({ path }) => covers(target, anythingIn(path)));
-      if (!isDeclared) continue;
-      const detail = `${formatTarget(target)} is still declared. Remove its declaration, or this line.`;
-      fail("Removed object is still declared", detail, resolver.place(site));
-    }
-  }
-
-  private readOutputs(returned: unknown): void {
-    const { program, variables } = this.instance;
-    const outputs = new DefinitionReader(program.file, "what run returns", returned ?? {}, { noun: "module" });
-    if (recipeOf(returned) || Array.isArray(returned))
-      outputs.refuse("must be an object of outputs, such as { id: thing.id }");
-    for (const name of outputs.names()) {
-      if (!isIdentifier(name)) outputs.refuse(`has ${JSON.stringify(name)}, which cannot be the name of an output`);
-      this.declarations.outputs.set(name, variables.snapshot(outputs.get(name)));
-    }
-  }
-
   private callAround({ module }: InstanceAddress): DeclaredCall | undefined {
     const holder = this.declarations.holderOf(module);
     return holder && "node" in holder ? holder : undefined;
   }
-}
-
-function anythingIn(module: ModulePath): InstanceAddress {
-  return { module, mode: "managed", type: "", name: "", key: undefined };
 }

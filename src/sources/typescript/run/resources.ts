@@ -16,7 +16,7 @@ import { type Dependencies, joinDependencies, type Traced } from "../../tree/mod
 import { deletionReason } from "../../tree/removals.ts";
 import { shapeOfKey } from "../../tree/shape.ts";
 import { triggersReplacement } from "../../tree/triggers.ts";
-import { type Origin, originsOf, outputOf, type Recipe } from "../output.ts";
+import { originsOf, type Recipe } from "../output.ts";
 import { decodeArguments } from "./arguments.ts";
 import type { DeclarationScope, DeclaredCondition, DeclaredResource } from "./declarations.ts";
 import { registerImport } from "./imports.ts";
@@ -45,15 +45,7 @@ export class ProgramResources {
 
   /** Gives the resource's Output. */
   declare(scope: DeclarationScope, resource: DeclaredResource): unknown {
-    const origin: Origin = {
-      kind: "origin",
-      site: resource.site,
-      owner: this.instance,
-      label: () => formatInstance(resource.address),
-      get: () => this.register(resource),
-    };
-    this.instance.declarations.addResource(scope, resource, origin);
-    return outputOf(origin);
+    return this.instance.declarations.addResource(scope, resource, { get: () => this.register(resource) });
   }
 
   register(resource: DeclaredResource): Promise<Registered> {
