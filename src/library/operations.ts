@@ -88,8 +88,8 @@ const table = {
     );
   },
 
-  async destroy(scope: CallScope, input: Selecting & { hasVariables: boolean }) {
-    if (!input.hasVariables) await refuseDefaults(scope);
+  async destroy(scope: CallScope, { hasVariables, ...input }: Selecting & { hasVariables: boolean }) {
+    if (!hasVariables) await refuseDefaults(scope);
     await requireState(scope);
     const options = { ...scope.writing("OperationTypeApply"), ...selecting({ ...input, mode: "destroy" }) };
     const applied = await planAndApply(scope.context, { ...options, approve: async () => true });
@@ -158,21 +158,10 @@ export const OPERATIONS: {
   readonly [Name in OperationName]: (scope: CallScope, input: InputOf<Name>) => Promise<ResultOf<Name>>;
 } = table;
 
-function selecting({
-  mode,
-  refresh,
-  minimalRefresh,
-  allowDeferral,
-  target = [],
-  exclude = [],
-  replace = [],
-}: Selecting): PlanOptions {
+function selecting({ target = [], exclude = [], replace = [], ...rest }: Selecting): PlanOptions {
   if (target.length > 0 && exclude.length > 0) fail("Invalid options", "Give either target or exclude, not both.");
   return {
-    mode,
-    refresh,
-    minimalRefresh,
-    allowDeferral,
+    ...rest,
     selection: {
       targets: target.map((text) => parsePattern(text)),
       excludes: exclude.map((text) => parsePattern(text)),

@@ -4,8 +4,7 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { ConversionError } from "../values/errors.ts";
-import type { PlainObject } from "../values/plain.ts";
-import { fromPlain, toPlain } from "../values/plain.ts";
+import { fromPlain, type PlainObject, toPlain } from "../values/plain.ts";
 
 interface Rule {
   /** Completes "NAME must be". */

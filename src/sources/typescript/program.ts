@@ -92,16 +92,8 @@ export async function readProgram(file: string, code: UserCode, dialect: Dialect
   const lazyVariables = new Set([...areLazy.keys()].filter((name) => areLazy.get(name)));
   const variables = table("variables", readVariable);
   const run = reader.requiredHandler("run");
-  const program: TypeScriptProgram = {
-    kind: "typescript",
-    hash: code.hash,
-    file,
-    code,
-    range,
-    providers,
-    lazyVariables,
-    run,
-  };
+  const { hash } = code;
+  const program: TypeScriptProgram = { kind: "typescript", hash, file, code, range, providers, lazyVariables, run };
   return {
     ...programModule(program, file, dialect),
     requiredProviders: providers,

@@ -32,13 +32,8 @@ export class Conditions {
     const count = preconditions.length + after.length;
     const verdicts = this.verdictsOf("resource", formatConfigResource(address), formatInstance(address), count);
     const severity = ENFORCING.has(this.host.purpose) ? "error" : "warning";
-    await this.try(
-      stage === "precondition" ? preconditions : after,
-      site,
-      verdicts,
-      `Resource ${stage} failed`,
-      severity,
-    );
+    const tried = stage === "precondition" ? preconditions : after;
+    await this.try(tried, site, verdicts, `Resource ${stage} failed`, severity);
   }
 
   tryCheck(check: DeclaredCheck): Promise<void> {

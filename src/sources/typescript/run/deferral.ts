@@ -1,7 +1,6 @@
 import { deferredModuleName, withoutDeferredModules } from "../../../engine/deferral/deferrals.ts";
 import type { Host } from "../../../engine/source.ts";
-import type { Dependencies, Invocation } from "../../tree/module.ts";
-import { joinDependencies } from "../../tree/module.ts";
+import { type Dependencies, type Invocation, joinDependencies } from "../../tree/module.ts";
 
 /**
  * Leaves a program, or the remainder of it, for a later round. Gives what its outputs then depend on, or undefined if

@@ -1,8 +1,7 @@
 import { formatProvider } from "../../../addresses/provider.ts";
 import { formatModule } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
-import type { Range } from "../../../diagnostics/range.ts";
-import { formatPlace } from "../../../diagnostics/range.ts";
+import { formatPlace, type Range } from "../../../diagnostics/range.ts";
 import type { ProviderGoal } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";

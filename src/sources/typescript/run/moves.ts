@@ -1,7 +1,5 @@
-import type { InstanceKey } from "../../../addresses/resource.ts";
-import { formatModule } from "../../../addresses/resource.ts";
-import type { Target } from "../../../addresses/target.ts";
-import { formatTarget, lastKey, withLastKey } from "../../../addresses/target.ts";
+import { formatModule, type InstanceKey } from "../../../addresses/resource.ts";
+import { formatTarget, lastKey, type Target, withLastKey } from "../../../addresses/target.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import type { Move } from "../../../engine/source.ts";
 import type { State } from "../../../state/state.ts";

@@ -11,8 +11,7 @@ import { withResolvers } from "../../../support/with-resolvers.ts";
 import type { Path } from "../../../values/path.ts";
 import { normalize } from "../../../values/value.ts";
 import type { Traced } from "../../tree/module.ts";
-import type { DataSnapshot } from "../output.ts";
-import { outputOf, type Recipe, recipeOf, snapshot } from "../output.ts";
+import { type DataSnapshot, outputOf, type Recipe, recipeOf, snapshot } from "../output.ts";
 import type {
   Declaration,
   DeclarationScope,

@@ -1,7 +1,6 @@
 // For the console and for tests: a program's declarations by their addresses, and its outputs as `output.NAME`.
 
-import type { ModulePath } from "../../../addresses/resource.ts";
-import { formatLocalResource, formatModule, type InstanceKey } from "../../../addresses/resource.ts";
+import { formatLocalResource, formatModule, type InstanceKey, type ModulePath } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
 import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";

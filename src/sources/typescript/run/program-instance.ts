@@ -1,7 +1,6 @@
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
-import type { Dependencies, Invocation, Prelude } from "../../tree/module.ts";
-import { joinDependencies } from "../../tree/module.ts";
+import { type Dependencies, type Invocation, joinDependencies, type Prelude } from "../../tree/module.ts";
 import { describe } from "../describe.ts";
 import { type DataSnapshot, type Origin, type Owner, outputOf, type Recipe } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
@@ -12,8 +11,7 @@ import type { ProgramPhase } from "./phase.ts";
 import { PlannedInputs } from "./planned-inputs.ts";
 import { ProgramReads } from "./reads.ts";
 import { Resolver } from "./resolver.ts";
-import type { Inputs } from "./variables.ts";
-import { ProgramVariables } from "./variables.ts";
+import { type Inputs, ProgramVariables } from "./variables.ts";
 
 /** What the parts of one instance of a program share, in one phase. */
 export class ProgramInstance implements Owner {

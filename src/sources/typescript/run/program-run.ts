@@ -1,5 +1,4 @@
-import type { InstanceAddress } from "../../../addresses/resource.ts";
-import { formatConfigResource } from "../../../addresses/resource.ts";
+import { formatConfigResource, type InstanceAddress } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Range } from "../../../diagnostics/range.ts";
 import { APPLYING, ON_DEMAND } from "../../../engine/purpose.ts";
@@ -10,8 +9,7 @@ import { references } from "../../../expressions/references.ts";
 import type { Expression } from "../../../hcl/ast.ts";
 import type { CheckResult } from "../../../state/state.ts";
 import { didYouMean } from "../../../support/suggest.ts";
-import type { Value } from "../../../values/value.ts";
-import { objectValue, SENSITIVE, unknownValue } from "../../../values/value.ts";
+import { objectValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
 import type { ModuleTracer, Tracing } from "../../tree/derivation.ts";
 import type {
   DeclaredRemoval,
@@ -23,8 +21,7 @@ import type {
 } from "../../tree/module.ts";
 import { joinDependencies } from "../../tree/module.ts";
 import { forgettingWarning, holdsProvider, isNeededToRemove } from "../../tree/removals.ts";
-import type { Recipe } from "../output.ts";
-import { originsOf } from "../output.ts";
+import { originsOf, type Recipe } from "../output.ts";
 import { ProgramTracer } from "../trace/program-tracer.ts";
 import { ModuleCalls } from "./calls.ts";
 import { anythingIn, type Declarations, type Declared, type DeclaredCall } from "./declarations.ts";
@@ -83,13 +80,11 @@ export class ProgramRun implements ModuleRun {
     const { program, resolver } = this.instance;
     if (!(await this.runsToEnd())) return this.unknown();
     const { outputs } = this.declarations;
-    const given =
-      outputs.get(name) ??
-      fail(
-        "Unsupported attribute",
-        `${program.file} returns no output "${name}".${didYouMean(name, outputs.keys())}`,
-        range,
-      );
+    const given = outputs.get(name);
+    if (!given) {
+      const advice = didYouMean(name, outputs.keys());
+      fail("Unsupported attribute", `${program.file} returns no output "${name}".${advice}`, range);
+    }
     const { value, dependencies } = await resolver.data(given, undefined, { name: `output.${name}` });
     return { value, dependencies: joinDependencies([dependencies, (await this.instance.prelude()).dependencies]) };
   }

@@ -124,12 +124,8 @@ export class ProgramResources {
     }
 
     const lists = [args, provider, prelude, ...triggers].map((each) => each.dependencies);
-    const dependencies = joinDependencies([
-      ...lists,
-      explicit,
-      resource.afterReads,
-      await this.behindConditions(resource),
-    ]);
+    const checked = await this.behindConditions(resource);
+    const dependencies = joinDependencies([...lists, explicit, resource.afterReads, checked]);
     phase.tree.trace(formatConfigResource(address), dependencies, place);
     const skipped = phase.tree.selector.excludes(address, dependencies);
     const isPlanning = host.purpose === "plan" && !skipped;

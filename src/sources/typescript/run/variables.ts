@@ -7,12 +7,10 @@ import type { Range } from "../../../diagnostics/range.ts";
 import { APPLYING, BUILDING, PLANNING } from "../../../engine/purpose.ts";
 import { toPlain } from "../../../values/plain.ts";
 import { children, unknownValue, type Value } from "../../../values/value.ts";
-import type { Invocation } from "../../tree/module.ts";
-import { type Dependencies, joinDependencies, type Traced } from "../../tree/module.ts";
+import { type Dependencies, type Invocation, joinDependencies, type Traced } from "../../tree/module.ts";
 import type { ModuleTree } from "../../tree/module-tree.ts";
 import { describe } from "../describe.ts";
-import type { Owner } from "../output.ts";
-import { type DataSnapshot, type Origin, outputOf, snapshot } from "../output.ts";
+import { type DataSnapshot, type Origin, type Owner, outputOf, snapshot } from "../output.ts";
 import type { TypeScriptProgram } from "../program.ts";
 import { deferModule } from "./deferral.ts";
 
