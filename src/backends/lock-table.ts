@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { md5 } from "../net/http-client.ts";
-import { isOutage } from "../net/outage.ts";
+import { ignoreRefusal } from "../net/outage.ts";
+import { retrying } from "../net/retry.ts";
+import { RELEASE_POLICY } from "./retrier.ts";
 import type { LockSlot } from "./slot-lock.ts";
 
 const DIGEST_ATTEMPTS = 4;
@@ -21,12 +23,16 @@ export interface Table {
 export class LockTable {
   /** The digests that were taken out of the table, by state. Undefined while it is not known what the state holds. */
   private readonly owedDigests = new Map<string, string | undefined>();
+  private isLocking = false;
 
   constructor(private readonly table: Table) {}
 
   lockSlot(path: string): LockSlot {
     return {
-      claim: (description) => this.table.putIfAbsent(path, "Info", description),
+      claim: (description) => {
+        this.isLocking = true;
+        return this.table.putIfAbsent(path, "Info", description);
+      },
       read: () => this.table.get(path, "Info"),
       clear: async (description) => {
         await this.writeDigests();
@@ -37,9 +43,7 @@ export class LockTable {
 
   /** A role that only reads the state need not have access to the table. */
   private digestOf(path: string): Promise<string | undefined> {
-    return this.table
-      .get(`${path}-md5`, "Digest")
-      .catch((cause) => (isOutage(cause) ? Promise.reject(cause) : undefined));
+    return this.table.get(`${path}-md5`, "Digest").catch(ignoreRefusal);
   }
 
   /** What `read` gives, once it matches the digest. A run that is writing updates one after the other. */
@@ -72,12 +76,16 @@ export class LockTable {
     await this.table.delete(`${path}-md5`);
   }
 
-  /** A failure only leaves a digest absent. */
-  async writeDigests(): Promise<void> {
+  /** A run that locks puts its digests back as it unlocks. If its lock was broken, they may no longer be true. */
+  async close(): Promise<void> {
+    // A failure only leaves a digest absent.
+    if (!this.isLocking) await retrying(RELEASE_POLICY, () => this.writeDigests()).catch(() => undefined);
+  }
+
+  private async writeDigests(): Promise<void> {
     for (const [path, digest] of this.owedDigests) {
-      if (digest === undefined) continue;
-      await this.table.put(`${path}-md5`, "Digest", digest).catch(() => undefined);
+      if (digest !== undefined) await this.table.put(`${path}-md5`, "Digest", digest).catch(ignoreRefusal);
+      this.owedDigests.delete(path);
     }
-    this.owedDigests.clear();
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { error, TufaError } from "../diagnostics/diagnostic.ts";
-import { isDenied, isOutage, unlessDenied } from "../net/outage.ts";
+import { ignoreRefusal, isDenied, unlessDenied } from "../net/outage.ts";
 import type { Snapshot } from "../state/format.ts";
 import { formatJournalHeader, formatJournalRecord, type Journal } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
@@ -242,10 +242,11 @@ export class StateKeeper implements Recorder, Snapshot {
     }
   }
 
+  /** Whatever a store has against a journal, snapshots may still do. */
   private writableJournal(): Promise<JournalStore | undefined> {
     const { journal } = this.storage.store;
     const isWritable = async (): Promise<boolean> => (await journal?.isWritable?.()) ?? true;
-    this.journalStore ??= isWritable().then((answer) => (answer ? journal : undefined), unlessRefused);
+    this.journalStore ??= isWritable().then((answer) => (answer ? journal : undefined), ignoreRefusal);
     return this.journalStore;
   }
 
@@ -264,7 +265,7 @@ export class StateKeeper implements Recorder, Snapshot {
     try {
       await store.append(formatJournalHeader(this.contents.lineage, this.snapshots.nextSerial), id);
     } catch (cause) {
-      this.journalStore = Promise.resolve(unlessRefused(cause));
+      this.journalStore = Promise.resolve(ignoreRefusal(cause));
       return;
     }
     this.journal = { store, id };
@@ -332,11 +333,6 @@ export class StateKeeper implements Recorder, Snapshot {
     const detail = `${this.describe(cause)}\n\nNo further change is started, since it could not be recorded.`;
     this.failure ??= new TufaError([error("Failed to record a change", detail)]);
   }
-}
-
-/** Whatever a store has against a journal, snapshots may still do. */
-function unlessRefused(cause: unknown): undefined {
-  if (isOutage(cause)) throw cause;
 }
 
 function isAboutAnObject({ begins, ends, edits = [] }: JournalEntry): boolean {

@@ -49,3 +49,8 @@ export function isOutage(cause: unknown): boolean {
   const proxyStatus = Number(/^Proxy response \((\d+)\)/.exec(cause.message)?.[1]);
   return direct || isOutageStatus(proxyStatus) || isOutage(cause.cause);
 }
+
+/** For `catch`, where one can do without what the server refuses, but an outage is to be waited for. */
+export function ignoreRefusal(cause: unknown): undefined {
+  if (isOutage(cause)) throw cause;
+}

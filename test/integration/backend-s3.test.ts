@@ -55,6 +55,8 @@ for (const only of [{ use_lockfile: null }, { dynamodb_table: null }]) {
   it(`locks OpenTofu out without ${Object.keys(only)}, lets it break the lock, and then writes no more`, async (t) => {
     const { box, context } = await project(t, only);
     const holder = await open(context, LOCKED);
+    // It now owes the table a digest, which must not take the place of its successor's.
+    await holder.save();
     await assert.rejects(open(context, LOCKED), /Error acquiring the state lock/);
     const { stderr } = await box.tofu(["plan", "-no-color"], { status: 1 });
     await box.tofu(["force-unlock", "-force", /^ +ID: +(\S+)/m.exec(stderr)?.[1] ?? ""]);

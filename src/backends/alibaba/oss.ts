@@ -58,7 +58,7 @@ export const backendType: BackendType = {
           ),
         };
       },
-      close: async () => table?.writeDigests().finally(() => client.close()) ?? client.close(),
+      close: async () => table?.close().finally(() => client.close()) ?? client.close(),
     };
   },
 };

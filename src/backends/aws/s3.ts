@@ -60,7 +60,7 @@ export const backendType: BackendType = {
         delete: (name) => storeOf(name).delete(),
       },
       store: async (name) => storeOf(name),
-      close: async () => table?.writeDigests().finally(session.close) ?? session.close(),
+      close: async () => table?.close().finally(session.close) ?? session.close(),
     };
   },
 };
