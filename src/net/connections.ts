@@ -16,13 +16,18 @@ export interface Tls {
   readonly rejectUnauthorized?: boolean;
 }
 
+export interface ConnectionOptions extends Tls {
+  /** A Unix socket to dial in place of the host. */
+  readonly socketPath?: string;
+}
+
 /** Keeps connections open between requests, directly and through each proxy. */
 export class Connections {
   private readonly dispatchers = new Map<string, Dispatcher>();
 
   constructor(
     private readonly env: Environment,
-    private readonly tls: Tls = {},
+    private readonly options: ConnectionOptions = {},
   ) {}
 
   to(url: URL): Dispatcher {
@@ -37,7 +42,7 @@ export class Connections {
   }
 
   private open(proxy: URL | undefined, secure: boolean): Dispatcher {
-    const { ca, cert, key, servername, rejectUnauthorized = true } = this.tls;
+    const { ca, cert, key, servername, rejectUnauthorized = true, socketPath } = this.options;
     // Loading the authorities takes longer than many a request does.
     const secureContext = secure
       ? createSecureContext({ ca: ca ?? trustedCertificates(this.env), cert, key })
@@ -53,6 +58,6 @@ export class Connections {
           proxyTunnel: false,
           headers: { "user-agent": userAgentOf(this.env) },
         })
-      : new Agent({ connect: requestTls });
+      : new Agent({ connect: { ...requestTls, socketPath } });
   }
 }

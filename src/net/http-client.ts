@@ -6,7 +6,7 @@ import type { Dispatcher } from "undici";
 import { codeOf } from "../diagnostics/causes.ts";
 import { messageOf } from "../diagnostics/diagnostic.ts";
 import type { Environment } from "../support/environment.ts";
-import type { Connections, Tls } from "./connections.ts";
+import type { ConnectionOptions, Connections } from "./connections.ts";
 import { HttpError, isOutageStatus, Outage } from "./outage.ts";
 import { describeUrl } from "./redact.ts";
 import { userAgentOf } from "./user-agent.ts";
@@ -98,7 +98,7 @@ export class HttpClient {
 
   constructor(
     private readonly surroundings: NetworkSurroundings,
-    private readonly tls?: Tls,
+    private readonly options?: ConnectionOptions,
   ) {}
 
   async send(url: URL, request: HttpRequest): Promise<HttpAnswer> {
@@ -128,7 +128,7 @@ export class HttpClient {
   private async exchange(url: URL, request: HttpRequest): Promise<StreamedAnswer> {
     if (!/^https?:$/.test(url.protocol)) throw new Error(`${describeUrl(url)} is not an http or https URL`);
     const { env, onRequest } = this.surroundings;
-    this.connections ??= import("./connections.ts").then(({ Connections }) => new Connections(env, this.tls));
+    this.connections ??= import("./connections.ts").then(({ Connections }) => new Connections(env, this.options));
     const dispatcher = (await this.connections).to(url);
     const { method, credentialSource, silenceMs = SILENCE_LIMIT_MS } = request;
     const start = Date.now();
@@ -186,4 +186,10 @@ export function decoded(answer: StreamedAnswer): StreamedAnswer {
 
 export function discard({ body }: StreamedAnswer): void {
   body.on("error", () => undefined).destroy();
+}
+
+/** For a metadata service, which answers only its own machine: no proxy comes between. */
+export function sendDirectly(url: URL, request: HttpRequest, around?: NetworkSurroundings): Promise<HttpAnswer> {
+  const client = new HttpClient({ env: { ...around?.env, NO_PROXY: "*" }, onRequest: around?.onRequest });
+  return client.send(url, request).finally(() => client.close());
 }

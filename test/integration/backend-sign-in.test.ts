@@ -17,11 +17,13 @@ type Answer = (request: {
 
 const TOMORROW = new Date(Date.now() + 86_400_000);
 
-/** Whatever `answer` has nothing for is taken for a request to the store, which is empty. */
+/** Throttles each request once. Whatever `answer` has nothing for is taken for a request to the store, which is empty. */
 function standIn(answer: Answer) {
   const signatures: string[] = [];
+  const seen = new Set<string>();
   const handle: http.RequestListener = async (request, response) => {
     const { url = "", headers } = request;
+    if (seen.size < seen.add(url).size) return response.writeHead(429).end();
     const content = answer({ url, headers, body: await text(request) });
     if (typeof content === "string") return response.end(content);
     if (content) return response.setHeader("content-type", "application/json").end(JSON.stringify(content));
@@ -132,7 +134,10 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
     });
     const signIn = envFor(`https://${host}`);
     if ("ARM_CLIENT_CERTIFICATE_PATH" in signIn) {
-      await box.shell("openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=client -keyout - > client.pem");
+      await box.shell(`openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=client -keyout - > client.pem
+        pack() { openssl pkcs12 -export -in client.pem "$@"; }
+        pack -passout pass:sesame -out client.pfx
+        pack -passout pass: -certpbe PBE-SHA1-3DES -keypbe PBE-SHA1-3DES -macalg sha1 -out older.pfx`);
     }
     const fromCli = JSON.stringify({ accessToken: "granted", expires_on: TOKEN.expires_on });
     // Only the token for the subscription is accepted, where one is named.
@@ -145,8 +150,14 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
   }
 
   const APPLICATION = { ARM_TENANT_ID: "tenant", ARM_CLIENT_ID: "client", ARM_SUBSCRIPTION_ID: "sub" };
+  const PKCS12 = { ...APPLICATION, ARM_CLIENT_CERTIFICATE_PATH: "client.pfx" };
   const WAYS = {
     "a certificate": () => ({ ...APPLICATION, ARM_CLIENT_CERTIFICATE_PATH: "client.pem" }),
+    "a certificate in PKCS #12": () => ({ ...PKCS12, ARM_CLIENT_CERTIFICATE_PASSWORD: "sesame" }),
+    "a certificate in older PKCS #12, without a password": () => ({
+      ...PKCS12,
+      ARM_CLIENT_CERTIFICATE_PATH: "older.pfx",
+    }),
     "a secret": () => ({ ...APPLICATION, ARM_CLIENT_SECRET: "proof" }),
     OIDC: (origin) => ({
       ...APPLICATION,
@@ -190,6 +201,14 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
       assert.match(await signature(t, envFor), /^SharedKey acct:/);
     });
   }
+
+  it("names the argument for a certificate's password when that is wrong", async (t) => {
+    const env = { ...PKCS12, ARM_CLIENT_CERTIFICATE_PASSWORD: "barley" };
+    await assert.rejects(
+      signature(t, () => env),
+      /"client_certificate_password"/,
+    );
+  });
 
   it("gives its token to the store itself, if told to", async (t) => {
     const env = { ...APPLICATION, ARM_CLIENT_SECRET: "proof", ARM_USE_AZUREAD: "true" };

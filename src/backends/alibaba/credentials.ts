@@ -1,5 +1,5 @@
 import { createHmac, randomUUID } from "node:crypto";
-import { HttpClient, withScheme } from "../../net/http-client.ts";
+import { type HttpClient, sendDirectly, withScheme } from "../../net/http-client.ts";
 import { ANSWER, formRequest, jsonIn } from "../../net/json.ts";
 import { listMember, member, requiredString, stringMember } from "../../support/untrusted-json.ts";
 import { type Expiring, readJson, renewing } from "../credentials.ts";
@@ -96,12 +96,7 @@ function temporaryKeys(json: unknown, source: string): Expiring<AlibabaKeys> {
 /** The keys of the machine's role. */
 export async function instanceKeys(server: string, role: string): Promise<Expiring<AlibabaKeys>> {
   const url = new URL(`/latest/meta-data/ram/security-credentials/${encodeURIComponent(role)}`, server);
-  // No environment, and so no proxy: the server answers only the machine itself.
-  const client = new HttpClient({ env: {} });
-  return temporaryKeys(
-    jsonIn(await client.send(url, { method: "GET" }).finally(() => client.close())),
-    "the instance's role",
-  );
+  return temporaryKeys(jsonIn(await sendDirectly(url, { method: "GET" })), "the instance's role");
 }
 
 /** The parameters of AssumeRole. */

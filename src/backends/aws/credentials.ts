@@ -42,7 +42,7 @@ export interface AwsIdentity {
 interface Lookup {
   readonly settings: Settings;
   readonly config: SharedConfig;
-  sts(source: string): ClientOptions;
+  sts(source: string, retries?: boolean): ClientOptions;
 }
 
 /** In the order of the AWS SDK for Go, which OpenTofu and the AWS provider use. */
@@ -189,8 +189,8 @@ async function fromOutsideProfile(lookup: Lookup, name: string, profile: IniSect
     if (named) return named;
     throw new Error(`${source} has the credential_source "${profile.credential_source}", which gives no credentials`);
   }
-  // These services have regions and addresses of their own.
-  const { region, endpoint, ignoreConfiguredEndpointUrls, ...clientConfig } = lookup.sts(source);
+  // These services have regions and addresses of their own, and the SDK wraps their outages beyond recognition.
+  const { region, endpoint, ignoreConfiguredEndpointUrls, ...clientConfig } = lookup.sts(source, true);
   const options = { profile: name, clientConfig, parentClientConfig: { region }, ignoreCache: true };
   const sso = config.filesWith(name, "sso_session") ?? config.filesWith(name, "sso_start_url");
   if (sso) return { source, credentials: (await providers()).fromSSO({ ...options, ...sso }) };

@@ -1,5 +1,5 @@
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import { HttpClient, unexpected, withScheme } from "../../net/http-client.ts";
+import { sendDirectly, unexpected, withScheme } from "../../net/http-client.ts";
 import { retrying } from "../../net/retry.ts";
 import { Fields } from "../../state/fields.ts";
 import type { Settings } from "../settings.ts";
@@ -20,12 +20,14 @@ export interface InstanceKeys {
 export async function instanceKeys(settings: Settings, config: SharedConfig): Promise<InstanceKeys> {
   const isIpv6 = config.setting("ec2_metadata_service_endpoint_mode")?.toLowerCase() === "ipv6";
   const endpoint = config.setting("ec2_metadata_service_endpoint") ?? (isIpv6 ? "[fd00:ec2::254]" : "169.254.169.254");
-  // A proxy would answer for its own machine.
-  const client = new HttpClient({ env: {}, onRequest: settings.surroundings.onRequest });
   const ask = (method: string, route: string, headers: Record<string, string | undefined>): Promise<string> =>
     retrying({ retries: 2 }, async () => {
       const url = new URL(route, withScheme(endpoint, "http"));
-      const answer = await client.send(url, { method, headers, signal: AbortSignal.timeout(LIMIT_MS) });
+      const answer = await sendDirectly(
+        url,
+        { method, headers, signal: AbortSignal.timeout(LIMIT_MS) },
+        settings.surroundings,
+      );
       if (answer.status !== 200) throw unexpected(answer);
       return answer.body.toString();
     });
@@ -45,7 +47,5 @@ export async function instanceKeys(settings: Settings, config: SharedConfig): Pr
     };
   } catch (cause) {
     throw new Error(`no AWS credentials were found, and the instance metadata service gave none: ${messageOf(cause)}`);
-  } finally {
-    await client.close();
   }
 }

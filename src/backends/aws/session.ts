@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { type HttpAnswer, HttpClient, type HttpRequest, unlessOutage, withScheme } from "../../net/http-client.ts";
 import { HttpError, isOutage, Outage } from "../../net/outage.ts";
 import { type RetryPolicy, retrying } from "../../net/retry.ts";
+import { READ_POLICY } from "../retrier.ts";
 import type { SettingNames, Settings } from "../settings.ts";
 import { describeCause } from "../stored-snapshot.ts";
 import { awsIdentityOf, type ClientOptions, type Credentials } from "./credentials.ts";
@@ -65,9 +66,9 @@ export async function openAwsSession(settings: Settings, { retries = true } = {}
   if (settings.string("retry_mode") && retryMode !== "standard" && retryMode !== "adaptive")
     settings.invalid("retry_mode", "must be standard or adaptive");
   const maxRetries = settings.count("max_retries") ?? DEFAULT_RETRIES;
-  const policy = { retries: retries ? maxRetries : 0, patienceMs: 30_000 };
+  const policyFor = (repeats: boolean): RetryPolicy => ({ ...READ_POLICY, retries: repeats ? maxRetries : 0 });
   const client = await httpClientOf(settings, config);
-  const optionsFor = (service: Service, credentialSource: string): ClientOptions => ({
+  const optionsFor = (service: Service, credentialSource: string, repeats = retries): ClientOptions => ({
     region: (service === "sts" && settings.string("sts_region")) || region,
     endpoint: endpointOf(settings, config, service),
     ignoreConfiguredEndpointUrls: true,
@@ -76,10 +77,16 @@ export async function openAwsSession(settings: Settings, { retries = true } = {}
     retryMode: retryMode === "adaptive" ? retryMode : "standard",
     useDualstackEndpoint: config.flag("use_dualstack_endpoint"),
     useFipsEndpoint: config.flag("use_fips_endpoint"),
-    requestHandler: { handle: (request: SdkRequest) => handle(client, { ...request, credentialSource }, policy) },
+    requestHandler: {
+      handle: (request: SdkRequest) => handle(client, { ...request, credentialSource }, policyFor(repeats)),
+    },
   });
   try {
-    const { credentials, source } = await awsIdentityOf({ settings, config, sts: (from) => optionsFor("sts", from) });
+    const { credentials, source } = await awsIdentityOf({
+      settings,
+      config,
+      sts: (...given) => optionsFor("sts", ...given),
+    });
     const session: AwsSession = {
       maxRetries,
       config,

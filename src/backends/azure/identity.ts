@@ -3,14 +3,18 @@ import {
   AzureCliCredential,
   ClientAssertionCredential,
   ClientCertificateCredential,
+  type ClientCertificatePEMCertificate,
   ClientSecretCredential,
   ManagedIdentityCredential,
   type MultiTenantTokenCredentialOptions,
   type TokenCredential,
   WorkloadIdentityCredential,
 } from "@azure/identity";
-import type { HttpClient } from "../../net/http-client.ts";
-import { unlessMissing } from "../local/files.ts";
+import { messageOf } from "../../diagnostics/diagnostic.ts";
+import { type HttpClient, type HttpRequest, sendDirectly } from "../../net/http-client.ts";
+import { retrying } from "../../net/retry.ts";
+import { readIfPresent, unlessMissing } from "../local/files.ts";
+import { READ_POLICY } from "../retrier.ts";
 import type { Settings } from "../settings.ts";
 import { type Cloud, requestJson } from "./cloud.ts";
 import { identityTransport } from "./transport.ts";
@@ -44,8 +48,9 @@ export async function identityOf(settings: Settings, cloud: Cloud, client: HttpC
   const using = (
     source: string,
     make: (options: MultiTenantTokenCredentialOptions) => TokenCredential,
+    sender: Pick<HttpClient, "send"> = client,
   ): AzureIdentity => {
-    const transport = { httpClient: identityTransport(client, source), retryOptions: { maxRetries: 0 } };
+    const transport = { httpClient: identityTransport(sender, source), retryOptions: { maxRetries: 0 } };
     const options = { authorityHost: cloud.login, disableInstanceDiscovery: cloud.isPrivate, ...transport };
     return Object.assign(make(options), { source });
   };
@@ -53,10 +58,9 @@ export async function identityOf(settings: Settings, cloud: Cloud, client: HttpC
   if (tenantId && clientId) {
     const certificate = await certificateOf(settings);
     if (certificate) {
-      const pem = { certificate, certificatePassword: settings.string(...named("client_certificate_password")) };
       return using(
         "a client certificate",
-        (options) => new ClientCertificateCredential(tenantId, clientId, pem, options),
+        (options) => new ClientCertificateCredential(tenantId, clientId, certificate, options),
       );
     }
     const secret = await valueOrFile(settings, "client_secret");
@@ -65,9 +69,11 @@ export async function identityOf(settings: Settings, cloud: Cloud, client: HttpC
     const token = settings.bool(...named("use_oidc")) && (await oidcTokenSource(settings, client));
     if (token) return using("OIDC", (options) => new ClientAssertionCredential(tenantId, clientId, token, options));
   }
-  // Its service is on this machine, where no proxy must come between.
-  if (settings.bool(...named("use_msi")))
-    return using("a managed identity", () => new ManagedIdentityCredential({ clientId }));
+  if (settings.bool(...named("use_msi"))) {
+    return using("a managed identity", (options) => new ManagedIdentityCredential({ clientId, ...options }), {
+      send: (url, request) => sendDirectly(url, request, settings.surroundings),
+    });
+  }
   if (settings.bool(...named("use_aks_workload_identity"))) {
     return using(
       "a workload identity",
@@ -85,18 +91,23 @@ export async function identityOf(settings: Settings, cloud: Cloud, client: HttpC
   return using(CLI_SOURCE, () => new AzureCliCredential(subscription ? { subscription } : { tenantId }));
 }
 
-async function certificateOf(settings: Settings): Promise<string | undefined> {
+async function certificateOf(settings: Settings): Promise<ClientCertificatePEMCertificate | undefined> {
   const encoded = settings.string(...named("client_certificate"));
   const file = settings.file(...named("client_certificate_path"));
-  const text = encoded ? Buffer.from(encoded, "base64").toString() : await contentOf(file);
-  if (text && !text.includes("-----BEGIN")) {
-    const name = encoded ? "client_certificate" : "client_certificate_path";
-    settings.invalid(
-      name,
-      "must give a PEM certificate and key. PKCS #12 is not supported: convert it with `openssl pkcs12`",
+  const data = encoded ? Buffer.from(encoded, "base64") : file && (await readIfPresent(file));
+  if (!data) return undefined;
+  const certificatePassword = settings.string(...named("client_certificate_password"));
+  if (data.includes("-----BEGIN")) return { certificate: data.toString(), certificatePassword };
+  const { pemOfPkcs12 } = await import("./pkcs12.ts");
+  try {
+    return { certificate: pemOfPkcs12(data, certificatePassword ?? "") };
+  } catch (cause) {
+    const problem = `must give a certificate and its key, as PEM or as PKCS #12 whose password is ASCII and in "client_certificate_password"`;
+    return settings.invalid(
+      encoded ? "client_certificate" : "client_certificate_path",
+      `${problem} (${messageOf(cause)})`,
     );
   }
-  return text;
 }
 
 /** A token that is given, or else one that Azure Pipelines or GitHub Actions issues on request. */
@@ -116,6 +127,9 @@ async function oidcTokenSource(settings: Settings, client: HttpClient): Promise<
     headers: { authorization: `Bearer ${settings.string(...bearer)}` },
     credentialSource: settings.sourceOf(...bearer),
   };
+  // The SDK would wrap an outage beyond recognition.
+  const issued = (field: string, more: HttpRequest) => async (): Promise<string> =>
+    (await retrying(READ_POLICY, () => requestJson(client, url, { ...request, ...more }))).string(field);
   const connection =
     settings.string("ado_service_connection_id") ??
     settings.string(
@@ -125,11 +139,10 @@ async function oidcTokenSource(settings: Settings, client: HttpClient): Promise<
     );
   if (!connection) {
     if (!url.searchParams.has("audience")) url.searchParams.set("audience", "api://AzureADTokenExchange");
-    return async () => (await requestJson(client, url, { ...request, method: "GET" })).string("value");
+    return issued("value", { method: "GET" });
   }
   url.searchParams.set("api-version", "7.1");
   url.searchParams.set("serviceConnectionId", connection);
   const headers = { ...request.headers, "content-type": "application/json" };
-  return async () =>
-    (await requestJson(client, url, { ...request, headers, method: "POST", body: "" })).string("oidcToken");
+  return issued("oidcToken", { headers, method: "POST", body: "" });
 }

@@ -29,7 +29,7 @@ export function storageTransport(
 }
 
 /** The same for the identity SDK. It wraps errors beyond recognition, so an outage is outlasted here. */
-export function identityTransport(client: HttpClient, credentialSource: string): PipelineClient {
+export function identityTransport(client: Pick<HttpClient, "send">, credentialSource: string): PipelineClient {
   return {
     async sendRequest(request) {
       const { "accept-encoding": _, ...headers } = request.headers.toJSON();

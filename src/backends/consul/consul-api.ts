@@ -21,15 +21,19 @@ export function below(path: string, name: string): string {
   return `${path.replace(/\/+$/, "")}/${name}`;
 }
 
-function addressOf(settings: Settings): string {
+/** `base` is what requests are for, and `address` what messages name. They differ for an agent on a Unix socket. */
+function agentOf(settings: Settings): { address: string; base: string; socketPath?: string } {
   const scheme = settings.string("scheme") ?? (settings.bool("CONSUL_HTTP_SSL", "CONSUL_HTTP_SSL") ? "https" : "http");
   const address = withScheme(settings.string("address", "CONSUL_HTTP_ADDR") ?? "127.0.0.1:8500", scheme);
+  const socket = /^unix:\/\/(.+)/.exec(address)?.[1];
+  if (socket) return { address, base: "http://localhost", socketPath: settings.resolve(socket) };
   if (!URL.canParse(address) || !/^https?:/.test(address)) {
-    settings.invalid("address", "must be a host and port, for HTTP or HTTPS");
+    settings.invalid("address", "must be a host and port, for HTTP or HTTPS, or unix:// and the path of a socket");
   }
   // A reverse proxy may serve the agent under a path.
   const { origin, pathname } = new URL(address);
-  return origin + pathname.replace(/\/$/, "");
+  const base = origin + pathname.replace(/\/$/, "");
+  return { address: base, base };
 }
 
 function contentOf(file: string | undefined): string | undefined {
@@ -69,18 +73,21 @@ export class ConsulApi {
   readonly address: string;
   /** The datacenter, namespace and partition. */
   readonly scope: Query;
+  private readonly base: string;
   private readonly client: HttpClient;
   private readonly headers: HttpRequest["headers"];
   private readonly credentialSource: string | undefined;
 
   constructor(settings: Settings) {
-    this.address = addressOf(settings);
+    const { address, base, socketPath } = agentOf(settings);
+    this.address = address;
+    this.base = base;
     this.scope = scopeOf(settings);
     this.headers = headersOf(settings);
     this.credentialSource =
       settings.sourceOf("access_token", "CONSUL_HTTP_TOKEN_FILE", "CONSUL_HTTP_TOKEN") ??
       settings.sourceOf("http_auth", "CONSUL_HTTP_AUTH");
-    this.client = new HttpClient(settings.surroundings, tlsOf(settings));
+    this.client = new HttpClient(settings.surroundings, { ...tlsOf(settings), socketPath });
   }
 
   /** Any status but 200 and `tolerated` is an error. */
@@ -91,7 +98,7 @@ export class ConsulApi {
     body?: string | Uint8Array,
     tolerated = 200,
   ): Promise<HttpAnswer> {
-    const url = new URL(`${this.address}/v1/${route.split("/").map(encodeURIComponent).join("/")}`);
+    const url = new URL(`${this.base}/v1/${route.split("/").map(encodeURIComponent).join("/")}`);
     url.search = new URLSearchParams({ ...this.scope, ...query }).toString();
     const answer = await this.client.send(url, {
       method,

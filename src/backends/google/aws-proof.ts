@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { HttpClient } from "../../net/http-client.ts";
+import { sendDirectly } from "../../net/http-client.ts";
 import { ANSWER, successful } from "../../net/json.ts";
 import { sha256 } from "../../support/sha256.ts";
 import { requiredString, stringMember, tryParseJson } from "../../support/untrusted-json.ts";
@@ -33,26 +33,20 @@ export async function awsProof(settings: Settings, source: unknown, audience: st
 
 /** From the environment, or else from the metadata addresses that the credentials give. */
 async function identityOf(settings: Settings, source: unknown): Promise<{ region: string; keys: AwsKeys }> {
-  // No environment, and so no proxy: the server answers only the machine itself.
-  const client = new HttpClient({ env: {} });
   const text = async (url: string, method: string, headers: Record<string, string | undefined>): Promise<string> =>
-    successful(await client.send(new URL(url), { method, headers })).body.toString();
+    successful(await sendDirectly(new URL(url), { method, headers }, settings.surroundings)).body.toString();
   const metadata = async (name: string, rest = ""): Promise<string> => {
     const sessionUrl = stringMember(source, "imdsv2_session_token_url");
     const session = sessionUrl && (await text(sessionUrl, "PUT", { "x-aws-ec2-metadata-token-ttl-seconds": "300" }));
     return text(requiredString(source, name, CREDENTIALS) + rest, "GET", { "x-aws-ec2-metadata-token": session });
   };
-  try {
-    // A zone's name is its region's and one letter.
-    const region = settings.variable("AWS_REGION", "AWS_DEFAULT_REGION") ?? (await metadata("region_url")).slice(0, -1);
-    const [id, secret] = [settings.variable("AWS_ACCESS_KEY_ID"), settings.variable("AWS_SECRET_ACCESS_KEY")];
-    if (id && secret) return { region, keys: { id, secret, token: settings.variable("AWS_SESSION_TOKEN") } };
-    const role = tryParseJson(await metadata("url", `/${await metadata("url")}`));
-    const field = (name: string): string => requiredString(role, name, ANSWER);
-    return { region, keys: { id: field("AccessKeyId"), secret: field("SecretAccessKey"), token: field("Token") } };
-  } finally {
-    await client.close();
-  }
+  // A zone's name is its region's and one letter.
+  const region = settings.variable("AWS_REGION", "AWS_DEFAULT_REGION") ?? (await metadata("region_url")).slice(0, -1);
+  const [id, secret] = [settings.variable("AWS_ACCESS_KEY_ID"), settings.variable("AWS_SECRET_ACCESS_KEY")];
+  if (id && secret) return { region, keys: { id, secret, token: settings.variable("AWS_SESSION_TOKEN") } };
+  const role = tryParseJson(await metadata("url", `/${await metadata("url")}`));
+  const field = (name: string): string => requiredString(role, name, ANSWER);
+  return { region, keys: { id: field("AccessKeyId"), secret: field("SecretAccessKey"), token: field("Token") } };
 }
 
 /** Signature version 4, for a POST without a body. */

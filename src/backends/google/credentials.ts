@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import path from "node:path";
 import { codeOf } from "../../diagnostics/causes.ts";
 import { messageOf } from "../../diagnostics/diagnostic.ts";
-import { HttpClient, type HttpRequest } from "../../net/http-client.ts";
+import { type HttpClient, type HttpRequest, sendDirectly } from "../../net/http-client.ts";
 import { jsonIn } from "../../net/json.ts";
 import { isOutage } from "../../net/outage.ts";
 import { stringMember, tryParseJson } from "../../support/untrusted-json.ts";
@@ -103,10 +103,12 @@ async function tokenFromMetadata(settings: Settings, scope: string): Promise<Tok
   const host = settings.variable("GCE_METADATA_HOST") ?? "metadata.google.internal";
   const url = new URL(`http://${host}/computeMetadata/v1/instance/service-accounts/default/token`);
   url.searchParams.set("scopes", scope);
-  // No environment, and so no proxy: the server answers only the machine itself.
-  const client = new HttpClient({ env: {} });
   try {
-    return tokenIn(jsonIn(await client.send(url, { method: "GET", headers: { "metadata-flavor": "Google" } })));
+    return tokenIn(
+      jsonIn(
+        await sendDirectly(url, { method: "GET", headers: { "metadata-flavor": "Google" } }, settings.surroundings),
+      ),
+    );
   } catch (cause) {
     // Outside Google's cloud the name does not resolve, and trying again would not help.
     if (isOutage(cause) && !["ENOTFOUND", "EAI_AGAIN"].includes(codeOf(cause))) throw cause;
@@ -114,7 +116,5 @@ async function tokenFromMetadata(settings: Settings, scope: string): Promise<Tok
     throw new Error(
       `no Google credentials were found, and the metadata server gave none (${messageOf(cause)}). ${remedy}`,
     );
-  } finally {
-    await client.close();
   }
 }
