@@ -20,10 +20,20 @@ export interface BackendType {
   readonly schema: BlockSchema;
   /** Those of the schema that OpenTofu 1.11 lacks. They count for neither the hash nor the saved settings, unless set. */
   readonly laterArguments?: readonly string[];
+  /** For arguments that do not fit `schema`, where Terraform allows one of them another type. */
+  readonly terraformSchema?: BlockSchema;
   /** Arguments that `init` asks for when they are missing. */
   readonly required?: readonly string[];
+  /** For a backend whose host may have a registry too. */
+  hostOf?(settings: Settings): BackendHost;
   /** If it fails, it leaves nothing open. */
   open(settings: Settings, hosts: Hosts): Promise<Backend>;
+}
+
+export interface BackendHost {
+  readonly name: string;
+  /** If the backend's arguments give one. */
+  readonly token?: string;
 }
 
 /** What the CLI configuration and service discovery say of a host such as app.terraform.io. */

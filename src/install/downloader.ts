@@ -188,5 +188,5 @@ function explain(cause: unknown, url: URL, attempts: number): unknown {
   }
   const cutOff = /^(?:ECONNRESET|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH)/.test(code);
   const reason = cutOff ? "the connection was cut off before the answer was complete" : messageOf(cause) || code;
-  return new Error(`the request for ${describeUrl(url)} failed: ${reason}${trustAdvice(cause)}${tries}`);
+  return new Error(`the request for ${describeUrl(url)} failed: ${reason}${trustAdvice(cause)}${tries}`, { cause });
 }

@@ -1,4 +1,5 @@
 import { normalizeHostname } from "../addresses/hostname.ts";
+import type { BackendHost } from "../backends/backend.ts";
 import { resolveUrl } from "../net/http-client.ts";
 import { HttpError } from "../net/outage.ts";
 import type { Environment } from "../support/environment.ts";
@@ -8,11 +9,13 @@ import type { CliConfig } from "./cli-config/cli-config.ts";
 import { credentialsHelperOf } from "./credentials-helper.ts";
 import { type Document, type Downloader, jsonOf, unlessNotFound } from "./downloader.ts";
 
+/** Stands for the host of the configuration's backend, so that one module can be used on several hosts. */
+const BACKEND_HOST = "localterraform.com";
 const SERVICE_NAMES = { "providers.v1": "provider registry", "modules.v1": "module registry" };
 
 /** Registries and mirrors: finds their endpoints, and asks them with the credentials that the user has for them. */
 export class Services {
-  readonly token = onceEach((host) => this.findToken(host));
+  readonly token: (host: string) => Promise<string | undefined> = onceEach((host) => this.findToken(host));
   /** The host's discovery document, and the address that those in it are relative to. */
   readonly discover = onceEach((host) => this.fetchServices(host));
 
@@ -20,6 +23,7 @@ export class Services {
     private readonly http: Downloader,
     private readonly cli: CliConfig,
     private readonly env: Environment,
+    private readonly backendHost: () => Promise<BackendHost | undefined>,
   ) {}
 
   /** Asks a host's registry. The steps are the path below the service's URL. */
@@ -57,20 +61,33 @@ export class Services {
   /** Where the host's token comes from, if it has one. */
   credentialSource(host: string): string {
     const token = this.cli.tokens.get(normalizeHostname(host) ?? host);
+    if (token === undefined && host === BACKEND_HOST) return "the backend";
     if (token === undefined) return "the credentials helper";
     const variable = Object.keys(this.env).find((name) => name.startsWith("TF_TOKEN_") && this.env[name] === token);
     return variable ?? "the CLI configuration";
   }
 
   private async fetchServices(host: string): Promise<{ url: URL; services: unknown }> {
-    const url = new URL(`https://${host}/.well-known/terraform.json`);
-    const configured = this.cli.hostServices.get(host);
+    const name = (await this.aliasedBy(host))?.name ?? host;
+    const url = new URL(`https://${name}/.well-known/terraform.json`);
+    const configured = this.cli.hostServices.get(name);
     if (configured) return { url, services: configured };
     const document = await this.get(host, url).catch(unlessNotFound);
     return { url: document?.url ?? url, services: document && jsonOf(document) };
   }
 
+  private async aliasedBy(host: string): Promise<BackendHost | undefined> {
+    if (host !== BACKEND_HOST || this.cli.hostServices.has(host)) return undefined;
+    const backend = await this.backendHost();
+    if (backend) return backend;
+    throw new Error(
+      `${host} stands for the host of a cloud block or a remote backend, and \`tufa init\` has set up neither`,
+    );
+  }
+
   private async findToken(host: string): Promise<string | undefined> {
+    const aliased = await this.aliasedBy(host);
+    if (aliased) return aliased.token ?? this.token(aliased.name);
     const helper = this.cli.tokens.has(host) ? undefined : credentialsHelperOf(this.cli, this.env);
     if (!helper) return this.cli.tokens.get(host);
     const answer = tryParseJson(await helper.run("get", host));

@@ -53,6 +53,35 @@ it("follows Terraform's init of a cloud block with tags", async (t) => {
   assert.match(stderr, /GET https:\/\/archive\.example\.test: /);
 });
 
+it("finds, creates and adopts workspaces by tags with values, beside Terraform", async (t) => {
+  hcp.add("staging", { bindings: new Map([["env", "staging"]]) });
+  const { box, refusal } = await folder(t, cloud({ tags: { env: "live", team: "a&b" } }));
+  const terraform = async (...args: string[]) => (await box.run(await terraformProgram(), args)).stdout;
+  await box.tufa(["init"], { status: 1 });
+  await box.tufa(["workspace", "new", "live"]);
+  await box.tufa(["plan", "-out=saved"]);
+  await box.tufa(["apply", "saved"]);
+  await terraform("init", "-input=false");
+  assert.equal((await terraform("workspace", "list")).trim(), "* live");
+  await terraform("workspace", "new", "theirs");
+  assert.equal((await box.tufa(["workspace", "list"])).stdout.trim(), "live\n* theirs");
+  assert.match(await refusal(["plan"], { TF_WORKSPACE: "staging" }), /lacks the tags env=live, team=a&b/);
+  await box.tufa(["workspace", "new", "staging"]);
+  await box.tufa(["plan"]);
+});
+
+it("takes localterraform.com for the backend's host, with its token, and for no other", async (t) => {
+  const call = 'module "net" { source = "localterraform.com/acme/net/aws" }';
+  const { box, refusal } = await folder(t, { "main.tf": call });
+  assert.match(await refusal(["init"]), /localterraform\.com stands for the host of a cloud block/);
+  box.write(settings({ backend: { remote: { ...HCP, token: "token-of-bo", workspaces: { name: "modular" } } } }));
+  await box.tufa(["init"], { env: { TF_TOKEN_hcp_example_test: "" } });
+  assert.match(box.read(".terraform/modules/net/main.tf"), /registry/);
+  box.write(cloud({ name: "modular" }));
+  await box.tufa(["init", "-reconfigure", "-upgrade"]);
+  await box.tofu(["plan"]);
+});
+
 it("takes a whole cloud block from the environment", async (t) => {
   const { box } = await folder(t, settings({ cloud: {} }));
   Object.assign(box.env, { TF_CLOUD_HOSTNAME: HCP.hostname, TF_CLOUD_ORGANIZATION: "acme", TF_WORKSPACE: "given" });

@@ -49,6 +49,10 @@ export class HcpApi {
     return explained(await this.send(route, request));
   }
 
+  async patch(route: string, content: object): Promise<void> {
+    successful(explained(await this.send(route, jsonRequest("PATCH", content))));
+  }
+
   async delete(route: string): Promise<void> {
     const answer = await this.send(route, { method: "DELETE" });
     if (answer.status !== 404) successful(explained(answer));

@@ -1,29 +1,37 @@
-import type { BackendType } from "../backend.ts";
-import { settingsSchema } from "../settings.ts";
-import { Organization } from "./organization.ts";
+import type { BlockSchema } from "../../providers/schema.ts";
+import type { BackendHost, BackendType } from "../backend.ts";
+import { type SettingNames, type Settings, settingsSchema } from "../settings.ts";
+import { backendHostOf, Organization } from "./organization.ts";
 import { WorkspaceStore } from "./workspace-store.ts";
+
+function schemaWith(tags: SettingNames): BlockSchema {
+  const workspaces = { strings: ["name", "project"], ...tags };
+  return settingsSchema({ strings: ["hostname", "organization", "token"], blocks: { workspaces } });
+}
+
+function hostOf(settings: Settings): BackendHost {
+  return backendHostOf(settings, "TF_CLOUD_HOSTNAME");
+}
 
 /** The `cloud` block. Unlike with `remote`, a workspace has the same name here as on the host. */
 export const backendType: BackendType = {
-  schema: settingsSchema({
-    strings: ["hostname", "organization", "token"],
-    blocks: { workspaces: { strings: ["name", "project"], stringSets: ["tags"] } },
-  }),
+  schema: schemaWith({ stringSets: ["tags"] }),
+  terraformSchema: schemaWith({ stringMaps: ["tags"] }),
+  hostOf,
 
   async open(settings, hosts) {
     const given = settings.object("workspaces") ?? settings.empty();
-    const tags = given.strings("tags") ?? [];
+    const [tags, bindings] = [given.strings("tags") ?? [], given.pairs("tags")];
+    const hasTags = tags.length + bindings.length > 0;
     const selected = settings.variable("TF_WORKSPACE");
-    const only = given.string("name") ?? (tags.length === 0 ? selected : undefined);
-    if (Boolean(only) === tags.length > 0) {
+    const only = given.string("name") ?? (hasTags ? undefined : selected);
+    if (Boolean(only) === hasTags) {
       settings.invalid("workspaces", 'must have either a "name" or "tags", unless TF_WORKSPACE gives the name');
     }
     if (only && selected && only !== selected) given.invalid("name", `is "${only}", but TF_WORKSPACE is "${selected}"`);
-    const membership = { tags, project: given.string("project", "TF_CLOUD_PROJECT") };
-    const organization = await Organization.open(settings, hosts, {
-      hostname: settings.string("hostname", "TF_CLOUD_HOSTNAME"),
-      organization: settings.required("organization", "TF_CLOUD_ORGANIZATION"),
-    });
+    const membership = { tags, bindings, project: given.string("project", "TF_CLOUD_PROJECT") };
+    const organizationName = settings.required("organization", "TF_CLOUD_ORGANIZATION");
+    const organization = await Organization.open(settings, hosts, hostOf(settings), organizationName);
     const workspaces = {
       lacksDefault: true,
       list: () => organization.namesOfMembers(membership),

@@ -1,19 +1,24 @@
 import { normalizeHostname } from "../../addresses/hostname.ts";
 import { ANSWER, successful } from "../../net/json.ts";
 import { member, requiredString, stringsMember } from "../../support/untrusted-json.ts";
-import type { Hosts } from "../backend.ts";
+import type { BackendHost, Hosts } from "../backend.ts";
 import type { Settings } from "../settings.ts";
 import { API_SERVICES, attributeOf, DEFAULT_HOST, dataIn, HcpApi } from "./api.ts";
+
+type Binding = readonly [key: string, value: string];
 
 /** What the workspaces of a configuration have in common. */
 export interface Membership {
   readonly tags?: readonly string[];
+  /** Tags with values. */
+  readonly bindings?: readonly Binding[];
   readonly project?: string;
 }
 
-interface Names {
-  readonly hostname: string | undefined;
-  readonly organization: string;
+export function backendHostOf(settings: Settings, ...variables: string[]): BackendHost {
+  const given = settings.string("hostname", ...variables) ?? DEFAULT_HOST;
+  const name = normalizeHostname(given) ?? settings.invalid("hostname", "must be a host name, without a scheme");
+  return { name, token: settings.string("token") };
 }
 
 /** An organization and its workspaces, by their names on the host. */
@@ -23,10 +28,9 @@ export class Organization {
   static async open(
     settings: Settings,
     hosts: Hosts,
-    { hostname = DEFAULT_HOST, organization }: Names,
+    { name: host, token: given }: BackendHost,
+    organization: string,
   ): Promise<Organization> {
-    const host = normalizeHostname(hostname) ?? settings.invalid("hostname", "must be a host name, without a scheme");
-    const given = settings.string("token");
     const token = given ? { text: given, source: 'the argument "token"' } : await hosts.token(host);
     if (!token)
       throw new Error(`there is no token for ${host}. Run \`tufa login ${host}\`, or set a TF_TOKEN_ variable`);
@@ -63,23 +67,44 @@ export class Organization {
     return (await this.names({ "search[name]": prefix })).filter((name) => name.startsWith(prefix));
   }
 
-  async namesOfMembers({ tags = [], project }: Membership): Promise<string[]> {
+  async namesOfMembers({ tags = [], bindings = [], project }: Membership): Promise<string[]> {
+    const filters: Record<string, string> = tags.length > 0 ? { "search[tags]": tags.join(",") } : {};
+    for (const [index, [key, value]] of bindings.entries()) {
+      filters[`filter[tagged][${index}][key]`] = key;
+      filters[`filter[tagged][${index}][value]`] = value;
+    }
     const projectId = project && (await this.projectId(project));
-    return this.names({ "search[tags]": tags.join(","), ...(projectId && { "filter[project][id]": projectId }) });
+    return this.names({ ...filters, ...(projectId && { "filter[project][id]": projectId }) });
+  }
+
+  /** As they are shown: `name`, or `key=value`. A workspace also has the tags with values that its project has. */
+  async missingTags(workspace: unknown, { tags = [], bindings = [] }: Membership): Promise<string[]> {
+    const bound =
+      bindings.length > 0 ? await this.api.list(`workspaces/${idOf(workspace)}/effective-tag-bindings`, {}) : [];
+    const present = [
+      ...stringsMember(member(workspace, "attributes"), "tag-names"),
+      ...bound.map((each) => `${attributeOf(each, "key")}=${attributeOf(each, "value") ?? ""}`),
+    ];
+    return [...tags, ...bindings.map((binding) => binding.join("="))].filter((tag) => !present.includes(tag));
   }
 
   /** Creates the workspace, to run locally, or gives the one that exists the tags that it lacks. */
-  async ensure(name: string, { tags = [], project }: Membership): Promise<unknown> {
+  async ensure(name: string, membership: Membership): Promise<unknown> {
+    const { tags = [], bindings = [], project } = membership;
     const tagged = { data: tags.map((tag) => ({ type: "tags", attributes: { name: tag } })) };
+    const bound = { data: bindings.map(([key, value]) => ({ type: "tag-bindings", attributes: { key, value } })) };
     const existing = await this.workspace(name);
     if (existing) {
-      if (missingTags(existing, { tags }).length === 0) return existing;
-      successful(await this.api.post(`workspaces/${idOf(existing)}/relationships/tags`, tagged));
+      if ((await this.missingTags(existing, membership)).length === 0) return existing;
+      const route = `workspaces/${idOf(existing)}`;
+      if (tags.length > 0) successful(await this.api.post(`${route}/relationships/tags`, tagged));
+      else await this.api.patch(`${route}/tag-bindings`, bound);
       return existing;
     }
     const projectId = project && ((await this.projectId(project)) ?? (await this.createProject(project)));
     const relationships = {
       ...(tags.length > 0 && { tags: tagged }),
+      ...(bindings.length > 0 && { "tag-bindings": bound }),
       ...(projectId && { project: { data: { type: "projects", id: projectId } } }),
     };
     const data = { type: "workspaces", attributes: { name, "execution-mode": "local" }, relationships };
@@ -112,11 +137,6 @@ export class Organization {
       dataIn(await this.api.post(`${this.route}/projects`, { data: { type: "projects", attributes: { name } } })),
     );
   }
-}
-
-export function missingTags(workspace: unknown, { tags = [] }: Membership): string[] {
-  const present = stringsMember(member(workspace, "attributes"), "tag-names");
-  return tags.filter((tag) => !present.includes(tag));
 }
 
 export function idOf(resource: unknown): string {

@@ -1,6 +1,6 @@
 import type { BackendType } from "../backend.ts";
 import { settingsSchema } from "../settings.ts";
-import { Organization } from "./organization.ts";
+import { backendHostOf, Organization } from "./organization.ts";
 import { WorkspaceStore } from "./workspace-store.ts";
 
 export const backendType: BackendType = {
@@ -9,13 +9,18 @@ export const backendType: BackendType = {
     blocks: { workspaces: { strings: ["name", "prefix"] } },
   }),
   required: ["organization"],
+  hostOf: backendHostOf,
 
   async open(settings, hosts) {
     const given = settings.object("workspaces");
     const [only, prefix = ""] = [given?.string("name"), given?.string("prefix")];
     if (Boolean(only) === Boolean(prefix)) settings.invalid("workspaces", 'must have either a "name" or a "prefix"');
-    const names = { hostname: settings.string("hostname"), organization: settings.required("organization") };
-    const organization = await Organization.open(settings, hosts, names);
+    const organization = await Organization.open(
+      settings,
+      hosts,
+      backendHostOf(settings),
+      settings.required("organization"),
+    );
     const close = (): Promise<void> => organization.api.close();
     const ensure = async (name: string): Promise<void> => void (await organization.ensure(name, {}));
     if (only) return { initialize: () => ensure(only), store: () => WorkspaceStore.open(organization, only), close };

@@ -8,7 +8,7 @@ import { RawJson, stringifyJson } from "../../values/json-text.ts";
 import type { StateStore, StateVersion } from "../backend.ts";
 import { checkLockId, LockHeld, type LockInfo, LockMismatch, type StateLock } from "../lock.ts";
 import { attributeOf } from "./api.ts";
-import { idOf, type Membership, missingTags, type Organization } from "./organization.ts";
+import { idOf, type Membership, type Organization } from "./organization.ts";
 
 /** A workspace's state versions and its lock. One that does not exist is created when it is first locked. */
 export class WorkspaceStore implements StateStore, StateLock {
@@ -22,7 +22,9 @@ export class WorkspaceStore implements StateStore, StateLock {
   private latest: { readonly lineage: unknown; readonly serial: number } | undefined;
 
   static async open(organization: Organization, name: string, membership: Membership = {}): Promise<WorkspaceStore> {
-    return new WorkspaceStore(organization, name, membership, await organization.workspace(name));
+    const workspace = await organization.workspace(name);
+    const missingTags = workspace ? await organization.missingTags(workspace, membership) : [];
+    return new WorkspaceStore(organization, name, membership, workspace, missingTags);
   }
 
   private constructor(
@@ -30,14 +32,14 @@ export class WorkspaceStore implements StateStore, StateLock {
     private readonly name: string,
     private readonly membership: Membership,
     private workspace: unknown,
+    missingTags: readonly string[],
   ) {
     this.heldId = `${organization.name}/${name}`;
     this.location = `${organization.host}/${this.heldId}`;
-    this.runRefusal = workspace === undefined ? undefined : this.refusalOf(workspace);
+    this.runRefusal = workspace === undefined ? undefined : this.refusalOf(workspace, missingTags.join(", "));
   }
 
-  private refusalOf(workspace: unknown): string | undefined {
-    const lacking = missingTags(workspace, this.membership).join(", ");
+  private refusalOf(workspace: unknown, lacking: string): string | undefined {
     if (lacking) {
       return `The workspace ${this.location} lacks the tags ${lacking}, so it may belong to another configuration. If it is the right one, \`tufa workspace new ${this.name}\` adds them.`;
     }

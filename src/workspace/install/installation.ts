@@ -5,6 +5,7 @@ import type { Installation } from "../../install/installation.ts";
 import { Services } from "../../install/services.ts";
 import { type Context, dataDir } from "../context.ts";
 import { folderDialect } from "../dialect.ts";
+import { savedBackendHost } from "../state/backend-config.ts";
 import type { VariableInput } from "../variables.ts";
 
 export interface InstallOptions {
@@ -23,7 +24,7 @@ export async function withInstallation<T>(
   const dialect = folderDialect(context);
   const cli = loadCliConfig(env, context.originalDir, report, dialect);
   const http = new Downloader(context, cli, signal, emit);
-  const services = new Services(http, cli, env);
+  const services = new Services(http, cli, env, () => savedBackendHost(context));
   try {
     return await work({ dir, dataDir: dataDir(context), dialect, env, signal, report, emit, cli, http, services });
   } finally {

@@ -1,25 +1,24 @@
 import { randomUUID } from "node:crypto";
 import path from "node:path";
 import { crc32 } from "node:zlib";
-import type { Backend, BackendType, Hosts } from "../../backends/backend.ts";
+import type { BackendHost, BackendType } from "../../backends/backend.ts";
 import { readIfPresent, replaceFile } from "../../backends/local/files.ts";
 import { loadBackendType } from "../../backends/registry.ts";
-import { openReliably } from "../../backends/reliable-store.ts";
 import { Settings } from "../../backends/settings.ts";
 import { explaining } from "../../backends/stored-snapshot.ts";
 import { rangeOfPath } from "../../config/block-references.ts";
 import { decodeBlock } from "../../config/decode-block.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
+import type { Range } from "../../diagnostics/range.ts";
 import type { RootModule } from "../../encryption/methods.ts";
 import type { Body } from "../../hcl/body.ts";
-import type { Services } from "../../install/services.ts";
-import { blockType } from "../../providers/schema.ts";
+import { type BlockSchema, blockType } from "../../providers/schema.ts";
 import { coerce, emptyValue } from "../../providers/schema-values.ts";
 import { Fields } from "../../state/fields.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { identical } from "../../values/equality.ts";
 import { ConversionError } from "../../values/errors.ts";
-import { decodeJson, toJson } from "../../values/json.ts";
+import { impliedFromJson, toJson } from "../../values/json.ts";
 import { type Json, parseJson, RawJson, stringifyJson } from "../../values/json-text.ts";
 import type { PlainObject } from "../../values/plain.ts";
 import { fromPlain } from "../../values/plain.ts";
@@ -67,8 +66,7 @@ export async function declaredBackend({ module, staticScope }: RootModule): Prom
   if (!module.backend) return undefined;
   const { type: name, typeRange, range } = module.backend;
   const body = module.backend.bodyIn?.(staticScope) ?? module.backend.body;
-  const type = await loadBackendType(name, typeRange);
-  const value = decodeBlock(body, type.schema, staticScope);
+  const { type, value } = await decodeArguments(name, (schema) => decodeBlock(body, schema, staticScope), typeRange);
   if (value.hasUnknown) fail("Unknown backend configuration", "Each argument must be known before any plan.", range);
   if (value.deepMarks !== 0) {
     fail(
@@ -78,6 +76,24 @@ export async function declaredBackend({ module, staticScope }: RootModule): Prom
     );
   }
   return { name, type, value, body };
+}
+
+/** By OpenTofu's schema, or else by Terraform's. If neither fits, the error is OpenTofu's. */
+async function decodeArguments(
+  name: string,
+  decode: (schema: BlockSchema) => Value,
+  range?: Range,
+): Promise<BackendConfig> {
+  const type = await loadBackendType(name, range);
+  const failures: unknown[] = [];
+  for (const schema of type.terraformSchema ? [type.schema, type.terraformSchema] : [type.schema]) {
+    try {
+      return { name, type: { ...type, schema }, value: decode(schema) };
+    } catch (cause) {
+      failures.push(cause);
+    }
+  }
+  throw failures[0];
 }
 
 /** As OpenTofu works it out, so that either tool can follow the other's `init`. */
@@ -102,8 +118,8 @@ function savedBackendFile(context: Context): string {
   return path.join(dataDir(context), "terraform.tfstate");
 }
 
-function decodeArguments(type: BackendType, json: Json): Value {
-  return decodeJson(plainArguments(json), blockType(type.schema));
+function storedArguments(json: Json, schema: BlockSchema): Value {
+  return coerce(impliedFromJson(plainArguments(json)), schema);
 }
 
 function plainArguments(json: Json): Json {
@@ -125,10 +141,7 @@ export async function readSavedBackend(context: Context): Promise<SavedBackend |
   return {
     name,
     hash: saved.count("hash"),
-    async load() {
-      const type = await loadBackendType(name);
-      return { name, type, value: saved.converted("config", (json) => decodeArguments(type, json)) };
-    },
+    load: () => decodeArguments(name, (schema) => saved.converted("config", (json) => storedArguments(json, schema))),
   };
 }
 
@@ -165,9 +178,8 @@ export function toChoice(config: BackendConfig, workspace: string): BackendChoic
   return { type: config.name, config: argumentsText(config), workspace };
 }
 
-export async function fromChoice(choice: BackendChoice): Promise<BackendConfig> {
-  const type = await loadBackendType(choice.type);
-  return { name: choice.type, type, value: decodeArguments(type, parseJson(choice.config)) };
+export function fromChoice({ type, config }: BackendChoice): Promise<BackendConfig> {
+  return decodeArguments(type, (schema) => storedArguments(parseJson(config), schema));
 }
 
 /** The backend that `init` set up, provided that the configuration still asks for it. */
@@ -209,36 +221,13 @@ function withArguments(declared: BackendConfig | undefined, given: PlainObject):
   }
 }
 
-export function openBackend(context: Context, { name, type, value, body }: BackendConfig): Promise<Backend> {
-  const owner = `the ${name} backend`;
-  const settings = new Settings(value, context, { owner, locate: (argument) => body && rangeOfPath(body, [argument]) });
-  return explaining("Cannot set up the backend", name, openReliably(type, settings, hostsOf(context)));
+export function settingsOf(context: Context, { name, value, body }: BackendConfig): Settings {
+  const locate = (argument: string): Range | undefined => body && rangeOfPath(body, [argument]);
+  return new Settings(value, context, { owner: `the ${name} backend`, locate });
 }
 
-function hostsOf(context: Context): Hosts {
-  const ask = async <T>(question: (services: Services) => Promise<T>): Promise<T> => {
-    const { withInstallation } = await import("../install/installation.ts");
-    return withInstallation(context, {}, ({ services }) => question(services));
-  };
-  return {
-    token: (host) =>
-      ask(async (services) => {
-        const text = await services.token(host);
-        return text ? { text, source: services.credentialSource(host) } : undefined;
-      }),
-    serviceUrl: (host, names) => ask((services) => services.serviceUrl(host, names)),
-  };
-}
-
-export async function withBackend<T>(
-  context: Context,
-  config: BackendConfig,
-  use: (backend: Backend) => Promise<T>,
-): Promise<T> {
-  const backend = await openBackend(context, config);
-  try {
-    return await use(backend);
-  } finally {
-    await backend.close();
-  }
+/** The host of the backend that `init` set up, if that is HCP Terraform or its like. */
+export async function savedBackendHost(context: Context): Promise<BackendHost | undefined> {
+  const config = await (await readSavedBackend(context))?.load();
+  return config?.type.hostOf?.(settingsOf(context, config));
 }

@@ -24,10 +24,10 @@ import {
   readSavedBackend,
   sameBackend,
   saveBackend,
-  withBackend,
 } from "./backend-config.ts";
 import { type MigrationOptions, migrateState } from "./backend-migration.ts";
 import { standingWorkspace, workspaceNames } from "./backend-store.ts";
+import { withBackend } from "./open-backend.ts";
 import { currentWorkspace, imposedWorkspace, rememberWorkspace } from "./workspace-name.ts";
 
 export interface BackendInitOptions extends MigrationOptions {

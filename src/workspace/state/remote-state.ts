@@ -11,8 +11,9 @@ import type { State } from "../../state/state.ts";
 import { ConversionError } from "../../values/errors.ts";
 import type { Value } from "../../values/value.ts";
 import type { Context } from "../context.ts";
-import { type BackendConfig, type RootModule, withBackend } from "./backend-config.ts";
+import type { BackendConfig, RootModule } from "./backend-config.ts";
 import { storeOf, withHeldState } from "./backend-store.ts";
+import { withBackend } from "./open-backend.ts";
 import { checkWorkspaceName } from "./workspace-name.ts";
 
 async function configOf(name: string, given: Value): Promise<BackendConfig> {

@@ -11,8 +11,9 @@ import { unfinishedWarning } from "../../state/recovery.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
-import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
+import { initializedBackend, type RootModule } from "./backend-config.ts";
 import { storeOf, withHeldState } from "./backend-store.ts";
+import { withBackend } from "./open-backend.ts";
 import { withState } from "./stored-state.ts";
 import { currentWorkspace } from "./workspace-name.ts";
 

@@ -15,12 +15,12 @@ import {
   defaultBackend,
   fromChoice,
   initializedBackend,
-  openBackend,
   type RootModule,
   readSavedBackend,
   toChoice,
 } from "./backend-config.ts";
 import { holdState, storeOf } from "./backend-store.ts";
+import { openBackend } from "./open-backend.ts";
 import { currentWorkspace } from "./workspace-name.ts";
 
 export type { BackendChoice, RootModule };

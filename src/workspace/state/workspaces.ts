@@ -7,8 +7,9 @@ import { formatObjectId } from "../../state/state.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Context } from "../context.ts";
 import type { GivenFile } from "../given-file.ts";
-import { initializedBackend, type RootModule, withBackend } from "./backend-config.ts";
+import { initializedBackend, type RootModule } from "./backend-config.ts";
 import { addWorkspace, requireWorkspaces, storeOf, withHeldState, workspaceNames } from "./backend-store.ts";
+import { withBackend } from "./open-backend.ts";
 import { readGivenState } from "./state-transfer.ts";
 import { checkWorkspaceName, currentWorkspace, imposedWorkspace, rememberWorkspace } from "./workspace-name.ts";
 

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { zipSync } from "fflate";
 import type { Answer, Request } from "./stand-in.ts";
 
 export const HCP = { hostname: "hcp.example.test", organization: "acme" };
@@ -21,6 +22,7 @@ export interface Workspace {
   readonly name: string;
   mode: string;
   tags: string[];
+  readonly bindings: Map<string, string>;
   project?: string;
   lock?: { user: string; reason: string };
   readonly versions: StateVersion[];
@@ -72,7 +74,12 @@ export class HcpTerraform {
   readonly projects: string[] = [];
   /** The execution mode of a new workspace that asks for none. */
   defaultMode = "local";
-  discovery: object = { "tfe.v2": "/api/v2/", "tfe.v2.1": "/api/v2/", "state.v2": "/api/v2/" };
+  discovery: object = {
+    "tfe.v2": "/api/v2/",
+    "tfe.v2.1": "/api/v2/",
+    "state.v2": "/api/v2/",
+    "modules.v1": "/api/modules/",
+  };
   private ids = 0;
 
   readonly services = {
@@ -86,6 +93,7 @@ export class HcpTerraform {
       name,
       mode: this.defaultMode,
       tags: [],
+      bindings: new Map(),
       versions: [],
       ...more,
     };
@@ -99,6 +107,8 @@ export class HcpTerraform {
 
   private archive({ method, url, body }: Request): Answer {
     const [, id, isJson] = url.pathname.split("/");
+    if (id === "module.zip")
+      return { body: Buffer.from(zipSync({ "main.tf": Buffer.from('output "from" { value = "registry" }') })) };
     const version = this.version(id);
     if (!version || isJson) return { status: version ? 200 : 404 };
     if (method === "GET") return { body: version.data };
@@ -114,6 +124,7 @@ export class HcpTerraform {
     if (!user) return failure(401, "unauthorized");
     if (request.body.length > 0 && headers["content-type"] !== "application/vnd.api+json") return { status: 415 };
     const [kind, id, ...rest] = url.pathname.replace(/^\/api\/(v2\/)?/, "").split("/");
+    if (kind === "modules") return this.registry(rest);
     if (kind === "ping") return { status: 204, headers: { "tfp-api-version": "2.6" } };
     if (kind === "account") return document({ type: "users", id: user, attributes: { username: user } });
     if (kind === "organizations") return id === HCP.organization ? this.inOrganization(request, rest) : NOT_FOUND;
@@ -125,6 +136,12 @@ export class HcpTerraform {
     }
     const workspace = [...this.workspaces.values()].find((each) => each.id === id);
     return workspace ? this.inWorkspace(request, workspace, rest.join("/"), user) : NOT_FOUND;
+  }
+
+  /** Every module has one version, whose archive has an output. */
+  private registry(steps: string[]): Answer {
+    if (steps.at(-1) === "versions") return { json: { modules: [{ versions: [{ version: "1.0.0" }] }] } };
+    return { status: 204, headers: { "x-terraform-get": `https://${ARCHIVE}/module.zip` } };
   }
 
   private inOrganization({ method, url, body }: Request, [kind, name]: string[]): Answer {
@@ -152,6 +169,7 @@ export class HcpTerraform {
     const workspace = this.add(attributes.name, {
       mode: attributes["execution-mode"] ?? this.defaultMode,
       tags: related("tags").map(({ name }) => name),
+      bindings: new Map(related("tag-bindings").map(({ key, value }) => [key, value])),
       project: relationships.project?.data?.id,
     });
     return document(workspaceResource(workspace), 201);
@@ -159,9 +177,13 @@ export class HcpTerraform {
 
   private list(query: URLSearchParams): Answer {
     const tags = query.get("search[tags]")?.split(",") ?? [];
+    const bound = [...query]
+      .filter(([name]) => /^filter\[tagged]\[\d+]\[key]$/.test(name))
+      .map(([name, key]) => [key, query.get(name.replace("key", "value"))]);
     const found = [...this.workspaces.values()]
+      .filter(({ bindings }) => bound.every(([key, value]) => bindings.get(key) === value))
       .filter(({ name }) => name.includes(query.get("search[name]") ?? ""))
-      .filter((workspace) => tags.every((tag) => workspace.tags.includes(tag)))
+      .filter((workspace) => tags.every((tag) => workspace.tags.includes(tag) || workspace.bindings.has(tag)))
       .filter(({ project }) => project === (query.get("filter[project][id]") ?? project));
     const [page, pages] = [Number(query.get("page[number]") ?? 1), Math.ceil(found.length / PAGE_SIZE)];
     const pagination = { "current-page": page, "next-page": page < pages ? page + 1 : null, "total-pages": pages };
@@ -187,6 +209,14 @@ export class HcpTerraform {
       case "relationships/tags":
         workspace.tags = [...new Set([...workspace.tags, ...given.data.map((tag) => tag.attributes.name)])];
         return { status: 204 };
+      case "tag-bindings":
+      case "effective-tag-bindings":
+        for (const { attributes } of given?.data ?? []) workspace.bindings.set(attributes.key, attributes.value);
+        return document(
+          [...workspace.bindings].map(([key, value]) => ({ type: route, id: key, attributes: { key, value } })),
+          200,
+          { meta: { pagination: { "current-page": 1, "total-pages": 1 } } },
+        );
       case "state-versions":
         return this.addVersion(workspace, given.data.attributes, user);
       case "current-state-version":
