@@ -16,6 +16,7 @@ const ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.
 const GROUPS = { secrets: "api/v1", leases: "apis/coordination.k8s.io/v1" };
 
 type Kind = keyof typeof GROUPS;
+export type Labels = Readonly<Record<string, string>>;
 type Strings = Readonly<Record<string, string | undefined>>;
 
 /** What is used of a secret or a lease. Whatever else it has is written back as it came. */

@@ -1,20 +1,14 @@
-import { promisify } from "node:util";
-import zlib from "node:zlib";
 import { Outage } from "../../net/outage.ts";
-import { sha256 } from "../../support/sha256.ts";
-import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, type StateStore } from "../backend.ts";
+import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore } from "../backend.ts";
 import { settingsSchema } from "../settings.ts";
 import { type LockSlot, SlotLock } from "../slot-lock.ts";
-import { Cluster } from "./cluster.ts";
+import { Cluster, type Labels } from "./cluster.ts";
 import { CLUSTER_SETTINGS } from "./settings.ts";
+import { digestOf, MAX_SECRET_BYTES, StateSecrets } from "./state-secrets.ts";
 
-const MAX_SECRET_BYTES = 1024 * 1024;
 const LOCK_ANNOTATION = "app.terraform.io/lock-info";
 const MANAGER_LABEL = "app.kubernetes.io/managed-by";
 const DNS_NAME = /^(?=.{1,248}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
-const [gzip, gunzip] = [promisify(zlib.gzip), promisify(zlib.gunzip)];
-
-type Labels = Readonly<Record<string, string>>;
 
 export const backendType: BackendType = {
   schema: settingsSchema({
@@ -30,6 +24,15 @@ export const backendType: BackendType = {
     const selector = { tfstate: "true", tfstateSecretSuffix: suffix };
     secretName(DEFAULT_WORKSPACE, suffix);
     const cluster = await Cluster.open(settings, settings.string("namespace", "KUBE_NAMESPACE") ?? "default");
+    const tufaLabels = { [MANAGER_LABEL]: "tufa", ...ownLabels };
+    const labelsOf = (workspace: string): Labels => ({
+      ...selector,
+      tfstateWorkspace: workspace,
+      [MANAGER_LABEL]: "terraform",
+      ...ownLabels,
+    });
+    const secretsOf = (workspace: string): StateSecrets =>
+      new StateSecrets(cluster, secretName(workspace, suffix), { state: labelsOf(workspace), copy: tufaLabels });
     return {
       workspaces: {
         async list() {
@@ -39,14 +42,22 @@ export const backendType: BackendType = {
           return names.filter((name) => name !== DEFAULT_WORKSPACE);
         },
         async delete(workspace) {
-          await cluster.delete("secrets", secretName(workspace, suffix));
+          await secretsOf(workspace).delete();
           await cluster.delete("leases", `lock-${secretName(workspace, suffix)}`);
         },
       },
       async store(workspace) {
-        const labels = { ...selector, tfstateWorkspace: workspace, [MANAGER_LABEL]: "terraform", ...ownLabels };
         const name = secretName(workspace, suffix);
-        return new SecretStore(cluster, name, labels, journalSecrets(cluster, name, ownLabels));
+        const path = `${cluster.namespace}/${name}`;
+        const secrets = secretsOf(workspace);
+        return {
+          location: `secret ${path}`,
+          qualifier: cluster.server,
+          read: () => secrets.read(),
+          write: (data) => secrets.write(data),
+          lock: new SlotLock([leaseSlot(cluster, `lock-${name}`, labelsOf(workspace))], path),
+          objects: journalSecrets(cluster, name, tufaLabels),
+        };
       },
       close: () => cluster.close(),
     };
@@ -59,55 +70,6 @@ function secretName(workspace: string, suffix: string): string {
   throw new Error(
     `"${name}" cannot name a secret: the workspace and "secret_suffix" may hold only a-z, 0-9, "-" and "."`,
   );
-}
-
-class SecretStore implements StateStore {
-  readonly location: string;
-  readonly qualifier: string;
-  readonly lock: SlotLock;
-  /** What the secret held when it was last read or written. */
-  private encoded: string | undefined;
-
-  constructor(
-    private readonly cluster: Cluster,
-    private readonly name: string,
-    private readonly labels: Labels,
-    readonly objects: ObjectStore,
-  ) {
-    this.location = `secret ${cluster.namespace}/${name}`;
-    this.qualifier = cluster.server;
-    this.lock = new SlotLock([leaseSlot(cluster, `lock-${name}`, labels)], `${cluster.namespace}/${name}`);
-  }
-
-  async read(): Promise<Uint8Array | undefined> {
-    this.encoded = (await this.cluster.get("secrets", this.name))?.data?.tfstate;
-    if (!this.encoded) return undefined;
-    return gunzip(Buffer.from(this.encoded, "base64")).catch(() => {
-      throw new Error(
-        "it holds no whole gzip stream. Terraform splits a state over 1 MiB among secrets, which Tufa does not read",
-      );
-    });
-  }
-
-  async write(data: Uint8Array): Promise<void> {
-    const { cluster, name, labels } = this;
-    const compressed = await gzip(data);
-    if (compressed.length > MAX_SECRET_BYTES) {
-      throw new Error(`the state takes ${compressed.length} bytes compressed, and a secret holds at most 1 MiB`);
-    }
-    const tfstate = compressed.toString("base64");
-    const secret = await cluster.get("secrets", name);
-    if (secret?.data?.tfstate !== this.encoded) throw new Error("another run has changed it since it was read");
-    const isStored = secret
-      ? await cluster.update("secrets", { ...secret, data: { ...secret.data, tfstate } })
-      : await cluster.create("secrets", {
-          metadata: { name, labels, annotations: { encoding: "gzip" } },
-          data: { tfstate },
-        });
-    // A controller may have changed only its metadata, which the next attempt will tell.
-    if (!isStored) throw new Outage("the secret changed while it was being written");
-    this.encoded = tfstate;
-  }
 }
 
 /** The lease stays when the lock is released, without a holder. */
@@ -144,11 +106,10 @@ function leaseSlot(cluster: Cluster, name: string, labels: Labels): LockSlot {
 }
 
 /** They lack the label `tfstate`, by which OpenTofu and Terraform find states. */
-function journalSecrets(cluster: Cluster, stateName: string, ownLabels: Labels): ObjectStore {
-  // A label's value is too short for every name.
-  const digest = sha256(stateName).slice(0, 20);
+function journalSecrets(cluster: Cluster, stateName: string, tufaLabels: Labels): ObjectStore {
+  const digest = digestOf(stateName);
   const selector = { tufaJournal: digest };
-  const labels = { [MANAGER_LABEL]: "tufa", ...ownLabels, ...selector };
+  const labels = { ...tufaLabels, ...selector };
   const prefix = `tufa-journal-${digest}-`;
   return {
     location: `secrets ${cluster.namespace}/${prefix}*`,
