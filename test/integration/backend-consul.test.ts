@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import http from "node:http";
+import path from "node:path";
 import { it } from "node:test";
-import { backendContract, lockIdIn } from "../support/backends/contract.ts";
+import { backendContract } from "../support/backends/contract.ts";
 import { forward, startConsul, startHttps } from "../support/backends/servers.ts";
-import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+import { temporaryFolder } from "../support/folder.ts";
+import { dataObject, LOCKED, lockIdOf, open, recordCreation, store, stored } from "../support/states.ts";
 
 const { project, port, server } = backendContract({
   type: "consul",
@@ -20,6 +23,15 @@ it("compresses as OpenTofu does", async (t) => {
   assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.a\n");
 });
 
+it("reaches an agent on a Unix socket, as OpenTofu does", async (t) => {
+  const socket = path.join(temporaryFolder(t), "agent one.sock");
+  const front = http.createServer((request, response) => forward(request, response, port())).listen(socket);
+  t.after(() => front.close().closeAllConnections());
+  const { box, context } = await project(t, { address: `unix://${socket}` });
+  await store(context, dataObject("a"));
+  assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.a\n");
+});
+
 it("leaves no chunks behind when a state shrinks", async (t) => {
   const { context, name } = await project(t);
   await store(context, dataObject("a", "x".repeat(400_000)));
@@ -30,7 +42,7 @@ it("leaves no chunks behind when a state shrinks", async (t) => {
 it("takes the lock again when its session has ended", async (t) => {
   const { context } = await project(t);
   const holder = await open(context, LOCKED);
-  await api(`session/destroy/${lockIdIn(await open(context, LOCKED).then(String, String))}`, { method: "PUT" });
+  await api(`session/destroy/${await lockIdOf(context)}`, { method: "PUT" });
   await recordCreation(holder, dataObject("a"));
   await assert.rejects(open(context, LOCKED), /Error acquiring the state lock/);
   await holder.close();

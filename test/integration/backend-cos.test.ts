@@ -2,11 +2,10 @@ import assert from "node:assert/strict";
 import { it } from "node:test";
 import { loadRoot } from "../../src/workspace/config.ts";
 import { forceUnlock } from "../../src/workspace/state/state-transfer.ts";
-import { lockIdIn } from "../support/backends/contract.ts";
 import { standInContract } from "../support/backends/stand-in-contract.ts";
 import { failingEachRequest } from "../support/backends/stand-ins/stand-in.ts";
 import { apiError, TENCENT, tencentCloud } from "../support/backends/stand-ins/tencent.ts";
-import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
+import { dataObject, LOCKED, lockIdIn, open, store, stored } from "../support/states.ts";
 
 const { bucket, tags, services } = tencentCloud();
 const { project, server } = standInContract(services, {

@@ -172,6 +172,10 @@ it("installs a module from an archive or a folder in a bucket", async (t) => {
   await box.tufa(["init"]);
   assert.match(box.read(".terraform/modules/a/main.tf"), /archive/);
   assert.match(box.read(".terraform/modules/b/sub/main.tf"), /folder/);
+  await box.tofu(["init"], { env: { TF_DATA_DIR: "theirs" } });
+  for (const file of ["a/main.tf", "b/sub/main.tf"]) {
+    assert.equal(box.read(`theirs/modules/${file}`), box.read(`.terraform/modules/${file}`));
+  }
   for (const [path, message] of [
     ["absent.zip", /has no object/],
     ["absent", /has nothing under/],

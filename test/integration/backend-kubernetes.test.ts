@@ -1,20 +1,23 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import https from "node:https";
 import { it } from "node:test";
 import { stringify } from "yaml";
+import { Cluster } from "../../src/backends/kubernetes/cluster.ts";
 import { HttpClient } from "../../src/net/http-client.ts";
 import { jsonIn, jsonRequest } from "../../src/net/json.ts";
+import { loadRoot } from "../../src/workspace/config.ts";
+import { deleteWorkspace } from "../../src/workspace/state/workspaces.ts";
 import { backendContract } from "../support/backends/contract.ts";
 import { assertReadsRemoteState } from "../support/backends/remote-state.ts";
-import { eventually, startHttps, startKubernetes } from "../support/backends/servers.ts";
-import { dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+import { eventually, startKubernetes } from "../support/backends/servers.ts";
+import { terraformProgram } from "../support/programs.ts";
+import { dataObject, LOCKED, open, store, stored } from "../support/states.ts";
 
 const { project, server, port } = backendContract({
   type: "kubernetes",
   start: startKubernetes,
-  usesTls: true,
+  interception: (cluster) => cluster,
   arguments: (name) => ({ secret_suffix: name }),
   env: (port) => ({
     KUBE_HOST: `https://127.0.0.1:${port}`,
@@ -105,29 +108,54 @@ it("runs a credential plugin, again when its token expires", async (t) => {
   assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.a\n");
 });
 
-it("names a refusal, a bad name, and a state that is too large for a secret", async (t) => {
+it("names a refusal and a bad name", async (t) => {
   await assert.rejects(project(t, { token: "guest" }), /403.*User "guest" cannot list/);
   await assert.rejects(project(t, { secret_suffix: "My_State" }), /cannot name a secret/);
-  const { box, context } = await project(t);
-  const holder = await open(context, LOCKED);
-  await recordCreation(holder, dataObject("large", randomBytes(700_000).toString("hex")));
-  await assert.rejects(holder.close(), /holds at most 1 MiB/);
-  assert.ok(box.exists("errored.tfstate"));
-  assert.deepEqual(await stored(context), ["terraform_data.large"]);
 });
 
-it("outlasts a 429 at each kind of request, and names itself in each", async (t) => {
-  const seen = new Set<string>();
-  const front = await startHttps((request, response) => {
-    const { method, url: path = "", headers } = request;
-    const kind = `${method} ${path.split("/").find((step) => /^(secrets|leases)/.test(step))} ${headers["user-agent"]}`;
-    if (seen.size < seen.add(kind).size) return response.writeHead(429, { "retry-after": "0" }).end();
-    const options = { host: "127.0.0.1", port: port(), ca: authority(), method, path, headers };
-    request.pipe(https.request(options, (answer) => answer.pipe(response.writeHead(answer.statusCode))));
-  });
-  t.after(front.stop);
-  const { context } = await project(t, { host: `127.0.0.1:${front.port}`, insecure: true });
-  await store(context, dataObject("a"));
-  assert.deepEqual([await stored(context), context.warnings], [["terraform_data.a"], []]);
-  assert.ok([...seen].every((kind) => kind.includes(" Tufa/")));
+const incompressible = (megabytes: number) => dataObject("large", randomBytes(megabytes * 500_000).toString("base64"));
+const secretsOf = async (name: string) =>
+  (await api(`api/v1/namespaces/default/secrets?labelSelector=team=${name}`)).items.map(
+    ({ metadata }) => metadata.name,
+  );
+
+it("splits a large state among secrets as Terraform does, and follows it as it grows and shrinks", async (t) => {
+  const { box, context, name } = await project(t, { labels: { team: "split" } });
+  const terraform = async (...args: string[]) => (await box.run(await terraformProgram(), args)).stdout;
+  await store(context, incompressible(2.5));
+  assert.deepEqual(
+    await secretsOf("split"),
+    ["", "-part-1", "-part-2"].map((end) => `tfstate-default-${name}${end}`),
+  );
+  await terraform("init", "-reconfigure");
+  await terraform("state", "mv", "terraform_data.large", "terraform_data.moved");
+  assert.deepEqual(await stored(context), ["terraform_data.moved"]);
+  await box.tufa(["state", "rm", "terraform_data.moved"]);
+  assert.deepEqual(await secretsOf("split"), [`tfstate-default-${name}`]);
+  await store(context, dataObject("small"));
+  await box.tofu(["init", "-reconfigure"]);
+  assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.small\n");
+});
+
+it("keeps a split state whole at every moment of a write, and deletes all of it with its workspace", async (t) => {
+  const { context } = await project(t, { labels: { team: "whole" } });
+  const root = await loadRoot(context);
+  const blue = { ...context, workspaceName: "blue" };
+  await store(blue, incompressible(1.2));
+  const holder = await open(blue, LOCKED);
+  holder.state.put(dataObject("added"));
+  const seen: number[] = [];
+  for (const method of ["create", "update"]) {
+    const write = Cluster.prototype[method];
+    t.mock.method(Cluster.prototype, method, async function (...args) {
+      const isStored = await write.apply(this, args);
+      seen.push((await stored(blue)).length);
+      return isStored;
+    });
+  }
+  await holder.save().finally(() => t.mock.restoreAll());
+  await holder.close();
+  assert.deepEqual(seen, [1, 1, 2]);
+  await deleteWorkspace(context, root, "blue", { ...LOCKED, force: true });
+  assert.deepEqual(await secretsOf("whole"), []);
 });

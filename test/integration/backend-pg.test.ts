@@ -5,11 +5,21 @@ import { it } from "node:test";
 import pg from "pg";
 import { loadRoot } from "../../src/workspace/config.ts";
 import { forceUnlock } from "../../src/workspace/state/state-transfer.ts";
-import { backendContract, lockIdIn } from "../support/backends/contract.ts";
+import { backendContract } from "../support/backends/contract.ts";
 import { startPostgres } from "../support/backends/servers.ts";
 import { temporaryFolder } from "../support/folder.ts";
 import { listen } from "../support/ssh.ts";
-import { addressesIn, contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../support/states.ts";
+import {
+  addressesIn,
+  contextIn,
+  dataObject,
+  LOCKED,
+  lockIdOf,
+  open,
+  recordCreation,
+  store,
+  stored,
+} from "../support/states.ts";
 
 const { project, port, server, relay } = backendContract({
   type: "pg",
@@ -127,7 +137,7 @@ it("refuses a role that may not read the journal, until a dead run's has been re
   const blind = { ...(await asRole("blind", "SELECT, INSERT, UPDATE")), lock: { operation: "test", timeout: 10_000 } };
   const dying = await open(context, LOCKED);
   await recordCreation(dying, dataObject("done"));
-  await forceUnlock(context, await loadRoot(context), lockIdIn(await open(context, LOCKED).then(String, String)), true);
+  await forceUnlock(context, await loadRoot(context), await lockIdOf(context), true);
   await assert.rejects(dying.close(), /errored\.tfstate/);
   await assert.rejects(open(context, blind), /State is not up to date/);
   await (await open(context, { lock: blind.lock })).close();

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { parseInstance } from "../../src/addresses/parse.ts";
 import { BUILTIN_PROVIDER } from "../../src/addresses/provider.ts";
 import type { Diagnostic } from "../../src/diagnostics/diagnostic.ts";
@@ -46,6 +47,15 @@ export function contextIn(dir: string, env: Environment = {}): Context & { warni
 
 export async function open(context: Context, options?: StateOptions): Promise<OpenState> {
   return openState(context, await loadRoot(context), options);
+}
+
+export function lockIdIn(message: string): string {
+  return /ID: +(\S+)/.exec(message)?.[1] ?? assert.fail(`No lock ID in: ${message}`);
+}
+
+/** Of the lock that another run holds. */
+export async function lockIdOf(context: Context): Promise<string> {
+  return lockIdIn(await open(context, LOCKED).then(String, String));
 }
 
 /** Opens the state, creates the objects and closes it. */

@@ -2,16 +2,16 @@ import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { after, before, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 import { loadRoot } from "../../../src/workspace/config.ts";
 import { initBackend } from "../../../src/workspace/state/backend-init.ts";
 import { forceUnlock } from "../../../src/workspace/state/state-transfer.ts";
 import { createWorkspace, deleteWorkspace, listWorkspaces } from "../../../src/workspace/state/workspaces.ts";
 import type { Result } from "../process.ts";
 import { type Sandbox, sandbox } from "../sandbox.ts";
-import { addressesIn, contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../states.ts";
-import { killRepeatedly, lockIdIn } from "./kills.ts";
-import { type Fault, Relay } from "./relay.ts";
+import { contextIn, dataObject, LOCKED, lockIdOf, open, recordCreation, store, stored } from "../states.ts";
+import { killRepeatedly } from "./kills.ts";
+import { passingFaultTests } from "./passing-faults.ts";
+import { type Interception, Relay } from "./relay.ts";
 import type { Server } from "./servers.ts";
 
 export interface Subject<Started extends Server> {
@@ -23,8 +23,8 @@ export interface Subject<Started extends Server> {
   env?(port: number): NodeJS.ProcessEnv;
   /** What OpenTofu needs instead. */
   peerEnv?(): NodeJS.ProcessEnv;
-  /** The relay cannot answer 429 inside TLS, so a test of the backend's own does. */
-  readonly usesTls?: boolean;
+  /** For a server that speaks TLS. */
+  interception?(server: Started): Interception;
   readonly lacksWorkspaces?: boolean;
   /** The lock ends with the process that holds it. */
   readonly lockDiesWithHolder?: boolean;
@@ -46,8 +46,6 @@ async function reachesHold(box: Sandbox, apply: Promise<Result>): Promise<void> 
     assert.equal(ended, undefined, `The apply ended early: ${ended?.stderr}`);
   }
 }
-
-export { lockIdIn };
 
 /** Declares the tests that every backend must pass, and returns a way to set up more on the same server. */
 export function backendContract<Started extends Server>(subject: Subject<Started>) {
@@ -116,7 +114,7 @@ export function backendContract<Started extends Server>(subject: Subject<Started
     const { context, root } = await project(t);
     const holder = await open(context, LOCKED);
     t.after(() => holder.close());
-    const id = lockIdIn(await open(context, LOCKED).then(String, String));
+    const id = await lockIdOf(context);
     await assert.rejects(forceUnlock(context, root, "another-id", true), /Cannot unlock/);
     if (subject.type === "local") return assert.rejects(forceUnlock(context, root, id, true), /ends with the process/);
     await forceUnlock(context, root, id, true);
@@ -170,7 +168,7 @@ export function backendContract<Started extends Server>(subject: Subject<Started
     const root = await loadRoot(context);
     await initBackend(context, root);
     if (!subject.lockDiesWithHolder) {
-      await forceUnlock(context, root, lockIdIn(await open(context, LOCKED).then(String, String)), true);
+      await forceUnlock(context, root, await lockIdOf(context), true);
     }
     const { stdout } = await box.tufa([...APPLY, "-lock-timeout=10s"], { cwd: "next" });
     assert.match(stdout, /terraform_data\.slow is tainted/);
@@ -218,7 +216,7 @@ export function backendContract<Started extends Server>(subject: Subject<Started
       const { box, context, root } = await project(t);
       const holder = await open(context, LOCKED);
       for (const name of ["a", "b"]) await recordCreation(holder, dataObject(name));
-      await forceUnlock(context, root, lockIdIn(await open(context, LOCKED).then(String, String)), true);
+      await forceUnlock(context, root, await lockIdOf(context), true);
       // The http protocol has no way to ask for the lock, and servers refuse a write only while another holds it.
       const takeOver = () => open(context, { lock: { operation: "test", timeout: 30_000 } });
       const early = subject.type === "http" ? await takeOver() : undefined;
@@ -231,28 +229,11 @@ export function backendContract<Started extends Server>(subject: Subject<Started
       assert.deepEqual(await stored(context), ["terraform_data.a", "terraform_data.b", "terraform_data.theirs"]);
     });
 
-    it("survives a lost answer or a 429 at any request of a run, and names itself in each", async (t) => {
-      async function run(fault?: Fault, at = 0) {
-        const own = await Relay.to(server?.port ?? 0);
-        t.after(() => own.cut());
-        const { context } = await project(t, {}, own.port);
-        const first = own.requests;
-        if (fault) own.faults.set(first + at, fault);
-        await store(context, dataObject("a"));
-        const requests = own.requests - first;
-        own.faults.clear();
-        const next = await open(context, LOCKED);
-        await next.close();
-        const outcome = [addressesIn(next.state), context.warnings, own.anonymous];
-        assert.deepEqual(outcome, [["terraform_data.a"], [], []], `${fault} at request ${at}`);
-        return requests;
-      }
-      const faults = subject.usesTls ? ["lost"] : ["lost", "throttled"];
-      const limit = pLimit(8);
-      const places = [...Array(await run()).keys()];
-      const runs = places.flatMap((at) => faults.map((fault) => limit(() => run(fault, at))));
-      for (const outcome of await Promise.allSettled(runs)) assert.ifError(outcome.reason);
-    });
+    passingFaultTests(async (t) => {
+      const own = await Relay.to(server.port, subject.interception?.(server));
+      t.after(() => own.cut());
+      return { relay: own, ...(await project(t, {}, own.port)) };
+    }, !subject.lacksWorkspaces);
 
     it("finishes an apply during which the server goes away and comes back", async (t) => {
       const { box, context } = await project(t);

@@ -7,16 +7,12 @@ import type { Context } from "../../../src/workspace/context.ts";
 import { initBackend } from "../../../src/workspace/state/backend-init.ts";
 import { forceUnlock } from "../../../src/workspace/state/state-transfer.ts";
 import type { Sandbox } from "../sandbox.ts";
-import { contextIn, dataObject, LOCKED, open, store } from "../states.ts";
+import { contextIn, dataObject, lockIdOf, open, store } from "../states.ts";
 
 const KILLS = 20;
 const STATE_BYTES = 5_000_000;
 const WIDTH = 4;
 const DEPTH = 3;
-
-export function lockIdIn(message: string): string {
-  return /ID: +(\S+)/.exec(message)?.[1] ?? assert.fail(`No lock ID in: ${message}`);
-}
 
 /** Chains side by side, and then a resource that keeps the apply from ending. */
 function configuration(run: number): string {
@@ -63,7 +59,7 @@ export async function killRepeatedly(box: Sandbox, first: Context, backendFile: 
       results.set(name, id);
 
     const { context, root } = await newRunner(run + 1);
-    if (needsUnlock) await forceUnlock(context, root, lockIdIn(await open(context, LOCKED).then(String, String)), true);
+    if (needsUnlock) await forceUnlock(context, root, await lockIdOf(context), true);
     const found = await open(context);
     await found.close();
     const ids = new Map(found.state.objects().map((object) => [formatObjectId(object), object.attributes]));

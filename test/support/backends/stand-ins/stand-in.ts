@@ -8,7 +8,7 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { listen } from "../../ssh.ts";
-import type { Server } from "../servers.ts";
+import type { Identity, Server } from "../servers.ts";
 
 export interface Request {
   readonly method: string;
@@ -34,19 +34,19 @@ export type Service = (request: Request) => Answer;
  */
 export type Fault = "closed" | "unanswered" | Answer;
 
-export interface StandIn extends Server {
+export interface StandIn extends Server, Identity {
   /** What sends a client's requests here. Give another port to have them pass through it. */
   env(port?: number): NodeJS.ProcessEnv;
   /** Is asked about each request. */
   fault?: (request: Request) => Fault | undefined;
 }
 
-async function certificateFor(dir: string, hosts: string[]) {
+async function certificateFor(dir: string, hosts: string[]): Promise<Identity> {
   const [key, cert] = [path.join(dir, "key.pem"), path.join(dir, "certificate.pem")];
   const request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test".split(" ");
   const names = `subjectAltName=${hosts.map((host) => `DNS:${host}`).join(",")}`;
   await promisify(execFile)("openssl", [...request, "-addext", names, "-keyout", key, "-out", cert]);
-  return { file: cert, key: readFileSync(key), cert: readFileSync(cert) };
+  return { key, certificate: cert };
 }
 
 /**
@@ -55,7 +55,8 @@ async function certificateFor(dir: string, hosts: string[]) {
  */
 export async function startStandIn(services: Record<string, Service>): Promise<StandIn> {
   const dir = mkdtempSync(path.join(os.tmpdir(), "tufa-server-"));
-  const { file, key, cert } = await certificateFor(dir, Object.keys(services));
+  const identity = await certificateFor(dir, Object.keys(services));
+  const [key, cert] = [readFileSync(identity.key), readFileSync(identity.certificate)];
   const sockets = new Set<net.Socket>();
 
   async function handle(incoming, response) {
@@ -95,12 +96,13 @@ export async function startStandIn(services: Record<string, Service>): Promise<S
 
   const ownPort = await listen(proxy);
   const standIn: StandIn = {
+    ...identity,
     port: ownPort,
     env: (port = ownPort) => ({
       HTTPS_PROXY: `http://127.0.0.1:${port}`,
       HTTP_PROXY: `http://127.0.0.1:${port}`,
       GCE_METADATA_HOST: `127.0.0.1:${port}`,
-      SSL_CERT_FILE: file,
+      SSL_CERT_FILE: identity.certificate,
     }),
     async stop() {
       for (const socket of sockets) socket.destroy();
