@@ -159,3 +159,13 @@ it("keeps a split state whole at every moment of a write, and deletes all of it 
   await deleteWorkspace(context, root, "blue", { ...LOCKED, force: true });
   assert.deepEqual(await secretsOf("whole"), []);
 });
+
+it("neither overwrites nor deletes another state whose name is that of a part", async (t) => {
+  const { context } = await project(t, { secret_suffix: "shop" });
+  const other = { ...(await project(t, { secret_suffix: "shop-part-1" })).context, workspaceName: "blue" };
+  await store(other, dataObject("theirs"));
+  await store({ ...context, workspaceName: "blue" }, dataObject("ours"));
+  await deleteWorkspace(context, await loadRoot(context), "blue", { ...LOCKED, force: true });
+  await assert.rejects(store({ ...context, workspaceName: "blue" }, incompressible(1.2)), /holds something else/);
+  assert.deepEqual(await stored(other), ["terraform_data.theirs"]);
+});

@@ -95,7 +95,7 @@ async function certificateOf(settings: Settings): Promise<ClientCertificatePEMCe
   const encoded = settings.string(...named("client_certificate"));
   const file = settings.file(...named("client_certificate_path"));
   const data = encoded ? Buffer.from(encoded, "base64") : file && (await readIfPresent(file));
-  if (!data) return undefined;
+  if (!data || data.length === 0) return undefined;
   const certificatePassword = settings.string(...named("client_certificate_password"));
   if (data.includes("-----BEGIN")) return { certificate: data.toString(), certificatePassword };
   const { pemOfPkcs12 } = await import("./pkcs12.ts");

@@ -73,7 +73,9 @@ export class StateSecrets {
     }
     for (const [index, part] of rest.entries()) {
       const name = this.partName(index + 1);
-      await this.put(name, await this.cluster.get("secrets", name), part);
+      const existing = await this.cluster.get("secrets", name);
+      if (existing && !this.owns(existing)) throw new Error(`it needs the secret ${name}, which holds something else`);
+      await this.put(name, existing, part);
     }
     await this.deletePartsFrom(rest.length + 1);
   }
@@ -90,9 +92,15 @@ export class StateSecrets {
 
   /** The last goes first, so that a crash leaves no gap before one that stays. */
   private async deletePartsFrom(index: number): Promise<void> {
-    if (!(await this.cluster.get("secrets", this.partName(index)))) return;
+    const secret = await this.cluster.get("secrets", this.partName(index));
+    if (!secret || !this.owns(secret)) return;
     await this.deletePartsFrom(index + 1);
     await this.cluster.delete("secrets", this.partName(index));
+  }
+
+  /** Another state can have the name of a part, by way of its suffix. */
+  private owns({ metadata }: Resource): boolean {
+    return metadata.labels?.tfstateSecretSuffix === this.labels.state.tfstateSecretSuffix;
   }
 
   private async deleteCopies(): Promise<void> {
