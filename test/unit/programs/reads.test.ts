@@ -56,3 +56,12 @@ test("an apply does not wait for an object that was read, which may have moved o
   await bench.apply({ target: ["ledger_item.d"] });
   assert.deepEqual(bench.operations(), ["update a", "create 3"]);
 });
+
+test("a program that is left waiting for a later round has no work left running", async (t) => {
+  const body = `const later = async () => item("b", { note: await read(item("a").id).then(String) });
+await later().catch(() => {});`;
+  const bench = await programBench(t, { [MAIN]: program(body) }, { env: { TUFA_PROGRAM_TIMEOUT: "5" } });
+  assert.equal((await bench.apply({ allowDeferral: true })).complete, false);
+  assert.equal((await bench.apply({ allowDeferral: true })).complete, true);
+  assert.deepEqual(bench.operations(), ["create a", "create b"]);
+});

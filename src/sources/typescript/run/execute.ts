@@ -59,6 +59,7 @@ function callRun(parts: ProgramParts, vars: object, components: AsyncLocalStorag
   phase.leftovers.add({
     program,
     handles: new WeakRef(handles),
+    hasEnded: () => !instance.reads.behindUnknown,
     releaseClosures: (isEnd) => releaseClosures(instance, providers, isEnd),
   });
   const workspace = { root: "terraform", steps: ["workspace"], syntax: [], range: program.range };

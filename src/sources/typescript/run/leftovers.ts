@@ -22,6 +22,8 @@ const UNSEEN = {
 export interface Declarer {
   readonly program: TypeScriptProgram;
   readonly handles: WeakRef<object>;
+  /** False if it was left waiting for a value. Nothing of it is then deleted, and its promises never settle. */
+  hasEnded(): boolean;
   /** Drops Tufa's own references to the program's closures, which may hold the handles. */
   releaseClosures(isEnd: boolean): void;
 }
@@ -81,7 +83,7 @@ export class Leftovers {
   private find(isDeleting: boolean): Obstacle | undefined {
     for (const declarer of this.declarers) {
       const { unawaited } = declarer.program.code;
-      if (!declarer.handles.deref()) continue;
+      if (!declarer.hasEnded() || !declarer.handles.deref()) continue;
       const work = unawaited.find({ withUnrefed: isDeleting }) ?? (isDeleting ? unawaited.findUnseen() : undefined);
       if (work) return { declarer, work };
     }
