@@ -1,21 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { error, TufaError } from "../diagnostics/diagnostic.ts";
-import { ignoreRefusal, isDenied, unlessDenied } from "../net/outage.ts";
+import { isDenied, unlessDenied } from "../net/outage.ts";
 import type { Snapshot } from "../state/format.ts";
-import { formatJournalHeader, formatJournalRecord, type Journal } from "../state/journal.ts";
+import type { Journal } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
 import { haveSameObject, recoveredWarning, unaccountedFor, unfinishedWarning } from "../state/recovery.ts";
 import { isEmpty, State } from "../state/state.ts";
 import { Unfinished } from "../state/unfinished.ts";
 import { sha256 } from "../support/sha256.ts";
-import type { JournalStore } from "./backend.ts";
 import { rescueState } from "./errored-state.ts";
+import { describeCause, explaining } from "./explain.ts";
 import { GroupCommit } from "./group-commit.ts";
-import { newJournalId } from "./object-journal.ts";
+import { JournalWriter } from "./journal-writer.ts";
 import { type Contents, SnapshotWriter } from "./snapshot-writer.ts";
 import {
-  describeCause,
-  explaining,
   type FoundJournal,
   missingJournalError,
   readStored,
@@ -38,11 +36,8 @@ const REMOTE_PACE = { intervalMs: 10_000, bytesPerMs: MIB / 1000 };
 export class StateKeeper implements Recorder, Snapshot {
   private contents: Contents;
   private readonly snapshots: SnapshotWriter;
+  private readonly journal: JournalWriter;
   private commits = this.newCommits();
-  /** The place for a journal, once that has been asked. Undefined where each change needs a snapshot. */
-  private journalStore: Promise<JournalStore | undefined> | undefined;
-  /** The journal that this run is writing. */
-  private journal: { readonly store: JournalStore; readonly id: string } | undefined;
   /** Outputs, checks and provider records, which nobody acts on until something else has been stored after them. */
   private readonly deferred: JournalEntry[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -76,6 +71,7 @@ export class StateKeeper implements Recorder, Snapshot {
     private readonly incomplete: TufaError | undefined,
   ) {
     this.snapshots = new SnapshotWriter(storage.store, storage.cipher, original);
+    this.journal = new JournalWriter(storage.store.journal, storage.cipher);
     const { journal, recovered } = inherited ?? {};
     const state = recovered?.state ?? original?.state.clone() ?? new State();
     const lost = journal && journal.lineage === original?.lineage && !recovered ? unaccountedFor(journal, state) : [];
@@ -118,15 +114,12 @@ export class StateKeeper implements Recorder, Snapshot {
 
   get remoteWrites(): Recorder["remoteWrites"] {
     if (this.storage.store.file) return undefined;
-    return this.journal ? "journal" : "snapshots";
+    return this.journal.id ? "journal" : "snapshots";
   }
 
   /** Starts to find out where changes can go, so that the first need not wait for that. */
   expectChanges(): void {
-    if (this.storage.store.file) return;
-    this.writableJournal().catch(() => {
-      this.journalStore = undefined;
-    });
+    this.journal.prepare();
   }
 
   async record(entry: JournalEntry): Promise<void> {
@@ -202,7 +195,7 @@ export class StateKeeper implements Recorder, Snapshot {
       if (this.unsaved) await this.save();
     } finally {
       await this.settle();
-      await Promise.all([unlock?.(), this.storage.store.journal?.close?.(), this.journalStore?.catch(() => undefined)]);
+      await Promise.all([unlock?.(), this.journal.close()]);
     }
   }
 
@@ -218,7 +211,7 @@ export class StateKeeper implements Recorder, Snapshot {
   private newCommits(): GroupCommit<Journal["entries"][number]> {
     return new GroupCommit(
       (group) => this.write(group),
-      () => (this.journal ? 0 : this.snapshots.delayMs),
+      () => (this.journal.id ? 0 : this.snapshots.delayMs),
     );
   }
 
@@ -228,62 +221,32 @@ export class StateKeeper implements Recorder, Snapshot {
   }
 
   private async write(group: Journal["entries"]): Promise<void> {
-    const { store, cipher } = this.storage;
+    const { journal, snapshots } = this;
     await this.retireInherited();
     const isBeginning = group.some((entry) => "begins" in entry);
-    if (store.file && isBeginning) await this.snapshots.prepare();
-    const header = store.file && !this.journal ? await this.beginLocalJournal() : "";
-    if (this.journal) {
-      await this.journal.store.append(header + (await formatJournalRecord(group, cipher)), this.journal.id);
-      if (group.some((entry) => "edits" in entry && entry.edits?.length)) this.scheduleSnapshot();
-    } else {
-      if (isBeginning) await this.beginRemoteJournal();
-      await this.snapshots.save(() => this.contents);
+    if (this.storage.store.file) {
+      if (isBeginning) await snapshots.prepare();
+      if (!journal.id) journal.beginLazily(this.contents.lineage, snapshots.serial);
     }
-  }
-
-  /** Whatever a store has against a journal, snapshots may still do. */
-  private writableJournal(): Promise<JournalStore | undefined> {
-    const { journal } = this.storage.store;
-    const isWritable = async (): Promise<boolean> => (await journal?.isWritable?.()) ?? true;
-    this.journalStore ??= isWritable().then((answer) => (answer ? journal : undefined), ignoreRefusal);
-    return this.journalStore;
-  }
-
-  /** Resolves to the header, which shares a write with the first record. */
-  private async beginLocalJournal(): Promise<string> {
-    const store = await this.writableJournal();
-    this.journal = store && { store, id: newJournalId() };
-    return formatJournalHeader(this.contents.lineage, this.snapshots.serial);
-  }
-
-  /** The header is stored before a snapshot names the journal, so a journal that is named exists. */
-  private async beginRemoteJournal(): Promise<void> {
-    const store = await this.writableJournal();
-    if (!store) return;
-    const id = newJournalId();
-    try {
-      await store.append(formatJournalHeader(this.contents.lineage, this.snapshots.nextSerial), id);
-    } catch (cause) {
-      this.journalStore = Promise.resolve(ignoreRefusal(cause));
+    if (await journal.append(group)) {
+      if (group.some((entry) => "edits" in entry && entry.edits?.length)) this.scheduleSnapshot();
       return;
     }
-    this.journal = { store, id };
-    this.contents = { ...this.contents, journalId: id };
+    // The header is stored before a snapshot names the journal, so a journal that is named exists.
+    if (isBeginning) await journal.begin(this.contents.lineage, snapshots.nextSerial);
+    this.contents = { ...this.contents, journalId: journal.id };
+    await snapshots.save(() => this.contents);
   }
 
   private async endJournal(): Promise<void> {
-    const { journal } = this;
-    if (!journal) return;
-    this.journal = undefined;
+    if (!this.journal.id) return;
     this.commits = this.newCommits();
-    // A journal that stays does no harm: the snapshot holds all of it.
-    await journal.store.clear().catch(() => undefined);
+    await this.journal.end();
   }
 
   /** Does not reject: a journal that has failed must not keep the last snapshot from being stored. */
   private async checkpoint(text: string): Promise<void> {
-    if (this.journal) await this.commit({ snapshotDigest: sha256(text) });
+    if (this.journal.id) await this.commit({ snapshotDigest: sha256(text) });
   }
 
   private scheduleSnapshot(): void {

@@ -1,6 +1,5 @@
 import path from "node:path";
-import { trustAdvice } from "../diagnostics/causes.ts";
-import { type Diagnostic, error, fail, messageOf, TufaError, warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, fail, warning } from "../diagnostics/diagnostic.ts";
 import { isDenied } from "../net/outage.ts";
 import type { Cipher } from "../state/cipher.ts";
 import { parseState } from "../state/format.ts";
@@ -8,6 +7,7 @@ import { type Journal, parseJournal } from "../state/journal.ts";
 import { foreignJournalWarning, type IdentifiedSnapshot, type Recovered, replay } from "../state/recovery.ts";
 import { sha256 } from "../support/sha256.ts";
 import type { JournalStore, StateStore } from "./backend.ts";
+import { describeCause, explaining } from "./explain.ts";
 import { replaceFile } from "./local/files.ts";
 import type { Surroundings } from "./settings.ts";
 
@@ -52,23 +52,6 @@ export interface Stored {
 const READ_ATTEMPTS = 5;
 const FORBIDDEN = "which these credentials may not read";
 const RECOVERY_ADVICE = "run `tufa apply -refresh-only` with credentials that may read the journal and write the state";
-
-/** Gives a backend's failure a summary. */
-export async function explaining<T>(summary: string, location: string, operation: Promise<T>): Promise<T> {
-  try {
-    return await operation;
-  } catch (cause) {
-    if (cause instanceof TufaError) throw cause;
-    return fail(summary, `${location}: ${describeCause(cause)}`);
-  }
-}
-
-/** A failed connection to a name with several addresses has no message of its own. */
-export function describeCause(cause: unknown): string {
-  return cause instanceof AggregateError
-    ? cause.errors.map(messageOf).join("; ")
-    : messageOf(cause) + trustAdvice(cause);
-}
 
 async function readSnapshot({ store, cipher }: Storage): Promise<StoredSnapshot | undefined> {
   const stored = await explaining("Cannot read the state", store.location, store.read());

@@ -7,15 +7,15 @@ import { listMember, member, requiredString, stringMember } from "../support/unt
 import { DEFAULT_WORKSPACE, type ObjectStore } from "./backend.ts";
 import type { Settings } from "./settings.ts";
 
-export type Fields = Readonly<Record<string, string>>;
+export type StringMap = Readonly<Record<string, string>>;
 
 export interface BucketRequest {
   readonly method: string;
   /** Empty for the bucket itself. */
   readonly key: string;
-  readonly query?: Fields;
+  readonly query?: StringMap;
   /** With names in lower case. */
-  readonly headers?: Fields;
+  readonly headers?: StringMap;
   readonly body?: Uint8Array;
 }
 
@@ -25,7 +25,7 @@ export interface BucketService {
   /** Signs and sends. */
   send(request: BucketRequest): Promise<HttpAnswer>;
   /** For encryption, the ACL and the like. */
-  uploadHeaders(data: Uint8Array): Fields;
+  uploadHeaders(data: Uint8Array): StringMap;
 }
 
 /** By RFC 3986, which is stricter than `encodeURIComponent`. */
@@ -34,11 +34,11 @@ export function percentEncode(text: string): string {
 }
 
 /** In the order of their names, as signatures need them. */
-export function sortedFields(fields: Fields = {}): [name: string, value: string][] {
+export function sortedFields(fields: StringMap = {}): [name: string, value: string][] {
   return Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-export function queryString(fields?: Fields): string {
+export function queryString(fields?: StringMap): string {
   const pairs = sortedFields(fields).map((pair) => pair.map(percentEncode).join("="));
   return pairs.join("&");
 }
@@ -61,7 +61,7 @@ export class XmlBucket {
     return isAbsent(answer) ? undefined : successful(answer).body;
   }
 
-  async put(key: string, body: Uint8Array, more: Fields = {}): Promise<void> {
+  async put(key: string, body: Uint8Array, more: StringMap = {}): Promise<void> {
     const headers = { "content-type": "application/json", "content-md5": md5(body, "base64"), ...more };
     successful(
       await this.service.send({

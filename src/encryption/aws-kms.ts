@@ -1,7 +1,7 @@
 import { DataKeySpec, DecryptCommand, GenerateDataKeyCommand, KMSClient } from "@aws-sdk/client-kms";
 import { AWS_SETTINGS, openAwsSession } from "../backends/aws/session.ts";
+import { explaining } from "../backends/explain.ts";
 import type { SettingNames, Settings } from "../backends/settings.ts";
-import { explaining } from "../backends/stored-snapshot.ts";
 import type { KeyProviderType, KeySource } from "./key-provider.ts";
 
 const names: SettingNames = {

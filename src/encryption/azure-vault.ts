@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { cloudOf } from "../backends/azure/cloud.ts";
+import { AZURE_SETTINGS, cloudOf } from "../backends/azure/cloud.ts";
 import { identityOf } from "../backends/azure/identity.ts";
 import type { Settings } from "../backends/settings.ts";
 import type { HttpClient } from "../net/http-client.ts";
@@ -20,21 +20,8 @@ const PARAMETERS = [
 /** The `azure_vault` key provider: a random key for each run, stored encrypted under the vault's key. */
 export const keyProviderType: KeyProviderType = {
   names: {
-    strings: [
-      ...[
-        "vault_uri",
-        "vault_key_name",
-        "environment",
-        "metadata_host",
-        "subscription_id",
-        "tenant_id",
-        "msi_endpoint",
-      ],
-      ...["client_id", "client_id_file_path", "client_secret", "client_secret_file_path"],
-      ...["client_certificate", "client_certificate_password", "client_certificate_path"],
-      ...["oidc_token", "oidc_token_file_path", "oidc_request_url", "oidc_request_token"],
-    ],
-    bools: ["symmetric", "use_cli", "use_msi", "use_oidc", "use_aks_workload_identity"],
+    strings: [...AZURE_SETTINGS.strings, "vault_uri", "vault_key_name"],
+    bools: [...AZURE_SETTINGS.bools, "symmetric"],
     numbers: ["key_length", "symmetric_key_size"],
   },
 

@@ -5,10 +5,10 @@ import type { Expression } from "../hcl/ast.ts";
 import type { Block, Body } from "../hcl/body.ts";
 
 /** Something to encrypt, and the methods for it. */
-export interface Target {
+export interface EncryptionTarget {
   readonly range: Range;
   readonly method?: Expression;
-  readonly fallback?: Target;
+  readonly fallback?: EncryptionTarget;
   /** From every layer, since an override cannot lift it. */
   readonly enforced: readonly Expression[];
 }
@@ -17,7 +17,7 @@ export interface EncryptionBlocks {
   /** By address: `key_provider.pbkdf2.main`, `method.aes_gcm.main`. */
   readonly declarations: Map<string, Block>;
   /** `state`, `plan`, and for remote states `default` and `remote_state_data_source.NAME`. */
-  readonly targets: Map<string, Target>;
+  readonly targets: Map<string, EncryptionTarget>;
 }
 
 const LABELS = ["type", "name"];
@@ -55,7 +55,7 @@ function byAddress(blocks: readonly Block[], report: Report): Map<string, Block>
   return found;
 }
 
-function readTarget(block: Block, base: Target | undefined, report: Report): Target {
+function readTarget(block: Block, base: EncryptionTarget | undefined, report: Report): EncryptionTarget {
   const names = block.type === "state" || block.type === "plan" ? ["method", "enforced"] : ["method"];
   const { attributes, blocks } = block.body.content({ attributes: names, blocks: { fallback: [] } }, report);
   const fallback = byAddress(blocks, report).get("fallback");

@@ -2,7 +2,7 @@ import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Cipher } from "../state/cipher.ts";
 import { decodeFile } from "../support/text.ts";
 import type { KeyMetadata } from "./key-provider.ts";
-import type { Method } from "./method.ts";
+import type { EncryptionMethod } from "./method.ts";
 
 interface Envelope {
   readonly meta: KeyMetadata | null;
@@ -11,14 +11,14 @@ interface Envelope {
 }
 
 const ENVELOPE_VERSION = "v0";
-const UNENCRYPTED: Method = {};
+const UNENCRYPTED: EncryptionMethod = {};
 
 /** Encrypts with the first of its methods and decrypts with any of them. By default it changes nothing. */
 export class EnvelopeCipher implements Cipher {
   /** `subject` is for messages: "state" or "plan". `otherwise` takes the place of the method "unencrypted". */
   constructor(
     private readonly subject: string,
-    private readonly methods: readonly Method[] = [UNENCRYPTED],
+    private readonly methods: readonly EncryptionMethod[] = [UNENCRYPTED],
     private readonly otherwise?: Cipher,
   ) {}
 
@@ -115,7 +115,7 @@ function readEnvelope(data: Uint8Array): Envelope | undefined {
 }
 
 async function attempt(
-  { algorithm, keys }: Method,
+  { algorithm, keys }: EncryptionMethod,
   envelope: Envelope | undefined,
   stored: Uint8Array,
 ): Promise<Buffer | undefined> {

@@ -1,5 +1,5 @@
+import { explaining } from "../backends/explain.ts";
 import type { Settings } from "../backends/settings.ts";
-import { explaining } from "../backends/stored-snapshot.ts";
 import { runProgram } from "../support/run-program.ts";
 import { member, requiredString, stringMember, tryParseJson } from "../support/untrusted-json.ts";
 import { type Json, parseJson } from "../values/json-text.ts";

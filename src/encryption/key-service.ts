@@ -1,5 +1,5 @@
+import { explaining } from "../backends/explain.ts";
 import type { Settings } from "../backends/settings.ts";
-import { explaining } from "../backends/stored-snapshot.ts";
 import type { Tls } from "../net/connections.ts";
 import { HttpClient } from "../net/http-client.ts";
 import { retrying } from "../net/retry.ts";

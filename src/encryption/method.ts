@@ -15,7 +15,7 @@ export interface MethodType {
 }
 
 /** The `unencrypted` method has no algorithm. */
-export interface Method {
+export interface EncryptionMethod {
   readonly algorithm?: Algorithm;
   readonly keys?: KeyProvider;
 }

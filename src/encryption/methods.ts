@@ -12,9 +12,9 @@ import type { Block, Body } from "../hcl/body.ts";
 import { parseJsonFile, parseNativeFile } from "../hcl/parse.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { stringValue } from "../values/value.ts";
-import { readEncryptionBlocks, type Target } from "./blocks.ts";
+import { type EncryptionTarget, readEncryptionBlocks } from "./blocks.ts";
 import { type KeyProvider, keyProvider } from "./key-provider.ts";
-import type { Method } from "./method.ts";
+import type { EncryptionMethod } from "./method.ts";
 import { loadKeyProviderType, loadMethodType } from "./registry.ts";
 
 const VARIABLE = "TF_ENCRYPTION";
@@ -22,7 +22,7 @@ const VARIABLE = "TF_ENCRYPTION";
 export type RootModule = Pick<ModuleNode, "module" | "staticScope">;
 
 /** For each target that is configured, under its name: its method, and then its fallbacks. */
-export type MethodsByTarget = ReadonlyMap<string, readonly Method[]>;
+export type MethodsByTarget = ReadonlyMap<string, readonly EncryptionMethod[]>;
 
 export async function configuredMethods(context: Surroundings, root?: RootModule): Promise<MethodsByTarget> {
   try {
@@ -43,7 +43,7 @@ async function buildMethods(context: Surroundings, root: RootModule | undefined)
   const layers = [...(root?.module.encryption ?? []).map((block) => block.body), ...environmentLayer(context)];
   const { declarations, targets } = collecting(context.report, (report) => readEncryptionBlocks(layers, report));
   const methods = new Methods(context, root?.staticScope ?? constantScope(), declarations);
-  const byTarget = new Map<string, readonly Method[]>();
+  const byTarget = new Map<string, readonly EncryptionMethod[]>();
   for (const [name, target] of targets) byTarget.set(name, await methods.of(target));
   return byTarget;
 }
@@ -80,9 +80,9 @@ class Methods {
   }
 
   /** The main method, then the fallbacks. */
-  async of(target: Target): Promise<Method[]> {
-    const methods: Method[] = [];
-    for (let link: Target | undefined = target; link; link = link.fallback) {
+  async of(target: EncryptionTarget): Promise<EncryptionMethod[]> {
+    const methods: EncryptionMethod[] = [];
+    for (let link: EncryptionTarget | undefined = target; link; link = link.fallback) {
       const named = link.method ?? fail("Missing encryption method", 'This block needs a "method".', link.range);
       methods.push(await this.method(named));
     }
@@ -123,7 +123,7 @@ class Methods {
     return new Settings(value, this.context, { owner, locate: () => range });
   }
 
-  private async method(expression: Expression): Promise<Method> {
+  private async method(expression: Expression): Promise<EncryptionMethod> {
     const value = evaluate(expression, this.scope);
     const block = this.declared("method", value.kind === "string" ? value.value : "", expression.range);
     const type = await loadMethodType(block);

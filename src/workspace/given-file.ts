@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { explaining } from "../backends/stored-snapshot.ts";
+import { explaining } from "../backends/explain.ts";
 import type { Context } from "./context.ts";
 
 /** A state or a plan that the user hands over, plain or encrypted. It is read only once, since it may be a pipe. */

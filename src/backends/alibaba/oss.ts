@@ -4,7 +4,7 @@ import { type BackendType, objectPrefixOf } from "../backend.ts";
 import { LockTable } from "../lock-table.ts";
 import { type Settings, settingsSchema } from "../settings.ts";
 import { SlotLock } from "../slot-lock.ts";
-import { type BucketService, type Fields, sortedFields, urlOf, WorkspaceLayout, XmlBucket } from "../xml-bucket.ts";
+import { type BucketService, type StringMap, sortedFields, urlOf, WorkspaceLayout, XmlBucket } from "../xml-bucket.ts";
 import { ALIBABA_SETTINGS, type AlibabaAccount, alibabaAccountOf, hmacSha1 } from "./credentials.ts";
 import { Tablestore } from "./tablestore.ts";
 
@@ -87,7 +87,7 @@ function bucketService(settings: Settings, name: string, client: HttpClient, acc
   const url = bucketUrl(settings, name, account.region);
   const acl = settings.string("acl");
   if (acl && !ACLS.includes(acl)) settings.invalid("acl", `must be one of ${ACLS.join(", ")}`);
-  const upload: Fields = {
+  const upload: StringMap = {
     ...(acl && { "x-oss-object-acl": acl }),
     ...(settings.bool("encrypt") && { "x-oss-server-side-encryption": "AES256" }),
   };
@@ -97,7 +97,7 @@ function bucketService(settings: Settings, name: string, client: HttpClient, acc
     async send(request) {
       const { id, secret, token, source } = await account.keys();
       const { method, key, body } = request;
-      const headers: Fields = {
+      const headers: StringMap = {
         ...request.headers,
         date: new Date().toUTCString(),
         ...(token && { "x-oss-security-token": token }),

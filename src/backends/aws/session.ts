@@ -4,9 +4,9 @@ import { buffer } from "node:stream/consumers";
 import { type HttpAnswer, HttpClient, type HttpRequest, unlessOutage, withScheme } from "../../net/http-client.ts";
 import { HttpError, isOutage, Outage } from "../../net/outage.ts";
 import { type RetryPolicy, retrying } from "../../net/retry.ts";
+import { describeCause } from "../explain.ts";
 import { READ_POLICY } from "../retrier.ts";
 import type { SettingNames, Settings } from "../settings.ts";
-import { describeCause } from "../stored-snapshot.ts";
 import { awsIdentityOf, type ClientOptions, type Credentials } from "./credentials.ts";
 import { SharedConfig } from "./shared-config.ts";
 

@@ -12,9 +12,9 @@ import { statusOf } from "../../net/outage.ts";
 import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, objectPrefixOf, type StateStore } from "../backend.ts";
 import { checkLockId, LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { settingsSchema } from "../settings.ts";
+import { AZURE_SETTINGS } from "./cloud.ts";
 import { containerOf } from "./container.ts";
-import type { ServerEncryption } from "./encryption.ts";
-import { serverEncryptionOf } from "./encryption.ts";
+import { type ServerEncryption, serverEncryptionOf } from "./encryption.ts";
 
 const LOCK_METADATA = "terraformlockid";
 const JSON_CONTENT = { blobContentType: "application/json" };
@@ -29,22 +29,19 @@ const LATER_STRINGS = [
 export const backendType: BackendType = {
   schema: settingsSchema({
     strings: [
-      ...["storage_account_name", "container_name", "key", "resource_group_name", "subscription_id", "tenant_id"],
-      ...["environment", "metadata_host", "endpoint", "msi_endpoint", "access_key", "sas_token"],
-      ...["client_id", "client_id_file_path", "client_secret", "client_secret_file_path"],
-      ...["client_certificate", "client_certificate_password", "client_certificate_path"],
-      ...["oidc_token", "oidc_token_file_path", "oidc_request_url", "oidc_request_token"],
+      ...AZURE_SETTINGS.strings,
+      ...[
+        "storage_account_name",
+        "container_name",
+        "key",
+        "resource_group_name",
+        "endpoint",
+        "access_key",
+        "sas_token",
+      ],
       ...LATER_STRINGS,
     ],
-    bools: [
-      "snapshot",
-      "use_msi",
-      "use_oidc",
-      "use_aks_workload_identity",
-      "use_azuread_auth",
-      "use_cli",
-      "lookup_blob_endpoint",
-    ],
+    bools: [...AZURE_SETTINGS.bools, "snapshot", "use_azuread_auth", "lookup_blob_endpoint"],
     numbers: ["timeout_seconds"],
   }),
   laterArguments: [...LATER_STRINGS, "lookup_blob_endpoint"],

@@ -2,6 +2,17 @@ import { type HttpClient, type HttpRequest, unexpected } from "../../net/http-cl
 import { Fields } from "../../state/fields.ts";
 import type { Settings } from "../settings.ts";
 
+/** The arguments for signing in, which the azurerm backend and the azure_vault key provider share. */
+export const AZURE_SETTINGS = {
+  strings: [
+    ...["environment", "metadata_host", "subscription_id", "tenant_id", "msi_endpoint"],
+    ...["client_id", "client_id_file_path", "client_secret", "client_secret_file_path"],
+    ...["client_certificate", "client_certificate_password", "client_certificate_path"],
+    ...["oidc_token", "oidc_token_file_path", "oidc_request_url", "oidc_request_token"],
+  ],
+  bools: ["use_cli", "use_msi", "use_oidc", "use_aks_workload_identity"],
+};
+
 /** The addresses of one Azure cloud. */
 export interface Cloud {
   readonly storageSuffix: string;

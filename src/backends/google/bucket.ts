@@ -20,7 +20,7 @@ export interface ObjectKey {
   readonly kmsKeyName?: string;
 }
 
-export interface StoredObject {
+export interface ObjectVersion {
   readonly data: Buffer;
   /** As text, since it has 64 bits. */
   readonly generation: string;
@@ -71,7 +71,7 @@ export class Bucket {
     private readonly signer: GoogleSigner,
   ) {}
 
-  async get(object: string, key: ObjectKey = {}, generation?: string): Promise<StoredObject | undefined> {
+  async get(object: string, key: ObjectKey = {}, generation?: string): Promise<ObjectVersion | undefined> {
     const query = { alt: "media", generation };
     const answer = await this.send(this.urlOf(object), query, { method: "GET", headers: key.headers });
     if (isAbsent(answer)) return undefined;

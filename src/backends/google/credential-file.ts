@@ -5,12 +5,12 @@ import { formRequest, jsonIn } from "../../net/json.ts";
 import { member, requiredString, stringMember, stringsMember } from "../../support/untrusted-json.ts";
 import { subjectToken } from "./subject-token.ts";
 import {
+  type AccessToken,
   CLOUD_PLATFORM,
   CREDENTIALS,
   DEFAULT_UNIVERSE,
   impersonate,
   type SignIn,
-  type Token,
   tokenIn,
 } from "./tokens.ts";
 
@@ -19,7 +19,7 @@ const ASSERTION_SECONDS = 3600;
 const CLOCK_SKEW_SECONDS = 10;
 
 /** A token for the content of a credentials file, of any type. */
-export async function tokenFromFile(signIn: SignIn, file: unknown, scope: string): Promise<Token> {
+export async function tokenFromFile(signIn: SignIn, file: unknown, scope: string): Promise<AccessToken> {
   const type = requiredString(file, "type", CREDENTIALS);
   switch (type) {
     case "service_account":
@@ -46,7 +46,7 @@ export async function tokenFromFile(signIn: SignIn, file: unknown, scope: string
   }
 }
 
-async function exchange({ client }: SignIn, url: string, request: HttpRequest): Promise<Token> {
+async function exchange({ client }: SignIn, url: string, request: HttpRequest): Promise<AccessToken> {
   return tokenIn(jsonIn(await client.send(new URL(url), { ...request, credentialSource: CREDENTIALS })));
 }
 
@@ -67,7 +67,7 @@ function securityTokenUrl(file: unknown, method: string): string {
   return stringMember(file, "token_url") ?? `https://sts.${universeOf(file)}/v1/${method}`;
 }
 
-async function serviceAccountToken(signIn: SignIn, file: unknown, scope: string): Promise<Token> {
+async function serviceAccountToken(signIn: SignIn, file: unknown, scope: string): Promise<AccessToken> {
   const account = requiredString(file, "client_email", CREDENTIALS);
   const iat = Math.floor(Date.now() / 1000) - CLOCK_SKEW_SECONDS;
   const claims = { iss: account, scope, iat, exp: iat + ASSERTION_SECONDS };
@@ -92,7 +92,7 @@ function signedJwt(file: unknown, claims: object): string {
 }
 
 /** Workload and workforce identity federation: another party's proof is exchanged for Google's token (RFC 8693). */
-async function federatedToken(signIn: SignIn, file: unknown, scope: string): Promise<Token> {
+async function federatedToken(signIn: SignIn, file: unknown, scope: string): Promise<AccessToken> {
   const url = stringMember(file, "service_account_impersonation_url");
   const userProject = stringMember(file, "client_id") ? undefined : stringMember(file, "workforce_pool_user_project");
   const fields = {

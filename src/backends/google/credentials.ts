@@ -10,7 +10,7 @@ import { stringMember, tryParseJson } from "../../support/untrusted-json.ts";
 import { contentOf, readJson, renewing } from "../credentials.ts";
 import type { SettingNames, Settings } from "../settings.ts";
 import { tokenFromFile } from "./credential-file.ts";
-import { CLOUD_PLATFORM, DEFAULT_UNIVERSE, impersonate, type Token, tokenIn } from "./tokens.ts";
+import { type AccessToken, CLOUD_PLATFORM, DEFAULT_UNIVERSE, impersonate, tokenIn } from "./tokens.ts";
 
 export const GOOGLE_SETTINGS = {
   strings: ["credentials", "access_token", "impersonate_service_account"],
@@ -30,7 +30,7 @@ export interface GoogleService {
 interface Identity {
   /** For the log. */
   readonly source: string | undefined;
-  token(scope: string): Promise<Token>;
+  token(scope: string): Promise<AccessToken>;
   /** The project that a person's requests are billed to. */
   readonly quotaProject?: string;
 }
@@ -99,7 +99,7 @@ async function defaultCredentials(settings: Settings): Promise<unknown> {
   return existsSync(file) ? readJson(file) : undefined;
 }
 
-async function tokenFromMetadata(settings: Settings, scope: string): Promise<Token> {
+async function tokenFromMetadata(settings: Settings, scope: string): Promise<AccessToken> {
   const host = settings.variable("GCE_METADATA_HOST") ?? "metadata.google.internal";
   const url = new URL(`http://${host}/computeMetadata/v1/instance/service-accounts/default/token`);
   url.searchParams.set("scopes", scope);

@@ -9,7 +9,7 @@ export const CLOUD_PLATFORM = "https://www.googleapis.com/auth/cloud-platform";
 /** How messages begin that are about the content of a credentials file. */
 export const CREDENTIALS = "the file of Google credentials";
 
-export type Token = Expiring<string>;
+export type AccessToken = Expiring<string>;
 
 /** What it takes to ask for a token. */
 export interface SignIn {
@@ -25,12 +25,16 @@ interface Impersonation {
 }
 
 /** From the answer of an OAuth token endpoint. */
-export function tokenIn(answer: unknown): Token {
+export function tokenIn(answer: unknown): AccessToken {
   const expiresAt = Date.now() + Number(member(answer, "expires_in")) * 1000;
   return { value: requiredString(answer, "access_token", ANSWER), expiresAt };
 }
 
-export async function impersonate(client: HttpClient, source: Token, target: Impersonation): Promise<Token> {
+export async function impersonate(
+  client: HttpClient,
+  source: AccessToken,
+  target: Impersonation,
+): Promise<AccessToken> {
   const delegates = target.delegates?.map((name) => (name.includes("/") ? name : `projects/-/serviceAccounts/${name}`));
   const request = jsonRequest(
     "POST",

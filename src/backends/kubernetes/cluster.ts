@@ -20,7 +20,7 @@ export type Labels = Readonly<Record<string, string>>;
 type Strings = Readonly<Record<string, string | undefined>>;
 
 /** What is used of a secret or a lease. Whatever else it has is written back as it came. */
-export interface Resource {
+export interface KubernetesObject {
   readonly metadata: { readonly name: string; readonly labels?: Strings; readonly annotations?: Strings };
   readonly data?: Strings;
   readonly spec?: { readonly holderIdentity?: string };
@@ -52,12 +52,12 @@ export class Cluster {
     private readonly surroundings: Surroundings,
   ) {}
 
-  async get(kind: Kind, name: string): Promise<Resource | undefined> {
+  async get(kind: Kind, name: string): Promise<KubernetesObject | undefined> {
     const answer = await this.send(kind, `/${name}`, { method: "GET" });
     return hasReason(answer, "NotFound") ? undefined : resourceIn(jsonIn(answer));
   }
 
-  async list(kind: Kind, labels: Strings): Promise<Resource[]> {
+  async list(kind: Kind, labels: Strings): Promise<KubernetesObject[]> {
     const labelSelector = Object.entries(labels).map((pair) => pair.join("="));
     const query = new URLSearchParams({ labelSelector: labelSelector.join(",") });
     const answer = await this.send(kind, `?${query}`, { method: "GET", headers: { accept: ONLY_METADATA } });
@@ -65,12 +65,12 @@ export class Cluster {
   }
 
   /** False if there is one of that name. */
-  async create(kind: Kind, resource: Resource): Promise<boolean> {
+  async create(kind: Kind, resource: KubernetesObject): Promise<boolean> {
     return isAccepted(await this.send(kind, "", jsonRequest("POST", resource)));
   }
 
   /** False if it has changed since it was read. */
-  async update(kind: Kind, resource: Resource): Promise<boolean> {
+  async update(kind: Kind, resource: KubernetesObject): Promise<boolean> {
     return isAccepted(await this.send(kind, `/${resource.metadata.name}`, jsonRequest("PUT", resource)));
   }
 
@@ -131,11 +131,11 @@ export class Cluster {
   }
 }
 
-function isResource(json: unknown): json is Resource {
+function isResource(json: unknown): json is KubernetesObject {
   return stringMember(member(json, "metadata"), "name") !== undefined;
 }
 
-function resourceIn(json: unknown): Resource {
+function resourceIn(json: unknown): KubernetesObject {
   if (!isResource(json)) throw new Error("the server's answer is not a Kubernetes object");
   return json;
 }

@@ -5,7 +5,7 @@ import { readText } from "../credentials.ts";
 import type { ClusterAccess, CredentialPlugin } from "./access.ts";
 
 /** Names that replace those that the files give. */
-export interface Choice {
+export interface KubeconfigOverrides {
   readonly context?: string;
   readonly cluster?: string;
   readonly user?: string;
@@ -18,7 +18,7 @@ interface Section {
 }
 
 /** Reads kubeconfig files as kubectl does: the first to define a name wins. */
-export async function accessInFiles(names: readonly string[], choice: Choice): Promise<ClusterAccess> {
+export async function accessInFiles(names: readonly string[], choice: KubeconfigOverrides): Promise<ClusterAccess> {
   const files = await Promise.all(names.map(readFile));
   const current = files.map(({ content }) => stringMember(content, "current-context")).find(Boolean);
   const context = entryOf(files, "context", choice.context ?? current).content;

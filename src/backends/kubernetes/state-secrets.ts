@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { Outage } from "../../net/outage.ts";
 import { sha256 } from "../../support/sha256.ts";
-import type { Cluster, Labels, Resource } from "./cluster.ts";
+import type { Cluster, KubernetesObject, Labels } from "./cluster.ts";
 
 export const MAX_SECRET_BYTES = 1024 * 1024;
 const [gzip, gunzip] = [promisify(zlib.gzip), promisify(zlib.gunzip)];
@@ -80,7 +80,7 @@ export class StateSecrets {
     await this.deletePartsFrom(rest.length + 1);
   }
 
-  private async put(name: string, existing: Resource | undefined, part: Buffer): Promise<void> {
+  private async put(name: string, existing: KubernetesObject | undefined, part: Buffer): Promise<void> {
     const data = { ...existing?.data, tfstate: part.toString("base64") };
     const metadata = { name, labels: this.labels.state, annotations: { encoding: "gzip" } };
     const isStored = existing
@@ -99,7 +99,7 @@ export class StateSecrets {
   }
 
   /** Another state can have the name of a part, by way of its suffix. */
-  private owns({ metadata }: Resource): boolean {
+  private owns({ metadata }: KubernetesObject): boolean {
     return metadata.labels?.tfstateSecretSuffix === this.labels.state.tfstateSecretSuffix;
   }
 

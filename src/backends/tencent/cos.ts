@@ -5,8 +5,8 @@ import { type Settings, settingsSchema } from "../settings.ts";
 import {
   type BucketRequest,
   type BucketService,
-  type Fields,
   queryString,
+  type StringMap,
   sortedFields,
   urlOf,
   WorkspaceLayout,
@@ -67,7 +67,7 @@ function serviceAt(
 ): Omit<BucketService, "location"> {
   const acl = settings.string("acl") ?? "private";
   if (acl !== "private" && acl !== "public-read") settings.invalid("acl", "must be private or public-read");
-  const encryption: Fields = (settings.bool("encrypt") ?? true) ? { "x-cos-server-side-encryption": "AES256" } : {};
+  const encryption: StringMap = (settings.bool("encrypt") ?? true) ? { "x-cos-server-side-encryption": "AES256" } : {};
   return {
     // OpenTofu refuses an object without this digest.
     uploadHeaders: (data) => ({ "x-cos-meta-md5": md5(data, "hex"), "x-cos-acl": acl, ...encryption }),
@@ -85,9 +85,9 @@ function serviceAt(
   };
 }
 
-function authorization({ id, secret }: TencentKeys, { method, key, query }: BucketRequest, headers: Fields): string {
+function authorization({ id, secret }: TencentKeys, { method, key, query }: BucketRequest, headers: StringMap): string {
   const hmac = (signingKey: string, text: string): string => createHmac("sha1", signingKey).update(text).digest("hex");
-  const names = (fields?: Fields): string =>
+  const names = (fields?: StringMap): string =>
     sortedFields(fields)
       .map(([name]) => name)
       .join(";");

@@ -1,5 +1,5 @@
 import type { Backend } from "../../backends/backend.ts";
-import { explaining } from "../../backends/stored-snapshot.ts";
+import { explaining } from "../../backends/explain.ts";
 import { decodeBlock } from "../../config/decode-block.ts";
 import { readUserFile } from "../../config/reader.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";

@@ -1,6 +1,6 @@
 import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../../backends/backend.ts";
+import { explaining } from "../../backends/explain.ts";
 import type { LockRequest } from "../../backends/lock.ts";
-import { explaining } from "../../backends/stored-snapshot.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Cipher } from "../../state/cipher.ts";
 import { formatContent, type Snapshot } from "../../state/format.ts";

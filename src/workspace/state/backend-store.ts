@@ -1,9 +1,9 @@
 import path from "node:path";
 import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../../backends/backend.ts";
+import { describeCause, explaining } from "../../backends/explain.ts";
 import { JournalFile } from "../../backends/local/journal-file.ts";
 import { acquireLock, type LockInfo, type LockRequest, newLockInfo, type StateLock } from "../../backends/lock.ts";
 import { StateKeeper } from "../../backends/state-keeper.ts";
-import { describeCause, explaining } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { Cipher } from "../../state/cipher.ts";
 import type { Snapshot } from "../../state/format.ts";

@@ -1,6 +1,6 @@
 import type { Backend, Hosts } from "../../backends/backend.ts";
+import { explaining } from "../../backends/explain.ts";
 import { openReliably } from "../../backends/reliable-store.ts";
-import { explaining } from "../../backends/stored-snapshot.ts";
 import type { Services } from "../../install/services.ts";
 import type { Context } from "../context.ts";
 import { type BackendConfig, settingsOf } from "./backend-config.ts";

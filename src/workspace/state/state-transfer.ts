@@ -1,7 +1,7 @@
 import type { StateStore } from "../../backends/backend.ts";
+import { explaining } from "../../backends/explain.ts";
 import type { LockRequest } from "../../backends/lock.ts";
 import type { StateKeeper } from "../../backends/state-keeper.ts";
-import { explaining } from "../../backends/stored-snapshot.ts";
 import { diagnosticsIn } from "../../diagnostics/causes.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";

@@ -1,6 +1,6 @@
 import { type Backend, DEFAULT_WORKSPACE } from "../../backends/backend.ts";
+import { explaining } from "../../backends/explain.ts";
 import type { LockRequest } from "../../backends/lock.ts";
-import { explaining } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import { formatObjectId } from "../../state/state.ts";
