@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { COMPATIBLE_VERSION } from "../addresses/release.ts";
-
 import { fail, failWithCode, messageOf } from "../diagnostics/diagnostic.ts";
+import { unlessThrown } from "../support/unless-thrown.ts";
 
 /** Who holds a lock, with OpenTofu's field names. */
 export interface LockInfo {
@@ -69,11 +69,7 @@ export function newLockInfo(operation: string, user = accountName()): LockInfo {
 
 /** Empty for a user ID that the system has no name for, as is common in containers. */
 function accountName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return "";
-  }
+  return unlessThrown(() => userInfo().username) ?? "";
 }
 
 /** OpenTofu releases a DynamoDB lock only if it writes the same text again, and Go drops trailing zeros. */
@@ -83,11 +79,7 @@ function goTime(date: Date): string {
 
 /** Whatever can be told from a lock's description. An unreadable one still means that the lock is held. */
 export function parseLockInfo(text: string | undefined): Partial<LockInfo> {
-  try {
-    return { ...JSON.parse(text ?? "") };
-  } catch {
-    return {};
-  }
+  return { ...unlessThrown(() => JSON.parse(text ?? "")) };
 }
 
 /** Refuses to remove a lock other than the one that is meant. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { isOutage, statusOf } from "../net/outage.ts";
 import type { RetryPolicy } from "../net/retry.ts";
+import { unlessThrown } from "../support/unless-thrown.ts";
 import type { Backend, BackendType, Hosts, JournalStore, ObjectStore, StateStore, StateVersion } from "./backend.ts";
 import { LockBroken, LockMismatch, type StateLock } from "./lock.ts";
 import { ObjectJournal } from "./object-journal.ts";
@@ -166,9 +167,9 @@ export class ReliableStore implements StateStore {
 /** A server may keep the JSON and not its bytes. */
 function isSameState(stored: Uint8Array = new Uint8Array(), data: Uint8Array = new Uint8Array()): boolean {
   if (Buffer.compare(stored, data) === 0) return true;
-  try {
-    return isDeepStrictEqual(JSON.parse(Buffer.from(stored).toString()), JSON.parse(Buffer.from(data).toString()));
-  } catch {
-    return false;
-  }
+  return (
+    unlessThrown(() =>
+      isDeepStrictEqual(JSON.parse(Buffer.from(stored).toString()), JSON.parse(Buffer.from(data).toString())),
+    ) ?? false
+  );
 }

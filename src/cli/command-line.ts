@@ -1,4 +1,5 @@
-import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { orFail } from "../diagnostics/causes.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Environment } from "../workspace/context.ts";
 import { ALIASES, COMMANDS, namesUnder, REFUSED } from "./command-table.ts";
@@ -43,11 +44,7 @@ async function wordsFrom(env: Environment, variable: string): Promise<string[]> 
   const text = env[variable];
   if (!text) return [];
   const { split } = await import("shlex");
-  try {
-    return split(text);
-  } catch (cause) {
-    return fail(`Invalid ${variable}`, `Its value cannot be split into arguments: ${messageOf(cause)}.`);
-  }
+  return orFail(`Invalid ${variable}`, "Its value cannot be split into arguments", () => split(text));
 }
 
 function directoryOf(word: string): string {

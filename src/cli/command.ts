@@ -1,9 +1,12 @@
 import type { Context, Question } from "../workspace/context.ts";
+import type { VariableInput } from "../workspace/variables.ts";
 import type { Flags, ParsedArguments } from "./flags.ts";
 import type { viewFlags } from "./shared-flags.ts";
 import type { Terminal } from "./terminal.ts";
 
-export interface CommandInvocation<F extends Flags> extends ParsedArguments<F & typeof viewFlags> {
+export interface CommandInvocation<F extends Flags> extends Omit<ParsedArguments<F & typeof viewFlags>, "given"> {
+  /** The `-var` and `-var-file` flags in the order given: a later one wins. */
+  readonly variables: readonly VariableInput[];
   readonly context: Context;
   readonly terminal: Terminal;
   /** Whether the user answers "yes". Unlike `context.ask`, this asks under -input=false too. */

@@ -4,8 +4,8 @@ import { type ActionAddress, parseAction } from "../addresses/action.ts";
 import { parseInstancePattern, parsePattern } from "../addresses/pattern.ts";
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { Target } from "../addresses/target.ts";
-import { diagnosticsIn } from "../diagnostics/causes.ts";
-import { fail, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { diagnosticsIn, orFail } from "../diagnostics/causes.ts";
+import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import type { PlanMode, Selection } from "../engine/plan.ts";
 import { decodeSource } from "../hcl/source.ts";
 import type { PlanOptions } from "../workspace/plans/plan.ts";
@@ -71,12 +71,7 @@ function modeOf(flags: PlanFlags, fixed: PlanMode | undefined): PlanMode {
 }
 
 function targetsInFile(dir: string, name: string): Target[] {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(path.resolve(dir, name));
-  } catch (cause) {
-    fail("Cannot read the address file", `${name}: ${messageOf(cause)}.`);
-  }
+  const bytes = orFail("Cannot read the address file", name, () => readFileSync(path.resolve(dir, name)));
   const file = decodeSource(name, bytes);
   return [...file.text.matchAll(/^[ \t]*([^#\s].*)/gm)].map(({ 0: line, 1: address = "", index: start }) => {
     try {

@@ -1,5 +1,6 @@
 import { TUFA_VERSION } from "../addresses/release.ts";
-import { fail, messageOf } from "../diagnostics/diagnostic.ts";
+import { orFail } from "../diagnostics/causes.ts";
+import { fail } from "../diagnostics/diagnostic.ts";
 import { shellDirectory } from "../expressions/functions/shell-directory.ts";
 import { sharedSignal } from "../support/shared-signal.ts";
 import type { Context, Environment, Question } from "../workspace/context.ts";
@@ -10,20 +11,12 @@ import { COMMANDS } from "./command-table.ts";
 import { type Flags, type FlagValues, parseArguments, parseBoolean } from "./flags.ts";
 import { helpText, usage } from "./help.ts";
 import { Prompter } from "./prompt.ts";
-import { viewFlags } from "./shared-flags.ts";
+import { variableInputs, viewFlags } from "./shared-flags.ts";
 import type { Terminal } from "./terminal.ts";
 import { tuneCompiler } from "./tuning.ts";
 
 /** The status that OpenTofu gives, and shells too, when there is nothing to run. */
 const NO_COMMAND = 127;
-
-function enter(directory: string): void {
-  try {
-    process.chdir(directory);
-  } catch (cause) {
-    fail("Invalid -chdir flag", `Cannot work in "${directory}": ${messageOf(cause)}.`);
-  }
-}
 
 function checkArgumentCount(name: string, command: Command, args: readonly string[]): void {
   const declared = command.arguments ?? [];
@@ -62,7 +55,7 @@ export async function run(
   if (await serveCompletion(argv, env, terminal)) return 0;
   const { chdir, name, words, help } = await readCommandLine(argv, env);
   const originalDir = shellDirectory(process.cwd(), env.PWD);
-  if (chdir !== undefined) enter(chdir);
+  if (chdir !== undefined) orFail("Invalid -chdir flag", `Cannot work in "${chdir}"`, () => process.chdir(chdir));
 
   const command = (await COMMANDS.get(name)?.())?.default;
   if (help || !command) {
@@ -108,8 +101,8 @@ export async function run(
   terminal.log("info", `Tufa ${TUFA_VERSION} on Node.js ${process.version} runs "${name}" in ${context.dir}`);
   terminal.log("debug", `Flags given: ${parsed.given.map((flag) => flag.name).join(", ") || "none"}`);
   tuneCompiler();
-  return withSession(
-    terminal.secrets,
-    async (session) => (await command.run({ ...parsed, context: { ...context, session }, terminal, confirm })) ?? 0,
-  );
+  const invocation = { ...parsed, variables: variableInputs(parsed.given), terminal, confirm };
+  return withSession(terminal.secrets, async (session) => {
+    return (await command.run({ ...invocation, context: { ...context, session } })) ?? 0;
+  });
 }

@@ -82,7 +82,6 @@ export function statePathOptions(flags: Partial<FlagValues<typeof statePathFlags
   };
 }
 
-/** The `-var` and `-var-file` flags in the order given: a later one wins. */
 export function variableInputs(given: readonly GivenFlag[]): VariableInput[] {
   return given.flatMap(({ name, text }): VariableInput[] => {
     if (name === "var") return [{ kind: "assignment", text }];

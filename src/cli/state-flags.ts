@@ -3,7 +3,8 @@ import type { Context } from "../workspace/context.ts";
 import type { GivenFile } from "../workspace/given-file.ts";
 import type { StateAccess } from "../workspace/state/state-queries.ts";
 import { givenStateFile } from "../workspace/state/state-transfer.ts";
-import { type FlagValues, flag, type GivenFlag } from "./flags.ts";
+import type { VariableInput } from "../workspace/variables.ts";
+import { type FlagValues, flag } from "./flags.ts";
 import {
   lockFlags,
   lockOption,
@@ -12,7 +13,6 @@ import {
   type statePathFlags,
   statePathOptions,
   variableFlags,
-  variableInputs,
 } from "./shared-flags.ts";
 
 /** For commands that only read state. Variables serve the backend and encryption blocks. */
@@ -28,11 +28,11 @@ export const stateEditFlags = {
 
 interface Given<Values> {
   readonly flags: Partial<FlagValues<typeof statePathFlags>> & Values;
-  readonly given: readonly GivenFlag[];
+  readonly variables: readonly VariableInput[];
 }
 
-export function readAccess({ flags, given }: Given<unknown>): StateAccess {
-  return { ...statePathOptions(flags), variables: variableInputs(given) };
+export function readAccess({ flags, variables }: Given<unknown>): StateAccess {
+  return { ...statePathOptions(flags), variables };
 }
 
 export function writeAccess(invocation: Given<FlagValues<typeof lockFlags>>, operation: string): StateAccess {

@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import path from "node:path";
+import { unlessThrown } from "../support/unless-thrown.ts";
 
 /** As many as Linux follows. A loop is then left for whoever reads the folder to report. */
 const MAX_LINKS = 40;
@@ -27,9 +28,6 @@ export function resolveLinks(rootDir: string, dir: string): string {
 }
 
 function linkTarget(file: string): string | undefined {
-  try {
-    return lstatSync(file).isSymbolicLink() ? readlinkSync(file).replaceAll(path.sep, "/") : undefined;
-  } catch {
-    return undefined;
-  }
+  const isLink = unlessThrown(() => lstatSync(file).isSymbolicLink());
+  return isLink ? readlinkSync(file).replaceAll(path.sep, "/") : undefined;
 }

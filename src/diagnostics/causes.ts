@@ -1,4 +1,4 @@
-import { type Diagnostic, TufaError } from "./diagnostic.ts";
+import { type Diagnostic, fail, messageOf, TufaError } from "./diagnostic.ts";
 
 /** The code of a system, PostgreSQL or Azure error. */
 export function codeOf(cause: unknown): string {
@@ -28,6 +28,15 @@ export function unlessFailing<T>(work: () => T): T | undefined {
     return work();
   } catch (cause) {
     return ignoreFailure(cause);
+  }
+}
+
+/** The result of the work. Whatever it throws becomes an error with this summary, about the subject, such as a file. */
+export function orFail<T>(summary: string, subject: string, work: () => T): T {
+  try {
+    return work();
+  } catch (cause) {
+    return fail(summary, `${subject}: ${messageOf(cause)}.`);
   }
 }
 

@@ -6,6 +6,7 @@ import { codeOf, isAbsent } from "../diagnostics/causes.ts";
 import { fail, messageOf } from "../diagnostics/diagnostic.ts";
 import { rename } from "../support/rename.ts";
 import { decodeFile } from "../support/text.ts";
+import { unlessThrown } from "../support/unless-thrown.ts";
 
 const STAGING_PREFIX = ".tufa-staging-";
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
@@ -26,11 +27,7 @@ export function namesIn(directory: string): string[] {
 }
 
 export function isDirectory(name: string): boolean {
-  try {
-    return statSync(name).isDirectory();
-  } catch {
-    return false;
-  }
+  return unlessThrown(() => statSync(name).isDirectory()) ?? false;
 }
 
 export function isInside(parent: string, child: string): boolean {

@@ -1,3 +1,5 @@
+import { unlessThrown } from "./unless-thrown.ts";
+
 /** Readers for JSON of unknown shape. What is absent or of another type reads as undefined or as empty. */
 
 export function entriesOf(json: unknown): [string, unknown][] {
@@ -24,11 +26,7 @@ export function stringsMember(json: unknown, key: string): string[] {
 
 /** Undefined for text that is not JSON. The parser's message is dropped because it quotes the text. */
 export function tryParseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => JSON.parse(text));
 }
 
 /** Throws where there is none. `source` begins the message, as in "the server's answer". */

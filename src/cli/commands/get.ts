@@ -2,7 +2,7 @@ import { getModules } from "../../workspace/install/modules.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
-import { jsonFlags, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, testDirectoryFlag, variableFlags } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Install the modules that the configuration calls.",
@@ -13,12 +13,12 @@ export default defineCommand({
     ...testDirectoryFlag,
     ...variableFlags,
   },
-  async run({ flags, given, context, terminal }) {
+  async run({ flags, variables, context, terminal }) {
     const view = new InstallView(terminal, context.env);
     await getModules(context, {
       upgrade: flags.update,
       testDirectory: flags["test-directory"],
-      variables: variableInputs(given),
+      variables,
       onEvent: (event) => event.type !== "install_stage" && view.onEvent(event),
     });
   },

@@ -4,7 +4,7 @@ import { applyGraph, dependencyGraph } from "../../workspace/graph.ts";
 import { readPlanFile } from "../../workspace/plans/plan-file.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { variableFlags, variableInputs } from "../shared-flags.ts";
+import { variableFlags } from "../shared-flags.ts";
 
 const TYPES = ["plan", "plan-refresh-only", "plan-destroy", "apply"];
 
@@ -23,15 +23,14 @@ export default defineCommand({
     verbose: flag.boolean("Has no effect."),
     ...variableFlags,
   },
-  async run({ flags, given, context, terminal }) {
+  async run({ flags, variables, context, terminal }) {
     if (flags.type && !TYPES.includes(flags.type)) {
       fail("Unsupported graph type", `There is no "${flags.type}" graph. The types are ${TYPES.join(", ")}.`);
     }
-    const options = { variables: variableInputs(given) };
-    const saved = flags.plan ? await readPlanFile(context, flags.plan, options) : undefined;
+    const saved = flags.plan ? await readPlanFile(context, flags.plan, { variables }) : undefined;
     const type = flags.type || (saved ? "apply" : "plan");
     const write = (graph: DotGraph): void => terminal.write(renderDot(graph));
     if (type === "apply") return write(saved ? applyGraph(saved.plan) : { nodes: [], edges: [] });
-    write(await dependencyGraph(context, { ...options, onCycle: flags["draw-cycles"] ? write : undefined }, saved));
+    write(await dependencyGraph(context, { variables, onCycle: flags["draw-cycles"] ? write : undefined }, saved));
   },
 });

@@ -10,7 +10,6 @@ import {
   remoteVersionFlag,
   testDirectoryFlag,
   variableFlags,
-  variableInputs,
 } from "../shared-flags.ts";
 
 export default defineCommand({
@@ -38,7 +37,7 @@ export default defineCommand({
     ...testDirectoryFlag,
     ...variableFlags,
   },
-  async run({ flags, given, context, terminal }) {
+  async run({ flags, variables, context, terminal }) {
     const view = new InstallView(terminal, context.env);
     if (flags.lockfile && flags.lockfile !== "readonly") {
       fail("Invalid flag value", `The only mode of -lockfile is "readonly", not ${JSON.stringify(flags.lockfile)}.`);
@@ -58,7 +57,7 @@ export default defineCommand({
       reconfigure: flags.reconfigure,
       testDirectory: flags["test-directory"],
       upgrade: flags.upgrade,
-      variables: variableInputs(given),
+      variables,
       onEvent: view.onEvent,
     });
     if (result.writtenLockFiles.length > 0) {

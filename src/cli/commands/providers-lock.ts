@@ -2,7 +2,7 @@ import { lockProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
-import { jsonFlags, platformFlag, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, platformFlag, testDirectoryFlag, variableFlags } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Record providers' checksums for several platforms in the lock file.",
@@ -19,7 +19,7 @@ export default defineCommand({
     ...variableFlags,
     ...jsonFlags,
   },
-  async run({ flags, args, given, context, terminal }) {
+  async run({ flags, args, variables, context, terminal }) {
     const view = new InstallView(terminal, context.env, { forPlatforms: true });
     const changed = await lockProviders(context, {
       providers: args,
@@ -28,7 +28,7 @@ export default defineCommand({
       networkMirror: flags["net-mirror"],
       ociMirror: flags["oci-mirror"],
       testDirectory: flags["test-directory"] || undefined,
-      variables: variableInputs(given),
+      variables,
       onEvent: view.onEvent,
     });
     const outcome = changed ? "The lock file is updated. Review and commit it." : "The lock file needed no change.";

@@ -2,7 +2,7 @@ import { mirrorProviders } from "../../workspace/install/provider-platforms.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { InstallView } from "../install-view.ts";
-import { jsonFlags, platformFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, platformFlag, variableFlags } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Download the configuration's providers into a mirror.",
@@ -14,12 +14,12 @@ export default defineCommand({
     ...platformFlag,
     ...variableFlags,
   },
-  async run({ flags, args: [folder = ""], given, context, terminal }) {
+  async run({ flags, args: [folder = ""], variables, context, terminal }) {
     const { onEvent } = new InstallView(terminal, context.env, { forPlatforms: true });
     await mirrorProviders(context, folder, {
       platforms: flags.platform,
       ignoresLocks: !flags["lock-file"],
-      variables: variableInputs(given),
+      variables,
       onEvent,
     });
   },

@@ -4,14 +4,14 @@ import { loadProviderSchemas, providersInState } from "../../workspace/provider-
 import { loadConfigAndState } from "../../workspace/state/inspect.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { variableFlags, variableInputs } from "../shared-flags.ts";
+import { variableFlags } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Write the schemas of the providers in use, as JSON.",
   flags: { json: flag.boolean("Required: there is no other format."), ...variableFlags },
-  async run({ flags, given, context, terminal }) {
+  async run({ flags, variables, context, terminal }) {
     if (!flags.json) fail("Missing -json flag", "Schemas are written only as JSON: tufa providers schema -json.");
-    const { root, stored } = await loadConfigAndState(context, { variables: variableInputs(given) });
+    const { root, stored } = await loadConfigAndState(context, { variables });
     terminal.print(providerSchemasJson(await loadProviderSchemas(context, root, providersInState(stored.state))));
   },
 });

@@ -2,7 +2,7 @@ import { query } from "../../query/query.ts";
 import { renderResults, streamResults } from "../../query/report.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { inputFlag, jsonFlags, variableFlags, variableInputs } from "../shared-flags.ts";
+import { inputFlag, jsonFlags, variableFlags } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Find existing objects with the list blocks of .tfquery.hcl files.",
@@ -16,10 +16,10 @@ export default defineCommand({
     ...inputFlag,
     ...variableFlags,
   },
-  async run({ flags, given, context, terminal }) {
+  async run({ flags, variables, context, terminal }) {
     const stream = terminal.startStream();
     const generateConfigOut = flags["generate-config-out"] || undefined;
-    const results = await query(context, { variables: variableInputs(given), generateConfigOut });
+    const results = await query(context, { variables, generateConfigOut });
     if (stream) streamResults(stream, results);
     if (terminal.showsText) terminal.write(renderResults(results));
   },

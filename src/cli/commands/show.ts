@@ -21,7 +21,7 @@ import { type CommandInvocation, defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { inFolder } from "../folder-argument.ts";
 import { planListing } from "../plan-listing.ts";
-import { jsonFlags, showSensitiveFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, showSensitiveFlag, variableFlags } from "../shared-flags.ts";
 
 const showFlags = {
   state: flag.boolean("Show the latest state. This is the default."),
@@ -47,14 +47,14 @@ function showState({ flags, terminal }: Show, shown: ShownState | undefined): vo
   } else terminal.print("No state.");
 }
 
-async function showPlan({ flags, given, context, terminal }: Show, file: GivenFile): Promise<void> {
-  const saved = await readPlan(context, file, { variables: variableInputs(given) });
-  const { config, variables, schemas } = saved;
+async function showPlan({ flags, variables, context, terminal }: Show, file: GivenFile): Promise<void> {
+  const saved = await readPlan(context, file, { variables });
+  const { config, schemas } = saved;
   const { secrets, style } = terminal;
   const scrub = (text: string): string => secrets.scrub(text);
   terminal.printJson(() => {
     if (flags.summary) return summaryJson(concealPlan(saved.plan, secrets), scrub);
-    return planJson({ plan: saved.plan, config, variables, ...schemas });
+    return planJson({ plan: saved.plan, config, variables: saved.variables, ...schemas });
   });
   if (flags.json) return;
   const plan = flags["show-sensitive"] ? saved.plan : concealPlan(saved.plan, secrets);
@@ -66,10 +66,10 @@ async function showPlan({ flags, given, context, terminal }: Show, file: GivenFi
   if (notices) terminal.write(`\n${notices}\n`);
 }
 
-async function showConfig({ flags, given, context, terminal }: Show): Promise<void> {
+async function showConfig({ flags, variables, context, terminal }: Show): Promise<void> {
   if (!flags.json && !flags["json-into"])
     fail("Missing -json flag", "A configuration or module is shown only as JSON.");
-  const options = { variables: variableInputs(given) };
+  const options = { variables };
   const { dir } = inFolder(context, flags.module);
   const root = flags.module ? await loadRoot({ ...context, dir }, options) : (await loadConfig(context, options)).root;
   if (root.module.files.length === 0) fail("No configuration files", `${dir} holds no module.`);
@@ -93,11 +93,11 @@ export default defineCommand({
   writesData: true,
   flags: showFlags,
   async run(invocation) {
-    const { args, flags, given, context } = invocation;
+    const { args, flags, variables, context } = invocation;
     if ([args[0], flags.state, flags.plan, flags.config, flags.module].filter(Boolean).length > 1) {
       fail("Conflicting flags", "Give only one of FILE, -state, -plan, -config and -module.");
     }
-    const options = { variables: variableInputs(given) };
+    const options = { variables };
     const name = flags.plan || args[0];
     const file = name ? await readGivenFile(context, name, "Cannot read the file") : undefined;
     const planFile = file && (flags.plan || isPlan(file)) ? file : undefined;

@@ -2,7 +2,7 @@ import { loadRoot } from "../../workspace/config.ts";
 import { pushState } from "../../workspace/state/state-transfer.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { jsonFlags, lockFlags, lockOption, remoteVersionFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, lockFlags, lockOption, remoteVersionFlag, variableFlags } from "../shared-flags.ts";
 import { stateArgument } from "../state-flags.ts";
 
 export default defineCommand({
@@ -16,10 +16,10 @@ export default defineCommand({
     ...remoteVersionFlag,
     ...jsonFlags,
   },
-  async run({ args: [file = ""], context, flags, given, terminal }) {
+  async run({ args: [file = ""], context, flags, variables, terminal }) {
     terminal.streamLines();
     const state = await stateArgument(context, file);
-    const root = await loadRoot(context, { variables: variableInputs(given) });
+    const root = await loadRoot(context, { variables });
     await pushState(context, root, state, { force: flags.force, lock: lockOption(flags, "state-push") });
   },
 });

@@ -7,7 +7,7 @@ import { TestSuite } from "../../testing/runner/suite.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { parallelismFlag, parallelismOf } from "../plan-flags.ts";
-import { jsonFlags, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, testDirectoryFlag, variableFlags } from "../shared-flags.ts";
 import { testView } from "../test-view.ts";
 
 export default defineCommand({
@@ -22,10 +22,10 @@ export default defineCommand({
     ...jsonFlags,
     ...variableFlags,
   },
-  async run({ flags, given, context, terminal }) {
+  async run({ flags, variables, context, terminal }) {
     const view = testView(terminal);
     const suite = await TestSuite.load(context, {
-      variables: variableInputs(given),
+      variables,
       testDirectory: flags["test-directory"] || undefined,
       filter: flags.filter,
       verbose: flags.verbose,

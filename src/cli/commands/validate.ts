@@ -8,7 +8,7 @@ import { validate } from "../../workspace/validate.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { inFolder } from "../folder-argument.ts";
-import { jsonFlags, testDirectoryFlag, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, testDirectoryFlag, variableFlags } from "../shared-flags.ts";
 
 function validationJson(diagnostics: readonly Diagnostic[]): string {
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
@@ -32,13 +32,13 @@ export default defineCommand({
     ...testDirectoryFlag,
     ...variableFlags,
   },
-  async run({ args, flags, given, context, terminal }) {
+  async run({ args, flags, variables, context, terminal }) {
     const diagnostics: Diagnostic[] = [];
     const report = (diagnostic: Diagnostic): void => void diagnostics.push(diagnostic);
     try {
       const inner = { ...inFolder(context, args[0]), report };
       const testDirectory = flags["test-directory"] || undefined;
-      const options = { variables: variableInputs(given), deprecation: flags.deprecation };
+      const options = { variables, deprecation: flags.deprecation };
       await validate(inner, options);
       if (!flags["no-tests"] && testFileNames(inner.dir, folderDialect(inner), testDirectory).length > 0) {
         const { validateTests } = await import("../../testing/runner/validate.ts");

@@ -2,7 +2,7 @@ import { loadRoot } from "../../workspace/config.ts";
 import { deleteWorkspace } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { jsonFlags, lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, lockFlags, lockOption, variableFlags } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Delete a workspace and its state.",
@@ -13,9 +13,9 @@ export default defineCommand({
     ...lockFlags,
     ...variableFlags,
   },
-  async run({ args: [name = ""], context, flags, given, terminal }) {
+  async run({ args: [name = ""], context, flags, variables, terminal }) {
     terminal.streamLines();
-    const root = await loadRoot(context, { variables: variableInputs(given) });
+    const root = await loadRoot(context, { variables });
     await deleteWorkspace(context, root, name, { lock: lockOption(flags, "workspace-delete"), force: flags.force });
     terminal.print(`Deleted workspace "${name}"!`);
   },

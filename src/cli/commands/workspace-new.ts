@@ -3,7 +3,7 @@ import { givenStateFile } from "../../workspace/state/state-transfer.ts";
 import { createWorkspace } from "../../workspace/state/workspaces.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
-import { jsonFlags, lockFlags, lockOption, variableFlags, variableInputs } from "../shared-flags.ts";
+import { jsonFlags, lockFlags, lockOption, variableFlags } from "../shared-flags.ts";
 
 export default defineCommand({
   summary: "Create a workspace and select it.",
@@ -14,9 +14,9 @@ export default defineCommand({
     ...lockFlags,
     ...variableFlags,
   },
-  async run({ args: [name = ""], context, flags, given, terminal }) {
+  async run({ args: [name = ""], context, flags, variables, terminal }) {
     terminal.streamLines();
-    const root = await loadRoot(context, { variables: variableInputs(given) });
+    const root = await loadRoot(context, { variables });
     const state = flags.state ? await givenStateFile(context, flags.state) : undefined;
     await createWorkspace(context, root, name, { lock: lockOption(flags, "workspace-new"), given: state });
     terminal.print(`Created and switched to workspace "${name}"!`);

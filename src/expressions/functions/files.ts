@@ -2,13 +2,14 @@ import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { join, posix, relative, resolve, sep } from "node:path";
 import { codeOf } from "../../diagnostics/causes.ts";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
+import { unlessThrown } from "../../support/unless-thrown.ts";
 import { setValue } from "../../values/set.ts";
 import { boolType, setType, stringType } from "../../values/type.ts";
 import { stringValue, type Value } from "../../values/value.ts";
 import { utf8Of } from "./bytes.ts";
 import { DIGESTS } from "./cryptography.ts";
 import { declare, type FunctionTable, param, reject, stringFunction } from "./declare.ts";
-import { glob, ignoringFailure } from "./glob.ts";
+import { glob } from "./glob.ts";
 import { shellDirectory } from "./shell-directory.ts";
 
 export interface Folders {
@@ -97,7 +98,7 @@ function fileExists(path: string): boolean {
 
 function fileSet(folder: string, pattern: string, { baseDir }: Folders): Value {
   const matches = glob(baseDir, posix.join(withSlashes(folder) || ".", pattern));
-  const files = [...matches].filter((path) => ignoringFailure(() => statSync(path))?.isFile());
+  const files = [...matches].filter((path) => unlessThrown(() => statSync(path))?.isFile());
   const names = files.map((path) => stringValue(withSlashes(relative(resolve(baseDir, folder), path)) || "."));
   return setValue(stringType, names);
 }

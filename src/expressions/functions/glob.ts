@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, parse } from "node:path";
 import { checkLimit, LIMITS } from "../../diagnostics/limits.ts";
+import { unlessThrown } from "../../support/unless-thrown.ts";
 import { reject } from "./declare.ts";
 import { library } from "./libraries.ts";
 
@@ -75,7 +76,7 @@ function forPicomatch(token: string): string {
 
 /** Follows symbolic links, except those that lead back to a folder above them. */
 function withSubfolders(path: string, ancestors: readonly string[]): string[] {
-  const status = ignoringFailure(() => statSync(path, { bigint: true }));
+  const status = unlessThrown(() => statSync(path, { bigint: true }));
   if (!status?.isDirectory()) return [];
   const identity = `${status.dev}:${status.ino}`;
   if (ancestors.includes(identity)) return [];
@@ -83,14 +84,5 @@ function withSubfolders(path: string, ancestors: readonly string[]): string[] {
 }
 
 function names(folder: string): string[] {
-  return ignoringFailure(() => readdirSync(folder)) ?? [];
-}
-
-/** What cannot be read matches nothing. */
-export function ignoringFailure<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => readdirSync(folder)) ?? [];
 }

@@ -1,9 +1,11 @@
 // What the adapter keeps of an object in its private data. docs/formats.md describes it.
+
 import { isPulumiProvider } from "../../addresses/provider-source.ts";
 import { formatInstance } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { StateObject } from "../../state/state.ts";
+import { unlessThrown } from "../../support/unless-thrown.ts";
 import { type Bag, filterBag, hasSecret, type Property } from "./properties.ts";
 import { DYNAMIC_PLUGIN, pluginName } from "./request.ts";
 
@@ -82,12 +84,8 @@ export function encodeRecord(record: ObjectRecord): Uint8Array {
 }
 
 export function decodeRecord(data: Uint8Array | undefined): ObjectRecord {
-  let record: (ObjectRecord & { version?: number }) | undefined;
-  try {
-    record = JSON.parse(Buffer.from(data ?? []).toString());
-  } catch {
-    record = undefined;
-  }
+  const text = Buffer.from(data ?? []).toString();
+  const record = unlessThrown<ObjectRecord & { version?: number }>(() => JSON.parse(text));
   if (record?.version && record.version <= VERSION) return record;
   const detail = record?.version
     ? "It was written by a later release of Tufa."

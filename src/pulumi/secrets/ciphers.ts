@@ -1,6 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
 import type { Cipher } from "../../state/cipher.ts";
+import { unlessThrown } from "../../support/unless-thrown.ts";
 import { JsonSyntaxError } from "../../values/json-text.ts";
 import { type Keyring, seal } from "./keyring.ts";
 import { SET_PASSPHRASE } from "./passphrase.ts";
@@ -103,9 +104,5 @@ export class PlanCipher implements Cipher {
 
 /** What is not a plan is left for the reader of plans to explain. */
 function decompressed(data: Uint8Array): string {
-  try {
-    return gunzipSync(data).toString();
-  } catch {
-    return "";
-  }
+  return unlessThrown(() => gunzipSync(data).toString()) ?? "";
 }

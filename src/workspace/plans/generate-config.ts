@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { orFail } from "../../diagnostics/causes.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
+import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Range, SourceFile } from "../../diagnostics/range.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { generateCode } from "../../render/generated-code.ts";
@@ -54,11 +55,8 @@ export function generatedFile(context: Context, name: string): (blocks: readonly
   return (blocks) => {
     const header = HEADER.map((line) => comment(name, line)).join("");
     const text = header + blocks.map((block) => `\n${block}\n`).join("");
-    try {
-      if (blocks.length > 0) writeFileSync(file, text, { flag: "wx" });
-    } catch (cause) {
-      fail("Cannot write the generated configuration", `${name}: ${messageOf(cause)}.`);
-    }
+    const write = (): void => writeFileSync(file, text, { flag: "wx" });
+    if (blocks.length > 0) orFail("Cannot write the generated configuration", name, write);
     return { name, text };
   };
 }

@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import type { ModuleNode } from "../../config/module-node.ts";
-import { fail, messageOf, warning } from "../../diagnostics/diagnostic.ts";
+import { orFail } from "../../diagnostics/causes.ts";
+import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { PlanRequest, PlanResult } from "../../engine/planning/make-plan.ts";
 import { makePlan } from "../../engine/planning/make-plan.ts";
 import { silenced } from "../../engine/runtime.ts";
@@ -60,9 +61,5 @@ export async function reportMoves(
 }
 
 function write({ dir }: Context, file: string, text: string): void {
-  try {
-    writeFileSync(path.resolve(dir, file), text, { flag: "wx" });
-  } catch (cause) {
-    fail("Failed to write the moves", `${file}: ${messageOf(cause)}.`);
-  }
+  orFail("Failed to write the moves", file, () => writeFileSync(path.resolve(dir, file), text, { flag: "wx" }));
 }

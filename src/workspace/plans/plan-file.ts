@@ -6,6 +6,7 @@ import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import { isEncrypted } from "../../encryption/envelope.ts";
 import { decodeFile } from "../../support/text.ts";
+import { unlessThrown } from "../../support/unless-thrown.ts";
 import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
@@ -62,9 +63,5 @@ function decompress(bytes: Buffer, name: string): Buffer {
   const summary = `Failed to load "${name}" as a plan file`;
   if (magicOf(bytes) === ZIP_MAGIC)
     fail(summary, "It was saved by OpenTofu or Terraform. Make the plan again with tufa plan.");
-  try {
-    return gunzipSync(bytes);
-  } catch {
-    return fail(summary, "It is not a saved plan, or it is damaged.");
-  }
+  return unlessThrown(() => gunzipSync(bytes)) ?? fail(summary, "It is not a saved plan, or it is damaged.");
 }
