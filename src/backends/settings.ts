@@ -4,8 +4,8 @@ import { fail, type Report, warning } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { NetworkSurroundings } from "../net/http-client.ts";
 import { type AttributeSchema, type BlockSchema, blockType, type NestedSchema } from "../providers/schema.ts";
-import { formatNumber } from "../values/number-text.ts";
 import { sortedMap } from "../values/order.ts";
+import { primitiveText } from "../values/primitive-text.ts";
 import { boolType, listType, mapType, numberType, setType, stringType, type Type } from "../values/type.ts";
 import { isMapping, isSequence, nullValue, type Value } from "../values/value.ts";
 
@@ -103,12 +103,14 @@ export class Settings {
   }
 
   string(name: string, ...variables: string[]): string | undefined {
-    return textOf(this.get(name)) || this.variable(...variables);
+    return primitiveText(this.get(name)) || this.variable(...variables);
   }
 
   /** Where `string` finds its answer, for the log. */
   sourceOf(name: string, ...variables: string[]): string | undefined {
-    return textOf(this.get(name)) ? `the argument "${name}"` : variables.find((variable) => this.variable(variable));
+    return primitiveText(this.get(name))
+      ? `the argument "${name}"`
+      : variables.find((variable) => this.variable(variable));
   }
 
   required(name: string, ...variables: string[]): string {
@@ -152,12 +154,12 @@ export class Settings {
 
   strings(name: string): string[] | undefined {
     const value = this.get(name);
-    return value && isSequence(value) ? value.items.flatMap((item) => textOf(item) ?? []) : undefined;
+    return value && isSequence(value) ? value.items.flatMap((item) => primitiveText(item) ?? []) : undefined;
   }
 
   pairs(name: string): [string, string][] {
     const value = this.get(name);
-    return value && isMapping(value) ? [...value.entries].map(([key, item]) => [key, textOf(item) ?? ""]) : [];
+    return value && isMapping(value) ? [...value.entries].map(([key, item]) => [key, primitiveText(item) ?? ""]) : [];
   }
 
   /** No arguments, and so only the environment. */
@@ -179,9 +181,4 @@ export class Settings {
       value && new Settings(value, this.surroundings, { owner: `${name} in ${owner}`, locate: () => locate?.(name) })
     );
   }
-}
-
-function textOf(value: Value | undefined): string | undefined {
-  if (value?.kind === "number") return formatNumber(value.value);
-  return value?.kind === "string" || value?.kind === "bool" ? String(value.value) : undefined;
 }

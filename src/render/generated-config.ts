@@ -1,8 +1,8 @@
 import { formatInstance, type InstanceAddress, quoteKey } from "../addresses/resource.ts";
 import { formatSource } from "../hcl/format.ts";
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../providers/schema.ts";
-import { formatNumber } from "../values/number-text.ts";
 import { isPlainName } from "../values/path.ts";
+import { primitiveText } from "../values/primitive-text.ts";
 import { isMapping, isSequence, SENSITIVE, type Value } from "../values/value.ts";
 import { entriesOf, itemsOf } from "../values/walk.ts";
 import { blockHeader } from "./change.ts";
@@ -77,9 +77,7 @@ function blockLines(name: string, value: Value | undefined, { nesting, block }: 
 function literal(value: Value): string {
   if (isSequence(value)) return `[${value.items.map(literal).join(", ")}]`;
   if (isMapping(value)) return mapping(value, literal);
-  if (value.kind === "string") return quoteKey(value.value);
-  if (value.kind === "number") return formatNumber(value.value);
-  return value.kind === "bool" ? String(value.value) : "null";
+  return primitiveText(value, quoteKey) ?? "null";
 }
 
 function mapping(value: Value, write: (entry: Value) => string): string {

@@ -1,17 +1,12 @@
-import { compareInstances } from "../addresses/resource.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { ResourceSchema } from "../providers/schema.ts";
 import type { SchemaTable } from "../state/schema-table.ts";
-import { formatObjectId, type State, type StateObject } from "../state/state.ts";
-import { compareStrings } from "../values/order.ts";
+import { compareObjectIds, formatObjectId, type State, type StateObject } from "../state/state.ts";
 import { groupByModule, type ModuleGroup } from "./module-groups.ts";
 
 /** In the order in which they are shown: a current object comes before those that it deposed. */
 export function objectsByModule(state: State): ModuleGroup<StateObject> {
-  const objects = state
-    .objects()
-    .sort((a, b) => compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? ""));
-  return groupByModule(objects);
+  return groupByModule(state.objects().sort(compareObjectIds));
 }
 
 export function schemaOf(object: StateObject, schemas: SchemaTable): ResourceSchema {

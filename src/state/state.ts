@@ -1,6 +1,7 @@
 import { formatProvider, type ProviderAddress } from "../addresses/provider.ts";
-import { formatInstance, type InstanceAddress } from "../addresses/resource.ts";
+import { compareInstances, formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import type { ProviderRequest, StoredObject } from "../providers/provider.ts";
+import { compareStrings } from "../values/order.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
 
@@ -82,6 +83,10 @@ export type StateEdit =
 export function formatObjectId(id: ObjectId): string {
   const instance = formatInstance(id.address);
   return id.deposed === undefined ? instance : `${instance} (deposed object ${id.deposed})`;
+}
+
+export function compareObjectIds(a: ObjectId, b: ObjectId): number {
+  return compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "");
 }
 
 /** What exists, as far as Tufa knows. Lineage and serial belong to the stored snapshot. */

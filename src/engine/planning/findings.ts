@@ -1,8 +1,7 @@
 // What a finished draft gives a plan.
 
-import { compareInstances, formatConfigResource } from "../../addresses/resource.ts";
-import { State } from "../../state/state.ts";
-import { compareStrings } from "../../values/order.ts";
+import { formatConfigResource } from "../../addresses/resource.ts";
+import { compareObjectIds, State } from "../../state/state.ts";
 import { outputChanges, withKnownOutputs } from "../outputs.ts";
 import type { OutputChange, Plan, ResourceChange } from "../plan.ts";
 import { isComplete } from "../plan.ts";
@@ -12,7 +11,7 @@ import type { PlanHost } from "./plan-host.ts";
 
 /** The changes as the plan lists them. */
 export function finalChanges(draft: Draft): ResourceChange[] {
-  return spreadCreateBeforeDestroy(draft).sort(compareChanges);
+  return spreadCreateBeforeDestroy(draft).sort(compareObjectIds);
 }
 
 /** What a create-first resource depends on must be create-first too, or the old objects could not outlive the new. */
@@ -37,7 +36,7 @@ export function findings(
   const { draft, purpose, failures, refresher } = host;
   const outputs = planOutputs(host, result);
   return {
-    drift: purpose === "plan-destroy" ? [] : draft.drift.sort(compareChanges),
+    drift: purpose === "plan-destroy" ? [] : draft.drift.sort(compareObjectIds),
     outputs,
     checks: result.checks,
     invocations: host.actions.all(),
@@ -56,10 +55,6 @@ function dataOf(state: State): State {
   const data = new State();
   for (const object of state.objects()) if (object.address.mode === "data") data.put(object);
   return data;
-}
-
-function compareChanges(a: ResourceChange, b: ResourceChange): number {
-  return compareInstances(a.address, b.address) || compareStrings(a.deposed ?? "", b.deposed ?? "");
 }
 
 export function planOutputs({ draft, selection, failures, deferrals }: PlanHost, result: RunResult): OutputChange[] {

@@ -10,7 +10,7 @@ import { isIdentifier } from "../../hcl/characters.ts";
 import { layOut } from "../../hcl/format-layout.ts";
 import { parseNativeFile } from "../../hcl/parse.ts";
 import { isInfinite } from "../../values/number.ts";
-import { formatNumber } from "../../values/number-text.ts";
+import { primitiveText } from "../../values/primitive-text.ts";
 import { dynamicType, stringType } from "../../values/type.ts";
 import { isMapping, isSequence, type MappingValue, objectValue, type Value } from "../../values/value.ts";
 
@@ -34,9 +34,7 @@ function writeValue(output: TextBuilder, value: Value): void {
 function scalarText(value: Value): string {
   if (value.kind === "unknown") reject("every part of the value must be known", 0);
   if (value.kind === "number" && isInfinite(value.value)) reject("infinity has no literal", 0);
-  if (value.kind === "string") return quoteKey(value.value);
-  if (value.kind === "number") return formatNumber(value.value);
-  return value.kind === "bool" ? String(value.value) : "null";
+  return primitiveText(value, quoteKey) ?? "null";
 }
 
 function writeEntries(output: TextBuilder, { entries }: MappingValue): void {

@@ -1,6 +1,6 @@
 import { stringifyJson } from "../../values/json-text.ts";
-import { formatNumber } from "../../values/number-text.ts";
 import { compareStrings } from "../../values/order.ts";
+import { primitiveText } from "../../values/primitive-text.ts";
 import { quote } from "../../values/quote.ts";
 import { dynamicType, type Type } from "../../values/type.ts";
 import { isMapping, isSequence, type Value } from "../../values/value.ts";
@@ -216,7 +216,5 @@ function linesOf(value: Value): string[] {
 }
 
 function scalarText(value: Value): string {
-  if (value.kind === "string") return quote(value.value);
-  if (value.kind === "number") return formatNumber(value.value);
-  return value.kind === "bool" ? String(value.value) : "null";
+  return primitiveText(value, quote) ?? "null";
 }
