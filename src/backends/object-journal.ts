@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { unlessDenied } from "../net/outage.ts";
 import type { JournalStore, ObjectStore } from "./backend.ts";
 
-const CONCURRENCY = 32;
+const CONCURRENCY = 64;
 const NAME = /^([0-9a-z]+)-\d+$/;
 
 /** Later ones sort later. */

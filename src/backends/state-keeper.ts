@@ -52,7 +52,7 @@ export class StateKeeper implements Recorder, Snapshot {
     const keeper = new StateKeeper(storage, snapshot, found, missing && new TufaError([missing]));
     if (storage.needsAll) keeper.refuseIfIncomplete();
     // A run removes a remote journal only as it unlocks, so finding one does not show that the run died.
-    const wasInterrupted = keeper.isAheadOfStore || (storage.store.file && found?.recovered);
+    const wasInterrupted = found?.recovered && (storage.store.file || keeper.isAheadOfStore);
     if (!missing && !(found && locked && (await keeper.recover()))) reportLeftInPlace(storage, stored);
     const unfinished = keeper.unfinished.operations();
     if (storage.quiet) return keeper;

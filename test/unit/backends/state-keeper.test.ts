@@ -284,7 +284,10 @@ it("remembers in the state what a journal that no longer fits had created", asyn
   state.put(dataObject("theirs"));
   server.data.set("state", Buffer.from(formatState({ state, lineage, serial: 2 })));
   await (await open()).close();
-  assert.equal(warnings[0].summary, "Journal does not belong to this state");
+  assert.deepEqual(
+    warnings.map(({ summary }) => summary),
+    ["Journal does not belong to this state", "State has unfinished operations"],
+  );
   assert.deepEqual(unfinishedIn(await elsewhere().open()).sort(), ["begun", "done"]);
 });
 
