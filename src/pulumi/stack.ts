@@ -20,10 +20,11 @@ import { toJson } from "../values/json.ts";
 import { objectValue, type Value } from "../values/value.ts";
 import type { DownloadedPlugin } from "./install/download.ts";
 import { findPlugin } from "./install/find.ts";
-import { hashProject, type PulumiProject, qualified, readProject, stackFileName } from "./project/project.ts";
+import { hashProject } from "./project/hash.ts";
+import { type PulumiProject, qualified, readProject, stackFileName } from "./project/project.ts";
 import { readStackConfig, stackSalt } from "./project/stack-config.ts";
+import { type Bag, bagOf, hasSecret } from "./properties/properties.ts";
 import type { FoundPlugin } from "./provider/package.ts";
-import { type Bag, bagOf, hasSecret } from "./provider/properties.ts";
 import { decodeRecord, type PluginRecord } from "./provider/record.ts";
 import { BUILTIN_PLUGIN, pluginName } from "./provider/request.ts";
 import { Transcript } from "./provider/transcript.ts";
@@ -34,7 +35,7 @@ import { StackVault } from "./secrets/vault.ts";
 import type { ReadOutputs } from "./source/stack-references.ts";
 
 /** What a stack needs of the workspace that it is in. */
-export interface StackWorkspace extends PassphraseSource, Surroundings {
+interface StackWorkspace extends PassphraseSource, Surroundings {
   readonly report: Report;
   readonly secrets: Secrets;
   name(): string;

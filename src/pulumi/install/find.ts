@@ -6,18 +6,12 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { namesIn } from "../../install/files.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import { type Environment, searchPath } from "../../support/environment.ts";
-import {
-  ORGANIZATION,
-  type PulumiProject,
-  refuseFeature,
-  runtimeOf,
-  sdkArguments,
-  yamlName,
-} from "../project/project.ts";
+import { ORGANIZATION, type PulumiProject, refuseFeature, runtimeOf, yamlName } from "../project/project.ts";
+import { sdkArguments } from "../project/sdk.ts";
 import { configEnvironment, settingsOf } from "../project/stack-config.ts";
 import { readYaml } from "../project/yaml.ts";
+import type { Bag } from "../properties/properties.ts";
 import type { FoundPlugin } from "../provider/package.ts";
-import type { Bag } from "../provider/properties.ts";
 import { DYNAMIC_PLUGIN, describePlugin, pluginName } from "../provider/request.ts";
 import type { DownloadedPlugin } from "./download.ts";
 

@@ -4,7 +4,7 @@ import { RE2JS } from "re2js";
 import type { Request } from "../../install/downloader.ts";
 import type { Installation } from "../../install/installation.ts";
 import type { Environment } from "../../support/environment.ts";
-import { bagOf, type Property, textOf } from "../provider/properties.ts";
+import { bagOf, type Property, textOf } from "../properties/properties.ts";
 
 export interface Release {
   readonly name: string;

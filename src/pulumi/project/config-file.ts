@@ -5,8 +5,8 @@ import { isMap, isScalar, isSeq, type Node, parseDocument, Scalar, stringify } f
 import { readUserFile } from "../../config/reader.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { decodeFile } from "../../support/text.ts";
-import { type Bag, bagOf, type Property, reveal } from "../provider/properties.ts";
-import { parsePropertyPath, partAt } from "../provider/property-paths.ts";
+import { parsePropertyPath, partAt } from "../properties/paths.ts";
+import { type Bag, bagOf, type Property, reveal } from "../properties/properties.ts";
 import type { Keyring } from "../secrets/keyring.ts";
 import { isDeclaredSecret } from "./declarations.ts";
 import { type PulumiProject, qualified, stackFileName, stackFileStem } from "./project.ts";
@@ -19,7 +19,7 @@ interface StackFiles {
   readonly keyring: Keyring;
 }
 
-export interface SettingKey {
+interface SettingKey {
   readonly key: string;
   /** The key goes on into a structure, as in `limits.ports[0]`. */
   readonly isPath: boolean;

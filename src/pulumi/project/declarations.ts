@@ -1,6 +1,6 @@
 // The `config` block of `Pulumi.yaml`, which declares settings and gives their defaults.
 import { error, TufaError } from "../../diagnostics/diagnostic.ts";
-import { type Bag, bagOf, isBag, member, type Property, textOf, unwrap } from "../provider/properties.ts";
+import { type Bag, bagOf, isBag, member, type Property, textOf, unwrap } from "../properties/properties.ts";
 import { type PulumiProject, qualified } from "./project.ts";
 import { asWritten } from "./yaml.ts";
 

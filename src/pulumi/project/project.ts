@@ -1,14 +1,11 @@
-import { createHash } from "node:crypto";
-import { accessSync, constants, existsSync, readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { split } from "shlex";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { isDirectory } from "../../install/files.ts";
-import { type Bag, bagOf, textOf } from "../provider/properties.ts";
+import { type Bag, bagOf, textOf } from "../properties/properties.ts";
 import { readYaml, type YamlFile } from "./yaml.ts";
 
-const CODE_FILE = /\.[cm]?[jt]sx?$|^package\.json$/;
 /** What Pulumi calls the owner of a stack that has no account. */
 export const ORGANIZATION = "organization";
 
@@ -99,54 +96,4 @@ export function stackFileStem({ file }: PulumiProject, stack: string): string {
 
 export function stackFileName(project: PulumiProject, stack: string): string | undefined {
   return yamlName(project.dir, stackFileStem(project, stack));
-}
-
-/** Covers the project's file, the stack's, and the code, but for what is in `node_modules` and hidden folders. */
-export function hashProject(project: PulumiProject, stack: string): string {
-  const settings = [project.fileName, stackFileName(project, stack) ?? []].flat();
-  const hash = createHash("sha256");
-  for (const file of [...settings.map((name) => path.resolve(project.dir, name)), ...codeFiles(project.workDir)]) {
-    const content = readFileSync(file);
-    hash.update(`${path.relative(project.dir, file)}\0${content.length}\0`).update(content);
-  }
-  return hash.digest("hex");
-}
-
-function codeFiles(dir: string): string[] {
-  const entries = readdirSync(dir, { withFileTypes: true }).filter(({ name }) => !/^\.|^node_modules$/.test(name));
-  const files = entries.flatMap((entry) => {
-    if (entry.isDirectory()) return isReadable(path.join(dir, entry.name)) ? codeFiles(path.join(dir, entry.name)) : [];
-    return entry.isFile() && CODE_FILE.test(entry.name) ? [path.join(dir, entry.name)] : [];
-  });
-  return files.sort();
-}
-
-/** A project may hold a folder of another user, such as a container's volume. */
-function isReadable(dir: string): boolean {
-  try {
-    accessSync(dir, constants.R_OK | constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/**
- * The SDK describes an uncaught error in colour. On Node 20.20, colouring a frame of the SDK's own loops for a minute
- * or more, until memory runs short. So errors are described without.
- */
-const PLAIN_ERRORS = `import util from "node:util";
-util.inspect = new Proxy(util.inspect, {
-  apply: (inspect, _, args) =>
-    args[0] instanceof Error && args[1]?.colors ? inspect(args[0], { ...args[1], colors: false }) : inspect(...args),
-});`;
-
-/** Node's arguments for one of the programs in the copy of the SDK that the first of these folders with one would load. */
-export function sdkArguments(name: "run" | "run-plugin" | "dynamic-provider", ...dirs: readonly string[]): string[] {
-  try {
-    const file = createRequire(import.meta.url).resolve(`@pulumi/pulumi/cmd/${name}`, { paths: [...dirs] });
-    return [`--import=data:text/javascript,${encodeURIComponent(PLAIN_ERRORS)}`, file];
-  } catch {
-    return fail("Pulumi SDK not installed", `@pulumi/pulumi cannot be found from ${dirs[0]}. Run "npm install" there.`);
-  }
 }

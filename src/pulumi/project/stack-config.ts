@@ -2,8 +2,8 @@ import type { Environment } from "../../support/environment.ts";
 import {
   type Bag,
   bagOf,
-  contains,
   filterBag,
+  hasPart,
   hasSecret,
   isBag,
   mapBag,
@@ -13,7 +13,7 @@ import {
   secret,
   textOf,
   withSecrets,
-} from "../provider/properties.ts";
+} from "../properties/properties.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import type { StackSalt } from "../secrets/keyring.ts";
 import type { Passphrase } from "../secrets/passphrase.ts";
@@ -112,5 +112,5 @@ function ciphertextOf(part: Property): string | undefined {
 }
 
 function hasCiphertext(settings: Property): boolean {
-  return contains(settings, (part) => ciphertextOf(part) !== undefined);
+  return hasPart(settings, (part) => ciphertextOf(part) !== undefined);
 }

@@ -2,7 +2,7 @@ import { parseDocument } from "yaml";
 import { readUserFile } from "../../config/reader.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { decodeFile } from "../../support/text.ts";
-import { type Bag, isBag, type Property } from "../provider/properties.ts";
+import { type Bag, isBag, type Property } from "../properties/properties.ts";
 
 export interface YamlFile {
   readonly typed: Bag;

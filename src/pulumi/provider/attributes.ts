@@ -16,8 +16,8 @@ import {
   secret,
   UNKNOWN,
   unwrap,
-} from "./properties.ts";
-import { fromValue, toValue } from "./values.ts";
+} from "../properties/properties.ts";
+import { fromValue, toValue } from "../properties/values.ts";
 
 const ERRORS_TYPE = listType(stringType);
 

@@ -11,7 +11,7 @@ import {
   type Property,
   rewrite,
   unwrap,
-} from "./properties.ts";
+} from "../properties/properties.ts";
 
 const DEFAULTS = "__defaults";
 

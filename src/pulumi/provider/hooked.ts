@@ -1,7 +1,7 @@
+import type { Bag } from "../properties/properties.ts";
 import { Objection, onlyObjection } from "./errors.ts";
 import type { OperationHooks, PluginOperation } from "./options.ts";
 import type { Existing, Written } from "./plugin.ts";
-import type { Bag } from "./properties.ts";
 
 const MOST_ATTEMPTS = 100;
 

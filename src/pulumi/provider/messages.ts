@@ -12,7 +12,7 @@ import {
   repeated,
   string,
 } from "../../providers/rpc/protobuf.ts";
-import { property, struct } from "./struct.ts";
+import { property, struct } from "../properties/struct.ts";
 
 export const Empty = message({});
 export const Parameterization = message({ name: field(1, string), version: field(2, string), value: field(3, bytes) });
@@ -45,7 +45,7 @@ const AliasSpec = message({
   noParent: field(6, bool),
 });
 export const Alias = message({ urn: field(1, string), spec: field(2, AliasSpec) });
-export const Hooks = message({
+export const HookNames = message({
   beforeCreate: repeated(1, string),
   afterCreate: repeated(2, string),
   beforeUpdate: repeated(3, string),
@@ -204,7 +204,7 @@ export const CONSTRUCT = method(
     ignoreChanges: repeated(22, string),
     replaceOnChanges: repeated(23, string),
     retainOnDelete: field(24, bool),
-    hooks: field(26, Hooks),
+    hooks: field(26, HookNames),
     replaceWith: repeated(28, string),
     aliases: repeated(29, Alias),
     replacementTrigger: field(30, property),

@@ -1,5 +1,5 @@
 // What the source tells the adapter beside an object's inputs.
-import type { Bag, Property } from "./properties.ts";
+import type { Bag, Property } from "../properties/properties.ts";
 import type { StoredOptions } from "./record.ts";
 
 /** A create, update or delete, as hooks see it. */
@@ -32,7 +32,7 @@ export interface Autonaming {
   readonly isInsistent: boolean;
 }
 
-export interface ResourceOptions {
+export interface RegistrationOptions {
   readonly stored: StoredOptions;
   readonly isPreview?: boolean;
   /** Generated names follow from it. It is the same in a plan and its apply. */
@@ -61,7 +61,7 @@ export interface DeletionOptions {
 
 declare module "../../providers/provider.ts" {
   interface AdapterOptions {
-    readonly pulumi?: ResourceOptions;
+    readonly pulumi?: RegistrationOptions;
     readonly pulumiDeletion?: DeletionOptions;
   }
 }

@@ -4,14 +4,23 @@ import { isDeepStrictEqual } from "node:util";
 import { type Diagnostic, error, warning } from "../../diagnostics/diagnostic.ts";
 import type { PlanAnswer, RemoteObject } from "../../providers/provider.ts";
 import { identical } from "../../values/equality.ts";
+import { changedAt, ignoring } from "../properties/paths.ts";
+import {
+  type Bag,
+  keepSecrets,
+  mapBag,
+  member,
+  type Property,
+  reveal,
+  UNKNOWN,
+  withSecrets,
+} from "../properties/properties.ts";
 import { attributesOf, attributesValue, listed, type ObjectAttributes, type ResourceAttributes } from "./attributes.ts";
 import { mendDefaults } from "./bridge-defaults.ts";
 import { Objection } from "./errors.ts";
 import { DIFF_NONE, DIFF_SOME } from "./messages.ts";
-import type { ResourceOptions } from "./options.ts";
+import type { RegistrationOptions } from "./options.ts";
 import { type Existing, type Plugin, type PluginDiff, replacingPaths } from "./plugin.ts";
-import { type Bag, keepSecrets, mapBag, member, type Property, reveal, UNKNOWN, withSecrets } from "./properties.ts";
-import { changedAt, ignoring } from "./property-paths.ts";
 import { decodeRecord, encodeRecord, type ObjectRecord, type PrivateProperties } from "./record.ts";
 
 /** A stored object, taken apart. */
@@ -32,23 +41,22 @@ export function priorOf(object: RemoteObject, hidden?: PrivateProperties): Prior
   };
 }
 
+/** For an object that is created or imported. */
+export function newRecord({ provider }: Plugin, options: RegistrationOptions, inputs: Bag): ObjectRecord {
+  const { stored, importing, replacementTrigger } = options;
+  return { ...stored, provider, inputs, internals: {}, importId: importing?.id, replacementTrigger };
+}
+
 export async function planCreate(
   plugin: Plugin,
-  options: ResourceOptions,
+  options: RegistrationOptions,
   wanted: ResourceAttributes,
 ): Promise<PlanAnswer> {
   const inputs = await plugin.check(options, {}, wanted.inputs);
-  const { stored, importing, replacementTrigger, secretOutputs = [] } = options;
+  const { secretOutputs = [] } = options;
   const preview = await previewCreate(plugin, options, inputs);
   const outputs = preview ? withSecrets(preview, secretOutputs) : UNKNOWN;
-  const record = {
-    ...stored,
-    provider: plugin.provider,
-    inputs,
-    internals: {},
-    importId: importing?.id,
-    replacementTrigger,
-  };
+  const record = newRecord(plugin, options, inputs);
   return {
     ...planned({ ...wanted, id: UNKNOWN, inputs: listed(wanted.inputs), outputs }, record),
     replaceBy: replaceBy(wanted.retain, deletesFirst(plugin, options)),
@@ -56,9 +64,9 @@ export async function planCreate(
   };
 }
 
-export async function planChange(
+export async function planExisting(
   plugin: Plugin,
-  options: ResourceOptions,
+  options: RegistrationOptions,
   wanted: ResourceAttributes,
   prior: Prior,
 ): Promise<PlanAnswer> {
@@ -122,7 +130,7 @@ export async function planChange(
 }
 
 /** The answer shows whether the plugin is a bridged one whose lists of defaults are missing from the old inputs. */
-async function checkChange(plugin: Plugin, options: ResourceOptions, prior: Prior, news: Bag): Promise<Bag> {
+async function checkChange(plugin: Plugin, options: RegistrationOptions, prior: Prior, news: Bag): Promise<Bag> {
   const olds = prior.existing.inputs;
   const checked = await plugin.check(options, olds, news);
   const mended = mendDefaults(olds, checked, prior.attributes.inputs);
@@ -130,7 +138,7 @@ async function checkChange(plugin: Plugin, options: ResourceOptions, prior: Prio
 }
 
 /** An object that such an input binds to another does not survive that one's deletion, even if the value comes back. */
-async function fallsWithItsBase(plugin: Plugin, options: ResourceOptions, old: Existing): Promise<boolean> {
+async function fallsWithItsBase(plugin: Plugin, options: RegistrationOptions, old: Existing): Promise<boolean> {
   const { severedInputs = [], ignoreChanges = [] } = options;
   if (severedInputs.length === 0) return false;
   const severed = mapBag(old.inputs, (input, name) => (severedInputs.includes(name) ? UNKNOWN : input));
@@ -142,13 +150,13 @@ function isTriggered(old: Property | undefined, now: Property | undefined): bool
   return old !== undefined && now !== undefined && !isDeepStrictEqual(reveal(old), reveal(now));
 }
 
-function deletesFirst(plugin: Plugin, { autonaming, deleteBeforeReplace }: ResourceOptions): boolean | undefined {
+function deletesFirst(plugin: Plugin, { autonaming, deleteBeforeReplace }: RegistrationOptions): boolean | undefined {
   return (autonaming?.isFixed && plugin.canAutoname) || deleteBeforeReplace;
 }
 
-function namingWarnings(plugin: Plugin, { autonaming }: ResourceOptions): Diagnostic[] {
+function namingWarnings(plugin: Plugin, { autonaming }: RegistrationOptions): Diagnostic[] {
   if (!autonaming?.isInsistent || plugin.canAutoname || !plugin.isConfigured) return [];
-  const detail = `The plugin ${plugin.connection.name} does not follow pulumi:autonaming, and names the object in its own way.`;
+  const detail = `The plugin ${plugin.channel.name} does not follow pulumi:autonaming, and names the object in its own way.`;
   return [warning("Autonaming is not supported", detail)];
 }
 
@@ -170,7 +178,12 @@ function replaceBy(retain: boolean | undefined, deleteFirst: boolean | undefined
 }
 
 /** The inputs that force a replacement, by the plugin's word or by `replaceOnChanges`. */
-function replacingNames(diff: PluginDiff, { replaceOnChanges = [] }: ResourceOptions, olds: Bag, news: Bag): string[] {
+function replacingNames(
+  diff: PluginDiff,
+  { replaceOnChanges = [] }: RegistrationOptions,
+  olds: Bag,
+  news: Bag,
+): string[] {
   const nameOf = (path: string): string => (member(news, path) === undefined ? path.replace(/[.[].*/s, "") : path);
   const reported = [...(diff.diffs ?? []), ...(diff.detailedDiff ?? []).map(({ key = "" }) => key)].map(nameOf);
   const asked = changedAt(replaceOnChanges, olds, news).filter(
@@ -180,7 +193,7 @@ function replacingNames(diff: PluginDiff, { replaceOnChanges = [] }: ResourceOpt
 }
 
 /** Without a preview from the plugin, the inputs stand for the outputs. */
-async function previewCreate(plugin: Plugin, options: ResourceOptions, inputs: Bag): Promise<Bag | undefined> {
+async function previewCreate(plugin: Plugin, options: RegistrationOptions, inputs: Bag): Promise<Bag | undefined> {
   if (!options.isPreview || !plugin.isConfigured) return undefined;
   return plugin.canPreview ? (await plugin.create(options, inputs)).outputs : inputs;
 }
@@ -188,7 +201,7 @@ async function previewCreate(plugin: Plugin, options: ResourceOptions, inputs: B
 /** The same, but for outputs that are called stable, or that have so far differed from the input of their name. */
 async function previewUpdate(
   plugin: Plugin,
-  options: ResourceOptions,
+  options: RegistrationOptions,
   diff: PluginDiff,
   old: Existing,
   inputs: Bag,
@@ -204,7 +217,7 @@ async function previewUpdate(
 }
 
 /** Pulumi would import the other object and delete this one. */
-function refuseOtherImport({ importing }: ResourceOptions, { attributes, record }: Prior): void {
+function refuseOtherImport({ importing }: RegistrationOptions, { attributes, record }: Prior): void {
   if (!importing || [attributes.id, record.importId].includes(importing.id)) return;
   const detail =
     `The import option names "${importing.id}", but the state already has "${attributes.id}" for this resource. ` +

@@ -5,16 +5,16 @@ import { StatusError } from "../../providers/rpc/client.ts";
 import type { Decoded, Method } from "../../providers/rpc/protobuf.ts";
 import { cached } from "../../support/memoize.ts";
 import { sha256 } from "../../support/sha256.ts";
-import type { PluginConnection } from "./connection.ts";
+import { withoutOutputValues } from "../properties/output-values.ts";
+import { type Bag, bagOf, hasUnknown, keepSecrets, reveal, withoutReferences } from "../properties/properties.ts";
+import { PROVIDER_ID, parseUrn } from "../urn.ts";
+import type { PluginChannel } from "./channel.ts";
 import { describeFailure, detailOf, Objection, objectionOf, unlessUnimplemented } from "./errors.ts";
 import * as rpc from "./messages.ts";
-import type { ResourceOptions } from "./options.ts";
-import { withoutOutputValues } from "./output-values.ts";
-import { type Bag, bagOf, hasUnknown, keepSecrets, reveal, withoutReferences } from "./properties.ts";
+import type { RegistrationOptions } from "./options.ts";
 import { type PluginRecord, storable, type Vault } from "./record.ts";
 import { packageName } from "./request.ts";
 import type { Transcript } from "./transcript.ts";
-import { PROVIDER_ID, parseUrn } from "./urn.ts";
 
 export type PluginDiff = Decoded<typeof rpc.DiffResponse>;
 
@@ -37,7 +37,7 @@ export interface Found extends Written {
   readonly inputs?: Bag;
 }
 
-export type ConstructRequest = Decoded<typeof rpc.CONSTRUCT.request>;
+type ConstructRequest = Decoded<typeof rpc.CONSTRUCT.request>;
 type Failure = { readonly property?: string; readonly reason?: string };
 
 /** The calls of the protocol, in terms of properties. It spares a plugin the secrets and references that it cannot take. */
@@ -48,7 +48,7 @@ export class Plugin {
   private readonly separations = new Map<string, Promise<string[]>>();
 
   constructor(
-    readonly connection: PluginConnection,
+    readonly channel: PluginChannel,
     origin: Pick<PluginRecord, "request" | "archive">,
     readonly vault: Vault,
     private readonly transcript: Transcript,
@@ -77,7 +77,7 @@ export class Plugin {
   /** The plugin starts only now, since its environment is part of its configuration. */
   async configure(urn: string, given: Bag, envVarMappings?: Bag): Promise<void> {
     const { request } = this.providerRecord;
-    await this.connection.start(envVarMappings ?? {});
+    await this.channel.start(envVarMappings ?? {});
     if (request.parameterization) await this.parameterize(request.parameterization);
     const checked = await this.optional(rpc.CHECK_CONFIG, { ...named(urn), olds: {}, news: this.out(given) });
     this.refuse("Invalid provider configuration", checked?.failures);
@@ -112,7 +112,7 @@ export class Plugin {
     return this.isConfigured && (await this.separatedFrom(other)).length === 0;
   }
 
-  async check({ stored: { urn }, randomSeed, autonaming }: ResourceOptions, olds: Bag, news: Bag): Promise<Bag> {
+  async check({ stored: { urn }, randomSeed, autonaming }: RegistrationOptions, olds: Bag, news: Bag): Promise<Bag> {
     if (!this.isConfigured) return news;
     const naming = autonaming && { name: autonaming.name, mode: rpc.AUTONAMING_MODES[autonaming.mode] };
     const request = { ...named(urn), olds: this.out(olds), news: this.out(news), randomSeed, autonaming: naming };
@@ -121,32 +121,31 @@ export class Plugin {
     return answer?.properties ? this.in(answer.properties, news) : news;
   }
 
-  async diff({ stored: { urn }, ignoreChanges = [] }: ResourceOptions, old: Existing, news: Bag): Promise<PluginDiff> {
+  async diff(
+    { stored: { urn }, ignoreChanges = [] }: RegistrationOptions,
+    old: Existing,
+    news: Bag,
+  ): Promise<PluginDiff> {
     if (!this.isConfigured) return {};
     const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
     return (await this.optional(rpc.DIFF, request)) ?? {};
   }
 
-  create({ stored: { urn }, createTimeout, isPreview: preview }: ResourceOptions, news: Bag): Promise<Written> {
+  create({ stored: { urn }, createTimeout, isPreview: preview }: RegistrationOptions, news: Bag): Promise<Written> {
     const request = { ...named(urn), news: this.out(news), timeout: createTimeout, preview };
-    return this.write(this.connection.call(rpc.CREATE, request), "", news);
+    return this.write(this.channel.call(rpc.CREATE, request), "", news);
   }
 
-  update(options: ResourceOptions, old: Existing, news: Bag): Promise<Written> {
-    const {
-      stored: { urn },
-      updateTimeout,
-      isPreview: preview,
-      ignoreChanges = [],
-    } = options;
-    const request = { ...this.about(urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
-    return this.write(this.connection.call(rpc.UPDATE, { ...request, timeout: updateTimeout, preview }), old.id, news);
+  update(options: RegistrationOptions, old: Existing, news: Bag): Promise<Written> {
+    const { stored, updateTimeout, isPreview: preview, ignoreChanges = [] } = options;
+    const request = { ...this.about(stored.urn, old), news: this.out(news), ignoreChanges: [...ignoreChanges] };
+    return this.write(this.channel.call(rpc.UPDATE, { ...request, timeout: updateTimeout, preview }), old.id, news);
   }
 
   /** Nothing if the object is gone. */
   async read(urn: string, old: Existing, secretsLike = old.inputs): Promise<Found | undefined> {
     let inputs: Bag | undefined;
-    const reading = this.connection.call(rpc.READ, this.about(urn, old)).then((answer) => {
+    const reading = this.channel.call(rpc.READ, this.about(urn, old)).then((answer) => {
       inputs = answer.inputs && this.in(answer.inputs, secretsLike);
       return answer;
     });
@@ -175,7 +174,7 @@ export class Plugin {
     if (!this.abilities.acceptSecrets) {
       fail(
         "Cannot construct a component",
-        `The plugin ${this.connection.name} does not keep secrets, and so cannot have components.`,
+        `The plugin ${this.channel.name} does not keep secrets, and so cannot have components.`,
       );
     }
     const answer = await this.call(rpc.CONSTRUCT, { ...request, inputs: this.outToComponent(request.inputs) });
@@ -208,7 +207,7 @@ export class Plugin {
     if (answer.name === name) return;
     fail(
       "Wrong package",
-      `The plugin ${this.connection.name} was asked for the package ${name}, and offered "${answer.name ?? ""}".`,
+      `The plugin ${this.channel.name} was asked for the package ${name}, and offered "${answer.name ?? ""}".`,
     );
   }
 
@@ -255,7 +254,7 @@ export class Plugin {
   }
 
   private call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
-    return this.connection.call(method, request).catch((cause: unknown) => Promise.reject(this.explain(cause)));
+    return this.channel.call(method, request).catch((cause: unknown) => Promise.reject(this.explain(cause)));
   }
 
   private optional<Request, Response>(
@@ -267,7 +266,7 @@ export class Plugin {
 
   private explain(cause: unknown): unknown {
     if (!(cause instanceof StatusError)) return cause;
-    return objectionOf(this.connection.name, cause, (text) => this.transcript.censor(text));
+    return objectionOf(this.channel.name, cause, (text) => this.transcript.censor(text));
   }
 
   private refuse(summary: string, failures: readonly Failure[] = []): void {

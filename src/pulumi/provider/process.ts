@@ -1,21 +1,19 @@
-import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import { Child } from "../../providers/plugin/child.ts";
 import { ProviderOutput } from "../../providers/plugin/output.ts";
-import { GrpcClient, StatusError } from "../../providers/rpc/client.ts";
+import { type GrpcClient, StatusError } from "../../providers/rpc/client.ts";
 import type { Method } from "../../providers/rpc/protobuf.ts";
 import { GrpcServer } from "../../providers/rpc/server.ts";
 import type { Environment } from "../../support/environment.ts";
 import { within } from "../../support/within.ts";
-import type { PluginConnection } from "./connection.ts";
-import type { Bag } from "./properties.ts";
+import type { Bag } from "../properties/properties.ts";
+import type { PluginChannel } from "./channel.ts";
+import { LAST_WORDS_MS, listenOnLoopback, loopbackClient, withoutProxyForLoopback } from "./loopback.ts";
 import type { Transcript } from "./transcript.ts";
 import { serveVersionCheck } from "./version.ts";
 
-export const LOOPBACK = "127.0.0.1";
 const START_TIMEOUT_MS = 120_000;
-const LAST_WORDS_MS = 1000;
 
 /** How to run a plugin. It gets the engine's address as a last argument. */
 export interface Launch {
@@ -25,18 +23,13 @@ export interface Launch {
   readonly env: Environment;
 }
 
-/** The SDK would otherwise send its calls to Tufa, secrets and all, through the user's HTTP proxy. */
-export function withoutProxyForLoopback(env: Environment): Environment {
-  return { ...env, no_grpc_proxy: [env.no_grpc_proxy || env.no_proxy, LOOPBACK].filter(Boolean).join(",") };
-}
-
 function withMappings(env: Environment, mappings: Bag): Environment {
   const mapped = Object.entries(mappings).filter(([own]) => env[own] !== undefined);
   return { ...env, ...Object.fromEntries(mapped.map(([own, name]) => [name, env[own]])) };
 }
 
 /** A plugin's process, with the server to which it sends its log. */
-export class PluginProcess implements PluginConnection {
+export class PluginProcess implements PluginChannel {
   private readonly engine = new GrpcServer();
   private output: ProviderOutput | undefined;
   private child: Child | undefined;
@@ -53,7 +46,7 @@ export class PluginProcess implements PluginConnection {
     const env = withMappings(this.launch.env, envVarMappings);
     this.transcript.serve(this.engine, `the plugin ${this.name}`);
     serveVersionCheck(this.engine);
-    const engine = `${LOOPBACK}:${await this.engine.listen(`${LOOPBACK}:0`)}`;
+    const engine = await listenOnLoopback(this.engine);
     const child = new Child({
       command,
       args: [...args, engine],
@@ -76,7 +69,7 @@ export class PluginProcess implements PluginConnection {
     if (!(Number.isInteger(port) && port > 0 && port < 2 ** 16)) {
       await this.giveUp("Cannot start a plugin", "did not print the port that it listens on");
     }
-    this.client = new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread }));
+    this.client = loopbackClient(port);
   }
 
   async call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {

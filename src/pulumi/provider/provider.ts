@@ -17,21 +17,6 @@ import { fromJson } from "../../values/json.ts";
 import { markPaths } from "../../values/marks.ts";
 import { nullValue, SENSITIVE, type Value } from "../../values/value.ts";
 import {
-  attributesOf,
-  attributesValue,
-  internalsOf,
-  listed,
-  openBag,
-  RESOURCE_SCHEMA,
-  type ResourceAttributes,
-} from "./attributes.ts";
-import { keepDefaults } from "./bridge-defaults.ts";
-import { Objection, unlessUnimplemented } from "./errors.ts";
-import { operationOn, withHooks } from "./hooked.ts";
-import type { DeletionOptions, ResourceOptions } from "./options.ts";
-import { type Prior, planChange, planCreate, priorOf } from "./planning.ts";
-import type { Existing, Found, Plugin, Written } from "./plugin.ts";
-import {
   bagOf,
   filterBag,
   hasUnknown,
@@ -43,9 +28,24 @@ import {
   rewrite,
   SIGNATURES,
   withSecrets,
-} from "./properties.ts";
+} from "../properties/properties.ts";
+import { fromValue } from "../properties/values.ts";
+import {
+  attributesOf,
+  attributesValue,
+  internalsOf,
+  listed,
+  openBag,
+  RESOURCE_SCHEMA,
+  type ResourceAttributes,
+} from "./attributes.ts";
+import { keepDefaults } from "./bridge-defaults.ts";
+import { Objection, unlessUnimplemented } from "./errors.ts";
+import { operationOn, withHooks } from "./hooked.ts";
+import type { DeletionOptions, RegistrationOptions } from "./options.ts";
+import { newRecord, type Prior, planCreate, planExisting, priorOf } from "./planning.ts";
+import type { Existing, Found, Plugin, Written } from "./plugin.ts";
 import { decodeRecord, encodeRecord, type ObjectRecord } from "./record.ts";
-import { fromValue } from "./values.ts";
 
 const OBJECT_TYPE = blockType(RESOURCE_SCHEMA.block);
 const ABSENT = { value: nullValue(OBJECT_TYPE), requiresReplace: [], objects: [], diagnostics: [] };
@@ -58,7 +58,7 @@ export class PulumiProvider implements Provider {
   readonly release: Provider["release"];
 
   constructor(readonly plugin: Plugin) {
-    ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(plugin.connection.name));
+    ({ open: this.open, renew: this.renew, release: this.release } = withoutEphemerals(plugin.channel.name));
   }
 
   async validateConfig(): Promise<Answer> {
@@ -125,7 +125,7 @@ export class PulumiProvider implements Provider {
       return this.admitted(
         await (isNew
           ? planCreate(this.plugin, options, wanted)
-          : planChange(this.plugin, options, wanted, priorOf(prior))),
+          : planExisting(this.plugin, options, wanted, priorOf(prior))),
       );
     });
   }
@@ -143,7 +143,7 @@ export class PulumiProvider implements Provider {
 
   import({ id, options, address }: ObjectCall & { id: string }): ReturnType<Provider["import"]> {
     return answering(async () => {
-      const { stored, importing, replacementTrigger, secretOutputs = [] } = requireOptions(options);
+      const { stored, importing, secretOutputs = [] } = requireOptions(options);
       const given = importing?.inputs ?? {};
       const code = filterBag(given, (name) => name === PROVIDER_CODE);
       if (!this.plugin.isConfigured)
@@ -151,14 +151,7 @@ export class PulumiProvider implements Provider {
       const found = await this.plugin.read(stored.urn, { id, inputs: {}, outputs: code }, given);
       if (!found) return ABSENT;
       const inputs = found.inputs ?? filterBag(found.outputs, (name) => member(given, name) !== undefined);
-      const record = {
-        ...stored,
-        provider: this.plugin.provider,
-        inputs,
-        internals: {},
-        importId: id,
-        replacementTrigger,
-      };
+      const record = newRecord(this.plugin, requireOptions(options), inputs);
       const outputs = withSecrets(found.outputs, secretOutputs);
       const object = await this.admitted(objectAnswer({ inputs: listed(inputs) }, record, { ...found, outputs }));
       return { objects: [{ ...object, type: address.type }], diagnostics: [] };
@@ -166,11 +159,11 @@ export class PulumiProvider implements Provider {
   }
 
   async readData(): Promise<never> {
-    return notOffered(this.plugin.connection.name, "data sources");
+    return notOffered(this.plugin.channel.name, "data sources");
   }
 
   async callFunction(): Promise<never> {
-    return notOffered(this.plugin.connection.name, "functions");
+    return notOffered(this.plugin.channel.name, "functions");
   }
 
   stop(): Promise<void> {
@@ -178,21 +171,20 @@ export class PulumiProvider implements Provider {
   }
 
   close(): Promise<void> {
-    return this.plugin.connection.close();
+    return this.plugin.channel.close();
   }
 
   private async write(
     planned: RemoteObject,
     old: Existing | undefined,
-    options: ResourceOptions,
+    options: RegistrationOptions,
   ): Promise<ObjectAnswer> {
     const { plugin } = this;
     const { updating: _, ...record } = decodeRecord(planned.private);
     const written = await withHooks(options.hooks, operationOn(record.urn, old, record.inputs), () =>
       old ? plugin.update(options, old, record.inputs) : plugin.create(options, record.inputs),
     );
-    if (written.id === "")
-      fail("Resource has no ID", `The plugin ${plugin.connection.name} gave the new object no ID.`);
+    if (written.id === "") fail("Resource has no ID", `The plugin ${plugin.channel.name} gave the new object no ID.`);
     const attributes = attributesOf(planned.value);
     const outputs = withSecrets(written.outputs, options.secretOutputs ?? []);
     try {
@@ -239,7 +231,7 @@ export async function pluginOf(host: Host, goal: ProviderGoal): Promise<Plugin> 
 }
 
 /** A trigger that has changed stays as it was until the object has been replaced. */
-function keptTrigger(record: ObjectRecord, { replacementTrigger: now }: ResourceOptions): Property | undefined {
+function keptTrigger(record: ObjectRecord, { replacementTrigger: now }: RegistrationOptions): Property | undefined {
   if (now === undefined) return undefined;
   return record.replacementTrigger ?? (hasUnknown(now) ? undefined : now);
 }
@@ -264,7 +256,7 @@ function objectAnswer(
   };
 }
 
-function requireOptions(options: AdapterOptions | undefined): ResourceOptions {
+function requireOptions(options: AdapterOptions | undefined): RegistrationOptions {
   return (
     options?.pulumi ??
     fail("Not a Pulumi program", "Only a Pulumi program can declare the resources of a Pulumi plugin.")

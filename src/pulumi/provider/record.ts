@@ -6,7 +6,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { StateObject } from "../../state/state.ts";
 import { unlessThrown } from "../../support/unless-thrown.ts";
-import { type Bag, filterBag, hasSecret, type Property } from "./properties.ts";
+import { type Bag, filterBag, hasSecret, type Property } from "../properties/properties.ts";
 import { DYNAMIC_PLUGIN, pluginName } from "./request.ts";
 
 const VERSION = 2;

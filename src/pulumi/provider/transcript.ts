@@ -4,8 +4,8 @@ import { type Report, warning } from "../../diagnostics/diagnostic.ts";
 import { bool, field, int, message, string } from "../../providers/rpc/protobuf.ts";
 import type { GrpcServer } from "../../providers/rpc/server.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
+import { type Bag, hasPart, isSigned, PROVIDER_CODE, unwrap } from "../properties/properties.ts";
 import { Empty, service } from "./messages.ts";
-import { type Bag, contains, isSigned, PROVIDER_CODE, unwrap } from "./properties.ts";
 
 const INFO = 1;
 const WARNING = 2;
@@ -30,7 +30,7 @@ export class Transcript {
       if (typeof part === "string") this.secrets.addTexts([part]);
       return false;
     };
-    contains({ ...bag, [PROVIDER_CODE]: null }, (part) => isSigned(part, "secret") && contains(unwrap(part), note));
+    hasPart({ ...bag, [PROVIDER_CODE]: null }, (part) => isSigned(part, "secret") && hasPart(unwrap(part), note));
   }
 
   censor(text: string): string {

@@ -6,7 +6,7 @@ import type { GrpcServer } from "../../providers/rpc/server.ts";
 import { Empty, service } from "./messages.ts";
 
 /** The release of Pulumi whose engine Tufa stands in for. */
-export const PULUMI_VERSION = "3.248.0";
+const PULUMI_VERSION = "3.248.0";
 
 const REQUIRE_VERSION = service("Engine")("RequirePulumiVersion", message({ range: field(1, string) }), Empty);
 const EXCLUSION = /!=?\s*(\S+)/g;

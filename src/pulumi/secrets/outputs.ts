@@ -2,7 +2,7 @@ import { type Report, warning } from "../../diagnostics/diagnostic.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { decodeJson, typeFromJson } from "../../values/json.ts";
 import { parseJson } from "../../values/json-text.ts";
-import { sealedTextOf } from "../provider/values.ts";
+import { sealedTextOf } from "../properties/values.ts";
 import { Keyring } from "./keyring.ts";
 import { type PassphraseSource, SET_PASSPHRASE } from "./passphrase.ts";
 

@@ -1,7 +1,7 @@
 // Finds the secrets in the JSON of a state or of a journal record. docs/formats.md describes their sealed form.
 import { type Json, type JsonObject, parseJson, stringifyJson } from "../../values/json-text.ts";
-import { SIGNATURE, SIGNATURES } from "../provider/properties.ts";
-import { SEALED } from "../provider/values.ts";
+import { SIGNATURE, SIGNATURES } from "../properties/properties.ts";
+import { SEALED } from "../properties/values.ts";
 
 /** One secret, which can be exchanged for its other form. Opening gives back the very text that was sealed. */
 export interface StoredSecret {

@@ -1,5 +1,5 @@
 import type { Report } from "../../diagnostics/diagnostic.ts";
-import { type Bag, bagOf, filterBag, hasSecret } from "../provider/properties.ts";
+import { type Bag, bagOf, filterBag, hasSecret } from "../properties/properties.ts";
 import type { PluginRecord, Vault } from "../provider/record.ts";
 import { DYNAMIC_PLUGIN, pluginName } from "../provider/request.ts";
 import { PlanCipher, SecretsCipher } from "./ciphers.ts";

@@ -1,5 +1,4 @@
-import { formatUrn, parseUrn, type Urn } from "../provider/urn.ts";
-import { lineageUnder } from "./addresses.ts";
+import { formatUrn, lineageUnder, parseUrn, type Urn } from "../urn.ts";
 import type { Registration } from "./messages.ts";
 
 export interface Aliased {

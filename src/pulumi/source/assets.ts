@@ -9,13 +9,13 @@ import { sortStrings } from "../../values/order.ts";
 import {
   type Bag,
   bagOf,
-  contains,
+  hasPart,
   hasUnknown,
   isSigned,
   type Property,
   reveal,
   textOf,
-} from "../provider/properties.ts";
+} from "../properties/properties.ts";
 import { TAR_END, tarEntry } from "./tar-entry.ts";
 
 /** The SDK sends these along, and Pulumi drops them. */
@@ -41,7 +41,7 @@ export async function withHashes(bag: Bag, places: AssetPlaces): Promise<Bag> {
 }
 
 async function addHashes(property: Property, places: AssetPlaces): Promise<Property> {
-  if (!contains(property, isContent)) return property;
+  if (!hasPart(property, isContent)) return property;
   if (Array.isArray(property)) return Promise.all(property.map((item) => addHashes(item, places)));
   const fields = Object.entries(bagOf(property)).filter(
     ([name]) => !isContent(property) || !SDK_MARKERS.includes(name),

@@ -1,12 +1,13 @@
 // The `pulumi:autonaming` setting, which tells plugins what to call the objects that the program does not name.
+
 import { createHash } from "node:crypto";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { parseSetting } from "../project/declarations.ts";
 import { ORGANIZATION } from "../project/project.ts";
+import { type Bag, bagOf, isBag, member, type Property } from "../properties/properties.ts";
 import type { Autonaming } from "../provider/options.ts";
-import { type Bag, bagOf, isBag, member, type Property } from "../provider/properties.ts";
-import type { Urn } from "../provider/urn.ts";
-import { packageOf, type StackName } from "./providers.ts";
+import type { StackName, Urn } from "../urn.ts";
+import { packageOf } from "../urn.ts";
 
 const SETTING = "pulumi:autonaming";
 const MODES = ["default", "verbatim", "disabled"];

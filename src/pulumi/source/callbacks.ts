@@ -1,8 +1,7 @@
-import { connect } from "node:net";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
-import { GrpcClient, StatusError } from "../../providers/rpc/client.ts";
+import { type GrpcClient, StatusError } from "../../providers/rpc/client.ts";
 import { cached } from "../../support/memoize.ts";
-import { LOOPBACK } from "../provider/process.ts";
+import { loopbackClient } from "../provider/loopback.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import { type Callback, type CallbackKind, INVOKE_CALLBACK } from "./messages.ts";
 
@@ -39,10 +38,6 @@ export class Callbacks {
   /** Callbacks carry secrets, so whatever host the target names, they stay on this machine. */
   private client(target: string): GrpcClient {
     const port = Number(target.slice(target.lastIndexOf(":") + 1));
-    return cached(
-      this.clients,
-      target,
-      () => new GrpcClient((onread) => connect({ host: LOOPBACK, port, noDelay: true, onread })),
-    );
+    return cached(this.clients, target, () => loopbackClient(port));
   }
 }

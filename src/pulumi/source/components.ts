@@ -3,23 +3,22 @@ import type { ProviderGoal } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { ORGANIZATION } from "../project/project.ts";
 import { revealedConfig } from "../project/stack-config.ts";
+import { dependenciesIn } from "../properties/output-values.ts";
+import { bagOf, textOf } from "../properties/properties.ts";
 import type { CallResult } from "../provider/messages.ts";
-import { dependenciesIn } from "../provider/output-values.ts";
-import { bagOf, textOf } from "../provider/properties.ts";
 import { pluginOf } from "../provider/provider.ts";
-import { formatUrn } from "../provider/urn.ts";
-import { PROVIDER_TYPE_PREFIX } from "./addresses.ts";
+import { formatUrn, PROVIDER_TYPE_PREFIX } from "../urn.ts";
 import { withHashes } from "./assets.ts";
+import { type DeploymentContext, unlessFailed } from "./context.ts";
 import { type CALL_METHOD, type Registered, type Registration, UNLIMITED } from "./messages.ts";
 import { descendantsOf, union } from "./resource-tree.ts";
-import { type RunContext, unlessFailed } from "./run-context.ts";
 
 type MethodCall = Decoded<typeof CALL_METHOD.request>;
 
 /** Remote components and methods. For these a plugin acts as a program, and declares resources to the same monitor. */
 export class Components {
   constructor(
-    private readonly context: RunContext,
+    private readonly context: DeploymentContext,
     private readonly monitorAddress: () => string,
   ) {}
 

@@ -4,9 +4,9 @@ import { isPartial } from "../../engine/selection.ts";
 import type { Host } from "../../engine/source.ts";
 import { formatObjectId, type StateObject } from "../../state/state.ts";
 import { cached } from "../../support/memoize.ts";
+import { addressOf } from "../addresses.ts";
 import { recordOf } from "../provider/record.ts";
-import { parseUrn } from "../provider/urn.ts";
-import { addressOf } from "./addresses.ts";
+import { parseUrn } from "../urn.ts";
 import type { ResourceTree } from "./resource-tree.ts";
 
 export class ImpliedDeletions {

@@ -2,45 +2,34 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderGoal } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { refuseFeature } from "../project/project.ts";
+import { withoutOutputValues } from "../properties/output-values.ts";
+import { type Bag, filterBag, hasUnknown, UNKNOWN, withSecrets } from "../properties/properties.ts";
 import { STASH_TYPE } from "../provider/builtin.ts";
-import { type Objection, onlyObjection } from "../provider/errors.ts";
-import { withoutOutputValues } from "../provider/output-values.ts";
-import { type Bag, filterBag, hasUnknown, reveal, UNKNOWN, withSecrets } from "../provider/properties.ts";
 import { pluginOf } from "../provider/provider.ts";
 import { BUILTIN_PLUGIN } from "../provider/request.ts";
-import { formatUrn, PROVIDER_ID } from "../provider/urn.ts";
-import { PROVIDER_TYPE_PREFIX, STACK_TYPE } from "./addresses.ts";
+import { formatUrn, PROVIDER_ID, PROVIDER_TYPE_PREFIX, packageOf, STACK_TYPE } from "../urn.ts";
 import { withHashes } from "./assets.ts";
 import type { Components } from "./components.ts";
+import { type DeploymentContext, unlessFailed } from "./context.ts";
 import { hasHooks } from "./hooks.ts";
+import { stackReferenceProperties } from "./invokes.ts";
 import { ManagedResources } from "./managed.ts";
-import {
-  type EXISTS,
-  type INVOKE,
-  type READ_RESOURCE,
-  type Registered,
-  type Registration,
-  SKIPPED,
-} from "./messages.ts";
+import { type READ_RESOURCE, type Registered, type Registration, SKIPPED } from "./messages.ts";
 import { normalized, refuseUnsupportedOptions } from "./options.ts";
-import { packageOf } from "./providers.ts";
-import { type DeclaredResource, union } from "./resource-tree.ts";
-import { type RunContext, unlessFailed } from "./run-context.ts";
+import { type ResourceNode, union } from "./resource-tree.ts";
 
 const STACK_REFERENCE = "pulumi:pulumi:StackReference";
-const READ_STACK_OUTPUTS = "pulumi:pulumi:readStackOutputs";
-const GET_RESOURCE = "pulumi:pulumi:getResource";
 
-/** Answers what one run of a program declares, reads and invokes. */
+/** Answers what one run of a program declares and reads. */
 export class Deployment {
   /** Undefined until the program has given them. */
   stackOutputs: Bag | undefined;
   private readonly managed: ManagedResources;
   /** The closing hooks of components, which wait for their outputs. */
-  private readonly onOutputs = new Map<DeclaredResource, (outputs: Bag) => Promise<void>>();
+  private readonly onOutputs = new Map<ResourceNode, (outputs: Bag) => Promise<void>>();
 
   constructor(
-    private readonly context: RunContext,
+    private readonly context: DeploymentContext,
     private readonly components: Components,
   ) {
     this.managed = new ManagedResources(context);
@@ -75,7 +64,7 @@ export class Deployment {
     const { id = "", inputs = {} } = given;
     resource.id = id;
     if (resource.urn.type === STACK_REFERENCE) {
-      resource.outputs = await this.readStack(inputs);
+      resource.outputs = await stackReferenceProperties(this.context, inputs);
       return { urn, outputs: resource.outputs };
     }
     const provider = this.providerOf(resource, request);
@@ -90,38 +79,7 @@ export class Deployment {
     return { urn, outputs: resource.outputs };
   }
 
-  async exists(given: Decoded<typeof EXISTS.request>): Promise<Decoded<typeof EXISTS.response>> {
-    const { host, stack, tree, providers, places } = this.context;
-    const { type = "", id = "", inputs = {} } = given;
-    const plugin = await pluginOf(host, providers.choose(type, tree.inherit({ ...given, custom: true })));
-    if (id === "" || id === UNKNOWN || !plugin.isConfigured) return { isUnknown: true };
-    const urn = formatUrn({ ...stack, parents: [], type, name: id });
-    return { exists: (await plugin.get(urn, id, await withHashes(inputs, places))) !== undefined };
-  }
-
-  /** A plugin's objection is returned, since the program may want to catch it. Nothing means an unknown result. */
-  async invoke(given: Decoded<typeof INVOKE.request>): Promise<Bag | Objection | undefined> {
-    const { host, tree, providers, transforms, places } = this.context;
-    if (given.token === GET_RESOURCE) return this.describe(String(given.args?.urn));
-    if (given.dependencies?.some((urn) => tree.isUnmade(urn))) return undefined;
-    const request = await unlessFailed(host, transforms.applyToInvoke(given));
-    const { token = "", args = {} } = request;
-    if (token === READ_STACK_OUTPUTS) return this.readStack(args);
-    if (packageOf(token) === BUILTIN_PLUGIN) refuseFeature(token, "the program");
-    const plugin = await pluginOf(host, providers.choose(token, request));
-    return plugin.invoke(token, await withHashes(args, places)).catch(onlyObjection);
-  }
-
-  /** Answers a reference to a resource. A default provider is one too, although no program declares it. */
-  private describe(urn: string): Bag {
-    const { tree, providers } = this.context;
-    const settings = providers.settingsAt(urn);
-    if (settings && !tree.find(urn)) return { urn, id: PROVIDER_ID, provider: "", state: settings };
-    const { id = "", outputs, provider } = tree.get(urn);
-    return { urn, id: id === UNKNOWN ? "" : id, provider: providers.referenceTo(provider), state: outputs };
-  }
-
-  private async declare(request: Registration, transforms: DeclaredResource["transforms"]): Promise<Registered> {
+  private async declare(request: Registration, transforms: ResourceNode["transforms"]): Promise<Registered> {
     const { tree, providers, places } = this.context;
     const resource = tree.declare(request, transforms);
     const urn = formatUrn(resource.urn);
@@ -138,7 +96,7 @@ export class Deployment {
     return { urn, id: PROVIDER_ID, outputs: resource.outputs };
   }
 
-  private async manage(resource: DeclaredResource, request: Registration): Promise<Registered> {
+  private async manage(resource: ResourceNode, request: Registration): Promise<Registered> {
     const result = await this.managed.register(resource, request, this.providerOf(resource, request));
     const { id, outputs, isUnmade, operation } = result;
     resource.id = id;
@@ -148,7 +106,7 @@ export class Deployment {
     return { urn, id: id === UNKNOWN ? "" : id, outputs, result: isUnmade ? SKIPPED : undefined };
   }
 
-  private async markComponent(resource: DeclaredResource, request: Registration): Promise<Registered> {
+  private async markComponent(resource: ResourceNode, request: Registration): Promise<Registered> {
     const { providers, hooks } = this.context;
     const { type, name, hooks: binding = {}, replacementTrigger } = request;
     const mark = { type, name, hooks: binding, replacementTrigger };
@@ -158,15 +116,11 @@ export class Deployment {
     return { urn: formatUrn(resource.urn), outputs: {} };
   }
 
-  private providerOf(resource: DeclaredResource, request: Registration): ProviderGoal {
+  private providerOf(resource: ResourceNode, request: Registration): ProviderGoal {
     const { providers } = this.context;
     const { type } = resource.urn;
     if (packageOf(type) === BUILTIN_PLUGIN && type !== STASH_TYPE) refuseFeature(type, formatUrn(resource.urn));
     resource.provider = type === STASH_TYPE ? providers.builtin : providers.choose(type, request);
     return resource.provider;
-  }
-
-  private async readStack({ name = UNKNOWN }: Bag): Promise<Bag> {
-    return hasUnknown(name) ? {} : this.context.readStack(String(reveal(name)));
   }
 }

@@ -4,7 +4,7 @@ import type { Host } from "../../engine/source.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import type { OperationHooks, PluginOperation } from "../provider/options.ts";
 import type { HookBinding } from "../provider/record.ts";
-import { parseUrn } from "../provider/urn.ts";
+import { parseUrn } from "../urn.ts";
 import type { Callbacks } from "./callbacks.ts";
 import { ERROR_HOOK, type REGISTER_HOOK, RESOURCE_HOOK } from "./messages.ts";
 

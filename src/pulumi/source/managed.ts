@@ -7,20 +7,20 @@ import { APPLYING, BUILDING, ON_DEMAND } from "../../engine/purpose.ts";
 import { admits } from "../../engine/selection.ts";
 import type { Outcome, ProviderGoal } from "../../engine/source.ts";
 import { sha256 } from "../../support/sha256.ts";
+import { addressOf } from "../addresses.ts";
+import { type Bag, UNKNOWN } from "../properties/properties.ts";
 import { attributesOf, attributesValue } from "../provider/attributes.ts";
 import { operationOn } from "../provider/hooked.ts";
-import type { PluginOperation, ResourceOptions } from "../provider/options.ts";
-import { type Bag, UNKNOWN } from "../provider/properties.ts";
-import { formatUrn } from "../provider/urn.ts";
-import { addressOf } from "./addresses.ts";
+import type { PluginOperation, RegistrationOptions } from "../provider/options.ts";
+import { formatUrn } from "../urn.ts";
 import { Autonamer } from "./autonaming.ts";
+import type { DeploymentContext } from "./context.ts";
 import { hasHooks } from "./hooks.ts";
 import type { Registration } from "./messages.ts";
 import { hiddenPathsOf, optionsFor } from "./options.ts";
-import { type DeclaredResource, union } from "./resource-tree.ts";
-import type { RunContext } from "./run-context.ts";
+import { type ResourceNode, union } from "./resource-tree.ts";
 
-export interface ManagedResult {
+interface ManagedResult {
   readonly id: string;
   readonly outputs: Bag;
   /** The selection leaves it out, and it does not exist. */
@@ -36,11 +36,11 @@ export class ManagedResources {
   private readonly unmade = new Set<string>();
   private readonly autonamer: Autonamer;
 
-  constructor(private readonly context: RunContext) {
+  constructor(private readonly context: DeploymentContext) {
     this.autonamer = new Autonamer(context.stack, context.config);
   }
 
-  async register(resource: DeclaredResource, request: Registration, provider: ProviderGoal): Promise<ManagedResult> {
+  async register(resource: ResourceNode, request: Registration, provider: ProviderGoal): Promise<ManagedResult> {
     const { host, hooks } = this.context;
     const { inputs, protect, retain } = resource;
     const address = addressOf(resource.urn);
@@ -86,7 +86,7 @@ export class ManagedResources {
     return { id, outputs: isSettled ? { ...inputs, ...outputs } : outputs, isUnmade: this.unmade.has(name), operation };
   }
 
-  private optionsOf(resource: DeclaredResource, request: Registration): ResourceOptions {
+  private optionsOf(resource: ResourceNode, request: Registration): RegistrationOptions {
     const { host } = this.context;
     const randomSeed = Buffer.from(sha256(`${host.timestamp} ${formatUrn(resource.urn)}`), "hex");
     const severedInputs = (request.inputDependencies ?? [])

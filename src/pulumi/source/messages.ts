@@ -12,8 +12,17 @@ import {
   repeated,
   string,
 } from "../../providers/rpc/protobuf.ts";
-import { Alias, CallResult, Empty, Hooks, Parameterization, service, Timeouts, Urns } from "../provider/messages.ts";
-import { property, struct } from "../provider/struct.ts";
+import { property, struct } from "../properties/struct.ts";
+import {
+  Alias,
+  CallResult,
+  Empty,
+  HookNames,
+  Parameterization,
+  service,
+  Timeouts,
+  Urns,
+} from "../provider/messages.ts";
 
 const method = service("ResourceMonitor");
 
@@ -49,7 +58,7 @@ const Registration = message({
   checksums: entries(30, bytes),
   transforms: repeated(31, Callback),
   packageRef: field(33, string),
-  hooks: field(34, Hooks),
+  hooks: field(34, HookNames),
   hideDiffs: repeated(37, string),
   replaceWith: repeated(38, string),
   replacementTrigger: field(39, property),
@@ -146,7 +155,7 @@ export const READ_RESOURCE = method(
   }),
   message({ urn: field(1, string), outputs: field(2, struct) }),
 );
-export const INVOKE = method(
+export const INVOKE_FUNCTION = method(
   "Invoke",
   message({
     token: field(1, string),
@@ -211,7 +220,7 @@ export const INVOKE_CALLBACK = service("Callbacks")(
 /** What travels inside a call of a callback. */
 export type CallbackKind<Request, Response> = Omit<Method<Request, Response>, "path">;
 
-const TransformOptions = message({
+const optionFields = {
   dependencies: repeated(1, string),
   protect: field(2, bool),
   ignoreChanges: repeated(3, string),
@@ -227,12 +236,15 @@ const TransformOptions = message({
   secretOutputs: repeated(13, string),
   providers: entries(14, string),
   checksums: entries(15, bytes),
-  hooks: field(16, Hooks),
+  hooks: field(16, HookNames),
   importId: field(17, string),
   hideDiffs: repeated(18, string),
   replaceWith: repeated(19, string),
   replacementTrigger: field(20, property),
-});
+};
+const TransformOptions = message(optionFields);
+/** To be spread before the options that a transform gives, so that those which it has dropped are unset. */
+export const NO_OPTIONS: object = Object.fromEntries(Object.keys(optionFields).map((name) => [name, undefined]));
 export type TransformOptions = Decoded<typeof TransformOptions>;
 
 export const TRANSFORM = {

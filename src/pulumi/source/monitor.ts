@@ -2,15 +2,16 @@ import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Failures } from "../../engine/failures.ts";
 import type { Method } from "../../providers/rpc/protobuf.ts";
 import { GrpcServer } from "../../providers/rpc/server.ts";
-import { withoutOutputValues } from "../provider/output-values.ts";
-import { LOOPBACK } from "../provider/process.ts";
-import type { Bag } from "../provider/properties.ts";
+import { withoutOutputValues } from "../properties/output-values.ts";
+import type { Bag } from "../properties/properties.ts";
+import { listenOnLoopback } from "../provider/loopback.ts";
 import type { Transcript } from "../provider/transcript.ts";
 import { serveVersionCheck } from "../provider/version.ts";
 import { Components } from "./components.ts";
+import type { DeploymentContext } from "./context.ts";
 import { Deployment } from "./deployment.ts";
+import { Invokes } from "./invokes.ts";
 import * as rpc from "./messages.ts";
-import type { RunContext } from "./run-context.ts";
 
 /** An SDK that asks for this is also one that signals the end of the program. */
 const SIGNALS_SHUTDOWN = "resourceHooks";
@@ -27,10 +28,11 @@ export class Monitor {
   private hasBegun = false;
   private owesSignal = false;
 
-  constructor(context: RunContext, transcript: Transcript) {
+  constructor(context: DeploymentContext, transcript: Transcript) {
     const { host, providers, hooks, transforms } = context;
     const components = new Components(context, () => this.address);
     const deployment = new Deployment(context, components);
+    const invokes = new Invokes(context);
     this.failures = host.failures;
     this.deployment = deployment;
     transcript.serve(this.server, "the program", (text) => this.failures.add(programError(text)));
@@ -58,10 +60,10 @@ export class Monitor {
       return deployment.register(request);
     });
     this.handle(rpc.READ_RESOURCE, (request) => deployment.read(request));
-    this.handle(rpc.EXISTS, (request) => deployment.exists(request));
+    this.handle(rpc.EXISTS, (request) => invokes.exists(request));
     this.handle(rpc.CALL_METHOD, (request) => components.call(request));
-    this.server.handle(rpc.INVOKE, async (request) => {
-      const result = await this.attend(() => deployment.invoke(request));
+    this.server.handle(rpc.INVOKE_FUNCTION, async (request) => {
+      const result = await this.attend(() => invokes.invoke(request));
       if (result instanceof TufaError) throw result;
       return result ? { result } : { isUnknown: true };
     });
@@ -82,7 +84,7 @@ export class Monitor {
   }
 
   async listen(): Promise<string> {
-    this.address = `${LOOPBACK}:${await this.server.listen(`${LOOPBACK}:0`)}`;
+    this.address = await listenOnLoopback(this.server);
     return this.address;
   }
 

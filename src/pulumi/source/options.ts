@@ -2,14 +2,13 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import { parseDuration } from "../../values/duration.ts";
 import type { Path } from "../../values/path.ts";
 import { refuseFeature } from "../project/project.ts";
-import type { ResourceOptions } from "../provider/options.ts";
-import { plainProperty } from "../provider/output-values.ts";
-import { fixedPrefixOf, parsePropertyPath } from "../provider/property-paths.ts";
-import { formatUrn } from "../provider/urn.ts";
-import { PROVIDER_TYPE_PREFIX } from "./addresses.ts";
+import { plainProperty } from "../properties/output-values.ts";
+import { fixedPrefixOf, parsePropertyPath } from "../properties/paths.ts";
+import type { RegistrationOptions } from "../provider/options.ts";
+import { formatUrn, PROVIDER_TYPE_PREFIX } from "../urn.ts";
 import { hasHooks } from "./hooks.ts";
 import type { Registration } from "./messages.ts";
-import { ancestorsOf, type DeclaredResource } from "./resource-tree.ts";
+import { ancestorsOf, type ResourceNode } from "./resource-tree.ts";
 
 /** With one form for each of the options that SDKs send in two. */
 export function normalized(request: Registration): Registration {
@@ -23,13 +22,13 @@ export function normalized(request: Registration): Registration {
 }
 
 export function refuseUnsupportedOptions({ type = "", name, hooks, stateMigrations }: Registration): void {
-  if (stateMigrations) refuseFeature("state migrations", `${type} "${name}"`);
-  if (type.startsWith(PROVIDER_TYPE_PREFIX) && hasHooks(hooks))
-    refuseFeature("hooks on a provider", `${type} "${name}"`);
+  const subject = `${type} "${name}"`;
+  if (stateMigrations) refuseFeature("state migrations", subject);
+  if (type.startsWith(PROVIDER_TYPE_PREFIX) && hasHooks(hooks)) refuseFeature("hooks on a provider", subject);
 }
 
 /** What the adapter needs to know of a registration. */
-export function optionsFor(resource: DeclaredResource, request: Registration): Omit<ResourceOptions, "randomSeed"> {
+export function optionsFor(resource: ResourceNode, request: Registration): Omit<RegistrationOptions, "randomSeed"> {
   const { ignoreChanges = [], replaceOnChanges = [], secretOutputs, importId, timeouts = {} } = request;
   // A misspelt path is refused now, and not at the first change that it was meant to guard against.
   for (const path of [...ignoreChanges, ...replaceOnChanges]) parsePropertyPath(path);

@@ -1,6 +1,15 @@
 import type { OutputGoal } from "../../engine/source.ts";
-import { type Bag, filterBag, hasSecret, isBag, type Property, reveal, rewrite } from "../provider/properties.ts";
-import { toValue } from "../provider/values.ts";
+import {
+  type Bag,
+  filterBag,
+  hasSecret,
+  isBag,
+  type Property,
+  reveal,
+  rewrite,
+  secret,
+} from "../properties/properties.ts";
+import { fromValue, toValue } from "../properties/values.ts";
 
 /** The SDK adds this to an exported resource, in previews only. */
 const PREVIEW_MARKER = "@isPulumiResource";
@@ -15,4 +24,12 @@ export function outputsOf(outputs: Bag): Map<string, OutputGoal> {
       { value: toValue(rewrite(reveal(output), unmarked)), sensitive: hasSecret(output) },
     ]),
   );
+}
+
+export function outputProperties(outputs: Iterable<readonly [string, OutputGoal]>): Bag {
+  const entries = Array.from(outputs, ([name, { value, sensitive }]) => [
+    name,
+    sensitive ? secret(fromValue(value)) : fromValue(value),
+  ]);
+  return Object.fromEntries(entries);
 }

@@ -4,17 +4,17 @@ import { interruption } from "../../engine/runtime.ts";
 import type { Host } from "../../engine/source.ts";
 import { Child } from "../../providers/plugin/child.ts";
 import type { Environment } from "../../support/environment.ts";
-import { ORGANIZATION, type PulumiProject, sdkArguments } from "../project/project.ts";
+import { ORGANIZATION, type PulumiProject } from "../project/project.ts";
+import { sdkArguments } from "../project/sdk.ts";
 import { configEnvironment } from "../project/stack-config.ts";
-import { withoutProxyForLoopback } from "../provider/process.ts";
-import type { Bag } from "../provider/properties.ts";
+import type { Bag } from "../properties/properties.ts";
+import { LAST_WORDS_MS, withoutProxyForLoopback } from "../provider/loopback.ts";
 import type { Transcript } from "../provider/transcript.ts";
+import { unlessFailed } from "./context.ts";
 import { UNLIMITED } from "./messages.ts";
 import type { Monitor } from "./monitor.ts";
-import { unlessFailed } from "./run-context.ts";
 
 const CLEAN_EXIT = "exited with status 0";
-const LAST_WORDS_MS = 1000;
 /** How long an interrupted program has for its own handler. */
 const CLEAN_UP_MS = 5000;
 

@@ -1,57 +1,27 @@
-import { formatVersion, parseVersion } from "../../addresses/version.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderGoal } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
-import { defaultProviderName, requestIdentity } from "../../providers/request-name.ts";
-import type { Decoded } from "../../providers/rpc/protobuf.ts";
+import { requestIdentity } from "../../providers/request-name.ts";
 import { sha256 } from "../../support/sha256.ts";
+import { providerAddress } from "../addresses.ts";
+import { parseSetting } from "../project/declarations.ts";
 import { refuseFeature } from "../project/project.ts";
 import { settingsOf } from "../project/stack-config.ts";
-import { type Bag, textOf, unwrap } from "../provider/properties.ts";
+import { type Bag, textOf } from "../properties/properties.ts";
+import { toValue } from "../properties/values.ts";
 import type { PluginRecord } from "../provider/record.ts";
-import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, packageName, pluginSource } from "../provider/request.ts";
-import { formatUrn, PROVIDER_ID, type Urn } from "../provider/urn.ts";
-import { toValue } from "../provider/values.ts";
-import { PROVIDER_TYPE_PREFIX, providerAddress } from "./addresses.ts";
-import type { REGISTER_PACKAGE, Registration } from "./messages.ts";
-
-type PackageSpec = Decoded<typeof REGISTER_PACKAGE.request>;
+import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, packageName } from "../provider/request.ts";
+import type { StackName } from "../urn.ts";
+import { formatUrn, PROVIDER_ID, PROVIDER_TYPE_PREFIX, packageOf, providerUrn, type Urn } from "../urn.ts";
+import type { Registration } from "./messages.ts";
+import type { PackageSpec } from "./requests.ts";
+import { defaultProviderUrn, requestFor } from "./requests.ts";
 
 /** What a registration, read or invoke says of its provider. */
-export interface Choice extends Pick<PackageSpec, "version" | "downloadUrl" | "checksums"> {
+export interface ProviderChoice extends Pick<PackageSpec, "version" | "downloadUrl" | "checksums"> {
   /** `URN::ID` of an explicit provider. */
   readonly provider?: string;
   readonly packageRef?: string;
-}
-
-/** The project and the stack, as they appear in URNs. */
-export type StackName = Pick<Urn, "project" | "stack">;
-
-export function requestFor({
-  name = "",
-  version,
-  downloadUrl,
-  checksums = [],
-  parameterization,
-}: PackageSpec): ProviderRequest {
-  const source = pluginSource(name);
-  if (name === DYNAMIC_PLUGIN) return { source };
-  const sums = checksums.map(({ key, value = [] }) => `${key}:${Buffer.from(value).toString("hex")}`).sort();
-  return {
-    source,
-    version: version ? checkedVersion(version) : undefined,
-    downloadUrl: downloadUrl?.replace(/\/$/, "") || undefined,
-    checksums: sums.length > 0 ? sums : undefined,
-    parameterization: parameterization && {
-      name: parameterization.name ?? "",
-      version: checkedVersion(parameterization.version ?? ""),
-      value: Buffer.from(parameterization.value ?? []).toString("base64"),
-    },
-  };
-}
-
-function checkedVersion(text: string): string {
-  return formatVersion(parseVersion(text));
 }
 
 /** The providers of one run of a program. */
@@ -131,7 +101,7 @@ export class Providers {
   }
 
   /** The provider for a type or a function, whose token begins with the name of its package. */
-  choose(token: string, choice: Choice): ProviderGoal {
+  choose(token: string, choice: ProviderChoice): ProviderGoal {
     const goal = choice.provider
       ? this.referredTo(choice.provider)
       : this.default(this.request(packageOf(token), choice));
@@ -158,7 +128,7 @@ export class Providers {
     );
   }
 
-  private request(name: string, choice: Choice): ProviderRequest {
+  private request(name: string, choice: ProviderChoice): ProviderRequest {
     if (!choice.packageRef) return requestFor({ ...choice, name });
     return (
       this.packages.get(choice.packageRef) ??
@@ -170,8 +140,8 @@ export class Providers {
     const known = this.defaults.get(requestIdentity(request));
     if (known) return known;
     const name = packageName(request);
-    const disabled = String(unwrap(this.config["pulumi:disable-default-providers"] ?? ""));
-    if (name !== BUILTIN_PLUGIN && [name, "*"].some((each) => disabled.includes(JSON.stringify(each)))) {
+    const disabled = [parseSetting(this.config["pulumi:disable-default-providers"] ?? "[]")].flat();
+    if (name !== BUILTIN_PLUGIN && [name, "*"].some((each) => disabled.includes(each))) {
       fail("Default provider disabled", `pulumi:disable-default-providers covers ${name}. Pass an explicit provider.`);
     }
     const urn = defaultProviderUrn(this.stack, request);
@@ -185,20 +155,6 @@ export class Providers {
     if (name === BUILTIN_PLUGIN) return {};
     return name === DYNAMIC_PLUGIN ? this.config : withVersion(settingsOf(this.config, name), request);
   }
-}
-
-export function defaultProviderUrn(stack: StackName, request: ProviderRequest): string {
-  const type = PROVIDER_TYPE_PREFIX + packageName(request);
-  return formatUrn({ ...stack, parents: [], type, name: defaultProviderName(request) });
-}
-
-/** Of a reference to a provider, `URN::ID`. */
-export function providerUrn(reference: string): string {
-  return reference.slice(0, reference.lastIndexOf("::"));
-}
-
-export function packageOf(token: string): string {
-  return token.replace(/:.*/s, "");
 }
 
 function successionKey({ address, request }: Pick<ProviderGoal, "address" | "request">): string {

@@ -4,23 +4,23 @@ import { APPLYING, PLANNING } from "../../engine/purpose.ts";
 import type { Host, ProviderGoal, Removal } from "../../engine/source.ts";
 import { decodeObject } from "../../state/decode.ts";
 import type { StateObject } from "../../state/state.ts";
+import { reveal, UNKNOWN } from "../properties/properties.ts";
 import { attributesOf, listed, type ObjectAttributes, RESOURCE_SCHEMA } from "../provider/attributes.ts";
 import { operationOn } from "../provider/hooked.ts";
 import type { DeletionOptions } from "../provider/options.ts";
-import { reveal, UNKNOWN } from "../provider/properties.ts";
 import { pluginOf } from "../provider/provider.ts";
 import { type ObjectRecord, type PluginRecord, recordOf, type Vault } from "../provider/record.ts";
 import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, pluginName } from "../provider/request.ts";
-import { formatUrn, parseUrn } from "../provider/urn.ts";
+import { formatUrn, parseUrn } from "../urn.ts";
+import type { DeploymentContext } from "./context.ts";
 import { ImpliedDeletions } from "./deleted-with.ts";
 import type { Providers } from "./providers.ts";
-import type { DeclaredResource } from "./resource-tree.ts";
-import type { RunContext } from "./run-context.ts";
+import type { ResourceNode } from "./resource-tree.ts";
 
 /** Says how to be rid of each object that a run does not want. */
 export class Removals {
   /** The run's custom resources by type and ID, once it has declared them all. */
-  private byId: Map<string, DeclaredResource[]> | undefined;
+  private byId: Map<string, ResourceNode[]> | undefined;
   private readonly implied: ImpliedDeletions;
 
   constructor(
@@ -32,7 +32,7 @@ export class Removals {
   }
 
   /** `context` is absent if the program is not run. `isFinal` says that it has declared everything. */
-  async of(object: StateObject, context: RunContext | undefined, isFinal: boolean): Promise<Removal> {
+  async of(object: StateObject, context: DeploymentContext | undefined, isFinal: boolean): Promise<Removal> {
     const record = recordOf(object);
     const attributes = attributesOf(decodeObject(object, RESOURCE_SCHEMA));
     const { protect, retain, urn, deletedWith, hooks: binding } = record;
@@ -57,7 +57,7 @@ export class Removals {
    * where it was asked to create one gives a renamed or replaced resource the ID that it had before.
    */
   private async isStillUsed(
-    { tree }: RunContext,
+    { tree }: DeploymentContext,
     record: ObjectRecord,
     { id, inputs }: ObjectAttributes,
   ): Promise<boolean> {
@@ -81,7 +81,7 @@ export class Removals {
     return false;
   }
 
-  private twinsOf(resources: Iterable<DeclaredResource>, type: string, id: string): readonly DeclaredResource[] {
+  private twinsOf(resources: Iterable<ResourceNode>, type: string, id: string): readonly ResourceNode[] {
     if (!this.byId) {
       this.byId = new Map();
       for (const resource of resources) {

@@ -2,17 +2,25 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Action } from "../../engine/actions.ts";
 import type { ProviderGoal } from "../../engine/source.ts";
 import { sortStrings } from "../../values/order.ts";
-import { type Bag, UNKNOWN } from "../provider/properties.ts";
-import { formatUrn, parseUrn, type Urn } from "../provider/urn.ts";
-import { lineageUnder, PROVIDER_TYPE_PREFIX, STACK_TYPE } from "./addresses.ts";
+import { type Bag, UNKNOWN } from "../properties/properties.ts";
+import type { StackName } from "../urn.ts";
+import {
+  formatUrn,
+  lineageUnder,
+  PROVIDER_TYPE_PREFIX,
+  packageOf,
+  parseUrn,
+  providerUrn,
+  STACK_TYPE,
+  type Urn,
+} from "../urn.ts";
 import { type Aliased, aliasesOf } from "./aliases.ts";
 import type { Callback, Registration } from "./messages.ts";
-import { packageOf, providerUrn, type StackName } from "./providers.ts";
 
 /** A resource of any kind that the program has declared. */
-export interface DeclaredResource extends Aliased {
-  readonly parent: DeclaredResource | undefined;
-  readonly children: DeclaredResource[];
+export interface ResourceNode extends Aliased {
+  readonly parent: ResourceNode | undefined;
+  readonly children: ResourceNode[];
   /** The managed resources behind it, transitively, and once it has been answered, itself if it is one. */
   dependencies: readonly string[];
   readonly protect?: boolean;
@@ -38,25 +46,25 @@ export interface DeclaredResource extends Aliased {
 
 /** The resources of one run of a program, by URN. */
 export class ResourceTree {
-  private readonly resources = new Map<string, DeclaredResource>();
-  private readonly aliased = new Map<string, DeclaredResource>();
+  private readonly resources = new Map<string, ResourceNode>();
+  private readonly aliased = new Map<string, ResourceNode>();
 
   constructor(private readonly stack: StackName) {}
 
-  all(): Iterable<DeclaredResource> {
+  all(): Iterable<ResourceNode> {
     return this.resources.values();
   }
 
-  find(urn: string | undefined): DeclaredResource | undefined {
+  find(urn: string | undefined): ResourceNode | undefined {
     return urn ? this.resources.get(urn) : undefined;
   }
 
   /** By its URN or one that it may have had. */
-  findByAnyUrn(urn: string): DeclaredResource | undefined {
+  findByAnyUrn(urn: string): ResourceNode | undefined {
     return this.find(urn) ?? this.aliased.get(urn);
   }
 
-  get(urn: string): DeclaredResource {
+  get(urn: string): ResourceNode {
     return this.find(urn) ?? fail("Unknown resource", `The program refers to ${urn}, and has not declared it.`);
   }
 
@@ -66,7 +74,7 @@ export class ResourceTree {
     return resource !== undefined && [resource, ...descendantsOf(resource)].some(({ id }) => id === UNKNOWN);
   }
 
-  parentOf({ parent }: Registration): DeclaredResource | undefined {
+  parentOf({ parent }: Registration): ResourceNode | undefined {
     return parent ? this.get(parent) : undefined;
   }
 
@@ -85,7 +93,7 @@ export class ResourceTree {
     };
   }
 
-  declare(request: Registration, transforms: readonly Callback[] = []): DeclaredResource {
+  declare(request: Registration, transforms: readonly Callback[] = []): ResourceNode {
     const { type = "", name = "", deletedWith, replaceWith = [] } = request;
     const parent = this.parentOf(request);
     const urn: Urn = { ...this.stack, parents: lineageUnder(parent?.urn), type, name };
@@ -94,7 +102,7 @@ export class ResourceTree {
       fail("Duplicate resource", `The program declares ${text} twice. Give each its own name.`);
     const tiedTo = [deletedWith, ...replaceWith].map((each) => this.find(each));
     const used = (request.dependencies ?? []).map((each) => this.find(each));
-    const resource: DeclaredResource = {
+    const resource: ResourceNode = {
       urn,
       parent,
       children: [],
@@ -119,7 +127,7 @@ export class ResourceTree {
 /** A resource's own provider serves its children of the same package. */
 function providersOf(
   { provider, providers = [] }: Registration,
-  parent: DeclaredResource | undefined,
+  parent: ResourceNode | undefined,
 ): Map<string, string> {
   const result = new Map(parent?.providers);
   for (const { key = "", value = "" } of providers) result.set(key, value);
@@ -127,11 +135,11 @@ function providersOf(
   return result;
 }
 
-export function ancestorsOf({ parent }: DeclaredResource): string[] {
+export function ancestorsOf({ parent }: ResourceNode): string[] {
   return parent && parent.urn.type !== STACK_TYPE ? [formatUrn(parent.urn), ...ancestorsOf(parent)] : [];
 }
 
-export function descendantsOf({ children }: DeclaredResource): DeclaredResource[] {
+export function descendantsOf({ children }: ResourceNode): ResourceNode[] {
   return children.flatMap((child) => [child, ...descendantsOf(child)]);
 }
 

@@ -6,10 +6,11 @@ import { admits } from "../../engine/selection.ts";
 import type { Host, Move, ProviderGoal, Removal, Run, RunResult, Source, Subject } from "../../engine/source.ts";
 import type { ObjectId, State } from "../../state/state.ts";
 import { checkSettings } from "../project/declarations.ts";
-import { type Bag, hasSecret } from "../provider/properties.ts";
+import { type Bag, hasSecret } from "../properties/properties.ts";
 import { recordOf, type Vault } from "../provider/record.ts";
 import type { AssetPlaces } from "./assets.ts";
 import { Callbacks } from "./callbacks.ts";
+import type { DeploymentContext } from "./context.ts";
 import { Hooks, hasDeleteHooks } from "./hooks.ts";
 import { Monitor } from "./monitor.ts";
 import { outputsOf } from "./outputs.ts";
@@ -17,10 +18,9 @@ import { type Execution, ProgramProcess } from "./program.ts";
 import { Providers } from "./providers.ts";
 import { Removals } from "./removals.ts";
 import { ResourceTree } from "./resource-tree.ts";
-import type { RunContext } from "./run-context.ts";
 import { Transforms } from "./transforms.ts";
 
-interface SourceParts extends Execution, Pick<AssetPlaces, "download">, Pick<RunContext, "readStack"> {
+interface SourceParts extends Execution, Pick<AssetPlaces, "download">, Pick<DeploymentContext, "readStack"> {
   /** Memoised, since it may ask for a passphrase. */
   config(): Promise<Bag>;
   readonly vault: Vault & { admitStored(): Promise<void> };
@@ -64,7 +64,7 @@ class PulumiRun implements Run {
   private readonly providers: Providers;
   private readonly removals: Removals;
   private readonly callbacks: Callbacks;
-  private context: RunContext | undefined;
+  private context: DeploymentContext | undefined;
   private program: ProgramProcess | undefined;
   private hasFinished = false;
 

@@ -9,8 +9,9 @@ import { sortStrings } from "../../values/order.ts";
 import { parseSetting } from "../project/declarations.ts";
 import { type PulumiProject, yamlName } from "../project/project.ts";
 import { readYaml } from "../project/yaml.ts";
-import { type Bag, isBag, member, secret, textOf } from "../provider/properties.ts";
-import { fromValue, sealedTextOf } from "../provider/values.ts";
+import { type Bag, isBag, member, textOf } from "../properties/properties.ts";
+import { sealedTextOf } from "../properties/values.ts";
+import { outputProperties } from "./outputs.ts";
 
 const SETTING = "tufa:projects";
 const SUMMARY = "Cannot read another stack";
@@ -34,12 +35,8 @@ export async function readStackReference(
     (await read(dir, stack)) ??
     fail(SUMMARY, `"${name}" names the workspace "${stack}" of ${dir}, which has no state.`);
   const outputs = [...stored].filter(([, { value }]) => sealedTextOf(value) === undefined);
-  const properties = outputs.map(([key, { value, sensitive }]) => [
-    key,
-    sensitive ? secret(fromValue(value)) : fromValue(value),
-  ]);
   const secretOutputNames = sortStrings(outputs.filter(([, { sensitive }]) => sensitive).map(([key]) => key));
-  return { name, outputs: Object.fromEntries(properties), secretOutputNames };
+  return { name, outputs: outputProperties(outputs), secretOutputNames };
 }
 
 function folderOf(project: string, own: PulumiProject, config: Bag): string {

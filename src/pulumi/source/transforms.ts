@@ -1,16 +1,17 @@
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
-import { dependenciesIn, withOutputValues, withoutOutputValues } from "../provider/output-values.ts";
+import { dependenciesIn, withOutputValues, withoutOutputValues } from "../properties/output-values.ts";
 import type { Callbacks } from "./callbacks.ts";
 import {
   type Callback,
-  type INVOKE,
+  type INVOKE_FUNCTION,
   INVOKE_TRANSFORM,
+  NO_OPTIONS,
   type Registration,
   TRANSFORM,
   type TransformOptions,
 } from "./messages.ts";
 
-type Invocation = Decoded<typeof INVOKE.request>;
+type Invocation = Decoded<typeof INVOKE_FUNCTION.request>;
 
 /** The transforms of one run of a program. */
 export class Transforms {
@@ -35,7 +36,7 @@ export class Transforms {
     const { type, name, custom, parent, inputDependencies = [] } = request;
     const sources = new Map(inputDependencies.map(({ key = "", value }) => [key, value?.urns ?? []]));
     let inputs = withOutputValues(request.inputs ?? {}, request.transforms ? sources : undefined);
-    let options = optionsOf(request);
+    let options: TransformOptions = request;
     for (const transform of all) {
       const given = { type, name, custom, parent, inputs, options };
       const answer = await this.callbacks.call(TRANSFORM, transform, given, `A transform of ${type} "${name}"`);
@@ -44,12 +45,7 @@ export class Transforms {
     }
     // The SDK does not say what the inputs that it hands back come from, so each keeps what it came from before.
     const used = [...sources.values(), dependenciesIn(inputs), options.dependencies ?? []].flat();
-    return {
-      ...request,
-      ...optionsOf(options),
-      inputs,
-      dependencies: [...new Set(used)],
-    };
+    return { ...request, ...NO_OPTIONS, ...options, inputs, dependencies: [...new Set(used)] };
   }
 
   async applyToInvoke(request: Invocation): Promise<Invocation> {
@@ -64,30 +60,4 @@ export class Transforms {
     }
     return { token, packageRef: request.packageRef, args, ...options };
   }
-}
-
-/** Every option has its key, so that one which a transform has dropped is unset when this is spread. */
-function optionsOf(given: TransformOptions): TransformOptions {
-  return {
-    dependencies: given.dependencies,
-    protect: given.protect,
-    ignoreChanges: given.ignoreChanges,
-    replaceOnChanges: given.replaceOnChanges,
-    version: given.version,
-    aliases: given.aliases,
-    provider: given.provider,
-    timeouts: given.timeouts,
-    downloadUrl: given.downloadUrl,
-    retainOnDelete: given.retainOnDelete,
-    deletedWith: given.deletedWith,
-    deleteBeforeReplace: given.deleteBeforeReplace,
-    secretOutputs: given.secretOutputs,
-    providers: given.providers,
-    checksums: given.checksums,
-    hooks: given.hooks,
-    importId: given.importId,
-    hideDiffs: given.hideDiffs,
-    replaceWith: given.replaceWith,
-    replacementTrigger: given.replacementTrigger,
-  };
 }

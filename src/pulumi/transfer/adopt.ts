@@ -6,13 +6,12 @@ import { encodeValue } from "../../state/decode.ts";
 import { Fields } from "../../state/fields.ts";
 import { State, type StateObject } from "../../state/state.ts";
 import { sha256 } from "../../support/sha256.ts";
-import { attributesValue, internalsOf, listed, RESOURCE_SCHEMA } from "../provider/attributes.ts";
-import { withoutDefaults } from "../provider/bridge-defaults.ts";
+import { addressOf, providerAddress } from "../addresses.ts";
 import {
   type Bag,
   bagOf,
-  contains,
   filterBag,
+  hasPart,
   isBag,
   isSigned,
   keepSecrets,
@@ -20,16 +19,18 @@ import {
   rewrite,
   secret,
   textOf,
-} from "../provider/properties.ts";
+} from "../properties/properties.ts";
+import { attributesValue, internalsOf, listed, RESOURCE_SCHEMA } from "../provider/attributes.ts";
+import { withoutDefaults } from "../provider/bridge-defaults.ts";
 import { encodeRecord, type HookBinding, type PluginRecord, storable } from "../provider/record.ts";
 import { BUILTIN_PLUGIN } from "../provider/request.ts";
-import { parseUrn } from "../provider/urn.ts";
 import type { Passphrase, SecretsKey } from "../secrets/passphrase.ts";
-import { addressOf, PROVIDER_TYPE_PREFIX, providerAddress, STACK_TYPE } from "../source/addresses.ts";
 import { hasHooks } from "../source/hooks.ts";
 import { outputsOf } from "../source/outputs.ts";
-import { defaultProviderUrn, providerUrn, requestFor, type StackName } from "../source/providers.ts";
+import { defaultProviderUrn, requestFor } from "../source/requests.ts";
 import { union } from "../source/resource-tree.ts";
+import type { StackName } from "../urn.ts";
+import { PROVIDER_TYPE_PREFIX, parseUrn, providerUrn, STACK_TYPE } from "../urn.ts";
 
 const FORMAT_VERSIONS = [3, 4];
 const SUMMARY = "Cannot adopt the stack";
@@ -75,7 +76,7 @@ function builtinRecord(stack: StackName): PluginRecord {
 
 async function decrypterFor(deployment: Fields, name: string, passphrase: Passphrase): Promise<SecretsKey | undefined> {
   const isEncrypted = (part: Property): boolean => isSigned(part, "secret") && "ciphertext" in bagOf(part);
-  if (!contains(JSON.parse(deployment.text("resources") ?? "[]"), isEncrypted)) return undefined;
+  if (!hasPart(JSON.parse(deployment.text("resources") ?? "[]"), isEncrypted)) return undefined;
   const provider = deployment.object("secrets_providers");
   const type = provider.string("type");
   if (type === "passphrase") return passphrase.unlock(provider.object("state").string("salt"), name);

@@ -4,8 +4,6 @@ import { formatInstance } from "../../addresses/resource.ts";
 import { decodeObject } from "../../state/decode.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { sha256 } from "../../support/sha256.ts";
-import { attributesOf, RESOURCE_SCHEMA } from "../provider/attributes.ts";
-import { STASH_TYPE } from "../provider/builtin.ts";
 import {
   type Bag,
   hasSecret,
@@ -14,16 +12,16 @@ import {
   rewrite,
   SIGNATURE,
   SIGNATURES,
-  secret,
   unwrap,
-} from "../provider/properties.ts";
+} from "../properties/properties.ts";
+import { attributesOf, RESOURCE_SCHEMA } from "../provider/attributes.ts";
+import { STASH_TYPE } from "../provider/builtin.ts";
 import { type HookBinding, type ObjectRecord, type PluginRecord, recordOf, type Vault } from "../provider/record.ts";
 import { BUILTIN_PLUGIN, pluginName } from "../provider/request.ts";
-import { formatUrn, parseUrn } from "../provider/urn.ts";
-import { fromValue } from "../provider/values.ts";
 import type { SecretsKey } from "../secrets/passphrase.ts";
-import { STACK_TYPE } from "../source/addresses.ts";
-import type { StackName } from "../source/providers.ts";
+import { outputProperties } from "../source/outputs.ts";
+import type { StackName } from "../urn.ts";
+import { formatUrn, parseUrn, STACK_TYPE } from "../urn.ts";
 
 const FORMAT_VERSION = 3;
 
@@ -79,11 +77,7 @@ class ExportWriter {
     private readonly settings: ReadonlyMap<ObjectRecord, Bag>,
   ) {
     this.root = formatUrn({ ...stack, parents: [], type: STACK_TYPE, name: `${stack.project}-${stack.stack}` });
-    const outputs = Array.from(state.outputs, ([name, { value, sensitive }]) => [
-      name,
-      sensitive ? secret(fromValue(value)) : fromValue(value),
-    ]);
-    this.list(this.root, { custom: false, outputs: Object.fromEntries(outputs) });
+    this.list(this.root, { custom: false, outputs: outputProperties(state.outputs) });
     for (const each of stored.filter(({ object }) => object.deposed === undefined)) {
       this.current.set(each.record.urn, each);
       this.urnsByAddress.set(formatInstance(each.object.address), each.record.urn);

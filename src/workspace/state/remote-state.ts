@@ -3,7 +3,7 @@ import { error, TufaError } from "../../diagnostics/diagnostic.ts";
 import { type Encryption, loadEncryption } from "../../encryption/encryption.ts";
 import type { CheckBackend, ReadRemoteState } from "../../providers/builtin/remote-state.ts";
 import { coerce } from "../../providers/schema-values.ts";
-import { sealedTextOf } from "../../pulumi/provider/values.ts";
+import { sealedTextOf } from "../../pulumi/properties/values.ts";
 import { Secrets } from "../../secrets/secrets.ts";
 import { adoptState } from "../../secrets/stored.ts";
 import { allTexts } from "../../secrets/texts.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { SIGNATURE, SIGNATURES } from "../../../src/pulumi/provider/properties.ts";
+import { SIGNATURE, SIGNATURES } from "../../../src/pulumi/properties/properties.ts";
 import { withHashes } from "../../../src/pulumi/source/assets.ts";
 
 const FILE = { [SIGNATURE]: SIGNATURES.asset, text: "hi" };

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { field, message } from "../../../src/providers/rpc/protobuf.ts";
-import { attributesOf, attributesValue, RESOURCE_SCHEMA } from "../../../src/pulumi/provider/attributes.ts";
+import { changedAt, ignoring, parsePropertyPath } from "../../../src/pulumi/properties/paths.ts";
 import {
   keepSecrets,
   SIGNATURE,
@@ -10,9 +10,9 @@ import {
   secret,
   UNKNOWN,
   withoutReferences,
-} from "../../../src/pulumi/provider/properties.ts";
-import { changedAt, ignoring, parsePropertyPath } from "../../../src/pulumi/provider/property-paths.ts";
-import { struct } from "../../../src/pulumi/provider/struct.ts";
+} from "../../../src/pulumi/properties/properties.ts";
+import { struct } from "../../../src/pulumi/properties/struct.ts";
+import { attributesOf, attributesValue, RESOURCE_SCHEMA } from "../../../src/pulumi/provider/attributes.ts";
 import { Transcript } from "../../../src/pulumi/provider/transcript.ts";
 import { Secrets } from "../../../src/secrets/secrets.ts";
 import { decodeObject, encodeValue } from "../../../src/state/decode.ts";

@@ -6,13 +6,13 @@ import { getSetting, setSetting } from "../../../src/pulumi/project/config-file.
 import { checkSettings } from "../../../src/pulumi/project/declarations.ts";
 import { readProject } from "../../../src/pulumi/project/project.ts";
 import { readStackConfig } from "../../../src/pulumi/project/stack-config.ts";
+import { secret } from "../../../src/pulumi/properties/properties.ts";
 import { keepDefaults, mendDefaults } from "../../../src/pulumi/provider/bridge-defaults.ts";
-import { secret } from "../../../src/pulumi/provider/properties.ts";
 import { Transcript } from "../../../src/pulumi/provider/transcript.ts";
-import { parseUrn } from "../../../src/pulumi/provider/urn.ts";
 import { requirePulumiVersion } from "../../../src/pulumi/provider/version.ts";
 import { Keyring } from "../../../src/pulumi/secrets/keyring.ts";
 import { Autonamer } from "../../../src/pulumi/source/autonaming.ts";
+import { parseUrn } from "../../../src/pulumi/urn.ts";
 import { Secrets } from "../../../src/secrets/secrets.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 

@@ -1,8 +1,8 @@
 import type { Method } from "../../providers/rpc/protobuf.ts";
-import type { Bag } from "./properties.ts";
+import type { Bag } from "../properties/properties.ts";
 
 /** The way to a plugin. */
-export interface PluginConnection {
+export interface PluginChannel {
   readonly name: string;
   /** `envVarMappings` gives, for each variable of Tufa's, the name under which the plugin is to find it. */
   start(envVarMappings: Bag): Promise<void>;

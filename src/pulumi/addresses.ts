@@ -1,13 +1,10 @@
 // A URN as an address. Both tell resources apart by name, type and the types of their ancestors, and by nothing else.
 
-import type { ProviderAddress } from "../../addresses/provider.ts";
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { sha256 } from "../../support/sha256.ts";
-import type { PluginRecord } from "../provider/record.ts";
-import { parseUrn, type Urn } from "../provider/urn.ts";
-
-export const STACK_TYPE = "pulumi:pulumi:Stack";
-export const PROVIDER_TYPE_PREFIX = "pulumi:providers:";
+import type { ProviderAddress } from "../addresses/provider.ts";
+import type { InstanceAddress } from "../addresses/resource.ts";
+import { sha256 } from "../support/sha256.ts";
+import type { PluginRecord } from "./provider/record.ts";
+import { parseUrn, type Urn } from "./urn.ts";
 
 /** Every resource has an address of its own, without a key, since dependencies are recorded without keys. */
 export function addressOf({ parents, type, name }: Urn): InstanceAddress {
@@ -22,11 +19,6 @@ export function addressOf({ parents, type, name }: Urn): InstanceAddress {
 
 export function providerAddress({ urn, request }: PluginRecord): ProviderAddress {
   return { module: [], source: request.source, alias: identifier(parseUrn(urn).name) };
-}
-
-/** The types that a child of this resource has before its own. */
-export function lineageUnder(parent: Urn | undefined): readonly string[] {
-  return !parent || parent.type === STACK_TYPE ? [] : [...parent.parents, parent.type];
 }
 
 function typeName(type: string): string {

@@ -53,15 +53,15 @@ export function rewrite(property: Property, change: (part: Property) => Property
   return change(isBag(property) ? mapBag(property, (item) => rewrite(item, change)) : property);
 }
 
-export function contains(property: Property, test: (part: Property) => boolean): boolean {
+export function hasPart(property: Property, test: (part: Property) => boolean): boolean {
   if (test(property)) return true;
   return (
-    typeof property === "object" && property !== null && Object.values(property).some((part) => contains(part, test))
+    typeof property === "object" && property !== null && Object.values(property).some((part) => hasPart(part, test))
   );
 }
 
-export const hasUnknown = (property: Property): boolean => contains(property, (part) => part === UNKNOWN);
-export const hasSecret = (property: Property): boolean => contains(property, (part) => isSigned(part, "secret"));
+export const hasUnknown = (property: Property): boolean => hasPart(property, (part) => part === UNKNOWN);
+export const hasSecret = (property: Property): boolean => hasPart(property, (part) => isSigned(part, "secret"));
 
 export function secret(property: Property): Bag {
   return { [SIGNATURE]: SIGNATURES.secret, value: reveal(property) };

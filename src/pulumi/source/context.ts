@@ -1,14 +1,15 @@
 import { BLOCKED } from "../../engine/failures.ts";
 import type { Host } from "../../engine/source.ts";
-import type { Bag } from "../provider/properties.ts";
+import type { Bag } from "../properties/properties.ts";
+import type { StackName } from "../urn.ts";
 import type { AssetPlaces } from "./assets.ts";
 import type { Hooks } from "./hooks.ts";
-import type { Providers, StackName } from "./providers.ts";
+import type { Providers } from "./providers.ts";
 import type { ResourceTree } from "./resource-tree.ts";
 import type { Transforms } from "./transforms.ts";
 
 /** What the parts of one run of a program share. */
-export interface RunContext {
+export interface DeploymentContext {
   readonly host: Host;
   readonly stack: StackName;
   readonly config: Bag;

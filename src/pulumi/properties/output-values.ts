@@ -2,7 +2,7 @@
 import {
   type Bag,
   bagOf,
-  contains,
+  hasPart,
   isSigned,
   mapBag,
   type Property,
@@ -32,7 +32,7 @@ export function withOutputValues(bag: Bag, dependencies: ReadonlyMap<string, rea
   const wrap = (part: Property): Property => (part === UNKNOWN || isSigned(part, "secret") ? outputValue(part) : part);
   return mapBag(bag, (property, name) => {
     const urns = dependencies.get(name) ?? [];
-    if (urns.length === 0 || contains(property, (part) => isSigned(part, "output"))) return within(property, wrap);
+    if (urns.length === 0 || hasPart(property, (part) => isSigned(part, "output"))) return within(property, wrap);
     return { ...outputValue(property), dependencies: [...urns] };
   });
 }
@@ -40,7 +40,7 @@ export function withOutputValues(bag: Bag, dependencies: ReadonlyMap<string, rea
 /** The URNs in all the output values of a property. */
 export function dependenciesIn(property: Property): string[] {
   const urns: string[] = [];
-  contains(property, (part) => {
+  hasPart(property, (part) => {
     const { dependencies } = bagOf(part);
     if (isSigned(part, "output") && Array.isArray(dependencies)) urns.push(...dependencies.map(String));
     return false;
