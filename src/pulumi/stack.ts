@@ -26,7 +26,7 @@ import { readStackConfig, stackSalt } from "./project/stack-config.ts";
 import { type Bag, bagOf, hasSecret } from "./properties/properties.ts";
 import type { FoundPlugin } from "./provider/package.ts";
 import { decodeRecord, type PluginRecord } from "./provider/record.ts";
-import { BUILTIN_PLUGIN, pluginName } from "./provider/request.ts";
+import { needsInstalling } from "./provider/request.ts";
 import { Transcript } from "./provider/transcript.ts";
 import { SecretsCipher } from "./secrets/ciphers.ts";
 import { Keyring } from "./secrets/keyring.ts";
@@ -96,11 +96,11 @@ export class PulumiStack implements Program {
     return this.isEncrypted;
   }
 
-  /** Holds later downloads to the checksums in this state. Returns the distinct requests that it has. */
+  /** Holds later downloads to the checksums in this state. Returns its distinct requests for plugins to install. */
   readonly noteState = (state: Pick<State, "objects">): ProviderRequest[] => {
     const objects = state.objects().filter(({ provider }) => isPulumiProvider(provider.source));
     this.recorded = objects.map((object) => decodeRecord(object.private).provider);
-    const requests = this.recorded.map(({ request }) => request).filter((each) => pluginName(each) !== BUILTIN_PLUGIN);
+    const requests = this.recorded.map(({ request }) => request).filter(needsInstalling);
     return [...new Map(requests.map((request) => [requestIdentity(request), request])).values()];
   };
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, renameSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { APPLY, pulumiSandbox, storedOutputs, takeCalls } from "../support/pulumi.ts";
@@ -105,6 +105,9 @@ test("a dynamic provider finds the stack's settings, its own also without their 
       new pulumi.dynamic.Resource({ create: async () => (log("create"), { id: "a" }), delete: async () => log("delete") }, "a", {});`,
   });
   await box.tufa(APPLY);
+  renameSync(box.path("node_modules"), box.path("away"));
+  await box.tufa(["init"]);
+  renameSync(box.path("away"), box.path("node_modules"));
   await box.tufa(["destroy", "-auto-approve"]);
   const settings = JSON.stringify({ colour: "red", "shop:size": "large", "pulumi-nodejs:colour": "red" });
   assert.deepEqual(takeCalls(box), [`create ${settings}`, `delete ${settings}`]);

@@ -173,6 +173,8 @@ test("deletedWith leaves an object to a component, a provider or a retained reso
   await run(`${cluster} ${far} ${pod("dropped")} ${pod("targeted")} ${pod("last")}
     thing("table", {}, { deletedWith: thing("database", {}, { retainOnDelete: true }) });`);
   takeCalls(box);
+  const exported = JSON.parse((await box.tufa(["state", "export"])).stdout).deployment.resources;
+  assert.equal(exported.filter((resource) => resource.deletedWith).length, 5);
 
   await run(`${cluster} ${far} ${pod("targeted")} ${pod("last")}`);
   assert.deepEqual(takeCalls(box), ["delete dropped"]);

@@ -73,10 +73,12 @@ function stepsOf({ key, isPath }: SettingKey, project: PulumiProject): [string, 
   return [whole, ...steps];
 }
 
-/** A list grows by one item at a time, and a secret has no parts. */
+/** A list grows by one item at a time, and a mapping with the one key `secure` is a secret, which has no parts. */
 function hasRoom(holder: unknown, step: string | number): boolean {
-  if (typeof step === "string") return holder === undefined || (isMap(holder) && !holder.has("secure"));
-  return holder === undefined ? step === 0 : isSeq(holder) && step <= holder.items.length;
+  if (typeof step === "number") return holder === undefined ? step === 0 : isSeq(holder) && step <= holder.items.length;
+  if (holder !== undefined && !isMap(holder)) return false;
+  const keys = holder?.items.map(({ key }) => String(key)) ?? [];
+  return keys.length === 0 ? step !== "secure" : keys.join() !== "secure";
 }
 
 /** Within a structure, Pulumi takes whole numbers and booleans for what they look like. All else is text. */

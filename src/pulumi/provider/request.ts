@@ -24,6 +24,10 @@ export function pluginName({ source }: ProviderRequest): string {
   return name.startsWith(IN_HEX) ? Buffer.from(name.slice(IN_HEX.length), "hex").toString() : name;
 }
 
+export function needsInstalling(request: ProviderRequest): boolean {
+  return ![BUILTIN_PLUGIN, DYNAMIC_PLUGIN].includes(pluginName(request));
+}
+
 /** The package whose resources the plugin serves. */
 export function packageName(request: ProviderRequest): string {
   return request.parameterization?.name ?? pluginName(request);

@@ -66,6 +66,8 @@ class ExportWriter {
   private readonly root: string;
   private readonly current = new Map<string, Stored>();
   private readonly urnsByAddress = new Map<string, string>();
+  /** For each resource and each of its ancestors, the parent, unless that is the stack. */
+  private readonly parents = new Map<string, string | undefined>();
   private readonly begun = new Set<string>();
   private readonly listed = new Set<string>();
   private readonly references = new Set<string>();
@@ -82,26 +84,32 @@ class ExportWriter {
       this.current.set(each.record.urn, each);
       this.urnsByAddress.set(formatInstance(each.object.address), each.record.urn);
     }
-    for (const urn of this.current.keys()) this.add(urn, []);
+    for (const { record } of stored) {
+      const lineage = [record.urn, ...(record.ancestors ?? [])];
+      for (const [index, urn] of lineage.entries()) this.parents.set(urn, lineage[index + 1]);
+    }
+    for (const urn of this.current.keys()) this.add(urn);
     for (const each of stored.filter(({ object }) => object.deposed !== undefined)) this.addObject(each);
   }
 
   /** An ancestor that the state does not have is a component. */
-  private add(urn: string, ancestors: readonly string[]): void {
+  private add(urn: string): void {
     if (this.begun.has(urn)) return;
     this.begun.add(urn);
     const stored = this.current.get(urn);
     if (stored) this.addObject(stored);
-    else this.list(urn, { custom: false, parent: this.parentAmong(ancestors) });
+    else this.list(urn, { custom: false, parent: this.parentOf(urn) });
   }
 
   private addObject({ object, record }: Stored): void {
     const { urn, inputs, deletedWith, deleteTimeout } = record;
     const used = object.dependencies.flatMap((address) => this.urnsByAddress.get(address) ?? []);
-    const parent = this.parentAmong(record.ancestors ?? []);
-    for (const other of used) this.add(other, []);
-    const { id, outputs, protect, retain, initErrors = [] } = attributesOf(decodeObject(object, RESOURCE_SCHEMA));
+    const parent = this.parentOf(urn);
+    for (const other of used) this.add(other);
+    if (deletedWith && this.parents.has(deletedWith)) this.add(deletedWith);
     const isCustom = pluginName(record.provider.request) !== BUILTIN_PLUGIN || parseUrn(urn).type === STASH_TYPE;
+    const provider = isCustom ? this.referenceTo(record) : undefined;
+    const { id, outputs, protect, retain, initErrors = [] } = attributesOf(decodeObject(object, RESOURCE_SCHEMA));
     this.list(urn, {
       custom: isCustom,
       delete: object.deposed !== undefined || undefined,
@@ -114,7 +122,7 @@ class ExportWriter {
       // Dependencies that are out of date may run in a circle.
       dependencies: used.filter((other) => this.listed.has(other)),
       initErrors: initErrors.length > 0 ? [...initErrors] : undefined,
-      provider: isCustom ? this.referenceTo(record) : undefined,
+      provider,
       customTimeouts: deleteTimeout && { delete: deleteTimeout },
       importID: record.importId,
       retainOnDelete: retain || undefined,
@@ -124,8 +132,9 @@ class ExportWriter {
     });
   }
 
-  private parentAmong([parent, ...rest]: readonly string[]): string {
-    if (parent !== undefined) this.add(parent, rest);
+  private parentOf(urn: string): string {
+    const parent = this.parents.get(urn);
+    if (parent !== undefined) this.add(parent);
     return parent !== undefined && this.listed.has(parent) ? parent : this.root;
   }
 

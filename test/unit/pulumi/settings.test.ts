@@ -41,11 +41,12 @@ test("a setting is changed where it stands, and the file keeps its comments, sca
   await set("size", "010");
   await set("aws:tags.team", "true");
   await set("ports[0]", "80");
+  for (const key of ["session.name", "session.secure", "session.path"]) await set(key, "true");
   assert.match(text(), /^# ours\r\nconfig:\r\n {2}size: "010" # small\r\n/);
   const values = await Promise.all(["size", "zip", "v", "mask", "big", "aws:tags", "ports[0]"].map(get));
   assert.deepEqual(values, ["010", "007", "1.10", "0x0F", "12345678901234567890", '{"team":true}', "80"]);
   assert.equal(await get("db"), '{"port":1,"user":null,"role":null}');
-  for (const key of ["zip.code", "ports[5]", "ports.http", "aws:tags[0]"])
+  for (const key of ["zip.code", "ports[5]", "ports.http", "aws:tags[0]", "cookie.secure"])
     await assert.rejects(set(key, "x"), /does not fit/);
   await assert.rejects(set("a:b:c", "x"), /does not have the form/);
   await assert.rejects(get("missing"), /has no value for missing/);
