@@ -69,7 +69,7 @@ test("hooks run around operations, on components, after the program has finished
     const a = (inputs) => thing("a", { flaky: true, ...inputs }, { parent, hooks: { ...hooks, beforeUpdate: [preview] } });
   `;
   const calls = () => takeCalls(box, /^(hook|create|update|delete) /).join(", ");
-  await run(`${hooks} thing("b", {}, { hooks, dependsOn: [a()] });`);
+  assert.match((await run(`${hooks} thing("b", {}, { hooks, dependsOn: [a()] });`)).stdout, /Operation is retried/);
   assert.equal(
     calls(),
     "hook before group, hook after group, hook before a, create a, hook try again, create a, hook after a, hook before b, create b, hook after b",

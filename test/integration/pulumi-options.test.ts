@@ -92,6 +92,8 @@ test("a program that throws or exits early deletes nothing", async (t) => {
     1,
   );
   assert.match(thrown.stderr, /boom.*Thrown at\s+\S*index\.js:4/s);
+  const logged = await run(`pulumi.log.error("no zone"); throw new Error("giving up");`, APPLY, 1);
+  assert.match(logged.stderr, /no zone.*giving up/s);
   const exited = await run(`thing("a").id.apply(() => setTimeout(process.exit, 200, 0));`, APPLY, 1);
   assert.match(exited.stderr, /Pulumi program did not finish/);
   assert.deepEqual(takeCalls(box), []);

@@ -1,4 +1,5 @@
 // Changes one setting in a stack's file, and leaves its comments and order as they are.
+
 import { mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { isMap, isScalar, isSeq, type Node, parseDocument, Scalar, stringify } from "yaml";
@@ -10,7 +11,7 @@ import { type Bag, bagOf, type Property, reveal } from "../properties/properties
 import type { Keyring } from "../secrets/keyring.ts";
 import { isDeclaredSecret } from "./declarations.ts";
 import { type PulumiProject, qualified, stackFileName, stackFileStem } from "./project.ts";
-import { requirePassphraseProvider, settingsOfStack } from "./stack-config.ts";
+import { requirePassphraseProvider, settingsOfStack, settingText } from "./stack-config.ts";
 import { readYaml } from "./yaml.ts";
 
 interface StackFiles {
@@ -30,7 +31,7 @@ export async function getSetting({ project, stack, keyring }: StackFiles, given:
   const settings = await settingsOfStack(project, stack, keyring.passphrase, (key) => key === name);
   const value = steps.reduce<Property | undefined>(partAt, bagOf(reveal(settings))[name]);
   if (value === undefined) fail("Setting not found", `The stack "${stack}" has no value for ${given.key}.`);
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return settingText(value);
 }
 
 export async function setSetting(files: StackFiles, given: SettingKey, text: string, isSecret: boolean): Promise<void> {

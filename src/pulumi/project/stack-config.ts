@@ -1,4 +1,7 @@
 import type { Environment } from "../../support/environment.ts";
+import type { JsonInput } from "../../values/json-text.ts";
+import { stringifyJson } from "../../values/json-text.ts";
+import { sortedMap } from "../../values/order.ts";
 import {
   type Bag,
   bagOf,
@@ -37,7 +40,7 @@ export async function readStackConfig(
   const secretKeys = declaredSettings(project).flatMap(({ key, isSecret }) => (isSecret ? [key] : []));
   const settings = withSecrets({ ...stored, ...Object.fromEntries(overriding) }, secretKeys);
   transcript.noteSecrets(settings);
-  return mapBag(settings, asText);
+  return mapBag(settings, (value) => (hasSecret(value) ? secret(settingText(value)) : settingText(value)));
 }
 
 /** By `namespace:name`, with their structures. The passphrase is needed only if one that is `wanted` holds a secret. */
@@ -101,10 +104,15 @@ export function stackSalt(project: PulumiProject, stack: string): StackSalt | un
   return document && salt ? { salt, document } : undefined;
 }
 
-function asText(value: Property): Property {
+/** A program may use a structure's text as an input, so it is Pulumi's to the byte: keys in order, and HTML escaped. */
+export function settingText(value: Property): string {
   const plain = reveal(value);
-  const text = typeof plain === "string" ? plain : JSON.stringify(plain);
-  return hasSecret(value) ? secret(text) : text;
+  return typeof plain === "string" ? plain : stringifyJson(sorted(plain));
+}
+
+function sorted(part: Property): JsonInput {
+  if (Array.isArray(part)) return part.map(sorted);
+  return isBag(part) ? sortedMap(Object.entries(part).map(([key, inner]) => [key, sorted(inner)])) : part;
 }
 
 function ciphertextOf(part: Property): string | undefined {

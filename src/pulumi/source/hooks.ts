@@ -109,7 +109,10 @@ export class Hooks {
       if (answer.error) this.callbacks.blame(subject, answer.error);
       retry ||= answer.retry === true;
     }
-    return retry && !this.host.signal.aborted;
+    if (!retry || this.host.signal.aborted) return false;
+    const detail = `The ${operation.action} of ${operation.urn} failed, and an onError hook asks to try again: ${errors[0]}`;
+    this.host.report(warning("Operation is retried", detail));
+    return true;
   }
 }
 

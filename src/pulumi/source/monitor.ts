@@ -20,6 +20,7 @@ const SIGNALS_SHUTDOWN = "resourceHooks";
 export class Monitor {
   /** Resolves if the program has finished, and is being kept waiting because its hooks may still be called. */
   readonly held: Promise<void>;
+  hasLoggedError = false;
   private readonly server = new GrpcServer();
   private readonly failures: Failures;
   private readonly deployment: Deployment;
@@ -35,7 +36,10 @@ export class Monitor {
     const invokes = new Invokes(context);
     this.failures = host.failures;
     this.deployment = deployment;
-    transcript.serve(this.server, "the program", (text) => this.failures.add(programError(text)));
+    transcript.serve(this.server, "the program", (text) => {
+      this.hasLoggedError = true;
+      this.failures.add(programError(text));
+    });
     serveVersionCheck(this.server);
     this.handle(rpc.SUPPORTS_FEATURE, ({ id = "" }) => {
       if (id === SIGNALS_SHUTDOWN) this.expectSignal();
@@ -128,11 +132,13 @@ export class Monitor {
 }
 
 const FRAME = /^\s+at (?:.*\()?(.+:\d+:\d+)\)?(?: \{)?$/;
+/** The last frame opens the list of the error's properties, if it has any. */
+const FRAMES = /\n[ \t]+at .*?( \{)?$/gm;
 
 /** Of a stack trace, only the place in the user's own code is kept. */
 function programError(text: string): TufaError {
   const lines = text.replaceAll("`pulumi config set ", "`tufa config set ").trim().split("\n");
   const place = lines.flatMap((line) => FRAME.exec(line)?.[1] ?? []).find((each) => !/node_modules|^node:/.test(each));
-  const words = lines.filter((line) => !/^\s+at /.test(line)).join("\n");
+  const words = lines.join("\n").replace(FRAMES, "$1");
   return new TufaError([error("Error in the Pulumi program", place ? `${words}\n\nThrown at ${place}.` : words)]);
 }

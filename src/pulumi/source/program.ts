@@ -58,6 +58,8 @@ export class ProgramProcess {
     if (ending === undefined && !failures.any) return;
 
     if (ending !== undefined) await this.judge(child, ending);
+    // The first error that it logs is often not the last.
+    else if (monitor.hasLoggedError) await child.ending(LAST_WORDS_MS);
     // The operations in flight may still need their hooks.
     await monitor.drain();
     await this.close();

@@ -45,11 +45,16 @@ test("a setting is changed where it stands, and the file keeps its comments, sca
   assert.match(text(), /^# ours\r\nconfig:\r\n {2}size: "010" # small\r\n/);
   const values = await Promise.all(["size", "zip", "v", "mask", "big", "aws:tags", "ports[0]"].map(get));
   assert.deepEqual(values, ["010", "007", "1.10", "0x0F", "12345678901234567890", '{"team":true}', "80"]);
-  assert.equal(await get("db"), '{"port":1,"user":null,"role":null}');
+  assert.equal(await get("db"), '{"port":1,"role":null,"user":null}');
   for (const key of ["zip.code", "ports[5]", "ports.http", "aws:tags[0]", "cookie.secure"])
     await assert.rejects(set(key, "x"), /does not fit/);
   await assert.rejects(set("a:b:c", "x"), /does not have the form/);
   await assert.rejects(get("missing"), /has no value for missing/);
+});
+
+test("a structure reaches the program as Pulumi writes it", async (t) => {
+  const { config } = stackWith(t, "config:\n  rules: [{ b: a&b, a: 1, 10: x, 9: y }]\n");
+  assert.deepEqual(await config(), { "shop:rules": '[{"10":"x","9":"y","a":1,"b":"a\\u0026b"}]' });
 });
 
 test("a secret setting needs a passphrase, and the stack's own secrets provider", async (t) => {
