@@ -68,6 +68,9 @@ test("a reference reads another project's stack, and its secrets only with their
   await box.tufa([`-chdir=${other}`, "config", "set", "password", "--secret"], { env, input: "hunter22\n" });
   await box.tufa([`-chdir=${other}`, ...APPLY], { env });
 
+  writeFileSync(path.join(other, "Pulumi.yaml"), `${PROJECT.replace("shop", "network")}main: dist/unbuilt.js\n`);
+  assert.match((await box.tufa([`-chdir=${other}`, "plan"], { env, status: 1 })).stderr, /Program not found/);
+
   const plan = (name: string, options: object) => {
     writeProgram(
       box,

@@ -48,9 +48,9 @@ export function readProject(dir: string): PulumiProject {
   if (runtime !== "nodejs") refuseFeature(`the ${runtime} runtime`, fileName);
 
   const main = path.resolve(dir, textOf(typed.main) ?? ".");
-  if (!existsSync(main))
-    fail("Invalid Pulumi file", `${fileName} names ${main} as its main, and there is nothing there.`);
-  const [workDir, entry] = isDirectory(main) ? [main, "."] : [path.dirname(main), path.basename(main)];
+  // Only running the program takes its main, which a build may not have made yet.
+  const workDir = isDirectory(main) ? main : existsSync(main) ? path.dirname(main) : dir;
+  const entry = path.relative(workDir, main) || ".";
   const { typescript, tsconfig, nodeargs } = bagOf(bagOf(typed.runtime).options);
   const options = {
     typescript: typescript !== false,

@@ -1,4 +1,6 @@
-import { error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import { PLANNING } from "../../engine/purpose.ts";
 import { interruption } from "../../engine/runtime.ts";
 import type { Host } from "../../engine/source.ts";
@@ -85,6 +87,9 @@ export class ProgramProcess {
 }
 
 function argumentsFor({ project, stack }: Execution, address: string, isPreview: boolean): string[] {
+  const main = path.join(project.workDir, project.entry);
+  if (!existsSync(main))
+    fail("Program not found", `${project.fileName} names ${main} as its main, and there is nothing there.`);
   const flags = {
     monitor: address,
     engine: address,
