@@ -43,9 +43,11 @@ export class StateKeeper implements Recorder, Snapshot {
   private timer: NodeJS.Timeout | undefined;
   private unsaved = false;
   private failure: TufaError | undefined;
+  private closing: Promise<void> | undefined;
 
-  /** `locked` means that no other run can be at work, so a journal can only be from a crash. */
-  static async open(storage: Storage, locked: boolean): Promise<StateKeeper> {
+  static async open(storage: Storage): Promise<StateKeeper> {
+    // Then no other run can be at work, so a journal can only be from a crash.
+    const locked = storage.unlock !== undefined;
     const stored = await readStored(storage);
     const { snapshot, found } = stored;
     const missing = missingJournalError(storage, stored);
@@ -190,12 +192,17 @@ export class StateKeeper implements Recorder, Snapshot {
   }
 
   /** Saves what was recorded since the last save, and then unlocks. */
-  async close(unlock?: () => Promise<void>): Promise<void> {
+  readonly close = (): Promise<void> => {
+    this.closing ??= this.saveAndUnlock();
+    return this.closing;
+  };
+
+  private async saveAndUnlock(): Promise<void> {
     try {
       if (this.unsaved) await this.save();
     } finally {
       await this.settle();
-      await Promise.all([unlock?.(), this.journal.close()]);
+      await Promise.all([this.storage.unlock?.(), this.journal.close()]).finally(this.storage.disconnect);
     }
   }
 

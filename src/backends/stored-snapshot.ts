@@ -22,6 +22,10 @@ export interface Storage {
   readonly quiet?: boolean;
   /** Refuses at once a state whose journal cannot be read. Otherwise that draws a warning, and stops only a change. */
   readonly needsAll?: boolean;
+  /** Set while the lock is held. */
+  readonly unlock?: () => Promise<void>;
+  /** Ends the connection to the store, once the state has been closed. */
+  readonly disconnect?: () => Promise<void>;
 }
 
 export interface StoredSnapshot extends IdentifiedSnapshot {

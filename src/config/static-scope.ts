@@ -2,7 +2,7 @@ import { fail } from "../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import { evaluate } from "../expressions/evaluate.ts";
 import type { FunctionDefinition } from "../expressions/function.ts";
-import type { Reference, Resolved, Scope } from "../expressions/scope.ts";
+import type { Reference, Resolution, Scope } from "../expressions/scope.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { stringValue, type Value } from "../values/value.ts";
 import type { ModuleConfig, Variable } from "./declarations.ts";
@@ -37,7 +37,7 @@ export class StaticScope implements Scope {
     return this.surroundings.functions().keys();
   }
 
-  lookup(reference: Reference): Resolved {
+  lookup(reference: Reference): Resolution {
     const address = `${reference.root}.${reference.steps[0] ?? ""}`;
     const value = this.known.get(address) ?? this.computeOnce(address, reference);
     return { value, consumed: 1 };

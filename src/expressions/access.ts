@@ -1,5 +1,5 @@
 import { error } from "../diagnostics/diagnostic.ts";
-import type { Access, AttributeStep, Expression, IndexStep, TraversalStep, Variable } from "../hcl/ast.ts";
+import type { Access, AttributeStep, Expression, IndexStep, TraversalStep, VariableNode } from "../hcl/ast.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { Mismatch, tryConvert } from "../values/convert.ts";
 import { mark } from "../values/marks.ts";
@@ -13,7 +13,7 @@ import type { Frame } from "./evaluation.ts";
 import { referenceOf } from "./references.ts";
 import { evaluateSplat } from "./splat.ts";
 
-export function evaluateVariable(node: Variable, frame: Frame): Value {
+export function evaluateVariable(node: VariableNode, frame: Frame): Value {
   const local = frame.loopVariable(node.name);
   if (local) return applySteps(local, node.steps, node, frame);
   const resolved = frame.lookup(referenceOf(node));

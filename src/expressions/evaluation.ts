@@ -4,7 +4,7 @@ import type { Range } from "../diagnostics/range.ts";
 import type { CallNode, Expression } from "../hcl/ast.ts";
 import { unknownValue, type Value } from "../values/value.ts";
 import type { FunctionDefinition } from "./function.ts";
-import type { Reference, Resolved, Scope } from "./scope.ts";
+import type { Reference, Resolution, Scope } from "./scope.ts";
 
 /** An error, with what it takes to show the values behind it should nothing catch it. */
 export interface Problem {
@@ -101,7 +101,7 @@ export class Frame {
     return this.run.problems.splice(checkpoint);
   }
 
-  lookup(reference: Reference): Resolved | undefined {
+  lookup(reference: Reference): Resolution | undefined {
     return this.ask(() => this.scope.lookup(reference));
   }
 

@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { sourceText } from "../diagnostics/range.ts";
-import type { Expression, Variable } from "../hcl/ast.ts";
+import type { Expression, VariableNode } from "../hcl/ast.ts";
 import { plural } from "../support/plural.ts";
 import { formatNumber } from "../values/number-text.ts";
 import { describeOne } from "../values/type-relations.ts";
@@ -40,7 +40,7 @@ export function describeReferences(expression: Expression, frame: Frame): { trav
 }
 
 /** The longest static part of a reference that has a value: `var.a` where `var.a.b` is what failed. */
-function describeVariable(variable: Variable, frame: Frame): { traversal: string; statement: string } | undefined {
+function describeVariable(variable: VariableNode, frame: Frame): { traversal: string; statement: string } | undefined {
   const reference = referenceOf(variable);
   const local = frame.loopVariable(variable.name);
   const resolved = local ? { value: local, consumed: 0 } : frame.lookup(reference);

@@ -1,6 +1,6 @@
 import { unlessFailing } from "../diagnostics/causes.ts";
 import { spanning } from "../diagnostics/range.ts";
-import type { CallNode, Expression, JsonString, TraversalStep, Variable } from "../hcl/ast.ts";
+import type { CallNode, Expression, JsonString, TraversalStep, VariableNode } from "../hcl/ast.ts";
 import { staticStep } from "../hcl/static.ts";
 import { memoize } from "../support/memoize.ts";
 import type { PathStep } from "../values/path.ts";
@@ -9,7 +9,7 @@ import type { Reference } from "./scope.ts";
 export type { Reference };
 
 /** The same object each time, so a scope may remember what it has resolved. */
-export const referenceOf = memoize((variable: Variable): Reference => {
+export const referenceOf = memoize((variable: VariableNode): Reference => {
   const steps: PathStep[] = [];
   let range = { ...variable.range, end: variable.steps[0]?.range.start ?? variable.range.end };
   for (const step of variable.steps) {
@@ -32,8 +32,8 @@ export function references(expression: Expression): Reference[] {
   return freeVariables(expression).map(referenceOf);
 }
 
-export function freeVariables(expression: Expression): Variable[] {
-  const found: Variable[] = [];
+export function freeVariables(expression: Expression): VariableNode[] {
+  const found: VariableNode[] = [];
   visit(expression, [], (node, bound) => {
     if (node.kind === "variable" && !bound.includes(node.name)) found.push(node);
   });

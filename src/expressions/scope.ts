@@ -17,7 +17,7 @@ export interface Reference {
   readonly range: Range;
 }
 
-export interface Resolved {
+export interface Resolution {
   /** The value of the root and of its first `consumed` steps. */
   readonly value: Value;
   readonly consumed: number;
@@ -26,7 +26,7 @@ export interface Resolved {
 /** What names mean in an expression. */
 export interface Scope {
   /** Throws a TufaError when nothing of that name is declared. */
-  lookup(reference: Reference): Resolved;
+  lookup(reference: Reference): Resolution;
   /** Gets the name as written, with any `provider::name::` namespace but without `core::`. */
   function(name: string): FunctionDefinition | undefined;
   functionNames(): Iterable<string>;

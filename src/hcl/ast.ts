@@ -7,7 +7,7 @@ import type { Value } from "../values/value.ts";
  */
 export type Expression =
   | Literal
-  | Variable
+  | VariableNode
   | Access
   | CallNode
   | Unary
@@ -32,7 +32,7 @@ export interface Literal extends Node {
 }
 
 /** A name and all the steps that follow it: `var.a[count.index].b`. */
-export interface Variable extends Node {
+export interface VariableNode extends Node {
   readonly kind: "variable";
   readonly name: string;
   readonly steps: readonly TraversalStep[];

@@ -1,7 +1,7 @@
 import { fail } from "../diagnostics/diagnostic.ts";
 import { checkLimit, LIMITS } from "../diagnostics/limits.ts";
 import { onLine, type Range } from "../diagnostics/range.ts";
-import { type Input, Scanner, type Token, type TokenKind } from "./scanner.ts";
+import { type ScanInput, Scanner, type Token, type TokenKind } from "./scanner.ts";
 
 const DESCRIPTIONS: Partial<Record<TokenKind, string>> = {
   end: "the end of the text",
@@ -18,7 +18,7 @@ export class Cursor {
   private lastEnd = 0;
 
   constructor(
-    readonly input: Input,
+    readonly input: ScanInput,
     private newlinesMatter: boolean,
     start?: "code" | "template",
   ) {

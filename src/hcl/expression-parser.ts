@@ -3,7 +3,7 @@ import { boolValue, nullValue, stringValue, type Value } from "../values/value.t
 import type { BinaryOperator, CallNode, Expression, For, IndexStep, ObjectItem, TraversalStep } from "./ast.ts";
 import { Cursor } from "./cursor.ts";
 import { numberLiteral } from "./literals.ts";
-import type { Input, Token, TokenKind } from "./scanner.ts";
+import type { ScanInput, Token, TokenKind } from "./scanner.ts";
 import { keywordOf } from "./static.ts";
 import { readTemplate } from "./template-parser.ts";
 
@@ -37,7 +37,7 @@ function peekOperator(cursor: Cursor): BinaryOperator | undefined {
   return isOperator(kind) ? kind : undefined;
 }
 
-export function readWholeExpression(input: Input): Expression {
+export function readWholeExpression(input: ScanInput): Expression {
   const cursor = new Cursor(input, false);
   const expression = readExpression(cursor);
   cursor.expect("end", "Extra characters after expression", "nothing more");

@@ -4,7 +4,7 @@ import type { Range, SourceFile } from "../diagnostics/range.ts";
 import type { Expression, JsonString, ObjectItem } from "./ast.ts";
 import { CONSTANTS, readWholeExpression } from "./expression-parser.ts";
 import { numberLiteral } from "./literals.ts";
-import type { Input } from "./scanner.ts";
+import type { ScanInput } from "./scanner.ts";
 import { readWholeTemplate } from "./template-parser.ts";
 
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
@@ -137,7 +137,7 @@ class LazyString implements JsonString {
   }
 
   /** Escapes make the source longer than the text, so each character's place is worked out. */
-  private input(): Input {
+  private input(): ScanInput {
     const { file, start, end } = this.range;
     const places: number[] = [];
     for (let at = start + 1; at < end; at++) {

@@ -33,12 +33,12 @@ export interface Token {
 }
 
 /** Text to scan, and the place in a file that each part of it came from. */
-export interface Input {
+export interface ScanInput {
   readonly text: string;
   range(start: number, end: number): Range;
 }
 
-export function fileInput(file: SourceFile): Input {
+export function fileInput(file: SourceFile): ScanInput {
   return { text: file.text, range: (start, end) => ({ file, start, end }) };
 }
 
@@ -81,7 +81,7 @@ export class Scanner {
   private position = 0;
 
   constructor(
-    private readonly input: Input,
+    private readonly input: ScanInput,
     start: "code" | "template" = "code",
   ) {
     this.text = input.text;

@@ -6,7 +6,7 @@ import { trimEnd, trimStart } from "./characters.ts";
 import { Cursor } from "./cursor.ts";
 import { type LoopHeader, readExpression, readLoopHeader } from "./expression-parser.ts";
 import { stringLiteral, unescapeQuoted, unescapeSequences } from "./literals.ts";
-import type { Input, Token } from "./scanner.ts";
+import type { ScanInput, Token } from "./scanner.ts";
 
 /** Literal text. It stays mutable until strip markers and a heredoc's indentation have had their effect. */
 interface Text {
@@ -30,7 +30,7 @@ interface Run {
   readonly closerRange: Range;
 }
 
-export function readWholeTemplate(input: Input): Expression {
+export function readWholeTemplate(input: ScanInput): Expression {
   return readTemplate(new Cursor(input, false, "template"));
 }
 

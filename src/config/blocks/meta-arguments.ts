@@ -3,7 +3,7 @@ import { error, fail, type Report, warning } from "../../diagnostics/diagnostic.
 import { attemptEach } from "../../diagnostics/problems.ts";
 import { type Range, sourceText, spanning } from "../../diagnostics/range.ts";
 import { type Reference, references } from "../../expressions/references.ts";
-import type { Expression, Variable } from "../../hcl/ast.ts";
+import type { Expression, VariableNode } from "../../hcl/ast.ts";
 import type { Block } from "../../hcl/body.ts";
 import { readWholeExpression } from "../../hcl/expression-parser.ts";
 import { literalText, nativeForm, staticList, staticStep } from "../../hcl/static.ts";
@@ -29,7 +29,7 @@ function asReference(expression: Expression): Expression {
 }
 
 /** A name followed by nothing but attributes and literal keys. */
-export function staticReference(expression: Expression): Variable {
+export function staticReference(expression: Expression): VariableNode {
   if (expression.kind === "variable" && expression.steps.every((step) => staticStep(step) !== undefined)) {
     return expression;
   }

@@ -1,6 +1,6 @@
 import type { CheckRule } from "../../config/declarations.ts";
 import { type Diagnostic, fail } from "../../diagnostics/diagnostic.ts";
-import type { Reference, Resolved, Scope } from "../../expressions/scope.ts";
+import type { Reference, Resolution, Scope } from "../../expressions/scope.ts";
 import { referencesOf } from "../../sources/hcl/graph/link.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "../../sources/hcl/graph/resolve.ts";
 import type { Vertex } from "../../sources/hcl/graph/vertex.ts";
@@ -46,7 +46,7 @@ async function assertionScope(root: ModuleInstance, rule: CheckRule, testScope: 
   const named = referencesOf([rule.condition, rule.errorMessage]).filter(isDeclared);
   const vertices = named.map((reference) => declarationOf(root, reference).vertex);
   await Promise.allSettled(vertices.map((vertex) => root.force(vertex)));
-  const lookup = (reference: Reference): Resolved => {
+  const lookup = (reference: Reference): Resolution => {
     if (!isDeclared(reference)) return (TEST_ROOTS.has(reference.root) ? testScope : root.scope).lookup(reference);
     const { vertex, consumed } = declarationOf(root, reference);
     return { value: root.values.get(vertex) ?? valueAfterFailure(vertex, stored), consumed };

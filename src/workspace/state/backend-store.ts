@@ -4,24 +4,15 @@ import { describeCause, explaining } from "../../backends/explain.ts";
 import { JournalFile } from "../../backends/local/journal-file.ts";
 import { acquireLock, type LockInfo, type LockRequest, newLockInfo, type StateLock } from "../../backends/lock.ts";
 import { StateKeeper } from "../../backends/state-keeper.ts";
+import type { Storage } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
-import type { Cipher } from "../../state/cipher.ts";
 import type { Snapshot } from "../../state/format.ts";
 import { sha256 } from "../../support/sha256.ts";
 import { compareStrings } from "../../values/order.ts";
 import { type Context, dataDir } from "../context.ts";
 
-/** A state that is open, and locked if that was asked for. */
-export interface HeldState {
-  readonly keeper: StateKeeper;
-  release(): Promise<void>;
-}
-
-export interface HoldOptions {
-  readonly cipher: Cipher;
+export interface HoldOptions extends Pick<Storage, "cipher" | "quiet" | "disconnect"> {
   readonly lock?: LockRequest | false;
-  /** Gives no warning of unfinished operations. */
-  readonly quiet?: boolean;
   /** Refuses a state whose journal cannot be read. Unless given, a command that takes the lock does. */
   readonly needsAll?: boolean;
 }
@@ -57,16 +48,16 @@ function checkRoomFor(backend: Backend, workspace: string): void {
   fail("No default workspace", `This backend has no default workspace. ${remedy}`);
 }
 
-export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<HeldState> {
+/** Opens a state, and locks it if that is asked for. */
+export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<StateKeeper> {
   const unlock = options.lock && store.lock ? await takeLock(context, store.lock, options.lock) : undefined;
   const journalName = `${sha256(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
   const localJournal = store.file ? undefined : new JournalFile(path.join(dataDir(context), "journals", journalName));
   try {
-    const { cipher, quiet, needsAll = Boolean(options.lock) } = options;
-    const storage = { store, localJournal, cipher, surroundings: context, quiet, needsAll };
-    const keeper = await StateKeeper.open(storage, unlock !== undefined);
+    const { cipher, needsAll = Boolean(options.lock) } = options;
+    const keeper = await StateKeeper.open({ ...options, store, localJournal, surroundings: context, needsAll, unlock });
     keeper.state.setEncrypted(cipher.encrypts === true);
-    return { keeper, release: () => keeper.close(unlock) };
+    return keeper;
   } catch (cause) {
     await unlock?.();
     throw cause;
@@ -79,11 +70,11 @@ export async function withHeldState<T>(
   options: HoldOptions,
   use: (keeper: StateKeeper) => Promise<T>,
 ): Promise<T> {
-  const { keeper, release } = await holdState(context, store, options);
+  const keeper = await holdState(context, store, options);
   try {
     return await use(keeper);
   } finally {
-    await release();
+    await keeper.close();
   }
 }
 

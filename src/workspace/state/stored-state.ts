@@ -1,12 +1,11 @@
 import type { Backend, StateStore } from "../../backends/backend.ts";
 import { fileStore, type StatePaths } from "../../backends/local/local.ts";
 import type { LockRequest } from "../../backends/lock.ts";
+import type { StateKeeper } from "../../backends/state-keeper.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import { carryOverProviders } from "../../state/carry-over.ts";
 import type { Cipher } from "../../state/cipher.ts";
-import type { Snapshot } from "../../state/format.ts";
-import type { Recorder } from "../../state/recorder.ts";
 import type { State } from "../../state/state.ts";
 import type { Context } from "../context.ts";
 import {
@@ -41,22 +40,12 @@ export interface StateOptions extends StatePaths {
 }
 
 /** The state of the current workspace, with whatever a journal adds to it. */
-export interface OpenState extends Recorder, Snapshot {
-  /** Whether anything is stored. */
-  readonly exists: boolean;
+export interface OpenState extends StateKeeper {
   /** Where it is stored: for the local backend, a path from the root module's folder. */
   readonly location: string;
   readonly workspaceName: string;
   readonly backend: BackendChoice;
   readonly planCipher: Cipher;
-  /** Starts to find out where changes can go, so that the first need not wait for that. */
-  expectChanges(): void;
-  /** Forgets what earlier runs left unfinished, once the whole configuration has been applied. */
-  settleUnfinished(): void;
-  /** Stores the state unless it is unchanged. If the backend refuses, leaves errored.tfstate and throws. */
-  save(state?: State): Promise<void>;
-  /** Saves what was recorded since the last save, and unlocks. */
-  close(): Promise<void>;
 }
 
 export async function openState(context: Context, root: RootModule, options: StateOptions = {}): Promise<OpenState> {
@@ -68,41 +57,10 @@ export async function openState(context: Context, root: RootModule, options: Sta
     const store = await storeWithPaths(context, backend, config, workspaceName, options);
     if (options.isRun && store.runRefusal) fail("Cannot run in this workspace", store.runRefusal);
     const holding = { cipher: encryption.state, lock: options.lock, needsAll: options.isRun };
-    const { keeper, release } = await holdState(context, store, holding);
+    const keeper = await holdState(context, store, { ...holding, disconnect: () => backend.close() });
     if (options.requiredProviders) translateProviders(context, root, keeper.state, options.requiredProviders);
-    let closed: Promise<void> | undefined;
-    return {
-      get state() {
-        return keeper.state;
-      },
-      get lineage() {
-        return keeper.lineage;
-      },
-      get serial() {
-        return keeper.serial;
-      },
-      get exists() {
-        return keeper.exists;
-      },
-      get unfinished() {
-        return keeper.unfinished;
-      },
-      get remoteWrites() {
-        return keeper.remoteWrites;
-      },
-      workspaceName,
-      location: store.location,
-      backend: toChoice(config, workspaceName),
-      planCipher: encryption.plan,
-      record: (entry) => keeper.record(entry),
-      expectChanges: () => keeper.expectChanges(),
-      settleUnfinished: () => keeper.settleUnfinished(),
-      save: (state) => keeper.save(state),
-      close() {
-        closed ??= release().finally(() => backend.close());
-        return closed;
-      },
-    };
+    const place = { workspaceName, location: store.location, backend: toChoice(config, workspaceName) };
+    return Object.assign(keeper, place, { planCipher: encryption.plan });
   } catch (cause) {
     await backend.close();
     throw cause;

@@ -45,7 +45,8 @@ function remote(t: TestContext, { hasObjects = true, data = new Map<string, Uint
   };
   function open(locked = true, needsAll = locked) {
     const reliable = new ReliableStore(store, new Retrier(), QUICK, QUICK);
-    return StateKeeper.open({ store: reliable, cipher: new EnvelopeCipher("state"), surroundings, needsAll }, locked);
+    const unlock = locked ? async () => undefined : undefined;
+    return StateKeeper.open({ store: reliable, cipher: new EnvelopeCipher("state"), surroundings, needsAll, unlock });
   }
   function fail(calls: RegExp, cause: Error) {
     server.before = (name) => (calls.test(name) ? Promise.reject(cause) : undefined);

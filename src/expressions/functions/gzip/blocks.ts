@@ -1,5 +1,5 @@
 import { canonicalCodes, optimalLengths } from "./huffman.ts";
-import type { Block, Token } from "./matches.ts";
+import type { DeflateBlock, DeflateSymbol } from "./matches.ts";
 
 /** A symbol of an alphabet, and the `width` plain bits that follow its code. */
 type Emit = (symbol: number, extra: number, width: number) => void;
@@ -34,7 +34,7 @@ function emitRanged(emit: Emit, firstSymbol: number, step: number, value: number
   emit(firstSymbol + (width << step) + (value >> width), value & ((1 << width) - 1), width);
 }
 
-function emitTokens(tokens: readonly Token[], emit: Emit): void {
+function emitTokens(tokens: readonly DeflateSymbol[], emit: Emit): void {
   for (const token of tokens) {
     if (typeof token === "number") emit(token, 0, 0);
     else {
@@ -124,7 +124,7 @@ export function writeStored(out: BitWriter, bytes: Buffer, isLast: boolean): voi
 }
 
 /** Writes the smallest form of the block. Of equals, fixed comes before dynamic, and dynamic before stored. */
-export function writeBlock(out: BitWriter, { tokens, bytes }: Block): void {
+export function writeBlock(out: BitWriter, { tokens, bytes }: DeflateBlock): void {
   const tally = new Tally();
   emitTokens(tokens, tally.emit);
   // A block with no match is declared and measured as if it used the first distance once.

@@ -5,10 +5,10 @@ export interface Match {
 }
 
 /** A literal byte, or a match. */
-export type Token = number | Match;
+export type DeflateSymbol = number | Match;
 
-export interface Block {
-  readonly tokens: readonly Token[];
+export interface DeflateBlock {
+  readonly tokens: readonly DeflateSymbol[];
   /** The bytes that the tokens stand for. */
   readonly bytes: Buffer;
 }
@@ -76,13 +76,13 @@ class MatchFinder {
 }
 
 /** Cuts the input into blocks of tokens. A match gives way to a literal if the next position has a longer one. */
-export function* blocksOf(input: Buffer): Generator<Block> {
+export function* blocksOf(input: Buffer): Generator<DeflateBlock> {
   const finder = new MatchFinder(input);
   let position = 0;
   let match: Match | undefined;
   while (position < input.length) {
     const start = position;
-    const tokens: Token[] = [];
+    const tokens: DeflateSymbol[] = [];
     while (position < input.length && tokens.length < TOKENS_IN_BLOCK) {
       const next = match && match.length >= ENDS_WAITING ? undefined : finder.at(position + 1);
       if (match && match.length >= (next?.length ?? 0)) {

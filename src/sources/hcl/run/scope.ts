@@ -1,6 +1,6 @@
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { APPLYING } from "../../../engine/purpose.ts";
-import { childScope, type Reference, type Resolved, type Scope } from "../../../expressions/scope.ts";
+import { childScope, type Reference, type Resolution, type Scope } from "../../../expressions/scope.ts";
 import { mark } from "../../../values/marks.ts";
 import { boolValue, EPHEMERAL, objectValue, type Value } from "../../../values/value.ts";
 import { resolve } from "../graph/resolve.ts";
@@ -25,7 +25,7 @@ export function moduleScope(evaluation: GraphEvaluation, graph: ModuleGraph, val
   };
 }
 
-function lookup(evaluation: GraphEvaluation, graph: ModuleGraph, valueAt: ValueOf, reference: Reference): Resolved {
+function lookup(evaluation: GraphEvaluation, graph: ModuleGraph, valueAt: ValueOf, reference: Reference): Resolution {
   const { root, steps, range } = reference;
   if (root === "terraform" || root === "tofu" || root === "path") {
     if (root === "path" || steps[0] !== "applying") return graph.node.staticScope.lookup(reference);

@@ -71,7 +71,7 @@ export interface DeclaredCall extends Declaration, Pick<DeclaredResource, "after
 }
 
 /** What has an Output. */
-export type Declared = DeclaredResource | DeclaredCall;
+export type OutputOwner = DeclaredResource | DeclaredCall;
 type Getters = Pick<Origin, "get" | "member">;
 
 export interface DeclaredCheck extends DeclaredCondition {
@@ -138,7 +138,7 @@ export class Declarations {
   readonly outputs = new Map<string, DataSnapshot>();
   /** What is worked out even if nothing uses it, since it may hold a mistake. */
   readonly watched: Recipe[] = [];
-  readonly origins = new Map<Origin, Declared>();
+  readonly origins = new Map<Origin, OutputOwner>();
   /** Once `run` has ended. */
   isClosed = false;
   private readonly order = new Map<Recipe, number>();
@@ -231,7 +231,7 @@ export class Declarations {
     }
   }
 
-  private addOrigin(declared: Declared, getters: Getters): unknown {
+  private addOrigin(declared: OutputOwner, getters: Getters): unknown {
     const { site } = declared;
     const origin: Origin = { kind: "origin", site, owner: this.owner, label: () => nameOf(declared), ...getters };
     this.origins.set(origin, declared);
@@ -240,7 +240,7 @@ export class Declarations {
   }
 }
 
-export function nameOf(declared: Declared): string {
+export function nameOf(declared: OutputOwner): string {
   return "address" in declared ? formatInstance(declared.address) : formatModule(declared.path);
 }
 

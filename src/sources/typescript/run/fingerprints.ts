@@ -18,10 +18,10 @@ import { partsOf, recipeOf, snapshot } from "../output.ts";
 import {
   type DeclarationScope,
   type Declarations,
-  type Declared,
   type DeclaredCall,
   type DeclaredResource,
   nameOf,
+  type OutputOwner,
 } from "./declarations.ts";
 import type { PlannedInputs } from "./planned-inputs.ts";
 import type { Resolver } from "./resolver.ts";
@@ -89,7 +89,7 @@ export class Fingerprints {
     this.keep(call, fingerprint);
   }
 
-  private async compareEarly(declared: Declared): Promise<void> {
+  private async compareEarly(declared: OutputOwner): Promise<void> {
     const noted = this.noted(declared);
     if (!noted) return;
     const { written } = writtenOnly(declared, noted.free);
@@ -120,16 +120,16 @@ export class Fingerprints {
     this.inputs.note(given);
   }
 
-  private keep(declared: Declared, fingerprint: Fingerprint): void {
+  private keep(declared: OutputOwner, fingerprint: Fingerprint): void {
     this.host.notes.set(keyOf(declared), JSON.stringify(fingerprint));
   }
 
-  private noted(declared: Declared): Fingerprint | undefined {
+  private noted(declared: OutputOwner): Fingerprint | undefined {
     const text = this.host.notes.get(keyOf(declared));
     return text === undefined ? undefined : JSON.parse(text);
   }
 
-  private refuseArgument(declared: Declared, argument: string): never {
+  private refuseArgument(declared: OutputOwner, argument: string): never {
     const subject = argument === WHOLE ? "other arguments" : `another "${argument}"`;
     return this.refuse(`gives ${nameOf(declared)} ${subject} than`, declared.site);
   }
@@ -147,12 +147,12 @@ function listKeyOf({ path }: DeclarationScope): string {
   return `declared ${formatModule(path)}`;
 }
 
-function keyOf(declared: Declared): string {
+function keyOf(declared: OutputOwner): string {
   return `arguments ${nameOf(declared)}`;
 }
 
 /** Those that are set. */
-function argumentsOf(declared: Declared, free: readonly string[]): (readonly [string, unknown])[] {
+function argumentsOf(declared: OutputOwner, free: readonly string[]): (readonly [string, unknown])[] {
   const given =
     "address" in declared
       ? membersOf(declared.args.data)
@@ -168,7 +168,7 @@ function argumentIn(args: Value, name: string): Value | undefined {
   return name === WHOLE ? args : childAt(args, name);
 }
 
-function writtenOnly(declared: Declared, free: readonly string[]): Fingerprint {
+function writtenOnly(declared: OutputOwner, free: readonly string[]): Fingerprint {
   const written = argumentsOf(declared, free).map(([name, data]) => [name, crc32(describe(data))]);
   return { written: Object.fromEntries(written), computed: {}, free };
 }

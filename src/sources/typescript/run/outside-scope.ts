@@ -3,7 +3,7 @@
 import { formatLocalResource, formatModule, type InstanceKey, type ModulePath } from "../../../addresses/resource.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { createFunctions, surroundings } from "../../../expressions/functions/index.ts";
-import type { Reference, Resolved, Scope } from "../../../expressions/scope.ts";
+import type { Reference, Resolution, Scope } from "../../../expressions/scope.ts";
 import { addToGroup, groupBy } from "../../../support/groups.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
@@ -21,7 +21,7 @@ interface Inspected extends Pick<ModuleRun, "output"> {
 export async function outsideScope(run: Inspected, wanted: readonly Reference[]): Promise<Scope> {
   const { dir, env } = run.instance.phase.tree.options;
   const functions = createFunctions({ ...surroundings(dir, env), pure: false });
-  const values = new Map<string, Resolved>();
+  const values = new Map<string, Resolution>();
   for (const reference of wanted) values.set(nameOf(reference), await resolve(run, reference));
   return {
     lookup: (reference) => values.get(nameOf(reference)) ?? run.instance.invocation.node.staticScope.lookup(reference),
@@ -39,7 +39,7 @@ function nameOf(reference: Reference): string {
   return partsOf(reference).join(".");
 }
 
-async function resolve(run: Inspected, reference: Reference): Promise<Resolved> {
+async function resolve(run: Inspected, reference: Reference): Promise<Resolution> {
   const { node } = run.instance.invocation;
   if (STATIC_ROOTS.has(reference.root)) return node.staticScope.lookup(reference);
   const consumed = partsOf(reference).length - 1;

@@ -24,7 +24,7 @@ import { forgettingWarning, holdsProvider, isNeededToRemove } from "../../tree/r
 import { originsOf, type Recipe } from "../output.ts";
 import { ProgramTracer } from "../trace/program-tracer.ts";
 import { ModuleCalls } from "./calls.ts";
-import { anythingIn, type Declarations, type Declared, type DeclaredCall } from "./declarations.ts";
+import { anythingIn, type Declarations, type DeclaredCall, type OutputOwner } from "./declarations.ts";
 import { executeProgram } from "./execute.ts";
 import { ModuleProviders } from "./module-providers.ts";
 import { outsideScope } from "./outside-scope.ts";
@@ -177,7 +177,7 @@ export class ProgramRun implements ModuleRun {
   /** Whether the targets cover all that these are computed from, which must be something. */
   private isTargeted(recipes: readonly Recipe[]): boolean {
     const { targets } = this.host.selection;
-    const isCovered = (declared: Declared): boolean => {
+    const isCovered = (declared: OutputOwner): boolean => {
       if ("address" in declared) return this.resources.isRegistered(declared);
       return targets.some((target) => contains(target, anythingIn(declared.path)));
     };
