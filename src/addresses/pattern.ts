@@ -2,10 +2,8 @@
 
 import { fail, TufaError } from "../diagnostics/diagnostic.ts";
 import { parseInstance, parseTarget } from "./parse.ts";
-import type { InstanceAddress, InstanceKey, ModuleStep } from "./resource.ts";
-import { ANY_KEY } from "./resource.ts";
-import type { Target } from "./target.ts";
-import { targetOfInstance } from "./target.ts";
+import { ANY_KEY, type InstanceAddress, type InstanceKey, type ModuleStep } from "./resource.ts";
+import { type Target, targetOfInstance } from "./target.ts";
 
 /** Stand-ins that the address parser accepts. */
 const STAR_IN_NAME = "\u{1e8b}star\u{1e8b}";

@@ -1,8 +1,8 @@
-import type { InstanceAddress } from "./resource.ts";
 import {
   formatKey,
   formatLocalResource,
   formatModule,
+  type InstanceAddress,
   type InstanceKey,
   type ModulePath,
   type ResourceMode,

@@ -1,6 +1,5 @@
 import { fail } from "../diagnostics/diagnostic.ts";
-import type { Plan } from "../engine/plan.ts";
-import { hasChanges, type PlanMode } from "../engine/plan.ts";
+import { hasChanges, type Plan, type PlanMode } from "../engine/plan.ts";
 import { formatObjectId } from "../state/state.ts";
 import type { Question } from "../workspace/context.ts";
 import { applySaved, planAndApply } from "../workspace/plans/apply.ts";

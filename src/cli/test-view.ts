@@ -6,8 +6,7 @@ import { printable } from "../render/words.ts";
 import type { TestFile } from "../testing/files/declarations.ts";
 import { TestEvents } from "../testing/reports/events.ts";
 import { renderLeftovers, statusWord, summaryLine } from "../testing/reports/text.ts";
-import type { CleanedFile } from "../testing/results.ts";
-import { overallStatus } from "../testing/results.ts";
+import { type CleanedFile, overallStatus } from "../testing/results.ts";
 import type { TestListener } from "../testing/runner/suite.ts";
 import type { Terminal } from "./terminal.ts";
 

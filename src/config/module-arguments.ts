@@ -1,8 +1,7 @@
 import type { Report } from "../diagnostics/diagnostic.ts";
 import { attempt } from "../diagnostics/problems.ts";
 import { evaluate } from "../expressions/evaluate.ts";
-import type { ModuleNode } from "./module-node.ts";
-import { allModules } from "./module-node.ts";
+import { allModules, type ModuleNode } from "./module-node.ts";
 import { warnOfIgnoredAttributes } from "./variables.ts";
 
 /** Checks that each call sets the required variables of its module, no others than it has, and constants where due. */

@@ -18,7 +18,6 @@ import { decodeAlias, decodeProvider } from "./blocks/provider.ts";
 import { decodeImport, decodeMoved, decodeRemoved } from "./blocks/refactoring.ts";
 import { decodeResource } from "./blocks/resource.ts";
 import { decodeSettings } from "./blocks/terraform.ts";
-import type { ProviderAction } from "./declarations.ts";
 import {
   type Check,
   type Declared,
@@ -26,6 +25,7 @@ import {
   type ImportTarget,
   type Local,
   type ModuleConfig,
+  type ProviderAction,
   providerKey,
   type Resource,
   type Variable,

@@ -1,7 +1,6 @@
 import { OPENTOFU } from "../addresses/dialect.ts";
 import type { ModuleConfig, Program } from "./declarations.ts";
-import type { ModuleNode } from "./module-node.ts";
-import { allModules } from "./module-node.ts";
+import { allModules, type ModuleNode } from "./module-node.ts";
 
 /** The file that makes a folder a program, for each kind of program. */
 export const PROGRAM_FILES = { typescript: "main.tufa.ts", pulumi: "Pulumi.yaml" } as const;

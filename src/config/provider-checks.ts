@@ -12,8 +12,7 @@ import {
   type ProviderReference,
   providerKey,
 } from "./declarations.ts";
-import type { Caller, ModuleNode } from "./module-node.ts";
-import { allModules } from "./module-node.ts";
+import { allModules, type Caller, type ModuleNode } from "./module-node.ts";
 import { providerSourceFor, providerSources } from "./requirements.ts";
 
 /** Checks how modules name provider configurations and hand them to each other. */

@@ -4,8 +4,7 @@ import type { Range } from "../diagnostics/range.ts";
 import { followsLockFile, type ProviderRequest } from "../providers/provider.ts";
 import { cached } from "../support/memoize.ts";
 import type { ModuleConfig, VersionConstraint } from "./declarations.ts";
-import type { ModuleNode } from "./module-node.ts";
-import { allModules } from "./module-node.ts";
+import { allModules, type ModuleNode } from "./module-node.ts";
 
 /** The fully qualified source of the provider that the module knows by this name. */
 export function providerSourceFor(

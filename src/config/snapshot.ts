@@ -3,8 +3,7 @@ import { formatModuleSource } from "../addresses/module-source.ts";
 import type { SourceFile } from "../diagnostics/range.ts";
 import type { LocateModule } from "./load.ts";
 import { type ManifestEntry, manifestKey, manifestLocator } from "./manifest.ts";
-import type { ModuleNode } from "./module-node.ts";
-import { allModules } from "./module-node.ts";
+import { allModules, type ModuleNode } from "./module-node.ts";
 import type { ReadFolder } from "./reader.ts";
 
 /** Everything that loading read, as plain JSON data. A saved plan holds it, under the plan's own format version. */

@@ -1,7 +1,6 @@
 // Dependencies name resources without keys. Whatever waits for one means it within the module instances that they share.
 
-import type { ModulePath } from "../addresses/resource.ts";
-import { formatModule } from "../addresses/resource.ts";
+import { formatModule, type ModulePath } from "../addresses/resource.ts";
 
 interface InModule {
   readonly module: ModulePath;

@@ -1,8 +1,6 @@
 import { isPattern, matchesKey, matchesName } from "../addresses/pattern.ts";
-import type { InstanceAddress, InstanceKey, ResourceAddress } from "../addresses/resource.ts";
-import { formatInstance } from "../addresses/resource.ts";
-import type { Target } from "../addresses/target.ts";
-import { targetOfInstance } from "../addresses/target.ts";
+import { formatInstance, type InstanceAddress, type InstanceKey, type ResourceAddress } from "../addresses/resource.ts";
+import { type Target, targetOfInstance } from "../addresses/target.ts";
 import type { Selection } from "./plan.ts";
 
 export const EVERYTHING: Selection = { targets: [], excludes: [] };

@@ -1,6 +1,5 @@
 // `tufa query`: finds existing objects with the `list` blocks of the root module's query files.
-import type { ListBlock } from "../config/declarations.ts";
-import { providerKey } from "../config/declarations.ts";
+import { type ListBlock, providerKey } from "../config/declarations.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { StateHost } from "../engine/state-host.ts";
 import type { ListedObject } from "../providers/provider.ts";

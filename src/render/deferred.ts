@@ -1,7 +1,6 @@
 import { ANY_KEY, formatModule } from "../addresses/resource.ts";
 import { formatTarget, lastKey, withLastKey } from "../addresses/target.ts";
-import type { Deferral } from "../engine/deferral/deferrals.ts";
-import { describeDeferred } from "../engine/deferral/deferrals.ts";
+import { type Deferral, describeDeferred } from "../engine/deferral/deferrals.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { JsonInput } from "../values/json-text.ts";
 import type { Style } from "./style.ts";

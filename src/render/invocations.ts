@@ -1,7 +1,6 @@
 // The actions of providers in a plan, as text and as JSON.
 
-import type { InvocationTrigger } from "../addresses/action.ts";
-import { formatAction, type TriggerEvent } from "../addresses/action.ts";
+import { formatAction, type InvocationTrigger, type TriggerEvent } from "../addresses/action.ts";
 import { formatInstance } from "../addresses/resource.ts";
 import type { ActionInvocation } from "../engine/provider-actions.ts";
 import type { JsonInput } from "../values/json-text.ts";

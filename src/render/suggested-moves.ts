@@ -1,7 +1,6 @@
 import { formatModule } from "../addresses/resource.ts";
 import { formatTarget } from "../addresses/target.ts";
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { warning } from "../diagnostics/diagnostic.ts";
+import { type Diagnostic, warning } from "../diagnostics/diagnostic.ts";
 import type { SuggestedMove } from "../engine/suggested-moves/blocks.ts";
 
 const MOST_LISTED = 10;

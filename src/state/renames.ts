@@ -1,5 +1,4 @@
-import type { InstanceAddress } from "../addresses/resource.ts";
-import { formatConfigResource, formatInstance } from "../addresses/resource.ts";
+import { formatConfigResource, formatInstance, type InstanceAddress } from "../addresses/resource.ts";
 import { compareStrings } from "../values/order.ts";
 import type { State, StateObject } from "./state.ts";
 

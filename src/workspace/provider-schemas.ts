@@ -1,5 +1,4 @@
-import type { ModuleNode } from "../config/module-node.ts";
-import { allModules } from "../config/module-node.ts";
+import { allModules, type ModuleNode } from "../config/module-node.ts";
 import { providerSources } from "../config/requirements.ts";
 import type { BlockSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ConfigSchemas } from "../render/json/configuration.ts";

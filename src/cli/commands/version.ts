@@ -1,8 +1,7 @@
 import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
 import { unlessFailing } from "../../diagnostics/causes.ts";
 import { currentPlatform } from "../../install/providers/layout.ts";
-import type { ProviderLock } from "../../install/providers/lock.ts";
-import { lockedVersions } from "../../install/providers/lock.ts";
+import { lockedVersions, type ProviderLock } from "../../install/providers/lock.ts";
 import { readLocks } from "../../install/providers/lock-file.ts";
 import { sortedMap } from "../../values/order.ts";
 import { chooseDialect } from "../../workspace/dialect.ts";

@@ -3,8 +3,7 @@ import { error, type Report } from "../../diagnostics/diagnostic.ts";
 import type { Block } from "../../hcl/body.ts";
 import type { Check, Resource } from "../declarations.ts";
 import { BlockReader } from "./block-reader.ts";
-import type { SourceOf } from "./meta-arguments.ts";
-import { decodeRules } from "./meta-arguments.ts";
+import { decodeRules, type SourceOf } from "./meta-arguments.ts";
 import { decodeResource } from "./resource.ts";
 
 export function decodeCheck(block: Block, sourceOf: SourceOf, report: Report): { check: Check; data?: Resource } {

@@ -3,8 +3,7 @@ import type { Block, BodySchema } from "../../hcl/body.ts";
 import type { ListBlock } from "../declarations.ts";
 import { configOf } from "./action.ts";
 import { BlockReader } from "./block-reader.ts";
-import type { SourceOf } from "./meta-arguments.ts";
-import { decodeProviderReference, decodeRepetition } from "./meta-arguments.ts";
+import { decodeProviderReference, decodeRepetition, type SourceOf } from "./meta-arguments.ts";
 
 const LIST: BodySchema = {
   attributes: ["provider", "count", "for_each", "limit", "include_resource"],

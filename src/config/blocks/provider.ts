@@ -18,8 +18,7 @@ import { didYouMean } from "../../support/suggest.ts";
 import { constantString } from "../constant.ts";
 import type { ProviderConfig, RequiredProvider, VersionConstraint } from "../declarations.ts";
 import { BlockReader, NAME_RULE } from "./block-reader.ts";
-import type { SourceOf } from "./meta-arguments.ts";
-import { checkProviderName, decodeProviderReference } from "./meta-arguments.ts";
+import { checkProviderName, decodeProviderReference, type SourceOf } from "./meta-arguments.ts";
 
 const RESERVED = ["count", "depends_on", "source"];
 const PROVIDER: BodySchema = {

@@ -7,8 +7,7 @@ import type { Block, BodySchema } from "../../hcl/body.ts";
 import { constantBool } from "../constant.ts";
 import type { Import, ImportTarget, Moved, Removed } from "../declarations.ts";
 import { BlockReader } from "./block-reader.ts";
-import type { SourceOf } from "./meta-arguments.ts";
-import { decodeProviderReference, impliedProvider } from "./meta-arguments.ts";
+import { decodeProviderReference, impliedProvider, type SourceOf } from "./meta-arguments.ts";
 import { checkDestroyReferences, decodeConnection, decodeProvisioners } from "./provisioner.ts";
 
 const MOVED: BodySchema = { attributes: ["from", "to"], required: ["from", "to"] };

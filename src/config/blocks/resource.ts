@@ -9,13 +9,13 @@ import { keyText, keywordOf, nativeForm, staticList, staticStep } from "../../hc
 import type { CheckRule, IgnoredPath, ReplaceTrigger, Resource } from "../declarations.ts";
 import { decodeActionTrigger } from "./action.ts";
 import { BlockReader } from "./block-reader.ts";
-import type { SourceOf } from "./meta-arguments.ts";
 import {
   decodeDependsOn,
   decodeProviderReference,
   decodeRepetition,
   decodeRules,
   impliedProvider,
+  type SourceOf,
   staticReference,
   unquoted,
 } from "./meta-arguments.ts";

@@ -1,8 +1,7 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import { formatObjectId, type ObjectId } from "../../state/state.ts";
 import { cached } from "../../support/memoize.ts";
-import type { Resolvable } from "../../support/with-resolvers.ts";
-import { withResolvers } from "../../support/with-resolvers.ts";
+import { type Resolvable, withResolvers } from "../../support/with-resolvers.ts";
 import { BLOCKED } from "../failures.ts";
 import type { Task } from "../ordering/task.ts";
 

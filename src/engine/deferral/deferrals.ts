@@ -1,6 +1,5 @@
 import { formatConfigResource, formatModuleNames, moduleNames, withinModule } from "../../addresses/resource.ts";
-import type { Target } from "../../addresses/target.ts";
-import { formatTarget, withLastKey } from "../../addresses/target.ts";
+import { formatTarget, type Target, withLastKey } from "../../addresses/target.ts";
 import { PROVIDER_DEFERRALS } from "../../providers/provider.ts";
 import { compareStrings } from "../../values/order.ts";
 import { scopedKeyFor, scopedKeysOf } from "../scoped-keys.ts";

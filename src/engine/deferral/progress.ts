@@ -1,11 +1,9 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import type { Plan } from "../plan.ts";
-import { isVisible } from "../plan.ts";
+import { isVisible, type Plan } from "../plan.ts";
 import { leftOut } from "../planning/in-use.ts";
 import { replaceRequests } from "../selection.ts";
-import type { Deferral } from "./deferrals.ts";
-import { describeDeferred } from "./deferrals.ts";
+import { type Deferral, describeDeferred } from "./deferrals.ts";
 
 /**
  * Refuses a round that brings what is deferred no nearer: one that changes nothing, or that defers just what an

@@ -1,7 +1,6 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { error, TufaError } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { ProviderDeferralReason } from "../../providers/provider.ts";
 import type { Deferral } from "./deferrals.ts";
 

@@ -4,8 +4,7 @@
 import { reachable } from "../../support/cycles.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { does } from "../actions.ts";
-import type { Task } from "./task.ts";
-import { addWait, Firmness } from "./task.ts";
+import { addWait, Firmness, type Task } from "./task.ts";
 
 /** Beyond so many pairs, deletions that wait for creates are no longer told apart. */
 const MOST_PAIRS = 20_000;

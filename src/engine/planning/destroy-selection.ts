@@ -1,12 +1,10 @@
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { formatConfigResource } from "../../addresses/resource.ts";
+import { formatConfigResource, type InstanceAddress } from "../../addresses/resource.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { keysOfDependencies } from "../ordering/dependency-keys.ts";
 import type { Selection } from "../plan.ts";
 import { admits } from "../selection.ts";
 import type { Draft } from "./draft.ts";
-import type { KeysOf } from "./in-use.ts";
-import { ownKeys, spread } from "./in-use.ts";
+import { type KeysOf, ownKeys, spread } from "./in-use.ts";
 
 /** The resources that the source now puts behind an instance. Undefined if it does not say. */
 export type DependenciesOf = (address: InstanceAddress) => Promise<readonly string[] | undefined>;

@@ -3,8 +3,7 @@
 import { formatConfigResource } from "../../addresses/resource.ts";
 import { compareObjectIds, State } from "../../state/state.ts";
 import { outputChanges, withKnownOutputs } from "../outputs.ts";
-import type { OutputChange, Plan, ResourceChange } from "../plan.ts";
-import { isComplete } from "../plan.ts";
+import { isComplete, type OutputChange, type Plan, type ResourceChange } from "../plan.ts";
 import type { RunResult } from "../source.ts";
 import type { Draft } from "./draft.ts";
 import type { PlanHost } from "./plan-host.ts";

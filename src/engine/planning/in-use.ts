@@ -1,12 +1,10 @@
 // Which objects use which, going by the dependencies that state records.
 
-import type { ObjectId, State, StateObject } from "../../state/state.ts";
-import { formatObjectId } from "../../state/state.ts";
+import { formatObjectId, type ObjectId, type State, type StateObject } from "../../state/state.ts";
 import { reachable } from "../../support/cycles.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { keysOfDependencies, keysOfInstance } from "../ordering/dependency-keys.ts";
-import type { Plan, ResourceChange, Selection } from "../plan.ts";
-import { isComplete } from "../plan.ts";
+import { isComplete, type Plan, type ResourceChange, type Selection } from "../plan.ts";
 import { contains } from "../selection.ts";
 
 export type KeysOf = (object: StateObject) => readonly string[];

@@ -1,8 +1,7 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import { type Diagnostic, error, type Report, TufaError, warning } from "../../diagnostics/diagnostic.ts";
-import type { Range } from "../../diagnostics/range.ts";
-import { formatPlace } from "../../diagnostics/range.ts";
+import { formatPlace, type Range } from "../../diagnostics/range.ts";
 import { dependencyRenamer } from "../../state/renames.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import { findCycle } from "../../support/cycles.ts";

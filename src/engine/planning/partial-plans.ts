@@ -3,8 +3,7 @@
 import { formatInstance, formatResource } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
 import { error, TufaError } from "../../diagnostics/diagnostic.ts";
-import type { State } from "../../state/state.ts";
-import { formatObjectId } from "../../state/state.ts";
+import { formatObjectId, type State } from "../../state/state.ts";
 import type { ResourceChange, Selection } from "../plan.ts";
 import { admits, isPartial } from "../selection.ts";
 import { leftOut, stillUsed, usersOf } from "./in-use.ts";

@@ -1,8 +1,7 @@
 import { coversEveryInstance, isPattern } from "../../addresses/pattern.ts";
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { compareInstances, formatConfigResource, formatInstance } from "../../addresses/resource.ts";
-import type { Target } from "../../addresses/target.ts";
-import { formatTarget } from "../../addresses/target.ts";
+import { formatTarget, type Target } from "../../addresses/target.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { contains, touches } from "../selection.ts";
 import type { Source } from "../source.ts";

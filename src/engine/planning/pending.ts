@@ -1,5 +1,4 @@
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { formatConfigResource, formatInstance, formatModule } from "../../addresses/resource.ts";
+import { formatConfigResource, formatInstance, formatModule, type InstanceAddress } from "../../addresses/resource.ts";
 import type { ObjectId, State, StateObject } from "../../state/state.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { cached } from "../../support/memoize.ts";

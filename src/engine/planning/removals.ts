@@ -1,14 +1,12 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
-import type { StateObject } from "../../state/state.ts";
-import { formatObjectId } from "../../state/state.ts";
+import { formatObjectId, type StateObject } from "../../state/state.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { planDeletion } from "../objects/diff.ts";
 import { isComplete } from "../plan.ts";
 import { admits } from "../selection.ts";
 import type { Removal, Run } from "../source.ts";
-import type { DependenciesOf } from "./destroy-selection.ts";
-import { dependentsOfTargets, selectedForDestroy } from "./destroy-selection.ts";
+import { type DependenciesOf, dependentsOfTargets, selectedForDestroy } from "./destroy-selection.ts";
 import { leftOut, stillUsed } from "./in-use.ts";
 import type { PlanHost } from "./plan-host.ts";
 import { refuseDestruction } from "./plan-managed.ts";

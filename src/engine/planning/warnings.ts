@@ -1,16 +1,12 @@
 // What a plan says besides its changes.
 
 import { isPattern } from "../../addresses/pattern.ts";
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { formatInstance, formatResource } from "../../addresses/resource.ts";
+import { formatInstance, formatResource, type InstanceAddress } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
-import type { Report } from "../../diagnostics/diagnostic.ts";
-import { warning } from "../../diagnostics/diagnostic.ts";
-import type { ObjectId } from "../../state/state.ts";
-import { formatObjectId } from "../../state/state.ts";
+import { type Report, warning } from "../../diagnostics/diagnostic.ts";
+import { formatObjectId, type ObjectId } from "../../state/state.ts";
 import { does } from "../actions.ts";
-import type { Plan, ResourceChange } from "../plan.ts";
-import { isComplete } from "../plan.ts";
+import { isComplete, type Plan, type ResourceChange } from "../plan.ts";
 import type { Locate } from "../source.ts";
 import { keepingOldObject, leftOut, usersOf } from "./in-use.ts";
 import type { PlanHost } from "./plan-host.ts";

@@ -1,9 +1,7 @@
 // Says with as few moves as possible where paired objects go.
 
-import type { InstanceAddress, ModulePath } from "../../addresses/resource.ts";
-import { formatInstance, formatModule } from "../../addresses/resource.ts";
-import type { Target } from "../../addresses/target.ts";
-import { formatTarget, lastKey, targetOfInstance, withLastKey } from "../../addresses/target.ts";
+import { formatInstance, formatModule, type InstanceAddress, type ModulePath } from "../../addresses/resource.ts";
+import { formatTarget, lastKey, type Target, targetOfInstance, withLastKey } from "../../addresses/target.ts";
 import { cached } from "../../support/memoize.ts";
 import { MoveRule } from "../planning/move-rule.ts";
 import { StepIndex, stepsOfInstance } from "../planning/step-index.ts";

@@ -3,8 +3,7 @@
 import { identical } from "../../values/equality.ts";
 import { unmarkDeep } from "../../values/marks.ts";
 import { toPlain } from "../../values/plain.ts";
-import type { Value } from "../../values/value.ts";
-import { isMapping, isSequence, nullValue } from "../../values/value.ts";
+import { isMapping, isSequence, nullValue, type Value } from "../../values/value.ts";
 import { isZero } from "../../values/walk.ts";
 
 /** Equal for known values that differ at most in what is unset. Values that differ otherwise may share it too. */

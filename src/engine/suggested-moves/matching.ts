@@ -1,13 +1,11 @@
 // Pairs the objects that a plan deletes with those that it creates just like them.
 
 import { formatProvider } from "../../addresses/provider.ts";
-import type { ModulePath } from "../../addresses/resource.ts";
-import { formatConfigResource, formatInstance, formatModule } from "../../addresses/resource.ts";
+import { formatConfigResource, formatInstance, formatModule, type ModulePath } from "../../addresses/resource.ts";
 import type { State } from "../../state/state.ts";
 import { addToGroup, groupBy } from "../../support/groups.ts";
 import { cached } from "../../support/memoize.ts";
-import type { Value } from "../../values/value.ts";
-import { childAt, children } from "../../values/value.ts";
+import { childAt, children, type Value } from "../../values/value.ts";
 import type { ResourceChange } from "../plan.ts";
 import { fingerprint, fits } from "./likeness.ts";
 

@@ -2,8 +2,7 @@ import { compareInstances, formatInstance } from "../../addresses/resource.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { Plan } from "../plan.ts";
 import type { Source } from "../source.ts";
-import type { SuggestedMove } from "./blocks.ts";
-import { fewestMoves } from "./blocks.ts";
+import { fewestMoves, type SuggestedMove } from "./blocks.ts";
 import { Matching } from "./matching.ts";
 
 export interface Suggestions {

@@ -12,8 +12,7 @@ import { attempt, type Installation, settleAll } from "../installation.ts";
 import { type FetchedPackage, fetchPackage } from "./fetch.ts";
 import { mirroredPackages } from "./filesystem-mirror.ts";
 import { archiveName, currentPlatform } from "./layout.ts";
-import type { Locks } from "./lock.ts";
-import { addChecksums, lockedChecksums, lockedVersions, withChecksums } from "./lock.ts";
+import { addChecksums, type Locks, lockedChecksums, lockedVersions, withChecksums } from "./lock.ts";
 import { findOffer, type Origins } from "./origins.ts";
 import { needsSubstitute } from "./substitutes.ts";
 

@@ -5,8 +5,7 @@ import { fail } from "../../diagnostics/diagnostic.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
 import type { ProviderRelease } from "../events.ts";
 import type { Expectation } from "./installed.ts";
-import type { Checksums, Locks } from "./lock.ts";
-import { lockedChecksums } from "./lock.ts";
+import { type Checksums, type Locks, lockedChecksums } from "./lock.ts";
 import { isChecksum } from "./origin.ts";
 
 /** Stands for the version of a zip file that a request names by URL alone. */

@@ -1,8 +1,7 @@
 import { isBuiltinProvider, isPulumiProvider, isTypeScriptProvider } from "../../addresses/provider-source.ts";
 import { type Constraints, parseProviderConstraints } from "../../addresses/version-constraints.ts";
 import type { ModuleConfig } from "../../config/declarations.ts";
-import type { ModuleNode } from "../../config/module-node.ts";
-import { allModules } from "../../config/module-node.ts";
+import { allModules, type ModuleNode } from "../../config/module-node.ts";
 import { moduleRequirements } from "../../config/requirements.ts";
 import type { Range } from "../../diagnostics/range.ts";
 import { addToGroup } from "../../support/groups.ts";

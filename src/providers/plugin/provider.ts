@@ -4,23 +4,22 @@ import { error, hasErrors, throwOrReport } from "../../diagnostics/diagnostic.ts
 import { boolType, dynamicType, numberType, type Type } from "../../values/type.ts";
 import { boolValue, intValue, nullValue, unknownValue, type Value } from "../../values/value.ts";
 import { notOffered, refuseMove } from "../in-process.ts";
-import type {
-  ActionCalls,
-  Answer,
-  Identity,
-  ListCall,
-  ListedObject,
-  ObjectAnswer,
-  ObjectCall,
-  PlanAnswer,
-  Provider,
-  RemoteObject,
-  StoredObject,
-  ValueAnswer,
+import {
+  type ActionCalls,
+  type Answer,
+  type Identity,
+  type ListCall,
+  type ListedObject,
+  type ObjectAnswer,
+  type ObjectCall,
+  type PlanAnswer,
+  PROVIDER_DEFERRALS,
+  type Provider,
+  type RemoteObject,
+  type StoredObject,
+  type ValueAnswer,
 } from "../provider.ts";
-import { PROVIDER_DEFERRALS } from "../provider.ts";
-import type { FunctionSchema, IdentitySchema } from "../schema.ts";
-import { blockType } from "../schema.ts";
+import { blockType, type FunctionSchema, type IdentitySchema } from "../schema.ts";
 import { PluginActions } from "./actions.ts";
 import type { Catalog } from "./catalog.ts";
 import type { PluginConnection } from "./connection.ts";

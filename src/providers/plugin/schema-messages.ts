@@ -3,11 +3,11 @@
 import { sortedMap } from "../../values/order.ts";
 import { dynamicType, objectType } from "../../values/type.ts";
 import { bool, bytes, type Decoded, field, int, message, repeated, string } from "../rpc/protobuf.ts";
-import type { IdentitySchema } from "../schema.ts";
 import {
   type AttributeSchema,
   type BlockSchema,
   type FunctionSchema,
+  type IdentitySchema,
   NESTINGS,
   type NestedSchema,
   type Nesting,

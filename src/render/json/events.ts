@@ -17,8 +17,7 @@ import { appliedTotals, planTotals } from "../totals.ts";
 import { diagnosticJson } from "./diagnostic.ts";
 import { addressJson, invocationHookJson, plannedInvocationJson } from "./event-addresses.ts";
 import { outputJson } from "./outputs.ts";
-import type { JsonMembers } from "./value.ts";
-import { importingJson } from "./value.ts";
+import { importingJson, type JsonMembers } from "./value.ts";
 
 type ProvisionEvent = Extract<EngineEvent, { readonly provisioner: string }>;
 

@@ -1,5 +1,4 @@
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { formatInstance, moduleNames } from "../../addresses/resource.ts";
+import { formatInstance, type InstanceAddress, moduleNames } from "../../addresses/resource.ts";
 import { targetOfInstance } from "../../addresses/target.ts";
 import { error, fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
@@ -10,19 +9,18 @@ import type { Expression } from "../../hcl/ast.ts";
 import type { CheckResult } from "../../state/state.ts";
 import { reachable } from "../../support/cycles.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import type { Value } from "../../values/value.ts";
-import { objectValue } from "../../values/value.ts";
+import { objectValue, type Value } from "../../values/value.ts";
 import type { ModuleTracer, Tracing } from "../tree/derivation.ts";
-import type {
-  DeclaredRemoval,
-  Invocation,
-  ModuleRun,
-  Placement,
-  RecordedObject,
-  RemovalTarget,
-  Traced,
+import {
+  type DeclaredRemoval,
+  type Invocation,
+  joinDependencies,
+  type ModuleRun,
+  type Placement,
+  type RecordedObject,
+  type RemovalTarget,
+  type Traced,
 } from "../tree/module.ts";
-import { joinDependencies } from "../tree/module.ts";
 import type { ModuleTree } from "../tree/module-tree.ts";
 import type { Graph } from "./graph/graph.ts";
 import { linksIn } from "./graph/link.ts";

@@ -1,8 +1,7 @@
 import { formatLocalResource, isWithin, moduleNames } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import type { ModuleConfig } from "../../config/declarations.ts";
-import type { ModuleNode } from "../../config/module-node.ts";
-import { hclModules, moduleAt } from "../../config/module-node.ts";
+import { hclModules, type ModuleNode, moduleAt } from "../../config/module-node.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import { stillDeclaredError } from "../../engine/planning/moves.ts";
 import type { Move } from "../../engine/source.ts";

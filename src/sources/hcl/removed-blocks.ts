@@ -1,9 +1,7 @@
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { moduleNames, pathWithoutKeys } from "../../addresses/resource.ts";
+import { type InstanceAddress, moduleNames, pathWithoutKeys } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import type { Removed } from "../../config/declarations.ts";
-import type { ModuleNode } from "../../config/module-node.ts";
-import { hclModules } from "../../config/module-node.ts";
+import { hclModules, type ModuleNode } from "../../config/module-node.ts";
 
 interface RemovedBlock {
   readonly block: Removed;

@@ -1,7 +1,6 @@
 import type { InstanceAddress, ModulePath } from "../../addresses/resource.ts";
 import { formatLocalResource, formatModuleNames } from "../../addresses/resource.ts";
-import type { Target } from "../../addresses/target.ts";
-import { formatTarget, lastKey, withLastKey } from "../../addresses/target.ts";
+import { formatTarget, lastKey, type Target, withLastKey } from "../../addresses/target.ts";
 import { distinctMoves } from "../../engine/planning/moves.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";

@@ -11,8 +11,7 @@ import { coerce, emptyValue } from "../../providers/schema-values.ts";
 import { sha256 } from "../../support/sha256.ts";
 import { ConversionError } from "../../values/errors.ts";
 import { objectValue, type Value } from "../../values/value.ts";
-import type { Dependencies } from "./module.ts";
-import { joinDependencies } from "./module.ts";
+import { type Dependencies, joinDependencies } from "./module.ts";
 import type { SourceOptions } from "./options.ts";
 
 /** Joins the alias of a configuration to the name of another request that borrows it. */

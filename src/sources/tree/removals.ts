@@ -1,18 +1,15 @@
 // What the tree makes of an object that no module has registered.
 
-import type { ProviderAddress } from "../../addresses/provider.ts";
-import { formatProvider } from "../../addresses/provider.ts";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.ts";
 import type { InstanceKey } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/module-node.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { Reason } from "../../engine/plan.ts";
 import type { Host, ProviderGoal } from "../../engine/source.ts";
 import { formatObjectId } from "../../state/state.ts";
 import type { ModuleRun, RecordedObject, RemovalTarget } from "./module.ts";
 import { departedProvider } from "./providers.ts";
-import type { KeyShape } from "./shape.ts";
-import { shapeOfKey } from "./shape.ts";
+import { type KeyShape, shapeOfKey } from "./shape.ts";
 
 /** Why an instance is unwanted although its resource is still declared. */
 export function deletionReason(key: InstanceKey, shape: KeyShape, canBeDisabled = false): Reason {

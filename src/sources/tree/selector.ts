@@ -1,7 +1,6 @@
 import { parseInstance } from "../../addresses/parse.ts";
 import { isPattern } from "../../addresses/pattern.ts";
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { formatConfigResource, formatModuleNames } from "../../addresses/resource.ts";
+import { formatConfigResource, formatModuleNames, type InstanceAddress } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import type { Selection } from "../../engine/plan.ts";
 import { admits, touches } from "../../engine/selection.ts";

@@ -1,6 +1,5 @@
 import type { ActionAddress } from "../../addresses/action.ts";
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { moduleNames, pathWithoutKeys } from "../../addresses/resource.ts";
+import { type InstanceAddress, moduleNames, pathWithoutKeys } from "../../addresses/resource.ts";
 import type { Target } from "../../addresses/target.ts";
 import { hclModules, moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
@@ -12,10 +11,8 @@ import { HclRun } from "../hcl/hcl-run.ts";
 import { hclLanguage } from "../hcl/language.ts";
 import { movesOf, refuseStillDeclared } from "../hcl/moves.ts";
 import { resourcesBehind, runDirectly } from "../hcl/run/actions.ts";
-import type { Invocation, ModuleRun } from "./module.ts";
-import { NO_PRELUDE } from "./module.ts";
-import type { LanguageFactory } from "./module-tree.ts";
-import { ModuleTree } from "./module-tree.ts";
+import { type Invocation, type ModuleRun, NO_PRELUDE } from "./module.ts";
+import { type LanguageFactory, ModuleTree } from "./module-tree.ts";
 import type { SourceOptions } from "./options.ts";
 import { TreeRun } from "./tree-run.ts";
 

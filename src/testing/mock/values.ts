@@ -1,8 +1,7 @@
 // Making up what a provider would compute.
 
 import type { Dialect } from "../../addresses/dialect.ts";
-import type { InstanceAddress } from "../../addresses/resource.ts";
-import { formatInstance } from "../../addresses/resource.ts";
+import { formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
 import { type Diagnostic, error } from "../../diagnostics/diagnostic.ts";
 import type { AttributeSchema, BlockSchema, NestedSchema } from "../../providers/schema.ts";
 import { attributeConstraint, mapNested } from "../../providers/schema-values.ts";

@@ -7,8 +7,8 @@ import { createStyle } from "../../render/style.ts";
 import { plural } from "../../support/plural.ts";
 import { type JsonInput, RawJson } from "../../values/json-text.ts";
 import type { TestFile } from "../files/declarations.ts";
-import type { CleanedFile } from "../results.ts";
 import {
+  type CleanedFile,
   type Cleanup,
   countStatus,
   overallStatus,

@@ -1,7 +1,6 @@
 import type { Style } from "../../render/style.ts";
 import { formatObjectId, type ObjectId } from "../../state/state.ts";
-import type { CleanedFile } from "../results.ts";
-import { type Cleanup, countStatus, suiteStatus, type TestStatus } from "../results.ts";
+import { type CleanedFile, type Cleanup, countStatus, suiteStatus, type TestStatus } from "../results.ts";
 
 /** People are not told a failed assertion from an error. */
 export function statusWord(status: TestStatus, style: Style): string {

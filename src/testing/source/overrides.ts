@@ -1,13 +1,10 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
 import { formatLocalResource, type InstanceAddress } from "../../addresses/resource.ts";
-import type { Target } from "../../addresses/target.ts";
-import { formatTarget } from "../../addresses/target.ts";
+import { formatTarget, type Target } from "../../addresses/target.ts";
 import { type ModuleConfig, providerKey } from "../../config/declarations.ts";
-import type { ModuleNode } from "../../config/module-node.ts";
-import { moduleAt } from "../../config/module-node.ts";
+import { type ModuleNode, moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, fail, type Report, warning } from "../../diagnostics/diagnostic.ts";
 import { covers } from "../../engine/selection.ts";
 import type { Scope } from "../../expressions/scope.ts";
 import { memoize } from "../../support/memoize.ts";
@@ -15,8 +12,7 @@ import { didYouMean } from "../../support/suggest.ts";
 import { mockKey, type Override, type TestFile, type TestRun } from "../files/declarations.ts";
 import type { MockedObject } from "../mock/values.ts";
 import { hollowModule } from "./hollow-module.ts";
-import type { BoundProvider } from "./providers.ts";
-import { bindProviders, offeredProviders, refuseRealProviders } from "./providers.ts";
+import { type BoundProvider, bindProviders, offeredProviders, refuseRealProviders } from "./providers.ts";
 
 /** A module as one run sees it: with the test's providers in place of its own, and with what the test overrides. */
 export class TestOverrides {

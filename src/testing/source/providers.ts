@@ -1,8 +1,7 @@
 // Which of a test's provider blocks the module under test gets.
 
 import { providerKey } from "../../config/declarations.ts";
-import type { ModuleNode } from "../../config/module-node.ts";
-import { allModules } from "../../config/module-node.ts";
+import { allModules, type ModuleNode } from "../../config/module-node.ts";
 import { providerSourceFor, providerSources } from "../../config/requirements.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Scope } from "../../expressions/scope.ts";

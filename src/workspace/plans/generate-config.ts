@@ -1,8 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { orFail } from "../../diagnostics/causes.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
-import { fail } from "../../diagnostics/diagnostic.ts";
+import { type Diagnostic, fail } from "../../diagnostics/diagnostic.ts";
 import type { Range, SourceFile } from "../../diagnostics/range.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { generateCode } from "../../render/generated-code.ts";

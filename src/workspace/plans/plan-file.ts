@@ -11,8 +11,7 @@ import { type LoadOptions, loadConfig, loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type GivenFile, readGivenFile } from "../given-file.ts";
 import type { SavedPlan } from "./plan.ts";
-import type { StoredPlan } from "./plan-format.ts";
-import { formatPlan, parsePlan } from "./plan-format.ts";
+import { formatPlan, parsePlan, type StoredPlan } from "./plan-format.ts";
 import { adoptPlan } from "./plan-secrets.ts";
 
 type ReadOptions = Pick<LoadOptions, "variables">;

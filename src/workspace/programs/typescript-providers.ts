@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import type { ModuleNode } from "../../config/module-node.ts";
-import { allModules } from "../../config/module-node.ts";
+import { allModules, type ModuleNode } from "../../config/module-node.ts";
 import { diagnosticsIn } from "../../diagnostics/causes.ts";
 import { fail, TufaError } from "../../diagnostics/diagnostic.ts";
 import { formatPlace, type Range } from "../../diagnostics/range.ts";

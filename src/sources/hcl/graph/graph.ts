@@ -1,5 +1,4 @@
-import type { ModuleNode } from "../../../config/module-node.ts";
-import { hclModules } from "../../../config/module-node.ts";
+import { hclModules, type ModuleNode } from "../../../config/module-node.ts";
 import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
 import { attempt } from "../../../diagnostics/problems.ts";
 import type { Host } from "../../../engine/source.ts";

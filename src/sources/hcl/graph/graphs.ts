@@ -1,18 +1,15 @@
 import { parseVersion } from "../../../addresses/version.ts";
 import { parseProviderConstraints, satisfies } from "../../../addresses/version-constraints.ts";
-import type { ModuleNode } from "../../../config/module-node.ts";
-import { moduleAt } from "../../../config/module-node.ts";
+import { type ModuleNode, moduleAt } from "../../../config/module-node.ts";
 import { providerRequirements } from "../../../config/requirements.ts";
 import { TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Host } from "../../../engine/source.ts";
 import type { ProviderRequest } from "../../../providers/provider.ts";
 import { requestIdentity } from "../../../providers/request-name.ts";
 import { cached } from "../../../support/memoize.ts";
-import type { Invocation } from "../../tree/module.ts";
-import { declaredPath, localProviderName } from "../../tree/module.ts";
+import { declaredPath, type Invocation, localProviderName } from "../../tree/module.ts";
 import type { SourceOptions } from "../../tree/options.ts";
-import type { Graph } from "./graph.ts";
-import { buildGraph } from "./graph.ts";
+import { buildGraph, type Graph } from "./graph.ts";
 
 /** The graphs of a tree: one for the root module, and one for each HCL module that a program calls. */
 export class Graphs {

@@ -13,8 +13,7 @@ import type { Dependencies } from "../../tree/module.ts";
 import type { Selector } from "../../tree/selector.ts";
 import { isPlaceholder, placeholderOf } from "./dependencies.ts";
 import type { Graph } from "./graph.ts";
-import type { ImportVertex } from "./vertex.ts";
-import { predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
+import { type ImportVertex, predecessors, type ResourceVertex, type Vertex } from "./vertex.ts";
 
 export type VertexSet = Pick<ReadonlySet<Vertex>, "has">;
 

@@ -8,8 +8,7 @@ import {
   type InstanceAddress,
   moduleNames,
 } from "../../../addresses/resource.ts";
-import type { Target } from "../../../addresses/target.ts";
-import { targetOfInstance } from "../../../addresses/target.ts";
+import { type Target, targetOfInstance } from "../../../addresses/target.ts";
 import type { ActionTrigger } from "../../../config/declarations.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";

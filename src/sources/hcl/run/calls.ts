@@ -1,8 +1,7 @@
 import type { InstanceKey } from "../../../addresses/resource.ts";
 import { dynamicType, objectType } from "../../../values/type.ts";
 import { nullValue, objectValue, type Value } from "../../../values/value.ts";
-import type { VertexSet } from "../graph/select.ts";
-import { EVERY_VERTEX } from "../graph/select.ts";
+import { EVERY_VERTEX, type VertexSet } from "../graph/select.ts";
 import { belongsToCheck, type CallVertex, type GatherVertex, type Vertex } from "../graph/vertex.ts";
 import { isHeldBack } from "./deferral.ts";
 import { expand } from "./expand.ts";

@@ -1,6 +1,5 @@
 import { BLOCKED } from "../../../engine/failures.ts";
-import type { Value } from "../../../values/value.ts";
-import { nullValue } from "../../../values/value.ts";
+import { nullValue, type Value } from "../../../values/value.ts";
 import type { Vertex } from "../graph/vertex.ts";
 import { computeAction, computeTrigger } from "./actions.ts";
 import { computeCall, computeGather } from "./calls.ts";

@@ -3,8 +3,7 @@
 import type { Target } from "../../../addresses/target.ts";
 import { warning } from "../../../diagnostics/diagnostic.ts";
 import { triggersReplacement } from "../../tree/triggers.ts";
-import type { CallVertex, ResourceVertex } from "../graph/vertex.ts";
-import { allVertices } from "../graph/vertex.ts";
+import { allVertices, type CallVertex, type ResourceVertex } from "../graph/vertex.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 
 type Block = ResourceVertex | CallVertex;

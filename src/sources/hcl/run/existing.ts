@@ -5,8 +5,7 @@ import { blockType } from "../../../providers/schema.ts";
 import { nullValue, unknownValue, type Value } from "../../../values/value.ts";
 import { shapeOfKey } from "../../tree/shape.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
-import type { Expansion } from "./expansion.ts";
-import { aggregate } from "./expansion.ts";
+import { aggregate, type Expansion } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { providerGoal, providerMeta } from "./provider-goals.ts";
 

@@ -1,12 +1,9 @@
 import type { InstanceKey } from "../../../addresses/resource.ts";
 import type { Repetition } from "../../../config/declarations.ts";
 import type { Scope } from "../../../expressions/scope.ts";
-import type { Type } from "../../../values/type.ts";
-import { listType, mapType } from "../../../values/type.ts";
-import type { Value } from "../../../values/value.ts";
-import { nullValue, objectValue, tupleValue, unknownValue } from "../../../values/value.ts";
-import type { KeyShape } from "../../tree/shape.ts";
-import { shapeOf } from "../../tree/shape.ts";
+import { listType, mapType, type Type } from "../../../values/type.ts";
+import { nullValue, objectValue, tupleValue, unknownValue, type Value } from "../../../values/value.ts";
+import { type KeyShape, shapeOf } from "../../tree/shape.ts";
 
 /** The instances of a resource or module call. */
 export interface Expansion {

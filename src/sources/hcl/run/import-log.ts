@@ -1,5 +1,4 @@
-import type { InstanceAddress } from "../../../addresses/resource.ts";
-import { formatInstance } from "../../../addresses/resource.ts";
+import { formatInstance, type InstanceAddress } from "../../../addresses/resource.ts";
 import type { Import } from "../../../config/declarations.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../../diagnostics/range.ts";

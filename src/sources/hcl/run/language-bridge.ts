@@ -2,8 +2,7 @@
 
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { ProviderGoal } from "../../../engine/source.ts";
-import type { Invocation, ModuleRun, WantedProvider } from "../../tree/module.ts";
-import { localProviderName } from "../../tree/module.ts";
+import { type Invocation, localProviderName, type ModuleRun, type WantedProvider } from "../../tree/module.ts";
 import type { ProgramVertex } from "../graph/vertex.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { boundProvider } from "./provider-goals.ts";

@@ -1,6 +1,5 @@
 import { displayProviderSource } from "../../../addresses/provider-source.ts";
-import type { InstanceKey } from "../../../addresses/resource.ts";
-import { pathWithoutKeys } from "../../../addresses/resource.ts";
+import { type InstanceKey, pathWithoutKeys } from "../../../addresses/resource.ts";
 import { decodeBlock } from "../../../config/decode-block.ts";
 import { fail } from "../../../diagnostics/diagnostic.ts";
 import type { Host, ProviderGoal } from "../../../engine/source.ts";
@@ -13,8 +12,7 @@ import { convert, Mismatch, tryConvert } from "../../../values/convert.ts";
 import { stringType } from "../../../values/type.ts";
 import { isPrimitiveType } from "../../../values/type-relations.ts";
 import { isMapping, objectValue, stringValue, type Value } from "../../../values/value.ts";
-import type { Invocation } from "../../tree/module.ts";
-import { localProviderName } from "../../tree/module.ts";
+import { type Invocation, localProviderName } from "../../tree/module.ts";
 import { withDependencies } from "../../tree/providers.ts";
 import { shapesRemovals } from "../../tree/removals.ts";
 import { isPlaceholder } from "../graph/dependencies.ts";

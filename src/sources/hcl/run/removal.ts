@@ -1,12 +1,10 @@
 // What HCL says of an object that it has not registered.
 
 import { formatProvider } from "../../../addresses/provider.ts";
-import type { InstanceAddress } from "../../../addresses/resource.ts";
-import { formatLocalResource, moduleNames } from "../../../addresses/resource.ts";
+import { formatLocalResource, type InstanceAddress, moduleNames } from "../../../addresses/resource.ts";
 import type { Removed, Resource } from "../../../config/declarations.ts";
 import type { Reason } from "../../../engine/plan.ts";
-import type { Purpose } from "../../../engine/purpose.ts";
-import { APPLYING, PLANNING } from "../../../engine/purpose.ts";
+import { APPLYING, PLANNING, type Purpose } from "../../../engine/purpose.ts";
 import type { ProviderGoal, Subject } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Value } from "../../../values/value.ts";
@@ -16,8 +14,7 @@ import { deletionReason, forgettingWarning, isNeededToRemove, refuseLostProvider
 import { shapeOf } from "../../tree/shape.ts";
 import { linksIn } from "../graph/link.ts";
 import { providerIn } from "../graph/providers.ts";
-import type { ModuleGraph, ResourceVertex } from "../graph/vertex.ts";
-import { graphAt, programAround } from "../graph/vertex.ts";
+import { graphAt, type ModuleGraph, programAround, type ResourceVertex } from "../graph/vertex.ts";
 import { locatorOf } from "../locator.ts";
 import { declaredConfig } from "./declared.ts";
 import { expand, instanceScope } from "./expand.ts";

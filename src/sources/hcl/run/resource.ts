@@ -18,8 +18,7 @@ import { type ConditionSet, severityIn, tryConditions, validateRules } from "./c
 import { isHeldBack } from "./deferral.ts";
 import { existingValue, plannedValue } from "./existing.ts";
 import { expand, expandAsPlanned } from "./expand.ts";
-import type { Expansion } from "./expansion.ts";
-import { unknownExpansion } from "./expansion.ts";
+import { type Expansion, unknownExpansion } from "./expansion.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { boundProvider, providerMeta } from "./provider-goals.ts";
 import { provisionOf, validateProvisioners } from "./provisioning.ts";

@@ -4,8 +4,7 @@ import type { Scope } from "../../../expressions/scope.ts";
 import { blockType } from "../../../providers/schema.ts";
 import { unknownValue, type Value } from "../../../values/value.ts";
 import type { ResourceVertex } from "../graph/vertex.ts";
-import type { Expansion } from "./expansion.ts";
-import { aggregate } from "./expansion.ts";
+import { aggregate, type Expansion } from "./expansion.ts";
 import { withName, withSelf } from "./scope.ts";
 
 /** The instances of one resource, which its provisioners may refer to, as when each node joins the first. */

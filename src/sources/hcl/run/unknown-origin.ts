@@ -1,9 +1,7 @@
 import { formatModuleNames } from "../../../addresses/resource.ts";
 import type { Expression } from "../../../hcl/ast.ts";
-import type { Path } from "../../../values/path.ts";
-import { formatPath } from "../../../values/path.ts";
-import type { Value } from "../../../values/value.ts";
-import { childAt } from "../../../values/value.ts";
+import { formatPath, type Path } from "../../../values/path.ts";
+import { childAt, type Value } from "../../../values/value.ts";
 import { linksIn } from "../graph/link.ts";
 import type { Vertex } from "../graph/vertex.ts";
 import type { ModuleInstance } from "./module-instance.ts";

@@ -11,15 +11,15 @@ import type { CheckResult } from "../../../state/state.ts";
 import { didYouMean } from "../../../support/suggest.ts";
 import { objectValue, SENSITIVE, unknownValue, type Value } from "../../../values/value.ts";
 import type { ModuleTracer, Tracing } from "../../tree/derivation.ts";
-import type {
-  DeclaredRemoval,
-  ModuleRun,
-  Placement,
-  RecordedObject,
-  RemovalTarget,
-  Traced,
+import {
+  type DeclaredRemoval,
+  joinDependencies,
+  type ModuleRun,
+  type Placement,
+  type RecordedObject,
+  type RemovalTarget,
+  type Traced,
 } from "../../tree/module.ts";
-import { joinDependencies } from "../../tree/module.ts";
 import { forgettingWarning, holdsProvider, isNeededToRemove } from "../../tree/removals.ts";
 import { originsOf, type Recipe } from "../output.ts";
 import { ProgramTracer } from "../trace/program-tracer.ts";
