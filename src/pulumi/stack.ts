@@ -54,7 +54,6 @@ export class PulumiStack implements Program {
   readonly vault: StackVault;
   /** The module that this is the program of, with the .tf files beside it. Known once that has been loaded. */
   root: ModuleNode | undefined;
-  hasSecretVariable = false;
   /** The providers of the stored objects, once a state has been seen. */
   private recorded: readonly PluginRecord[] = [];
   /** The variables of the command or library call, which win over the stack's file. */
@@ -83,12 +82,19 @@ export class PulumiStack implements Program {
   }
 
   readonly config = (): Promise<Bag> => {
-    this.loadedConfig ??= this.loadConfig();
+    const { project, stack, keyring, transcript, given } = this;
+    this.loadedConfig ??= readStackConfig(project, stack, keyring.passphrase, transcript, given);
     return this.loadedConfig;
   };
 
   configure(settings: ReadonlyMap<string, Value>): void {
     this.given = bagOf(JSON.parse(toJson(objectValue(settings))));
+  }
+
+  async hasSecretVariable(): Promise<boolean> {
+    const keys = Object.keys(this.given).map((name) => qualified(name, this.project));
+    const config = keys.length > 0 ? await this.config() : {};
+    return keys.some((key) => hasSecret(config[key] ?? null));
   }
 
   isStateEncrypted(): Promise<boolean> {
@@ -131,13 +137,6 @@ export class PulumiStack implements Program {
       download: () => this.download(request),
     });
   });
-
-  private async loadConfig(): Promise<Bag> {
-    const { project, given } = this;
-    const config = await readStackConfig(project, this.stack, this.keyring.passphrase, this.transcript, given);
-    this.hasSecretVariable = Object.keys(given).some((name) => hasSecret(config[qualified(name, project)] ?? null));
-    return config;
-  }
 
   private async readStack(name: string): Promise<Bag> {
     const { workspace } = this;

@@ -101,7 +101,9 @@ test("a value that becomes a secret without changing leaves no clear copy", asyn
 test("a variable for a secret setting is sealed in a saved plan, even if no resource holds it", async (t) => {
   const box = await pulumiSandbox(t, { "Pulumi.yaml": `${PROJECT}config:\n  token: { secret: true }\n` });
   writeProgram(box, `exports.length = new pulumi.Config().require("token").length;`);
-  await box.tufa(["plan", "-var=token=canary", "-out=saved"], { env });
-  assert.match(gunzipSync(readFileSync(box.path("saved"))).toString(), /^\{"format":"tufa-sealed-plan"/);
+  for (const mode of [["-destroy"], []]) {
+    await box.tufa(["plan", ...mode, "-var=token=canary", "-out=saved"], { env });
+    assert.match(gunzipSync(readFileSync(box.path("saved"))).toString(), /^\{"format":"tufa-sealed-plan"/);
+  }
   assert.match((await box.tufa(["apply", "-no-color", "saved"], { env })).stdout, /length = 6/);
 });

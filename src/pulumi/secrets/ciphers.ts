@@ -84,12 +84,12 @@ function secretsIn(data: Uint8Array): StoredSecrets | undefined {
 export class PlanCipher implements Cipher {
   constructor(
     private readonly keyring: Keyring,
-    private readonly holdsSecrets: () => boolean,
+    private readonly holdsSecrets: () => Promise<boolean>,
   ) {}
 
   async encrypt(data: Uint8Array): Promise<Buffer> {
     const plan = Buffer.from(data);
-    if (!this.holdsSecrets()) return plan;
+    if (!(await this.holdsSecrets())) return plan;
     const key = await this.keyring.key("The saved plan would hold secrets.");
     return gzipSync(`${SEALED_PLAN}${seal(key, plan.toString("base64"))}"}`);
   }

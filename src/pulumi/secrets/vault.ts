@@ -9,8 +9,8 @@ interface VaultOwner {
   readonly keyring: Keyring;
   config(): Promise<Bag>;
   isStateEncrypted(): Promise<boolean>;
-  /** A variable of this run, which a saved plan keeps, stands for a secret setting. */
-  readonly hasSecretVariable: boolean;
+  /** Whether a variable of this run, which a saved plan keeps, stands for a secret setting. */
+  hasSecretVariable(): Promise<boolean>;
 }
 
 /** Sees to it that no secret of a stack is stored in the clear. */
@@ -23,7 +23,7 @@ export class StackVault implements Vault {
     report: Report,
   ) {
     const state = new SecretsCipher(owner.keyring, report);
-    const holdsSecrets = (): boolean => this.hasAdmitted || state.hasSeenSecrets || owner.hasSecretVariable;
+    const holdsSecrets = async () => this.hasAdmitted || state.hasSeenSecrets || owner.hasSecretVariable();
     this.ciphers = { state, plan: new PlanCipher(owner.keyring, holdsSecrets) };
   }
 
