@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { accessSync, constants, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import type { PulumiProject } from "./project.ts";
-import { stackFileName } from "./project.ts";
+import { type PulumiProject, stackFileName } from "./project.ts";
 
 const CODE_FILE = /\.[cm]?[jt]sx?$|^package\.json$/;
 

@@ -1,6 +1,5 @@
 import type { Environment } from "../../support/environment.ts";
-import type { JsonInput } from "../../values/json-text.ts";
-import { stringifyJson } from "../../values/json-text.ts";
+import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
 import {
   type Bag,

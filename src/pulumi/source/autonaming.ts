@@ -6,8 +6,7 @@ import { parseSetting } from "../project/declarations.ts";
 import { ORGANIZATION } from "../project/project.ts";
 import { type Bag, bagOf, isBag, member, type Property } from "../properties/properties.ts";
 import type { Autonaming } from "../provider/options.ts";
-import type { StackName, Urn } from "../urn.ts";
-import { packageOf } from "../urn.ts";
+import { packageOf, type StackName, type Urn } from "../urn.ts";
 
 const SETTING = "pulumi:autonaming";
 const MODES = ["default", "verbatim", "disabled"];

@@ -1,14 +1,12 @@
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { refuseFeature } from "../project/project.ts";
 import { type Bag, hasUnknown, reveal, UNKNOWN } from "../properties/properties.ts";
-import type { Objection } from "../provider/errors.ts";
-import { onlyObjection } from "../provider/errors.ts";
+import { type Objection, onlyObjection } from "../provider/errors.ts";
 import { pluginOf } from "../provider/provider.ts";
 import { BUILTIN_PLUGIN } from "../provider/request.ts";
 import { formatUrn, PROVIDER_ID, packageOf } from "../urn.ts";
 import { withHashes } from "./assets.ts";
-import type { DeploymentContext } from "./context.ts";
-import { unlessFailed } from "./context.ts";
+import { type DeploymentContext, unlessFailed } from "./context.ts";
 import type { EXISTS, INVOKE_FUNCTION } from "./messages.ts";
 
 const READ_STACK_OUTPUTS = "pulumi:pulumi:readStackOutputs";

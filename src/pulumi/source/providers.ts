@@ -14,8 +14,7 @@ import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, packageName } from "../provider/request
 import type { StackName } from "../urn.ts";
 import { formatUrn, PROVIDER_ID, PROVIDER_TYPE_PREFIX, packageOf, providerUrn, type Urn } from "../urn.ts";
 import type { Registration } from "./messages.ts";
-import type { PackageSpec } from "./requests.ts";
-import { defaultProviderUrn, requestFor } from "./requests.ts";
+import { defaultProviderUrn, type PackageSpec, requestFor } from "./requests.ts";
 
 /** What a registration, read or invoke says of its provider. */
 export interface ProviderChoice extends Pick<PackageSpec, "version" | "downloadUrl" | "checksums"> {

@@ -5,8 +5,7 @@ import type { ProviderRequest } from "../../providers/provider.ts";
 import { defaultProviderName } from "../../providers/request-name.ts";
 import type { Decoded } from "../../providers/rpc/protobuf.ts";
 import { DYNAMIC_PLUGIN, packageName, pluginSource } from "../provider/request.ts";
-import type { StackName } from "../urn.ts";
-import { formatUrn, PROVIDER_TYPE_PREFIX } from "../urn.ts";
+import { formatUrn, PROVIDER_TYPE_PREFIX, type StackName } from "../urn.ts";
 import type { REGISTER_PACKAGE } from "./messages.ts";
 
 export type PackageSpec = Decoded<typeof REGISTER_PACKAGE.request>;

@@ -3,7 +3,6 @@ import type { Action } from "../../engine/actions.ts";
 import type { ProviderGoal } from "../../engine/source.ts";
 import { sortStrings } from "../../values/order.ts";
 import { type Bag, UNKNOWN } from "../properties/properties.ts";
-import type { StackName } from "../urn.ts";
 import {
   formatUrn,
   lineageUnder,
@@ -12,6 +11,7 @@ import {
   parseUrn,
   providerUrn,
   STACK_TYPE,
+  type StackName,
   type Urn,
 } from "../urn.ts";
 import { type Aliased, aliasesOf } from "./aliases.ts";

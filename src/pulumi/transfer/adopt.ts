@@ -29,8 +29,7 @@ import { hasHooks } from "../source/hooks.ts";
 import { outputsOf } from "../source/outputs.ts";
 import { defaultProviderUrn, requestFor } from "../source/requests.ts";
 import { union } from "../source/resource-tree.ts";
-import type { StackName } from "../urn.ts";
-import { PROVIDER_TYPE_PREFIX, parseUrn, providerUrn, STACK_TYPE } from "../urn.ts";
+import { PROVIDER_TYPE_PREFIX, parseUrn, providerUrn, STACK_TYPE, type StackName } from "../urn.ts";
 
 const FORMAT_VERSIONS = [3, 4];
 const SUMMARY = "Cannot adopt the stack";

@@ -20,8 +20,7 @@ import { type HookBinding, type ObjectRecord, type PluginRecord, recordOf, type 
 import { BUILTIN_PLUGIN, pluginName } from "../provider/request.ts";
 import type { SecretsKey } from "../secrets/passphrase.ts";
 import { outputProperties } from "../source/outputs.ts";
-import type { StackName } from "../urn.ts";
-import { formatUrn, parseUrn, STACK_TYPE } from "../urn.ts";
+import { formatUrn, parseUrn, STACK_TYPE, type StackName } from "../urn.ts";
 
 const FORMAT_VERSION = 3;
 
