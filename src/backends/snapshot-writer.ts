@@ -118,14 +118,15 @@ export class SnapshotWriter {
   }
 
   private async write(
-    { state: { outputs }, lineage }: Contents,
+    { state: { outputs }, lineage, unfinished }: Contents,
     content: string,
     serial: number,
     announce?: (text: string) => Promise<void>,
   ): Promise<void> {
     const compact = withHeader(content, lineage, serial);
     const isForPeople = this.store.file && !this.cipher.encrypts && !this.cipher.reformats;
-    const text = isForPeople ? indentState(compact) : compact;
+    // One that is written amid operations is soon replaced.
+    const text = isForPeople && !unfinished.isAnyRunning ? indentState(compact) : compact;
     await announce?.(text);
     const plain = Buffer.from(text);
     const data = await this.cipher.encrypt(plain, { serial, lineage });

@@ -32,6 +32,10 @@ export class Unfinished {
     return this.running.size + this.interrupted.size === 0;
   }
 
+  get isAnyRunning(): boolean {
+    return this.running.size > 0;
+  }
+
   operations(): Operation[] {
     return [...new Map([...this.interrupted, ...this.running]).values()];
   }
