@@ -3,7 +3,7 @@ import type { Recorder } from "../../state/recorder.ts";
 import type { Intent } from "./intent.ts";
 
 /** Changes that may have an intent and no result, for each slot. This bounds how many start once writes fail. */
-const WINDOWS = { distantJournal: 10, quickCalls: 5, ordinaryCalls: 2, slowCalls: 1 };
+const WINDOWS = { distantJournal: 20, quickCalls: 5, ordinaryCalls: 2, slowCalls: 1 };
 /** In durations of a write. Beside a call that is longer than `slow`, waiting for one write hardly counts. */
 const CALL_LENGTHS = { quick: 2, slow: 25 };
 /** With writes that take this long, quick calls spend nearly all of a run waiting for them. */
