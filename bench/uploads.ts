@@ -7,7 +7,7 @@ const WRITE_MS = 200;
 const INSTANT = 'resource "terraform_data" "item" {\n  count = 900\n  input = format("%0350d", count.index)\n}';
 const WORKLOADS = {
   "900 instant creates": INSTANT,
-  "200 creates of 2 s": 'resource "time_sleep" "item" {\n  count = 200\n  create_duration = "2s"\n}',
+  "900 creates of 2 s": 'resource "time_sleep" "item" {\n  count = 900\n  create_duration = "2s"\n}',
 };
 const TOOLS = [
   { name: "OpenTofu", program: "tofu", mayJournal: false },
@@ -25,7 +25,7 @@ async function measure(configuration: string, { program, mayJournal }: (typeof T
     box.write({ ...bucket.backendFile(), "main.tf": configuration });
     await box[program](["init"]);
     const start = performance.now();
-    await box[program](["apply", "-auto-approve"]);
+    await box[program](["apply", "-auto-approve"], { timeLimit: 600_000 });
     const seconds = (performance.now() - start) / 1000;
     const { bytesSent, stateWrites, journalWrites } = bucket.totals;
     const ratio = bytesSent / (bucket.objects.get("main.tfstate")?.length ?? 0);

@@ -17,6 +17,8 @@ const NOT_INSTALLED = /: (?:line )?\d+: (bzip2|curl|git|jq|openssl|xz|zip): (?:c
 export type Files = Readonly<Record<string, string | Uint8Array>>;
 
 export interface StartOptions {
+  /** In milliseconds. */
+  readonly timeLimit?: number;
   readonly env?: NodeJS.ProcessEnv;
   /** Relative to the sandbox's folder. */
   readonly cwd?: string;
@@ -91,7 +93,7 @@ export class Sandbox {
     const settings = { cwd: this.path(options.cwd ?? "."), env: { ...this.env, ...options.env } };
     const running = options.terminal
       ? new Running("script", ["-qec", `exec ${[program, ...args].map(quote).join(" ")}`, "/dev/null"], settings)
-      : new Running(program, args, settings);
+      : new Running(program, args, settings, options.timeLimit);
     this.started.push(running);
     return running;
   }
