@@ -1,4 +1,5 @@
 import { DEFAULT_REGISTRY, TERRAFORM_REGISTRY } from "./provider.ts";
+import { COMPATIBLE_VERSION } from "./release.ts";
 
 /** Where OpenTofu and Terraform read the same folder differently. Every such rule asks this table. */
 export interface Dialect {
@@ -8,6 +9,8 @@ export interface Dialect {
   readonly command: string;
   /** The newest release series whose language Tufa follows, as the x of 1.x. */
   readonly newestMinor: number;
+  /** The release whose JSON Tufa writes, and which it names there. */
+  readonly release: string;
   /** The host in the address of a provider or module whose source names none. */
   readonly registry: string;
   /** `.tofu` and `.tofutest` files are read, and hide their `.tf` and `.tftest` twins. */
@@ -16,6 +19,10 @@ export interface Dialect {
   readonly removedByDefault: "forget" | "destroy";
   /** `x == null` is sensitive or ephemeral if any part of `x` is, and not only if the whole is. */
   readonly nullTestsKeepInnerMarks: boolean;
+  /** Whose version a state names. With "previous", it also keeps the form in which that release writes. */
+  readonly stateVersion: "own" | "previous";
+  /** A state is indented in a remote store and by `state pull` too, and not only in a file. */
+  readonly indentsEveryState: boolean;
   /** A plan's JSON always has `applyable` and `complete`. */
   readonly planJsonHasVerdicts: boolean;
   /** In a test's `variables`, which `var.x` wins: the one from outside the test file, or the file's own. */
@@ -37,10 +44,13 @@ export const OPENTOFU: Dialect = {
   product: "OpenTofu",
   command: "tofu",
   newestMinor: 13,
+  release: COMPATIBLE_VERSION,
   registry: DEFAULT_REGISTRY,
   readsTofuFiles: true,
   removedByDefault: "forget",
   nullTestsKeepInnerMarks: false,
+  stateVersion: "own",
+  indentsEveryState: false,
   planJsonHasVerdicts: false,
   testVariablesPrefer: "outside",
   convertsTestVariables: false,
@@ -55,10 +65,13 @@ export const TERRAFORM: Dialect = {
   product: "Terraform",
   command: "terraform",
   newestMinor: 15,
+  release: "1.15.5",
   registry: TERRAFORM_REGISTRY,
   readsTofuFiles: false,
   removedByDefault: "destroy",
   nullTestsKeepInnerMarks: true,
+  stateVersion: "previous",
+  indentsEveryState: true,
   planJsonHasVerdicts: true,
   testVariablesPrefer: "file",
   convertsTestVariables: true,

@@ -2,6 +2,7 @@ import type { Cipher } from "../state/cipher.ts";
 import { formatContent, formatJournalId, withHeader } from "../state/format.ts";
 import { indentState } from "../state/indent.ts";
 import type { State } from "../state/state.ts";
+import type { StateStyle } from "../state/style.ts";
 import { Unfinished } from "../state/unfinished.ts";
 import type { StateStore } from "./backend.ts";
 import type { StoredSnapshot } from "./stored-snapshot.ts";
@@ -29,6 +30,7 @@ export class SnapshotWriter {
     private readonly store: StateStore,
     private readonly cipher: Cipher,
     private readonly original: StoredSnapshot | undefined,
+    readonly style: StateStyle,
   ) {
     this.stored = original && { serial: original.serial, size: original.data.length };
   }
@@ -60,14 +62,14 @@ export class SnapshotWriter {
 
   /** Whether the store holds this, whatever the form. */
   holds(contents: Contents): boolean {
-    return contentOf(contents) === this.storedContent();
+    return this.contentOf(contents) === this.storedContent();
   }
 
   /** Stores what `current` gives when its turn comes, unless that is stored. `announce` is given the text first. */
   save(current: () => Contents, announce?: (text: string) => Promise<void>): Promise<void> {
     const start = async (): Promise<void> => {
       const contents = current();
-      const content = contentOf(contents);
+      const content = this.contentOf(contents);
       if (this.isUpToDate(content)) return;
       await this.write(contents, content, this.nextSerial, announce);
     };
@@ -77,7 +79,7 @@ export class SnapshotWriter {
 
   /** Stores it under this serial. If it continues the stored history, only as a change, and under the next one. */
   async replace(contents: Contents, serial: number, isSameHistory: boolean): Promise<void> {
-    const content = contentOf(contents);
+    const content = this.contentOf(contents);
     if (isSameHistory && this.isUpToDate(content)) return;
     await this.write(contents, content, isSameHistory ? serial + 1 : serial);
   }
@@ -99,7 +101,7 @@ export class SnapshotWriter {
    */
   sealErrored({ state, unfinished, lineage }: Contents): Promise<Buffer> {
     const serial = this.serial + 1;
-    const text = withHeader(formatContent(state) + unfinished.format(), lineage, serial);
+    const text = withHeader(formatContent(state, this.style) + unfinished.format(), lineage, serial, this.style);
     return this.cipher.encrypt(Buffer.from(text), { serial, lineage });
   }
 
@@ -112,7 +114,7 @@ export class SnapshotWriter {
   private storedContent(): string | undefined {
     const { stored, original } = this;
     if (stored && original) {
-      stored.content ??= contentOf({ ...original, unfinished: new Unfinished(original.unfinished?.operations()) });
+      stored.content ??= this.contentOf({ ...original, unfinished: new Unfinished(original.unfinished?.operations()) });
     }
     return stored?.content;
   }
@@ -123,8 +125,9 @@ export class SnapshotWriter {
     serial: number,
     announce?: (text: string) => Promise<void>,
   ): Promise<void> {
-    const compact = withHeader(content, lineage, serial);
-    const isForPeople = this.store.file && !this.cipher.encrypts && !this.cipher.reformats;
+    const compact = withHeader(content, lineage, serial, this.style);
+    const isForPeople =
+      (this.store.file || this.style.isAlwaysIndented) && !this.cipher.encrypts && !this.cipher.reformats;
     // One that is written amid operations is soon replaced.
     const text = isForPeople && !unfinished.isAnyRunning ? indentState(compact) : compact;
     await announce?.(text);
@@ -143,9 +146,9 @@ export class SnapshotWriter {
     const { data, serial, lineage } = this.original;
     return this.cipher.encrypt(data, { serial, lineage });
   }
-}
 
-function contentOf({ state, unfinished, journalId }: Contents): string {
-  const operations = unfinished.isEmpty ? "" : unfinished.format();
-  return formatContent(state) + operations + (journalId ? formatJournalId(journalId) : "");
+  private contentOf({ state, unfinished, journalId }: Contents): string {
+    const operations = unfinished.isEmpty ? "" : unfinished.format();
+    return formatContent(state, this.style) + operations + (journalId ? formatJournalId(journalId) : "");
+  }
 }

@@ -6,6 +6,7 @@ import type { Journal } from "../state/journal.ts";
 import type { JournalEntry, Recorder } from "../state/recorder.ts";
 import { haveSameObject, recoveredWarning, unaccountedFor, unfinishedWarning } from "../state/recovery.ts";
 import { isEmpty, State } from "../state/state.ts";
+import { type StateStyle, stateStyle } from "../state/style.ts";
 import { Unfinished } from "../state/unfinished.ts";
 import { sha256 } from "../support/sha256.ts";
 import { rescueState } from "./errored-state.ts";
@@ -72,7 +73,8 @@ export class StateKeeper implements Recorder, Snapshot {
     /** Set where the snapshot names a journal that could not be read. Only `replace` may then write. */
     private readonly incomplete: TufaError | undefined,
   ) {
-    this.snapshots = new SnapshotWriter(storage.store, storage.cipher, original);
+    const style = stateStyle(storage.dialect, original?.writerVersion);
+    this.snapshots = new SnapshotWriter(storage.store, storage.cipher, original, style);
     this.journal = new JournalWriter(storage.store.journal, storage.cipher);
     const { journal, recovered } = inherited ?? {};
     const state = recovered?.state ?? original?.state.clone() ?? new State();
@@ -93,6 +95,10 @@ export class StateKeeper implements Recorder, Snapshot {
 
   get unfinished(): Unfinished {
     return this.contents.unfinished;
+  }
+
+  get style(): StateStyle {
+    return this.snapshots.style;
   }
 
   get exists(): boolean {

@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Dialect } from "../addresses/dialect.ts";
 import { type Diagnostic, error, fail, warning } from "../diagnostics/diagnostic.ts";
 import { isDenied } from "../net/outage.ts";
 import type { Cipher } from "../state/cipher.ts";
@@ -17,6 +18,7 @@ export interface Storage {
   /** Where the first release kept the journal of a remote state, on this machine. */
   readonly localJournal?: JournalStore;
   readonly cipher: Cipher;
+  readonly dialect: Dialect;
   readonly surroundings: Surroundings;
   /** Unfinished operations are no concern of this command, or it will warn of them itself. */
   readonly quiet?: boolean;
@@ -33,6 +35,7 @@ export interface StoredSnapshot extends IdentifiedSnapshot {
   readonly data: Uint8Array;
   /** It was read with a fallback method of encryption. */
   readonly outdated: boolean;
+  readonly writerVersion: string;
   readonly journalId?: string;
 }
 

@@ -6,6 +6,7 @@ import { type Json, stringifyJson, stringifyPlain } from "../values/json-text.ts
 import { compareStrings } from "../values/order.ts";
 import type { Fields } from "./fields.ts";
 import type { ObjectId, SensitivePath, StateObject } from "./state.ts";
+import { DEFAULT_STYLE, type StateStyle } from "./style.ts";
 
 /** The document, `resources`, an entry, `instances`, an instance. */
 const INSTANCE_DEPTH = 5;
@@ -20,14 +21,14 @@ function moduleField({ module }: ResourceAddress): string | undefined {
 }
 
 /** One element of `resources`, from the objects of one resource. */
-export function formatResourceEntry(objects: readonly [StateObject, ...StateObject[]]): string {
+export function formatResourceEntry(objects: readonly [StateObject, ...StateObject[]], style = DEFAULT_STYLE): string {
   const [first] = objects;
   const shared = sharedProvider(objects);
   const perInstance = shared.key !== undefined;
   const provider = perInstance ? undefined : formatProvider(shared);
   const instances = objects.map((object) => {
     const own = perInstance ? `,${members({ provider: formatProvider({ ...shared, key: object.provider.key }) })}` : "";
-    return `{${objectMembers(object)}${own}}`;
+    return `{${objectMembers(object, style)}${own}}`;
   });
   const { mode, type, name } = first.address;
   return `{${members({ module: moduleField(first.address), mode, type, name, provider })},"instances":[${instances.join(",")}]}`;
@@ -39,10 +40,17 @@ function sharedProvider(objects: readonly [StateObject, ...StateObject[]]): Prov
   return (keyed ?? objects.find((object) => object.deposed === undefined) ?? objects[0]).provider;
 }
 
+function objectMembers(object: StateObject, { alwaysHasIdentityVersion }: StateStyle): string {
+  const { identity } = object;
+  const [before, after] = membersAroundIdentity(object);
+  const version = identity || alwaysHasIdentityVersion ? `,"identity_schema_version":${identity?.version ?? 0}` : "";
+  return `${before}${version}${identity ? `,"identity":${identity.json}` : ""}${after && `,${after}`}`;
+}
+
 /** Objects are immutable, so each is turned into text once, however many snapshots and journal records hold it. */
-const objectMembers = memoize((object: StateObject): string => {
-  const { identity, flatAttributes, dependencies } = object;
-  const parts = [
+const membersAroundIdentity = memoize((object: StateObject): [before: string, after: string] => {
+  const { flatAttributes, dependencies } = object;
+  const before = [
     members({
       index_key: object.address.key,
       status: object.tainted ? "tainted" : undefined,
@@ -51,15 +59,14 @@ const objectMembers = memoize((object: StateObject): string => {
     }),
     flatAttributes ? members({ attributes_flat: flatAttributes }) : `"attributes":${object.attributes}`,
     members({ sensitive_attributes: object.sensitivePaths.map(pathToJson) }),
-    identity ? `"identity_schema_version":${identity.version},"identity":${identity.json}` : "",
-    members({
-      private: object.private?.length ? Buffer.from(object.private).toString("base64") : undefined,
-      dependencies: dependencies.length > 0 ? dependencies : undefined,
-      create_before_destroy: object.createBeforeDestroy || undefined,
-      skip_destroy: object.skipDestroy || undefined,
-    }),
   ];
-  return parts.filter(Boolean).join(",");
+  const after = members({
+    private: object.private?.length ? Buffer.from(object.private).toString("base64") : undefined,
+    dependencies: dependencies.length > 0 ? dependencies : undefined,
+    create_before_destroy: object.createBeforeDestroy || undefined,
+    skip_destroy: object.skipDestroy || undefined,
+  });
+  return [before.join(","), after];
 });
 
 function pathToJson(path: SensitivePath): object[] {

@@ -1,5 +1,4 @@
 import { channel } from "node:diagnostics_channel";
-import { COMPATIBLE_VERSION } from "../addresses/release.ts";
 import { compareKeys, formatModule, formatResource } from "../addresses/resource.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { compareStrings } from "../values/order.ts";
@@ -10,6 +9,7 @@ import { attributesAsText, formatResourceEntry, parseResourceEntry } from "./for
 import { formatRecordsEntry, parseRecordsEntry } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
 import { formatObjectId, State, type StateObject } from "./state.ts";
+import { DEFAULT_STYLE } from "./style.ts";
 import { Unfinished } from "./unfinished.ts";
 
 const FORMAT_VERSION = 4;
@@ -33,13 +33,14 @@ export interface ParsedSnapshot extends Snapshot {
 }
 
 /** State format 4. */
-export function formatState({ state, lineage, serial, unfinished }: Snapshot): string {
-  return withHeader(formatContent(state) + (unfinished?.isEmpty === false ? unfinished.format() : ""), lineage, serial);
+export function formatState({ state, lineage, serial, unfinished }: Snapshot, style = DEFAULT_STYLE): string {
+  const operations = unfinished?.isEmpty === false ? unfinished.format() : "";
+  return withHeader(formatContent(state, style) + operations, lineage, serial, style);
 }
 
 /** All of the text but its header. Two states are equal when this is. */
-export function formatContent(state: State): string {
-  const entries = groupByResource(state.objects()).map(formatResourceEntry);
+export function formatContent(state: State, style = DEFAULT_STYLE): string {
+  const entries = groupByResource(state.objects()).map((objects) => formatResourceEntry(objects, style));
   if (state.providers.size > 0) entries.push(formatRecordsEntry(state.providers));
   const resources = entries.join(",");
   const hints = formatHints(state.secretHints);
@@ -51,8 +52,8 @@ export function formatJournalId(id: string): string {
   return `,"${JOURNAL_ID}":${JSON.stringify(id)}`;
 }
 
-export function withHeader(content: string, lineage: string, serial: number): string {
-  const header = JSON.stringify({ version: FORMAT_VERSION, terraform_version: COMPATIBLE_VERSION, serial, lineage });
+export function withHeader(content: string, lineage: string, serial: number, { version } = DEFAULT_STYLE): string {
+  const header = JSON.stringify({ version: FORMAT_VERSION, terraform_version: version, serial, lineage });
   return `${header.slice(0, -1)},${content}}\n`;
 }
 

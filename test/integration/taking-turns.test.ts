@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
+import { CreateBucketCommand, GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { startMoto } from "../support/backends/servers.ts";
 import { terraformProgram } from "../support/programs.ts";
 import { PLATFORM, providerDirectory } from "../support/providers.ts";
@@ -100,7 +100,10 @@ test("terraform and tufa take turns through five changes, and each finds nothing
     assert.ok(stdout.includes(`Resources: ${totals}.`), stdout);
     await run(tool === "tufa" ? "terraform" : "tufa", "plan", "-detailed-exitcode");
     for (const checkout of ["terraform", "tufa"]) assert.equal(box.read(`${checkout}/.terraform.lock.hcl`), lock);
-    assert.doesNotMatch((await run("tufa", "state", "pull")).stdout, /opentofu/);
+    const { Body } = await s3.send(new GetObjectCommand({ Bucket: "states", Key: "team.tfstate" }));
+    const stored = await Body.transformToString();
+    assert.doesNotMatch(stored, /opentofu|tufa/);
+    assert.equal(stored, (await run("terraform", "state", "pull")).stdout.trimEnd().concat("\n"));
   }
   assert.ok(registry.requests.every((request) => !request.path.startsWith("/unused")));
 });

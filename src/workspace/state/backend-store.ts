@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { Dialect } from "../../addresses/dialect.ts";
 import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../../backends/backend.ts";
 import { describeCause, explaining } from "../../backends/explain.ts";
 import { JournalFile } from "../../backends/local/journal-file.ts";
@@ -10,9 +11,12 @@ import type { Snapshot } from "../../state/format.ts";
 import { sha256 } from "../../support/sha256.ts";
 import { compareStrings } from "../../values/order.ts";
 import { type Context, dataDir } from "../context.ts";
+import { folderDialect } from "../dialect.ts";
 
 export interface HoldOptions extends Pick<Storage, "cipher" | "quiet" | "disconnect"> {
   readonly lock?: LockRequest | false;
+  /** By default, the folder's. */
+  readonly dialect?: Dialect;
   /** Refuses a state whose journal cannot be read. Unless given, a command that takes the lock does. */
   readonly needsAll?: boolean;
 }
@@ -54,8 +58,16 @@ export async function holdState(context: Context, store: StateStore, options: Ho
   const journalName = `${sha256(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
   const localJournal = store.file ? undefined : new JournalFile(path.join(dataDir(context), "journals", journalName));
   try {
-    const { cipher, needsAll = Boolean(options.lock) } = options;
-    const keeper = await StateKeeper.open({ ...options, store, localJournal, surroundings: context, needsAll, unlock });
+    const { cipher, needsAll = Boolean(options.lock), dialect = folderDialect(context) } = options;
+    const keeper = await StateKeeper.open({
+      ...options,
+      store,
+      localJournal,
+      surroundings: context,
+      dialect,
+      needsAll,
+      unlock,
+    });
     keeper.state.setEncrypted(cipher.encrypts === true);
     return keeper;
   } catch (cause) {

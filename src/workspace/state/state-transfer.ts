@@ -7,6 +7,7 @@ import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import type { EnvelopeCipher } from "../../encryption/envelope.ts";
 import { formatContent, formatState, parseState, type Snapshot } from "../../state/format.ts";
+import { indentState } from "../../state/indent.ts";
 import { unfinishedWarning } from "../../state/recovery.ts";
 import { isEmpty } from "../../state/state.ts";
 import type { Context } from "../context.ts";
@@ -29,7 +30,10 @@ export async function readGivenState({ name, data }: GivenFile, cipher: Envelope
 
 /** The state as unencrypted format 4, or nothing where none is stored. */
 export function pullState(context: Context, root: RootModule): Promise<string> {
-  return withState(context, root, {}, (opened) => (opened.exists ? formatState(opened) : ""));
+  return withState(context, root, {}, (opened) => {
+    const text = opened.exists ? formatState(opened, opened.style) : "";
+    return opened.style.isAlwaysIndented ? indentState(text) : text;
+  });
 }
 
 export async function pushState(

@@ -56,7 +56,12 @@ export async function openState(context: Context, root: RootModule, options: Sta
   try {
     const store = await storeWithPaths(context, backend, config, workspaceName, options);
     if (options.isRun && store.runRefusal) fail("Cannot run in this workspace", store.runRefusal);
-    const holding = { cipher: encryption.state, lock: options.lock, needsAll: options.isRun };
+    const holding = {
+      cipher: encryption.state,
+      lock: options.lock,
+      needsAll: options.isRun,
+      dialect: root.module.dialect,
+    };
     const keeper = await holdState(context, store, { ...holding, disconnect: () => backend.close() });
     if (options.requiredProviders) translateProviders(context, root, keeper.state, options.requiredProviders);
     const place = { workspaceName, location: store.location, backend: toChoice(config, workspaceName) };

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { it, type TestContext } from "node:test";
+import { OPENTOFU } from "../../../src/addresses/dialect.ts";
 import { ReliableStore } from "../../../src/backends/reliable-store.ts";
 import { Retrier } from "../../../src/backends/retrier.ts";
 import { StateKeeper } from "../../../src/backends/state-keeper.ts";
@@ -46,7 +47,14 @@ function remote(t: TestContext, { hasObjects = true, data = new Map<string, Uint
   function open(locked = true, needsAll = locked) {
     const reliable = new ReliableStore(store, new Retrier(), QUICK, QUICK);
     const unlock = locked ? async () => undefined : undefined;
-    return StateKeeper.open({ store: reliable, cipher: new EnvelopeCipher("state"), surroundings, needsAll, unlock });
+    return StateKeeper.open({
+      store: reliable,
+      cipher: new EnvelopeCipher("state"),
+      dialect: OPENTOFU,
+      surroundings,
+      needsAll,
+      unlock,
+    });
   }
   function fail(calls: RegExp, cause: Error) {
     server.before = (name) => (calls.test(name) ? Promise.reject(cause) : undefined);
