@@ -1,29 +1,10 @@
 import assert from "node:assert/strict";
-import { chmodSync } from "node:fs";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
-import { buildSync } from "esbuild";
 import { openWorkspace } from "../../src/index.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { pluginSandbox } from "../support/plugin-sandbox.ts";
 
-const [{ text: program }] = buildSync({
-  entryPoints: [fileURLToPath(new URL("../fixtures/providers/scripting.ts", import.meta.url))],
-  banner: { js: `#!${process.execPath}` },
-  bundle: true,
-  platform: "node",
-  write: false,
-}).outputFiles;
-
+const open = pluginSandbox("scripting.ts", "script");
 const REQUIRED = 'terraform {\n required_providers {\n  script = { source = "acme/script" }\n }\n}\n';
-const PROGRAM = "plugin/terraform-provider-script";
-
-async function open(t, files) {
-  const box = await sandbox(t, { [PROGRAM]: program, ...files });
-  chmodSync(box.path(PROGRAM), 0o755);
-  box.write({ "cli.tfrc": `provider_installation {\n dev_overrides { "acme/script" = "${box.path("plugin")}" }\n}` });
-  box.env.TF_CLI_CONFIG_FILE = box.path("cli.tfrc");
-  return box;
-}
 
 test("a function that comes with a provider's configuration is called on that configuration", async (t) => {
   const box = await open(t, {

@@ -49,7 +49,7 @@ export class PluginConnection {
     readonly protocol: Protocol,
     private readonly client: GrpcClient,
     /** Absent when somebody else started the server. */
-    private readonly launched: Launched | undefined,
+    readonly launched: Launched | undefined,
   ) {
     this.service = providerService(protocol);
     client.socket.unref();

@@ -4,6 +4,8 @@ import path from "node:path";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../support/environment.ts";
 import { within } from "../../support/within.ts";
+import type { Value } from "../../values/value.ts";
+import type { BlockSchema } from "../schema.ts";
 import { type ClientCertificate, createClientCertificate } from "./certificate.ts";
 import { Child } from "./child.ts";
 import { type Endpoint, parseHandshake } from "./endpoint.ts";
@@ -25,6 +27,12 @@ const SDK_LOGS_OFF = {
   TF_LOG_SDK_PROTO: "off",
 };
 
+/** What keeps secrets out of all that a provider prints. */
+export interface SecretsListener {
+  addDeclared(value: Value, block: BlockSchema): void;
+  mask(line: string): string;
+}
+
 export interface LaunchOptions {
   /** Fully qualified: `registry.opentofu.org/hashicorp/aws`. */
   readonly source: string;
@@ -32,8 +40,7 @@ export interface LaunchOptions {
   readonly directory: string;
   readonly cwd: string;
   readonly env: Environment;
-  /** Takes the secrets out of a line that the provider prints. */
-  readonly mask?: (line: string) => string;
+  readonly secrets?: SecretsListener;
 }
 
 /** A provider process that has said where it listens. */
@@ -63,7 +70,8 @@ async function launchWith(
   options: LaunchOptions,
   signal: AbortSignal,
 ): Promise<Launched> {
-  const output = new ProviderOutput(options.source, options.cwd, options.env, options.mask);
+  const { secrets } = options;
+  const output = new ProviderOutput(options.source, options.cwd, options.env, (line) => secrets?.mask(line) ?? line);
   let child: Child | undefined;
   try {
     signal.throwIfAborted();

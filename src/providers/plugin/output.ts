@@ -4,6 +4,7 @@ import { StringDecoder } from "node:string_decoder";
 import type { Environment } from "../../support/environment.ts";
 import { logLine } from "../../support/log-line.ts";
 import { tryParseJson } from "../../support/untrusted-json.ts";
+import { HeldLines } from "./held-lines.ts";
 
 const TAIL_LINES = 40;
 const MAX_TAIL_LINE = 500;
@@ -26,21 +27,25 @@ export function logLevel(env: Environment): number | undefined {
 }
 
 /** A provider logs JSON, or text behind a time and a level of its own. This gives the message, and then `key=value`s. */
-function readable(line: string): string {
+function readable(line: string, mask: (text: string) => string): string {
   const entry = line.startsWith('{"@') ? tryParseJson(line) : undefined;
   if (typeof entry !== "object" || entry === null || !("@message" in entry)) return line.replace(TEXT_PREFIX, "");
+  // A secret that is escaped in a response's body would not be recognised once the body has been escaped too.
+  const masked = (_key: string, part: unknown): unknown => (typeof part === "string" ? mask(part) : part);
+  const spell = (value: unknown): string =>
+    typeof value === "string" && BARE_VALUE.test(value) ? value : JSON.stringify(value, masked);
   const fields = Object.entries(entry)
     .filter(([key]) => !key.startsWith("@"))
-    .map(
-      ([key, value]) => `${key}=${typeof value === "string" && BARE_VALUE.test(value) ? value : JSON.stringify(value)}`,
-    );
+    .map(([key, value]) => `${key}=${spell(value)}`);
   const message = String(entry["@message"]).replace(TEXT_PREFIX, "").trimEnd();
   return fields.length > 0 ? `${message}: ${fields.join(" ")}` : message;
 }
 
 /** What a provider prints: logged if the user asked for that, and its tail kept for the report of a crash. */
 export class ProviderOutput {
-  private readonly level: number | undefined;
+  /** Undefined when the log is off. */
+  readonly log: HeldLines | undefined;
+  private readonly level: number;
   private readonly asJson: boolean;
   private readonly destination: string | number;
   private readonly flushes: (() => void)[] = [];
@@ -53,7 +58,9 @@ export class ProviderOutput {
     env: Environment,
     private readonly mask: (text: string) => string = (text) => text,
   ) {
-    this.level = logLevel(env);
+    const level = logLevel(env);
+    this.level = level ?? 0;
+    if (level !== undefined) this.log = new HeldLines((...line) => this.write(...line));
     this.asJson = logSetting(env) === "JSON";
     this.destination = env.TF_LOG_PATH ? path.resolve(cwd, env.TF_LOG_PATH) : STDERR;
   }
@@ -79,16 +86,17 @@ export class ProviderOutput {
   describeTail(): string {
     for (const flush of this.flushes) flush();
     if (this.tail.length === 0) return "";
-    return `\n\nIts last output was:\n${this.tail.map((line) => `  ${line}`).join("\n")}`;
+    const lines = this.tail.map((line) => `  ${this.shown(line).slice(0, MAX_TAIL_LINE)}`);
+    return `\n\nIts last output was:\n${lines.join("\n")}`;
   }
 
   private line(line: string): void {
     if (line.trim() === "") return;
     const match = LOG_LINE.exec(line);
     const level = (match?.[1] ?? match?.[2] ?? match?.[3])?.toUpperCase();
-    this.log(level ?? "DEBUG", line);
+    if (this.log && LEVELS.indexOf(level ?? "DEBUG") >= this.level) this.log.add(level ?? "DEBUG", line);
     // Routine log lines hold requests and responses, and so secrets.
-    if (level === undefined || level === "ERROR") this.keep(this.mask(readable(line)).slice(0, MAX_TAIL_LINE));
+    if (level === undefined || level === "ERROR") this.keep(line);
   }
 
   /** A Go panic gives its reason first and may go on for pages, so from there on the head is what counts. */
@@ -104,12 +112,14 @@ export class ProviderOutput {
     this.tail.push(line);
   }
 
-  private log(level: string, line: string): void {
-    if (this.level === undefined || LEVELS.indexOf(level) < this.level) return;
+  private shown(line: string): string {
+    return this.mask(readable(line, this.mask));
+  }
+
+  private write(level: string, line: string, time: Date): void {
+    const text = logLine(level, `${this.label}: ${this.shown(line)}`, this.asJson, time);
     try {
-      appendFileSync(this.destination, logLine(level, `${this.label}: ${this.mask(readable(line))}`, this.asJson), {
-        mode: 0o600,
-      });
+      appendFileSync(this.destination, text, { mode: 0o600 });
     } catch {
       // A log that cannot be written must not interrupt a change to real infrastructure.
     }

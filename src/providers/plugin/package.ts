@@ -3,7 +3,7 @@ import type { ProviderSchema } from "../schema.ts";
 import { packageChecksum } from "./checksum.ts";
 import type { PluginConnection } from "./connection.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type LaunchOptions, launch } from "./launch.ts";
+import { type LaunchOptions, launch, type SecretsListener } from "./launch.ts";
 import { schemaCacheEntry } from "./schema-cache.ts";
 import type { OpenCache, SchemaStore } from "./schema-store.ts";
 
@@ -25,6 +25,7 @@ export function pluginPackage(options: PluginOptions): ProviderPackage {
   return new RemotePackage({
     source,
     signal: options.signal,
+    secrets: options.secrets,
     checksum,
     async openCache(kind) {
       const key = env.TUFA_NO_SCHEMA_CACHE ? undefined : await checksum();
@@ -51,6 +52,7 @@ export function reattachedPackage({ source, endpoint }: { source: string; endpoi
 interface Origin {
   readonly source: string;
   readonly signal?: AbortSignal;
+  readonly secrets?: SecretsListener;
   readonly openCache: OpenCache;
   checksum(): Promise<string | undefined>;
   connect(signal: AbortSignal): Promise<PluginConnection>;
@@ -81,7 +83,10 @@ class RemotePackage implements ProviderPackage {
         import("./provider.ts"),
       ]);
       await store.prepare(connection, catalog);
-      return new PluginProvider(connection, catalog, store);
+      const [log, secrets] = [connection.launched?.output.log, this.origin.secrets];
+      if (!log || !secrets) return new PluginProvider(connection, catalog, store);
+      const { LoggedProvider } = await import("./logged-provider.ts");
+      return new LoggedProvider(connection, catalog, store, log, secrets);
     } catch (cause) {
       await closeWhenOpen(connecting);
       throw cause;

@@ -75,7 +75,8 @@ export class PluginProcess implements PluginChannel {
   async call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
     try {
       if (!this.client) throw new Error("it is not running");
-      return method.response.decode(await this.client.call(method.path, method.request.encode(request)));
+      const answering = this.client.call(method.path, method.request.encode(request));
+      return method.response.decode(await (this.output?.log?.during(answering) ?? answering));
     } catch (cause) {
       if (cause instanceof StatusError) throw cause;
       return this.giveUp("Plugin did not respond", `gave no answer (${messageOf(cause)})`);

@@ -107,8 +107,7 @@ class InstalledPackages implements Packages {
     const directory = override ?? (await this.verifiedDirectory(this.settled(request)));
     const { dir: cwd, env, signal } = context;
     const cacheable = override === undefined;
-    const mask = (line: string): string => context.session.secrets.mask(line);
-    const options = { source, directory, cwd, env, signal, cacheable, mask };
+    const options = { source, directory, cwd, env, signal, cacheable, secrets: context.session.secrets };
     return this.once(`${source} ${directory}`, () => pluginPackage(options));
   };
 

@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
+import { HeldLines } from "../../../src/providers/plugin/held-lines.ts";
+
+function open() {
+  const written = [];
+  const log = new HeldLines((_level, text) => written.push(text.slice(0, 10)));
+  const begin = () => {
+    let answer = () => undefined;
+    const call = log.during(new Promise((resolve) => (answer = resolve)));
+    return () => Promise.resolve(answer()).then(() => call.then(() => setImmediate()));
+  };
+  return { log, written, begin };
+}
+
+test("a line waits for the calls that were open when it was printed, and for no later one", async () => {
+  const { log, written, begin } = open();
+  log.add("DEBUG", "idle");
+  const endFirst = begin();
+  log.add("DEBUG", "first");
+  const endSecond = begin();
+  log.add("DEBUG", "both");
+  assert.deepEqual(written, ["idle"]);
+  await endFirst();
+  assert.deepEqual(written, ["idle", "first"]);
+  await endSecond();
+  assert.deepEqual(written, ["idle", "first", "both"]);
+});
+
+test("a line waits a minute at most, and the oldest make way for a flood", async (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
+  const { log, written, begin } = open();
+  const end = begin();
+  log.add("DEBUG", "stuck");
+  t.mock.timers.tick(59_000);
+  log.add("DEBUG", "recent");
+  assert.deepEqual(written, []);
+  t.mock.timers.tick(1000);
+  assert.deepEqual(written, ["stuck"]);
+  log.add("DEBUG", "x".repeat(32 << 20));
+  assert.deepEqual(written, ["stuck", "recent"]);
+  await end();
+});
