@@ -4,7 +4,9 @@ import type { FromTemporaryCredentialsOptions, fromIni } from "@aws-sdk/credenti
 import { parseDuration } from "../../values/duration.ts";
 import { fromPlain } from "../../values/plain.ts";
 import { renewing } from "../credentials.ts";
+import { requireSameAsProcess } from "../process-environment.ts";
 import type { Settings } from "../settings.ts";
+import { processKeys } from "./credential-process.ts";
 import { instanceKeys } from "./instance-metadata.ts";
 import type { IniSection, SharedConfig } from "./shared-config.ts";
 
@@ -27,6 +29,9 @@ export const OLDER_ROLE_ARGUMENTS: Readonly<Record<string, string>> = {
   tags: "assume_role_tags",
   transitive_tag_keys: "assume_role_transitive_tag_keys",
 };
+
+/** They say where the sessions of `aws sso login` and `aws login` are cached. */
+const HOME_VARIABLES = ["HOME", "USERPROFILE"];
 
 /** Slow to load, and not needed with plain keys. */
 const providers = (): Promise<typeof import("@aws-sdk/credential-providers")> =>
@@ -193,11 +198,17 @@ async function fromOutsideProfile(lookup: Lookup, name: string, profile: IniSect
   const { region, endpoint, ignoreConfiguredEndpointUrls, ...clientConfig } = lookup.sts(source, true);
   const options = { profile: name, clientConfig, parentClientConfig: { region }, ignoreCache: true };
   const sso = config.filesWith(name, "sso_session") ?? config.filesWith(name, "sso_start_url");
-  if (sso) return { source, credentials: (await providers()).fromSSO({ ...options, ...sso }) };
+  if (sso) {
+    requireSameAsProcess(settings, `the single sign-on of ${source}`, HOME_VARIABLES);
+    return { source, credentials: (await providers()).fromSSO({ ...options, ...sso }) };
+  }
   const login = config.filesWith(name, "login_session");
-  if (login) return { source, credentials: (await providers()).fromLoginCredentials({ ...options, ...login }) };
-  const program = config.filesWith(name, "credential_process");
-  if (program) return { source, credentials: (await providers()).fromProcess({ ...options, ...program }) };
+  if (login) {
+    requireSameAsProcess(settings, `the login of ${source}`, [...HOME_VARIABLES, "AWS_LOGIN_CACHE_DIRECTORY"]);
+    return { source, credentials: (await providers()).fromLoginCredentials({ ...options, ...login }) };
+  }
+  const command = profile.credential_process;
+  if (command) return { source, credentials: () => processKeys(settings, command) };
   const ofMachine = (await fromContainer(settings)) ?? fromInstance(lookup);
   if (ofMachine) return ofMachine;
   throw new Error(`no AWS credentials were found in the arguments, the environment or ${source}`);
@@ -210,13 +221,15 @@ async function fromCredentialSource(lookup: Lookup, name: string): Promise<AwsId
 }
 
 async function fromContainer(settings: Settings): Promise<AwsIdentity | undefined> {
-  const variable = (name: string): string | undefined => settings.variable(`AWS_CONTAINER_${name}`);
+  // For one that is undefined, the SDK would take the process's.
+  const variable = (name: string): string => settings.variable(`AWS_CONTAINER_${name}`) ?? "";
   if (!variable("CREDENTIALS_RELATIVE_URI") && !variable("CREDENTIALS_FULL_URI")) return undefined;
+  const tokenFile = variable("AUTHORIZATION_TOKEN_FILE");
   const credentials = (await providers()).fromHttp({
     awsContainerCredentialsRelativeUri: variable("CREDENTIALS_RELATIVE_URI"),
     awsContainerCredentialsFullUri: variable("CREDENTIALS_FULL_URI"),
     awsContainerAuthorizationToken: variable("AUTHORIZATION_TOKEN"),
-    awsContainerAuthorizationTokenFile: variable("AUTHORIZATION_TOKEN_FILE"),
+    awsContainerAuthorizationTokenFile: tokenFile && settings.resolve(tokenFile),
   });
   return { credentials, source: "the container's endpoint" };
 }

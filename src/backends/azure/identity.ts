@@ -1,6 +1,5 @@
 import { readFile } from "node:fs/promises";
 import {
-  AzureCliCredential,
   ClientAssertionCredential,
   ClientCertificateCredential,
   type ClientCertificatePEMCertificate,
@@ -14,8 +13,10 @@ import { messageOf } from "../../diagnostics/diagnostic.ts";
 import { type HttpClient, type HttpRequest, sendDirectly } from "../../net/http-client.ts";
 import { retrying } from "../../net/retry.ts";
 import { readIfPresent, unlessMissing } from "../local/files.ts";
+import { requireSameAsProcess } from "../process-environment.ts";
 import { READ_POLICY } from "../retrier.ts";
 import type { Settings } from "../settings.ts";
+import { cliCredential } from "./cli.ts";
 import { type Cloud, requestJson } from "./cloud.ts";
 import { identityTransport } from "./transport.ts";
 
@@ -23,6 +24,19 @@ import { identityTransport } from "./transport.ts";
 export type AzureIdentity = TokenCredential & { readonly source: string };
 
 export const CLI_SOURCE = "the Azure CLI";
+
+/** They say which service issues a managed identity's tokens, and to whom. */
+const MANAGED_IDENTITY_VARIABLES = [
+  ...[
+    "IDENTITY_ENDPOINT",
+    "IDENTITY_HEADER",
+    "IDENTITY_SERVER_THUMBPRINT",
+    "IMDS_ENDPOINT",
+    "MSI_ENDPOINT",
+    "MSI_SECRET",
+  ],
+  ...["AZURE_POD_IDENTITY_AUTHORITY_HOST", "DEFAULT_IDENTITY_CLIENT_ID", "AZURE_FEDERATED_TOKEN_FILE"],
+];
 
 export function named(name: string): [argument: string, variable: string] {
   return [name, `ARM_${name.toUpperCase()}`];
@@ -70,15 +84,23 @@ export async function identityOf(settings: Settings, cloud: Cloud, client: HttpC
     if (token) return using("OIDC", (options) => new ClientAssertionCredential(tenantId, clientId, token, options));
   }
   if (settings.bool(...named("use_msi"))) {
+    // With a token file, the SDK takes the identity to be a workload's.
+    const ofWorkload = settings.variable("AZURE_FEDERATED_TOKEN_FILE") ? ["AZURE_TENANT_ID", "AZURE_CLIENT_ID"] : [];
+    requireSameAsProcess(settings, "a managed identity", [...MANAGED_IDENTITY_VARIABLES, ...ofWorkload]);
     return using("a managed identity", (options) => new ManagedIdentityCredential({ clientId, ...options }), {
       send: (url, request) => sendDirectly(url, request, settings.surroundings),
     });
   }
   if (settings.bool(...named("use_aks_workload_identity"))) {
-    return using(
-      "a workload identity",
-      (options) => new WorkloadIdentityCredential({ tenantId, clientId, ...options }),
-    );
+    // For one that is missing, the SDK would take the process's.
+    const required = (name: string): string =>
+      settings.variable(name) ?? settings.invalid("use_aks_workload_identity", `needs ${name} in the environment`);
+    const workload = {
+      tenantId: tenantId ?? required("AZURE_TENANT_ID"),
+      clientId: clientId ?? required("AZURE_CLIENT_ID"),
+      tokenFilePath: settings.resolve(required("AZURE_FEDERATED_TOKEN_FILE")),
+    };
+    return using("a workload identity", (options) => new WorkloadIdentityCredential({ ...workload, ...options }));
   }
   if (settings.bool(...named("use_cli")) === false) {
     settings.invalid(
@@ -86,9 +108,7 @@ export async function identityOf(settings: Settings, cloud: Cloud, client: HttpC
       "is false, and no other way of signing in has all that it needs, such as a tenant and a client",
     );
   }
-  // The subscription may be in another tenant than the CLI's default. `az` refuses to be given both.
-  const subscription = settings.string(...named("subscription_id"));
-  return using(CLI_SOURCE, () => new AzureCliCredential(subscription ? { subscription } : { tenantId }));
+  return using(CLI_SOURCE, () => cliCredential(settings, settings.string(...named("subscription_id")), tenantId));
 }
 
 async function certificateOf(settings: Settings): Promise<ClientCertificatePEMCertificate | undefined> {

@@ -1,9 +1,8 @@
 // What the resource manager knows of the storage account.
-import { exec } from "node:child_process";
-import { promisify } from "node:util";
 import type { HttpClient } from "../../net/http-client.ts";
 import type { Fields } from "../../state/fields.ts";
 import type { Settings } from "../settings.ts";
+import { askCli } from "./cli.ts";
 import { type Cloud, requestJson } from "./cloud.ts";
 import { type AzureIdentity, CLI_SOURCE, named } from "./identity.ts";
 
@@ -17,11 +16,7 @@ interface SignedIn {
 async function subscriptionOf(settings: Settings, identity: AzureIdentity): Promise<string> {
   const given = named("subscription_id");
   if (settings.string(...given) || identity.source !== CLI_SOURCE) return settings.required(...given);
-  // Through a shell, because on Windows `az` is a batch file.
-  const { stdout } = await promisify(exec)("az account show --query id --output tsv", {
-    env: settings.surroundings.env,
-  });
-  return stdout.trim();
+  return (await askCli(settings, ["account", "show", "--query", "id", "--output", "tsv"])).trim();
 }
 
 async function ask({ settings, cloud, identity, client }: SignedIn, action = ""): Promise<Fields> {
