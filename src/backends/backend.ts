@@ -101,6 +101,8 @@ export interface StateStore {
   readonly file?: {
     /** `write` does not go to where `read` reads, so even a state that is unchanged has to be written. */
     readonly writesElsewhere: boolean;
+    /** Then nothing beside the file may be kept with it, so each change waits for a `write` of the whole state. */
+    isMountedAlone(): boolean;
     /** Throws if the state cannot be written. Keeps a copy of what is stored, or else of `replacement`. */
     prepareWrite(replacement?: Uint8Array): Promise<void>;
   };

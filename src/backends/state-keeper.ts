@@ -237,16 +237,17 @@ export class StateKeeper implements Recorder, Snapshot {
     const { journal, snapshots } = this;
     await this.retireInherited();
     const isBeginning = group.some((entry) => "begins" in entry);
-    if (this.storage.store.file) {
+    const { file } = this.storage.store;
+    if (file) {
       if (isBeginning) await snapshots.prepare();
-      if (!journal.id) journal.beginLazily(this.contents.lineage, snapshots.serial);
+      if (!journal.id && !file.isMountedAlone()) journal.beginLazily(this.contents.lineage, snapshots.serial);
     }
     if (await journal.append(group)) {
       if (group.some((entry) => "edits" in entry && entry.edits?.length)) this.scheduleSnapshot();
       return;
     }
     // The header is stored before a snapshot names the journal, so a journal that is named exists.
-    if (isBeginning) await journal.begin(this.contents.lineage, snapshots.nextSerial);
+    if (isBeginning && !file) await journal.begin(this.contents.lineage, snapshots.nextSerial);
     this.contents = { ...this.contents, journalId: journal.id };
     await snapshots.save(() => this.contents);
   }

@@ -95,6 +95,7 @@ export function fileStore({ dir, report }: Surroundings, file: string, paths: Fi
     write: (data) => stateFile.write(data),
     file: {
       writesElsewhere: input !== output,
+      isMountedAlone: () => stateFile.isMountedAlone,
       async prepareWrite(replacement) {
         const previous = await stateFile.readForWriting();
         const kept = replacement ?? previous;

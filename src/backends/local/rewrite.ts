@@ -1,5 +1,8 @@
+import { linkSync, rmSync } from "node:fs";
 import { type FileHandle, link, rename, rm } from "node:fs/promises";
+import { codeOf } from "../../diagnostics/causes.ts";
 import { createFile, PRIVATE, renameUnlessMounted, sibling, syncDirectoryOf } from "./files.ts";
+import { writeAt, writeInPlace } from "./in-place.ts";
 
 /** Makes a tool that still has a replaced file open fail, rather than take its content for the state. */
 const REPLACED = "This file was replaced while you waited for it. Run the command again.\n";
@@ -9,9 +12,6 @@ const REPLACED = "This file was replaced while you waited for it. Run the comman
  * alone would achieve that, but OpenTofu waits for a lock on the file that it opened first, and would go on to use the
  * old one. So a new file stands in while the original is rewritten, and the original then gets its name back.
  *
- * Windows cannot rename over an open file, nor can a file that is mounted by itself be renamed over. There the original
- * is rewritten under its own name, and the new file is the copy from which a torn one is mended.
- *
  * Resolves to whichever file has the name in the end, and closes the other.
  */
 export async function rewrite(
@@ -20,41 +20,41 @@ export async function rewrite(
   data: Uint8Array,
   lock?: (standIn: FileHandle) => Promise<unknown>,
 ): Promise<FileHandle> {
-  const [standInName, asideName] = [standInOf(file), sibling(file, "old")];
+  const [standInName, asideName] = [sibling(file, "new"), asideOf(file)];
   const standIn = await createFile(standInName, data);
   let standInStays = false;
-  let mayBeTorn = false;
   try {
-    const mayRename = process.platform !== "win32";
-    if (mayRename) await lock?.(standIn);
+    await lock?.(standIn);
     await rm(asideName, { force: true });
-    const keptAside = mayRename && (await succeeds(link(file, asideName)));
-    if (mayRename && (await renameUnlessMounted(standInName, file))) {
+    const keptAside = await succeeds(link(file, asideName));
+    if (await renameUnlessMounted(standInName, file)) {
       await syncDirectoryOf(file);
       // Without hard links, or room for both, there is no way back.
       standInStays = !(keptAside && (await succeeds(restore(original, data, asideName, file))));
-    } else {
-      mayBeTorn = true;
-      await writeInPlace(original, data);
-      mayBeTorn = false;
-    }
+    } else await writeInPlace(original, data);
   } finally {
     await succeeds(rm(asideName, { force: true }));
     await retire(standInStays ? original : standIn);
-    if (!mayBeTorn) await succeeds(rm(standInName, { force: true }));
+    await succeeds(rm(standInName, { force: true }));
   }
   return standInStays ? standIn : original;
 }
 
-export function standInOf(file: string): string {
-  return sibling(file, "new");
+/** Whether the file is mounted by itself, as into a container. No hard link crosses a mount, even within one device. */
+export function isMountedAlone(file: string): boolean {
+  if (process.platform !== "linux") return false;
+  try {
+    rmSync(asideOf(file), { force: true });
+    linkSync(file, asideOf(file));
+    rmSync(asideOf(file));
+    return false;
+  } catch (cause) {
+    return codeOf(cause) === "EXDEV";
+  }
 }
 
-/** Emptied first, so that a crash leaves a beginning of the data, and never a mixture that could pass for a state. */
-export async function writeInPlace(handle: FileHandle, data: Uint8Array): Promise<void> {
-  await handle.truncate(0);
-  await overwrite(handle, data);
-  await handle.datasync();
+function asideOf(file: string): string {
+  return sibling(file, "old");
 }
 
 /** Closes a file. If it has lost its name, whoever waits for its lock must not go on to store a state in it. */
@@ -75,9 +75,7 @@ async function restore(original: FileHandle, data: Uint8Array, from: string, to:
 }
 
 async function overwrite(handle: FileHandle, data: Uint8Array): Promise<void> {
-  for (let written = 0; written < data.length; ) {
-    written += (await handle.write(data, written, data.length - written, written)).bytesWritten;
-  }
+  await writeAt(handle, data, 0);
   await handle.truncate(data.length);
 }
 

@@ -1,10 +1,10 @@
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, rm, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { tryParseJson } from "../../support/untrusted-json.ts";
 import { LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
 import { followLinks, PRIVATE, readIfPresent, sibling, unlessMissing } from "./files.ts";
-import { retire, rewrite, standInOf, writeInPlace } from "./rewrite.ts";
+import { untorn, writeInPlace } from "./in-place.ts";
+import { isMountedAlone, retire, rewrite } from "./rewrite.ts";
 
 const READ_ATTEMPTS = 20;
 /** Windows lets nobody else read a locked range. This one lies past any content, and inside what OpenTofu locks. */
@@ -27,16 +27,8 @@ export async function readSettled(file: string): Promise<Buffer | undefined> {
   for (let attempt = 1; ; attempt++) {
     const before = await fingerprint(file);
     const found = await readIfPresent(file);
-    const data = found && ((await wholeCopyIfTorn(file, found)) ?? found);
-    if (attempt === READ_ATTEMPTS || before === (await fingerprint(file))) return data;
+    if (attempt === READ_ATTEMPTS || before === (await fingerprint(file))) return found && untorn(found);
   }
-}
-
-/** What a write in place was putting into the file, if it was cut short. */
-async function wholeCopyIfTorn(file: string, content: Buffer): Promise<Buffer | undefined> {
-  const copy = await readIfPresent(standInOf(file)).catch(() => undefined);
-  const isTorn = copy && content.length < copy.length && content.equals(copy.subarray(0, content.length));
-  return isTorn && tryParseJson(copy.toString()) !== undefined ? copy : undefined;
 }
 
 /** A state file, and the lock on it that OpenTofu takes too. */
@@ -48,6 +40,7 @@ export class StateFile implements StateLock {
   private locked: FileHandle | undefined;
   /** The file exists only to carry the lock. */
   placeholder = false;
+  private mountedAlone: boolean | undefined;
 
   constructor(
     file: string,
@@ -55,6 +48,12 @@ export class StateFile implements StateLock {
   ) {
     this.path = followLinks(file);
     this.infoFile = sibling(file, "lock.info");
+  }
+
+  /** Then its folder may be thrown away while it is kept. Only a run that writes may ask. */
+  get isMountedAlone(): boolean {
+    this.mountedAlone ??= isMountedAlone(this.path);
+    return this.mountedAlone;
   }
 
   async acquire(info: LockInfo): Promise<void> {
@@ -87,22 +86,20 @@ export class StateFile implements StateLock {
     throw new Error("the lock on a local state ends with the process that holds it, and no other can release it");
   }
 
-  /** Through the handle that holds the lock, if one does. */
+  /** Through the handle that holds the lock, if one does. A torn file is then mended, so that other tools can read it. */
   async read(): Promise<Buffer | undefined> {
     if (!this.locked) return readSettled(this.path);
     const content = await contentOf(this.locked);
-    return (!this.placeholder && (await wholeCopyIfTorn(this.path, content))) || content;
+    const whole = untorn(content);
+    if (whole !== content) await writeInPlace(this.locked, whole);
+    return whole;
   }
 
-  /** The content, once it is certain that the file can be written and is not torn. */
+  /** The content, once it is certain that the file can be written. */
   async readForWriting(): Promise<Buffer> {
-    const existed = this.locked ? !this.placeholder : (await fingerprint(this.path)) !== undefined;
     const handle = this.locked ?? (await this.open());
     try {
-      const content = await contentOf(handle);
-      const copy = existed && (await wholeCopyIfTorn(this.path, content));
-      if (copy) await writeInPlace(handle, copy);
-      return copy || content;
+      return untorn(await contentOf(handle));
     } finally {
       if (handle !== this.locked) await handle.close();
     }
@@ -111,15 +108,22 @@ export class StateFile implements StateLock {
   async write(data: Uint8Array): Promise<void> {
     if (this.locked) {
       if (!(await this.leadsTo(this.locked))) this.locked = await this.lockReplacement(this.locked);
-      this.locked = await rewrite(this.path, this.locked, data, tryLock);
+      this.locked = await this.rewrite(this.locked, data, tryLock);
       return;
     }
     let handle = await this.open();
     try {
-      handle = await rewrite(this.path, handle, data);
+      handle = await this.rewrite(handle, data);
     } finally {
       await handle.close();
     }
+  }
+
+  private async rewrite(handle: FileHandle, data: Uint8Array, lock?: typeof tryLock): Promise<FileHandle> {
+    // Nothing can be renamed over such a file, nor on Windows over any that is open.
+    if (process.platform !== "win32" && !this.isMountedAlone) return rewrite(this.path, handle, data, lock);
+    await writeInPlace(handle, data);
+    return handle;
   }
 
   private async open(): Promise<FileHandle> {

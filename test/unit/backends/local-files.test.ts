@@ -15,6 +15,7 @@ import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
 import { it, type TestContext } from "node:test";
 import { replaceFile } from "../../../src/backends/local/files.ts";
+import { untorn, writeInPlace } from "../../../src/backends/local/in-place.ts";
 import { loadRoot } from "../../../src/workspace/config.ts";
 import { givenStateFile, pushState } from "../../../src/workspace/state/state-transfer.ts";
 import { temporaryFolder } from "../../support/folder.ts";
@@ -123,7 +124,7 @@ it("writes through a link or a pipe rather than replacing it, and keeps no state
   assert.ok(lstatSync(file("pipe")).isFIFO());
 });
 
-it("writes in place to a file that is mounted by itself", async (t) => {
+it("writes in place to a file that cannot be renamed over", async (t) => {
   const { context, file } = folder(t);
   await store(context, dataObject("before"));
   const rename = t.mock.method(fs.promises, "rename", () => Promise.reject({ code: "EBUSY" }));
@@ -135,6 +136,27 @@ it("writes in place to a file that is mounted by itself", async (t) => {
   assert.deepEqual(await stored(context), ["terraform_data.after", "terraform_data.before"]);
   assert.match(readFileSync(file(`${STATE}.backup`), "utf8"), /"before"/);
   assert.deepEqual(readdirSync(context.dir).sort(), [STATE, `${STATE}.backup`]);
+});
+
+it("keeps results and creates in flight in a file that is mounted by itself, whose folder is thrown away", async (t) => {
+  const { context, file } = folder(t);
+  // What Linux answers for a link to a mount point. To mount one takes privileges.
+  const link = t.mock.method(fs, "linkSync", () => assert.fail(Object.assign(new Error(), { code: "EXDEV" })));
+  syncBuiltinESMExports();
+  t.after(() => {
+    link.mock.restore();
+    syncBuiltinESMExports();
+  });
+  const session = await open(context, LOCKED);
+  const { ino } = lstatSync(file(STATE));
+  await recordCreation(session, dataObject("done"));
+  await session.record({ begins: { action: "create", address: dataObject("in_flight").address } });
+  const next = contextIn(temporaryFolder(t, { [STATE]: readFileSync(file(STATE), "utf8") }));
+  assert.deepEqual(readdirSync(context.dir).sort(), [`.${STATE}.lock.info`, STATE]);
+  await session.close();
+  assert.equal(lstatSync(file(STATE)).ino, ino);
+  assert.deepEqual(await stored(next), ["terraform_data.done"]);
+  assert.match(next.warnings[0]?.detail ?? "", /creating terraform_data\.in_flight/);
 });
 
 /** Makes this process pass for Windows, where a file that is open cannot be renamed over. */
@@ -169,16 +191,44 @@ it("on Windows, writes through the locked handle, and outwaits a scanner that bl
   assert.deepEqual(readdirSync(context.dir).sort(), [STATE, `${STATE}.backup`]);
 });
 
-it("mends a state that a crash tore while it was written in place", async (t) => {
-  const { context, file } = folder(t);
-  await store(context, dataObject("a"));
-  const whole = readFileSync(file(STATE));
-  for (const length of [0, 100]) {
-    writeFileSync(file(`.${STATE}.new`), whole);
-    writeFileSync(file(STATE), whole.subarray(0, length));
-    assert.deepEqual(await stored(context), ["terraform_data.a"]);
-    await store(context, dataObject("b"));
-    assert.deepEqual(await stored(context), ["terraform_data.a", "terraform_data.b"]);
-    assert.deepEqual(readFileSync(file(`${STATE}.backup`)), whole);
+it("finds the old or the new state at every byte at which a write in place can be cut short", async () => {
+  const texts = ["", '{"a":1}', '{"a":22}\n', `{"long":"${"x".repeat(40)}"}`].map((text) => Buffer.from(text));
+  async function tornBy(before: Buffer, data: Buffer): Promise<Buffer[]> {
+    const contents = [before];
+    const handle = {
+      stat: async () => ({ size: before.length }),
+      datasync: async () => {},
+      truncate: async (length) => contents.push(contents.at(-1).subarray(0, length)),
+      async write(bytes, offset, _length, position) {
+        const last = contents.at(-1);
+        contents.push(
+          Buffer.concat([last.subarray(0, position), Buffer.of(bytes[offset]), last.subarray(position + 1)]),
+        );
+        return { bytesWritten: 1 };
+      },
+    };
+    await writeInPlace(handle, data);
+    assert.deepEqual(contents.at(-1), data);
+    return contents;
   }
+  for (const before of [...texts, Buffer.from('\ufeff{"name":"Việt"}\r\n', "utf16le")]) {
+    for (const data of texts.slice(1)) {
+      for (const torn of await tornBy(before, data)) {
+        const found = untorn(torn);
+        assert.ok(found.equals(before) || found.equals(data), JSON.stringify(String(torn)));
+        if (found === torn || !found.equals(data)) continue;
+        for (const again of await tornBy(torn, found)) assert.ok(untorn(again).equals(data));
+      }
+    }
+  }
+});
+
+it("reads a state that a crash tore while it was written in place, and mends it under the lock", async (t) => {
+  const { context, file } = folder(t);
+  const torn = readFileSync(new URL("../../fixtures/formats/torn.tfstate", import.meta.url));
+  writeFileSync(file(STATE), torn);
+  assert.deepEqual(await stored(context), ["terraform_data.a"]);
+  assert.deepEqual(readFileSync(file(STATE)), torn);
+  await (await open(context, LOCKED)).close();
+  assert.equal(JSON.parse(readFileSync(file(STATE), "utf8")).resources[0].name, "a");
 });
