@@ -23,7 +23,7 @@ import type { Purpose } from "./purpose.ts";
 export interface Source {
   /**
    * Its goals may depend on values that a plan does not know, and it registers each only after those that it depends
-   * on. An apply then plans every goal anew, and removes nothing until the run has finished cleanly.
+   * on. An apply then plans every goal anew, and removes an orphan before the run has ended only after a rehearsal.
    */
   readonly isOpenEnded?: boolean;
   /** Renames, which are applied to the state before anything is planned. */
@@ -225,6 +225,8 @@ export interface Removal extends Subject {
   readonly config?: Value;
   /** Drops it from state and leaves the real object alone. An open-ended source may say so only in the apply. */
   readonly forget?: boolean;
+  /** In a rehearsal: the source would have declared it by now, and its deletion needs nothing from the rest of the run. */
+  readonly mayGoFirst?: boolean;
   /** As in `Goal`. If it is absent, the state has the say. */
   readonly skipDestroy?: boolean;
   /** Like `forget`, but in a destroy too. */

@@ -105,15 +105,13 @@ test("inputs that the plugin refuses are an error of that resource", async (t) =
   assert.match(stderr, /Invalid resource inputs.*cloud_index_Thing\.a.*size: is negative/s);
 });
 
-test("an object that the program still has is released, not deleted: read with get, or found again under a new name", async (t) => {
+test("an object that the program now reads with get is released, not deleted", async (t) => {
   const { box, run } = await stack(t);
-  await run(
-    `thing("archive", { fixed: "archive" }, { protect: true }); thing("old", { fixed: "queue" }); thing("spare");`,
-  );
+  await run(`thing("archive", { fixed: "archive" }, { protect: true }); thing("spare");`);
   takeCalls(box);
   const { stdout } = await run(`thing("archive", {}, { id: "archive" }); thing("new", { fixed: "queue" });`);
   assert.match(stdout, /archive will be removed from the Tufa state/);
-  assert.deepEqual(takeCalls(box), ["create new", "delete spare"]);
+  assert.deepEqual(takeCalls(box), ["delete spare", "create new"]);
   assert.equal((await box.tufa(["state", "list"])).stdout, "cloud_index_Thing.new\n");
 });
 

@@ -37,8 +37,9 @@ export async function applyPlan(
   const steps = plan.changes.flatMap(({ action }) => actionSteps(action)).filter((step) => step !== "open");
   runtime.emit({ type: "apply-start", steps: steps.length });
   const isReplanned = source.isOpenEnded && plan.mode === "normal";
+  const orphans = isReplanned ? await (await import("./rehearsal.ts")).orphansToGoFirst(runtime, source, plan) : [];
   const executor = new Executor(runtime, source, plan, recorder, (host) =>
-    isReplanned ? new ReplannedPolicy(host, options.approveLate) : new PlannedPolicy(host),
+    isReplanned ? new ReplannedPolicy(host, orphans, options.approveLate) : new PlannedPolicy(host),
   );
   const { failures, policy } = executor;
   const result = await executor.execute();

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { formatConfigResource, formatInstance, type InstanceAddress } from "../../addresses/resource.ts";
-import { formatObjectId } from "../../state/state.ts";
+import { formatObjectId, type StateObject } from "../../state/state.ts";
 import { addToGroup } from "../../support/groups.ts";
+import { cached } from "../../support/memoize.ts";
 import { nullValue } from "../../values/value.ts";
 import { does } from "../actions.ts";
 import { BLOCKED } from "../failures.ts";
@@ -10,6 +11,7 @@ import { order } from "../ordering/order.ts";
 import { storedOutcome } from "../outcome.ts";
 import type { ResourceChange } from "../plan.ts";
 import { Draft } from "../planning/draft.ts";
+import { ownKeys, recordedKeys, spread } from "../planning/in-use.ts";
 import { outcomeOf, planManaged } from "../planning/plan-managed.ts";
 import { replaceRequests } from "../selection.ts";
 import type { Goal, Outcome } from "../source.ts";
@@ -31,9 +33,13 @@ export class ReplannedPolicy implements ApplyPolicy {
   private readonly wanted = new Set<string>();
   /** The old halves of create-first replacements. */
   private readonly superseded: ResourceChange[] = [];
+  /** By type, whether its orphans have gone ahead of its creates. */
+  private readonly cleared = new Map<string, Promise<boolean>>();
 
   constructor(
     private readonly executor: Executor,
+    /** Those that need not wait for the end of the run. Whatever uses one of them is among them. */
+    private readonly orphans: readonly StateObject[],
     private readonly approveLate: ApproveLate | undefined,
   ) {
     const { plan, recorder } = executor;
@@ -86,6 +92,7 @@ export class ReplannedPolicy implements ApplyPolicy {
     if (change.action === "no-op") return outcomeOf(change);
 
     if (change.action === "delete-then-create") await this.makeWay(change);
+    if (change.action === "create" && !(await this.clear(address.type))) throw BLOCKED;
     const value = await executor.build({ client, change, goal, config, isFinal: true });
     const deposed = executor.deposedKeys.get(change);
     if (deposed) this.superseded.push({ ...change, previousAddress: origin ?? approved?.previousAddress, deposed });
@@ -128,6 +135,18 @@ export class ReplannedPolicy implements ApplyPolicy {
       isToGo(formatObjectId(user)),
     );
     if (!(await this.removeInOrder([change, ...users]))) throw BLOCKED;
+  }
+
+  /** Deletes the orphans of a type, after their users. One that has been declared after all puts them all in doubt. */
+  private clear(type: string): Promise<boolean> {
+    const { orphans } = this;
+    return cached(this.cleared, type, async () => {
+      const own = orphans.filter(({ address }) => address.type === type);
+      if (own.length === 0 || orphans.some((object) => this.wanted.has(formatObjectId(object)))) return true;
+      const reached = spread(own, ownKeys, orphans, recordedKeys);
+      const leaving = orphans.filter((object) => reached.has(object));
+      return this.removeInOrder(leaving.flatMap((object) => this.approved.get(formatObjectId(object)) ?? []));
+    });
   }
 
   /** Says whether all of them went. */

@@ -4,6 +4,7 @@
 import { reachable } from "../../support/cycles.ts";
 import { addToGroup } from "../../support/groups.ts";
 import { does } from "../actions.ts";
+import type { ResourceChange } from "../plan.ts";
 import { addWait, Firmness, type Task } from "./task.ts";
 
 /** Beyond so many pairs, deletions that wait for creates are no longer told apart. */
@@ -11,7 +12,7 @@ const MOST_PAIRS = 20_000;
 
 /** Has each create wait for the deletions of its type, unless they wait for it. Returns the barriers that this takes. */
 export function deleteBeforeCreating(effects: readonly Task[], everything: readonly Task[]): Task[] {
-  const deletions = byType(effects.filter(isDropping));
+  const deletions = byType(effects.filter(({ change }) => change && isDropped(change)));
   if (deletions.size === 0) return [];
   const creates = byType(
     effects.filter(
@@ -41,8 +42,9 @@ export function deleteBeforeCreating(effects: readonly Task[], everything: reado
   return barriers;
 }
 
-function isDropping({ change }: Task): boolean {
-  return change?.action === "delete" && change.deposed === undefined && !change.createBeforeDestroy;
+/** Whether it is a deletion that goes ahead of the creates of its type. */
+export function isDropped({ action, deposed, createBeforeDestroy }: ResourceChange): boolean {
+  return action === "delete" && deposed === undefined && !createBeforeDestroy;
 }
 
 function byType(tasks: readonly Task[]): Map<string, Task[]> {

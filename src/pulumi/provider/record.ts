@@ -60,6 +60,8 @@ export interface StoredOptions {
   /** A URN. */
   readonly deletedWith?: string;
   readonly hooks?: HookBinding;
+  /** The plan that was last applied had it. A program can hide a resource from every preview, as with `isDryRun`. */
+  readonly isPreviewed?: boolean;
 }
 
 /** All that it takes to delete an object after its program and its provider have gone. */

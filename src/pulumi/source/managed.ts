@@ -46,7 +46,7 @@ export class ManagedResources {
     const address = addressOf(resource.urn);
     const name = this.reserve(formatInstance(address), formatUrn(resource.urn));
     const dependencies = union([resource.dependencies, provider.dependencies]);
-    // A destroy runs the program only for its hooks and its dependencies.
+    // A destroy runs the program only for its hooks, and a survey only for what it declares.
     const skipped = !admits(host.selection, address) || ON_DEMAND.has(host.purpose);
     if (!skipped) this.refuseUnmade(name, dependencies);
     if (host.failures.any) throw BLOCKED;
@@ -94,13 +94,17 @@ export class ManagedResources {
       .map(({ key = "" }) => key);
     // What is made from an object, or goes with it, cannot outlive its deletion ahead of a replacement.
     const losesItsBase = severedInputs.length > 0 || this.goesFirst(request.deletedWith);
+    const options = optionsFor(resource, request);
+    const isPreview = !APPLYING.has(host.purpose);
+    const isPreviewed = isPreview || host.instances.keysOf(addressOf(resource.urn)).size > 0;
     return {
-      ...optionsFor(resource, request),
+      ...options,
+      stored: { ...options.stored, isPreviewed },
       randomSeed,
       autonaming: request.custom ? this.autonamer.namingOf(resource.urn, randomSeed) : undefined,
       severedInputs,
       deleteBeforeReplace: losesItsBase || request.deleteBeforeReplace,
-      isPreview: !APPLYING.has(host.purpose),
+      isPreview,
     };
   }
 

@@ -4,6 +4,7 @@ import { APPLYING, PLANNING } from "../../engine/purpose.ts";
 import type { Host, ProviderGoal, Removal } from "../../engine/source.ts";
 import { decodeObject } from "../../state/decode.ts";
 import type { StateObject } from "../../state/state.ts";
+import { addressOf } from "../addresses.ts";
 import { reveal, UNKNOWN } from "../properties/properties.ts";
 import { attributesOf, listed, type ObjectAttributes, RESOURCE_SCHEMA } from "../provider/attributes.ts";
 import { operationOn } from "../provider/hooked.ts";
@@ -14,6 +15,7 @@ import { BUILTIN_PLUGIN, DYNAMIC_PLUGIN, pluginName } from "../provider/request.
 import { formatUrn, parseUrn } from "../urn.ts";
 import type { DeploymentContext } from "./context.ts";
 import { ImpliedDeletions } from "./deleted-with.ts";
+import { hasDeleteHooks } from "./hooks.ts";
 import type { Providers } from "./providers.ts";
 import type { ResourceNode } from "./resource-tree.ts";
 
@@ -49,7 +51,17 @@ export class Removals {
       }
     }
     const provider = await this.providerFor(record.provider);
-    return { provider, options: { pulumiDeletion }, forget, retain, preventDestroy: protect, protection: "protect" };
+    // Which hooks the program has, and what an object is deleted with, is known only when it has ended.
+    const mayGoFirst = record.isPreviewed && !hasDeleteHooks(binding) && deletedWith === undefined;
+    return {
+      provider,
+      options: { pulumiDeletion },
+      forget,
+      retain,
+      mayGoFirst,
+      preventDestroy: protect,
+      protection: "protect",
+    };
   }
 
   /**
@@ -68,6 +80,8 @@ export class Removals {
       if (isComponent ? plugin === BUILTIN_PLUGIN : successor.id === id || successor.id === UNKNOWN) return true;
     }
     for (const twin of this.twinsOf(tree.all(), parseUrn(record.urn).type, id)) {
+      // In a rehearsal, what is yet to be created has only borrowed its ID.
+      if (twin.action && !this.host.state?.get({ address: addressOf(twin.urn) })) continue;
       // Some IDs are unique only within a parent or a region, and those of dynamic resources are often made up.
       const isTelling = plugin !== DYNAMIC_PLUGIN && !twin.isLongStanding;
       const isAlike = isTelling || isDeepStrictEqual(reveal(listed(twin.inputs)), reveal(inputs));

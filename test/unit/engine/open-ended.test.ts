@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parseInstance } from "../../../src/addresses/parse.ts";
-import { TufaError } from "../../../src/diagnostics/diagnostic.ts";
+import { error, TufaError } from "../../../src/diagnostics/diagnostic.ts";
 import { applyPlan } from "../../../src/engine/applying/apply-plan.ts";
 import { makePlan } from "../../../src/engine/planning/make-plan.ts";
 import { createRuntime } from "../../../src/engine/runtime.ts";
@@ -11,12 +11,15 @@ import { blockType } from "../../../src/providers/schema.ts";
 import { fromJson } from "../../../src/values/json.ts";
 import { fromPlain, toPlain } from "../../../src/values/plain.ts";
 import { stringType } from "../../../src/values/type.ts";
+import { childAt, nullValue, unknownValue } from "../../../src/values/value.ts";
+import { mapChildren } from "../../../src/values/walk.ts";
 import { Bench, blockOf, packageOf } from "../../support/engine.ts";
 
 const text = { type: stringType, optional: true };
-const block = blockOf({ key: text, note: text });
+const block = blockOf({ key: text, note: text, id: { type: stringType, computed: true } });
 const request = { source: "example.com/test/box" };
 const provider = { address: { module: [], ...request }, request, dependencies: [], config: async () => fromPlain({}) };
+const withId = (object, id) => mapChildren(object, (part, name) => (name === "id" ? id : part));
 
 /** A step is [name, key, options]. A new key forces a replacement, which is delete-first if the key ends in "!". */
 function world() {
@@ -27,14 +30,18 @@ function world() {
       {
         upgrade: async ({ stored }) => ({ value: fromJson(stored.attributes, blockType(block)), diagnostics: [] }),
         read: async ({ prior }) => ({ ...prior, diagnostics: [] }),
-        async plan({ config }) {
+        async plan({ prior, config }) {
           const replaceBy = toPlain(config)?.key.endsWith("!") ? undefined : "create-then-delete";
-          return { value: config, requiresReplace: [["key"]], replaceBy, diagnostics: [] };
+          const isNew = prior.value.kind === "null" || toPlain(config)?.note === "new id";
+          const id = isNew ? unknownValue(stringType) : childAt(prior.value, "id");
+          return { value: withId(config, id), requiresReplace: [["key"]], replaceBy, diagnostics: [] };
         },
         async apply({ prior, planned }) {
-          const [old, now] = [toPlain(prior), toPlain(planned.value)];
+          const value = planned.value.hasUnknown ? withId(planned.value, fromPlain("id")) : planned.value;
+          const [old, now] = [toPlain(prior), toPlain(value)];
           calls.push(now ? `${old ? "update" : "create"} ${now.key}` : `delete ${old.key}`);
-          return { ...planned, diagnostics: [] };
+          if (!now && old.note === "stuck") return { value: prior, diagnostics: [error("Refused", "It is in use.")] };
+          return { ...planned, value, diagnostics: [] };
         },
       },
     ),
@@ -44,18 +51,20 @@ function world() {
     for (const [name, key, { note = "", uses = [], was = [] } = {}] of steps) {
       const [address, ...previous] = [name, ...was].map((each) => parseInstance(`box.${each}`));
       const dependencies = uses.map((each) => `box.${each}`);
-      await host.register({ address, previous, provider, dependencies, config: async () => fromPlain({ key, note }) });
+      const config = async () => withId(fromPlain({ key, note, id: "" }), nullValue(stringType));
+      await host.register({ address, previous, provider, dependencies, config });
     }
   }
 
-  /** The source registers `planned` while planning, and `applied` while applying. */
-  async function apply(planned, applied = planned, allowLateChanges = true) {
+  /** The source registers `planned` while planning, `rehearsed` in a rehearsal, and `applied` while applying. */
+  async function apply(planned, applied = planned, { allowLateChanges = true, rehearsed = applied } = {}) {
+    const steps = { plan: planned, survey: rehearsed, apply: applied };
     calls.length = 0;
     const run = (host) => ({
       finished: host.failures
-        .settle([register(host, host.purpose === "plan" ? planned : applied)])
+        .settle([register(host, steps[host.purpose])])
         .then(() => ({ outputs: new Map(), checks: [] })),
-      removal: async () => ({ provider }),
+      removal: async () => ({ provider, mayGoFirst: true }),
       selects: () => true,
     });
     const source = { isOpenEnded: true, moves: async () => [], run };
@@ -87,8 +96,11 @@ test("a replacement that the plan did not show is refused, and so is a harsher o
 
 test("late changes need leave", async () => {
   const { apply } = world();
-  await assert.rejects(apply([], [["late", "l"]], false), /box\.late would now be created/);
-  await assert.rejects(apply([["a", "a1"]], [["a", "other"]], false), /box\.a\.key has another value/);
+  await assert.rejects(apply([], [["late", "l"]], { allowLateChanges: false }), /box\.late would now be created/);
+  await assert.rejects(
+    apply([["a", "a1"]], [["a", "other"]], { allowLateChanges: false }),
+    /box\.a\.key has another value/,
+  );
   assert.deepEqual(
     await apply(
       [["a", "a1"]],
@@ -161,4 +173,48 @@ test("two goals cannot claim one object, in either order", async () => {
     [renamed, rival],
   ])
     await assert.rejects(apply(steps), /Ambiguous rename/);
+});
+
+test("a dropped object goes before a create of its type, which its failure holds back", async () => {
+  const { apply, calls } = world();
+  await apply([
+    ["old", "k"],
+    ["spare", "s"],
+  ]);
+  assert.deepEqual(await apply([["new", "k"]]), ["delete k", "delete s", "create k"]);
+  assert.deepEqual(await apply([["other", "o", { note: "stuck" }]]), ["delete k", "create o"]);
+  await assert.rejects(apply([["next", "n"]]), /It is in use/);
+  assert.deepEqual(calls, ["delete o"]);
+});
+
+test("it goes last if the rehearsal would need a value that only the apply has", async () => {
+  const [renamed, kept] = [
+    ["new", "k"],
+    ["kept", "p"],
+  ];
+  const cases = {
+    "another create": [[renamed, kept, ["more", "m"]]],
+    "an update's result": [[renamed, ["kept", "p", { note: "new id" }]]],
+    "a create that the plan did not see": [
+      [renamed, kept],
+      [renamed, kept, ["late", "l"]],
+    ],
+    "an update that the plan did not see": [[renamed], [renamed, ["kept", "p", { note: "late" }]]],
+    "one of two predecessors": [[["new", "unlike"]], [["new", "unlike"], kept]],
+  };
+  for (const [name, [planned, applied]] of Object.entries(cases)) {
+    const { apply } = world();
+    await apply([["old", "k"], kept]);
+    assert.equal((await apply(planned, applied)).at(-1), "delete k", name);
+  }
+});
+
+test("nothing goes first once the apply has declared what its rehearsal did not", async () => {
+  const { apply } = world();
+  const [renamed, hidden] = [
+    ["new", "k"],
+    ["hidden", "h"],
+  ];
+  await apply([["old", "k"], hidden]);
+  assert.deepEqual(await apply([renamed], [hidden, renamed], { rehearsed: [renamed] }), ["create k", "delete k"]);
 });
