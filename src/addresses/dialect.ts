@@ -25,6 +25,14 @@ export interface Dialect {
   readonly indentsEveryState: boolean;
   /** A plan's JSON always has `applyable` and `complete`. */
   readonly planJsonHasVerdicts: boolean;
+  /** A plan's JSON and its events list the ephemeral resources that it opens. */
+  readonly plansListEphemerals: boolean;
+  /** JSON describes identities, actions and lists, and gives the advice for what a provider deprecates. */
+  readonly jsonHasTerraformAdditions: boolean;
+  /** The totals of a plan or an apply count the objects that it forgets. */
+  readonly countsForgotten: boolean;
+  /** The format of `-json` events. Terraform's names those of `init`, tests and ephemeral resources in its own way. */
+  readonly eventFormat: "1.2" | "1.3";
   /** In a test's `variables`, which `var.x` wins: the one from outside the test file, or the file's own. */
   readonly testVariablesPrefer: "outside" | "file";
   /** An assertion sees `var.x` converted to the type that the module declares. */
@@ -52,6 +60,10 @@ export const OPENTOFU: Dialect = {
   stateVersion: "own",
   indentsEveryState: false,
   planJsonHasVerdicts: false,
+  plansListEphemerals: true,
+  jsonHasTerraformAdditions: false,
+  countsForgotten: true,
+  eventFormat: "1.2",
   testVariablesPrefer: "outside",
   convertsTestVariables: false,
   mocksKnownDuring: "plan",
@@ -73,6 +85,10 @@ export const TERRAFORM: Dialect = {
   stateVersion: "previous",
   indentsEveryState: true,
   planJsonHasVerdicts: true,
+  plansListEphemerals: false,
+  jsonHasTerraformAdditions: true,
+  countsForgotten: false,
+  eventFormat: "1.3",
   testVariablesPrefer: "file",
   convertsTestVariables: true,
   mocksKnownDuring: "apply",

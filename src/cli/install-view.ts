@@ -9,6 +9,15 @@ import type { Terminal } from "./terminal.ts";
 const REDRAW_MS = 100;
 const ERASE_LINE = "\r\x1b[K";
 
+const STAGE_CODES = {
+  backend: "initializing_backend_message",
+  modules: "initializing_modules_message",
+  module_upgrades: "upgrading_modules_message",
+  providers: "initializing_provider_plugin_from_config_message",
+};
+
+const plain = (text: string): string => stripVTControlCharacters(text).trim();
+
 /** Shows installation as lines of text, with a progress line below them on a terminal, or as JSON. */
 export class InstallView {
   readonly style: Style;
@@ -36,11 +45,19 @@ export class InstallView {
       return;
     }
     const line = installLine(event, this.style, this.forPlatforms);
-    if (line !== undefined) this.say(line, event.type === "install_stage" ? "output" : "log");
+    if (line === undefined) return;
+    if (event.type === "install_stage") this.stream?.output(plain(line), STAGE_CODES[event.stage]);
+    else this.stream?.log(plain(line));
+    this.print(line);
   };
 
-  say(text: string, type: "output" | "log" = "output"): void {
-    this.stream?.message(type, stripVTControlCharacters(text).trim());
+  /** `code` is Terraform's name for the message. */
+  say(text: string, code?: string): void {
+    this.stream?.output(plain(text), code);
+    this.print(text);
+  }
+
+  private print(text: string): void {
     if (!this.terminal.showsText) return;
     if (this.downloads.size === 0) {
       this.terminal.print(text);

@@ -14,7 +14,7 @@ export function planListing(
   options: ListingOptions,
 ): string {
   const { style } = terminal;
-  const listing = renderPlan(plan, style, options, config?.module.dialect);
+  const listing = renderPlan(plan, style, options, config?.module.dialect ?? terminal.dialect());
   const scrolls = terminal.isWatched && listing.split("\n").length > terminal.size().rows;
   if (!scrolls || listedChanges(plan).length === 0) return listing;
   return `${listing}\n${style.bold("Summary:")}\n${renderSummary(plan, style, [])}`;

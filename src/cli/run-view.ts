@@ -1,7 +1,7 @@
 import type { ModuleNode } from "../config/module-node.ts";
 import { TufaError } from "../diagnostics/diagnostic.ts";
 import type { Emit, EngineEvent } from "../engine/events.ts";
-import { isVisible, type Plan, type ResourceChange, summarize } from "../engine/plan.ts";
+import { isVisible, type Plan, type ResourceChange } from "../engine/plan.ts";
 import { listingLayout, renderChange } from "../render/change.ts";
 import { concealChange, concealOutputs, concealPlan } from "../render/conceal.ts";
 import { MORE_REMAINS } from "../render/deferred.ts";
@@ -74,7 +74,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
       tally = new ApplyTally();
       progress.close();
       terminal.showDiagnostics();
-      write(renderApplied(summarize(plan.changes), operation, style));
+      write(renderApplied(plan, operation, style, terminal.dialect()));
       if (plan.deferred?.length) write(`${MORE_REMAINS}\n`);
     },
     outputs(outputs) {
@@ -102,7 +102,7 @@ function jsonView(stream: EventStream): RunView {
     plan: (plan) => stream.plan(plan),
     savedPlan: (plan) => stream.savedPlan(plan),
     lateChanges: () => undefined,
-    applied: (plan, operation) => stream.applied(summarize(plan.changes), operation),
+    applied: (plan, operation) => stream.applied(plan, operation),
     outputs: (outputs) => stream.outputs(outputs),
     advise: () => undefined,
     failed: () => undefined,

@@ -1,9 +1,11 @@
+import { OPENTOFU } from "../addresses/dialect.ts";
 import { TUFA_VERSION } from "../addresses/release.ts";
-import { orFail } from "../diagnostics/causes.ts";
+import { orFail, unlessFailing } from "../diagnostics/causes.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { shellDirectory } from "../expressions/functions/shell-directory.ts";
 import { sharedSignal } from "../support/shared-signal.ts";
 import type { Context, Environment, Question } from "../workspace/context.ts";
+import { chooseDialect } from "../workspace/dialect.ts";
 import { withSession } from "../workspace/session.ts";
 import type { Command } from "./command.ts";
 import { readCommandLine } from "./command-line.ts";
@@ -94,6 +96,8 @@ export async function run(
     onRequest: (line) => terminal.log("debug", line),
     ask: mayAsk(flags, env) ? (question) => prompter.ask(question) : undefined,
   };
+  // If it cannot be told, the command says why, and that may have to go into a stream.
+  terminal.dialect = () => unlessFailing(() => chooseDialect(context).dialect) ?? OPENTOFU;
   const confirm = async ({ title, description }: Question): Promise<boolean> => {
     terminal.showDiagnostics();
     return (await prompter.ask({ title: `\n${title}`, description })) === "yes";

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { type Dialect, OPENTOFU } from "../addresses/dialect.ts";
 import { type Diagnostic, fail } from "../diagnostics/diagnostic.ts";
 import { type DiagnosticOptions, renderDiagnostics } from "../render/diagnostics.ts";
 import { EventStream } from "../render/json/events.ts";
@@ -27,6 +28,8 @@ export class Terminal {
   style: Style;
   /** False when standard output carries JSON instead. */
   showsText = true;
+  /** Says whose words and formats other programs expect here. */
+  dialect: () => Dialect = () => OPENTOFU;
   private errorStyle: Style;
   private options: DiagnosticOptions = {};
   private writesData = false;
@@ -129,7 +132,7 @@ export class Terminal {
   startStream(): EventStream | undefined {
     const { writeJson, secrets } = this;
     const concealed = (line: string): string => (secrets.areAskedFor ? line : secrets.keys.conceal(line));
-    this.stream = writeJson && new EventStream((line) => writeJson(concealed(line)));
+    this.stream = writeJson && new EventStream((line) => writeJson(concealed(line)), this.dialect());
     this.stream?.version();
     return this.stream;
   }

@@ -44,7 +44,7 @@ function textView(terminal: Terminal): TestView {
           terminal.write(
             renderState(concealState(product.state, product.plan.schemas, secrets), product.plan.schemas, style),
           );
-        else if (product) terminal.write(renderPlan(concealPlan(product.plan, secrets), style));
+        else if (product) terminal.write(renderPlan(concealPlan(product.plan, secrets), style, {}, terminal.dialect()));
         show(diagnostics);
       }
     },

@@ -16,31 +16,40 @@ import {
 
 type Members = Readonly<Record<string, Json | undefined>>;
 
-export function schemaToJson({ version, block }: ResourceSchema): Json {
+/** `withAdvice` adds what the provider advises in the place of something deprecated. */
+export function schemaToJson({ version, block }: ResourceSchema, withAdvice = false): Json {
   return new Map<string, Json>([
     ["version", version],
-    ["block", blockToJson(block)],
+    ["block", blockToJson(block, withAdvice)],
   ]);
 }
 
-function blockToJson(block: BlockSchema): Json {
+export function blockToJson(block: BlockSchema, withAdvice: boolean): Json {
   return withoutEmpty({
-    attributes: tableToJson(block.attributes, attributeToJson),
+    attributes: attributesToJson(block, withAdvice),
     block_types: tableToJson(block.blocks, ({ nesting, block: inner, minItems, maxItems }) =>
-      withoutEmpty({ nesting_mode: nesting, block: blockToJson(inner), min_items: minItems, max_items: maxItems }),
+      withoutEmpty({
+        nesting_mode: nesting,
+        block: blockToJson(inner, withAdvice),
+        min_items: minItems,
+        max_items: maxItems,
+      }),
     ),
-    ...documentationToJson(block),
+    ...documentationToJson(block, withAdvice),
   });
 }
 
-function attributeToJson(attribute: AttributeSchema): Json {
+function attributesToJson({ attributes }: BlockSchema, withAdvice: boolean): Json | undefined {
+  return tableToJson(attributes, (attribute) => attributeToJson(attribute, withAdvice));
+}
+
+function attributeToJson(attribute: AttributeSchema, withAdvice: boolean): Json {
   const { type, nested } = attribute;
   return withoutEmpty({
     type: nested ? undefined : typeToJson(type),
     nested_type:
-      nested &&
-      withoutEmpty({ attributes: tableToJson(nested.block.attributes, attributeToJson), nesting_mode: nested.nesting }),
-    ...documentationToJson(attribute),
+      nested && withoutEmpty({ attributes: attributesToJson(nested.block, withAdvice), nesting_mode: nested.nesting }),
+    ...documentationToJson(attribute, withAdvice),
     required: attribute.required,
     optional: attribute.optional,
     computed: attribute.computed,
@@ -49,8 +58,16 @@ function attributeToJson(attribute: AttributeSchema): Json {
   });
 }
 
-function documentationToJson({ description, markdown, deprecated }: Documented): Members {
-  return { description, description_kind: markdown ? "markdown" : "plain", deprecated };
+function documentationToJson(
+  { description, markdown, deprecated, deprecation }: Documented,
+  withAdvice: boolean,
+): Members {
+  return {
+    description,
+    description_kind: markdown ? "markdown" : "plain",
+    deprecated,
+    deprecation_message: withAdvice && deprecation,
+  };
 }
 
 function tableToJson<T>(table: ReadonlyMap<string, T>, toJson: (item: T) => Json): Json | undefined {

@@ -67,8 +67,15 @@ export interface FunctionSchema {
 export interface IdentitySchema {
   readonly version: number;
   readonly type: ObjectType;
-  /** Those that an import must give. */
-  readonly required: readonly string[];
+  readonly attributes: ReadonlyMap<string, IdentityAttribute>;
+}
+
+export interface IdentityAttribute {
+  readonly type: Type;
+  readonly description?: string;
+  /** Whether an import must give it, or may. */
+  readonly required?: boolean;
+  readonly optional?: boolean;
 }
 
 /** Types are looked up one at a time, so that a large schema is decoded only where it is used. */
@@ -81,7 +88,9 @@ export interface ProviderSchema {
   functionNames(): readonly string[];
   /** The `config` block of an action, or of a list of objects. Only plugins have either. */
   action?(type: string): BlockSchema | undefined;
-  list?(type: string): BlockSchema | undefined;
+  actionTypes?(): readonly string[];
+  list?(type: string): ResourceSchema | undefined;
+  listTypes?(): readonly string[];
 }
 
 /** The type of the values that a block describes. */

@@ -74,7 +74,7 @@ export class Lister {
     const { providerSource: source } = block;
     const binding = { ...bindProvider(root.graph, source, block.provider), request: graph.request([], source) };
     const schemas = await host.schema(binding.request);
-    const [configSchema, schema] = [schemas.list?.(block.type), schemas.resource("managed", block.type)?.block];
+    const [configSchema, schema] = [schemas.list?.(block.type)?.block, schemas.resource("managed", block.type)?.block];
     if (!configSchema || !schema) {
       fail(
         "Invalid list resource",

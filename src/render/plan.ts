@@ -1,7 +1,7 @@
 import { type Dialect, OPENTOFU } from "../addresses/dialect.ts";
 import { formatInstance, formatResource } from "../addresses/resource.ts";
 import type { Action } from "../engine/actions.ts";
-import { type Plan, type PlanMode, type ResourceChange, summarize } from "../engine/plan.ts";
+import type { Plan, PlanMode, ResourceChange } from "../engine/plan.ts";
 import { addToGroup } from "../support/groups.ts";
 import type { Path } from "../values/path.ts";
 import {
@@ -103,7 +103,7 @@ function changeParagraphs(
   plan: Plan,
   changes: readonly ResourceChange[],
   layout: ListingLayout,
-  { product }: Dialect,
+  dialect: Dialect,
 ): string[] {
   const { invocations = [] } = plan;
   if (changes.length === 0 && invocations.length === 0) return [];
@@ -113,11 +113,10 @@ function changeParagraphs(
     ...countMoves(changes, style),
     plan.errored
       ? "Tufa planned the following actions before it met an error:"
-      : `${product} will perform the following actions:`,
+      : `${dialect.product} will perform the following actions:`,
     ...changes.map((change) => renderChange(change, layout)),
     ...invocations.map((invocation) => renderInvocation(invocation, layout)),
-    planTotals(summarize(changes)).replace("Plan:", style.bold) +
-      (invocations.length > 0 ? ` Actions: ${invocations.length} to invoke.` : ""),
+    planTotals(plan, dialect).replace("Plan:", style.bold),
   ];
 }
 

@@ -16,7 +16,10 @@ export interface DialectChoice {
  * The lock file decides if it names exactly one of the two public registries. If it names neither, the state decides
  * in the same way. `stateDialects` are those that the state names; without them, the default local file is asked.
  */
-export function chooseDialect(context: Context, stateDialects?: readonly Dialect[]): DialectChoice {
+export function chooseDialect(
+  context: Pick<Context, "dir" | "env">,
+  stateDialects?: readonly Dialect[],
+): DialectChoice {
   const fallback = fallbackChoice(context);
   const locked = lockFileDialects(context.dir);
   const [dialect, other] = locked.length > 0 ? locked : (stateDialects ?? localStateDialects(context.dir));
@@ -39,7 +42,7 @@ export function checkDialectStays(context: Context, lockedSources: readonly stri
   fail("Provider is on the other tool's registry", detail);
 }
 
-function fallbackChoice({ env: { TUFA_DIALECT: name } }: Context): DialectChoice {
+function fallbackChoice({ env: { TUFA_DIALECT: name } }: Pick<Context, "env">): DialectChoice {
   if (!name) return { dialect: OPENTOFU, by: "default" };
   const choices = DIALECTS.map((each) => each.name).join(" or ");
   const dialect = dialectNamed(name) ?? fail("Invalid TUFA_DIALECT", `It must be ${choices}, not "${name}".`);

@@ -1,7 +1,9 @@
 import { allModules, type ModuleNode } from "../config/module-node.ts";
 import { providerSources } from "../config/requirements.ts";
-import type { BlockSchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
+import type { ProviderPackage } from "../providers/provider.ts";
+import type { BlockSchema, IdentitySchema, ProviderSchema, ResourceSchema } from "../providers/schema.ts";
 import type { ConfigSchemas } from "../render/json/configuration.ts";
+import type { DescribedProvider } from "../render/json/provider-schemas.ts";
 import { SchemaTable } from "../state/schema-table.ts";
 import type { State, StateObject } from "../state/state.ts";
 import { sortedMap } from "../values/order.ts";
@@ -13,15 +15,35 @@ export function providersInState(state: State): string[] {
 }
 
 /** By source, for every provider that the configuration needs and for those named besides. */
-export async function loadProviderSchemas(
+export async function describeProviders(
   context: Context,
   root: ModuleNode,
   more: readonly string[] = [],
-): Promise<ReadonlyMap<string, ProviderSchema>> {
+): Promise<ReadonlyMap<string, DescribedProvider>> {
   const sources = new Set([...providerSources(root), ...more]);
   const packages = await openPackages(context, root);
-  const load = async (source: string) => [source, await (await packages.resolve({ source })).schema()] as const;
-  return sortedMap(await Promise.all([...sources].map(load)));
+  const describe = async (source: string): Promise<[string, DescribedProvider]> => {
+    const found = await packages.resolve({ source });
+    const schema = await found.schema();
+    const identities = root.module.dialect.jsonHasTerraformAdditions ? await identitySchemas(found, schema) : new Map();
+    return [source, { schema, identities }];
+  };
+  return sortedMap(await Promise.all([...sources].map(describe)));
+}
+
+/** A provider gives these apart from its schema, and only while it runs. */
+async function identitySchemas(found: ProviderPackage, schema: ProviderSchema): Promise<Map<string, IdentitySchema>> {
+  const identities = new Map<string, IdentitySchema>();
+  const provider = await found.start();
+  try {
+    for (const type of schema.resourceTypes("managed")) {
+      const identity = await provider.identitySchema?.(type);
+      if (identity) identities.set(type, identity);
+    }
+    return identities;
+  } finally {
+    await provider.close();
+  }
 }
 
 /** What it takes to describe the configuration as JSON. */

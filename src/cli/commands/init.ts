@@ -64,15 +64,20 @@ export default defineCommand({
       const files = result.writtenLockFiles.join(" and ");
       view.say(
         `\nThe selected providers are recorded in ${files}.\nCommit that, so that later runs use the same packages.`,
+        "lock_info",
       );
     }
     terminal.showDiagnostics();
     const { bold, green } = view.style;
     if (result.empty) {
-      view.say(`${bold("Tufa initialized in an empty directory!")}\n\nWrite a configuration here to begin.`);
+      view.say(
+        `${bold("Tufa initialized in an empty directory!")}\n\nWrite a configuration here to begin.`,
+        "output_init_empty_message",
+      );
       return;
     }
-    view.say(`\n${bold(green("Tufa has been successfully initialized!"))}`);
-    if (!terminal.inAutomation) view.say('\nRun "tufa plan" to see what would change.');
+    view.say(`\n${bold(green("Tufa has been successfully initialized!"))}`, "output_init_success_message");
+    if (!terminal.inAutomation)
+      view.say('\nRun "tufa plan" to see what would change.', "output_init_success_cli_message");
   },
 });

@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { providerSchemasJson } from "../../render/json/provider-schemas.ts";
-import { loadProviderSchemas, providersInState } from "../../workspace/provider-schemas.ts";
+import { describeProviders, providersInState } from "../../workspace/provider-schemas.ts";
 import { loadConfigAndState } from "../../workspace/state/inspect.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -12,6 +12,7 @@ export default defineCommand({
   async run({ flags, variables, context, terminal }) {
     if (!flags.json) fail("Missing -json flag", "Schemas are written only as JSON: tufa providers schema -json.");
     const { root, stored } = await loadConfigAndState(context, { variables });
-    terminal.print(providerSchemasJson(await loadProviderSchemas(context, root, providersInState(stored.state))));
+    const providers = await describeProviders(context, root, providersInState(stored.state));
+    terminal.print(providerSchemasJson(providers, root.module.dialect));
   },
 });

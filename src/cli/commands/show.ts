@@ -39,7 +39,9 @@ const showFlags = {
 type Show = CommandInvocation<typeof showFlags>;
 
 function showState({ flags, terminal }: Show, shown: ShownState | undefined): void {
-  terminal.printJson(() => stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable()));
+  terminal.printJson(() =>
+    stateJson(shown?.state ?? new State(), shown?.schemas ?? new SchemaTable(), terminal.dialect()),
+  );
   if (flags.json) return;
   if (shown) {
     const state = concealState(shown.state, shown.schemas, terminal.secrets);

@@ -20,7 +20,7 @@ export default defineCommand({
     terminal.printJson(() => {
       const alone = new State();
       alone.put(object);
-      return stateJson(alone, schemas);
+      return stateJson(alone, schemas, terminal.dialect());
     });
     if (flags.json) return;
     const listing = { showSensitive: flags["show-sensitive"] };

@@ -20,9 +20,10 @@ export default defineCommand({
   async run({ flags, context, terminal }) {
     const platform = currentPlatform();
     const providers = lockedProviders(context.dir);
+    const { dialect, by } = chooseDialect(context);
     if (flags.json) {
       const document = {
-        terraform_version: COMPATIBLE_VERSION,
+        terraform_version: dialect.release,
         platform,
         provider_selections: Object.fromEntries(providers.map(([source, { version }]) => [source, version])),
       };
@@ -30,7 +31,6 @@ export default defineCommand({
     }
     // Terragrunt takes the second word for the version, and Atlantis looks for "OpenTofu v".
     terminal.print(`OpenTofu v${COMPATIBLE_VERSION} compatible; this is Tufa v${TUFA_VERSION}\non ${platform}`);
-    const { dialect, by } = chooseDialect(context);
     terminal.print(`dialect: ${dialect.name}, by ${by}`);
     for (const [source, lock] of providers) {
       for (const version of lockedVersions(lock)) terminal.print(`+ provider ${source} v${version}`);

@@ -13,7 +13,9 @@ export async function conformIdentity(client: ObjectClient, { entries }: Mapping
     const advice = didYouMean(name, names) || ` It has ${names.join(", ")}.`;
     if (!names.includes(name)) refuse(`The identity of ${type} has no attribute "${name}".${advice}`);
   }
-  const missing = schema.required.find((name) => (entries.get(name)?.kind ?? "null") === "null");
+  const missing = names.find(
+    (name) => schema.attributes.get(name)?.required && (entries.get(name)?.kind ?? "null") === "null",
+  );
   if (missing !== undefined) refuse(`The identity of ${type} needs the attribute "${missing}".`);
   const identity = tryConvert(objectValue(names.map((name) => [name, entries.get(name) ?? nullValue()])), schema.type);
   return identity instanceof Mismatch

@@ -91,8 +91,16 @@ export class Catalog implements ProviderSchema {
     return this.actions.get(type);
   }
 
-  list(type: string): BlockSchema | undefined {
-    return this.lists.get(type)?.block;
+  actionTypes(): readonly string[] {
+    return this.actions.names();
+  }
+
+  list(type: string): ResourceSchema | undefined {
+    return this.lists.get(type);
+  }
+
+  listTypes(): readonly string[] {
+    return this.lists.names();
   }
 }
 

@@ -176,7 +176,7 @@ export class PluginProvider implements Provider {
   }
 
   async list({ type, config: given, limit, withObjects }: ListCall): Promise<Answer & { objects: ListedObject[] }> {
-    const config = encodeValue(given, blockType(this.catalog.list(type) ?? this.lacks(`list of "${type}"`)));
+    const config = encodeValue(given, blockType(this.catalog.list(type)?.block ?? this.lacks(`list of "${type}"`)));
     const options = {
       withObjects: encodeValue(boolValue(withObjects), boolType),
       limit: encodeValue(intValue(limit), numberType),

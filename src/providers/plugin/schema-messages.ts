@@ -71,10 +71,14 @@ const functionMessage = message({
   deprecation: field(7, string),
 });
 
-const identityMessage = message({
-  version: field(1, int),
-  attributes: repeated(2, message({ name: field(1, string), type: field(2, string), required: field(3, bool) })),
+const identityAttribute = message({
+  name: field(1, string),
+  type: field(2, string),
+  required: field(3, bool),
+  optional: field(4, bool),
+  description: field(5, string),
 });
+const identityMessage = message({ version: field(1, int), attributes: repeated(2, identityAttribute) });
 
 const actionMessage = message({ schema: field(1, bytes) });
 
@@ -128,9 +132,11 @@ function decodeParameter({ name = "", type, ...rest }: Decoded<typeof parameter>
 }
 
 export function decodeIdentitySchema(encoded: Uint8Array): IdentitySchema {
-  const { version = 0, attributes = [] } = identityMessage.decode(encoded);
-  const type = objectType(attributes.map(({ name = "", type }) => [name, decodeType(type)]));
-  return { version, type, required: attributes.flatMap(({ name = "", required }) => (required ? [name] : [])) };
+  const { version = 0, attributes: listed = [] } = identityMessage.decode(encoded);
+  const attributes = sortedMap(
+    listed.map(({ name = "", type, ...rest }) => [name, { ...rest, type: decodeType(type) }]),
+  );
+  return { version, attributes, type: objectType([...attributes].map(([name, { type }]) => [name, type])) };
 }
 
 export function decodeActionSchema(encoded: Uint8Array, protocol: Protocol): BlockSchema {

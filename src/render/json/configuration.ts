@@ -3,6 +3,7 @@ import {
   type ModuleCall,
   type OpaqueBlock,
   type Output,
+  type ProviderAction,
   providerKey,
   type Repetition,
   type Resource,
@@ -40,8 +41,9 @@ export function configurationJson(root: ModuleNode, schemas: ConfigSchemas | und
 }
 
 function declarationsJson(node: ModuleNode, schemas: ConfigSchemas | undefined): JsonInput {
-  const { calls, outputs, resources, variables } = node.module;
+  const { actions, calls, dialect, outputs, resources, variables } = node.module;
   const sorted = [...resources]
+    .filter(([, { mode }]) => mode !== "ephemeral" || dialect.plansListEphemerals)
     .sort(
       ([a, left], [b, right]) => MODE_ORDER.indexOf(left.mode) - MODE_ORDER.indexOf(right.mode) || compareStrings(a, b),
     )
@@ -51,7 +53,14 @@ function declarationsJson(node: ModuleNode, schemas: ConfigSchemas | undefined):
     resources: listIfAny(sorted.map((resource) => resourceJson(resource, node, schemas))),
     module_calls: mapIfAny(sortedMap(calls), (call) => callJson(call, node, schemas)),
     variables: mapIfAny(sortedMap(variables), variableJson),
+    actions: listIfAny([...sortedMap(actions).values()].map((action) => actionJson(action, node))),
   };
+}
+
+function actionJson(action: ProviderAction, node: ModuleNode): JsonInput {
+  const { type, name, provider, providerSource } = action;
+  const key = configKey(node, providerKey(provider), providerSource);
+  return { address: `action.${type}.${name}`, type, name, provider_config_key: key, ...repetitionFields(action) };
 }
 
 function outputJson(output: Output, withExpression: boolean): JsonInput {

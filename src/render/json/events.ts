@@ -1,10 +1,11 @@
-import { COMPATIBLE_VERSION, TUFA_VERSION } from "../../addresses/release.ts";
+import type { Dialect } from "../../addresses/dialect.ts";
+import { TUFA_VERSION } from "../../addresses/release.ts";
 import { formatInstance } from "../../addresses/resource.ts";
 import { formatTarget } from "../../addresses/target.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostic.ts";
 import { isReplace } from "../../engine/actions.ts";
 import type { EngineEvent, InvocationNews } from "../../engine/events.ts";
-import { type Plan, type PlanSummary, type Reason, type ResourceChange, summarize } from "../../engine/plan.ts";
+import { type Plan, type Reason, type ResourceChange, summarize } from "../../engine/plan.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { sortedMap } from "../../values/order.ts";
@@ -23,6 +24,12 @@ type ProvisionEvent = Extract<EngineEvent, { readonly provisioner: string }>;
 
 const APPLY_TYPES = { "step-start": "apply_start", "step-complete": "apply_complete", "step-failed": "apply_errored" };
 
+const EPHEMERAL_TYPES = {
+  "step-start": "ephemeral_op_start",
+  "step-complete": "ephemeral_op_complete",
+  "step-failed": "ephemeral_op_errored",
+};
+
 const READ_WORDS = { doing: "Refreshing", noun: "Refresh" };
 
 /** The stream spells the reasons for a replacement differently from the plan. */
@@ -33,7 +40,7 @@ const REPLACE_REASONS: Partial<Record<Reason, string>> = {
   replace_by_triggers: "replace_triggered_by",
 };
 
-/** The machine-readable output of `-json`: one object a line, in version 1.2 of OpenTofu's format. */
+/** The machine-readable output of `-json`: one object a line, in the format of the dialect's tool. */
 export class EventStream {
   private readonly running = new RunningSteps((event, milliseconds) => {
     if (!isApplied(event)) return;
@@ -41,15 +48,26 @@ export class EventStream {
     this.message("apply_progress", reminderLine(event, milliseconds), { hook });
   });
 
-  constructor(private readonly write: (text: string) => void) {}
+  constructor(
+    private readonly write: (text: string) => void,
+    readonly dialect: Dialect,
+  ) {}
 
   message(type: string, text: string, fields: JsonMembers = {}, level = "info"): void {
-    const header = { "@level": level, "@message": text, "@module": "tofu.ui", "@timestamp": new Date().toISOString() };
+    const module = `${this.dialect.command}.ui`;
+    const header = { "@level": level, "@message": text, "@module": module, "@timestamp": new Date().toISOString() };
     this.write(`${stringifyJson({ ...header, ...fields, type })}\n`);
   }
 
   version(): void {
-    this.message("version", `Tufa ${TUFA_VERSION}`, { tofu: COMPATIBLE_VERSION, tufa: TUFA_VERSION, ui: "1.2" });
+    const { command, release, eventFormat } = this.dialect;
+    this.message("version", `Tufa ${TUFA_VERSION}`, { [command]: release, tufa: TUFA_VERSION, ui: eventFormat });
+  }
+
+  /** A stage or the outcome of `init`. `code` is Terraform's name for that message. */
+  output(text: string, code?: string): void {
+    if (this.dialect.eventFormat === "1.2") this.message("output", text);
+    else this.message("init_output", text, { message_code: code });
   }
 
   log(text: string): void {
@@ -78,7 +96,7 @@ export class EventStream {
       const text = `${formatInstance(change.address)}: Drift detected (${changeAction(change)})`;
       this.message("resource_drift", text, { change: changeJson(change) });
     }
-    const opened = plan.changes.filter(({ action }) => action === "open");
+    const opened = plan.changes.filter(({ action }) => action === "open" && this.dialect.plansListEphemerals);
     for (const change of [...listedChanges(plan), ...opened]) this.planned(change);
     for (const deferral of plan.deferred ?? []) {
       this.message("deferred_change", deferredLine(deferral), {
@@ -88,8 +106,7 @@ export class EventStream {
     }
     for (const text of unreadNotes(plan)) this.message("log", text, { unread_objects: plan.unread });
     this.plannedInvocations(plan);
-    const summary = summarize(plan.changes);
-    this.totals(planTotals(summary), summary, "plan");
+    this.totals(planTotals(plan, this.dialect), plan, "plan");
     const outputs = plan.outputs.map((output): [string, JsonInput] => {
       const action = output.action === "no-op" ? "noop" : output.action;
       return [output.name, { sensitive: isSensitiveOutput(output), action }];
@@ -103,8 +120,8 @@ export class EventStream {
     this.plannedInvocations(plan);
   }
 
-  applied(summary: PlanSummary, operation: "apply" | "destroy"): void {
-    this.totals(appliedTotals(summary, operation), summary, operation);
+  applied(plan: Plan, operation: "apply" | "destroy"): void {
+    this.totals(appliedTotals(plan, operation, this.dialect), plan, operation);
   }
 
   /** A stream is a log, so an output with a hidden part has no value here, nor a type, which would give its keys. */
@@ -140,8 +157,16 @@ export class EventStream {
     this.message("outputs", `Outputs: ${entries.length}`, { outputs: new Map(entries) });
   }
 
-  private totals(text: string, { destroy, ...others }: PlanSummary, operation: string): void {
-    this.message("change_summary", text, { changes: { ...others, remove: destroy, operation } });
+  private totals(text: string, { changes, invocations = [] }: Plan, operation: string): void {
+    const { countsForgotten, jsonHasTerraformAdditions } = this.dialect;
+    const { destroy, forget, ...others } = summarize(changes);
+    const counts = {
+      ...others,
+      forget: countsForgotten ? forget : undefined,
+      remove: destroy,
+      action_invocation: jsonHasTerraformAdditions ? invocations.length : undefined,
+    };
+    this.message("change_summary", text, { changes: { ...counts, operation } });
   }
 
   private step(event: StepEvent): void {
@@ -153,11 +178,13 @@ export class EventStream {
       this.message(name, text, { hook: { resource: addressJson(event.address), ...fields } });
     };
     const id = type === "step-failed" ? {} : { id_key: label?.key, id_value: label?.value };
+    const elapsed = type === "step-start" ? undefined : seconds(event.milliseconds);
     if (isApplied(event)) {
-      const elapsed = type === "step-start" ? undefined : seconds(event.milliseconds);
       send(APPLY_TYPES[type], { action: step, ...id, elapsed_seconds: elapsed });
     } else if (type !== "step-failed" && step === "refresh") {
       send(type === "step-start" ? "refresh_start" : "refresh_complete", id);
+    } else if (event.address.mode === "ephemeral" && this.dialect.eventFormat === "1.3") {
+      send(EPHEMERAL_TYPES[type], { action: step, elapsed_seconds: elapsed });
     } else if (type !== "step-failed" && event.address.mode === "ephemeral") {
       const name = type === "step-start" ? "ephemeral_action_started" : "ephemeral_action_complete";
       const words = stepWords(step);

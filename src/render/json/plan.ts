@@ -1,8 +1,9 @@
-import { COMPATIBLE_VERSION } from "../../addresses/release.ts";
+import { type Dialect, OPENTOFU } from "../../addresses/dialect.ts";
 import { formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/module-node.ts";
 import { actionSteps } from "../../engine/actions.ts";
 import { hasChanges, isComplete, type OutputChange, type Plan, type ResourceChange } from "../../engine/plan.ts";
+import type { State } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
 import { EPHEMERAL, isMapping, type Value } from "../../values/value.ts";
@@ -12,6 +13,7 @@ import { groupByModule } from "../module-groups.ts";
 import { isSensitiveOutput, reportedDrift } from "../plan-parts.ts";
 import { checksJson } from "./checks.ts";
 import { type ConfigSchemas, configurationJson } from "./configuration.ts";
+import { identityFields, identityJson } from "./identity.ts";
 import { instanceFields, moduleJson } from "./modules.ts";
 import { outputJson } from "./outputs.ts";
 import { stateDocument } from "./state.ts";
@@ -28,32 +30,35 @@ export interface PlanDocumentInput extends Partial<ConfigSchemas> {
 /** The document of `show -json` for a plan, on one line. It holds sensitive values, and says which they are. */
 export function planJson(input: PlanDocumentInput): string {
   const { plan, config } = input;
+  const dialect = config?.module.dialect ?? OPENTOFU;
+  const changes = plan.changes.filter(({ address }) => address.mode !== "ephemeral" || dialect.plansListEphemerals);
+  const describe = (change: ResourceChange): JsonInput => changeJson(change, plan.priorState, dialect);
   const relevant = plan.relevantAttributes.toSorted((a, b) => compareStrings(a.resource, b.resource));
   const outputs = plan.outputs.map((output) => [output.name, output] as const);
   const document = {
     format_version: "1.2",
-    terraform_version: COMPATIBLE_VERSION,
+    terraform_version: dialect.release,
     variables: variablesJson(input),
-    planned_values: plannedValues(plan),
-    resource_drift: listIfAny(reportedDrift(plan).map(changeJson)),
-    resource_changes: listIfAny(plan.changes.filter(isReported).map(changeJson)),
+    planned_values: plannedValues({ ...plan, changes }, dialect),
+    resource_drift: listIfAny(reportedDrift(plan).map(describe)),
+    resource_changes: listIfAny(changes.filter(isReported).map(describe)),
     output_changes: mapIfAny(outputs, outputChangeJson),
     action_invocations: listIfAny(plan.invocations?.map(invocationJson) ?? []),
-    prior_state: stateDocument(plan.priorState, plan.schemas, []),
+    prior_state: stateDocument(plan.priorState, plan.schemas, [], dialect),
     configuration: config ? configurationJson(config, schemasOf(input)) : { root_module: {} },
     relevant_attributes: listIfAny(relevant.map(({ resource, path }) => ({ resource, attribute: path }))),
     checks: checksJson(plan.checks),
     timestamp: plan.timestamp,
     unread_objects: plan.unread,
     deferred_changes: listIfAny(deferredJson(plan)),
-    ...verdictsJson(input),
+    ...verdictsJson(plan, dialect),
     errored: plan.errored,
   };
   return stringifyJson(document);
 }
 
-function verdictsJson({ plan, config }: PlanDocumentInput): JsonMembers {
-  if (!config?.module.dialect.planJsonHasVerdicts) return { complete: plan.deferred?.length ? false : undefined };
+function verdictsJson(plan: Plan, dialect: Dialect): JsonMembers {
+  if (!dialect.planJsonHasVerdicts) return { complete: plan.deferred?.length ? false : undefined };
   return { applyable: !plan.errored && hasChanges(plan), complete: !plan.errored && isComplete(plan) };
 }
 
@@ -84,7 +89,7 @@ function variablesJson({ variables, config }: PlanDocumentInput): JsonInput | un
   return mapIfAny(sortedMap(lasting), (value) => ({ value: valueJson(value) }));
 }
 
-function plannedValues(plan: Plan): JsonInput {
+function plannedValues(plan: Plan, dialect: Dialect): JsonInput {
   const outputs = plan.outputs
     .filter(({ action }) => action !== "delete")
     .map((output) => [output.name, output] as const);
@@ -95,7 +100,7 @@ function plannedValues(plan: Plan): JsonInput {
     .map(({ change }) => change);
   return {
     outputs: mapIfAny(outputs, plannedOutput),
-    root_module: moduleJson(groupByModule(remaining), plannedResource),
+    root_module: moduleJson(groupByModule(remaining), (change) => plannedResource(change, dialect)),
   };
 }
 
@@ -104,17 +109,18 @@ function plannedOutput(output: OutputChange): JsonInput {
   return output.after.hasUnknown ? { sensitive } : outputJson({ value: output.after, sensitive });
 }
 
-function plannedResource({ address, provider, schema, after }: ResourceChange): JsonInput {
+function plannedResource({ address, provider, schema, after, identity }: ResourceChange, dialect: Dialect): JsonInput {
   const hasKnownAttribute = isMapping(after) && [...after.entries.values()].some(({ kind }) => kind !== "unknown");
   return {
     ...instanceFields(address, provider),
     schema_version: schema.version,
     values: hasKnownAttribute ? valueJson(after) : undefined,
     sensitive_values: sensitiveMask(after),
+    ...identityFields(identity, dialect),
   };
 }
 
-function changeJson(change: ResourceChange): JsonInput {
+function changeJson(change: ResourceChange, prior: State, dialect: Dialect): JsonInput {
   const { address, previousAddress, before, after, importing } = change;
   return {
     ...instanceFields(address, change.provider),
@@ -131,6 +137,8 @@ function changeJson(change: ResourceChange): JsonInput {
       replace_paths: listIfAny(change.replacePaths),
       importing: importing && importingJson(importing),
       generated_config: importing?.generatedConfig,
+      before_identity: identityJson(prior.get(change)?.identity, dialect),
+      after_identity: after.kind === "null" ? undefined : identityJson(change.identity, dialect),
     },
     action_reason: change.reason,
   };

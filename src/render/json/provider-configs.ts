@@ -56,7 +56,7 @@ const providersOf = memoize((module: ModuleConfig): ReadonlyMap<string, string> 
   for (const { name, source, aliases } of module.requiredProviders.values()) {
     for (const alias of [undefined, ...aliases]) sources.set(providerKey({ name, alias }), source);
   }
-  const used = [...module.resources.values()].map(({ providerSource }) => providerSource);
+  const used = [...module.resources.values(), ...module.actions.values()].map(({ providerSource }) => providerSource);
   for (const source of new Set([...sources.values(), ...used])) {
     const { type } = splitProviderSource(source);
     if (!sources.has(type)) sources.set(type, source);

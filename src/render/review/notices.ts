@@ -1,7 +1,7 @@
 // What a reviewer has to know of a plan as a whole. Every view shows all of it.
 
 import { formatTarget } from "../../addresses/target.ts";
-import { type Plan, type PlanDiagnostic, summarize } from "../../engine/plan.ts";
+import type { Plan, PlanDiagnostic } from "../../engine/plan.ts";
 import { isPartial } from "../../engine/selection.ts";
 import { plural } from "../../support/plural.ts";
 import { deferredLine } from "../deferred.ts";
@@ -58,7 +58,7 @@ export function isAlarming({ kind }: PlanNotice): boolean {
 export function headlineOf(plan: Plan): string {
   const actions = plan.invocations?.length ?? 0;
   const hasChanges = listedChanges(plan).length + actions > 0;
-  const totals = planTotals(summarize(plan.changes)) + (actions > 0 ? ` Actions: ${actions} to invoke.` : "");
+  const totals = planTotals(plan);
   if (plan.errored) return `Planning failed.${hasChanges ? ` Until then: ${totals}` : ""}`;
   if (hasChanges) return totals;
   const failed = failedChecks(plan).length;

@@ -1,9 +1,11 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import type { EventStream } from "../../render/json/events.ts";
 import { planJson } from "../../render/json/plan.ts";
-import { stateJson } from "../../render/json/state.ts";
+import { stateJson, stateValues } from "../../render/json/state.ts";
 import type { JsonMembers } from "../../render/json/value.ts";
 import { createStyle } from "../../render/style.ts";
+import type { SchemaTable } from "../../state/schema-table.ts";
+import type { State } from "../../state/state.ts";
 import { plural } from "../../support/plural.ts";
 import { type JsonInput, RawJson } from "../../values/json-text.ts";
 import type { TestFile } from "../files/declarations.ts";
@@ -34,18 +36,25 @@ export class TestEvents {
 
   file({ name: path, runs }: TestFileResult): void {
     const overall = overallStatus(runs);
-    this.send(
-      "test_file",
-      `${path}... ${statusWord(overall, PLAIN)}`,
-      { path, status: overall },
-      { "@testfile": path },
-    );
+    const sendFile = (words: string, fields: JsonMembers): void =>
+      this.send("test_file", `${path}... ${words}`, { path, ...fields }, { "@testfile": path });
+    // Terraform's readers take an event for a start or an end by its `progress`.
+    const hasProgress = this.stream.dialect.eventFormat === "1.3";
+    const progress = hasProgress ? "complete" : undefined;
+    if (hasProgress) sendFile("in progress", { progress: "starting" });
+    else sendFile(statusWord(overall, PLAIN), { status: overall });
     for (const { name: run, status, product, diagnostics } of runs) {
       const place = { "@testfile": path, "@testrun": run };
-      this.send("test_run", `  "${run}"... ${statusWord(status, PLAIN)}`, { path, run, status }, place);
+      const sendRun = (words: string, fields: JsonMembers): void =>
+        this.send("test_run", `  "${run}"... ${words}`, { path, run, ...fields }, place);
+      if (hasProgress && status !== "skip") sendRun("in progress", { progress: "starting", elapsed: 0 });
+      sendRun(statusWord(status, PLAIN), { progress, status });
       if (product) this.product(product, place);
       for (const diagnostic of diagnostics) this.stream.diagnostic(diagnostic, place);
     }
+    if (!hasProgress) return;
+    sendFile("tearing down", { progress: "teardown" });
+    sendFile(statusWord(overall, PLAIN), { progress, status: overall });
   }
 
   cleanup(cleanup: Cleanup): void {
@@ -74,8 +83,14 @@ export class TestEvents {
 
   private product(product: TestProduct, place: JsonMembers): void {
     const { state, plan } = product;
-    if (state) this.send("test_state", "The state after the run", new RawJson(stateJson(state, plan.schemas)), place);
+    if (state) this.send("test_state", "The state after the run", this.stateContent(state, plan.schemas), place);
     else this.send("test_plan", "The plan of the run", new RawJson(planJson(product)), place);
+  }
+
+  private stateContent(state: State, schemas: SchemaTable): JsonInput {
+    const { dialect } = this.stream;
+    if (dialect.eventFormat === "1.2") return new RawJson(stateJson(state, schemas, dialect));
+    return { state_format_version: "1.0", ...stateValues(state, schemas, dialect) };
   }
 
   private send(type: string, text: string, content: JsonInput, place: JsonMembers = {}, level?: string): void {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { OPENTOFU } from "../../../src/addresses/dialect.ts";
 import { EventStream } from "../../../src/render/json/events.ts";
 import { TextProgress } from "../../../src/render/progress/text.ts";
 import { createStyle } from "../../../src/render/style.ts";
@@ -80,7 +81,7 @@ test("on a terminal, a provisioner's output cannot move the cursor", (t) => {
 test("the event stream reports the progress of a long step", (t) => {
   t.mock.timers.enable({ apis: ["setInterval", "setTimeout", "Date"] });
   const events = [];
-  const stream = new EventStream((line) => events.push(JSON.parse(line)));
+  const stream = new EventStream((line) => events.push(JSON.parse(line)), OPENTOFU);
   stream.emit(start("a"));
   t.mock.timers.tick(10_000);
   stream.close();
