@@ -11,7 +11,8 @@ const CHECKSUM_BYTES = 4;
  */
 export function compileCached(file: string, mayWrite: boolean): Script {
   const bytes = readFileSync(file);
-  const source = bytes.toString();
+  // The build leaves only ASCII in it. Read so, a large text stays outside the heap.
+  const source = bytes.toString("latin1");
   const cacheFile = `${file}.${crc32(bytes).toString(16)}.${process.version}-${process.arch}.cache`;
   const cachedData = readCache(cacheFile);
   if (cachedData || !mayWrite || !hasDefaultFlags() || !isWritable(path.dirname(file))) {
