@@ -3,7 +3,7 @@ import type { ObjectClient } from "../object-client.ts";
 import { contradictions } from "../objects/consistency.ts";
 import { partOf } from "../objects/parts.ts";
 import type { ResourceChange } from "../plan.ts";
-import { describeDeviation } from "./operations.ts";
+import { describeDeviation } from "./final-plan.ts";
 
 /** Decides on a change that the plan could not show, because it depends on a value that was not known then. */
 export type ApproveLate = (change: ResourceChange) => Promise<boolean>;

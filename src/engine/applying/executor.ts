@@ -14,8 +14,10 @@ import { leftOut } from "../planning/in-use.ts";
 import type { Runtime } from "../runtime.ts";
 import { isPartial } from "../selection.ts";
 import type { Goal, Outcome, Run, RunResult, Source } from "../source.ts";
+import type { ApprovedBuild } from "./final-plan.ts";
 import { Intent } from "./intent.ts";
-import { type Attempt, type Build, build, destroy, forget } from "./operations.ts";
+import { type Attempt, build, destroy, forget } from "./operations.ts";
+import { PlanAhead } from "./plan-ahead.ts";
 import type { Schedule } from "./schedule.ts";
 import { type Slot, WriteAhead } from "./write-ahead.ts";
 
@@ -45,6 +47,7 @@ export class Executor extends BaseHost {
   /** Those that have been scheduled, by object. */
   readonly removals = new Map<string, Promise<void>>();
   private readonly writeAhead: WriteAhead | undefined;
+  private readonly planAhead = new PlanAhead(this.runtime);
   readonly run: Run;
   private busy = 0;
 
@@ -93,11 +96,15 @@ export class Executor extends BaseHost {
   }
 
   /** Creates or updates an object, and gives its value. */
-  async build(work: Omit<Build, "deposeAs">): Promise<Value> {
+  async build(work: ApprovedBuild): Promise<Value> {
     const deposeAs = work.change.action === "create-then-delete" ? randomBytes(4).toString("hex") : undefined;
     if (deposeAs) this.deposedKeys.set(work.change, deposeAs);
     const operation: Operation = { action: work.change.action === "update" ? "update" : "create", ...work.client.id };
-    return (await this.operate(operation, this.writeAhead, (attempt) => build(attempt, { ...work, deposeAs }))).value;
+    const finalPlan = this.planAhead.begin(work, this.state, this.mayCallAhead);
+    const built = await this.operate(operation, this.writeAhead, (attempt) =>
+      build({ ...attempt, slot: this.planAhead.timing(work, attempt.slot) }, { ...work, deposeAs, finalPlan }),
+    );
+    return built.value;
   }
 
   /** Makes removals as their schedule allows, each once however many schedules have it. Says whether all were made. */

@@ -7,32 +7,26 @@ import { type Diagnostic, error, hasErrors } from "../../diagnostics/diagnostic.
 import type { ObjectAnswer, RemoteObject } from "../../providers/provider.ts";
 import type { Recorder } from "../../state/recorder.ts";
 import type { ObjectId, StateEdit, StateObject } from "../../state/state.ts";
-import { identical } from "../../values/equality.ts";
 import { isInfinite } from "../../values/number.ts";
 import type { Path } from "../../values/path.ts";
 import { isMapping, isSequence, nullValue, type Value } from "../../values/value.ts";
 import { mapChildren, unknownAsNull } from "../../values/walk.ts";
 import type { Emit } from "../events.ts";
 import type { ObjectClient } from "../object-client.ts";
-import { type Breach, objectContradictions } from "../objects/consistency.ts";
-import { diff, sameSensitivity } from "../objects/diff.ts";
+import { objectContradictions } from "../objects/consistency.ts";
 import type { ResourceChange } from "../plan.ts";
 import { interruption } from "../runtime.ts";
-import type { Goal, Provision } from "../source.ts";
+import type { Provision } from "../source.ts";
+import { type ApprovedBuild, type FinalPlan, priorOf } from "./final-plan.ts";
 import type { Intent } from "./intent.ts";
 import type { Slot } from "./write-ahead.ts";
 
 const INCONSISTENT_RESULT = "Provider produced inconsistent result after apply";
 
-export interface Build {
-  readonly client: ObjectClient;
-  readonly change: ResourceChange;
-  readonly goal: Goal;
-  readonly config: Value;
+export interface Build extends ApprovedBuild {
   /** Where the old object goes, in a create-first replacement. */
   readonly deposeAs?: string;
-  /** The change was planned just now, from the final configuration. */
-  readonly isFinal?: boolean;
+  readonly finalPlan: () => Promise<FinalPlan>;
 }
 
 /** What an operation is given to run with. Its caller withdraws an intent whose call was not made. */
@@ -44,13 +38,12 @@ export interface Attempt {
 
 /** Creates or updates an object. */
 export async function build({ recorder, intent, slot }: Attempt, work: Build): Promise<RemoteObject> {
-  const { client, change, goal } = work;
+  const { client, goal } = work;
   const { action } = intent.operation;
   const stored = recorder.state.get(client.id);
-  const current = { value: change.before, private: stored?.private, identity: stored?.identity };
-  const prior = action === "update" ? current : client.absent;
+  const prior = priorOf(work, recorder.state);
   const { signal } = client.runtime;
-  const { planned, needsProvider } = await begin(intent, () => planAgain(work, prior));
+  const { planned, needsProvider } = await begin(intent, work.finalPlan);
 
   return await client.step(action, prior.value, async () => {
     if (signal.aborted) throw interruption();
@@ -116,37 +109,6 @@ function afterUpdate(work: Build, result: ObjectAnswer, stored: StateObject | un
 function afterFailure(client: ObjectClient, result: RemoteObject, before: Value, stored: StateObject): StateEdit[] {
   if (result.value.kind === "null") return [];
   return [{ kind: "put", object: client.toState(client.applyMarks(result, before), stored) }];
-}
-
-/** Plans once more, now that the configuration is known, and holds the result to the plan that was approved. */
-async function planAgain(work: Build, prior: RemoteObject): Promise<{ planned: RemoteObject; needsProvider: boolean }> {
-  const { client, change, goal, config } = work;
-  if (config.hasUnknown) {
-    client.fail(
-      "Configuration contains unknown value",
-      `Part of the configuration of ${client.name} is still unknown.`,
-    );
-  }
-  if (work.isFinal) {
-    const planned = { value: change.after, private: change.private, identity: change.identity };
-    // Even where only marks differ, since a secret may have a copy in the private data.
-    return { planned, needsProvider: true };
-  }
-  const { verdict, planned } = await diff(client, { prior, config, ignored: goal, forceReplace: false });
-  const breaches: Breach[] = [...objectContradictions(client.schema.block, change.after, planned.value)];
-  if (verdict === "replace") breaches.push({ path: [], problem: "was to be updated, but would now be replaced" });
-  if (breaches.length > 0)
-    client.fail("Provider produced inconsistent final plan", describeDeviation(client, breaches));
-  const onlyMarksDiffer = identical(prior.value, planned.value) && !sameSensitivity(prior.value, planned.value);
-  return { planned, needsProvider: verdict !== "no-op" && !onlyMarksDiffer };
-}
-
-export function describeDeviation(client: ObjectClient, breaches: readonly Breach[]): string {
-  return (
-    `The change to ${client.name} is no longer the one that was planned, and was not made:\n` +
-    breaches.map((breach) => `  ${client.describe(breach)}\n`).join("") +
-    "\nEither something that the configuration reads has changed since, or the provider is at fault. Plan again."
-  );
 }
 
 /** Has the provider make a change. The answer has been judged, and its object is fit for state whatever went wrong. */
