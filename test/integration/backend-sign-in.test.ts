@@ -113,7 +113,10 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
     // A certificate signs an assertion of its own, which is a JSON Web Token.
     if (url.startsWith("/tenant/token") && /client_(secret|assertion)=(proof|eyJ)/.test(body)) return TOKEN;
     if (url.startsWith("/managed") && headers["x-identity-header"] === "proof") return TOKEN;
-    if (url.startsWith("/actions?job=1&audience=") && headers.authorization === "Bearer job") return { value: "proof" };
+    const isAction = ["/actions?job=1&audience=api%3A%2F%2FAzureADTokenExchange", "/actions?audience=own"].includes(
+      url,
+    );
+    if (isAction && headers.authorization === "Bearer job") return { value: "proof" };
     const isPipeline = url === "/pipeline?api-version=7.1&serviceConnectionId=connection";
     if (isPipeline && headers.authorization === "Bearer job") return { oidcToken: "proof" };
     if (url.includes("/storageAccounts/acct?"))
@@ -122,14 +125,14 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
     return isKeyRequest && headers.authorization === "Bearer granted" ? { keys: [{ value: "a2V5" }] } : undefined;
   };
 
-  async function signature(t: TestContext, envFor: (origin: string) => object): Promise<string> {
+  async function signature(t: TestContext, envFor: (origin: string) => object, more = {}): Promise<string> {
     const { handle, signatures } = standIn(answer);
     const server = await startHttps(handle);
     t.after(server.stop);
     const host = `127.0.0.1:${server.port}`;
     const settings = { storage_account_name: "acct", container_name: "states", key: "a", resource_group_name: "group" };
     const box = await sandbox(t, {
-      ...backendFile("azurerm", { ...settings, metadata_host: host }),
+      ...backendFile("azurerm", { ...settings, metadata_host: host, ...more }),
       token: "proof",
     });
     const signIn = envFor(`https://${host}`);
@@ -164,6 +167,13 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
       ARM_USE_OIDC: "true",
       ACTIONS_ID_TOKEN_REQUEST_URL: `${origin}/actions?job=1`,
       ACTIONS_ID_TOKEN_REQUEST_TOKEN: "job",
+    }),
+    "OIDC, at a URL that has an audience of its own": (origin) => ({
+      ...APPLICATION,
+      ARM_USE_OIDC: "true",
+      ARM_USE_CLI: "false",
+      ARM_OIDC_REQUEST_URL: `${origin}/actions?audience=own`,
+      ARM_OIDC_REQUEST_TOKEN: "job",
     }),
     "a managed identity": (origin) => ({
       ARM_SUBSCRIPTION_ID: "sub",
@@ -201,6 +211,14 @@ describe("signing in to Azure", { concurrency: 2 }, () => {
       assert.match(await signature(t, envFor), /^SharedKey acct:/);
     });
   }
+
+  it("prefers ado_service_connection_id to the connection in the environment", async (t) => {
+    const envFor = (origin) => ({
+      ...WAYS["OIDC in Azure Pipelines"](origin),
+      ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID: "another",
+    });
+    assert.match(await signature(t, envFor, { ado_service_connection_id: "connection" }), /^SharedKey acct:/);
+  });
 
   it("names the argument for a certificate's password when that is wrong", async (t) => {
     const env = { ...PKCS12, ARM_CLIENT_CERTIFICATE_PASSWORD: "barley" };

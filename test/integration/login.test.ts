@@ -76,6 +76,19 @@ it("gets a token by OAuth, as OpenTofu does, and only for its own request", asyn
   }
 });
 
+it("opens the page with the program that BROWSER names, and does without one that is missing", async (t) => {
+  const { box } = await setUp(t);
+  await box.shell("mkfifo visited");
+  const browser = box.addCommand("my browser", ["sh", "-c", 'echo "$1" > visited', "browser"]);
+  const pasting = { input: "yes\ntoken-of-ada\n" };
+  const [visited] = await Promise.all([
+    box.run("cat", ["visited"]),
+    box.tufa(LOGIN, { ...pasting, env: { BROWSER: browser } }),
+  ]);
+  assert.match(visited.stdout, /^https:\/\/hcp\.example\.test\/app\/settings\/tokens\S*\n$/);
+  assert.match((await box.tufa(LOGIN, { ...pasting, env: { BROWSER: "absent" } })).stdout, /Success/);
+});
+
 it("uses a credentials helper, and leaves a token that is written by hand", async (t) => {
   const { box } = await setUp(t);
   const helper = "../home/.terraform.d/plugins/terraform-credentials-vault";
