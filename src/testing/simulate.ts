@@ -65,9 +65,6 @@ export async function simulate(
 
 function overrideOf([address, given]: [string, Value]): [string, Override] {
   const target = parseTarget(address);
-  if (!target.resource && target.module.some(({ key }) => key !== undefined)) {
-    fail("Invalid options", `${address} is one instance of a module. Leave out the keys to override all.`);
-  }
   const range = { file: { name: "overrides", text: address }, start: 0, end: address.length };
   return [formatTarget(target), { target, values: attributesOf(address, given), range }];
 }

@@ -179,3 +179,29 @@ it("says where the sides of a failed comparison differ, unless one holds a secre
   ]);
   assert.doesNotMatch(stderr, /HUSH/);
 });
+
+it("overrides one instance of a module, whichever language calls it or it is written in", async (t) => {
+  const program = (declarations, body) =>
+    `import { defineModule } from "tufa";\nexport default defineModule({ ${declarations} run: ({ modules }) => (${body}) });`;
+  const callers = {
+    "main.tf": (source) => `module "m" {\nsource = "${source}"\ncount = 2\n}\noutput "ids" { value = module.m[*].id }`,
+    "main.tufa.ts": (source) =>
+      program(
+        `modules: { m: { source: "${source}" } },`,
+        '{ ids: [0, 1].map((key) => modules.m.call("m", {}, { key }).id) }',
+      ),
+  };
+  for (const [name, caller] of Object.entries(callers)) {
+    for (const source of ["./hcl", "./program"]) {
+      const box = await sandbox(t, {
+        [name]: caller(source),
+        "hcl/main.tf": 'output "id" { value = "real" }',
+        "program/main.tufa.ts": program("", '{ id: "real" }'),
+        "a.tftest.hcl": `override_module {\ntarget = module.m[1]\noutputs = { id = "fake" }\n}
+          run "a" {\n${assertion('join(" ", output.ids) == "real fake"')}}`,
+      });
+      await box.tufa(["init"]);
+      assert.doesNotMatch((await box.tufa(["test"])).stdout, /Warning/);
+    }
+  }
+});

@@ -40,7 +40,9 @@ export class ModuleTree {
     this.languages = new Map(Object.entries(factories).map(([name, factory]) => [name, factory(this)]));
   }
 
-  invoke(invocation: Invocation): ModuleRun {
+  invoke(asked: Invocation): ModuleRun {
+    const standIn = this.options.standInFor?.(asked.node, asked.path);
+    const invocation = standIn ? { ...asked, node: standIn } : asked;
     const { module, caller } = invocation.node;
     const language =
       this.languages.get(module.program?.kind ?? "hcl") ??

@@ -1,5 +1,5 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
-import type { InstanceAddress } from "../../addresses/resource.ts";
+import type { InstanceAddress, ModulePath } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/module-node.ts";
 import type { GivenValue } from "../../config/variables.ts";
 import type { BlockSchema, ResourceSchema } from "../../providers/schema.ts";
@@ -30,6 +30,8 @@ export interface SourceOptions {
   readonly versionFor: (module: readonly string[], source: string) => string | undefined;
   /** Lets a test put something else in the place of a module that a program calls. A node always gives the same. */
   readonly adaptCalled?: (node: ModuleNode) => ModuleNode;
+  /** The same for single instances of a call, in any language. */
+  readonly standInFor?: (node: ModuleNode, path: ModulePath) => ModuleNode | undefined;
   /** A test must not configure such a provider. */
   readonly isMocked?: (provider: ProviderAddress) => boolean;
   readonly deprecation?: DeprecationLevel;

@@ -107,16 +107,13 @@ function decodeTarget(blockType: string, written: Expression): Target {
   const target = targetOf(
     expression.kind === "variable" ? { ...expression, steps: withoutSplats(expression.steps) } : written,
   );
-  const { module, resource } = target;
+  const { resource } = target;
   const fitting = resource ? OVERRIDE_FOR[resource.mode] : "override_module";
   if (fitting !== blockType) {
     const remedy = fitting ? `Use an ${fitting} block for this.` : "An ephemeral resource cannot be overridden.";
     fail(`Invalid ${blockType} target`, remedy, written.range);
   }
-  if (resource || module.every(({ key }) => key === undefined)) return target;
-  const detail =
-    "Terraform can override one instance of a module, and Tufa cannot. Leave out the keys to override all.";
-  return fail("Unsupported override_module target", detail, written.range);
+  return target;
 }
 
 /** `[*]` says "every instance", as leaving out the key does. */

@@ -73,7 +73,12 @@ export class TestHarness {
     const kind = firstProgram(root)?.kind;
     if (kind === "pulumi") fail("Unsupported module", "tufa test cannot run a Pulumi program.");
     return new TestedSource(
-      { ...options, adaptCalled: setting?.withOverriddenModules, isMocked: setting?.isMocked },
+      {
+        ...options,
+        adaptCalled: setting?.withOverriddenModules,
+        standInFor: setting?.standInFor,
+        isMocked: setting?.isMocked,
+      },
       { typescript: typeScriptLanguage() },
     );
   }

@@ -1,5 +1,5 @@
 import type { ProviderAddress } from "../../addresses/provider.ts";
-import { formatLocalResource, type InstanceAddress } from "../../addresses/resource.ts";
+import { formatLocalResource, type InstanceAddress, type ModulePath } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { type ModuleConfig, providerKey } from "../../config/declarations.ts";
 import { type ModuleNode, moduleAt } from "../../config/module-node.ts";
@@ -20,7 +20,9 @@ export class TestOverrides {
   private readonly providers: readonly BoundProvider[];
   private readonly overrides: ReadonlyMap<string, Override>;
   /** The run's and then the file's. */
-  private readonly resourceOverrides: readonly Override[];
+  private readonly ranked: readonly Override[];
+  /** Those of modules whose targets have keys, the one with the most first. */
+  private readonly instanceOverrides: readonly Override[];
   private readonly hasPrograms: boolean;
   /** Overrides of what only a program could declare, until it has. */
   private readonly unseen = new Set<Override>();
@@ -34,7 +36,10 @@ export class TestOverrides {
     report: Report,
   ) {
     this.overrides = new Map([...file.overrides, ...run.overrides]);
-    this.resourceOverrides = [run, file].flatMap(({ overrides }) => mostKeysFirst([...overrides.values()]));
+    this.ranked = [run, file].flatMap(({ overrides }) => mostKeysFirst([...overrides.values()]));
+    this.instanceOverrides = mostKeysFirst(this.ranked).filter(
+      ({ target }) => !target.resource && target.module.some(({ key }) => key !== undefined),
+    );
     this.hasPrograms = firstProgram(subject) !== undefined;
     if (this.hasPrograms) refuseRealProviders(offeredProviders(file, run));
     for (const override of this.overrides.values()) {
@@ -53,7 +58,7 @@ export class TestOverrides {
     const { dialect } = this.root.module;
     const mock = this.providerFor(provider)?.mock;
     const applies = ({ target }: Override): boolean => target.resource !== undefined && covers(target, address);
-    const own = this.resourceOverrides.filter(applies);
+    const own = this.ranked.filter(applies);
     for (const override of own) this.unseen.delete(override);
     const inMock = [...(mock?.overrides.values() ?? [])].filter(applies);
     const ranked = [...own, ...mostKeysFirst(inMock)];
@@ -95,14 +100,31 @@ export class TestOverrides {
 
   readonly withOverriddenModules = memoize((node: ModuleNode): ModuleNode => {
     const override = this.overrides.get(formatTarget({ module: node.path.map((name) => ({ name, key: undefined })) }));
-    if (override) {
-      this.unseen.delete(override);
-      return { ...node, module: hollowModule(node.module, override), children: new Map() };
-    }
+    if (override) return this.hollowed(override)(node);
     // Its calls get their names as it runs.
     if (node.module.program) return node;
     const children = new Map([...node.children].map(([name, child]) => [name, this.withOverriddenModules(child)]));
     return { ...node, module: this.withoutMockedActions(node.module), children };
+  });
+
+  readonly standInFor = (node: ModuleNode, path: ModulePath): ModuleNode | undefined => {
+    const override = this.instanceOverrides.find(
+      ({ target: { module } }) =>
+        module.length === path.length &&
+        module.every(
+          ({ name, key }, depth) => name === path[depth]?.name && (key ?? path[depth].key) === path[depth].key,
+        ),
+    );
+    return override && this.hollowed(override)(node);
+  };
+
+  private readonly hollowed = memoize((override: Override) => {
+    this.unseen.delete(override);
+    return memoize((node: ModuleNode) => ({
+      ...node,
+      module: hollowModule(node.module, override),
+      children: new Map(),
+    }));
   });
 
   /** A mock touches nothing, so no trigger runs an action of a provider that is mocked under any alias. */

@@ -8,10 +8,12 @@ import { programOf } from "./language-bridge.ts";
 import type { ModuleInstance } from "./module-instance.ts";
 import { computeCheck, computeOutput, computeVariable } from "./named-values.ts";
 import { computeResource } from "./resource.ts";
+import { computeStandIn } from "./stand-in.ts";
 
 /** What the vertex links to has been evaluated. */
 export function computeVertex(instance: ModuleInstance, vertex: Vertex): Promise<Value> {
   if (instance.evaluation.graph.faulty.has(vertex)) return Promise.reject(BLOCKED);
+  if (instance.standIn) return computeStandIn(instance, vertex, instance.standIn);
   switch (vertex.kind) {
     case "variable":
       return computeVariable(instance, vertex);

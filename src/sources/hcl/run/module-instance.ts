@@ -1,5 +1,6 @@
 import type { InstanceAddress } from "../../../addresses/resource.ts";
 import { formatModule, type InstanceKey, type ModulePath, withinModule } from "../../../addresses/resource.ts";
+import type { ModuleConfig } from "../../../config/declarations.ts";
 import { BLOCKED, LatentError } from "../../../engine/failures.ts";
 import type { Outcome } from "../../../engine/source.ts";
 import { evaluate } from "../../../expressions/evaluate.ts";
@@ -34,6 +35,8 @@ export interface Called {
 export class ModuleInstance {
   readonly path: ModulePath;
   readonly scope: Scope;
+  /** What a test has put in the place of this instance. */
+  readonly standIn: ModuleConfig | undefined;
   readonly values = new Map<Vertex, Value>();
   readonly calls = new Map<Vertex, Called>();
   readonly outcomes = new Map<Vertex, ReadonlyMap<InstanceKey, Outcome>>();
@@ -58,6 +61,9 @@ export class ModuleInstance {
         ? [...origin.parent.path, { name: graph.entry.declaration.name, key: origin.key }]
         : (evaluation.caller?.path ?? []);
     this.scope = moduleScope(evaluation, graph, (vertex) => this.need(vertex));
+    // What the tree invokes, it has replaced already.
+    const isInvoked = !origin || graph.node.module.program !== undefined;
+    this.standIn = isInvoked ? undefined : evaluation.options.standInFor?.(graph.node, this.path)?.module;
   }
 
   child(graph: ModuleGraph, key: InstanceKey, scope: Scope): ModuleInstance {
