@@ -8,6 +8,7 @@
 // - Its error messages continue a sentence about the store, in lower case, and hold no secret.
 import type { RetryPolicy } from "../net/retry.ts";
 import type { BlockSchema } from "../providers/schema.ts";
+import type { JournalIds } from "../state/format.ts";
 import type { StateOutput } from "../state/state.ts";
 import type { StateLock } from "./lock.ts";
 import type { Settings } from "./settings.ts";
@@ -131,7 +132,7 @@ export interface ObjectStore {
   list(): Promise<string[]>;
   /** Undefined if it is absent. */
   get(name: string): Promise<Uint8Array | undefined>;
-  /** Whole or not at all. A name is put again only with the same data, after a failure, and that is no error. */
+  /** Whole or not at all. A name that exists is put only with the same data, after a failure, and that is no error. */
   put(name: string, data: Uint8Array): Promise<void>;
   /** An absent object is no error, but a lack of permission is one even then. */
   delete(name: string): Promise<void>;
@@ -139,14 +140,16 @@ export interface ObjectStore {
 
 export interface JournalStore {
   readonly location: string;
-  /** Undefined when there is none. `id` is that of the journal which the snapshot names, for a store that can hold several. */
-  read(id?: string): Promise<string | undefined>;
-  /** Whether a journal can be kept here, as far as can be told before the first `append`. A refusal means no. */
+  /** Undefined when there is none, and empty when there is only something to `clear`. The IDs are the snapshot's. */
+  read(ids?: JournalIds): Promise<string | undefined>;
+  /** Whether a journal can be kept here, as far as can be told without the lock or a `read`. A refusal means no. */
   isWritable?(): Promise<boolean>;
   /** Resolves once the text is durable. One runs at a time. */
   append(text: string, id: string): Promise<void>;
-  /** Removes what was read or appended. */
+  /** Removes what was read, or else what was appended, once no snapshot names it or one says that it has ended. */
   clear(): Promise<void>;
+  /** Stores a text for good, where no `read` finds it, and resolves to that place. `name` is as an object's. */
+  keepCopy?(name: string, text: string): Promise<string>;
   /** May run while the lock is being released. */
   close?(): Promise<void>;
 }

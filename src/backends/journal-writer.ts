@@ -4,16 +4,30 @@ import { formatJournalHeader, formatJournalRecord, type Journal } from "../state
 import type { JournalStore } from "./backend.ts";
 import { newJournalId } from "./object-journal.ts";
 
+/** Whether the store and the credentials allow a journal. Undefined if an outage keeps that from being known. */
+export function probeJournal(store: JournalStore | undefined): Promise<boolean | undefined> {
+  return isWritable(store).catch(() => undefined);
+}
+
+/** Whatever a store has against a journal, snapshots may still do, so only an outage is an error. */
+async function isWritable(store: JournalStore | undefined): Promise<boolean> {
+  if (!store?.isWritable) return store !== undefined;
+  return (await store.isWritable().catch(ignoreRefusal)) ?? false;
+}
+
 /** Writes the journal of a run, where the store and the credentials allow one. */
 export class JournalWriter {
-  private isWritable: Promise<boolean | undefined> | undefined;
+  private nextId = newJournalId();
   private currentId: string | undefined;
+  /** Resolves to whether the header of the next or the current journal was stored. */
+  private reserved: Promise<boolean> | undefined;
   /** A header that is to share a write with the first record. */
   private header = "";
 
   constructor(
     private readonly store: JournalStore | undefined,
     private readonly cipher: Cipher,
+    private probed?: Promise<boolean | undefined>,
   ) {}
 
   /** Undefined unless a journal has begun. */
@@ -21,29 +35,28 @@ export class JournalWriter {
     return this.currentId;
   }
 
-  /** Starts to find out whether there can be a journal. After an outage, `begin` asks again. */
-  prepare(): void {
-    this.probe().catch(() => {
-      this.isWritable = undefined;
+  get isReserved(): boolean {
+    return this.reserved !== undefined;
+  }
+
+  /** Starts to store the header, so that `begin` need not wait for that. After an outage, `begin` tries again. */
+  reserve(lineage: string, serial: number): void {
+    this.reserved ??= this.storeHeader(lineage, serial);
+    this.reserved.catch(() => {
+      this.reserved = undefined;
     });
   }
 
-  /** Stores the header. Whatever a store has against that, snapshots may still do, so a refusal only leaves no `id`. */
+  /** Resolves once the header is stored. A refusal only leaves no `id`. */
   async begin(lineage: string, serial: number): Promise<void> {
-    if (!(await this.probe())) return;
-    const id = newJournalId();
-    try {
-      await this.store?.append(formatJournalHeader(lineage, serial), id);
-      this.currentId = id;
-    } catch (cause) {
-      this.isWritable = Promise.resolve(ignoreRefusal(cause));
-    }
+    this.reserve(lineage, serial);
+    if (await this.reserved) this.currentId = this.nextId;
   }
 
   /** The same for a journal that need not exist before its first record. */
   beginLazily(lineage: string, serial: number): void {
     this.header = formatJournalHeader(lineage, serial);
-    this.currentId = newJournalId();
+    this.currentId = this.nextId;
   }
 
   /** False if no journal has begun. */
@@ -57,16 +70,21 @@ export class JournalWriter {
 
   /** Once a snapshot holds all of it. A journal that stays then does no harm. */
   async end(): Promise<void> {
-    this.currentId = undefined;
+    const exists = this.currentId ?? (await this.reserved?.catch(() => false));
+    if (!exists) return;
+    [this.currentId, this.reserved, this.nextId] = [undefined, undefined, newJournalId()];
     await this.store?.clear().catch(() => undefined);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.store?.close?.(), this.isWritable?.catch(() => undefined)]);
+    await Promise.all([this.store?.close?.(), this.probed]);
   }
 
-  private probe(): Promise<boolean | undefined> {
-    this.isWritable ??= this.store?.isWritable?.().catch(ignoreRefusal) ?? Promise.resolve(this.store !== undefined);
-    return this.isWritable;
+  private async storeHeader(lineage: string, serial: number): Promise<boolean> {
+    const mayWrite = (await this.probed) ?? (await isWritable(this.store));
+    this.probed = Promise.resolve(mayWrite);
+    if (!mayWrite || !this.store) return false;
+    const storing = this.store.append(formatJournalHeader(lineage, serial), this.nextId).then(() => true);
+    return (await storing.catch(ignoreRefusal)) ?? false;
   }
 }

@@ -154,12 +154,14 @@ export class ReliableStore implements StateStore {
   }
 
   private reliableJournal(journal: JournalStore): JournalStore {
+    const keepCopy = journal.keepCopy?.bind(journal);
     return {
       location: journal.location,
-      read: (id) => this.reading(() => journal.read(id)),
+      read: (ids) => this.reading(() => journal.read(ids)),
       isWritable: () => this.reading(async () => (await journal.isWritable?.()) ?? true),
       append: (text, id) => this.writing("the journal", () => journal.append(text, id)),
       clear: () => this.reading(() => journal.clear()),
+      keepCopy: keepCopy && ((name, text) => this.reading(() => keepCopy(name, text))),
     };
   }
 }

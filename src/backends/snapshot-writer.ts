@@ -1,5 +1,5 @@
 import type { Cipher } from "../state/cipher.ts";
-import { formatContent, formatJournalId, withHeader } from "../state/format.ts";
+import { formatContent, formatJournalIds, type JournalIds, withHeader } from "../state/format.ts";
 import { indentState } from "../state/indent.ts";
 import type { State } from "../state/state.ts";
 import type { StateStyle } from "../state/style.ts";
@@ -8,12 +8,10 @@ import type { StateStore } from "./backend.ts";
 import type { StoredSnapshot } from "./stored-snapshot.ts";
 
 /** What a snapshot is made from. */
-export interface Contents {
+export interface Contents extends JournalIds {
   readonly state: State;
   readonly unfinished: Unfinished;
   readonly lineage: string;
-  /** Of the journal that will hold the changes which follow. */
-  readonly journalId?: string;
 }
 
 /** Writes the whole state to its store, one snapshot at a time, and knows what the store holds. */
@@ -120,12 +118,12 @@ export class SnapshotWriter {
   }
 
   private async write(
-    { state: { outputs }, lineage, unfinished }: Contents,
+    { state: { outputs }, lineage, unfinished, endedJournalId }: Contents,
     content: string,
     serial: number,
     announce?: (text: string) => Promise<void>,
   ): Promise<void> {
-    const compact = withHeader(content, lineage, serial, this.style);
+    const compact = withHeader(content + formatJournalIds({ endedJournalId }), lineage, serial, this.style);
     const isForPeople =
       (this.store.file || this.style.isAlwaysIndented) && !this.cipher.encrypts && !this.cipher.reformats;
     // One that is written amid operations is soon replaced.
@@ -147,8 +145,9 @@ export class SnapshotWriter {
     return this.cipher.encrypt(data, { serial, lineage });
   }
 
+  /** What is worth a write when it changes, as the ID of a journal that has ended is not. */
   private contentOf({ state, unfinished, journalId }: Contents): string {
     const operations = unfinished.isEmpty ? "" : unfinished.format();
-    return formatContent(state, this.style) + operations + (journalId ? formatJournalId(journalId) : "");
+    return formatContent(state, this.style) + operations + formatJournalIds({ journalId });
   }
 }

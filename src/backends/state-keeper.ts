@@ -39,7 +39,7 @@ export class StateKeeper implements Recorder, Snapshot {
   private readonly snapshots: SnapshotWriter;
   private readonly journal: JournalWriter;
   private commits = this.newCommits();
-  /** Outputs, checks and provider records, which nobody acts on until something else has been stored after them. */
+  /** Entries that nobody acts on until something else has been stored after them. */
   private readonly deferred: JournalEntry[] = [];
   private timer: NodeJS.Timeout | undefined;
   private unsaved = false;
@@ -75,7 +75,7 @@ export class StateKeeper implements Recorder, Snapshot {
   ) {
     const style = stateStyle(storage.dialect, original?.writerVersion);
     this.snapshots = new SnapshotWriter(storage.store, storage.cipher, original, style);
-    this.journal = new JournalWriter(storage.store.journal, storage.cipher);
+    this.journal = new JournalWriter(storage.store.journal, storage.cipher, storage.journalProbe);
     const { journal, recovered } = inherited ?? {};
     const state = recovered?.state ?? original?.state.clone() ?? new State();
     const lost = journal && journal.lineage === original?.lineage && !recovered ? unaccountedFor(journal, state) : [];
@@ -125,9 +125,10 @@ export class StateKeeper implements Recorder, Snapshot {
     return this.journal.id ? "journal" : "snapshots";
   }
 
-  /** Starts to find out where changes can go, so that the first need not wait for that. */
+  /** Starts to set up a remote journal, so that the first change need not wait for that. */
   expectChanges(): void {
-    this.journal.prepare();
+    if (this.storage.store.file || this.inherited || this.incomplete) return;
+    this.journal.reserve(this.contents.lineage, this.snapshots.nextSerial);
   }
 
   async record(entry: JournalEntry): Promise<void> {
@@ -138,7 +139,7 @@ export class StateKeeper implements Recorder, Snapshot {
     unfinished.apply(entry, state);
     for (const edit of entry.edits ?? []) state.apply(edit);
     this.unsaved = true;
-    if (isAboutAnObject(entry)) await this.commit(entry);
+    if (isAboutAnObject(entry) && !entry.canWait) await this.commit(entry);
     else if (entry.edits?.length) this.deferred.push(entry);
     if (!this.failure) return;
     if (entry.begins) unfinished.apply({ ends: entry.begins }, state);
@@ -161,7 +162,8 @@ export class StateKeeper implements Recorder, Snapshot {
     try {
       await this.settle();
       await this.retireInherited();
-      this.contents = { ...this.contents, journalId: undefined };
+      const { journalId, endedJournalId } = this.contents;
+      this.contents = { ...this.contents, journalId: undefined, endedJournalId: journalId ?? endedJournalId };
       await this.snapshots.save(() => this.contents, checkpoint);
     } catch (cause) {
       // A run that was refused before it could change anything has nothing to rescue.
@@ -208,6 +210,8 @@ export class StateKeeper implements Recorder, Snapshot {
       if (this.unsaved) await this.save();
     } finally {
       await this.settle();
+      // A header that was stored for changes which never came.
+      if (!this.journal.id) await this.journal.end();
       await Promise.all([this.storage.unlock?.(), this.journal.close()]).finally(this.storage.disconnect);
     }
   }
@@ -247,14 +251,13 @@ export class StateKeeper implements Recorder, Snapshot {
       return;
     }
     // The header is stored before a snapshot names the journal, so a journal that is named exists.
-    if (isBeginning && !file) await journal.begin(this.contents.lineage, snapshots.nextSerial);
+    if (!file && (isBeginning || journal.isReserved)) await journal.begin(this.contents.lineage, snapshots.nextSerial);
     this.contents = { ...this.contents, journalId: journal.id };
     await snapshots.save(() => this.contents);
   }
 
   private async endJournal(): Promise<void> {
-    if (!this.journal.id) return;
-    this.commits = this.newCommits();
+    if (this.journal.id) this.commits = this.newCommits();
     await this.journal.end();
   }
 
@@ -296,10 +299,11 @@ export class StateKeeper implements Recorder, Snapshot {
   private async retireInherited(): Promise<void> {
     const found = this.inherited;
     if (!found) return;
-    if (!found.recovered) await setAside(this.storage, found, this.original);
+    const mayGo = found.recovered || (await setAside(this.storage, found, this.original));
     if (this.isAheadOfStore) await this.snapshots.save(() => this.contents);
     // Credentials that may not remove a journal keep none themselves, so it is in nobody's way.
-    await unlessDenied(this.discardJournal());
+    if (mayGo) await unlessDenied(this.discardJournal());
+    this.inherited = undefined;
   }
 
   private describe(cause: unknown): string {

@@ -1,9 +1,9 @@
 import path from "node:path";
 import type { Dialect } from "../addresses/dialect.ts";
 import { type Diagnostic, error, fail, warning } from "../diagnostics/diagnostic.ts";
-import { isDenied } from "../net/outage.ts";
+import { isDenied, unlessDenied } from "../net/outage.ts";
 import type { Cipher } from "../state/cipher.ts";
-import { parseState } from "../state/format.ts";
+import { type JournalIds, parseState } from "../state/format.ts";
 import { type Journal, parseJournal } from "../state/journal.ts";
 import { foreignJournalWarning, type IdentifiedSnapshot, type Recovered, replay } from "../state/recovery.ts";
 import { sha256 } from "../support/sha256.ts";
@@ -24,19 +24,20 @@ export interface Storage {
   readonly quiet?: boolean;
   /** Refuses at once a state whose journal cannot be read. Otherwise that draws a warning, and stops only a change. */
   readonly needsAll?: boolean;
+  /** What `probeJournal` will answer, if it was asked while the lock was being taken. */
+  readonly journalProbe?: Promise<boolean | undefined>;
   /** Set while the lock is held. */
   readonly unlock?: () => Promise<void>;
   /** Ends the connection to the store, once the state has been closed. */
   readonly disconnect?: () => Promise<void>;
 }
 
-export interface StoredSnapshot extends IdentifiedSnapshot {
+export interface StoredSnapshot extends IdentifiedSnapshot, JournalIds {
   /** Decrypted. */
   readonly data: Uint8Array;
   /** It was read with a fallback method of encryption. */
   readonly outdated: boolean;
   readonly writerVersion: string;
-  readonly journalId?: string;
 }
 
 /** A journal that an earlier run left, or that another run is writing. */
@@ -69,22 +70,22 @@ async function readSnapshot({ store, cipher }: Storage): Promise<StoredSnapshot 
 
 async function withJournal(storage: Storage, snapshot: StoredSnapshot | undefined): Promise<Stored> {
   let forbidden: string | undefined;
+  let empty: FoundJournal | undefined;
   for (const store of [storage.store.journal, storage.localJournal]) {
     if (!store) continue;
-    const text = await store.read(snapshot?.journalId).catch((cause) => {
+    const text = await store.read(snapshot).catch((cause) => {
       if (!isDenied(cause)) fail("Cannot read the journal", `${store.location}: ${describeCause(cause)}`);
       forbidden = store.location;
       return undefined;
     });
     if (text === undefined) continue;
     const journal = await parseJournal(text, storage.cipher, store.location);
-    const isVoid = !journal || (journal.entries.length === 0 && !snapshot?.journalId);
-    return {
-      snapshot,
-      found: isVoid ? { store, text } : { store, text, journal, recovered: replay(journal, snapshot) },
-    };
+    if (journal && (journal.entries.length > 0 || snapshot?.journalId)) {
+      return { snapshot, found: { store, text, journal, recovered: replay(journal, snapshot) } };
+    }
+    empty ??= { store, text };
   }
-  return { snapshot, forbidden };
+  return { snapshot, found: empty, forbidden };
 }
 
 function lacksJournal({ snapshot, found }: Stored): boolean {
@@ -95,7 +96,9 @@ function lacksJournal({ snapshot, found }: Stored): boolean {
 export async function readStored(storage: Storage): Promise<Stored> {
   let stored = await withJournal(storage, await readSnapshot(storage));
   for (let attempt = 1; attempt < READ_ATTEMPTS; attempt++) {
-    if (!lacksJournal(stored) && (!stored.found?.journal || stored.found.recovered)) break;
+    // A run that has ended since the snapshot was read may have deleted a part of the journal that it names.
+    const isAmidRun = stored.snapshot?.journalId !== undefined && !storage.unlock;
+    if (!isAmidRun && !lacksJournal(stored) && (!stored.found?.journal || stored.found.recovered)) break;
     const snapshot = await readSnapshot(storage);
     if (snapshot?.digest() === stored.snapshot?.digest()) break;
     stored = await withJournal(storage, snapshot);
@@ -120,20 +123,28 @@ export function reportLeftInPlace({ surroundings, quiet }: Storage, { snapshot, 
   if (found?.journal && !found.recovered) {
     surroundings.report(foreignJournalWarning(found.journal, snapshot, `It is in ${found.store.location}.`));
   } else if (forbidden && !quiet) {
-    const detail = `Another run left a journal in ${forbidden}, ${FORBIDDEN}. To see whether it has objects that the state lacks, ${RECOVERY_ADVICE}.`;
+    const detail = `Another run may have left a journal in ${forbidden}, ${FORBIDDEN}. To see whether it has objects that the state lacks, ${RECOVERY_ADVICE}.`;
     surroundings.report(warning("Cannot read the journal", detail));
   }
 }
 
-/** Keeps a journal that cannot be replayed where the user will find it. */
+/**
+ * Copies a journal that cannot be replayed to where the user will find it. The folder may be thrown away, so a remote
+ * store keeps a copy too. False if the credentials may not store that, and so the journal must stay.
+ */
 export async function setAside(
   storage: Storage,
-  found: FoundJournal,
+  { store, journal, text }: FoundJournal,
   snapshot: StoredSnapshot | undefined,
-): Promise<void> {
-  if (!found.journal) return;
+): Promise<boolean> {
+  if (!journal) return true;
   const { dir, report } = storage.surroundings;
-  const name = `unreplayed.${sha256(found.text).slice(0, 8)}.tfstate.journal`;
-  await replaceFile(path.join(dir, name), found.text);
-  report(foreignJournalWarning(found.journal, snapshot, `It is kept in ${name}, with the attributes of each object.`));
+  const id = sha256(text).slice(0, 8);
+  const name = `unreplayed.${id}.tfstate.journal`;
+  await replaceFile(path.join(dir, name), text);
+  const copy = store.keepCopy && (await unlessDenied(store.keepCopy(`unreplayed-${id}`, text)));
+  const elsewhere = store.keepCopy ? ` It also stays in ${copy ?? store.location}.` : "";
+  const fate = `It is kept in ${name}, with the attributes of each object.${elsewhere}`;
+  report(foreignJournalWarning(journal, snapshot, fate));
+  return !store.keepCopy || copy !== undefined;
 }

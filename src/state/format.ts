@@ -14,6 +14,7 @@ import { Unfinished } from "./unfinished.ts";
 
 const FORMAT_VERSION = 4;
 const JOURNAL_ID = "tufa_journal_id";
+const ENDED_JOURNAL_ID = "tufa_ended_journal_id";
 
 /** A state as it is stored. */
 export interface Snapshot {
@@ -26,10 +27,16 @@ export interface Snapshot {
   readonly unfinished?: Unfinished;
 }
 
-export interface ParsedSnapshot extends Snapshot {
-  readonly writerVersion: string;
+/** What a remote snapshot says of the journals beside it. */
+export interface JournalIds {
   /** It was written during a run, and lacks what that run has since put in this journal. */
   readonly journalId?: string;
+  /** It holds all of this journal, so whatever is left of that means nothing. */
+  readonly endedJournalId?: string;
+}
+
+export interface ParsedSnapshot extends Snapshot, JournalIds {
+  readonly writerVersion: string;
 }
 
 /** State format 4. */
@@ -47,9 +54,10 @@ export function formatContent(state: State, style = DEFAULT_STYLE): string {
   return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}${hints}`;
 }
 
-/** As a member of the state's JSON object, after a comma. */
-export function formatJournalId(id: string): string {
-  return `,"${JOURNAL_ID}":${JSON.stringify(id)}`;
+/** As members of the state's JSON object, each after a comma. */
+export function formatJournalIds({ journalId, endedJournalId }: JournalIds): string {
+  const member = (name: string, id: string | undefined): string => (id ? `,"${name}":${JSON.stringify(id)}` : "");
+  return member(JOURNAL_ID, journalId) + member(ENDED_JOURNAL_ID, endedJournalId);
 }
 
 export function withHeader(content: string, lineage: string, serial: number, { version } = DEFAULT_STYLE): string {
@@ -100,6 +108,7 @@ export function parseState(source: string | Uint8Array, name: string): ParsedSna
   return {
     state,
     journalId,
+    endedJournalId: document.optionalString(ENDED_JOURNAL_ID),
     lineage: document.optionalString("lineage") ?? "",
     serial: document.count("serial"),
     unfinished: Unfinished.parse(document),

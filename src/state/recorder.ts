@@ -7,6 +7,8 @@ export interface Operation extends ObjectId {
 
 /** Takes effect whole or not at all. */
 export interface JournalEntry {
+  /** The next plan would find the same again, so it can be stored along with whatever follows. */
+  readonly canWait?: boolean;
   readonly edits?: readonly StateEdit[];
   readonly begins?: Operation;
   readonly ends?: Operation;
@@ -19,7 +21,8 @@ export interface Recorder {
   readonly remoteWrites?: "journal" | "snapshots";
   /**
    * Edits `state` at once, and resolves when the entry would survive a crash. Rejects with a TufaError if it cannot,
-   * and from then on. Entries become durable in order. Outputs, checks and provider records are not waited for.
+   * and from then on. Entries become durable in order. What can wait is not waited for, nor are outputs, checks
+   * and provider records.
    */
   record(entry: JournalEntry): Promise<void>;
 }

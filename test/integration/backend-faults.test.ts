@@ -25,6 +25,38 @@ it("shares each write among many creates, and sends a few times the final state"
   assert.ok(bucket.totals.bytesSent < 6 * bucket.objects.get("main.tfstate").length);
 });
 
+it("waits for six writes in turn in an apply, and sends the others beside those", async (t) => {
+  const turns = [
+    ["DELETE journal", "PUT lock"],
+    ["PUT journal", "PUT journal"],
+    ["PUT state"],
+    ["PUT journal"],
+    ["PUT state"],
+    ["DELETE journal", "DELETE journal", "DELETE journal", "DELETE lock"],
+  ];
+  // No write is answered before all of its turn have come, so one that waited for another would hang the apply.
+  let seen: string[][] | undefined;
+  const waiting: [string, () => void][] = [];
+  const gate: Gate = (method, key) => {
+    if (!seen || method === "GET") return undefined;
+    const kind = key.includes(".journal/") ? "journal" : key.endsWith(".tflock") ? "lock" : "state";
+    return new Promise((answer) => {
+      waiting.push([`${method} ${kind}`, () => answer(undefined)]);
+      if (waiting.length < turns[seen.length]?.length) return;
+      seen.push(waiting.map(([call]) => call).sort());
+      for (const [, release] of waiting.splice(0)) release();
+    });
+  };
+  const { box } = await project(t, 'resource "terraform_data" "before" {}', gate);
+  await box.tufa(APPLY);
+  // What planning finds, such as this move, takes no write of its own.
+  const move = "moved {\n from = terraform_data.before\n to = terraform_data.after\n}";
+  box.write({ "main.tf": `${items(1)}\nresource "terraform_data" "after" {}\n${move}` });
+  seen = [];
+  await box.tufa(APPLY);
+  assert.deepEqual(seen, turns);
+});
+
 for (const [kind, bound] of [
   ["journal", 100],
   ["state", 50],
@@ -33,7 +65,9 @@ for (const [kind, bound] of [
     let [writes, isRefusing] = [0, true];
     const { box } = await project(t, items(300), (method, key) => {
       if (kind === "state" && key.includes(".journal/")) return 403;
-      return method === "PUT" && !key.endsWith(".tflock") && ++writes > 2 && isRefusing ? 400 : undefined;
+      return method === "PUT" && !key.endsWith(".tflock") && ++writes > (kind === "journal" ? 3 : 2) && isRefusing
+        ? 400
+        : undefined;
     });
     const { stdout, stderr } = await box.tufa(APPLY, { status: 1 });
     assert.match(stderr, /Failed to record a change/);
@@ -50,7 +84,7 @@ for (const [kind, bound] of [
 it("names in force-unlock, and in a targeted apply, the create that a dead runner had in flight", async (t) => {
   let [isFrozen, journalWrites] = [true, 0];
   const { box, bucket } = await project(t, `${items(1)}\nresource "terraform_data" "other" {}`, (method, key) =>
-    isFrozen && method === "PUT" && key.includes(".journal/") && ++journalWrites > 1
+    isFrozen && method === "PUT" && key.includes(".journal/") && ++journalWrites > 2
       ? new Promise(() => {})
       : undefined,
   );

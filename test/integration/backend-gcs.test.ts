@@ -114,11 +114,11 @@ it("encrypts the state and the journal, but not the lock, with either kind of ke
     const { box, context, name } = await project(t, settings);
     const holder = await open(context, LOCKED);
     await recordCreation(holder, dataObject("a"));
-    // The state, the journal's header and its record, and the lock.
+    // The state, the journal's pointer, header and record, and the lock.
     const plain = objectsOf(name).filter((object) => !object[field]);
     assert.deepEqual(
       [objectsOf(name).length, ...plain.map((object) => object.name)],
-      [4, `tufa/${name}/default.tflock`],
+      [5, `tufa/${name}/default.tflock`],
     );
     await holder.close();
     assert.equal((await box.tofu(["state", "list"])).stdout, "terraform_data.a\n");

@@ -6,7 +6,7 @@ import pg from "pg";
 import { loadRoot } from "../../src/workspace/config.ts";
 import { forceUnlock } from "../../src/workspace/state/state-transfer.ts";
 import { backendContract } from "../support/backends/contract.ts";
-import { startPostgres } from "../support/backends/servers.ts";
+import { eventually, startPostgres } from "../support/backends/servers.ts";
 import { temporaryFolder } from "../support/folder.ts";
 import { listen } from "../support/ssh.ts";
 import {
@@ -146,8 +146,22 @@ it("refuses a role that may not read the journal, until a dead run's has been re
   assert.deepEqual(addressesIn(served.state), ["terraform_data.done"]);
 });
 
-it("recovers the rows that a killed apply of release 0.1.0 left", async (t) => {
-  const { box } = await project(t, { schema_name: "earlier" });
+it("keeps in the database a journal that OpenTofu has overtaken", async (t) => {
+  const { box, context, root } = await project(t, { schema_name: "overtaken" });
+  await store(context, dataObject("before"));
+  const dying = await open(context, LOCKED);
+  await recordCreation(dying, dataObject("done"));
+  await forceUnlock(context, root, await lockIdOf(context), true);
+  await assert.rejects(dying.close(), /errored\.tfstate/);
+  await box.tofu(["taint", "-lock-timeout=10s", "terraform_data.before"]);
+  assert.match((await box.tufa(["plan"])).stdout, /Journal does not belong.*default\/unreplayed-/s);
+  const [kept, ...others] = await asOwner("SELECT name, data FROM overtaken.states_tufa_journal");
+  assert.match(`${kept.name} ${kept.data}`, /^default\/unreplayed-\w{8} .*"id":"done"/s);
+  assert.deepEqual(others, []);
+});
+
+it("recovers the rows that a killed apply of release 0.1.0 left, and warns a role that may not read them", async (t) => {
+  const { box, context } = await project(t, { schema_name: "earlier" });
   const rows = JSON.parse(readFileSync(new URL("../fixtures/formats/release-0.1.0/pg-rows.json", import.meta.url)));
   const insert = (table: string, columns: string, list: object[]) =>
     asOwner(`INSERT INTO ${table} (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::${table}, $1)`, [
@@ -155,6 +169,12 @@ it("recovers the rows that a killed apply of release 0.1.0 left", async (t) => {
     ]);
   await insert("earlier.states", "name, data", rows.states);
   await insert("earlier.states_tufa_journal", "name, position, data", rows.journal);
+  const blind = await asRole("earlier", "SELECT");
+  // The server counts rows a moment after their connection has closed.
+  await eventually(async () => {
+    await (await open(context, blind)).close();
+    assert.equal(context.warnings[0]?.summary, "Cannot read the journal");
+  });
   assert.match((await box.tufa(["plan"])).stdout, /Recovered from an interrupted run/);
   assert.deepEqual(await asOwner("SELECT FROM earlier.states_tufa_journal"), []);
   const [{ data }] = await asOwner("SELECT data FROM earlier.states");

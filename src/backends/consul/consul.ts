@@ -3,6 +3,7 @@ import { md5 } from "../../net/http-client.ts";
 import { Outage } from "../../net/outage.ts";
 import { Fields } from "../../state/fields.ts";
 import { type BackendType, DEFAULT_WORKSPACE, type ObjectStore, type StateStore } from "../backend.ts";
+import { chunksOf } from "../chunks.ts";
 import { settingsSchema } from "../settings.ts";
 import { below, ConsulApi } from "./consul-api.ts";
 import { ConsulLock } from "./consul-lock.ts";
@@ -115,9 +116,9 @@ class ConsulStore implements StateStore {
 
   private async writeChunks(payload: Buffer, hash: string): Promise<Buffer> {
     const chunks: string[] = [];
-    for (let start = 0; start < payload.length; start += CHUNK_BYTES) {
+    for (const chunk of chunksOf(payload, CHUNK_BYTES)) {
       const key = below(this.key, `tfstate.${hash}/${chunks.length}`);
-      await this.api.put(key, payload.subarray(start, start + CHUNK_BYTES));
+      await this.api.put(key, chunk);
       chunks.push(key);
     }
     return Buffer.from(JSON.stringify({ chunks, "current-hash": hash }));

@@ -2,6 +2,7 @@ import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { Outage } from "../../net/outage.ts";
 import { sha256 } from "../../support/sha256.ts";
+import { chunksOf } from "../chunks.ts";
 import type { Cluster, KubernetesObject, Labels } from "./cluster.ts";
 
 export const MAX_SECRET_BYTES = 1024 * 1024;
@@ -47,7 +48,7 @@ export class StateSecrets {
   }
 
   async write(data: Uint8Array): Promise<void> {
-    const [first = Buffer.alloc(0), ...rest] = split(await gzip(data));
+    const [first = Buffer.alloc(0), ...rest] = chunksOf(await gzip(data), MAX_SECRET_BYTES);
     const secret = await this.cluster.get("secrets", this.name);
     const isAsKnown = (secret?.data?.tfstate || undefined) === this.parts[0]?.toString("base64");
     if (!isAsKnown) throw new Error("another run has changed it since it was read");
@@ -121,9 +122,4 @@ export class StateSecrets {
   private copyName(index: number): string {
     return `tufa-copy-${digestOf(this.name + this.parts[0]?.toString("base64"))}-${index}`;
   }
-}
-
-function split(data: Buffer): Buffer[] {
-  const length = Math.ceil(data.length / MAX_SECRET_BYTES);
-  return Array.from({ length }, (_, index) => data.subarray(index * MAX_SECRET_BYTES, (index + 1) * MAX_SECRET_BYTES));
 }

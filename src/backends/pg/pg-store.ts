@@ -3,13 +3,13 @@ import { Outage } from "../../net/outage.ts";
 import type { StateStore } from "../backend.ts";
 import { checkLockId, LockBroken, LockHeld, type LockInfo, type StateLock } from "../lock.ts";
 import type { PgConnection, Query } from "./connection.ts";
-import { PgJournal } from "./pg-journal.ts";
+import { type JournalTable, PgJournal } from "./pg-journal.ts";
 
 export interface Tables {
-  /** Quoted and qualified, like `journal`. */
+  /** Quoted and qualified. */
   readonly states: string;
-  /** Absent where the table does not exist or may not be used. */
-  readonly journal?: string;
+  /** Absent where the table does not exist. */
+  readonly journal?: JournalTable;
   /** The advisory lock that stands for every workspace that has no row yet. Others are locked by their row's id. */
   readonly creationLock: number;
 }

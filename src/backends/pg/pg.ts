@@ -80,8 +80,11 @@ async function prepareTables(query: Query, settings: Settings): Promise<Tables> 
     const columns = "name text, position integer, data text NOT NULL, PRIMARY KEY (name, position)";
     await ensure(journal, `CREATE TABLE ${journal} (${columns})`, true);
   }
-  const usable = await holds("has_table_privilege(to_regclass($1), 'SELECT')", journal);
-  return { states, creationLock, journal: usable ? journal : undefined };
+  const [{ mayRead = null } = {}] = await query<{ mayRead: boolean | null }>(
+    `SELECT has_table_privilege(to_regclass($1), 'SELECT') AS "mayRead"`,
+    [journal],
+  );
+  return { states, creationLock, journal: mayRead === null ? undefined : { name: journal, mayRead } };
 }
 
 /** The 32-bit FNV-1 hash, from which OpenTofu takes the number of a table's creation lock. */

@@ -27,7 +27,7 @@ export async function applyPlan(
   options: ApplyOptions = {},
 ): Promise<Plan> {
   if (plan.errored) fail("Cannot apply incomplete plan", "Planning failed, so this plan can be shown but not applied.");
-  await recorder.record({ edits: startingEdits(recorder.state, plan) });
+  await recorder.record({ edits: startingEdits(recorder.state, plan), canWait: true });
   if (plan.mode === "refresh-only") {
     await settleOutputs(runtime, source, plan, recorder);
     if (plan.invocations?.length) await applyInvocation(runtime, source, plan);
@@ -45,7 +45,7 @@ export async function applyPlan(
   const result = await executor.execute();
   const postponed = failures.any ? [] : postponedDependencies(recorder.state, policy.done);
   const edits = [...closingEdits(recorder.state, plan, source, result), ...postponed];
-  await failures.settle([recorder.record({ edits })]);
+  await failures.settle([recorder.record({ edits, canWait: true })]);
   await failures.settle([recorder.record({ edits: unusedRecordEdits(recorder.state) })]);
   failures.throwIfAny();
   return { ...plan, changes: policy.done };

@@ -31,8 +31,9 @@ interface ApprovalOptions extends PlanOptions, ApplyOptions {
 export function planAndApply(context: Context, options: ApprovalOptions): Promise<Applied | undefined> {
   const approveLate = options.approveLate ?? (async () => true);
   return withProject(context, { ...options, unset: "ask" }, (project) =>
-    withProjectState(context, project, options, async (opened) => {
-      opened.expectChanges();
+    withProjectState(context, project, { ...options, mayApply: true }, async (opened) => {
+      // Where there is no lock, another run could clear the journal while a person makes up their mind.
+      if (!options.prompts && options.mode !== "refresh-only") opened.expectChanges();
       const earlierRounds: Plan[] = [];
       let { replace } = options;
       for (;;) {
@@ -71,7 +72,7 @@ export async function applySaved(context: Context, saved: SavedPlan, options: Sa
   refuseOtherVariables(context, saved, options);
   return withProject(context, { ...options, unset: "ask", snapshot, values }, async (project) => {
     await refuseOtherPackages(project, saved);
-    return withProjectState(context, project, { ...options, savedBackend: backend }, (opened) => {
+    return withProjectState(context, project, { ...options, savedBackend: backend, mayApply: true }, (opened) => {
       if (opened.lineage !== saved.lineage || opened.serial !== saved.serial) {
         failWithCode(
           "stale-plan",
@@ -80,6 +81,7 @@ export async function applySaved(context: Context, saved: SavedPlan, options: Sa
         );
       }
       if (!saved.plan.errored) options.onAccepted?.();
+      if (hasChanges(saved.plan) && saved.plan.mode !== "refresh-only") opened.expectChanges();
       return applyProject(context, project, opened, saved.plan);
     });
   });

@@ -2,6 +2,7 @@ import path from "node:path";
 import type { Dialect } from "../../addresses/dialect.ts";
 import { type Backend, DEFAULT_WORKSPACE, type StateStore } from "../../backends/backend.ts";
 import { describeCause, explaining } from "../../backends/explain.ts";
+import { probeJournal } from "../../backends/journal-writer.ts";
 import { JournalFile } from "../../backends/local/journal-file.ts";
 import { acquireLock, type LockInfo, type LockRequest, newLockInfo, type StateLock } from "../../backends/lock.ts";
 import { StateKeeper } from "../../backends/state-keeper.ts";
@@ -19,6 +20,8 @@ export interface HoldOptions extends Pick<Storage, "cipher" | "quiet" | "disconn
   readonly dialect?: Dialect;
   /** Refuses a state whose journal cannot be read. Unless given, a command that takes the lock does. */
   readonly needsAll?: boolean;
+  /** Finds out, while the lock is being taken, whether there can be a journal. */
+  readonly mayApply?: boolean;
 }
 
 export function requireWorkspaces(backend: Backend): NonNullable<Backend["workspaces"]> {
@@ -54,15 +57,18 @@ function checkRoomFor(backend: Backend, workspace: string): void {
 
 /** Opens a state, and locks it if that is asked for. */
 export async function holdState(context: Context, store: StateStore, options: HoldOptions): Promise<StateKeeper> {
-  const unlock = options.lock && store.lock ? await takeLock(context, store.lock, options.lock) : undefined;
+  const journalProbe = options.mayApply ? probeJournal(store.journal) : undefined;
   const journalName = `${sha256(store.location + (store.qualifier ?? "")).slice(0, 16)}.journal`;
   const localJournal = store.file ? undefined : new JournalFile(path.join(dataDir(context), "journals", journalName));
+  let unlock: Storage["unlock"];
   try {
+    if (options.lock && store.lock) unlock = await takeLock(context, store.lock, options.lock);
     const { cipher, needsAll = Boolean(options.lock), dialect = folderDialect(context) } = options;
     const keeper = await StateKeeper.open({
       ...options,
       store,
       localJournal,
+      journalProbe,
       surroundings: context,
       dialect,
       needsAll,
@@ -71,7 +77,7 @@ export async function holdState(context: Context, store: StateStore, options: Ho
     keeper.state.setEncrypted(cipher.encrypts === true);
     return keeper;
   } catch (cause) {
-    await unlock?.();
+    await Promise.all([unlock?.(), journalProbe]);
     throw cause;
   }
 }

@@ -37,6 +37,8 @@ export interface StateOptions extends StatePaths {
   readonly requiredProviders?: Iterable<string>;
   /** For a plan or an apply, which a hosted workspace may keep for itself. */
   readonly isRun?: boolean;
+  /** Changes are likely to follow, so the store is asked early how they can be recorded. */
+  readonly mayApply?: boolean;
 }
 
 /** The state of the current workspace, with whatever a journal adds to it. */
@@ -60,6 +62,7 @@ export async function openState(context: Context, root: RootModule, options: Sta
       cipher: encryption.state,
       lock: options.lock,
       needsAll: options.isRun,
+      mayApply: options.mayApply,
       dialect: root.module.dialect,
     };
     const keeper = await holdState(context, store, { ...holding, disconnect: () => backend.close() });

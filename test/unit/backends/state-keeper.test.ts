@@ -287,17 +287,72 @@ it("removes in silence the journal of a run that had stored its last snapshot", 
   assert.deepEqual([warnings, count("write"), [...server.data.keys()]], [[], 0, ["state"]]);
 });
 
-it("remembers in the state what a journal that no longer fits had created", async (t) => {
-  const { server, open, uploaded, elsewhere, warnings } = await crashed(t);
-  const { state, lineage } = uploaded();
+/** The same once another tool has written the state, and dropped the fields that it does not know. */
+async function overtaken(t: TestContext) {
+  const runner = await crashed(t);
+  const { state, lineage } = runner.uploaded();
   state.put(dataObject("theirs"));
-  server.data.set("state", Buffer.from(formatState({ state, lineage, serial: 2 })));
-  await (await open()).close();
-  assert.deepEqual(
-    warnings.map(({ summary }) => summary),
-    ["Journal does not belong to this state", "State has unfinished operations"],
-  );
-  assert.deepEqual(unfinishedIn(await elsewhere().open()).sort(), ["begun", "done"]);
+  runner.server.data.set("state", Buffer.from(formatState({ state, lineage, serial: 2 })));
+  return runner;
+}
+
+const copyIn = (data: Map<string, Uint8Array>) =>
+  [...data].flatMap(([name, part]) => (name.startsWith("unreplayed-") ? String(part) : [])).join("");
+
+for (const [role, refused] of Object.entries({ "may list": /none/, "may not list": /list|get absent/ })) {
+  it(`names and keeps in the store a journal that another tool has overtaken, for a role that ${role}`, async (t) => {
+    const { server, open, fail, elsewhere, warnings } = await overtaken(t);
+    fail(refused, DENIED);
+    await (await open()).close();
+    assert.deepEqual(
+      warnings.map(({ summary }) => summary),
+      ["Journal does not belong to this state", "State has unfinished operations"],
+    );
+    const next = elsewhere();
+    assert.deepEqual(unfinishedIn(await next.open()).sort(), ["begun", "done"]);
+    assert.equal(next.warnings.length, 1);
+    assert.match(copyIn(server.data), /"id":"done"/);
+  });
+}
+
+for (const [role, refused] of Object.entries({ "only read it": /put/, "not read it": /list|get|put|delete/ })) {
+  it(`leaves an overtaken journal for others, where the role may ${role}`, async (t) => {
+    const { open, fail, elsewhere } = await overtaken(t);
+    fail(refused, DENIED);
+    const keeper = await open();
+    await recordCreation(keeper, dataObject("later"));
+    await keeper.close();
+    const next = elsewhere();
+    assert.deepEqual(unfinishedIn(await next.open()).sort(), ["begun", "done"]);
+  });
+}
+
+it("takes no part of a journal that has ended for a whole one, whichever deletions went through", async (t) => {
+  const first = remote(t);
+  const keeper = await first.open();
+  await recordCreation(keeper, { ...dataObject("a"), tainted: true });
+  for (const name of ["a", "b"]) await recordCreation(keeper, dataObject(name));
+  const amidRun = first.server.data.get("state");
+  first.fail(/delete/, DENIED);
+  await keeper.close();
+  for (const deleted of [...first.server.data.keys()].filter((name) => name !== "state")) {
+    const remains = [...first.server.data].filter(([name]) => name !== deleted);
+    const { open, warnings, server } = first.elsewhere(new Map(remains));
+    await (await open()).close();
+    assert.deepEqual([warnings, [...server.data.keys()]], [[], ["state"]]);
+
+    const reader = first.elsewhere(new Map([...remains, ["state", amidRun]]));
+    reader.server.after = () => void reader.server.data.set("state", first.server.data.get("state"));
+    assert.deepEqual([addressesIn((await reader.open(false)).state), reader.warnings], [names("a", "b"), []]);
+  }
+});
+
+it("removes the journal that it set up for changes which never came", async (t) => {
+  const { open, server, count } = remote(t);
+  const keeper = await open();
+  keeper.expectChanges();
+  await keeper.close();
+  assert.deepEqual([count("put"), count("write"), server.data.size], [2, 0, 0]);
 });
 
 it("says what it is waiting for, and why", async (t) => {

@@ -48,6 +48,12 @@ it("opens the name of the journal in a state, and leaves it out of a copy", () =
   assert.throws(() => parseState(fixture("journal-id.tfstate").replace("0my9", "../"), "fixture"), /journal's ID/);
 });
 
+it("opens the name of a journal that has ended, and leaves it out of a copy", () => {
+  const snapshot = parseState(fixture("ended-journal-id.tfstate"), "fixture");
+  assert.deepEqual([snapshot.journalId, snapshot.endedJournalId], [undefined, "0my9t4i0m1da8a3"]);
+  assert.equal(formatState(snapshot), fixture("unfinished.tfstate"));
+});
+
 it("opens the unfinished operations in a state whole", () => {
   const text = fixture("unfinished.tfstate");
   const snapshot = parseState(text, "fixture");
