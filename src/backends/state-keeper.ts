@@ -120,6 +120,11 @@ export class StateKeeper implements Recorder, Snapshot {
     return this.original?.serial ?? 0;
   }
 
+  /** The release that wrote that snapshot. */
+  get writerVersion(): string | undefined {
+    return this.original?.writerVersion;
+  }
+
   get remoteWrites(): Recorder["remoteWrites"] {
     if (this.storage.store.file) return undefined;
     return this.journal.id ? "journal" : "snapshots";

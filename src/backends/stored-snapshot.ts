@@ -26,6 +26,8 @@ export interface Storage {
   readonly needsAll?: boolean;
   /** What `probeJournal` will answer, if it was asked while the lock was being taken. */
   readonly journalProbe?: Promise<boolean | undefined>;
+  /** Hears what is stored, before any warning names an object in it. */
+  readonly onRead?: (stored: Stored) => void;
   /** Set while the lock is held. */
   readonly unlock?: () => Promise<void>;
   /** Ends the connection to the store, once the state has been closed. */
@@ -103,6 +105,7 @@ export async function readStored(storage: Storage): Promise<Stored> {
     if (snapshot?.digest() === stored.snapshot?.digest()) break;
     stored = await withJournal(storage, snapshot);
   }
+  storage.onRead?.(stored);
   return stored;
 }
 

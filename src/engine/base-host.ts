@@ -193,7 +193,7 @@ export abstract class BaseHost implements Host {
     return outcome;
   }
 
-  private async providerConfig(goal: ProviderGoal): Promise<Value> {
+  protected async providerConfig(goal: ProviderGoal): Promise<Value> {
     const config = await goal.config();
     this.runtime.secrets.addMarked(config);
     this.runtime.secrets.addDeclared(config, (await this.schema(goal.request)).config);

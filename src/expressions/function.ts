@@ -38,6 +38,8 @@ export interface ValueFunction extends Signature {
   /** What holds of every result, such as `{ notNull: true }`. It is added to unknown ones. */
   readonly refinements?: Refinements;
   call(args: readonly Value[], resultType: Type): Value;
+  /** Hears of each result, with all marks in place. */
+  onResult?(args: readonly Value[], result: Value): void;
 }
 
 /** An argument that has not been evaluated. */
@@ -102,5 +104,7 @@ export function callFunction(definition: ValueFunction, given: readonly Value[])
 
   const type = typeof definition.returns === "function" ? definition.returns(args) : definition.returns;
   const result = anyUnknown ? unknownValue(type) : definition.call(args, type);
-  return mark(definition.refinements ? refine(result, definition.refinements) : result, marks);
+  const marked = mark(definition.refinements ? refine(result, definition.refinements) : result, marks);
+  definition.onResult?.(given, marked);
+  return marked;
 }

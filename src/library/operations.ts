@@ -113,7 +113,7 @@ const table = {
     useState(context, reading, ({ state }) => listInstances(state, []).map(formatInstance)),
 
   async getObject({ context, reading }: CallScope, { address }: Addressed) {
-    const { object, schemas } = await inspectObject(context, parseInstance(address), reading);
+    const { object, schemas } = await inspectObject(context, parseInstance(address), { ...reading, isVerbatim: true });
     return toPlain(decodeObject(object, schemaOf(object, schemas)));
   },
 

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHmac, randomUUID } from "node:crypto";
 import { type InstanceKey, type ModuleStep, quoteKey } from "../addresses/resource.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import { escapeHtml } from "../support/html.ts";
@@ -26,7 +26,8 @@ interface Keyed {
 
 /**
  * The instance keys that hold a copy of a secret. A placeholder would make their addresses useless, so each is shown
- * as an alias that commands accept in its place. An alias is random, because a digest could be guessed at.
+ * as an alias that commands accept in its place. An alias is a digest that is keyed with the state's lineage: commands
+ * agree on it before it has been stored, and whoever cannot read the state cannot test a guess against it.
  */
 export class SecretKeys {
   private readonly aliases = new Map<string, string>();
@@ -35,6 +36,8 @@ export class SecretKeys {
   /** Each spelling of a key, with the same spelling of its alias. */
   private readonly spelled = new Map<string, { readonly key: string; readonly replacement: string }>();
   private readonly index = new TextIndex();
+  private lineage = "";
+  private storedKeys: () => readonly string[] = () => [];
 
   constructor(private readonly holdsSecret: (text: string) => boolean) {}
 
@@ -42,11 +45,23 @@ export class SecretKeys {
   note(key: InstanceKey, comesFromResource: () => boolean): void {
     if (typeof key !== "string" || this.harmless.has(key)) return;
     if (this.holdsSecret(key) && comesFromResource()) {
-      this.hide(key, `sensitive-${randomBytes(6).toString("hex")}`);
+      this.hide(key, this.aliasOf(key));
     } else {
       this.harmless.add(key);
       this.aliases.delete(key);
     }
+  }
+
+  /** Only the first state counts, which is the command's own. */
+  useState(lineage: string, storedKeys: () => readonly string[]): void {
+    if (this.lineage !== "") return;
+    this.lineage = lineage;
+    this.storedKeys = storedKeys;
+  }
+
+  /** Hides those that hold a secret, unless they are noted as harmless, before or later. */
+  presume(keys: readonly string[]): void {
+    for (const key of keys) if (!this.harmless.has(key) && this.holdsSecret(key)) this.hide(key, this.aliasOf(key));
   }
 
   /** Takes up the aliases that an earlier command gave. */
@@ -88,8 +103,18 @@ export class SecretKeys {
   private realKey(given: InstanceKey): InstanceKey {
     if (typeof given !== "string" || !ALIAS.test(given)) return given;
     for (const [key, alias] of this.aliases) if (alias === given) return key;
+    const stored = this.storedKeys().find((key) => this.aliasOf(key) === given);
+    if (stored !== undefined) {
+      this.hide(stored, given);
+      return stored;
+    }
     const detail = `"${given}" stands for no key in this state. "tufa state list" shows the current aliases.`;
     return fail("Unknown alias of a sensitive key", detail);
+  }
+
+  private aliasOf(key: string): string {
+    this.lineage ||= randomUUID();
+    return `sensitive-${createHmac("sha256", this.lineage).update(key).digest("hex").slice(0, 12)}`;
   }
 
   private hide(key: string, alias: string): void {

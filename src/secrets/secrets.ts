@@ -3,7 +3,7 @@ import { containsFlag, sensitiveAttributes } from "../providers/schema-values.ts
 import type { Value } from "../values/value.ts";
 import { SecretKeys } from "./keys.ts";
 import { SHORTEST_TEXT, type Span, TextIndex } from "./text-index.ts";
-import { allTexts, markedTexts, spellingsOf, unindented, unmarkedTexts } from "./texts.ts";
+import { allTexts, markedTexts, shownTexts, spellingsOf, unindented, unmarkedTexts } from "./texts.ts";
 
 export const PLACEHOLDER = "(sensitive value)";
 
@@ -22,10 +22,14 @@ export class Secrets {
   readonly keys = new SecretKeys((text) => this.occursIn(text));
   /** The user has given `-show-sensitive`. */
   areAskedFor = false;
+  /** The texts that were added, in order, without those that were only recalled. */
+  readonly current: string[] = [];
   /** Each text, with whether it is still a secret, rather than one that an earlier run left in the state. */
   private readonly known = new Map<string, boolean>();
   private readonly unindexed: string[] = [];
-  private readonly whole = new TextIndex();
+  private readonly added = new TextIndex();
+  private readonly recalled = new TextIndex();
+  private readonly whole = [this.added, this.recalled];
   /** Single lines of longer secrets, since programs' output arrives a line at a time. */
   private readonly lines = new TextIndex();
   private readonly revealed = new TextIndex();
@@ -73,14 +77,27 @@ export class Secrets {
     }
   }
 
-  /** The texts that were added, without those that were only recalled. */
-  current(): string[] {
-    return [...this.known].filter(([, isCurrent]) => isCurrent).map(([text]) => text);
+  /** Notes what a function has made of an unmarked copy. What it took from the text around the copy is no secret. */
+  addDerived(args: readonly Value[], result: Value): void {
+    if (this.isEmpty || result.marks !== 0) return;
+    const given = args.flatMap((value) => [...shownTexts(value)]);
+    const copies = given.filter((text) => this.occursIn(text));
+    if (copies.length === 0) return;
+    const isCurrent = copies.some((text) => this.isCurrentIn(text));
+    const around = given.map((text) => this.blank(text).toLowerCase()).join("\0");
+    const isFromAround = (text: string): boolean =>
+      [...spellingsOf(text)].some((spelling) => around.includes(spelling.toLowerCase()));
+    const derived = [...unmarkedTexts(result)].filter((text) => !this.occursIn(text) && !isFromAround(text));
+    for (const text of derived) this.note(text, isCurrent);
   }
 
   occursIn(text: string): boolean {
-    const holdsOne = (candidate: string): boolean => this.find(candidate, [this.whole]).length > 0;
-    return holdsOne(text) || (text.includes("\n") && holdsOne(unindented(text)));
+    return holds(text, (candidate) => this.find(candidate, this.whole));
+  }
+
+  /** The same, without what was only recalled. */
+  isCurrentIn(text: string): boolean {
+    return holds(text, (candidate) => this.find(candidate, [this.added]));
   }
 
   /** Like `occursIn`, for a text in which a long value may have been cut short. */
@@ -90,20 +107,23 @@ export class Secrets {
     return this.occursIn(text) || [...this.known.keys()].some(isCutShort);
   }
 
-  /** Whether the text holds something that the user asked to see. */
+  /** Whether the text is shown only because the user asked to see it. */
   isRevealedIn(text: string): boolean {
-    return this.revealed.find(text).length > 0;
+    if (this.revealed.find(text).length === 0 || this.occursIn(text)) return false;
+    return holds(text, (candidate) => this.findAll(candidate, this.whole));
   }
 
   /** For text from elsewhere, such as a provider's error or a command's output. */
   mask(given: string): string {
     const text = this.keys.conceal(given);
-    return replaceSpans(text, this.find(text, [this.whole, this.lines]), () => PLACEHOLDER);
+    return replaceSpans(text, this.find(text, [...this.whole, this.lines]), () => PLACEHOLDER);
   }
 
   /** Like `mask`, but every line and offset stays where it is. */
   blank(text: string): string {
-    return replaceSpans(text, this.find(text, [this.whole, this.lines]), (secret) => secret.replace(/[^\r\n]/g, "*"));
+    return replaceSpans(text, this.find(text, [...this.whole, this.lines]), (secret) =>
+      secret.replace(/[^\r\n]/g, "*"),
+    );
   }
 
   /** For a finished listing or page, whose own words must survive a secret such as "resource". */
@@ -111,33 +131,46 @@ export class Secrets {
     const text = this.keys.conceal(given);
     const isUnmistakable = ({ start, end }: Span): boolean =>
       end - start >= DISTINCTIVE_LENGTH && !PLAIN_WORDS.test(text.slice(start, end));
-    return replaceSpans(text, this.find(text, [this.whole]).filter(isUnmistakable), () => PLACEHOLDER);
+    return replaceSpans(text, this.find(text, this.whole).filter(isUnmistakable), () => PLACEHOLDER);
   }
 
   private note(given: string, isCurrent: boolean): void {
     // A secret that is read from a file ends in a line break, which its copies often lack.
     const text = given.trim();
     if (text.length < SHORTEST_TEXT || KEYWORDS.includes(text)) return;
-    if (!this.known.has(text)) this.unindexed.push(text);
-    this.known.set(text, isCurrent || this.known.get(text) === true);
+    const wasCurrent = this.known.get(text);
+    if (wasCurrent === true || wasCurrent === isCurrent) return;
+    this.known.set(text, isCurrent);
+    this.unindexed.push(text);
+    if (isCurrent) this.current.push(text);
   }
 
   private find(text: string, indexes: readonly TextIndex[]): Span[] {
-    if (this.isEmpty) return [];
-    this.index();
-    const spans = indexes.flatMap((index) => index.find(text)).filter((span) => standsOut(text, span));
+    const spans = this.findAll(text, indexes);
     if (spans.length === 0) return spans;
     const revealed = this.revealed.find(text);
     return spans.filter(({ start, end }) => !revealed.some((shown) => shown.start <= start && end <= shown.end));
   }
 
+  /** Those that are revealed too. */
+  private findAll(text: string, indexes: readonly TextIndex[]): Span[] {
+    if (this.isEmpty) return [];
+    this.index();
+    return indexes.flatMap((index) => index.find(text)).filter((span) => standsOut(text, span));
+  }
+
   private index(): void {
     for (const text of this.unindexed.splice(0)) {
-      for (const spelling of spellingsOf(text)) this.whole.add(spelling);
+      const index = this.known.get(text) ? this.added : this.recalled;
+      for (const spelling of spellingsOf(text)) index.add(spelling);
       const lines = text.includes("\n") ? text.split("\n").map((line) => line.trim()) : [];
       for (const line of lines) if (line.length >= DISTINCTIVE_LENGTH) this.lines.add(line);
     }
   }
+}
+
+function holds(text: string, find: (candidate: string) => readonly Span[]): boolean {
+  return find(text).length > 0 || (text.includes("\n") && find(unindented(text)).length > 0);
 }
 
 /** A short secret counts only as a word of its own. */

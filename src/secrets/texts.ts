@@ -20,12 +20,13 @@ export function* allTexts(value: Value): Generator<string> {
   for (const [, child] of children(value)) yield* allTexts(child);
 }
 
-/** The same with the keys of maps and objects, which can be copies of a secret too. */
-export function* textsAndKeys(value: Value): Generator<string> {
+/** Those that no mark hides, with the keys of maps and objects, which can be copies of a secret too. */
+export function* shownTexts(value: Value): Generator<string> {
+  if (value.marks !== 0) return;
   const text = textOf(value);
   if (text !== undefined) yield text;
   if (isMapping(value)) yield* value.entries.keys();
-  for (const [, child] of children(value)) yield* textsAndKeys(child);
+  for (const [, child] of children(value)) yield* shownTexts(child);
 }
 
 export function* unmarkedTexts(value: Value): Generator<string> {
@@ -53,15 +54,26 @@ export function unindented(text: string): string {
   return text.replace(/\r?\n[ \t]*/g, "\n");
 }
 
-/** The text, and how listings, JSON, URLs and Base64 spell it. */
+/** The text, and how listings, JSON, XML, URLs and Base64 spell it. */
 export function spellingsOf(text: string): Set<string> {
   return new Set([text, ...(NEEDS_NO_ESCAPE.test(text) ? [] : escapedForms(text)), ...base64Forms(text)]);
 }
 
 function escapedForms(text: string): string[] {
   const json = JSON.stringify(text).slice(1, -1);
-  const jsonForHtml = json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
-  return [unindented(text), quote(text).slice(1, -1), json, jsonForHtml, encodeURIComponent(text.toWellFormed())];
+  const jsonForHtml = json.replace(/[<>&]/g, (character) => `\\u00${hexOf(character)}`);
+  const url = encodeURIComponent(text.toWellFormed());
+  const form = url.replace(/[!'()*]/g, (character) => `%${hexOf(character).toUpperCase()}`).replaceAll("%20", "+");
+  const xml = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  const xmlWithQuotes = [
+    xml.replaceAll('"', "&quot;").replaceAll("'", "&apos;"),
+    xml.replaceAll('"', "&#34;").replaceAll("'", "&#39;"),
+  ];
+  return [unindented(text), quote(text).slice(1, -1), json, jsonForHtml, url, form, xml, ...xmlWithQuotes];
+}
+
+function hexOf(character: string): string {
+  return character.charCodeAt(0).toString(16);
 }
 
 /** Alone, and inside a longer text, where it may start at any of the three bytes of a group. */

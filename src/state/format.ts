@@ -4,15 +4,16 @@ import { fail } from "../diagnostics/diagnostic.ts";
 import { compareStrings } from "../values/order.ts";
 import { PARSING_STATE } from "./channels.ts";
 import { Fields } from "./fields.ts";
-import { formatHints, parseHints } from "./format-hints.ts";
 import { attributesAsText, formatResourceEntry, parseResourceEntry } from "./format-objects.ts";
 import { formatRecordsEntry, parseRecordsEntry } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
+import { formatHints, parseHints } from "./hints.ts";
 import { formatObjectId, State, type StateObject } from "./state.ts";
 import { DEFAULT_STYLE } from "./style.ts";
 import { Unfinished } from "./unfinished.ts";
 
 const FORMAT_VERSION = 4;
+const HINTS = "tufa_secret_hints";
 const JOURNAL_ID = "tufa_journal_id";
 const ENDED_JOURNAL_ID = "tufa_ended_journal_id";
 
@@ -50,7 +51,7 @@ export function formatContent(state: State, style = DEFAULT_STYLE): string {
   const entries = groupByResource(state.objects()).map((objects) => formatResourceEntry(objects, style));
   if (state.providers.size > 0) entries.push(formatRecordsEntry(state.providers));
   const resources = entries.join(",");
-  const hints = formatHints(state.secretHints);
+  const hints = state.secretHints ? `,"${HINTS}":${formatHints(state.secretHints)}` : "";
   return `"outputs":${formatOutputs(state.outputs)},"resources":[${resources}],"check_results":${formatChecks(state.checks)}${hints}`;
 }
 
@@ -104,7 +105,7 @@ export function parseState(source: string | Uint8Array, name: string): ParsedSna
   state.checks = parseChecks(document);
   const journalId = document.optionalString(JOURNAL_ID);
   if (journalId !== undefined && !/^[0-9a-z]+$/.test(journalId)) document.invalid(JOURNAL_ID, "is not a journal's ID");
-  state.secretHints = parseHints(document);
+  state.secretHints = parseHints(document.optionalObject(HINTS));
   return {
     state,
     journalId,

@@ -5,6 +5,7 @@ import { Fields } from "./fields.ts";
 import { formatResourceEntry, objectIdMembers, parseObjectId, parseResourceEntry } from "./format-objects.ts";
 import { formatProviderRecords, parseProviderRecords } from "./format-providers.ts";
 import { formatChecks, formatOutputs, parseChecks, parseOutputs } from "./format-results.ts";
+import { formatHints, parseHints } from "./hints.ts";
 import type { JournalEntry } from "./recorder.ts";
 import type { StateEdit } from "./state.ts";
 import { formatOperation, parseOperation } from "./unfinished.ts";
@@ -49,12 +50,18 @@ function formatEntry(entry: JournalEntry | Checkpoint): string {
   if ("snapshotDigest" in entry) return JSON.stringify({ checkpoint: entry.snapshotDigest });
   const members: string[] = [];
   if (entry.begins) members.push(`"begins":${formatOperation(entry.begins)}`);
-  if (entry.edits) members.push(`"edits":[${entry.edits.map(formatEdit).join(",")}]`);
+  const edits: string[] = [];
+  for (const edit of entry.edits ?? []) {
+    // Beside the edits, where a release that knows no hints passes over them.
+    if (edit.kind === "hints") members.push(`"hints":${formatHints(edit.added)}`);
+    else edits.push(formatEdit(edit));
+  }
+  if (entry.edits) members.push(`"edits":[${edits.join(",")}]`);
   if (entry.ends) members.push(`"ends":${formatOperation(entry.ends)}`);
   return `{${members.join(",")}}`;
 }
 
-function formatEdit(edit: StateEdit): string {
+function formatEdit(edit: Exclude<StateEdit, { kind: "hints" }>): string {
   switch (edit.kind) {
     case "put":
       return `{"kind":"put","resource":${formatResourceEntry([edit.object])}}`;
@@ -101,11 +108,10 @@ function intactPayloads(text: string, name: string): string[] {
 function parseEntry(entry: Fields): JournalEntry | Checkpoint {
   if (entry.has("checkpoint")) return { snapshotDigest: entry.string("checkpoint") };
   const [begins, ends] = [entry.optionalObject("begins"), entry.optionalObject("ends")];
-  return {
-    begins: begins && parseOperation(begins),
-    edits: entry.objects("edits").flatMap(parseEdit),
-    ends: ends && parseOperation(ends),
-  };
+  const edits = entry.objects("edits").flatMap(parseEdit);
+  const added = parseHints(entry.optionalObject("hints"));
+  if (added) edits.push({ kind: "hints", added });
+  return { begins: begins && parseOperation(begins), edits, ends: ends && parseOperation(ends) };
 }
 
 function parseEdit(edit: Fields): StateEdit[] {

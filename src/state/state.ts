@@ -4,6 +4,7 @@ import type { ProviderRequest, StoredObject } from "../providers/provider.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Path } from "../values/path.ts";
 import type { Value } from "../values/value.ts";
+import { joinHints, type SecretHints } from "./hints.ts";
 
 /** Names one remote object: an instance's current one, or one that awaits deletion under a deposed key. */
 export interface ObjectId {
@@ -62,19 +63,9 @@ export interface ProviderRecord {
 /** By `formatProvider`. */
 export type ProviderRecords = ReadonlyMap<string, ProviderRecord>;
 
-/** What a state's marks do not say about its secrets. Other tools ignore these. */
-export interface SecretHints {
-  /** These two hold digests of texts. */
-  readonly hidden: readonly string[];
-  readonly shown: readonly string[];
-  /** The alias of each instance key that holds a secret. */
-  readonly keys: ReadonlyMap<string, string>;
-}
-
-export const NO_HINTS: SecretHints = { hidden: [], shown: [], keys: new Map() };
-
 export type StateEdit =
   | { readonly kind: "providers"; readonly providers: ProviderRecords }
+  | { readonly kind: "hints"; readonly added: SecretHints }
   | { readonly kind: "put"; readonly object: StateObject }
   | { readonly kind: "remove"; readonly id: ObjectId }
   | { readonly kind: "outputs"; readonly outputs: ReadonlyMap<string, StateOutput> }
@@ -95,7 +86,8 @@ export class State {
   outputs: ReadonlyMap<string, StateOutput> = new Map();
   checks: readonly CheckResult[] = [];
   providers: ProviderRecords = new Map();
-  secretHints: SecretHints = NO_HINTS;
+  /** Undefined if another tool wrote the state, or if it has no secrets. */
+  secretHints: SecretHints | undefined;
 
   private encrypted = false;
 
@@ -137,6 +129,7 @@ export class State {
     else if (edit.kind === "remove") this.remove(edit.id);
     else if (edit.kind === "outputs") this.outputs = edit.outputs;
     else if (edit.kind === "providers") this.providers = edit.providers;
+    else if (edit.kind === "hints") this.secretHints = joinHints(this.secretHints, edit.added);
     else this.checks = edit.checks;
   }
 

@@ -14,6 +14,7 @@ interface Closable {
  */
 export class Session {
   private readonly folders = new Map<string, ReturnType<ReadFolder>>();
+  private readonly files = new Map<string, Uint8Array>();
   private readonly programs = new Map<string, Promise<ModuleConfig>>();
   /** Each with its closing, once that has begun. */
   private readonly owned = new Map<Closable, Promise<unknown> | undefined>();
@@ -24,6 +25,11 @@ export class Session {
   /** A command loads its configuration more than once, and must find the same files each time. */
   folder(rootDir: string, dir: string, dialect: Dialect, read: ReadFolder): ReturnType<ReadFolder> {
     return cached(this.folders, `${rootDir}\0${dir}\0${dialect.name}`, () => read(dir));
+  }
+
+  /** A variable file may be a pipe, which can be read only once. */
+  file(rootDir: string, name: string, read: () => Uint8Array): Uint8Array {
+    return cached(this.files, `${rootDir}\0${name}`, read);
   }
 
   /** A user's program is compiled and loaded only once, unless `init` finds that it took the wrong dialect for it. */

@@ -50,7 +50,7 @@ export class RootVariables {
     if (input.kind === "value") {
       this.supplied.set(input.name, input);
     } else if (input.kind === "file") {
-      for (const attribute of readVariableFile(this.context.dir, input.path, report)) {
+      for (const attribute of readVariableFile(this.context, input.path, report)) {
         this.supplied.set(attribute.name, { kind: "file", attribute });
       }
     } else {
@@ -129,8 +129,12 @@ export function automaticFiles(baseDir: string, dir: string): VariableInput[] {
   return [...standard, ...automatic].map((name) => ({ kind: "file", path: dir === "." ? name : `${dir}/${name}` }));
 }
 
-function readVariableFile(baseDir: string, name: string, report: Report): Iterable<Attribute> {
-  const file = decodeConfigSource(name, readUserFile(baseDir, name), true);
+function readVariableFile({ dir, session }: Context, name: string, report: Report): Iterable<Attribute> {
+  const file = decodeConfigSource(
+    name,
+    session.file(dir, name, () => readUserFile(dir, name)),
+    true,
+  );
   // A pipe has no telling name.
   const isJson = !name.endsWith(".tfvars") && file.text.trimStart().startsWith("{");
   if (isJson) return parseJsonFile(file).attributes(report).values();

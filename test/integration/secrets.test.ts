@@ -1,22 +1,7 @@
-// No text for people shows a value that is sensitive anywhere in the run. Every secret here has "walnut" in it.
+// No text for people shows a value that is sensitive anywhere in the run.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { sandbox } from "../support/sandbox.ts";
-
-const APPLY = ["apply", "-auto-approve"];
-const KEY = 'variable "key" { sensitive = true }\n';
-
-async function open(t, files, key = 'walnut "key"') {
-  const box = await sandbox(t, files);
-  box.env.TF_VAR_key = key;
-  const hides = async (args, options = {}) => {
-    const { stdout, stderr } = await box.tufa(args, options);
-    assert.doesNotMatch(stdout + stderr, /walnut/, `tufa ${args.join(" ")}`);
-    return stdout + stderr;
-  };
-  const shows = async (args) => (await box.tufa(args)).stdout;
-  return { box, hides, shows };
-}
+import { APPLY, KEY, open } from "../support/secrets.ts";
 
 test("copies of a secret are hidden in every view, and stay as they are for programs and for those who ask", async (t) => {
   const { box, hides, shows } = await open(t, {
@@ -289,4 +274,31 @@ test("no error in a variable or backend file quotes it", async (t) => {
   await hides(["plan", "-var-file=values-2"], { status: 1 });
   await hides(["fmt", "a.tfvars"], { status: 2 });
   await hides(["init", "-backend-config=../values-0"], { cwd: "backend", status: 1 });
+});
+
+test("what functions make of a copy is hidden, and what they take from the text around it is not", async (t) => {
+  const { hides } = await open(
+    t,
+    {
+      "main.tf": `${KEY}
+        resource "terraform_data" "hold" { input = var.key }
+        locals { copy = terraform_data.hold.output }
+        resource "terraform_data" "use" {
+          input = [
+            upper(local.copy), substr(local.copy, 0, 9), split("\\n", local.copy), replace(local.copy, "-", "_"),
+            jsonencode(jsonencode([local.copy])), yamlencode({ key = local.copy }), regexall("w[a-z]+", local.copy),
+            format("%.8s", local.copy), urlencode(local.copy), trimsuffix(local.copy, "e"), title(local.copy),
+          ]
+        }
+        output "pieces" { value = split("@", "postgres:\${local.copy}@public-host") }
+        output "reversed" { value = strrev(local.copy) }`,
+    },
+    'walnut-"one" (1)\nwalnut-line',
+  );
+  for (const args of [APPLY, ["show"], ["output"], ["plan", "-destroy"]]) {
+    const printed = await hides(args);
+    assert.doesNotMatch(printed, /walnut|tunlaw/i);
+    assert.match(printed, /"public-host"/);
+  }
+  assert.doesNotMatch(await hides(["console"], { input: "upper(substr(local.copy, 0, 7))\n" }), /WALNUT/);
 });

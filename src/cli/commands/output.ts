@@ -2,12 +2,12 @@ import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { concealOutputs } from "../../render/conceal.ts";
 import { outputsJson } from "../../render/json/outputs.ts";
 import { renderOutputs, renderValue } from "../../render/value.ts";
-import { adoptState } from "../../secrets/stored.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { toJson } from "../../values/json.ts";
 import { formatNumber } from "../../values/number-text.ts";
 import { describeOne } from "../../values/type-relations.ts";
 import type { Value } from "../../values/value.ts";
+import { learnSecrets } from "../../workspace/state/learn-secrets.ts";
 import { useState } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
@@ -36,8 +36,9 @@ export default defineCommand({
     const [name] = args;
     if (flags.raw && flags.json) fail("Conflicting flags", "Give either -raw or -json.");
     if (flags.raw && !name) fail("Output name required", "-raw writes a single output: tufa output -raw NAME.");
-    const state = await useState(context, readAccess(invocation), (opened) => opened.state);
-    const { outputs } = state;
+    const access = readAccess(invocation);
+    const stored = await useState(context, access, (opened) => opened);
+    const { outputs } = stored.state;
 
     if (!name) terminal.printJson(() => outputsJson(outputs));
     if (outputs.size === 0 && !flags.json) {
@@ -50,7 +51,7 @@ export default defineCommand({
       if (flags.raw) terminal.write(rawText(name, value));
       else if (!flags.json) terminal.print(renderValue(value));
     } else if (!flags.json) {
-      if (!flags["show-sensitive"]) adoptState(terminal.secrets, state);
+      if (!flags["show-sensitive"]) await learnSecrets(context, stored, access);
       terminal.write(
         renderOutputs(concealOutputs(outputs, terminal.secrets), { showSensitive: flags["show-sensitive"] }),
       );

@@ -99,7 +99,7 @@ export default defineCommand({
     if ([args[0], flags.state, flags.plan, flags.config, flags.module].filter(Boolean).length > 1) {
       fail("Conflicting flags", "Give only one of FILE, -state, -plan, -config and -module.");
     }
-    const options = { variables };
+    const options = { variables, isVerbatim: flags.json };
     const name = flags.plan || args[0];
     const file = name ? await readGivenFile(context, name, "Cannot read the file") : undefined;
     const planFile = file && (flags.plan || isPlan(file)) ? file : undefined;

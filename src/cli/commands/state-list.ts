@@ -1,6 +1,6 @@
 import { parsePattern } from "../../addresses/pattern.ts";
 import { formatInstance } from "../../addresses/resource.ts";
-import { existingState, listInstances, useState } from "../../workspace/state/state-queries.ts";
+import { existingState, listInstances, useStateAddresses } from "../../workspace/state/state-queries.ts";
 import { defineCommand } from "../command.ts";
 import { flag } from "../flags.ts";
 import { jsonFlags, showSensitiveFlag } from "../shared-flags.ts";
@@ -21,7 +21,7 @@ export default defineCommand({
     const { args, flags, context, terminal } = invocation;
     terminal.streamLines();
     const targets = args.map((text) => parsePattern(text));
-    const state = await useState(context, readAccess(invocation), existingState);
+    const state = await useStateAddresses(context, readAccess(invocation), existingState);
     const resolved = targets.map((target) => terminal.secrets.keys.resolve(target));
     for (const address of listInstances(state, resolved, flags.id)) terminal.print(formatInstance(address));
   },

@@ -16,7 +16,8 @@ export default defineCommand({
   flags: { ...jsonFlags, ...showSensitiveFlag, ...stateReadFlags },
   async run(invocation) {
     const { args, flags, context, terminal } = invocation;
-    const { object, schemas } = await inspectObject(context, parseInstance(args[0] ?? ""), readAccess(invocation));
+    const access = { ...readAccess(invocation), isVerbatim: flags.json };
+    const { object, schemas } = await inspectObject(context, parseInstance(args[0] ?? ""), access);
     terminal.printJson(() => {
       const alone = new State();
       alone.put(object);

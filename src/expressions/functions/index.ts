@@ -12,7 +12,7 @@ import { fileFunctions } from "./files.ts";
 import { formattingFunctions } from "./formatting.ts";
 import { listFunctions } from "./lists.ts";
 import { mapFunctions } from "./maps.ts";
-import { markingFunctions, type SensitivityListener } from "./marking.ts";
+import { markingFunctions, type SensitivityListener, withDerivations } from "./marking.ts";
 import { networkFunctions } from "./networks.ts";
 import { numberFunctions } from "./numbers.ts";
 import { patternFunctions } from "./patterns.ts";
@@ -36,9 +36,9 @@ type Functions = ReadonlyMap<string, FunctionDefinition>;
 export function functionTopics(options: FunctionOptions, callable: Functions): Readonly<Record<string, FunctionTable>> {
   return {
     Numbers: numberFunctions,
-    Strings: { ...stringFunctions, ...patternFunctions(), ...formattingFunctions },
+    Strings: withDerivations({ ...stringFunctions, ...patternFunctions(), ...formattingFunctions }, options.secrets),
     Collections: { ...listFunctions, ...mapFunctions, ...setFunctions, ...queryFunctions },
-    Encodings: { ...encodingFunctions, ...dataFormatFunctions },
+    Encodings: withDerivations({ ...encodingFunctions, ...dataFormatFunctions }, options.secrets),
     "Files and templates": { ...fileFunctions(options), ...templateFunctions(options, callable) },
     "Dates and times": timeFunctions(options.planTimestamp),
     "Hashes and cryptography": cryptographyFunctions,

@@ -26,6 +26,14 @@ function ephemeralAsNull(value: Value): Value {
 export interface SensitivityListener {
   add(value: Value): void;
   reveal(value: Value): void;
+  addDerived(args: readonly Value[], result: Value): void;
+}
+
+/** For functions that cut up or rewrite text, whose result would give away a secret that has lost its mark. */
+export function withDerivations(table: FunctionTable, listener: SensitivityListener | undefined): FunctionTable {
+  if (!listener) return table;
+  const onResult = (args: readonly Value[], result: Value): void => listener.addDerived(args, result);
+  return Object.fromEntries(Object.entries(table).map(([name, definition]) => [name, { ...definition, onResult }]));
 }
 
 export const markingFunctions = (listener?: SensitivityListener): FunctionTable => ({

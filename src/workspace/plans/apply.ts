@@ -5,6 +5,7 @@ import { type ApplyOptions, applyPlan } from "../../engine/applying/apply-plan.t
 import { stillToReplace } from "../../engine/deferral/progress.ts";
 import { Failures } from "../../engine/failures.ts";
 import { hasChanges, isComplete, type Plan } from "../../engine/plan.ts";
+import { HintingRecorder } from "../../secrets/hinting-recorder.ts";
 import { leaveStateHints } from "../../secrets/stored.ts";
 import type { StateOutput } from "../../state/state.ts";
 import { identical } from "../../values/equality.ts";
@@ -95,13 +96,16 @@ async function applyProject(
   options?: ApplyOptions,
 ): Promise<Applied> {
   const failures = new Failures();
-  const applying = applyPlan(runtime, source, plan, opened, options);
+  const applying = applyPlan(runtime, source, plan, new HintingRecorder(opened, runtime.secrets), options);
   await failures.settle([applying]);
-  if (!plan.errored) leaveStateHints(runtime.secrets, opened.state);
   // Providers take a while to exit, and nothing but another round needs them now.
   if (!plan.deferred?.length) context.session.release(runtime.pool);
   if (!failures.any && isComplete(plan) && plan.mode !== "refresh-only") opened.settleUnfinished();
-  if (!plan.errored) await failures.settle([opened.save()]);
+  if (!plan.errored) {
+    const outcome = { unfinished: opened.unfinished.operations(), hasChanged: hasChanges(plan) };
+    leaveStateHints(runtime.secrets, opened.state, outcome);
+    await failures.settle([opened.save()]);
+  }
   failures.throwIfAny();
   return { plan: await applying, outputs: opened.state.outputs };
 }

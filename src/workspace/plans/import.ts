@@ -3,8 +3,10 @@ import { moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
 import { adopt } from "../../engine/planning/adopt.ts";
+import { HintingRecorder } from "../../secrets/hinting-recorder.ts";
 import type { Context } from "../context.ts";
 import { withProject, withProjectState } from "../project.ts";
+import { learnRunSecrets } from "../state/learn-secrets.ts";
 import type { RunOptions } from "./plan.ts";
 
 export function importObject(
@@ -32,7 +34,9 @@ export function importObject(
           `${name} has an object already. To import another, first run tufa state rm.`,
         );
       }
-      await adopt(project.runtime, project.source, opened, address, id);
+      await learnRunSecrets(project, opened, { evaluatesAll: false });
+      const { runtime, source } = project;
+      await adopt(runtime, source, new HintingRecorder(opened, runtime.secrets), address, id);
       await opened.save();
     });
   });

@@ -12,12 +12,12 @@ import { validateSource } from "../../engine/validate.ts";
 import type { PackageChecksum } from "../../providers/pool.ts";
 import type { ConfigSchemas } from "../../render/json/configuration.ts";
 import type { SecretKeys } from "../../secrets/keys.ts";
-import { adoptState } from "../../secrets/stored.ts";
 import type { Value } from "../../values/value.ts";
 import type { LoadedConfig } from "../config.ts";
 import type { Context } from "../context.ts";
 import { type Project, type ProjectOptions, withProject, withProjectState } from "../project.ts";
 import { addObjectSchemas, configSchemas } from "../provider-schemas.ts";
+import { learnRunSecrets } from "../state/learn-secrets.ts";
 import type { BackendChoice, OpenState, StateOptions } from "../state/stored-state.ts";
 import { planDiagnostics, TARGETING } from "./plan-diagnostics.ts";
 import { leaveHints } from "./plan-secrets.ts";
@@ -130,11 +130,12 @@ export async function planProject(
   if (isPartial(selection)) {
     const detail = "With -target or -exclude, the plan may leave out changes that the configuration asks for.";
     runtime.report(warning(TARGETING, detail));
-    adoptState(runtime.secrets, opened.state);
   } else project.warm({ aliases: true });
 
   // Planning checks all that a program declares, and running it once more beforehand would add nothing.
   if (!config.root.module.program) await validateSource(runtime, source);
+  const evaluatesAll = !isPartial(selection) && mode !== "destroy" && !options.invoke;
+  await learnRunSecrets(project, opened, { evaluatesAll });
   const { allowDeferral, skipsCauses } = options;
   const request = { mode, selection, replace, refresh, minimalRefresh, allowDeferral, skipsCauses };
   const result = options.invoke
@@ -149,7 +150,7 @@ export async function planProject(
   // A partial or failed plan leaves objects untouched, and its prior state must still be shown. The plan itself does
   // not need their providers, so one that is missing is reported only then.
   await addObjectSchemas(result.plan.schemas, result.plan.priorState, packages).catch(() => undefined);
-  leaveHints(result.plan, runtime.secrets);
+  leaveHints(result.plan, opened.state, runtime.secrets);
   const saved: SavedPlan = {
     plan: result.plan,
     config: config.root,

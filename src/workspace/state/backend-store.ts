@@ -6,8 +6,10 @@ import { probeJournal } from "../../backends/journal-writer.ts";
 import { JournalFile } from "../../backends/local/journal-file.ts";
 import { acquireLock, type LockInfo, type LockRequest, newLockInfo, type StateLock } from "../../backends/lock.ts";
 import { StateKeeper } from "../../backends/state-keeper.ts";
-import type { Storage } from "../../backends/stored-snapshot.ts";
+import type { Storage, Stored } from "../../backends/stored-snapshot.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
+import type { SecretKeys } from "../../secrets/keys.ts";
+import { recallAliases } from "../../secrets/stored.ts";
 import type { Snapshot } from "../../state/format.ts";
 import { sha256 } from "../../support/sha256.ts";
 import { compareStrings } from "../../values/order.ts";
@@ -72,6 +74,7 @@ export async function holdState(context: Context, store: StateStore, options: Ho
       surroundings: context,
       dialect,
       needsAll,
+      onRead: (stored) => recallKeys(context.session.secrets.keys, stored),
       unlock,
     });
     keeper.state.setEncrypted(cipher.encrypts === true);
@@ -80,6 +83,13 @@ export async function holdState(context: Context, store: StateStore, options: Ho
     await Promise.all([unlock?.(), journalProbe]);
     throw cause;
   }
+}
+
+/** A journal that is not replayed has its objects named too. */
+function recallKeys(keys: SecretKeys, { snapshot, found }: Stored): void {
+  if (snapshot) recallAliases(keys, snapshot);
+  const edits = found?.journal?.entries.flatMap((entry) => ("edits" in entry && entry.edits) || []) ?? [];
+  for (const edit of edits) if (edit.kind === "hints") keys.recall(edit.added.keys);
 }
 
 export async function withHeldState<T>(

@@ -3,7 +3,14 @@ import { formatInstance, formatResource, type InstanceAddress } from "../../addr
 import { formatTarget, type Target, targetOfInstance } from "../../addresses/target.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import type { Context } from "../context.ts";
-import { existingState, instancesOf, notInState, objectsAt, type StateAccess, useState } from "./state-queries.ts";
+import {
+  existingState,
+  instancesOf,
+  notInState,
+  objectsAt,
+  type StateAccess,
+  useStateAddresses,
+} from "./state-queries.ts";
 
 /** Each edit by hand keeps a backup of its own, and `statePath` means a plain file whatever the backend. */
 export const BY_HAND = { datedBackup: true, detached: true } as const;
@@ -14,7 +21,7 @@ export function removeFromState(
   targets: readonly Target[],
   options: StateAccess & { readonly dryRun?: boolean },
 ): Promise<InstanceAddress[]> {
-  return useState(context, { ...options, ...BY_HAND }, async (opened) => {
+  return useStateAddresses(context, { ...options, ...BY_HAND }, async (opened) => {
     const state = existingState(opened).clone();
     const removed = targets.flatMap((given) => {
       const target = context.session.secrets.keys.resolve(given);
@@ -36,7 +43,7 @@ export function replaceProvider(
   sources: { readonly from: string; readonly to: string },
   options: StateAccess & { approve(resources: readonly string[]): Promise<boolean> },
 ): Promise<string[] | undefined> {
-  return useState(context, { ...options, ...BY_HAND }, async (opened) => {
+  return useStateAddresses(context, { ...options, ...BY_HAND }, async (opened) => {
     const state = existingState(opened).clone();
     const objects = state.objects().filter(({ provider }) => provider.source === sources.from);
     const resources = [...new Set(instancesOf(objects).map(formatResource))];
@@ -57,7 +64,7 @@ export async function setTainted(
   const { tainted, allowMissing } = options;
   const name = formatInstance(address);
   if (address.mode !== "managed") fail("Not a managed resource", `${name} is never replaced, so it cannot be tainted.`);
-  return useState(context, options, async (opened) => {
+  return useStateAddresses(context, options, async (opened) => {
     const state = opened.state.clone();
     const resolved = context.session.secrets.keys.resolve(address);
     const target = targetOfInstance(resolved);

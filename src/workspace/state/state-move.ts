@@ -9,12 +9,13 @@ import {
 } from "../../addresses/resource.ts";
 import { formatTarget, type Target } from "../../addresses/target.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { aliasesIn } from "../../secrets/stored.ts";
+import { leaveStateHints } from "../../secrets/stored.ts";
 import { dependencyRenamer } from "../../state/renames.ts";
 import type { State, StateObject } from "../../state/state.ts";
 import type { Context } from "../context.ts";
+import { learnSecrets } from "./learn-secrets.ts";
 import { BY_HAND } from "./state-edits.ts";
-import { existingState, notInState, objectsAt, type StateAccess, useState } from "./state-queries.ts";
+import { existingState, notInState, objectsAt, type StateAccess, useStateAddresses } from "./state-queries.ts";
 import type { OpenState } from "./stored-state.ts";
 
 export interface MoveOptions extends StateAccess {
@@ -115,19 +116,25 @@ export function moveInState(
   const move = async (source: OpenState, destination: OpenState): Promise<MovedInstance[]> => {
     const remaining = existingState(source).clone();
     const receiving = destination === source ? remaining : destination.state.clone();
-    const { keys } = context.session.secrets;
+    const { secrets } = context.session;
+    const { keys } = secrets;
     const moves = moveObjects(remaining, receiving, keys.resolve(from), keys.resolve(to));
-    receiving.secretHints = { ...receiving.secretHints, keys: aliasesIn(receiving, keys.all()) };
     if (dryRun) return moves;
+    if (destination !== source) {
+      // The objects may leave behind the marks by which their copies were known, or take them along.
+      for (const opened of [source, destination]) await learnSecrets(context, opened, access);
+      leaveStateHints(secrets, remaining, { unfinished: source.unfinished.operations(), hasChanged: false });
+      leaveStateHints(secrets, receiving, { unfinished: destination.unfinished.operations(), hasChanged: false });
+    }
     // In this order, a crash in between leaves the objects in both states rather than in neither.
     await destination.save(receiving);
     if (destination !== source) await source.save(remaining);
     return moves;
   };
 
-  return useState(context, access, async (source) => {
+  return useStateAddresses(context, access, async (source) => {
     if (!stateOutPath || (await isSameFile(context, source.location, stateOutPath))) return move(source, source);
     const second = { ...access, statePath: stateOutPath, backupPath: backupOutPath };
-    return useState(context, second, (destination) => move(source, destination));
+    return useStateAddresses(context, second, (destination) => move(source, destination));
   });
 }

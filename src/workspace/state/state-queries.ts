@@ -8,9 +8,10 @@ import { parseJson } from "../../values/json-text.ts";
 import { loadRoot } from "../config.ts";
 import type { Context } from "../context.ts";
 import type { VariableInput } from "../variables.ts";
+import { learnSecretKeys, type SecretsOptions } from "./learn-secrets.ts";
 import { type OpenState, type StateOptions, withState } from "./stored-state.ts";
 
-export interface StateAccess extends StateOptions {
+export interface StateAccess extends StateOptions, SecretsOptions {
   /** For the backend and encryption blocks. */
   readonly variables?: readonly VariableInput[];
 }
@@ -21,8 +22,17 @@ export async function useState<T>(
   options: StateAccess,
   use: (opened: OpenState) => Promise<T> | T,
 ): Promise<T> {
-  return withState(context, await loadRoot(context, { variables: options.variables }), options, (opened) => {
-    context.session.secrets.keys.recall(opened.state.secretHints.keys);
+  return withState(context, await loadRoot(context, { variables: options.variables }), options, use);
+}
+
+/** The same for a command that names the state's objects. */
+export function useStateAddresses<T>(
+  context: Context,
+  options: StateAccess,
+  use: (opened: OpenState) => Promise<T> | T,
+): Promise<T> {
+  return useState(context, options, async (opened) => {
+    await learnSecretKeys(context, opened, options);
     return use(opened);
   });
 }

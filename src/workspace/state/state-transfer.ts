@@ -6,7 +6,7 @@ import { diagnosticsIn } from "../../diagnostics/causes.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
 import { loadEncryption } from "../../encryption/encryption.ts";
 import type { EnvelopeCipher } from "../../encryption/envelope.ts";
-import { formatContent, formatState, parseState, type Snapshot } from "../../state/format.ts";
+import { formatContent, formatState, type ParsedSnapshot, parseState, type Snapshot } from "../../state/format.ts";
 import { indentState } from "../../state/indent.ts";
 import { unfinishedWarning } from "../../state/recovery.ts";
 import { isEmpty } from "../../state/state.ts";
@@ -22,7 +22,7 @@ export function givenStateFile(context: Context, name: string): Promise<GivenFil
   return readGivenFile(context, name, "Cannot read the state");
 }
 
-export async function readGivenState({ name, data }: GivenFile, cipher: EnvelopeCipher): Promise<Snapshot> {
+export async function readGivenState({ name, data }: GivenFile, cipher: EnvelopeCipher): Promise<ParsedSnapshot> {
   const snapshot = parseState(await cipher.openGiven(data), name);
   snapshot.state.setEncrypted(cipher.encrypts === true);
   return snapshot;

@@ -42,7 +42,8 @@ export async function computeVariable(instance: ModuleInstance, vertex: Variable
   const given = await givenTo(instance, vertex);
   const isRoot = instance.path.length === 0;
   const isValidating = host.purpose === "validate";
-  const isOpen = isRoot && (isValidating || (host.purpose === "evaluate" && !given && !declaration.default));
+  const mayBeUnset = host.purpose === "evaluate" || host.purpose === "survey";
+  const isOpen = isRoot && (isValidating || (mayBeUnset && !given && !declaration.default));
   const value = isOpen ? anyValue() : prepareVariable(declaration, given, address);
   if (declaredMarks(declaration) !== 0) evaluation.options.secrets?.add(value);
 
