@@ -19,8 +19,12 @@ const guard = guardProcess({
 });
 
 async function exit(status: number): Promise<never> {
+  await guard.callExitListeners(status);
   terminal.showDiagnostics();
-  return guard.exit((await terminal.drain()) && !guard.hasFailed() ? status : 1);
+  const isWritten = await terminal.drain();
+  const late = guard.lateDeclarations.first;
+  if (late && status !== 1) return exitWith(late);
+  return guard.exit(isWritten && !guard.hasFailed() ? status : 1);
 }
 
 /** Every failure is status 1: pipelines read 2 as "has changes". */
@@ -46,4 +50,4 @@ const survivesHangup = ignoresHangups();
 // A terminal that closes sends this more than once, and nobody is asking for haste.
 process.on("SIGHUP", () => survivesHangup || interruption.signal.aborted || interrupt());
 
-run(process.argv.slice(2), terminal, interruption.signal, guard.watch).then(exit, exitWith);
+run(process.argv.slice(2), terminal, interruption.signal, guard).then(exit, exitWith);

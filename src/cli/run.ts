@@ -51,7 +51,7 @@ export async function run(
   argv: readonly string[],
   terminal: Terminal,
   signal: AbortSignal,
-  onUserCode?: Context["onUserCode"],
+  { onUserCode, lateDeclarations }: Pick<Context, "onUserCode" | "lateDeclarations">,
 ): Promise<number> {
   const { env } = process;
   if (await serveCompletion(argv, env, terminal)) return 0;
@@ -86,6 +86,7 @@ export async function run(
     env,
     signal: sharedSignal(signal),
     onUserCode,
+    lateDeclarations,
     report: (diagnostic) => terminal.report(diagnostic),
     onLockWait: (holder) =>
       terminal.announce(

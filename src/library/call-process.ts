@@ -49,7 +49,8 @@ async function serve(request: CallRequest): Promise<Reply> {
   } catch (cause) {
     return { diagnostics: [error("Failed to read module directory", `${messageOf(cause)}.`)] };
   }
-  const reply = await perform(request, { signal: interruption.signal, notify, onUserCode: guard.watch });
+  const { onUserCode, lateDeclarations } = guard;
+  const reply = await perform(request, { signal: interruption.signal, notify, onUserCode, lateDeclarations });
   if (!guard.hasFailed()) return reply;
   // The caller did not ask for this stop.
   const others = "diagnostics" in reply ? reply.diagnostics.map((each) => ({ ...each, code: undefined })) : [];
@@ -57,10 +58,13 @@ async function serve(request: CallRequest): Promise<Reply> {
   return { diagnostics: diagnostics.length > 0 ? diagnostics : [error("Program failed", "It called process.exit.")] };
 }
 
-/** What a program has printed is written out first. */
+/** What a program has printed is written out first. The caller takes the last answer. */
 async function answer(reply: Reply): Promise<void> {
+  await guard.callExitListeners(0);
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
   await new Promise((done) => process.send?.({ tufaReply: reply }, done));
+  const late = guard.lateDeclarations.first;
+  if (late && "result" in reply) return answer({ diagnostics: late.diagnostics });
   guard.exit(0);
 }
 

@@ -1,10 +1,17 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { fail, failWithCode, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { LateDeclarations } from "../loader/late-declarations.ts";
 import type { InputOf, OperationName, ResultOf } from "./operations.ts";
 import { plainCopy } from "./options.ts";
 import type { CallNotice, CallRequest, Performer } from "./perform.ts";
 import type { RunCallOptions, WorkspaceOptions } from "./types.ts";
+
+interface CallHooks {
+  /** Those of the plan that the call makes or takes. */
+  readonly lateDeclarations?: LateDeclarations;
+  onAccepted?(): void;
+}
 
 /** The calls of one workspace. */
 export class WorkspaceCalls {
@@ -33,7 +40,7 @@ export class WorkspaceCalls {
     operation: Name,
     input: InputOf<Name>,
     { signal, onEvent, variables = {}, parallelism }: RunCallOptions,
-    onAccepted?: () => void,
+    { lateDeclarations = new LateDeclarations(), onAccepted }: CallHooks = {},
   ): Promise<ResultOf<Name>> {
     if (this.isClosed) fail("Workspace is closed", "Open it again to use it.");
     if (signal?.aborted) failWithCode("interrupted", "Interrupted", "The signal was aborted before the call began.");
@@ -50,14 +57,14 @@ export class WorkspaceCalls {
     };
 
     const closing = new AbortController();
-    const replying = this.performer(request, {
-      notify,
-      signal: AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]),
+    const link = { notify, lateDeclarations, signal: AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]) };
+    const calling = lateDeclarations.during(async (): Promise<ResultOf<Name>> => {
+      const reply = await this.performer(request, link);
+      if ("diagnostics" in reply) throw new TufaError(reply.diagnostics);
+      return reply.result;
     });
-    this.running.set(closing, replying);
-    const reply = await replying.finally(() => this.running.delete(closing));
-    if ("diagnostics" in reply) throw new TufaError(reply.diagnostics);
-    return reply.result;
+    this.running.set(closing, calling);
+    return await calling.finally(() => this.running.delete(closing));
   }
 
   async close(): Promise<void> {

@@ -47,7 +47,7 @@ export function performInOwnProcess<Name extends OperationName>(
   return new Promise<Reply<Name>>((resolve) => {
     let reply: Reply<Name> | undefined;
     child.on("message", (message: { readonly tufaReply?: Reply<Name> }) => {
-      reply ??= message.tufaReply;
+      reply = message.tufaReply ?? reply;
     });
     child.on("error", (cause) => resolve(lost(`It could not be started: ${messageOf(cause)}.`)));
     child.on("close", (status, signal) => {

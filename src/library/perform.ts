@@ -28,7 +28,7 @@ export interface CallRequest<Name extends OperationName = OperationName> {
 export type CallNotice = WorkspaceEvent | { readonly type: "apply-accepted" };
 
 /** A call's line to its caller. What `notify` throws fails the call. */
-export interface CallerLink extends Pick<Context, "signal" | "onUserCode"> {
+export interface CallerLink extends Pick<Context, "signal" | "onUserCode" | "lateDeclarations"> {
   notify(notice: CallNotice): void;
 }
 
@@ -41,7 +41,7 @@ export type Performer = <Name extends OperationName>(
 ) => Promise<Reply<Name>>;
 
 /** Carries out a call in this process, in a session of its own. */
-export const perform: Performer = async (request, { signal, notify, onUserCode }) => {
+export const perform: Performer = async (request, { signal, notify, ...hooks }) => {
   const { surroundings, parallelism, lockTimeout: timeout, wantsEvents } = request;
   const tell = (event: WorkspaceEvent | undefined): void => {
     if (event && wantsEvents) notify(event);
@@ -56,7 +56,7 @@ export const perform: Performer = async (request, { signal, notify, onUserCode }
   try {
     return await withSession(secrets, async (session) => {
       const scope: CallScope = {
-        context: { ...surroundings, session, signal: sharedSignal(signal), report, onUserCode },
+        context: { ...surroundings, session, signal: sharedSignal(signal), report, ...hooks },
         reading: { variables },
         writing: (operation) => ({ variables, parallelism, onEvent, lock: { operation, timeout } }),
         onAccepted: () => notify({ type: "apply-accepted" }),

@@ -1,4 +1,5 @@
 import { fail } from "../diagnostics/diagnostic.ts";
+import { LateDeclarations } from "../loader/late-declarations.ts";
 import type { PlainObject } from "../values/plain.ts";
 import { WorkspaceCalls } from "./calls.ts";
 import type { InputOf, OperationName, ResultOf } from "./operations.ts";
@@ -7,6 +8,12 @@ import { performInOwnProcess } from "./own-process.ts";
 import type { Performer } from "./perform.ts";
 import type { PlanData } from "./plan-data.ts";
 import type { RunCallOptions, Workspace, WorkspaceOptions, WorkspacePlan } from "./types.ts";
+
+/** What the calls that take a plan need of it, besides its data. */
+interface PlanOrigin {
+  readonly variables: PlainObject;
+  readonly lateDeclarations: LateDeclarations;
+}
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
   checkOptions("openWorkspace", options);
@@ -18,10 +25,11 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
 /** Closures hold all that it knows, so that logging a workspace or a plan shows no environment. @internal */
 export function workspaceOver(performer: Performer, options: WorkspaceOptions): Workspace {
   const calls = new WorkspaceCalls(performer, options);
-  const plans = new WeakMap<WorkspacePlan, { readonly stored: string; readonly variables: PlainObject }>();
+  const plans = new WeakMap<WorkspacePlan, PlanOrigin & { readonly stored: string }>();
   let appliedVariables: PlainObject | undefined;
 
-  function planOf({ stored, json, changes, drift, ...listed }: PlanData, variables: PlainObject): WorkspacePlan {
+  function planOf({ stored, json, changes, drift, ...listed }: PlanData, origin: PlanOrigin): WorkspacePlan {
+    const { variables } = origin;
     const plan: WorkspacePlan = {
       ...listed,
       // These hold sensitive values, and logging a plan does not call a getter.
@@ -32,14 +40,14 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
         return drift;
       },
       toJSON: () => JSON.parse(json),
-      toText: () => calls.make("planText", { stored, asMarkdown: false }, { variables }),
-      toMarkdown: () => calls.make("planText", { stored, asMarkdown: true }, { variables }),
+      toText: () => calls.make("planText", { stored, asMarkdown: false }, { variables }, origin),
+      toMarkdown: () => calls.make("planText", { stored, asMarkdown: true }, { variables }, origin),
       async save(file) {
         checkTexts({ file });
-        await calls.make("savePlan", { stored, file }, { variables });
+        await calls.make("savePlan", { stored, file }, { variables }, origin);
       },
     };
-    plans.set(plan, { stored, variables });
+    plans.set(plan, { ...origin, stored });
     return plan;
   }
 
@@ -62,16 +70,17 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
     async plan(given = {}) {
       checkOptions("plan", given);
       const { mode, target, exclude, replace, refresh, minimalRefresh, allowDeferral } = given;
-      const variables = variablesOf(given);
-      return planOf(
-        await calls.make("plan", { mode, target, exclude, replace, refresh, minimalRefresh, allowDeferral }, given),
-        variables,
-      );
+      const input = { mode, target, exclude, replace, refresh, minimalRefresh, allowDeferral };
+      const origin = { variables: variablesOf(given), lateDeclarations: new LateDeclarations() };
+      return planOf(await calls.make("plan", input, given, origin), origin);
     },
 
     async loadPlan(file, given = {}) {
       const { data, variables } = await call("loadPlan", given, "loadPlan", { file }, { file });
-      return planOf(data, { ...variables, ...variablesOf(given) });
+      return planOf(data, {
+        variables: { ...variables, ...variablesOf(given) },
+        lateDeclarations: new LateDeclarations(),
+      });
     },
 
     async apply(plan, given = {}) {
@@ -79,9 +88,11 @@ export function workspaceOver(performer: Performer, options: WorkspaceOptions): 
       const made =
         plans.get(plan) ?? fail("Unknown plan", "apply takes a plan that this workspace has made or loaded.");
       const variables = { ...made.variables, ...variablesOf(given) };
-      return calls.make("apply", { stored: made.stored }, { ...given, variables }, () => {
+      const onAccepted = (): void => {
         appliedVariables = variables;
-      });
+      };
+      const { stored, lateDeclarations } = made;
+      return calls.make("apply", { stored }, { ...given, variables }, { lateDeclarations, onAccepted });
     },
 
     async destroy(given = {}) {

@@ -22,3 +22,14 @@ export function lineRange({ dir, texts }: UserFiles, file: string, line: number,
 export function stackOf(cause: unknown): string {
   return typeof cause === "object" && cause !== null && "stack" in cause ? String(cause.stack) : "";
 }
+
+/** The calls that were under way, without the functions that only awaited them. */
+export function framesOf(site: object): string[] {
+  const [, ...frames] = stackOf(site).split("\n");
+  return frames.filter((frame) => !frame.includes(" at async "));
+}
+
+/** The innermost frame that is no plumbing. */
+export function callerOf(site: object, plumbing: RegExp): string | undefined {
+  return framesOf(site).find((frame) => !plumbing.test(frame));
+}

@@ -1,8 +1,11 @@
 import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
+import { watchAddOns } from "./add-ons.ts";
+import { ExitListeners } from "./exit-listeners.ts";
+import { LateDeclarations } from "./late-declarations.ts";
 import type { UserCode } from "./load.ts";
 import { OWN_FOLDER } from "./own-place.ts";
 import { stackOf } from "./places.ts";
-import { watchUnseenWork } from "./unseen.ts";
+import type { UnawaitedWork } from "./unawaited.ts";
 
 interface Reactions {
   /** The user's code has failed where nothing could catch it. The run is to stop gracefully, and to fail. */
@@ -13,7 +16,11 @@ interface Reactions {
 
 export interface ProcessGuard {
   /** Is given the user's code as it loads. */
-  watch(code: UserCode): void;
+  onUserCode(code: UserCode): void;
+  /** To be looked at last of all, with no wait between that and `exit`. */
+  readonly lateDeclarations: LateDeclarations;
+  /** Comes when the run is over. From then on, only a declaration can fail it. */
+  callExitListeners(status: number): Promise<void>;
   /** Whether the user's code has failed so, or has tried to exit. */
   hasFailed(): boolean;
   /** The real `process.exit`. */
@@ -27,9 +34,11 @@ const NO_EXIT = "process.exit cannot be used in code that Tufa runs. To stop, th
 export function guardProcess({ onProgramFailure, onCrash }: Reactions): ProcessGuard {
   const programs: UserCode[] = [];
   let hasFailed = false;
+  let isOver = false;
   const exit = process.exit.bind(process);
 
   process.exit = () => {
+    if (isOver) throw new Error(NO_EXIT);
     hasFailed = true;
     // For code that catches the error. Otherwise the error gets there first, and says where it was thrown.
     setImmediate(onProgramFailure, []);
@@ -40,6 +49,7 @@ export function guardProcess({ onProgramFailure, onCrash }: Reactions): ProcessG
     // What Node or a package throws often has no line of the user's in its stack.
     const isOwn = programs.length === 0 || stackOf(cause).includes(OWN_FOLDER);
     if (!program && isOwn) return onCrash(cause);
+    if (isOver) return;
     hasFailed = true;
     const diagnostic = program?.explain("Program failed", cause) ?? error(UNCAUGHT, messageOf(cause));
     onProgramFailure(cause instanceof TufaError ? cause.diagnostics : [diagnostic]);
@@ -49,10 +59,29 @@ export function guardProcess({ onProgramFailure, onCrash }: Reactions): ProcessG
     // Another listener is waiting for the user's own code, and will say which.
     if (process.listenerCount("beforeExit") === 1) onCrash(new Error("The run stalled before it had finished."));
   });
-  const findUnseen = watchUnseenWork();
-  function watch(code: UserCode): void {
-    programs.push(code);
-    code.unawaited.findUnseen = () => findUnseen(code);
+  const exitListeners = new ExitListeners();
+  const hasAddOn = watchAddOns();
+
+  function findUnseen(code: UserCode): UnawaitedWork | undefined {
+    for (const site of exitListeners.sites()) {
+      const range = code.locate(site);
+      // One that a package has added by itself may call any program.
+      if (range || !programs.some((other) => other.locate(site))) return { range, unseen: "exit listener" };
+    }
+    return hasAddOn() ? { range: undefined, unseen: "add-on" } : undefined;
   }
-  return { watch, hasFailed: () => hasFailed, exit };
+
+  return {
+    onUserCode(code) {
+      programs.push(code);
+      code.unawaited.findUnseen = () => findUnseen(code);
+    },
+    lateDeclarations: new LateDeclarations(),
+    async callExitListeners(status) {
+      isOver = true;
+      if (programs.length > 0) await exitListeners.call(programs, status);
+    },
+    hasFailed: () => hasFailed,
+    exit,
+  };
 }

@@ -1,6 +1,6 @@
 import { createHook, executionAsyncId, executionAsyncResource } from "node:async_hooks";
 import type { Range } from "../diagnostics/range.ts";
-import { stackOf } from "./places.ts";
+import { callerOf, framesOf, stackOf } from "./places.ts";
 
 /** Work that user code has begun and that has not ended. */
 export interface UnawaitedWork {
@@ -9,6 +9,16 @@ export interface UnawaitedWork {
   /** Set if it can call back at any time, with no sign beforehand. */
   readonly unseen?: "host" | "add-on" | "exit listener";
 }
+
+/**
+ * Which work counts; each takes in the one before. A brief timer is one that the user's own line has set and `unref`ed.
+ * Other work that has been `unref`ed counts only if a call of the user's began it: packages keep idle timers for good.
+ */
+export type WorkKinds = "referenced" | "brief timers" | "unrefed";
+
+export const POLL_MILLISECONDS = 10;
+/** How long to wait for what may be harmless, and may never end. */
+export const BRIEF_WAIT_MILLISECONDS = 3000;
 
 interface Begun {
   readonly type: string;
@@ -19,8 +29,8 @@ interface Begun {
 
 /** Node's names for what calls back once, and is then destroyed. */
 const REQUESTS = /^(FSREQCALLBACK|FSREQPROMISE|GETADDRINFOREQWRAP|GETNAMEINFOREQWRAP|QUERYWRAP|HTTPCLIENTREQUEST)$/;
-/** The frames between a hook and the code that has written `await` or `then`. */
-const PLUMBING = /node:internal\/(async|promise)_hooks|at Promise\.(then|catch|finally) /;
+/** The frames between a hook and the code that has written `await`, `then` or `setTimeout`. */
+const PLUMBING = /node:internal\/(async|promise)_hooks|node:(internal\/)?timers:|at Promise\.(then|catch|finally) /;
 /** What leaves idle connections behind a request that has ended, and a signal handler behind the first console.log. */
 const IDLE = /node:(_http_|internal\/bootstrap)|undici/;
 const STANDARD_INPUT = 0;
@@ -56,24 +66,19 @@ export class UnawaitedWatch {
     }
   }
 
-  /**
-   * The earliest work that may yet run some of the user's code. Work that has been `unref`ed counts only if that is
-   * asked for, and then only if a call of the user's began it: packages keep idle timers for good.
-   */
-  find({ withUnrefed }: { readonly withUnrefed: boolean }): UnawaitedWork | undefined {
+  /** The earliest work that may yet run some of the user's code. */
+  find(kinds: WorkKinds): UnawaitedWork | undefined {
     for (const [id, { type, resource, site }] of this.begun) {
       if (type === "PROMISE") {
         // Packages, and Promise.race, wait for promises that are never meant to settle.
-        const range = this.locate({ stack: framesOf(site).find((frame) => !PLUMBING.test(frame)) });
+        const range = this.locate({ stack: callerOf(site, PLUMBING) });
         if (range) return { range };
         this.begun.delete(id);
         continue;
       }
       const isReferenced = REQUESTS.test(type) || keepsAlive(resource);
       if (isReferenced) return { range: this.locate(site) };
-      if (!withUnrefed || isReferenced === undefined) continue;
-      const stack = framesOf(site).join("\n");
-      const range = IDLE.test(stack) ? undefined : this.locate({ stack });
+      const range = isReferenced === undefined ? undefined : this.locateUnrefed(resource, site, kinds);
       if (range) return { range };
     }
     return undefined;
@@ -90,11 +95,19 @@ export class UnawaitedWatch {
     this.hasBegunAny = false;
   }
 
+  private locateUnrefed(resource: object, site: object, kinds: WorkKinds): Range | undefined {
+    if (kinds === "referenced") return undefined;
+    if (kinds === "brief timers")
+      return isBriefTimer(resource) ? this.locate({ stack: callerOf(site, PLUMBING) }) : undefined;
+    const stack = framesOf(site).join("\n");
+    return IDLE.test(stack) ? undefined : this.locate({ stack });
+  }
+
   private async stopWhenIdle(result: unknown): Promise<void> {
     this.pending++;
     await Promise.allSettled([result]);
     await new Promise(setImmediate);
-    if (--this.pending === 0 && !this.find({ withUnrefed: true })) await this.close();
+    if (--this.pending === 0 && !this.find("unrefed")) await this.close();
   }
 
   private readonly begin = (id: number, type: string, trigger: number, resource: object): void => {
@@ -115,10 +128,11 @@ export class UnawaitedWatch {
   private readonly hook = createHook({ init: this.begin, destroy: this.end, promiseResolve: this.end });
 }
 
-/** The calls that were under way, without the functions that only awaited them. */
-function framesOf(site: object): string[] {
-  const [, ...frames] = stackOf(site).split("\n");
-  return frames.filter((frame) => !frame.includes(" at async "));
+/** Whether it is of `setTimeout`, and is due within a brief wait. */
+function isBriefTimer(resource: object): boolean {
+  const isOnce = "_repeat" in resource && resource._repeat === null;
+  const delay = "_idleTimeout" in resource ? Number(resource._idleTimeout) : -1;
+  return isOnce && delay >= 0 && delay <= BRIEF_WAIT_MILLISECONDS;
 }
 
 /** For a timer, a socket, a child process or a job of `node:crypto` or `node:zlib`. Undefined for what never calls back by itself. */

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Dialect } from "../addresses/dialect.ts";
 import type { Report } from "../diagnostics/diagnostic.ts";
+import type { LateDeclarations } from "../loader/late-declarations.ts";
 import type { UserCode } from "../loader/load.ts";
 import type { Environment } from "../support/environment.ts";
 import type { PlainObject } from "../values/plain.ts";
@@ -37,6 +38,8 @@ export interface Context {
   readonly report: Report;
   /** Is given the user's own code as it loads, to trace an error that it throws where nothing can catch it. */
   readonly onUserCode?: (code: UserCode) => void;
+  /** Collects what a program declares after its `run`. Whoever gives it fails the command or call by it. */
+  readonly lateDeclarations?: LateDeclarations;
   /** Is told that the command has begun to wait for the state lock, and who holds it if the backend says. */
   readonly onLockWait?: (holder: string | undefined) => void;
   /** Is told, now and then, what the command is waiting for when the backend is slow to answer. */

@@ -116,13 +116,18 @@ export default defineProvider({ name: "p", resources: { p_x: { attributes: {}, c
 test("nothing is deleted while an exit listener or a native add-on could declare it", async (t) => {
   const prebuilt = `prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
   const addOn = readFileSync(new URL(`../../node_modules/fs-native-extensions/${prebuilt}`, import.meta.url));
-  const files = { [MAIN]: program(`item("a");`), "native.node": addOn };
+  const files = {
+    [MAIN]: program(`item("a");`),
+    "native.node": addOn,
+    "node_modules/hook/index.js": 'process.on("exit", () => exports.last?.());',
+  };
   const { box, workspace } = await opened(t, files, { env: { TUFA_PROGRAM_TIMEOUT: "1" } });
   await workspace.apply(await workspace.plan());
   const load = `process.dlopen({ exports: {} }, process.cwd() + "/native.node");`;
   const mistakes = [
-    [`process.on("exit", () => item("a"));`, /main.tufa.ts:4: Program can still declare: This listener/],
-    [`process.once("beforeExit", () => item("a"));`, /main.tufa.ts:4: Program can still declare: This listener/],
+    [`process.on("exit", () => item("a"));`, /main.tufa.ts:4: Program can still declare: A listener/],
+    [`process.once("beforeExit", () => item("a"));`, /main.tufa.ts:4: Program can still declare: A listener/],
+    [`(await import("hook")).default.last = () => item("a");`, /Program can still declare: A listener/],
     [`${load} globalThis.callback = () => item("a");`, /Program can still declare: A native add-on/],
   ];
   for (const [body, message] of mistakes) {
@@ -137,6 +142,26 @@ test("nothing is deleted while an exit listener or a native add-on could declare
     box.write({ [MAIN]: text });
     assert.equal((await workspace.plan()).summary.destroy, 1);
   }
+});
+
+test("what an exit listener declares fails a plan that deletes nothing, and withdraws its file", async (t) => {
+  const { box, workspace } = await opened(t, {});
+  const mistakes = [
+    `process.on("exit", () => { try { item("a"); } catch {} });`,
+    `process.once("beforeExit", async () => { await new Promise((go) => setTimeout(go, 50)); item("a"); });`,
+  ];
+  for (const body of mistakes) {
+    box.write({ [MAIN]: program(body) });
+    assert.match(await failureOf(workspace.plan()), /^main.tufa.ts:3: Declaration too late/);
+    const { stderr } = await box.tufa(["plan", "-out=plan", "-detailed-exitcode"], { status: 1 });
+    assert.match(stderr, /Declaration too late.*main.tufa.ts line 3/s);
+    assert.match((await box.tufa(["apply", "plan"], { status: 1 })).stderr, /withdrawn.*main.tufa.ts:3/s);
+  }
+  const tidy = `process.on("exit", () => process.getBuiltinModule("fs").appendFileSync("ended", "once"));
+process.on("beforeExit", () => process.exit(0)); item("a");`;
+  box.write({ [MAIN]: program(tidy) });
+  await box.tufa(["plan", "-detailed-exitcode"], { status: 2 });
+  assert.equal(box.read("ended"), "once");
 });
 
 test("a plan passes between the library and the command line, and a lock is waited for", async (t) => {

@@ -1,3 +1,4 @@
+import type { LateDeclarations } from "../../loader/late-declarations.ts";
 import type { LanguageFactory } from "../tree/module-tree.ts";
 import { CalledModules } from "./called-modules.ts";
 import { isTypeScriptProgram } from "./program.ts";
@@ -5,10 +6,10 @@ import { ProgramPhase } from "./run/phase.ts";
 import { ProgramInstance } from "./run/program-instance.ts";
 import { ProgramRun } from "./run/program-run.ts";
 
-export function typeScriptLanguage(): LanguageFactory {
+export function typeScriptLanguage(lateDeclarations: LateDeclarations | undefined): LanguageFactory {
   const names = new CalledModules();
   return (tree) => {
-    const phase = new ProgramPhase(tree, names);
+    const phase = new ProgramPhase(tree, names, lateDeclarations);
     return {
       invoke(invocation) {
         const { program } = invocation.node.module;

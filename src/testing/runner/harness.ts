@@ -79,7 +79,7 @@ export class TestHarness {
         standInFor: setting?.standInFor,
         isMocked: setting?.isMocked,
       },
-      { typescript: typeScriptLanguage() },
+      { typescript: typeScriptLanguage(this.context.lateDeclarations) },
     );
   }
 

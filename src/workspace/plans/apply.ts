@@ -95,6 +95,7 @@ async function applyProject(
   plan: Plan,
   options?: ApplyOptions,
 ): Promise<Applied> {
+  context.lateDeclarations?.throwIfAny();
   const failures = new Failures();
   const applying = applyPlan(runtime, source, plan, new HintingRecorder(opened, runtime.secrets), options);
   await failures.settle([applying]);

@@ -13,6 +13,7 @@ import { type GivenFile, readGivenFile } from "../given-file.ts";
 import type { SavedPlan } from "./plan.ts";
 import { formatPlan, parsePlan, type StoredPlan } from "./plan-format.ts";
 import { adoptPlan } from "./plan-secrets.ts";
+import { isWithdrawn, refuseWithdrawn, withdrawPlan } from "./withdrawal.ts";
 
 type ReadOptions = Pick<LoadOptions, "variables">;
 
@@ -24,9 +25,11 @@ const magicOf = (bytes: Buffer): string => bytes.toString("latin1", 0, 2);
 export async function writePlanFile(context: Context, name: string, saved: SavedPlan): Promise<void> {
   const { plan: cipher } = await loadEncryption(context, saved.config);
   const bytes = await cipher.encrypt(gzipSync(formatPlan(saved), { level: 1 }));
-  await replaceFile(path.resolve(context.dir, name), bytes).catch((cause: unknown) =>
+  const file = path.resolve(context.dir, name);
+  await replaceFile(file, bytes).catch((cause: unknown) =>
     fail("Failed to write plan file", `${name}: ${messageOf(cause)}.`),
   );
+  if (!saved.plan.errored) context.lateDeclarations?.onFirst((problem) => withdrawPlan(file, bytes, problem));
 }
 
 export async function readPlanFile(context: Context, name: string, options: ReadOptions = {}): Promise<SavedPlan> {
@@ -34,6 +37,7 @@ export async function readPlanFile(context: Context, name: string, options: Read
 }
 
 export async function readPlan(context: Context, { name, data }: GivenFile, options: ReadOptions): Promise<SavedPlan> {
+  refuseWithdrawn({ name, data });
   return withConfig(context, parsePlan(decompress(await decrypted(context, data, options), name), name), options);
 }
 
@@ -47,7 +51,8 @@ export async function withConfig(context: Context, stored: StoredPlan, options: 
 }
 
 /** Tells a plan, whoever made it, from a state file. That takes no key: an encrypted state shows its lineage. */
-export function isPlan({ data }: GivenFile): boolean {
+export function isPlan({ name, data }: GivenFile): boolean {
+  if (isWithdrawn({ name, data })) return true;
   return isEncrypted(data) ? !decodeFile(data).includes('"lineage"') : [GZIP_MAGIC, ZIP_MAGIC].includes(magicOf(data));
 }
 

@@ -29,6 +29,7 @@ export const typeScriptKind: SourceKind = {
     return context.session.program(context.dir, dir, () => read(context, dir, dialect), dialect);
   },
   openProvider: openTypeScriptProvider,
-  source: (_, options) => new TreeSource(options, { typescript: typeScriptLanguage() }),
+  source: ({ lateDeclarations }, options) =>
+    new TreeSource(options, { typescript: typeScriptLanguage(lateDeclarations) }),
   finishInit: async (...given) => (await import("./program-types.ts")).writeProgramTypes(...given),
 };

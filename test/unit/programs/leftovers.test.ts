@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { all, defineModule, interpolate } from "../../../src/index.ts";
+import { all, defineModule, interpolate, read } from "../../../src/index.ts";
 import { failureOf, program, programBench } from "../../support/program-bench.ts";
 
 const MAIN = "main.tufa.ts";
@@ -99,6 +99,64 @@ test("an inline module deletes nothing while the host holds a listener of its ow
   declare = () => undefined;
   await bench.apply();
   assert.deepEqual(bench.operations(), ["delete a"]);
+});
+
+test("a plan that deletes nothing waits for the program's own brief timer, and for nothing else that is unref'ed", async (t) => {
+  const files = {
+    "node_modules/sdk/index.js":
+      "exports.poll = (tell) => setTimeout(() => { tell(); exports.poll(tell); }, 2000).unref();",
+  };
+  const bench = await programBench(t, files, { env: { TUFA_PROGRAM_TIMEOUT: "1" } });
+  bench.write(MAIN, program(`setTimeout(() => item("a"), 500).unref();`));
+  assert.match(await failureOf(bench.workspace.plan()), /^main.tufa.ts:3: Declaration too late/);
+  const idle = `poll(() => item); setInterval(() => item, 1000).unref(); setTimeout(() => item, 30000).unref();
+globalThis.keptSignal = AbortSignal.timeout(2500); item("a");`;
+  bench.write(MAIN, `${program(idle)}\nimport { poll } from "sdk";`);
+  assert.deepEqual(await bench.actions(), { "ledger_item.a": "create" });
+});
+
+/** `declare` is as a listener of the host's would be, for the latest run. */
+async function withHostListener(t) {
+  const host = {};
+  const module = defineModule({
+    providers: { ledger: { source: "./ledger.provider.ts" } },
+    run({ providers: { ledger } }) {
+      const { id } = ledger.resource("ledger_item", "a", { name: "a" });
+      host.declare = () => ledger.resource("ledger_item", "b", { name: "b" });
+      host.read = () => read(id);
+    },
+  });
+  return { host, ...(await programBench(t, {}, { module })) };
+}
+
+test("a declaration after the plan was returned throws, and neither the plan nor its file can be applied", async (t) => {
+  const { host, workspace, operations, write, read } = await withHostListener(t);
+  const plan = await workspace.plan();
+  await plan.save("plan");
+  await plan.save("reused");
+  write("reused", "something else");
+  assert.throws(host.declare, /Declaration too late/);
+  assert.match(await failureOf(workspace.apply(plan)), /leftovers.test.ts:\d+: Declaration too late/);
+  assert.match(await failureOf(plan.save("again")), /Declaration too late/);
+  assert.match(await failureOf(workspace.loadPlan("plan")), /was withdrawn: .* at .*leftovers.test.ts:\d+\./);
+  assert.deepEqual([operations(), read("reused")], [[], "something else"]);
+
+  const next = await workspace.plan();
+  assert.throws(host.read, /Read too late/);
+  assert.match(await failureOf(workspace.apply(next)), /Read too late/);
+});
+
+test("one that comes as the plan is being applied fails the apply, and one after the apply throws", async (t) => {
+  const { host, workspace, operations } = await withHostListener(t);
+  const applying = workspace.apply(await workspace.plan());
+  host.declare();
+  assert.match(await failureOf(applying), /Declaration too late/);
+  assert.deepEqual(operations(), []);
+
+  const plan = await workspace.plan();
+  assert.match(await failureOf(workspace.apply(plan, { onEvent: host.declare })), /Declaration too late/);
+  await workspace.apply(await workspace.plan());
+  assert.throws(host.declare, /Declaration too late/);
 });
 
 test("an inline module deletes although it holds Outputs that the plan had no use for", async (t) => {

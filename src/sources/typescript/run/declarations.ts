@@ -141,6 +141,8 @@ export class Declarations {
   readonly origins = new Map<Origin, OutputOwner>();
   /** Once `run` has ended. */
   isClosed = false;
+  /** Once it has ended well, and was not left waiting for a value. */
+  isComplete = false;
   private readonly order = new Map<Recipe, number>();
 
   constructor(

@@ -40,14 +40,14 @@ export async function executeProgram(parts: ProgramParts): Promise<boolean> {
       return result instanceof Promise ? Promise.race([result, reads.stopped]) : result;
     });
     await resolver.user("Program failed", undefined, () => readOutputs(instance, returned));
+    // What a program declares while it is left waiting is a matter of timing.
+    declarations.isComplete = !reads.behindUnknown;
   } finally {
     declarations.isClosed = true;
     components.disable();
   }
   checkRemoved(instance);
-  // What a program declares while it is left waiting is a matter of timing.
-  const isWhole = !reads.behindUnknown;
-  if (phase.host.purpose === "plan") fingerprints.noteRun(declarations, isWhole);
+  if (phase.host.purpose === "plan") fingerprints.noteRun(declarations);
   if (phase.host.purpose === "apply") await fingerprints.compareRun(declarations);
   return true;
 }

@@ -45,10 +45,9 @@ export class Fingerprints {
     private readonly inputs: PlannedInputs,
   ) {}
 
-  /** `isWhole` says that the program has run to its end. */
-  noteRun({ resources, calls, root }: Declarations, isWhole: boolean): void {
+  noteRun({ resources, calls, root, isComplete }: Declarations): void {
     for (const call of calls) this.noteCall(call);
-    if (isWhole) this.host.notes.set(listKeyOf(root), JSON.stringify([...resources, ...calls].map(nameOf)));
+    if (isComplete) this.host.notes.set(listKeyOf(root), JSON.stringify([...resources, ...calls].map(nameOf)));
   }
 
   /** Needs no object, so it can come before any is changed. */

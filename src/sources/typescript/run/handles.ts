@@ -240,15 +240,16 @@ export class Handles {
 
   /** A refused declaration fails the run even if the program catches the error, or its object would look unwanted. */
   private declare(site: Error, work: (site: Error) => unknown, standIn = refusedOutput): unknown {
-    const { declarations, resolver } = this.instance;
+    const { declarations, resolver, phase } = this.instance;
     try {
       if (declarations.isClosed) fail("Declaration too late", TOO_LATE, resolver.place(site));
       return work(site);
     } catch (cause) {
       const problem = this.report(site, cause);
+      if (!declarations.isClosed) throw problem;
+      if (declarations.isComplete) phase.lateDeclarations?.add(problem);
       // Thrown in a callback, it would end a process that has an inline module.
-      if (declarations.isClosed) return standIn(site);
-      throw problem;
+      return standIn(site);
     }
   }
 

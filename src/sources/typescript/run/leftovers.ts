@@ -6,16 +6,18 @@ import { fail } from "../../../diagnostics/diagnostic.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import type { Host } from "../../../engine/source.ts";
 import { collectGarbage } from "../../../loader/garbage.ts";
-import type { UnawaitedWork } from "../../../loader/unawaited.ts";
+import {
+  BRIEF_WAIT_MILLISECONDS,
+  POLL_MILLISECONDS,
+  type UnawaitedWork,
+  type WorkKinds,
+} from "../../../loader/unawaited.ts";
 import type { TypeScriptProgram } from "../program.ts";
 
-const POLL_MILLISECONDS = 10;
-/** How long handles may stay in use with no work to be seen. */
-const UNSEEN_PATIENCE_MILLISECONDS = 3000;
 const UNSEEN = {
   host: "The process that holds this inline module",
   "add-on": "A native add-on that is loaded",
-  "exit listener": "This listener for the process's exit",
+  "exit listener": "A listener for the process's exit",
 };
 
 /** An instance of a program whose `run` has been called. */
@@ -63,11 +65,15 @@ export class Leftovers {
     const { failures, signal } = this.host;
     await nextTurn();
     const start = performance.now();
+    // A timer that sets itself again would otherwise be brief for ever.
+    const kindsNow = (): WorkKinds =>
+      performance.now() - start < BRIEF_WAIT_MILLISECONDS ? "brief timers" : "referenced";
+    const find = (): Obstacle | undefined => this.find(isDeleting ? "unrefed" : kindsNow());
     // A collection stops the process, so each waits twice as long as the last.
     let nextCollection = 0;
-    for (let found = this.find(isDeleting); found && !failures.any && !signal.aborted; found = this.find(isDeleting)) {
+    for (let found = find(); found && !failures.any && !signal.aborted; found = find()) {
       const waited = performance.now() - start;
-      const isLast = waited >= Math.min(this.patience, found.work.unseen ? UNSEEN_PATIENCE_MILLISECONDS : Infinity);
+      const isLast = waited >= Math.min(this.patience, found.work.unseen ? BRIEF_WAIT_MILLISECONDS : Infinity);
       // What `deref` has given stays alive until the turn ends.
       await delay(POLL_MILLISECONDS);
       if (waited < nextCollection && !isLast) continue;
@@ -80,11 +86,11 @@ export class Leftovers {
     if (signal.aborted) fail("Interrupted", "Tufa was asked to stop while it waited for the program.");
   }
 
-  private find(isDeleting: boolean): Obstacle | undefined {
+  private find(kinds: WorkKinds): Obstacle | undefined {
     for (const declarer of this.declarers) {
       const { unawaited } = declarer.program.code;
       if (!declarer.hasEnded() || !declarer.handles.deref()) continue;
-      const work = unawaited.find({ withUnrefed: isDeleting }) ?? (isDeleting ? unawaited.findUnseen() : undefined);
+      const work = unawaited.find(kinds) ?? (kinds === "unrefed" ? unawaited.findUnseen() : undefined);
       if (work) return { declarer, work };
     }
     return undefined;

@@ -1,5 +1,6 @@
 import { error, TufaError } from "../../../diagnostics/diagnostic.ts";
 import type { Host, ProviderGoal } from "../../../engine/source.ts";
+import type { LateDeclarations } from "../../../loader/late-declarations.ts";
 import type { UserCode } from "../../../loader/load.ts";
 import type { ModuleTree } from "../../tree/module-tree.ts";
 import type { CalledModules } from "../called-modules.ts";
@@ -22,6 +23,7 @@ export class ProgramPhase {
   constructor(
     readonly tree: ModuleTree,
     readonly calledModules: CalledModules,
+    readonly lateDeclarations: LateDeclarations | undefined,
   ) {
     this.host = tree.host;
     const seconds = Number(tree.options.env.TUFA_PROGRAM_TIMEOUT) || DEFAULT_PATIENCE_SECONDS;

@@ -1,6 +1,6 @@
 import { AsyncResource } from "node:async_hooks";
 import { formatModule } from "../../../addresses/resource.ts";
-import { fail, warning } from "../../../diagnostics/diagnostic.ts";
+import { error, fail, TufaError, warning } from "../../../diagnostics/diagnostic.ts";
 import { formatPlace } from "../../../diagnostics/range.ts";
 import { BLOCKED } from "../../../engine/failures.ts";
 import { APPLYING, BUILDING, PLANNING } from "../../../engine/purpose.ts";
@@ -48,11 +48,10 @@ export class ProgramReads {
 
   /** Never rejects, so that no `catch` can make a program go on without what it would have declared. */
   read(given: DataSnapshot, site: Error): Promise<Plain> {
-    const isLate = this.declarations.isClosed;
+    const late = this.declarations.isClosed ? this.reportLate(site) : undefined;
     return new Promise((resolve) => {
       const begin = async (): Promise<void> => {
-        if (isLate && !this.behindUnknown)
-          this.refuse("Read too late", "read works only while run does, and not inside apply.", site);
+        if (late && !this.behindUnknown) throw late;
         const { text, dependencies } = await this.phase.whileProgramWaits(this.answer(given, site));
         if (text === undefined) return this.goWithout(dependencies, site);
         this.behindEach.push(dependencies);
@@ -77,6 +76,14 @@ export class ProgramReads {
     const dependencies = joinDependencies([earlier.dependencies, ...added]);
     this.byReader.set(reader, { count: this.behindEach.length, dependencies });
     return dependencies;
+  }
+
+  /** It hides whatever the program would have declared next. */
+  private reportLate(site: Error): TufaError {
+    const detail = "read works only while run does, and not inside apply.";
+    const problem = new TufaError([error("Read too late", detail, this.resolver.place(site))]);
+    if (this.declarations.isComplete) this.phase.lateDeclarations?.add(problem);
+    return problem;
   }
 
   private async answer(given: DataSnapshot, site: Error): Promise<Answer> {
