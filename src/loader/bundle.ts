@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readFile, realpath } from "node:fs/promises";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
@@ -27,26 +28,33 @@ export interface BundleOptions {
   readonly file: string;
   /** The working directory, which the names in messages are relative to. */
   readonly dir: string;
-  /** The text of the module that "tufa" stands for where the folder has no copy. */
-  readonly fallback: string;
+  /** What "tufa" exports where the folder has no copy. */
+  readonly apiNames: readonly string[];
 }
 
 export interface Bundle extends UserFiles {
-  /** One ES module, which imports only by absolute URL. */
+  /** The file's real path. */
+  readonly entry: string;
+  /** One ES module, which imports only by absolute URL, and exports a `BundleFunction` as its default. */
   readonly code: string;
   readonly sourceMap: string;
   /** Covers the names and contents of the user's own files, and not the packages in node_modules. */
   readonly hash: string;
 }
 
+/** Runs the user's files, with new variables each time. */
+export type BundleFunction = (require: NodeJS.Require, api: object, result: { exports?: object }) => Promise<void>;
+
 /** Joins a file and its relative imports into one module. Packages stay where they are, for Node to load. */
-export async function bundle({ file, dir: given, fallback }: BundleOptions): Promise<Bundle> {
+export async function bundle({ file, dir: given, apiNames }: BundleOptions): Promise<Bundle> {
   const [dir, entry] = await Promise.all([realpath(given), realpath(path.resolve(given, file))]).catch((cause) =>
     fail("Cannot read a TypeScript file", `${file} cannot be opened: ${messageOf(cause)}.`),
   );
   const texts = new Map<string, string>();
+  const fallback = `export const { ${apiNames.join(", ")} } = tufaApi;`;
+  const mark = randomUUID();
   const setup = (builder: PluginBuild): void => {
-    builder.onResolve({ filter: /^[^.]/ }, (request) => resolvePackage(builder, request));
+    builder.onResolve({ filter: /^[^.]/ }, (request) => resolvePackage(builder, request, mark));
     builder.onLoad({ filter: /^/, namespace: OWN_NAMESPACE }, () => ({ contents: fallback }));
     builder.onLoad({ filter: /^/, namespace: "file" }, async (source) => {
       const text = decodeFile(await readFile(source.path));
@@ -55,7 +63,10 @@ export async function bundle({ file, dir: given, fallback }: BundleOptions): Pro
     });
   };
   const { outputFiles } = await build({
-    entryPoints: [entry],
+    stdin: {
+      contents: `import * as all from ${JSON.stringify(`./${path.basename(entry)}`)}; tufaResult.exports = all;`,
+      resolveDir: path.dirname(entry),
+    },
     absWorkingDir: dir,
     outfile: "bundle.js",
     write: false,
@@ -68,24 +79,45 @@ export async function bundle({ file, dir: given, fallback }: BundleOptions): Pro
     sourcemap: "external",
     sourcesContent: false,
     logLevel: "silent",
-    banner: { js: `const require = process.getBuiltinModule("module").createRequire(${JSON.stringify(entry)});` },
+    banner: { js: "export default async function (require, tufaApi, tufaResult) {" },
+    footer: { js: "}" },
     plugins: [{ name: "tufa", setup }],
   }).catch((cause: { errors?: Message[] }) => {
     throw cause.errors ? new TufaError(cause.errors.map((message) => describe(message, { dir, texts }))) : cause;
   });
   const output = (suffix: string): string => outputFiles.find((item) => item.path.endsWith(suffix))?.text ?? "";
-  return { dir, texts, code: output(".js"), sourceMap: output(".map"), hash: hashSources(path.dirname(entry), texts) };
+  const code = withImportsLast(output(".js"), mark);
+  return { dir, texts, entry, code, sourceMap: output(".map"), hash: hashSources(path.dirname(entry), texts) };
 }
 
-async function resolvePackage(builder: PluginBuild, request: OnResolveArgs): Promise<OnResolveResult | undefined> {
+/**
+ * An import cannot stand in a function. `mark` is before each one's path, which tells it from a line of the user's text.
+ * Every other line stays where the source map has it.
+ */
+function withImportsLast(code: string, mark: string): string {
+  const statement = new RegExp(`^import [^;"'\`]*"${mark}.*;$`, "gm");
+  const imports = code.match(statement) ?? [];
+  const body = code.replace(statement, (text) => text.replace(/.+/g, ""));
+  return body + imports.join("\n").replaceAll(mark, "");
+}
+
+async function resolvePackage(
+  builder: PluginBuild,
+  request: OnResolveArgs,
+  mark: string,
+): Promise<OnResolveResult | undefined> {
   const { path: specifier, kind, resolveDir, importer } = request;
-  if (request.pluginData === RESOLVING || kind === "entry-point") return undefined;
-  if (request.namespace === OWN_NAMESPACE) return { external: true };
+  if (request.pluginData === RESOLVING) return undefined;
+  const external = (to: string): OnResolveResult => ({
+    path: kind === "import-statement" ? mark + to : to,
+    external: true,
+  });
   const found = await builder.resolve(specifier, { kind, resolveDir, importer, pluginData: RESOLVING });
-  const isFound = found.errors.length === 0 && !found.external;
+  if (found.external) return external(found.path);
+  const isFound = found.errors.length === 0;
   if (specifier === "tufa" && !isFound) return { path: specifier, namespace: OWN_NAMESPACE };
   if (!isFound || (specifier !== "tufa" && !RUNS_AS_IT_IS.test(found.path))) return undefined;
-  return { path: kind === "require-call" ? found.path : pathToFileURL(found.path).href, external: true };
+  return external(kind === "require-call" ? found.path : pathToFileURL(found.path).href);
 }
 
 /** In a bundle, every file would otherwise take the bundle's place for its own. */

@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
-import { SourceMap } from "node:module";
+import { createRequire, SourceMap } from "node:module";
 import { unescape as unescapeUrl } from "node:querystring";
 import { type Diagnostic, error, messageOf, TufaError } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
-import type { Bundle } from "./bundle.ts";
+import { sha256 } from "../support/sha256.ts";
+import type { Bundle, BundleFunction } from "./bundle.ts";
 import { nativeImport } from "./native-import.ts";
 import { lineRange, stackOf } from "./places.ts";
 import { StallWatch } from "./stalls.ts";
@@ -35,14 +35,11 @@ export interface UserCode {
   explain(summary: string, cause: unknown): Diagnostic;
 }
 
-/** Each load is a module of its own, so two workspaces in one process share nothing. Rejects with a TufaError. */
+/** Each load has variables of its own, so two workspaces in one process share nothing. Rejects with a TufaError. */
 export async function loadTypeScript({ file, dir, api }: TypeScriptFile): Promise<UserCode> {
-  const label = `tufa-${randomUUID()}`;
-  const names = Object.keys(api).join(", ");
-  // The bundle cannot be handed arguments, so it imports a module whose bindings are filled in beforehand.
-  const relay = moduleUrl(`export let ${names}; export default (api) => ({ ${names} } = api); // ${label}`);
   const { bundle } = await import("./bundle.ts");
-  const bundled = await bundle({ file, dir, fallback: `export { ${names} } from "${relay}";` });
+  const bundled = await bundle({ file, dir, apiNames: Object.keys(api) });
+  const label = `tufa-${sha256(bundled.code)}`;
   const locate = frameLocator(bundled, label);
   const stalls = new StallWatch();
 
@@ -53,9 +50,13 @@ export async function loadTypeScript({ file, dir, api }: TypeScriptFile): Promis
   }
 
   async function run(): Promise<Exports> {
-    (await nativeImport<{ default(api: Exports): void }>(relay)).default(api);
+    // Node.js never frees a module, but keeps only one for each text.
+    const url = moduleUrl(`${bundled.code}\n//# sourceURL=${label}\n`);
     try {
-      return await stalls.settle(nativeImport<Exports>(moduleUrl(`${bundled.code}\n//# sourceURL=${label}\n`)));
+      const loaded = await stalls.settle(nativeImport<{ default: BundleFunction }>(url));
+      const result = { exports: {} };
+      await stalls.settle(loaded.default(createRequire(bundled.entry), api, result));
+      return result.exports;
     } catch (cause) {
       throw new TufaError([explain("TypeScript file failed to load", cause)]);
     }

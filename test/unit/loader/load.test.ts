@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { formatPlace, sourceText } from "../../../src/diagnostics/range.ts";
+import { collectGarbage } from "../../../src/loader/garbage.ts";
 import { loadTypeScript } from "../../../src/loader/load.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 
@@ -39,6 +40,36 @@ test("packages run from where they are, and each file knows its own place", asyn
     "common",
     [1],
   ]);
+});
+
+test("each load has its own variables, which are freed, and the same text is compiled once", async (t) => {
+  const dir = temporaryFolder(t, {
+    "main.ts": "let count = 0;\nexport default { count: ++count, url: () => new Error().stack };",
+  });
+  const moduleOf = ({ url }) => /tufa-\w+/.exec(url())[0];
+  const first = new WeakRef(await evaluate(dir));
+  const name = moduleOf(first.deref());
+  const second = await evaluate(dir);
+  assert.deepEqual([second.count, moduleOf(second)], [1, name]);
+  await new Promise(setImmediate);
+  await collectGarbage();
+  assert.equal(first.deref(), undefined);
+});
+
+test("every form of import works, and one inside a text stays there", async (t) => {
+  const handler = '\nimport fs from "node:fs";\n';
+  const dir = temporaryFolder(t, {
+    "main.ts": `import "counter"; import os, * as whole from "node:os"; import { count, add as more } from "counter";
+import { createRequire } from "node:module"; import { sep } from "./all.ts";
+const require = createRequire(import.meta.url), handler = \`${handler}\`, tufaApi = 1;
+more();
+export default [handler, count, os.EOL === whole.EOL, sep, (await import("counter")).count, require("./a.json"), tufaApi];`,
+    "all.ts": 'export * from "node:path";',
+    "a.json": "2",
+    "node_modules/counter/package.json": '{ "type": "module" }',
+    "node_modules/counter/index.js": "export let count = 0; export const add = () => count++;",
+  });
+  assert.deepEqual(await evaluate(dir), [handler, 1, true, path.sep, 1, 2, 1]);
 });
 
 test("what is thrown is placed at the user's own line, however the file was saved", async (t) => {
