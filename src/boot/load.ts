@@ -1,6 +1,9 @@
 // Built as CommonJS, apart from the bundle that it loads. The command and the library both come through here, so a
 // program that the command runs and that imports "tufa" gets the same copy of the code.
+import { readFileSync } from "node:fs";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { runInThisContext } from "node:vm";
 import { compileCached } from "./code-cache.ts";
 
 interface Bundle {
@@ -16,6 +19,13 @@ let loaded: Bundle | undefined;
 /** Only the command may write the code cache, since that takes changing V8's flags for a moment. */
 export function load({ isCommand }: { readonly isCommand: boolean }): Bundle {
   const file = path.join(__dirname, "tufa.js");
-  loaded ??= compileCached(file, isCommand).runInThisContext()(require, file) as Bundle;
+  loaded ??= evaluate(file, isCommand)(require, file);
   return loaded;
+}
+
+/** A test runner may load this file in a context of its own, whose promises and patterns are not the main one's. */
+function evaluate(file: string, mayWriteCache: boolean): (require: NodeJS.Require, file: string) => Bundle {
+  if (runInThisContext("Object") === Object) return compileCached(file, mayWriteCache).runInThisContext();
+  // biome-ignore lint/security/noGlobalEval: node:vm has no way to name the context that calls it.
+  return globalThis.eval(`${readFileSync(file, "latin1")}\n//# sourceURL=${pathToFileURL(file)}`);
 }
