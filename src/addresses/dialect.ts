@@ -17,6 +17,8 @@ export interface Dialect {
   readonly readsTofuFiles: boolean;
   /** What a `removed` block without `lifecycle` does to its objects. */
   readonly removedByDefault: "forget" | "destroy";
+  /** An `import` block without a resource block is an error even if `-target` names something else. */
+  readonly checksUntargetedImports: boolean;
   /** `x == null` is sensitive or ephemeral if any part of `x` is, and not only if the whole is. */
   readonly nullTestsKeepInnerMarks: boolean;
   /** Whose version a state names. With "previous", it also keeps the form in which that release writes. */
@@ -56,6 +58,7 @@ export const OPENTOFU: Dialect = {
   registry: DEFAULT_REGISTRY,
   readsTofuFiles: true,
   removedByDefault: "forget",
+  checksUntargetedImports: true,
   nullTestsKeepInnerMarks: false,
   stateVersion: "own",
   indentsEveryState: false,
@@ -81,6 +84,7 @@ export const TERRAFORM: Dialect = {
   registry: TERRAFORM_REGISTRY,
   readsTofuFiles: false,
   removedByDefault: "destroy",
+  checksUntargetedImports: false,
   nullTestsKeepInnerMarks: true,
   stateVersion: "previous",
   indentsEveryState: true,

@@ -27,7 +27,7 @@ export interface Source {
    */
   readonly isOpenEnded?: boolean;
   /** Renames, which are applied to the state before anything is planned. */
-  moves(state: State): Promise<readonly Move[]>;
+  moves(state: State, purpose: Purpose): Promise<readonly Move[]>;
   /** It may have other moves, which only a run of all of it brings to light. */
   readonly revealsMoves?: boolean;
   run(host: Host): Run;
@@ -52,6 +52,8 @@ export interface Host {
   readonly selection: Selection;
   /** When the plan was begun, in RFC 3339. */
   readonly timestamp: string | undefined;
+  /** It plans with `-refresh=false`. */
+  readonly skipsRefresh?: boolean;
   readonly signal: AbortSignal;
   readonly emit: Emit;
   readonly report: Report;

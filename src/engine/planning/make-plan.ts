@@ -103,7 +103,7 @@ async function planOnce(
   const { moves: revealed, unchanging } = hindsight;
   const { mode, selection, replace } = request;
   const state = stored.clone();
-  const written = [...(await source.moves(state)), ...(request.assumedMoves ?? [])];
+  const written = [...(await source.moves(state, PURPOSES[mode])), ...(request.assumedMoves ?? [])];
   let rules = compileMoves([...written, ...revealed]);
   const origins = applyMoves(rules, state, runtime.report);
   requireMovesSelected(origins, state, selection);

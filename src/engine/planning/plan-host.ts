@@ -26,6 +26,7 @@ export class PlanHost extends BaseHost {
   /** The goals that have a destroy provisioner. */
   readonly provisioned: Goal[] = [];
   readonly refresher: Refresher;
+  readonly skipsRefresh: boolean;
   readonly isToReplace: (address: InstanceAddress) => boolean;
 
   constructor(
@@ -37,6 +38,7 @@ export class PlanHost extends BaseHost {
   ) {
     super(runtime, settings);
     this.refresher = new Refresher(this, passes);
+    this.skipsRefresh = passes.mode === "none";
     this.instances = InstanceIndex.of(draft.storedState);
     this.isToReplace = replaceRequests(replace);
   }

@@ -32,6 +32,7 @@ import { computeVertex } from "./run/compute.ts";
 import { GraphEvaluation } from "./run/evaluation.ts";
 import type { GoalOf } from "./run/functions.ts";
 import { NO_TARGET } from "./run/import-log.ts";
+import { requireImportTargets } from "./run/imports.ts";
 import { ModuleInstance } from "./run/module-instance.ts";
 import { providerGoal, writtenGoals } from "./run/provider-goals.ts";
 import { foreseenSubject, placementOf, removalOf, writtenProvider } from "./run/removal.ts";
@@ -55,9 +56,10 @@ export class HclRun implements ModuleRun {
   }
 
   run(): Promise<void> {
-    this.running ??= this.root().then((root) =>
-      root.evaluation.isOnDemand ? checkVariables(root) : forceSelected(root),
-    );
+    this.running ??= this.root().then((root) => {
+      requireImportTargets(root);
+      return root.evaluation.isOnDemand ? checkVariables(root) : forceSelected(root);
+    });
     return this.running;
   }
 

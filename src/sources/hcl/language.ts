@@ -13,7 +13,7 @@ export function hclLanguage(graphs: Graphs): LanguageFactory {
         // The moves of the root module are known before anything runs.
         if (node.path.length > 0 && !called.has(node)) {
           called.add(node);
-          refuseStillDeclared(node);
+          refuseStillDeclared(node, tree.host.purpose);
           tree.moves.push((state) => movesOf(node, state));
         }
         return new HclRun(tree, invocation, () => graphs.of(invocation, tree.host));

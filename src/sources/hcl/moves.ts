@@ -4,6 +4,7 @@ import type { ModuleConfig } from "../../config/declarations.ts";
 import { hclModules, type ModuleNode, moduleAt } from "../../config/module-node.ts";
 import { type Diagnostic, error, TufaError } from "../../diagnostics/diagnostic.ts";
 import { stillDeclaredError } from "../../engine/planning/moves.ts";
+import { OBSERVING, type Purpose } from "../../engine/purpose.ts";
 import type { Move } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 import { withImpliedMoves } from "../tree/moves.ts";
@@ -31,10 +32,12 @@ function hclAt(node: ModuleNode | undefined, [name, ...rest]: readonly string[])
 }
 
 /** What is removed or moved as a whole must have lost its block, even a block that has no instance. */
-export function refuseStillDeclared(root: ModuleNode): void {
+export function refuseStillDeclared(root: ModuleNode, purpose: Purpose): void {
   const errors: Diagnostic[] = [];
   for (const node of hclModules(root)) {
-    for (const { from, range } of node.module.removed.filter((removed) => isDeclared(node, removed.from))) {
+    // A refresh makes the moves, but removes nothing.
+    const removed = OBSERVING.has(purpose) ? [] : node.module.removed;
+    for (const { from, range } of removed.filter((block) => isDeclared(node, block.from))) {
       const summary = `Removed ${from.resource ? "resource" : "module"} block still exists`;
       errors.push(error(summary, `${formatTarget(from)} is still declared. Delete its block, or this one.`, range));
     }

@@ -3,6 +3,7 @@ import { type InstanceAddress, moduleNames, pathWithoutKeys } from "../../addres
 import type { Target } from "../../addresses/target.ts";
 import { hclModules, moduleAt } from "../../config/module-node.ts";
 import { firstProgram } from "../../config/program.ts";
+import type { Purpose } from "../../engine/purpose.ts";
 import type { Host, Move, OutputGoal, Run, Source } from "../../engine/source.ts";
 import type { State } from "../../state/state.ts";
 import type { Graph } from "../hcl/graph/graph.ts";
@@ -47,8 +48,8 @@ export class TreeSource implements Source {
   }
 
   /** Those of programs, and of what they call, come to light as they run. */
-  async moves(state: State): Promise<readonly Move[]> {
-    refuseStillDeclared(this.options.root);
+  async moves(state: State, purpose: Purpose): Promise<readonly Move[]> {
+    refuseStillDeclared(this.options.root, purpose);
     return movesOf(this.options.root, state);
   }
 

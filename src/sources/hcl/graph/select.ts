@@ -29,7 +29,7 @@ export function select(
   if (!isPartial(selection)) return EVERY_VERTEX;
   const isSeed = (vertex: Vertex): boolean => {
     // An import without a block is an error, or stands for the block that is to be generated.
-    if (vertex.kind === "import") return !vertex.target && (!isTargeted || selector.names(importedName(vertex)));
+    if (vertex.kind === "import") return !vertex.target && selectsImport(selector, vertex);
     if (isTargeted)
       return vertex.kind === "resource" ? selector.names(vertex.name) : isTargetedProgram(vertex, selection.targets);
     if (vertex.kind !== "resource" && vertex.kind !== "program") return false;
@@ -55,8 +55,10 @@ export function select(
   );
 }
 
-function importedName({ declaration: { to } }: ImportVertex): string {
-  return withinModule(formatModuleNames(moduleNames(to)), `${to.type}.${to.name}`);
+export function selectsImport(selector: Selector, { declaration: { to } }: ImportVertex): boolean {
+  return (
+    !selector.isTargeted || selector.names(withinModule(formatModuleNames(moduleNames(to)), `${to.type}.${to.name}`))
+  );
 }
 
 function isWhollyExcluded(vertex: Vertex, excludes: readonly Target[]): boolean {

@@ -1,7 +1,7 @@
 import type { InstanceKey } from "../../../addresses/resource.ts";
 import { type Import, providerKey } from "../../../config/declarations.ts";
-import { fail } from "../../../diagnostics/diagnostic.ts";
-import { admits } from "../../../engine/selection.ts";
+import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
+import { admits, EVERYTHING } from "../../../engine/selection.ts";
 import type { Goal, ImportId } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
 import type { Expression } from "../../../hcl/ast.ts";
@@ -9,8 +9,10 @@ import { Mismatch, tryConvert } from "../../../values/convert.ts";
 import { mark } from "../../../values/marks.ts";
 import { stringType } from "../../../values/type.ts";
 import { intValue, isMapping, nullValue, unknownValue, type Value } from "../../../values/value.ts";
+import { Selector } from "../../tree/selector.ts";
 import { acceptableBlock, type GeneratedBlock } from "../generated-block.ts";
 import { bindProvider } from "../graph/providers.ts";
+import { selectsImport } from "../graph/select.ts";
 import type { ImportVertex } from "../graph/vertex.ts";
 import { instanceKeyOf, knownEntries, refuseUnknown } from "../repetition.ts";
 import { instanceScope } from "./expand.ts";
@@ -22,17 +24,34 @@ import { unknownOrigin } from "./unknown-origin.ts";
 
 const ANY_EACH = { key: unknownValue(), value: unknownValue() };
 
-export async function computeImport(root: ModuleInstance, { declaration, target }: ImportVertex): Promise<Value> {
-  const { host, options, imports } = root.evaluation;
-  const { to } = declaration;
+/** An import needs a resource block, also where a destroy or a selection would never come to it. */
+export function requireImportTargets(root: ModuleInstance): void {
+  const { host } = root.evaluation;
+  const isChecked = host.purpose === "plan" || (host.purpose === "plan-destroy" && !host.skipsRefresh);
+  if (!isChecked) return;
+  const { checksUntargetedImports } = root.graph.node.module.dialect;
+  const selector = new Selector(checksUntargetedImports ? EVERYTHING : host.selection);
+  const errors = [...root.graph.vertices.values()]
+    .filter((vertex) => vertex.kind === "import")
+    .filter((vertex) => lacksBlock(root, vertex) && selectsImport(selector, vertex))
+    .map(({ declaration: { to, range } }) => {
+      const remedy =
+        "Add the resource block, or have one written with -generate-config-out, for a single instance in the root module.";
+      return error(NO_TARGET, `${to.type}.${to.name} is not declared. ${remedy}`, range);
+    });
+  if (errors.length > 0) host.failures.add(new TufaError(errors));
+}
+
+function lacksBlock(root: ModuleInstance, { declaration: { to }, target }: ImportVertex): boolean {
+  const canGenerate = root.evaluation.options.generateConfig && to.module.length === 0 && !to.key;
+  return !target && !canGenerate;
+}
+
+export async function computeImport(root: ModuleInstance, vertex: ImportVertex): Promise<Value> {
+  const { host, imports } = root.evaluation;
+  const { declaration, target } = vertex;
   if (host.purpose === "validate") return validateImport(root, declaration);
-  if (host.purpose !== "plan") return nullValue();
-  const canGenerate = options.generateConfig && to.module.length === 0 && !to.key;
-  if (!target && !canGenerate) {
-    const remedy =
-      "Add the resource block, or have one written with -generate-config-out, for a single instance in the root module.";
-    fail(NO_TARGET, `${to.type}.${to.name} is not declared. ${remedy}`, declaration.range);
-  }
+  if (host.purpose !== "plan" || lacksBlock(root, vertex)) return nullValue();
 
   if (target && host.deferrals.isOpen && (await isUnknown(root, declaration))) {
     // Its resource must wait too, or it would be created in place of the import.
