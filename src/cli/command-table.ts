@@ -61,9 +61,10 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
 /** Commands of OpenTofu and Terraform that Tufa lacks, with what to do instead. */
 export const REFUSED: ReadonlyMap<string, string> = new Map([
   ["push", "To upload a state file, use `tufa state push`."],
-  ["modules", "The installed modules are listed in .terraform/modules/modules.json."],
+  ["modules", "It belongs to Terraform. The installed modules are listed in .terraform/modules/modules.json."],
   ["state identities", "It belongs to Terraform. `tufa state pull` shows each object's identity."],
   ["stacks", "It belongs to Terraform, and OpenTofu does not have it either."],
+  ["rpcapi", "It belongs to Terraform, for the use of HashiCorp's own programs."],
 ]);
 
 /** The names directly under a group such as `state`, or the top-level names when the group is empty. */

@@ -181,6 +181,8 @@ export interface ModuleCall extends Declared, Repetition {
   /** Empty when the default configurations are inherited. */
   readonly providers: readonly PassedProvider[];
   readonly dependsOn: readonly Reference[];
+  /** Nothing inside the called module is warned of for using a deprecated value. */
+  readonly ignoresNestedDeprecations?: boolean;
 }
 
 export interface ProvisionerBlock extends OpaqueBlock {

@@ -57,8 +57,8 @@ const FILE: BodySchema = {
   },
 };
 
-const OVERRIDABLE = ["provider", "output", "module", "resource", "data", "ephemeral"];
-const ORDINARY_ONLY = ["action", "check", "moved", "removed", "import"];
+const OVERRIDABLE = ["provider", "output", "module", "resource", "data", "ephemeral", "action"];
+const ORDINARY_ONLY = ["check", "moved", "removed", "import"];
 
 const ofType = (blocks: readonly Block[], ...types: string[]): Block[] =>
   blocks.filter(({ type }) => types.includes(type));

@@ -14,7 +14,12 @@ export function applyOverride(base: Block, override: Block, report: Report): Blo
   const required = REQUIRED[base.type];
   if (required) base.body.partialContent({ attributes: required, required }, report);
   checkOverride(override, report);
-  return { ...base, body: mergeBodies(base.body, override.body, combine) };
+  return { ...base, body: overrideBody(base.body, override.body, base.type === "action" ? "config" : "_") };
+}
+
+/** The inner block of the type `merged` is overridden argument by argument too. */
+function overrideBody(base: Body, override: Body, merged = "_"): Body {
+  return mergeBodies(base, override, (first, second) => combine(first, second, merged));
 }
 
 const kindOf = (block: Block): string | undefined => (block.type === "dynamic" ? block.labels[0] : block.type);
@@ -25,13 +30,13 @@ function isVoid({ name, expression }: Attribute): boolean {
   return isEmpty && ["depends_on", "ignore_changes", "providers"].includes(name);
 }
 
-function combine(base: Content, override: Content): Content {
+function combine(base: Content, override: Content, merged: string): Content {
   const replaced = new Set(override.blocks.map(kindOf));
   const overriding = override.blocks.map((block) => {
-    if (block.type !== "lifecycle" && block.type !== "_") return block;
     const original = base.blocks.find(({ type }) => type === block.type)?.body;
-    if (block.type === "_") return original ? { ...block, body: mergeBodies(original, block.body, combine) } : block;
-    return { ...block, body: overrideLifecycle(original, block.body) };
+    if (block.type === "lifecycle") return { ...block, body: overrideLifecycle(original, block.body) };
+    if (!original || block.type !== merged) return block;
+    return { ...block, body: overrideBody(original, block.body) };
   });
   return {
     attributes: new Map([...base.attributes, ...[...override.attributes].filter(([, each]) => !isVoid(each))]),
@@ -39,13 +44,17 @@ function combine(base: Content, override: Content): Content {
   };
 }
 
+const isTrigger = ({ type }: Block): boolean => type === "action_trigger";
+
 function overrideLifecycle(original: Body | undefined, override: Body): Body {
   return mergeBodies(original ?? override, override, (first, second) => {
     const attributes = new Map(original ? first.attributes : []);
     for (const [name, attribute] of second.attributes) {
       if (takesEffect(attribute, attributes.get(name))) attributes.set(name, attribute);
     }
-    return { attributes, blocks: original ? first.blocks : [] };
+    const triggers = second.blocks.filter(isTrigger);
+    const kept = (original ? first.blocks : []).filter((block) => triggers.length === 0 || !isTrigger(block));
+    return { attributes, blocks: [...kept, ...triggers] };
   });
 }
 
@@ -72,7 +81,7 @@ function checkOverride({ type, body }: Block, report: Report): void {
 }
 
 function checkLifecycleOverride(body: Body, report: Report): void {
-  const schema = { attributes: KEPT_IN_LIFECYCLE, blocks: { precondition: [], postcondition: [], action_trigger: [] } };
+  const schema = { attributes: KEPT_IN_LIFECYCLE, blocks: { precondition: [], postcondition: [] } };
   const { attributes, blocks } = body.partialContent(schema, ignoreProblems);
   for (const block of blocks) refuseInOverride(block, report);
   for (const { name, nameRange } of attributes.values()) {

@@ -8,8 +8,10 @@ import { formatSource } from "../hcl/format.ts";
 import { decodeSource } from "../hcl/source.ts";
 import { compareStrings } from "../values/order.ts";
 import type { Context } from "./context.ts";
+import { folderDialect } from "./dialect.ts";
 
-const EXTENSIONS = [".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl"];
+const TOFU_EXTENSIONS = [".tofu", ".tofutest.hcl"];
+const EXTENSIONS = [".tf", ".tfvars", ".tftest.hcl", ".tfmock.hcl", ".tfquery.hcl", ...TOFU_EXTENSIONS];
 
 export interface Formatted {
   readonly name: string;
@@ -55,12 +57,12 @@ function onDisk<T>(verb: string, name: string, work: () => T): T {
   }
 }
 
-const isFormattable = (name: string): boolean => EXTENSIONS.some((extension) => name.endsWith(extension));
+const endsIn = (name: string, extensions: readonly string[]): boolean => extensions.some((each) => name.endsWith(each));
 
 function filesOf(context: Context, target: string, recursive: boolean): string[] {
   const stats = onDisk("read", target, () => statSync(path.resolve(context.dir, target)));
   if (stats.isDirectory()) return filesIn(context, target, recursive);
-  if (isFormattable(target)) return [target];
+  if (endsIn(target, EXTENSIONS)) return [target];
   fail(`Cannot format ${target}`, `Only files that end in ${EXTENSIONS.join(", ")} can be formatted.`);
 }
 
@@ -71,6 +73,7 @@ function filesIn(context: Context, dir: string, recursive: boolean): string[] {
     .flatMap((entry) => {
       const name = path.join(dir, entry.name);
       if (entry.isDirectory()) return recursive ? filesIn(context, name, recursive) : [];
-      return isFormattable(name) ? [name] : [];
+      const isUnread = endsIn(name, TOFU_EXTENSIONS) && !folderDialect(context).readsTofuFiles;
+      return endsIn(name, EXTENSIONS) && !isUnread ? [name] : [];
     });
 }

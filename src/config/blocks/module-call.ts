@@ -9,7 +9,7 @@ import { BlockReader } from "./block-reader.ts";
 import { decodeDependsOn, decodeProviderReference, decodeRepetition } from "./meta-arguments.ts";
 
 const MODULE = {
-  attributes: ["source", "version", "count", "for_each", "depends_on", "providers"],
+  attributes: ["source", "version", "count", "for_each", "depends_on", "providers", "ignore_nested_deprecations"],
   required: ["source"],
   blocks: { lifecycle: [], locals: [], provider: ["type"] },
 };
@@ -26,6 +26,7 @@ export function decodeModuleCall(block: Block, report: Report): ModuleCall | und
     ...decodeRepetition(reader, reader.inner("lifecycle", { attributes: ["enabled"] })),
     providers: reader.read("providers", decodePassedProviders) ?? [],
     dependsOn: decodeDependsOn(reader),
+    ignoresNestedDeprecations: reader.flag("ignore_nested_deprecations"),
     range: block.range,
   };
   const source = reader.expression("source");

@@ -32,12 +32,13 @@ export function checkLink(
     }
     const path = withoutKey(vertex, rest, reference);
     checkAttributePath(vertex, path, range);
+    if (ignoresDeprecations(vertex.module)) return;
     const deprecated = deprecatedPart(vertex.schema.block, reference.member ? [...path, reference.member] : path);
     if (deprecated && warnsOfDeprecation(vertex.module, context)) {
       const detail = `The provider has deprecated "${deprecated.name}". ${deprecated.advice ?? ""}`.trim();
       context.report(warning("Deprecated attribute", detail, range));
     }
-  } else if (vertex.kind === "gather") {
+  } else if (vertex.kind === "gather" && !ignoresDeprecations(vertex.module)) {
     const output = vertex.outputs.find(({ declaration }) => !vertex.isWhole || declaration.name === reference.member);
     if (output?.declaration.deprecated !== undefined && warnsOfDeprecation(output.module, context)) {
       const detail = `${vertex.call.name}.${output.declaration.name} is deprecated: ${output.declaration.deprecated}`;
@@ -57,6 +58,12 @@ function deprecatedPart(block: BlockSchema, [step, ...rest]: Path): { name: stri
     nested &&
     deprecatedPart(nested.block, nested.nesting === "map" || typeof rest[0] === "number" ? rest.slice(1) : rest);
   return inner && { ...inner, name: `${name}.${inner.name}` };
+}
+
+function ignoresDeprecations({ node }: ModuleGraph): boolean {
+  for (let caller = node.caller; caller; caller = caller.parent.caller)
+    if (caller.call.ignoresNestedDeprecations) return true;
+  return false;
 }
 
 export function warnsOfDeprecation({ node }: ModuleGraph, { deprecation }: CheckContext): boolean {
