@@ -66,6 +66,7 @@ function failAt(relay: Relay, position: number): () => void {
   relay.throttles = (exchange) => exchange === target();
   relay.spoils = (exchange) => {
     if (repetition || !target() || exchange.call !== target().call) return undefined;
+    if (exchange.contentLength !== target().contentLength) return undefined;
     repetition = exchange;
     return "closed";
   };

@@ -8,6 +8,8 @@ import type { Identity } from "./servers.ts";
 export interface Exchange {
   /** For HTTP: the method, the path and the headers that name an action. */
   readonly call?: string;
+  /** Tells apart requests for one call that are sent side by side. */
+  readonly contentLength?: string;
   readonly userAgent?: string;
   readonly startedAt: number;
   bytes: number;
@@ -26,7 +28,8 @@ function exchangeOf(data: Buffer): Exchange {
   const line = /^[A-Z]+ \S+(?= HTTP\/1\.1\r\n)/.exec(head)?.[0];
   const action = /^x-(amz-target|tc-action|ms-lease-action): .*/im.exec(head)?.[0] ?? "";
   const userAgent = /^user-agent: (.*)/im.exec(head)?.[1];
-  return { call: line && `${line} ${action}`, userAgent, startedAt: performance.now(), bytes: 0 };
+  const contentLength = /^content-length: (.*)/im.exec(head)?.[1];
+  return { call: line && `${line} ${action}`, contentLength, userAgent, startedAt: performance.now(), bytes: 0 };
 }
 
 function decrypted(client: net.Socket, { key, certificate }: Identity): tls.TLSSocket {
