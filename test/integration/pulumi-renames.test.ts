@@ -20,10 +20,9 @@ test("a rename deletes first, users before what they use, and spares what a plan
     const queue = thing("${name}-queue", { fixed: "queue" }, { parent: site });
     const reader = new pulumi.CustomResource("cloud:index:Reader", "${name}-reader", { of: queue.id, tag: "${name}" });
     queue.id.apply(() => thing("behind-an-id", { size: 1 }));
-    reader.urn.apply(() => pulumi.runtime.isDryRun() || thing("never-previewed", { size: 2 }));
+    queue.label.apply(() => ("${name}" === "new" && pulumi.runtime.isDryRun()) || thing("newly-hidden", { size: 2 }));
     thing("${name}-alias", { size: 3 }, { aliases: [{ name: "old-alias" }] });`;
   await apply(program("old"));
-  assert.deepEqual(await apply(program("old")), []);
   assert.deepEqual(await apply(program("new")), [
     "delete old-reader",
     "delete old-queue",
@@ -43,8 +42,9 @@ test("what is still used, read, hooked or deleted with another does not go first
     const database = thing("${name}-database", { size: 4 });
     thing("${name}-table", { size: 5 }, { deletedWith: database });
     ${more}`;
-  await apply(program("old", 'thing("archive", { fixed: "archive" });'));
-  const calls = await apply(program("new", 'plain.id.apply(() => thing("read", {}, { id: "archive" }));'));
+  await apply(program("old", 'thing("archive", { size: 6, fixed: "archive" });'));
+  const reading = 'plain.id.apply(() => thing("read", {}, { id: "archive" })); thing("next", { size: 7 });';
+  const calls = await apply(program("new", reading));
   assert.equal(calls[0], "delete old-plain");
   assert.deepEqual(calls.slice(-3).sort(), ["delete old-base", "delete old-database", "delete old-hooked"]);
   assert.equal(calls.filter((call) => call.startsWith("delete")).length, 4);
@@ -57,4 +57,11 @@ test("while another value is unknown, a rename creates first, and an object foun
     'thing("new", { fixed: "queue" }); new pulumi.CustomResource("cloud:index:Key", "key").id.apply(() => thing("hidden"));',
   );
   assert.deepEqual(calls.sort(), ["create key", "create new"]);
+});
+
+test("a resource that no preview shows is not taken for the predecessor of a create", async (t) => {
+  const apply = await stack(t);
+  const hiding = (first: string) => `${first}.id.apply(() => pulumi.runtime.isDryRun() || thing("unseen"));`;
+  await apply(hiding('new pulumi.CustomResource("cloud:index:Key", "key")'));
+  assert.deepEqual(await apply(hiding('thing("new")')), ["create new", "delete key"]);
 });

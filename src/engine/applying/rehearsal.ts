@@ -4,12 +4,11 @@
 import { formatInstance } from "../../addresses/resource.ts";
 import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { fail } from "../../diagnostics/diagnostic.ts";
-import { formatObjectId, type ObjectId, type State, type StateObject } from "../../state/state.ts";
+import type { State, StateObject } from "../../state/state.ts";
 import type { Value } from "../../values/value.ts";
 import { BaseHost } from "../base-host.ts";
-import { isDropped } from "../ordering/renames.ts";
 import { storedOutcome } from "../outcome.ts";
-import type { Plan } from "../plan.ts";
+import type { Plan, ResourceChange } from "../plan.ts";
 import { leftOut, stillUsed } from "../planning/in-use.ts";
 import { type Runtime, silenced } from "../runtime.ts";
 import { admits, EVERYTHING } from "../selection.ts";
@@ -17,7 +16,10 @@ import type { Goal, Outcome, Source } from "../source.ts";
 import { fits } from "../suggested-moves/likeness.ts";
 import { expectedValues, onlyArguments, predecessorsOf } from "./expected-values.ts";
 
-/** The objects that the plan drops, that the source has really lost, and that nothing which stays uses. */
+/**
+ * The predecessors of creates that the source has really lost, and that nothing which stays uses. Any other orphan is no
+ * create under another name, so deleting it early would be a risk without a gain.
+ */
 export async function orphansToGoFirst(runtime: Runtime, source: Source, plan: Plan): Promise<StateObject[]> {
   const { changes, priorState } = plan;
   const predecessors = predecessorsOf(plan);
@@ -27,13 +29,13 @@ export async function orphansToGoFirst(runtime: Runtime, source: Source, plan: P
   const host = new RehearsalHost(silenced(runtime), plan, values);
   const run = source.run(host);
   await run.finished;
-  const isDeclared = (id: ObjectId): boolean => host.declared.has(formatObjectId(id));
+  const isDeclared = ({ address }: ResourceChange): boolean => host.declared.has(formatInstance(address));
   // A predecessor that is still there was none, and has lent the wrong values.
   if (host.failures.any || [...predecessors.values()].some(isDeclared)) return [];
   const gone: StateObject[] = [];
-  for (const change of changes.filter(isDropped)) {
+  for (const change of predecessors.values()) {
     const object = priorState.get(change);
-    if (!object || isDeclared(object)) continue;
+    if (!object) continue;
     const removal = await run.removal(object).catch(ignoreFailure);
     if (removal?.mayGoFirst && !removal.forget) gone.push(object);
   }

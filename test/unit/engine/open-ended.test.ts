@@ -175,13 +175,13 @@ test("two goals cannot claim one object, in either order", async () => {
     await assert.rejects(apply(steps), /Ambiguous rename/);
 });
 
-test("a dropped object goes before a create of its type, which its failure holds back", async () => {
+test("a dropped object goes before the create that succeeds it, which its failure holds back", async () => {
   const { apply, calls } = world();
   await apply([
     ["old", "k"],
     ["spare", "s"],
   ]);
-  assert.deepEqual(await apply([["new", "k"]]), ["delete k", "delete s", "create k"]);
+  assert.deepEqual(await apply([["new", "k"]]), ["delete k", "create k", "delete s"]);
   assert.deepEqual(await apply([["other", "o", { note: "stuck" }]]), ["delete k", "create o"]);
   await assert.rejects(apply([["next", "n"]]), /It is in use/);
   assert.deepEqual(calls, ["delete o"]);
@@ -209,12 +209,20 @@ test("it goes last if the rehearsal would need a value that only the apply has",
   }
 });
 
-test("nothing goes first once the apply has declared what its rehearsal did not", async () => {
-  const { apply } = world();
-  const [renamed, hidden] = [
-    ["new", "k"],
-    ["hidden", "h"],
+test("an object that is declared after all is not deleted, whether the rehearsal or only the apply shows it", async () => {
+  const [kept, added] = [
+    ["kept", "k"],
+    ["new", "n"],
   ];
-  await apply([["old", "k"], hidden]);
-  assert.deepEqual(await apply([renamed], [hidden, renamed], { rehearsed: [renamed] }), ["create k", "delete k"]);
+  for (const [applied, rehearsed] of [
+    [
+      [added, kept],
+      [added, kept],
+    ],
+    [[kept, added], [added]],
+  ]) {
+    const { apply } = world();
+    await apply([kept]);
+    assert.deepEqual(await apply([added], applied, { rehearsed }), ["create n"]);
+  }
 });
