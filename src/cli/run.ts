@@ -27,7 +27,9 @@ function checkArgumentCount(name: string, command: Command, args: readonly strin
   const extra = args[declared.length];
   if (extra === undefined || declared.some((argument) => argument.includes("..."))) return;
   const hint = extra.startsWith("-") ? "Flags go before arguments." : "To work in another folder, use -chdir.";
-  fail("Too many arguments", `"${extra}" was not expected. ${hint} Usage: ${usage(name, command)}`);
+  // It may be a secret whose -var was forgotten.
+  const shown = extra.replace(/=.+/s, "=...");
+  fail("Too many arguments", `"${shown}" was not expected. ${hint} Usage: ${usage(name, command)}`);
 }
 
 function mayAsk(flags: FlagValues<Flags>, env: Environment): boolean {

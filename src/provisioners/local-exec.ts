@@ -65,6 +65,11 @@ function readLines(pipe: Readable, onLine: (line: string) => void): () => Promis
   };
 }
 
+/** Whole lines only, since the rest of a secret that was cut in two would not be recognised. */
+function lastLines(text: string): string {
+  return text.length <= KEPT_OUTPUT ? text : text.slice(text.indexOf("\n", text.length - KEPT_OUTPUT) + 1);
+}
+
 async function run({ config, dir, env, signal, output }: ProvisionRequest): Promise<void> {
   const args = new Arguments(config);
   const { program, words, verbatim } = commandLine(args);
@@ -89,7 +94,7 @@ async function run({ config, dir, env, signal, output }: ProvisionRequest): Prom
       signal,
     });
     outcome = await follow(child, (line) => {
-      tail = `${tail}${line}\n`.slice(-KEPT_OUTPUT);
+      tail = lastLines(`${tail}${line}\n`);
       output(line);
     });
   } catch (cause) {

@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { Secrets } from "./secrets.ts";
+import { withoutLiteralSecrets } from "./source-literals.ts";
 
 const SENSITIVE_STATEMENT = "has a sensitive value";
 /** In quotes, and more than punctuation. */
@@ -45,12 +46,11 @@ function withoutQuotations(diagnostic: Diagnostic, range: Range): Diagnostic {
 
 /** A secret may be written out in the source, as a variable's default is. */
 function concealLines(range: Range, secrets: Secrets): Range {
-  const { text } = range.file;
+  const text = withoutLiteralSecrets(range.file);
   const start = text.lastIndexOf("\n", range.start - 1) + 1;
   const lineEnd = text.indexOf("\n", range.end);
   const end = lineEnd === -1 ? text.length : lineEnd;
-  const lines = text.slice(start, end);
-  const blanked = secrets.blank(lines);
-  if (blanked === lines) return range;
+  const blanked = secrets.blank(text.slice(start, end));
+  if (blanked === range.file.text.slice(start, end)) return range;
   return { ...range, file: { ...range.file, text: text.slice(0, start) + blanked + text.slice(end) } };
 }

@@ -302,3 +302,28 @@ test("what functions make of a copy is hidden, and what they take from the text 
   }
   assert.doesNotMatch(await hides(["console"], { input: "upper(substr(local.copy, 0, 7))\n" }), /WALNUT/);
 });
+
+test("a secret is not given away by a saved check's message, by output that is cut short, or by a stray argument", async (t) => {
+  const { hides } = await open(
+    t,
+    {
+      "main.tf": `${KEY}
+        resource "terraform_data" "hold" { input = var.key }
+        resource "terraform_data" "loud" {
+          depends_on = [terraform_data.hold]
+          provisioner "local-exec" { command = "echo $TF_VAR_key; printf '%8182s' x; exit 1" }
+        }
+        check "short" {
+          assert {
+            condition     = terraform_data.hold.output == ""
+            error_message = "It ends in \${substr(terraform_data.hold.output, 4, -1)}."
+          }
+        }`,
+    },
+    "the-walnut",
+  );
+  await hides(APPLY, { status: 1 });
+  await hides(["plan", "-out=saved"]);
+  await hides(["show", "saved"]);
+  await hides(["plan", "key=walnut"], { status: 1 });
+});

@@ -2,19 +2,24 @@
 
 import type { Plan } from "../../engine/plan.ts";
 import { displacedTexts } from "../../secrets/displaced.ts";
-import type { Secrets } from "../../secrets/secrets.ts";
+import { Secrets } from "../../secrets/secrets.ts";
 import { markedStateTexts, shownStateTexts } from "../../secrets/state-texts.ts";
 import { adoptHints, hintsFor } from "../../secrets/stored.ts";
 import { allTexts, markedTexts, shownTexts } from "../../secrets/texts.ts";
 import type { State } from "../../state/state.ts";
 
-function* shownPlanTexts({ changes, drift, outputs, priorState }: Plan): Generator<string> {
+function* shownPlanTexts({ changes, drift, outputs, invocations = [], priorState }: Plan): Generator<string> {
   for (const { before, after } of [...changes, ...drift, ...outputs]) {
     yield* shownTexts(before);
     yield* shownTexts(after);
   }
   for (const { importing } of changes) if (importing) yield importing.id;
+  for (const { config } of invocations) yield* shownTexts(config);
   yield* shownStateTexts(priorState);
+}
+
+function checkMessages({ checks }: Plan): string[] {
+  return checks.flatMap(({ instances }) => instances.flatMap(({ messages }) => messages));
 }
 
 function* markedPlanTexts({ changes, drift, outputs, priorState }: Plan): Generator<string> {
@@ -57,9 +62,20 @@ export function leaveHints(plan: Plan, stored: State, secrets: Secrets): void {
   secrets.addTexts(departingTexts(plan).filter((text) => secrets.occursIn(text)));
   const objects = [...plan.changes, ...plan.drift, ...stored.objects()];
   plan.priorState.secretHints = hintsFor(secrets, shownPlanTexts(plan), objects);
+  hintAtMessages(plan, secrets);
+}
+
+/** A message is hidden whole only if it has a secret that the plan's values do not give away. */
+function hintAtMessages(plan: Plan, secrets: Secrets): void {
+  const messages = checkMessages(plan).filter((text) => secrets.occursIn(text));
+  if (messages.length === 0) return;
+  const later = new Secrets();
+  adoptPlan(later, plan);
+  const exposed = messages.filter((text) => later.mask(text) !== secrets.mask(text));
+  plan.priorState.apply({ kind: "hints", added: hintsFor(secrets, exposed, []) });
 }
 
 export function adoptPlan(secrets: Secrets, plan: Plan): void {
   secrets.recall(markedPlanTexts(plan));
-  adoptHints(secrets, plan.priorState.secretHints, () => shownPlanTexts(plan));
+  adoptHints(secrets, plan.priorState.secretHints, () => [...shownPlanTexts(plan), ...checkMessages(plan)]);
 }

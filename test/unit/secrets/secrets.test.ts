@@ -52,3 +52,38 @@ test("a diagnostic loses its secrets in its source lines, and in a value that is
   const rescue = { ...diagnostic, showsSecrets: true };
   assert.equal(concealDiagnostic(rescue, knowing("hunter2000")), rescue);
 });
+
+test("a secret is masked as XML and a form spell it", () => {
+  assert.equal(
+    masked(knowing("a&b <c> (d)!"), "<k>a&amp;b &lt;c&gt; (d)!</k> k=a%26b+%3Cc%3E+%28d%29%21"),
+    "<k>#</k> k=#",
+  );
+});
+
+test("a secret that is written out in a file is starred out, even if the file cannot be read", () => {
+  const lines = [
+    ['variable "a" {'],
+    ['  default = "walnut" oops', '  default = "******" ****'],
+    ["  sensitive = true"],
+    ["}"],
+    ['variable "b" {'],
+    ['  default = "public"'],
+    ["}"],
+    ['variable "c" {'],
+    ["  ephemeral = true"],
+    ["  default = {", "  default = *"],
+    ['    type = "walnut"', '    **** * "******"'],
+    ["  }", "  *"],
+    ["}"],
+    [
+      'locals { a = [sensitive("wal$nut"), nonsensitive("public")] }',
+      'locals { a = [sensitive("*******"), nonsensitive("public")] }',
+    ],
+  ];
+  for (const ending of ["\n", "\r\n"]) {
+    const text = lines.map(([line]) => line).join(ending);
+    const diagnostic = error("Refused", "", { file: { name: "main.tf", text }, start: 0, end: text.length });
+    const expected = lines.map((line) => line.at(-1)).join(ending);
+    assert.equal(concealDiagnostic(diagnostic, new Secrets()).range.file.text, expected);
+  }
+});
