@@ -50,6 +50,7 @@ function textView(terminal: Terminal, flags: ViewFlags): RunView {
     write: (text) => terminal.write(text),
     style,
     concise: flags.concise,
+    conceal: flags["show-sensitive"] ? undefined : (text) => terminal.secrets.scrub(text),
     terminal: terminal.isWatched ? () => terminal.size() : undefined,
   });
   let tally = new ApplyTally();

@@ -14,6 +14,8 @@ const SPELLINGS: readonly ((key: string) => string)[] = [
   inAddress,
   (key) => escapeHtml(inAddress(key)),
   (key) => stringifyJson(inAddress(key)).slice(1, -1),
+  // DOT, unlike JSON, leaves `<` and `&` alone.
+  (key) => inAddress(key).replace(/["\\]/g, "\\$&"),
   (key) => `_key":${stringifyJson(key)}`,
 ];
 

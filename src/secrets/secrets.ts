@@ -9,7 +9,7 @@ export const PLACEHOLDER = "(sensitive value)";
 
 /** From this length on, a secret does not turn up inside another word by chance. */
 export const DISTINCTIVE_LENGTH = 8;
-const HEAD_LENGTH = 32;
+const CUT_SHORT = /^(.*)\.\.\."?$/s;
 const KEYWORDS = ["true", "false", "null"];
 const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
 const PLAIN_WORDS = /^[A-Za-z_ ]+$/;
@@ -100,11 +100,14 @@ export class Secrets {
     return holds(text, (candidate) => this.find(candidate, [this.added]));
   }
 
-  /** Like `occursIn`, for a text in which a long value may have been cut short. */
+  /** Like `occursIn`, for a text that may have been cut short with "...", in the middle of a secret. */
   beginsIn(text: string): boolean {
-    const isCutShort = (secret: string): boolean =>
-      secret.length > HEAD_LENGTH && [...spellingsOf(secret.slice(0, HEAD_LENGTH))].some((head) => text.includes(head));
-    return this.occursIn(text) || [...this.known.keys()].some(isCutShort);
+    if (this.occursIn(text)) return true;
+    const kept = CUT_SHORT.exec(text)?.[1];
+    if (kept === undefined) return false;
+    const endings = Array.from({ length: kept.length - SHORTEST_TEXT + 1 }, (_, start) => kept.slice(start));
+    const isCut = (spelling: string): boolean => endings.some((ending) => spelling.startsWith(ending));
+    return [...this.known.keys()].some((secret) => [...spellingsOf(secret)].some(isCut));
   }
 
   /** Whether the text is shown only because the user asked to see it. */

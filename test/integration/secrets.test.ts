@@ -129,6 +129,7 @@ test("an instance key that holds a copy is shown as an alias, which every comman
   await hides([...APPLY, "-target=terraform_data.hold"]);
   await hides(["plan", "-out=saved", "-json"]);
   for (const view of [[], ["-summary", "-json"], ["-html"], ["-markdown"]]) await hides(["show", ...view, "saved"]);
+  await hides(["graph", "-plan=saved"]);
   assert.match(await shows(["show", "-json", "saved"]), /"index":"walnutkey"/);
   await hides(["apply", "-json", "saved"], { env: { TF_LOG: "debug" } });
   assert.match(await shows(["state", "list", "-show-sensitive"]), /use\["walnutkey"\]/);
@@ -287,13 +288,13 @@ test("what functions make of a copy is hidden, and what they take from the text 
           input = [
             upper(local.copy), substr(local.copy, 0, 9), split("\\n", local.copy), replace(local.copy, "-", "_"),
             jsonencode(jsonencode([local.copy])), yamlencode({ key = local.copy }), regexall("w[a-z]+", local.copy),
-            format("%.8s", local.copy), urlencode(local.copy), trimsuffix(local.copy, "e"), title(local.copy),
+            format("%.8s", local.copy), urlencode(local.copy), trimsuffix(local.copy, "e"), basename(local.copy),
           ]
         }
         output "pieces" { value = split("@", "postgres:\${local.copy}@public-host") }
         output "reversed" { value = strrev(local.copy) }`,
     },
-    'walnut-"one" (1)\nwalnut-line',
+    'walnut-"one" (1)\nthe/walnut-line',
   );
   for (const args of [APPLY, ["show"], ["output"], ["plan", "-destroy"]]) {
     const printed = await hides(args);
@@ -326,4 +327,38 @@ test("a secret is not given away by a saved check's message, by output that is c
   await hides(["plan", "-out=saved"]);
   await hides(["show", "saved"]);
   await hides(["plan", "key=walnut"], { status: 1 });
+});
+
+test("a long key is hidden in live progress, which shortens addresses", async (t) => {
+  const { box, hides } = await open(
+    t,
+    {
+      "main.tf": `${KEY}
+        resource "terraform_data" "hold" { input = var.key }
+        resource "terraform_data" "slow" {
+          for_each = toset([terraform_data.hold.output])
+          provisioner "local-exec" { command = "until [ -e seen ]; do sleep 0.1; done" }
+        }`,
+    },
+    "walnut".repeat(20),
+  );
+  await hides([...APPLY, "-target=terraform_data.hold"]);
+  const running = box.start("tufa", APPLY, { terminal: true, env: { TERM: "xterm" } });
+  await running.waitFor(/1 running/);
+  box.write({ seen: "" });
+  assert.doesNotMatch((await running.result).stdout, /walnut/);
+});
+
+test("a remote provisioner's error hides its sensitive arguments, and a tiny one blanks nothing", async (t) => {
+  const { hides } = await open(t, {
+    "main.tf": `${KEY}
+      resource "terraform_data" "a" {
+        connection {
+          host     = "127.0.0.1"
+          password = sensitive("o")
+        }
+        provisioner "remote-exec" { script = substr(var.key, 0, 8) }
+      }`,
+  });
+  assert.match(await hides(APPLY, { status: 1 }), /open '.*\(sensitive value\)'/);
 });

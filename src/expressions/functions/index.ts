@@ -34,12 +34,18 @@ type Functions = ReadonlyMap<string, FunctionDefinition>;
 
 /** The functions under their headings in the manual. Templates can call those in `callable`. */
 export function functionTopics(options: FunctionOptions, callable: Functions): Readonly<Record<string, FunctionTable>> {
+  const files = fileFunctions(options);
+  const paths = Object.fromEntries(Object.entries(files).filter(([name]) => name === "basename" || name === "dirname"));
   return {
     Numbers: numberFunctions,
     Strings: withDerivations({ ...stringFunctions, ...patternFunctions(), ...formattingFunctions }, options.secrets),
     Collections: { ...listFunctions, ...mapFunctions, ...setFunctions, ...queryFunctions },
     Encodings: withDerivations({ ...encodingFunctions, ...dataFormatFunctions }, options.secrets),
-    "Files and templates": { ...fileFunctions(options), ...templateFunctions(options, callable) },
+    "Files and templates": {
+      ...files,
+      ...withDerivations(paths, options.secrets),
+      ...templateFunctions(options, callable),
+    },
     "Dates and times": timeFunctions(options.planTimestamp),
     "Hashes and cryptography": cryptographyFunctions,
     Networks: networkFunctions,

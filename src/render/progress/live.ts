@@ -11,6 +11,7 @@ export interface TerminalSize {
 }
 
 interface LiveOptions {
+  readonly conceal?: (text: string) => string;
   readonly write: (text: string) => void;
   readonly style: Style;
   readonly size: () => TerminalSize;
@@ -81,12 +82,12 @@ export class LiveArea {
 
   private rows(): string[] {
     const phase = this.phase;
-    const { style, size, running } = this.options;
+    const { style, size, running, conceal = (text: string) => text } = this.options;
     const steps = running.list();
     if (!phase || steps.length === 0) return [];
     const { columns, rows } = size();
     const row = (paint: Paint, state: string, subject: string): string => {
-      return `  ${paint(state.padEnd(24))} ${fitEnd(subject, columns - 28)}`;
+      return `  ${paint(state.padEnd(24))} ${fitEnd(conceal(subject), columns - 28)}`;
     };
     const failed = phase.failed.slice(-MAX_FAILED_ROWS).map((subject) => row(style.red, "Failed", subject));
     const room = Math.max(0, Math.min(MAX_RUNNING_ROWS, rows - failed.length - 4));

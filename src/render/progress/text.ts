@@ -13,6 +13,8 @@ export interface ProgressOptions {
   readonly concise?: boolean;
   /** Given only when a person is watching a terminal, which then gets a live status below the lines. */
   readonly terminal?: () => TerminalSize;
+  /** For an address that is about to be shortened, after which a secret in it would not be recognised. */
+  readonly conceal?: (text: string) => string;
 }
 
 /** Turns engine events into lines. Warnings are left to the caller. */
@@ -21,11 +23,11 @@ export class TextProgress {
   private readonly live: LiveArea | undefined;
 
   constructor(private readonly options: ProgressOptions) {
-    const { write, style, terminal } = options;
+    const { write, style, terminal, conceal } = options;
     this.running = new RunningSteps(
       terminal ? undefined : (event, milliseconds) => this.print(style.bold(reminderLine(event, milliseconds))),
     );
-    this.live = terminal && new LiveArea({ write, style, size: terminal, running: this.running });
+    this.live = terminal && new LiveArea({ write, style, conceal, size: terminal, running: this.running });
   }
 
   readonly emit = (event: EngineEvent): void => {

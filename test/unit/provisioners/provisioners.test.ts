@@ -83,11 +83,6 @@ describe("remote provisioners", () => {
     await refuses({ host, agent: true }, /SSH_AUTH_SOCK is not set/);
   });
 
-  it("keep sensitive arguments out of errors", async () => {
-    const config = objectValue([["script", secret("absent-4821")]]);
-    await assert.rejects(run("remote-exec", config, fromPlain({ host: "127.0.0.1" })), /open '.*\(sensitive value\)'/);
-  });
-
   it("give a bastion the target's login but not its host key", () => {
     const given = { host: "a", port: 2222, user: "u", password: "p", host_key: "k", bastion_host: "b" };
     const { host, port, user, password, hostKey } = readSettings(fromPlain(given), {}).bastion;

@@ -49,6 +49,8 @@ test("a diagnostic loses its secrets in its source lines, and in a value that is
   assert.equal(concealed.range.file.text, 'a = 1\ndefault = "**********"\n');
   assert.equal(concealed.detail, "Not (sensitive value).");
   assert.equal(concealed.values[0].statement, "has a sensitive value");
+  const straddling = { ...diagnostic, values: [{ traversal: "local.url", statement: 'is "db://app:hunter20..."' }] };
+  assert.equal(concealDiagnostic(straddling, knowing("hunter2000")).values[0].statement, "has a sensitive value");
   const rescue = { ...diagnostic, showsSecrets: true };
   assert.equal(concealDiagnostic(rescue, knowing("hunter2000")), rescue);
 });

@@ -85,6 +85,7 @@ async function run({ host, options }: GraphEvaluation, address: InstanceAddress,
     const detail = "It refers to another instance of its resource, which is not ready. Use self, or a constant key.";
     throw new TufaError(at(declaration, address, [error("Provisioner needs an unknown value", detail)]));
   }
+  for (const value of [config, connection]) if (value) options.secrets?.addMarked(value);
   const subject = { address, provisioner: declaration.type };
   const marks = options.secrets?.areAskedFor ? config.deepMarks & ~SENSITIVE : config.deepMarks;
   const hidden = `(output suppressed due to ${marks & SENSITIVE ? "sensitive" : "ephemeral"} value in config)`;
