@@ -82,6 +82,11 @@ export class SnapshotWriter {
     await this.write(contents, content, isSameHistory ? serial + 1 : serial);
   }
 
+  async empty(): Promise<void> {
+    await this.store.file?.prepareWrite(this.hasWritten ? undefined : await this.reencryptedOriginal());
+    await this.store.write(new Uint8Array(), { lineage: "", serial: 0 });
+  }
+
   async idle(): Promise<void> {
     await this.latest.catch(() => undefined);
   }

@@ -197,6 +197,11 @@ export class StateKeeper implements Recorder, Snapshot {
     );
   }
 
+  /** For a local state that has been copied to another backend. What it held is left in its backup. */
+  empty(): Promise<void> {
+    return this.snapshots.empty();
+  }
+
   /** For a workspace that is about to be deleted. */
   async discardJournal(): Promise<void> {
     const found = this.inherited;

@@ -22,6 +22,12 @@ export function readIfPresent(file: string): Promise<Buffer | undefined> {
   return unlessMissing(readFile(file));
 }
 
+export async function contentOf(handle: FileHandle): Promise<Buffer> {
+  const content = Buffer.alloc((await handle.stat()).size);
+  await handle.read({ buffer: content, position: 0 });
+  return content;
+}
+
 /** Where a name leads, even if nothing is there yet. */
 export function followLinks(file: string, hops = MAX_LINKS): string {
   try {

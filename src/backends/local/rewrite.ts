@@ -53,7 +53,7 @@ export function isMountedAlone(file: string): boolean {
   }
 }
 
-function asideOf(file: string): string {
+export function asideOf(file: string): string {
   return sibling(file, "old");
 }
 

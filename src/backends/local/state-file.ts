@@ -2,9 +2,10 @@ import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, rm, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { LockHeld, type LockInfo, parseLockInfo, type StateLock } from "../lock.ts";
-import { followLinks, PRIVATE, readIfPresent, sibling, unlessMissing } from "./files.ts";
+import { contentOf, followLinks, PRIVATE, readIfPresent, sibling, unlessMissing } from "./files.ts";
 import { untorn, writeInPlace } from "./in-place.ts";
 import { isMountedAlone, retire, rewrite } from "./rewrite.ts";
+import { refuseIfStranded } from "./stranded.ts";
 
 const READ_ATTEMPTS = 20;
 /** Windows lets nobody else read a locked range. This one lies past any content, and inside what OpenTofu locks. */
@@ -60,6 +61,7 @@ export class StateFile implements StateLock {
     const existed = (await fingerprint(this.path)) !== undefined;
     const handle = await this.openLocked();
     try {
+      await refuseIfStranded(this.path, handle, tryLock);
       await writeFile(this.infoFile, JSON.stringify({ ...info, Path: this.shownPath }), { mode: PRIVATE });
     } catch (cause) {
       await handle.close();
@@ -163,10 +165,4 @@ export class StateFile implements StateLock {
     await retire(previous);
     return handle;
   }
-}
-
-async function contentOf(handle: FileHandle): Promise<Buffer> {
-  const content = Buffer.alloc((await handle.stat()).size);
-  await handle.read({ buffer: content, position: 0 });
-  return content;
 }

@@ -79,8 +79,7 @@ async function copyWorkspace(context: Context, from: Backend, name: string, migr
       await target.replace(old);
       return true;
     });
-    if (copied && migration.emptySource)
-      await explaining("Cannot retire the old state", source.location, empty(source));
+    if (copied && migration.emptySource) await explaining("Cannot retire the old state", source.location, old.empty());
   });
 }
 
@@ -105,11 +104,6 @@ function peek(context: Context, store: StateStore, { cipher }: Migration): Promi
 
 function same(a: Snapshot, b: Snapshot): boolean {
   return a.lineage === b.lineage && formatContent(a.state) === formatContent(b.state);
-}
-
-async function empty(store: StateStore): Promise<void> {
-  await store.file?.prepareWrite();
-  await store.write(new Uint8Array(), { lineage: "", serial: 0 });
 }
 
 async function approved(context: Context, migration: Migration, title: string, description: string): Promise<boolean> {

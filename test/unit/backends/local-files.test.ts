@@ -14,6 +14,7 @@ import { readFile } from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
 import { it, type TestContext } from "node:test";
+import { tryLock } from "fs-native-extensions";
 import { replaceFile } from "../../../src/backends/local/files.ts";
 import { untorn, writeInPlace } from "../../../src/backends/local/in-place.ts";
 import { loadRoot } from "../../../src/workspace/config.ts";
@@ -100,6 +101,22 @@ it("shares one state and journal between folders that link to it, even before it
   await stored(second.context);
   await session.close();
   assert.match(second.context.warnings[0]?.detail ?? "", /creating terraform_data\.a/);
+});
+
+it("does not delete what a waiting tool stored in the original file, after a kill had left that without its name", async (t) => {
+  const { context, file } = folder(t);
+  await store(context, dataObject("before"));
+  const aside = file(`.${STATE}.old`);
+  const theirs = readFileSync(file(STATE), "utf8").replaceAll("before", "theirs");
+  writeFileSync(aside, "");
+  const working = await fs.promises.open(aside, "r+");
+  assert.ok(tryLock(working.fd));
+  await assert.rejects(open(context, LOCKED), /Another run holds the lock/);
+  await working.writeFile(theirs).finally(() => working.close());
+  await assert.rejects(open(context, LOCKED), /another tool stored its state in .+\.old/);
+  renameSync(aside, file(STATE));
+  await store(context, dataObject("after"));
+  assert.deepEqual(await stored(context), ["terraform_data.after", "terraform_data.theirs"]);
 });
 
 it("spoils a file that only carried the lock, for a tool that opened it in order to wait", async (t) => {

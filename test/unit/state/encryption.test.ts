@@ -4,6 +4,8 @@ import path from "node:path";
 import { it } from "node:test";
 import { parseInstance } from "../../../src/addresses/parse.ts";
 import { objectValue, stringValue } from "../../../src/values/value.ts";
+import { loadRoot } from "../../../src/workspace/config.ts";
+import { initBackend } from "../../../src/workspace/state/backend-init.ts";
 import { remoteStateReader } from "../../../src/workspace/state/remote-state.ts";
 import { temporaryFolder } from "../../support/folder.ts";
 import { contextIn, dataObject, LOCKED, open, recordCreation, store, stored } from "../../support/states.ts";
@@ -35,6 +37,17 @@ it("encrypts the journal, and the backup of a state that was plain", async (t) =
   await session.close();
   assertUnreadable(dir, "marzipan");
   assert.ok(readdirSync(dir).includes("terraform.tfstate.backup"));
+});
+
+it("encrypts the backup that a migration leaves of a state that was plain", async (t) => {
+  const dir = temporaryFolder(t);
+  await store(contextIn(dir), dataObject("old", "marzipan"));
+  writeFileSync(path.join(dir, "main.tf"), 'terraform {\n backend "local" { path = "moved.json" }\n}');
+  const context = contextIn(dir, { TF_ENCRYPTION: MIGRATING, TF_DATA_DIR: temporaryFolder(t) });
+  await initBackend(context, await loadRoot(context), { forceCopy: true });
+  assertUnreadable(dir, "marzipan");
+  assert.match(readFileSync(path.join(dir, "terraform.tfstate.backup"), "utf8"), /encrypted_data/);
+  assert.deepEqual(await stored(context), ["terraform_data.old"]);
 });
 
 it("refuses data that has been tampered with", async (t) => {
