@@ -25,6 +25,17 @@ it("loses nothing when a second signal stops an apply at once", async (t) => {
   assert.match(stdout, /terraform_data\.slow is tainted[\s\S]*1 added, 0 changed, 1 destroyed/);
 });
 
+it("goes on naming a create during which its provider was killed", async (t) => {
+  const box = await sandbox(t, { "main.tf": 'resource "time_sleep" "slow" { create_duration = "10m" }' });
+  await box.tufa(["init"]);
+  const running = box.start("tufa", APPLY);
+  await running.waitFor(/Creating/);
+  const { stdout } = await box.run("pgrep", ["-P", String(running.child.pid), "-f", "terraform-provider-time"]);
+  for (const pid of stdout.trim().split("\n")) process.kill(Number(pid), "SIGKILL");
+  assert.match((await running.result).stderr, /took effect is not known/);
+  assert.match((await box.tufa(["plan"])).stdout, /creating time_sleep\.slow: check whether it exists/);
+});
+
 it("starts nothing that it cannot record when files can grow no more, and keeps all that it reported", async (t) => {
   const box = await sandbox(t, {
     "main.tf": `

@@ -5,6 +5,7 @@ import type { StateEdit } from "../../state/state.ts";
 /** The record that an operation is about to be made, from before the provider is asked until its result is in. */
 export class Intent {
   private recorded: Promise<void> | undefined;
+  private isUnanswered = false;
 
   constructor(
     private readonly recorder: Recorder,
@@ -23,10 +24,15 @@ export class Intent {
     this.recorded = undefined;
   }
 
+  /** The call ended without an answer, so the operation stays on record as one whose outcome is not known. */
+  markUnanswered(): void {
+    this.isUnanswered = true;
+  }
+
   /** Records the result. */
   complete(edits: readonly StateEdit[]): Promise<void> {
     this.recorded = undefined;
-    return this.recorder.record({ edits, ends: this.operation });
+    return this.recorder.record({ edits, ends: this.isUnanswered ? undefined : this.operation });
   }
 
   /** Records that no call was made after all, unless one was. A failure shows at the next record. */

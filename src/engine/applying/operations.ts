@@ -54,7 +54,7 @@ export async function build({ recorder, intent, slot }: Attempt, work: Build): P
       return planned;
     }
     intent.markStarted();
-    const result = await call(client, prior.value, planned, work.config);
+    const result = await call(intent, client, prior.value, planned, work.config);
     const edits = action === "create" ? afterCreate(work, result, stored) : afterUpdate(work, result, stored);
     const recording = intent.complete(edits);
     const { provision } = goal;
@@ -112,8 +112,14 @@ function afterFailure(client: ObjectClient, result: RemoteObject, before: Value,
 }
 
 /** Has the provider make a change. The answer has been judged, and its object is fit for state whatever went wrong. */
-async function call(client: ObjectClient, prior: Value, planned: RemoteObject, config: Value): Promise<ObjectAnswer> {
-  const answer = await send(client, prior, planned, config);
+async function call(
+  intent: Intent,
+  client: ObjectClient,
+  prior: Value,
+  planned: RemoteObject,
+  config: Value,
+): Promise<ObjectAnswer> {
+  const answer = await send(intent, client, prior, planned, config);
   const diagnostics = [...answer.diagnostics, ...judge(client, planned.value, answer)];
   const value = withoutInfinities(unknownAsNull(answer.value), [], (path) => {
     const detail = `${client.describe({ path, problem: "is infinite" })}, which state cannot hold. It is stored as null.`;
@@ -122,11 +128,18 @@ async function call(client: ObjectClient, prior: Value, planned: RemoteObject, c
   return { ...client.applyMarks({ ...answer, value }, planned.value), diagnostics, isResumable: answer.isResumable };
 }
 
-/** A provider that dies has given no object, and is treated like one that failed. */
-async function send(client: ObjectClient, prior: Value, planned: RemoteObject, config: Value): Promise<ObjectAnswer> {
+/** A provider that dies has given no object, and is treated like one that failed, but for the record of its intent. */
+async function send(
+  intent: Intent,
+  client: ObjectClient,
+  prior: Value,
+  planned: RemoteObject,
+  config: Value,
+): Promise<ObjectAnswer> {
   try {
     return await client.provider.apply({ prior, planned, config, ...client.call });
   } catch (cause) {
+    intent.markUnanswered();
     const caution = `\n\nWhether the change to ${client.name} took effect is not known. Check it before applying again.`;
     const diagnostics = diagnosticsIn(cause).map((each) => ({ ...each, detail: each.detail + caution }));
     return { ...client.absent, diagnostics };
@@ -174,7 +187,7 @@ export async function destroy(
     await intent.record();
     if (client.runtime.signal.aborted) throw interruption();
     intent.markStarted();
-    const result = await call(client, change.before, planned, planned.value);
+    const result = await call(intent, client, change.before, planned, planned.value);
     const gone: StateEdit = { kind: "remove", id: client.id };
     const edits = hasErrors(result.diagnostics) ? afterFailure(client, result, change.before, stored) : [gone];
     const recording = intent.complete(edits);
