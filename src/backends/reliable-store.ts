@@ -14,7 +14,7 @@ const LOCK_CONFIRMED_FOR_MS = 1000;
 
 /** Opens a backend whose every call outlasts a passing fault. */
 export async function openReliably(type: BackendType, settings: Settings, hosts: Hosts): Promise<Backend> {
-  const retrier = new Retrier(settings.surroundings.onStateWait);
+  const retrier = new Retrier(settings.surroundings.onStateWait, settings.surroundings.triesOnce);
   const backend = await retrier.call("the backend to answer", READ_POLICY, () => type.open(settings, hosts));
   const policy = { ...READ_POLICY, ...backend.retry };
   const writePolicy = { patienceMs: Math.max(WRITE_POLICY.patienceMs ?? 0, policy.patienceMs ?? 0) };

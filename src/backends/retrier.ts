@@ -14,7 +14,10 @@ export class Retrier {
   private hasGivenUp = false;
   private noticedAt = 0;
 
-  constructor(private readonly onWait?: (notice: string) => void) {}
+  constructor(
+    private readonly onWait?: (notice: string) => void,
+    private readonly triesOnce = false,
+  ) {}
 
   /** `awaited` continues "Still waiting for". */
   async call<T>(awaited: string, policy: RetryPolicy, action: (attempt: number) => Promise<T>): Promise<T> {
@@ -22,7 +25,7 @@ export class Retrier {
     let lastFailure = "";
     const timer = setInterval(() => this.notice(awaited, start, lastFailure), NOTICE_INTERVAL_MS).unref();
     try {
-      const result = await retrying(this.hasGivenUp ? { retries: 0 } : policy, (attempt) =>
+      const result = await retrying(this.hasGivenUp || this.triesOnce ? { retries: 0 } : policy, (attempt) =>
         action(attempt).catch((cause) => {
           lastFailure = messageOf(cause);
           throw cause;

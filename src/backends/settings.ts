@@ -15,6 +15,8 @@ export interface Surroundings extends NetworkSurroundings {
   readonly report: Report;
   /** Is told, now and then, what a command is waiting for when the backend is slow to answer. */
   readonly onStateWait?: (notice: string) => void;
+  /** No outage of a backend is waited out, because the command can do without its answer. */
+  readonly triesOnce?: boolean;
 }
 
 /** Arguments by type. All are optional here, since flags and the environment can supply them. */

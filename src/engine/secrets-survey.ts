@@ -19,7 +19,7 @@ class SecretsHost extends StateHost {
   constructor(
     runtime: Runtime,
     private readonly surveyed: State,
-    private readonly patienceMs: number | undefined,
+    private readonly deadline: number | undefined,
   ) {
     super(runtime, surveyed, "survey");
   }
@@ -54,7 +54,7 @@ class SecretsHost extends StateHost {
     if (object?.sensitivePaths.length === 0) secrets.addTexts(textsAt(object, markedPaths(config, SENSITIVE)));
     if (!object || !isRemoteState(object) || config.hasUnknown) return;
     const reading = this.noteRemoteOutputs(goal, config, object);
-    await (this.patienceMs === undefined ? reading : within(this.patienceMs, reading));
+    await (this.deadline === undefined ? reading : within(Math.max(0, this.deadline - Date.now()), reading));
   }
 
   /** Only the other state can say which of its outputs are sensitive. Their values may have changed since. */
@@ -68,13 +68,8 @@ class SecretsHost extends StateHost {
 
 /**
  * Evaluates a source against a state that has no hints, only so that the runtime hears of its secrets. Whatever fails is
- * left out, as is another state that takes longer than `patienceMs` to read.
+ * left out, as is another state that has not been read by the `deadline`.
  */
-export async function surveySecrets(
-  runtime: Runtime,
-  source: Source,
-  state: State,
-  patienceMs?: number,
-): Promise<void> {
-  await source.run(new SecretsHost(silenced(runtime), state, patienceMs)).finished;
+export async function surveySecrets(runtime: Runtime, source: Source, state: State, deadline?: number): Promise<void> {
+  await source.run(new SecretsHost(silenced(runtime), state, deadline)).finished;
 }

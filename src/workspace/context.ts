@@ -44,6 +44,8 @@ export interface Context {
   readonly onLockWait?: (holder: string | undefined) => void;
   /** Is told, now and then, what the command is waiting for when the backend is slow to answer. */
   readonly onStateWait?: (notice: string) => void;
+  /** No outage of a backend is waited out, because the command can do without its answer. */
+  readonly triesOnce?: boolean;
   /** Is given a line for each request to a backend or a registry, which holds no secret. */
   readonly onRequest?: (line: string) => void;
   /** Absent when there is nobody to ask. */

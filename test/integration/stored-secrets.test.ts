@@ -1,6 +1,8 @@
 // Secrets stay hidden in a state that a crash or another tool has left.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { test } from "node:test";
 import { APPLY, KEY, open } from "../support/secrets.ts";
 
@@ -150,4 +152,29 @@ test("the copies of a secret's old value stay hidden when it changes", async (t)
   box.env.TF_VAR_key = "walnut-two";
   assert.doesNotMatch(await hides(APPLY), /WALNUT/);
   await hides(["show"]);
+});
+
+test("another state that cannot be read is asked for once, and is not asked for at all while there are hints", async (t) => {
+  let requests = 0;
+  let status = 200;
+  const server = createServer((_request, response) => {
+    requests++;
+    response.writeHead(status).end('{"version":4,"serial":1,"outputs":{"zone":{"value":"public","type":"string"}}}');
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const { box, hides } = await open(t, {
+    "main.tf": `
+      data "terraform_remote_state" "up" {
+        backend = "http"
+        config  = { address = "http://127.0.0.1:${server.address().port}/state" }
+      }
+      output "zone" { value = data.terraform_remote_state.up.outputs.zone }`,
+  });
+  await hides(APPLY);
+  [requests, status] = [0, 503];
+  assert.deepEqual([await hides(["output"]), requests], ['zone = "public"\n', 0]);
+  const { tufa_secret_hints, ...state } = JSON.parse(box.read("terraform.tfstate"));
+  box.write({ "terraform.tfstate": JSON.stringify(state) });
+  assert.deepEqual([await hides(["output"]), requests], ['zone = "public"\n', 1]);
 });

@@ -13,7 +13,7 @@ import { RootVariables } from "../variables.ts";
 
 /** Releases before this may not mark in state what a schema calls sensitive. */
 const MARKS_FROM_SCHEMAS = "1.11";
-/** A command that otherwise needs no other state does not wait longer for one. */
+/** A command that otherwise needs no other state waits no longer than this for all of them. */
 const REMOTE_STATE_MS = 3000;
 
 export interface SecretsOptions extends Pick<LoadOptions, "variables"> {
@@ -33,14 +33,14 @@ export async function learnSecrets(given: Context, written: WrittenState, option
   const { session } = given;
   adoptState(session.secrets, state);
   if (state.secretHints || options.isVerbatim || session.secrets.areAskedFor) return;
-  const context = { ...given, report: () => undefined, ask: undefined, onStateWait: undefined };
+  const context = { ...given, report: () => undefined, ask: undefined, onStateWait: undefined, triesOnce: true };
   const loading = { variables: options.variables, unset: "unknown", anyVersion: true } as const;
   try {
     const { module } = await loadRoot(context, loading);
     noteVariables(context, module, loading);
     if (!module.program && isWorthSurveying(session.secrets, module, written)) {
       const project = await (await import("../project.ts")).openProject(context, loading);
-      await survey(project, state, REMOTE_STATE_MS);
+      await survey(project, state, Date.now() + REMOTE_STATE_MS);
       session.release(project.runtime.pool);
     }
   } catch (cause) {
@@ -73,10 +73,10 @@ export async function learnRunSecrets(
 }
 
 /** Programs are not run for this, since they can do anything. */
-async function survey({ config, runtime, source }: Project, state: State, patienceMs?: number): Promise<void> {
+async function survey({ config, runtime, source }: Project, state: State, deadline?: number): Promise<void> {
   if (firstProgram(config.root)) return;
   const { surveySecrets } = await import("../../engine/secrets-survey.ts");
-  await surveySecrets(runtime, source, state, patienceMs);
+  await surveySecrets(runtime, source, state, deadline);
 }
 
 function noteVariables(context: Context, module: ModuleConfig, { variables = [] }: LoadOptions): void {
