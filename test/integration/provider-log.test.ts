@@ -22,7 +22,10 @@ test("the log has what a provider printed before it crashed", async (t) => {
   assert.match(stderr, /Asking for a token/);
 });
 
-test("an interrupt brings out the lines of a call that hangs", async (t) => {
+test("an interrupt brings out an outline of a call that hangs, and stopping at once brings out the rest", async (t) => {
   const box = await open(t, FILES);
-  await box.start("tufa", ["plan"], { env: { TF_LOG: "debug", ENDING: "hang" } }).waitFor(/Asking for a token/);
+  const running = box.start("tufa", ["plan"], { env: { TF_LOG: "debug", ENDING: "hang" } });
+  await running.waitFor(/\(outline\) Retrying with … http\.status_code=429 http\.body=…\n/);
+  running.child.kill("SIGINT");
+  assert.match((await running.result).stderr, /talk: Asking for a token/);
 });

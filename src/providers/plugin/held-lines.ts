@@ -1,30 +1,45 @@
-/** Past these, a log that shows what a provider is stuck on matters more than what its answer might turn out to hold. */
-const PATIENCE_MS = { ordinary: 60_000, interrupted: 2000 };
+/** After this, somebody may be wondering what the provider is stuck on. */
+const PATIENCE_MS = 30_000;
 const MAX_CHARACTERS = 32 << 20;
 
-interface Line {
+export interface LogLine {
   readonly level: string;
   readonly text: string;
   readonly time: number;
+}
+
+interface HeldLine extends LogLine {
   /** How many calls had begun when it was printed. */
   readonly begun: number;
 }
 
-/** Passes on a provider's lines in order, each once the calls that were open when it was printed have ended. */
+export interface LineWriter {
+  write(line: LogLine): void;
+  /** Writes what can be told of a line that may hold a secret which is not known yet. */
+  writeOutline(line: LogLine): void;
+}
+
+/**
+ * Passes on a provider's lines in order, each once the calls that were open when it was printed have ended. One that has
+ * waited long gets an outline meanwhile.
+ */
 export class HeldLines {
-  private readonly lines = new Set<Line>();
+  private readonly lines = new Set<HeldLine>();
+  private readonly unoutlined = new Set<HeldLine>();
   /** The numbers of the open calls, oldest first. */
   private readonly open = new Set<number>();
   private begun = 0;
   private characters = 0;
-  private patienceMs = PATIENCE_MS.ordinary;
+  private patienceMs = PATIENCE_MS;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly write: (level: string, text: string, time: Date) => void) {}
+  constructor(private readonly writer: LineWriter) {}
 
   add(level: string, text: string): void {
     if (this.lines.size === 0) process.on("exit", this.flush);
-    this.lines.add({ level, text, time: Date.now(), begun: this.begun });
+    const line = { level, text, time: Date.now(), begun: this.begun };
+    this.lines.add(line);
+    this.unoutlined.add(line);
     this.characters += text.length;
     this.release();
   }
@@ -42,7 +57,7 @@ export class HeldLines {
 
   /** For an interrupt, after which the process may soon be killed. */
   hurry(): void {
-    this.patienceMs = PATIENCE_MS.interrupted;
+    this.patienceMs = 0;
     this.release();
   }
 
@@ -52,18 +67,30 @@ export class HeldLines {
   };
 
   private release(): void {
-    clearTimeout(this.timer);
     const [oldestCall = this.begun] = this.open;
     for (const line of this.lines) {
-      const waitMs = line.time + this.patienceMs - Date.now();
-      if (oldestCall < line.begun && waitMs > 0 && this.characters <= MAX_CHARACTERS) {
-        this.timer = setTimeout(() => this.release(), waitMs).unref();
-        return;
-      }
+      const isAnswered = oldestCall >= line.begun;
+      if (!isAnswered && this.characters <= MAX_CHARACTERS) break;
       this.lines.delete(line);
       this.characters -= line.text.length;
-      this.write(line.level, line.text, new Date(line.time));
+      const lacksOutline = this.unoutlined.delete(line);
+      if (isAnswered) this.writer.write(line);
+      else if (lacksOutline) this.writer.writeOutline(line);
     }
-    process.off("exit", this.flush);
+    if (this.lines.size === 0) process.off("exit", this.flush);
+    this.outlineOverdue();
+  }
+
+  private outlineOverdue(): void {
+    clearTimeout(this.timer);
+    for (const line of this.unoutlined) {
+      const waitMs = line.time + this.patienceMs - Date.now();
+      if (waitMs > 0) {
+        this.timer = setTimeout(() => this.outlineOverdue(), waitMs).unref();
+        return;
+      }
+      this.unoutlined.delete(line);
+      this.writer.writeOutline(line);
+    }
   }
 }

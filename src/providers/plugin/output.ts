@@ -4,7 +4,7 @@ import { StringDecoder } from "node:string_decoder";
 import type { Environment } from "../../support/environment.ts";
 import { logLine } from "../../support/log-line.ts";
 import { tryParseJson } from "../../support/untrusted-json.ts";
-import { HeldLines } from "./held-lines.ts";
+import { HeldLines, type LineWriter, type LogLine } from "./held-lines.ts";
 
 const TAIL_LINES = 40;
 const MAX_TAIL_LINE = 500;
@@ -14,6 +14,9 @@ const LEVELS = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "OFF"];
 const LOG_LINE = /^\{"@.*?"@level":"(\w+)"|^\{"@level":"(\w+)"|^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\]/;
 const TEXT_PREFIX = /^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\] */;
 const BARE_VALUE = /^[^\s"]+$/;
+const FIELD_NAME = /^[a-z]+(?:[_.][a-z]+)+=/;
+/** A short word, a name that is made of such words, or a small number, with the punctuation of a sentence. */
+const PLAIN = /^["(]?(?:[A-Z]{2,5}|[a-z]{1,10}(?:[_.][a-z]{1,10})*|(?:[A-Z][a-z]{2,10})+|\d{1,3})[")]?[:,.]?$/;
 const PANIC = /^(panic|fatal error): /;
 
 function logSetting(env: Environment): string {
@@ -41,6 +44,15 @@ function readable(line: string, mask: (text: string) => string): string {
   return fields.length > 0 ? `${message}: ${fields.join(" ")}` : message;
 }
 
+/** Leaves out whatever could be a generated password, token or key. */
+function outline(message: string): string {
+  const words = message.split(/\s+/).map((word) => {
+    const name = FIELD_NAME.exec(word)?.[0] ?? "";
+    return PLAIN.test(word.slice(name.length)) ? word : `${name}…`;
+  });
+  return words.join(" ").replace(/…(?: …)+/g, "…");
+}
+
 /** What a provider prints: logged if the user asked for that, and its tail kept for the report of a crash. */
 export class ProviderOutput {
   /** Undefined when the log is off. */
@@ -60,7 +72,11 @@ export class ProviderOutput {
   ) {
     const level = logLevel(env);
     this.level = level ?? 0;
-    if (level !== undefined) this.log = new HeldLines((...line) => this.write(...line));
+    const writer: LineWriter = {
+      write: (line) => this.write(line, this.shown(line.text)),
+      writeOutline: (line) => this.write(line, `(outline) ${outline(this.shown(line.text))}`),
+    };
+    if (level !== undefined) this.log = new HeldLines(writer);
     this.asJson = logSetting(env) === "JSON";
     this.destination = env.TF_LOG_PATH ? path.resolve(cwd, env.TF_LOG_PATH) : STDERR;
   }
@@ -116,8 +132,8 @@ export class ProviderOutput {
     return this.mask(readable(line, this.mask));
   }
 
-  private write(level: string, line: string, time: Date): void {
-    const text = logLine(level, `${this.label}: ${this.shown(line)}`, this.asJson, time);
+  private write({ level, time }: LogLine, message: string): void {
+    const text = logLine(level, `${this.label}: ${message}`, this.asJson, new Date(time));
     try {
       appendFileSync(this.destination, text, { mode: 0o600 });
     } catch {

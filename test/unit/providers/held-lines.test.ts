@@ -5,7 +5,10 @@ import { HeldLines } from "../../../src/providers/plugin/held-lines.ts";
 
 function open() {
   const written = [];
-  const log = new HeldLines((_level, text) => written.push(text.slice(0, 10)));
+  const log = new HeldLines({
+    write: ({ text }) => written.push(text.slice(0, 10)),
+    writeOutline: ({ text }) => written.push(`(${text.slice(0, 10)})`),
+  });
   const begin = () => {
     let answer = () => undefined;
     const call = log.during(new Promise((resolve) => (answer = resolve)));
@@ -28,17 +31,22 @@ test("a line waits for the calls that were open when it was printed, and for no 
   assert.deepEqual(written, ["idle", "first", "both"]);
 });
 
-test("a line waits a minute at most, and the oldest make way for a flood", async (t) => {
+test("a line that waits long is outlined meanwhile, and one that a flood pushes out is only outlined", async (t) => {
   t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
   const { log, written, begin } = open();
   const end = begin();
   log.add("DEBUG", "stuck");
-  t.mock.timers.tick(59_000);
+  t.mock.timers.tick(29_000);
   log.add("DEBUG", "recent");
   assert.deepEqual(written, []);
   t.mock.timers.tick(1000);
-  assert.deepEqual(written, ["stuck"]);
-  log.add("DEBUG", "x".repeat(32 << 20));
-  assert.deepEqual(written, ["stuck", "recent"]);
+  assert.deepEqual(written, ["(stuck)"]);
   await end();
+  assert.deepEqual(written.splice(0), ["(stuck)", "stuck", "recent"]);
+
+  const endNext = begin();
+  log.add("DEBUG", "early");
+  log.add("DEBUG", "x".repeat(32 << 20));
+  await endNext();
+  assert.deepEqual(written, ["(early)", "xxxxxxxxxx"]);
 });
