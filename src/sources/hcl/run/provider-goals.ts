@@ -151,11 +151,12 @@ async function holderOf(root: ModuleInstance, vertex: ProviderVertex): Promise<M
 
 /** Asks for the required arguments that the configuration leaves out. */
 async function complete(
-  { options: { askProvider } }: GraphEvaluation,
+  { options, host }: GraphEvaluation,
   vertex: ProviderVertex,
   schema: BlockSchema,
   config: Value,
 ): Promise<Value> {
+  const askProvider = host.purpose === "survey" ? undefined : options.askProvider;
   const entries = new Map(isMapping(config) ? config.entries : []);
   for (const [name, { required, type, description = "", sensitive = false }] of schema.attributes) {
     if (!required || entries.get(name)?.kind !== "null") continue;
