@@ -21,6 +21,10 @@ export interface Dialect {
   readonly checksUntargetedImports: boolean;
   /** `x == null` is sensitive or ephemeral if any part of `x` is, and not only if the whole is. */
   readonly nullTestsKeepInnerMarks: boolean;
+  /** `templatestring` gives a string even for a template that is one interpolation of a number or a bool. */
+  readonly templateStringIsText: boolean;
+  /** `issensitive` is true of an unknown value that is marked already, and not unknown. */
+  readonly knowsSensitiveUnknowns: boolean;
   /** Whose version a state names. With "previous", it also keeps the form in which that release writes. */
   readonly stateVersion: "own" | "previous";
   /** A state is indented in a remote store and by `state pull` too, and not only in a file. */
@@ -60,6 +64,8 @@ export const OPENTOFU: Dialect = {
   removedByDefault: "forget",
   checksUntargetedImports: true,
   nullTestsKeepInnerMarks: false,
+  templateStringIsText: false,
+  knowsSensitiveUnknowns: false,
   stateVersion: "own",
   indentsEveryState: false,
   planJsonHasVerdicts: false,
@@ -86,6 +92,8 @@ export const TERRAFORM: Dialect = {
   removedByDefault: "destroy",
   checksUntargetedImports: false,
   nullTestsKeepInnerMarks: true,
+  templateStringIsText: true,
+  knowsSensitiveUnknowns: true,
   stateVersion: "previous",
   indentsEveryState: true,
   planJsonHasVerdicts: true,

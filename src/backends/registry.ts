@@ -1,3 +1,4 @@
+import { OPENTOFU, TERRAFORM } from "../addresses/dialect.ts";
 import { fail } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -19,15 +20,19 @@ const BACKENDS = new Map<string, () => Promise<{ backendType: BackendType }>>([
   ["s3", () => import("./aws/s3.ts")],
 ]);
 
-/** Backends of OpenTofu and Terraform that Tufa lacks. */
-const LACKING = new Set(["inmem", "oci"]);
+/** Backends that Tufa lacks, each with a tool that has it. */
+const LACKING = new Map([
+  ["inmem", OPENTOFU],
+  ["oci", TERRAFORM],
+]);
 
 export async function loadBackendType(name: string, range?: Range): Promise<BackendType> {
   const load = BACKENDS.get(name);
   if (load) return (await load()).backendType;
   const known = [...BACKENDS.keys()];
-  const problem = LACKING.has(name)
-    ? `Tufa does not have the "${name}" backend. Move the state with \`tofu init -migrate-state\` first.`
+  const owner = LACKING.get(name);
+  const problem = owner
+    ? `Tufa does not have the "${name}" backend of ${owner.product}. Move the state with \`${owner.command} init -migrate-state\` first.`
     : `There is no backend named "${name}".${didYouMean(name, known)}`;
   return fail("Unsupported backend type", `${problem} Tufa has these: ${known.join(", ")}.`, range);
 }

@@ -11,9 +11,12 @@ export function proxyFor(url: URL, env: Environment): URL | undefined {
   const rules = ["127.0.0.0/8", "::1", ...(env.NO_PROXY || env.no_proxy || "").toLowerCase().split(",")];
   if (host === "localhost" || rules.some((rule) => exempts(rule.trim(), host, port))) return undefined;
   const address = proxy.includes("://") ? proxy : `http://${proxy}`;
-  if (!URL.canParse(address) || !/^https?:/i.test(address)) {
-    throw new Error(`${secure ? "HTTPS_PROXY" : "HTTP_PROXY"} must hold an http or https URL`);
+  const variable = secure ? "HTTPS_PROXY" : "HTTP_PROXY";
+  if (/^socks/i.test(address)) {
+    throw new Error(`${variable} names a SOCKS proxy, which OpenTofu and Terraform can use and Tufa cannot`);
   }
+  if (!URL.canParse(address) || !/^https?:/i.test(address))
+    throw new Error(`${variable} must hold an http or https URL`);
   return new URL(address);
 }
 

@@ -15,7 +15,11 @@ test("query, import by identity and generated configuration", async (t) => {
   t.after(() => moto.stop());
   const endpoint = `http://127.0.0.1:${moto.port}`;
   const account = { AWS_ACCESS_KEY_ID: "test", AWS_SECRET_ACCESS_KEY: "test", AWS_REGION: "us-east-1" };
-  Object.assign(box.env, account, { AWS_ENDPOINT_URL: endpoint, TF_CLI_CONFIG_FILE: cliConfig });
+  Object.assign(box.env, account, {
+    AWS_ENDPOINT_URL: endpoint,
+    TF_CLI_CONFIG_FILE: cliConfig,
+    TUFA_DIALECT: "terraform",
+  });
   const policy = JSON.stringify({ Version: "2012-10-17", Statement: [] });
   for (const RoleName of ["one", "two", "three"]) {
     const body = new URLSearchParams({
@@ -59,6 +63,7 @@ test("query, import by identity and generated configuration", async (t) => {
   assert.match((await box.tufa(["plan", "-out=saved"])).stdout, /3 to import, 0 to add, 0 to change, 0 to destroy/);
   const [{ change }] = JSON.parse((await box.tufa(["show", "-json", "saved"])).stdout).resource_changes;
   assert.deepEqual(change.importing, { identity: { account_id: "123456789012", name: change.after.name } });
+  assert.deepEqual(change.after_identity, change.importing.identity);
 });
 
 test("an error in generated configuration points into the generated file", async (t) => {

@@ -234,6 +234,8 @@ test("what only Terraform has is refused by name", async (t) => {
     ["console", "-plan"],
     ["validate", "-query"],
     ["state", "identities"],
+    ["modules"],
+    ["rpcapi"],
   ]) {
     const { stderr } = await box.tufa(args, { status: 1 });
     assert.match(unwrapped(stderr), /Terraform/);
@@ -241,6 +243,19 @@ test("what only Terraform has is refused by name", async (t) => {
   }
   box.write({ "main.tf": 'terraform {\n  state_store "acme_bucket" {}\n}\n' });
   assert.match(unwrapped((await box.tufa(["init"], { status: 1 })).stderr), /Terraform's experiment state_store/);
+});
+
+test("what else Tufa lacks is refused as another tool's feature", async (t) => {
+  const output = (value: string) => ({ "main.tf": `output "o" { value = ${value} }` });
+  const cases = [
+    [{ "main.tf": 'terraform {\n  backend "oci" {}\n}' }, ["init"], /"oci" backend of Terraform.*terraform init/],
+    [output('textencodebase64("a", "IBM037")'), ["validate"], /Terraform have the encoding "IBM037"/],
+    [output('regex("(?P<a>x)|(?P<a>y)", "x")'), ["validate"], /Terraform allow two groups named "a"/],
+    [{ "../all/a/main.tf": 'module "b" { source = "../b" }' }, ["init", "-from-module=../all/a"], /outside the copied/],
+  ];
+  for (const [files, args, message] of cases) {
+    assert.match(unwrapped((await (await sandbox(t, files)).tufa(args, { status: 1 })).stderr), message);
+  }
 });
 
 test("init -backend=false does without a state that it cannot read", async (t) => {

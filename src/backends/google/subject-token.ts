@@ -25,6 +25,9 @@ export async function subjectToken(signIn: SignIn, file: unknown): Promise<strin
 async function sourceText({ settings, client }: SignIn, source: unknown): Promise<string> {
   const [file, url] = [stringMember(source, "file"), stringMember(source, "url")];
   if (file) return readText(settings.resolve(file));
+  if (member(source, "certificate")) {
+    throw new Error("unlike OpenTofu and Terraform, Tufa cannot prove a Google external account with a certificate");
+  }
   if (!url || member(source, "environment_id")) {
     throw new Error("a Google external account must take its token from a file, a URL, a program or AWS");
   }

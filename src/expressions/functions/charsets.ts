@@ -40,6 +40,8 @@ const NAMED = [
   ...[874, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257, 1258].map((page) => `windows-${page} cswindows${page}`),
 ];
 
+const LACKING = ["ibm037", "ibm1047", "ibm01140", "iso-2022-jp", "hz-gb-2312"];
+
 const BYTE_ORDER_MARK = "\ufeff";
 
 /** iconv-lite is more generous than OpenTofu with the C1 control codes. */
@@ -49,6 +51,7 @@ function hasUndefinedCharacter(text: string, encoding: string): boolean {
 
 function encodingNamed(name: string): string {
   const wanted = name.trim().toLowerCase();
+  if (LACKING.includes(wanted)) reject(`OpenTofu and Terraform have the encoding "${name}", and Tufa does not`, 1);
   const [encoding] = NAMED.map((row) => row.split(" ")).find((names) => names.includes(wanted)) ?? [];
   // The one encoding that iconv-lite knows by none of its registered names.
   if (encoding === "ibm00858") return "cp858";

@@ -28,6 +28,8 @@ export interface FunctionOptions extends TemplateOptions {
   /** In RFC 3339 form. Without it `plantimestamp()` is unknown. */
   readonly planTimestamp?: string;
   readonly secrets?: SensitivityListener;
+  /** As the dialect has it. */
+  readonly knowsSensitiveUnknowns?: boolean;
 }
 
 type Functions = ReadonlyMap<string, FunctionDefinition>;
@@ -52,7 +54,7 @@ export function functionTopics(options: FunctionOptions, callable: Functions): R
     "Types, errors and sensitivity": {
       ...conversionFunctions,
       ...fallbackFunctions,
-      ...markingFunctions(options.secrets),
+      ...markingFunctions(options.secrets, options.knowsSensitiveUnknowns),
     },
     "Assumptions about unknown values": assumptionFunctions,
   };

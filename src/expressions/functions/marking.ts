@@ -36,13 +36,16 @@ export function withDerivations(table: FunctionTable, listener: SensitivityListe
   return Object.fromEntries(Object.entries(table).map(([name, definition]) => [name, { ...definition, onResult }]));
 }
 
-export const markingFunctions = (listener?: SensitivityListener): FunctionTable => ({
+export const markingFunctions = (listener?: SensitivityListener, knowsSensitiveUnknowns = false): FunctionTable => ({
   ephemeralasnull: remarking("Replaces each ephemeral part of a value with null.", ephemeralAsNull),
   issensitive: declare({
     description: "Tells whether a value itself, rather than a part of it, is sensitive.",
     parameters: [asGiven],
     returns: boolType,
-    call: ([value]) => (value.kind === "unknown" ? unknownValue(boolType) : (value.marks & SENSITIVE) !== 0),
+    call([value]) {
+      const isMarked = (value.marks & SENSITIVE) !== 0;
+      return value.kind !== "unknown" || (isMarked && knowsSensitiveUnknowns) ? isMarked : unknownValue(boolType);
+    },
   }),
   nonsensitive: remarking("Lets a sensitive value be shown. Parts marked on their own stay sensitive.", (value) => {
     const unmarked = unmark(value, SENSITIVE);

@@ -24,6 +24,9 @@ function compile(source: string, argument: number): Pattern {
     return { expression, names: new Map(Object.entries(expression.namedGroups())) };
   } catch (cause) {
     if (!(cause instanceof RE2JSSyntaxException)) throw cause;
+    if (cause.getDescription().startsWith("duplicate capture group")) {
+      reject(`OpenTofu and Terraform allow two groups named "${cause.getPattern()}", and Tufa does not`, argument);
+    }
     return reject(`this is no valid RE2 pattern: ${cause.getDescription()}: ${cause.getPattern()}`, argument);
   }
 }

@@ -4,7 +4,8 @@ import type { SourceFile } from "../../diagnostics/range.ts";
 import type { Expression } from "../../hcl/ast.ts";
 import { isIdentifier } from "../../hcl/characters.ts";
 import { parseTemplate } from "../../hcl/parse.ts";
-import { dynamicType } from "../../values/type.ts";
+import { Mismatch, tryConvert } from "../../values/convert.ts";
+import { dynamicType, stringType } from "../../values/type.ts";
 import { normalize, type Value } from "../../values/value.ts";
 import { evaluate } from "../evaluate.ts";
 import type { FunctionDefinition } from "../function.ts";
@@ -19,6 +20,8 @@ const CACHED_TEMPLATES = 256;
 export interface TemplateOptions extends Folders {
   /** TF_TEMPLATE_RECURSION_DEPTH: how many template files may be rendered inside the outermost. */
   readonly recursionDepth?: string;
+  /** As the dialect has it. */
+  readonly templateStringIsText?: boolean;
 }
 
 interface Template {
@@ -112,7 +115,11 @@ export function templateFunctions(
       parameters: [param.string("data", { outerMarks: true }), param.entries("vars", { outerMarks: true })],
       returns: dynamicType,
       mayBeNull: true,
-      call: ([text, variables]) => renderer.render({ name: "template", text }, variables),
+      call([text, variables]) {
+        const result = renderer.render({ name: "template", text }, variables);
+        const converted = options.templateStringIsText ? tryConvert(result, stringType) : result;
+        return converted instanceof Mismatch ? result : converted;
+      },
     }),
   };
 }

@@ -3,7 +3,6 @@ import { formatInstance, formatModule } from "../../addresses/resource.ts";
 import type { ModuleNode } from "../../config/module-node.ts";
 import { actionSteps } from "../../engine/actions.ts";
 import { hasChanges, isComplete, type OutputChange, type Plan, type ResourceChange } from "../../engine/plan.ts";
-import type { State } from "../../state/state.ts";
 import { type JsonInput, stringifyJson } from "../../values/json-text.ts";
 import { compareStrings, sortedMap } from "../../values/order.ts";
 import { EPHEMERAL, isMapping, type Value } from "../../values/value.ts";
@@ -32,7 +31,11 @@ export function planJson(input: PlanDocumentInput): string {
   const { plan, config } = input;
   const dialect = config?.module.dialect ?? OPENTOFU;
   const changes = plan.changes.filter(({ address }) => address.mode !== "ephemeral" || dialect.plansListEphemerals);
-  const describe = (change: ResourceChange): JsonInput => changeJson(change, plan.priorState, dialect);
+  const withIdentities = (change: ResourceChange): JsonInput =>
+    changeJson(change, {
+      before_identity: identityJson(plan.priorState.get(change)?.identity, dialect),
+      after_identity: change.after.kind === "null" ? undefined : identityJson(change.identity, dialect),
+    });
   const relevant = plan.relevantAttributes.toSorted((a, b) => compareStrings(a.resource, b.resource));
   const outputs = plan.outputs.map((output) => [output.name, output] as const);
   const document = {
@@ -40,8 +43,8 @@ export function planJson(input: PlanDocumentInput): string {
     terraform_version: dialect.release,
     variables: variablesJson(input),
     planned_values: plannedValues({ ...plan, changes }, dialect),
-    resource_drift: listIfAny(reportedDrift(plan).map(describe)),
-    resource_changes: listIfAny(changes.filter(isReported).map(describe)),
+    resource_drift: listIfAny(reportedDrift(plan).map((change) => changeJson(change))),
+    resource_changes: listIfAny(changes.filter(isReported).map(withIdentities)),
     output_changes: mapIfAny(outputs, outputChangeJson),
     action_invocations: listIfAny(plan.invocations?.map(invocationJson) ?? []),
     prior_state: stateDocument(plan.priorState, plan.schemas, [], dialect),
@@ -120,7 +123,7 @@ function plannedResource({ address, provider, schema, after, identity }: Resourc
   };
 }
 
-function changeJson(change: ResourceChange, prior: State, dialect: Dialect): JsonInput {
+function changeJson(change: ResourceChange, identities: JsonMembers = {}): JsonInput {
   const { address, previousAddress, before, after, importing } = change;
   return {
     ...instanceFields(address, change.provider),
@@ -137,8 +140,7 @@ function changeJson(change: ResourceChange, prior: State, dialect: Dialect): Jso
       replace_paths: listIfAny(change.replacePaths),
       importing: importing && importingJson(importing),
       generated_config: importing?.generatedConfig,
-      before_identity: identityJson(prior.get(change)?.identity, dialect),
-      after_identity: after.kind === "null" ? undefined : identityJson(change.identity, dialect),
+      ...identities,
     },
     action_reason: change.reason,
   };

@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
 import path from "node:path";
+import type { ModuleNode } from "../../config/module-node.ts";
+import { evaluateSource } from "../../config/module-source.ts";
 import { programRequests } from "../../config/requirements.ts";
 import { ignoreFailure } from "../../diagnostics/causes.ts";
 import { fail, warning } from "../../diagnostics/diagnostic.ts";
@@ -65,6 +68,7 @@ export async function init(outer: Context, options: InitOptions = {}): Promise<I
   const { fromModule, onEvent: emit = () => undefined } = options;
   if (fromModule) await withInstallation(outer, options, (installation) => copyAsRoot(installation, fromModule));
   const root = await loadRoot(outer, options);
+  if (fromModule) refuseCallsLeftBehind(outer, root);
   if (root.module.files.length === 0 && !options.requests) return { empty: true, writtenLockFiles: [] };
 
   if (options.backend !== false && !outer.backendConfig) {
@@ -84,6 +88,17 @@ export async function init(outer: Context, options: InitOptions = {}): Promise<I
     await kind?.finishInit?.(context, modules.root, (await openPackages(quiet, modules.root)).resolve);
     return { empty: false, writtenLockFiles };
   });
+}
+
+function refuseCallsLeftBehind({ dir }: Context, root: ModuleNode): void {
+  for (const call of root.module.calls.values()) {
+    const { sourceText } = evaluateSource(call, root);
+    if (!sourceText.startsWith("../") || existsSync(path.resolve(dir, sourceText))) continue;
+    const detail =
+      `${sourceText} is outside the copied folder. OpenTofu and Terraform install such a module too, and Tufa does not. ` +
+      'Copy it there or change this source, and run "tufa init".';
+    fail("Unsupported use of -from-module", detail, call.source.range);
+  }
 }
 
 function checkOptions({ upgrade, lockfile, reconfigure, migrateState }: InitOptions): void {

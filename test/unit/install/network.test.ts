@@ -11,6 +11,7 @@ test("NO_PROXY exempts domains, ports and subnets, and loopback is always direct
     assert.equal(proxyFor(new URL(`https://${host}`), env)?.href, "http://proxy.test:3128/", host);
   }
   assert.equal(proxyFor(new URL("http://d.test"), env), undefined);
+  assert.throws(() => proxyFor(new URL("https://d.test"), { HTTPS_PROXY: "socks5://127.0.0.1:1" }), /a SOCKS proxy/);
 });
 
 test("credentials are taken out of addresses", () => {

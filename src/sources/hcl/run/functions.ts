@@ -49,11 +49,14 @@ export class Functions {
     private readonly graph: Graph,
     private readonly goalOf: GoalOf,
   ) {
+    const { templateStringIsText, knowsSensitiveUnknowns } = options.root.module.dialect;
     this.library = createFunctions({
       ...surroundings(options.dir, options.env),
       pure: host.purpose === "validate" || PLANNING.has(host.purpose),
       planTimestamp: host.timestamp,
       secrets: options.secrets,
+      templateStringIsText,
+      knowsSensitiveUnknowns,
     });
   }
 
