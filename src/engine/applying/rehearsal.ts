@@ -17,8 +17,8 @@ import { fits } from "../suggested-moves/likeness.ts";
 import { expectedValues, onlyArguments, predecessorsOf } from "./expected-values.ts";
 
 /**
- * The predecessors of creates that the source has really lost, and that nothing which stays uses. Any other orphan is no
- * create under another name, so deleting it early would be a risk without a gain.
+ * The predecessors of creates that the source has really lost, and that nothing which stays uses. No other orphan can
+ * be a new object under its old name, so deleting one early would be a risk without a gain.
  */
 export async function orphansToGoFirst(runtime: Runtime, source: Source, plan: Plan): Promise<StateObject[]> {
   const { changes, priorState } = plan;

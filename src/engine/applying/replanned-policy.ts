@@ -137,7 +137,7 @@ export class ReplannedPolicy implements ApplyPolicy {
     if (!(await this.removeInOrder([change, ...users]))) throw BLOCKED;
   }
 
-  /** Deletes the orphans of a type, after their users. One that has been declared after all puts them all in doubt. */
+  /** Deletes the orphans of a type, after their users. If any has been declared after all, the rehearsal was wrong. */
   private clear(type: string): Promise<boolean> {
     const { orphans } = this;
     return cached(this.cleared, type, async () => {
