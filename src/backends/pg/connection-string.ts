@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { ClientConfig } from "pg";
 import { trustedCertificates } from "../../net/certificates.ts";
 import { SILENCE_LIMIT_MS } from "../../net/http-client.ts";
+import { differingFromProcess, requireSameAsProcess } from "../process-environment.ts";
 import type { Settings } from "../settings.ts";
 
 /** Parameters of the connection itself, with the variables that stand in for them. Any other is for the server. */
@@ -27,6 +28,8 @@ const DRIVER_PARAMETERS = [
 ];
 /** What the drivers use anyway. A pooler takes these only in the form in which a driver sends them. */
 const USUAL_SETTINGS = /^(client_encoding=utf-?8|datestyle=ISO, MDY)$/i;
+/** The driver looks for a password in these, and in the file that they lead to. */
+const PASSWORD_VARIABLES = ["PGPASSWORD", "PGPASSFILE", "HOME", "APPDATA"];
 const PAIR = /\s*(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s\\]|\\.)*))/gy;
 
 type Parameters = ReadonlyMap<string, string>;
@@ -62,16 +65,31 @@ export function connectionConfig(settings: Settings): ClientConfig {
     .filter(([name, value]) => !USUAL_SETTINGS.test(`${name}=${value}`))
     .map(([name, value]) => `-c ${`${name}=${value}`.replace(/[\\\s]/g, "\\$&")}`);
   const host = get("host") ?? "localhost";
+  const user = get("user") ?? settings.variable("USER");
+  const options = [get("options") ?? "", ...forServer].join(" ").trim() || undefined;
+  // For whatever is left out, the driver looks in the process's environment.
+  if (!user) requireSameAsProcess(settings, "a conn_str without a user", ["PGUSER", "USER", "USERNAME"]);
+  if (!options) requireSameAsProcess(settings, "a conn_str without options", ["PGOPTIONS"]);
   return {
     host,
     port: Number(get("port") ?? 5432),
-    user: get("user") ?? settings.variable("USER"),
-    password: get("password"),
-    database: get("dbname"),
-    options: [get("options") ?? "", ...forServer].join(" ").trim() || undefined,
+    user,
+    password: get("password") ?? absentPassword(settings),
+    database: get("dbname") ?? user,
+    options,
     application_name: get("application_name") ?? get("fallback_application_name") ?? "tufa",
     connectionTimeoutMillis: Number(get("connect_timeout")) * 1000 || SILENCE_LIMIT_MS,
     ssl: !host.startsWith("/") && tlsOf(settings, get),
+  };
+}
+
+/** Undefined lets the driver look for one. A function is called only if the server asks. */
+function absentPassword(settings: Settings): ClientConfig["password"] {
+  if (differingFromProcess(settings, PASSWORD_VARIABLES).length === 0) return undefined;
+  return () => {
+    throw new Error(
+      "the server asks for a password, and neither conn_str nor PGPASSWORD in the workspace's env has one",
+    );
   };
 }
 

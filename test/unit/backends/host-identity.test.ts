@@ -4,8 +4,10 @@ import { chmodSync } from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { it } from "node:test";
+import pg from "pg";
 import { openAwsSession } from "../../../src/backends/aws/session.ts";
 import { identityOf } from "../../../src/backends/azure/identity.ts";
+import { connectionConfig } from "../../../src/backends/pg/connection-string.ts";
 import { Settings } from "../../../src/backends/settings.ts";
 import { fromPlain } from "../../../src/values/plain.ts";
 import { temporaryFolder } from "../../support/folder.ts";
@@ -21,6 +23,9 @@ Object.assign(process.env, {
   AZURE_FEDERATED_TOKEN_FILE: "host-token",
   IDENTITY_ENDPOINT: NOWHERE,
   IDENTITY_HEADER: "host",
+  PGUSER: "host",
+  PGPASSWORD: "host",
+  PGDATABASE: "host",
 });
 
 const FILES = {
@@ -61,6 +66,14 @@ it("runs a credential process and the Azure CLI in the workspace's folder and en
   assert.equal(access.token, "tenant my plan");
   assert.equal(new Date(access.expiresOnTimestamp).getFullYear(), 2100);
   await assert.rejects((await azure(t, { subscription_id: 'a"b' })).getToken("api://store"), /cannot be passed/);
+});
+
+it("gives PostgreSQL no user, password or database of the host's", (t) => {
+  const client = (conn_str) => new pg.Client(connectionConfig(settingsOf(t, { conn_str }, {})));
+  const { user, database, password } = client("postgres://tenant@127.0.0.1:1");
+  assert.deepEqual([user, database], ["tenant", "tenant"]);
+  assert.throws(password, /asks for a password/);
+  assert.throws(() => client("postgres://127.0.0.1:1"), /can take PGUSER/);
 });
 
 it("refuses a way of signing in that would take the host's identity", async (t) => {

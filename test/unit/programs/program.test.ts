@@ -117,6 +117,7 @@ const MISTAKES = [
   [`return { fine: 1, made: { at: new Date() } };`, /output\.made\.at: an instance of Date/],
   [`item("b").name.toUpperCase();`, /^main.tufa.ts:4: .*use \.apply/],
   [`item("b").name.apply("x");`, /^main.tufa.ts:4: .*takes a function/],
+  [`return (function* () { item("a"); })();`, /must be an object of outputs/],
   [`interpolate("x");`, /^main.tufa.ts:4: .*template string/],
   [`try { item("b", {}, { kye: 1 }); } catch {}`, /Did you mean "key"/],
   [`item("b"); try { item("b"); } catch {}`, /Duplicate address/],

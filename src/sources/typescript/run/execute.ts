@@ -91,8 +91,9 @@ function checkRemoved({ declarations, resolver }: ProgramInstance): void {
 
 function readOutputs({ program, variables, declarations }: ProgramInstance, returned: unknown): void {
   const outputs = new DefinitionReader(program.file, "what run returns", returned ?? {}, { noun: "module" });
-  if (recipeOf(returned) || Array.isArray(returned))
-    outputs.refuse("must be an object of outputs, such as { id: thing.id }");
+  // The body of a generator has not run at all, so all that it declares would look unwanted.
+  const isIterable = (): boolean => Symbol.iterator in Object(returned) || Symbol.asyncIterator in Object(returned);
+  if (recipeOf(returned) || isIterable()) outputs.refuse("must be an object of outputs, such as { id: thing.id }");
   for (const name of outputs.names()) {
     if (!isIdentifier(name)) outputs.refuse(`has ${JSON.stringify(name)}, which cannot be the name of an output`);
     declarations.outputs.set(name, variables.snapshot(outputs.get(name)));
