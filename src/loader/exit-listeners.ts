@@ -8,6 +8,8 @@ type Site = Pick<Error, "stack">;
 type Listener = (status: number) => unknown;
 type ExitEvent = "beforeExit" | "exit";
 
+const OF_NODE = /\bnode:/;
+
 /** The listeners for the end of a process of Tufa's own, that users' code and its packages have added. */
 export class ExitListeners {
   private readonly added = new WeakMap<object, Site>();
@@ -17,7 +19,7 @@ export class ExitListeners {
       if (event !== "exit" && event !== "beforeExit") return;
       const site = {};
       Error.captureStackTrace(site, note);
-      if (callerOf(site, /\bnode:/)?.includes(OWN_FOLDER) === false) this.added.set(listener, { stack: stackOf(site) });
+      if (callerOf(site, OF_NODE)?.includes(OWN_FOLDER) === false) this.added.set(listener, { stack: stackOf(site) });
     };
     process.on("newListener", note);
   }
@@ -31,7 +33,8 @@ export class ExitListeners {
   async call(programs: readonly UserCode[], status: number): Promise<void> {
     const followed = new Set<UserCode>();
     for (const { site, notify } of this.of("beforeExit")) {
-      const code = programs.find((each) => each.locate(site));
+      // What a package's own listener begins, such as a last upload of metrics, is not waited for.
+      const code = programs.find((each) => each.locate({ stack: callerOf(site, OF_NODE) }));
       if (code) {
         followed.add(code);
         code.unawaited.follow(() => notify(status));

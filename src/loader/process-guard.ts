@@ -47,7 +47,7 @@ export function guardProcess({ onProgramFailure, onCrash }: Reactions): ProcessG
   process.on("uncaughtException", (cause) => {
     const program = programs.find((code) => code.locate(cause));
     // What Node or a package throws often has no line of the user's in its stack.
-    const isOwn = programs.length === 0 || stackOf(cause).includes(OWN_FOLDER);
+    const isOwn = programs.length === 0 || (stackOf(cause).includes(OWN_FOLDER) && messageOf(cause) !== NO_EXIT);
     if (!program && isOwn) return onCrash(cause);
     if (isOver) return;
     hasFailed = true;

@@ -84,6 +84,7 @@ test("however a program ends its process, the caller gets an error and the lock 
     ["process.exit(0);", /main.tufa.ts:4: .*process.exit cannot be used/],
     ["try { process.exit(0); } catch {}", /Interrupted|process.exit/],
     [`setTimeout(() => { throw new Error("late"); });`, /main.tufa.ts:4: Program failed: late/],
+    ["setTimeout(process.exit); await new Promise((go) => setTimeout(go, 60000));", /Uncaught error.*process.exit/],
     ["await new Promise(() => {});", /never resolved/],
     [`process.kill(process.pid, "SIGKILL");`, /ended by SIGKILL/],
   ];
@@ -158,7 +159,7 @@ test("what an exit listener declares fails a plan that deletes nothing, and with
     assert.match((await box.tufa(["apply", "plan"], { status: 1 })).stderr, /withdrawn.*main.tufa.ts:3/s);
   }
   const tidy = `process.on("exit", () => process.getBuiltinModule("fs").appendFileSync("ended", "once"));
-process.on("beforeExit", () => process.exit(0)); item("a");`;
+process.on("beforeExit", () => setTimeout(process.exit)); item("a");`;
   box.write({ [MAIN]: program(tidy) });
   await box.tufa(["plan", "-detailed-exitcode"], { status: 2 });
   assert.equal(box.read("ended"), "once");
