@@ -5,7 +5,7 @@ export type Purpose =
   | "plan"
   | "plan-refresh"
   | "plan-destroy"
-  /** Only to learn what is declared, ahead of a deletion. Nothing is planned or changed. */
+  /** Only to learn what is declared, ahead of a deletion, or what is secret. Nothing is planned, changed or asked. */
   | "survey"
   /** Only to find the provider and the configuration of one instance. */
   | "import"
