@@ -76,8 +76,9 @@ const table = {
   async planText(scope: CallScope, input: Stored & { asMarkdown: boolean }) {
     const { secrets } = scope.context.session;
     const scrub = (text: string): string => secrets.scrub(text);
-    const concealed = concealPlan((await restore(scope, input)).plan, secrets);
-    if (!input.asMarkdown) return scrub(renderPlan(concealed, createStyle(false)));
+    const { plan, config } = await restore(scope, input);
+    const concealed = concealPlan(plan, secrets);
+    if (!input.asMarkdown) return scrub(renderPlan(concealed, createStyle(false), {}, config?.module.dialect));
     return (await import("../render/review/markdown.ts")).renderMarkdown(concealed, scrub);
   },
 

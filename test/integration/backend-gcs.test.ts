@@ -93,6 +93,7 @@ it("names credentials that it cannot use, without quoting them", async (t) => {
     ['{"private_key": "marzipan"', /neither JSON nor the path/],
     ['{"type": "service_account"}', /has no "client_email"/],
     [JSON.stringify({ ...PERSON, refresh_token: "marzipan" }), /status 401/],
+    [JSON.stringify(workload({ certificate: {} })), /Tufa cannot prove a Google external account with a certificate/],
     [
       JSON.stringify(workload({ executable: { command: "true" } })),
       /only if GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES/,

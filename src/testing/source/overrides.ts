@@ -65,8 +65,9 @@ export class TestOverrides {
     const [override] = dialect.overridesRankBy === "keys" ? mostKeysFirst(ranked) : ranked;
     if (!override && !mock) return undefined;
     const given = override ?? mock?.defaults.get(mockKey(address));
-    // An override outside the mock_provider block does not take that block's override_during.
-    const inherited = override && own.includes(override) ? undefined : mock?.during;
+    // A mock_provider's override_during is for the blocks inside it. It makes no other object known any sooner.
+    const inherits = override ? !own.includes(override) : given !== undefined || mock?.during === "apply";
+    const inherited = inherits ? mock?.during : undefined;
     const during = given?.during ?? inherited ?? dialect.mocksKnownDuring;
     return {
       values: given?.values ?? new Map(),
@@ -107,14 +108,9 @@ export class TestOverrides {
     return { ...node, module: this.withoutMockedActions(node.module), children };
   });
 
+  /** An override without keys has replaced the module for all its instances already. */
   readonly standInFor = (node: ModuleNode, path: ModulePath): ModuleNode | undefined => {
-    const override = this.instanceOverrides.find(
-      ({ target: { module } }) =>
-        module.length === path.length &&
-        module.every(
-          ({ name, key }, depth) => name === path[depth]?.name && (key ?? path[depth].key) === path[depth].key,
-        ),
-    );
+    const override = this.instanceOverrides.find(({ target }) => namesModule(target, path));
     return override && this.hollowed(override)(node);
   };
 
@@ -142,6 +138,13 @@ export class TestOverrides {
     });
     return { ...module, resources: new Map(resources) };
   }
+}
+
+/** A step without a key stands for every instance. */
+function namesModule({ module }: Target, path: ModulePath): boolean {
+  const fits = ({ name, key }: ModulePath[number], depth: number): boolean =>
+    name === path[depth]?.name && (key === undefined || key === path[depth].key);
+  return module.length === path.length && module.every(fits);
 }
 
 function mostKeysFirst(overrides: readonly Override[]): Override[] {
