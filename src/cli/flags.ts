@@ -78,9 +78,18 @@ const TERRAFORM_FLAGS: ReadonlyMap<string, string> = new Map([
   ["enable-pluggable-state-storage-experiment", "Use a backend block."],
 ]);
 
+/** The same for Pulumi's. */
+const PULUMI_FLAGS: ReadonlyMap<string, string> = new Map([
+  ["continue-on-error", "Correct what failed, and apply again."],
+  ["policy-pack", "Give the output of `tufa show -json PLAN` to a policy tool."],
+  ["policy-pack-config", "It belongs to policy packs."],
+]);
+
 function unknownFlag(name: string, declared: Flags): never {
-  const instead = TERRAFORM_FLAGS.get(name);
-  if (instead) fail("Unsupported flag", `Tufa does not have Terraform's flag -${name}. ${instead}`);
+  for (const [tool, flags] of Object.entries({ Terraform: TERRAFORM_FLAGS, Pulumi: PULUMI_FLAGS })) {
+    const instead = flags.get(name);
+    if (instead) fail("Unsupported flag", `Tufa does not have ${tool}'s flag -${name}. ${instead}`);
+  }
   const known = Object.keys(declared).map((candidate) => `-${candidate}`);
   const remedy = name === "chdir" ? " It goes before the name of the command." : didYouMean(`-${name}`, known);
   return fail("Unknown flag", `This command has no flag -${name}.${remedy || " Run it with -help to see its flags."}`);

@@ -247,9 +247,24 @@ test("what only Terraform has is refused by name", async (t) => {
 
 test("what else Tufa lacks is refused as another tool's feature", async (t) => {
   const output = (value: string) => ({ "main.tf": `output "o" { value = ${value} }` });
+  const kubeconfig = (user: object) => ({
+    "main.tf": 'terraform {\n  backend "kubernetes" {\n secret_suffix = "a"\n config_path = "config"\n }\n}',
+    config: JSON.stringify({
+      "current-context": "a",
+      contexts: [{ name: "a", context: { cluster: "a", user: "a" } }],
+      clusters: [{ name: "a", cluster: { server: "https://127.0.0.1:9" } }],
+      users: [{ name: "a", user }],
+    }),
+  });
   const cases = [
     [{ "main.tf": 'terraform {\n  backend "oci" {}\n}' }, ["init"], /"oci" backend of Terraform.*terraform init/],
     [output('textencodebase64("a", "IBM037")'), ["validate"], /Terraform have the encoding "IBM037"/],
+    [output('textencodebase64("a", "cp037")'), ["validate"], /Terraform have the encoding "cp037"/],
+    [{}, ["apply", "--continue-on-error"], /Pulumi's flag -continue-on-error/],
+    [{}, ["plan", "--policy-pack=rules"], /Pulumi's flag -policy-pack/],
+    [{}, ["import", "-config=other", "a_b.c", "id"], /Terraform can read the configuration from another folder/],
+    [kubeconfig({ "auth-provider": { name: "oidc" } }), ["init"], /Terraform, Tufa cannot use "auth-provider"/],
+    [kubeconfig({ "as-groups": ["ops"] }), ["init"], /Terraform, Tufa cannot use "as-groups"/],
     [output('regex("(?P<a>x)|(?P<a>y)", "x")'), ["validate"], /Terraform allow two groups named "a"/],
     [{ "../all/a/main.tf": 'module "b" { source = "../b" }' }, ["init", "-from-module=../all/a"], /outside the copied/],
   ];

@@ -166,7 +166,7 @@ test("bad sources are refused by name, run nothing and leave nothing", async (t)
     [`git::${here}/repo?ref=$(touch%20${box.dir}/ran)`, /git checkout failed/],
     [`git::${here}/repo?depth=--bare`, /"depth" must be a whole number/],
     [`git::${here}/repo//absent`, /no subdirectory "absent"/],
-    ["hg::https://example.test/repo", /"hg" sources are not supported/],
+    ["hg::https://example.test/repo", /"hg" sources are not supported, although OpenTofu/],
     ["oci://127.0.0.1:1/repo:v1", /a lower-case name with no tag/],
     ["gcs::https://example.test/bucket/m.zip", /a Cloud Storage address has the form/],
     [`${here}/m.zip?checksum=md5:${"0".repeat(32)}`, /md5 checksum is \w+, not 0000/],

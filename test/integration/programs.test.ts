@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
 import { program } from "../support/program-bench.ts";
+import { unwrapped } from "../support/registry.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const inRepository = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
@@ -217,6 +218,20 @@ test("a program cannot end the process, log into JSON or declare late", async (t
   box.write({ "main.tufa.ts": program(`new Promise((go) => setTimeout(go, 50)).then(() => item("a"));`) });
   assert.equal((await box.tufa(APPLY, { status: 1 })).stderr.match(/Error: Declaration too late/g).length, 1);
   assert.deepEqual([box.read("ledger.log"), box.exists(".terraform.tfstate.lock.info")], ["create a\n", false]);
+});
+
+test("what only HCL can do is refused by name in a program", async (t) => {
+  const box = await ledgerBox(t, {
+    "main.tufa.ts": program(`item("a");`),
+    "caller/main.tf": `module "p" { source = "../" }\nimport {\nto = module.p.ledger_item.a\nid = "a"\n}`,
+  });
+  const refusal = async (args, input?) => unwrapped((await box.tufa(args, { status: 1, input })).stderr);
+  await box.tufa(["-chdir=caller", "init"]);
+  assert.match(await refusal(["-chdir=caller", "plan"]), /cannot reach into a program.*importId/);
+  for (const call of ['provider::ledger::twice("a")', 'try(provider::ledger::twice("a"), "hidden")'])
+    assert.match(await refusal(["console"], call), /only the program can call provider::ledger::twice/);
+  box.write({ "main.tufa.ts": program(`item("a", {}, { provisioners: [] });`) });
+  assert.match(await refusal(["plan"]), /provisioners, which only HCL has/);
 });
 
 test("tufa test runs a program, and HCL that calls one", async (t) => {

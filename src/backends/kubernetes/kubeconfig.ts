@@ -67,10 +67,12 @@ function entryOf(files: readonly Section[], kind: string, name: string | undefin
 
 function refuseUnsupported(user: unknown): void {
   if (member(user, "auth-provider")) {
-    throw new Error('"auth-provider" in a kubeconfig is not supported. Use the provider\'s "exec" plugin');
+    throw new Error(
+      'unlike OpenTofu and Terraform, Tufa cannot use "auth-provider" in a kubeconfig. Use an "exec" plugin',
+    );
   }
   const name = ["as-uid", "as-groups", "as-user-extra"].find((each) => member(user, each));
-  if (name) throw new Error(`"${name}" in a kubeconfig is not supported`);
+  if (name) throw new Error(`unlike OpenTofu and Terraform, Tufa cannot use "${name}" in a kubeconfig`);
 }
 
 function fileIn({ content, dir }: Section, name: string): string | undefined {

@@ -28,7 +28,9 @@ export default defineCommand({
     const { args, flags, context, terminal } = invocation;
     const [address = "", id = ""] = args;
     if (path.resolve(context.dir, flags.config ?? ".") !== context.dir) {
-      fail("Unsupported -config flag", "The configuration and its state go together. Use -chdir to work elsewhere.");
+      const detail =
+        "OpenTofu and Terraform can read the configuration from another folder, and Tufa cannot. Use -chdir.";
+      fail("Unsupported -config flag", detail);
     }
     const options = { ...writeAccess(invocation, "import"), parallelism: parallelismOf(flags) };
     await withRunView(invocation, (view) =>

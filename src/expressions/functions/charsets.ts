@@ -40,7 +40,13 @@ const NAMED = [
   ...[874, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257, 1258].map((page) => `windows-${page} cswindows${page}`),
 ];
 
-const LACKING = ["ibm037", "ibm1047", "ibm01140", "iso-2022-jp", "hz-gb-2312"];
+const LACKING = [
+  "ibm037 cp037 ebcdic-cp-us ebcdic-cp-ca ebcdic-cp-wt ebcdic-cp-nl csibm037",
+  "ibm1047 ibm-1047 csibm1047",
+  "ibm01140 ccsid01140 cp01140 ebcdic-us-37+euro csibm01140",
+  "iso-2022-jp csiso2022jp",
+  "hz-gb-2312",
+].flatMap((row) => row.split(" "));
 
 const BYTE_ORDER_MARK = "\ufeff";
 

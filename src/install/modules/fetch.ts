@@ -31,8 +31,9 @@ export async function fetchModulePackage(
   if (getter === "git") return cloneRepository(installation, address, target);
   if (getter === "oci") return pullModule(installation, address, target);
   if (!FILE_GETTERS.includes(getter)) {
+    const others = getter === "hg" ? ", although OpenTofu and Terraform have them" : "";
     throw new Error(
-      `"${getter}" sources are not supported. Use a registry, git, OCI, an HTTP archive, S3, Cloud Storage or a local path`,
+      `"${getter}" sources are not supported${others}. Use a registry, git, OCI, an HTTP archive, S3, Cloud Storage or a local path`,
     );
   }
   if (format) {

@@ -1,6 +1,7 @@
 import type { InstanceKey } from "../../../addresses/resource.ts";
 import { type Import, providerKey } from "../../../config/declarations.ts";
-import { error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
+import { type ModuleNode, moduleAt } from "../../../config/module-node.ts";
+import { type Diagnostic, error, fail, TufaError } from "../../../diagnostics/diagnostic.ts";
 import { admits, EVERYTHING } from "../../../engine/selection.ts";
 import type { Goal, ImportId } from "../../../engine/source.ts";
 import type { Scope } from "../../../expressions/scope.ts";
@@ -34,12 +35,20 @@ export function requireImportTargets(root: ModuleInstance): void {
   const errors = [...root.graph.vertices.values()]
     .filter((vertex) => vertex.kind === "import")
     .filter((vertex) => lacksBlock(root, vertex) && selectsImport(selector, vertex))
-    .map(({ declaration: { to, range } }) => {
-      const remedy =
-        "Add the resource block, or have one written with -generate-config-out, for a single instance in the root module.";
-      return error(NO_TARGET, `${to.type}.${to.name} is not declared. ${remedy}`, range);
-    });
+    .map(({ declaration }) => missingTarget(root.graph.node, declaration));
   if (errors.length > 0) host.failures.add(new TufaError(errors));
+}
+
+function missingTarget(root: ModuleNode, { to, range }: Import): Diagnostic {
+  const names = to.module.map(({ name }) => name);
+  if (names.some((_, depth) => moduleAt(root, names.slice(0, depth + 1))?.module.program)) {
+    const detail =
+      "An import block cannot reach into a program. Give the resource importId there, or use `tufa import`.";
+    return error("Unsupported import target", detail, range);
+  }
+  const remedy =
+    "Add the resource block, or have one written with -generate-config-out, for a single instance in the root module.";
+  return error(NO_TARGET, `${to.type}.${to.name} is not declared. ${remedy}`, range);
 }
 
 function lacksBlock(root: ModuleInstance, { declaration: { to }, target }: ImportVertex): boolean {

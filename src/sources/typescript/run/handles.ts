@@ -30,7 +30,16 @@ import {
 } from "./declarations.ts";
 import { callFunction } from "./functions.ts";
 import type { ModuleProviders } from "./module-providers.ts";
-import { OPTIONS, readAddress, readCommon, readCondition, readConditions, readKey, readLifecycle } from "./options.ts";
+import {
+  checkOptionNames,
+  OPTIONS,
+  readAddress,
+  readCommon,
+  readCondition,
+  readConditions,
+  readKey,
+  readLifecycle,
+} from "./options.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 import type { ProgramResources } from "./resources.ts";
 
@@ -276,7 +285,7 @@ export class Handles {
 
   private options(noun: string, given: unknown, allowed: readonly string[], site: Error): DefinitionReader {
     const options = this.reader(noun, "options", given, site);
-    options.allowOnly(allowed);
+    checkOptionNames(options, allowed);
     return options;
   }
 

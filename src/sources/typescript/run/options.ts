@@ -35,6 +35,12 @@ export const OPTIONS = {
   call: [...MODULE, "providers"],
 };
 
+export function checkOptionNames(options: DefinitionReader, allowed: readonly string[]): void {
+  if (options.get("provisioner") ?? options.get("provisioners"))
+    options.refuse("cannot have provisioners, which only HCL has", " Call an HCL module that has them.");
+  options.allowOnly(allowed);
+}
+
 export function readKey(options: DefinitionReader): InstanceKey {
   const key = options.get("key");
   if (typeof key === "string") return normalize(key);

@@ -25,9 +25,14 @@ export async function outsideScope(run: Inspected, wanted: readonly Reference[])
   for (const reference of wanted) values.set(nameOf(reference), await resolve(run, reference));
   return {
     lookup: (reference) => values.get(nameOf(reference)) ?? run.instance.invocation.node.staticScope.lookup(reference),
-    function: (name) => functions.get(name),
+    function: (name) => (name.startsWith("provider::") ? refuseProviderFunction(name) : functions.get(name)),
     functionNames: () => functions.keys(),
   };
+}
+
+function refuseProviderFunction(name: string): never {
+  const detail = `Where the root module is a program, only the program can call ${name}. Return the result as an output.`;
+  return fail("Unsupported function call", detail);
 }
 
 /** The root, and the steps that it takes to name a declaration. */
