@@ -20,7 +20,7 @@ export async function rewrite(
   data: Uint8Array,
   lock?: (standIn: FileHandle) => Promise<unknown>,
 ): Promise<FileHandle> {
-  const [standInName, asideName] = [sibling(file, "new"), asideOf(file)];
+  const [standInName, asideName] = [standInOf(file), asideOf(file)];
   const standIn = await createFile(standInName, data);
   let standInStays = false;
   try {
@@ -44,13 +44,17 @@ export async function rewrite(
 export function isMountedAlone(file: string): boolean {
   if (process.platform !== "linux") return false;
   try {
-    rmSync(asideOf(file), { force: true });
-    linkSync(file, asideOf(file));
-    rmSync(asideOf(file));
+    rmSync(standInOf(file), { force: true });
+    linkSync(file, standInOf(file));
+    rmSync(standInOf(file));
     return false;
   } catch (cause) {
     return codeOf(cause) === "EXDEV";
   }
+}
+
+function standInOf(file: string): string {
+  return sibling(file, "new");
 }
 
 export function asideOf(file: string): string {

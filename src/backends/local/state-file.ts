@@ -101,6 +101,7 @@ export class StateFile implements StateLock {
   async readForWriting(): Promise<Buffer> {
     const handle = this.locked ?? (await this.open());
     try {
+      if (!this.locked) await refuseIfStranded(this.path, handle, tryLock);
       return untorn(await contentOf(handle));
     } finally {
       if (handle !== this.locked) await handle.close();

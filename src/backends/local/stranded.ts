@@ -11,16 +11,16 @@ import { asideOf } from "./rewrite.ts";
  */
 export async function refuseIfStranded(
   file: string,
-  locked: FileHandle,
+  current: FileHandle,
   tryLock: (handle: FileHandle) => Promise<boolean>,
 ): Promise<void> {
   const aside = asideOf(file);
   if (!existsSync(aside)) return;
   const original = await open(aside, "r+");
   try {
-    if ((await original.stat({ bigint: true })).ino === (await locked.stat({ bigint: true })).ino) return;
+    if ((await original.stat({ bigint: true })).ino === (await current.stat({ bigint: true })).ino) return;
     if (!(await tryLock(original))) throw new LockHeld({});
-    const [theirs, named] = [await original.readFile(), await contentOf(locked)];
+    const [theirs, named] = [await original.readFile(), await contentOf(current)];
     if (theirs.equals(named) || !(serialOf(theirs) >= serialOf(named))) return;
     throw new Error(
       `another tool stored its state in ${aside} after Tufa was killed. Compare that file with ${file}, and move it over that one or away`,

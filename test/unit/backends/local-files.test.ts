@@ -114,9 +114,17 @@ it("does not delete what a waiting tool stored in the original file, after a kil
   await assert.rejects(open(context, LOCKED), /Another run holds the lock/);
   await working.writeFile(theirs).finally(() => working.close());
   await assert.rejects(open(context, LOCKED), /another tool stored its state in .+\.old/);
+  for (const write of [
+    (unlocked) => recordCreation(unlocked, dataObject("unlocked")),
+    (unlocked) =>
+      unlocked.record({ edits: [{ kind: "put", object: dataObject("imported") }] }).then(() => unlocked.save()),
+  ]) {
+    await assert.rejects(open(context).then(write), /another tool stored its state/);
+  }
+  assert.equal(readFileSync(aside, "utf8"), theirs);
   renameSync(aside, file(STATE));
   await store(context, dataObject("after"));
-  assert.deepEqual(await stored(context), ["terraform_data.after", "terraform_data.theirs"]);
+  assert.deepEqual(await stored(context), ["terraform_data.after", "terraform_data.imported", "terraform_data.theirs"]);
 });
 
 it("spoils a file that only carried the lock, for a tool that opened it in order to wait", async (t) => {
