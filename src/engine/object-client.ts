@@ -103,6 +103,7 @@ export class ObjectClient {
   private askToValidate(config: Value): Promise<Answer> {
     this.runtime.secrets.addMarked(config);
     this.runtime.secrets.addDeclared(config, this.schema.block);
+    this.runtime.secrets.addForeseen(this.address, config);
     if (this.earlyValidation?.config === config) return this.earlyValidation.answer;
     return this.provider.validate({ config, ...this.call });
   }
@@ -127,6 +128,7 @@ export class ObjectClient {
   applyMarks(answer: RemoteObject, like: Value): RemoteObject {
     const { block } = this.schema;
     this.runtime.secrets.addDeclared(answer.value, block);
+    this.runtime.secrets.addForeseen(this.address, answer.value);
     const bare = withoutWriteOnly(answer.value, block);
     const value = like.deepMarks & SENSITIVE ? markPaths(bare, markedPaths(like, SENSITIVE), SENSITIVE) : bare;
     return { value: markSensitive(value, block), private: answer.private, identity: answer.identity };
@@ -167,14 +169,17 @@ export class ObjectClient {
 
   /** Tells of the start of a step. Returns what tells of its end, which without a value is a failure. */
   beginStep(step: StepKind, before: Value, label?: Label): (after: Value | undefined) => void {
-    const { emit } = this.runtime;
+    const { emit, secrets } = this.runtime;
     const { address, deposed } = this.id;
     const began = performance.now();
     // Some objects are imported by their secret, which shows only once the provider has answered.
-    const mayBeSecret = step === "import" && containsFlag(this.schema.block, "sensitive");
+    const mayBeSecret =
+      step === "import" && (containsFlag(this.schema.block, "sensitive") || secrets.foresees(address));
+    secrets.addForeseen(address, before);
     emit({ type: "step-start", address, deposed, step, label: mayBeSecret ? undefined : (label ?? labelOf(before)) });
     return (after) => {
       const milliseconds = performance.now() - began;
+      if (after) secrets.addForeseen(address, after);
       if (after) emit({ type: "step-complete", address, deposed, step, label: label ?? labelOf(after), milliseconds });
       else emit({ type: "step-failed", address, deposed, step, milliseconds });
     };

@@ -27,7 +27,7 @@ export class HintingRecorder implements Recorder {
   }
 
   record(entry: JournalEntry): Promise<void> {
-    if (this.secrets.isEmpty || !(entry.begins || entry.edits?.length)) return this.recorder.record(entry);
+    if (this.secrets.masksNothing || !(entry.begins || entry.edits?.length)) return this.recorder.record(entry);
     const added = this.unwritten(this.hintsWith(entry));
     if (areEmpty(added)) return this.recorder.record(entry);
     return this.recorder.record({ ...entry, edits: [...(entry.edits ?? []), { kind: "hints", added }] });
@@ -46,7 +46,7 @@ export class HintingRecorder implements Recorder {
     this.stored ??= new Set();
     for (const text of texts) this.stored.add(text);
     this.secretsSeen = this.secrets.current.length;
-    return hintsFor(this.secrets, texts, objects);
+    return hintsFor(this.secrets, texts, objects, { isMidRun: true });
   }
 
   private storedWithNewSecrets(stored: ReadonlySet<string>): string[] {

@@ -1,6 +1,8 @@
+import type { InstanceAddress } from "../addresses/resource.ts";
 import type { BlockSchema } from "../providers/schema.ts";
 import { containsFlag, sensitiveAttributes } from "../providers/schema-values.ts";
 import type { Value } from "../values/value.ts";
+import { ForeseenPlaces, textsMatching } from "./foreseen.ts";
 import { SecretKeys } from "./keys.ts";
 import { SHORTEST_TEXT, type Span, TextIndex } from "./text-index.ts";
 import { allTexts, markedTexts, shownTexts, spellingsOf, unindented, unmarkedTexts } from "./texts.ts";
@@ -20,6 +22,7 @@ const PLAIN_WORDS = /^[A-Za-z_ ]+$/;
  */
 export class Secrets {
   readonly keys = new SecretKeys((text) => this.occursIn(text));
+  readonly places = new ForeseenPlaces();
   /** The user has given `-show-sensitive`. */
   areAskedFor = false;
   /** The texts that were added, in order, without those that were only recalled. */
@@ -30,13 +33,21 @@ export class Secrets {
   private readonly added = new TextIndex();
   private readonly recalled = new TextIndex();
   private readonly whole = [this.added, this.recalled];
-  /** Single lines of longer secrets, since programs' output arrives a line at a time. */
-  private readonly lines = new TextIndex();
+  /** The texts that have been seen in `places`. */
+  private readonly foreseen = new Set<string>();
+  /** Hidden only in passing text: what is foreseen, and single lines of longer secrets, as programs' output has them. */
+  private readonly passing = new TextIndex();
+  private readonly all = [...this.whole, this.passing];
   private readonly revealed = new TextIndex();
   private readonly revealedTexts = new Set<string>();
 
   get isEmpty(): boolean {
     return this.known.size === 0;
+  }
+
+  /** Nothing is a secret, and nothing is expected to become one. */
+  get masksNothing(): boolean {
+    return this.isEmpty && this.foreseen.size === 0;
   }
 
   /** Notes the parts of a value that are marked. */
@@ -48,6 +59,28 @@ export class Secrets {
   addDeclared(value: Value, block: BlockSchema): void {
     if (containsFlag(block, "sensitive"))
       for (const attribute of sensitiveAttributes(value, block)) this.add(attribute);
+  }
+
+  /** Whether a part of the object may become a secret further on in the configuration. */
+  foresees(address: InstanceAddress): boolean {
+    return this.places.in(address).length > 0;
+  }
+
+  /** Notes those parts. They are hidden in what cannot wait for the evaluation, and not in listings, which can. */
+  addForeseen(address: InstanceAddress, object: Value): void {
+    for (const pattern of this.places.in(address)) {
+      for (const given of textsMatching(object, pattern)) {
+        const text = given.trim();
+        if (!isRecognisable(text) || this.foreseen.has(text)) continue;
+        this.foreseen.add(text);
+        for (const form of [...spellingsOf(text), ...linesOf(text)]) this.passing.add(form);
+      }
+    }
+  }
+
+  /** For a run that has not evaluated everything, and so may have stopped short of what makes them secrets. */
+  presumeForeseen(): void {
+    this.addTexts(this.foreseen);
   }
 
   /** Notes all of a value, marked or not. */
@@ -95,19 +128,28 @@ export class Secrets {
     return holds(text, (candidate) => this.find(candidate, this.whole));
   }
 
-  /** The same, without what was only recalled. */
+  /** The same, with what is only foreseen. */
+  mayOccurIn(text: string): boolean {
+    return holds(text, (candidate) => this.find(candidate, this.all));
+  }
+
+  /** Like `occursIn`, without what was only recalled. */
   isCurrentIn(text: string): boolean {
     return holds(text, (candidate) => this.find(candidate, [this.added]));
   }
 
-  /** Like `occursIn`, for a text that may have been cut short with "...", in the middle of a secret. */
+  isForeseenIn(text: string): boolean {
+    return this.foreseen.size > 0 && holds(text, (candidate) => this.find(candidate, [this.passing]));
+  }
+
+  /** Like `mayOccurIn`, for a text that may have been cut short with "...", in the middle of a secret. */
   beginsIn(text: string): boolean {
-    if (this.occursIn(text)) return true;
+    if (this.mayOccurIn(text)) return true;
     const kept = CUT_SHORT.exec(text)?.[1];
     if (kept === undefined) return false;
     const endings = Array.from({ length: kept.length - SHORTEST_TEXT + 1 }, (_, start) => kept.slice(start));
     const isCut = (spelling: string): boolean => endings.some((ending) => spelling.startsWith(ending));
-    return [...this.known.keys()].some((secret) => [...spellingsOf(secret)].some(isCut));
+    return [...this.known.keys(), ...this.foreseen].some((secret) => [...spellingsOf(secret)].some(isCut));
   }
 
   /** Whether the text is shown only because the user asked to see it. */
@@ -119,14 +161,12 @@ export class Secrets {
   /** For text from elsewhere, such as a provider's error or a command's output. */
   mask(given: string): string {
     const text = this.keys.conceal(given);
-    return replaceSpans(text, this.find(text, [...this.whole, this.lines]), () => PLACEHOLDER);
+    return replaceSpans(text, this.find(text, this.all), () => PLACEHOLDER);
   }
 
   /** Like `mask`, but every line and offset stays where it is. */
   blank(text: string): string {
-    return replaceSpans(text, this.find(text, [...this.whole, this.lines]), (secret) =>
-      secret.replace(/[^\r\n]/g, "*"),
-    );
+    return replaceSpans(text, this.find(text, this.all), (secret) => secret.replace(/[^\r\n]/g, "*"));
   }
 
   /** For a finished listing or page, whose own words must survive a secret such as "resource". */
@@ -140,7 +180,7 @@ export class Secrets {
   private note(given: string, isCurrent: boolean): void {
     // A secret that is read from a file ends in a line break, which its copies often lack.
     const text = given.trim();
-    if (text.length < SHORTEST_TEXT || KEYWORDS.includes(text)) return;
+    if (!isRecognisable(text)) return;
     const wasCurrent = this.known.get(text);
     if (wasCurrent === true || wasCurrent === isCurrent) return;
     this.known.set(text, isCurrent);
@@ -157,7 +197,7 @@ export class Secrets {
 
   /** Those that are revealed too. */
   private findAll(text: string, indexes: readonly TextIndex[]): Span[] {
-    if (this.isEmpty) return [];
+    if (this.masksNothing) return [];
     this.index();
     return indexes.flatMap((index) => index.find(text)).filter((span) => standsOut(text, span));
   }
@@ -166,10 +206,18 @@ export class Secrets {
     for (const text of this.unindexed.splice(0)) {
       const index = this.known.get(text) ? this.added : this.recalled;
       for (const spelling of spellingsOf(text)) index.add(spelling);
-      const lines = text.includes("\n") ? text.split("\n").map((line) => line.trim()) : [];
-      for (const line of lines) if (line.length >= DISTINCTIVE_LENGTH) this.lines.add(line);
+      for (const line of linesOf(text)) this.passing.add(line);
     }
   }
+}
+
+function isRecognisable(text: string): boolean {
+  return text.length >= SHORTEST_TEXT && !KEYWORDS.includes(text);
+}
+
+function linesOf(text: string): string[] {
+  const lines = text.includes("\n") ? text.split("\n").map((line) => line.trim()) : [];
+  return lines.filter((line) => line.length >= DISTINCTIVE_LENGTH);
 }
 
 function holds(text: string, find: (candidate: string) => readonly Span[]): boolean {

@@ -49,11 +49,16 @@ export function adoptState(secrets: Secrets, state: State): void {
 }
 
 /** What a later command must be told of these texts, and of the keys in these objects' addresses. */
-export function hintsFor(secrets: Secrets, texts: Iterable<string>, objects: readonly ObjectId[]): SecretHints {
+export function hintsFor(
+  secrets: Secrets,
+  texts: Iterable<string>,
+  objects: readonly ObjectId[],
+  { isMidRun = false } = {},
+): SecretHints {
   const hidden: string[] = [];
   const shown: string[] = [];
-  for (const text of new Set(secrets.isEmpty ? [] : texts)) {
-    if (secrets.isCurrentIn(text)) hidden.push(digest(text));
+  for (const text of new Set(secrets.masksNothing ? [] : texts)) {
+    if (secrets.isCurrentIn(text) || (isMidRun && secrets.isForeseenIn(text))) hidden.push(digest(text));
     else if (secrets.isRevealedIn(text)) shown.push(digest(text));
   }
   const aliases = secrets.keys.all();

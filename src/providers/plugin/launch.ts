@@ -1,6 +1,7 @@
 import { mkdtempSync, statSync } from "node:fs";
 import { tmpdir, totalmem } from "node:os";
 import path from "node:path";
+import type { InstanceAddress } from "../../addresses/resource.ts";
 import { fail, messageOf } from "../../diagnostics/diagnostic.ts";
 import type { Environment } from "../../support/environment.ts";
 import { within } from "../../support/within.ts";
@@ -30,6 +31,8 @@ const SDK_LOGS_OFF = {
 /** What keeps secrets out of all that a provider prints. */
 export interface SecretsListener {
   addDeclared(value: Value, block: BlockSchema): void;
+  foresees(address: InstanceAddress): boolean;
+  addForeseen(address: InstanceAddress, object: Value): void;
   mask(line: string): string;
 }
 

@@ -45,7 +45,10 @@ export class LoggedProvider extends PluginProvider {
   }
 
   override list(call: Call<"list">): ReturnType<PluginProvider["list"]> {
-    return this.holdingLog({ mode: "managed", type: call.type }, super.list(call));
+    return this.holdingLog(
+      { module: [], mode: "managed", type: call.type, name: "", key: undefined },
+      super.list(call),
+    );
   }
 
   override move(call: Call<"move">): ReturnType<PluginProvider["move"]> {
@@ -66,15 +69,15 @@ export class LoggedProvider extends PluginProvider {
   }
 
   /** The engine notes an answer's secrets too, but not those of one that it refuses or puts aside. */
-  private holdingLog<T extends WithValues>(
-    { mode, type }: Pick<ObjectCall["address"], "mode" | "type">,
-    answering: Promise<T>,
-  ): Promise<T> {
-    const block = this.schemas.resource(mode, type)?.block;
-    if (!block || !containsFlag(block, "sensitive")) return answering;
+  private holdingLog<T extends WithValues>(address: ObjectCall["address"], answering: Promise<T>): Promise<T> {
+    const block = this.schemas.resource(address.mode, address.type)?.block;
+    if (!block || !(containsFlag(block, "sensitive") || this.secrets.foresees(address))) return answering;
     const noteSecrets = (answer: T): T => {
       const found: WithValues = answer;
-      for (const { value } of "objects" in found ? found.objects : [found]) this.secrets.addDeclared(value, block);
+      for (const { value } of "objects" in found ? found.objects : [found]) {
+        this.secrets.addDeclared(value, block);
+        this.secrets.addForeseen(address, value);
+      }
       return answer;
     };
     return this.log.during(answering.then(noteSecrets));

@@ -1,10 +1,14 @@
 // The seam by which a value is traced back from one module into another, whatever their languages.
 
-import type { InstanceAddress, ModulePath } from "../../addresses/resource.ts";
+import type { InstanceAddress, InstanceKey, ModulePath } from "../../addresses/resource.ts";
 import { type AttributeRead, NO_READS, type Reads } from "../../engine/provenance/reads.ts";
 import type { InstanceTracer, StoredValues } from "../../engine/provenance/tracer.ts";
+import type { BlockSchema, NestedSchema } from "../../providers/schema.ts";
+import type { Pattern } from "../../secrets/foreseen.ts";
+import { memoize } from "../../support/memoize.ts";
 import type { PathStep } from "../../values/path.ts";
 import { unknownValue, type Value } from "../../values/value.ts";
+import type { KeyShape } from "./shape.ts";
 
 /** As a step: every element. */
 export const EVERY = Symbol("every");
@@ -59,4 +63,39 @@ export function readsOfOutputs(module: Pick<ModuleTracer, "output" | "outputName
   if (name === EXISTENCE) return NO_READS;
   const names = typeof name === "string" ? [name] : module.outputNames();
   return names.map((each) => module.output(each).readsAt(rest));
+}
+
+/** The instance that a part of a resource or module call lies in, and the part of that instance. */
+export function splitKey(
+  shape: KeyShape,
+  part: Part,
+): { readonly key: InstanceKey | typeof EVERY; readonly rest: Part } {
+  const [step, ...rest] = part;
+  // A splat makes a list of a single object.
+  if (shape === "single") return { key: undefined, rest: typeof step === "number" || step === EVERY ? rest : part };
+  if (step === undefined || step === EVERY) return { key: EVERY, rest };
+  if (step === EXISTENCE) return { key: EVERY, rest: part };
+  return { key: shape === "count" ? Number(step) : String(step), rest };
+}
+
+export function partOfPattern(pattern: Pattern): Part {
+  return pattern.map((step) => (typeof step === "symbol" ? EVERY : step));
+}
+
+/** The parts of a block that its provider calls sensitive. */
+export const sensitiveParts: (block: BlockSchema) => Part[] = memoize(({ attributes, blocks }) => {
+  const within = (name: string, nested: NestedSchema | undefined): Part[] => {
+    if (!nested) return [];
+    const holder: Part = nested.nesting === "single" || nested.nesting === "group" ? [name] : [name, EVERY];
+    return sensitiveParts(nested.block).map((part) => [...holder, ...part]);
+  };
+  return [
+    ...[...attributes].flatMap(([name, { sensitive, nested }]) => (sensitive ? [[name]] : within(name, nested))),
+    ...[...blocks].flatMap(([name, nested]) => within(name, nested)),
+  ];
+});
+
+/** The part of its arguments that a part of an object is a copy of, if that is set. */
+export function argumentBehind(type: string, part: Part): Part {
+  return type === "terraform_data" && part[0] === "output" ? ["input", ...part.slice(1)] : part;
 }

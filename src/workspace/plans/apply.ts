@@ -102,6 +102,7 @@ async function applyProject(
   // Providers take a while to exit, and nothing but another round needs them now.
   if (!plan.deferred?.length) context.session.release(runtime.pool);
   if (!failures.any && isComplete(plan) && plan.mode !== "refresh-only") opened.settleUnfinished();
+  if (failures.any || !isComplete(plan)) runtime.secrets.presumeForeseen();
   if (!plan.errored) {
     const outcome = { unfinished: opened.unfinished.operations(), hasChanged: hasChanges(plan) };
     leaveStateHints(runtime.secrets, opened.state, outcome);

@@ -141,6 +141,7 @@ export async function planProject(
   const result = options.invoke
     ? await planInvocation(runtime, source, opened.state, options.invoke, refresh)
     : await makePlan(runtime, source, opened.state, request);
+  if (!evaluatesAll || result.errors.length > 0) runtime.secrets.presumeForeseen();
   if (result.errors.length === 0) requireProgress(result.plan, options.earlierRounds ?? []);
   const { add, destroy } = summarize(result.plan.changes);
   if (options.generateMovesOut || (add > 0 && destroy > 0)) {

@@ -12,6 +12,7 @@ import type { SourceOptions } from "../../tree/options.ts";
 import { declareModule } from "./declare.ts";
 import { GraphDependencies } from "./dependencies.ts";
 import { type LinkContext, linkVertex } from "./link.ts";
+import { SecretFlows } from "./secret-flows.ts";
 import { allVertices, type ModuleGraph, predecessors, type Vertex } from "./vertex.ts";
 
 /** What refers to what in a configuration. It is built once, and serves every phase. */
@@ -22,6 +23,7 @@ export interface Graph {
   readonly errors: readonly Diagnostic[];
   readonly faulty: ReadonlySet<Vertex>;
   readonly dependencies: GraphDependencies;
+  readonly secretFlows: SecretFlows | undefined;
   readonly provisioners: ReadonlyMap<string, Provisioner>;
   /** The same object for equal requests. */
   request(module: readonly string[], source: string): ProviderRequest;
@@ -60,7 +62,13 @@ export async function buildGraph(
   // A provider's configuration is evaluated on behalf of its resources, so it cannot be passed over.
   if ([...faulty].some((vertex) => vertex.kind === "provider")) throw new TufaError(errors);
   refuseCycles(vertices);
-  return { root, vertices, errors, faulty, dependencies: new GraphDependencies(vertices), provisioners, request };
+  const secretFlows = options.secrets && new SecretFlows(options.secrets.places);
+  for (const vertex of vertices) {
+    const provider = vertex.kind === "provider" ? request(vertex.module.node.path, vertex.source) : undefined;
+    secretFlows?.fromSinks(vertex, provider && schemas.get(provider)?.config);
+  }
+  const dependencies = new GraphDependencies(vertices);
+  return { root, vertices, errors, faulty, dependencies, secretFlows, provisioners, request };
 }
 
 function providerSources({ module }: ModuleNode): string[] {

@@ -10,14 +10,14 @@ import {
   attributeRead,
   type Derivation,
   EVERY,
-  EXISTENCE,
   formatPart,
   type Part,
   readsOfOutputs,
+  splitKey,
   type Tracing,
   UNTRACED,
 } from "../../tree/derivation.ts";
-import { type KeyShape, shapeOf } from "../../tree/shape.ts";
+import { shapeOf } from "../../tree/shape.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "../graph/resolve.ts";
 import type { GatherVertex, ResourceVertex, VariableVertex, Vertex } from "../graph/vertex.ts";
 import type { ModuleInstance } from "../run/module-instance.ts";
@@ -155,14 +155,4 @@ export class ModuleSite implements Site {
     const tracer = this.shared.tracing.at(child.path);
     return tracer?.path.length === child.path.length ? readsOfOutputs(tracer, part) : NO_READS;
   }
-}
-
-/** The instance that a part of a resource or module call lies in, and the part of that instance. */
-function splitKey(shape: KeyShape, part: Part): { readonly key: InstanceKey | typeof EVERY; readonly rest: Part } {
-  const [step, ...rest] = part;
-  // A splat makes a list of a single object.
-  if (shape === "single") return { key: undefined, rest: typeof step === "number" || step === EVERY ? rest : part };
-  if (step === undefined || step === EVERY) return { key: EVERY, rest };
-  if (step === EXISTENCE) return { key: EVERY, rest: part };
-  return { key: shape === "count" ? Number(step) : String(step), rest };
 }

@@ -16,6 +16,7 @@ import type { ModuleProviders } from "./module-providers.ts";
 import { declaredMoves } from "./moves.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 import type { ProgramResources } from "./resources.ts";
+import { foreseeSecrets } from "./secret-flows.ts";
 
 interface ProgramParts {
   readonly instance: ProgramInstance;
@@ -47,6 +48,7 @@ export async function executeProgram(parts: ProgramParts): Promise<boolean> {
     components.disable();
   }
   checkRemoved(instance);
+  await foreseeSecrets(instance);
   if (phase.host.purpose === "plan") fingerprints.noteRun(declarations);
   if (phase.host.purpose === "apply") await fingerprints.compareRun(declarations);
   return true;
