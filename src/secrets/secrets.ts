@@ -97,6 +97,13 @@ export class Secrets {
     for (const text of texts) this.note(text, false);
   }
 
+  /** An earlier secret remains one while an object keeps it in place of what is configured. */
+  addRetained(kept: Value, configured: Value): void {
+    if (this.isEmpty) return;
+    const given = new Set(allTexts(configured));
+    this.addTexts([...allTexts(kept)].filter((text) => !given.has(text) && this.occursIn(text)));
+  }
+
   /** Lets the unmarked parts of a value be shown, as `nonsensitive` asks. Places that are marked stay hidden. */
   reveal(value: Value): void {
     this.revealTexts(unmarkedTexts(value));

@@ -6,6 +6,10 @@ import { children, isMapping, isSequence, type Value } from "../values/value.ts"
 const NEEDS_NO_ESCAPE = /^[\w.-]*$/;
 /** Leaves two whole groups wherever it starts. One would turn up by chance. */
 const SHORTEST_EMBEDDED = 8;
+const HEX = /^(?:[\da-f]{2}){4,128}$/;
+const BASE64 = /^[\w+/-]{8,172}={0,2}$/;
+/** Four bytes in Base64. */
+const SHORTEST_RECODED = 6;
 
 /** Of a string or a number. A bool has too few values to be recognised by them. */
 export function textOf(value: Value): string | undefined {
@@ -56,7 +60,12 @@ export function unindented(text: string): string {
 
 /** The text, and how listings, JSON, XML, URLs and Base64 spell it. */
 export function spellingsOf(text: string): Set<string> {
-  return new Set([text, ...(NEEDS_NO_ESCAPE.test(text) ? [] : escapedForms(text)), ...base64Forms(text)]);
+  return new Set([
+    text,
+    ...(NEEDS_NO_ESCAPE.test(text) ? [] : escapedForms(text)),
+    ...base64Forms(text),
+    ...recodedForms(text),
+  ]);
 }
 
 function escapedForms(text: string): string[] {
@@ -70,6 +79,16 @@ function escapedForms(text: string): string[] {
     xml.replaceAll('"', "&#34;").replaceAll("'", "&#39;"),
   ];
   return [unindented(text), quote(text).slice(1, -1), json, jsonForHtml, url, form, xml, ...xmlWithQuotes];
+}
+
+/** A provider may give the same bytes in several encodings, as `random_id` does. */
+function recodedForms(text: string): string[] {
+  const encoding = HEX.test(text) ? "hex" : "base64";
+  if (encoding === "base64" && !BASE64.test(text)) return [];
+  const bytes = Buffer.from(text, encoding);
+  const forms = [bytes.toString("hex"), bytes.toString("base64"), bytes.toString("base64url")];
+  if (!forms.includes(text)) return [];
+  return [...forms, BigInt(`0x${forms[0]}`).toString()].filter(({ length }) => length >= SHORTEST_RECODED);
 }
 
 function hexOf(character: string): string {

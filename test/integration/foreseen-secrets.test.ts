@@ -135,6 +135,16 @@ test("later commands hide it after an apply that failed or crashed before it bec
   }
 });
 
+test("a key that is sensitive in one encoding is not printed in another", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `resource "random_id" "k" { byte_length = 16 }\n${hidden("k", "sensitive(random_id.k.hex)")}`,
+  });
+  await box.tufa(["init"]);
+  const printed = (await run(box, APPLY)) + (await run(box, ["show"])) + (await run(box, ["destroy", "-auto-approve"]));
+  const { attributes } = JSON.parse(box.read("terraform.tfstate.backup")).resources[0].instances[0];
+  for (const name of ["id", "hex", "dec", "b64_std"]) assert.ok(!printed.includes(attributes[name]), name);
+});
+
 const PROGRAM = (sinks) => `import { all, defineModule, sensitive } from "tufa";
   export default defineModule({
     providers: { random: { source: "hashicorp/random" }, local: { source: "hashicorp/local" } },

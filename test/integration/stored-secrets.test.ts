@@ -178,3 +178,20 @@ test("another state that cannot be read is asked for once, and is not asked for 
   box.write({ "terraform.tfstate": JSON.stringify(state) });
   assert.deepEqual([await hides(["output"]), requests], ['zone = "public"\n', 1]);
 });
+
+test("an old secret that ignore_changes keeps stays hidden", async (t) => {
+  const { hides } = await open(t, {
+    "main.tf": `${KEY}
+      resource "terraform_data" "hold" { input = var.key }
+      resource "terraform_data" "keep" {
+        input = { key = terraform_data.hold.output, zone = "public" }
+        lifecycle { ignore_changes = [input["key"]] }
+      }`,
+  });
+  await hides(APPLY);
+  for (const more of [[], [], ["-replace=terraform_data.hold"], ["-refresh-only"], []]) {
+    await hides([...APPLY, "-var=key=walnut-2", ...more]);
+    assert.match(await hides(["show"]), /"public"/);
+  }
+  await hides(["destroy", "-auto-approve", "-var=key=walnut-2"]);
+});

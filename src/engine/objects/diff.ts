@@ -43,6 +43,7 @@ export async function diff(client: ObjectClient, input: DiffInput): Promise<Obje
   const { block } = client.schema;
   const wanted =
     ignored.ignoreChanges === "all" ? configOf(block, prior.value) : restoreIgnored(prior.value, config, ignored);
+  if (wanted !== config) client.runtime.secrets.addRetained(wanted, config);
   const answer = await ask(client, prior, wanted);
   // The legacy SDK may plan a change even to an argument that it was shown as unchanged.
   const value = answer.legacyTypeSystem ? restoreIgnored(unmarkDeep(prior.value), answer.value, ignored) : answer.value;

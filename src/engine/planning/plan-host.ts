@@ -119,6 +119,8 @@ export class PlanHost extends BaseHost {
   private async observe(goal: Goal): Promise<Outcome> {
     const client = await this.client(goal, goal);
     const { value } = await this.withObserved(client, async (now) => now);
+    // Its arguments are not evaluated, so nothing can say that a secret in it has ceased to be one.
+    if (this.purpose === "plan-refresh") this.runtime.secrets.addRetained(value, client.absent.value);
     this.draft.declaredDependencies.push({ id: client.id, dependencies: goal.dependencies, isSettled: false });
     const { createBeforeDestroy } = goal;
     if (createBeforeDestroy !== undefined) this.draft.amend(client, { createBeforeDestroy });
