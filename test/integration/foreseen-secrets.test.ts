@@ -33,6 +33,8 @@ const FLOWS = {
       provisioner "local-exec" { command = "echo \${self.id}" }
     }
     ${hidden("direct", "terraform_data.direct.id")}
+    resource "terraform_data" "rewritten" {}
+    ${hidden("rewritten", "lower(terraform_data.rewritten.id)")}
     resource "terraform_data" "whole" {}
     ${hidden("whole", "terraform_data.whole")}
     resource "terraform_data" "called" {}

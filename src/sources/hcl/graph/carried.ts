@@ -1,4 +1,4 @@
-// Finds, without evaluating anything, which parts of what an expression refers to can come out of it unchanged.
+// Finds, without evaluating anything, which parts of what an expression refers to would give its value away.
 
 import { operands, referenceOf } from "../../../expressions/references.ts";
 import type { Reference } from "../../../expressions/scope.ts";
@@ -12,12 +12,17 @@ export type Follow = (reference: Reference, part: Part) => void;
 
 /** Each part of the result can be the same part of an argument. */
 const KEEPS_PARTS = new Set(
-  "chomp coalesce ephemeralasnull merge nonsensitive sensitive tomap tonumber tostring trimspace try".split(" "),
+  "coalesce ephemeralasnull merge nonsensitive sensitive tomap tonumber tostring try".split(" "),
 );
 /** Each element of the result is some element of an argument. */
 const KEEPS_ELEMENTS = new Set(
   "coalescelist compact concat distinct reverse setunion slice sort tolist toset values".split(" "),
 );
+/** The result can be read off the first argument. */
+const REWRITES_TEXT = new Set([
+  ..."chomp lower replace substr trim trimprefix trimspace trimsuffix upper".split(" "),
+  ..."base64decode base64encode jsondecode urlencode yamldecode".split(" "),
+]);
 
 export function carry(node: Expression, part: Part, follow: Follow): void {
   const [step, ...rest] = part;
@@ -95,6 +100,8 @@ function carryThrough(node: CallNode, part: Part, follow: Follow): void {
   if (KEEPS_PARTS.has(name)) for (const position of args.keys()) from(position, part);
   if (KEEPS_ELEMENTS.has(name)) for (const position of args.keys()) from(position, ofElement);
   if (name === "one" || name === "element") from(0, [EVERY, ...part]);
+  if (REWRITES_TEXT.has(name)) from(0, []);
+  if (name === "split" || name === "regex") from(1, []);
   if (name === "zipmap") from(1, ofElement);
   // The usual way to take the only instance of a resource, before there was `one`.
   if (name === "join" && literalText(args[0]) === "") from(1, [EVERY]);
