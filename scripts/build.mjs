@@ -55,7 +55,7 @@ async function buildBundle() {
   const deferred = new Set();
   const isLeftAlone = (name) => INLINED.includes(name) || installed.includes(name);
   const contents = `
-    entries.command = () => require("./src/cli/main.ts");
+    entries.command = (rememberCode) => require("./src/cli/main.ts").main(rememberCode);
     entries.call = () => require("./src/library/call-process.ts");
     entries.library = () => require("./src/index.ts");`;
   const { metafile } = await build({
@@ -94,14 +94,14 @@ async function buildEntries() {
     entryPoints: { load: "src/boot/load.ts", "native-import": "src/loader/native-import.ts" },
     outdir: "dist",
   });
-  const command = ["#!/usr/bin/env node", 'require("./load.js").load({ isCommand: true }).command();'];
+  const command = ["#!/usr/bin/env node", 'require("./load.js").runCommand();'];
   // Node finds the named exports of a CommonJS module by reading its text.
   const library = [
-    'const library = require("./load.js").load({ isCommand: false }).library();',
+    'const library = require("./load.js").load().library();',
     ...(await libraryExports()).map((name) => `exports.${name} = library.${name};`),
   ];
   writeFileSync("dist/cli.js", `${command.join("\n")}\n`, { mode: 0o755 });
-  writeFileSync("dist/call.js", 'require("./load.js").load({ isCommand: false }).call();\n');
+  writeFileSync("dist/call.js", 'require("./load.js").load().call();\n');
   writeFileSync("dist/index.js", `${library.join("\n")}\n`);
   writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 }
@@ -128,5 +128,5 @@ const bundled = await buildBundle();
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf(bundled));
 await buildEntries();
 writeTypes();
-// The first run writes the code cache.
+// The first run begins the code cache.
 execFileSync(process.execPath, ["dist/cli.js", "-help"], { stdio: ["ignore", "ignore", "inherit"] });

@@ -1,37 +1,41 @@
+// V8's code cache, which lies beside the script and so is trusted no less than the script itself. Loading it takes time
+// in proportion to its size, so it holds only the functions that commands have called.
 import { accessSync, constants, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { Script } from "node:vm";
 import { crc32 } from "node:zlib";
 
 const CHECKSUM_BYTES = 4;
+/** Ends the list of commands, which comes before V8's data. */
+const SEPARATOR = "\n";
+/** V8 copies data that does not start at a multiple of this. */
+const ALIGNMENT = 8;
 
-/**
- * Compiles a script from V8's code cache, which lies beside it and so is trusted no less than the script itself.
- * V8 checks neither that a cache is whole nor that it is of this very script: a checksum of each does that.
- */
-export function compileCached(file: string, mayWrite: boolean): Script {
-  const bytes = readFileSync(file);
-  // The build leaves only ASCII in it. Read so, a large text stays outside the heap.
-  const source = bytes.toString("latin1");
-  const cacheFile = `${file}.${crc32(bytes).toString(16)}.${process.version}-${process.arch}.cache`;
-  const cachedData = readCache(cacheFile);
-  if (cachedData || !mayWrite || !hasDefaultFlags() || !isWritable(path.dirname(file))) {
-    return new Script(source, { filename: file, cachedData });
-  }
-  const script = compileWhole(source, file);
-  writeCache(cacheFile, script.createCachedData());
-  return script;
+interface Cache {
+  /** The commands whose functions it has. */
+  readonly commands: readonly string[];
+  readonly data: Buffer;
 }
 
-/** V8 otherwise compiles a function when it is first called, too late for the cache. */
-function compileWhole(source: string, filename: string): Script {
-  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
-  setFlagsFromString("--no-lazy");
-  try {
-    return new Script(source, { filename });
-  } finally {
-    setFlagsFromString("--lazy");
-  }
+export interface CachedScript {
+  readonly script: Script;
+  /** Adds the functions that have run, unless this command has done so before. V8's flags must be as they began. */
+  remember(command: string): void;
+}
+
+/** V8 checks neither that a cache is whole nor that it is of this very script: a checksum of each does that. */
+export function compileCached(file: string): CachedScript {
+  const bytes = readFileSync(file);
+  const cacheFile = `${file}.${crc32(bytes).toString(16)}.${process.version}-${process.arch}.cache`;
+  const cache = readCache(cacheFile);
+  // The build leaves only ASCII in it. Read so, a large text stays outside the heap.
+  const script = new Script(bytes.toString("latin1"), { filename: file, cachedData: cache?.data });
+  const commands = cache && !script.cachedDataRejected ? cache.commands : [];
+  const remember = (command: string): void => {
+    if (commands.includes(command) || !hasDefaultFlags() || !isWritable(path.dirname(file))) return;
+    writeCache(cacheFile, { commands: [...commands, command], data: script.createCachedData() });
+  };
+  return { script, remember };
 }
 
 /** A cache that V8 makes under other flags, such as a larger heap, would be refused by every ordinary run. */
@@ -48,23 +52,28 @@ function isWritable(directory: string): boolean {
   }
 }
 
-function readCache(file: string): Buffer | undefined {
+function readCache(file: string): Cache | undefined {
   try {
     const stored = readFileSync(file);
-    const data = stored.subarray(0, -CHECKSUM_BYTES);
-    return stored.readUInt32BE(data.length) === crc32(data) ? data : undefined;
+    const content = stored.subarray(0, -CHECKSUM_BYTES);
+    if (stored.readUInt32BE(content.length) !== crc32(content)) return undefined;
+    const end = content.indexOf(SEPARATOR);
+    return { commands: content.toString("utf8", 0, end).trimEnd().split(","), data: content.subarray(end + 1) };
   } catch {
     return undefined;
   }
 }
 
 /** The rename lets concurrent runs see a whole cache or none. */
-function writeCache(file: string, data: Buffer): void {
+function writeCache(file: string, { commands, data }: Cache): void {
+  const list = commands.join(",");
+  const header = list.padEnd((Math.floor(list.length / ALIGNMENT) + 1) * ALIGNMENT - 1) + SEPARATOR;
+  const content = Buffer.concat([Buffer.from(header), data]);
   const checksum = Buffer.alloc(CHECKSUM_BYTES);
-  checksum.writeUInt32BE(crc32(data));
+  checksum.writeUInt32BE(crc32(content));
   const draft = `${file}.${process.pid}.cache`;
   try {
-    writeFileSync(draft, Buffer.concat([data, checksum]));
+    writeFileSync(draft, Buffer.concat([content, checksum]));
     renameSync(draft, file);
   } catch {
     rmSync(draft, { force: true });

@@ -4,28 +4,36 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { runInThisContext } from "node:vm";
-import { compileCached } from "./code-cache.ts";
+import { type CachedScript, compileCached } from "./code-cache.ts";
 
 interface Bundle {
   /** Runs the command line of this process. */
-  command(): void;
+  command(rememberCode: CachedScript["remember"]): void;
   /** Makes this process serve one call of the library. */
   call(): void;
   library(): typeof import("../index.ts");
 }
 
 let loaded: Bundle | undefined;
+let cached: CachedScript | undefined;
 
-/** Only the command may write the code cache, since that takes changing V8's flags for a moment. */
-export function load({ isCommand }: { readonly isCommand: boolean }): Bundle {
+export function load(): Bundle {
   const file = path.join(__dirname, "tufa.js");
-  loaded ??= evaluate(file, isCommand)(require, file);
+  loaded ??= evaluate(file)(require, file);
   return loaded;
 }
 
+/** Only the command writes the code cache. */
+export function runCommand(): void {
+  load().command((command) => cached?.remember(command));
+}
+
 /** A test runner may load this file in a context of its own, whose promises and patterns are not the main one's. */
-function evaluate(file: string, mayWriteCache: boolean): (require: NodeJS.Require, file: string) => Bundle {
-  if (runInThisContext("Object") === Object) return compileCached(file, mayWriteCache).runInThisContext();
-  // biome-ignore lint/security/noGlobalEval: node:vm has no way to name the context that calls it.
-  return globalThis.eval(`${readFileSync(file, "latin1")}\n//# sourceURL=${pathToFileURL(file)}`);
+function evaluate(file: string): (require: NodeJS.Require, file: string) => Bundle {
+  if (runInThisContext("Object") !== Object) {
+    // biome-ignore lint/security/noGlobalEval: node:vm has no way to name the context that calls it.
+    return globalThis.eval(`${readFileSync(file, "latin1")}\n//# sourceURL=${pathToFileURL(file)}`);
+  }
+  cached = compileCached(file);
+  return cached.script.runInThisContext();
 }

@@ -2,8 +2,10 @@ import { TufaError } from "../diagnostics/diagnostic.ts";
 import { diagnosticsOf } from "../diagnostics/failure.ts";
 import { guardProcess } from "../loader/process-guard.ts";
 import { ignoresHangups } from "../support/hangup.ts";
+import { COMMANDS } from "./command-table.ts";
 import { run } from "./run.ts";
 import { Terminal } from "./terminal.ts";
+import { untuneCompiler } from "./tuning.ts";
 
 // The AWS SDK would otherwise print advice for developers in the middle of every run on Node 20.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
@@ -18,10 +20,11 @@ const guard = guardProcess({
   onCrash: exitWith,
 });
 
-async function exit(status: number): Promise<never> {
+async function exit(status: number, beforeExit?: () => void): Promise<never> {
   await guard.callExitListeners(status);
   terminal.showDiagnostics();
   const isWritten = await terminal.drain();
+  beforeExit?.();
   const late = guard.lateDeclarations.first;
   if (late && status !== 1) return exitWith(late);
   return guard.exit(isWritten && !guard.hasFailed() ? status : 1);
@@ -50,4 +53,13 @@ const survivesHangup = ignoresHangups();
 // A terminal that closes sends this more than once, and nobody is asking for haste.
 process.on("SIGHUP", () => survivesHangup || interruption.signal.aborted || interrupt());
 
-run(process.argv.slice(2), terminal, interruption.signal, guard).then(exit, exitWith);
+export function main(rememberCode: (command: string) => void): void {
+  const argv = process.argv.slice(2);
+  const remember = (): void => {
+    untuneCompiler();
+    rememberCode(argv.find((word) => COMMANDS.has(word)) ?? "-help");
+  };
+  // A command that fails has not run the code that it usually does.
+  const finish = (status: number): Promise<never> => exit(status, status === 1 ? undefined : remember);
+  run(argv, terminal, interruption.signal, guard).then(finish, exitWith);
+}

@@ -31,6 +31,22 @@ test("concurrent first runs leave one code cache, and a corrupt one is replaced"
   }
 });
 
+test("each command adds to the code cache once, and the next one can use it", async (t) => {
+  const { box, caches } = await installation(t);
+  box.write({ "main.tf": 'resource "null_resource" "a" {}' });
+  const run = (...args: string[]) => box.run(process.execPath, ["dist/cli.js", ...args]);
+  const stored = () => readFileSync(box.path(`dist/${caches()[0]}`));
+  await run("init");
+  const afterInit = stored();
+  await run("apply", "-auto-approve");
+  const afterApply = stored();
+  assert.ok(afterApply.length > afterInit.length);
+  // A cache that V8 had refused would be written anew.
+  await run("apply", "-auto-approve");
+  await run("init");
+  assert.ok(stored().equals(afterApply));
+});
+
 test("the code cache never hides a change to the code, even one that keeps its length", async (t) => {
   const { box, help } = await installation(t);
   assert.match(await help(), /Show what an apply would change/);
