@@ -151,12 +151,12 @@ export abstract class BaseHost implements Host {
    * Runs work on one object once a slot is free. The work must not wait for another object. It can release its slot
    * early, when all that is left of it is waiting for its result to be stored.
    */
-  withSlot<T>(work: (releaseSlot: () => void) => Promise<T>): Promise<T> {
+  withSlot<T>(work: (releaseSlot: () => void) => Promise<T>, isQuick?: () => boolean): Promise<T> {
     const unlessInterrupted = (releaseSlot: () => void): Promise<T> => {
       if (this.signal.aborted) throw interruption();
       return work(releaseSlot);
     };
-    return this.track(this.limiter.take(unlessInterrupted));
+    return this.track(this.limiter.take(unlessInterrupted, isQuick));
   }
 
   /**

@@ -16,8 +16,8 @@ import { isPartial } from "../selection.ts";
 import type { Goal, Outcome, Run, RunResult, Source } from "../source.ts";
 import type { ApprovedBuild } from "./final-plan.ts";
 import { Intent } from "./intent.ts";
+import { Lookahead } from "./lookahead.ts";
 import { type Attempt, build, destroy, forget } from "./operations.ts";
-import { PlanAhead } from "./plan-ahead.ts";
 import type { Schedule } from "./schedule.ts";
 import { type Slot, WriteAhead } from "./write-ahead.ts";
 
@@ -47,7 +47,7 @@ export class Executor extends BaseHost {
   /** Those that have been scheduled, by object. */
   readonly removals = new Map<string, Promise<void>>();
   private readonly writeAhead: WriteAhead | undefined;
-  private readonly planAhead = new PlanAhead(this.runtime);
+  private readonly lookahead = new Lookahead(this.runtime, () => this.state);
   readonly run: Run;
   private busy = 0;
 
@@ -100,11 +100,17 @@ export class Executor extends BaseHost {
     const deposeAs = work.change.action === "create-then-delete" ? randomBytes(4).toString("hex") : undefined;
     if (deposeAs) this.deposedKeys.set(work.change, deposeAs);
     const operation: Operation = { action: work.change.action === "update" ? "update" : "create", ...work.client.id };
-    const finalPlan = this.planAhead.begin(work, this.state, this.mayCallAhead);
-    const built = await this.operate(operation, this.writeAhead, (attempt) =>
-      build({ ...attempt, slot: this.planAhead.timing(work, attempt.slot) }, { ...work, deposeAs, finalPlan }),
-    );
-    return built.value;
+    const intent = new Intent(this.recorder, operation);
+    const turn = this.lookahead.join(work, this.writeAhead ? undefined : intent, this.mayCallAhead);
+    try {
+      const built = await this.operate(intent, this.writeAhead, (attempt) => {
+        const { slot, finalPlan } = turn.take(attempt.slot);
+        return build({ ...attempt, slot }, { ...work, deposeAs, finalPlan });
+      });
+      return built.value;
+    } finally {
+      turn.leave();
+    }
   }
 
   /** Makes removals as their schedule allows, each once however many schedules have it. Says whether all were made. */
@@ -156,18 +162,17 @@ export class Executor extends BaseHost {
     const client = await this.client(id, removal);
     // A delete is not in flight while its provisioners run.
     const writeAhead = removal.provision ? undefined : this.writeAhead;
-    await this.operate({ action: "delete", ...id }, writeAhead, (attempt) =>
+    await this.operate(new Intent(this.recorder, { action: "delete", ...id }), writeAhead, (attempt) =>
       destroy(attempt, client, change, removal.provision),
     );
   }
 
   private operate<T>(
-    operation: Operation,
+    intent: Intent,
     writeAhead: WriteAhead | undefined,
     work: (attempt: Attempt) => Promise<T>,
   ): Promise<T> {
     const { recorder } = this;
-    const intent = new Intent(recorder, operation);
     const inSlot = (slot: Slot): Promise<T> => work({ recorder, intent, slot });
     const running = writeAhead
       ? writeAhead.run(intent, this.signal, inSlot)

@@ -9,6 +9,7 @@ import type { BaseHost } from "../base-host.ts";
 import type { ObjectClient } from "../object-client.ts";
 import { acceptRead, load, type Observation, type Reading, readData } from "../objects/read.ts";
 import type { OutputChange, ResourceChange } from "../plan.ts";
+import { QuickTypes } from "../quick-types.ts";
 import { interruption } from "../runtime.ts";
 import type { Run } from "../source.ts";
 import { objectsBehind } from "./causes.ts";
@@ -42,6 +43,7 @@ export class Refresher {
   unread = 0;
   readonly scheduler: ReadScheduler;
   readAhead: ReadAhead | undefined;
+  private readonly quickTypes: QuickTypes;
   /** Hurried reads whose drift leaves their own object alone. It may yet change something else. */
   private readonly doubts = new Map<string, { readonly request: ReadRequest; readonly found: Observation }>();
 
@@ -50,6 +52,7 @@ export class Refresher {
     readonly passes: Passes,
   ) {
     this.scheduler = new ReadScheduler(host);
+    this.quickTypes = new QuickTypes(host.runtime);
   }
 
   /** From now on, reads each of these objects, which are to be refreshed, as soon as its provider is configured, if the run foresees it. */
@@ -87,13 +90,33 @@ export class Refresher {
     return this.scheduler.trafficOf(client).calmly(Math.max(pace, ORDINARY_PACE), () => this.host.withSlot(work));
   }
 
-  /** Runs work that seldom calls an API, with a slot. If it fails in a crowd, and `mayRepeat`, it is done again calmly. */
+  /**
+   * Runs work that seldom calls an API, with a slot, or with part of one if it has been quick. If it fails in a crowd,
+   * and `mayRepeat`, it is done again calmly.
+   */
   async withSlot<T>(client: ObjectClient, work: () => Promise<T>, mayRepeat: () => boolean): Promise<T> {
     const began = performance.now();
+    const { type } = client.address;
+    const traffic = this.scheduler.trafficOf(client);
+    let isCrowding = false;
+    const isQuick = (): boolean => {
+      isCrowding = this.quickTypes.has(type) && traffic.mayBeCrowded;
+      return isCrowding;
+    };
+    const timed = async (): Promise<T> => {
+      const finish = this.quickTypes.time(type);
+      if (isCrowding) traffic.begin();
+      try {
+        return await work();
+      } finally {
+        finish();
+        if (isCrowding) traffic.end();
+      }
+    };
     try {
-      return await this.host.withSlot(work);
+      return await this.host.withSlot(timed, isQuick);
     } catch (cause) {
-      const wasCrowded = this.scheduler.trafficOf(client).wasCrowdedSince(began);
+      const wasCrowded = traffic.wasCrowdedSince(began);
       if (!wasCrowded || !(cause instanceof TufaError) || !mayRepeat()) throw cause;
       return this.calmly(client, work, ORDINARY_PACE);
     }

@@ -7,8 +7,8 @@ interface Waiting {
 }
 
 /**
- * The open calls to all configurations of one provider, which may well share a quota. Reads may crowd them, but make
- * way for calls whose answer has to be believed.
+ * The open calls to all configurations of one provider, which may well share a quota. Reads and quick plans may crowd
+ * them, but make way for calls whose answer has to be believed.
  */
 export class Traffic {
   /** How many reads have failed, or found no object, among more than the ordinary number of calls. */
@@ -24,6 +24,11 @@ export class Traffic {
 
   get admitsRead(): boolean {
     return this.waiting.size === 0 && this.open < Math.min(...this.paces);
+  }
+
+  /** No call that has to be believed is open or waiting. */
+  get mayBeCrowded(): boolean {
+    return this.waiting.size === 0 && this.paces.length === 0;
   }
 
   wasCrowdedSince(time: number): boolean {

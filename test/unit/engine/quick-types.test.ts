@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setImmediate as tick } from "node:timers/promises";
+import { setTimeout as sleep, setImmediate as tick } from "node:timers/promises";
 import { error } from "../../../src/diagnostics/diagnostic.ts";
 import { toPlain } from "../../../src/values/plain.ts";
 import { objectValue, stringValue } from "../../../src/values/value.ts";
@@ -11,12 +11,16 @@ const COUNT = 200;
 const WIDE = `resource "cloud_thing" "wide" {\n count = ${COUNT}\n label = count.index\n}`;
 
 /** Plans the wide configuration, and from then on watches the provider. Time passes only as `takes` says for each change. */
-async function watched(t, { parallelism, takes = () => 0, alter = (answer) => answer } = {}) {
+async function watched(
+  t,
+  { parallelism, takes = () => 0, waitsFor = () => undefined, alter = (answer) => answer } = {},
+) {
   let now = 0;
   t.mock.method(performance, "now", () => now);
   const cloud = new StrictCloud();
   const open = { plan: 0, apply: 0 };
-  const most = { plan: 0, apply: 0, together: 0 };
+  const most = { plan: 0, apply: 0, together: 0, intents: 0 };
+  const intents = new Set();
   const plannedAt = new Map();
   const ages = [];
   let isApplying = false;
@@ -40,12 +44,21 @@ async function watched(t, { parallelism, takes = () => 0, alter = (answer) => an
     const { label } = toPlain(request.config);
     ages.push(now - plannedAt.get(label));
     await occupy("apply");
+    await waitsFor(label);
     now += takes(label);
     return cloud.provider.apply(request);
   }
-  const planned = await new Bench(cloud.package({ plan, apply })).plan(WIDE, { parallelism });
+  const bench = new Bench(cloud.package({ plan, apply }));
+  const record = bench.record.bind(bench);
+  bench.record = (entry) => {
+    if (entry.begins) intents.add(entry.begins.address.key);
+    if (entry.ends) intents.delete(entry.ends.address.key);
+    most.intents = Math.max(most.intents, intents.size);
+    return record(entry);
+  };
+  const planned = await bench.plan(WIDE, { parallelism });
   isApplying = true;
-  return { apply: planned.apply, cloud, most, ages };
+  return { apply: planned.apply, bench, cloud, most, ages, intents };
 }
 
 test("quick changes are planned as they wait, and no more than ten are made at once", async (t) => {
@@ -54,6 +67,36 @@ test("quick changes are planned as they wait, and no more than ten are made at o
   assert.equal(cloud.things.size, COUNT);
   assert.ok(most.together > 10);
   assert.equal(most.apply, 10);
+});
+
+test("the intents of quick changes are recorded ahead, up to a bound", async (t) => {
+  const { apply, most } = await watched(t);
+  await apply();
+  assert.ok(most.intents > 20 && most.intents <= 60, `${most.intents} intents were open`);
+});
+
+test("an intent that was recorded ahead is taken back if its change is not made", async (t) => {
+  const takes = (label) => {
+    if (label === "120") bench.controller.abort();
+    return 0;
+  };
+  const { apply, bench, cloud, intents } = await watched(t, { takes });
+  await assert.rejects(apply(), /Interrupted/);
+  assert.ok(cloud.things.size <= 130);
+  assert.deepEqual([...intents], []);
+});
+
+test("an intent that was recorded ahead is taken back while slow changes hold every slot", async (t) => {
+  let resume = () => {};
+  const stalled = new Promise((resolve) => (resume = resolve));
+  const waitsFor = (label) => Number(label) >= 100 && stalled;
+  const { apply, cloud, intents } = await watched(t, { waitsFor });
+  const applying = apply();
+  while (cloud.things.size < 100 || intents.size > 10) await sleep(20);
+  assert.deepEqual([...intents], [100, 101, 102, 103, 104, 105, 106, 107, 108, 109]);
+  resume();
+  await applying;
+  assert.equal(cloud.things.size, COUNT);
 });
 
 test("a change that waits for an API is planned in its slot", async (t) => {
@@ -97,4 +140,40 @@ test("a change whose early final plan contradicts the approved one is not made",
   const { apply, cloud } = await watched(t, { alter });
   await assert.rejects(apply(), /inconsistent final plan/);
   assert.equal(cloud.things.size, COUNT - 1);
+});
+
+/** Plans the wide configuration with a provider that takes this long, and refuses more than `bears` plans at once. */
+async function planning(t, { parallelism, takes = 0, bears = Number.POSITIVE_INFINITY } = {}) {
+  let now = 0;
+  t.mock.method(performance, "now", () => now);
+  const cloud = new StrictCloud();
+  let open = 0;
+  let most = 0;
+  async function plan(request) {
+    most = Math.max(most, ++open);
+    const isRefused = open > bears;
+    await tick();
+    await tick();
+    now += takes;
+    open--;
+    const answer = await cloud.provider.plan(request);
+    return isRefused ? { ...answer, diagnostics: [error("Too many requests", "")] } : answer;
+  }
+  const { plan: made } = await new Bench(cloud.package({ plan })).plan(WIDE, { parallelism });
+  assert.equal(made.changes.filter(({ action }) => action === "create").length, COUNT);
+  return most;
+}
+
+test("up to fifty quick objects are planned at once", async (t) => {
+  const most = await planning(t);
+  assert.ok(most > 10 && most <= 50, `${most} at once`);
+});
+
+test("ten objects are planned at once if they wait for an API, or the parallelism was given", async (t) => {
+  assert.equal(await planning(t, { takes: 100 }), 10);
+  assert.equal(await planning(t, { parallelism: 10 }), 10);
+});
+
+test("a provider that refuses a crowd of quick plans still gives the whole plan", async (t) => {
+  assert.ok((await planning(t, { bears: 10 })) > 10);
 });
