@@ -52,17 +52,18 @@ const flagged = { sensitive: flagSearch("sensitive"), writeOnly: flagSearch("wri
 
 /** Whether any attribute, at any depth, has the flag. */
 export function containsFlag(block: BlockSchema, flag: Flag): boolean {
-  return flagged[flag](block);
+  return flagged[flag](block).length > 0;
 }
 
-function flagSearch(flag: Flag): (block: BlockSchema) => boolean {
+/** Finds the names of a block's attributes and blocks that have the flag, or have it inside. */
+function flagSearch(flag: Flag): (block: BlockSchema) => string[] {
   const within = (nested: NestedSchema | undefined): boolean =>
     nested !== undefined && containsFlag(nested.block, flag);
-  return memoize(
-    ({ attributes, blocks }) =>
-      [...attributes.values()].some((attribute) => attribute[flag] === true || within(attribute.nested)) ||
-      [...blocks.values()].some(within),
-  );
+  return memoize(({ attributes, blocks }) => {
+    const ofAttributes = [...attributes].filter(([, attribute]) => attribute[flag] || within(attribute.nested));
+    const ofBlocks = [...blocks].filter(([, nested]) => within(nested));
+    return [...ofAttributes, ...ofBlocks].map(([name]) => name);
+  });
 }
 
 /** Rewrites each object of a nested attribute or block. Items of a set are given no step, as no path enters one. */
@@ -81,9 +82,11 @@ export function mapNested(
 }
 
 function rewriteFlagged(value: Value, block: BlockSchema, flag: Flag, rewrite: Rewrite): Value {
-  if (!isMapping(value) || !containsFlag(block, flag)) return value;
+  if (!isMapping(value)) return value;
   let changed: Map<string, Value> | undefined;
-  for (const [name, entry] of value.entries) {
+  for (const name of flagged[flag](block)) {
+    const entry = value.entries.get(name);
+    if (!entry) continue;
     const attribute = block.attributes.get(name);
     const nested = attribute?.nested ?? block.blocks.get(name);
     let result = entry;

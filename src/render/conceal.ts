@@ -20,8 +20,8 @@ type IsSecret = (text: string, key: Path[number] | undefined) => boolean;
 export function concealPlan(plan: Plan, secrets: Secrets): Plan {
   return {
     ...plan,
-    changes: plan.changes.map((change) => concealChange(change, secrets)),
-    drift: plan.drift.map((change) => concealChange(change, secrets)),
+    changes: plan.changes.map((change) => concealOnDemand(change, secrets)),
+    drift: plan.drift.map((change) => concealOnDemand(change, secrets)),
     outputs: plan.outputs.map((output) => concealOutputChange(output, secrets)),
     invocations: plan.invocations?.map((each) => ({ ...each, config: concealValue(each.config, secrets) })),
     checks: plan.checks.map((check) => ({
@@ -75,6 +75,26 @@ export function concealChange(change: ResourceChange, secrets: Secrets): Resourc
   };
 }
 
+/** A view leaves out most of a large plan: what does not change, and drift that has no effect. */
+function concealOnDemand(change: ResourceChange, secrets: Secrets): ResourceChange {
+  if (change.importing) return concealChange(change, secrets);
+  if (!mayHaveCopies([change.before, change.after], secrets)) return change;
+  let sides: Sides | undefined;
+  const concealed = (): Sides => {
+    sides ??= concealAttributes(change.address, [change.before, change.after], secrets);
+    return sides;
+  };
+  return {
+    ...change,
+    get before() {
+      return concealed()[0];
+    },
+    get after() {
+      return concealed()[1];
+    },
+  };
+}
+
 function concealOutputChange(output: OutputChange, secrets: Secrets): OutputChange {
   if (secrets.isEmpty || output.beforeSensitive || output.afterSensitive) return output;
   const [before, after] = concealSides([output.before, output.after], (text) => secrets.occursIn(text));
@@ -83,10 +103,9 @@ function concealOutputChange(output: OutputChange, secrets: Secrets): OutputChan
 
 /** Within one object even a short secret is recognised, under the key that it has where it is marked: as in `tags_all`. */
 function concealAttributes(address: ResourceAddress, sides: Sides, secrets: Secrets): Sides {
-  const hasMarks = sides.some(({ deepMarks }) => deepMarks & SENSITIVE);
-  if (!hasMarks && secrets.isEmpty) return sides;
+  if (!mayHaveCopies(sides, secrets)) return sides;
   const marked = new Set(sides.flatMap((side) => [...markedEntries(side)]));
-  const echoed = hasMarks && address.type === "terraform_data" ? withOutputHidden(sides) : sides;
+  const echoed = address.type === "terraform_data" ? withOutputHidden(sides) : sides;
   // The object's own attributes are named by its schema, even where a secret is as poor as "password".
   const isOwnName = (text: string): boolean => sides.some((side) => childAt(side, text) !== undefined);
   return concealSides(echoed, (text, key) =>
@@ -94,6 +113,10 @@ function concealAttributes(address: ResourceAddress, sides: Sides, secrets: Secr
       ? secrets.occursIn(text) && !isOwnName(text)
       : secrets.occursIn(text) || marked.has(`${key}=${text}`),
   );
+}
+
+function mayHaveCopies(sides: Sides, secrets: Secrets): boolean {
+  return !secrets.isEmpty || sides.some(({ deepMarks }) => deepMarks & SENSITIVE);
 }
 
 function* markedEntries(value: Value, isInsideMark = false): Generator<string> {

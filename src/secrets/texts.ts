@@ -47,6 +47,7 @@ export function* markedTexts(value: Value, isInsideMark = false): Generator<stri
   const text = textOf(value);
   if (text !== undefined) yield text;
   for (const [, child] of children(value)) {
+    if (!isMarked && child.deepMarks === 0) continue;
     // Repeated blocks are marked as a whole for one secret among them, which says nothing of their other arguments.
     const isBlock = isSequence(value) && isMapping(child);
     yield* markedTexts(child, isMarked && !isBlock);

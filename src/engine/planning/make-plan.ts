@@ -197,7 +197,8 @@ function completePlan(
   }
   const plan = { mode, selection, replace, matches, timestamp, changes, ...findings(host, result) };
   const tracer = request.skipsCauses && plan.drift.length === 0 ? undefined : result.tracer;
-  const reads = tracer && recordReads(plan, tracer, (address) => draft.pending.changesHoldingBack(address));
+  const reads =
+    tracer && recordReads(plan, tracer, (address) => draft.pending.changesHoldingBack(address), request.skipsCauses);
   return {
     plan: { ...plan, ...reads, skippedRefresh: !request.refresh },
     errors: failures.errors,

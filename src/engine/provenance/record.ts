@@ -24,11 +24,12 @@ import type { InstanceTracer, StoredValues, Tracer } from "./tracer.ts";
 /** For each thing that keeps a data source from being read now, the instances of it that change. */
 type Awaited = (waiting: InstanceAddress) => readonly (readonly InstanceAddress[])[];
 
-/** Asks the source what went into each object that changes. */
+/** Asks the source what went into each object that changes. With `skipsCauses`, only the relevant attributes are wanted. */
 export function recordReads(
   plan: PlannedObjects & Pick<Plan, "outputs">,
   tracerFor: (stored: StoredValues) => Tracer,
   awaited: Awaited,
+  skipsCauses = false,
 ): Pick<Plan, "reads" | "relevantAttributes"> {
   const histories = new Histories(plan);
   const storedOf = memoize(
@@ -38,11 +39,13 @@ export function recordReads(
   const recorder = new Recorder(histories, tracer, awaited);
   const reads = new Map<string, InstanceRecord>();
   for (const history of histories.all()) {
+    if (skipsCauses && !history.change) continue;
     const record = recorder.record(history);
     if (record) reads.set(formatInstance(history.address), record);
   }
   const outputs = plan.outputs.filter(({ action }) => action !== "no-op").map(({ name }) => name);
-  return { reads, relevantAttributes: recorder.relevantAttributes(tracer.outputs(outputs)) };
+  const relevantAttributes = recorder.relevantAttributes(tracer.outputs(outputs));
+  return skipsCauses ? { relevantAttributes } : { reads, relevantAttributes };
 }
 
 class Recorder {
