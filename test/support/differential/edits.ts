@@ -74,7 +74,11 @@ const EDITS: Record<string, Edit> = {
   renameWithoutMove: ({ island, block }) =>
     block.movedFrom || Object.assign(block, { name: `${island.name}_${++island.lastId}` }),
   drift: (scene) => Object.assign(someObject(scene) ?? {}, { note: "changed by hand" }),
-  vanish: (scene) => scene.cloud.things.delete(someObject(scene)?.id),
+  vanish(scene) {
+    const id = someObject(scene)?.id;
+    // Importing what is gone is rightly refused, and one island's refusal would stop them all.
+    if (!scene.island.root.some(({ importId }) => importId === id)) scene.cloud.things.delete(id);
+  },
   replaceAndFailItsUsers({ blocks, block }) {
     Object.assign(block, { generation: block.generation + 1, createFirst: true });
     for (const user of blocks.filter(({ link }) => link === block.id)) user.fails = true;
