@@ -8,6 +8,8 @@ export interface Label {
   readonly value: string;
 }
 
+export const LABEL_KEYS: readonly string[] = ["id", "name"];
+
 export type StepKind =
   "refresh" | "import" | "read" | "create" | "update" | "delete" | "forget" | "open" | "renew" | "close";
 

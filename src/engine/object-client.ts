@@ -11,7 +11,7 @@ import { markedPaths, markPaths } from "../values/marks.ts";
 import { formatPath } from "../values/path.ts";
 import { EPHEMERAL, nullValue, SENSITIVE, type Value } from "../values/value.ts";
 import { ProviderDeferral } from "./deferral/provider-deferral.ts";
-import type { Label, StepKind } from "./events.ts";
+import { LABEL_KEYS, type Label, type StepKind } from "./events.ts";
 import { located } from "./locate.ts";
 import type { Breach } from "./objects/consistency.ts";
 import { partOf } from "./objects/parts.ts";
@@ -188,7 +188,7 @@ export class ObjectClient {
 
 function labelOf(object: Value): Label | undefined {
   if (object.marks !== 0) return undefined;
-  for (const key of ["id", "name"]) {
+  for (const key of LABEL_KEYS) {
     const part = partOf(object, key);
     if (part.kind === "string" && part.marks === 0) return { key, value: part.value };
   }

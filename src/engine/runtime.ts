@@ -33,7 +33,8 @@ type RuntimeParts = Pick<Runtime, "pool" | "signal" | "emit" | "report" | "stand
 
 export function createRuntime(parts: RuntimeParts): Runtime {
   const { secrets = new Secrets(), parallelism = DEFAULT_PARALLELISM } = parts;
-  const emit: Emit = (event) => parts.emit(secrets.masksNothing ? event : concealEvent(event, secrets));
+  const emit: Emit = (event) =>
+    parts.emit(secrets.masksNothing && secrets.showsLabels ? event : concealEvent(event, secrets));
   const isParallelismGiven = parts.parallelism !== undefined;
   return {
     ...parts,
@@ -54,10 +55,10 @@ export function silenced(runtime: Runtime): Runtime {
 function concealEvent(event: EngineEvent, secrets: Secrets): EngineEvent {
   if (event.type === "warning") return { ...event, diagnostic: concealDiagnostic(event.diagnostic, secrets) };
   if (event.type === "message") return { ...event, text: secrets.mask(event.text) };
-  if (event.type === "provision-output" && !secrets.areAskedFor) return { ...event, line: secrets.mask(event.line) };
-  return "label" in event && event.label && secrets.mayOccurIn(event.label.value)
-    ? { ...event, label: undefined }
-    : event;
+  if (event.type === "provision-output" && !secrets.areAskedFor)
+    return { ...event, line: secrets.maskProgress(event.line) };
+  if (!("label" in event) || !event.label) return event;
+  return secrets.showsLabels && !secrets.mayOccurInProgress(event.label.value) ? event : { ...event, label: undefined };
 }
 
 /** The failure of work that is not begun, because the run's signal was aborted. */

@@ -65,6 +65,7 @@ export class PulumiStack implements Program {
   constructor(private readonly workspace: StackWorkspace) {
     this.project = readProject(workspace.dir);
     this.transcript = new Transcript(workspace.secrets);
+    workspace.secrets.showsLabels = false;
     this.keyring = new Keyring(workspace, () => stackSalt(this.project, this.stack));
     this.vault = new StackVault(this, workspace.report);
   }

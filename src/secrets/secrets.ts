@@ -2,7 +2,7 @@ import type { InstanceAddress } from "../addresses/resource.ts";
 import type { BlockSchema } from "../providers/schema.ts";
 import { containsFlag, sensitiveAttributes } from "../providers/schema-values.ts";
 import type { Value } from "../values/value.ts";
-import { ForeseenPlaces, textsMatching } from "./foreseen.ts";
+import { ForeseenPlaces, type Pattern, textsMatching } from "./foreseen.ts";
 import { SecretKeys } from "./keys.ts";
 import { SHORTEST_TEXT, type Span, TextIndex } from "./text-index.ts";
 import { allTexts, markedTexts, shownTexts, spellingsOf, unindented, unmarkedTexts } from "./texts.ts";
@@ -23,6 +23,10 @@ const PLAIN_WORDS = /^[A-Za-z_ ]+$/;
 export class Secrets {
   readonly keys = new SecretKeys((text) => this.occursIn(text));
   readonly places = new ForeseenPlaces();
+  /** What a program or its modules are given, and may make sensitive in ways that cannot be foreseen. */
+  readonly handedOver = new ForeseenPlaces();
+  /** False for a source that may make any id a secret, and says nothing beforehand. */
+  showsLabels = true;
   /** The user has given `-show-sensitive`. */
   areAskedFor = false;
   /** The texts that were added, in order, without those that were only recalled. */
@@ -38,6 +42,10 @@ export class Secrets {
   /** Hidden only in passing text: what is foreseen, and single lines of longer secrets, as programs' output has them. */
   private readonly passing = new TextIndex();
   private readonly all = [...this.whole, this.passing];
+  /** The texts that have been seen in `handedOver`. Most are no secrets, so errors and logs keep them. */
+  private readonly doubtful = new Set<string>();
+  private readonly doubtfulIndex = new TextIndex();
+  private readonly live = [...this.all, this.doubtfulIndex];
   private readonly revealed = new TextIndex();
   private readonly revealedTexts = new Set<string>();
 
@@ -47,7 +55,7 @@ export class Secrets {
 
   /** Nothing is a secret, and nothing is expected to become one. */
   get masksNothing(): boolean {
-    return this.isEmpty && this.foreseen.size === 0;
+    return this.isEmpty && this.foreseen.size === 0 && this.doubtful.size === 0;
   }
 
   /** Notes the parts of a value that are marked. */
@@ -68,14 +76,8 @@ export class Secrets {
 
   /** Notes those parts. They are hidden in what cannot wait for the evaluation, and not in listings, which can. */
   addForeseen(address: InstanceAddress, object: Value): void {
-    for (const pattern of this.places.in(address)) {
-      for (const given of textsMatching(object, pattern)) {
-        const text = given.trim();
-        if (!isRecognisable(text) || this.foreseen.has(text)) continue;
-        this.foreseen.add(text);
-        for (const form of [...spellingsOf(text), ...linesOf(text)]) this.passing.add(form);
-      }
-    }
+    collect(object, this.places.in(address), this.foreseen, this.passing);
+    collect(object, this.handedOver.in(address), this.doubtful, this.doubtfulIndex);
   }
 
   /** For a run that has not evaluated everything, and so may have stopped short of what makes them secrets. */
@@ -135,11 +137,6 @@ export class Secrets {
     return holds(text, (candidate) => this.find(candidate, this.whole));
   }
 
-  /** The same, with what is only foreseen. */
-  mayOccurIn(text: string): boolean {
-    return holds(text, (candidate) => this.find(candidate, this.all));
-  }
-
   /** Like `occursIn`, without what was only recalled. */
   isCurrentIn(text: string): boolean {
     return holds(text, (candidate) => this.find(candidate, [this.added]));
@@ -149,9 +146,9 @@ export class Secrets {
     return this.foreseen.size > 0 && holds(text, (candidate) => this.find(candidate, [this.passing]));
   }
 
-  /** Like `mayOccurIn`, for a text that may have been cut short with "...", in the middle of a secret. */
+  /** Like `occursIn`, with what is only foreseen, for a text that may have been cut short with "..." inside a secret. */
   beginsIn(text: string): boolean {
-    if (this.mayOccurIn(text)) return true;
+    if (holds(text, (candidate) => this.find(candidate, this.all))) return true;
     const kept = CUT_SHORT.exec(text)?.[1];
     if (kept === undefined) return false;
     const endings = Array.from({ length: kept.length - SHORTEST_TEXT + 1 }, (_, start) => kept.slice(start));
@@ -169,6 +166,16 @@ export class Secrets {
   mask(given: string): string {
     const text = this.keys.conceal(given);
     return replaceSpans(text, this.find(text, this.all), () => PLACEHOLDER);
+  }
+
+  /** Like `mask`, for progress, which is printed before a program can say what it makes of a value. */
+  maskProgress(given: string): string {
+    const text = this.keys.conceal(given);
+    return replaceSpans(text, this.find(text, this.live), () => PLACEHOLDER);
+  }
+
+  mayOccurInProgress(text: string): boolean {
+    return holds(text, (candidate) => this.find(candidate, this.live));
   }
 
   /** Like `mask`, but every line and offset stays where it is. */
@@ -214,6 +221,17 @@ export class Secrets {
       const index = this.known.get(text) ? this.added : this.recalled;
       for (const spelling of spellingsOf(text)) index.add(spelling);
       for (const line of linesOf(text)) this.passing.add(line);
+    }
+  }
+}
+
+function collect(object: Value, patterns: readonly Pattern[], texts: Set<string>, index: TextIndex): void {
+  for (const pattern of patterns) {
+    for (const given of textsMatching(object, pattern)) {
+      const text = given.trim();
+      if (!isRecognisable(text) || texts.has(text)) continue;
+      texts.add(text);
+      for (const form of [...spellingsOf(text), ...linesOf(text)]) index.add(form);
     }
   }
 }

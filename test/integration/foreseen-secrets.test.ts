@@ -191,3 +191,76 @@ test("so is the id that a program gives to HCL which makes it sensitive", async 
   await box.tufa(["init"]);
   assertIds(box, await run(box, APPLY));
 });
+
+test("any function is taken to give back its arguments, unless it is known not to", async (t) => {
+  const through = {
+    formatted: 'format("%s", ID)',
+    joined: 'join(",", [ID])',
+    rendered: 'templatefile("t.txt", { id = ID })',
+    chunked: "chunklist([ID], 1)",
+    plain_piece: 'format("https://%s/", ID)',
+    plain_digest: "sha256(ID)",
+  };
+  const blocks = Object.entries(through).map(
+    ([name, value]) =>
+      `resource "terraform_data" "${name}" {}\n${hidden(name, value.replace("ID", `terraform_data.${name}.id`))}`,
+  );
+  const box = await sandbox(t, { "t.txt": "${id}", "main.tf": blocks.join("") });
+  assertIds(box, await run(box, APPLY));
+});
+
+const withIds = (body) => `import { defineModule, interpolate, read, sensitive } from "tufa";
+  export default defineModule({
+    providers: { random: { source: "hashicorp/random" } },
+    modules: { sink: { source: "./sink" } },
+    async run({ providers: { random }, modules, functions }) {
+      const make = (name, more) => random.resource("random_id", name, { byte_length: 12, ...more });
+      make("plain");
+      ${body}
+    },
+  });`;
+const UNDECLARED_SINK = { "sink/main.tf": `variable "key" {}\n${hidden("key", "var.key")}` };
+
+test("an id that passes through a program's own code, or into a module's plain variable, is hidden", async (t) => {
+  const program = withIds(`
+    modules.sink.call("sink", { key: make("passed").id });
+    return {
+      applied: sensitive(make("applied").id.apply((id) => id)),
+      called: sensitive(functions.trimspace(make("called").id)),
+      written: sensitive(interpolate\`\${make("written").id}\`),
+    };`);
+  const box = await sandbox(t, { ...UNDECLARED_SINK, "main.tufa.ts": program });
+  await box.tufa(["init"]);
+  assertIds(box, await run(box, APPLY));
+});
+
+test("so is one that is refreshed for a read, before the program makes it sensitive", async (t) => {
+  const made = 'const first = make("first"); const second = make("second", { prefix: first.hex });';
+  const box = await sandbox(t, { ...UNDECLARED_SINK, "main.tufa.ts": withIds(made) });
+  await box.tufa(["init"]);
+  await box.tufa(APPLY);
+  const sinks = "return { second: sensitive(await read(second.id)), first: sensitive(first.id) };";
+  box.write({ "main.tufa.ts": withIds(made + sinks) });
+  assertIds(box, await run(box, ["plan"]));
+});
+
+test("so is one that HCL gives to a program's plain variable, in its provisioner's output too", async (t) => {
+  const box = await sandbox(t, {
+    "main.tf": `
+      resource "terraform_data" "made" {
+        provisioner "local-exec" { command = "echo \${self.id}" }
+      }
+      resource "terraform_data" "plain" {}
+      module "program" {
+        source = "./program"
+        key    = terraform_data.made.id
+      }`,
+    "program/main.tufa.ts": `import { defineModule, sensitive } from "tufa";
+      export default defineModule({
+        variables: { key: { type: "string", deferred: true } },
+        run: ({ vars }) => ({ key: sensitive(vars.key) }),
+      });`,
+  });
+  await box.tufa(["init"]);
+  assertIds(box, await run(box, APPLY));
+});

@@ -107,3 +107,15 @@ test("a variable for a secret setting is sealed in a saved plan, even if no reso
   }
   assert.match((await box.tufa(["apply", "-no-color", "saved"], { env })).stdout, /length = 6/);
 });
+
+test("an id that the program makes secret is not printed as its object is made or deleted", async (t) => {
+  const box = await pulumiSandbox(t);
+  installPlugin(box);
+  writeProgram(box, `exports.id = pulumi.secret(thing("login", {}).id);`);
+  const made = await box.tufa(APPLY, { env });
+  const { stdout: id } = await box.tufa(["output", "-raw", "id"], { env });
+  const deleted = await box.tufa(["destroy", "-auto-approve", "-no-color"], { env });
+  assert.match(made.stdout, /Creation complete/);
+  assert.ok(id.length >= 4, id);
+  assert.doesNotMatch(made.stdout + deleted.stdout, /\[id=/);
+});

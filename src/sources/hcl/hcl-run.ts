@@ -145,7 +145,7 @@ export class HclRun implements ModuleRun {
   private async start(): Promise<ModuleInstance> {
     const graph = await this.graph();
     const caller = this.invocation.path.length > 0 ? this.invocation : undefined;
-    if (caller) graph.secretFlows?.fromCaller(graph.root);
+    if (caller) for (const flows of [graph.secretFlows, graph.handedFlows]) flows?.fromCaller(graph.root);
     const goalOf: GoalOf = async (vertex) =>
       providerGoal(await this.root(), vertex, graph.request(vertex.module.node.path, vertex.source));
     this.started = new ModuleInstance(new GraphEvaluation(this.tree, graph, caller, goalOf), graph.root, computeVertex);

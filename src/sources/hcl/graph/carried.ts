@@ -23,6 +23,13 @@ const REWRITES_TEXT = new Set([
   ..."chomp lower replace substr trim trimprefix trimspace trimsuffix upper".split(" "),
   ..."base64decode base64encode jsondecode urlencode yamldecode".split(" "),
 ]);
+/** The result is never an argument: it is a digest, a measure, a document around them, or a file that they name. */
+const KEEPS_NOTHING = new Set([
+  ..."base64sha256 base64sha512 bcrypt md5 sha1 sha256 sha512 uuidv5".split(" "),
+  ..."alltrue anytrue can contains endswith index issensitive length startswith strcontains".split(" "),
+  ..."file filebase64 jsonencode yamlencode".split(" "),
+]);
+const FORMAT_VERB = /%[^a-zA-Z%]*[a-zA-Z]/;
 
 export function carry(node: Expression, part: Part, follow: Follow): void {
   const [step, ...rest] = part;
@@ -97,19 +104,27 @@ function carryThrough(node: CallNode, part: Part, follow: Follow): void {
     const arg = args[position];
     if (arg) carry(arg, expandFinal && arg === args.at(-1) ? [EVERY, ...inner] : inner, follow);
   };
-  if (KEEPS_PARTS.has(name)) for (const position of args.keys()) from(position, part);
-  if (KEEPS_ELEMENTS.has(name)) for (const position of args.keys()) from(position, ofElement);
-  if (name === "one" || name === "element") from(0, [EVERY, ...part]);
-  if (REWRITES_TEXT.has(name)) from(0, []);
-  if (name === "split" || name === "regex") from(1, []);
-  if (name === "zipmap") from(1, ofElement);
-  // The usual way to take the only instance of a resource, before there was `one`.
-  if (name === "join" && literalText(args[0]) === "") from(1, [EVERY]);
-  if (name === "flatten") for (const lists of [[], [EVERY], [EVERY, EVERY]] as const) from(0, [...lists, ...ofElement]);
-  if (name === "lookup") {
+  const fromAll = (inner: Part): void => {
+    for (const position of args.keys()) from(position, inner);
+  };
+  if (KEEPS_PARTS.has(name)) fromAll(part);
+  else if (KEEPS_ELEMENTS.has(name)) fromAll(ofElement);
+  else if (name === "one" || name === "element") from(0, [EVERY, ...part]);
+  else if (REWRITES_TEXT.has(name)) from(0, []);
+  else if (name === "split" || name === "regex") from(1, []);
+  else if (name === "zipmap") from(1, ofElement);
+  else if (name === "flatten") {
+    for (const lists of [[], [EVERY], [EVERY, EVERY]] as const) from(0, [...lists, ...ofElement]);
+  } else if (name === "lookup") {
     from(0, [literalText(args[1]) ?? EVERY, ...part]);
     from(2, part);
-  }
+  } else if (mayKeepAnArgument(name, args)) fromAll([]);
+}
+
+function mayKeepAnArgument(name: string, [first]: readonly Expression[]): boolean {
+  // As in a template, a value with other text around it is only a piece of the result.
+  if (name === "format" || name === "formatlist") return !literalText(first)?.replace(FORMAT_VERB, "").trim();
+  return !KEEPS_NOTHING.has(name);
 }
 
 function prepend(rest: Part, step: TraversalStep): Part {

@@ -24,6 +24,8 @@ export interface Graph {
   readonly faulty: ReadonlySet<Vertex>;
   readonly dependencies: GraphDependencies;
   readonly secretFlows: SecretFlows | undefined;
+  /** The same, for what is handed to a program. */
+  readonly handedFlows: SecretFlows | undefined;
   readonly provisioners: ReadonlyMap<string, Provisioner>;
   /** The same object for equal requests. */
   request(module: readonly string[], source: string): ProviderRequest;
@@ -63,12 +65,14 @@ export async function buildGraph(
   if ([...faulty].some((vertex) => vertex.kind === "provider")) throw new TufaError(errors);
   refuseCycles(vertices);
   const secretFlows = options.secrets && new SecretFlows(options.secrets.places);
+  const handedFlows = options.secrets && new SecretFlows(options.secrets.handedOver);
   for (const vertex of vertices) {
     const provider = vertex.kind === "provider" ? request(vertex.module.node.path, vertex.source) : undefined;
     secretFlows?.fromSinks(vertex, provider && schemas.get(provider)?.config);
+    handedFlows?.fromHandover(vertex);
   }
   const dependencies = new GraphDependencies(vertices);
-  return { root, vertices, errors, faulty, dependencies, secretFlows, provisioners, request };
+  return { root, vertices, errors, faulty, dependencies, secretFlows, handedFlows, provisioners, request };
 }
 
 function providerSources({ module }: ModuleNode): string[] {

@@ -47,6 +47,12 @@ export class SecretFlows {
     this.drain();
   }
 
+  /** What HCL passes to a program. */
+  fromHandover(vertex: Vertex): void {
+    if (vertex.kind === "variable" && vertex.module.node.module.program) this.reach(vertex, []);
+    this.drain();
+  }
+
   /** The outputs that the calling program makes sensitive. */
   fromCaller(module: ModuleGraph): void {
     const outputs = [...module.vertices.values()].filter((vertex) => vertex.kind === "output");

@@ -11,6 +11,7 @@ import type { ProgramPhase } from "./phase.ts";
 import { PlannedInputs } from "./planned-inputs.ts";
 import { ProgramReads } from "./reads.ts";
 import { Resolver } from "./resolver.ts";
+import { handOverRead } from "./secret-flows.ts";
 import { type Inputs, ProgramVariables } from "./variables.ts";
 
 /** What the parts of one instance of a program share, in one phase. */
@@ -67,6 +68,7 @@ export class ProgramInstance implements Owner {
   }
 
   read(given: DataSnapshot, site: Error): Promise<unknown> {
+    handOverRead(this, given);
     return this.reads.read(given, site);
   }
 

@@ -2,20 +2,29 @@
 
 import { formatConfigResource, formatKey, formatModuleNames } from "../../../addresses/resource.ts";
 import { ignoreFailure } from "../../../diagnostics/causes.ts";
+import { LABEL_KEYS } from "../../../engine/events.ts";
 import type { BlockSchema } from "../../../providers/schema.ts";
 import type { ForeseenPlaces } from "../../../secrets/foreseen.ts";
 import { reachable } from "../../../support/cycles.ts";
 import { cached } from "../../../support/memoize.ts";
 import { argumentBehind, formatPart, type Part, partOfPattern, sensitiveParts } from "../../tree/derivation.ts";
-import { partsOf, type Recipe, recipeOf } from "../output.ts";
+import type { Invocation } from "../../tree/module.ts";
+import { type DataSnapshot, outputOf, partsOf, type Recipe, recipeOf } from "../output.ts";
 import type { Declarations } from "./declarations.ts";
-import type { ProgramInstance } from "./program-instance.ts";
+import type { ProgramPhase } from "./phase.ts";
+
+interface RunningProgram {
+  readonly phase: ProgramPhase;
+  readonly declarations: Declarations;
+  readonly invocation: Invocation;
+}
 
 /** For use when `run` has ended, and before its resources are registered. */
-export async function foreseeSecrets({ phase, declarations, invocation }: ProgramInstance): Promise<void> {
-  const places = phase.tree.options.secrets?.places;
-  if (!places) return;
-  const flows = new RecipeFlows(places, declarations);
+export async function foreseeSecrets({ phase, declarations, invocation }: RunningProgram): Promise<void> {
+  const { secrets } = phase.tree.options;
+  if (!secrets) return;
+  const flows = new RecipeFlows(secrets.places, declarations);
+  const handed = new RecipeFlows(secrets.handedOver, declarations);
   const { calls, outputs, watched } = declarations;
   const resources = declarations.resources.filter(({ args }) => args.parts.length > 0);
   const providers = new Set(declarations.resources.map(({ provider }) => provider));
@@ -31,12 +40,10 @@ export async function foreseeSecrets({ phase, declarations, invocation }: Progra
   }
   for (const { node, args } of calls) {
     for (const { name, sensitive, ephemeral } of node.module.variables.values()) {
-      if (sensitive || ephemeral) flows.follow(args.get(name)?.data, []);
+      (sensitive || ephemeral ? flows : handed).follow(args.get(name)?.data, []);
     }
   }
-  for (const pattern of places.of(formatModuleNames(invocation.node.path))) {
-    flows.follow(Object.fromEntries([...outputs].map(([name, { data }]) => [name, data])), partOfPattern(pattern));
-  }
+  for (const each of [flows, handed]) each.fromCaller(formatModuleNames(invocation.node.path));
 
   const followArguments = (data: unknown, block: BlockSchema | undefined): void => {
     for (const part of block ? sensitiveParts(block) : []) flows.follow(data, part);
@@ -49,6 +56,27 @@ export async function foreseeSecrets({ phase, declarations, invocation }: Progra
     followArguments(provider.aliased?.config.data, schema?.config);
     for (const { address, args } of own)
       followArguments(args.data, schema?.resource(address.mode, address.type)?.block);
+  }
+}
+
+/** A `read` has objects refreshed and read before the program has said which of them are sensitive. */
+export function handOverRead({ phase, declarations }: RunningProgram, { data, parts }: DataSnapshot): void {
+  const { secrets } = phase.tree.options;
+  if (!secrets) return;
+  const handed = new RecipeFlows(secrets.handedOver, declarations);
+  handed.follow(data, []);
+  const declaredAs = (recipe: Recipe): ReturnType<Declarations["origins"]["get"]> =>
+    recipe.kind === "origin" ? declarations.origins.get(recipe) : undefined;
+  const inputsOf = (recipe: Recipe): readonly Recipe[] => {
+    const declared = declaredAs(recipe);
+    if (!declared) return partsOf(recipe);
+    return "address" in declared ? declared.args.parts : [...declared.args.values()].flatMap((each) => each.parts);
+  };
+  for (const recipe of reachable(parts, inputsOf)) {
+    const declared = declaredAs(recipe);
+    if (!declared) continue;
+    const labels: Part[] = "address" in declared ? LABEL_KEYS.map((key) => [key]) : [[]];
+    for (const part of labels) handed.follow(outputOf(recipe), part);
   }
 }
 
@@ -65,6 +93,14 @@ class RecipeFlows {
   follow(data: unknown, part: Part): void {
     this.inData(data, part);
     for (let next = this.pending.pop(); next; next = this.pending.pop()) this.inRecipe(...next);
+  }
+
+  /** The outputs that the caller of this module takes to such a place. */
+  fromCaller(module: string): void {
+    for (const pattern of this.places.of(module)) {
+      const outputs = [...this.declarations.outputs].map(([name, { data }]) => [name, data]);
+      this.follow(Object.fromEntries(outputs), partOfPattern(pattern));
+    }
   }
 
   private inData(data: unknown, part: Part): void {
@@ -85,6 +121,10 @@ class RecipeFlows {
     seen.add(formatPart(part));
     if (recipe.kind === "step") this.pending.push([recipe.of, [stepOf(recipe.name), ...part]]);
     if (recipe.kind === "data" || recipe.kind === "sensitive") this.inData(recipe.data, part);
+    // A callback or a function may give back any of what it is given.
+    if (recipe.kind === "apply" || recipe.kind === "origin" || isOnePiece(recipe)) {
+      for (const given of partsOf(recipe)) this.pending.push([given, []]);
+    }
     const declared = recipe.kind === "origin" ? this.declarations.origins.get(recipe) : undefined;
     if (declared && "address" in declared) {
       const { address, args } = declared;
@@ -92,6 +132,12 @@ class RecipeFlows {
       this.inData(args.data, argumentBehind(address.type, part));
     } else if (declared) this.places.add(formatModuleNames(declared.node.path), part);
   }
+}
+
+/** A template of one Output, with at most white space around it. */
+function isOnePiece(recipe: Recipe): boolean {
+  if (recipe.kind !== "text" || !Array.isArray(recipe.data)) return false;
+  return recipe.data.filter((piece) => typeof piece !== "string" || piece.trim() !== "").length === 1;
 }
 
 function stepOf(name: string): string | number {
