@@ -73,6 +73,15 @@ export const PROGRAM_AGAINST_HCL: Explanations = {
     ) && doesLess({ ours: theirs, theirs: ours }),
   "in a program, instances that are dropped delay no read": (difference) =>
     difference.dropsInstances && has(difference.theirs, "read") && doesLess(difference),
+  // The HCL loops over whole modules. The invariants check that what is spared uses nothing that is deleted.
+  "a program depends only on the outputs of a module that it uses": ({ island, request, ours, theirs }) =>
+    request.mode === "destroy" &&
+    ours.length === 0 &&
+    request.target.some((target) => {
+      const call = /^module\.\w+/.exec(target)?.[0];
+      const isOutside = (line: string): boolean => line.startsWith("delete ") && !line.startsWith(`delete ${call}`);
+      return call && islandOf(target) === island.name && theirs.every(isOutside);
+    }),
   // So nothing depends on it or through it, and nothing moves to its index zero.
   "a block without instances is not part of a program": ({ island, request, ours, theirs }) =>
     island.root.some((block) => keysOf(block).length === 0) &&
