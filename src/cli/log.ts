@@ -18,7 +18,7 @@ export function openLog(env: Environment, secrets: Secrets, fallback: (text: str
   const file = env.TF_LOG_PATH && path.resolve(env.TF_LOG_PATH);
   return (level, message) => {
     if (LEVELS.indexOf(level) < threshold) return;
-    const line = logLine(level, secrets.mask(message), setting === "json");
+    const line = logLine(level, secrets.maskMessage(message), setting === "json");
     try {
       if (file) return appendFileSync(file, line, { mode: 0o600 });
     } catch {

@@ -156,7 +156,6 @@ export async function withRunView<T>(
   const emit: Emit = (event) => {
     logEvent(terminal, event);
     if (event.type === "apply-start") tuneCompilerForApply();
-    if (event.type === "warning") return terminal.report(event.diagnostic);
     if (event.type !== "provision-output") return view.emit(event);
     const line = event.line.trimEnd();
     if (line !== "") view.emit({ ...event, line });

@@ -5,7 +5,7 @@ import { type DiagnosticOptions, renderDiagnostics } from "../render/diagnostics
 import { EventStream } from "../render/json/events.ts";
 import type { TerminalSize } from "../render/progress/live.ts";
 import { createStyle, type Style } from "../render/style.ts";
-import { concealDiagnostic } from "../secrets/diagnostics.ts";
+import { concealDiagnostic, passOnConcealed } from "../secrets/diagnostics.ts";
 import { Secrets } from "../secrets/secrets.ts";
 import type { Environment } from "../workspace/context.ts";
 import type { FlagValues } from "./flags.ts";
@@ -108,7 +108,8 @@ export class Terminal {
   report(diagnostic: Diagnostic): void {
     if (this.errors.has(diagnostic)) return;
     if (diagnostic.severity === "error") this.errors.add(diagnostic);
-    this.stream?.diagnostic(concealDiagnostic(diagnostic, this.secrets));
+    const { stream } = this;
+    if (stream) passOnConcealed(diagnostic, this.secrets, (concealed) => stream.diagnostic(concealed));
     if (this.showsText || !this.stream) this.diagnostics.push(diagnostic);
   }
 

@@ -1,5 +1,4 @@
 import type { ActionAddress, InvocationTrigger } from "../addresses/action.ts";
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import type { ObjectId } from "../state/state.ts";
 
 /** The attribute by which people know an object, such as its `id`. Never a sensitive one. */
@@ -30,7 +29,6 @@ export interface InvocationNews {
 }
 
 export type EngineEvent =
-  | { readonly type: "warning"; readonly diagnostic: Diagnostic }
   /** A line that a program or one of its providers has for the user. */
   | { readonly type: "message"; readonly text: string; readonly invocation?: InvocationNews }
   /** A plan is about to refresh at most this many objects. */

@@ -103,7 +103,7 @@ export class ObjectClient {
   private askToValidate(config: Value): Promise<Answer> {
     this.runtime.secrets.addMarked(config);
     this.runtime.secrets.addDeclared(config, this.schema.block);
-    this.runtime.secrets.addForeseen(this.address, config);
+    this.runtime.secrets.addForeseenConfig(this.address, config);
     if (this.earlyValidation?.config === config) return this.earlyValidation.answer;
     return this.provider.validate({ config, ...this.call });
   }

@@ -2,7 +2,6 @@ import type { InstanceAddress } from "../addresses/resource.ts";
 import { error, type Report, TufaError } from "../diagnostics/diagnostic.ts";
 import type { ProviderPool } from "../providers/pool.ts";
 import type { Provider } from "../providers/provider.ts";
-import { concealDiagnostic } from "../secrets/diagnostics.ts";
 import { Secrets } from "../secrets/secrets.ts";
 import type { Value } from "../values/value.ts";
 import type { Emit, EngineEvent } from "./events.ts";
@@ -33,8 +32,7 @@ type RuntimeParts = Pick<Runtime, "pool" | "signal" | "emit" | "report" | "stand
 
 export function createRuntime(parts: RuntimeParts): Runtime {
   const { secrets = new Secrets(), parallelism = DEFAULT_PARALLELISM } = parts;
-  const emit: Emit = (event) =>
-    parts.emit(secrets.masksNothing && secrets.showsLabels ? event : concealEvent(event, secrets));
+  const emit: Emit = (event) => parts.emit(concealEvent(event, secrets));
   const isParallelismGiven = parts.parallelism !== undefined;
   return {
     ...parts,
@@ -53,8 +51,8 @@ export function silenced(runtime: Runtime): Runtime {
 }
 
 function concealEvent(event: EngineEvent, secrets: Secrets): EngineEvent {
-  if (event.type === "warning") return { ...event, diagnostic: concealDiagnostic(event.diagnostic, secrets) };
-  if (event.type === "message") return { ...event, text: secrets.mask(event.text) };
+  if (event.type === "message")
+    return { ...event, text: event.invocation ? secrets.maskProgress(event.text) : secrets.maskMessage(event.text) };
   if (event.type === "provision-output" && !secrets.areAskedFor)
     return { ...event, line: secrets.maskProgress(event.line) };
   if (!("label" in event) || !event.label) return event;

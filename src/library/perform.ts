@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
 import { diagnosticsOf } from "../diagnostics/failure.ts";
 import type { EngineEvent } from "../engine/events.ts";
-import { concealDiagnostic } from "../secrets/diagnostics.ts";
+import { concealDiagnostic, passOnConcealed } from "../secrets/diagnostics.ts";
 import { Secrets } from "../secrets/secrets.ts";
 import { sharedSignal } from "../support/shared-signal.ts";
 import { fromPlain, type PlainObject } from "../values/plain.ts";
@@ -48,7 +48,8 @@ export const perform: Performer = async (request, { signal, notify, ...hooks }) 
   };
   const secrets = new Secrets();
   const conceal = (diagnostic: Diagnostic): Diagnostic => concealDiagnostic(diagnostic, secrets);
-  const report = (diagnostic: Diagnostic): void => tell({ type: "warning", diagnostic: conceal(diagnostic) });
+  const report = (given: Diagnostic): void =>
+    passOnConcealed(given, secrets, (diagnostic) => tell({ type: "warning", diagnostic }));
   const onEvent = (event: EngineEvent): void => tell(wantsEvents ? publicEvent(event) : undefined);
   const variables = Object.entries(request.variables).map(
     ([name, value]): VariableInput => ({ kind: "value", name, value: fromPlain(value) }),

@@ -3,7 +3,8 @@
 
 import type { ResourceAddress } from "../addresses/resource.ts";
 import type { OutputChange, Plan, ResourceChange } from "../engine/plan.ts";
-import { DISTINCTIVE_LENGTH, type Secrets } from "../secrets/secrets.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import { DISTINCTIVE_LENGTH } from "../secrets/spans.ts";
 import { textOf } from "../secrets/texts.ts";
 import { decodeObject, encodeValue } from "../state/decode.ts";
 import type { SchemaTable } from "../state/schema-table.ts";

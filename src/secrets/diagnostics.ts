@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { Diagnostic, Report } from "../diagnostics/diagnostic.ts";
 import type { Range } from "../diagnostics/range.ts";
 import type { Secrets } from "./secrets.ts";
 import { withoutLiteralSecrets } from "./source-literals.ts";
@@ -15,8 +15,8 @@ export function concealDiagnostic(given: Diagnostic, secrets: Secrets): Diagnost
   const { summary, detail, range, address, values } = diagnostic;
   return {
     ...diagnostic,
-    summary: secrets.mask(summary),
-    detail: secrets.mask(detail),
+    summary: secrets.maskMessage(summary),
+    detail: secrets.maskMessage(detail),
     ...(range && { range: concealLines(range, secrets) }),
     ...(address && { address: secrets.scrub(address) }),
     ...(values && {
@@ -25,6 +25,13 @@ export function concealDiagnostic(given: Diagnostic, secrets: Secrets): Diagnost
       ),
     }),
   };
+}
+
+/** For a stream. A warning waits for a running program, while an error may be the last thing that the command says. */
+export function passOnConcealed(diagnostic: Diagnostic, secrets: Secrets, report: Report): void {
+  const passOn = (): void => report(concealDiagnostic(diagnostic, secrets));
+  if (diagnostic.severity === "warning") secrets.embargo.after(passOn);
+  else passOn();
 }
 
 /** A file that does not parse cannot say which of its values are secrets. Only the names that it assigns are safe. */

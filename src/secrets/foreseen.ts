@@ -25,6 +25,10 @@ export class ForeseenPlaces {
     const resource = formatConfigResource(address);
     return [...this.of(resource), ...(address.key === undefined ? [] : this.of(resource + formatKey(address.key)))];
   }
+
+  textsIn(address: InstanceAddress, object: Value): string[] {
+    return this.in(address).flatMap((pattern) => [...textsMatching(object, pattern)]);
+  }
 }
 
 export function* textsMatching(value: Value, [step, ...rest]: Pattern): Generator<string> {

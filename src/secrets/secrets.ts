@@ -1,20 +1,31 @@
 import type { InstanceAddress } from "../addresses/resource.ts";
 import type { BlockSchema } from "../providers/schema.ts";
 import { containsFlag, sensitiveAttributes } from "../providers/schema-values.ts";
+import { Embargo } from "../support/embargo.ts";
 import type { Value } from "../values/value.ts";
-import { ForeseenPlaces, type Pattern, textsMatching } from "./foreseen.ts";
+import { ForeseenPlaces } from "./foreseen.ts";
 import { SecretKeys } from "./keys.ts";
+import {
+  blanked,
+  DISTINCTIVE_LENGTH,
+  holds,
+  isRecognisable,
+  linesOf,
+  passingForms,
+  replaceSpans,
+  standsOut,
+} from "./spans.ts";
 import { SHORTEST_TEXT, type Span, TextIndex } from "./text-index.ts";
-import { allTexts, markedTexts, shownTexts, spellingsOf, unindented, unmarkedTexts } from "./texts.ts";
+import { allTexts, markedTexts, shownTexts, spellingsOf, unmarkedTexts } from "./texts.ts";
+import { UndecidedTexts } from "./undecided.ts";
 
 export const PLACEHOLDER = "(sensitive value)";
+const UNDECIDED_PLACEHOLDER = "(possibly sensitive)";
 
-/** From this length on, a secret does not turn up inside another word by chance. */
-export const DISTINCTIVE_LENGTH = 8;
 const CUT_SHORT = /^(.*)\.\.\."?$/s;
-const KEYWORDS = ["true", "false", "null"];
-const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
 const PLAIN_WORDS = /^[A-Za-z_ ]+$/;
+
+type Finder = Pick<TextIndex, "find" | "all">;
 
 /**
  * The texts of the values that are sensitive somewhere in one command. A mark stays with its value only until a
@@ -25,6 +36,9 @@ export class Secrets {
   readonly places = new ForeseenPlaces();
   /** What a program or its modules are given, and may make sensitive in ways that cannot be foreseen. */
   readonly handedOver = new ForeseenPlaces();
+  readonly undecided = new UndecidedTexts();
+  /** In force while a program runs that may make anything sensitive. Text that can wait for its end does. */
+  readonly embargo = new Embargo();
   /** False for a source that may make any id a secret, and says nothing beforehand. */
   showsLabels = true;
   /** The user has given `-show-sensitive`. */
@@ -42,10 +56,11 @@ export class Secrets {
   /** Hidden only in passing text: what is foreseen, and single lines of longer secrets, as programs' output has them. */
   private readonly passing = new TextIndex();
   private readonly all = [...this.whole, this.passing];
-  /** The texts that have been seen in `handedOver`. Most are no secrets, so errors and logs keep them. */
+  /** The texts that have been seen in `handedOver`. Most are no secrets, but progress can do without them. */
   private readonly doubtful = new Set<string>();
   private readonly doubtfulIndex = new TextIndex();
-  private readonly live = [...this.all, this.doubtfulIndex];
+  private readonly cautious = [...this.all, this.undecided];
+  private readonly live = [...this.cautious, this.doubtfulIndex];
   private readonly revealed = new TextIndex();
   private readonly revealedTexts = new Set<string>();
 
@@ -55,7 +70,7 @@ export class Secrets {
 
   /** Nothing is a secret, and nothing is expected to become one. */
   get masksNothing(): boolean {
-    return this.isEmpty && this.foreseen.size === 0 && this.doubtful.size === 0;
+    return this.isEmpty && this.foreseen.size === 0;
   }
 
   /** Notes the parts of a value that are marked. */
@@ -71,13 +86,21 @@ export class Secrets {
 
   /** Whether a part of the object may become a secret further on in the configuration. */
   foresees(address: InstanceAddress): boolean {
-    return this.places.in(address).length > 0;
+    return this.places.in(address).length > 0 || this.handedOver.in(address).length > 0;
   }
 
   /** Notes those parts. They are hidden in what cannot wait for the evaluation, and not in listings, which can. */
   addForeseen(address: InstanceAddress, object: Value): void {
-    collect(object, this.places.in(address), this.foreseen, this.passing);
-    collect(object, this.handedOver.in(address), this.doubtful, this.doubtfulIndex);
+    collect(this.places.textsIn(address, object), this.foreseen, this.passing);
+    const handed = this.handedOver.textsIn(address, object);
+    collect(handed, this.doubtful, this.doubtfulIndex);
+    this.undecided.noteMade(handed);
+  }
+
+  /** The same for an object's configuration, in which nothing is the provider's own making. */
+  addForeseenConfig(address: InstanceAddress, config: Value): void {
+    if (this.handedOver.in(address).length > 0) this.undecided.noteSent(allTexts(config));
+    this.addForeseen(address, config);
   }
 
   /** For a run that has not evaluated everything, and so may have stopped short of what makes them secrets. */
@@ -126,7 +149,7 @@ export class Secrets {
     const copies = given.filter((text) => this.occursIn(text));
     if (copies.length === 0) return;
     const isCurrent = copies.some((text) => this.isCurrentIn(text));
-    const around = given.map((text) => this.blank(text).toLowerCase()).join("\0");
+    const around = given.map((text) => blanked(text, this.find(text, this.all)).toLowerCase()).join("\0");
     const isFromAround = (text: string): boolean =>
       [...spellingsOf(text)].some((spelling) => around.includes(spelling.toLowerCase()));
     const derived = [...unmarkedTexts(result)].filter((text) => !this.occursIn(text) && !isFromAround(text));
@@ -146,14 +169,14 @@ export class Secrets {
     return this.foreseen.size > 0 && holds(text, (candidate) => this.find(candidate, [this.passing]));
   }
 
-  /** Like `occursIn`, with what is only foreseen, for a text that may have been cut short with "..." inside a secret. */
+  /** Like `occursIn`, with what is foreseen or undecided, for a text that may have been cut short with "..." inside a secret. */
   beginsIn(text: string): boolean {
-    if (holds(text, (candidate) => this.find(candidate, this.all))) return true;
+    if (holds(text, (candidate) => this.find(candidate, this.forMessages()))) return true;
     const kept = CUT_SHORT.exec(text)?.[1];
     if (kept === undefined) return false;
     const endings = Array.from({ length: kept.length - SHORTEST_TEXT + 1 }, (_, start) => kept.slice(start));
     const isCut = (spelling: string): boolean => endings.some((ending) => spelling.startsWith(ending));
-    return [...this.known.keys(), ...this.foreseen].some((secret) => [...spellingsOf(secret)].some(isCut));
+    return this.forMessages().some((index) => index.all().some(isCut));
   }
 
   /** Whether the text is shown only because the user asked to see it. */
@@ -168,6 +191,14 @@ export class Secrets {
     return replaceSpans(text, this.find(text, this.all), () => PLACEHOLDER);
   }
 
+  /** Like `mask`, for errors and logs, which may come before a source has said what it makes of a value, or in its place. */
+  maskMessage(given: string): string {
+    const text = this.keys.conceal(given);
+    const placeholder = (found: string): string =>
+      this.find(found, this.all).length > 0 ? PLACEHOLDER : UNDECIDED_PLACEHOLDER;
+    return replaceSpans(text, this.find(text, this.forMessages()), placeholder);
+  }
+
   /** Like `mask`, for progress, which is printed before a program can say what it makes of a value. */
   maskProgress(given: string): string {
     const text = this.keys.conceal(given);
@@ -178,9 +209,9 @@ export class Secrets {
     return holds(text, (candidate) => this.find(candidate, this.live));
   }
 
-  /** Like `mask`, but every line and offset stays where it is. */
+  /** Like `maskMessage`, but every line and offset stays where it is. */
   blank(text: string): string {
-    return replaceSpans(text, this.find(text, this.all), (secret) => secret.replace(/[^\r\n]/g, "*"));
+    return blanked(text, this.find(text, this.forMessages()));
   }
 
   /** For a finished listing or page, whose own words must survive a secret such as "resource". */
@@ -189,6 +220,10 @@ export class Secrets {
     const isUnmistakable = ({ start, end }: Span): boolean =>
       end - start >= DISTINCTIVE_LENGTH && !PLAIN_WORDS.test(text.slice(start, end));
     return replaceSpans(text, this.find(text, this.whole).filter(isUnmistakable), () => PLACEHOLDER);
+  }
+
+  private forMessages(): readonly Finder[] {
+    return this.areAskedFor ? this.all : this.cautious;
   }
 
   private note(given: string, isCurrent: boolean): void {
@@ -202,7 +237,7 @@ export class Secrets {
     if (isCurrent) this.current.push(text);
   }
 
-  private find(text: string, indexes: readonly TextIndex[]): Span[] {
+  private find(text: string, indexes: readonly Finder[]): Span[] {
     const spans = this.findAll(text, indexes);
     if (spans.length === 0) return spans;
     const revealed = this.revealed.find(text);
@@ -210,8 +245,7 @@ export class Secrets {
   }
 
   /** Those that are revealed too. */
-  private findAll(text: string, indexes: readonly TextIndex[]): Span[] {
-    if (this.masksNothing) return [];
+  private findAll(text: string, indexes: readonly Finder[]): Span[] {
     this.index();
     return indexes.flatMap((index) => index.find(text)).filter((span) => standsOut(text, span));
   }
@@ -225,47 +259,11 @@ export class Secrets {
   }
 }
 
-function collect(object: Value, patterns: readonly Pattern[], texts: Set<string>, index: TextIndex): void {
-  for (const pattern of patterns) {
-    for (const given of textsMatching(object, pattern)) {
-      const text = given.trim();
-      if (!isRecognisable(text) || texts.has(text)) continue;
-      texts.add(text);
-      for (const form of [...spellingsOf(text), ...linesOf(text)]) index.add(form);
-    }
+function collect(found: readonly string[], texts: Set<string>, index: TextIndex): void {
+  for (const given of found) {
+    const text = given.trim();
+    if (!isRecognisable(text) || texts.has(text)) continue;
+    texts.add(text);
+    for (const form of passingForms(text)) index.add(form);
   }
-}
-
-function isRecognisable(text: string): boolean {
-  return text.length >= SHORTEST_TEXT && !KEYWORDS.includes(text);
-}
-
-function linesOf(text: string): string[] {
-  const lines = text.includes("\n") ? text.split("\n").map((line) => line.trim()) : [];
-  return lines.filter((line) => line.length >= DISTINCTIVE_LENGTH);
-}
-
-function holds(text: string, find: (candidate: string) => readonly Span[]): boolean {
-  return find(text).length > 0 || (text.includes("\n") && find(unindented(text)).length > 0);
-}
-
-/** A short secret counts only as a word of its own. */
-function standsOut(text: string, { start, end }: Span): boolean {
-  return end - start >= DISTINCTIVE_LENGTH || !WORD_CHARACTER.test(text.charAt(start - 1) + text.charAt(end));
-}
-
-function replaceSpans(text: string, spans: readonly Span[], replace: (secret: string) => string): string {
-  const merged: { start: number; end: number }[] = [];
-  for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
-    const last = merged.at(-1);
-    if (last && start <= last.end) last.end = Math.max(last.end, end);
-    else merged.push({ start, end });
-  }
-  let result = "";
-  let position = 0;
-  for (const { start, end } of merged) {
-    result += text.slice(position, start) + replace(text.slice(start, end));
-    position = end;
-  }
-  return result + text.slice(position);
 }

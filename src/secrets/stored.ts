@@ -34,6 +34,12 @@ export function recallState(secrets: Secrets, state: State): void {
   secrets.recall(hinted(state.secretHints?.hidden, shownStateTexts(state)));
 }
 
+/** For a run with a program in it. What earlier runs have left in the clear is not in doubt if this one stops short. */
+export function recallClearTexts(secrets: Secrets, state: State): void {
+  const unchanged = state.clone();
+  secrets.undecided.noteStored(() => shownStateTexts(unchanged));
+}
+
 /** Takes up what the run that left the hints knew of these texts. */
 export function adoptHints(secrets: Secrets, hints: SecretHints | undefined, texts: () => Iterable<string>): void {
   if (!hints) return;

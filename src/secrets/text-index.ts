@@ -19,6 +19,10 @@ export class TextIndex {
     this.lengths.set(key, (this.lengths.get(key) ?? new Set<number>()).add(text.length));
   }
 
+  all(): string[] {
+    return [...this.texts];
+  }
+
   /** Every occurrence, overlapping ones too, in the order in which they start. */
   find(text: string): Span[] {
     const spans: Span[] = [];

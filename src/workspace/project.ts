@@ -1,11 +1,12 @@
 import { availableParallelism } from "node:os";
 import type { ModuleConfig } from "../config/declarations.ts";
 import { hclModules } from "../config/module-node.ts";
+import { firstProgram } from "../config/program.ts";
 import { programRequests, providerSources } from "../config/requirements.ts";
 import type { Emit } from "../engine/events.ts";
 import { createRuntime, type Runtime } from "../engine/runtime.ts";
 import { ProviderPool } from "../providers/pool.ts";
-import { recallState } from "../secrets/stored.ts";
+import { recallClearTexts, recallState } from "../secrets/stored.ts";
 import type { DeprecationLevel, SourceOptions } from "../sources/tree/options.ts";
 import { TreeSource } from "../sources/tree/source.ts";
 import { cached } from "../support/memoize.ts";
@@ -101,6 +102,7 @@ export function withProjectState<T>(
 ): Promise<T> {
   return withState(context, root, { isRun: true, ...options, requiredProviders: providerSources(root) }, (opened) => {
     recallState(context.session.secrets, opened.state);
+    if (firstProgram(root)) recallClearTexts(context.session.secrets, opened.state);
     return use(opened);
   });
 }

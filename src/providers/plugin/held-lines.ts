@@ -1,6 +1,8 @@
+import type { Embargo } from "../../support/embargo.ts";
+
 /** After this, somebody may be wondering what the provider is stuck on. */
 const PATIENCE_MS = 30_000;
-const MAX_CHARACTERS = 32 << 20;
+const MAX_CHARACTERS = 128 << 20;
 
 export interface LogLine {
   readonly level: string;
@@ -20,8 +22,8 @@ export interface LineWriter {
 }
 
 /**
- * Passes on a provider's lines in order, each once the calls that were open when it was printed have ended. One that has
- * waited long gets an outline meanwhile.
+ * Passes on a provider's lines in order, each once the calls that were open when it was printed have ended and no embargo
+ * is in force. One that has waited long gets an outline meanwhile.
  */
 export class HeldLines {
   private readonly lines = new Set<HeldLine>();
@@ -30,13 +32,17 @@ export class HeldLines {
   private readonly open = new Set<number>();
   private begun = 0;
   private characters = 0;
-  private patienceMs = PATIENCE_MS;
+  private isExiting = false;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly writer: LineWriter) {}
+  constructor(
+    private readonly writer: LineWriter,
+    private readonly embargo: Embargo,
+    private patienceMs = PATIENCE_MS,
+  ) {}
 
   add(level: string, text: string): void {
-    if (this.lines.size === 0) process.on("exit", this.flush);
+    if (this.lines.size === 0) this.flushAtExit();
     const line = { level, text, time: Date.now(), begun: this.begun };
     this.lines.add(line);
     this.unoutlined.add(line);
@@ -61,25 +67,33 @@ export class HeldLines {
     this.release();
   }
 
+  /** There is a listener for each provider that has lines waiting, which is no leak. */
+  private flushAtExit(): void {
+    const limit = process.getMaxListeners();
+    process.setMaxListeners(0).on("exit", this.flush).setMaxListeners(limit);
+  }
+
   private readonly flush = (): void => {
-    this.open.clear();
+    this.isExiting = true;
     this.release();
   };
 
-  private release(): void {
+  private readonly release = (): void => {
     const [oldestCall = this.begun] = this.open;
+    const { isInForce } = this.embargo;
+    if (isInForce) this.embargo.after(this.release);
     for (const line of this.lines) {
-      const isAnswered = oldestCall >= line.begun;
-      if (!isAnswered && this.characters <= MAX_CHARACTERS) break;
+      const isDue = this.isExiting || (!isInForce && oldestCall >= line.begun);
+      if (!isDue && this.characters <= MAX_CHARACTERS) break;
       this.lines.delete(line);
       this.characters -= line.text.length;
       const lacksOutline = this.unoutlined.delete(line);
-      if (isAnswered) this.writer.write(line);
+      if (isDue) this.writer.write(line);
       else if (lacksOutline) this.writer.writeOutline(line);
     }
     if (this.lines.size === 0) process.off("exit", this.flush);
     this.outlineOverdue();
-  }
+  };
 
   private outlineOverdue(): void {
     clearTimeout(this.timer);

@@ -11,7 +11,7 @@ import { type ClientCertificate, createClientCertificate } from "./certificate.t
 import { Child } from "./child.ts";
 import { type Endpoint, parseHandshake } from "./endpoint.ts";
 import { executableStem, findExecutable } from "./executable.ts";
-import { logLevel, ProviderOutput } from "./output.ts";
+import { type Censor, logLevel, ProviderOutput } from "./output.ts";
 
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const DEFAULT_START_SECONDS = 60;
@@ -29,11 +29,10 @@ const SDK_LOGS_OFF = {
 };
 
 /** What keeps secrets out of all that a provider prints. */
-export interface SecretsListener {
+export interface SecretsListener extends Censor {
   addDeclared(value: Value, block: BlockSchema): void;
   foresees(address: InstanceAddress): boolean;
   addForeseen(address: InstanceAddress, object: Value): void;
-  mask(line: string): string;
 }
 
 export interface LaunchOptions {
@@ -73,8 +72,7 @@ async function launchWith(
   options: LaunchOptions,
   signal: AbortSignal,
 ): Promise<Launched> {
-  const { secrets } = options;
-  const output = new ProviderOutput(options.source, options.cwd, options.env, (line) => secrets?.mask(line) ?? line);
+  const output = new ProviderOutput(options.source, options.cwd, options.env, options.secrets);
   let child: Child | undefined;
   try {
     signal.throwIfAborted();

@@ -1,10 +1,12 @@
 import { appendFileSync } from "node:fs";
 import path from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { Embargo } from "../../support/embargo.ts";
 import type { Environment } from "../../support/environment.ts";
 import { logLine } from "../../support/log-line.ts";
 import { tryParseJson } from "../../support/untrusted-json.ts";
 import { HeldLines, type LineWriter, type LogLine } from "./held-lines.ts";
+import { outline } from "./outline.ts";
 
 const TAIL_LINES = 40;
 const MAX_TAIL_LINE = 500;
@@ -14,9 +16,6 @@ const LEVELS = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "OFF"];
 const LOG_LINE = /^\{"@.*?"@level":"(\w+)"|^\{"@level":"(\w+)"|^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\]/;
 const TEXT_PREFIX = /^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\] */;
 const BARE_VALUE = /^[^\s"]+$/;
-const FIELD_NAME = /^[a-z]+(?:[_.][a-z]+)+=/;
-/** A short word, a name that is made of such words, or a small number, with the punctuation of a sentence. */
-const PLAIN = /^["(]?(?:[A-Z]{2,5}|[a-z]{1,10}(?:[_.][a-z]{1,10})*|(?:[A-Z][a-z]{2,10})+|\d{1,3})[")]?[:,.]?$/;
 const PANIC = /^(panic|fatal error): /;
 
 function logSetting(env: Environment): string {
@@ -44,13 +43,10 @@ function readable(line: string, mask: (text: string) => string): string {
   return fields.length > 0 ? `${message}: ${fields.join(" ")}` : message;
 }
 
-/** Leaves out whatever could be a generated password, token or key. */
-function outline(message: string): string {
-  const words = message.split(/\s+/).map((word) => {
-    const name = FIELD_NAME.exec(word)?.[0] ?? "";
-    return PLAIN.test(word.slice(name.length)) ? word : `${name}…`;
-  });
-  return words.join(" ").replace(/…(?: …)+/g, "…");
+/** What keeps secrets out of a provider's lines. */
+export interface Censor {
+  readonly embargo: Embargo;
+  maskMessage(line: string): string;
 }
 
 /** What a provider prints: logged if the user asked for that, and its tail kept for the report of a crash. */
@@ -68,15 +64,15 @@ export class ProviderOutput {
     private readonly label: string,
     cwd: string,
     env: Environment,
-    private readonly mask: (text: string) => string = (text) => text,
+    private readonly censor?: Censor,
   ) {
     const level = logLevel(env);
     this.level = level ?? 0;
     const writer: LineWriter = {
       write: (line) => this.write(line, this.shown(line.text)),
-      writeOutline: (line) => this.write(line, `(outline) ${outline(this.shown(line.text))}`),
+      writeOutline: (line) => this.write(line, outline(this.shown(line.text))),
     };
-    if (level !== undefined) this.log = new HeldLines(writer);
+    if (level !== undefined) this.log = new HeldLines(writer, censor?.embargo ?? new Embargo());
     this.asJson = logSetting(env) === "JSON";
     this.destination = env.TF_LOG_PATH ? path.resolve(cwd, env.TF_LOG_PATH) : STDERR;
   }
@@ -129,7 +125,8 @@ export class ProviderOutput {
   }
 
   private shown(line: string): string {
-    return this.mask(readable(line, this.mask));
+    const mask = (text: string): string => this.censor?.maskMessage(text) ?? text;
+    return mask(readable(line, mask));
   }
 
   private write({ level, time }: LogLine, message: string): void {

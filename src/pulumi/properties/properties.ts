@@ -60,6 +60,13 @@ export function hasPart(property: Property, test: (part: Property) => boolean): 
   );
 }
 
+/** Of every string and number inside the property. */
+export function* textsIn(property: Property): Generator<string> {
+  if (typeof property === "string" || typeof property === "number") yield String(property);
+  else if (typeof property === "object" && property !== null)
+    for (const part of Object.values(property)) yield* textsIn(part);
+}
+
 export const hasUnknown = (property: Property): boolean => hasPart(property, (part) => part === UNKNOWN);
 export const hasSecret = (property: Property): boolean => hasPart(property, (part) => isSigned(part, "secret"));
 

@@ -185,6 +185,7 @@ export class Plugin {
   async callMethod(request: Decoded<typeof rpc.CALL.request>): Promise<Decoded<typeof rpc.CallResult>> {
     if (!this.isConfigured) return { outputs: {} };
     const args = request.args ?? {};
+    this.transcript.noteSent(withoutOutputValues(args));
     const answer = await this.call(rpc.CALL, {
       ...request,
       args: this.abilities.acceptOutputs ? args : withoutOutputValues(args),
@@ -223,6 +224,7 @@ export class Plugin {
   private async write(call: Promise<Partial<Written>>, knownId: string, inputs: Bag): Promise<Written> {
     try {
       const { id, outputs = {} } = await call;
+      if (id) this.transcript.noteReceived({ id });
       return { id: id || knownId, outputs: this.in(outputs, inputs) };
     } catch (cause) {
       const partial =
@@ -235,11 +237,12 @@ export class Plugin {
   }
 
   private about(urn: string, { id, inputs, outputs }: Existing) {
+    this.transcript.noteSent({ id });
     return { ...named(urn), id, olds: this.out(outputs), oldInputs: this.out(inputs) };
   }
 
   private out(bag: Bag): Bag {
-    this.transcript.noteSecrets(bag);
+    this.transcript.noteSent(bag);
     const taken = this.abilities.acceptSecrets ? bag : bagOf(reveal(bag));
     return this.abilities.acceptResources ? taken : withoutReferences(taken);
   }
@@ -249,7 +252,7 @@ export class Plugin {
   }
 
   private in(bag: Bag, sent: Bag): Bag {
-    this.transcript.noteSecrets(bag);
+    this.transcript.noteReceived(bag);
     return keepSecrets(bag, sent);
   }
 

@@ -55,7 +55,7 @@ export class PluginProcess implements PluginChannel {
       shielded: true,
     });
     this.child = child;
-    this.output = new ProviderOutput(this.name, cwd, env, (line) => this.transcript.censor(line));
+    this.output = new ProviderOutput(this.name, cwd, env, this.transcript.secrets);
     child.stderr.on("data", this.output.sink());
 
     const lines = createInterface({ input: child.stdout });

@@ -16,6 +16,9 @@ import * as rpc from "./messages.ts";
 /** An SDK that asks for this is also one that signals the end of the program. */
 const SIGNALS_SHUTDOWN = "resourceHooks";
 
+/** A request, with the members in which some have properties. */
+type Properties = object & Partial<Record<"inputs" | "args" | "outputs", Bag>>;
+
 /** What a program and its remote components call. After a failure it answers no more, so that they go no further. */
 export class Monitor {
   /** Resolves if the program has finished, and is being kept waiting because its hooks may still be called. */
@@ -29,7 +32,10 @@ export class Monitor {
   private hasBegun = false;
   private owesSignal = false;
 
-  constructor(context: DeploymentContext, transcript: Transcript) {
+  constructor(
+    context: DeploymentContext,
+    private readonly transcript: Transcript,
+  ) {
     const { host, providers, hooks, transforms } = context;
     const components = new Components(context, () => this.address);
     const deployment = new Deployment(context, components);
@@ -60,14 +66,13 @@ export class Monitor {
     this.handle(rpc.REGISTER_PACKAGE, (spec) => ({ ref: providers.addPackage(spec) }));
     this.handle(rpc.REGISTER_RESOURCE, (request) => {
       this.hasBegun = true;
-      transcript.noteSecrets(withoutOutputValues(request.inputs ?? {}));
-      return deployment.register(request);
+      return this.notingSecrets(deployment.register(request));
     });
-    this.handle(rpc.READ_RESOURCE, (request) => deployment.read(request));
+    this.handle(rpc.READ_RESOURCE, (request) => this.notingSecrets(deployment.read(request)));
     this.handle(rpc.EXISTS, (request) => invokes.exists(request));
     this.handle(rpc.CALL_METHOD, (request) => components.call(request));
     this.server.handle(rpc.INVOKE_FUNCTION, async (request) => {
-      const result = await this.attend(() => invokes.invoke(request));
+      const result = await this.attend(request, () => invokes.invoke(request));
       if (result instanceof TufaError) throw result;
       return result ? { result } : { isUnknown: true };
     });
@@ -107,21 +112,35 @@ export class Monitor {
   }
 
   /** For a method that answers nothing. */
-  private accept<Request>(method: Method<Request, object>, work: (request: Request) => unknown): void {
+  private accept<Request extends Properties>(
+    method: Method<Request, object>,
+    work: (request: Request) => unknown,
+  ): void {
     this.handle(method, async (request) => {
       await work(request);
       return {};
     });
   }
 
-  private handle<Request, Response>(
+  private handle<Request extends Properties, Response>(
     method: Method<Request, Response>,
     work: (request: Request) => Response | Promise<Response>,
   ): void {
-    this.server.handle(method, (request) => this.attend(async () => work(request)));
+    this.server.handle(method, (request) => this.attend(request, async () => work(request)));
   }
 
-  private attend<T>(work: () => Promise<T>): Promise<T> {
+  /** Options can make secrets of outputs that their plugin gave in the clear. */
+  private async notingSecrets(answering: Promise<rpc.Registered>): Promise<rpc.Registered> {
+    const answer = await answering;
+    this.transcript.noteSecrets(answer.outputs);
+    return answer;
+  }
+
+  /** A request that gets no answer still tells what is secret. */
+  private attend<T>(request: Properties, work: () => Promise<T>): Promise<T> {
+    for (const bag of [request.inputs, request.args, request.outputs]) {
+      if (bag) this.transcript.noteSecrets(withoutOutputValues(bag));
+    }
     return new Promise((resolve) => {
       if (this.failures.any) return;
       const attended = work().then(resolve, (cause: unknown) => this.failures.add(cause));

@@ -85,8 +85,7 @@ export class EventStream {
   };
 
   readonly emit = (event: EngineEvent): void => {
-    if (event.type === "warning") this.diagnostic(event.diagnostic);
-    else if (event.type === "message") this.news(event.text, event.invocation);
+    if (event.type === "message") this.news(event.text, event.invocation);
     else if ("step" in event) this.step(event);
     else if ("provisioner" in event) this.provision(event);
   };

@@ -51,7 +51,6 @@ export class LiveArea {
   constructor(private readonly options: LiveOptions) {}
 
   count(event: EngineEvent): void {
-    if (event.type === "warning") return;
     if (event.type === "apply-start") this.phase = newPhase("Applying", APPLY_STEPS, event.steps);
     if (event.type === "plan-start") this.phase = newPhase("Planning", PLAN_STEPS, event.steps);
     this.phase ??= newPhase("Planning", PLAN_STEPS, 0);

@@ -1,6 +1,6 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { firstProgram } from "../../config/program.ts";
-import { ON_DEMAND } from "../../engine/purpose.ts";
+import { ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
 import { admits, isPartial } from "../../engine/selection.ts";
 import type { ProviderGoal, Removal, Run, RunResult, Subject } from "../../engine/source.ts";
 import type { StateObject } from "../../state/state.ts";
@@ -19,7 +19,11 @@ export class TreeRun implements Run {
     private readonly tree: ModuleTree,
     private readonly root: ModuleRun,
   ) {
-    this.finished = this.finish();
+    const { secrets, root: node } = tree.options;
+    const finishing = this.finish();
+    // An apply has only what providers make to add to what its plan found, and that can be told as it comes.
+    const mayHideAnything = PLANNING.has(tree.host.purpose) && firstProgram(node) !== undefined;
+    this.finished = secrets && mayHideAnything ? secrets.embargo.during(finishing) : finishing;
   }
 
   /** An object without a block still depends on whatever its provider is configured from. */
@@ -67,11 +71,13 @@ export class TreeRun implements Run {
 
   private async finish(): Promise<RunResult> {
     const { tree, root } = this;
-    const { failures, purpose } = tree.host;
+    const { failures, purpose, selection } = tree.host;
     // Graphs and surveys are made of what is registered, and on demand nothing would be.
     await failures.settle([purpose === "evaluate" || purpose === "survey" ? root.whole() : root.run()]);
     const outputs = ON_DEMAND.has(purpose) ? undefined : await failures.guard(root.outputs()).catch(() => undefined);
     if (!failures.any) await failures.settle([this.finishLanguages()]);
+    const hasEvaluatedAll = outputs && purpose !== "validate" && !isPartial(selection) && !failures.any;
+    if (hasEvaluatedAll) tree.options.secrets?.undecided.decide();
     return {
       outputs: outputs ?? new Map(),
       checks: mergeChecks(tree.runs.flatMap((run) => run.checks())),

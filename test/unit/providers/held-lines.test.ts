@@ -2,19 +2,24 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { HeldLines } from "../../../src/providers/plugin/held-lines.ts";
+import { Embargo } from "../../../src/support/embargo.ts";
 
 function open() {
   const written = [];
-  const log = new HeldLines({
-    write: ({ text }) => written.push(text.slice(0, 10)),
-    writeOutline: ({ text }) => written.push(`(${text.slice(0, 10)})`),
-  });
+  const embargo = new Embargo();
+  const log = new HeldLines(
+    {
+      write: ({ text }) => written.push(text.slice(0, 10)),
+      writeOutline: ({ text }) => written.push(`(${text.slice(0, 10)})`),
+    },
+    embargo,
+  );
   const begin = () => {
     let answer = () => undefined;
     const call = log.during(new Promise((resolve) => (answer = resolve)));
     return () => Promise.resolve(answer()).then(() => call.then(() => setImmediate()));
   };
-  return { log, written, begin };
+  return { log, written, begin, embargo };
 }
 
 test("a line waits for the calls that were open when it was printed, and for no later one", async () => {
@@ -46,7 +51,18 @@ test("a line that waits long is outlined meanwhile, and one that a flood pushes 
 
   const endNext = begin();
   log.add("DEBUG", "early");
-  log.add("DEBUG", "x".repeat(32 << 20));
+  log.add("DEBUG", "x".repeat(128 << 20));
   await endNext();
   assert.deepEqual(written, ["(early)", "xxxxxxxxxx"]);
+});
+
+test("a line waits for the last work of an embargo, and is written before that is reported done", async () => {
+  const { log, written, embargo } = open();
+  const outer = embargo.during(setImmediate().then(() => Promise.reject(new Error("failed"))));
+  const inner = embargo.during(Promise.resolve());
+  log.add("DEBUG", "held");
+  await inner;
+  assert.deepEqual(written, []);
+  await assert.rejects(outer, /failed/);
+  assert.deepEqual(written, ["held"]);
 });

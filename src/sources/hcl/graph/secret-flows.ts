@@ -25,7 +25,7 @@ import type { GatherVertex, ModuleGraph, ResourceVertex, Vertex } from "./vertex
 const mentionsSensitive = memoize((file: { readonly text: string }) => file.text.includes("sensitive"));
 
 export class SecretFlows {
-  private readonly seen = new Map<Vertex, Set<string>>();
+  private readonly seen = new Map<Vertex, Map<string, Part>>();
   /** A list and no recursion, since a chain of locals can be longer than the call stack. */
   private readonly pending: (readonly [Vertex, Part])[] = [];
 
@@ -61,6 +61,12 @@ export class SecretFlows {
     this.drain();
   }
 
+  /** The parts of a vertex's value that are taken to such a place. */
+  partsOf(vertex: Vertex): Part[] | undefined {
+    const parts = this.seen.get(vertex);
+    return parts && [...parts.values()];
+  }
+
   /** What gives a vertex its value, and where the names in that lead. */
   private written(vertex: Vertex, providerConfig?: BlockSchema): Written | undefined {
     const { module } = vertex;
@@ -87,10 +93,10 @@ export class SecretFlows {
   }
 
   private reach(vertex: Vertex, part: Part): void {
-    const seen = cached(this.seen, vertex, () => new Set());
+    const seen = cached(this.seen, vertex, () => new Map());
     const key = formatPart(part);
     if (!seen.has(key)) this.pending.push([vertex, part]);
-    seen.add(key);
+    seen.set(key, part);
   }
 
   private drain(): void {

@@ -1,4 +1,5 @@
 import { BLOCKED } from "../../../engine/failures.ts";
+import { textsMatching } from "../../../secrets/foreseen.ts";
 import { nullValue, type Value } from "../../../values/value.ts";
 import type { Vertex } from "../graph/vertex.ts";
 import { computeAction, computeTrigger } from "./actions.ts";
@@ -16,11 +17,11 @@ export function computeVertex(instance: ModuleInstance, vertex: Vertex): Promise
   if (instance.standIn) return computeStandIn(instance, vertex, instance.standIn);
   switch (vertex.kind) {
     case "variable":
-      return computeVariable(instance, vertex);
+      return watchingForSecrets(instance, vertex, computeVariable(instance, vertex));
     case "local":
-      return instance.evaluate(vertex.declaration.expression);
+      return watchingForSecrets(instance, vertex, instance.evaluate(vertex.declaration.expression));
     case "output":
-      return computeOutput(instance, vertex);
+      return watchingForSecrets(instance, vertex, computeOutput(instance, vertex));
     case "resource":
       return computeResource(instance, vertex);
     case "call":
@@ -42,4 +43,14 @@ export function computeVertex(instance: ModuleInstance, vertex: Vertex): Promise
     case "provider":
       return Promise.resolve(nullValue());
   }
+}
+
+/** A plain value may be used in one place long before another makes it sensitive. */
+function watchingForSecrets({ evaluation }: ModuleInstance, vertex: Vertex, computing: Promise<Value>): Promise<Value> {
+  const parts = evaluation.graph.secretFlows?.partsOf(vertex);
+  if (!parts) return computing;
+  return computing.then((value) => {
+    for (const part of parts) evaluation.options.secrets?.undecided.suspect(textsMatching(value, part));
+    return value;
+  });
 }

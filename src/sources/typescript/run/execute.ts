@@ -46,9 +46,9 @@ export async function executeProgram(parts: ProgramParts): Promise<boolean> {
   } finally {
     declarations.isClosed = true;
     components.disable();
+    await foreseeSecrets(instance);
   }
   checkRemoved(instance);
-  await foreseeSecrets(instance);
   if (phase.host.purpose === "plan") fingerprints.noteRun(declarations);
   if (phase.host.purpose === "apply") await fingerprints.compareRun(declarations);
   return true;

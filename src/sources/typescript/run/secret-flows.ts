@@ -13,21 +13,22 @@ import { type DataSnapshot, outputOf, partsOf, type Recipe, recipeOf } from "../
 import type { Declarations } from "./declarations.ts";
 import type { ProgramPhase } from "./phase.ts";
 
+const TEXT_TYPES = ["string", "number", "bigint"];
+
 interface RunningProgram {
   readonly phase: ProgramPhase;
   readonly declarations: Declarations;
   readonly invocation: Invocation;
 }
 
-/** For use when `run` has ended, and before its resources are registered. */
+/** For use when `run` has ended or failed, and before its resources are registered. */
 export async function foreseeSecrets({ phase, declarations, invocation }: RunningProgram): Promise<void> {
   const { secrets } = phase.tree.options;
   if (!secrets) return;
-  const flows = new RecipeFlows(secrets.places, declarations);
+  const flows = new RecipeFlows(secrets.places, declarations, (text) => secrets.undecided.suspect([text]));
   const handed = new RecipeFlows(secrets.handedOver, declarations);
-  const { calls, outputs, watched } = declarations;
-  const resources = declarations.resources.filter(({ args }) => args.parts.length > 0);
-  const providers = new Set(declarations.resources.map(({ provider }) => provider));
+  const { resources, calls, outputs, watched } = declarations;
+  const providers = new Set(resources.map(({ provider }) => provider));
 
   const given = [
     ...resources.map(({ args }) => args),
@@ -50,7 +51,6 @@ export async function foreseeSecrets({ phase, declarations, invocation }: Runnin
   };
   for (const provider of providers) {
     const own = resources.filter((resource) => resource.provider === provider);
-    if (own.length === 0 && !provider.aliased?.config.parts.length) continue;
     // Whatever needs a schema that cannot be had reports that itself.
     const schema = await phase.host.schema(provider.declaration.request).catch(ignoreFailure);
     followArguments(provider.aliased?.config.data, schema?.config);
@@ -88,6 +88,8 @@ class RecipeFlows {
   constructor(
     private readonly places: ForeseenPlaces,
     private readonly declarations: Declarations,
+    /** Is told of the plain values that are met on the way. */
+    private readonly onText?: (text: string) => void,
   ) {}
 
   follow(data: unknown, part: Part): void {
@@ -107,6 +109,7 @@ class RecipeFlows {
     const recipe = recipeOf(data);
     const [step, ...rest] = part;
     if (recipe) this.pending.push([recipe, part]);
+    if (step === undefined && TEXT_TYPES.includes(typeof data)) this.onText?.(String(data));
     if (recipe || typeof data !== "object" || data === null) return;
     for (const [key, member] of Object.entries(data)) {
       if (step === undefined || typeof step === "symbol" || key === String(step)) this.inData(member, rest);
