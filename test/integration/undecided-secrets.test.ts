@@ -168,5 +168,5 @@ test("a Pulumi run that fails hides what its plugins have made, and keeps what w
   const printed = await apply(1);
   assert.match(printed, /minted \(possibly sensitive\)/);
   assert.match(printed, /cannot use \(possibly sensitive\) of a-[\da-f]{6} on host-7/);
-  assert.match(await apply(1), /cannot use \(sensitive value\) of a-[\da-f]{6} on host-7/);
+  assert.match(await apply(1, "-refresh=false"), /cannot use \(sensitive value\) of a-[\da-f]{6} on host-7/);
 });
