@@ -22,6 +22,7 @@ const guard = guardProcess({
 
 async function exit(status: number, beforeExit?: () => void): Promise<never> {
   await guard.callExitListeners(status);
+  terminal.secrets.embargo.release();
   terminal.showDiagnostics();
   const isWritten = await terminal.drain();
   beforeExit?.();
@@ -39,6 +40,7 @@ function exitWith(cause: unknown): Promise<never> {
 
 function interrupt(): void {
   if (interruption.signal.aborted) {
+    terminal.secrets.embargo.release();
     terminal.showDiagnostics();
     terminal.writeError("\nStopping at once. The next command names the operations that were under way.\n");
     guard.exit(1);

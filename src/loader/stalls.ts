@@ -1,3 +1,5 @@
+import { addProcessListener } from "../support/process-listener.ts";
+
 /** Notices promises of the user's that can never settle, because the process has nothing else left to wait for. */
 export class StallWatch {
   private readonly waiting = new Set<(cause: Error) => void>();
@@ -7,7 +9,7 @@ export class StallWatch {
     const stalled = new Promise<never>((_, reject) => {
       giveUp = reject;
     });
-    if (this.waiting.size === 0) this.listen();
+    if (this.waiting.size === 0) addProcessListener("beforeExit", this.onStall);
     this.waiting.add(giveUp);
     try {
       return await Promise.race([work, stalled]);
@@ -15,12 +17,6 @@ export class StallWatch {
       this.waiting.delete(giveUp);
       if (this.waiting.size === 0) process.off("beforeExit", this.onStall);
     }
-  }
-
-  /** Any number of workspaces may wait at once, which Node would take for a leak. */
-  private listen(): void {
-    const limit = process.getMaxListeners();
-    process.setMaxListeners(0).on("beforeExit", this.onStall).setMaxListeners(limit);
   }
 
   /** The immediate wakes the event loop, so that a later stall is noticed too. */

@@ -37,7 +37,7 @@ export class Secrets {
   /** What a program or its modules are given, and may make sensitive in ways that cannot be foreseen. */
   readonly handedOver = new ForeseenPlaces();
   readonly undecided = new UndecidedTexts();
-  /** In force while a program runs that may make anything sensitive. Text that can wait for its end does. */
+  /** Holds back the text that can wait for the end of a program. */
   readonly embargo = new Embargo();
   /** False for a source that may make any id a secret, and says nothing beforehand. */
   showsLabels = true;
@@ -59,8 +59,7 @@ export class Secrets {
   /** The texts that have been seen in `handedOver`. Most are no secrets, but progress can do without them. */
   private readonly doubtful = new Set<string>();
   private readonly doubtfulIndex = new TextIndex();
-  private readonly cautious = [...this.all, this.undecided];
-  private readonly live = [...this.cautious, this.doubtfulIndex];
+  private readonly live = [...this.all, this.undecided, this.doubtfulIndex];
   private readonly revealed = new TextIndex();
   private readonly revealedTexts = new Set<string>();
 
@@ -71,6 +70,11 @@ export class Secrets {
   /** Nothing is a secret, and nothing is expected to become one. */
   get masksNothing(): boolean {
     return this.isEmpty && this.foreseen.size === 0;
+  }
+
+  /** For the run of a program that may make anything sensitive. A user who has asked to see secrets need not wait for it. */
+  underEmbargo<T>(running: Promise<T>): Promise<T> {
+    return this.areAskedFor ? running : this.embargo.during(running);
   }
 
   /** Notes the parts of a value that are marked. */
@@ -223,7 +227,7 @@ export class Secrets {
   }
 
   private forMessages(): readonly Finder[] {
-    return this.areAskedFor ? this.all : this.cautious;
+    return this.areAskedFor ? this.all : [...this.all, this.undecided];
   }
 
   private note(given: string, isCurrent: boolean): void {

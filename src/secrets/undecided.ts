@@ -1,6 +1,8 @@
-import { isPlainText } from "../providers/plugin/outline.ts";
 import { isRecognisable, passingForms } from "./spans.ts";
 import { type Span, TextIndex } from "./text-index.ts";
+
+/** Such as a status, which errors use in its ordinary sense too. */
+const SHORT_WORD = /^[A-Za-z]{1,10}$/;
 
 /**
  * The texts that a source may yet make sensitive. Once it has run to its end, each is a secret or is none. If it stops
@@ -16,12 +18,12 @@ export class UndecidedTexts {
   private readonly unreadStates: (() => Iterable<string>)[] = [];
   private readonly stored = new Set<string>();
 
-  /** Notes what is on its way to a sensitive place, as far as that can be told without evaluating. */
+  /** Notes what is on its way to a sensitive place, but may be printed before it gets there. */
   suspect(texts: Iterable<string>): void {
     for (const text of texts) this.note(text, this.suspected);
   }
 
-  /** Notes what a provider hands to a program, of which only what is new and looks generated counts. */
+  /** Notes what a provider hands to a program, of which only what is new counts. */
   noteMade(texts: Iterable<string>): void {
     for (const text of texts) if (!this.sent.has(text)) this.note(text, this.made);
   }
@@ -59,7 +61,7 @@ export class UndecidedTexts {
   private update(): void {
     for (const given of this.unindexed.splice(0)) {
       const trimmed = given.trim();
-      if (!isRecognisable(trimmed) || !(this.suspected.has(given) || this.isGenerated(given))) continue;
+      if (!isRecognisable(trimmed) || !(this.suspected.has(given) || this.isNew(given))) continue;
       for (const form of passingForms(trimmed)) this.index.add(form);
     }
   }
@@ -70,8 +72,8 @@ export class UndecidedTexts {
     this.unindexed.push(text);
   }
 
-  private isGenerated(text: string): boolean {
-    if (isPlainText(text)) return false;
+  private isNew(text: string): boolean {
+    if (SHORT_WORD.test(text)) return false;
     for (const texts of this.unreadStates.splice(0)) for (const stored of texts()) this.stored.add(stored);
     return !this.stored.has(text);
   }

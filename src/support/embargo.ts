@@ -14,7 +14,7 @@ export class Embargo {
       return await work;
     } finally {
       this.working--;
-      if (!this.isInForce) this.lift();
+      if (!this.isInForce) this.release();
     }
   }
 
@@ -24,7 +24,8 @@ export class Embargo {
     else action();
   }
 
-  private lift(): void {
+  /** Does now what has been put off, as when the process is about to end. */
+  release(): void {
     const actions = [...this.waiting];
     this.waiting.clear();
     for (const action of actions) action();

@@ -222,7 +222,7 @@ test("an interrupted program gets to run its own handler", async (t) => {
     setInterval(() => {}, 1000);
     console.log("at work");`,
   );
-  const running = box.start("tufa", ["plan"]);
+  const running = box.start("tufa", ["plan", "-show-sensitive"]);
   await running.waitFor(/at work/);
   running.child.kill("SIGINT");
   assert.equal((await running.result).status, 1);

@@ -138,7 +138,7 @@ test("a create that is cancelled after its object exists is recorded, and finish
   const box = await pulumiSandbox(t);
   installPlugin(box);
   writeProgram(box, `thing("b", { uses: thing("a", { hangs: true }).id });`);
-  const running = box.start("tufa", APPLY);
+  const running = box.start("tufa", [...APPLY, "-show-sensitive"]);
   await running.waitFor(/waiting to be cancelled/);
   running.child.kill("SIGINT");
   const { status, stderr } = await running.result;

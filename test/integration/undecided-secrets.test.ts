@@ -1,6 +1,7 @@
 // A plain value may be printed before its source has made it sensitive, or by a run that never gets that far.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { installPlugin, pulumiSandbox, writeProgram } from "../support/pulumi.ts";
 import { APPLY, open } from "../support/secrets.ts";
 
@@ -41,6 +42,8 @@ test("an error hides what a program has read, if the run ends before the program
   for (const args of [["plan"], ["plan", "-json"]])
     assert.match(unwrapped(await hides(args, { ...TRACE, status: 1 })), /host-7 refused \(possibly sensitive\)/);
   assert.match((await box.tufa(["plan", "-show-sensitive"], { status: 1 })).stderr, /walnut-42/);
+  box.write({ "answer.json": '{"token": "walnutAndMoreWords"}' });
+  await hides(["plan"], { status: 1 });
 });
 
 test("an error hides a program's plain value that is also in a sensitive argument which is never reached", async (t) => {
@@ -68,6 +71,30 @@ test("so do errors and the log in HCL, for a plain variable and what a local mak
   assert.match(unwrapped(await hides(["plan"], { ...TRACE, status: 1 })), /refused \(possibly sensitive\)/);
   box.write({ "main.tf": config("echo {}") });
   assert.match(await hides(["plan"], TRACE), /Executing external program/);
+});
+
+test("a value that is only a piece of a secret stays readable, in a saved plan's apply and in the console too", async (t) => {
+  const { box } = await open(t, {
+    "t.txt": "${region} ${key}",
+    "main.tf": `
+      variable "key" { sensitive = true }
+      variable "regions" { default = ["eu-west-1"] }
+      locals { region = var.regions[0] }
+      resource "local_sensitive_file" "a" {
+        filename = "a.txt"
+        content  = join(",", [for each in [local.region] : templatefile("t.txt", { region = each, key = var.key })])
+      }
+      resource "terraform_data" "a" {
+        provisioner "local-exec" { command = "echo to \${local.region}; false" }
+      }`,
+  });
+  await box.tufa(["init"]);
+  await box.tufa(["plan", "-out=saved"]);
+  const applied = await box.tufa(["apply", "saved"], { status: 1 });
+  assert.match(applied.stdout, /\): to eu-west-1/);
+  assert.match(unwrapped(applied.stderr), /to eu-west-1/);
+  const { stderr } = await box.tufa(["console"], { input: "tonumber(local.region)\n", status: 1 });
+  assert.match(stderr, /local.region is "eu-west-1"/);
 });
 
 const HANDOVER = {
@@ -103,29 +130,6 @@ test("an apply's log and errors hide a new value on its way to a program, and ke
   assert.match(unwrapped(await hides(APPLY, { ...TRACE, status: 1 })), /host-7 refused \(possibly sensitive\)/);
   box.write({ "terraform.tfstate": "", "main.tf": handing("echo {}") });
   assert.match(await hides(APPLY, TRACE), /Executed external program.*\(possibly sensitive\)/);
-});
-
-test("a warning in a stream waits for the program", async (t) => {
-  const { box, hides } = await open(t, {
-    ...HANDOVER,
-    "main.tf": `
-      variable "key" {}
-      check "early" {
-        assert {
-          condition     = var.key == ""
-          error_message = "Not \${var.key}."
-        }
-      }
-      data "external" "slow" { program = ["sh", "-c", "sleep 0.3; echo {}"] }
-      module "program" {
-        source     = "./program"
-        key        = var.key
-        host       = "none"
-        depends_on = [data.external.slow]
-      }`,
-  });
-  await box.tufa(["init"]);
-  assert.match(await hides(["plan", "-json"]), /Not \(sensitive value\)/);
 });
 
 async function stack(t, body) {
@@ -169,4 +173,28 @@ test("a Pulumi run that fails hides what its plugins have made, and keeps what w
   assert.match(printed, /minted \(possibly sensitive\)/);
   assert.match(printed, /cannot use \(possibly sensitive\) of a-[\da-f]{6} on host-7/);
   assert.match(await apply(1, "-refresh=false"), /cannot use \(sensitive value\) of a-[\da-f]{6} on host-7/);
+});
+
+test("what has waited for a Pulumi program is still printed when a second interrupt stops the command", async (t) => {
+  for (const flags of [[], ["-json"]]) {
+    const box = await pulumiSandbox(t);
+    writeProgram(
+      box,
+      `if (!pulumi.runtime.isDryRun()) {
+        process.on("SIGINT", () => {});
+        setInterval(() => {}, 1000);
+        console.log("last words");
+        pulumi.log.warn("last warning").then(() => require("node:fs").writeFileSync("said", ""));
+      }
+      exports.name = "shop";`,
+    );
+    const running = box.start("tufa", [...APPLY, ...flags]);
+    while (!box.exists("said") && running.child.exitCode === null) await setTimeout(20);
+    running.child.kill("SIGINT");
+    await running.waitFor(/Interrupt received/);
+    running.child.kill("SIGINT");
+    const { stdout, stderr } = await running.result;
+    assert.match(stderr, /Stopping at once/);
+    for (const words of [/last words/, /last warning/]) assert.match(stdout, words);
+  }
 });

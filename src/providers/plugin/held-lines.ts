@@ -1,4 +1,5 @@
 import type { Embargo } from "../../support/embargo.ts";
+import { addProcessListener } from "../../support/process-listener.ts";
 
 /** After this, somebody may be wondering what the provider is stuck on. */
 const PATIENCE_MS = 30_000;
@@ -32,17 +33,17 @@ export class HeldLines {
   private readonly open = new Set<number>();
   private begun = 0;
   private characters = 0;
+  private patienceMs = PATIENCE_MS;
   private isExiting = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly writer: LineWriter,
     private readonly embargo: Embargo,
-    private patienceMs = PATIENCE_MS,
   ) {}
 
   add(level: string, text: string): void {
-    if (this.lines.size === 0) this.flushAtExit();
+    if (this.lines.size === 0) addProcessListener("exit", this.flush);
     const line = { level, text, time: Date.now(), begun: this.begun };
     this.lines.add(line);
     this.unoutlined.add(line);
@@ -65,12 +66,6 @@ export class HeldLines {
   hurry(): void {
     this.patienceMs = 0;
     this.release();
-  }
-
-  /** There is a listener for each provider that has lines waiting, which is no leak. */
-  private flushAtExit(): void {
-    const limit = process.getMaxListeners();
-    process.setMaxListeners(0).on("exit", this.flush).setMaxListeners(limit);
   }
 
   private readonly flush = (): void => {

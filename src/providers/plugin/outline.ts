@@ -2,12 +2,7 @@ const FIELD_NAME = /^[a-z]+(?:[_.][a-z]+)+=/;
 /** A short word, a name that is made of such words, or a small number, with the punctuation of a sentence. */
 const PLAIN = /^["(]?(?:[A-Z]{2,5}|[a-z]{1,10}(?:[_.][a-z]{1,10})*|(?:[A-Z][a-z]{2,10})+|\d{1,3})[")]?[:,.]?$/;
 
-/** Whether nothing in the text could be a generated password, token or key. */
-export function isPlainText(text: string): boolean {
-  return text.split(/\s+/).every((word) => word === "" || PLAIN.test(word));
-}
-
-/** Leaves out whatever could be one. */
+/** Leaves out whatever looks like a generated password, token or key. */
 export function outline(message: string): string {
   const words = message.split(/\s+/).map((word) => {
     const name = FIELD_NAME.exec(word)?.[0] ?? "";

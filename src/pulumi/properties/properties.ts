@@ -67,6 +67,12 @@ export function* textsIn(property: Property): Generator<string> {
     for (const part of Object.values(property)) yield* textsIn(part);
 }
 
+export function* secretTextsIn(property: Property): Generator<string> {
+  if (isSigned(property, "secret")) yield* textsIn(unwrap(property));
+  else if (typeof property === "object" && property !== null)
+    for (const part of Object.values(property)) yield* secretTextsIn(part);
+}
+
 export const hasUnknown = (property: Property): boolean => hasPart(property, (part) => part === UNKNOWN);
 export const hasSecret = (property: Property): boolean => hasPart(property, (part) => isSigned(part, "secret"));
 

@@ -1,12 +1,10 @@
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { type Report, warning } from "../../diagnostics/diagnostic.ts";
-import { HeldLines, type LineWriter, type LogLine } from "../../providers/plugin/held-lines.ts";
-import { isPlainText, outline } from "../../providers/plugin/outline.ts";
 import { bool, field, int, message, string } from "../../providers/rpc/protobuf.ts";
 import type { GrpcServer } from "../../providers/rpc/server.ts";
 import type { Secrets } from "../../secrets/secrets.ts";
-import { type Bag, hasPart, isSigned, PROVIDER_CODE, textsIn, unwrap } from "../properties/properties.ts";
+import { type Bag, PROVIDER_CODE, secretTextsIn, textsIn } from "../properties/properties.ts";
 import { Empty, service } from "./messages.ts";
 
 const INFO = 1;
@@ -15,6 +13,8 @@ const ERROR = 3;
 
 /** As often as progress says that a step is still under way. */
 const PATIENCE_MS = 10_000;
+const HELD_BACK =
+  "What the program and its plugins print waits for its end, since it may hold secrets. To see it at once, use -show-sensitive.";
 
 const method = service("Engine");
 const LOG = method(
@@ -27,20 +27,13 @@ const LOG = method(
 export class Transcript {
   /** Set by whoever runs the program. */
   audience: { print(line: string): void; readonly report: Report } | undefined;
-  private readonly lines: HeldLines;
-  /** Lines that have waited long, and could be printed whole in place of an outline. */
-  private readonly printedEarly = new WeakSet<LogLine>();
+  private readonly waiting: string[] = [];
+  private timer: NodeJS.Timeout | undefined;
 
-  constructor(readonly secrets: Secrets) {
-    const writer: LineWriter = { write: (line) => this.write(line), writeOutline: (line) => this.writeOutline(line) };
-    this.lines = new HeldLines(writer, secrets.embargo, PATIENCE_MS);
-  }
+  constructor(readonly secrets: Secrets) {}
 
   noteSecrets(bag: Bag = {}): void {
-    hasPart(withoutCode(bag), (part) => {
-      if (isSigned(part, "secret")) this.secrets.addTexts(textsIn(unwrap(part)));
-      return false;
-    });
+    this.secrets.addTexts(secretTextsIn(withoutCode(bag)));
   }
 
   /** Notes what goes to a plugin. */
@@ -60,7 +53,9 @@ export class Transcript {
   }
 
   say(text: string): void {
-    this.lines.add("INFO", text);
+    this.waiting.push(text);
+    this.timer ??= setTimeout(() => this.audience?.print(HELD_BACK), PATIENCE_MS).unref();
+    this.secrets.embargo.after(this.print);
   }
 
   relay(stream: Readable): void {
@@ -77,19 +72,14 @@ export class Transcript {
     });
   }
 
-  private write(line: LogLine): void {
-    if (!this.printedEarly.has(line)) this.print(this.secrets.maskMessage(line.text));
-  }
-
-  private writeOutline(line: LogLine): void {
-    const text = this.secrets.maskMessage(line.text);
-    if (isPlainText(text)) this.printedEarly.add(line);
-    this.print(this.printedEarly.has(line) ? text : outline(text));
-  }
-
-  private print(text: string): void {
-    for (const line of text.trimEnd().split("\n")) this.audience?.print(line);
-  }
+  private readonly print = (): void => {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    for (const text of this.waiting.splice(0)) {
+      // The host masks a line at a time, and would miss a secret of several.
+      for (const line of this.censor(text).trimEnd().split("\n")) this.audience?.print(line);
+    }
+  };
 }
 
 function withoutCode(bag: Bag): Bag {

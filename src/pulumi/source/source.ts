@@ -119,7 +119,7 @@ class PulumiRun implements Run {
   private async execute(): Promise<Bag> {
     const { host } = this;
     if (PLANNING.has(host.purpose) || APPLYING.has(host.purpose)) await this.parts.vault.admitStored();
-    const outputs = this.needsProgram() ? await this.parts.transcript.secrets.embargo.during(this.runProgram()) : {};
+    const outputs = this.needsProgram() ? await this.parts.transcript.secrets.underEmbargo(this.runProgram()) : {};
     if (host.failures.any) throw BLOCKED;
     this.hasFinished = true;
     if (host.purpose === "apply-destroy") return {};
@@ -157,6 +157,7 @@ class PulumiRun implements Run {
     const monitor = new Monitor(this.context, parts.transcript);
     this.program = new ProgramProcess(parts, monitor, host);
     await this.program.run(config);
+    // Unlike a tree of modules, it has run all of its code even under -target.
     if (!host.failures.any) parts.transcript.secrets.undecided.decide();
     return monitor.stackOutputs ?? {};
   }

@@ -21,9 +21,9 @@ export class TreeRun implements Run {
   ) {
     const { secrets, root: node } = tree.options;
     const finishing = this.finish();
-    // An apply has only what providers make to add to what its plan found, and that can be told as it comes.
+    // An apply need not wait: what it adds to its plan is made by providers, and is noted as it comes.
     const mayHideAnything = PLANNING.has(tree.host.purpose) && firstProgram(node) !== undefined;
-    this.finished = secrets && mayHideAnything ? secrets.embargo.during(finishing) : finishing;
+    this.finished = secrets && mayHideAnything ? secrets.underEmbargo(finishing) : finishing;
   }
 
   /** An object without a block still depends on whatever its provider is configured from. */

@@ -7,8 +7,11 @@ import { staticStep } from "../../../hcl/static.ts";
 import { textOf } from "../../../secrets/texts.ts";
 import { EVERY, type Part } from "../../tree/derivation.ts";
 
-/** Is told of each reference, with all the steps that follow its root. */
-export type Follow = (reference: Reference, part: Part) => void;
+/**
+ * Is told of each reference, with all the steps that follow its root. It is a guess if it lies behind a function that
+ * may just as well make it a piece of its result, or drop it.
+ */
+export type Follow = (reference: Reference, part: Part, isGuess: boolean) => void;
 
 /** Each part of the result can be the same part of an argument. */
 const KEEPS_PARTS = new Set(
@@ -38,7 +41,7 @@ export function carry(node: Expression, part: Part, follow: Follow): void {
   };
   switch (node.kind) {
     case "variable":
-      follow(referenceOf(node), node.steps.reduceRight(prepend, part));
+      follow(referenceOf(node), node.steps.reduceRight(prepend, part), false);
       break;
     case "access":
       each([node.source], node.steps.reduceRight(prepend, part));
@@ -76,9 +79,9 @@ export function carry(node: Expression, part: Part, follow: Follow): void {
 }
 
 export function insideLoop({ keyName, valueName, collection }: For, outer: Follow): Follow {
-  return (reference, part) => {
-    if (reference.root === valueName) carry(collection, [EVERY, ...part], outer);
-    else if (reference.root !== keyName) outer(reference, part);
+  return (reference, part, isGuess) => {
+    if (reference.root === valueName) carry(collection, [EVERY, ...part], guessingIf(isGuess, outer));
+    else if (reference.root !== keyName) outer(reference, part, isGuess);
   };
 }
 
@@ -86,10 +89,14 @@ export function insideLoop({ keyName, valueName, collection }: For, outer: Follo
 export function insideRepeated(name: string, forEach: Expression | undefined, outer: Follow): Follow {
   if (!forEach) return outer;
   const isSet = forEach.kind === "call" && functionName(forEach) === "toset";
-  return (reference, part) => {
-    if (reference.root !== name) outer(reference, part);
-    else if (part[0] !== "key" || isSet) carry(forEach, [EVERY, ...part.slice(1)], outer);
+  return (reference, part, isGuess) => {
+    if (reference.root !== name) outer(reference, part, isGuess);
+    else if (part[0] !== "key" || isSet) carry(forEach, [EVERY, ...part.slice(1)], guessingIf(isGuess, outer));
   };
+}
+
+export function guessingIf(isGuess: boolean, follow: Follow): Follow {
+  return isGuess ? (reference, part) => follow(reference, part, true) : follow;
 }
 
 export function functionName({ name }: CallNode): string {
@@ -107,6 +114,9 @@ function carryThrough(node: CallNode, part: Part, follow: Follow): void {
   const fromAll = (inner: Part): void => {
     for (const position of args.keys()) from(position, inner);
   };
+  const guess = (): void => {
+    for (const arg of args) carry(arg, [], guessingIf(true, follow));
+  };
   if (KEEPS_PARTS.has(name)) fromAll(part);
   else if (KEEPS_ELEMENTS.has(name)) fromAll(ofElement);
   else if (name === "one" || name === "element") from(0, [EVERY, ...part]);
@@ -118,13 +128,12 @@ function carryThrough(node: CallNode, part: Part, follow: Follow): void {
   } else if (name === "lookup") {
     from(0, [literalText(args[1]) ?? EVERY, ...part]);
     from(2, part);
-  } else if (mayKeepAnArgument(name, args)) fromAll([]);
-}
-
-function mayKeepAnArgument(name: string, [first]: readonly Expression[]): boolean {
-  // As in a template, a value with other text around it is only a piece of the result.
-  if (name === "format" || name === "formatlist") return !literalText(first)?.replace(FORMAT_VERB, "").trim();
-  return !KEEPS_NOTHING.has(name);
+  } else if (name === "format" || name === "formatlist") {
+    // As in a template, a value with other text around it is only a piece of the result.
+    const pattern = literalText(args[0]);
+    if (pattern === undefined) guess();
+    else if (!pattern.replace(FORMAT_VERB, "").trim()) fromAll([]);
+  } else if (!KEEPS_NOTHING.has(name)) guess();
 }
 
 function prepend(rest: Part, step: TraversalStep): Part {

@@ -18,23 +18,30 @@ import {
   splitKey,
 } from "../../tree/derivation.ts";
 import { shapeOf } from "../../tree/shape.ts";
-import { carry, type Follow, functionName, insideLoop, insideRepeated } from "./carried.ts";
+import { carry, type Follow, functionName, guessingIf, insideLoop, insideRepeated } from "./carried.ts";
 import { CONTEXTUAL_ROOTS, resolve } from "./resolve.ts";
 import type { GatherVertex, ModuleGraph, ResourceVertex, Vertex } from "./vertex.ts";
 
 const mentionsSensitive = memoize((file: { readonly text: string }) => file.text.includes("sensitive"));
 
+interface Flow {
+  readonly vertex: Vertex;
+  readonly part: Part;
+  readonly isGuess: boolean;
+}
+
 export class SecretFlows {
-  private readonly seen = new Map<Vertex, Map<string, Part>>();
+  private readonly seen = new Map<Vertex, Map<string, Flow>>();
   /** A list and no recursion, since a chain of locals can be longer than the call stack. */
-  private readonly pending: (readonly [Vertex, Part])[] = [];
+  private readonly pending: Flow[] = [];
 
   constructor(private readonly places: ForeseenPlaces) {}
 
   /** Sensitive variables, outputs and arguments, and calls of `sensitive`. */
   fromSinks(vertex: Vertex, providerConfig: BlockSchema | undefined): void {
     if (vertex.kind === "variable" || vertex.kind === "output") {
-      if (vertex.declaration.sensitive || vertex.declaration.ephemeral) this.reach(vertex, []);
+      if (vertex.declaration.sensitive || vertex.declaration.ephemeral)
+        this.reach({ vertex, part: [], isGuess: false });
     }
     const written = this.written(vertex, providerConfig);
     if (written && "expression" in written) scan(written.expression, written.follow);
@@ -49,7 +56,8 @@ export class SecretFlows {
 
   /** What HCL passes to a program. */
   fromHandover(vertex: Vertex): void {
-    if (vertex.kind === "variable" && vertex.module.node.module.program) this.reach(vertex, []);
+    if (vertex.kind === "variable" && vertex.module.node.module.program)
+      this.reach({ vertex, part: [], isGuess: false });
     this.drain();
   }
 
@@ -57,14 +65,14 @@ export class SecretFlows {
   fromCaller(module: ModuleGraph): void {
     const outputs = [...module.vertices.values()].filter((vertex) => vertex.kind === "output");
     for (const pattern of this.places.of(formatModuleNames(module.node.path)))
-      this.reachOutputs(outputs, partOfPattern(pattern));
+      this.reachOutputs(outputs, partOfPattern(pattern), true);
     this.drain();
   }
 
-  /** The parts of a vertex's value that are taken to such a place. */
-  partsOf(vertex: Vertex): Part[] | undefined {
-    const parts = this.seen.get(vertex);
-    return parts && [...parts.values()];
+  /** The parts of a vertex's value that are taken to such a place, without guesses. */
+  partsOf(vertex: Vertex): Part[] {
+    const flows = this.seen.get(vertex);
+    return flows ? [...flows.values()].filter(({ isGuess }) => !isGuess).map(({ part }) => part) : [];
   }
 
   /** What gives a vertex its value, and where the names in that lead. */
@@ -86,27 +94,31 @@ export class SecretFlows {
   }
 
   private followIn(module: ModuleGraph, forEach?: Expression): Follow {
-    return insideRepeated("each", forEach, (reference, part) => {
+    return insideRepeated("each", forEach, (reference, part, isGuess) => {
       const found = CONTEXTUAL_ROOTS.has(reference.root) ? undefined : unlessFailing(() => resolve(module, reference));
-      if (found) this.reach(found.vertex, part.slice(found.consumed));
+      if (found) this.reach({ vertex: found.vertex, part: part.slice(found.consumed), isGuess });
     });
   }
 
-  private reach(vertex: Vertex, part: Part): void {
-    const seen = cached(this.seen, vertex, () => new Map());
-    const key = formatPart(part);
-    if (!seen.has(key)) this.pending.push([vertex, part]);
-    seen.set(key, part);
+  private reach(flow: Flow): void {
+    const seen = cached(this.seen, flow.vertex, () => new Map<string, Flow>());
+    const key = formatPart(flow.part);
+    const earlier = seen.get(key);
+    if (earlier && (flow.isGuess || !earlier.isGuess)) return;
+    seen.set(key, flow);
+    this.pending.push(flow);
   }
 
   private drain(): void {
     for (let next = this.pending.pop(); next; next = this.pending.pop()) {
-      const [vertex, part] = next;
-      if (vertex.kind === "gather") this.gather(vertex, part);
+      const { vertex, part, isGuess } = next;
+      if (vertex.kind === "gather") this.gather(vertex, part, isGuess);
       const inner = vertex.kind === "resource" ? this.resource(vertex, part) : part;
       const written = this.written(vertex);
-      if (written && "expression" in written) carry(written.expression, inner, written.follow);
-      else if (written) carryBlock(written.layout, inner, written.follow);
+      if (!written) continue;
+      const follow = guessingIf(isGuess, written.follow);
+      if ("expression" in written) carry(written.expression, inner, follow);
+      else carryBlock(written.layout, inner, follow);
     }
   }
 
@@ -117,15 +129,16 @@ export class SecretFlows {
     return argumentBehind(declaration.type, rest);
   }
 
-  private gather({ call, outputs, program, module }: GatherVertex, part: Part): void {
+  private gather({ call, outputs, program, module }: GatherVertex, part: Part, isGuess: boolean): void {
     const { rest } = splitKey(shapeOf(call.declaration), part);
     if (program) this.places.add(formatModuleNames([...module.node.path, call.declaration.name]), rest);
-    else this.reachOutputs(outputs, rest);
+    else this.reachOutputs(outputs, rest, isGuess);
   }
 
-  private reachOutputs(outputs: GatherVertex["outputs"], [name, ...rest]: Part): void {
+  private reachOutputs(outputs: GatherVertex["outputs"], [name, ...rest]: Part, isGuess: boolean): void {
     for (const output of outputs) {
-      if (typeof name !== "string" || name === output.declaration.name) this.reach(output, rest);
+      if (typeof name !== "string" || name === output.declaration.name)
+        this.reach({ vertex: output, part: rest, isGuess });
     }
   }
 }

@@ -48,7 +48,7 @@ export function computeVertex(instance: ModuleInstance, vertex: Vertex): Promise
 /** A plain value may be used in one place long before another makes it sensitive. */
 function watchingForSecrets({ evaluation }: ModuleInstance, vertex: Vertex, computing: Promise<Value>): Promise<Value> {
   const parts = evaluation.graph.secretFlows?.partsOf(vertex);
-  if (!parts) return computing;
+  if (!parts?.length) return computing;
   return computing.then((value) => {
     for (const part of parts) evaluation.options.secrets?.undecided.suspect(textsMatching(value, part));
     return value;

@@ -88,12 +88,12 @@ class RecipeFlows {
   constructor(
     private readonly places: ForeseenPlaces,
     private readonly declarations: Declarations,
-    /** Is told of the plain values that are met on the way. */
+    /** Is told of the plain values that are written right there. */
     private readonly onText?: (text: string) => void,
   ) {}
 
   follow(data: unknown, part: Part): void {
-    this.inData(data, part);
+    this.inData(data, part, this.onText);
     for (let next = this.pending.pop(); next; next = this.pending.pop()) this.inRecipe(...next);
   }
 
@@ -105,17 +105,17 @@ class RecipeFlows {
     }
   }
 
-  private inData(data: unknown, part: Part): void {
+  private inData(data: unknown, part: Part, onText?: (text: string) => void): void {
     const recipe = recipeOf(data);
     const [step, ...rest] = part;
     if (recipe) this.pending.push([recipe, part]);
-    if (step === undefined && TEXT_TYPES.includes(typeof data)) this.onText?.(String(data));
+    if (step === undefined && TEXT_TYPES.includes(typeof data)) onText?.(String(data));
     if (recipe || typeof data !== "object" || data === null) return;
     for (const [key, member] of Object.entries(data)) {
-      if (step === undefined || typeof step === "symbol" || key === String(step)) this.inData(member, rest);
+      if (step === undefined || typeof step === "symbol" || key === String(step)) this.inData(member, rest, onText);
     }
     // A block may be given as one object, where its value is a list of one.
-    if (rest.length > 0 && typeof step !== "string" && !Array.isArray(data)) this.inData(data, rest);
+    if (rest.length > 0 && typeof step !== "string" && !Array.isArray(data)) this.inData(data, rest, onText);
   }
 
   private inRecipe(recipe: Recipe, part: Part): void {
