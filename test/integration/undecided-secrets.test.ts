@@ -55,6 +55,10 @@ test("an error hides a program's plain value that is also in a sensitive argumen
   assert.match(unwrapped(await hides(["plan"], { status: 1 })), /refused \(possibly sensitive\)/);
   box.write({ "main.tufa.ts": program(`${declared} throw new Error("bad " + env.TF_VAR_key);`) });
   assert.match(await hides(["plan"], { status: 1 }), /bad \(possibly sensitive\)/);
+  box.write({
+    "main.tufa.ts": program('sensitive({ key: env.TF_VAR_key }); throw new Error("bad " + env.TF_VAR_key);'),
+  });
+  assert.match(await hides(["plan"], { status: 1 }), /bad \(possibly sensitive\)/);
 });
 
 test("so do errors and the log in HCL, for a plain variable and what a local makes of it", async (t) => {
@@ -71,6 +75,20 @@ test("so do errors and the log in HCL, for a plain variable and what a local mak
   assert.match(unwrapped(await hides(["plan"], { ...TRACE, status: 1 })), /refused \(possibly sensitive\)/);
   box.write({ "main.tf": config("echo {}") });
   assert.match(await hides(["plan"], TRACE), /Executing external program/);
+});
+
+test("the log waits to see whether a function such as join makes a plain value a secret", async (t) => {
+  const { box, hides } = await open(t, {
+    "main.tf": `
+      variable "key" {}
+      data "external" "a" { program = ["sh", "-c", "sleep 0.2; echo {}", var.key] }
+      resource "local_sensitive_file" "a" {
+        filename = data.external.a.id
+        content  = join("", [var.key])
+      }`,
+  });
+  await box.tufa(["init"]);
+  assert.match(await hides(["plan"], TRACE), /Executing external program.*\(sensitive value\)/);
 });
 
 test("a value that is only a piece of a secret stays readable, in a saved plan's apply and in the console too", async (t) => {

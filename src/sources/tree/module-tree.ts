@@ -1,6 +1,6 @@
 import { fail } from "../../diagnostics/diagnostic.ts";
 import type { Range } from "../../diagnostics/range.ts";
-import { ON_DEMAND } from "../../engine/purpose.ts";
+import { ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
 import { EVERYTHING } from "../../engine/selection.ts";
 import type { Host, Move, ProviderGoal } from "../../engine/source.ts";
 import type { ProviderRequest } from "../../providers/provider.ts";
@@ -25,10 +25,13 @@ export class ModuleTree {
   readonly runs: ModuleRun[] = [];
   /** The moves of the modules that only running brings to light. */
   readonly moves: ((state: State) => readonly Move[])[] = [];
+  /** The run of the whole tree, unless only what is asked for is evaluated. */
+  running: Promise<unknown> | undefined;
   /** By resource, over all of its instances, for those that no static graph covers. */
   private readonly traced = new Map<string, Set<string>>();
   private readonly places = new Map<string, () => Range>();
   private readonly unconfigured = new Map<string, ProviderGoal>();
+  private expectsLateSecrets = false;
 
   constructor(
     readonly host: Host,
@@ -57,6 +60,17 @@ export class ModuleTree {
     if (inherited) return borrowed(this.host, request, inherited);
     const key = requestIdentity(request);
     return cached(this.unconfigured, key, () => unconfigured(this.host, request));
+  }
+
+  /**
+   * Some plain value may become sensitive after it has been used, so text that can wait does. An apply need not wait:
+   * what it adds to its plan is made by providers, and is noted as it comes.
+   */
+  expectLateSecrets(): void {
+    if (this.expectsLateSecrets || !this.running || !PLANNING.has(this.host.purpose)) return;
+    this.expectsLateSecrets = true;
+    // Whoever awaits the run hears of its failure.
+    this.options.secrets?.underEmbargo(this.running).catch(() => undefined);
   }
 
   trace(resource: string, dependencies: Dependencies, place: () => Range): void {

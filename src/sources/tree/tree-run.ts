@@ -1,6 +1,6 @@
 import type { InstanceAddress } from "../../addresses/resource.ts";
 import { firstProgram } from "../../config/program.ts";
-import { ON_DEMAND, PLANNING } from "../../engine/purpose.ts";
+import { ON_DEMAND } from "../../engine/purpose.ts";
 import { admits, isPartial } from "../../engine/selection.ts";
 import type { ProviderGoal, Removal, Run, RunResult, Subject } from "../../engine/source.ts";
 import type { StateObject } from "../../state/state.ts";
@@ -19,11 +19,9 @@ export class TreeRun implements Run {
     private readonly tree: ModuleTree,
     private readonly root: ModuleRun,
   ) {
-    const { secrets, root: node } = tree.options;
-    const finishing = this.finish();
-    // An apply need not wait: what it adds to its plan is made by providers, and is noted as it comes.
-    const mayHideAnything = PLANNING.has(tree.host.purpose) && firstProgram(node) !== undefined;
-    this.finished = secrets && mayHideAnything ? secrets.underEmbargo(finishing) : finishing;
+    this.finished = this.finish();
+    tree.running = this.finished;
+    if (firstProgram(tree.options.root)) tree.expectLateSecrets();
   }
 
   /** An object without a block still depends on whatever its provider is configured from. */

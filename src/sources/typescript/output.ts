@@ -1,10 +1,13 @@
 // An Output is only a recipe. The engine works it out, so one made by another copy of this library is as good.
+import { channel } from "node:diagnostics_channel";
 import type { Range } from "../../diagnostics/range.ts";
 import { reachable } from "../../support/cycles.ts";
 import type { Traced } from "../tree/module.ts";
 import type { Input, Output, Resolved } from "./output-types.ts";
 
 const RECIPE = Symbol.for("tufa.recipe");
+/** Is told of each result of `sensitive`. One of plain data belongs to no run, and a run may fail before it uses it. */
+export const MARKED_DATA = channel("tufa.sensitive");
 const NOT_TEXT =
   "An Output has no text until it is worked out. Write interpolate`...` in place of a template string, jsonencode(...) in place of JSON.stringify, or compute with .apply((value) => ...).";
 const NOT_DATA =
@@ -148,7 +151,9 @@ export function jsonencode(data: unknown): Output<string> {
 
 /** Keeps the value, and all that is computed from it, out of what is printed. */
 export function sensitive<T>(data: T): Output<Resolved<T>> {
-  return combine("sensitive", data);
+  const output = combine<Resolved<T>>("sensitive", data);
+  MARKED_DATA.publish(output);
+  return output;
 }
 
 export function partsOf(recipe: Recipe): readonly Recipe[] {

@@ -69,10 +69,9 @@ export class SecretFlows {
     this.drain();
   }
 
-  /** The parts of a vertex's value that are taken to such a place, without guesses. */
-  partsOf(vertex: Vertex): Part[] {
-    const flows = this.seen.get(vertex);
-    return flows ? [...flows.values()].filter(({ isGuess }) => !isGuess).map(({ part }) => part) : [];
+  /** The parts of a vertex's value that are taken to such a place, if any are. */
+  from(vertex: Vertex): Iterable<Flow> | undefined {
+    return this.seen.get(vertex)?.values();
   }
 
   /** What gives a vertex its value, and where the names in that lead. */

@@ -47,10 +47,13 @@ export function computeVertex(instance: ModuleInstance, vertex: Vertex): Promise
 
 /** A plain value may be used in one place long before another makes it sensitive. */
 function watchingForSecrets({ evaluation }: ModuleInstance, vertex: Vertex, computing: Promise<Value>): Promise<Value> {
-  const parts = evaluation.graph.secretFlows?.partsOf(vertex);
-  if (!parts?.length) return computing;
+  const flows = evaluation.graph.secretFlows?.from(vertex);
+  if (!flows) return computing;
   return computing.then((value) => {
-    for (const part of parts) evaluation.options.secrets?.undecided.suspect(textsMatching(value, part));
+    for (const { part, isGuess } of flows) {
+      if (!isGuess) evaluation.options.secrets?.undecided.suspect(textsMatching(value, part));
+      else if (value.marks === 0) evaluation.tree.expectLateSecrets();
+    }
     return value;
   });
 }

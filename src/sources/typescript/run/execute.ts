@@ -16,7 +16,7 @@ import type { ModuleProviders } from "./module-providers.ts";
 import { declaredMoves } from "./moves.ts";
 import type { ProgramInstance } from "./program-instance.ts";
 import type { ProgramResources } from "./resources.ts";
-import { foreseeSecrets } from "./secret-flows.ts";
+import { foreseeingSecrets } from "./secret-flows.ts";
 
 interface ProgramParts {
   readonly instance: ProgramInstance;
@@ -28,16 +28,26 @@ interface ProgramParts {
 /** False if it cannot run, for want of a variable's value. */
 export async function executeProgram(parts: ProgramParts): Promise<boolean> {
   const { instance, providers } = parts;
-  const { declarations, resolver, phase, reads, fingerprints } = instance;
+  const { declarations, resolver, phase, fingerprints } = instance;
   const inputs = await instance.inputs();
   if (!inputs) return false;
   providers.addDefaults();
   // Even a run that fails has its moves looked at: a value may be unknown only because its object has yet to move.
   phase.tree.moves.push((state) => declaredMoves(declarations, state, (site) => resolver.place(site)));
+  await foreseeingSecrets(instance, () => declare(parts, inputs.vars));
+  checkRemoved(instance);
+  if (phase.host.purpose === "plan") fingerprints.noteRun(declarations);
+  if (phase.host.purpose === "apply") await fingerprints.compareRun(declarations);
+  return true;
+}
+
+async function declare(parts: ProgramParts, vars: object): Promise<void> {
+  const { instance } = parts;
+  const { declarations, resolver, reads } = instance;
   const components = new AsyncLocalStorage<DeclarationScope>();
   try {
     const returned = await resolver.user("Program failed", undefined, () => {
-      const result = callRun(parts, inputs.vars, components);
+      const result = callRun(parts, vars, components);
       return result instanceof Promise ? Promise.race([result, reads.stopped]) : result;
     });
     await resolver.user("Program failed", undefined, () => readOutputs(instance, returned));
@@ -46,12 +56,7 @@ export async function executeProgram(parts: ProgramParts): Promise<boolean> {
   } finally {
     declarations.isClosed = true;
     components.disable();
-    await foreseeSecrets(instance);
   }
-  checkRemoved(instance);
-  if (phase.host.purpose === "plan") fingerprints.noteRun(declarations);
-  if (phase.host.purpose === "apply") await fingerprints.compareRun(declarations);
-  return true;
 }
 
 function callRun(parts: ProgramParts, vars: object, components: AsyncLocalStorage<DeclarationScope>): unknown {

@@ -9,7 +9,7 @@ import { reachable } from "../../../support/cycles.ts";
 import { cached } from "../../../support/memoize.ts";
 import { argumentBehind, formatPart, type Part, partOfPattern, sensitiveParts } from "../../tree/derivation.ts";
 import type { Invocation } from "../../tree/module.ts";
-import { type DataSnapshot, outputOf, partsOf, type Recipe, recipeOf } from "../output.ts";
+import { type DataSnapshot, MARKED_DATA, outputOf, partsOf, type Recipe, recipeOf } from "../output.ts";
 import type { Declarations } from "./declarations.ts";
 import type { ProgramPhase } from "./phase.ts";
 
@@ -21,8 +21,26 @@ interface RunningProgram {
   readonly invocation: Invocation;
 }
 
-/** For use when `run` has ended or failed, and before its resources are registered. */
-export async function foreseeSecrets({ phase, declarations, invocation }: RunningProgram): Promise<void> {
+/** Goes around a program's `run`. Whether that ends or fails, its secrets are foreseen before anything else happens. */
+export async function foreseeingSecrets(program: RunningProgram, run: () => Promise<void>): Promise<void> {
+  const marked: Recipe[] = [];
+  const note = (output: unknown): void => {
+    const recipe = recipeOf(output);
+    if (recipe && !recipe.owner) marked.push(recipe);
+  };
+  MARKED_DATA.subscribe(note);
+  try {
+    await run();
+  } finally {
+    MARKED_DATA.unsubscribe(note);
+    await foreseeSecrets(program, marked);
+  }
+}
+
+async function foreseeSecrets(
+  { phase, declarations, invocation }: RunningProgram,
+  marked: readonly Recipe[],
+): Promise<void> {
   const { secrets } = phase.tree.options;
   if (!secrets) return;
   const flows = new RecipeFlows(secrets.places, declarations, (text) => secrets.undecided.suspect([text]));
@@ -36,7 +54,7 @@ export async function foreseeSecrets({ phase, declarations, invocation }: Runnin
     ...[...providers].flatMap(({ aliased }) => aliased?.config ?? []),
     ...outputs.values(),
   ];
-  for (const recipe of reachable([...watched, ...given.flatMap(({ parts }) => parts)], partsOf)) {
+  for (const recipe of reachable([...marked, ...watched, ...given.flatMap(({ parts }) => parts)], partsOf)) {
     if (recipe.kind === "sensitive") flows.follow(recipe.data, []);
   }
   for (const { node, args } of calls) {
